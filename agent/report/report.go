@@ -1,0 +1,91 @@
+// Package report holds the types of the JSON that scan and report print. Every key is always present unless its field
+// says otherwise, and an empty list is []. Decode it with [redact.Redactor.Unmarshal].
+package report
+
+import (
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// Schema is the version of this format. Keys may be added under the same version.
+const Schema = 1
+
+// Report is the state of everything watched, as of Now.
+type Report struct {
+	Schema int       `json:"schema"`
+	Now    time.Time `json:"now"`
+	// Findings holds every open finding, the worst first.
+	Findings []Finding             `json:"findings"`
+	Sessions []diagnostics.Session `json:"sessions"`
+	// Sources is about the last cycle.
+	Sources []diagnostics.Reading `json:"sources"`
+	Model   Model                 `json:"model"`
+	// Searched lists the places where the last cycle looked for sources.
+	Searched []redact.Text `json:"searched"`
+	// LastCycle and LastWatch are when the last cycle, and the last one of watch, ran. They are null if none has.
+	LastCycle *time.Time `json:"last_cycle"`
+	LastWatch *time.Time `json:"last_watch"`
+}
+
+// Status is where a finding stands in its life.
+type Status string
+
+// The statuses. Muted and resolved findings are left out of a report unless they are asked for.
+const (
+	New        Status = "new"
+	Ongoing    Status = "ongoing"
+	Escalating Status = "escalating"
+	Regressed  Status = "regressed"
+	Muted      Status = "muted"
+	Resolved   Status = "resolved"
+)
+
+// Finding is a fault with its standing and its explanation.
+type Finding struct {
+	finding.Finding
+	Status Status `json:"status"`
+	// History is true when all of its sessions have been inactive for 24 hours.
+	History bool `json:"history"`
+	// Analysis is null until a model has given an answer that passed the checks.
+	Analysis *Analysis `json:"analysis"`
+}
+
+// Analysis is a model's checked answer.
+type Analysis struct {
+	Cause    redact.Text `json:"cause"`
+	NextStep redact.Text `json:"next_step"`
+	// Confidence is low, medium or high.
+	Confidence string  `json:"confidence"`
+	Quotes     []Quote `json:"quotes"`
+	// Model names the model that answered.
+	Model redact.Text `json:"model"`
+}
+
+// Quote is text that stood in the evidence that it cites.
+type Quote struct {
+	Evidence string      `json:"evidence"`
+	Text     redact.Text `json:"text"`
+}
+
+// Model says what the last cycle asked of the model.
+type Model struct {
+	// Name is empty when the model is off.
+	Name redact.Text `json:"name"`
+	// Calls counts requests, retries included.
+	Calls  int   `json:"calls"`
+	Tokens int64 `json:"tokens"`
+	// Error is why an explanation is missing, or empty.
+	Error redact.Text `json:"error"`
+	// Prompts is what a dry run would have sent. The key is absent from other reports.
+	Prompts []Prompt `json:"prompts,omitempty"`
+}
+
+// Prompt is the exact text of one request.
+type Prompt struct {
+	Finding string      `json:"finding"`
+	System  redact.Text `json:"system"`
+	User    redact.Text `json:"user"`
+}

@@ -1,0 +1,19 @@
+package finding
+
+// Occurrence is what new lines of one source add to a finding.
+//
+// With no Key its Count is added to the finding's. With a Key it is one named event that later lines may still
+// change: it replaces the occurrence with the same finding id and Key, and counts once however many sources hold a
+// copy of it. A Count of 0 takes it back.
+type Occurrence struct {
+	Finding
+	Key string
+}
+
+// Condition is a finding that is true now, such as a stalled session. It ends in the first cycle that has read all of
+// its Basis and no longer finds it.
+type Condition struct {
+	Finding
+	// Basis names the sources that it was judged from. The first is the one that it is counted under.
+	Basis []string
+}

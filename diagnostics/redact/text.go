@@ -1,0 +1,71 @@
+package redact
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+)
+
+// Text is text that has been through a [Redactor], or that is a constant of the program. It holds no known secret,
+// and no control or bidirectional character but newline and tab. The zero Text is empty.
+//
+// Text marshals as a string but cannot unmarshal itself: see [Redactor.Unmarshal].
+type Text struct{ s string }
+
+// constant is unexported so that other packages can pass only untyped string constants for it.
+type constant string
+
+// Const returns a string constant as Text.
+func Const(s constant) Text { return Text{string(s)} }
+
+// Sprintf formats Texts, numbers, durations and booleans. Any other argument, a plain string above all, has not been
+// through the door and prints as "[withheld]".
+func Sprintf(format constant, args ...any) Text {
+	safe := make([]any, len(args))
+	for i, arg := range args {
+		safe[i] = "[withheld]"
+		if text, ok := arg.(Text); ok {
+			safe[i] = text.s
+		} else if v := reflect.ValueOf(arg); v.IsValid() && (v.CanInt() || v.CanUint() || v.CanFloat() || v.Kind() == reflect.Bool) {
+			safe[i] = arg
+		}
+	}
+	return Text{fmt.Sprintf(string(format), safe...)}
+}
+
+// Join joins the parts that are not empty.
+func Join(parts []Text, separator constant) Text {
+	kept := make([]string, 0, len(parts))
+	for _, part := range parts {
+		if part.s != "" {
+			kept = append(kept, part.s)
+		}
+	}
+	return Text{strings.Join(kept, string(separator))}
+}
+
+// String returns the text.
+func (t Text) String() string { return t.s }
+
+// IsZero reports whether the text is empty.
+func (t Text) IsZero() bool { return t.s == "" }
+
+// MarshalText implements encoding.TextMarshaler.
+func (t Text) MarshalText() ([]byte, error) { return []byte(t.s), nil }
+
+// Clip cuts the text to at most limit bytes, and marks a cut with an ellipsis.
+func (t Text) Clip(limit int) Text {
+	const ellipsis = "…"
+	if len(t.s) <= limit {
+		return t
+	}
+	end := max(limit-len(ellipsis), 0)
+	for end > 0 && !utf8.RuneStart(t.s[end]) {
+		end--
+	}
+	return Text{t.s[:end] + ellipsis}
+}
+
+// OneLine returns the text with each run of white space as one space.
+func (t Text) OneLine() Text { return Text{strings.Join(strings.Fields(t.s), " ")} }

@@ -1,0 +1,21 @@
+package redact
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+)
+
+// Unmarshal decodes what encoding/json wrote, and passes every [Text] in it through the redactor again. A pattern
+// that was added after the text was stored therefore applies to it too.
+func (r *Redactor) Unmarshal(data []byte, v any) error {
+	restore := json.UnmarshalFromFunc(func(dec *jsontext.Decoder, text *Text) error {
+		var s string
+		if err := json.UnmarshalDecode(dec, &s); err != nil {
+			return err
+		}
+		*text = r.Text(s)
+		return nil
+	})
+	return json.Unmarshal(data, v, jsonv1.FormatDurationAsNano(true), json.WithUnmarshalers(restore))
+}

@@ -1,0 +1,53 @@
+package diagnostics
+
+import (
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// Session is one agent session or sub-agent, as judged now.
+type Session struct {
+	// ID is the agent's own id for it, cut down to letters, digits and "._:-".
+	ID string `json:"id"`
+	// Agent is copilot, claude, codex, gemini or opencode.
+	Agent   string      `json:"agent"`
+	Version redact.Text `json:"version"`
+	// Parent is the id of the session that started it, or empty.
+	Parent string `json:"parent"`
+	// State is working, waiting (for a person), idle, stalled, died or ended. It speaks for the session's whole tree.
+	State string `json:"state"`
+	// Project is the repository's name, the same for all its worktrees. Folder is where the session ran.
+	Project redact.Text `json:"project"`
+	Folder  redact.Text `json:"folder"`
+	Branch  redact.Text `json:"branch"`
+	// Title is the session's name, or else its first prompt.
+	Title redact.Text `json:"title"`
+	// LastActive is the last time that anything in its tree moved.
+	LastActive time.Time `json:"last_active"`
+	// Activity names the call that it is running or waiting to have approved, if any.
+	Activity redact.Text `json:"activity"`
+	// Partial says that its transcript was read from the middle.
+	Partial bool   `json:"partial"`
+	Health  Health `json:"health"`
+	Tokens  Tokens `json:"tokens"`
+	// Source is the key of its transcript.
+	Source string `json:"-"`
+}
+
+// Health says how fit one session is to go on.
+type Health struct {
+	// Score runs from 0 to 100.
+	Score int `json:"score"`
+	// Status is healthy, warning or degraded.
+	Status           string        `json:"status"`
+	Risks            []redact.Text `json:"risks"`
+	ShouldCheckpoint bool          `json:"should_checkpoint"`
+}
+
+// Tokens are a session's own, without its children's. Input includes Cached.
+type Tokens struct {
+	Input  int64 `json:"input"`
+	Cached int64 `json:"cached"`
+	Output int64 `json:"output"`
+}
