@@ -1,7 +1,25 @@
 // Package config reads the TOML config file, and names a mistake by its line.
 package config
 
-import "time"
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// ErrInvalid matches every error that is mended by changing the config, a flag or the environment.
+var ErrInvalid = errors.New("invalid config")
+
+// invalidError keeps the words of ErrInvalid out of messages that already say what is wrong.
+type invalidError struct{ error }
+
+func (invalidError) Is(target error) bool { return target == ErrInvalid }
+func (e invalidError) Unwrap() error      { return e.error }
+
+func invalid(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
 
 // Config is the whole config. docs/config.md describes each key.
 type Config struct {
@@ -15,7 +33,8 @@ type Config struct {
 	Reports      Reports  `toml:"reports"`
 }
 
-// Sources says what is read. Load expands "~" and makes paths absolute, from the config file's folder.
+// Sources says what is read. Load expands "~" and makes Paths absolute, from the config file's folder. A glob in
+// Exclude or Private that is relative, and does not start with "./" or "../", gains a leading "**/".
 type Sources struct {
 	Paths []string `toml:"paths"`
 	// Agents says whether the agents' data under the home folder is read. If unset, it is when nothing else is named.
@@ -33,7 +52,8 @@ type Redact struct {
 // Model says which model explains findings. It is off while Name is empty.
 type Model struct {
 	Name string `toml:"name"`
-	URL  string `toml:"url"`
+	// URL is the base of an OpenAI-compatible API. Empty means OpenAI's own.
+	URL string `toml:"url"`
 	// KeyEnv names the environment variable that holds the key.
 	KeyEnv  string   `toml:"key_env"`
 	Timeout Duration `toml:"timeout"`
@@ -54,5 +74,36 @@ type Reports struct {
 	Keep int `toml:"keep"`
 }
 
-// Duration is written like "90s", "10m" or "7d".
-type Duration struct{ time.Duration }
+func defaults() Config {
+	return Config{
+		Schedule:     "@every 10m",
+		CycleTimeout: Duration{5 * time.Minute},
+		Model: Model{
+			KeyEnv:       "OPENAI_API_KEY",
+			Timeout:      Duration{2 * time.Minute},
+			Retries:      2,
+			PromptTokens: 4000,
+			AnswerTokens: 2000,
+			LimitField:   "auto",
+			DailyCalls:   100,
+			DailyTokens:  300_000,
+		},
+		Reports: Reports{Keep: 100},
+	}
+}
+
+// Redactor returns the redactor for this config. Beside the built-in rules it masks the user's patterns, the model's
+// key, the user's home folder and extraHomes.
+func (c Config) Redactor(getenv func(string) string, extraHomes ...string) (*redact.Redactor, error) {
+	empty := func(s string) bool { return s == "" }
+	r, err := redact.New(redact.Options{
+		Homes:    slices.DeleteFunc(append([]string{Home(getenv)}, extraHomes...), empty),
+		Values:   slices.DeleteFunc([]string{getenv(c.Model.KeyEnv)}, empty),
+		Patterns: c.Redact.Patterns,
+		Keep:     c.Redact.Keep,
+	})
+	if err != nil {
+		return nil, invalid("the [redact] section of the config: %w", err)
+	}
+	return r, nil
+}

@@ -1,0 +1,164 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// keyTypes holds the type of every section and key of Config, by its dotted name.
+var keyTypes = fieldTypes("", reflect.TypeFor[Config]())
+
+func fieldTypes(prefix string, section reflect.Type) map[string]reflect.Type {
+	types := map[string]reflect.Type{}
+	for field := range section.Fields() {
+		key := prefix + field.Tag.Get("toml")
+		types[key] = field.Type
+		if isSection(field.Type) {
+			maps.Copy(types, fieldTypes(key+".", field.Type))
+		}
+	}
+	return types
+}
+
+func isSection(t reflect.Type) bool {
+	return t != nil && t.Kind() == reflect.Struct && t != reflect.TypeFor[Duration]()
+}
+
+// keyChecker walks the TOML syntax tree. The decoder alone would stop at the first mistake, describe it in Go's terms,
+// and keep no line for the checks that follow.
+type keyChecker struct {
+	parser   unstable.Parser
+	lines    map[string]int
+	mistakes []mistake
+}
+
+// checkKeys returns the line of each key, and the keys that are unknown or hold the wrong sort of value. It stops
+// quietly at a syntax error, which is the decoder's to report.
+func checkKeys(text []byte) (map[string]int, []mistake) {
+	c := keyChecker{lines: map[string]int{}}
+	c.parser.Reset(text)
+	prefix, known := "", true
+	for c.parser.NextExpression() {
+		node := c.parser.Expression()
+		if node.Kind == unstable.KeyValue {
+			if known {
+				c.keyValue(prefix, node)
+			}
+			continue
+		}
+		name, line := c.name(node)
+		prefix, known = name+".", node.Kind == unstable.Table && isSection(keyTypes[name])
+		if !known {
+			sections := slices.DeleteFunc(slices.Sorted(maps.Keys(keyTypes)), func(key string) bool { return !isSection(keyTypes[key]) })
+			c.mistakes = append(c.mistakes, mistake{line: line, problem: fmt.Sprintf("unknown section %q; did you mean [%s]?", name, nearest(name, sections))})
+		}
+	}
+	return c.lines, c.mistakes
+}
+
+func (c *keyChecker) name(node *unstable.Node) (name string, line int) {
+	var parts []string
+	for it := node.Key(); it.Next(); {
+		parts = append(parts, string(it.Node().Data))
+		line = c.parser.Shape(it.Node().Raw).Start.Line
+	}
+	return strings.Join(parts, "."), line
+}
+
+func (c *keyChecker) keyValue(prefix string, node *unstable.Node) {
+	name, line := c.name(node)
+	key, value := prefix+name, node.Value()
+	c.lines[key] = line
+	switch t := keyTypes[key]; {
+	case t == nil:
+		c.mistakes = append(c.mistakes, mistake{line: line, problem: fmt.Sprintf("unknown key %q; did you mean %s?", name, nearestKey(prefix, name))})
+	case isSection(t) && value.Kind == unstable.InlineTable:
+		for it := value.Children(); it.Next(); {
+			c.keyValue(key+".", it.Node())
+		}
+	default:
+		if problem := misfit(key, t, value); problem != "" {
+			c.mistakes = append(c.mistakes, mistake{key, line, problem})
+		}
+	}
+}
+
+// misfit says why a value cannot be of type t, or returns "".
+func misfit(key string, t reflect.Type, value *unstable.Node) string {
+	want, words := unstable.Integer, "a whole number, with no quotes"
+	switch {
+	case isSection(t):
+		return fmt.Sprintf("this is a section; write [%s] on a line of its own, with its keys below", key)
+	case t == reflect.TypeFor[Duration]():
+		want, words = unstable.String, `a duration with its unit, in quotes, like "90s" or "10m"`
+		if err := new(Duration).UnmarshalText(value.Data); err != nil && value.Kind == want {
+			return err.Error()
+		}
+	case t.Kind() == reflect.String:
+		want, words = unstable.String, `text in "quotes"`
+	case t.Kind() == reflect.Pointer:
+		want, words = unstable.Bool, "true or false, with no quotes"
+	case t.Kind() == reflect.Slice:
+		want, words = unstable.Array, `a list of text, like ["one", "two"]`
+		for it := value.Children(); it.Next(); {
+			if it.Node().Kind != unstable.String {
+				return "must be " + words
+			}
+		}
+	}
+	if value.Kind != want {
+		return "must be " + words
+	}
+	return ""
+}
+
+// nearestKey describes the key that name, written in the section prefix, was most likely meant to be. It may be in
+// another section.
+func nearestKey(prefix, name string) string {
+	best, bestCost := "", 0
+	for _, key := range slices.Sorted(maps.Keys(keyTypes)) {
+		if isSection(keyTypes[key]) {
+			continue
+		}
+		leaf := key[strings.LastIndex(key, ".")+1:]
+		cost := 2 * min(distance(name, leaf), distance(name, key))
+		if key != prefix+leaf {
+			cost += 3 // a slip in the right section is likelier than a key in the wrong one
+		}
+		if best == "" || cost < bestCost {
+			best, bestCost = key, cost
+		}
+	}
+	section, leaf, nested := strings.Cut(best, ".")
+	switch {
+	case nested && section+"." == prefix:
+		return fmt.Sprintf("%q", leaf)
+	case nested:
+		return fmt.Sprintf("%q under [%s]", leaf, section)
+	case prefix != "":
+		return fmt.Sprintf("%q, above the first section", best)
+	}
+	return fmt.Sprintf("%q", best)
+}
+
+func nearest(word string, choices []string) string {
+	return slices.MinFunc(choices, func(a, b string) int { return distance(word, a) - distance(word, b) })
+}
+
+// distance counts edits, but holds names that share a word to be close: "api_key" is near "key_env".
+func distance(typed, right string) int {
+	typed = strings.ToLower(typed)
+	edits := levenshtein.ComputeDistance(typed, right)
+	for word := range strings.SplitSeq(typed, "_") {
+		if edits > 2 && slices.Contains(strings.Split(right, "_"), word) {
+			return 2 + edits/4
+		}
+	}
+	return edits
+}

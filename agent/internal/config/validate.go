@@ -1,0 +1,115 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+const (
+	maxRetries = 10
+	// minPromptTokens leaves room for the instructions and some evidence.
+	minPromptTokens = 1000
+	// minAnswerTokens leaves room for a cause, a next step and one quote.
+	minAnswerTokens = 100
+)
+
+var (
+	limitFields  = []string{"auto", "max_tokens", "max_completion_tokens"}
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+)
+
+// mistake is one thing wrong with a config. Its key or its line may be unknown.
+type mistake struct {
+	key     string
+	line    int
+	problem string
+}
+
+func (m mistake) Error() string {
+	if m.key == "" {
+		return m.problem
+	}
+	return m.key + ": " + m.problem
+}
+
+// Validate checks the config as a whole. Call it after flags have overridden fields.
+func (c Config) Validate() error {
+	var errs []error
+	for _, m := range c.mistakes() {
+		errs = append(errs, m)
+	}
+	// Load leaves this one, because --model may yet supply the name.
+	if c.Model.URL != "" && c.Model.Name == "" {
+		errs = append(errs, errors.New("a model URL is set but no model is named; pass --model NAME, or set name under [model] in the config"))
+	}
+	if len(errs) == 0 {
+		return nil
+	}
+	return invalidError{errors.Join(errs...)}
+}
+
+// checklist gathers mistakes.
+type checklist []mistake
+
+func (l *checklist) require(holds bool, key, format string, args ...any) {
+	if !holds {
+		*l = append(*l, mistake{key: key, problem: fmt.Sprintf(format, args...)})
+	}
+}
+
+func (l *checklist) atLeast(key string, value, least int64) {
+	l.require(value >= least, key, "%d is too low; the least is %d", value, least)
+}
+
+func (l *checklist) globs(key string, globs []string) {
+	for _, glob := range globs {
+		l.require(doublestar.ValidatePattern(filepath.ToSlash(glob)), key, "%q is not a valid glob; close each [ and {", glob)
+	}
+}
+
+func (l *checklist) patterns(key string, patterns []string) {
+	for _, pattern := range patterns {
+		re, err := regexp.Compile(pattern)
+		l.require(err == nil, key, "%v; the syntax is RE2", err)
+		l.require(err != nil || !re.MatchString(""), key, "%q matches the empty string; make it match at least one character", pattern)
+	}
+}
+
+// mistakes checks each value by itself.
+func (c Config) mistakes() []mistake {
+	var l checklist
+	_, err := ParseSchedule(c.Schedule)
+	l.require(err == nil, "schedule", "%v", err)
+	l.require(c.CycleTimeout.Duration > 0, "cycle_timeout", `must be above zero, like "5m"`)
+	l.globs("sources.exclude", c.Sources.Exclude)
+	l.globs("sources.private", c.Sources.Private)
+	l.patterns("redact.patterns", c.Redact.Patterns)
+	l.patterns("redact.keep", c.Redact.Keep)
+	l.atLeast("reports.keep", int64(c.Reports.Keep), 1)
+
+	// Neither of the next two values is quoted back, as either may hold a key.
+	m := c.Model
+	l.require(m.URL == "" || isWebURL(m.URL), "model.url", "must start with http:// or https:// and name a host, like http://localhost:11434/v1")
+	l.require(variableName.MatchString(m.KeyEnv), "model.key_env", "must be the name of an environment variable, like OPENAI_API_KEY, and not what it holds")
+	l.require(m.Timeout.Duration > 0, "model.timeout", `must be above zero, like "2m"`)
+	l.require(0 <= m.Retries && m.Retries <= maxRetries, "model.retries", "%d is not from 0 to %d", m.Retries, maxRetries)
+	l.require(slices.Contains(limitFields, m.LimitField), "model.limit_field", "%q is not one of %s; did you mean %q?",
+		m.LimitField, strings.Join(limitFields, ", "), nearest(m.LimitField, limitFields))
+	l.atLeast("model.prompt_tokens", int64(m.PromptTokens), minPromptTokens)
+	l.atLeast("model.answer_tokens", int64(m.AnswerTokens), minAnswerTokens)
+	l.atLeast("model.daily_calls", int64(m.DailyCalls), 1)
+	l.atLeast("model.daily_tokens", m.DailyTokens, 1)
+	return l
+}
+
+func isWebURL(s string) bool {
+	u, err := url.Parse(s)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+}
