@@ -1,0 +1,66 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+// Record is a finding's standing, and what each source has shown of it.
+type Record struct {
+	ID     string
+	Status report.Status
+	// Revision starts at 1, and rises each time that the finding escalates or regresses.
+	Revision  int64
+	Sightings []Sighting
+}
+
+// Filter chooses findings. The zero Filter takes all the open ones.
+type Filter struct {
+	// Prefix is how their ids start.
+	Prefix string
+	// Closed also takes those that are no longer open.
+	Closed bool
+	// Sources, unless it is nil, leaves out the sightings of other sources, and the findings that then have none.
+	Sources map[SourceID]bool
+}
+
+// Findings returns the chosen findings in order of id, with their status as of now.
+func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]Record, error) {
+	var records []Record
+	// An id is hexadecimal, so a prefix is a range of the index that ends before the letter g.
+	err := sqlite.Each(ctx, l.db, `
+		SELECT f.id, f.mark, f.marked_at, f.revision, s.source, s.body FROM findings f JOIN sightings s ON s.finding = f.id
+		WHERE f.id >= $1 AND f.id < $2 AND ($3 OR f.mark <> 'resolved') ORDER BY f.id, s.host, s.source`,
+		[]any{filter.Prefix, filter.Prefix + "g", filter.Closed}, func(row *sql.Rows) error {
+			var (
+				id       string
+				standing life
+				sighting Sighting
+				body     []byte
+			)
+			if err := row.Scan(&id, &standing.mark, &standing.markedAt, &standing.revision, &sighting.Source, &body); err != nil {
+				return err
+			}
+			if filter.Sources != nil && !filter.Sources[sighting.Source] {
+				return nil
+			}
+			if err := l.redactor.Unmarshal(body, &sighting); err != nil {
+				return fmt.Errorf("finding %s: %w", id, err)
+			}
+			if len(records) == 0 || records[len(records)-1].ID != id {
+				records = append(records, Record{ID: id, Status: standing.status(now), Revision: standing.revision})
+			}
+			last := &records[len(records)-1]
+			last.Sightings = append(last.Sightings, sighting)
+			return nil
+		})
+	if err != nil {
+		return nil, fmt.Errorf("read findings: %w", err)
+	}
+	return records, nil
+}

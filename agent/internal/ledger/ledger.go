@@ -1,0 +1,39 @@
+// Package ledger keeps findings, their life, and the model's answers.
+//
+// It is told absolute totals and never increments, so telling it twice changes nothing. It holds only redacted text,
+// and names a source by a hash. Its SQL keeps to what SQLite and PostgreSQL share.
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+
+	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// Ledger is safe for concurrent use, also by several processes.
+type Ledger struct {
+	db       *sql.DB
+	redactor *redact.Redactor
+}
+
+// Open opens the ledger at path, creating it if need be. An empty path is a new one in memory. Stored text passes
+// through r whenever it is read.
+func Open(ctx context.Context, path string, r *redact.Redactor) (*Ledger, error) {
+	db, err := sqlite.Open(ctx, path, migrations)
+	if err != nil {
+		return nil, err
+	}
+	return &Ledger{db: db, redactor: r}, nil
+}
+
+// Check says why this release cannot use the ledger at path, without changing it.
+func Check(ctx context.Context, path string) error { return sqlite.Check(ctx, path, migrations) }
+
+// Close closes the database.
+func (l *Ledger) Close() error { return l.db.Close() }

@@ -1,0 +1,74 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
+
+const (
+	// QuietPeriod is how long after its last recorded occurrence a finding resolves by itself.
+	QuietPeriod = 7 * 24 * time.Hour
+	// markLasts is how long a finding stays new, escalating or regressed before it is ongoing.
+	markLasts = 24 * time.Hour
+	// escalationFactor is the growth in count, since the last mark, that makes a finding escalating.
+	escalationFactor = 10
+)
+
+// totals sum up a finding's sightings.
+type totals struct {
+	count int64
+	// severity is the worst of those that have not ended.
+	severity finding.Severity
+	// live counts the conditions that hold, and current the sightings that have not ended.
+	live, current int64
+}
+
+// life is a row of the findings table. The zero life is a finding not yet recorded. Times are Unix milliseconds.
+type life struct {
+	mark                  report.Status
+	markedAt, markedCount int64
+	revision              int64
+	severity              finding.Severity
+	count, live           int64
+	recordedAt            int64
+}
+
+// next returns the life after its sightings have come to t. The same totals again change nothing.
+func (l life) next(t totals, now time.Time) life {
+	var mark report.Status
+	switch {
+	case t.current == 0:
+		if l.mark != report.Resolved {
+			mark = report.Resolved
+		}
+	case l.mark == "":
+		mark = report.New
+	case l.mark == report.Resolved:
+		if t.count > l.count || t.live > 0 {
+			mark = report.Regressed
+		}
+	case t.severity > l.severity || t.count >= escalationFactor*l.markedCount:
+		mark = report.Escalating
+	}
+	if mark != "" {
+		l.mark, l.markedAt, l.markedCount = mark, now.UnixMilli(), t.count
+		if mark != report.Resolved {
+			l.revision++
+		}
+	}
+	if t.count > l.count || t.live != l.live {
+		l.recordedAt = now.UnixMilli()
+	}
+	l.severity, l.count, l.live = t.severity, t.count, t.live
+	return l
+}
+
+// status is worked out on reading, so that a day's passing writes nothing.
+func (l life) status(now time.Time) report.Status {
+	if l.mark != report.Resolved && now.Sub(time.UnixMilli(l.markedAt)) >= markLasts {
+		return report.Ongoing
+	}
+	return l.mark
+}

@@ -1,0 +1,114 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+)
+
+// Publish replaces sightings and moves their findings' lives on, in one transaction. All the changed sightings of one
+// finding belong in one call, or a part of them may be taken for a turn in its life. A finding with none left is deleted.
+func (l *Ledger) Publish(ctx context.Context, now time.Time, sightings []Sighting) error {
+	err := sqlite.Write(ctx, l.db, func(tx *sql.Tx) error {
+		touched := map[string]bool{}
+		for _, s := range sightings {
+			touched[s.Finding.ID] = true
+			if err := putSighting(ctx, tx, s); err != nil {
+				return err
+			}
+		}
+		for id := range touched {
+			if err := advance(ctx, tx, id, now); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("record findings: %w", err)
+	}
+	return nil
+}
+
+func putSighting(ctx context.Context, tx *sql.Tx, s Sighting) error {
+	if s.Finding.Count == 0 {
+		_, err := tx.ExecContext(ctx, `DELETE FROM sightings WHERE finding = $1 AND host = '' AND source = $2`, s.Finding.ID, s.Source)
+		return err
+	}
+	body, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `
+		INSERT INTO sightings (finding, source, state, severity, total, body) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (finding, host, source) DO UPDATE SET state = $3, severity = $4, total = $5, body = $6`,
+		s.Finding.ID, s.Source, s.State, s.Finding.Severity, s.Finding.Count, string(body))
+	return err
+}
+
+// advance brings a finding's row into line with its sightings.
+func advance(ctx context.Context, tx *sql.Tx, id string, now time.Time) error {
+	var t totals
+	err := tx.QueryRowContext(ctx, `
+		SELECT coalesce(sum(total), 0), coalesce(max(severity) FILTER (WHERE state <> 'ended'), 0),
+			count(*) FILTER (WHERE state = 'live'), count(*) FILTER (WHERE state <> 'ended')
+		FROM sightings WHERE finding = $1 AND state <> 'copied'`, id).Scan(&t.count, &t.severity, &t.live, &t.current)
+	if err != nil {
+		return err
+	}
+	if t.count == 0 {
+		_, err := tx.ExecContext(ctx, `DELETE FROM findings WHERE id = $1`, id)
+		return err
+	}
+	var was life
+	err = tx.QueryRowContext(ctx, `
+		SELECT mark, marked_at, marked_count, revision, severity, total, live, recorded_at FROM findings WHERE id = $1`, id).
+		Scan(&was.mark, &was.markedAt, &was.markedCount, &was.revision, &was.severity, &was.count, &was.live, &was.recordedAt)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	is := was.next(t, now)
+	if is == was {
+		return nil
+	}
+	_, err = tx.ExecContext(ctx, `
+		INSERT INTO findings (id, mark, marked_at, marked_count, revision, severity, total, live, recorded_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		ON CONFLICT (id) DO UPDATE SET mark = $2, marked_at = $3, marked_count = $4, revision = $5, severity = $6,
+			total = $7, live = $8, recorded_at = $9`,
+		id, is.mark, is.markedAt, is.markedCount, is.revision, is.severity, is.count, is.live, is.recordedAt)
+	return err
+}
+
+// ResolveQuiet resolves the findings that have been quiet for [QuietPeriod]. It spares those with a live condition,
+// and those seen in an unread source, whose silence proves nothing.
+func (l *Ledger) ResolveQuiet(ctx context.Context, now time.Time, unread map[SourceID]bool) error {
+	err := sqlite.Write(ctx, l.db, func(tx *sql.Tx) error {
+		spared := map[string]bool{}
+		err := sqlite.Each(ctx, tx, `
+			SELECT f.id, s.source FROM findings f JOIN sightings s ON s.finding = f.id
+			WHERE f.mark <> 'resolved' AND f.live = 0 AND f.recorded_at <= $1`,
+			[]any{now.Add(-QuietPeriod).UnixMilli()}, func(row *sql.Rows) error {
+				var id string
+				var source SourceID
+				err := row.Scan(&id, &source)
+				spared[id] = spared[id] || unread[source]
+				return err
+			})
+		for id, spare := range spared {
+			if err == nil && !spare {
+				_, err = tx.ExecContext(ctx, `UPDATE findings SET mark = 'resolved', marked_at = $2 WHERE id = $1`, id, now.UnixMilli())
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("resolve quiet findings: %w", err)
+	}
+	return nil
+}

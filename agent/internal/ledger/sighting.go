@@ -1,0 +1,61 @@
+package ledger
+
+import "github.com/snagwatch/snagwatch/diagnostics/finding"
+
+// SourceID stands for a source's path.
+type SourceID string
+
+// IDOf returns the id of the source with this key.
+func IDOf(source string) SourceID { return SourceID(finding.ID("source", source)) }
+
+// State says how a sighting bears on its finding.
+type State string
+
+// The states of a sighting.
+const (
+	// Occurred is made of events, which are over when they have been quiet for long enough.
+	Occurred State = "occurred"
+	// Live is a condition that holds, and Ended is one that no longer does.
+	Live  State = "live"
+	Ended State = "ended"
+	// Copied is made only of events that another source had first. It adds nothing to the count.
+	Copied State = "copied"
+)
+
+// Sighting is all that one source has shown of one finding. A Count of 0 withdraws it.
+type Sighting struct {
+	Finding finding.Finding `json:"finding"`
+	Source  SourceID        `json:"source"`
+	State   State           `json:"state"`
+	// Basis holds the other sources that a condition was judged from, and may quote.
+	Basis []SourceID `json:"basis,omitempty"`
+}
+
+// Merge adds up sightings of one finding, and reports whether they are all ended conditions. Beside anything current,
+// an ended condition lends only its count and its start. A copy speaks only where its original is not among them.
+func Merge(sightings []Sighting) (merged finding.Finding, ended bool) {
+	var past, copied finding.Finding
+	for _, s := range sightings {
+		switch s.State {
+		case Ended:
+			past.Merge(s.Finding)
+		case Copied:
+			if s.Finding.Count > copied.Count {
+				copied = s.Finding
+			}
+		default:
+			merged.Merge(s.Finding)
+		}
+	}
+	if merged.Count == 0 {
+		merged = copied
+	}
+	if merged.Count == 0 {
+		return past, true
+	}
+	merged.Count += past.Count
+	if past.Count > 0 && past.FirstSeen.Before(merged.FirstSeen) {
+		merged.FirstSeen = past.FirstSeen
+	}
+	return merged, false
+}
