@@ -1,0 +1,111 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+// FindingText writes one finding in full for a terminal. The report supplies the time and the sessions' names.
+func FindingText(w io.Writer, rep *report.Report, f report.Finding, opt Options) error {
+	t := newTerminal(opt)
+	t.printf("snagwatch: %s\n\n", flat(f.Title))
+	for _, fact := range facts(rep, f) {
+		t.paragraph(fact.name, fact.value)
+	}
+	t.command(flat(f.Command))
+	if f.Analysis != nil {
+		t.printf("\nEXPLANATION\n")
+		for _, fact := range analysisFacts(f.Analysis) {
+			t.paragraph(fact.name, fact.value)
+		}
+	}
+	if len(f.Evidence) > 0 {
+		t.printf("\nEVIDENCE")
+	}
+	for _, e := range f.Evidence {
+		t.printf("\n%s\n", joined("  ", e.ID, place(e), moment(rep.Now, e.Time)))
+		for line := range strings.Lines(e.Text.String()) {
+			t.printf("%s\n", strings.TrimRight("  | "+line, " \n"))
+		}
+	}
+	return t.flush(w)
+}
+
+// FindingMarkdown is [FindingText] as a document.
+func FindingMarkdown(w io.Writer, rep *report.Report, f report.Finding, _ Options) error {
+	var d document
+	d.printf("# snagwatch: %s\n\n", inert(flat(f.Title)))
+	for _, fact := range facts(rep, f) {
+		d.item(fact.name, fact.value)
+	}
+	d.block("sh", flat(f.Command))
+	if f.Analysis != nil {
+		d.printf("\n## Explanation\n\n")
+		for _, fact := range analysisFacts(f.Analysis) {
+			d.item(fact.name, fact.value)
+		}
+	}
+	if len(f.Evidence) > 0 {
+		d.printf("\n## Evidence\n")
+	}
+	for _, e := range f.Evidence {
+		d.printf("\n%s\n", joined(", ", "**"+e.ID+"**", code(place(e)), moment(rep.Now, e.Time)))
+		d.block("text", e.Text.String())
+	}
+	return d.flush(w)
+}
+
+type fact struct{ name, value string }
+
+func facts(rep *report.Report, f report.Finding) []fact {
+	standing := fmt.Sprintf("%s, %s, %s", f.Severity, f.Status, counted(f.Count, "time"))
+	if f.History {
+		standing += ", history"
+	}
+	list := []fact{
+		{"Id", f.ID},
+		{"Kind", string(f.Kind)},
+		{"Standing", standing},
+		{"First seen", moment(rep.Now, f.FirstSeen)},
+		{"Last seen", moment(rep.Now, f.LastSeen)},
+	}
+	if f.Location != nil {
+		list = append(list, fact{"Location", frame(f.Location)})
+	}
+	index := indexSessions(rep)
+	for _, id := range f.Sessions {
+		if s, ok := index[id]; ok {
+			id = fmt.Sprintf("%s, %s, id %s", sessionName(s), s.State, id)
+		}
+		list = append(list, fact{"Session", id})
+	}
+	return known(append(list, fact{"What to do", flat(f.Remedy)}))
+}
+
+func analysisFacts(a *report.Analysis) []fact {
+	list := []fact{{"Model", flat(a.Model)}, {"Confidence", a.Confidence}, {"Cause", flat(a.Cause)}, {"Next step", flat(a.NextStep)}}
+	for _, q := range a.Quotes {
+		list = append(list, fact{"Quote", q.Evidence + ": " + flat(q.Text)})
+	}
+	return known(list)
+}
+
+func known(list []fact) []fact {
+	return slices.DeleteFunc(list, func(f fact) bool { return f.value == "" })
+}
+
+// moment writes an instant with its age, or nothing if it is unknown.
+func moment(now, t time.Time) string {
+	switch {
+	case t.IsZero():
+		return ""
+	case t.After(now):
+		return stamp(t)
+	}
+	return fmt.Sprintf("%s (%s)", stamp(t), ago(now, t))
+}

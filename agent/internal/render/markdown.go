@@ -1,0 +1,125 @@
+package render
+
+import (
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+// Markdown writes the report as a document. Watched text in it cannot become a link, an image, HTML or a mention.
+func Markdown(w io.Writer, rep *report.Report, opt Options) error {
+	o := outlineOf(rep, opt)
+	var d document
+	d.printf("# snagwatch: %s\n\nAs of %s.\n", o.verdict, stamp(rep.Now))
+	for _, s := range o.sections {
+		d.printf("\n## %s\n", s.heading)
+		for _, e := range s.entries {
+			d.printf("\n### %s: %s\n\n", e.label, inert(e.headline))
+			for _, line := range e.lines {
+				d.item("", line)
+			}
+			if e.age != "" {
+				d.printf("- Last seen %s.\n", e.age)
+			}
+			d.block("sh", e.command)
+		}
+	}
+	for _, p := range rep.Model.Prompts {
+		d.printf("\n## Prompt for finding %s\n\nSystem:\n", code(p.Finding))
+		d.block("text", p.System.String())
+		d.printf("\nUser:\n")
+		d.block("text", p.User.String())
+	}
+	d.printf("\n---\n\n")
+	for _, n := range o.notes {
+		d.note(n)
+	}
+	if len(o.notes) > 0 {
+		d.printf("\n")
+	}
+	d.printf("%s\n", inert(o.closing))
+	return d.flush(w)
+}
+
+// document writes Markdown.
+type document struct{ page }
+
+// listMarker matches the only block syntax that inert lets through.
+var listMarker = regexp.MustCompile(`^(\d+)([.)])`)
+
+func (d *document) item(label, text string) {
+	if label != "" {
+		d.printf("- **%s:** %s\n", label, inert(text))
+		return
+	}
+	d.printf("- %s\n", listMarker.ReplaceAllString(inert(text), `$1\$2`))
+}
+
+func (d *document) note(n note) {
+	parts := []string{"- **" + n.label[:1] + strings.ToLower(n.label[1:]) + ":**", inert(n.text), code(n.command)}
+	d.printf("%s\n", joined(" ", parts...))
+	for _, path := range n.list {
+		d.printf("  - %s\n", code(path))
+	}
+}
+
+// block writes text exactly, in a fence that nothing in it can close.
+func (d *document) block(language, text string) {
+	if text != "" {
+		fence := backticks(text, 3)
+		d.printf("\n%s%s\n%s\n%s\n", fence, language, text, fence)
+	}
+}
+
+var (
+	// token is a word, or a phrase that its author already put in backticks, with its closing punctuation.
+	token = regexp.MustCompile("`([^`]+)`([.,;:!?)]*)(?: |$)|\\S+")
+	// plainWord is a word that no Markdown dialect gives a meaning to.
+	plainWord = regexp.MustCompile(`^(?:·|[("']*-{0,2}[\pL\pN](?:[\pL\pM\pN'’,%-]|\.\d|\(s\))*[)"'.,;:!?…]*)$`)
+	// forgeLink is a plain word that GitHub would link to an issue.
+	forgeLink = regexp.MustCompile(`(?i)\bgh-\d`)
+)
+
+// inert makes one line of prose safe by putting every word that is not plain in a code span. Backslash escapes would
+// not do, because forges find mentions and bare links after they have removed those.
+func inert(line string) string {
+	var words []string
+	for _, m := range token.FindAllStringSubmatch(line, -1) {
+		switch word := m[0]; {
+		case m[1] != "":
+			words = append(words, code(m[1])+m[2])
+		case plainWord.MatchString(word) && !forgeLink.MatchString(word):
+			words = append(words, word)
+		default:
+			core := strings.TrimRight(word, ".,;:")
+			words = append(words, code(core)+word[len(core):])
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// code puts one line in a code span that nothing in it can close.
+func code(text string) string {
+	if text == "" {
+		return ""
+	}
+	fence := backticks(text, 1)
+	if len(fence) > 1 {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}
+
+// backticks returns a run of at least the given length that is longer than any in text.
+func backticks(text string, least int) string {
+	run := 0
+	for i := range len(text) {
+		if run++; text[i] != '`' {
+			run = 0
+		}
+		least = max(least, run+1)
+	}
+	return strings.Repeat("`", least)
+}

@@ -1,0 +1,46 @@
+// Package render writes one report value as text, Markdown or JSON.
+//
+// What a report says is decided once, in an outline, and text and Markdown only lay it out. Each format starts in a
+// fixed way, by which snagwatch knows a saved report and does not read it as a log: "snagwatch: ", "# snagwatch: ", or
+// the keys "schema" and "now".
+package render
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+// Options say what a reader asked for, and what the commands in a report need in order to work when pasted.
+type Options struct {
+	// History lists the findings of long-inactive sessions, which are otherwise one counted line.
+	History bool
+	// State is the state folder's absolute path, unless it is the default one. Commands carry it along.
+	State string
+	// Home is the user's home folder. Its name is kept out of commands.
+	Home string
+	// Unsaved says that no state holds this report's findings, so no command can look them up.
+	Unsaved bool
+	// DryRun says that nothing was saved or sent.
+	DryRun bool
+	// Width is the terminal's, in columns, or 0 if there is none.
+	Width int
+}
+
+// JSON writes the whole report, whatever the options.
+func JSON(w io.Writer, rep *report.Report, _ Options) error { return writeJSON(w, rep) }
+
+// FindingJSON writes a report that holds only f and its sessions.
+func FindingJSON(w io.Writer, rep *report.Report, f report.Finding, _ Options) error {
+	one := *rep
+	one.Findings, one.Sessions, one.Sources = []report.Finding{f}, indexSessions(rep).of(f), rep.Sources[:0]
+	return writeJSON(w, &one)
+}
+
+func writeJSON(w io.Writer, rep *report.Report) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	return enc.Encode(rep)
+}

@@ -1,0 +1,217 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
+
+// verdict is the report in one line. It calls all well only if everything was read and nothing was found.
+func (o outliner) verdict(faults []report.Finding, minor, history int) string {
+	var failed, skipped int
+	for _, s := range o.rep.Sources {
+		if !s.Error.IsZero() {
+			failed++
+		} else if len(s.Skipped) > 0 {
+			skipped++
+		}
+	}
+	trouble, blind := joined(" ", o.needyCount(), faultCount(faults)), ""
+	if failed > 0 {
+		blind = counted(failed, "source") + " could not be read."
+	}
+	switch {
+	case trouble != "":
+		return joined(" ", trouble, blind)
+	case o.empty() && o.rep.LastCycle == nil && !o.opt.Unsaved:
+		return "nothing has been scanned yet."
+	case o.empty():
+		return "found nothing to read."
+	case failed > 0 && failed == len(o.rep.Sources):
+		return blind
+	case failed > 0:
+		return blind + " Nothing in the rest needs you."
+	case history > 0 && o.opt.History:
+		return fmt.Sprintf("nothing needs you now. %s in older sessions.", counted(history, "fault"))
+	case skipped > 0:
+		return fmt.Sprintf("nothing that was read needs you. %s not read in full.", counted(skipped, "source"))
+	case minor+history > 0:
+		return "nothing needs you now."
+	}
+	return "all is well."
+}
+
+func (o outliner) empty() bool {
+	return len(o.rep.Sources)+len(o.rep.Sessions)+len(o.rep.Findings) == 0
+}
+
+func (o outliner) needyCount() string {
+	n, verb := len(o.needy), "need"
+	if n == 0 {
+		return ""
+	}
+	if n == 1 {
+		verb = "needs"
+	}
+	if total := len(o.current()); total > n {
+		return fmt.Sprintf("%d of %d sessions %s you.", n, total, verb)
+	}
+	return fmt.Sprintf("%s %s you.", counted(n, "session"), verb)
+}
+
+func faultCount(faults []report.Finding) string {
+	critical := 0
+	for _, f := range faults {
+		if f.Severity == finding.Critical {
+			critical++
+		}
+	}
+	switch {
+	case len(faults) == 0:
+		return ""
+	case critical == 0:
+		return counted(len(faults), "fault") + " to fix."
+	case critical == len(faults):
+		return counted(critical, "critical fault") + " to fix."
+	}
+	return fmt.Sprintf("%s to fix, %d critical.", counted(len(faults), "fault"), critical)
+}
+
+// fine counts the recent sessions that nothing is wrong with.
+func (o outliner) fine() []note {
+	states := map[string]int{}
+	for _, s := range o.current() {
+		if !o.needy[s.ID] && !o.touched[s.ID] {
+			states[s.State]++
+		}
+	}
+	var parts []string
+	for _, state := range []string{"working", "idle", "ended"} {
+		if n := states[state]; n > 0 && parts == nil {
+			parts = append(parts, counted(n, "session")+" "+state)
+		} else if n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, state))
+		}
+	}
+	if parts == nil {
+		return nil
+	}
+	return []note{{label: "FINE", text: strings.Join(parts, ", ") + "."}}
+}
+
+func (o outliner) history(n int) []note {
+	if n == 0 || o.opt.History {
+		return nil
+	}
+	text := counted(n, "fault") + " in sessions that have been inactive for over 24 hours."
+	if o.opt.Unsaved {
+		return []note{{label: "HISTORY", text: text + " Add --history to list them."}}
+	}
+	return []note{{label: "HISTORY", text: text, command: o.opt.command("report --history")}}
+}
+
+// gettingStarted says where snagwatch looked and what to do, when there was nothing to read.
+func (o outliner) gettingStarted() (notes []note) {
+	if !o.empty() {
+		return nil
+	}
+	if o.rep.LastCycle == nil && !o.opt.Unsaved {
+		return []note{{label: "NEXT", text: "This command shows what earlier scans found. Run one:", command: o.opt.command("scan")}}
+	}
+	if len(o.rep.Searched) > 0 {
+		looked := note{label: "LOOKED IN"}
+		for _, place := range o.rep.Searched {
+			looked.list = append(looked.list, flat(place))
+		}
+		notes = append(notes, looked)
+	}
+	return append(notes, note{
+		label: "NEXT",
+		text: "Name a log file, folder or glob with `snagwatch scan PATH`, or under [sources] in the config that " +
+			"`snagwatch init` writes. If your agents' data is in another home folder, pass --home DIR. To see a report on recorded sessions:",
+		command: "snagwatch demo",
+	})
+}
+
+// unread names each source that failed, and then counts the skips by reason, the largest first.
+func unread(sources []diagnostics.Reading) (notes []note) {
+	type tally struct {
+		reason, path string
+		files        int
+		bytes        int64
+	}
+	tallies := map[string]tally{}
+	for _, s := range sources {
+		path := flat(s.Path)
+		if problem := flat(s.Error); strings.Contains(problem, path) && problem != "" {
+			notes = append(notes, note{label: "UNREADABLE", text: problem})
+		} else if problem != "" {
+			notes = append(notes, note{label: "UNREADABLE", text: path + ": " + problem})
+		}
+		for _, skip := range s.Skipped {
+			t := tallies[flat(skip.Reason)]
+			if t.files == 0 || t.path != path {
+				t.files++
+			}
+			t.reason, t.path, t.bytes = flat(skip.Reason), path, t.bytes+skip.Bytes
+			tallies[t.reason] = t
+		}
+	}
+	largestFirst := func(a, b tally) int { return cmp.Or(cmp.Compare(b.bytes, a.bytes), cmp.Compare(a.reason, b.reason)) }
+	for _, t := range slices.SortedFunc(maps.Values(tallies), largestFirst) {
+		what := t.path
+		if t.files > 1 {
+			what = counted(t.files, "file")
+		}
+		if t.bytes > 0 {
+			what += " (" + humanize.IBytes(uint64(t.bytes)) + ")"
+		}
+		notes = append(notes, note{label: "NOT READ", text: what + ": " + t.reason})
+	}
+	return notes
+}
+
+func (o outliner) model() string {
+	m := o.rep.Model
+	name := "Model (" + flat(m.Name) + ")"
+	switch {
+	case o.opt.DryRun && m.Name.IsZero():
+		return "Dry run: nothing was saved. Model off."
+	case o.opt.DryRun:
+		return joined(" ", fmt.Sprintf("Dry run: nothing was saved or sent. %s would get %s.", name, counted(len(m.Prompts), "prompt")), sentence(flat(m.Error)))
+	case m.Name.IsZero():
+		return "Model off. Nothing left this machine."
+	}
+	usage := name + ": no calls in the last cycle."
+	if m.Calls > 0 {
+		usage = fmt.Sprintf("%s: %s, %s.", name, counted(m.Calls, "call"), counted(m.Tokens, "token"))
+	}
+	if m.Error.IsZero() {
+		return usage
+	}
+	return usage + " An explanation is missing: " + sentence(flat(m.Error))
+}
+
+// lastRuns says how fresh the report is.
+func (o outliner) lastRuns() string {
+	var scan, watch string
+	cycle := o.rep.LastCycle
+	if t := o.rep.LastWatch; t != nil {
+		watch = "Watch last ran " + ago(o.rep.Now, *t) + "."
+		if cycle != nil && !cycle.After(*t) {
+			cycle = nil
+		}
+	}
+	if cycle != nil && !cycle.Equal(o.rep.Now) {
+		scan = "Last scanned " + ago(o.rep.Now, *cycle) + "."
+	}
+	return joined(" ", scan, watch)
+}

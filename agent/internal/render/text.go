@@ -1,0 +1,128 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+const (
+	minWidth, maxWidth = 60, 100
+	// margin is the width of the column of labels.
+	margin = 12
+	// maxEntries bounds one section in the terminal. Markdown and JSON list every finding.
+	maxEntries = 25
+)
+
+// Text writes the report for a terminal.
+func Text(w io.Writer, rep *report.Report, opt Options) error {
+	o, t := outlineOf(rep, opt), newTerminal(opt)
+	t.printf("snagwatch: %s\n", o.verdict)
+	for _, s := range o.sections {
+		t.printf("\n%s\n", strings.ToUpper(s.heading))
+		for i, e := range s.entries[:min(len(s.entries), maxEntries)] {
+			if i > 0 {
+				t.printf("\n")
+			}
+			t.entry(e)
+		}
+		if more := len(s.entries) - maxEntries; more > 0 {
+			t.printf("\n")
+			t.paragraph("", fmt.Sprintf("And %d more, none of them worse. --format markdown lists them all.", more))
+		}
+	}
+	for i, p := range rep.Model.Prompts {
+		title := fmt.Sprintf("prompt %d of %d, for finding %s", i+1, len(rep.Model.Prompts), p.Finding)
+		t.printf("\n----- %s: system -----\n%s\n----- user -----\n%s\n----- end of prompt %d -----\n", title, p.System, p.User, i+1)
+	}
+	if len(o.notes) > 0 {
+		t.printf("\n")
+	}
+	for _, n := range o.notes {
+		t.note(n)
+	}
+	t.printf("\n%s\n", strings.Join(wrap(o.closing, t.width), "\n"))
+	return t.flush(w)
+}
+
+// page gathers output, so that it is written once and there is one error to check.
+type page struct{ strings.Builder }
+
+func (p *page) printf(format string, args ...any) { _, _ = fmt.Fprintf(p, format, args...) }
+
+func (p *page) flush(w io.Writer) error {
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// terminal lays text out in two columns: labels, and what they label.
+type terminal struct {
+	page
+	width int
+}
+
+func newTerminal(opt Options) *terminal {
+	return &terminal{width: min(max(cmp.Or(opt.Width, maxWidth), minWidth), maxWidth)}
+}
+
+func (t *terminal) row(label, text string) { t.printf("%-*s %s\n", margin-1, label, text) }
+
+func (t *terminal) rows(label string, lines []string) {
+	for _, line := range lines {
+		t.row(label, line)
+		label = ""
+	}
+}
+
+func (t *terminal) paragraph(label, text string) { t.rows(label, wrap(text, t.width-margin)) }
+
+// command is never wrapped, so that it can be pasted.
+func (t *terminal) command(command string) {
+	if command != "" {
+		t.row("", "> "+command)
+	}
+}
+
+func (t *terminal) entry(e entry) {
+	room := t.width - margin - len(e.age) - 2
+	head := wrap(e.headline, room)
+	if e.age != "" {
+		head[0] = fmt.Sprintf("%-*s  %s", room, head[0], e.age)
+	}
+	t.rows(" "+e.label, head)
+	for _, line := range e.lines {
+		t.paragraph("", line)
+	}
+	t.command(e.command)
+}
+
+func (t *terminal) note(n note) {
+	if n.list != nil {
+		t.rows(n.label, n.list)
+	} else {
+		t.paragraph(n.label, n.text)
+	}
+	t.command(n.command)
+}
+
+// wrap breaks text between words, into at least one line. It never starts a line with ">", which marks a command.
+func wrap(text string, width int) []string {
+	lines := []string{""}
+	for word := range strings.FieldsSeq(text) {
+		switch last := &lines[len(lines)-1]; {
+		case *last == "" && word[0] == '>':
+			*last = `\` + word
+		case *last == "":
+			*last = word
+		case word[0] == '>' || utf8.RuneCountInString(*last)+1+utf8.RuneCountInString(word) <= width:
+			*last += " " + word
+		default:
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
