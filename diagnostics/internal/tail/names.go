@@ -1,0 +1,76 @@
+package tail
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	datePattern = `(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[-_.T ]?\d[\d\-_.:]*Z?)?`
+	tagPattern  = `(?:[-_.](` + datePattern + `)|\.(\d{1,4})|[-.](\d{10})|\.(old|bak|prev))`
+)
+
+var (
+	tagAfter  = regexp.MustCompile(`^(.+?)` + tagPattern + `()$`)                       // app.log.1, app.log-20261221
+	tagInside = regexp.MustCompile(`^(.+?)` + tagPattern + `(\.[A-Za-z][A-Za-z0-9]*)$`) // app.1.log, app-<time>.log
+	extension = regexp.MustCompile(`.\.[A-Za-z]+$`)
+)
+
+// rotation is what a rotated file's name says.
+type rotation struct {
+	live   string
+	date   string
+	number int
+	// sure is true if the name marks a rotated file even when no live file is beside it.
+	sure bool
+}
+
+// unpackedName returns name without the ending of a compressed file.
+func unpackedName(name string) string {
+	for _, ending := range []string{".gz", ".zst", ".zstd"} {
+		if plain, ok := strings.CutSuffix(name, ending); ok && plain != "" {
+			return plain
+		}
+	}
+	return name
+}
+
+// parseRotation reads a file name, without its folder, as that of a rotated file.
+func parseRotation(name string) (rotation, bool) {
+	plain := unpackedName(name)
+	if mayHaveTag(plain) {
+		for _, pattern := range []*regexp.Regexp{tagAfter, tagInside} {
+			if m := pattern.FindStringSubmatch(plain); m != nil {
+				number, _ := strconv.Atoi(m[3]) // 0 for a tag that is no number
+				sure := pattern == tagAfter && extension.MatchString(m[1])
+				return rotation{live: m[1] + m[6], date: m[2] + m[4], number: number, sure: sure}, true
+			}
+		}
+	}
+	return rotation{live: plain, sure: extension.MatchString(plain)}, plain != name
+}
+
+// mayHaveTag spares most names the regular expressions.
+func mayHaveTag(name string) bool {
+	return strings.Count(name, ".") > 1 || !extension.MatchString(name) || strings.Contains(name, "20") ||
+		strings.Contains(name, "19") || strings.Contains(name, "-1") ||
+		strings.HasSuffix(name, ".old") || strings.HasSuffix(name, ".bak") || strings.HasSuffix(name, ".prev")
+}
+
+// sortOldestFirst orders the rotated files of one log by their names: dates rise, and numbers fall.
+func sortOldestFirst(paths []string) {
+	if len(paths) < 2 {
+		return
+	}
+	tags := make(map[string]rotation, len(paths))
+	for _, path := range paths {
+		tags[path], _ = parseRotation(filepath.Base(path))
+	}
+	slices.SortFunc(paths, func(a, b string) int {
+		return cmp.Or(cmp.Compare(tags[a].date, tags[b].date), cmp.Compare(tags[b].number, tags[a].number), cmp.Compare(a, b))
+	})
+}

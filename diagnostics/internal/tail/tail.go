@@ -1,0 +1,90 @@
+// Package tail reads what is new in a file, each line once, in bounded memory.
+//
+// A source is a family: a live file and the files that it was rotated into. A [Cursor] holds one mark for each of
+// them, and a mark names its file by hashes of content. Names, sizes and inodes cannot do that job: rotation shifts
+// names, a truncated file grows back, and inodes are reused at once. docs/reading.md says where data can be lost.
+package tail
+
+import (
+	"io/fs"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// MaxLine is the longest line that is read, in stored bytes. A longer one is skipped and counted.
+const MaxLine = 16 << 20
+
+const (
+	firstSightAge   = 7 * 24 * time.Hour // without All, an older file is not read on first sight
+	firstSightBytes = 64 << 20           // without All, only this much of a file's end is read on first sight
+	settleTime      = 10 * time.Minute   // a last line with no newline counts once its file is this old
+	maxRotated      = 256                // rotated files followed for one source
+	sampleSize      = 64 << 10
+)
+
+// Skip is content that was not read. Reason is a constant sentence.
+type Skip struct {
+	Bytes  int64
+	Reason redact.Text
+}
+
+var (
+	reasonLongLine = redact.Const("lines longer than 16 MiB are not read")
+	reasonHead     = redact.Const("only the last 64 MiB of a new file is read; --all on first sight reads all of it")
+	reasonOld      = redact.Const("not changed in the last 7 days; --all reads it")
+	reasonBinary   = redact.Const("binary file")
+	reasonLost     = redact.Const("the file was replaced and no rotated copy was found; anything added since the last read is lost")
+	reasonDamaged  = redact.Const("the compressed file is damaged or cut short")
+	reasonBomb     = redact.Const("the compressed file expands to over 256 MiB and 250 times its size; unpack it to have it read")
+	reasonTooMany  = redact.Const("only the newest 256 rotated files of a log are read")
+	reasonNoAccess = redact.Const("a rotated file could not be opened; check its permissions")
+	reasonPipe     = redact.Const("named pipe; send it to standard input to have it read")
+	reasonSocket   = redact.Const("socket")
+	reasonDevice   = redact.Const("device or other special file")
+	reasonLoop     = redact.Const("link loop")
+	reasonDangling = redact.Const("link to nothing")
+	reasonVendored = redact.Const(".git and node_modules folders are not searched; name one to have it read")
+	reasonNoMatch  = redact.Const("the pattern matches no file")
+)
+
+// Source is a live file and its rotated files.
+type Source struct {
+	Path string
+	// Older holds the rotated files that the user's patterns also took in, oldest first.
+	Older []string
+	// Info is nil if only rotated files are there.
+	Info fs.FileInfo
+	// Named is true if the user named this very file.
+	Named bool
+
+	folder *folder // shared by the sources that Find saw in one folder; may be nil
+}
+
+// Options says how a source is read. Any of its functions may be nil.
+type Options struct {
+	Now time.Time
+	// All lifts the limits on age and size that apply on first sight.
+	All bool
+	// Whole says whether a last line with no newline may count now. Otherwise it waits until the file has been
+	// unchanged for 10 minutes before Now.
+	Whole func(last []byte) bool
+	// ToEnd makes the last line always count.
+	ToEnd bool
+	// Rewrites is for a transcript: rotated files are never looked for, NUL runs are kept, and reading starts again
+	// if the content before the cursor has changed.
+	Rewrites bool
+	// Watched says whether another file is a source of its own in this cycle.
+	Watched func(path string) bool
+	// Neighbours returns the saved cursors of the folder's other sources, as of the cycle's start. It is called at
+	// most once by Open, on first sight of a file's content, which may have been read under another name.
+	Neighbours func() []Cursor
+}
+
+func (o Options) tooOld(info fs.FileInfo) bool {
+	return !o.All && o.Now.Sub(info.ModTime()) > firstSightAge
+}
+
+func (o Options) settled(info fs.FileInfo) bool { return o.Now.Sub(info.ModTime()) >= settleTime }
+
+func (o Options) watched(path string) bool { return o.Watched != nil && o.Watched(path) }

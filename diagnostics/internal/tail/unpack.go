@@ -1,0 +1,97 @@
+package tail
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	// A compressed file is read until it passes both of these.
+	bombBytes = 256 << 20
+	bombRatio = 250
+
+	maxZstdWindow = 32 << 20
+)
+
+var (
+	errDamaged = errors.New("damaged compressed data")
+	errBomb    = errors.New("compressed data expands too far")
+)
+
+type decoder func(io.Reader) (io.ReadCloser, error)
+
+// decoderFor knows a compressed file by its first bytes. It returns nil for any other.
+func decoderFor(head []byte) decoder {
+	switch {
+	case bytes.HasPrefix(head, []byte{0x1f, 0x8b}):
+		return func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }
+	case bytes.HasPrefix(head, []byte{0x28, 0xb5, 0x2f, 0xfd}):
+		return func(r io.Reader) (io.ReadCloser, error) {
+			d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+			if err != nil {
+				return nil, err
+			}
+			return d.IOReadCloser(), nil
+		}
+	}
+	return nil
+}
+
+// unpacker gives random access to a compressed file, by starting again when it is asked to go back.
+type unpacker struct {
+	packed io.ReaderAt
+	size   int64
+	start  decoder
+
+	stream io.ReadCloser
+	offset int64
+	err    error
+}
+
+func (u *unpacker) readAt(p []byte, offset int64) (n int, err error) {
+	if u.stream == nil || offset < u.offset {
+		u.stop()
+		stream, err := u.start(io.NewSectionReader(u.packed, 0, u.size))
+		if err != nil {
+			return 0, errDamaged
+		}
+		u.stream, u.offset, u.err = stream, 0, nil
+	}
+	if _, err := io.CopyN(io.Discard, u, offset-u.offset); err != nil {
+		return 0, err
+	}
+	for n < len(p) && err == nil {
+		var more int
+		more, err = u.Read(p[n:])
+		n += more
+	}
+	return n, err
+}
+
+func (u *unpacker) Read(p []byte) (n int, err error) {
+	if u.err != nil {
+		return 0, u.err
+	}
+	if u.offset > max(bombBytes, bombRatio*u.size) {
+		return 0, errBomb
+	}
+	n, err = u.stream.Read(p)
+	u.offset += int64(n)
+	if _, disk := errors.AsType[*fs.PathError](err); err != nil && !disk && !errors.Is(err, io.EOF) {
+		err = errDamaged
+	}
+	u.err = err
+	return n, err
+}
+
+func (u *unpacker) stop() {
+	if u.stream != nil {
+		_ = u.stream.Close() // it only repeats a read error
+		u.stream = nil
+	}
+}
