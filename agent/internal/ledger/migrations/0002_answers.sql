@@ -1,0 +1,32 @@
+-- What a model said, and what it cost. Times are Unix milliseconds; an analysis is the JSON of report.Analysis.
+
+-- The newest checked answer of each finding.
+CREATE TABLE answers (
+    finding_id TEXT PRIMARY KEY,
+    revision   BIGINT NOT NULL,
+    analysis   TEXT NOT NULL
+);
+
+-- Checked answers, by a hash of the model, the schema and the prompt.
+CREATE TABLE answer_cache (
+    prompt   TEXT PRIMARY KEY,
+    analysis TEXT NOT NULL,
+    used_at  BIGINT NOT NULL
+);
+
+-- Why a finding has no answer, and when to try again. The row with an empty finding_id is about the server.
+CREATE TABLE model_setbacks (
+    finding_id TEXT PRIMARY KEY,
+    revision   BIGINT NOT NULL,
+    settings   TEXT NOT NULL,
+    failures   BIGINT NOT NULL,
+    not_before BIGINT NOT NULL,
+    reason     TEXT NOT NULL
+);
+
+-- Calls and tokens, spent or reserved, by the start of their UTC day.
+CREATE TABLE model_usage (
+    day    BIGINT PRIMARY KEY,
+    calls  BIGINT NOT NULL,
+    tokens BIGINT NOT NULL
+);

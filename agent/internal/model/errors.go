@@ -1,0 +1,138 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	openai "github.com/sashabaranov/go-openai"
+
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// maxQuotedBytes bounds the server's own words in an error.
+const maxQuotedBytes = 200
+
+// Servers share no codes for these, so they are told by their words.
+var (
+	outOfCredit   = regexp.MustCompile(`(?i)insufficient_quota|credit balance|billing_hard_limit`)
+	promptTooLong = regexp.MustCompile(`(?i)context[ _](length|size|window)|too long|too many tokens`)
+	filtered      = regexp.MustCompile(`(?i)content[ _](filter|policy|management)`)
+)
+
+// Error is why the model gave no answer.
+type Error struct {
+	// Reason names the cause and says what to do.
+	Reason redact.Text
+	// General is true when any other prompt would probably fail too.
+	General bool
+	// RetryAfter is how long the server asked to be left alone, or 0.
+	RetryAfter time.Duration
+	// transient is true when the same request may succeed in a moment.
+	transient bool
+}
+
+func (e *Error) Error() string { return e.Reason.String() }
+
+// diagnose puts a failed request in the user's terms.
+func (c *Client) diagnose(err error) *Error {
+	var (
+		refused *rejection
+		wrapped *url.Error
+		network net.Error
+		untrust *tls.CertificateVerificationError
+	)
+	if errors.As(err, &refused) {
+		return c.diagnoseRejection(refused)
+	}
+	exchange := errors.As(err, &wrapped)
+	if exchange {
+		err = wrapped.Err // The URL may hold credentials.
+	}
+	failure, cause := &Error{General: true}, c.quoted(err.Error())
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		// It is not retried: that would hold the cycle up as long again, and the server may still bill for each try.
+		failure.Reason = redact.Sprintf("the model did not answer within %s; check the server, or raise model.timeout", c.cfg.Timeout.Duration)
+	case errors.Is(err, errTooLarge):
+		failure.Reason = redact.Sprintf("the server's response is over the limit of %d bytes; check model.url", maxResponseBytes)
+	case errors.Is(err, openai.ErrReasoningModelMaxTokensDeprecated):
+		failure.Reason = redact.Const(`a model of this name does not take max_tokens; set model.limit_field to "auto"`)
+	case errors.Is(err, openai.ErrChatCompletionInvalidModel):
+		failure.Reason = redact.Const("this is not a chat model; set model.name to one that is")
+	case errors.As(err, &untrust):
+		failure.Reason = redact.Sprintf("the server's certificate is not trusted (%s); check model.url, or add its issuer to the system's roots", cause)
+	case exchange, errors.As(err, &network), errors.Is(err, io.ErrUnexpectedEOF):
+		failure.transient = errors.As(err, &network) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		failure.Reason = redact.Sprintf("cannot reach the model (%s); check that the server is running, and model.url", cause)
+	default:
+		failure.Reason = redact.Sprintf("the server's response is not a chat completion (%s); check model.url, which usually ends in /v1", cause)
+	}
+	return failure
+}
+
+func (c *Client) diagnoseRejection(r *rejection) *Error {
+	failure := &Error{General: true, RetryAfter: r.retryAfter}
+	var advice redact.Text
+	switch words := r.code + " " + r.message; {
+	case r.status/100 == 3:
+		advice = redact.Const("redirects are not followed, so set model.url to the final address")
+	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden:
+		advice = redact.Sprintf("put a key that may use this model in %s", c.redactor.Text(cmp.Or(c.cfg.KeyEnv, "OPENAI_API_KEY")))
+	case r.status == http.StatusPaymentRequired, outOfCredit.MatchString(words):
+		advice = redact.Const("the account is out of credit, so check its billing")
+	case r.status == http.StatusNotFound, r.status == http.StatusMethodNotAllowed, r.status == http.StatusNotImplemented:
+		advice = redact.Const("check model.name, and model.url, which usually ends in /v1")
+	case r.status == http.StatusTooManyRequests:
+		failure.transient, advice = true, redact.Const("wait, or raise the account's rate limit")
+	case r.status == http.StatusRequestEntityTooLarge, promptTooLong.MatchString(words):
+		failure.General, advice = false, redact.Const("lower model.prompt_tokens, or raise the server's context size")
+	case filtered.MatchString(words):
+		failure.General, advice = false, redact.Const("the provider's filter refused this evidence, so read it with snagwatch show")
+	case r.status/100 != 4, r.status == http.StatusRequestTimeout:
+		failure.transient, advice = true, redact.Const("if this lasts, check the server's log or status page")
+	default:
+		advice = redact.Const("check model.name and model.limit_field, and that the server supports JSON schemas")
+	}
+	said := redact.Join([]redact.Text{redact.Sprintf("HTTP %d", r.status), c.quoted(r.message)}, ": ")
+	failure.Reason = redact.Sprintf("the model's server gave an error (%s); %s", said, advice)
+	return failure
+}
+
+// costOf says what a failed request cost: nothing if it cannot have left, no tokens if the server turned it down, and
+// otherwise the most, since the model may have run.
+func costOf(err error, most Usage) Usage {
+	var (
+		refused *rejection
+		network *net.OpError
+	)
+	switch {
+	case errors.As(err, &network) && network.Op == "dial",
+		errors.Is(err, openai.ErrReasoningModelMaxTokensDeprecated), errors.Is(err, openai.ErrChatCompletionInvalidModel):
+		return Usage{}
+	case errors.As(err, &refused):
+		return Usage{Calls: 1}
+	}
+	return most
+}
+
+// quoted makes the server's words fit to show.
+func (c *Client) quoted(words string) redact.Text {
+	return c.redactor.Head([]byte(c.withoutKey(words)), maxQuotedBytes).OneLine()
+}
+
+// withoutKey masks the key, which servers echo, whether or not the redactor was told of it.
+func (c *Client) withoutKey(text string) string {
+	if c.key == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, c.key, "[key]")
+}
