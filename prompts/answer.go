@@ -3,6 +3,7 @@ package prompts
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,6 +23,9 @@ const (
 	// would stand in most logs by chance.
 	minQuoteLetters = 6
 )
+
+// mask matches what the redactor leaves in place of a secret. Its letters say nothing about a fault.
+var mask = regexp.MustCompile(`\[redacted:[^\]]*\]`)
 
 // Answer is an explanation that passed the checks.
 type Answer struct {
@@ -123,7 +127,7 @@ func unfence(content string) string {
 
 func letters(text string) int {
 	n := 0
-	for _, r := range text {
+	for _, r := range mask.ReplaceAllString(text, "") {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			n++
 		}

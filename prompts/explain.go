@@ -17,8 +17,10 @@ import (
 )
 
 const (
-	// maxLabelBytes bounds a title, path, function name or remedy in a prompt.
+	// maxLabelBytes bounds a title, path, function name or remedy in a prompt. So does one labelShare'th of the
+	// budget, so that labels cannot crowd out the evidence.
 	maxLabelBytes = 300
+	labelShare    = 32
 	// minEvidenceBytes is the least of a finding's own line that is worth asking about.
 	minEvidenceBytes = 80
 )
@@ -55,7 +57,7 @@ type Explanation struct {
 // [finding.Finding.Numbered] gives it.
 func Explain(r *redact.Redactor, subject Subject, budget int) (*Explanation, error) {
 	subject.Finding = subject.Finding.Numbered()
-	d := draft{redactor: r, subject: subject, ranked: byUse(subject.Finding.Evidence)}
+	d := draft{redactor: r, subject: subject, ranked: byUse(subject.Finding.Evidence), labelBytes: min(maxLabelBytes, budget/labelShare)}
 	if len(d.ranked) == 0 {
 		return nil, errors.New("the finding has no evidence that an answer could quote")
 	}
@@ -115,10 +117,11 @@ func cutToFit(e finding.Evidence, fits func(...finding.Evidence) bool) finding.E
 
 // draft words one subject with any choice of its evidence. It keeps the first error in err.
 type draft struct {
-	redactor *redact.Redactor
-	subject  Subject
-	ranked   []finding.Evidence
-	err      error
+	redactor   *redact.Redactor
+	subject    Subject
+	ranked     []finding.Evidence
+	labelBytes int
+	err        error
 }
 
 // frame is what the templates see. It holds no watched text: that goes only inside the fence.
@@ -135,7 +138,7 @@ type frame struct {
 func (d *draft) prompt(sent []finding.Evidence) Prompt {
 	f := d.subject.Finding
 	view := frame{Kind: f.Kind, Severity: f.Severity, Status: d.subject.Status, Count: f.Count, Sessions: len(f.Sessions)}
-	parts := []redact.Text{heading(f)}
+	parts := []redact.Text{d.heading(f)}
 	for _, whole := range f.Evidence {
 		if i := indexOf(sent, whole.ID); i >= 0 {
 			parts = append(parts, d.evidence(sent[i]))
@@ -169,7 +172,7 @@ func (d *draft) keep(err error) {
 }
 
 func (d *draft) evidence(e finding.Evidence) redact.Text {
-	place := label(e.Path)
+	place := d.label(e.Path)
 	if e.Line > 0 {
 		place = redact.Sprintf("%s line %d", place, e.Line)
 	}
@@ -179,18 +182,18 @@ func (d *draft) evidence(e finding.Evidence) redact.Text {
 	return redact.Sprintf("Evidence %s, from %s:\n%s", d.redactor.Text(e.ID), place, e.Text)
 }
 
-func heading(f finding.Finding) redact.Text {
-	lines := []redact.Text{redact.Sprintf("Title: %s", label(f.Title))}
+func (d *draft) heading(f finding.Finding) redact.Text {
+	lines := []redact.Text{redact.Sprintf("Title: %s", d.label(f.Title))}
 	if at := f.Location; at != nil {
-		lines = append(lines, redact.Sprintf("Location: %s in %s line %d", label(at.Function), label(at.File), at.Line))
+		lines = append(lines, redact.Sprintf("Location: %s in %s line %d", d.label(at.Function), d.label(at.File), at.Line))
 	}
 	if !f.Remedy.IsZero() {
-		lines = append(lines, redact.Sprintf("Advice already given: %s", label(f.Remedy)))
+		lines = append(lines, redact.Sprintf("Advice already given: %s", d.label(f.Remedy)))
 	}
 	return redact.Join(lines, "\n")
 }
 
-func label(text redact.Text) redact.Text { return text.OneLine().Clip(maxLabelBytes) }
+func (d *draft) label(text redact.Text) redact.Text { return text.OneLine().Clip(d.labelBytes) }
 
 func indexOf(evidence []finding.Evidence, id string) int {
 	return slices.IndexFunc(evidence, func(e finding.Evidence) bool { return e.ID == id })
