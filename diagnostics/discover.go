@@ -1,0 +1,109 @@
+package diagnostics
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// stdin is the path and the key of standard input.
+const stdin = "-"
+
+// Scan is one cycle's look at the sources.
+type Scan struct {
+	settings Settings
+	policy   policy
+	// sources holds those found now and those saved before, by key.
+	sources map[string]*source
+	// found holds the keys of those found now.
+	found map[string]bool
+	// passedOver holds the paths that will not be read, with the reason.
+	passedOver []Reading
+	searched   []string
+}
+
+// Discover finds the sources and pairs them with their saved state. It fails only if that state cannot be decoded.
+func Discover(settings Settings, saved []Saved) (*Scan, error) {
+	s := &Scan{settings: settings, policy: newPolicy(settings), sources: make(map[string]*source, len(saved)), found: map[string]bool{}}
+	for _, state := range saved {
+		src := &source{saved: state}
+		if err := src.restore(settings.Redactor); err != nil {
+			return nil, err
+		}
+		s.sources[state.Source] = src
+	}
+
+	named := slices.DeleteFunc(slices.Clone(settings.Paths), func(path string) bool { return path == stdin })
+	if len(named) < len(settings.Paths) {
+		s.sources[stdin] = &source{saved: Saved{Source: stdin}, file: &tail.Source{Path: stdin}, covered: true}
+	}
+	s.take(tail.Find(named, s.policy.unread), true)
+	places, patterns := agentData(settings.Home, settings.Getenv)
+	s.take(tail.Find(patterns, s.policy.unread), false)
+	s.searched = slices.Concat(settings.Paths, places)
+
+	patterns = append(patterns, named...)
+	for key, src := range s.sources {
+		src.covered = src.file != nil || tail.Covers(patterns, key)
+	}
+	return s, nil
+}
+
+// Searched lists the places in which sources were looked for.
+func (s *Scan) Searched() []redact.Text {
+	places := make([]redact.Text, len(s.searched))
+	for i, place := range s.searched {
+		places[i] = s.settings.Redactor.Text(place)
+	}
+	return places
+}
+
+// take notes what a search found. Where the agents might keep data, finding nothing is not worth a word.
+func (s *Scan) take(found tail.Found, asked bool) {
+	for i, file := range found.Sources {
+		if reason := refusal(file); !reason.IsZero() {
+			s.passOver(tail.Left{Path: file.Path, Skip: tail.Skip{Bytes: size(file.Info), Reason: reason}})
+			continue
+		}
+		if s.sources[file.Path] == nil {
+			s.sources[file.Path] = &source{saved: Saved{Source: file.Path}}
+		}
+		s.sources[file.Path].file, s.found[file.Path] = &found.Sources[i], true
+	}
+	for _, left := range found.Left {
+		if _, err := os.Lstat(left.Path); asked || !errors.Is(err, fs.ErrNotExist) {
+			s.passOver(left)
+		}
+	}
+}
+
+func (s *Scan) passOver(left tail.Left) {
+	reading := Reading{Path: s.settings.Redactor.Text(left.Path), Skipped: []Skip{}}
+	if left.Err != nil {
+		reading.Error = s.settings.Redactor.Text(left.Err.Error())
+	} else {
+		reading.Skipped = append(reading.Skipped, Skip(left.Skip))
+	}
+	s.passedOver = append(s.passedOver, reading)
+}
+
+// ordered returns the sources by key.
+func (s *Scan) ordered() []*source {
+	sources := make([]*source, 0, len(s.sources))
+	for _, key := range slices.Sorted(maps.Keys(s.sources)) {
+		sources = append(sources, s.sources[key])
+	}
+	return sources
+}
+
+func size(info fs.FileInfo) int64 {
+	if info == nil {
+		return 0
+	}
+	return info.Size()
+}

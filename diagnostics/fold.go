@@ -1,0 +1,192 @@
+package diagnostics
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	// maxReaders bounds the files read at once, and so the memory: each reader holds at most one line.
+	maxReaders = 4
+	// batchesPerCommit bounds one transaction. Many small files cost one sync, not one each.
+	batchesPerCommit = 64
+)
+
+// Fold reads what is new in every source, and returns how that went. It hands batches to commit, from one goroutine,
+// and each call is to be one transaction. When ctx ends it commits what it has, and counts the rest as skipped: the next
+// cycle goes on from there. It fails only if commit does.
+func (s *Scan) Fold(ctx context.Context, commit func([]Batch) error) ([]Reading, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	batches, written := make(chan Batch, batchesPerCommit), make(chan error)
+	go func() { written <- write(batches, commit, stop) }()
+
+	sources := s.ordered()
+	readings := make([]*Reading, len(sources))
+	neighbours := s.cursorsByFolder()
+	stages := make([]int, len(sources))
+	for i, src := range sources {
+		stages[i] = stageOf(src)
+	}
+	// A host's files come first and in turn. Its log names sessions by its roster, and a reply that the log shows must
+	// have had time to reach the transcript before that is read.
+	for stage := range lastStage + 1 {
+		var readers errgroup.Group
+		readers.SetLimit(min(runtime.GOMAXPROCS(0), maxReaders))
+		for i, src := range sources {
+			if stages[i] == stage {
+				readers.Go(func() error {
+					readings[i] = (&pass{Scan: s, source: src, batches: batches, neighbours: neighbours}).run(ctx)
+					return nil
+				})
+			}
+		}
+		_ = readers.Wait() // a source's trouble is in its reading
+	}
+	close(batches)
+
+	all := append([]Reading{}, s.passedOver...)
+	for _, reading := range readings {
+		if reading != nil {
+			all = append(all, *reading)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Reading) int { return cmp.Compare(a.Path.String(), b.Path.String()) })
+	return all, <-written
+}
+
+// write commits whatever batches are ready. After a failure it stops the readers, and commits nothing more.
+func write(batches <-chan Batch, commit func([]Batch) error, stop func()) error {
+	var failure error
+	for first := range batches {
+		ready := []Batch{first}
+		for len(ready) < batchesPerCommit && len(batches) > 0 {
+			ready = append(ready, <-batches)
+		}
+		if failure == nil {
+			if failure = commit(ready); failure != nil {
+				stop()
+			}
+		}
+	}
+	return failure
+}
+
+// pass is the reading of one source.
+type pass struct {
+	*Scan
+	*source
+	batches    chan<- Batch
+	neighbours map[string][]namedCursor
+	env        fold.Env
+	reading    Reading
+}
+
+// run returns nil for a source that there is nothing to say about.
+func (p *pass) run(ctx context.Context) *Reading {
+	if p.policy.unread(p.key()) {
+		p.forget(redact.Text{})
+		return nil
+	}
+	if !p.covered || p.leftOut() {
+		return nil
+	}
+	r := p.settings.Redactor
+	p.env = fold.Env{Redactor: r, Now: p.settings.Now, Modified: p.settings.Now.UTC()}
+	p.reading = Reading{Path: r.Text(p.key()), Skipped: []Skip{}}
+	err := p.guarded(ctx)
+	if p.file == nil && err == nil || !p.summary.ExcludedFolder.IsZero() {
+		return nil
+	}
+	if err != nil {
+		p.settled, p.reading.Error = false, r.Text(err.Error())
+	}
+	p.reading.Format = p.summary.Format
+	for _, skip := range p.summary.recentSkips(p.settings.Now) {
+		p.reading.Skipped = append(p.reading.Skipped, skip.Skip)
+	}
+	return &p.reading
+}
+
+// guarded reads the source. A panic costs this source alone, and only what has not been committed.
+func (p *pass) guarded(ctx context.Context) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = errors.Join(fmt.Errorf("snagwatch failed on this file, which is a bug: %v", cause), p.restore(p.settings.Redactor))
+		}
+	}()
+	if p.file == nil {
+		return p.missing()
+	}
+	if info := p.file.Info; info != nil && info.ModTime().Before(p.settings.Now) {
+		p.env.Modified = info.ModTime().UTC()
+	}
+	if format := snapshotFormat(p.key()); format != "" {
+		err = p.readSnapshot(ctx, format)
+	} else {
+		err = p.readLines(ctx)
+	}
+	if errors.Is(err, fs.ErrNotExist) && !p.file.Named {
+		p.file = nil
+		return p.missing()
+	}
+	return err
+}
+
+// missing notes that a source has vanished. Agents delete old transcripts, so that is no error. A file that exists but
+// was not found lies in a folder that could not be listed, which is reported on its own.
+func (p *pass) missing() error {
+	if _, err := os.Lstat(p.key()); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	p.settled = true
+	if p.summary.Gone || p.saved.Summary == nil {
+		return nil
+	}
+	p.summary.Gone = true
+	return p.commit()
+}
+
+// commit hands over the state with what has been learned since the last commit.
+func (p *pass) commit() error {
+	changed, err := p.save()
+	if occurrences := p.env.Take(); err == nil && (changed || len(occurrences) > 0) {
+		p.batches <- Batch{Saved: p.saved, Occurrences: occurrences}
+	}
+	return err
+}
+
+// leftOut reports whether the source is a transcript of an excluded project, and forgets it if that is news.
+func (p *pass) leftOut() bool {
+	if folder := p.summary.ExcludedFolder; !folder.IsZero() {
+		if p.policy.exclude.hasFolder(folder) {
+			return true
+		}
+		p.summary = summary{}
+	}
+	if t := p.summary.Transcript; t != nil && p.policy.exclude.hasFolder(t.Main().Folder) {
+		p.forget(t.Main().Folder)
+		return true
+	}
+	return false
+}
+
+// forget drops all that is known of the source, but for the folder that excludes it, if one does.
+func (p *pass) forget(folder redact.Text) {
+	*p.source = source{saved: Saved{Source: p.key()}, summary: summary{ExcludedFolder: folder}}
+	if !folder.IsZero() {
+		_, _ = p.save() // one string cannot fail to encode
+	}
+	p.batches <- Batch{Saved: p.saved, Forget: true}
+}

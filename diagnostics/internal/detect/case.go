@@ -1,0 +1,96 @@
+package detect
+
+import (
+	"strings"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// Case is one tree of sessions, with what is known of the world around it.
+type Case struct {
+	Root     *session.Tree
+	Format   *transcript.Format
+	Redactor *redact.Redactor
+	Now      time.Time
+	// Writer is the root session's process.
+	Writer transcript.Writer
+	// Sleeps are the spans in which the machine was asleep.
+	Sleeps []Span
+	// Closed is when an app that hosts the session last closed its turn, or zero.
+	Closed time.Time
+}
+
+// Span is a stretch of time.
+type Span struct{ From, To time.Time }
+
+// State returns the state of a member of the tree, which speaks for all below it.
+func (c *Case) State(member *session.Tree) string {
+	busy := c.busy(member)
+	switch {
+	case busy == nil && (member.Ended || member != c.Root || c.Writer.Life == probe.Gone):
+		return "ended"
+	case busy == nil:
+		return "idle"
+	case c.Writer.Life == probe.Gone:
+		return "died"
+	case busy.Waiting():
+		return "waiting"
+	case c.silence(member) >= stallAfter:
+		return "stalled"
+	}
+	return "working"
+}
+
+// Activity names the call that a member of the tree is busy with, if any.
+func (c *Case) Activity(member *session.Tree) redact.Text {
+	if busy := c.busy(member); busy != nil && len(busy.Calls) > 0 {
+		return busy.Calls[len(busy.Calls)-1].Label
+	}
+	return redact.Text{}
+}
+
+// busy returns the session at or below member that has open work. A turn that the host has closed is not open.
+func (c *Case) busy(member *session.Tree) *session.Tree {
+	if c.Closed.After(c.Root.Moved()) {
+		return nil
+	}
+	return member.Busy()
+}
+
+// silence returns for how long nothing at or below member has moved, leaving out the time that the machine slept.
+func (c *Case) silence(member *session.Tree) time.Duration { return c.awakeSince(member.Moved()) }
+
+// awakeSince needs Sleeps in order of their start.
+func (c *Case) awakeSince(since time.Time) time.Duration {
+	awake := c.Now.Sub(since)
+	for _, sleep := range c.Sleeps {
+		from, to := max(sleep.From.UnixNano(), since.UnixNano()), min(sleep.To.UnixNano(), c.Now.UnixNano())
+		if to > from {
+			awake -= time.Duration(to - from)
+			since = time.Unix(0, to) // two witnesses of one sleep count once
+		}
+	}
+	return awake
+}
+
+// resumeCommand takes the root session up again in its folder. A folder that redaction has changed, or that no
+// quoting makes safe in every shell, is left out.
+func (c *Case) resumeCommand() redact.Text {
+	command := c.Format.ResumeCommand + " " + c.Root.ID
+	folder := c.Root.Folder.String()
+	rest, underHome := strings.CutPrefix(folder, "~/")
+	switch {
+	case strings.ContainsAny(folder, "[…\\\n\t"):
+	case underHome:
+		command = "cd ~/" + shellquote.Join(rest) + " && " + command
+	case strings.HasPrefix(folder, "/"):
+		command = "cd " + shellquote.Join(folder) + " && " + command
+	}
+	return c.Redactor.Text(command)
+}

@@ -1,0 +1,36 @@
+package detect
+
+// session.died: work is open, nobody aborted it, and a lock or pid file names a process that is gone. Key: the root
+// session.
+//
+// Look-alikes: a stale lock beside a finished turn, and a transcript with no lock at all, which proves nothing.
+
+import (
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+func died(c *Case) *finding.Finding {
+	if c.State(c.Root) != "died" {
+		return nil
+	}
+	words := wording{
+		title:   redact.Const("Process gone while the model was answering"),
+		remedy:  redact.Const("Resume the session and ask again. The answer that was being written was not saved."),
+		command: c.resumeCommand(),
+	}
+	if activity := c.Activity(c.Root); !activity.IsZero() {
+		words.title = redact.Sprintf("Process gone during %s", quoted(activity))
+		words.remedy = redact.Const("Check what that call left half done, then resume the session.")
+	}
+	f := newFinding(finding.ID(finding.SessionDied, c.Root.ID), finding.SessionDied, c.Root.ID, words, c.busy(c.Root).Last, c.lockEvidence())
+	return &f
+}
+
+func (c *Case) lockEvidence() finding.Evidence {
+	text := redact.Const("no process holds this lock")
+	if c.Writer.PID != 0 {
+		text = redact.Sprintf("names process %d, which is no longer %s", c.Writer.PID, c.Redactor.Text(c.Format.Agent))
+	}
+	return finding.Evidence{Path: c.Redactor.Text(c.Writer.Path), Text: text}
+}

@@ -1,0 +1,143 @@
+// Package detect holds the rules about sessions and transcripts, one file for each kind of finding.
+//
+// A rule that must count events watches each step as a transcript is folded, and keeps what it needs in Memory. A rule
+// about the present judges a Case. Neither reads a file or a clock.
+package detect
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// maxThreads bounds the sub-agents that are kept for one file. The tokens of an older one pass to its parent.
+const maxThreads = 64
+
+// Transcript is the saved state of one transcript file.
+type Transcript struct {
+	// Threads holds the file's own session, then the sub-agents that share the file.
+	Threads []*Thread `json:"threads"`
+	// Reader is the state of the agent's reader.
+	Reader   json.RawMessage     `json:"reader,omitempty"`
+	Salvager transcript.Salvager `json:"salvager,omitzero"`
+	// Named says that the session's id is settled. Until then it is the file's name.
+	Named bool `json:"named,omitempty"`
+	// Lines and Known count the lines with anything on them, and the records that the reader understood.
+	Lines int64 `json:"lines"`
+	Known int64 `json:"known"`
+	// Clock is the time of the newest record that had one.
+	Clock time.Time `json:"clock,omitzero"`
+
+	format *transcript.Format
+	reader transcript.Reader
+	step   session.Step
+}
+
+// Thread is one session, with what the rules remember about it.
+type Thread struct {
+	session.Summary
+	Memory Memory `json:"memory,omitzero"`
+}
+
+// NewTranscript returns the state of a transcript that has not been read yet.
+func NewTranscript(format *transcript.Format, path string, partial bool) *Transcript {
+	id, parent := format.Identify(path)
+	main := &Thread{}
+	main.ID = transcript.SafeID(cmp.Or(id, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))))
+	main.Parent, main.Partial = transcript.SafeID(parent), partial
+	return &Transcript{Threads: []*Thread{main}, Named: id != ""}
+}
+
+// Begin makes the state ready for more lines of the file at path.
+func (t *Transcript) Begin(format *transcript.Format, path string) error {
+	t.format, t.reader = format, format.NewReader(path)
+	if len(t.Reader) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(t.Reader, t.reader); err != nil {
+		return fmt.Errorf("decode the state of the %s reader: %w", format.Agent, err)
+	}
+	return nil
+}
+
+// Line folds the next line.
+func (t *Transcript) Line(env *fold.Env, line tail.Line) {
+	records, damage := t.Salvager.Records(line)
+	if len(records) == 0 && damage == transcript.Sound {
+		return
+	}
+	t.Lines++
+	t.step.Env, t.step.Line = env, line
+	if damage != transcript.Sound && damage != transcript.Joined {
+		for _, thread := range t.Threads {
+			thread.Doubt()
+		}
+	}
+	for _, record := range records {
+		if t.reader.Read(gjson.Parse(record), t.event) {
+			t.Known++
+		}
+	}
+}
+
+// Flush makes the state ready to be saved or judged.
+func (t *Transcript) Flush(*fold.Env) (err error) {
+	for _, thread := range t.Threads {
+		thread.Settle()
+	}
+	t.step = session.Step{}
+	t.Reader, err = json.Marshal(t.reader)
+	return err
+}
+
+// Main returns the file's own session.
+func (t *Transcript) Main() *Thread { return t.Threads[0] }
+
+func (t *Transcript) event(event transcript.Event) {
+	if !event.Time.IsZero() {
+		t.Clock = event.Time
+	}
+	if event.Time = t.Clock; event.Time.IsZero() {
+		event.Time = t.step.Env.Modified
+	}
+	if event.Info.ID != "" && event.Thread == "" && !t.Named {
+		t.Main().ID, t.Named = transcript.SafeID(event.Info.ID), true
+	}
+	thread := t.thread(event.Thread)
+	t.step.Event = event
+	change := thread.Apply(&t.step)
+	watch(&moment{Step: &t.step, Change: change, thread: thread, format: t.format})
+}
+
+func (t *Transcript) thread(id string) *Thread {
+	main := t.Main()
+	if id == "" {
+		return main
+	}
+	id = transcript.SafeID(id)
+	if i := slices.IndexFunc(t.Threads, func(thread *Thread) bool { return thread.ID == id }); i >= 0 {
+		return t.Threads[i]
+	}
+	if len(t.Threads) > maxThreads {
+		oldest := 1 + max(slices.IndexFunc(t.Threads[1:], func(thread *Thread) bool { return !thread.Open }), 0)
+		main.Absorb(&t.Threads[oldest].Summary)
+		t.Threads = slices.Delete(t.Threads, oldest, oldest+1)
+	}
+	child := &Thread{}
+	child.Identity = main.Identity
+	child.ID, child.Parent, child.Author, child.Title = id, main.ID, "", redact.Text{}
+	t.Threads = append(t.Threads, child)
+	return child
+}

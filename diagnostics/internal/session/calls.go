@@ -1,0 +1,113 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	// maxCalls bounds the calls in flight. Agents run a few dozen at most; beyond that the oldest is no longer followed.
+	maxCalls = 64
+	maxEarly = 16
+)
+
+// Call is a tool call in flight.
+type Call struct {
+	ID    string           `json:"id"`
+	Class transcript.Class `json:"class,omitempty"`
+	// Label is the command, or the tool's name and target.
+	Label redact.Text      `json:"label"`
+	Start finding.Evidence `json:"start"`
+	// Resume is the first resume that found it open.
+	Resume *finding.Evidence `json:"resume,omitempty"`
+	// Doubtful says that its result may have been in a line that could not be read.
+	Doubtful bool `json:"doubtful,omitempty"`
+}
+
+// Change is what one step did to the calls in flight.
+type Change struct {
+	// Finished is the call that a real result closed.
+	Finished *Call
+	// Orphans are the calls whose real results can no longer be expected.
+	Orphans []Call
+}
+
+// track pairs calls with their results.
+func (s *Summary) track(step *Step) Change {
+	switch step.Type {
+	case transcript.CallStart:
+		s.start(step)
+	case transcript.CallEnd:
+		return s.finish(step)
+	case transcript.Resume:
+		for i := range s.Calls {
+			if s.Calls[i].Resume == nil {
+				s.Calls[i].Resume = new(step.Evidence())
+			}
+		}
+	case transcript.Abort:
+		s.Calls = nil
+	case transcript.Shutdown:
+		return s.orphanAll()
+	case transcript.Prompt:
+		if step.Origin == transcript.Person || step.Origin == transcript.Automatic {
+			return s.orphanAll()
+		}
+	case transcript.Reply, transcript.TurnEnd, transcript.Failure:
+		if !step.More {
+			// The model went on without them. That loses nothing, unless a resume came between.
+			s.Calls = slices.DeleteFunc(s.Calls, func(call Call) bool { return call.Resume == nil })
+			return s.orphanAll()
+		}
+	}
+	return Change{}
+}
+
+func (s *Summary) orphanAll() Change {
+	change := Change{Orphans: s.Calls}
+	s.Calls = nil
+	return change
+}
+
+func (s *Summary) start(step *Step) {
+	id := transcript.SafeID(step.ID)
+	if i := slices.Index(s.Early, id); i >= 0 {
+		s.Early = slices.Delete(s.Early, i, i+1)
+		return
+	}
+	name := step.CallLabel()
+	s.Calls = push(s.Calls, Call{
+		ID: id, Class: step.Tool.Class, Label: name, Doubtful: !Pairable(id),
+		Start: step.Env.Evidence(step.Line, step.Time, redact.Sprintf("call started: %s", name)),
+	}, maxCalls)
+}
+
+func (s *Summary) finish(step *Step) Change {
+	id := transcript.SafeID(step.ID)
+	i := slices.IndexFunc(s.Calls, func(call Call) bool { return call.ID == id })
+	if i < 0 {
+		if Pairable(id) {
+			s.Early = push(s.Early, id, maxEarly)
+		}
+		return Change{}
+	}
+	call := s.Calls[i]
+	s.Calls = slices.Delete(s.Calls, i, i+1)
+	if step.Outcome == transcript.Interrupted {
+		return Change{Orphans: []Call{call}}
+	}
+	return Change{Finished: &call}
+}
+
+// Doubt notes that a line could not be read, so the calls in flight may have their results there.
+func (s *Summary) Doubt() {
+	for i := range s.Calls {
+		s.Calls[i].Doubtful = true
+	}
+}
+
+// Pairable reports whether an id tells one call from another. Tools that share transcripts mask some ids.
+func Pairable(id string) bool { return id != "" && id != "REDACTED" }

@@ -1,0 +1,51 @@
+package session
+
+import (
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+var stepNames = map[transcript.Type]redact.Text{
+	transcript.Prompt:           redact.Const("prompt"),
+	transcript.Request:          redact.Const("request sent to the model"),
+	transcript.Reply:            redact.Const("reply"),
+	transcript.CallStart:        redact.Const("call started"),
+	transcript.ApprovalAsked:    redact.Const("approval requested"),
+	transcript.ApprovalAnswered: redact.Const("approval answered"),
+	transcript.TurnEnd:          redact.Const("turn ended"),
+	transcript.Abort:            redact.Const("stopped by the user"),
+	transcript.Failure:          redact.Const("provider error"),
+	transcript.Resume:           redact.Const("session resumed"),
+	transcript.Shutdown:         redact.Const("session shut down"),
+	transcript.ChildStart:       redact.Const("sub-agent started"),
+	transcript.ChildEnd:         redact.Const("sub-agent ended"),
+}
+
+var outcomeNames = map[transcript.Outcome]redact.Text{
+	transcript.Succeeded:   redact.Const("call succeeded"),
+	transcript.Failed:      redact.Const("call failed"),
+	transcript.Interrupted: redact.Const("made-up result"),
+	transcript.Refused:     redact.Const("call refused"),
+}
+
+// Evidence returns the step's place, and says in words what stands there. The record itself is mostly envelope.
+func (s *Step) Evidence() finding.Evidence {
+	name, detail := stepNames[s.Type], s.Env.Redactor.Head([]byte(s.Text), fold.EvidenceBytes).OneLine()
+	switch s.Type {
+	case transcript.CallStart:
+		detail = s.CallLabel()
+	case transcript.CallEnd:
+		name = outcomeNames[s.Outcome]
+	}
+	return s.Env.Evidence(s.Line, s.Time, redact.Join([]redact.Text{name, detail}, ": "))
+}
+
+// CallLabel names the call that the step starts: by its command, or else by its tool and target.
+func (s *Step) CallLabel() redact.Text {
+	if s.Tool.Class == transcript.Shell && s.Tool.Target != "" {
+		return label(s.Env.Redactor, s.Tool.Target)
+	}
+	return label(s.Env.Redactor, s.Tool.Name+" "+s.Tool.Target)
+}

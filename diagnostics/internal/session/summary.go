@@ -1,0 +1,186 @@
+// Package session folds a session's events into a small summary, and joins summaries into trees.
+package session
+
+import (
+	"slices"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// The bounds of a summary's lists. The oldest entry makes room.
+const (
+	maxPrompts  = 16
+	maxChildren = 64
+	maxWaits    = 16
+)
+
+// Summary is all that is kept about a session. Its size does not depend on the session's length.
+type Summary struct {
+	Identity
+	// Partial says that the start was not read.
+	Partial bool `json:"partial,omitempty"`
+
+	// Open says that the agent owes an answer. Ended says that its process has shut down since it last worked.
+	Open  bool `json:"open,omitempty"`
+	Ended bool `json:"ended,omitempty"`
+	// Calls are in flight, Waits are the approvals that are pending, and Children are the sub-agents still running.
+	Calls    []Call   `json:"calls,omitempty"`
+	Waits    []string `json:"waits,omitempty"`
+	Children []string `json:"children,omitempty"`
+	// Early holds the ids of results that were written before their calls.
+	Early []string `json:"early,omitempty"`
+
+	// LastActive is when work last moved. LastEvent also counts what is no progress, such as a resume.
+	LastActive time.Time `json:"last_active,omitzero"`
+	LastEvent  time.Time `json:"last_event,omitzero"`
+	LastReply  time.Time `json:"last_reply,omitzero"`
+	// Cut is when all running work was last cut off, its sub-agents' too.
+	Cut     time.Time   `json:"cut,omitzero"`
+	Prompts []time.Time `json:"prompts,omitempty"`
+	// Last is the newest step, as of the last call to Settle.
+	Last finding.Evidence `json:"last,omitzero"`
+
+	Tokens Tokens `json:"tokens"`
+
+	// unsettled is the newest step. It is redacted once a batch, not once an event.
+	unsettled Step
+}
+
+// Tokens are a session's totals.
+type Tokens struct {
+	Input  int64 `json:"input"`
+	Cached int64 `json:"cached"`
+	Output int64 `json:"output"`
+}
+
+// Step is an event with its place in the transcript. Its Time is never zero.
+type Step struct {
+	transcript.Event
+	Env  *fold.Env
+	Line tail.Line
+}
+
+// Apply takes in the next step, and returns what that did to the open calls.
+func (s *Summary) Apply(step *Step) Change {
+	switch step.Type {
+	case transcript.Meta:
+		s.describe(step.Env.Redactor, step.Info)
+		return Change{}
+	case transcript.Usage:
+		s.count(step)
+		return Change{}
+	case transcript.Resume, transcript.Shutdown:
+	default:
+		s.LastActive = later(s.LastActive, step.Time)
+	}
+	s.LastEvent = later(s.LastEvent, step.Time)
+	if step.Type != transcript.Progress && step.Type != transcript.TurnEnd {
+		s.unsettled = *step
+	}
+	change := s.track(step)
+	s.advance(step, change)
+	return change
+}
+
+// advance keeps the state of the turn.
+func (s *Summary) advance(step *Step, change Change) {
+	switch step.Type {
+	case transcript.Prompt:
+		s.prompt(step)
+	case transcript.Reply:
+		s.Open, s.Ended, s.LastReply = true, false, later(s.LastReply, step.Time)
+	case transcript.Request, transcript.CallStart:
+		s.Open, s.Ended = true, false
+	case transcript.CallEnd:
+		if step.Outcome == transcript.Interrupted {
+			s.Open, s.Cut = false, step.Time
+		}
+		if change.Finished != nil && len(s.Calls) == 0 {
+			s.Waits = nil
+		}
+	case transcript.ApprovalAsked:
+		s.Waits = push(s.Waits, transcript.SafeID(step.ID), maxWaits)
+	case transcript.ApprovalAnswered:
+		s.Waits = without(s.Waits, transcript.SafeID(step.ID))
+	case transcript.ChildStart:
+		s.Children = push(without(s.Children, transcript.SafeID(step.ID)), transcript.SafeID(step.ID), maxChildren)
+	case transcript.ChildEnd:
+		s.Children = without(s.Children, transcript.SafeID(step.ID))
+	case transcript.TurnEnd, transcript.Failure:
+		s.Open, s.Waits = false, nil
+	case transcript.Abort, transcript.Shutdown:
+		s.Open, s.Waits, s.Children, s.Cut = false, nil, nil, step.Time
+		s.Ended = s.Ended || step.Type == transcript.Shutdown
+	case transcript.Resume:
+		// A running call may survive a resume. A request to the model does not, or else its answer reopens the turn.
+		s.Open, s.Ended = s.Open && len(s.Calls) > 0, false
+	}
+}
+
+func (s *Summary) prompt(step *Step) {
+	s.Open, s.Ended = true, false
+	if step.Origin != transcript.Person && step.Origin != transcript.Steering {
+		return
+	}
+	s.Waits, s.Prompts = nil, push(s.Prompts, step.Time, maxPrompts)
+	if s.Title.IsZero() {
+		s.Title = label(step.Env.Redactor, step.Text)
+	}
+}
+
+func (s *Summary) count(step *Step) {
+	if !step.Copied {
+		s.Tokens.Input += step.Usage.Input
+		s.Tokens.Cached += step.Usage.Cached
+		s.Tokens.Output += step.Usage.Output
+	}
+}
+
+// Absorb takes over the totals of a sub-agent that is no longer kept on its own.
+func (s *Summary) Absorb(child *Summary) {
+	s.count(&Step{Event: transcript.Event{Usage: transcript.Tokens(child.Tokens)}})
+}
+
+// Settle brings Last up to date. Call it before the summary is saved or judged.
+func (s *Summary) Settle() {
+	if s.unsettled.Type != 0 {
+		s.Last, s.unsettled = s.unsettled.Evidence(), Step{}
+	}
+}
+
+// Waiting reports whether the session waits for a person.
+func (s *Summary) Waiting() bool {
+	asks := func(call Call) bool { return call.Class == transcript.Ask }
+	return s.Open && (len(s.Waits) > 0 || slices.ContainsFunc(s.Calls, asks))
+}
+
+// labelBytes bounds a title or the name of a call.
+const labelBytes = 160
+
+func label(r *redact.Redactor, text string) redact.Text {
+	return r.Head([]byte(text), 2*labelBytes).OneLine().Clip(labelBytes)
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// push appends to a list that keeps its newest limit entries.
+func push[T any](list []T, entry T, limit int) []T {
+	if len(list) >= limit {
+		list = slices.Delete(list, 0, len(list)-limit+1)
+	}
+	return append(list, entry)
+}
+
+func without(list []string, entry string) []string {
+	return slices.DeleteFunc(list, func(s string) bool { return s == entry })
+}

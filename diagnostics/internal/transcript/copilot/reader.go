@@ -1,0 +1,167 @@
+package copilot
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+)
+
+type reader struct {
+	path string
+	// Copied is how many more records were copied from another session's folder.
+	Copied int `json:"copied,omitempty"`
+	// Answered holds the threads whose model round has, so far, an answer that asks for no tool.
+	Answered map[string]bool `json:"answered,omitempty"`
+	Ledger   tokenLedger     `json:"tokens"`
+}
+
+// maxThreads bounds Answered. Entries last for one round, so only damage could fill it.
+const maxThreads = 64
+
+// Read implements transcript.Reader.
+func (r *reader) Read(record gjson.Result, emit func(transcript.Event)) bool {
+	var kind string
+	var data gjson.Result
+	var base transcript.Event
+	record.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "type":
+			kind = value.Str
+		case "data":
+			data = value
+		case "timestamp":
+			base.Time = transcript.Time(value)
+		case "agentId":
+			base.Thread = value.Str
+		}
+		return true
+	})
+	if kind == "session.start" && r.Copied == 0 {
+		r.Copied = copiedRecords(r.path, data.Get("sessionId").Str)
+	}
+	if base.Thread == "" && (strings.HasPrefix(kind, "assistant.") || strings.HasPrefix(kind, "tool.")) {
+		base.Thread = data.Get("parentToolCallId").Str // older versions give a sub-agent no id of its own
+	}
+	base.Copied, r.Copied = r.Copied > 0, max(r.Copied-1, 0)
+	say := func(event transcript.Event) {
+		event.Time, event.Thread, event.Copied = base.Time, base.Thread, base.Copied
+		emit(event)
+	}
+	if used := r.Ledger.read(kind, data); used != (transcript.Tokens{}) {
+		say(transcript.Event{Type: transcript.Usage, Usage: used})
+	}
+	if strings.HasPrefix(kind, "subagent.") {
+		subagent(kind, data, base, emit)
+		return true
+	}
+	return lifecycle(kind, data, say) || r.conversation(kind, data, base.Thread, say) || tools(kind, data, say) || routine(kind)
+}
+
+func lifecycle(kind string, data gjson.Result, say func(transcript.Event)) bool {
+	switch kind {
+	case "session.start":
+		info := place(data.Get("context"))
+		info.ID, info.Version = data.Get("sessionId").Str, data.Get("copilotVersion").Str
+		info.Author, info.Folder = info.ID, cmp.Or(info.Folder, data.Get("workingDirectory").Str)
+		say(transcript.Event{Type: transcript.Meta, Info: info})
+	case "session.context_changed":
+		say(transcript.Event{Type: transcript.Meta, Info: place(data)})
+	case "session.title_changed":
+		say(transcript.Event{Type: transcript.Meta, Info: transcript.Info{Title: data.Get("title").Str}})
+	case "session.resume":
+		say(transcript.Event{Type: transcript.Meta, Info: place(data.Get("context"))})
+		say(transcript.Event{Type: transcript.Resume})
+	case "session.shutdown":
+		say(transcript.Event{Type: transcript.Shutdown})
+	case "session.error":
+		say(transcript.Event{Type: transcript.Failure, Text: data.Get("message").Str, Status: int(data.Get("statusCode").Int())})
+	case "abort":
+		say(transcript.Event{Type: transcript.Abort})
+	default:
+		return false
+	}
+	return true
+}
+
+func place(context gjson.Result) transcript.Info {
+	return transcript.Info{
+		Folder:     context.Get("cwd").Str,
+		Repository: transcript.First(context, "repository", "gitRoot"),
+		Branch:     context.Get("branch").Str,
+	}
+}
+
+// conversation reads prompts and answers. Copilot's "turn" is one model round: the prompt is done only when a round
+// ends whose answer asked for no tool.
+func (r *reader) conversation(kind string, data gjson.Result, thread string, say func(transcript.Event)) bool {
+	switch kind {
+	case "user.message":
+		say(transcript.Event{Type: transcript.Prompt, Text: data.Get("content").Str, Origin: origin(data)})
+	case "assistant.turn_start":
+		delete(r.Answered, thread)
+		say(transcript.Event{Type: transcript.Request})
+	case "assistant.message":
+		say(transcript.Event{Type: transcript.Reply, Text: data.Get("content").Str})
+		delete(r.Answered, thread)
+		if !data.Get("toolRequests.0").Exists() {
+			if r.Answered == nil || len(r.Answered) >= maxThreads {
+				r.Answered = map[string]bool{}
+			}
+			r.Answered[transcript.SafeID(thread)] = true
+		}
+	case "assistant.turn_end":
+		if r.Answered[transcript.SafeID(thread)] {
+			say(transcript.Event{Type: transcript.TurnEnd})
+		}
+		delete(r.Answered, transcript.SafeID(thread))
+	case "session.task_complete", "session.idle":
+		say(transcript.Event{Type: transcript.TurnEnd})
+	default:
+		return false
+	}
+	return true
+}
+
+func origin(prompt gjson.Result) transcript.Origin {
+	switch {
+	case prompt.Get("isAutopilotContinuation").Bool():
+		return transcript.Automatic
+	case prompt.Get("delivery").Str == "steering":
+		return transcript.Steering
+	case strings.HasPrefix(prompt.Get("source").Str, "skill"), prompt.Get("source").Str == "system":
+		return transcript.Notice
+	}
+	return transcript.Person
+}
+
+// subagent tells both the parent and the child, whose id the envelope carries.
+func subagent(kind string, data gjson.Result, base transcript.Event, emit func(transcript.Event)) {
+	child := base
+	child.Thread = cmp.Or(base.Thread, data.Get("toolCallId").Str)
+	parent := transcript.Event{Time: base.Time, Copied: base.Copied, ID: child.Thread}
+	switch kind {
+	case "subagent.started":
+		child.Type, child.Info.Title = transcript.Meta, transcript.First(data, "agentDescription", "agentDisplayName", "agentName")
+		parent.Type = transcript.ChildStart
+	case "subagent.completed", "subagent.failed":
+		child.Type, parent.Type = transcript.Shutdown, transcript.ChildEnd
+		emit(transcript.Event{Type: transcript.TurnEnd, Time: base.Time, Thread: child.Thread})
+	default:
+		return
+	}
+	emit(child)
+	emit(parent)
+}
+
+// routine reports whether a record that yields no event is of a family that Copilot writes.
+func routine(kind string) bool {
+	family, _, _ := strings.Cut(kind, ".")
+	switch family {
+	case "session", "system", "assistant", "tool", "hook", "skill":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,52 @@
+package copilot
+
+import (
+	"github.com/tidwall/gjson"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+)
+
+// tokenLedger counts each token once. Current versions record every request. Older ones give only each message's
+// output, and the totals of one process's run when it shuts down.
+type tokenLedger struct {
+	// PerRequest is set once a usage record has been seen. From then on shutdown totals are cumulative, and ignored.
+	PerRequest bool `json:"per_request,omitempty"`
+	// Output is what messages have reported since the process started.
+	Output int64 `json:"output,omitempty"`
+}
+
+func (l *tokenLedger) read(kind string, data gjson.Result) transcript.Tokens {
+	switch {
+	case kind == "session.usage_record":
+		l.PerRequest = true
+		return tokens(data.Get("usage"))
+	case kind == "session.compaction_complete": // in neither the usage records nor the totals
+		return tokens(data.Get("compactionTokensUsed"))
+	case l.PerRequest:
+	case kind == "assistant.message":
+		output := data.Get("outputTokens").Int()
+		l.Output += output
+		return transcript.Tokens{Output: output}
+	case kind == "session.resume":
+		l.Output = 0
+	case kind == "session.shutdown":
+		var total transcript.Tokens
+		data.Get("modelMetrics").ForEach(func(_, model gjson.Result) bool {
+			used := tokens(model.Get("usage"))
+			total.Input, total.Cached, total.Output = total.Input+used.Input, total.Cached+used.Cached, total.Output+used.Output
+			return true
+		})
+		total.Output, l.Output = max(total.Output-l.Output, 0), 0
+		return total
+	}
+	return transcript.Tokens{}
+}
+
+func tokens(usage gjson.Result) transcript.Tokens {
+	either := func(current, older string) int64 { return max(usage.Get(current).Int(), usage.Get(older).Int()) }
+	return transcript.Tokens{
+		Input:  either("inputTokens", "input"),
+		Cached: either("cacheReadTokens", "cachedInput"),
+		Output: either("outputTokens", "output"),
+	}
+}

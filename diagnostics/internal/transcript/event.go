@@ -1,0 +1,115 @@
+// Package transcript is the neutral language of agent sessions. One subpackage for each agent turns that agent's
+// records into these events, and nothing downstream knows any agent's format.
+package transcript
+
+import "time"
+
+// Type says what happened.
+type Type uint8
+
+// The types of event. Each comment names the fields that it uses.
+const (
+	// Meta tells something about the session (Info). It is no sign of progress.
+	Meta Type = iota + 1
+	// Prompt gives the agent work (Text, Origin). Text that no person typed and that starts no work is no event.
+	Prompt
+	// Request says that the model has been asked and has not answered yet.
+	Request
+	// Reply is a real answer of the model (Text, which may be empty). It comes before that answer's calls. More is set
+	// on the later parts of an answer that is recorded in several.
+	Reply
+	// CallStart opens a tool call (ID, Tool).
+	CallStart
+	// CallEnd closes one (ID, Outcome, and its output as Text, without what differs from run to run, such as timings).
+	CallEnd
+	// ApprovalAsked and ApprovalAnswered enclose a wait for a person (ID).
+	ApprovalAsked
+	ApprovalAnswered
+	// TurnEnd says that the agent has finished with the prompt. A repeat is harmless, and more work reopens the turn.
+	TurnEnd
+	// Abort says that a person stopped the turn.
+	Abort
+	// Failure is a provider's error that ended the turn (Text, Status).
+	Failure
+	// Usage adds to the token counts (Usage). It is no sign of progress.
+	Usage
+	// Resume says that a process or client took the session up again.
+	Resume
+	// Shutdown says that a process let go of the session.
+	Shutdown
+	// Progress is any other sign that work is moving.
+	Progress
+	// ChildStart and ChildEnd enclose the run of a sub-agent (ID is its session's), which may outlast the turn.
+	ChildStart
+	ChildEnd
+)
+
+// Event is one thing that happened in a session. Its strings are raw, and may keep the whole record alive: clone or
+// redact what is to be kept.
+type Event struct {
+	Type Type
+	// Time is zero if the record has none.
+	Time time.Time
+	// Thread is the id of the sub-agent whose event this is, where sub-agents share their parent's file.
+	Thread string
+	// Copied marks history that another transcript also holds, and whose tokens are counted there.
+	Copied bool
+
+	ID      string
+	Text    string
+	More    bool
+	Origin  Origin
+	Outcome Outcome
+	// Status is the HTTP status, or 0 if it is unknown.
+	Status int
+	Tool   Tool
+	Usage  Tokens
+	Info   Info
+}
+
+// Origin says where a prompt came from.
+type Origin uint8
+
+// The origins of a prompt.
+const (
+	// Person typed it while the agent was idle, or is the parent of this sub-agent.
+	Person Origin = iota
+	// Steering was typed into a turn that is still running.
+	Steering
+	// Automatic is the agent telling itself to carry on.
+	Automatic
+	// Notice is news that wakes the agent, such as the end of a background task.
+	Notice
+)
+
+// Outcome says how a call ended.
+type Outcome uint8
+
+// The outcomes of a call.
+const (
+	Succeeded Outcome = iota
+	// Failed includes a command that exited with an error, whatever the agent calls that.
+	Failed
+	// Interrupted is a result that the agent made up, because it never got the real one.
+	Interrupted
+	// Refused means that a person denied or stopped the call.
+	Refused
+)
+
+// Tokens is what one request used, or a correction to what was reported before. Input includes Cached.
+type Tokens struct {
+	Input, Cached, Output int64
+}
+
+// Info describes a session. An empty field changes nothing.
+type Info struct {
+	// ID is the session's id, for a file whose path does not tell it. Parent is its parent's.
+	ID, Parent string
+	// Author is the id of the session that first wrote the records which follow. It differs in copied history.
+	Author  string
+	Version string
+	// Folder is the working directory. Repository is the repository's URL, name or root folder.
+	Folder, Repository, Branch string
+	// Title is a name that a person or the agent gave to the session.
+	Title string
+}

@@ -1,0 +1,86 @@
+package transcript
+
+import (
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
+)
+
+// Format is all that is known about one agent.
+type Format struct {
+	// Agent is its name in reports.
+	Agent string
+	// Folder is where its data lies under a home folder, with forward slashes.
+	Folder string
+	// Relocated returns the other places where its data may lie. Getenv reads the agent's own variables.
+	Relocated func(home string, getenv func(string) string) []string
+	// Transcripts and Logs are globs under such a place. Its own logs are never read: healthy runs fill them with errors.
+	Transcripts, Logs []string
+	// Recognise reports whether a record, one of a file's first, can only be this agent's.
+	Recognise func(record gjson.Result) bool
+	// Identify returns the ids that a transcript's path tells, if any.
+	Identify func(path string) (id, parent string)
+	// NewReader returns a pointer to an empty reader, into which saved state may be decoded.
+	NewReader func(path string) Reader
+	// Writer looks for the process that holds a session. It is nil if the agent leaves no trace of one.
+	Writer func(path, id string) Writer
+	// MarksApprovals says that every wait for a person's approval is recorded.
+	MarksApprovals bool
+	// ResumeCommand, followed by a session's id, takes that session up again.
+	ResumeCommand string
+}
+
+// Reader turns one file's records into events. Its exported fields are its state between cycles: JSON, small, bounded,
+// and with no text from the transcript but ids. Any cutting of a file into cycles must yield the same events.
+type Reader interface {
+	// Read reports whether the record is of a type that it knows, also if that yields no event.
+	Read(record gjson.Result, emit func(Event)) (known bool)
+}
+
+// Writer is what a lock or pid file says of a session's process.
+type Writer struct {
+	Life probe.Life
+	// Path is that file, and PID the process that it names, or 0.
+	Path string
+	PID  int
+}
+
+// maxID bounds an id that is stored.
+const maxID = 128
+
+// SafeID cuts an id down to what is harmless in a terminal, a shell and a file name, since ids are stored unredacted.
+func SafeID(id string) string {
+	safe := []byte(id[:min(len(id), maxID)])
+	for i, c := range safe {
+		word := c >= '0' && c <= '9' || c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z'
+		if !word && (i == 0 || !strings.ContainsRune(".:-", rune(c))) {
+			safe[i] = '_'
+		}
+	}
+	return string(safe)
+}
+
+// Time reads an RFC 3339 time or epoch milliseconds. It returns zero for anything else.
+func Time(value gjson.Result) time.Time {
+	if value.Type == gjson.Number && value.Num > 0 && value.Num < 1e14 {
+		return time.UnixMilli(value.Int()).UTC()
+	}
+	at, err := time.Parse(time.RFC3339Nano, value.Str)
+	if err != nil || at.UTC().Year() > 9999 || at.Year() < 1970 {
+		return time.Time{}
+	}
+	return at.UTC()
+}
+
+// First returns the first of an object's fields that holds a string which is not empty.
+func First(object gjson.Result, fields ...string) string {
+	for _, field := range fields {
+		if s := object.Get(field).Str; s != "" {
+			return s
+		}
+	}
+	return ""
+}

@@ -1,0 +1,163 @@
+package transcript
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
+)
+
+// Damage is what is wrong with a line.
+type Damage uint8
+
+// The sorts of damage.
+const (
+	Sound Damage = iota
+	// NULs is a run of zero bytes.
+	NULs
+	// Joined is several whole records on one line.
+	Joined
+	// Torn is the start of a record, then a whole one.
+	Torn
+	// Broken is a line with no whole record. It may turn out to be the first piece of a Split one.
+	Broken
+	// Piece is a further such line.
+	Piece
+	// Split is the last piece of a record that raw line breaks spread over several lines.
+	Split
+)
+
+const (
+	// maxPieces and maxSplitBytes bound the attempt to rejoin a split record.
+	maxPieces     = 2000
+	maxSplitBytes = 4 << 20
+	// maxJoined bounds the records taken from one line.
+	maxJoined = 64
+)
+
+// Salvager gets the whole records out of a file's lines, damaged or not.
+type Salvager struct {
+	// Start is the offset of the first of the Pieces lines that have not made a record yet. Their text is never stored:
+	// a later cycle reads it from the file again.
+	Start  int64 `json:"start,omitempty"`
+	Pieces int   `json:"pieces,omitempty"`
+
+	joined []byte
+	one    [1]string
+}
+
+// Whole reports whether a last line with no newline is finished: it is a whole record, or it holds a zero byte, which
+// no writer is in the middle of writing.
+func Whole(last []byte) bool {
+	return bytes.IndexByte(last, 0) >= 0 || bytes.HasSuffix(bytes.TrimSpace(last), []byte("}")) && gjson.ValidBytes(last)
+}
+
+// Records returns the whole records that a line holds or completes. The slice is valid until the next call.
+func (s *Salvager) Records(line tail.Line) ([]string, Damage) {
+	text := strings.TrimSpace(string(line.Text))
+	if isRecord(text) {
+		s.Pieces, s.joined, s.one[0] = 0, nil, text
+		return s.one[:], Sound
+	}
+	if text == "" && s.Pieces == 0 {
+		return nil, Sound
+	}
+	if strings.IndexByte(text, 0) >= 0 {
+		s.Pieces, s.joined = 0, nil
+		records, _ := fromEnd(strings.ReplaceAll(text, "\x00", ""))
+		return records, NULs
+	}
+	if s.Pieces > 0 {
+		if record, ok := s.rejoin(line); ok {
+			return []string{record}, Split
+		}
+		return nil, Piece
+	}
+	switch records, rest := fromEnd(text); {
+	case rest == "":
+		return records, Joined
+	case len(records) > 0 && strings.Contains(records[0], `"timestamp"`): // else it is only a part of the broken record
+		return records, Torn
+	}
+	s.Start, s.Pieces, s.joined = line.Offset, 1, slices.Clone(line.Text[:min(len(line.Text), maxSplitBytes)])
+	return nil, Broken
+}
+
+// rejoin adds a piece, and returns the record if that completes it.
+func (s *Salvager) rejoin(line tail.Line) (string, bool) {
+	s.Pieces++
+	if s.Pieces > maxPieces || line.Offset+int64(len(line.Text))-s.Start > maxSplitBytes {
+		s.joined = nil
+		return "", false
+	}
+	if s.joined == nil {
+		s.joined = reread(line.Path, s.Start, line.Offset)
+	}
+	s.joined = append(append(s.joined, `\n`...), line.Text...)
+	if !bytes.HasSuffix(s.joined, []byte("}")) {
+		return "", false
+	}
+	record := strings.ReplaceAll(string(s.joined), "\t", `\t`)
+	if !isRecord(record) {
+		return "", false
+	}
+	s.Pieces, s.joined = 0, nil
+	return record, true
+}
+
+// reread returns the pieces that an earlier cycle saw. If it cannot, the record simply stays broken.
+func reread(path string, from, to int64) []byte {
+	file, err := os.Open(path)
+	if err != nil {
+		return []byte{}
+	}
+	defer file.Close()
+	text := make([]byte, max(to-from, 0))
+	n, _ := file.ReadAt(text, from)
+	text = bytes.TrimSuffix(bytes.ReplaceAll(text[:n], []byte("\r\n"), []byte("\n")), []byte("\n"))
+	return bytes.ReplaceAll(text, []byte("\n"), []byte(`\n`))
+}
+
+func isRecord(text string) bool { return strings.HasPrefix(text, "{") && gjson.Valid(text) }
+
+// fromEnd takes whole records off the end of text, and returns them in order with what is left before them.
+func fromEnd(text string) (records []string, rest string) {
+	for len(records) < maxJoined {
+		text = strings.TrimSpace(text)
+		start := openingBrace(text)
+		if start < 0 || !isRecord(text[start:]) {
+			break
+		}
+		records, text = append(records, text[start:]), text[:start]
+	}
+	slices.Reverse(records)
+	return records, text
+}
+
+// openingBrace returns where the object that ends text begins, or -1.
+func openingBrace(text string) int {
+	if !strings.HasSuffix(text, "}") {
+		return -1
+	}
+	depth, quoted := 0, false
+	for i := len(text) - 1; i >= 0; i-- {
+		switch c := text[i]; {
+		case c == '"':
+			if backslashes := i - len(strings.TrimRight(text[:i], `\`)); backslashes%2 == 0 {
+				quoted = !quoted
+			}
+		case quoted:
+		case c == '}':
+			depth++
+		case c == '{':
+			if depth--; depth == 0 {
+				return i
+			}
+		}
+	}
+	return -1
+}

@@ -1,0 +1,123 @@
+package diagnostics
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/detect"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/polypilot"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript/copilot"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// Judge returns what is true now, from the summaries, the processes that hold sessions, and the time.
+func (s *Scan) Judge() Verdict {
+	sources := s.ordered()
+	j := judgement{
+		Scan:    s,
+		Verdict: Verdict{Covered: map[string]bool{}, Settled: map[string]bool{}, Private: map[string]bool{}, Sessions: []Session{}},
+		hosts:   s.hosts(sources),
+		origins: map[*session.Summary]*source{},
+	}
+	summaries, copilots := map[string][]*session.Summary{}, map[string]*source{}
+	for _, src := range sources {
+		j.mark(src)
+		t := src.summary.Transcript
+		if t == nil || src.summary.Gone {
+			continue
+		}
+		for _, thread := range t.Threads {
+			summaries[src.summary.Format] = append(summaries[src.summary.Format], &thread.Summary)
+			j.origins[&thread.Summary] = src
+		}
+		if src.summary.Format == copilot.Format.Agent {
+			copilots[t.Main().ID] = src
+		}
+	}
+	for _, format := range formats {
+		for _, root := range session.Forest(summaries[format.Agent]) {
+			j.tree(format, root)
+		}
+	}
+	for folder, home := range j.hosts {
+		for _, condition := range s.judgeHost(folder, home, copilots) {
+			j.raise(condition)
+		}
+	}
+	slices.SortStableFunc(j.Conditions, func(a, b finding.Condition) int { return cmp.Compare(a.ID, b.ID) })
+	return j.Verdict
+}
+
+// judgement is a Verdict in the making.
+type judgement struct {
+	*Scan
+	Verdict
+	hosts   map[string]*polypilot.Home
+	origins map[*session.Summary]*source
+}
+
+func (j *judgement) mark(src *source) {
+	if src.covered {
+		j.Covered[src.key()] = true
+	}
+	if src.settled {
+		j.Settled[src.key()] = true
+	}
+	t := src.summary.Transcript
+	if j.policy.private.hasPath(src.key()) || t != nil && j.policy.private.hasFolder(t.Main().Folder) {
+		j.Private[src.key()] = true
+	}
+}
+
+// raise keeps a condition if everything that it rests on was read to the end.
+func (j *judgement) raise(condition finding.Condition) {
+	condition.Basis = slices.DeleteFunc(condition.Basis, func(key string) bool { return key == "" })
+	if !slices.ContainsFunc(condition.Basis, func(key string) bool { return !j.Settled[key] }) {
+		j.Conditions = append(j.Conditions, condition)
+	}
+}
+
+func (j *judgement) tree(format *transcript.Format, root *session.Tree) {
+	c := &detect.Case{Root: root, Format: format, Redactor: j.settings.Redactor, Now: j.settings.Now}
+	if format.Writer != nil {
+		c.Writer = format.Writer(j.origins[root.Summary].key(), root.ID)
+	}
+	for _, home := range j.hosts {
+		if closed := home.TurnClosed(root.ID); closed.After(c.Closed) {
+			c.Closed = closed
+		}
+		for _, sleep := range home.Sleeps() {
+			c.Sleeps = append(c.Sleeps, detect.Span(sleep))
+		}
+	}
+	slices.SortFunc(c.Sleeps, func(a, b detect.Span) int { return a.From.Compare(b.From) })
+
+	var basis []string
+	for member := range root.All {
+		if key := j.origins[member.Summary].key(); !slices.Contains(basis, key) {
+			basis = append(basis, key)
+		}
+		j.Sessions = append(j.Sessions, j.session(c, member))
+	}
+	for _, f := range c.Judge() {
+		j.raise(finding.Condition{Finding: f, Basis: slices.Clone(basis)})
+	}
+}
+
+func (j *judgement) session(c *detect.Case, member *session.Tree) Session {
+	moved := member.Moved()
+	if moved.IsZero() {
+		moved = j.origins[member.Summary].summary.Transcript.Clock
+	}
+	return Session{
+		ID: member.ID, Agent: c.Format.Agent, Version: member.Version, Parent: member.Parent, State: c.State(member),
+		Project: member.Project(c.Redactor), Folder: member.Folder, Branch: member.Branch, Title: member.Title,
+		LastActive: moved, Activity: c.Activity(member), Partial: member.Partial,
+		Health: Health{Score: 100, Status: "healthy", Risks: []redact.Text{}},
+		Tokens: Tokens(member.Tokens),
+		Source: j.origins[member.Summary].key(),
+	}
+}

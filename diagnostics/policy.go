@@ -1,0 +1,97 @@
+package diagnostics
+
+import (
+	"bytes"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// policy says what is not read, and what must not leave the machine.
+type policy struct {
+	own              []string
+	exclude, private selection
+}
+
+// selection is a list of globs. One that matches a folder matches all below it, and one with no slash matches a name
+// at any depth.
+type selection struct {
+	paths []string
+	// folders holds the same globs as they read after redaction, since that is how a project's folder is stored.
+	folders []string
+}
+
+func newPolicy(settings Settings) policy {
+	p := policy{exclude: newSelection(settings.Redactor, settings.Exclude), private: newSelection(settings.Redactor, settings.Private)}
+	for _, own := range settings.Own {
+		if own == "" {
+			continue
+		}
+		if absolute, err := filepath.Abs(own); err == nil {
+			p.own = append(p.own, absolute)
+		}
+		if resolved, err := filepath.EvalSymlinks(own); err == nil {
+			p.own = append(p.own, resolved)
+		}
+	}
+	return p
+}
+
+// maskBrackets makes the brackets of a mask plain characters, on both sides of a match.
+var maskBrackets = strings.NewReplacer("[", "(", "]", ")")
+
+func newSelection(r *redact.Redactor, globs []string) selection {
+	var s selection
+	for _, glob := range globs {
+		glob = strings.TrimSuffix(filepath.ToSlash(glob), "/")
+		if !strings.Contains(glob, "/") {
+			glob = "**/" + glob
+		}
+		s.paths = append(s.paths, glob)
+		s.folders = append(s.folders, glob, maskBrackets.Replace(r.Text(glob).String()))
+	}
+	return s
+}
+
+func (s selection) hasPath(file string) bool { return matchesAbove(s.paths, filepath.ToSlash(file)) }
+
+func (s selection) hasFolder(folder redact.Text) bool {
+	return !folder.IsZero() && matchesAbove(s.folders, maskBrackets.Replace(strings.ReplaceAll(folder.String(), `\`, "/")))
+}
+
+func matchesAbove(globs []string, name string) bool {
+	for len(globs) > 0 {
+		if matchesAny(globs, name) {
+			return true
+		}
+		parent := path.Dir(name)
+		if parent == name || parent == "." {
+			break
+		}
+		name = parent
+	}
+	return false
+}
+
+// unread reports whether a file or folder is left out without a word.
+func (p policy) unread(file string) bool {
+	return p.exclude.hasPath(file) || slices.ContainsFunc(p.own, func(own string) bool {
+		return file == own || strings.HasPrefix(file, own) && os.IsPathSeparator(file[len(own)])
+	})
+}
+
+// ownReport matches the start of a report that snagwatch wrote, in any format.
+var ownReport = regexp.MustCompile(`^(?:(?:# )?snagwatch: |\{\s*"schema":\s*\d+,\s*"now":)`)
+
+// ownLogLine reports whether snagwatch logged a line, which may stand among other programs' in a system log.
+func ownLogLine(text []byte) bool { return bytes.Contains(text, []byte("app=snagwatch")) }
+
+func exists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
+}
