@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
-	"unicode/utf8"
 )
 
 // Text is text that has been through a [Redactor], or that is a constant of the program. It holds no known secret,
@@ -54,17 +53,17 @@ func (t Text) IsZero() bool { return t.s == "" }
 // MarshalText implements encoding.TextMarshaler.
 func (t Text) MarshalText() ([]byte, error) { return []byte(t.s), nil }
 
-// Clip cuts the text to at most limit bytes, and marks a cut with an ellipsis.
+const ellipsis = "…"
+
+// Clip cuts the text to at most limit bytes, never within a character or a mask, and marks a cut with an ellipsis.
 func (t Text) Clip(limit int) Text {
-	const ellipsis = "…"
 	if len(t.s) <= limit {
 		return t
 	}
-	end := max(limit-len(ellipsis), 0)
-	for end > 0 && !utf8.RuneStart(t.s[end]) {
-		end--
+	if limit < len(ellipsis) {
+		return Text{}
 	}
-	return Text{t.s[:end] + ellipsis}
+	return Text{t.s[:maskStart(t.s, runeStart(t.s, limit-len(ellipsis)))] + ellipsis}
 }
 
 // OneLine returns the text with each run of white space as one space.

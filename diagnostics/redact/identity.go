@@ -1,0 +1,190 @@
+package redact
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// maxUserinfo is how far a URL is searched for the @ that ends its credentials. A password that runs on beyond it is
+// masked without one.
+const maxUserinfo = 256
+
+var (
+	// notDomains end names that have an @ but are not addresses: systemd units and image files.
+	notDomains = setOf(`service socket target timer mount slice scope path device swap automount
+		png jpg jpeg gif svg webp js json ts css tgz patch`)
+	// notPeople are the folders beside home folders.
+	notPeople = setOf("shared public default linuxbrew")
+	// homeParents are folders in which a "home" or "Users" still holds home folders.
+	homeParents = setOf("var usr export mnt media data host nfs net private backup rootfs")
+)
+
+// userinfo masks the password, or the lone token, in the URL whose authority starts at start.
+func (sc *scanner) userinfo(start int) int {
+	s := sc.s
+	colon, sign, i := -1, -1, start
+	for ; i < len(s) && !is(s[i], space) && s[i] != '"' && (colon >= 0 || i-start < maxUserinfo); i++ {
+		c := s[i]
+		if n := maskLen(s[i:]); n > 0 {
+			i += n - 1
+		} else if c == '@' {
+			sign = i
+		} else if c == ':' && colon < 0 && sign < 0 {
+			colon = i
+		} else if c == '[' && colon < 0 || strings.HasPrefix(s[i:], "://") {
+			break
+		} else if (c == '/' || c == '?' || c == '#' || c == ',' || c == '\\') && (sign >= 0 || colon < 0 || all(s[colon+1:i], digit)) {
+			break
+		}
+	}
+	switch {
+	case sign < 0 && (colon >= 0 && i-colon > maxUserinfo || i-start >= maxUserinfo):
+		i = max(i, skip(s, i, dotted))
+		sc.mark(max(colon+1, start), i, maskSecret)
+		return i
+	case sign < 0:
+		return 0
+	case colon < 0:
+		colon = sign
+	case !placeholder(s[colon+1 : sign]):
+		sc.mark(colon+1, sign, maskSecret)
+	}
+	if random(s[start:colon]) {
+		sc.mark(start, colon, maskSecret)
+	}
+	return sign + 1
+}
+
+// address handles the @ at i, which may be in an e-mail address or in a Go MySQL data source name.
+func (sc *scanner) address(i int) {
+	s := sc.s
+	if strings.HasPrefix(s[i:], "@tcp(") || strings.HasPrefix(s[i:], "@unix(") {
+		from := max(i-maxUserinfo, 0)
+		from += strings.LastIndexAny(s[from:i], " \t\n\"") + 1
+		if colon := strings.IndexByte(s[from:i], ':'); colon >= 0 {
+			sc.mark(from+colon+1, i, maskSecret)
+		}
+		return
+	}
+	start, end := i, i+1
+	for start > 0 && (is(s[start-1], dotted|plus) || s[start-1] == '%' || alphabetic(s, runeStart(s, start-1))) {
+		start--
+	}
+	for end < len(s) && (is(s[end], alnum|dash|dot) || alphabetic(s, runeStart(s, end))) {
+		end++
+	}
+	start, end = min(afterEscape(s, start), i), skipBack(s, end, dot|dash)
+	local, domain := s[start:i], s[i+1:end]
+	last := strings.LastIndexByte(domain, '.')
+	if local == "" || local == "git" || last < 1 || version(domain) {
+		return
+	}
+	if top := domain[last+1:]; len(top) >= 2 && count(top, digit|dash) == 0 && !notDomains.has(top) {
+		sc.mark(start, end, maskEmail)
+	}
+}
+
+// alphabetic reports whether a letter of a script that puts spaces between words, such as é or ж, starts at i.
+func alphabetic(s string, i int) bool {
+	c, n := utf8.DecodeRuneInString(s[i:])
+	return n == 2 && c >= 'À'
+}
+
+// version reports whether what follows an @ is a number such as 1.2.3 or 1000.serv…, and not a domain such as 163.com.
+func version(s string) bool {
+	s = strings.TrimPrefix(s, "v")
+	end := skip(s, 0, digit)
+	return end > 0 && at(s, end) == '.' && (is(at(s, end+1), digit) || strings.HasPrefix("service", s[end+1:]))
+}
+
+// homeSpellings returns each home folder as it may be written, and its owner as Claude Code's project folders spell it.
+func homeSpellings(homes []string) (spellings, users []string) {
+	for _, home := range homes {
+		home = strings.TrimRight(home, `/\`)
+		last := strings.LastIndexAny(home, `/\`)
+		if last < 0 || strings.Trim(home, `./\~`) == "" {
+			continue
+		}
+		spellings = append(spellings, home)
+		if strings.Contains(home, `\`) {
+			for _, separator := range []string{`/`, `\\`, `\\\\`} {
+				spellings = append(spellings, strings.ReplaceAll(home, `\`, separator))
+			}
+		}
+		users = append(users, home[last+1:], strings.NewReplacer(".", "-", "_", "-", " ", "-").Replace(home[last+1:]))
+	}
+	return spellings, users
+}
+
+func (sc *scanner) homeFolders(homes []string) {
+	s := sc.s
+	for _, home := range homes {
+		for i := strings.Index(s, home); i >= 0; i = indexFrom(s, home, i+1) {
+			end := i + len(home)
+			opens := startsAfter(s, i, dotted) && at(s, i-1) != '~' && !(i > 0 && closesMask(s, i))
+			if opens && !is(at(s, skip(s, end, dot)), base64URL) && !(end < len(s) && alphabetic(s, end)) {
+				sc.mark(i, end, maskHome)
+			}
+		}
+	}
+}
+
+// userFolder handles the path separator at i, which may open /home/NAME or \Users\NAME.
+func (sc *scanner) userFolder(i int) {
+	s := sc.s
+	drive := at(s, i-1) == ':' || s[i] == '\\'
+	start := i + 1
+	switch rest := s[start:]; {
+	case strings.HasPrefix(rest, "home"):
+		start += len("home")
+	case strings.HasPrefix(rest, "Users"), drive && strings.HasPrefix(rest, "users"):
+		start += len("Users")
+	default:
+		return
+	}
+	if at(s, start) != s[i] {
+		return
+	}
+	parent := nameBefore(s, i)
+	if len(parent) > 1 && parent[0] != '-' && !homeParents.has(parent) || parent == "." || at(s, i-1) == '~' {
+		return
+	}
+	start = max(start+1, skipBackslashes(s, start))
+	end := personEnd(s, start)
+	if drive && at(s, end) == ' ' {
+		if surname := personEnd(s, end+1); surname > end+1 && at(s, surname) == s[i] {
+			end = surname
+		}
+	}
+	if !notPeople.has(s[start:end]) {
+		sc.mark(start, end, maskUser)
+	}
+}
+
+func personEnd(s string, start int) int {
+	end := start
+	for end < len(s) && (is(s[end], dotted) || s[end] >= utf8.RuneSelf && !strings.HasPrefix(s[end:], ellipsis)) {
+		end++
+	}
+	return max(skipBack(s, end, dot), start)
+}
+
+// dashedFolder handles the dash at i, which may open -home-NAME or C--Users-NAME. Where a name with a dash of its own
+// ends is known only for the configured homes.
+func (sc *scanner) dashedFolder(i int) {
+	s := sc.s
+	rest, ok := strings.CutPrefix(s[i:], "-Users-")
+	if !ok && at(s, i-1) != '-' {
+		rest, ok = strings.CutPrefix(s[i:], "-home-")
+	}
+	if !ok {
+		return
+	}
+	n := skip(rest, 0, word|dot)
+	for _, user := range sc.users {
+		if strings.HasPrefix(rest, user) && !is(at(rest, len(user)), alnum) {
+			n = max(n, len(user))
+		}
+	}
+	sc.mark(len(s)-len(rest), len(s)-len(rest)+n, maskUser)
+}

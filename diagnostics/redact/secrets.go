@@ -1,0 +1,162 @@
+package redact
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"unsafe"
+)
+
+const (
+	// maxWord is the longest run that is searched for tokens inside it, and the longest token. Beyond it is a blob.
+	maxWord = 512
+	// maxKeyBlock is how far after a BEGIN line the key's body is read.
+	maxKeyBlock = 16 << 10
+	// minKeyBody is the length of the shortest private key, an Ed25519 one, in base64.
+	minKeyBody = 64
+)
+
+// Secret is a live-looking credential. It holds nothing of the value.
+type Secret struct {
+	// Type is a name for people, such as "GitHub token".
+	Type Text
+	// Offset is where the credential starts.
+	Offset int
+	// Fingerprint is a one-way hash, equal for equal credentials however they are escaped.
+	Fingerprint string
+}
+
+// Secrets finds the credentials of well-known shapes and the private keys in a raw transcript line, in order. It is
+// for raising an alarm, so unlike [Redactor.Text] it leaves out examples, fillers and whatever else is doubtful.
+func (r *Redactor) Secrets(b []byte) []Secret {
+	// A copy would cost as much as the search. Nothing that is returned refers to s.
+	s := unsafe.String(unsafe.SliceData(b), len(b))
+	found := r.privateKeys(s)
+	for start, end := nextRun(s, 0); start < end; start, end = nextRun(s, end) {
+		if end-start > maxWord {
+			continue
+		}
+		first := wordStart(s, start)
+		for i := first; i+minRun <= end; i++ {
+			if openingIndex[pair(s, i)] == 0 || i > first && !is(s[i-1], slash|dot) && (i > first+1 || is(s[first], alnum)) {
+				continue
+			}
+			if t, ok := tokenAt(s, i); ok && t.live(s, i <= first+1) && !r.kept(s[i:t.end]) {
+				found = append(found, Secret{Const(t.name), i, fingerprint(s[i:t.end])})
+				i = t.end
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b Secret) int { return a.Offset - b.Offset })
+	return found
+}
+
+// wordStart skips the end of an escape or a colour code at the start of a run.
+func wordStart(s string, start int) int {
+	if c := at(s, start-1); c == '[' || c == ';' {
+		if end := skip(s, start, digit); at(s, end) == 'm' || at(s, end) == 'K' {
+			return end + 1
+		}
+	}
+	return afterEscape(s, start)
+}
+
+// live reports whether a token could be real. Inside a run, it needs a prefix that plain base64 cannot spell.
+func (t token) live(s string, opensRun bool) bool {
+	prefix, body := s[t.start:t.body], s[t.body:t.end]
+	switch {
+	case t.traits&minor != 0, at(s, t.end) == '*', strings.HasPrefix(s[t.end:], "..."), strings.HasPrefix(s[t.end:], ellipsis):
+		return false
+	case all(prefix, base64Std) && (!opensRun || is(at(s, t.end), alnum|plus|equals) || len(prefix) <= 4 && len(body) > t.least+16):
+		return false
+	case t.body-t.start == len("AKIA") && t.shape.body == upper|digit:
+		return len(body) == t.least && !filler(body)
+	case prefix == "sk-" && (len(body) < 32 || len(body) > 64):
+		return false
+	}
+	return !filler(body) && (random(body) || count(body, upper)*5 >= len(body) && count(body, lower)*5 >= len(body))
+}
+
+// filler reports whether a body was typed by a person: it has a telling word, a long sequence, or little variety.
+func filler(body string) bool {
+	const longestSequence = 6
+	folded := strings.ToLower(body)
+	for _, w := range [...]string{"example", "sample", "placeholder", "dummy", "redacted", "changeme", "xxxxx", "your_", "your-", "faketoken", "fakekey", "testtoken", "testkey"} {
+		if strings.Contains(folded, w) {
+			return true
+		}
+	}
+	var seen [256]bool
+	distinct, sequence := 0, 1
+	for i := range len(body) {
+		if !seen[body[i]] {
+			seen[body[i]] = true
+			distinct++
+		}
+		if sequence++; i == 0 || folded[i] != folded[i-1] && folded[i] != folded[i-1]+1 {
+			sequence = 1
+		}
+		if sequence > longestSequence {
+			return true
+		}
+	}
+	return distinct < min(len(body)/2, 10)
+}
+
+func (r *Redactor) privateKeys(s string) (found []Secret) {
+	for begin, ok := nextArmour(s, 0); ok; {
+		next, more := nextArmour(s, begin.end)
+		end := min(len(s), begin.end+maxKeyBlock)
+		if more {
+			end = min(end, next.start)
+		}
+		if begin.begins {
+			if body := keyMaterial(s[begin.end:end]); len(body) >= minKeyBody && !r.kept(body) {
+				found = append(found, Secret{Const("Private key"), begin.start, fingerprint(body)})
+			}
+		}
+		begin, ok = next, more
+	}
+	return found
+}
+
+// keyMaterial joins the full lines of a key's body. It is empty for a body that is elided or made up.
+func keyMaterial(block string) string {
+	const fullLine, variety = 60, 24
+	if v, ok := decodeJSON(block); ok {
+		block = v.text
+	}
+	sc := scanner{s: block}
+	sc.keyLines(0, len(block), keyPatience)
+	var body strings.Builder
+	for _, sp := range sc.found {
+		if strings.HasPrefix(block[sp.end:], "...") {
+			return ""
+		}
+		if sp.end-sp.start >= fullLine {
+			body.WriteString(block[sp.start:sp.end])
+		}
+	}
+	characters := []byte(body.String())
+	slices.Sort(characters)
+	if len(slices.Compact(characters)) < variety || strings.Contains(body.String(), "EXAMPLE") {
+		return ""
+	}
+	return body.String()
+}
+
+// kept reports whether one of the user's exceptions covers the whole credential.
+func (r *Redactor) kept(credential string) bool {
+	for _, keep := range r.keep {
+		if keep.FindString(credential) == credential {
+			return true
+		}
+	}
+	return false
+}
+
+func fingerprint(credential string) string {
+	sum := sha256.Sum256([]byte("snagwatch secret\x00" + credential))
+	return hex.EncodeToString(sum[:8])
+}

@@ -1,0 +1,293 @@
+package redact
+
+import "strings"
+
+// form is how a value was introduced.
+type form struct {
+	secrecy
+	name string
+	// prose is set where a sentence could follow as well as a value, and leads where the name opens its line.
+	prose, leads bool
+}
+
+var (
+	// noValue are words that say there is no secret here, or give its type.
+	noValue = setOf(`true false null nil none undefined unset empty yes no on off redacted hidden masked string str int
+		bool boolean number bytes any optional required include omit same-origin`)
+	// proseWords open the messages that follow "password:" and its like.
+	proseWords = setOf(`a an the is was are has have must should can cannot could does did not to for of in and or if it
+		this that with from at as be will you your please see run use set check expired invalid missing incorrect wrong
+		failed failure error denied permission authentication access unauthorized forbidden unknown unexpected unable too
+		bad ok success accepted rejected changed updated revoked valid found command connection context timeout option
+		flag argument requires instead`)
+	schemes = setOf("bearer basic token digest negotiate ntlm apikey api-key key bot oauth ssws splunk aws4-hmac-sha256")
+	// cookieAttributes are the parts of Set-Cookie that are not cookies.
+	cookieAttributes = setOf("path domain expires max-age samesite priority")
+)
+
+// value masks the value at i, if there is one, and returns its end.
+func (sc *scanner) value(i int, f form) int {
+	s := sc.s
+	if at(s, i) == '[' && maskLen(s[i:]) == 0 {
+		return sc.list(i+1, f)
+	}
+	if c := at(s, i); (c == 'b' || c == 'u' || c == 'r') && is(at(s, i+1), quote) {
+		i++ // a Python literal
+	}
+	if open := skipBackslashes(s, i); is(at(s, open), quote) {
+		return sc.quoted(open+1, open-i, f)
+	}
+	if f.secrecy == doubtfulName {
+		return sc.doubtful(i)
+	}
+	if c := at(s, i); f.prose && f.leads && (c == '|' || c == '>') && at(s, skip(s, i+1, dash|plus)) == '\n' {
+		return sc.blockScalar(skip(s, i+1, dash|plus))
+	}
+	if f.secrecy == cookieName {
+		if end := sc.cookies(i, len(s)); end > 0 {
+			return end
+		}
+	}
+	if end := skip(s, i, base64URL); at(s, end) == ' ' && schemes.has(s[i:end]) {
+		return sc.credentials(skip(s, end, blank), f)
+	}
+	return sc.bare(i, f)
+}
+
+// doubtful masks the word at i if it looks generated.
+func (sc *scanner) doubtful(i int) int {
+	const least = 16
+	s, end := sc.s, i
+	for is(at(s, end), runChar) || at(s, end) == '%' || at(s, end) == '~' {
+		end++
+	}
+	value := s[i:end]
+	mixed := len(value) >= 20 && count(value, upper)*5 >= len(value) && count(value, lower)*5 >= len(value)
+	if len(value) < least || !mixed && (!random(value) || value[0] == '/' || uuid(value)) {
+		return 0
+	}
+	end = skip(s, end, equals)
+	sc.mark(i, end, maskSecret)
+	return end
+}
+
+func uuid(s string) bool {
+	return len(s) >= 36 && s[8] == '-' && s[13] == '-' && s[18] == '-' && s[23] == '-'
+}
+
+func (sc *scanner) list(i int, f form) int {
+	s := sc.s
+	if first := skipBackslashes(s, skip(s, i, space)); !is(at(s, first), quote) {
+		if at(s, i) == '[' || at(s, i) == '{' || f.prose && at(s, i-2) == ' ' && !f.leads {
+			return 0
+		}
+		return sc.value(i, f)
+	}
+	for end := 0; ; {
+		i = skip(s, i, space)
+		open := skipBackslashes(s, i)
+		if !is(at(s, open), quote) {
+			return end
+		}
+		sc.quoted(open+1, open-i, f)
+		end = quotedEnd(s, open+1, open-i)
+		if i = skipBackslashes(s, end) + 1; at(s, i) != ',' {
+			return 0
+		}
+		i++
+	}
+}
+
+// quoted masks a value whose opening quote, escaped by depth backslashes, is just before start.
+func (sc *scanner) quoted(start, depth int, f form) int {
+	s := sc.s
+	if f.secrecy == doubtfulName {
+		return sc.doubtful(start)
+	}
+	if strings.IndexByte(",})] ", at(s, start)) >= 0 && !is(at(s, start+1), alnum) {
+		return 0 // The quote closes a string that ended in the name.
+	}
+	end := quotedEnd(s, start, depth)
+	if f.secrecy == cookieName && sc.cookies(start, end) > 0 {
+		return end
+	}
+	if scheme := skip(s, start, base64URL); scheme < end && s[scheme] == ' ' && schemes.has(s[start:scheme]) {
+		start = scheme + 1
+	}
+	if f.harmless(s[start:end]) {
+		return 0
+	}
+	sc.mark(start, end, maskSecret)
+	return end
+}
+
+// quotedEnd finds the end of a string at its depth of nesting. One that is never closed ends with its line.
+func quotedEnd(s string, start, depth int) int {
+	for i := start; i < len(s); i++ {
+		next := skipBackslashes(s, i)
+		escapes := next - i
+		if at(s, next) == '\n' {
+			return next
+		}
+		if s[next] == s[start-1] && (escapes < depth || escapes%(2*depth+2) == depth) {
+			return next - min(escapes, depth)
+		}
+		i = next
+	}
+	return len(s)
+}
+
+// credentials masks what follows a scheme such as Bearer: one word, or a list of parameters.
+func (sc *scanner) credentials(i int, f form) int {
+	s := sc.s
+	end := skip(s, i, letter)
+	if at(s, end) == '=' && !is(at(s, end+1), equals|space) && end-i <= len("credential") && f.secrecy == authorization {
+		end = len(s)
+		if n := strings.IndexByte(s[i:], '\n'); n >= 0 {
+			end = i + n
+		}
+		sc.mark(i, end, maskSecret)
+		return end
+	}
+	if is(at(s, skipBackslashes(s, i)), quote) {
+		return sc.value(i, f)
+	}
+	f.prose = true
+	return sc.bare(i, f)
+}
+
+func (sc *scanner) bare(i int, f form) int {
+	s := sc.s
+	if c := at(s, i); c == '{' || c == '<' && at(s, skip(s, i+1, base64URL|blank)) == '>' {
+		return 0 // a nested object, or a blank to fill in
+	}
+	if end := skip(s, i, word|dot); end > i && (at(s, end) == '(' || at(s, end) == '[') && !random(s[i:end]) &&
+		count(s[i:end], digit) == 0 && maskLen(s[end:]) == 0 {
+		return 0 // code that fetches the secret
+	}
+	end := bareEnd(s, i)
+	if f.harmless(s[i:end]) || f.prose && f.sentence(s[i:end], s[end:]) {
+		return 0
+	}
+	// A YAML passphrase may be several words.
+	for f.prose && f.secrecy == passwordName && at(f.name, 0) != '-' && at(s, end) == ' ' && is(at(s, end+1), alnum) {
+		next := s[end:bareEnd(s, end+1)]
+		if strings.ContainsAny(next, "=:") || !f.leads && !random(next) {
+			break
+		}
+		end += len(next)
+	}
+	sc.mark(i, end, maskSecret)
+	return end
+}
+
+// bareEnd finds the end of a value without quotes. A password can hold any punctuation, so a separator ends it only
+// if the next pair, or no more of a word, follows.
+func bareEnd(s string, start int) int {
+	end := start
+	for ; end < len(s) && !is(s[end], space); end++ {
+		c, next := s[end], at(s, end+1)
+		if c == '\\' {
+			after := skipBackslashes(s, end)
+			if is(at(s, after), quote|space) || afterEscape(s, after) == after+1 {
+				break
+			}
+			end = after - 1
+		} else if is(c, quote) && !is(next, alnum) || c == '<' && next == '/' {
+			break
+		} else if c == '&' || c == ';' || c == ',' {
+			if after := at(s, skip(s, end+1, dotted|blank)); is(next, space|quote) || next == '\\' || after == '=' || after == ':' {
+				break
+			}
+		}
+	}
+	for end > start && strings.IndexByte(")]}.", s[end-1]) >= 0 && !closesMask(s, end) {
+		end--
+	}
+	return end
+}
+
+// blockScalar masks the lines of a YAML block, which are those indented at least as far as its first.
+func (sc *scanner) blockScalar(end int) int {
+	s := sc.s
+	if end >= len(s) {
+		return 0
+	}
+	indent := skip(s, end+1, blank) - end
+	for indent > 1 && end < len(s) && skip(s, end+1, blank)-end >= indent {
+		start := end + indent
+		if end = indexFrom(s, "\n", start); end < 0 {
+			end = len(s)
+		}
+		sc.mark(start, end, maskSecret)
+	}
+	return end
+}
+
+// cookies masks the value of each name=value pair from i on, and returns the end of the last.
+func (sc *scanner) cookies(i, limit int) (last int) {
+	s := sc.s[:limit]
+	for {
+		name := i
+		for i < len(s) && !is(s[i], space|equals|quote) && s[i] != ';' && s[i] != ':' {
+			i++
+		}
+		if at(s, i) == '=' && is(at(s, skip(s, i, equals)), space) && last == 0 {
+			return 0 // one value in base64
+		}
+		if at(s, i) == '=' {
+			start, attribute := i+1, cookieAttributes.has(s[name:i])
+			if open := skipBackslashes(s, start); at(s, open) == '"' && is(at(s, open+1), runChar) {
+				start = open + 1
+			}
+			for i = start; i < len(s) && !is(s[i], space|quote) && s[i] != ';' && s[i] != '\\'; {
+				i++
+			}
+			if last = i; !attribute {
+				sc.mark(start, i, maskCookie)
+			}
+			i = skip(s, skipBackslashes(s, i), quote)
+		}
+		if at(s, i) != ';' {
+			return last
+		}
+		i = skip(s, i+1, blank)
+	}
+}
+
+// harmless reports whether a value cannot be the secret that its name promises.
+func (f form) harmless(value string) bool {
+	const longestCount = 9
+	if f.secrecy != passwordName && len(value) <= longestCount && all(value, digit|dot|dash) {
+		return true
+	}
+	folder := at(value, 0) == '/' || at(value, 0) == '~' || at(value, 1) == ':'
+	return placeholder(value) || folder && (strings.EqualFold(f.name, "pwd") || f.name == "OLDPWD")
+}
+
+// placeholder reports whether a value is empty, is hidden already, or refers to a variable.
+func placeholder(value string) bool {
+	value = strings.TrimSuffix(value, ellipsis)
+	if strings.Trim(value, "*.-") == "" || noValue.has(strings.Trim(value, "<>[]()")) {
+		return true
+	}
+	if value[0] != '$' {
+		return false
+	}
+	name := strings.Trim(value[1:], "{}()")
+	return name == "" || all(name, upper|underscore|digit) && !is(name[0], digit) || !is(value[1], alnum) && all(name, word|dot|blank) && !random(name)
+}
+
+// sentence reports whether value, with rest after it, is the first word of a message.
+func (f form) sentence(value, rest string) bool {
+	const longestWord = 16
+	value, cut := strings.CutSuffix(strings.TrimRight(value, ":!?"), ellipsis)
+	if value == "" || len(value) > longestWord || !all(value[1:], lower) && !all(value, upper) || !is(value[0], letter) {
+		return false
+	}
+	if proseWords.has(value) {
+		return true
+	}
+	continues := cut || at(rest, 0) == ' ' && !is(at(rest, 1), space)
+	return !f.leads && f.secrecy != passwordName && (continues || f.secrecy == secretName)
+}
