@@ -74,7 +74,8 @@ type Reports struct {
 	Keep int `toml:"keep"`
 }
 
-func defaults() Config {
+// Default returns the config that an empty file gives.
+func Default() Config {
 	return Config{
 		Schedule:     "@every 10m",
 		CycleTimeout: Duration{5 * time.Minute},

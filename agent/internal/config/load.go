@@ -30,7 +30,7 @@ func Load(path string, getenv func(string) string) (Config, error) {
 	text, err := readText(path)
 	switch {
 	case optional && (path == "" || errors.Is(err, fs.ErrNotExist)):
-		return defaults(), nil
+		return Default(), nil
 	case errors.Is(err, fs.ErrNotExist):
 		return Config{}, invalid("the config file %s does not exist; check the path, or write one there with `snagwatch init --config FILE`", path)
 	case err != nil:
@@ -76,7 +76,7 @@ func readText(path string) ([]byte, error) {
 // decode lays the text over the defaults, and returns the line of each key that it sets.
 func decode(text []byte) (Config, map[string]int, []mistake) {
 	lines, mistakes := checkKeys(text)
-	cfg := defaults()
+	cfg := Default()
 	if len(mistakes) > 0 {
 		return cfg, lines, mistakes
 	}

@@ -32,14 +32,16 @@ func Markdown(w io.Writer, rep *report.Report, opt Options) error {
 		d.printf("\nUser:\n")
 		d.block("text", p.User.String())
 	}
-	d.printf("\n---\n\n")
-	for _, n := range o.notes {
-		d.note(n)
-	}
+	d.printf("\n---\n")
 	if len(o.notes) > 0 {
 		d.printf("\n")
 	}
-	d.printf("%s\n", inert(o.closing))
+	for _, n := range o.notes {
+		d.note(n)
+	}
+	for _, line := range o.closing {
+		d.printf("\n%s\n", inert(line))
+	}
 	return d.flush(w)
 }
 

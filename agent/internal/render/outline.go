@@ -20,7 +20,7 @@ type outline struct {
 	verdict  string
 	sections []section
 	notes    []note
-	closing  string
+	closing  []string
 }
 
 type section struct {
@@ -85,7 +85,7 @@ func outlineOf(rep *report.Report, opt Options) outline {
 		verdict:  o.verdict(faults, len(minor), len(history)),
 		sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.entries) == 0 }),
 		notes:    slices.Concat(o.fine(), o.history(len(history)), o.gettingStarted(), unread(rep.Sources)),
-		closing:  joined(" ", o.model(), o.lastRuns()),
+		closing:  filled(o.model(), o.lastRuns(), opt.Remark),
 	}
 }
 
@@ -109,11 +109,11 @@ func (o outliner) entries(findings []report.Finding) []entry {
 
 func (o outliner) entry(f report.Finding) entry {
 	e := entry{label: label(f.Kind), headline: flat(f.Title), age: ago(o.rep.Now, f.LastSeen), command: flat(f.Command)}
-	who, where, id := sessionNames(o.sessions.of(f)), "", ""
+	who, lead, id := sessionNames(o.sessions.of(f)), "", ""
 	if aboutSession(f.Kind) && who != "" {
-		e.headline, e.lines = who, []string{sentence(flat(f.Title))}
-	} else {
-		where = cmp.Or(who, source(f))
+		e.headline, lead = who, flat(f.Title)
+	} else if where := cmp.Or(who, source(f)); where != "" {
+		lead = "In " + where
 	}
 	switch {
 	case o.opt.Unsaved:
@@ -122,13 +122,8 @@ func (o outliner) entry(f report.Finding) entry {
 	default:
 		id = "id " + o.short[f.ID]
 	}
-	e.lines = append(e.lines, "("+joined(", ", f.Severity.String(), string(f.Status), o.times(f), id)+")")
-	if len(e.lines) == 2 {
-		e.lines = []string{strings.Join(e.lines, " ")}
-	} else if where != "" {
-		e.lines[0] = "In " + where + " " + e.lines[0]
-	}
-	e.lines = slices.DeleteFunc(append(e.lines, flat(f.Remedy), o.explanation(f)), func(line string) bool { return line == "" })
+	standing := "(" + joined(", ", f.Severity.String(), string(f.Status), o.times(f), id) + ")"
+	e.lines = filled(joined(" ", lead, standing), flat(f.Remedy), o.explanation(f))
 	return e
 }
 

@@ -24,6 +24,8 @@ type Options struct {
 	Unsaved bool
 	// DryRun says that nothing was saved or sent.
 	DryRun bool
+	// Remark is a last paragraph for text and Markdown.
+	Remark string
 	// Width is the terminal's, in columns, or 0 if there is none.
 	Width int
 }

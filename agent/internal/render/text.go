@@ -45,7 +45,10 @@ func Text(w io.Writer, rep *report.Report, opt Options) error {
 	for _, n := range o.notes {
 		t.note(n)
 	}
-	t.printf("\n%s\n", strings.Join(wrap(o.closing, t.width), "\n"))
+	t.printf("\n")
+	for _, line := range o.closing {
+		t.printf("%s\n", strings.Join(wrap(line, t.width), "\n"))
+	}
 	return t.flush(w)
 }
 

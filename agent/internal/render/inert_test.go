@@ -1,0 +1,87 @@
+package render
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/text"
+	"pgregory.net/rapid"
+
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+var hostilePieces = []string{
+	" ", " ", "\n", "`", "``", "```", "\n```\n", "~~~", `\`, "word", "1.", "1)", "-", "--", "# ", "> ", "|", "*", "_", "(", ")", ".", ":", "!",
+	"[a](http://evil.test)", "![a](//evil.test)", "<img src=evil>", "<!--", "www.evil.test", "http://evil.test", "@evil", "#12", "GH-12", "&#64;evil",
+}
+
+// withText returns the busy report with the same text in every field that can hold watched text.
+func withText(t *testing.T, s redact.Text) *report.Report {
+	rep := busy(t)
+	for i := range rep.Findings {
+		f := &rep.Findings[i]
+		f.Title, f.Remedy = s, s
+		f.Analysis = &report.Analysis{Cause: s, NextStep: s, Model: s, Confidence: "low", Quotes: []report.Quote{{Evidence: "e1", Text: s}}}
+	}
+	crash := &rep.Findings[0]
+	crash.Location.Function, crash.Evidence[0].Path, crash.Evidence[0].Text = s, s, s
+	for i := range rep.Sessions {
+		session := &rep.Sessions[i]
+		session.Project, session.Branch, session.Title, session.Activity = s, s, s, s
+	}
+	rep.Sources[1].Path, rep.Sources[1].Error, rep.Sources[2].Skipped[0].Reason = s, s, s
+	rep.Model.Error, rep.Model.Prompts = s, []report.Prompt{{Finding: "f", System: s, User: s}}
+	return rep
+}
+
+// shape parses Markdown as a forge would, and returns its nodes but for text and code spans, and the text outside code.
+func shape(markdown string) (nodes []string, prose string) {
+	source := []byte(markdown)
+	var outside bytes.Buffer
+	root := goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser().Parse(text.NewReader(source))
+	_ = ast.Walk(root, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+		switch node := n.(type) {
+		case *ast.CodeSpan:
+			return ast.WalkSkipChildren, nil
+		case *ast.Text:
+			outside.Write(node.Value(source))
+		default:
+			if entering {
+				nodes = append(nodes, n.Kind().String())
+			}
+		}
+		return ast.WalkContinue, nil
+	})
+	return nodes, outside.String()
+}
+
+func TestWatchedTextIsInert(t *testing.T) {
+	r, tame := redactor(t), withText(t, redact.Const("word"))
+	rapid.Check(t, func(rt *rapid.T) {
+		hostile := strings.Join(rapid.SliceOfN(rapid.SampledFrom(hostilePieces), 1, 10).Draw(rt, "pieces"), "")
+		if strings.TrimSpace(hostile) == "" {
+			rt.Skip()
+		}
+		rep := withText(t, r.Text(hostile))
+		for _, write := range []writer{Markdown, one(FindingMarkdown, 0)} {
+			want, _ := shape(written(t, write, tame, Options{}))
+			got, prose := shape(written(t, write, rep, Options{}))
+			require.Equal(rt, want, got)
+			require.NotRegexp(rt, `evil|#12|GH-12`, prose)
+		}
+	})
+}
+
+func TestWatchedTextCannotPoseAsACommand(t *testing.T) {
+	for words := range 30 {
+		rep := withText(t, redactor(t).Text(strings.Repeat("pad ", words)+"\n> evil"))
+		rep.Model.Prompts = nil // these are printed exactly
+		require.NotRegexp(t, `(?m)^\s*> evil`, written(t, Text, rep, Options{}))
+	}
+}

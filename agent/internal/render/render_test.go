@@ -1,0 +1,140 @@
+package render
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+type writer func(io.Writer, *report.Report, Options) error
+
+func redactor(t *testing.T) *redact.Redactor {
+	t.Helper()
+	r, err := redact.New(redact.Options{})
+	require.NoError(t, err)
+	return r
+}
+
+func busy(t *testing.T) *report.Report {
+	t.Helper()
+	data, err := os.ReadFile("testdata/busy.json")
+	require.NoError(t, err)
+	var rep report.Report
+	require.NoError(t, redactor(t).Unmarshal(data, &rep))
+	return &rep
+}
+
+func written(t *testing.T, write writer, rep *report.Report, opt Options) string {
+	t.Helper()
+	var out bytes.Buffer
+	require.NoError(t, write(&out, rep, opt))
+	return out.String()
+}
+
+func one(write func(io.Writer, *report.Report, report.Finding, Options) error, i int) writer {
+	return func(w io.Writer, rep *report.Report, opt Options) error { return write(w, rep, rep.Findings[i], opt) }
+}
+
+func TestGolden(t *testing.T) {
+	rep := busy(t)
+	nothing := &report.Report{Now: rep.Now, LastCycle: &rep.Now, Searched: []redact.Text{redact.Const("~/.copilot"), redact.Const("~/.polypilot")}}
+	dry := &report.Report{Now: rep.Now, Findings: rep.Findings[3:4], Model: report.Model{
+		Name:    redact.Const("small"),
+		Prompts: []report.Prompt{{Finding: rep.Findings[3].ID, System: redact.Const("Explain."), User: redact.Const("  e1:\n```\nERROR disk full\n```")}},
+	}}
+	for name, got := range map[string]string{
+		"busy.txt":    written(t, Text, rep, Options{}),
+		"narrow.txt":  written(t, Text, rep, Options{Width: 64, History: true}),
+		"busy.md":     written(t, Markdown, rep, Options{}),
+		"nothing.txt": written(t, Text, nothing, Options{}),
+		"nothing.md":  written(t, Markdown, nothing, Options{}),
+		"dry-run.txt": written(t, Text, dry, Options{DryRun: true, Unsaved: true}),
+		"dry-run.md":  written(t, Markdown, dry, Options{DryRun: true, Unsaved: true}),
+		"finding.txt": written(t, one(FindingText, 0), rep, Options{}),
+		"finding.md":  written(t, one(FindingMarkdown, 0), rep, Options{}),
+	} {
+		path := filepath.Join("testdata", "golden", name)
+		if *update {
+			require.NoError(t, os.WriteFile(path, []byte(got), 0o644))
+		}
+		want, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.Equal(t, string(want), got, name)
+		assert.Regexp(t, `^(# )?snagwatch: `, got, name)
+	}
+}
+
+func TestJSONLosesNothingAndStartsAsSavedReportsAreKnown(t *testing.T) {
+	rep := busy(t)
+	got := written(t, JSON, rep, Options{})
+	var back report.Report
+	require.NoError(t, redactor(t).Unmarshal([]byte(got), &back))
+	assert.Equal(t, got, written(t, JSON, &back, Options{}))
+	assert.Len(t, back.Findings, len(rep.Findings))
+	for _, text := range []string{got, written(t, one(FindingJSON, 0), rep, Options{})} {
+		assert.Regexp(t, `^\{\s*"schema": 1,\s*"now": `, text)
+	}
+}
+
+func TestVerdict(t *testing.T) {
+	full := busy(t)
+	read, failed, skipped := full.Sources[0], full.Sources[1], full.Sources[2]
+	for want, rep := range map[string]report.Report{
+		"all is well.":                {Sources: []diagnostics.Reading{read}},
+		"1 source could not be read.": {Sources: []diagnostics.Reading{failed}},
+		"1 source could not be read. Nothing in the rest needs you.":  {Sources: []diagnostics.Reading{read, failed}},
+		"nothing that was read needs you. 1 source not read in full.": {Sources: []diagnostics.Reading{read, skipped}},
+		"1 critical fault to fix.":                                    {Findings: full.Findings[:1]},
+		"nothing needs you now.":                                      {Findings: full.Findings[5:]},
+		"1 session needs you.":                                        {Sessions: full.Sessions[3:4]},
+		"found nothing to read.":                                      {LastCycle: &full.Now},
+		"nothing has been scanned yet.":                               {},
+	} {
+		rep.Now = full.Now
+		first, _, _ := strings.Cut(written(t, Text, &rep, Options{}), "\n")
+		assert.Equal(t, "snagwatch: "+want, first)
+	}
+}
+
+func TestHintsCanBePasted(t *testing.T) {
+	rep := busy(t)
+	rep.Findings[0].ID, rep.Findings[3].ID = "aaaaaaaaaa01ffff", "aaaaaaaaaa02ffff"
+	assert.Contains(t, written(t, Text, rep, Options{}), "> snagwatch show aaaaaaaaaa01\n")
+	assert.NotContains(t, written(t, Text, rep, Options{Unsaved: true}), "> snagwatch")
+	if runtime.GOOS == "windows" {
+		return
+	}
+	for state, want := range map[string]string{
+		"/srv/my state": `'/srv/my state'`, "/home/ada/st": "~/st", "/home/ada/a;b": `~/a\;b`, "/home/adam": "/home/adam",
+	} {
+		assert.Contains(t, written(t, Text, rep, Options{State: state, Home: "/home/ada"}), "> snagwatch report --history --state "+want+"\n")
+	}
+}
+
+func TestOnlyTheTerminalIsSparedALongList(t *testing.T) {
+	rep := &report.Report{Now: time.Now()}
+	for i := range maxEntries + 5 {
+		rep.Findings = append(rep.Findings, report.Finding{Finding: finding.Finding{ID: fmt.Sprint(i), Kind: finding.LogError, Severity: finding.Warning}})
+	}
+	text := written(t, Text, rep, Options{})
+	assert.Equal(t, maxEntries, strings.Count(text, "snagwatch show"))
+	assert.Contains(t, text, "And 5 more")
+	assert.Equal(t, maxEntries+5, strings.Count(written(t, Markdown, rep, Options{}), "snagwatch show"))
+}
