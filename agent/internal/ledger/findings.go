@@ -15,7 +15,7 @@ type Record struct {
 	ID     string
 	Status report.Status
 	// Revision starts at 1, and rises each time that the finding escalates or regresses.
-	Revision  int64
+	Revision  int
 	Sightings []Sighting
 }
 

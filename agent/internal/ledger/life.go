@@ -29,7 +29,7 @@ type totals struct {
 type life struct {
 	mark                  report.Status
 	markedAt, markedCount int64
-	revision              int64
+	revision              int
 	severity              finding.Severity
 	count, live           int64
 	recordedAt            int64

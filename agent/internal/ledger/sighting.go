@@ -8,6 +8,15 @@ type SourceID string
 // IDOf returns the id of the source with this key.
 func IDOf(source string) SourceID { return SourceID(finding.ID("source", source)) }
 
+// IDsOf returns the ids of a set of sources. It is never nil.
+func IDsOf(sources map[string]bool) map[SourceID]bool {
+	ids := make(map[SourceID]bool, len(sources))
+	for source, in := range sources {
+		ids[IDOf(source)] = in
+	}
+	return ids
+}
+
 // State says how a sighting bears on its finding.
 type State string
 

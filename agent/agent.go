@@ -1,0 +1,127 @@
+// Package agent runs snagwatch inside a Go program: one cycle with [Agent.RunOnce], or cycles on a schedule between
+// [Agent.Start] and [Agent.Stop].
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/snagwatch/snagwatch/agent/internal/analyst"
+	"github.com/snagwatch/snagwatch/agent/internal/cycle"
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+var errClosed = errors.New("the agent is closed")
+
+// Agent watches one set of sources with one state folder. It is safe for concurrent use.
+//
+// Each cycle opens the state and the model's client, and closes them. Between cycles an Agent holds no file or
+// connection, and every cycle meets the state folder as it is then, even if it was restored or upgraded meanwhile.
+type Agent struct {
+	options Options
+	setup   atomic.Pointer[setup]
+	closed  atomic.Bool
+	// turn is held by the one cycle that may run.
+	turn chan struct{}
+
+	// mu orders Start, Stop and Reload, and guards watch, which is nil unless the agent is started.
+	mu    sync.Mutex
+	watch *watch
+}
+
+// Open reads the config and checks that the state folder can be used. It creates nothing.
+func Open(options Options) (*Agent, error) {
+	if options.Getenv == nil {
+		options.Getenv = os.Getenv
+	}
+	if options.Log == nil {
+		options.Log = slog.New(slog.DiscardHandler)
+	}
+	first, err := options.load()
+	if err != nil {
+		return nil, err
+	}
+	if !options.readsStdin() {
+		if options.StateDir, err = options.usableStateDir(); err != nil {
+			return nil, err
+		}
+	}
+	a := &Agent{options: options, turn: make(chan struct{}, 1)}
+	a.setup.Store(first)
+	return a, nil
+}
+
+// RunOnce runs one cycle and returns its report, after any cycle that is already running. A source that cannot be read
+// or a model that fails is noted in the report, and is not an error. If ctx is cancelled, what was read so far is kept.
+func (a *Agent) RunOnce(ctx context.Context) (rep *report.Report, err error) {
+	err = a.withCycle(ctx, func(c cycle.Cycle, _ *setup) error {
+		rep, err = c.Run(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return rep, nil
+}
+
+// Reload reads the config again, for the cycles to come. If the new one is bad, it says why and keeps the old one.
+func (a *Agent) Reload() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.closed.Load() {
+		return errClosed
+	}
+	next, err := a.options.load()
+	if err != nil {
+		return err
+	}
+	if old := a.setup.Swap(next); a.watch != nil && old.Schedule != next.Schedule {
+		a.watch.reschedule(next.schedule)
+	}
+	return nil
+}
+
+// Close stops the agent for good. It may be called more than once.
+func (a *Agent) Close() error {
+	a.closed.Store(true)
+	a.Stop()
+	return nil
+}
+
+// withCycle waits for its turn, and hands use a cycle that is ready to run.
+func (a *Agent) withCycle(ctx context.Context, use func(cycle.Cycle, *setup) error) (err error) {
+	select {
+	case a.turn <- struct{}{}:
+		defer func() { <-a.turn }()
+	case <-ctx.Done():
+		return fmt.Errorf("wait for the running cycle: %w", ctx.Err())
+	}
+	if a.closed.Load() {
+		return errClosed
+	}
+	o, s := a.options, a.setup.Load()
+	st, err := o.openState(ctx, s.redactor)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, st.Close()) }()
+
+	c := cycle.Cycle{
+		State: st, Settings: o.settings(s), Timeout: s.CycleTimeout.Duration,
+		Scoped: len(o.Paths) > 0, History: o.wantsHistory(), Log: o.Log,
+	}
+	if s.Model.Name != "" {
+		model := analyst.New(s.Model, o.Getenv(s.Model.KeyEnv), s.redactor, st.Ledger)
+		defer model.Close()
+		c.Explain = model.Explain
+		if o.DryRun {
+			c.Explain = model.Preview
+		}
+	}
+	return use(c, s)
+}

@@ -1,0 +1,153 @@
+// Package cycle runs one cycle: fold, judge, publish, explain, report.
+package cycle
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/analyst"
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
+
+// Reading must end by readShare of a cycle's time, and the model by modelShare, so that a backlog leaves time to judge
+// and explain, and a slow model leaves time to report.
+const (
+	readShare  = 0.75
+	modelShare = 0.95
+)
+
+// Cycle is one run over the sources.
+type Cycle struct {
+	State *state.State
+	// Settings say what is read. If Now is zero, it is the time at which the cycle gets its turn.
+	Settings diagnostics.Settings
+	// Timeout runs from when the cycle gets its turn. An earlier deadline of the context shortens it.
+	Timeout time.Duration
+	// Scoped limits the report and the model to the sources that Settings cover.
+	Scoped bool
+	// History has the model explain history too.
+	History bool
+	// Scheduled says that the cycle is one of watch.
+	Scheduled bool
+	// Explain is nil when the model is off.
+	Explain func(context.Context, time.Time, []analyst.Case) report.Model
+	Log     *slog.Logger
+}
+
+// observation is what a cycle learns while it holds the lock.
+type observation struct {
+	store.Cycle
+	now       time.Time
+	modelEnds time.Time
+	verdict   diagnostics.Verdict
+	private   map[string]bool
+}
+
+// Run returns the cycle's report. If ctx is cancelled it keeps what it has read, and returns the context's error.
+func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
+	seen, err := c.observe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	query := desk.Query{Now: seen.now}
+	if c.Scoped {
+		query.Sources = make(map[string]bool, len(seen.verdict.Covered)) // never nil, which would mean every source
+		maps.Copy(query.Sources, seen.verdict.Covered)
+	}
+	view, err := desk.Look(ctx, c.State.Ledger, seen.verdict.Sessions, query)
+	if err != nil {
+		return nil, err
+	}
+	if c.Explain != nil {
+		asking, cancel := context.WithDeadline(ctx, seen.modelEnds)
+		defer cancel()
+		seen.Model = c.Explain(asking, seen.now, c.cases(view.Shareable(seen.private)))
+	}
+	seen.Ran = &seen.now
+	if c.Scheduled {
+		seen.Watched = &seen.now
+	}
+	if err := c.State.Store.Finished(ctx, &seen.Cycle); err != nil {
+		return nil, err
+	}
+	return view.Report(ctx, seen.Cycle)
+}
+
+// observe folds, judges and publishes, under the lock.
+func (c Cycle) observe(ctx context.Context) (*observation, error) {
+	unlock, err := c.State.Lock(ctx, c.Log)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+
+	start, budget := time.Now(), c.Timeout
+	if deadline, ok := ctx.Deadline(); ok {
+		budget = min(budget, deadline.Sub(start))
+	}
+	after := func(share float64) time.Time { return start.Add(time.Duration(share * float64(budget))) }
+	if c.Settings.Now.IsZero() {
+		c.Settings.Now = start.UTC()
+	}
+	seen := &observation{now: c.Settings.Now, modelEnds: after(modelShare)}
+
+	saved, err := c.State.Store.Saved(ctx)
+	if err != nil {
+		return nil, err
+	}
+	scan, err := diagnostics.Discover(c.Settings, saved)
+	if err != nil {
+		return nil, err
+	}
+	reading, cancel := context.WithDeadline(ctx, after(readShare))
+	defer cancel()
+	seen.Readings, err = scan.Fold(reading, func(batches []diagnostics.Batch) error {
+		return c.State.Store.Commit(context.WithoutCancel(ctx), batches)
+	})
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	seen.verdict, seen.Searched = scan.Judge(), scan.Searched()
+	if seen.private, err = c.State.Store.Judged(ctx, seen.verdict, seen.now); err != nil {
+		return nil, err
+	}
+	return seen, c.publish(ctx, seen.verdict, seen.now)
+}
+
+// publish brings the ledger up to date, also with what an interrupted cycle left.
+func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now time.Time) error {
+	l := c.State.Ledger
+	if err := c.State.Store.Publish(ctx, func(page []ledger.Sighting) error { return l.Publish(ctx, now, page) }); err != nil {
+		return err
+	}
+	unread := map[ledger.SourceID]bool{}
+	for source, covered := range verdict.Covered {
+		if covered && !verdict.Settled[source] {
+			unread[ledger.IDOf(source)] = true
+		}
+	}
+	if err := l.ResolveQuiet(ctx, now, unread); err != nil {
+		return err
+	}
+	return l.PruneAnswers(ctx, now)
+}
+
+// cases chooses the findings that are worth a model's time.
+func (c Cycle) cases(entries []desk.Entry) []analyst.Case {
+	var cases []analyst.Case
+	for _, entry := range entries {
+		if entry.Severity > finding.Info && (c.History || !entry.History) {
+			cases = append(cases, analyst.Case{Finding: entry.Finding.Finding, Revision: entry.Revision, Status: entry.Status})
+		}
+	}
+	return cases
+}

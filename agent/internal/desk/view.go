@@ -1,0 +1,166 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// historyAfter is how long all of a finding's sessions must have been inactive for it to be history.
+const historyAfter = 24 * time.Hour
+
+// secretKind is never history: a credential is as live in an old transcript as in a new one.
+const secretKind finding.Kind = "transcript.secret"
+
+// View is one reading of the ledger. A cycle takes both the model's cases and its report from the same one.
+type View struct {
+	ledger *ledger.Ledger
+	query  Query
+	// sessions holds all that are known, in scope or not, and lastActive their last activity by id.
+	sessions   []diagnostics.Session
+	lastActive map[string]time.Time
+	entries    []Entry
+}
+
+// Entry is a finding and what it was added up from.
+type Entry struct {
+	report.Finding
+	Revision  int
+	sightings []ledger.Sighting
+}
+
+// Look reads the findings that q asks for.
+func Look(ctx context.Context, l *ledger.Ledger, sessions []diagnostics.Session, q Query) (*View, error) {
+	filter := ledger.Filter{Closed: q.Closed}
+	if q.Sources != nil {
+		filter.Sources = ledger.IDsOf(q.Sources)
+	}
+	return look(ctx, l, sessions, q, filter)
+}
+
+func look(ctx context.Context, l *ledger.Ledger, sessions []diagnostics.Session, q Query, filter ledger.Filter) (*View, error) {
+	records, err := l.Findings(ctx, q.Now, filter)
+	if err != nil {
+		return nil, err
+	}
+	v := &View{ledger: l, query: q, sessions: sessions, lastActive: make(map[string]time.Time, len(sessions))}
+	for _, session := range sessions {
+		if session.LastActive.After(v.lastActive[session.ID]) {
+			v.lastActive[session.ID] = session.LastActive
+		}
+	}
+	for _, record := range records {
+		if entry := v.entry(record.Status, record.Revision, record.Sightings); filter.Closed || entry.Status != report.Resolved {
+			v.entries = append(v.entries, entry)
+		}
+	}
+	slices.SortFunc(v.entries, worstFirst)
+	return v, nil
+}
+
+// entry adds up some of a finding's sightings. If those have all ended it is resolved, whatever holds elsewhere.
+func (v *View) entry(status report.Status, revision int, sightings []ledger.Sighting) Entry {
+	merged, ended := ledger.Merge(sightings)
+	if ended {
+		status = report.Resolved
+	}
+	return Entry{report.Finding{Finding: merged.Numbered(), Status: status, History: v.history(merged)}, revision, sightings}
+}
+
+func (v *View) history(f finding.Finding) bool {
+	cutoff := v.query.Now.Add(-historyAfter)
+	active := func(id string) bool { return v.lastActive[id].After(cutoff) }
+	return f.Kind != secretKind && len(f.Sessions) > 0 && !f.LastSeen.After(cutoff) && !slices.ContainsFunc(f.Sessions, active)
+}
+
+func worstFirst(a, b Entry) int {
+	rank := func(e Entry) int {
+		switch {
+		case e.Status == report.Resolved:
+			return 2
+		case e.History:
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Severity, a.Severity), b.LastSeen.Compare(a.LastSeen), cmp.Compare(a.ID, b.ID))
+}
+
+// Shareable returns the findings as they may leave this machine, worst first. They are added up anew without any
+// sighting that was judged from a private source or that names a private source's session.
+func (v *View) Shareable(private map[string]bool) []Entry {
+	sources, sessions := ledger.IDsOf(private), map[string]bool{}
+	for _, session := range v.sessions {
+		if private[session.Source] {
+			sessions[session.ID] = true
+		}
+	}
+	withheld := func(s ledger.Sighting) bool {
+		return sources[s.Source] ||
+			slices.ContainsFunc(s.Basis, func(id ledger.SourceID) bool { return sources[id] }) ||
+			slices.ContainsFunc(s.Finding.Sessions, func(id string) bool { return sessions[id] })
+	}
+	var entries []Entry
+	for _, entry := range v.entries {
+		if slices.ContainsFunc(entry.sightings, withheld) {
+			entry = v.entry(entry.Status, entry.Revision, slices.DeleteFunc(slices.Clone(entry.sightings), withheld))
+		}
+		if entry.Status != report.Resolved {
+			entries = append(entries, entry)
+		}
+	}
+	slices.SortFunc(entries, worstFirst)
+	return entries
+}
+
+// Report joins the view to a cycle and to the answers that are stored now. No list in it is nil.
+func (v *View) Report(ctx context.Context, last store.Cycle) (*report.Report, error) {
+	findings, err := v.findings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sources := append([]diagnostics.Reading{}, last.Readings...)
+	for i := range sources {
+		sources[i].Skipped = append([]diagnostics.Skip{}, sources[i].Skipped...)
+	}
+	return &report.Report{
+		Schema: report.Schema, Now: v.query.Now, Findings: findings, Sessions: v.sessionsInScope(), Sources: sources,
+		Model: last.Model, Searched: append([]redact.Text{}, last.Searched...), LastCycle: last.Ran, LastWatch: last.Watched,
+	}, nil
+}
+
+func (v *View) findings(ctx context.Context) ([]report.Finding, error) {
+	analyses, err := v.ledger.Analyses(ctx)
+	if err != nil {
+		return nil, err
+	}
+	findings := make([]report.Finding, len(v.entries))
+	for i, entry := range v.entries {
+		findings[i] = entry.Finding
+		findings[i].Analysis = analyses[entry.ID]
+	}
+	return findings, nil
+}
+
+// sessionsInScope returns the most recently active first.
+func (v *View) sessionsInScope() []diagnostics.Session {
+	sessions := []diagnostics.Session{}
+	for _, session := range v.sessions {
+		if v.query.Sources == nil || v.query.Sources[session.Source] {
+			session.Health.Risks = append([]redact.Text{}, session.Health.Risks...)
+			sessions = append(sessions, session)
+		}
+	}
+	slices.SortFunc(sessions, func(a, b diagnostics.Session) int {
+		return cmp.Or(b.LastActive.Compare(a.LastActive), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Source, b.Source))
+	})
+	return sessions
+}

@@ -1,0 +1,60 @@
+package state
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	lockFile = "lock"
+	// holderFile is apart from the lock because Windows lets nobody else read a locked file.
+	holderFile = "lock.holder"
+
+	// lockWait is how long a cycle waits for another process's, and lockPoll is how often it tries.
+	lockWait = time.Minute
+	lockPoll = 50 * time.Millisecond
+)
+
+// Lock waits for the right to change the store. The system releases it if the process dies.
+func (s *State) Lock(ctx context.Context, log *slog.Logger) (unlock func(), err error) {
+	if s.dir == "" {
+		return func() {}, nil
+	}
+	lock := flock.New(filepath.Join(s.dir, lockFile), flock.SetPermissions(0o600))
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		log.Info("waiting for another cycle on this state folder", "holder", s.holder())
+		waiting, cancel := context.WithTimeout(ctx, lockWait)
+		defer cancel()
+		if _, err = lock.TryLockContext(waiting, lockPoll); err != nil && waiting.Err() != nil {
+			return nil, fmt.Errorf("state folder %s is held by %s: try again when that cycle is over, or name another folder with --state (%w)",
+				s.dir, s.holder(), err)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lock the state folder: %w", err)
+	}
+	// The note only serves a message, so a cycle goes ahead without it.
+	note := filepath.Join(s.dir, holderFile)
+	_ = os.WriteFile(note, fmt.Appendf(nil, "%d %d\n", os.Getpid(), time.Now().Unix()), 0o600)
+	return func() {
+		_ = os.Remove(note)
+		_ = lock.Unlock()
+	}, nil
+}
+
+// holder says who has the lock. It is made of numbers, so it needs no redaction.
+func (s *State) holder() string {
+	var pid, since int64
+	note, _ := os.ReadFile(filepath.Join(s.dir, holderFile))
+	if _, err := fmt.Sscan(string(note), &pid, &since); err != nil {
+		return "another process"
+	}
+	return fmt.Sprintf("pid %d since %s", pid, time.Unix(since, 0).Format(time.RFC3339))
+}

@@ -1,0 +1,119 @@
+// Package state is the state folder: its two databases, and the lock that lets one cycle run at a time.
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	storeFile  = "state.db"
+	ledgerFile = "ledger.db"
+)
+
+// State is an open state folder.
+type State struct {
+	Store  *store.Store
+	Ledger *ledger.Ledger
+	// dir is empty for a state that no other process can see.
+	dir string
+	// scratch is a folder to delete on closing, if any.
+	scratch string
+}
+
+// Check says why this release cannot use the folder, without changing or creating anything.
+func Check(ctx context.Context, dir string) error {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return fmt.Errorf("state folder %s is a file: name a folder with --state", dir)
+	}
+	if err := store.Check(ctx, filepath.Join(dir, storeFile)); err != nil {
+		return err
+	}
+	return ledger.Check(ctx, filepath.Join(dir, ledgerFile))
+}
+
+// Open opens the folder, creating it if need be.
+func Open(ctx context.Context, dir string, r *redact.Redactor) (*State, error) {
+	if err := Check(ctx, dir); err != nil { // both first, so that neither is migrated if the other is refused
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("create the state folder: %w; name another with --state", err)
+	}
+	return open(ctx, dir, filepath.Join(dir, storeFile), filepath.Join(dir, ledgerFile), r)
+}
+
+// OpenExisting is like [Open] but creates nothing: a database that is missing reads as empty.
+func OpenExisting(ctx context.Context, dir string, r *redact.Redactor) (*State, error) {
+	if err := Check(ctx, dir); err != nil {
+		return nil, err
+	}
+	existing := func(name string) string {
+		if _, err := os.Stat(filepath.Join(dir, name)); errors.Is(err, fs.ErrNotExist) {
+			return ""
+		}
+		return filepath.Join(dir, name)
+	}
+	return open(ctx, dir, existing(storeFile), existing(ledgerFile), r)
+}
+
+// OpenEmpty returns a new state in memory.
+func OpenEmpty(ctx context.Context, r *redact.Redactor) (*State, error) {
+	return open(ctx, "", "", "", r)
+}
+
+// OpenCopy returns a temporary copy of the folder, which Close deletes. The folder itself is only read.
+func OpenCopy(ctx context.Context, dir string, r *redact.Redactor) (s *State, err error) {
+	if err := Check(ctx, dir); err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(filepath.Join(dir, storeFile)); errors.Is(err, fs.ErrNotExist) {
+		return OpenEmpty(ctx, r)
+	}
+	scratch, err := os.MkdirTemp("", "snagwatch-dry-run-")
+	if err != nil {
+		return nil, fmt.Errorf("copy the state for a dry run: %w", err)
+	}
+	// The store goes first. Whatever a running cycle publishes meanwhile is then still flagged or unread in the copy.
+	err = errors.Join(
+		sqlite.Copy(ctx, filepath.Join(dir, storeFile), filepath.Join(scratch, storeFile)),
+		sqlite.Copy(ctx, filepath.Join(dir, ledgerFile), filepath.Join(scratch, ledgerFile)))
+	if err == nil {
+		s, err = open(ctx, "", filepath.Join(scratch, storeFile), filepath.Join(scratch, ledgerFile), r)
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(scratch))
+	}
+	s.scratch = scratch
+	return s, nil
+}
+
+func open(ctx context.Context, dir, storePath, ledgerPath string, r *redact.Redactor) (*State, error) {
+	s, err := store.Open(ctx, storePath, r)
+	if err != nil {
+		return nil, err
+	}
+	l, err := ledger.Open(ctx, ledgerPath, r)
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return &State{Store: s, Ledger: l, dir: dir}, nil
+}
+
+// Close closes both databases.
+func (s *State) Close() error {
+	err := errors.Join(s.Store.Close(), s.Ledger.Close())
+	if s.scratch != "" {
+		err = errors.Join(err, os.RemoveAll(s.scratch))
+	}
+	return err
+}

@@ -1,0 +1,80 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
+
+// publishPage is how many findings are handed over at a time.
+const publishPage = 500
+
+// Publish hands every changed total to tell, with all those of one finding in the same call. A change is forgotten
+// only after tell has taken it, so after a failure it is told again.
+func (s *Store) Publish(ctx context.Context, tell func([]ledger.Sighting) error) error {
+	for {
+		var page []ledger.Sighting
+		err := s.write(ctx, "total the findings", func(w *writer) {
+			for _, at := range w.dirtyPage() {
+				page = append(page, w.sighting(at))
+			}
+		})
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		if err := tell(page); err != nil {
+			return err
+		}
+		if _, err := s.db.ExecContext(ctx, `DELETE FROM dirty WHERE finding <= $1`, page[len(page)-1].Finding.ID); err != nil {
+			return wrap("note what was published", err)
+		}
+	}
+}
+
+func (w *writer) dirtyPage() (page []pair) {
+	w.each(`
+		SELECT finding, source FROM dirty
+		WHERE finding IN (SELECT DISTINCT finding FROM dirty ORDER BY finding LIMIT $1) ORDER BY finding`,
+		[]any{publishPage}, func(row *sql.Rows) error {
+			var at pair
+			err := row.Scan(&at.id, &at.source)
+			page = append(page, at)
+			return err
+		})
+	return page
+}
+
+// sighting totals one finding in one source. Its count is 0 if nothing is left of it there.
+func (w *writer) sighting(at pair) ledger.Sighting {
+	var own, copies finding.Finding
+	w.each(`SELECT copied, body FROM tallies WHERE source = $1 AND finding = $2 ORDER BY rowid`, []any{at.source, at.id},
+		func(row *sql.Rows) error {
+			var copied bool
+			var tally finding.Finding
+			err := row.Scan(&copied, decoded{w.redactor, &tally})
+			if copied {
+				copies.Merge(tally)
+			} else {
+				own.Merge(tally)
+			}
+			return err
+		})
+	s := ledger.Sighting{Finding: own, Source: ledger.IDOf(at.source), State: ledger.Occurred}
+	if c, ok := w.conditions(`finding = $1 AND source = $2`, at.id, at.source)[at]; ok {
+		s.Finding.Merge(c.Finding)
+		for _, source := range c.Basis[1:] {
+			s.Basis = append(s.Basis, ledger.IDOf(source))
+		}
+		if c.live {
+			s.State = ledger.Live
+		} else if own.Count == 0 {
+			s.State = ledger.Ended
+		}
+	} else if own.Count == 0 {
+		s.Finding, s.State = copies, ledger.Copied
+	}
+	s.Finding.ID = at.id
+	return s
+}

@@ -1,0 +1,115 @@
+// Package store keeps what only this machine needs: cursors, summaries, each source's counts, and the last verdict.
+//
+// A cursor moves in the same transaction as the counts learned from its bytes, and that transaction flags the totals
+// that it changed. [Store.Publish] later hands them to the ledger, so a crash between the two loses nothing. Whoever
+// commits, judges or publishes must hold the state folder's lock.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"encoding/json"
+	"fmt"
+
+	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// Store is one state database.
+type Store struct {
+	db       *sql.DB
+	redactor *redact.Redactor
+}
+
+// Open opens the store at path, creating it if need be. An empty path is a new one in memory. Stored text passes
+// through r whenever it is read.
+func Open(ctx context.Context, path string, r *redact.Redactor) (*Store, error) {
+	db, err := sqlite.Open(ctx, path, migrations)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{db: db, redactor: r}, nil
+}
+
+// Check says why this release cannot use the store at path, without changing it.
+func Check(ctx context.Context, path string) error { return sqlite.Check(ctx, path, migrations) }
+
+// Close closes the database.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Saved returns the state of every source.
+func (s *Store) Saved(ctx context.Context) ([]diagnostics.Saved, error) {
+	var all []diagnostics.Saved
+	err := sqlite.Each(ctx, s.db, `SELECT source, cursor, summary FROM sources`, nil, func(row *sql.Rows) error {
+		var saved diagnostics.Saved
+		err := row.Scan(&saved.Source, &saved.Cursor, &saved.Summary)
+		all = append(all, saved)
+		return err
+	})
+	return all, wrap("read the cursors", err)
+}
+
+// writer is one transaction. After its first error it does nothing, so a run of statements is checked once.
+type writer struct {
+	ctx      context.Context
+	tx       *sql.Tx
+	redactor *redact.Redactor
+	err      error
+}
+
+func (s *Store) write(ctx context.Context, what string, change func(*writer)) error {
+	return wrap(what, sqlite.Write(ctx, s.db, func(tx *sql.Tx) error {
+		w := &writer{ctx: ctx, tx: tx, redactor: s.redactor}
+		change(w)
+		return w.err
+	}))
+}
+
+func (w *writer) exec(query string, args ...any) {
+	if w.err == nil {
+		_, w.err = w.tx.ExecContext(w.ctx, query, args...)
+	}
+}
+
+func (w *writer) each(query string, args []any, row func(*sql.Rows) error) {
+	if w.err == nil {
+		w.err = sqlite.Each(w.ctx, w.tx, query, args, row)
+	}
+}
+
+func (w *writer) encode(value any) string {
+	body, err := json.Marshal(value)
+	if w.err == nil {
+		w.err = err
+	}
+	return string(body)
+}
+
+// flag notes that the ledger has yet to hear of a change.
+func (w *writer) flag(id, source string) {
+	w.exec(`INSERT OR IGNORE INTO dirty VALUES ($1, $2)`, id, source)
+}
+
+func wrap(what string, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	return nil
+}
+
+// decoded scans a JSON column into a value, through the redactor.
+type decoded struct {
+	redactor *redact.Redactor
+	value    any
+}
+
+// Scan implements sql.Scanner.
+func (d decoded) Scan(column any) error {
+	body, _ := column.(string)
+	return d.redactor.Unmarshal([]byte(body), d.value)
+}

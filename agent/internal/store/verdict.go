@@ -1,0 +1,77 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/diagnostics"
+)
+
+// Judged stores a verdict, writing only what differs from the last. It returns all the private sources: one that this
+// verdict does not cover stays as it was last judged.
+func (s *Store) Judged(ctx context.Context, verdict diagnostics.Verdict, now time.Time) (private map[string]bool, err error) {
+	err = s.write(ctx, "save the verdict", func(w *writer) {
+		w.putConditions(verdict, now)
+		w.putSessions(verdict.Sessions)
+		private = w.putPrivate(verdict)
+	})
+	return private, err
+}
+
+func (w *writer) putSessions(sessions []diagnostics.Session) {
+	stale := map[pair]string{}
+	w.each(`SELECT id, source, body FROM sessions`, nil, func(row *sql.Rows) error {
+		var at pair
+		var body string
+		err := row.Scan(&at.id, &at.source, &body)
+		stale[at] = body
+		return err
+	})
+	for _, session := range sessions {
+		at := pair{session.ID, session.Source}
+		if body := w.encode(session); body != stale[at] {
+			w.exec(`INSERT OR REPLACE INTO sessions VALUES ($1, $2, $3)`, at.source, at.id, body)
+		}
+		delete(stale, at)
+	}
+	for at := range stale {
+		w.exec(`DELETE FROM sessions WHERE source = $1 AND id = $2`, at.source, at.id)
+	}
+}
+
+func (w *writer) putPrivate(verdict diagnostics.Verdict) map[string]bool {
+	private := map[string]bool{}
+	w.each(`SELECT source FROM private`, nil, func(row *sql.Rows) error {
+		var source string
+		err := row.Scan(&source)
+		private[source] = true
+		return err
+	})
+	for source := range private {
+		if verdict.Covered[source] && !verdict.Private[source] {
+			w.exec(`DELETE FROM private WHERE source = $1`, source)
+			delete(private, source)
+		}
+	}
+	for source, is := range verdict.Private {
+		if is && !private[source] {
+			w.exec(`INSERT INTO private VALUES ($1)`, source)
+			private[source] = true
+		}
+	}
+	return private
+}
+
+// Sessions returns the sessions as they were last judged.
+func (s *Store) Sessions(ctx context.Context) ([]diagnostics.Session, error) {
+	var sessions []diagnostics.Session
+	err := sqlite.Each(ctx, s.db, `SELECT body, source FROM sessions`, nil, func(row *sql.Rows) error {
+		var session diagnostics.Session
+		err := row.Scan(decoded{s.redactor, &session}, &session.Source)
+		sessions = append(sessions, session)
+		return err
+	})
+	return sessions, wrap("read the sessions", err)
+}

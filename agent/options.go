@@ -1,0 +1,138 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// Options are the command line's flags. The zero Options watches the agents' data under the user's home folder.
+type Options struct {
+	// ConfigFile and StateDir default to the platform's usual places. The default config file need not exist.
+	ConfigFile, StateDir string
+	// Home is where to look for the agents' data, ignoring their own location variables.
+	Home string
+	// Paths are files, folders and globs. If there are any, nothing else is read, and the report covers only them.
+	// With "-", which is Stdin, the cycle starts from an empty state and saves nothing.
+	Paths []string
+	Stdin io.Reader
+	// Now, unless it is zero, is the instant as of which ages are judged, and no port is probed.
+	Now time.Time
+	// All reads the whole of a source on first sight, whatever its age or size.
+	All bool
+	// History has the model explain, and saved reports list, faults in sessions that are long inactive. All and Paths
+	// imply it.
+	History bool
+	// DryRun works on a copy of the state, and puts the prompts in the report instead of sending them.
+	DryRun bool
+	// Model, ModelURL and Schedule replace the config's, unless they are empty.
+	Model, ModelURL, Schedule string
+	// OwnFiles are the program's own output, such as its log, which is never read as a source.
+	OwnFiles []string
+	// Getenv reads the environment. If it is nil, os.Getenv does.
+	Getenv func(string) string
+	// Log receives redacted notes on waits, changes and failures. If it is nil, they are dropped.
+	Log *slog.Logger
+}
+
+// setup is all that a reload replaces. A cycle keeps the one that it started with.
+type setup struct {
+	config.Config
+	schedule cron.Schedule
+	redactor *redact.Redactor
+}
+
+func (o Options) load() (*setup, error) {
+	cfg, err := config.Load(o.ConfigFile, o.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	cfg.Schedule = cmp.Or(o.Schedule, cfg.Schedule)
+	cfg.Model.Name = cmp.Or(o.Model, cfg.Model.Name)
+	cfg.Model.URL = cmp.Or(o.ModelURL, cfg.Model.URL)
+	if err := cfg.Validate(); err != nil {
+		return nil, err
+	}
+	s := &setup{Config: cfg}
+	if s.schedule, err = config.ParseSchedule(cfg.Schedule); err != nil {
+		return nil, err
+	}
+	if s.redactor, err = cfg.Redactor(o.Getenv, o.Home); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// settings say what a cycle reads.
+func (o Options) settings(s *setup) diagnostics.Settings {
+	own := append([]string{o.StateDir, cmp.Or(o.ConfigFile, config.DefaultFile(o.Getenv))}, o.OwnFiles...)
+	settings := diagnostics.Settings{
+		Redactor: s.redactor, Paths: o.Paths, Stdin: o.Stdin, Exclude: s.Sources.Exclude, Private: s.Sources.Private,
+		Own: slices.DeleteFunc(own, func(path string) bool { return path == "" }),
+		All: o.All, Now: o.Now, Probe: o.Now.IsZero(),
+	}
+	if len(o.Paths) > 0 {
+		return settings
+	}
+	settings.Paths = s.Sources.Paths
+	agents := len(s.Sources.Paths) == 0 || o.Home != ""
+	if s.Sources.Agents != nil {
+		agents = *s.Sources.Agents
+	}
+	if agents {
+		if settings.Home = o.Home; o.Home == "" {
+			settings.Home, settings.Getenv = config.Home(o.Getenv), o.Getenv
+		}
+	}
+	return settings
+}
+
+// usableStateDir returns the state folder's absolute path, or says why this release cannot use it.
+func (o Options) usableStateDir() (dir string, err error) {
+	if o.StateDir == "" {
+		dir, err = config.StateDir(o.Getenv)
+	} else {
+		dir, err = filepath.Abs(o.StateDir)
+	}
+	if err != nil {
+		return "", err
+	}
+	return dir, state.Check(context.Background(), dir)
+}
+
+// openState is the one place where a run that saves nothing differs: it gets a state that is thrown away.
+func (o Options) openState(ctx context.Context, r *redact.Redactor) (*state.State, error) {
+	switch {
+	case o.readsStdin():
+		return state.OpenEmpty(ctx, r)
+	case o.DryRun:
+		return state.OpenCopy(ctx, o.StateDir, r)
+	default:
+		return state.Open(ctx, o.StateDir, r)
+	}
+}
+
+// rendering says how saved reports are written. Their commands name the state folder unless it is the default one.
+func (o Options) rendering() render.Options {
+	options := render.Options{History: o.wantsHistory(), Home: config.Home(o.Getenv)}
+	if usual, _ := config.StateDir(o.Getenv); o.StateDir != usual {
+		options.State = o.StateDir
+	}
+	return options
+}
+
+func (o Options) readsStdin() bool { return slices.Contains(o.Paths, "-") }
+
+func (o Options) wantsHistory() bool { return o.History || o.All || len(o.Paths) > 0 }

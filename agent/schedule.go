@@ -1,0 +1,109 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/robfig/cron/v3"
+)
+
+const (
+	// stopWait is how long Stop waits for a cycle that it has cancelled.
+	stopWait = 3 * time.Second
+	// wakeEvery bounds how late a cycle is after the machine has slept. Timers stand still during sleep, and cron
+	// looks at the wall clock only when one fires.
+	wakeEvery = time.Minute
+)
+
+// Start runs a cycle at once and then on the schedule, in the background, until Stop is called or ctx ends. Each keeps
+// the reports folder up to date. A cycle that fails or panics is logged, and the next one runs as usual. A time that
+// comes while a cycle is running is passed over.
+func (a *Agent) Start(ctx context.Context) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case a.closed.Load():
+		return errClosed
+	case a.watch != nil && a.watch.ctx.Err() == nil:
+		return errors.New("the agent is already started")
+	case a.options.readsStdin():
+		return errors.New(`standard input can be read only once, so it cannot be watched: scan "-", or watch a file`)
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	s := a.setup.Load()
+	// A state folder that cannot be used is the caller's error, not a line in the log every ten minutes.
+	st, err := a.options.openState(ctx, s.redactor)
+	if err != nil {
+		return err
+	}
+	if err := st.Close(); err != nil {
+		return err
+	}
+	if a.watch != nil {
+		a.watch.stop()
+	}
+	a.watch = startWatch(ctx, s.schedule, (&watcher{agent: a}).runCycle)
+	return nil
+}
+
+// Stop ends the schedule and cancels the running cycle, which keeps what it has read. It waits up to 3 seconds for that
+// cycle; one that is stuck in the system ends later, and no other starts before it has. Stopping twice is harmless.
+func (a *Agent) Stop() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.watch != nil {
+		a.watch.stop()
+		a.watch = nil
+	}
+}
+
+// watch is one run of the schedule, from Start to Stop. cron only keeps the time: every cycle runs on one goroutine,
+// so two cannot overlap.
+type watch struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+	clock  *cron.Cron
+	entry  cron.EntryID
+	due    chan struct{}
+	done   chan struct{}
+}
+
+func startWatch(ctx context.Context, schedule cron.Schedule, run func(context.Context)) *watch {
+	w := &watch{clock: cron.New(cron.WithLogger(cron.DiscardLogger)), due: make(chan struct{}), done: make(chan struct{})}
+	w.ctx, w.cancel = context.WithCancel(ctx)
+	w.clock.Schedule(cron.Every(wakeEvery), cron.FuncJob(func() {}))
+	w.reschedule(schedule)
+	w.clock.Start()
+	go func() {
+		defer close(w.done)
+		for w.ctx.Err() == nil {
+			run(w.ctx)
+			select {
+			case <-w.due:
+			case <-w.ctx.Done():
+			}
+		}
+		<-w.clock.Stop().Done()
+	}()
+	return w
+}
+
+func (w *watch) reschedule(schedule cron.Schedule) {
+	w.clock.Remove(w.entry)
+	w.entry = w.clock.Schedule(schedule, cron.FuncJob(func() {
+		select {
+		case w.due <- struct{}{}:
+		default:
+		}
+	}))
+}
+
+func (w *watch) stop() {
+	w.cancel()
+	select {
+	case <-w.done:
+	case <-time.After(stopWait):
+	}
+}

@@ -1,0 +1,115 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"runtime/debug"
+
+	"github.com/snagwatch/snagwatch/agent/internal/cycle"
+	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/reports"
+	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// reportsFolder is under the state folder.
+const reportsFolder = "reports"
+
+// watcher does what a scheduled cycle adds to a plain one: it saves the report, and logs the news.
+type watcher struct {
+	agent *Agent
+	// last is the news as the previous cycle left it, so that none is logged twice.
+	last news
+}
+
+// news is what a log line is about.
+type news struct {
+	digest     string
+	modelError redact.Text
+}
+
+func (w *watcher) runCycle(ctx context.Context) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.agent.options.Log.Error("cycle panicked", "error", w.redacted(cause), "stack", w.redacted(string(debug.Stack())))
+		}
+	}()
+	err := w.agent.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
+		c.Scheduled = true
+		rep, err := c.Run(ctx)
+		if err != nil {
+			return err
+		}
+		is, path := news{reports.Digest(rep), rep.Model.Error}, ""
+		if !w.agent.options.DryRun {
+			if path, err = w.save(ctx, c.State.Store, rep, is.digest, s.Reports.Keep); err != nil {
+				return err
+			}
+		}
+		if is != w.last {
+			w.last = is
+			w.log(ctx, rep, path)
+		}
+		return nil
+	})
+	if err != nil && ctx.Err() == nil {
+		w.agent.options.Log.Error("cycle failed", "error", w.redacted(err))
+	}
+}
+
+// save replaces latest.md, and adds a dated report if this one differs from the last. It returns the path of the first.
+func (w *watcher) save(ctx context.Context, st *store.Store, rep *report.Report, digest string, keep int) (string, error) {
+	var markdown bytes.Buffer
+	if err := render.Markdown(&markdown, rep, w.agent.options.rendering()); err != nil {
+		return "", err
+	}
+	folder := reports.Folder(filepath.Join(w.agent.options.StateDir, reportsFolder))
+	path, err := folder.Latest(markdown.Bytes())
+	if err != nil {
+		return "", err
+	}
+	reported, err := st.Reported(ctx)
+	if err != nil {
+		return "", err
+	}
+	if digest != reported {
+		if _, err := folder.Dated(rep.Now, markdown.Bytes()); err != nil {
+			return "", err
+		}
+		if err := st.SetReported(ctx, digest); err != nil {
+			return "", err
+		}
+	}
+	return path, folder.Prune(keep)
+}
+
+func (w *watcher) log(ctx context.Context, rep *report.Report, path string) {
+	level, attrs := slog.LevelInfo, []any{"findings", len(rep.Findings)}
+	if len(rep.Findings) > 0 {
+		attrs = append(attrs, "worst", rep.Findings[0].Title.OneLine().String())
+	}
+	unreadable := 0
+	for _, source := range rep.Sources {
+		if !source.Error.IsZero() {
+			unreadable++
+		}
+	}
+	if unreadable > 0 {
+		level, attrs = slog.LevelWarn, append(attrs, "unreadable", unreadable)
+	}
+	if !rep.Model.Error.IsZero() {
+		level, attrs = slog.LevelWarn, append(attrs, "model", rep.Model.Error.String())
+	}
+	if path != "" {
+		attrs = append(attrs, "report", w.redacted(path))
+	}
+	w.agent.options.Log.Log(ctx, level, "report changed", attrs...)
+}
+
+func (w *watcher) redacted(value any) string {
+	return w.agent.setup.Load().redactor.Text(fmt.Sprint(value)).String()
+}
