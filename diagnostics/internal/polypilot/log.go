@@ -52,7 +52,8 @@ type event struct {
 
 // Line takes the next line, and adds the faults that it completes to env. The roster may be nil or empty.
 func (l *Log) Line(env *fold.Env, roster *Roster, line tail.Line) {
-	text := bytes.TrimRight(line.Text, "\r ")
+	line.Text = bytes.TrimRight(line.Text, "\r ")
+	text := line.Text
 	at, ok := stamp(text, cmp.Or(env.Modified, env.Now))
 	if !ok || l.Overflow.holds(l.inOrder(at, env.Now)) {
 		l.Overflow.take(text)

@@ -16,8 +16,8 @@ const (
 	maxLeap = 24 * time.Hour
 )
 
-// closesDenial matches the closing quote, and any counters that the app puts after it.
-var closesDenial = regexp.MustCompile(`'( \(?\w+=[^']*)?$`)
+// closesDenial matches the closing quote, at the end of a line or before the app's own details.
+var closesDenial = regexp.MustCompile(`'$|' hasError=`)
 
 // overflow follows a record that quotes outside text, which is not escaped and so can imitate whole records. A line
 // with a time belongs to the quote if the record's closing mark is still to come, or if that time is out of order.

@@ -137,7 +137,7 @@ func opening(text string) int {
 }
 
 // closing returns the length of the quoted value that text starts with, or -1. Names are not escaped, so it takes
-// the longest that the roster knows, else the first that the app's own words follow, else the shortest.
+// the longest that the roster knows, else the longest that the app's own words follow, else the shortest.
 func closing(text, tag string, roster *Roster) int {
 	var ends []int
 	for i := 0; i < len(text) && len(ends) < maxQuotes; i++ {
@@ -156,13 +156,14 @@ func closing(text, tag string, roster *Roster) int {
 			return ends[i]
 		}
 	}
+	length := ends[0]
 	for _, end := range ends {
 		if opening(text[:end]) >= 0 {
 			break // The next quoted value has begun.
 		}
 		if startsPhrase(tag, strings.TrimPrefix(text[end+1:], " ")) {
-			return end
+			length = end
 		}
 	}
-	return ends[0]
+	return length
 }
