@@ -251,8 +251,7 @@ func TestSpendingIsStoredBeforeTheRequestLeaves(t *testing.T) {
 	b := newBench(t, nil)
 	b.answerWith(func(w http.ResponseWriter, user string) {
 		granted, err := b.ledger.ReserveSpending(t.Context(), midnight, ledger.Spending{Calls: 1}, ledger.Spending{Calls: 1, Tokens: 1e6})
-		assert.NoError(t, err)
-		assert.False(t, granted)
+		assert.True(t, err == nil && !granted, "a second call was granted, or failed with %v", err)
 		sound(w, user)
 	})
 	assert.Equal(t, 1, b.cycle(0, faults(1)).Calls)

@@ -18,8 +18,12 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// maxQuotedBytes bounds the server's own words in an error.
-const maxQuotedBytes = 200
+const (
+	// maxQuotedBytes bounds the server's own words in an error.
+	maxQuotedBytes = 200
+	// maxSearchedBytes is how much of them is searched for the cause.
+	maxSearchedBytes = 2000
+)
 
 // Servers share no codes for these, so they are told by their words.
 var (
@@ -82,7 +86,9 @@ func (c *Client) diagnose(err error) *Error {
 func (c *Client) diagnoseRejection(r *rejection) *Error {
 	failure := &Error{General: true, RetryAfter: r.retryAfter}
 	var advice redact.Text
-	switch words := r.code + " " + r.message; {
+	words := r.code + " " + r.message
+	words = words[:min(len(words), maxSearchedBytes)]
+	switch {
 	case r.status/100 == 3:
 		advice = redact.Const("redirects are not followed, so set model.url to the final address")
 	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden:

@@ -137,7 +137,7 @@ func (c *Client) request(prompt prompts.Prompt) openai.ChatCompletionRequest {
 	// Ollama ignores the newer field, and OpenAI's reasoning models refuse the older one.
 	newer := c.hosted || openai.NewReasoningValidator().Validate(request) != nil
 	if c.cfg.LimitField == "max_completion_tokens" || c.cfg.LimitField != "max_tokens" && newer {
-		request.MaxTokens, request.MaxCompletionTokens = 0, c.cfg.AnswerTokens
+		request.MaxTokens, request.MaxCompletionTokens = 0, c.cfg.AnswerTokens //nolint:staticcheck // compatible servers still need the older field
 	}
 	return request
 }

@@ -139,7 +139,7 @@ func TestLimitField(t *testing.T) {
 		cfg.AnswerTokens = 7
 		request := New(cfg, "", nil).request(prompt)
 		assert.Equal(t, newer, request.MaxCompletionTokens == 7, cfg)
-		assert.Equal(t, !newer, request.MaxTokens == 7, cfg)
+		assert.Equal(t, !newer, request.MaxTokens == 7, cfg) //nolint:staticcheck // compatible servers still need the older field
 	}
 }
 
