@@ -141,7 +141,6 @@ func (o *opener) keepMissed() {
 	for i := range slices.Backward(o.marks) {
 		if k := o.marks[i]; !o.claimed[&o.marks[i]] && k.Missed < maxMissed && len(o.kept) < 2*maxRotated {
 			k.Missed++
-			k.Ends = nil
 			o.kept = append(o.kept, k)
 		}
 	}

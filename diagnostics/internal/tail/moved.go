@@ -29,11 +29,12 @@ func (o *opener) pursue(k *mark) {
 			}
 			o.adopt(path, k)
 		}
-	case k.Missed > 0:
 	case k.Role == roleRotated:
-		if k.Unread > 0 {
+		if k.Missed == 0 && k.Unread > 0 {
 			o.skip(reasonLost, k.Unread)
 		}
+	case k.Missed > 0:
+		o.findTrimmed(k) // the last read may have met the file half rewritten
 	case o.findRenamed(k), o.findTrimmed(k):
 	default:
 		o.skip(reasonLost, k.Unread)

@@ -152,8 +152,7 @@ func (o *opener) pass(m *member) {
 	}
 }
 
-// isCopy reports whether another file of the family has all of m's content: m is being compressed from it, or was
-// copied from a live file that has not been truncated yet.
+// isCopy reports whether all of m's content is, or was, read in the live file that it was copied from.
 func (o *opener) isCopy(m *member) bool {
 	if len(m.head) == 0 && m.info.Size() == 0 {
 		return false
@@ -164,9 +163,22 @@ func (o *opener) isCopy(m *member) bool {
 			return true
 		}
 	}
-	if m.mark != nil && m.mark.Role == roleCopy {
-		o.kept = append(o.kept, *m.mark)
+	if m.mark != nil && m.mark.Role == roleCopy || o.isCutShort(m) {
+		end := m.markAt(roleCopy, m.length())
+		end.Stamp = m.stamp()
+		o.kept = append(o.kept, end)
 		return true
+	}
+	return false
+}
+
+// isCutShort reports whether m starts like a file that is gone, and ends before the place that was read up to there.
+func (o *opener) isCutShort(m *member) bool {
+	for i := range o.marks {
+		k := &o.marks[i]
+		if !o.claimed[k] && k.wasRead() && len(m.head) == window && k.Head == m.headSum(window) && m.length() < k.Offset {
+			return true
+		}
 	}
 	return false
 }
