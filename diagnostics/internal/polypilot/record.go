@@ -3,6 +3,7 @@ package polypilot
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -151,9 +152,9 @@ func closing(text, tag string, roster *Roster) int {
 	if len(ends) == 1 {
 		return ends[0]
 	}
-	for i := len(ends) - 1; i >= 0; i-- {
-		if len(roster.named(nameKey(text[:ends[i]]))) > 0 {
-			return ends[i]
+	for _, end := range slices.Backward(ends) {
+		if len(roster.named(nameKey(text[:end]))) > 0 {
+			return end
 		}
 	}
 	length := ends[0]
