@@ -8,9 +8,6 @@ import (
 	"io/fs"
 )
 
-// ErrNewer is the error for a database that a later release has migrated.
-var ErrNewer = errors.New("it was written by a newer snagwatch")
-
 // pending returns the database's version and the migrations that it lacks.
 func pending(ctx context.Context, db Querier, migrations fs.FS) (version int, names []string, err error) {
 	if names, err = fs.Glob(migrations, "migrations/*.sql"); err != nil {
@@ -23,8 +20,8 @@ func pending(ctx context.Context, db Querier, migrations fs.FS) (version int, na
 	}
 	switch {
 	case version > len(names):
-		return 0, nil, fmt.Errorf("%w (version %d, and this one knows %d) and is left as it is: upgrade, or name another folder with --state",
-			ErrNewer, version, len(names))
+		return 0, nil, fmt.Errorf("it was written by a newer snagwatch (version %d, and this one knows %d) and is left as it is: "+
+			"upgrade, or name another folder with --state", version, len(names))
 	case version < 0 || version == 0 && tables > 0:
 		return 0, nil, errors.New("it is another program's database and is left as it is: name another folder with --state")
 	}
