@@ -75,7 +75,7 @@ func facts(rep *report.Report, f report.Finding) []fact {
 		{"Last seen", moment(rep.Now, f.LastSeen)},
 	}
 	if f.Location != nil {
-		list = append(list, fact{"Location", frame(f.Location)})
+		list = append(list, fact{"Location", frame(*f.Location)})
 	}
 	index := indexSessions(rep)
 	for _, id := range f.Sessions {

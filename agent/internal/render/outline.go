@@ -130,8 +130,8 @@ func (o outliner) entry(f report.Finding) entry {
 // source says where to look for a fault that belongs to no session.
 func source(f report.Finding) string {
 	switch {
-	case f.Location != nil:
-		return frame(f.Location)
+	case f.Location != nil && !f.Location.File.IsZero():
+		return frame(finding.Location{File: f.Location.File, Line: f.Location.Line}) // the title names the function
 	case len(f.Evidence) > 0:
 		return place(f.Evidence[0])
 	}

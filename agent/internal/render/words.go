@@ -91,7 +91,7 @@ func place(e finding.Evidence) string {
 	return flat(e.Path)
 }
 
-func frame(l *finding.Location) string {
+func frame(l finding.Location) string {
 	file := flat(l.File)
 	if file != "" && l.Line > 0 {
 		file = fmt.Sprintf("%s:%d", file, l.Line)

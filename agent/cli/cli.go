@@ -1,0 +1,123 @@
+// Package cli is snagwatch's command line: flags, exit codes and the terminal, with one file for each verb.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const overview = `snagwatch reads the transcripts of AI coding agents and the logs of ordinary programs,
+finds faults, can have a model explain them, and tells you what needs a person.
+
+Exit codes:
+  0  it ran, with or without findings
+  1  it failed
+  2  wrong usage or config
+  3  a source could not be read (the report is still written)
+  4  --fail-on was met, which outranks 3`
+
+var (
+	errUsage      = errors.New("wrong usage")
+	errUnreadable = errors.New("the report is incomplete")
+	errFailOn     = errors.New("--fail-on was met")
+)
+
+func exitCode(err error) int {
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFailOn):
+		return 4
+	case errors.Is(err, errUnreadable):
+		return 3
+	case errors.Is(err, errUsage), errors.Is(err, config.ErrInvalid):
+		return 2
+	}
+	return 1
+}
+
+// Main runs the command that the process's arguments name, and returns its exit code.
+func Main() int {
+	p := new(program)
+	if cmd, err := p.root().ExecuteC(); err != nil {
+		if !p.parsed {
+			err = fmt.Errorf("%w: %s\nsee `%s --help`", errUsage, strings.TrimSpace(err.Error()), cmd.CommandPath())
+		}
+		p.complain(err)
+		return exitCode(err)
+	}
+	return 0
+}
+
+// program holds what every verb shares.
+type program struct {
+	configFile, stateDir pathFlag
+	// parsed tells a verb's own errors from cobra's, which are all about usage.
+	parsed bool
+	// redactor is nil until the config has been loaded.
+	redactor *redact.Redactor
+}
+
+func (p *program) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:  "snagwatch",
+		Long: overview,
+		Example: `  snagwatch demo              a report on recorded sessions; needs no setup
+  snagwatch scan              your agents' sessions, once
+  snagwatch scan app.log      one log
+  snagwatch watch             every 10 minutes, until stopped`,
+		Version:          version(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { p.parsed = true },
+	}
+	root.SetVersionTemplate("snagwatch {{.Version}}\n")
+	root.PersistentFlags().Var(&p.configFile, "config", "the config `FILE` (default: the platform's usual place)")
+	root.PersistentFlags().Var(&p.stateDir, "state", "the `DIR` that holds cursors, findings and saved reports (default: the platform's usual place)")
+	root.AddCommand(p.scanCommand(), p.watchCommand(), p.reportCommand(), p.showCommand(), p.redactCommand(),
+		p.initCommand(), p.demoCommand(), versionCommand())
+	return root
+}
+
+// loadRedactor reads the config, so that from here on the user's own patterns apply to all that is printed.
+func (p *program) loadRedactor(extraHomes ...string) error {
+	cfg, err := config.Load(string(p.configFile), os.Getenv)
+	if err != nil {
+		return err
+	}
+	p.redactor, err = cfg.Redactor(os.Getenv, extraHomes...)
+	return err
+}
+
+// complain prints an error, which may quote a path, a config line or a server, through the redactor.
+func (p *program) complain(err error) {
+	r := p.redactor
+	if r == nil {
+		// The built-in rules alone cannot fail to compile.
+		r, _ = config.Default().Redactor(os.Getenv)
+	}
+	for line := range strings.Lines(r.Text(err.Error()).String()) {
+		if line = strings.TrimSpace(line); line != "" {
+			fmt.Fprintln(os.Stderr, "snagwatch:", line)
+		}
+	}
+}
+
+// logger writes to standard error. Every line carries app=snagwatch, by which a scan knows it for our own.
+func (p *program) logger(level slog.Level) *slog.Logger {
+	mask := func(_ []string, a slog.Attr) slog.Attr {
+		if kind := a.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
+			a.Value = slog.StringValue(p.redactor.Text(a.Value.String()).String())
+		}
+		return a
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level, ReplaceAttr: mask})).With("app", "snagwatch")
+}

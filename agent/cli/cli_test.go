@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// noExitDelay stops the race detector from sleeping for a second as each command exits.
+const noExitDelay = "GORACE=atexit_sleep_ms=0"
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"snagwatch": func() { os.Exit(Main()) }})
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			home := env.WorkDir + "/home"
+			env.Vars = append(env.Vars, "HOME="+home, "USERPROFILE="+home, "XDG_CONFIG_HOME="+home+"/config", "XDG_STATE_HOME="+home+"/state",
+				"TZ=UTC", "TOKEN=ghp_"+strings.Repeat("a1B2c3", 6), noExitDelay)
+			return os.MkdirAll(home, 0o700)
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "paste": paste, "await": await, "hangup": hangup},
+	})
+}
+
+// exits CODE ARG... runs snagwatch and requires that exit code.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	err := ts.Exec("snagwatch", args[1:]...)
+	if exit, ok := err.(*exec.ExitError); ok { //nolint:errorlint // Exec does not wrap it
+		code = exit.ExitCode()
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d (%v), want %s", code, err, args[0])
+	}
+}
+
+// paste runs the first show command that the last output suggested.
+func paste(ts *testscript.TestScript, _ bool, _ []string) {
+	hint := regexp.MustCompile(`> snagwatch (show .*)`).FindStringSubmatch(ts.ReadFile("stdout"))
+	if hint == nil {
+		ts.Fatalf("no show command in the output")
+	}
+	words, err := shellquote.Split(hint[1])
+	ts.Check(err)
+	ts.Check(ts.Exec("snagwatch", words...))
+}
+
+// await TEXT FILE waits until a background command has written TEXT to FILE.
+func await(ts *testscript.TestScript, _ bool, args []string) {
+	var content []byte
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if content, _ = os.ReadFile(ts.MkAbs(args[1])); strings.Contains(string(content), args[0]) {
+			return
+		}
+	}
+	ts.Fatalf("%s never held %q:\n%s", args[1], args[0], content)
+}
+
+// hangup sends SIGHUP to the background command.
+func hangup(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(ts.BackgroundCmds()[0].Process.Signal(syscall.SIGHUP))
+}

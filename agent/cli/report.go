@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+)
+
+func (p *program) reportCommand() *cobra.Command {
+	var (
+		now     time.Time
+		history bool
+		out     output
+	)
+	cmd := &cobra.Command{
+		Use:   "report",
+		Short: "Print what earlier cycles found, without scanning",
+		Example: `  snagwatch report
+  snagwatch report --history --format markdown > report.md
+  snagwatch report --format json | jq -r '.findings[].title'`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
+				rep, err := d.Report(cmd.Context(), desk.Query{Now: orPresent(now)})
+				if err != nil {
+					return err
+				}
+				view := p.renderOptions()
+				view.History = history
+				return out.print(rep, view)
+			})
+		},
+	}
+	addNowFlag(cmd, &now)
+	addHistoryFlag(cmd, &history)
+	cmd.Flags().BoolVar(&history, "all", false, "the same as --history")
+	out.addFormatFlag(cmd)
+	out.addFailOnFlag(cmd)
+	return cmd
+}
+
+func orPresent(now time.Time) time.Time { return cmp.Or(now, time.Now()).UTC() }
+
+// atDesk opens the state for the length of one piece of work.
+func (p *program) atDesk(ctx context.Context, work func(*desk.Desk) error) (err error) {
+	if err := p.loadRedactor(); err != nil {
+		return err
+	}
+	dir := string(p.stateDir)
+	if dir == "" {
+		if dir, err = config.StateDir(os.Getenv); err != nil {
+			return err
+		}
+	}
+	d, err := desk.Open(ctx, dir, p.redactor)
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(d), d.Close())
+}

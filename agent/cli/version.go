@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := fmt.Println("snagwatch", version())
+			return err
+		},
+	}
+}
+
+// version is what the Go toolchain stamped: a tag, or else the commit's date and hash.
+func version() string {
+	stamped := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		stamped = info.Main.Version
+	}
+	return fmt.Sprintf("%s %s %s/%s", stamped, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
