@@ -121,8 +121,8 @@ func (sc *scanner) homeFolders(homes []string) {
 	for _, home := range homes {
 		for i := strings.Index(s, home); i >= 0; i = indexFrom(s, home, i+1) {
 			end := i + len(home)
-			opens := startsAfter(s, i, dotted) && at(s, i-1) != '~' && !(i > 0 && closesMask(s, i))
-			if opens && !is(at(s, skip(s, end, dot)), base64URL) && !(end < len(s) && alphabetic(s, end)) {
+			opens := startsAfter(s, i, dotted) && at(s, i-1) != '~' && (i == 0 || !closesMask(s, i))
+			if opens && !is(at(s, skip(s, end, dot)), base64URL) && !alphabetic(s, end) {
 				sc.mark(i, end, maskHome)
 			}
 		}

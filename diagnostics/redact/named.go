@@ -35,8 +35,8 @@ func (sc *scanner) assignment(i int) int {
 	}
 	f := form{secrecy: level, name: name, prose: s[i] == ':' && !quoted}
 	f.leads = startsAfter(s, skipBack(s, start, blank|dash), ^class(0)&^newline) && !is(at(s, start-1), quote)
-	if f.prose && at(s, start-1) == '/' {
-		f.secrecy = doubtfulName // a file, and then a message about it
+	if f.prose && (at(s, start-1) == '/' || name == "pass" && !f.leads) {
+		f.secrecy = doubtfulName // a file and a message about it, or "the tests pass: ..."
 	}
 	if i++; at(s, i) == '>' || s[i-1] == ':' && at(s, i) == '=' {
 		i++

@@ -119,6 +119,9 @@ func (st stem) within(name string, start, end int) secrecy {
 			break
 		}
 		if !sameThing.has(last) {
+			if st.secrecy == passwordName && !st.whole && tail[0] == '_' {
+				return secretName // as in DB_PASSWORD_REPLICA
+			}
 			return doubtfulName
 		}
 		rest = rest[:len(rest)-len(last)]

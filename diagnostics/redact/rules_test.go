@@ -138,6 +138,8 @@ func TestWhatAnEngineerNeedsStays(t *testing.T) {
 		"--- PASS: TestToken (0.00s)", "bypass=on", "token = get_token()", "if token == other {", "src/home/index.ts", "--home-dir x",
 		"http://localhost:8080/a?b=c@d", "http://[::1]:80/x", "task-" + strings.Repeat("5e1a", 10), "/rootfs/a /a/root/b", "日本語 👩‍💻",
 		"Authorization: failed", "pass --token to the command", `{"prompt":"Password:","n":1}`, "password= user=bob", "mkdir -p a/b",
+		"session_id=%s", `f"token: '{token}'"`, "a.SessionID = raw.SessionID", "ids.SessionIDs = []string{a}", "Array cookie: ac",
+		"all tests pass: `make test`", "id := 1; sessionID := GetOrMakeNewSessionID(x)",
 		"sk-learn-pipeline-for-the-people", "-----BEGIN " + "PRIVATE KEY----- was not found", "cache_key=" + strings.Repeat("5e1a", 8),
 	} {
 		assert.Equal(t, line, r.Text(line).s)
@@ -159,6 +161,7 @@ func TestExactResults(t *testing.T) {
 		"a@example.com, zoë@example.org.":        "a@example.com, [redacted:email].",
 		"db://app:pw@db.example.org/a":           "db://app:[redacted:secret]@db.example.org/a",
 		"(password=hunter2) ?token=abc&page=2":   "(password=[redacted:secret]) ?token=[redacted:secret]&page=2",
+		"DB_PASSWORD_REPLICA=hunter2":            "DB_PASSWORD_REPLICA=[redacted:secret]",
 		"password: swordfish":                    "password: [redacted:secret]",
 		"password=[redacted:swordfish]":          "password=[[redacted:secret]]",
 		"a\x00\x7f\u0085\u202e\u2028\xff\rb\r\n": "a␀␡<U+0085><U+202E><U+2028>\ufffd␍b\n",

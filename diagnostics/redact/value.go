@@ -11,15 +11,6 @@ type form struct {
 }
 
 var (
-	// noValue are words that say there is no secret here, or give its type.
-	noValue = setOf(`true false null nil none undefined unset empty yes no on off redacted hidden masked string str int
-		bool boolean number bytes any optional required include omit same-origin`)
-	// proseWords open the messages that follow "password:" and its like.
-	proseWords = setOf(`a an the is was are has have must should can cannot could does did not to for of in and or if it
-		this that with from at as be will you your please see run use set check expired invalid missing incorrect wrong
-		failed failure error denied permission authentication access unauthorized forbidden unknown unexpected unable too
-		bad ok success accepted rejected changed updated revoked valid found command connection context timeout option
-		flag argument requires instead`)
 	schemes = setOf("bearer basic token digest negotiate ntlm apikey api-key key bot oauth ssws splunk aws4-hmac-sha256")
 	// cookieAttributes are the parts of Set-Cookie that are not cookies.
 	cookieAttributes = setOf("path domain expires max-age samesite priority")
@@ -47,6 +38,9 @@ func (sc *scanner) value(i int, f form) int {
 		if end := sc.cookies(i, len(s)); end > 0 {
 			return end
 		}
+		if f.prose {
+			return sc.doubtful(i)
+		}
 	}
 	if end := skip(s, i, base64URL); at(s, end) == ' ' && schemes.has(s[i:end]) {
 		return sc.credentials(skip(s, end, blank), f)
@@ -58,6 +52,9 @@ func (sc *scanner) value(i int, f form) int {
 func (sc *scanner) doubtful(i int) int {
 	const least = 16
 	s, end := sc.s, i
+	if (form{}).code(s, i) {
+		return 0
+	}
 	for is(at(s, end), runChar) || at(s, end) == '%' || at(s, end) == '~' {
 		end++
 	}
@@ -78,7 +75,7 @@ func uuid(s string) bool {
 func (sc *scanner) list(i int, f form) int {
 	s := sc.s
 	if first := skipBackslashes(s, skip(s, i, space)); !is(at(s, first), quote) {
-		if at(s, i) == '[' || at(s, i) == '{' || f.prose && at(s, i-2) == ' ' && !f.leads {
+		if at(s, i) == '[' || at(s, i) == ']' || at(s, i) == '{' || f.prose && at(s, i-2) == ' ' && !f.leads {
 			return 0
 		}
 		return sc.value(i, f)
@@ -161,9 +158,8 @@ func (sc *scanner) bare(i int, f form) int {
 	if c := at(s, i); c == '{' || c == '<' && at(s, skip(s, i+1, base64URL|blank)) == '>' {
 		return 0 // a nested object, or a blank to fill in
 	}
-	if end := skip(s, i, word|dot); end > i && (at(s, end) == '(' || at(s, end) == '[') && !random(s[i:end]) &&
-		count(s[i:end], digit) == 0 && maskLen(s[end:]) == 0 {
-		return 0 // code that fetches the secret
+	if f.code(s, i) {
+		return 0
 	}
 	end := bareEnd(s, i)
 	if f.harmless(s[i:end]) || f.prose && f.sentence(s[i:end], s[end:]) {
@@ -253,41 +249,4 @@ func (sc *scanner) cookies(i, limit int) (last int) {
 		}
 		i = skip(s, i+1, blank)
 	}
-}
-
-// harmless reports whether a value cannot be the secret that its name promises.
-func (f form) harmless(value string) bool {
-	const longestCount = 9
-	if f.secrecy != passwordName && len(value) <= longestCount && all(value, digit|dot|dash) {
-		return true
-	}
-	folder := at(value, 0) == '/' || at(value, 0) == '~' || at(value, 1) == ':'
-	return placeholder(value) || folder && (strings.EqualFold(f.name, "pwd") || f.name == "OLDPWD")
-}
-
-// placeholder reports whether a value is empty, is hidden already, or refers to a variable.
-func placeholder(value string) bool {
-	value = strings.TrimSuffix(value, ellipsis)
-	if strings.Trim(value, "*.-") == "" || noValue.has(strings.Trim(value, "<>[]()")) {
-		return true
-	}
-	if value[0] != '$' {
-		return false
-	}
-	name := strings.Trim(value[1:], "{}()")
-	return name == "" || all(name, upper|underscore|digit) && !is(name[0], digit) || !is(value[1], alnum) && all(name, word|dot|blank) && !random(name)
-}
-
-// sentence reports whether value, with rest after it, is the first word of a message.
-func (f form) sentence(value, rest string) bool {
-	const longestWord = 16
-	value, cut := strings.CutSuffix(strings.TrimRight(value, ":!?"), ellipsis)
-	if value == "" || len(value) > longestWord || !all(value[1:], lower) && !all(value, upper) || !is(value[0], letter) {
-		return false
-	}
-	if proseWords.has(value) {
-		return true
-	}
-	continues := cut || at(rest, 0) == ' ' && !is(at(rest, 1), space)
-	return !f.leads && f.secrecy != passwordName && (continues || f.secrecy == secretName)
 }

@@ -1,0 +1,66 @@
+package redact
+
+import "strings"
+
+var (
+	// noValue are words that say there is no secret here, or give its type.
+	noValue = setOf(`true false null nil none undefined unset empty yes no on off redacted hidden masked string str int
+		bool boolean number bytes any optional required include omit same-origin`)
+	// proseWords open the messages that follow "password:" and its like.
+	proseWords = setOf(`a an the is was are has have must should can cannot could does did not to for of in and or if it
+		this that with from at as be will you your please see run use set check expired invalid missing incorrect wrong
+		failed failure error denied permission authentication access unauthorized forbidden unknown unexpected unable too
+		bad ok success accepted rejected changed updated revoked valid found command connection context timeout option
+		flag argument requires instead`)
+)
+
+// harmless reports whether a value cannot be the secret that its name promises.
+func (f form) harmless(value string) bool {
+	const longestCount = 9
+	if f.secrecy != passwordName && len(value) <= longestCount && all(value, digit|dot|dash) {
+		return true
+	}
+	folder := at(value, 0) == '/' || at(value, 0) == '~' || at(value, 1) == ':'
+	return placeholder(value) || folder && (strings.EqualFold(f.name, "pwd") || f.name == "OLDPWD")
+}
+
+// placeholder reports whether a value is empty, is hidden already, or refers to a variable.
+func placeholder(value string) bool {
+	value = strings.TrimSuffix(value, ellipsis)
+	if strings.Trim(value, "*.-") == "" || noValue.has(strings.Trim(value, "<>[]()")) {
+		return true
+	}
+	name := strings.Trim(value[1:], "{}()")
+	switch {
+	case value[0] == '%':
+		return len(value) == 2 && is(value[1], lower)
+	case value[0] == '{' || strings.HasPrefix(value, "${") || strings.HasPrefix(value, "$("):
+		return all(name, word|dot|blank) && !random(name)
+	}
+	return value[0] == '$' && all(name, upper|underscore|digit) && !is(at(name, 0), digit)
+}
+
+// sentence reports whether value, with rest after it, is the first word of a message.
+func (f form) sentence(value, rest string) bool {
+	const longestWord = 16
+	value, cut := strings.CutSuffix(strings.TrimRight(value, ":!?"), ellipsis)
+	if value == "" || len(value) > longestWord || !all(value[1:], lower) && !all(value, upper) || !is(value[0], letter) {
+		return false
+	}
+	if proseWords.has(value) {
+		return true
+	}
+	continues := cut || at(rest, 0) == ' ' && !is(at(rest, 1), space)
+	return !f.leads && f.secrecy != passwordName && (continues || f.secrecy == secretName)
+}
+
+// code reports whether source code that fetches a value starts at i: a call, an index, or a field of the same name.
+func (f form) code(s string, i int) bool {
+	end := skip(s, i, letter|underscore|dot)
+	name := s[i:end]
+	if c := at(s, end); (c == '(' || c == '[') && maskLen(s[end:]) == 0 {
+		return name != "" && (at(s, i-1) == ' ' || !random(name))
+	}
+	return is(at(s, i-1), blank) && strings.Contains(name, ".") && !is(at(s, end), runChar) &&
+		strings.EqualFold(lastWord(name), lastWord(f.name))
+}
