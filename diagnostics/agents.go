@@ -75,6 +75,11 @@ func recogniseAgent(path string, sample []byte) *transcript.Format {
 			}
 		}
 	}
+	return agentAt(path)
+}
+
+// agentAt returns the agent that keeps a transcript at such a path, or nil.
+func agentAt(path string) *transcript.Format {
 	for _, format := range formats {
 		if rest, inside := within(path, format.Folder); inside && matchesAny(format.Transcripts, rest) {
 			return format

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -105,6 +106,7 @@ func (s *Scan) rosterBeside(path string) *polypilot.Roster {
 	var roster polypilot.Roster
 	if src := s.sources[filepath.Join(filepath.Dir(path), hostRoster)]; src != nil && src.summary.Roster != nil && !src.summary.Gone {
 		roster = *src.summary.Roster
+		roster.Entries = slices.Clone(roster.Entries)
 	}
 	roster.Exclude(s.policy.exclude.hasFolder)
 	return &roster

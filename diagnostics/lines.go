@@ -77,8 +77,9 @@ func (p *pass) open(options tail.Options) (*tail.Reader, error) {
 
 func (p *pass) tailOptions() tail.Options {
 	return tail.Options{
-		Now: p.settings.Now, All: p.settings.All, Whole: transcript.Whole, Rewrites: p.summary.Transcript != nil,
-		Watched: func(path string) bool { return p.found[path] },
+		Now: p.settings.Now, All: p.settings.All, Whole: transcript.Whole,
+		Rewrites: p.summary.Transcript != nil || p.summary.Format == "" && agentAt(p.key()) != nil,
+		Watched:  func(path string) bool { return p.found[path] },
 		Neighbours: func() []tail.Cursor {
 			var cursors []tail.Cursor
 			for _, other := range p.neighbours[filepath.Dir(p.key())] {
@@ -95,6 +96,7 @@ func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {
 	sample, earlier := slices.Clone(reader.Sample()), p.summary.recentSkips(p.settings.Now)
 	var into folder
 	var committed, next int64
+	placed := false // whether the transcript's project has been held against the exclusions
 	commit := func() error {
 		if into != nil {
 			if err := into.Flush(&p.env); err != nil {
@@ -114,8 +116,11 @@ func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {
 			}
 		}
 		into.Line(&p.env, line)
-		if next = line.Offset + int64(len(line.Text)); p.summary.Transcript != nil && p.leftOut() {
-			return nil
+		next = line.Offset + int64(len(line.Text))
+		if t := p.summary.Transcript; t != nil && !placed && !t.Main().Folder.IsZero() {
+			if placed = true; p.leftOut() {
+				return nil
+			}
 		}
 		p.settled = lines%linesPerCheck != 0 || ctx.Err() == nil
 		if reader.BytesRead()-committed >= batchBytes || p.env.Len() >= batchFindings {
