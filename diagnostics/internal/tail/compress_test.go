@@ -2,9 +2,9 @@ package tail
 
 import (
 	"bytes"
-	"github.com/klauspost/compress/gzip"
 	"testing"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/stretchr/testify/require"
 )
 

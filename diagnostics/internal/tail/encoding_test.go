@@ -1,12 +1,12 @@
 package tail
 
 import (
-	"golang.org/x/text/encoding/unicode"
 	"strings"
 	"testing"
 	"testing/iotest"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 )
 
 func TestEncodingsWrittenAByteAtATime(t *testing.T) {

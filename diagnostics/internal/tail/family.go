@@ -52,7 +52,9 @@ func (o *opener) openRotated(paths []string) {
 		}
 		info, err := os.Stat(path)
 		switch {
-		case err != nil || !info.Mode().IsRegular():
+		case err != nil:
+			o.busy = true // it may have been renamed since the listing
+		case !info.Mode().IsRegular():
 		case i < len(paths)-maxRotated:
 			if wanted {
 				o.skip(reasonTooMany, info.Size())

@@ -4,7 +4,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
+	"time"
 )
 
 // folder caches a listing, so that a folder of many sources is not listed once for each.
@@ -18,7 +20,8 @@ type folder struct {
 
 // listing is the paths of a folder's files. It is never changed.
 type listing struct {
-	paths   []string
+	// entries returns the regular files, newest first. It costs a stat of each, once.
+	entries func() []entry
 	rotated map[string][]string // by the live file's name
 	bySum   map[uint64]string   // by the hash of the name
 }
@@ -38,13 +41,15 @@ func (d *folder) list(current bool) *listing {
 		return d.listing
 	}
 	l := &listing{rotated: map[string][]string{}, bySum: map[uint64]string{}}
+	var paths []string
+	l.entries = sync.OnceValue(func() []entry { return newestFirst(paths) })
 	entries, _ := os.ReadDir(d.path)
 	for _, entry := range entries {
 		if entry.Type()&^fs.ModeSymlink != 0 {
 			continue
 		}
 		path := filepath.Join(d.path, entry.Name())
-		l.paths = append(l.paths, path)
+		paths = append(paths, path)
 		l.bySum[nameSum(entry.Name())] = path
 		if r, ok := parseRotation(entry.Name()); ok {
 			l.rotated[r.live] = append(l.rotated[r.live], path)
@@ -52,6 +57,22 @@ func (d *folder) list(current bool) *listing {
 	}
 	d.listing, d.stamp = l, now
 	return l
+}
+
+type entry struct {
+	path    string
+	inode   uint64
+	changed time.Time
+}
+
+func newestFirst(paths []string) (entries []entry) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			entries = append(entries, entry{path, pathID(path, info).inode, info.ModTime()})
+		}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return b.changed.Compare(a.changed) })
+	return entries
 }
 
 // home returns the folder in which a source is rotated, and its name there: those of its target, if it is a link.

@@ -2,8 +2,6 @@ package tail
 
 import (
 	"bytes"
-	"cmp"
-	"os"
 	"slices"
 )
 
@@ -41,28 +39,16 @@ func (o *opener) pursue(k *mark) {
 	}
 }
 
-// findRenamed searches the folder for the former live file: by inode, and then among the files large enough.
+// findRenamed searches the folder for the former live file: by inode, and then among the newest files.
 func (o *opener) findRenamed(k *mark) bool {
-	type candidate struct {
-		path    string
-		changed int64
+	entries := o.list.entries()
+	if slices.ContainsFunc(entries, func(e entry) bool { return k.Inode != 0 && e.inode == k.Inode && o.adopt(e.path, k) }) {
+		return true
 	}
-	var others []candidate
-	for _, path := range o.list.paths {
-		info, err := os.Stat(path)
-		if err != nil || !info.Mode().IsRegular() || o.isOpen(info) {
-			continue
-		}
-		if pathID(path, info).inode == k.Inode && o.adopt(path, k) {
-			return true
-		}
-		// A short start is too weak a proof without the inode: many logs open with the same banner.
-		if k.Offset >= window && (info.Size() >= k.Offset || unpackedName(path) != path) {
-			others = append(others, candidate{path, info.ModTime().UnixNano()})
-		}
+	if k.Offset < window {
+		return false // too weak a proof without the inode: many logs open with the same banner
 	}
-	slices.SortFunc(others, func(a, b candidate) int { return cmp.Compare(b.changed, a.changed) })
-	return slices.ContainsFunc(others[:min(len(others), maxProbes)], func(c candidate) bool { return o.adopt(c.path, k) })
+	return slices.ContainsFunc(entries[:min(len(entries), maxProbes)], func(e entry) bool { return o.adopt(e.path, k) })
 }
 
 // adopt reports whether the file holds the mark, and follows it unless it is a source of its own. Such a source

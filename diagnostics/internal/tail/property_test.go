@@ -3,10 +3,11 @@ package tail
 import (
 	"fmt"
 	"os"
-	"pgregory.net/rapid"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 )
 
 // history drives a log through random writes and rotations, and remembers every line.
@@ -27,8 +28,8 @@ func (h *history) finishLine() {
 
 func (h *history) shift() {
 	h.finishLine()
-	for i := len(h.rotated) - 1; i >= 0; i-- {
-		h.rename(h.name(i), fmt.Sprintf("app.log.%d%s", i+2, h.rotated[i]))
+	for i, ending := range slices.Backward(h.rotated) {
+		h.rename(h.name(i), fmt.Sprintf("app.log.%d%s", i+2, ending))
 	}
 	h.rotated = append([]string{""}, h.rotated...)
 }

@@ -53,3 +53,14 @@ func TestTruncationDuringARead(t *testing.T) {
 	defer next.Close()
 	require.Equal(t, append(old, fresh...), append(got, drain(next)...))
 }
+
+func TestCopyToAnyName(t *testing.T) {
+	for _, pattern := range []string{"app.log", "."} {
+		s := newSite(t, t.TempDir(), pattern)
+		s.gives(s.log("app.log", 40))
+		rest := s.log("app.log", 2)
+		s.write("aardvark.txt", s.content("app.log"))
+		s.write("app.log", "")
+		s.gives(rest, s.log("app.log", 3))
+	}
+}
