@@ -95,7 +95,7 @@ func byPair(conditions []finding.Condition) map[pair]finding.Condition {
 	for _, c := range conditions {
 		at := pair{c.ID, c.Basis[0]}
 		sum := merged[at]
-		sum.Merge(c.Finding)
+		sum.Merge(storable(c.Finding))
 		for _, source := range c.Basis {
 			if !slices.Contains(sum.Basis, source) {
 				sum.Basis = append(sum.Basis, source)

@@ -127,13 +127,26 @@ func TestForgetDropsAllThatASourceGave(t *testing.T) {
 
 func TestFailedCommitMovesNoCursor(t *testing.T) {
 	b := newBooks(t)
-	unwritable := occurs("/b", "", 1)
-	unwritable.Occurrences[0].LastSeen = time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC)
-	require.Error(t, b.Commit(t.Context(), []diagnostics.Batch{occurs("/a", "", 1), unwritable}))
+	_, err := b.db.Exec(`CREATE TRIGGER fails BEFORE INSERT ON tallies WHEN new.source = '/b' BEGIN SELECT raise(FAIL, 'disk full'); END`)
+	require.NoError(t, err)
+	require.ErrorContains(t, b.Commit(t.Context(), []diagnostics.Batch{occurs("/a", "", 1), occurs("/b", "", 1)}), "disk full")
 	saved, err := b.Saved(t.Context())
 	require.NoError(t, err)
 	assert.Empty(t, saved)
 	b.shows(0, "")
+}
+
+func TestAbsurdTimesAreStored(t *testing.T) {
+	for _, at := range []time.Time{
+		time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC),
+		time.Date(-1, 1, 1, 0, 0, 0, 0, time.UTC),
+		time.Date(2026, 1, 1, 0, 0, 0, 0, time.FixedZone("", 24*3600)),
+	} {
+		f := finding.Finding{ID: faultID, Count: 1, FirstSeen: at, LastSeen: at, Evidence: []finding.Evidence{{Time: at}}}
+		batch, verdict := occurs("/a", "", 1), holding("/b")
+		batch.Occurrences[0].Finding, verdict.Conditions[0].Finding = f, f
+		newBooks(t).commit(batch).judge(verdict).shows(2, report.New)
+	}
 }
 
 func TestCrashWhilePublishingIsHarmless(t *testing.T) {

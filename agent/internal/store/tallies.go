@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"database/sql"
+	"slices"
+	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -28,6 +30,7 @@ func (s *Store) Commit(ctx context.Context, batches []diagnostics.Batch) error {
 }
 
 func (w *writer) record(source string, o finding.Occurrence) {
+	o.Finding = storable(o.Finding)
 	switch {
 	case o.Key == "" && o.Count > 0:
 		w.add(source, o.Finding)
@@ -41,6 +44,25 @@ func (w *writer) record(source string, o finding.Occurrence) {
 		w.exec(`INSERT OR IGNORE INTO dirty SELECT finding, source FROM tallies WHERE finding = $1 AND key = $2`, o.ID, hashKey(o.Key))
 		w.exec(`DELETE FROM tallies WHERE finding = $1 AND key = $2`, o.ID, hashKey(o.Key))
 	}
+}
+
+// storable keeps a finding's times within the years that JSON can hold. They come from watched text, and one absurd
+// stamp would otherwise fail this commit, and with it every cycle to come.
+func storable(f finding.Finding) finding.Finding {
+	clamp := func(t time.Time) time.Time {
+		switch t = t.UTC(); {
+		case t.Year() < 1:
+			return time.Time{}
+		case t.Year() > 9999:
+			return time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)
+		}
+		return t
+	}
+	f.FirstSeen, f.LastSeen, f.Evidence = clamp(f.FirstSeen), clamp(f.LastSeen), slices.Clone(f.Evidence)
+	for i := range f.Evidence {
+		f.Evidence[i].Time = clamp(f.Evidence[i].Time)
+	}
+	return f
 }
 
 func hashKey(key string) string { return finding.ID("key", key) }
