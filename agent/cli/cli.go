@@ -105,19 +105,23 @@ func (p *program) complain(err error) {
 		r, _ = config.Default().Redactor(os.Getenv)
 	}
 	for line := range strings.Lines(r.Text(err.Error()).String()) {
-		if line = strings.TrimSpace(line); line != "" {
-			fmt.Fprintln(os.Stderr, "snagwatch:", line)
+		switch trimmed := strings.TrimSpace(line); {
+		case trimmed == "":
+		case line[0] == trimmed[0]:
+			fmt.Fprintln(os.Stderr, "snagwatch:", trimmed)
+		default: // an item of a list
+			fmt.Fprintln(os.Stderr, "   ", trimmed)
 		}
 	}
 }
 
 // logger writes to standard error. Every line carries app=snagwatch, by which a scan knows it for our own.
-func (p *program) logger(level slog.Level) *slog.Logger {
+func (p *program) logger() *slog.Logger {
 	mask := func(_ []string, a slog.Attr) slog.Attr {
 		if kind := a.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
 			a.Value = slog.StringValue(p.redactor.Text(a.Value.String()).String())
 		}
 		return a
 	}
-	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level, ReplaceAttr: mask})).With("app", "snagwatch")
+	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: mask})).With("app", "snagwatch")
 }

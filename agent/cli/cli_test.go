@@ -31,7 +31,7 @@ func TestScripts(t *testing.T) {
 				"TZ=UTC", "TOKEN=ghp_"+strings.Repeat("a1B2c3", 6), noExitDelay)
 			return os.MkdirAll(home, 0o700)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "paste": paste, "await": await, "hangup": hangup},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "paste": paste, "await": await, "send": send},
 	})
 }
 
@@ -69,7 +69,8 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Fatalf("%s never held %q:\n%s", args[1], args[0], content)
 }
 
-// hangup sends SIGHUP to the background command.
-func hangup(ts *testscript.TestScript, _ bool, _ []string) {
-	ts.Check(ts.BackgroundCmds()[0].Process.Signal(syscall.SIGHUP))
+// send HUP|TERM signals the background command.
+func send(ts *testscript.TestScript, _ bool, args []string) {
+	signals := map[string]syscall.Signal{"HUP": syscall.SIGHUP, "TERM": syscall.SIGTERM}
+	ts.Check(ts.BackgroundCmds()[0].Process.Signal(signals[args[0]]))
 }

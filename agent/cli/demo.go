@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent"
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/demo"
+	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 func (p *program) demoCommand() *cobra.Command {
@@ -36,28 +36,12 @@ model; with --model, a real one explains them all.`,
 	return cmd
 }
 
-func (p *program) demo(ctx context.Context, opt agent.Options, out output) (err error) {
+func (p *program) demo(ctx context.Context, opt agent.Options, out output) error {
 	if p.configFile != "" || p.stateDir != "" {
 		return fmt.Errorf("%w: the demo has a config and a state of its own; leave out --config and --state", errUsage)
 	}
-	time.Local = time.UTC // PolyPilot writes some times in the machine's zone, which was UTC for the recordings
 	scripted := opt.Model == "" && opt.ModelURL == ""
-	stage, err := demo.Open(scripted)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, stage.Close()) }()
-
-	env, defaults := map[string]string{"HOME": stage.Home}, config.Default()
-	if !scripted {
-		env[defaults.Model.KeyEnv] = os.Getenv(defaults.Model.KeyEnv)
-	}
-	opt.Getenv = func(name string) string { return env[name] }
-	if p.redactor, err = defaults.Redactor(opt.Getenv); err != nil {
-		return err
-	}
-	opt.ConfigFile, opt.StateDir, opt.Now, opt.Log = stage.ConfigFile, stage.StateDir, stage.Now, p.logger(slog.LevelWarn)
-	rep, err := runOnce(ctx, opt)
+	rep, err := p.scanRecordings(ctx, opt, scripted)
 	if err != nil {
 		return err
 	}
@@ -69,4 +53,25 @@ func (p *program) demo(ctx context.Context, opt agent.Options, out output) (err 
 	}
 	view.Remark += "For your own sessions, run `snagwatch scan`."
 	return out.print(rep, view)
+}
+
+// scanRecordings clears the stage before anything is printed, since a closed pipe would end the process on the spot.
+func (p *program) scanRecordings(ctx context.Context, opt agent.Options, scripted bool) (_ *report.Report, err error) {
+	time.Local = time.UTC // PolyPilot writes some times in the machine's zone, which was UTC for the recordings
+	stage, err := demo.Open(scripted)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, stage.Close()) }()
+
+	env, defaults := map[string]string{"HOME": stage.Home}, config.Default()
+	if !scripted {
+		env[defaults.Model.KeyEnv] = os.Getenv(defaults.Model.KeyEnv)
+	}
+	opt.Getenv = func(name string) string { return env[name] }
+	if p.redactor, err = defaults.Redactor(opt.Getenv); err != nil {
+		return nil, err
+	}
+	opt.ConfigFile, opt.StateDir, opt.Now, opt.Log = stage.ConfigFile, stage.StateDir, stage.Now, p.logger()
+	return runOnce(ctx, opt)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"slices"
 
@@ -42,7 +41,7 @@ data under your home folder.`,
 }
 
 func (p *program) scan(ctx context.Context, opt agent.Options, out output) error {
-	opt, err := p.complete(opt, slog.LevelWarn)
+	opt, err := p.complete(opt)
 	if err != nil {
 		return err
 	}
@@ -69,7 +68,7 @@ func (p *program) scan(ctx context.Context, opt agent.Options, out output) error
 }
 
 // complete adds what the process itself gives an agent: its environment, streams and shared flags.
-func (p *program) complete(opt agent.Options, level slog.Level) (agent.Options, error) {
+func (p *program) complete(opt agent.Options) (agent.Options, error) {
 	if err := p.loadRedactor(opt.Home); err != nil {
 		return opt, err
 	}
@@ -79,7 +78,7 @@ func (p *program) complete(opt agent.Options, level slog.Level) (agent.Options, 
 		}
 	}
 	opt.ConfigFile, opt.StateDir = string(p.configFile), string(p.stateDir)
-	opt.Stdin, opt.Getenv, opt.OwnFiles, opt.Log = os.Stdin, os.Getenv, ownFiles(), p.logger(level)
+	opt.Stdin, opt.Getenv, opt.OwnFiles, opt.Log = os.Stdin, os.Getenv, ownFiles(), p.logger()
 	return opt, nil
 }
 

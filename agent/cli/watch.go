@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"slices"
@@ -48,7 +47,7 @@ func (p *program) watch(ctx context.Context, opt agent.Options) error {
 	signal.Notify(hangup, syscall.SIGHUP)
 	defer signal.Stop(hangup)
 
-	opt, err := p.complete(opt, slog.LevelInfo)
+	opt, err := p.complete(opt)
 	if err != nil {
 		return err
 	}
@@ -56,6 +55,7 @@ func (p *program) watch(ctx context.Context, opt agent.Options) error {
 	if err != nil {
 		return err
 	}
+	opt.Log.Info("starting; stop with Ctrl-C or SIGTERM", "pid", os.Getpid(), "read_with", p.renderOptions().Command("report"))
 	if err := a.Start(ctx); err != nil {
 		return errors.Join(err, a.Close())
 	}

@@ -98,6 +98,8 @@ func syntaxMistake(text []byte, err error) mistake {
 	switch {
 	case strings.ContainsAny(line, "“”‘’"):
 		m.problem += `; use straight quotes (")`
+	case strings.ContainsAny(line, "\u00a0\u202f\u200b"):
+		m.problem = "this line holds a non-breaking or invisible space, as text pasted from a web page can; type it again"
 	case strings.Contains(line, `\`):
 		m.problem += "; put a Windows path or a regular expression in 'single quotes'"
 	case assigns && !strings.ContainsAny(value, `"'`):

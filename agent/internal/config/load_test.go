@@ -33,7 +33,7 @@ func TestMistakesAreNamedByLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nshedule = '@hourly'":                    `:2: unknown key "shedule"; did you mean "schedule"?`,
 		"Schedule = '@hourly'":                     `:1: unknown key "Schedule"; did you mean "schedule"?`,
-		"[modle]\nname = 'x'":                      `:1: unknown section "modle"; did you mean [model]?`,
+		"[modell]\nname = 'x'":                     `:1: unknown section "modell"; did you mean [model]?`,
 		"[[sources]]\npaths = []":                  `:1: unknown section "sources"; did you mean [sources]?`,
 		"[model]\n\nretrys = 1":                    `:3: unknown key "retrys"; did you mean "retries"?`,
 		"[model]\napi_key = 'x'":                   `:2: unknown key "api_key"; did you mean "key_env"?`,
@@ -64,6 +64,7 @@ func TestMistakesAreNamedByLine(t *testing.T) {
 		"model.retries = '1'":                      `:1: model.retries: must be a whole number`,
 		"model.prompt_tokens = 5":                  `:1: model.prompt_tokens: 5 is too low`,
 		"reports.keep = 0":                         `:1: reports.keep: 0 is too low`,
+		"schedule =\u00a0'@daily'":                 `:1: this line holds a non-breaking`,
 		"[model":                                   `c.toml:1: `,
 		strings.Repeat("#", maxFileBytes+1):        `over 1 MiB`,
 	} {

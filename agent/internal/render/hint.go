@@ -16,8 +16,8 @@ import (
 // in four billion for each of them.
 const minPrefix = 8
 
-// command returns a snagwatch command that reads the report's own state.
-func (o Options) command(words string) string {
+// Command returns a snagwatch command that reads the report's own state.
+func (o Options) Command(words string) string {
 	if o.State == "" {
 		return "snagwatch " + words
 	}

@@ -69,7 +69,7 @@ func TestWatchedTextIsInert(t *testing.T) {
 			rt.Skip()
 		}
 		rep := withText(t, r.Text(hostile))
-		for _, write := range []writer{Markdown, one(FindingMarkdown, 0)} {
+		for _, write := range []writer{Markdown, first(FindingMarkdown)} {
 			want, _ := shape(written(t, write, tame, Options{}))
 			got, prose := shape(written(t, write, rep, Options{}))
 			require.Equal(rt, want, got)

@@ -118,7 +118,7 @@ func (o outliner) entry(f report.Finding) entry {
 	switch {
 	case o.opt.Unsaved:
 	case e.command == "":
-		e.command = o.opt.command("show " + o.short[f.ID])
+		e.command = o.opt.Command("show " + o.short[f.ID])
 	default:
 		id = "id " + o.short[f.ID]
 	}

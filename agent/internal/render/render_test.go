@@ -48,8 +48,8 @@ func written(t *testing.T, write writer, rep *report.Report, opt Options) string
 	return out.String()
 }
 
-func one(write func(io.Writer, *report.Report, report.Finding, Options) error, i int) writer {
-	return func(w io.Writer, rep *report.Report, opt Options) error { return write(w, rep, rep.Findings[i], opt) }
+func first(write func(io.Writer, *report.Report, report.Finding, Options) error) writer {
+	return func(w io.Writer, rep *report.Report, opt Options) error { return write(w, rep, rep.Findings[0], opt) }
 }
 
 func TestGolden(t *testing.T) {
@@ -67,8 +67,8 @@ func TestGolden(t *testing.T) {
 		"nothing.md":  written(t, Markdown, nothing, Options{}),
 		"dry-run.txt": written(t, Text, dry, Options{DryRun: true, Unsaved: true}),
 		"dry-run.md":  written(t, Markdown, dry, Options{DryRun: true, Unsaved: true}),
-		"finding.txt": written(t, one(FindingText, 0), rep, Options{}),
-		"finding.md":  written(t, one(FindingMarkdown, 0), rep, Options{}),
+		"finding.txt": written(t, first(FindingText), rep, Options{}),
+		"finding.md":  written(t, first(FindingMarkdown), rep, Options{}),
 	} {
 		path := filepath.Join("testdata", "golden", name)
 		if *update {
@@ -88,7 +88,7 @@ func TestJSONLosesNothingAndStartsAsSavedReportsAreKnown(t *testing.T) {
 	require.NoError(t, redactor(t).Unmarshal([]byte(got), &back))
 	assert.Equal(t, got, written(t, JSON, &back, Options{}))
 	assert.Len(t, back.Findings, len(rep.Findings))
-	for _, text := range []string{got, written(t, one(FindingJSON, 0), rep, Options{})} {
+	for _, text := range []string{got, written(t, first(FindingJSON), rep, Options{})} {
 		assert.Regexp(t, `^\{\s*"schema": 1,\s*"now": `, text)
 	}
 }
@@ -108,9 +108,17 @@ func TestVerdict(t *testing.T) {
 		"nothing has been scanned yet.":                               {},
 	} {
 		rep.Now = full.Now
-		first, _, _ := strings.Cut(written(t, Text, &rep, Options{}), "\n")
-		assert.Equal(t, "snagwatch: "+want, first)
+		verdict, _, _ := strings.Cut(written(t, Text, &rep, Options{}), "\n")
+		assert.Equal(t, "snagwatch: "+want, verdict)
 	}
+}
+
+func TestOldExplanationsDoNotClaimThatNothingWasSent(t *testing.T) {
+	rep := busy(t)
+	rep.Model = report.Model{}
+	assert.NotContains(t, written(t, Text, rep, Options{}), "Nothing left this machine")
+	rep.Findings[0].Analysis = nil
+	assert.Contains(t, written(t, Text, rep, Options{}), "Nothing left this machine")
 }
 
 func TestHintsCanBePasted(t *testing.T) {

@@ -115,7 +115,7 @@ func (o outliner) history(n int) []note {
 	if o.opt.Unsaved {
 		return []note{{label: "HISTORY", text: text + " Add --history to list them."}}
 	}
-	return []note{{label: "HISTORY", text: text, command: o.opt.command("report --history")}}
+	return []note{{label: "HISTORY", text: text, command: o.opt.Command("report --history")}}
 }
 
 // gettingStarted says where snagwatch looked and what to do, when there was nothing to read.
@@ -124,7 +124,7 @@ func (o outliner) gettingStarted() (notes []note) {
 		return nil
 	}
 	if o.rep.LastCycle == nil && !o.opt.Unsaved {
-		return []note{{label: "NEXT", text: "This command shows what earlier scans found. Run one:", command: o.opt.command("scan")}}
+		return []note{{label: "NEXT", text: "This command shows what earlier scans found. Run one:", command: o.opt.Command("scan")}}
 	}
 	if len(o.rep.Searched) > 0 {
 		looked := note{label: "LOOKED IN"}
@@ -187,6 +187,8 @@ func (o outliner) model() string {
 		return "Dry run: nothing was saved. Model off."
 	case o.opt.DryRun:
 		return joined(" ", fmt.Sprintf("Dry run: nothing was saved or sent. %s would get %s.", name, counted(len(m.Prompts), "prompt")), sentence(flat(m.Error)))
+	case m.Name.IsZero() && len(o.explained) > 0:
+		return "Model off. The explanations are from earlier cycles."
 	case m.Name.IsZero():
 		return "Model off. Nothing left this machine."
 	}
