@@ -86,6 +86,7 @@ func TestWatchSavesAndLogsOnlyNews(t *testing.T) {
 		require.NoError(t, os.Remove(f.path("app.log")))
 		pass(2 * interval)
 		assert.Contains(t, f.log(), "unreadable=1")
+		assert.Contains(t, f.log(), "findings=2 occurrences=2")
 		assert.Equal(t, 3, strings.Count(f.log(), "\n"), f.log())
 		assert.Len(t, f.dated(), 2)
 		assert.NoFileExists(t, first[0])

@@ -88,7 +88,11 @@ func (w *watcher) save(ctx context.Context, st *store.Store, rep *report.Report,
 }
 
 func (w *watcher) log(ctx context.Context, rep *report.Report, path string) {
-	level, attrs := slog.LevelInfo, []any{"findings", len(rep.Findings)}
+	var occurrences int64
+	for _, f := range rep.Findings {
+		occurrences += f.Count
+	}
+	level, attrs := slog.LevelInfo, []any{"findings", len(rep.Findings), "occurrences", occurrences}
 	if len(rep.Findings) > 0 {
 		attrs = append(attrs, "worst", rep.Findings[0].Title.OneLine().String())
 	}
