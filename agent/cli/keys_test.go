@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -55,7 +56,7 @@ var effects = map[string]effect{
 	"model.daily_calls":  {`1`, func(w *world) bool { w.scan(); return len(w.requests) == 1 }},
 	"model.daily_tokens": {`10`, func(w *world) bool { w.scan(); return len(w.requests) == 0 }},
 	"model.timeout":      {`"1ns"`, reports("did not answer within")},
-	"model.retries":      {`0`, func(w *world) bool { w.busy = true; w.scan(); return len(w.requests) == 1 }},
+	"model.retries":      {`0`, func(w *world) bool { w.busy.Store(true); w.scan(); return len(w.requests) == 1 }},
 }
 
 func reports(text string) func(*world) bool {
@@ -97,7 +98,7 @@ type world struct {
 	t    *testing.T
 	home string
 	// busy makes the server fail in a way that is worth a retry.
-	busy     bool
+	busy     atomic.Bool
 	mu       sync.Mutex
 	requests []string
 }
@@ -132,7 +133,7 @@ func (w *world) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.requests = append(w.requests, fmt.Sprint(r.URL.Path, r.Header["Authorization"], string(body)))
-	if w.busy && len(w.requests) == 1 {
+	if w.busy.Load() && len(w.requests) == 1 {
 		out.Header().Set("Retry-After", "0")
 		out.WriteHeader(http.StatusServiceUnavailable)
 		return
