@@ -11,12 +11,8 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
-	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript/copilot"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
-
-// formats lists the agents. A new one is a new reader and a line here.
-var formats = []*transcript.Format{&copilot.Format}
 
 // recordsSniffed is how many of a file's first lines may tell its agent.
 const recordsSniffed = 50

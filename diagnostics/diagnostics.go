@@ -33,7 +33,12 @@ type Settings struct {
 	Now time.Time
 	// Probe allows connections to the ports that sources name.
 	Probe bool
+	// Sleeps are the spans in which this machine is known to have been asleep. No session stalls during one.
+	Sleeps []Span
 }
+
+// Span is a stretch of time.
+type Span struct{ From, To time.Time }
 
 // Saved is what must be kept about one source from cycle to cycle.
 type Saved struct {

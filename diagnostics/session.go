@@ -31,6 +31,12 @@ type Session struct {
 	Partial bool   `json:"partial"`
 	Health  Health `json:"health"`
 	Tokens  Tokens `json:"tokens"`
+	// Below sums its sub-agents, closed ones and their own included.
+	Below Below `json:"below"`
+	// Resumes is about the resumes that found a call still open.
+	Resumes Resumes `json:"resumes"`
+	// Command takes a root session up again, and is safe to paste in a shell.
+	Command redact.Text `json:"command"`
 	// Source is the key of its transcript.
 	Source string `json:"-"`
 }
@@ -43,6 +49,36 @@ type Health struct {
 	Status           string        `json:"status"`
 	Risks            []redact.Text `json:"risks"`
 	ShouldCheckpoint bool          `json:"should_checkpoint"`
+	// ContextFill is the share of the context that its last request used, from 0 to 1. It is 0 if that is unknown.
+	ContextFill float64 `json:"context_fill"`
+	Work
+}
+
+// Work counts what one session has done, without its sub-agents.
+type Work struct {
+	Calls    int `json:"calls"`
+	Failures int `json:"failures"`
+	Reads    int `json:"reads"`
+	// RepeatedReads asked again for the same range of a file that had not been edited since.
+	RepeatedReads int `json:"repeated_reads"`
+	NameSearches  int `json:"name_searches"`
+	TextSearches  int `json:"text_searches"`
+	FilesModified int `json:"files_modified"`
+	Compactions   int `json:"compactions"`
+}
+
+// Below is about all of a session's sub-agents.
+type Below struct {
+	Sessions int `json:"sessions"`
+	Calls    int `json:"calls"`
+	Failures int `json:"failures"`
+}
+
+// Resumes counts the resumes that met an open call, those calls, and how many of them never returned a real result.
+type Resumes struct {
+	MetOpenCall int `json:"met_open_call"`
+	Calls       int `json:"calls"`
+	Lost        int `json:"lost"`
 }
 
 // Tokens are a session's own, without its children's. Input includes Cached.

@@ -5,11 +5,26 @@ type Kind string
 
 // The kinds of finding.
 const (
-	SessionStalled  Kind = "session.stalled"
-	SessionDied     Kind = "session.died"
-	SessionToolLost Kind = "session.tool-lost"
+	SessionStalled        Kind = "session.stalled"
+	SessionDied           Kind = "session.died"
+	SessionToolLost       Kind = "session.tool-lost"
+	SessionWedged         Kind = "session.wedged"
+	SessionAPIFailure     Kind = "session.api-failure"
+	SessionLoop           Kind = "session.loop"
+	SessionRunaway        Kind = "session.runaway"
+	SessionEmptyReply     Kind = "session.empty-reply"
+	SessionCompactionLoop Kind = "session.compaction-loop"
+	SessionCacheCollapse  Kind = "session.cache-collapse"
+	SessionTwoWriters     Kind = "session.two-writers"
+	SessionFriction       Kind = "session.friction"
+	SessionCheckpointDue  Kind = "session.checkpoint-due"
 
-	TranscriptDeadStream Kind = "transcript.dead-stream"
+	TranscriptDamaged     Kind = "transcript.damaged"
+	TranscriptOversized   Kind = "transcript.oversized"
+	TranscriptBrokenChain Kind = "transcript.broken-chain"
+	TranscriptDeadStream  Kind = "transcript.dead-stream"
+	TranscriptSecret      Kind = "transcript.secret"
+	TranscriptStaleLock   Kind = "transcript.stale-lock"
 
 	HostWatchdogKill        Kind = "host.watchdog-kill"
 	HostPrematureCompletion Kind = "host.premature-completion"

@@ -40,6 +40,9 @@ type Transcript struct {
 	// Clock is the time of the newest record that had one.
 	Clock time.Time `json:"clock,omitzero"`
 
+	// Observe, if set, is shown each step after the session with that id has taken it in.
+	Observe func(sessionID string, step *session.Step, change session.Change) `json:"-"`
+
 	format *transcript.Format
 	reader transcript.Reader
 	step   session.Step
@@ -84,6 +87,9 @@ func (t *Transcript) Line(env *fold.Env, line tail.Line) {
 		for _, thread := range t.Threads {
 			thread.Doubt()
 		}
+		if reader, ok := t.reader.(interface{ Damaged() }); ok {
+			reader.Damaged()
+		}
 	}
 	for _, record := range records {
 		if t.reader.Read(gjson.Parse(record), t.event) {
@@ -119,6 +125,9 @@ func (t *Transcript) event(event transcript.Event) {
 	t.step.Event = event
 	change := thread.Apply(&t.step)
 	watch(&moment{Step: &t.step, Change: change, thread: thread, format: t.format})
+	if t.Observe != nil {
+		t.Observe(thread.ID, &t.step, change)
+	}
 }
 
 func (t *Transcript) thread(id string) *Thread {

@@ -31,8 +31,16 @@ const (
 	Abort
 	// Failure is a provider's error that ended the turn (Text, Status).
 	Failure
-	// Usage adds to the token counts (Usage). It is no sign of progress.
+	// Retry is a provider's error after which the agent tries again (Text, Status). It is no sign of progress.
+	Retry
+	// Usage adds to the token counts (Usage), and says once for each request how full it was (Load). It is no sign of
+	// progress.
 	Usage
+	// Compaction is the end of one attempt to shrink the context (Outcome, Origin Person or Automatic). Its Text, or
+	// that of a later one with More set, is the summary or the error.
+	Compaction
+	// Plan replaces the agent's to-do list (Tasks).
+	Plan
 	// Resume says that a process or client took the session up again.
 	Resume
 	// Shutdown says that a process let go of the session.
@@ -42,6 +50,13 @@ const (
 	// ChildStart and ChildEnd enclose the run of a sub-agent (ID is its session's), which may outlast the turn.
 	ChildStart
 	ChildEnd
+	// SecondWriter is a sign that only this format gives of two processes writing at once (Text says which). Two
+	// results for one call need none.
+	SecondWriter
+	// ChainBroken says that a missing parent (ID) cuts Count messages off from a resume. A Count of 0 takes it back.
+	ChainBroken
+	// LoopStopped says that the agent itself found that it was repeating a call (Text).
+	LoopStopped
 )
 
 // Event is one thing that happened in a session. Its strings are raw, and may keep the whole record alive: clone or
@@ -62,8 +77,11 @@ type Event struct {
 	Outcome Outcome
 	// Status is the HTTP status, or 0 if it is unknown.
 	Status int
+	Count  int
 	Tool   Tool
 	Usage  Tokens
+	Load   Load
+	Tasks  []Task
 	Info   Info
 }
 
@@ -101,6 +119,21 @@ type Tokens struct {
 	Input, Cached, Output int64
 }
 
+// Load is the size of one request. A zero field is unknown.
+type Load struct {
+	Model string
+	// Context is all its input tokens, and Limit is the most that the model takes.
+	Context, Limit int64
+	// CacheRead and CacheWrite are the parts of Context that came from the prompt cache and that were written to it.
+	CacheRead, CacheWrite int64
+}
+
+// Task is one item of a to-do list.
+type Task struct {
+	Text string
+	Done bool
+}
+
 // Info describes a session. An empty field changes nothing.
 type Info struct {
 	// ID is the session's id, for a file whose path does not tell it. Parent is its parent's.
@@ -108,7 +141,7 @@ type Info struct {
 	// Author is the id of the session that first wrote the records which follow. It differs in copied history.
 	Author  string
 	Version string
-	// Folder is the working directory. Repository is the repository's URL, name or root folder.
+	// Folder is the working directory. Repository is the repository's URL or name, or else its main checkout's folder.
 	Folder, Repository, Branch string
 	// Title is a name that a person or the agent gave to the session.
 	Title string

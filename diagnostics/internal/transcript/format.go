@@ -1,6 +1,9 @@
 package transcript
 
 import (
+	"context"
+	"database/sql"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -17,10 +20,14 @@ type Format struct {
 	Folder string
 	// Relocated returns the other places where its data may lie. Getenv reads the agent's own variables.
 	Relocated func(home string, getenv func(string) string) []string
-	// Transcripts and Logs are globs under such a place. Its own logs are never read: healthy runs fill them with errors.
+	// Transcripts and Logs are globs under such a place, or match a place that is a file. Its own logs are never read: healthy runs fill them with errors.
 	Transcripts, Logs []string
 	// Recognise reports whether a record, one of a file's first, can only be this agent's.
 	Recognise func(record gjson.Result) bool
+	// Document, if set, reads a transcript that is one JSON document, rewritten whole.
+	Document *Document
+	// Database, if set, reads sessions that are rows of a SQLite file.
+	Database *Database
 	// Identify returns the ids that a transcript's path tells, if any.
 	Identify func(path string) (id, parent string)
 	// NewReader returns a pointer to an empty reader, into which saved state may be decoded.
@@ -33,11 +40,39 @@ type Format struct {
 	ResumeCommand string
 }
 
-// Reader turns one file's records into events. Its exported fields are its state between cycles: JSON, small, bounded,
+// Reader turns one file's records into events. If it has a method Damaged(), that is called for each line that was
+// lost in whole or in part. Its exported fields are its state between cycles: JSON, small, bounded,
 // and with no text from the transcript but ids. Any cutting of a file into cycles must yield the same events.
 type Reader interface {
 	// Read reports whether the record is of a type that it knows, also if that yields no event.
 	Read(record gjson.Result, emit func(Event)) (known bool)
+}
+
+// Document turns a whole transcript into the records that the agent's Reader takes.
+type Document struct {
+	// Recognise is given a file's start, which may be cut anywhere. It must refuse a file of one record a line.
+	Recognise func(start gjson.Result) bool
+	// Records yields each record, with its offset in the document.
+	Records func(document gjson.Result, yield func(record string, offset int))
+}
+
+// Database turns rows into the records that the agent's Reader takes. Each session is then a source of its own.
+type Database struct {
+	// Name is a glob for the file's name.
+	Name string
+	// Sessions lists every session. It is called only when the file or its write-ahead log has changed.
+	Sessions func(ctx context.Context, db *sql.DB) ([]Stored, error)
+	// Records yields, in order, one session's records after a cursor (nil at first), and returns the next cursor, also
+	// with an error. A cursor is small JSON with no text of the session. Any timing of calls must yield the same events.
+	Records func(ctx context.Context, db *sql.DB, id string, cursor json.RawMessage, yield func(record string)) (json.RawMessage, error)
+}
+
+// Stored is a session in a database.
+type Stored struct {
+	ID      string
+	Updated time.Time
+	// Stamp changes whenever one of the session's rows does.
+	Stamp string
 }
 
 // Writer is what a lock or pid file says of a session's process.
@@ -46,6 +81,9 @@ type Writer struct {
 	// Path is that file, and PID the process that it names, or 0.
 	Path string
 	PID  int
+	// Idle says that a live process reports no work, whatever the transcript's end looks like. Waiting says that it
+	// reports a wait for a person.
+	Idle, Waiting bool
 }
 
 // maxID bounds an id that is stored.

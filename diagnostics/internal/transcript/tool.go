@@ -1,5 +1,12 @@
 package transcript
 
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
 // Class is what a tool does, whatever an agent calls it.
 type Class uint8
 
@@ -32,4 +39,26 @@ type Tool struct {
 	Class Class
 	// Target is what a person would name the call by: its command, file or search pattern.
 	Target string
+	// Arguments is equal for two calls that ask for the same thing. It leaves out what only describes the call.
+	Arguments string
+	// Range is the part of the file that a Read asks for, in any spelling, or empty for all of it.
+	Range string
+	// Files are those that an Edit changes, if Target is not the only one.
+	Files []string
+}
+
+// Arguments returns a call's arguments without the named fields, for Tool.Arguments.
+func Arguments(arguments gjson.Result, without ...string) string {
+	if !arguments.IsObject() {
+		return arguments.Raw
+	}
+	var kept []string
+	arguments.ForEach(func(key, value gjson.Result) bool {
+		if !slices.Contains(without, key.Str) {
+			kept = append(kept, key.Raw+value.Raw)
+		}
+		return true
+	})
+	slices.Sort(kept)
+	return strings.Join(kept, ",")
 }
