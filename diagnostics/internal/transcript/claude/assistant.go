@@ -1,0 +1,104 @@
+package claude
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+)
+
+// message is one line of an answer.
+type message struct {
+	id, model, stop string
+	usage           gjson.Result
+	text            string
+	calls           []gjson.Result
+}
+
+func (m *message) take(key, value gjson.Result) bool {
+	switch key.Str {
+	case "id":
+		m.id = value.Str
+	case "model":
+		m.model = value.Str
+	case "stop_reason":
+		m.stop = value.Str
+	case "usage":
+		m.usage = value
+	case "content":
+		if m.text = value.Str; value.IsArray() {
+			value.ForEach(m.takeBlock)
+		}
+	}
+	return true
+}
+
+func (m *message) takeBlock(_, block gjson.Result) bool {
+	switch block.Get("type").Str {
+	case "text":
+		if text := block.Get("text").Str; text != "(no content)" {
+			m.text = strings.TrimSpace(m.text + "\n" + text)
+		}
+	case "tool_use":
+		m.calls = append(m.calls, block)
+	}
+	return true
+}
+
+func (r *reader) assistant() role {
+	var m message
+	r.record.message.ForEach(m.take)
+	if m.model == "<synthetic>" || r.record.apiError {
+		r.synthetic(m.text)
+		return remark
+	}
+	response, more := r.Ledger.response(&m)
+	r.say(transcript.Event{Type: transcript.Reply, Text: m.text, More: more})
+	r.count(response, &m, more)
+	for _, block := range m.calls {
+		response.Calls = true
+		r.call(block)
+	}
+	if response.Calls {
+		return call
+	}
+	if m.endsTurn() {
+		r.tell(transcript.TurnEnd)
+	}
+	return answer
+}
+
+// endsTurn is for an answer with no call so far. Many versions write each block before the reason is known, so there
+// any text may be the last: if a call follows after all, it reopens the turn.
+func (m *message) endsTurn() bool {
+	switch m.stop {
+	case "tool_use", "pause_turn":
+		return false
+	case "", "max_tokens":
+		return m.text != ""
+	}
+	return true
+}
+
+var statusInText = regexp.MustCompile(`^API Error:? \(?([45]\d\d)\b`)
+
+// synthetic reads a message that Claude Code wrote in the model's name.
+func (r *reader) synthetic(text string) {
+	switch {
+	case text == "No response requested.": // fills the gap after a last message that was not the model's
+		r.resume()
+	case strings.HasPrefix(text, "API Error: Request was aborted"):
+		r.tell(transcript.Abort)
+	case r.record.apiError || strings.HasPrefix(text, "API Error"):
+		status := int(r.record.whole.Get("apiErrorStatus").Int())
+		if found := statusInText.FindStringSubmatch(text); status == 0 && found != nil {
+			status, _ = strconv.Atoi(found[1]) // three digits
+		}
+		r.say(transcript.Event{Type: transcript.Failure, Text: text, Status: status})
+	default:
+		r.tell(transcript.TurnEnd)
+	}
+}

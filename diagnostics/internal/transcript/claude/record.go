@@ -1,0 +1,126 @@
+package claude
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/tidwall/gjson"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+)
+
+// record holds the fields of one line that most records need, taken in one walk.
+type record struct {
+	whole                       gjson.Result
+	kind, subtype               string
+	uuid, parent                string
+	session, agent, forkedFrom  string
+	folder, branch, version     string
+	origin, denial              string
+	at                          time.Time
+	sidechain, meta             bool
+	summary, apiError           bool
+	message, payload, toolExtra gjson.Result
+}
+
+func (r *record) take(key, value gjson.Result) bool {
+	switch key.Str {
+	case "type":
+		r.kind = value.Str
+		return !bookkeeping[r.kind]
+	case "subtype":
+		r.subtype = value.Str
+	case "uuid":
+		r.uuid = value.Str
+	case "parentUuid":
+		r.parent = value.Str
+	case "sessionId":
+		r.session = value.Str
+	case "agentId":
+		r.agent = value.Str
+	case "forkedFrom":
+		r.forkedFrom = value.Get("sessionId").Str
+	case "cwd":
+		r.folder = value.Str
+	case "gitBranch":
+		r.branch = value.Str
+	case "version":
+		r.version = value.Str
+	case "origin":
+		r.origin = value.Get("kind").Str
+	case "toolDenialKind":
+		r.denial = value.Str
+	case "timestamp":
+		r.at = transcript.Time(value)
+	case "isSidechain":
+		r.sidechain = value.Type == gjson.True
+	case "isMeta":
+		r.meta = value.Type == gjson.True
+	case "isCompactSummary":
+		r.summary = value.Type == gjson.True
+	case "isApiErrorMessage":
+		r.apiError = value.Type == gjson.True
+	case "message":
+		r.message = value
+	case "data", "attachment":
+		r.payload = value
+	case "toolUseResult":
+		r.toolExtra = value
+	}
+	return true
+}
+
+// bookkeeping lists the types that tell nothing and are no link of the parent chain.
+var bookkeeping = map[string]bool{
+	"file-history-snapshot": true, "file-history-delta": true, "attribution-snapshot": true, "content-replacement": true,
+	"api-request-blob": true, "api-request-shape": true, "api-request-route": true, "call-started": true,
+	"last-prompt": true, "mode": true, "permission-mode": true, "tools-used": true, "atis-latch": true, "tag": true,
+	"agent-name": true, "agent-color": true, "agent-setting": true, "pr-link": true, "frame-link": true, "bridge-session": true,
+}
+
+// role is what a record is to the conversation.
+type role uint8
+
+const (
+	// aside is anything but a message: a hook's report, an attachment, a tick.
+	aside role = iota
+	// remark is a message that is none of those below, such as a slash command or an error.
+	remark
+	prompt
+	// answer is a block of a real answer, and call is one that asks for a tool.
+	answer
+	call
+	result
+)
+
+// digest stands for an id in saved state.
+type digest uint32
+
+func digestOf(id string) digest { return digest(xxhash.Sum64String(id) >> 32) }
+
+// masked reports whether an id may stand for many. Tools that share transcripts mask some.
+func masked(id string) bool { return id == "" || strings.Contains(id, "REDACTED") }
+
+// push appends to a list that keeps its newest limit entries.
+func push[T any](list []T, entry T, limit int) []T {
+	if len(list) >= limit {
+		list = slices.Delete(list, 0, len(list)-limit+1)
+	}
+	return append(list, entry)
+}
+
+// between returns the text of the first element with that tag.
+func between(text, tag string) string {
+	_, rest, _ := strings.Cut(text, "<"+tag+">")
+	inside, _, _ := strings.Cut(rest, "</"+tag+">")
+	return strings.TrimSpace(inside)
+}
+
+func startsWithAny(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+func (d digest) String() string { return strconv.FormatUint(uint64(d), 16) }
