@@ -33,7 +33,10 @@ func agentData(home string, getenv func(string) string) (places, patterns []stri
 			if i > 0 && (folder == "" || !exists(folder)) {
 				continue
 			}
-			places = append(places, folder)
+			if places = append(places, folder); isFile(folder) {
+				patterns = append(patterns, globEscaper.Replace(folder))
+				continue
+			}
 			for _, glob := range globs {
 				patterns = append(patterns, filepath.Join(globEscaper.Replace(folder), glob))
 			}

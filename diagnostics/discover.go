@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -25,6 +26,8 @@ type Scan struct {
 	// passedOver holds the paths that will not be read, with the reason.
 	passedOver []Reading
 	searched   []string
+	// observe, if set, is shown every step of every transcript that is folded.
+	observe func(sessionID string, step *session.Step, change session.Change)
 }
 
 // Discover finds the sources and pairs them with their saved state. It fails only if that state cannot be decoded.
@@ -48,8 +51,8 @@ func Discover(settings Settings, saved []Saved) (*Scan, error) {
 	s.searched = slices.Concat(settings.Paths, places)
 
 	patterns = append(patterns, named...)
-	for key, src := range s.sources {
-		src.covered = src.file != nil || tail.Covers(patterns, key)
+	for _, src := range s.sources {
+		src.covered = src.file != nil || s.found[src.path()] || tail.Covers(patterns, src.path())
 	}
 	return s, nil
 }

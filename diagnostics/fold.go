@@ -43,7 +43,9 @@ func (s *Scan) Fold(ctx context.Context, commit func([]Batch) error) ([]Reading,
 	// have had time to reach the transcript before that is read.
 	for stage := range lastStage + 1 {
 		var readers errgroup.Group
-		readers.SetLimit(min(runtime.GOMAXPROCS(0), maxReaders))
+		if readers.SetLimit(1); stage == lastStage {
+			readers.SetLimit(min(runtime.GOMAXPROCS(0), maxReaders))
+		}
 		for i, src := range sources {
 			if stages[i] == stage {
 				readers.Go(func() error {
@@ -95,11 +97,11 @@ type pass struct {
 
 // run returns nil for a source that there is nothing to say about.
 func (p *pass) run(ctx context.Context) *Reading {
-	if p.policy.unread(p.key()) {
+	if p.policy.unread(p.path()) {
 		p.forget(redact.Text{})
 		return nil
 	}
-	if !p.covered || p.leftOut() {
+	if p.leftOut() || !p.covered || p.summary.Row != "" && p.found[p.path()] { // a database's pass reads its sessions
 		return nil
 	}
 	r := p.settings.Redactor
@@ -134,6 +136,8 @@ func (p *pass) guarded(ctx context.Context) (err error) {
 	}
 	if format := snapshotFormat(p.key()); format != "" {
 		err = p.readSnapshot(ctx, format)
+	} else if format := databaseFormat(p.key()); format != nil {
+		err = p.readDatabase(ctx, format)
 	} else {
 		err = p.readLines(ctx)
 	}
@@ -147,9 +151,13 @@ func (p *pass) guarded(ctx context.Context) (err error) {
 // missing notes that a source has vanished. Agents delete old transcripts, so that is no error. A file that exists but
 // was not found lies in a folder that could not be listed, which is reported on its own.
 func (p *pass) missing() error {
-	if _, err := os.Lstat(p.key()); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(p.path()); !errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
+	return p.vanish()
+}
+
+func (p *pass) vanish() error {
 	p.settled = true
 	if p.summary.Gone || p.saved.Summary == nil {
 		return nil
@@ -173,7 +181,7 @@ func (p *pass) leftOut() bool {
 		if p.policy.exclude.hasFolder(folder) {
 			return true
 		}
-		p.summary = summary{}
+		p.summary = summary{Row: p.summary.Row}
 	}
 	if t := p.summary.Transcript; t != nil && p.policy.exclude.hasFolder(t.Main().Folder) {
 		p.forget(t.Main().Folder)
@@ -184,7 +192,7 @@ func (p *pass) leftOut() bool {
 
 // forget drops all that is known of the source, but for the folder that excludes it, if one does.
 func (p *pass) forget(folder redact.Text) {
-	*p.source = source{saved: Saved{Source: p.key()}, summary: summary{ExcludedFolder: folder}}
+	*p.source = source{saved: Saved{Source: p.key()}, summary: summary{ExcludedFolder: folder, Row: p.summary.Row}}
 	if !folder.IsZero() {
 		_, _ = p.save() // one string cannot fail to encode
 	}

@@ -2,7 +2,6 @@ package diagnostics
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
@@ -42,17 +41,17 @@ func snapshotFormat(path string) string {
 	return format
 }
 
-// lastStage is the stage of all sources but a host's.
+// lastStage is the stage of all sources but a host's and the databases. Only it is read in parallel.
 const lastStage = 3
 
 // stageOf orders the reading of sources.
 func stageOf(src *source) int {
 	switch name := filepath.Base(src.key()); {
-	case name == hostRoster:
+	case name == hostRoster || src.summary.Row != "":
 		return 0
 	case name == hostLog || src.summary.HostLog != nil:
 		return 1
-	case name == hostHistory:
+	case name == hostHistory || databaseFormat(name) != nil:
 		return 2
 	}
 	return lastStage
@@ -64,8 +63,8 @@ func (p *pass) readSnapshot(ctx context.Context, format string) error {
 	if p.file.Info == nil {
 		return p.missing()
 	}
-	stamp := fmt.Sprint(p.file.Info.Size(), p.file.Info.ModTime().UnixNano())
-	changed := stamp != s.Stamp || s.Gone
+	stamp := stampOf(p.key())
+	changed := stamp != s.Stamp || s.Gone || s.Format == ""
 	if !changed && name != hostServer {
 		p.settled = true
 		return nil

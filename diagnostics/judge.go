@@ -21,6 +21,7 @@ func (s *Scan) Judge() Verdict {
 		Verdict: Verdict{Covered: map[string]bool{}, Settled: map[string]bool{}, Private: map[string]bool{}, Sessions: []Session{}},
 		hosts:   s.hosts(sources),
 		origins: map[*session.Summary]*source{},
+		files:   map[*session.Summary]*detect.Transcript{},
 	}
 	summaries, copilots := map[string][]*session.Summary{}, map[string]*source{}
 	for _, src := range sources {
@@ -31,7 +32,7 @@ func (s *Scan) Judge() Verdict {
 		}
 		for _, thread := range t.Threads {
 			summaries[src.summary.Format] = append(summaries[src.summary.Format], &thread.Summary)
-			j.origins[&thread.Summary] = src
+			j.origins[&thread.Summary], j.files[&thread.Summary] = src, t
 		}
 		if src.summary.Format == copilot.Format.Agent {
 			copilots[t.Main().ID] = src
@@ -41,6 +42,9 @@ func (s *Scan) Judge() Verdict {
 		for _, root := range session.Forest(summaries[format.Agent]) {
 			j.tree(format, root)
 		}
+	}
+	for summary, f := range j.friction.Findings {
+		j.raise(finding.Condition{Finding: f, Basis: []string{j.origins[summary].key()}})
 	}
 	for folder, home := range j.hosts {
 		for _, condition := range s.judgeHost(folder, home, copilots) {
@@ -55,8 +59,10 @@ func (s *Scan) Judge() Verdict {
 type judgement struct {
 	*Scan
 	Verdict
-	hosts   map[string]*polypilot.Home
-	origins map[*session.Summary]*source
+	hosts    map[string]*polypilot.Home
+	origins  map[*session.Summary]*source
+	files    map[*session.Summary]*detect.Transcript
+	friction detect.Friction
 }
 
 func (j *judgement) mark(src *source) {
@@ -67,7 +73,7 @@ func (j *judgement) mark(src *source) {
 		j.Settled[src.key()] = true
 	}
 	t := src.summary.Transcript
-	if j.policy.private.hasPath(src.key()) || t != nil && j.policy.private.hasFolder(t.Main().Folder) {
+	if j.policy.private.hasPath(src.path()) || t != nil && j.policy.private.hasFolder(t.Main().Folder) {
 		j.Private[src.key()] = true
 	}
 }
@@ -81,7 +87,10 @@ func (j *judgement) raise(condition finding.Condition) {
 }
 
 func (j *judgement) tree(format *transcript.Format, root *session.Tree) {
-	c := &detect.Case{Root: root, Format: format, Redactor: j.settings.Redactor, Now: j.settings.Now}
+	c := &detect.Case{Root: root, Format: format, Redactor: j.settings.Redactor, Now: j.settings.Now, Files: j.files}
+	for _, sleep := range j.settings.Sleeps {
+		c.Sleeps = append(c.Sleeps, detect.Span(sleep))
+	}
 	if format.Writer != nil {
 		c.Writer = format.Writer(j.origins[root.Summary].key(), root.ID)
 	}
@@ -102,6 +111,7 @@ func (j *judgement) tree(format *transcript.Format, root *session.Tree) {
 		}
 		j.Sessions = append(j.Sessions, j.session(c, member))
 	}
+	j.friction.Add(c)
 	for _, f := range c.Judge() {
 		j.raise(finding.Condition{Finding: f, Basis: slices.Clone(basis)})
 	}
@@ -112,12 +122,20 @@ func (j *judgement) session(c *detect.Case, member *session.Tree) Session {
 	if moved.IsZero() {
 		moved = j.origins[member.Summary].summary.Transcript.Clock
 	}
+	health := member.Work.Health()
+	var command redact.Text
+	if member == c.Root {
+		command = c.ResumeCommand()
+	}
 	return Session{
 		ID: member.ID, Agent: c.Format.Agent, Version: member.Version, Parent: member.Parent, State: c.State(member),
 		Project: member.Project(c.Redactor), Folder: member.Folder, Branch: member.Branch, Title: member.Title,
 		LastActive: moved, Activity: c.Activity(member), Partial: member.Partial,
-		Health: Health{Score: 100, Status: "healthy", Risks: []redact.Text{}},
-		Tokens: Tokens(member.Tokens),
+		Health: Health{
+			Score: health.Score, Status: health.Status(), Risks: health.Risks, ContextFill: health.Fill,
+			ShouldCheckpoint: member == c.Root && !c.CheckpointReason().IsZero(), Work: Work(member.Work.Counts),
+		},
+		Tokens: Tokens(member.Tokens), Below: Below(member.Below()), Resumes: Resumes(c.Resumes(member)), Command: command,
 		Source: j.origins[member.Summary].key(),
 	}
 }

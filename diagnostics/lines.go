@@ -58,7 +58,7 @@ func (p *pass) readLines(ctx context.Context) error {
 		p.summary = summary{}
 	}
 	p.summary.Gone = false
-	if err := p.foldLines(ctx, reader); err != nil || !p.summary.ExcludedFolder.IsZero() {
+	if err := p.foldLines(ctx, reader); err != nil || p.leftOut() {
 		return err
 	}
 	p.reading.BytesRead = reader.BytesRead()
@@ -72,12 +72,17 @@ func (p *pass) open(options tail.Options) (*tail.Reader, error) {
 	if p.key() == stdin {
 		return tail.Stream(p.settings.Stdin, stdin), nil
 	}
+	if p.summary.Document {
+		options.All = true
+		return tail.Open(*p.file, tail.Cursor{}, options)
+	}
 	return tail.Open(*p.file, p.cursor, options)
 }
 
 func (p *pass) tailOptions() tail.Options {
 	return tail.Options{
-		Now: p.settings.Now, All: p.settings.All, Whole: transcript.Whole,
+		Now: p.settings.Now, All: p.settings.All,
+		Whole:    func(last []byte) bool { return p.summary.Document || transcript.Whole(last) },
 		Rewrites: p.summary.Transcript != nil || p.summary.Format == "" && agentAt(p.key()) != nil,
 		Watched:  func(path string) bool { return p.found[path] },
 		Neighbours: func() []tail.Cursor {
@@ -98,6 +103,9 @@ func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {
 	var committed, next int64
 	placed := false // whether the transcript's project has been held against the exclusions
 	commit := func() error {
+		if t := p.summary.Transcript; t != nil {
+			t.Size.Skipped(p.reading.Path, reader.LongestLine(), p.env.Modified)
+		}
 		if into != nil {
 			if err := into.Flush(&p.env); err != nil {
 				return err
@@ -151,6 +159,12 @@ func (p *pass) folderFor(sample []byte, first tail.Line, partial bool) (folder, 
 		return ignored{}, nil
 	}
 	s := &p.summary
+	if format := recogniseDocument(sample); s.Document || format != nil && first.Offset <= 3 { // 3 is a byte-order mark
+		if format != nil {
+			s.Format, s.Document = format.Agent, true
+		}
+		return &documentFolder{pass: p, format: formatNamed(s.Format)}, nil
+	}
 	if s.Format == "" || s.Format == ownFormat {
 		if format := recogniseAgent(p.key(), sample); format != nil {
 			s.Format, s.Transcript = format.Agent, detect.NewTranscript(format, p.key(), partial)
@@ -162,11 +176,16 @@ func (p *pass) folderFor(sample []byte, first tail.Line, partial bool) (folder, 
 	}
 	switch {
 	case s.Transcript != nil:
-		return s.Transcript, s.Transcript.Begin(formatNamed(s.Format), p.key())
+		return s.Transcript, p.begin(s.Transcript, formatNamed(s.Format), p.key())
 	case s.HostLog != nil:
 		return hostLogFolder{s.HostLog, p.rosterBeside(p.key())}, nil
 	}
 	return othersLines{s.Log}, nil
+}
+
+func (p *pass) begin(t *detect.Transcript, format *transcript.Format, path string) error {
+	t.Observe = p.observe
+	return t.Begin(format, path)
 }
 
 // understood fails for a transcript that says nothing about its session, because almost none of it was understood.

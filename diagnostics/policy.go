@@ -95,3 +95,8 @@ func exists(file string) bool {
 	_, err := os.Stat(file)
 	return err == nil
 }
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}

@@ -43,6 +43,11 @@ type summary struct {
 	Skipped        []datedSkip `json:"skipped,omitempty"`
 	// Stamp tells whether a file that is read whole has changed.
 	Stamp string `json:"stamp,omitempty"`
+	// Document says that the transcript is one JSON document, read from its start whenever it changes.
+	Document bool `json:"document,omitempty"`
+	// Row is the id of a session that lies in a database, and RowCursor is how far it has been read.
+	Row       string          `json:"row,omitempty"`
+	RowCursor json.RawMessage `json:"row_cursor,omitempty"`
 
 	Transcript *detect.Transcript `json:"transcript,omitempty"`
 	Log        *logs.State        `json:"log,omitempty"`

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +19,8 @@ type Case struct {
 	Format   *transcript.Format
 	Redactor *redact.Redactor
 	Now      time.Time
+	// Files holds the transcript of each session, in this tree at least.
+	Files map[*session.Summary]*Transcript
 	// Writer is the root session's process.
 	Writer transcript.Writer
 	// Sleeps are the spans in which the machine was asleep.
@@ -39,7 +42,7 @@ func (c *Case) State(member *session.Tree) string {
 		return "idle"
 	case c.Writer.Life == probe.Gone:
 		return "died"
-	case busy.Waiting():
+	case busy.Waiting() || c.Writer.Waiting:
 		return "waiting"
 	case c.silence(member) >= stallAfter:
 		return "stalled"
@@ -60,7 +63,31 @@ func (c *Case) busy(member *session.Tree) *session.Tree {
 	if c.Closed.After(c.Root.Moved()) {
 		return nil
 	}
-	return member.Busy()
+	busy := member.Busy()
+	if busy == c.Root && c.Writer.Idle && !busy.Waiting() && c.silence(busy) >= stallAfter {
+		return nil // the turn's end left no record
+	}
+	return busy
+}
+
+// memory returns what the rules remember about a member of the tree.
+func (c *Case) memory(member *session.Tree) *Memory {
+	threads := c.Files[member.Summary].Threads
+	return &threads[slices.IndexFunc(threads, func(t *Thread) bool { return &t.Summary == member.Summary })].Memory
+}
+
+// current yields the root, and the sub-agents that are still at work. A closed one's troubles are over.
+func (c *Case) current(yield func(*Memory) bool) {
+	for member := range c.Root.All {
+		if (member == c.Root || member.Holds) && !yield(c.memory(member)) {
+			return
+		}
+	}
+}
+
+// checkpointCommand prints the root session's hand-over note.
+func (c *Case) checkpointCommand() redact.Text {
+	return c.Redactor.Text("snagwatch checkpoint " + c.Root.ID)
 }
 
 // silence returns for how long nothing at or below member has moved, leaving out the time that the machine slept.
@@ -79,9 +106,9 @@ func (c *Case) awakeSince(since time.Time) time.Duration {
 	return awake
 }
 
-// resumeCommand takes the root session up again in its folder. A folder that redaction has changed, or that no
+// ResumeCommand takes the root session up again in its folder. A folder that redaction has changed, or that no
 // quoting makes safe in every shell, is left out.
-func (c *Case) resumeCommand() redact.Text {
+func (c *Case) ResumeCommand() redact.Text {
 	command := c.Format.ResumeCommand + " " + c.Root.ID
 	folder := c.Root.Folder.String()
 	rest, underHome := strings.CutPrefix(folder, "~/")

@@ -17,14 +17,16 @@ func died(c *Case) *finding.Finding {
 	words := wording{
 		title:   redact.Const("Process gone while the model was answering"),
 		remedy:  redact.Const("Resume the session and ask again. The answer that was being written was not saved."),
-		command: c.resumeCommand(),
+		command: c.ResumeCommand(),
 	}
 	if activity := c.Activity(c.Root); !activity.IsZero() {
 		words.title = redact.Sprintf("Process gone during %s", quoted(activity))
 		words.remedy = redact.Const("Check what that call left half done, then resume the session.")
 	}
-	f := newFinding(finding.ID(finding.SessionDied, c.Root.ID), finding.SessionDied, c.Root.ID, words, c.busy(c.Root).Last, c.lockEvidence())
-	return &f
+	if edited := c.Root.Work.FilesModified; edited > 0 {
+		words.title = redact.Sprintf("%s; files edited so far: %d", words.title, edited)
+	}
+	return c.condition(finding.SessionDied, words, c.busy(c.Root).Last, c.lockEvidence())
 }
 
 func (c *Case) lockEvidence() finding.Evidence {

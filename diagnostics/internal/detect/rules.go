@@ -12,7 +12,15 @@ import (
 
 // Memory is what the rules remember about one session.
 type Memory struct {
-	Lost lostMemory `json:"lost,omitzero"`
+	Lost        lostMemory       `json:"lost,omitzero"`
+	Failures    failureMemory    `json:"failures,omitzero"`
+	Loop        loopMemory       `json:"loop,omitzero"`
+	Runaway     runawayMemory    `json:"runaway,omitzero"`
+	Empty       emptyMemory      `json:"empty,omitzero"`
+	Compactions compactionMemory `json:"compactions,omitzero"`
+	Cache       cacheMemory      `json:"cache,omitzero"`
+	Writers     writersMemory    `json:"writers,omitzero"`
+	Friction    frictionMemory   `json:"friction,omitzero"`
 }
 
 // moment is a step that a session's summary has just taken in.
@@ -25,24 +33,56 @@ type moment struct {
 
 // watch shows a step to every rule that counts events.
 func watch(m *moment) {
-	m.thread.Memory.Lost.watch(m)
+	memory := &m.thread.Memory
+	memory.Lost.watch(m)
+	memory.Failures.watch(m)
+	memory.Loop.watch(m)
+	memory.Runaway.watch(m)
+	memory.Empty.watch(m)
+	memory.Compactions.watch(m)
+	memory.Cache.watch(m)
+	memory.Writers.watch(m)
+	memory.Friction.watch(m)
+	brokenChain(m)
+}
+
+// rule returns the condition that it finds in a case, or nil.
+type rule func(*Case) *finding.Finding
+
+// rules lists the conditions. Those in one row describe the same event, so only the first that holds is raised.
+var rules = [][]rule{
+	{runaway, wedged, apiFailure, emptyReply},
+	{died, lostToResume, stalled, staleLock},
+	{compactionLoop},
+	{cacheCollapse},
+	{oversized},
+	{checkpointDue},
 }
 
 // Judge returns the conditions that are true of a tree now.
 func (c *Case) Judge() []finding.Finding {
 	var found []finding.Finding
-	// Each of these explains why the work is still open, so only the first that holds is raised.
-	for _, rule := range []func(*Case) *finding.Finding{died, lostToResume, stalled} {
-		if f := rule(c); f != nil {
-			found = append(found, *f)
-			break
+	for _, row := range rules {
+		for _, rule := range row {
+			if f := rule(c); f != nil {
+				found = append(found, *f)
+				break
+			}
 		}
 	}
 	return found
 }
 
+// condition returns a finding whose key is the root session, so that muting one never hides the next.
+func (c *Case) condition(kind finding.Kind, words wording, evidence ...finding.Evidence) *finding.Finding {
+	return new(newFinding(finding.ID(kind, c.Root.ID), kind, c.Root.ID, words, evidence...))
+}
+
+// newest keeps the last limit entries of a list that has just grown.
+func newest[T any](list []T, limit int) []T { return list[max(len(list)-limit, 0):] }
+
 // key returns a key for an event that is the same in every copy of the session's history.
-func (m *moment) key(event string) string { return cmp.Or(m.thread.Author, m.thread.ID) + "/" + event }
+func (t *Thread) key(event string) string { return cmp.Or(t.Author, t.ID) + "/" + event }
 
 // wording is what a rule says of a fault.
 type wording struct{ title, remedy, command redact.Text }

@@ -95,7 +95,7 @@ func (s scene) play(t *testing.T) played {
 	r, err := redact.New(redact.Options{Homes: []string{"/home/dev"}})
 	require.NoError(t, err)
 	format := &transcript.Format{
-		Agent: "copilot", ResumeCommand: "copilot --resume", MarksApprovals: s.approvals,
+		Agent: "copilot", ResumeCommand: "copilot --resume", MarksApprovals: s.approvals, RefusesSeparators: s.approvals,
 		Identify:  func(string) (string, string) { return "s1", "" },
 		NewReader: func(string) transcript.Reader { return &eventReader{} },
 	}
@@ -111,11 +111,12 @@ func (s scene) play(t *testing.T) played {
 		require.NoError(t, r.Unmarshal(saved, state))
 	}
 	var summaries []*session.Summary
+	files := map[*session.Summary]*Transcript{}
 	for _, thread := range state.Threads {
-		summaries = append(summaries, &thread.Summary)
+		summaries, files[&thread.Summary] = append(summaries, &thread.Summary), state
 	}
 	p := played{findings: map[string]finding.Finding{}, Case: &Case{
-		Root: session.Forest(summaries)[0], Format: format, Redactor: r, Now: now.Add(s.after), Sleeps: s.sleeps, Closed: s.closed,
+		Root: session.Forest(summaries)[0], Format: format, Redactor: r, Now: now.Add(s.after), Sleeps: s.sleeps, Closed: s.closed, Files: files,
 		Writer: transcript.Writer{Life: s.life, Path: "inuse.7.lock", PID: 7},
 	}}
 	found := p.Judge()

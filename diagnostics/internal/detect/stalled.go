@@ -17,7 +17,7 @@ import (
 const stallAfter = 30 * time.Minute
 
 func stalled(c *Case) *finding.Finding {
-	if c.State(c.Root) != "stalled" {
+	if c.State(c.Root) != "stalled" || c.retrying() != nil {
 		return nil
 	}
 	busy := c.busy(c.Root)
@@ -38,9 +38,9 @@ func stalled(c *Case) *finding.Finding {
 			evidence = []finding.Evidence{call.Start, busy.Last}
 		}
 	}
-	f := newFinding(finding.ID(finding.SessionStalled, c.Root.ID), finding.SessionStalled, c.Root.ID, words, evidence...)
+	f := c.condition(finding.SessionStalled, words, evidence...)
 	if c.Writer.Life != probe.Alive && c.Now.Sub(c.Root.Moved()) >= day {
 		f.Severity = finding.Info
 	}
-	return &f
+	return f
 }

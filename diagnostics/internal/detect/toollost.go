@@ -19,7 +19,17 @@ import (
 const maxLost = 16
 
 type lostMemory struct {
-	Calls []lostCall `json:"calls,omitempty"`
+	Calls   []lostCall `json:"calls,omitempty"`
+	Resumes Resumes    `json:"resumes,omitzero"`
+	// Counted says that the resume which the made-up results since the last prompt imply is in Resumes.
+	Counted bool `json:"counted,omitempty"`
+}
+
+// Resumes counts the resumes that met an open call, those calls, and how many of them were lost.
+type Resumes struct {
+	MetOpenCall int `json:"met_open_call"`
+	Calls       int `json:"calls"`
+	Lost        int `json:"lost"`
 }
 
 type lostCall struct {
@@ -27,6 +37,7 @@ type lostCall struct {
 	Finding string `json:"finding"`
 	// AtShutdown says that it was lost to a shutdown, and that no work has come since.
 	AtShutdown bool `json:"at_shutdown,omitempty"`
+	AtResume   bool `json:"at_resume,omitempty"`
 }
 
 func (l *lostMemory) watch(m *moment) {
@@ -41,30 +52,67 @@ func (l *lostMemory) watch(m *moment) {
 		for i := range l.Calls {
 			l.Calls[i].AtShutdown = false
 		}
+		if l.Counted = false; m.Type == transcript.Resume {
+			l.resumed(m)
+		}
 	}
 	for _, call := range m.Orphans {
-		if !worthReporting(call) {
-			continue
+		if worthReporting(call) {
+			l.lose(m, call)
 		}
-		across := redact.Const("a new turn")
-		switch {
-		case call.Resume != nil || m.Type == transcript.CallEnd:
-			across = redact.Const("a resume")
-		case m.Type == transcript.Shutdown:
-			across = redact.Const("a shutdown")
-		}
-		f := lostFinding(m.format, m.thread.ID, call, across, m.Evidence())
-		m.Env.Put(m.key(call.ID), f)
-		l.Calls = append(l.Calls[max(len(l.Calls)-maxLost+1, 0):], lostCall{call.ID, f.ID, m.Type == transcript.Shutdown})
 	}
+}
+
+// resumed counts the calls that this resume is the first to meet.
+func (l *lostMemory) resumed(m *moment) {
+	for _, call := range m.thread.Calls {
+		if call.Resume.Offset == m.Line.Offset && call.Resume.Time.Equal(m.Time) && worthReporting(call) {
+			l.met()
+		}
+	}
+}
+
+func (l *lostMemory) met() {
+	if l.Resumes.Calls++; !l.Counted {
+		l.Resumes.MetOpenCall, l.Counted = l.Resumes.MetOpenCall+1, true
+	}
+}
+
+func (l *lostMemory) lose(m *moment, call session.Call) {
+	lost := lostCall{ID: call.ID, AtShutdown: m.Type == transcript.Shutdown, AtResume: call.Resume != nil || m.Type == transcript.CallEnd}
+	across := redact.Const("a new turn")
+	switch {
+	case lost.AtResume:
+		if across, l.Resumes.Lost = redact.Const("a resume"), l.Resumes.Lost+1; call.Resume == nil {
+			l.met() // only a resume makes up a result, and some agents record it in no other way
+		}
+	case lost.AtShutdown:
+		across = redact.Const("a shutdown")
+	}
+	f := lostFinding(m.format, m.thread.ID, call, across, m.Evidence())
+	m.Env.Put(m.thread.key(call.ID), f)
+	lost.Finding = f.ID
+	l.Calls = newest(append(l.Calls, lost), maxLost)
+}
+
+// Resumes returns the count for one member of the tree.
+func (c *Case) Resumes(member *session.Tree) Resumes {
+	resumes := c.memory(member).Lost.Resumes
+	if member == c.Root && lostToResume(c) != nil {
+		resumes.Lost++
+	}
+	return resumes
 }
 
 func (l *lostMemory) retract(m *moment, found func(lostCall) bool) {
 	l.Calls = slices.DeleteFunc(l.Calls, func(call lostCall) bool {
-		if found(call) {
-			m.Env.Retract(call.Finding, m.key(call.ID))
+		if !found(call) {
+			return false
 		}
-		return found(call)
+		if m.Env.Retract(call.Finding, m.thread.key(call.ID)); call.AtResume {
+			l.Resumes.Lost--
+		}
+		return true
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
@@ -40,12 +41,19 @@ type Transcript struct {
 	// Clock is the time of the newest record that had one.
 	Clock time.Time `json:"clock,omitzero"`
 
+	// Damage, Secrets and Size belong to the rules that look at lines, not events.
+	Damage  damageMemory `json:"damage,omitzero"`
+	Secrets secretMemory `json:"secrets,omitzero"`
+	Size    sizeMemory   `json:"size,omitzero"`
+
 	// Observe, if set, is shown each step after the session with that id has taken it in.
 	Observe func(sessionID string, step *session.Step, change session.Change) `json:"-"`
 
 	format *transcript.Format
 	reader transcript.Reader
 	step   session.Step
+	// finished names the call whose result the current line holds, if it holds one.
+	finished redact.Text
 }
 
 // Thread is one session, with what the rules remember about it.
@@ -81,8 +89,10 @@ func (t *Transcript) Line(env *fold.Env, line tail.Line) {
 	if len(records) == 0 && damage == transcript.Sound {
 		return
 	}
-	t.Lines++
-	t.step.Env, t.step.Line = env, line
+	if damage != transcript.Piece || t.Known == 0 {
+		t.Lines++
+	}
+	t.step, t.finished = session.Step{Env: env, Line: line}, redact.Text{}
 	if damage != transcript.Sound && damage != transcript.Joined {
 		for _, thread := range t.Threads {
 			thread.Doubt()
@@ -96,6 +106,9 @@ func (t *Transcript) Line(env *fold.Env, line tail.Line) {
 			t.Known++
 		}
 	}
+	t.Damage.watch(t, damage)
+	t.Secrets.watch(t)
+	t.Size.watch(t)
 }
 
 // Flush makes the state ready to be saved or judged.
@@ -111,19 +124,28 @@ func (t *Transcript) Flush(*fold.Env) (err error) {
 // Main returns the file's own session.
 func (t *Transcript) Main() *Thread { return t.Threads[0] }
 
+// now returns the time of the current line, as well as it is known.
+func (t *Transcript) now() time.Time { return cmp.Or(t.Clock, t.step.Env.Modified) }
+
+// here returns the current line's place.
+func (t *Transcript) here(text redact.Text) finding.Evidence {
+	return t.step.Env.Evidence(t.step.Line, t.now(), text)
+}
+
 func (t *Transcript) event(event transcript.Event) {
 	if !event.Time.IsZero() {
 		t.Clock = event.Time
 	}
-	if event.Time = t.Clock; event.Time.IsZero() {
-		event.Time = t.step.Env.Modified
-	}
+	event.Time = t.now()
 	if event.Info.ID != "" && event.Thread == "" && !t.Named {
 		t.Main().ID, t.Named = transcript.SafeID(event.Info.ID), true
 	}
 	thread := t.thread(event.Thread)
 	t.step.Event = event
 	change := thread.Apply(&t.step)
+	if change.Finished != nil {
+		t.finished = change.Finished.Label
+	}
 	watch(&moment{Step: &t.step, Change: change, thread: thread, format: t.format})
 	if t.Observe != nil {
 		t.Observe(thread.ID, &t.step, change)

@@ -3,6 +3,8 @@ package session
 import (
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -16,14 +18,18 @@ const (
 
 // Call is a tool call in flight.
 type Call struct {
-	ID    string           `json:"id"`
+	ID string `json:"id"`
+	// Class is what the call really does, also through a shell.
 	Class transcript.Class `json:"class,omitempty"`
+	// Asked is equal for calls that ask for the same thing. Files holds hashes of the files that it edits.
+	Asked uint64   `json:"asked,omitempty"`
+	Files []uint32 `json:"files,omitempty"`
 	// Label is the command, or the tool's name and target.
 	Label redact.Text      `json:"label"`
 	Start finding.Evidence `json:"start"`
 	// Resume is the first resume that found it open.
 	Resume *finding.Evidence `json:"resume,omitempty"`
-	// Doubtful says that its result may have been in a line that could not be read.
+	// Doubtful says that its result may have come without leaving a record that can be paired with it.
 	Doubtful bool `json:"doubtful,omitempty"`
 }
 
@@ -50,6 +56,8 @@ func (s *Summary) track(step *Step) Change {
 		}
 	case transcript.Abort:
 		s.Calls = nil
+	case transcript.Compaction:
+		s.Doubt() // a call just before a compaction may have its result left out
 	case transcript.Shutdown:
 		return s.orphanAll()
 	case transcript.Prompt:
@@ -73,16 +81,23 @@ func (s *Summary) orphanAll() Change {
 }
 
 func (s *Summary) start(step *Step) {
-	id := transcript.SafeID(step.ID)
+	id, tool := transcript.SafeID(step.ID), step.Tool.Plain()
+	s.Work.started(tool)
 	if i := slices.Index(s.Early, id); i >= 0 {
 		s.Early = slices.Delete(s.Early, i, i+1)
 		return
 	}
 	name := step.CallLabel()
-	s.Calls = push(s.Calls, Call{
-		ID: id, Class: step.Tool.Class, Label: name, Doubtful: !Pairable(id),
+	call := Call{
+		ID: id, Class: tool.Class, Label: name, Doubtful: !Pairable(id),
+		Asked: xxhash.Sum64String(step.Tool.Name+"\x00"+step.Tool.Target) ^ xxhash.Sum64String(step.Tool.Arguments),
 		Start: step.Env.Evidence(step.Line, step.Time, redact.Sprintf("call started: %s", name)),
-	}, maxCalls)
+	}
+	edited := tool.Edited()
+	for _, file := range edited[:min(len(edited), maxModified)] {
+		call.Files = append(call.Files, hash32(file))
+	}
+	s.Calls = push(s.Calls, call, maxCalls)
 }
 
 func (s *Summary) finish(step *Step) Change {
@@ -99,6 +114,7 @@ func (s *Summary) finish(step *Step) Change {
 	if step.Outcome == transcript.Interrupted {
 		return Change{Orphans: []Call{call}}
 	}
+	s.Work.finished(&call, step.Outcome)
 	return Change{Finished: &call}
 }
 

@@ -17,6 +17,11 @@ var stepNames = map[transcript.Type]redact.Text{
 	transcript.TurnEnd:          redact.Const("turn ended"),
 	transcript.Abort:            redact.Const("stopped by the user"),
 	transcript.Failure:          redact.Const("provider error"),
+	transcript.Retry:            redact.Const("provider error, to be retried"),
+	transcript.Compaction:       redact.Const("compaction"),
+	transcript.SecondWriter:     redact.Const("second writer"),
+	transcript.ChainBroken:      redact.Const("message whose parent is missing"),
+	transcript.LoopStopped:      redact.Const("the agent stopped a loop"),
 	transcript.Resume:           redact.Const("session resumed"),
 	transcript.Shutdown:         redact.Const("session shut down"),
 	transcript.ChildStart:       redact.Const("sub-agent started"),
@@ -38,6 +43,12 @@ func (s *Step) Evidence() finding.Evidence {
 		detail = s.CallLabel()
 	case transcript.CallEnd:
 		name = outcomeNames[s.Outcome]
+	case transcript.Compaction:
+		if s.Outcome == transcript.Succeeded {
+			detail = redact.Text{}
+		} else {
+			name = redact.Const("compaction failed")
+		}
 	}
 	return s.Env.Evidence(s.Line, s.Time, redact.Join([]redact.Text{name, detail}, ": "))
 }

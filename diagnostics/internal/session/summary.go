@@ -46,6 +46,9 @@ type Summary struct {
 	Last finding.Evidence `json:"last,omitzero"`
 
 	Tokens Tokens `json:"tokens"`
+	Work   Work   `json:"work,omitzero"`
+	// Absorbed is about the sub-agents that are no longer kept on their own.
+	Absorbed Below `json:"absorbed,omitzero"`
 
 	// unsettled is the newest step. It is redacted once a batch, not once an event.
 	unsettled Step
@@ -73,8 +76,11 @@ func (s *Summary) Apply(step *Step) Change {
 		return Change{}
 	case transcript.Usage:
 		s.count(step)
+		s.Work.loaded(step.Load)
 		return Change{}
-	case transcript.Resume, transcript.Shutdown:
+	case transcript.Plan, transcript.SecondWriter, transcript.ChainBroken:
+		return Change{}
+	case transcript.Resume, transcript.Shutdown, transcript.Retry:
 	default:
 		s.LastActive = later(s.LastActive, step.Time)
 	}
@@ -102,6 +108,10 @@ func (s *Summary) advance(step *Step, change Change) {
 		}
 		if change.Finished != nil && len(s.Calls) == 0 {
 			s.Waits = nil
+		}
+	case transcript.Compaction:
+		if !step.More && step.Outcome == transcript.Succeeded {
+			s.Work.compacted()
 		}
 	case transcript.ApprovalAsked:
 		s.Waits = push(s.Waits, transcript.SafeID(step.ID), maxWaits)
@@ -144,6 +154,7 @@ func (s *Summary) count(step *Step) {
 // Absorb takes over the totals of a sub-agent that is no longer kept on its own.
 func (s *Summary) Absorb(child *Summary) {
 	s.count(&Step{Event: transcript.Event{Usage: transcript.Tokens(child.Tokens)}})
+	s.Absorbed.add(child)
 }
 
 // Settle brings Last up to date. Call it before the summary is saved or judged.

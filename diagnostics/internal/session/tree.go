@@ -92,3 +92,27 @@ func (t *Tree) Busy() *Tree {
 	}
 	return busy
 }
+
+// Below sums a session's sub-agents.
+type Below struct {
+	Sessions int `json:"sessions"`
+	Calls    int `json:"calls"`
+	Failures int `json:"failures"`
+}
+
+func (b *Below) add(s *Summary) {
+	b.Sessions += 1 + s.Absorbed.Sessions
+	b.Calls += s.Work.Calls + s.Absorbed.Calls
+	b.Failures += s.Work.Failures + s.Absorbed.Failures
+}
+
+// Below sums all the session's descendants, running or closed.
+func (t *Tree) Below() Below {
+	below := t.Absorbed
+	for member := range t.All {
+		if member != t {
+			below.add(member.Summary)
+		}
+	}
+	return below
+}

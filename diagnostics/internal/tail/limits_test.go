@@ -61,8 +61,8 @@ func TestFirstSightOfALargeFile(t *testing.T) {
 func TestOldFilesWaitForAll(t *testing.T) {
 	s := newSite(t, t.TempDir(), ".")
 	older, lone := s.log("app.log.1", 2), s.log("lone.log", 2)
-	s.age("app.log.1", firstSightAge+time.Hour)
-	s.age("lone.log", firstSightAge+time.Hour)
+	s.age("app.log.1", FirstSightAge+time.Hour)
+	s.age("lone.log", FirstSightAge+time.Hour)
 	live := s.log("app.log", 1)
 	s.age("app.log", time.Hour)
 	s.gives(live)

@@ -15,11 +15,13 @@ import (
 // MaxLine is the longest line that is read, in stored bytes. A longer one is skipped and counted.
 const MaxLine = 16 << 20
 
+// FirstSightAge is the age beyond which a source is not read on first sight, without All.
+const FirstSightAge = 7 * 24 * time.Hour
+
 const (
-	firstSightAge   = 7 * 24 * time.Hour // without All, an older file is not read on first sight
-	firstSightBytes = 64 << 20           // without All, only this much of a file's end is read on first sight
-	settleTime      = 10 * time.Minute   // a last line with no newline counts once its file is this old
-	maxRotated      = 256                // rotated files followed for one source
+	firstSightBytes = 64 << 20         // without All, only this much of a file's end is read on first sight
+	settleTime      = 10 * time.Minute // a last line with no newline counts once its file is this old
+	maxRotated      = 256              // rotated files followed for one source
 	sampleSize      = 64 << 10
 )
 
@@ -82,7 +84,7 @@ type Options struct {
 }
 
 func (o Options) tooOld(info fs.FileInfo) bool {
-	return !o.All && o.Now.Sub(info.ModTime()) > firstSightAge
+	return !o.All && o.Now.Sub(info.ModTime()) > FirstSightAge
 }
 
 func (o Options) settled(info fs.FileInfo) bool { return o.Now.Sub(info.ModTime()) >= settleTime }

@@ -36,6 +36,10 @@ type Format struct {
 	Writer func(path, id string) Writer
 	// MarksApprovals says that every wait for a person's approval is recorded.
 	MarksApprovals bool
+	// RefusesSeparators says that the agent may fail to load a transcript with a raw U+2028 or U+2029 in it.
+	RefusesSeparators bool
+	// FatalSize, if set, is the size from which the agent may soon fail to load a transcript.
+	FatalSize int64
 	// ResumeCommand, followed by a session's id, takes that session up again.
 	ResumeCommand string
 }

@@ -62,3 +62,14 @@ func Arguments(arguments gjson.Result, without ...string) string {
 	slices.Sort(kept)
 	return strings.Join(kept, ",")
 }
+
+// Edited returns the files that the call changes.
+func (t Tool) Edited() []string {
+	switch {
+	case t.Class != Edit:
+		return nil
+	case len(t.Files) == 0 && t.Target != "":
+		return []string{t.Target}
+	}
+	return t.Files
+}

@@ -24,14 +24,16 @@ var Format = transcript.Format{
 		// PolyPilot's App Store build keeps its own Copilot folder inside its container.
 		return []string{getenv("COPILOT_HOME"), filepath.Join(home, "Library/Containers/com.microsoft.PolyPilot/Data/.copilot")}
 	},
-	Transcripts:    []string{"session-state/*/" + fileName, "session-state/*.jsonl"},
-	Logs:           []string{"logs/**"},
-	Recognise:      recognise,
-	Identify:       identify,
-	NewReader:      func(path string) transcript.Reader { return &reader{path: path} },
-	Writer:         writer,
-	MarksApprovals: true,
-	ResumeCommand:  "copilot --resume",
+	Transcripts:       []string{"session-state/*/" + fileName, "session-state/*.jsonl"},
+	Logs:              []string{"logs/**"},
+	Recognise:         recognise,
+	Identify:          identify,
+	NewReader:         func(path string) transcript.Reader { return &reader{path: path} },
+	Writer:            writer,
+	MarksApprovals:    true,
+	RefusesSeparators: true,
+	FatalSize:         450e6, // some versions fail at 512 MiB
+	ResumeCommand:     "copilot --resume",
 }
 
 // Path returns where a session's transcript lies in a Copilot folder.

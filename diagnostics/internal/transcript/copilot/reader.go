@@ -16,6 +16,8 @@ type reader struct {
 	// Answered holds the threads whose model round has, so far, an answer that asks for no tool.
 	Answered map[string]bool `json:"answered,omitempty"`
 	Ledger   tokenLedger     `json:"tokens"`
+	// Contested is the last record before a resume that found the session in use by another process.
+	Contested string `json:"contested,omitempty"`
 }
 
 // maxThreads bounds Answered. Entries last for one round, so only damage could fill it.
@@ -23,7 +25,7 @@ const maxThreads = 64
 
 // Read implements transcript.Reader.
 func (r *reader) Read(record gjson.Result, emit func(transcript.Event)) bool {
-	var kind string
+	var kind, parent string
 	var data gjson.Result
 	var base transcript.Event
 	record.ForEach(func(key, value gjson.Result) bool {
@@ -34,6 +36,8 @@ func (r *reader) Read(record gjson.Result, emit func(transcript.Event)) bool {
 			data = value
 		case "timestamp":
 			base.Time = transcript.Time(value)
+		case "parentId":
+			parent = value.Str
 		case "agentId":
 			base.Thread = value.Str
 		}
@@ -51,13 +55,26 @@ func (r *reader) Read(record gjson.Result, emit func(transcript.Event)) bool {
 		emit(event)
 	}
 	if used := r.Ledger.read(kind, data); used != (transcript.Tokens{}) {
-		say(transcript.Event{Type: transcript.Usage, Usage: used})
+		say(transcript.Event{Type: transcript.Usage, Usage: used, Load: load(data.Get("usage"))})
 	}
+	r.watchWriters(kind, parent, data, say)
 	if strings.HasPrefix(kind, "subagent.") {
 		subagent(kind, data, base, emit)
 		return true
 	}
-	return lifecycle(kind, data, say) || r.conversation(kind, data, base.Thread, say) || tools(kind, data, say) || routine(kind)
+	return lifecycle(kind, data, say) || r.conversation(kind, data, transcript.SafeID(base.Thread), say) || tools(kind, data, say) || routine(kind)
+}
+
+// watchWriters tells when the process that held the session goes on from where it was, after another has resumed it.
+// Being in use is not enough: a shared server holds idle sessions too.
+func (r *reader) watchWriters(kind, parent string, data gjson.Result, say func(transcript.Event)) {
+	switch {
+	case kind == "session.resume" && data.Get("alreadyInUse").Bool():
+		r.Contested = transcript.SafeID(parent)
+	case r.Contested != "" && r.Contested == transcript.SafeID(parent) && !strings.HasPrefix(kind, "session."):
+		r.Contested = ""
+		say(transcript.Event{Type: transcript.SecondWriter, Text: "the first process wrote on after another had resumed the session"})
+	}
 }
 
 func lifecycle(kind string, data gjson.Result, say func(transcript.Event)) bool {
@@ -78,6 +95,15 @@ func lifecycle(kind string, data gjson.Result, say func(transcript.Event)) bool 
 		say(transcript.Event{Type: transcript.Shutdown})
 	case "session.error":
 		say(transcript.Event{Type: transcript.Failure, Text: data.Get("message").Str, Status: int(data.Get("statusCode").Int())})
+	case "session.compaction_complete":
+		event := transcript.Event{Type: transcript.Compaction, Origin: transcript.Automatic, Text: data.Get("summaryContent").Str}
+		if data.Get("trigger").Str == "manual" {
+			event.Origin = transcript.Person
+		}
+		if data.Get("success").Type == gjson.False {
+			event.Outcome, event.Text = transcript.Failed, transcript.First(data, "error", "error.message")
+		}
+		say(event)
 	case "abort":
 		say(transcript.Event{Type: transcript.Abort})
 	default:
@@ -110,14 +136,17 @@ func (r *reader) conversation(kind string, data gjson.Result, thread string, say
 			if r.Answered == nil || len(r.Answered) >= maxThreads {
 				r.Answered = map[string]bool{}
 			}
-			r.Answered[transcript.SafeID(thread)] = true
+			r.Answered[thread] = true
 		}
 	case "assistant.turn_end":
-		if r.Answered[transcript.SafeID(thread)] {
+		if r.Answered[thread] {
 			say(transcript.Event{Type: transcript.TurnEnd})
 		}
-		delete(r.Answered, transcript.SafeID(thread))
+		delete(r.Answered, thread)
 	case "session.task_complete", "session.idle":
+		if summary := data.Get("summary").Str; summary != "" {
+			say(transcript.Event{Type: transcript.Reply, Text: summary, More: true})
+		}
 		say(transcript.Event{Type: transcript.TurnEnd})
 	default:
 		return false

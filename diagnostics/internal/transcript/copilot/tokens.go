@@ -50,3 +50,8 @@ func tokens(usage gjson.Result) transcript.Tokens {
 		Output: either("outputTokens", "output"),
 	}
 }
+
+// load leaves out the cache's figures: providers report writes to it in too many ways to judge a collapse by.
+func load(usage gjson.Result) transcript.Load {
+	return transcript.Load{Model: usage.Get("model").Str, Context: usage.Get("inputTokens").Int(), Limit: usage.Get("maxPromptTokens").Int()}
+}

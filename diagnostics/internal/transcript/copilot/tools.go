@@ -1,6 +1,7 @@
 package copilot
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -29,6 +30,9 @@ func tools(kind string, data gjson.Result, say func(transcript.Event)) bool {
 	switch kind {
 	case "tool.execution_start":
 		say(transcript.Event{Type: transcript.CallStart, ID: data.Get("toolCallId").Str, Tool: tool(data)})
+		if todos := data.Get("arguments.todos").Str; todos != "" {
+			say(transcript.Event{Type: transcript.Plan, Tasks: checklist(todos)})
+		}
 	case "tool.execution_complete":
 		say(result(data))
 	case "permission.requested":
@@ -46,11 +50,32 @@ func tool(data gjson.Result) transcript.Tool {
 	if !arguments.Exists() {
 		arguments = data.Get("input")
 	}
-	return transcript.Tool{
-		Name:   name,
-		Class:  classes[name],
-		Target: transcript.First(arguments, "command", "pattern", "path", "question", "description", "url"),
+	t := transcript.Tool{
+		Name:      name,
+		Class:     classes[name],
+		Target:    transcript.First(arguments, "command", "pattern", "path", "question", "description", "url"),
+		Arguments: transcript.Arguments(arguments, "description", "initial_wait", "delay"),
+		Range:     arguments.Get("view_range").Raw,
 	}
+	switch name {
+	case "str_replace_editor": // one tool for viewing and editing, in older versions
+		if t.Target = arguments.Get("path").Str; arguments.Get("command").Str == "view" {
+			t.Class = transcript.Read
+		}
+	case "apply_patch":
+		t.Files = transcript.PatchedFiles(cmp.Or(arguments.Str, transcript.First(arguments, "input", "patch")))
+		t.Target = strings.Join(t.Files, " ")
+	}
+	return t
+}
+
+var checkbox = regexp.MustCompile(`(?m)^\s*[-*] \[(.)\] (.+)$`)
+
+func checklist(markdown string) (tasks []transcript.Task) {
+	for _, item := range checkbox.FindAllStringSubmatch(markdown, -1) {
+		tasks = append(tasks, transcript.Task{Text: item[2], Done: strings.EqualFold(item[1], "x")})
+	}
+	return tasks
 }
 
 func result(data gjson.Result) transcript.Event {

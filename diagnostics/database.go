@@ -1,0 +1,143 @@
+package diagnostics
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/detect"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/foreigndb"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// rowSeparator joins a database's path and a session's id into the key of that session's source. Each session is a
+// source of its own, so that its state stays small and a change to one rewrites no other.
+const rowSeparator = "#"
+
+var oldSession = redact.Const("sessions in a database that have not changed in the last 7 days; --all reads them")
+
+// databaseFormat returns the agent that keeps its sessions in a file of this name, or nil.
+func databaseFormat(path string) *transcript.Format {
+	for _, format := range formats {
+		if format.Database != nil && matchesAny([]string{format.Database.Name}, filepath.Base(path)) {
+			return format
+		}
+	}
+	return nil
+}
+
+// path returns the path of the file that holds the source.
+func (s *source) path() string {
+	if s.summary.Row != "" {
+		return strings.TrimSuffix(s.key(), rowSeparator+s.summary.Row)
+	}
+	return s.key()
+}
+
+// readDatabase folds the sessions that have changed. No other source is read meanwhile, since it adds to the sources.
+func (p *pass) readDatabase(ctx context.Context, format *transcript.Format) error {
+	known := map[string]*source{}
+	for _, src := range p.sources {
+		if src.summary.Row != "" && src.path() == p.key() {
+			known[src.summary.Row] = src
+		}
+	}
+	// Settings are part of the stamp, because they decide which sessions are read.
+	stamp := fmt.Sprint(stampOf(p.key()), stampOf(p.key()+"-wal"), p.settings.All, xxhash.Sum64String(strings.Join(p.settings.Exclude, "\x00")))
+	if stamp == p.summary.Stamp && !p.summary.Gone {
+		for _, src := range known {
+			src.settled = true
+		}
+		p.settled = true
+		return nil
+	}
+	db, err := foreigndb.Open(p.key())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	p.summary = summary{Format: format.Agent}
+	err = p.readSessions(ctx, db, format, known)
+	if ctx.Err() != nil {
+		p.reading.Skipped = append(p.reading.Skipped, Skip{Reason: backlog})
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	p.summary.Stamp, p.settled = stamp, true
+	return p.commit()
+}
+
+func (p *pass) readSessions(ctx context.Context, db *sql.DB, format *transcript.Format, known map[string]*source) error {
+	sessions, err := format.Database.Sessions(ctx, db)
+	if err != nil {
+		return err
+	}
+	var failures error
+	for _, stored := range sessions {
+		id := transcript.SafeID(stored.ID)
+		src := known[id]
+		if delete(known, id); src == nil {
+			if !p.settings.All && p.settings.Now.Sub(stored.Updated) > tail.FirstSightAge {
+				p.summary.Skipped = []datedSkip{{Skip{Reason: oldSession}, p.settings.Now}}
+				continue
+			}
+			src = &source{saved: Saved{Source: p.key() + rowSeparator + id}, summary: summary{Row: id}, covered: true}
+			p.sources[src.key()] = src
+		}
+		row := &pass{Scan: p.Scan, source: src, batches: p.batches, env: p.env}
+		if err := row.readSession(ctx, db, format, stored); err != nil && failures == nil {
+			failures = fmt.Errorf("session %s: %w", id, err)
+		}
+		p.reading.BytesRead += row.reading.BytesRead
+	}
+	for _, src := range known {
+		failures = errors.Join(failures, (&pass{Scan: p.Scan, source: src, batches: p.batches}).vanish())
+	}
+	return failures
+}
+
+func (p *pass) readSession(ctx context.Context, db *sql.DB, format *transcript.Format, stored transcript.Stored) error {
+	if p.leftOut() {
+		return nil
+	}
+	s := &p.summary
+	if p.settled = stored.Stamp == s.Stamp && !s.Gone; p.settled {
+		return nil
+	}
+	if s.Transcript == nil {
+		s.Format, s.Transcript = format.Agent, detect.NewTranscript(format, s.Row, false)
+	}
+	if err := p.begin(s.Transcript, format, p.path()); err != nil {
+		return err
+	}
+	cursor, err := format.Database.Records(ctx, db, stored.ID, s.RowCursor, func(record string) {
+		p.reading.BytesRead += int64(len(record))
+		s.Transcript.Line(&p.env, tail.Line{Text: []byte(record), Path: p.key(), Offset: s.Transcript.Size.File})
+	})
+	if s.RowCursor, s.Gone = cursor, false; err == nil {
+		s.Stamp, p.settled = stored.Stamp, true
+	}
+	if p.leftOut() {
+		return nil
+	}
+	return errors.Join(err, s.Transcript.Flush(&p.env), p.commit())
+}
+
+// stampOf changes when a file does. An empty file is the same as none, since opening a database may make an empty log.
+func stampOf(path string) string {
+	info, err := os.Stat(path)
+	if err != nil || info.Size() == 0 {
+		return ""
+	}
+	return fmt.Sprint(info.Size(), "@", info.ModTime().UnixNano())
+}

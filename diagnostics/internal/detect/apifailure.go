@@ -1,0 +1,138 @@
+package detect
+
+// session.api-failure: a turn ended on a provider's error and no reply has come since, or retries have gone on for
+// 10 minutes. Key: the agent and the error without its ids and numbers, so one outage is one finding.
+//
+// Look-alikes: an error that a reply followed, and a short run of retries. One ordinary session made 29 and carried on.
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const retryingFor = 10 * time.Minute
+
+// failureMemory is about the provider's errors since the last reply. session.wedged reads it too.
+type failureMemory struct {
+	// Ended is the error that ended the last turn, and Retried is the one being retried.
+	Ended   *errorRun `json:"ended,omitempty"`
+	Retried *errorRun `json:"retried,omitempty"`
+	// Prompted says that a prompt has come since Ended last grew.
+	Prompted bool `json:"prompted,omitempty"`
+}
+
+// errorRun is one error, come Times times.
+type errorRun struct {
+	Message redact.Text      `json:"message"`
+	Status  int              `json:"status,omitempty"`
+	Times   int              `json:"times"`
+	First   finding.Evidence `json:"first"`
+	Last    finding.Evidence `json:"last"`
+}
+
+func (f *failureMemory) watch(m *moment) {
+	switch m.Type {
+	case transcript.Reply:
+		*f = failureMemory{}
+	case transcript.Prompt:
+		f.Prompted = true
+	case transcript.Abort, transcript.Resume, transcript.Shutdown:
+		f.Retried = nil
+	case transcript.Retry:
+		f.Retried = newErrorRun(m).following(f.Retried)
+	case transcript.Failure:
+		switch run := newErrorRun(m); {
+		case f.Ended == nil || f.Ended.shape() != run.shape():
+			f.Ended = run
+		case f.Prompted:
+			f.Ended = run.following(f.Ended)
+		}
+		f.Retried, f.Prompted = nil, false
+	}
+}
+
+// jsonMessage finds the sentence in an error that quotes the provider's JSON.
+var jsonMessage = regexp.MustCompile(`"message":\s*"((?:[^"\\]|\\.)+)`)
+
+var statusInText = regexp.MustCompile(`(?:^|[\s:(])([45]\d\d)(?:$|[\s:),])`)
+
+func newErrorRun(m *moment) *errorRun {
+	text := m.Env.Redactor.Head([]byte(m.Text), 1000).OneLine().String()
+	run := &errorRun{Status: m.Status, Times: 1, First: m.Evidence()}
+	if status := statusInText.FindStringSubmatch(text); status != nil && run.Status == 0 {
+		run.Status, _ = strconv.Atoi(status[1])
+	}
+	if _, last, found := strings.Cut(text, "Last error: "); found {
+		text = last
+	}
+	if message := jsonMessage.FindStringSubmatch(text); message != nil {
+		text = message[1]
+	}
+	if run.Status != 0 && !strings.Contains(text, strconv.Itoa(run.Status)) {
+		text = strings.TrimSpace(strconv.Itoa(run.Status) + " " + text)
+	}
+	run.Message, run.Last = m.Env.Redactor.Text(text).Clip(300), run.First
+	return run
+}
+
+func (e *errorRun) following(earlier *errorRun) *errorRun {
+	if earlier != nil {
+		e.Times, e.First = earlier.Times+1, earlier.First
+	}
+	return e
+}
+
+var idsAndNumbers = regexp.MustCompile(`[\w:.-]*\d[\w:.-]*|\breq_\w+`)
+
+// shape is equal for errors that differ only in ids and numbers.
+func (e *errorRun) shape() string {
+	return strconv.Itoa(e.Status) + idsAndNumbers.ReplaceAllString(e.Message.String(), "#")
+}
+
+func (e *errorRun) evidence() []finding.Evidence {
+	if e.Times == 1 {
+		return []finding.Evidence{e.Last}
+	}
+	return []finding.Evidence{e.Last, e.First}
+}
+
+// retrying returns the error that a session in the tree has been retrying for too long, or nil.
+func (c *Case) retrying() *errorRun {
+	for memory := range c.current {
+		run := memory.Failures.Retried
+		if run != nil && c.Writer.Life != probe.Gone && c.awakeSince(run.First.Time)-c.awakeSince(run.Last.Time) >= retryingFor {
+			return run
+		}
+	}
+	return nil
+}
+
+func apiFailure(c *Case) *finding.Finding {
+	run, title := c.retrying(), redact.Const("Retrying a provider error for over 10 minutes")
+	if run == nil {
+		run, title = c.memory(c.Root).Failures.Ended, redact.Const("Stopped by a provider error")
+	}
+	if run == nil {
+		return nil
+	}
+	remedy := redact.Const("Check the provider's status page and your network, then prompt again or switch model.")
+	switch message := run.Message.String(); {
+	case quotaWords.MatchString(message) || run.Status == 429:
+		remedy = redact.Const("A rate or usage limit was reached. Wait for it to reset, or switch model or account, then prompt again.")
+	case incurable(run):
+		remedy = cure(run)
+	}
+	words := wording{title: redact.Join([]redact.Text{title, run.Message.Clip(120)}, ": "), remedy: remedy}
+	if c.State(c.Root) == "ended" {
+		words.command = c.ResumeCommand()
+	}
+	id := finding.ID(finding.SessionAPIFailure, c.Format.Agent, run.shape())
+	return new(newFinding(id, finding.SessionAPIFailure, c.Root.ID, words, run.evidence()...))
+}

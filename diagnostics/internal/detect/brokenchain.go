@@ -1,0 +1,29 @@
+package detect
+
+// transcript.broken-chain: a message names a parent that is not in the file, which cuts real history off from a resume.
+// The agent's reader follows the chain. Key: the agent.
+//
+// Look-alikes: a first record that points outside the file, a rewind, a compaction, a parent that is written after its
+// child, and a file that was read from the middle.
+
+import (
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+func brokenChain(m *moment) {
+	if m.Type != transcript.ChainBroken || m.thread.Partial {
+		return
+	}
+	id, key := finding.ID(finding.TranscriptBrokenChain, m.format.Agent), m.thread.key(transcript.SafeID(m.ID))
+	if m.Count == 0 {
+		m.Env.Retract(id, key)
+		return
+	}
+	missing := redact.Sprintf("the parent of this message, %s, is not in the file", m.Env.Redactor.Text(transcript.SafeID(m.ID)))
+	m.Env.Put(key, newFinding(id, finding.TranscriptBrokenChain, m.thread.ID, wording{
+		title:  redact.Sprintf("A resume would lose %d earlier messages", m.Count),
+		remedy: redact.Const("The text is still in the file. Start a new session from a checkpoint, which reads all of it, rather than resume this one."),
+	}, m.Env.Evidence(m.Line, m.Time, missing)))
+}

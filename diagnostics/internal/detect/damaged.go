@@ -1,0 +1,62 @@
+package detect
+
+// transcript.damaged: a run of zero bytes; a torn, joined, split or broken record; or a raw U+2028 or U+2029 where the
+// agent may refuse one. Key: the agent and the sort of damage.
+//
+// Look-alikes: a last line that is still being written, a whole last record with no newline, and escaped forms.
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// rawSeparator is damage that leaves the JSON valid.
+const rawSeparator = transcript.Split + 1
+
+var damages = map[transcript.Damage]struct{ name, repair redact.Text }{
+	transcript.NULs:   {redact.Const("a run of zero bytes"), redact.Const("remove the zero bytes")},
+	transcript.Joined: {redact.Const("two records on one line"), redact.Const("put a line break between the records")},
+	transcript.Torn:   {redact.Const("a torn record before a whole one"), redact.Const("remove the line's start, up to the whole record")},
+	transcript.Broken: {redact.Const("a line that is no whole record"), redact.Const("remove the line")},
+	transcript.Split:  {redact.Const("a record split over several lines"), redact.Const(`join the lines, with \n for each break`)},
+	rawSeparator:      {redact.Const("a raw line separator (U+2028 or U+2029)"), redact.Const(`write it as \u2028 or \u2029`)},
+}
+
+type damageMemory struct {
+	// Broken is the last broken line, which may turn out to start a split record.
+	Broken *finding.Evidence `json:"broken,omitempty"`
+}
+
+func (d *damageMemory) watch(t *Transcript, damage transcript.Damage) {
+	text := t.step.Line.Text
+	if damage == transcript.Sound && t.format.RefusesSeparators && (bytes.Contains(text, []byte("\u2028")) || bytes.Contains(text, []byte("\u2029"))) {
+		damage = rawSeparator
+	}
+	if damage == transcript.Sound || damage == transcript.Piece {
+		return
+	}
+	id := func(damage transcript.Damage) string {
+		return finding.ID(finding.TranscriptDamaged, t.format.Agent, damages[damage].name.String())
+	}
+	excerpt := t.step.Env.Redactor.Head(bytes.Trim(text, "\x00"), 160)
+	evidence := t.here(redact.Join([]redact.Text{damages[damage].name, excerpt}, ": "))
+	if damage == transcript.Split && d.Broken != nil {
+		evidence.Offset, evidence.Line, evidence.Text = d.Broken.Offset, d.Broken.Line, damages[damage].name
+	}
+	key := t.Main().key(strconv.FormatInt(evidence.Offset, 10))
+	if damage == transcript.Split {
+		t.step.Env.Retract(id(transcript.Broken), key)
+	}
+	if d.Broken = nil; damage == transcript.Broken {
+		d.Broken = &evidence
+	}
+	t.step.Env.Put(key, newFinding(id(damage), finding.TranscriptDamaged, t.Main().ID, wording{
+		title: redact.Sprintf("Damaged transcript: %s", damages[damage].name),
+		remedy: redact.Sprintf("The agent may refuse the session or drop part of it on resume. To repair it, exit the agent, copy the file, and %s.",
+			damages[damage].repair),
+	}, evidence))
+}

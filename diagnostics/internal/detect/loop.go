@@ -1,0 +1,127 @@
+package detect
+
+// session.loop: equal calls with equal results, 4 times if they fail and 5 otherwise, or a cycle of up to 5 calls that
+// repeats so. A cycle with a poll or a sleep in it has a budget instead: 100 calls, or an hour. Key: the calls' names.
+//
+// Look-alikes: polling, edit-and-test cycles, a file read in pieces, and a person who asks for the same thing again. In
+// ordinary use no failing call ran more than twice in a row, and every longer run of any call was a poll.
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	maxCycle                  = 5
+	failingRounds, loopRounds = 4, 5
+	pollCalls, pollTime       = 100, time.Hour
+)
+
+type loopMemory struct {
+	Recent []pastCall `json:"recent,omitempty"`
+	// Runs[n-1] is about the calls in a row that equalled the one n before.
+	Runs [maxCycle]repetition `json:"runs,omitzero"`
+	// Key and Length are of the loop that is going on, if one is.
+	Key    string `json:"key,omitempty"`
+	Length int    `json:"length,omitempty"`
+}
+
+type pastCall struct {
+	Hash   uint64      `json:"hash"`
+	Label  redact.Text `json:"label"`
+	At     time.Time   `json:"at"`
+	Failed bool        `json:"failed,omitempty"`
+	Poll   bool        `json:"poll,omitempty"`
+}
+
+type repetition struct {
+	Calls int       `json:"calls,omitempty"`
+	Since time.Time `json:"since,omitzero"`
+}
+
+func (l *loopMemory) watch(m *moment) {
+	switch {
+	case m.Type == transcript.Prompt && m.Origin != transcript.Automatic:
+		*l = loopMemory{}
+	case m.Type == transcript.LoopStopped && l.Key == "" && len(l.Recent) > 0:
+		l.Key, l.Length = m.Time.Format(time.RFC3339Nano), 1
+		l.report(m, m.Evidence())
+	case m.Finished != nil && m.Finished.Class != transcript.Bookkeeping && m.Outcome != transcript.Refused:
+		l.add(m)
+		for length := 1; l.Key == "" && length <= len(l.Recent); length++ {
+			if l.loops(m, length) {
+				l.Key, l.Length = m.Finished.ID+m.Time.Format(time.RFC3339Nano), length
+			}
+		}
+		if l.Key != "" {
+			l.report(m, m.Finished.Start, m.Evidence())
+		}
+	}
+}
+
+func (l *loopMemory) add(m *moment) {
+	call := pastCall{
+		Hash: m.Finished.Asked*31 + xxhash.Sum64String(m.Text) + uint64(m.Outcome), Label: m.Finished.Label.Clip(80), At: m.Finished.Start.Time,
+		Failed: m.Outcome == transcript.Failed, Poll: m.Finished.Class == transcript.Poll,
+	}
+	for i := range l.Runs {
+		switch before := len(l.Recent) - 1 - i; {
+		case before < 0 || l.Recent[before].Hash != call.Hash:
+			l.Runs[i] = repetition{}
+		case l.Runs[i].Calls == 0:
+			l.Runs[i] = repetition{Calls: 1, Since: l.Recent[before].At}
+		default:
+			l.Runs[i].Calls++
+		}
+	}
+	if l.Key != "" && l.Runs[l.Length-1].Calls == 0 {
+		l.Key, l.Length = "", 0
+	}
+	l.Recent = newest(append(l.Recent, call), maxCycle)
+}
+
+func (l *loopMemory) rounds(length int) int { return l.Runs[length-1].Calls/length + 1 }
+
+func (l *loopMemory) loops(m *moment, length int) bool {
+	run, cycle := l.Runs[length-1], newest(l.Recent, length)
+	switch {
+	case l.rounds(length) < failingRounds:
+		return false
+	case slices.ContainsFunc(cycle, func(call pastCall) bool { return call.Poll }):
+		// A sub-agent that is still running is what the wait is for, and session.stalled watches that.
+		return len(m.thread.Children) == 0 && (run.Calls+length >= pollCalls || m.Time.Sub(run.Since) >= pollTime)
+	}
+	return l.rounds(length) >= loopRounds || allFailed(cycle)
+}
+
+func allFailed(calls []pastCall) bool {
+	return !slices.ContainsFunc(calls, func(call pastCall) bool { return !call.Failed })
+}
+
+func (l *loopMemory) report(m *moment, evidence ...finding.Evidence) {
+	cycle := slices.Clone(newest(l.Recent, l.Length))
+	slices.SortFunc(cycle, func(a, b pastCall) int { return strings.Compare(a.Label.String(), b.Label.String()) })
+	names, key := make([]redact.Text, len(cycle)), make([]string, len(cycle))
+	for i, call := range cycle {
+		names[i], key[i] = quoted(call.Label), call.Label.String()
+	}
+	outcome := redact.Const("with the same result")
+	if allFailed(cycle) {
+		outcome = redact.Const("and failed the same way")
+	}
+	f := newFinding(finding.ID(finding.SessionLoop, key...), finding.SessionLoop, m.thread.ID, wording{
+		title:  redact.Sprintf("%s ran %d times in a row %s", redact.Join(names, " and "), l.rounds(l.Length), outcome),
+		remedy: redact.Const("Interrupt the session, tell it what stands in the way, and give it one concrete next step."),
+	}, evidence...)
+	if since := l.Runs[l.Length-1].Since; !since.IsZero() {
+		f.FirstSeen = since
+	}
+	m.Env.Put(m.thread.key(l.Key), f)
+}

@@ -1,0 +1,48 @@
+package detect
+
+// transcript.secret: a live-looking credential is stored in a transcript. It counts once for each session that holds
+// it, and names the type and the place, never the value. Key: a one-way hash of the value.
+//
+// Look-alikes: documentation examples, placeholders, signatures, images and ids. The redactor tells them apart.
+
+import (
+	"slices"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// maxSecrets bounds those whose first place is remembered. One that has dropped out is shown at its next place.
+const maxSecrets = 16
+
+type secretMemory struct {
+	Seen []string `json:"seen,omitempty"`
+}
+
+func (s *secretMemory) watch(t *Transcript) {
+	for _, secret := range t.step.Env.Redactor.Secrets(t.step.Line.Text) {
+		id := finding.ID(finding.TranscriptSecret, secret.Fingerprint)
+		if slices.Contains(s.Seen, id) {
+			continue
+		}
+		s.Seen = newest(append(s.Seen, id), maxSecrets)
+		title := redact.Join([]redact.Text{redact.Sprintf("%s saved in a transcript", secret.Type), t.origin()}, ", ")
+		evidence := t.here(redact.Sprintf("%s at byte %d of this line", secret.Type, secret.Offset))
+		t.step.Env.Put(t.Main().key("secret"), newFinding(id, finding.TranscriptSecret, t.Main().ID, wording{
+			title:  title,
+			remedy: redact.Const("Rotate it: the model's provider has seen it too. Then remove it from the file, and keep the agent's folder out of sync and version control."),
+		}, evidence))
+	}
+}
+
+// origin says how the current line's text got into the session, if that is known.
+func (t *Transcript) origin() redact.Text {
+	switch {
+	case !t.finished.IsZero():
+		return redact.Sprintf("from %s", quoted(t.finished))
+	case t.step.Type == transcript.Prompt:
+		return redact.Const("from a prompt")
+	}
+	return redact.Text{}
+}

@@ -1,0 +1,60 @@
+package detect
+
+// session.wedged: the same error, ids aside, of a sort that retrying cannot cure, answers two or more prompts, with no
+// reply between or since. Key: the root session. The error's cause only chooses the advice.
+//
+// Look-alikes: one such error and then a reply; and overload, quota and network errors, however often they come.
+
+import (
+	"regexp"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const wedgedPrompts = 2
+
+var (
+	quotaWords   = regexp.MustCompile(`(?i)rate.?limit|quota|usage limit|limit reached|hit your .*limit|credit|billing|extra usage|overloaded|capacity`)
+	refusalWords = regexp.MustCompile(`(?i)invalid|too (?:long|large|many images)|exceed|not supported|malformed|function (?:call|response)|tool.use|/login|unauthori[sz]ed`)
+	loginWords   = regexp.MustCompile(`(?i)api.key|auth|log ?in|oauth`)
+	sizeWords    = regexp.MustCompile(`(?i)too long|context (?:length|window)|token (?:count|limit)`)
+	networkWords = regexp.MustCompile(`(?i)time.?out|timed out|deadline|connect|network|socket`)
+)
+
+func incurable(e *errorRun) bool {
+	switch message := e.Message.String(); {
+	case quotaWords.MatchString(message), e.Status >= 500, e.Status == 402, e.Status == 408, e.Status == 409, e.Status == 429, e.Status == 499:
+		return false
+	case e.Status >= 400:
+		return true
+	default:
+		return refusalWords.MatchString(message) && !networkWords.MatchString(message)
+	}
+}
+
+func cure(e *errorRun) redact.Text {
+	switch message := e.Message.String(); {
+	case e.Status == 401 || e.Status == 403 || e.Status == 0 && loginWords.MatchString(message):
+		return redact.Const("The provider refuses the credentials. Log in again, then prompt again.")
+	case e.Status == 404:
+		return redact.Const("The provider does not know this model or address. Switch model, then prompt again.")
+	case sizeWords.MatchString(message):
+		return redact.Const("The history no longer fits. Compact it, or start a new session from a checkpoint.")
+	}
+	return redact.Const("The provider refuses something in the saved history. Rewind to before it, or start a new session from a checkpoint.")
+}
+
+func wedged(c *Case) *finding.Finding {
+	run := c.memory(c.Root).Failures.Ended
+	if run == nil || run.Times < wedgedPrompts || !incurable(run) {
+		return nil
+	}
+	f := c.condition(finding.SessionWedged, wording{
+		title:   redact.Sprintf("Same error on %d prompts: %s", run.Times, run.Message.Clip(120)),
+		remedy:  redact.Sprintf("Retrying will not help. %s", cure(run)),
+		command: c.checkpointCommand(),
+	}, run.evidence()...)
+	f.Severity = finding.Critical
+	return f
+}

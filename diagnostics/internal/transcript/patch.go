@@ -1,0 +1,13 @@
+package transcript
+
+import "regexp"
+
+var patchHeader = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$`)
+
+// PatchedFiles returns the files that a patch names, in the apply_patch format that several agents share.
+func PatchedFiles(patch string) (files []string) {
+	for _, header := range patchHeader.FindAllStringSubmatch(patch, -1) {
+		files = append(files, header[1])
+	}
+	return files
+}

@@ -1,0 +1,73 @@
+package transcript
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// maxSeenThrough bounds the commands that are looked into. A longer one is a script.
+const maxSeenThrough = 1000
+
+var shellClasses = map[string]Class{
+	"cat": Read, "head": Read, "tail": Read, "nl": Read, "bat": Read, "sed": Read, "get-content": Read,
+	"find": FindName, "fd": FindName, "ls": FindName, "tree": FindName, "get-childitem": FindName,
+	"rg": FindText, "grep": FindText, "egrep": FindText, "ag": FindText, "git grep": FindText, "select-string": FindText,
+	// Commands that ask how something else is getting on.
+	"ps": Poll, "pgrep": Poll, "jobs": Poll, "wait": Poll, "squeue": Poll, "git status": Poll, "gh run": Poll,
+	"docker ps": Poll, "docker logs": Poll, "kubectl get": Poll, "kubectl logs": Poll, "kubectl rollout": Poll,
+	"systemctl status": Poll, "systemctl is-active": Poll, "tmux capture-pane": Poll,
+}
+
+var (
+	leadingChdir = regexp.MustCompile(`^cd\s+\S+\s*(?:&&|;)\s*`)
+	waits        = regexp.MustCompile(`(?i)(?:^|[;&|\s(])(?:(?:start-)?sleep\s+[-\d$]|gh pr (?:checks|status|view))`)
+	writes       = regexp.MustCompile(`(?:^|[^2&])>>?\s*[^&\s/]|>>?\s*/[^d]|\b(?:tee|mv|cp|patch|\w*fmt|prettier|black)\b|\bgit (?:checkout|switch|pull|merge|rebase|reset|restore|stash|apply)\b`)
+)
+
+// Plain returns the tool as what it really does: agents read, search and wait through the shell too. The Target of a
+// command that reads or edits becomes its file.
+func (t Tool) Plain() Tool {
+	if t.Class != Shell || len(t.Target) > maxSeenThrough {
+		return t
+	}
+	command := strings.TrimSpace(t.Target)
+	if strings.HasPrefix(command, "cd ") {
+		command = leadingChdir.ReplaceAllString(command, "")
+	}
+	if (strings.Contains(command, "leep") || strings.Contains(command, "gh pr")) && waits.MatchString(command) {
+		t.Class = Poll
+		return t
+	}
+	first, _, _ := strings.Cut(command, " | ")
+	words := strings.Fields(first)
+	if len(words) == 0 || strings.ContainsAny(first, "\n;") || strings.Contains(first, "&&") {
+		return t
+	}
+	program := strings.ToLower(path.Base(words[0]))
+	class := shellClasses[program]
+	if class == Other && len(words) > 1 {
+		class = shellClasses[program+" "+words[1]]
+	}
+	file := strings.Trim(words[len(words)-1], `'"`)
+	switch {
+	case program == "sed" && slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "-i") }):
+		t.Class, t.Target = Edit, file
+	case class == Other || class == Read && (len(words) < 2 || strings.Contains(first, ">")):
+	case program == "tail" && (strings.HasSuffix(file, ".log") || strings.HasSuffix(file, ".output")):
+		t.Class = Poll
+	case class == Read:
+		t.Class, t.Target, t.Range = Read, file, strings.Replace(command, file, "", 1)
+	case program == "rg" && slices.Contains(words, "--files"):
+		t.Class = FindName
+	default:
+		t.Class = class
+	}
+	return t
+}
+
+// MayWrite reports whether a command may change files that it does not plainly name.
+func (t Tool) MayWrite() bool {
+	return t.Class == Shell && (len(t.Target) > maxSeenThrough || writes.MatchString(t.Target))
+}
