@@ -1,0 +1,179 @@
+package gemini
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+)
+
+// contextOpenings start text that is sent in the user's name, and that starts no work.
+var contextOpenings = []string{
+	"<session_context>", "<hook_context>", "This is the Gemini CLI.", "I ran the following shell command:",
+	"Here is the user's editor context", "Here is a summary of changes in the user's editor",
+}
+
+var (
+	slashCommand = regexp.MustCompile(`^/[a-z][\w:-]*(\s|$)`)
+	httpStatus   = regexp.MustCompile(`(?i)\b(?:code|status)[\\":= ]+([45]\d\d)\b`)
+)
+
+const (
+	loopWarning  = "System: Potential loop detected."
+	madeUpAnswer = "[The previous response was interrupted"
+)
+
+func (r *reader) user(f *fields, key uint64) {
+	said, results := userParts(f.content)
+	switch {
+	case strings.Contains(said, "<state_snapshot>") && (r.Reopened || strings.HasPrefix(said, "<")):
+		// Nothing tells /compress from an automatic compaction.
+		r.Reopened, r.Replaying, r.Compacted = false, true, true
+		r.say(transcript.Event{Type: transcript.Compaction, Origin: transcript.Automatic, Text: said})
+	case r.Replaying:
+	case len(results) > 0:
+		r.resumed()
+		r.responses(results, strings.HasSuffix(f.id, "_response"))
+	case said != "":
+		r.resumed()
+		r.prompt(said, text(f.typed), key)
+	}
+}
+
+// userParts returns the first text that is not mere context, and the calls' results.
+func userParts(content gjson.Result) (said string, results []gjson.Result) {
+	for _, part := range content.Array() {
+		if response := part.Get("functionResponse"); response.IsObject() {
+			results = append(results, response)
+		} else if s := strings.TrimSpace(cmp.Or(part.Str, part.Get("text").Str)); said == "" && !startsWithAny(s, contextOpenings...) {
+			said = s
+		}
+	}
+	return said, results
+}
+
+// prompt reads what was sent to the model. Typed is what the person wrote, if the CLI expanded that.
+func (r *reader) prompt(sent, typed string, key uint64) {
+	switch {
+	case strings.HasPrefix(sent, loopWarning):
+		details, _, _ := strings.Cut(strings.TrimPrefix(sent, loopWarning), ". Please take a step back")
+		r.Warning = key
+		r.say(transcript.Event{Type: transcript.LoopStopped, Text: strings.TrimPrefix(strings.TrimSpace(details), "Details: ")})
+	case sent == "Please continue." || sent == "System: Please continue.":
+		r.say(transcript.Event{Type: transcript.Prompt, Origin: transcript.Automatic, Text: sent})
+	case strings.HasPrefix(sent, "User steering hint:"):
+		r.say(transcript.Event{Type: transcript.Prompt, Origin: transcript.Steering, Text: sent})
+	case !slashCommand.MatchString(sent):
+		r.say(transcript.Event{Type: transcript.Prompt, Text: cmp.Or(typed, sent)})
+	}
+}
+
+func (r *reader) reply(f *fields, message *seen) {
+	counted, calls := f.tokens.IsObject(), f.calls.Array()
+	first, said := !message.Replied, ""
+	if first {
+		said = text(f.content)
+		// What the CLI writes in the model's name is a list of parts, with no model and no tokens.
+		if !counted && len(calls) == 0 && (f.model == "" && f.content.IsArray() || strings.HasPrefix(said, madeUpAnswer)) {
+			return
+		}
+		r.resumed()
+		message.Replied, r.Replaying, r.Compacted, r.Warning = true, false, false, 0
+		r.say(transcript.Event{Type: transcript.Reply, Text: said})
+	}
+	if counted {
+		r.usage(f, message)
+	}
+	r.calls(calls, message)
+	// Output that is not text is a call, which some versions record only when it ends.
+	if first && len(calls) == 0 && (strings.TrimSpace(said) != "" || counted && f.tokens.Get("output").Int() == 0) {
+		r.say(transcript.Event{Type: transcript.TurnEnd})
+	}
+}
+
+// usage reports what a message's tokens add to those of its earlier writes. Thinking is output, and what the server's
+// own tools put in the prompt is input.
+func (r *reader) usage(f *fields, message *seen) {
+	var input, cached, output int64
+	f.tokens.ForEach(func(key, value gjson.Result) bool {
+		switch n := max(value.Int(), 0); key.Str {
+		case "input", "tool":
+			input += n
+		case "cached":
+			cached = n
+		case "output", "thoughts":
+			output += n
+		}
+		return true
+	})
+	before := message.Tokens
+	if message.Tokens = [3]int64{input, cached, output}; message.Tokens == before {
+		return
+	}
+	event := transcript.Event{
+		Type:  transcript.Usage,
+		Usage: transcript.Tokens{Input: input - before[0], Cached: cached - before[1], Output: output - before[2]},
+	}
+	if before[0] == 0 {
+		event.Load = transcript.Load{Model: f.model, Context: input, Limit: contextLimit(f.model), CacheRead: cached}
+	}
+	r.say(event)
+}
+
+func contextLimit(model string) int64 {
+	if startsWithAny(model, "gemini-2.0-flash", "gemini-2.5-", "gemini-3-", "gemini-3.1-") {
+		return 1 << 20
+	}
+	return 0
+}
+
+// notice reads what the terminal showed. Most of it, errors included, is about commands and settings.
+func (r *reader) notice(kind, said string) {
+	r.resumed()
+	r.Replaying = false
+	switch {
+	case kind == "error" && strings.Contains(said, "API Error"):
+		event := transcript.Event{Type: transcript.Failure, Text: said}
+		if match := httpStatus.FindStringSubmatch(said); match != nil {
+			event.Status, _ = strconv.Atoi(match[1]) // three digits
+		}
+		r.say(event)
+	case startsWithAny(said, "Request cancelled", "User cancelled the request"):
+		r.say(transcript.Event{Type: transcript.Abort})
+	case startsWithAny(said, "Context compressed from", "IMPORTANT: This conversation approached the input token limit"):
+		if !r.Compacted {
+			r.say(transcript.Event{Type: transcript.Compaction, Origin: transcript.Automatic})
+		}
+		r.Compacted = false
+	case strings.HasPrefix(said, "A potential loop was detected"):
+		if r.Warning == 0 {
+			r.say(transcript.Event{Type: transcript.LoopStopped, Text: said})
+		}
+		r.say(transcript.Event{Type: transcript.TurnEnd})
+	case r.Busy && startsWithAny(strings.TrimLeft(said, "⚠️ "), "Agent execution stopped", "Response stopped",
+		"Response truncated", "The session has reached the maximum number of turns", "Sending this message ("):
+		r.say(transcript.Event{Type: transcript.TurnEnd})
+	}
+}
+
+// text joins what a message says, without its thoughts. Content is a string, a part or a list of either.
+func text(content gjson.Result) string {
+	var said []string
+	for _, part := range content.Array() {
+		if !part.IsObject() {
+			said = append(said, part.Str)
+		} else if !part.Get("thought").Bool() {
+			said = append(said, part.Get("text").Str)
+		}
+	}
+	return strings.Join(said, "")
+}
+
+func startsWithAny(text string, openings ...string) bool {
+	return slices.ContainsFunc(openings, func(opening string) bool { return strings.HasPrefix(text, opening) })
+}

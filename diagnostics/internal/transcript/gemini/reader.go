@@ -1,0 +1,251 @@
+package gemini
+
+import (
+	"cmp"
+	"hash/fnv"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+)
+
+const (
+	// maxRecent bounds the messages whose rewrites are recognised. Only the newest is rewritten, unless a second
+	// process has moved on meanwhile, so one with a call in flight is the last to be forgotten.
+	maxRecent = 32
+	// maxOpen bounds the calls in flight. Beyond it the oldest is no longer followed.
+	maxOpen = 64
+)
+
+type reader struct {
+	Recent []seen     `json:"recent,omitempty"`
+	Open   []openCall `json:"open,omitempty"`
+	// Forgotten is the time of the newest message that has left Recent.
+	Forgotten time.Time `json:"forgotten,omitzero"`
+	// CopiedUntil ends the history that another file also holds.
+	CopiedUntil time.Time `json:"copied_until,omitzero"`
+	// Placed says that the working folder has been looked for.
+	Placed   bool `json:"placed,omitempty"`
+	Subagent bool `json:"subagent,omitempty"`
+	// Busy says that the turn is open.
+	Busy bool `json:"busy,omitempty"`
+	// Reopened says that the id was set again. The next record tells whether that was a resume or a compaction.
+	Reopened bool `json:"reopened,omitempty"`
+	// Replaying says that a compaction is writing the messages that it keeps again, under new ids. Compacted lasts from
+	// its summary to the next reply, so that the notice of it does not count as another.
+	Replaying bool `json:"replaying,omitempty"`
+	Compacted bool `json:"compacted,omitempty"`
+	// Warning is the key of an unanswered warning about a loop. The CLI removes that message when it gives up.
+	Warning uint64 `json:"warning,omitempty"`
+
+	path string
+	emit func(transcript.Event)
+	// at is the time of the record being read.
+	at time.Time
+}
+
+// seen is what has been taken from one message.
+type seen struct {
+	Key     uint64   `json:"key"`
+	Time    int64    `json:"time,omitempty"`
+	Replied bool     `json:"replied,omitempty"`
+	Calls   int      `json:"calls,omitempty"`
+	Tokens  [3]int64 `json:"tokens,omitzero"`
+}
+
+// fields are those of a record that are read.
+type fields struct {
+	id, kind, model               string
+	at                            time.Time
+	content, typed, tokens, calls gjson.Result
+	set, patch, messages          gjson.Result
+	header, rewinds               bool
+}
+
+func parse(record gjson.Result) (f fields) {
+	record.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "id":
+			f.id = value.Str
+		case "type":
+			f.kind = value.Str
+		case "model":
+			f.model = value.Str
+		case "timestamp":
+			f.at = transcript.Time(value)
+		case "content":
+			f.content = value
+		case "displayContent":
+			f.typed = value
+		case "tokens":
+			f.tokens = value
+		case "toolCalls":
+			f.calls = value
+		case "$set":
+			f.set = value
+		case "$patch":
+			f.patch = value
+		case "$rewindTo":
+			f.rewinds = true
+		case "messages":
+			f.messages = value
+		case "sessionId":
+			f.header = true
+		}
+		return true
+	})
+	return f
+}
+
+// Read implements transcript.Reader.
+func (r *reader) Read(record gjson.Result, emit func(transcript.Event)) bool {
+	f := parse(record)
+	r.emit, r.at = emit, time.Time{}
+	if f.header && f.kind == "" {
+		r.header(record)
+		r.history(f.messages)
+		return true
+	}
+	if !r.Placed {
+		r.place(transcript.Info{})
+	}
+	switch {
+	case f.set.IsObject():
+		r.set(f.set)
+	case f.patch.IsObject():
+		r.patch(f.patch)
+	case f.rewinds:
+		if r.Busy {
+			r.say(transcript.Event{Type: transcript.Abort})
+		}
+	default:
+		return r.message(&f)
+	}
+	return true
+}
+
+func (r *reader) say(event transcript.Event) {
+	if event.Time.IsZero() {
+		event.Time = r.at
+	}
+	event.Copied = !r.at.IsZero() && !r.at.After(r.CopiedUntil)
+	switch event.Type {
+	case transcript.Prompt, transcript.Reply, transcript.CallStart:
+		r.Busy = true
+	case transcript.TurnEnd, transcript.Abort, transcript.Failure:
+		r.Busy = false
+	}
+	r.emit(event)
+}
+
+func (r *reader) header(record gjson.Result) {
+	r.at, r.Subagent = transcript.Time(record.Get("startTime")), record.Get("kind").Str == "subagent"
+	r.CopiedUntil = copiedUntil(r.path, record.Get("projectHash").Str)
+	r.place(transcript.Info{ID: record.Get("sessionId").Str, Folder: record.Get("directories.0").Str, Title: r.title(record)})
+}
+
+func (r *reader) place(info transcript.Info) {
+	r.Placed, info.Folder = true, cmp.Or(workingFolder(r.path), info.Folder)
+	if info.Repository = mainCheckout(info.Folder); info != (transcript.Info{}) {
+		r.say(transcript.Event{Type: transcript.Meta, Info: info})
+	}
+}
+
+// title returns the summary, unless that is a sub-agent's result.
+func (r *reader) title(metadata gjson.Result) string {
+	if r.Subagent {
+		return ""
+	}
+	return metadata.Get("summary").Str
+}
+
+func (r *reader) set(changes gjson.Result) {
+	if title := r.title(changes); title != "" {
+		r.say(transcript.Event{Type: transcript.Meta, Info: transcript.Info{Title: title}})
+	}
+	r.Reopened = r.Reopened || changes.Get("sessionId").Exists()
+	if messages := changes.Get("messages"); messages.IsArray() {
+		r.history(messages)
+		r.at = transcript.Time(changes.Get("lastUpdated"))
+		r.resumed()
+	}
+}
+
+// history takes what is new from a list of all the messages.
+func (r *reader) history(messages gjson.Result) {
+	forgotten := r.Forgotten
+	messages.ForEach(func(_, message gjson.Result) bool {
+		if f := parse(message); forgotten.IsZero() || f.at.After(forgotten) {
+			r.message(&f)
+		}
+		return true
+	})
+	r.Replaying = false
+}
+
+func (r *reader) patch(patch gjson.Result) {
+	r.resumed()
+	r.Replaying = false
+	if r.Warning == 0 {
+		return
+	}
+	if slices.ContainsFunc(patch.Get("removeIds").Array(), func(id gjson.Result) bool { return hash(id.Str) == r.Warning }) {
+		r.Warning = 0
+		r.say(transcript.Event{Type: transcript.TurnEnd})
+	}
+}
+
+func (r *reader) resumed() {
+	if r.Reopened {
+		r.Reopened = false
+		r.say(transcript.Event{Type: transcript.Resume})
+	}
+}
+
+func (r *reader) message(f *fields) bool {
+	r.at = f.at
+	switch f.kind {
+	case "gemini":
+		message, _ := r.recall(f)
+		r.reply(f, message)
+	case "user":
+		if message, known := r.recall(f); !known {
+			r.user(f, message.Key)
+		}
+	case "info", "warning", "error":
+		if _, known := r.recall(f); !known {
+			r.notice(f.kind, text(f.content))
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+// recall returns what has been taken from a message, and whether it was seen before.
+func (r *reader) recall(f *fields) (*seen, bool) {
+	key := hash(f.id)
+	if f.id == "" || f.id == "REDACTED" { // a rewrite keeps the time, which must stand in for a masked id
+		key = hash(f.kind + f.at.String() + f.content.Raw)
+	}
+	if i := slices.IndexFunc(r.Recent, func(s seen) bool { return s.Key == key }); i >= 0 {
+		return &r.Recent[i], true
+	}
+	if len(r.Recent) >= maxRecent {
+		i := max(slices.IndexFunc(r.Recent[:maxRecent/2], func(s seen) bool { return !r.awaits(s.Key) }), 0)
+		if at := time.UnixMilli(r.Recent[i].Time).UTC(); at.After(r.Forgotten) {
+			r.Forgotten = at
+		}
+		r.Recent = slices.Delete(r.Recent, i, i+1)
+	}
+	r.Recent = append(r.Recent, seen{Key: key, Time: max(f.at.UnixMilli(), 0)})
+	return &r.Recent[len(r.Recent)-1], false
+}
+
+func hash(text string) uint64 {
+	sum := fnv.New64a()
+	sum.Write([]byte(text))
+	return sum.Sum64()
+}

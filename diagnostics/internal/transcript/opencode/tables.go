@@ -1,0 +1,129 @@
+package opencode
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+)
+
+const (
+	// pageRows bounds the rows of one query.
+	pageRows = 32
+	// A row over maxRowBytes loses its attachments and diffs, and its texts are cut to maxCutChars. If it is still too
+	// large, or is over maxLoadBytes to begin with, or is not JSON, it becomes a record that the reader does not know.
+	maxRowBytes  = 1 << 20
+	maxLoadBytes = 32 << 20
+	maxCutChars  = 32 << 10
+	// stampedMessages is how many of a session's newest messages have their parts in its stamp. A part of an older one
+	// is noticed when its message ends; stamping them all would read the largest table whole in each cycle.
+	stampedMessages = 4
+)
+
+// boundedData selects a row's data within those limits.
+var boundedData = func() string {
+	cuts := ""
+	for _, field := range []string{
+		"text", "state.output", "state.error", "state.input.content", "state.input.oldString", "state.input.newString", "state.input.patchText",
+	} {
+		cuts += fmt.Sprintf(", '$.%[1]s', substr(data ->> '$.%[1]s', 1, %[2]d)", field, maxCutChars)
+	}
+	return fmt.Sprintf(`CASE WHEN octet_length(data) <= %[1]d THEN data
+		WHEN octet_length(data) > %[2]d THEN '' WHEN NOT json_valid(data) THEN ''
+		ELSE substr(CAST(json_replace(json_remove(data, '$.url', '$.system', '$.summary.diffs', '$.error.data.responseBody',
+			'$.state.attachments', '$.state.metadata.output', '$.state.metadata.display', '$.state.metadata.diff',
+			'$.state.metadata.filediff', '$.state.metadata.files', '$.state.metadata.diagnostics')%[3]s) AS BLOB), 1, %[1]d) END`,
+		maxRowBytes, maxLoadBytes, cuts)
+}()
+
+// Each query for rows selects the same three columns.
+var (
+	selectRow    = "SELECT id, time_created, " + boundedData
+	messageByID  = selectRow + " FROM message WHERE id = ?"
+	partByID     = selectRow + " FROM part WHERE id = ?"
+	partsAfter   = selectRow + " FROM part WHERE message_id = ? AND id > ? ORDER BY id LIMIT ?"
+	messagesFrom = selectRow + ` FROM message WHERE session_id = ? AND (time_created, id) > (?, ?) AND (time_created, id) <= (?, ?)
+		ORDER BY time_created, id LIMIT ?`
+)
+
+const (
+	newestMessage = "SELECT id, time_created, '' FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC LIMIT 1"
+	// A fork's copies keep their times, so the original has a message of the same instant.
+	originalSession = `SELECT id, time_created, '' FROM session s WHERE time_created <= ?1
+		AND EXISTS (SELECT 1 FROM message WHERE session_id = s.id AND time_created = ?1) ORDER BY time_created, id LIMIT 1`
+	// Worktrees share a project. Its shortest folder stands for the main checkout.
+	sessionByID = `SELECT coalesce(parent_id, ''), version, substr(directory, 1, 4096), substr(title, 1, 4096), time_created,
+		coalesce((SELECT substr(directory, 1, 4096) FROM session WHERE project_id = s.project_id AND project_id <> 'global'
+			AND time_created <= s.time_created ORDER BY length(directory), directory LIMIT 1), '')
+		FROM session s WHERE id = ?`
+	sessionsAfter = `SELECT id, time_updated,
+		(SELECT json_array(max(time_updated), total(time_updated % 1000000000), total(octet_length(data))) FROM message WHERE session_id = s.id),
+		(SELECT json_array(max(time_updated), total(time_updated % 1000000000), total(octet_length(data))) FROM part WHERE message_id IN
+			(SELECT id FROM message WHERE session_id = s.id ORDER BY time_created DESC, id DESC LIMIT ?)),
+		octet_length(title)
+		FROM session s WHERE id > ? ORDER BY id LIMIT ?`
+)
+
+// row is a message or a part. Its data is empty if it could not be read.
+type row struct {
+	id      string
+	created int64
+	data    gjson.Result
+}
+
+// query returns a whole page, so that no read stays open while records are folded.
+func query[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), text string, arguments ...any) ([]T, error) {
+	rows, err := db.QueryContext(ctx, text, arguments...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var page []T
+	for rows.Next() {
+		entry, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		page = append(page, entry)
+	}
+	return page, rows.Err()
+}
+
+func scanRow(rows *sql.Rows) (r row, err error) {
+	var data string
+	if err = rows.Scan(&r.id, &r.created, &data); err == nil && gjson.Valid(data) {
+		r.data = gjson.Parse(data)
+	}
+	return r, err
+}
+
+func scanAbout(rows *sql.Rows) (a about, err error) {
+	err = rows.Scan(&a.Parent, &a.Version, &a.Folder, &a.Title, &a.Created, &a.Repository)
+	return a, err
+}
+
+func scanStored(rows *sql.Rows) (s transcript.Stored, err error) {
+	var updated, title int64
+	var messages, parts string
+	err = rows.Scan(&s.ID, &updated, &messages, &parts, &title)
+	s.Updated = time.UnixMilli(max(updated, gjson.Get(messages, "0").Int(), gjson.Get(parts, "0").Int())).UTC()
+	s.Stamp = fmt.Sprint(updated, title, messages, parts)
+	return s, err
+}
+
+func sessions(ctx context.Context, db *sql.DB) ([]transcript.Stored, error) {
+	var all []transcript.Stored
+	for after := ""; ; after = all[len(all)-1].ID {
+		page, err := query(ctx, db, scanStored, sessionsAfter, stampedMessages, after, pageRows)
+		if err != nil {
+			return nil, fmt.Errorf("list OpenCode's sessions: %w", err)
+		}
+		if all = append(all, page...); len(page) < pageRows {
+			return all, nil
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package opencode
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+)
+
+var classes = map[string]transcript.Class{
+	"bash": transcript.Shell, "shell": transcript.Shell,
+	"read": transcript.Read,
+	"glob": transcript.FindName, "list": transcript.FindName,
+	"grep": transcript.FindText,
+	"edit": transcript.Edit, "multiedit": transcript.Edit, "write": transcript.Edit, "patch": transcript.Edit, "apply_patch": transcript.Edit,
+	"task_status": transcript.Poll, "background_output": transcript.Poll,
+	"task":     transcript.Delegate,
+	"question": transcript.Ask, "plan_enter": transcript.Ask, "plan_exit": transcript.Ask,
+	"todowrite": transcript.Bookkeeping, "todoread": transcript.Bookkeeping,
+}
+
+func tool(name string, input gjson.Result) transcript.Tool {
+	t := transcript.Tool{
+		Name:   name,
+		Class:  classes[name],
+		Target: transcript.First(input, "command", "pattern", "filePath", "path", "questions.0.question", "description", "url", "query", "name"),
+	}
+	switch t.Class {
+	case transcript.Shell, transcript.Delegate:
+		t.Arguments = transcript.Arguments(input, "description")
+		return t
+	case transcript.Read:
+		t.Range = transcript.Arguments(input, "filePath")
+	case transcript.Edit:
+		if t.Files = patched(input.Get("patchText").Str); len(t.Files) > 0 {
+			t.Target = t.Files[0]
+		}
+	}
+	t.Arguments = transcript.Arguments(input)
+	return t
+}
+
+func patched(patch string) (files []string) {
+	for line := range strings.Lines(patch) {
+		for _, heading := range []string{"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"} {
+			if file, found := strings.CutPrefix(line, heading); found {
+				files = append(files, strings.TrimSpace(file))
+			}
+		}
+	}
+	return files
+}
+
+// endCall reports a call's result and what follows from it, and returns the result.
+func (r *reader) endCall(part gjson.Result) transcript.Event {
+	name, state := part.Get("tool").Str, part.Get("state")
+	event := transcript.Event{Type: transcript.CallEnd, ID: part.Get("callID").Str}
+	event.Text, event.Outcome = result(name, state)
+	r.say(event)
+	switch {
+	case event.Outcome != transcript.Succeeded:
+	case name == "todowrite":
+		r.say(transcript.Event{Type: transcript.Plan, Tasks: tasks(state.Get("input.todos"))})
+	case name == "task" && state.Get("metadata.background").Bool(): // any other sub-agent runs within its call
+		r.say(transcript.Event{Type: transcript.ChildStart, ID: state.Get("metadata.sessionId").Str})
+	}
+	return event
+}
+
+func result(name string, state gjson.Result) (string, transcript.Outcome) {
+	if state.Get("status").Str == "error" {
+		text := strings.TrimPrefix(state.Get("error").Str, "Error: ")
+		// A round that is stopped closes its own calls so. Its end says whether a person or an error did it.
+		if text == "Tool execution aborted" || text == "Cancelled" || strings.HasPrefix(text, rejected) || endsTurn(text) {
+			return text, transcript.Refused
+		}
+		return text, transcript.Failed
+	}
+	output := state.Get("output").Str
+	switch exit := state.Get("metadata.exit"); {
+	case name == "invalid": // stands in for a call that the model got wrong
+		return output, transcript.Failed
+	case classes[name] != transcript.Shell, !exit.Exists(), exit.Raw == "0":
+		return output, transcript.Succeeded
+	case exit.Type == gjson.Null && strings.Contains(output, "User aborted the command"):
+		return output, transcript.Refused
+	}
+	return output, transcript.Failed // with no exit code, it was killed or ran out of time
+}
+
+const rejected = "The user rejected permission"
+
+func endsTurn(refusal string) bool {
+	return strings.HasPrefix(refusal, "The user dismissed this question") ||
+		strings.HasPrefix(refusal, rejected) && !strings.Contains(refusal, "with the following feedback")
+}
+
+func tasks(todos gjson.Result) []transcript.Task {
+	var list []transcript.Task
+	for _, todo := range todos.Array() {
+		if status := todo.Get("status").Str; status != "cancelled" {
+			list = append(list, transcript.Task{Text: todo.Get("content").Str, Done: status == "completed"})
+		}
+	}
+	return list
+}
