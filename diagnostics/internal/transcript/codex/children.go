@@ -1,0 +1,50 @@
+package codex
+
+import (
+	"github.com/tidwall/gjson"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+)
+
+// child tells of a sub-agent's start or end. Newer versions also name one by a path, which is no session's id.
+func (r *reader) child(sort transcript.Type, id string) {
+	if uuid.MatchString(id) {
+		r.say(transcript.Event{Type: sort, ID: id})
+	}
+}
+
+// childStates reads an object that gives the states of sub-agents by their ids.
+func (r *reader) childStates(states gjson.Result, closed bool) {
+	states.ForEach(func(id, state gjson.Result) bool {
+		if !closed && (state.Str == "pending_init" || state.Str == "running") {
+			r.child(transcript.ChildStart, id.Str)
+		} else {
+			r.child(transcript.ChildEnd, id.Str)
+		}
+		return true
+	})
+}
+
+func (r *reader) childActivity(activity gjson.Result) {
+	switch id := activity.Get("agent_thread_id").Str; activity.Get("kind").Str {
+	case "started", "interacted":
+		r.child(transcript.ChildStart, id)
+	case "interrupted", "completed":
+		r.child(transcript.ChildEnd, id)
+	}
+}
+
+// childNews reads the result of spawn_agent or wait_agent, which is all that older versions record of a sub-agent.
+func (r *reader) childNews(result string) {
+	if hasAnyPrefix(result, `{"agent_id"`, `{"status"`) {
+		r.child(transcript.ChildStart, gjson.Get(result, "agent_id").Str)
+		r.childStates(gjson.Get(result, "status"), false)
+	}
+}
+
+// mail reads a message from another agent. It is a sub-agent's prompt if it opens a turn; otherwise it may lie unread.
+func (r *reader) mail(message gjson.Result) {
+	if r.Child && r.Turn.Started && !r.Turn.Busy {
+		r.ask(textOf(message.Get("content")), transcript.Person)
+	}
+}
