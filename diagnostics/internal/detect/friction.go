@@ -34,7 +34,7 @@ var obstacles = []struct {
 }{
 	{
 		[]string{"not found", "not recognized"},
-		regexp.MustCompile(`(?m)command not found: ([\w.+-]+)|([\w.+-]+): command not found|sh: (?:\d+: )?([\w.+-]+): not found|'([\w.+-]+)' is not recognized as|"([\w.+-]+)": executable file not found`),
+		regexp.MustCompile(`(?m)command not found: ([\w.+-]+)|([\w.+-]+): command not found$|sh: (?:\d+: )?([\w.+-]+): not found|'([\w.+-]+)' is not recognized as|"([\w.+-]+)": executable file not found`),
 		redact.Const("command not found"), redact.Const("Install it, or say in the project's agent instructions what to run instead."),
 	},
 	{

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -76,6 +77,7 @@ type scene struct {
 	sleeps    []Span
 	closed    time.Time
 	partial   bool
+	offset    int64
 
 	// want is the count of the kind under test, and title a part of its title.
 	want  int64
@@ -100,7 +102,7 @@ func (s scene) play(t *testing.T) played {
 		NewReader: func(string) transcript.Reader { return &eventReader{} },
 	}
 	env := &fold.Env{Redactor: r, Now: start, Modified: start}
-	state, now, offset := NewTranscript(format, "t.jsonl", s.partial), start, int64(0)
+	state, now, offset := NewTranscript(format, "t.jsonl", s.partial), start, s.offset
 	for _, line := range s.script.lines(t, &now) {
 		require.NoError(t, state.Begin(format, "t.jsonl"))
 		state.Line(env, tail.Line{Text: line, Path: "t.jsonl", Offset: offset})
@@ -176,4 +178,21 @@ func check(t *testing.T, kind finding.Kind, scenes map[string]scene) {
 			}
 		})
 	}
+}
+
+// repeat returns n copies of a script, each given its number.
+func repeat(n int, each func(id string) script) (all script) {
+	for i := range n {
+		all = append(all, each(strconv.Itoa(i)))
+	}
+	return all
+}
+
+// called is a whole call of a command.
+func called(id, command string, outcome transcript.Outcome, output string) script {
+	return script{run(id, command), result(id, outcome, output)}
+}
+
+func failure(status int, text string) event {
+	return event{Type: transcript.Failure, Status: status, Text: text}
 }

@@ -45,3 +45,23 @@ func TestToolLostShowsTheTimeline(t *testing.T) {
 	}
 	assert.Equal(t, []string{"09:00:02 call started: make", "09:00:03 session resumed", "09:00:04 session shut down"}, timeline)
 }
+
+func TestResumesThatMetAnOpenCall(t *testing.T) {
+	open := script{prompt, run("a", "make"), run("b", "make test")}
+	madeUp := script{result("a", transcript.Interrupted, ""), result("b", transcript.Interrupted, "")}
+	done := script{result("a", transcript.Succeeded, ""), result("b", transcript.Succeeded, "")}
+	for name, c := range map[string]struct {
+		script script
+		want   Resumes
+	}{
+		"no call was open":    {script{prompt, answered, resume}, Resumes{}},
+		"both survived":       {script{open, resume, resume, done}, Resumes{1, 2, 0}},
+		"both were lost":      {script{open, resume, madeUp, prompt}, Resumes{1, 2, 2}},
+		"the resume is tacit": {script{open, madeUp, prompt}, Resumes{1, 2, 2}},
+		"they came late":      {script{open, resume, madeUp, prompt, done}, Resumes{1, 2, 0}},
+		"lost before it":      {script{open, shutdown, resume, madeUp, prompt}, Resumes{}},
+	} {
+		p := scene{script: c.script}.play(t)
+		assert.Equal(t, c.want, p.Resumes(p.Root), name)
+	}
+}

@@ -1,0 +1,49 @@
+package detect
+
+import (
+	"testing"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+)
+
+func TestLoop(t *testing.T) {
+	same := func(n int, command string, outcome transcript.Outcome) script {
+		return repeat(n, func(id string) script { return called(id, command, outcome, "out") })
+	}
+	fails, works := transcript.Failed, transcript.Succeeded
+	polled := func(n int, pause time.Duration) script {
+		return repeat(n, func(id string) script { return script{use(id, transcript.Poll, "7"), pause, result(id, works, "")} })
+	}
+	pair := func(n int, first, second string) script {
+		return repeat(n, func(id string) script {
+			return script{called("a"+id, first, fails, "x"), called("b"+id, second, fails, "y")}
+		})
+	}
+	check(t, finding.SessionLoop, map[string]scene{
+		"four failures":          {script: same(4, "make", fails), want: 1, title: "`make` ran 4 times in a row and failed"},
+		"nine equal results":     {script: same(9, "make", works), want: 1, title: "9 times"},
+		"a cycle of two":         {script: pair(4, "make test", "make"), want: 1, title: "`make` and `make test` ran 4 times"},
+		"it stays after a reply": {script: script{same(4, "make", fails), answered, prompt, answered}, want: 1},
+		"two loops":              {script: script{same(4, "make", fails), called("x", "ls", works, ""), same(4, "make", fails)}, want: 2},
+		"notes of intent between": {script: repeat(4, func(id string) script {
+			return script{called(id, "make", fails, "x"), use("n"+id, transcript.Bookkeeping, id), result("n"+id, works, "")}
+		}), want: 1},
+		"a hundred polls":      {script: polled(100, 0), want: 1},
+		"an hour of polls":     {script: polled(7, 10*time.Minute), want: 1},
+		"the agent stopped it": {script: script{same(3, "make", works), event{Type: transcript.LoopStopped}}, want: 1},
+
+		"three failures":          {script: same(3, "make", fails)},
+		"four equal results":      {script: same(4, "make", works)},
+		"polls":                   {script: polled(30, time.Minute)},
+		"sleeps":                  {script: same(20, "sleep 5; curl localhost", fails)},
+		"a check between sleeps":  {script: pair(10, "sleep 5", "curl localhost")},
+		"waiting for a sub-agent": {script: script{event{Type: transcript.ChildStart, ID: "c"}, polled(7, 10*time.Minute)}},
+		"new output each time":    {script: repeat(9, func(id string) script { return called(id, "make", fails, id) })},
+		"edit and test": {script: repeat(9, func(id string) script {
+			return script{called("e"+id, "fix "+id, works, ""), called(id, "make", fails, "x")}
+		})},
+		"a person asks again": {script: repeat(9, func(id string) script { return script{prompt, called(id, "make", works, "x"), answered} })},
+	})
+}
