@@ -56,6 +56,9 @@ func (r *reader) assistant() role {
 		return remark
 	}
 	response, more := r.Ledger.response(&m)
+	if r.Idle && !more && r.thread == "" { // only the answer tells that a command or a schedule started work
+		r.say(transcript.Event{Type: transcript.Prompt, Origin: transcript.Notice, Text: "[a command, hook or schedule]"})
+	}
 	r.say(transcript.Event{Type: transcript.Reply, Text: m.text, More: more})
 	r.count(response, &m, more)
 	for _, block := range m.calls {

@@ -115,8 +115,8 @@ func (c *chain) gapAbove(rec *record) gap {
 }
 
 const (
-	// filterBytes and filterProbes make the filter err for 1 id in 450 at 1,000 records, and 1 in 14 at 3,000. An
-	// error hides a gap; it never invents one.
+	// filterBytes and filterProbes make the filter err, in theory, for 1 id in 450 at 1,000 records and 1 in 14 at
+	// 3,000. An error hides a gap; it never invents one.
 	filterBytes  = 2048
 	filterProbes = 4
 	// filterFill is the number of records from which a compaction starts a new generation.

@@ -25,6 +25,8 @@ type reader struct {
 	Explained bool `json:"explained,omitempty"`
 	// Resumed says that a resume has been told, and no prompt or answer has followed it.
 	Resumed bool `json:"resumed,omitempty"`
+	// Idle says that the main thread's turn is over.
+	Idle bool `json:"idle,omitempty"`
 
 	path string
 	// subagent says that the file is a sub-agent's own, and chore that the agent is one that no call started.
@@ -117,6 +119,14 @@ func (r *reader) say(event transcript.Event) {
 	if r.chore && event.Type != transcript.Meta && event.Type != transcript.Usage {
 		return
 	}
+	if r.thread == "" {
+		switch event.Type {
+		case transcript.TurnEnd, transcript.Abort, transcript.Failure:
+			r.Idle = true
+		case transcript.Prompt, transcript.CallStart:
+			r.Idle = false
+		}
+	}
 	event.Time, event.Thread, event.Copied = r.record.at, r.thread, r.Identity.Copied
 	r.emit(event)
 }
@@ -149,8 +159,7 @@ func (r *reader) system() {
 	whole := r.record.whole
 	switch r.record.subtype {
 	case "turn_duration", "stop_hook_summary":
-		r.Asked = false
-		r.tell(transcript.TurnEnd)
+		r.turnOver()
 	case "api_error":
 		r.Explained = true
 		text := transcript.First(whole, "error.formatted", "error.error.error.message", "error.error.message", "error.message", "error.cause.code", "cause.code")
@@ -167,6 +176,16 @@ func (r *reader) system() {
 	}
 }
 
+// turnOver reads a record that follows a turn's last answer. Some versions at times fail to write that answer, which
+// then shows only as this record's missing parent.
+func (r *reader) turnOver() {
+	if rec := &r.record; rec.parent != "" && !rec.sidechain && !r.subagent && !r.Chain.Seen.has(digestOf(rec.parent)) {
+		r.say(transcript.Event{Type: transcript.Reply, More: true, Text: "[the answer is missing from the transcript]"})
+	}
+	r.Asked = false
+	r.tell(transcript.TurnEnd)
+}
+
 // progress leaves out what a timer writes, which goes on while a command hangs.
 func (r *reader) progress() {
 	data := r.record.payload
@@ -174,6 +193,10 @@ func (r *reader) progress() {
 	case "agent_progress", "skill_progress":
 		if data.Get("message.type").Str != "progress" {
 			r.tell(transcript.Progress)
+		}
+	case "hook_progress":
+		if data.Get("hookEvent").Str == "Stop" {
+			r.turnOver()
 		}
 	case "query_update", "search_results_received":
 		r.tell(transcript.Progress)

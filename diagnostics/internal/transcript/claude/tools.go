@@ -45,8 +45,9 @@ func tool(name string, input gjson.Result) transcript.Tool {
 	case transcript.Read:
 		t.Target = transcript.First(input, "file_path", "notebook_path")
 		t.Range = transcript.Arguments(input, "file_path", "notebook_path")
-	case transcript.Edit:
-		t.Target = transcript.First(input, "file_path", "notebook_path")
+	case transcript.Edit: // large, and with nothing to leave out
+		t.Target, t.Arguments = transcript.First(input, "file_path", "notebook_path"), input.Raw
+		return t
 	case transcript.Ask:
 		t.Target = input.Get("questions.0.question").Str
 	default:
