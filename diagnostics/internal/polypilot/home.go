@@ -78,8 +78,8 @@ func (h Home) Sleeps() []Sleep {
 	return h.Log.Sleeps
 }
 
-// Folder returns the session's working directory, or nothing.
-func (h Home) Folder(sessionID string) redact.Text { return h.Roster.byID(sessionID).Folder }
+// Name returns the name under which the app lists a session, or nothing.
+func (h Home) Name(sessionID string) redact.Text { return h.Roster.byID(sessionID).Name }
 
 // logged returns what the log says of a listed session, or nil if the lines under its name may be another's.
 func (h Home) logged(e entry) *session {

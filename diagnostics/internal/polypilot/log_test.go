@@ -145,7 +145,8 @@ func TestTurnClosedAndSleeps(t *testing.T) {
 	assert.Zero(t, home("1s "+send, "2s "+complete, "3s [IDLE-DEFER-REARM] 'api' re-arming IsProcessing").TurnClosed(idOf(0)))
 	assert.Zero(t, Home{}.TurnClosed(idOf(0)))
 	assert.Equal(t, []Sleep{{start, start.Add(time.Hour)}}, home("1h [KEEPALIVE] Process was suspended for 3600s").Sleeps())
-	assert.Equal(t, "/src/0", Home{Roster: roster}.Folder(idOf(0)).String())
+	assert.Equal(t, "api", Home{Roster: roster}.Name(idOf(0)).String())
+	assert.Zero(t, Home{}.Name(idOf(0)))
 }
 
 func TestStampsOfOtherCultures(t *testing.T) {
