@@ -57,6 +57,7 @@ func (s *Scan) Fold(ctx context.Context, commit func([]Batch) error) ([]Reading,
 		_ = readers.Wait() // a source's trouble is in its reading
 	}
 	close(batches)
+	s.spreadPrivacy()
 
 	all := append([]Reading{}, s.passedOver...)
 	for _, reading := range readings {

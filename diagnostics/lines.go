@@ -58,6 +58,7 @@ func (p *pass) readLines(ctx context.Context) error {
 		p.summary = summary{}
 	}
 	p.summary.Gone = false
+	p.noteTarget()
 	if err := p.foldLines(ctx, reader); err != nil || p.leftOut() {
 		return err
 	}

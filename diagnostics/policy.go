@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -24,6 +26,8 @@ type selection struct {
 	paths []string
 	// folders holds the same globs as they read after redaction, since that is how a project's folder is stored.
 	folders []string
+	// files holds sources that are selected for what they hold, whatever their path.
+	files map[string]bool
 }
 
 func newPolicy(settings Settings) policy {
@@ -46,8 +50,8 @@ func newPolicy(settings Settings) policy {
 var maskBrackets = strings.NewReplacer("[", "(", "]", ")")
 
 func newSelection(r *redact.Redactor, globs []string) selection {
-	var s selection
-	for _, glob := range globs {
+	s := selection{files: map[string]bool{}}
+	for _, glob := range withTargets(globs) {
 		glob = strings.TrimSuffix(filepath.ToSlash(glob), "/")
 		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
@@ -58,7 +62,24 @@ func newSelection(r *redact.Redactor, globs []string) selection {
 	return s
 }
 
-func (s selection) hasPath(file string) bool { return matchesAbove(s.paths, filepath.ToSlash(file)) }
+// withTargets adds each glob as it reads with its links resolved, which is how an agent records its folder.
+func withTargets(globs []string) []string {
+	all := slices.Clone(globs)
+	for _, glob := range globs {
+		base, rest := glob, ""
+		if !exists(glob) {
+			base, rest = doublestar.SplitPattern(filepath.ToSlash(glob))
+		}
+		if target, err := filepath.EvalSymlinks(base); err == nil && filepath.IsAbs(base) && target != filepath.Clean(base) {
+			all = append(all, filepath.Join(globEscaper.Replace(target), rest))
+		}
+	}
+	return all
+}
+
+func (s selection) hasPath(file string) bool {
+	return s.files[file] || matchesAbove(s.paths, filepath.ToSlash(file))
+}
 
 func (s selection) hasFolder(folder redact.Text) bool {
 	return !folder.IsZero() && matchesAbove(s.folders, maskBrackets.Replace(strings.ReplaceAll(folder.String(), `\`, "/")))

@@ -41,6 +41,8 @@ type summary struct {
 	// ExcludedFolder stands in for a transcript whose project is excluded, so that it need not be opened again.
 	ExcludedFolder redact.Text `json:"excluded_folder,omitzero"`
 	Skipped        []datedSkip `json:"skipped,omitempty"`
+	// Targets holds the files that the source's path has led to, if that has a link in it.
+	Targets []redact.Text `json:"targets,omitempty"`
 	// Stamp tells whether a file that is read whole has changed.
 	Stamp string `json:"stamp,omitempty"`
 	// Document says that the transcript is one JSON document, read from its start whenever it changes.

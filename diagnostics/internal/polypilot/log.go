@@ -36,6 +36,7 @@ type Log struct {
 	Fallbacks burst               `json:"fallbacks,omitempty"`
 	// Anomalies is keyed by finding id.
 	Anomalies map[string]burst `json:"anomalies,omitempty"`
+	Subjects  Subjects         `json:"subjects,omitzero"`
 }
 
 // event is one classified record.
@@ -72,6 +73,7 @@ func (l *Log) Line(env *fold.Env, roster *Roster, line tail.Line) {
 	if excluded {
 		return
 	}
+	l.Subjects.note(e, roster)
 	e.session = l.session(key, at)
 	e.session.noteID(e)
 	e.sessionID = e.session.identify(roster, key)
