@@ -46,7 +46,7 @@ type gap struct {
 }
 
 func (c *chain) find(id digest) *link {
-	for i := len(c.Recent) - 1; i >= 0; i-- {
+	for i := range slices.Backward(c.Recent) {
 		if c.Recent[i].ID == id {
 			return &c.Recent[i]
 		}

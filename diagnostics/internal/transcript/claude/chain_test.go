@@ -2,7 +2,6 @@ package claude
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -54,11 +53,11 @@ func TestSecondWriter(t *testing.T) {
 	}{
 		"both branches go on":        {forked().from("u4").turns(1), true},
 		"after a long run of one":    {forked().turns(100).from("u4").turns(1), true},
-		"slowly, but in turn":        {forked().wait(time.Hour).from("u4").turns(1).wait(time.Hour).from("u6").turns(1), true},
+		"slowly, but in turn":        {forked().anHourLater().from("u4").turns(1).anHourLater().from("u6").turns(1), true},
 		"a call outlives a resume":   {begin().user("Go").block("m", "null", textBlock).block("m", "null", callBlock).from("u2").turns(1).from("u3").result(false, "").answer(), true},
 		"rewinds":                    {forked().from("u2").turns(2).from("u8").turns(1), false},
 		"a prompt edited twice":      {begin().turns(1).user("A").from("u2").turns(1).from("u2").turns(1), false},
-		"a late resume picks a leaf": {forked().wait(time.Hour).from("u4").turns(3), false},
+		"a late resume picks a leaf": {forked().anHourLater().from("u4").turns(3), false},
 		"parallel calls":             {begin().user("Go").block("m", "null", callBlock).block("m", "null", callBlock).result(false, "").from("u2").result(false, "").answer(), false},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -43,7 +43,7 @@ func (s *script) raw(lines ...string) *script { s.lines = append(s.lines, lines.
 
 func (s *script) from(parent string) *script { s.last = parent; return s }
 
-func (s *script) wait(d time.Duration) *script { s.elapsed += d; return s }
+func (s *script) anHourLater() *script { s.elapsed += time.Hour; return s }
 
 // with adds fields to the last record.
 func (s *script) with(fields string) *script {

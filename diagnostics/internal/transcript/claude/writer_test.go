@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -39,7 +38,7 @@ func layOut(t *testing.T, s *script, files map[string]string) (path string) {
 func TestWriter(t *testing.T) {
 	// The test's own process passes for Claude Code, since its program is claude.test.
 	self, stale := os.Getpid(), registered(noPID, "busy", "")
-	later := func() *script { return begin().call("Bash", "{}").wait(time.Hour) }
+	later := func() *script { return begin().call("Bash", "{}").anHourLater() }
 	gone := transcript.Writer{Life: probe.Gone, PID: noPID}
 	for name, c := range map[string]struct {
 		script *script
