@@ -88,7 +88,7 @@ func (r *reader) calls(entries []gjson.Result, message *seen) {
 func (r *reader) start(c *call, message uint64, place int) {
 	event := transcript.Event{Type: transcript.CallStart, ID: c.id, Tool: tool(c.name, c.arguments)}
 	if !c.ended() {
-		event.Time = c.at
+		event.Time, r.Schedules = c.at, true
 		r.Open = append(r.Open[max(len(r.Open)+1-maxOpen, 0):], openCall{Message: message, Place: place, ID: transcript.SafeID(c.id)})
 	}
 	r.say(event)

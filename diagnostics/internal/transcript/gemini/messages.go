@@ -91,7 +91,7 @@ func (r *reader) reply(f *fields, message *seen) {
 	}
 	r.calls(calls, message)
 	// Output that is not text is a call, which some versions record only when it ends.
-	if first && len(calls) == 0 && (strings.TrimSpace(said) != "" || counted && f.tokens.Get("output").Int() == 0) {
+	if first && len(calls) == 0 && (r.Schedules || strings.TrimSpace(said) != "" || f.tokens.Get("output").Raw == "0") {
 		r.say(transcript.Event{Type: transcript.TurnEnd})
 	}
 }

@@ -29,6 +29,8 @@ type reader struct {
 	// Placed says that the working folder has been looked for.
 	Placed   bool `json:"placed,omitempty"`
 	Subagent bool `json:"subagent,omitempty"`
+	// Schedules says that this version records a call when it starts.
+	Schedules bool `json:"schedules,omitempty"`
 	// Busy says that the turn is open.
 	Busy bool `json:"busy,omitempty"`
 	// Reopened says that the id was set again. The next record tells whether that was a resume or a compaction.

@@ -33,23 +33,12 @@ func tool(name string, input gjson.Result) transcript.Tool {
 	case transcript.Read:
 		t.Range = transcript.Arguments(input, "filePath")
 	case transcript.Edit:
-		if t.Files = patched(input.Get("patchText").Str); len(t.Files) > 0 {
+		if t.Files = transcript.PatchedFiles(input.Get("patchText").Str); len(t.Files) > 0 {
 			t.Target = t.Files[0]
 		}
 	}
 	t.Arguments = transcript.Arguments(input)
 	return t
-}
-
-func patched(patch string) (files []string) {
-	for line := range strings.Lines(patch) {
-		for _, heading := range []string{"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"} {
-			if file, found := strings.CutPrefix(line, heading); found {
-				files = append(files, strings.TrimSpace(file))
-			}
-		}
-	}
-	return files
 }
 
 // endCall reports a call's result and what follows from it, and returns the result.
