@@ -141,6 +141,11 @@ func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {
 	if !p.settled {
 		p.reading.Skipped = append(p.reading.Skipped, Skip{Bytes: max(size(p.file.Info)-next, 0), Reason: backlog})
 	}
+	for _, skip := range reader.Skipped() {
+		if skip.Recurs() {
+			p.reading.Skipped = append(p.reading.Skipped, Skip(skip))
+		}
+	}
 	if into == nil && p.summary.Format == "" {
 		// Nothing has ever been read from it, so it is passed over afresh in each cycle and needs no state.
 		p.summary.Skipped, p.settled = withSkips(nil, reader.Skipped(), p.settings.Now), len(reader.Skipped()) == 0

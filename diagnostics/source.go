@@ -105,10 +105,13 @@ func (s *summary) recentSkips(now time.Time) []datedSkip {
 	return slices.DeleteFunc(slices.Clone(s.Skipped), func(skip datedSkip) bool { return now.Sub(skip.At) > skipsShownFor })
 }
 
-// withSkips adds this cycle's skips to earlier ones.
+// withSkips adds this cycle's skips to earlier ones, but for those that the next cycle will tell again.
 func withSkips(earlier []datedSkip, added []tail.Skip, now time.Time) []datedSkip {
 	all := slices.Clone(earlier)
 	for _, skip := range added {
+		if skip.Recurs() {
+			continue
+		}
 		i := slices.IndexFunc(all, func(other datedSkip) bool { return other.Reason == skip.Reason })
 		if i < 0 {
 			i, all = len(all), append(all, datedSkip{Skip: Skip{Reason: skip.Reason}})

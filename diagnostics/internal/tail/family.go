@@ -58,6 +58,7 @@ func (o *opener) openRotated(paths []string) {
 		case i < len(paths)-maxRotated:
 			if wanted {
 				o.skip(reasonTooMany, info.Size())
+				o.busy = true
 			}
 		case !o.keepUntouched(path, info, wanted):
 			o.addRotated(path, info, wanted)

@@ -108,6 +108,7 @@ func (o *opener) plan(m *member) {
 	l, text := sniffFile(m.file, o.opt.Rewrites)
 	if !text {
 		o.skip(reasonBinary, m.info.Size())
+		o.busy = true
 		return
 	}
 	at := mark{Offset: l.Start, Layout: l}

@@ -31,6 +31,12 @@ type Skip struct {
 	Reason redact.Text
 }
 
+// Recurs reports whether the skip is of a whole file, which every read tells again for as long as that is so.
+// Any other is told once, as its bytes go by.
+func (s Skip) Recurs() bool {
+	return s.Reason == reasonBinary || s.Reason == reasonOld || s.Reason == reasonTooMany || s.Reason == reasonNoAccess
+}
+
 var (
 	reasonLongLine = redact.Const("lines longer than 16 MiB are not read")
 	reasonHead     = redact.Const("only the last 64 MiB of a new file is read; --all on first sight reads all of it")
