@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -171,9 +172,22 @@ func (p *pass) vanish() error {
 func (p *pass) commit() error {
 	changed, err := p.save()
 	if occurrences := p.env.Take(); err == nil && (changed || len(occurrences) > 0) {
+		for i := range occurrences {
+			p.date(&occurrences[i].Finding)
+		}
 		p.batches <- Batch{Saved: p.saved, Occurrences: occurrences}
 	}
 	return err
+}
+
+// date gives the file's own time to a finding whose lines were stamped by a clock that was never set.
+func (p *pass) date(f *finding.Finding) {
+	if f.LastSeen.Unix() <= 0 {
+		f.LastSeen = p.env.Modified
+	}
+	if f.FirstSeen.Unix() <= 0 {
+		f.FirstSeen = f.LastSeen
+	}
 }
 
 // leftOut reports whether the source is a transcript of an excluded project, and forgets it if that is news.
