@@ -38,8 +38,8 @@ func said(role, text string) string {
 	return ri("message", fmt.Sprintf(`,"role":%q,"content":[{"text":%q}]`, role, text))
 }
 
-func calls(id, name, arguments string) string {
-	return ri("function_call", fmt.Sprintf(`,"call_id":%q,"name":%q,"arguments":%q`, id, name, arguments))
+func calls(name, arguments string) string {
+	return ri("function_call", fmt.Sprintf(`,"call_id":"a","name":%q,"arguments":%q`, name, arguments))
 }
 
 func runs(id, source string) string {
@@ -104,7 +104,7 @@ func story(events []transcript.Event) string {
 }
 
 func TestStories(t *testing.T) {
-	begin, ask, list := started(oldTurn), typed("go"), calls("a", "shell", `{"command":["ls"]}`)
+	begin, ask, list := started(oldTurn), typed("go"), calls("shell", `{"command":["ls"]}`)
 	quota := `"message":"unexpected status 429"`
 	for name, c := range map[string]struct {
 		want  string
@@ -139,7 +139,7 @@ func TestStories(t *testing.T) {
 		}},
 		"a goal goes on":   {"auto", []string{begin, said("user", `<codex_internal_context source="goal">x`)}},
 		"a hosted search":  {"reply call ok", []string{ri("web_search_call", "")}},
-		"an outside error": {"reply call failed", []string{calls("a", "x", "{}"), ev("mcp_tool_call_end", `,"call_id":"a","result":{"Err":"no"}`), output("a", "no")}},
+		"an outside error": {"reply call failed", []string{calls("x", "{}"), ev("mcp_tool_call_end", `,"call_id":"a","result":{"Err":"no"}`), output("a", "no")}},
 		"the failing one of two scripts": {"reply call call ok failed", []string{
 			runs("a", `tools.exec_command({cmd:"ls"})`), runs("b", `tools.exec_command({cmd:"make"})`),
 			commandFailed("make"), output("a", "Script completed"), output("b", "Script completed"),
@@ -147,7 +147,7 @@ func TestStories(t *testing.T) {
 		"a computed command":       {"reply call failed", []string{runs("a", `tools.exec_command({cmd})`), commandFailed("make"), output("a", "")}},
 		"a command from elsewhere": {"reply call ok", []string{runs("a", `tools.exec_command({cmd:"ls"})`), commandFailed("make"), output("a", "")}},
 		"a sub-agent's run": {"reply call ok child childend", []string{
-			calls("a", "spawn_agent", "{}"), output("a", `{"agent_id":"`+thread+`"}`),
+			calls("spawn_agent", "{}"), output("a", `{"agent_id":"`+thread+`"}`),
 			said("user", "<subagent_notification>\n"+`{"agent_path":"`+thread+`"}`),
 		}},
 		"mail prompts a sub-agent": {"prompt", []string{head(thread, `,"source":{"subagent":{}}`), started(newTurn), ri("agent_message", ""), ri("agent_message", "")}},
@@ -172,7 +172,7 @@ func TestForks(t *testing.T) {
 	fork, ask := head(thread, `,"forked_from_id":"`+original+`"`), typed("go")
 	child := `,"source":{"subagent":{"thread_spawn":{"parent_thread_id":"` + original + `"}}}`
 	forked := []string{
-		fork, head(original, ""), started(oldTurn), ask, counted(5, 5), record("compacted", ""), calls("a", "shell", "{}"),
+		fork, head(original, ""), started(oldTurn), ask, counted(5, 5), record("compacted", ""), calls("shell", "{}"),
 		started(newTurn), ask, counted(12, 7),
 	}
 	for name, c := range map[string]struct {
@@ -222,7 +222,8 @@ func TestRecognise(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(strings.Join([]string{head(thread, ""), started(newTurn), runs("a", "tools.x({cmd:'\\"), output("a", `{"output":"x"}`), counted(1, 1)}, "\n"))
+	path := filepath.Join(f.TempDir(), "x")
 	f.Fuzz(func(t *testing.T, file string) {
-		read(t, filepath.Join(t.TempDir(), "x"), strings.Split(file, "\n")...)
+		read(t, path, strings.Split(file, "\n")...)
 	})
 }

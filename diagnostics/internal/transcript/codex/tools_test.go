@@ -19,14 +19,14 @@ func TestTools(t *testing.T) {
 		target string
 		files  []string
 	}{
-		{calls("a", "shell", `{"command":["bash","-lc","cat a"]}`), transcript.Shell, "cat a", nil},
-		{calls("a", "shell", `{"command":["grep","-c","a b"]}`), transcript.Shell, "grep -c 'a b'", nil},
-		{calls("a", "shell", fmt.Sprintf(`{"command":["apply_patch",%q]}`, patch)), transcript.Edit, "a.go", files},
-		{calls("a", "apply_patch", fmt.Sprintf(`{"input":%q}`, patch)), transcript.Edit, "a.go", files},
-		{calls("a", "grep_files", `{"pattern":"x","path":"."}`), transcript.FindText, "x", nil},
-		{calls("a", "write_stdin", `{"chars":""}`), transcript.Poll, "", nil},
-		{calls("a", "write_stdin", `{"chars":"y"}`), transcript.Other, "y", nil},
-		{calls("a", "request_user_input", `{"questions":[{"question":"Which?"}]}`), transcript.Ask, "Which?", nil},
+		{calls("shell", `{"command":["bash","-lc","cat a"]}`), transcript.Shell, "cat a", nil},
+		{calls("shell", `{"command":["grep","-c","a b"]}`), transcript.Shell, "grep -c 'a b'", nil},
+		{calls("shell", fmt.Sprintf(`{"command":["apply_patch",%q]}`, patch)), transcript.Edit, "a.go", files},
+		{calls("apply_patch", fmt.Sprintf(`{"input":%q}`, patch)), transcript.Edit, "a.go", files},
+		{calls("grep_files", `{"pattern":"x","path":"."}`), transcript.FindText, "x", nil},
+		{calls("write_stdin", `{"chars":""}`), transcript.Poll, "", nil},
+		{calls("write_stdin", `{"chars":"y"}`), transcript.Other, "y", nil},
+		{calls("request_user_input", `{"questions":[{"question":"Which?"}]}`), transcript.Ask, "Which?", nil},
 		{runs("a", `// don't`+"\n"+`await tools.exec_command({cmd: 'echo \'a\'\n'})`), transcript.Shell, "echo 'a'\n", nil},
 		{runs("a", "tools.exec_command({\"cmd\":\"a\"}); tools.shell_command({command:`b`})"), transcript.Shell, "a; b", nil},
 		{runs("a", fmt.Sprintf(`const p = %q; await tools.apply_patch(p); tools.exec_command({cmd:"x"})`, patch)), transcript.Edit, "a.go", files},
@@ -41,7 +41,7 @@ func TestTools(t *testing.T) {
 
 func TestPlans(t *testing.T) {
 	for _, line := range []string{
-		calls("a", "update_plan", `{"plan":[{"step":"a","status":"completed"},{"step":"b","status":"pending"}]}`),
+		calls("update_plan", `{"plan":[{"step":"a","status":"completed"},{"step":"b","status":"pending"}]}`),
 		runs("a", `tools.update_plan({plan:[{step:"a",status:"completed"},{step:"b",status:"pending"}]})`),
 	} {
 		assert.Equal(t, []transcript.Task{{Text: "a", Done: true}, {Text: "b"}}, read(t, "", line)[2].Tasks)
