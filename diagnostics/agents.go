@@ -2,6 +2,7 @@ package diagnostics
 
 import (
 	"bytes"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -95,7 +96,8 @@ var credentialFiles = []string{
 
 // refusal says why a file that the user's paths take in is not read, if it is not.
 func refusal(file tail.Source) redact.Text {
-	if matchesAny(credentialFiles, filepath.Base(file.Path)) {
+	target, _ := os.Readlink(file.Path) // empty unless it is a link
+	if matchesAny(credentialFiles, filepath.Base(file.Path)) || matchesAny(credentialFiles, filepath.Base(target)) {
 		return redact.Const("credential files are never read")
 	}
 	other := redact.Const("an agent's settings and own logs are not read")

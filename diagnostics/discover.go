@@ -1,11 +1,13 @@
 package diagnostics
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
@@ -68,21 +70,45 @@ func (s *Scan) Searched() []redact.Text {
 
 // take notes what a search found. Where the agents might keep data, finding nothing is not worth a word.
 func (s *Scan) take(found tail.Found, asked bool) {
-	for i, file := range found.Sources {
+	others := s.othersThan(found.Sources)
+	for _, file := range found.Sources {
 		if reason := refusal(file); !reason.IsZero() {
 			s.passOver(tail.Left{Path: file.Path, Skip: tail.Skip{Bytes: size(file.Info), Reason: reason}})
 			continue
 		}
+		s.found[file.Path] = true
 		if s.sources[file.Path] == nil {
-			s.sources[file.Path] = &source{saved: Saved{Source: file.Path}}
+			// A file keeps the path that it was first read under, or its lines would count once for each link to it.
+			if i := slices.IndexFunc(others(), func(other tail.Source) bool { return os.SameFile(other.Info, file.Info) }); i >= 0 {
+				file = tail.Source{Path: others()[i].Path, Info: file.Info, Named: file.Named}
+			} else {
+				s.sources[file.Path] = &source{saved: Saved{Source: file.Path}}
+			}
 		}
-		s.sources[file.Path].file, s.found[file.Path] = &found.Sources[i], true
+		s.sources[file.Path].file, s.found[file.Path] = &file, true
 	}
 	for _, left := range found.Left {
 		if _, err := os.Lstat(left.Path); asked || !errors.Is(err, fs.ErrNotExist) {
 			s.passOver(left)
 		}
 	}
+}
+
+// othersThan returns a function that lists the known sources which exist but are not among those found. It looks at
+// them only if it is called, and only once.
+func (s *Scan) othersThan(found []tail.Source) func() []tail.Source {
+	return sync.OnceValue(func() (others []tail.Source) {
+		for _, src := range s.ordered() {
+			_, among := slices.BinarySearchFunc(found, src.key(), func(file tail.Source, key string) int { return cmp.Compare(file.Path, key) })
+			if among || src.key() == stdin || src.summary.Gone || s.policy.unread(src.key()) {
+				continue
+			}
+			if info, err := os.Stat(src.key()); err == nil {
+				others = append(others, tail.Source{Path: src.key(), Info: info})
+			}
+		}
+		return others
+	})
 }
 
 func (s *Scan) passOver(left tail.Left) {

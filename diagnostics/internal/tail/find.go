@@ -116,13 +116,15 @@ func (f *finder) walk(dir string, info fs.FileInfo, g glob) {
 	if err != nil {
 		f.leave(Left{Path: dir, Err: fmt.Errorf("list folder: %w", err)})
 	}
+	target, err := filepath.EvalSymlinks(dir)
+	linked := err == nil && target != dir
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		switch {
 		case !g.matches(path) && (entry.Type().IsRegular() || !g.mayMatchUnder(path)):
 		case entry.Type()&fs.ModeSymlink != 0:
 			f.links = append(f.links, func() { f.link(path, g) })
-		case f.prune(path):
+		case f.prune(path) || linked && f.prune(filepath.Join(target, entry.Name())):
 			f.matched[g] = f.matched[g] || g.matches(path)
 		default:
 			if info, err := os.Stat(path); err == nil {
