@@ -55,6 +55,8 @@ type Evidence struct {
 	Line int64       `json:"line"`
 	Time time.Time   `json:"time,omitzero"`
 	Text redact.Text `json:"text"`
+	// Before holds the lines of a log that led up to it, oldest first. The key is absent if there are none.
+	Before []redact.Text `json:"before,omitempty"`
 }
 
 // ID returns the 128-bit id of the finding with this kind and key, the same on every run and machine.
