@@ -106,6 +106,9 @@ func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {
 	commit := func() error {
 		if t := p.summary.Transcript; t != nil {
 			t.Size.Skipped(p.reading.Path, reader.LongestLine(), p.env.Modified)
+			if t.Known == 0 { // no record can tell when the session was last active
+				t.Clock = p.env.Modified
+			}
 		}
 		if into != nil {
 			if err := into.Flush(&p.env); err != nil {
