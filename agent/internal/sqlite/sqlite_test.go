@@ -160,3 +160,8 @@ func TestMemoryOutlivesAnInterruptedStatement(t *testing.T) {
 	assert.Equal(t, 1, sum(t, db))
 	assert.Equal(t, 11, sum(t, open(t, "", first, second)), "each is a database of its own")
 }
+
+func TestAFileThatCannotBeOpenedSaysWhatToDo(t *testing.T) {
+	_, err := sqlite.Open(t.Context(), t.TempDir(), release(first))
+	require.ErrorContains(t, err, "check that this user may write to it")
+}
