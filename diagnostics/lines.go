@@ -88,7 +88,7 @@ func (p *pass) tailOptions() tail.Options {
 		Watched:  func(path string) bool { return p.found[path] },
 		Neighbours: func() []tail.Cursor {
 			var cursors []tail.Cursor
-			for _, other := range p.neighbours[filepath.Dir(p.key())] {
+			for _, other := range p.neighbours[filepath.Dir(p.reading.Path.String())] {
 				if other.key != p.key() {
 					cursors = append(cursors, other.cursor)
 				}
@@ -212,12 +212,18 @@ type namedCursor struct {
 	cursor tail.Cursor
 }
 
-// cursorsByFolder lets a log that was renamed take over the cursor of its old name.
+// cursorsByFolder lets a log that was renamed take over the cursor of its old name, or of a link that is gone.
+// The folders are redacted, as a link's targets are.
 func (s *Scan) cursorsByFolder() map[string][]namedCursor {
 	folders := map[string][]namedCursor{}
 	for key, src := range s.sources {
-		if src.summary.Log != nil || src.summary.HostLog != nil {
-			folders[filepath.Dir(key)] = append(folders[filepath.Dir(key)], namedCursor{key, src.cursor})
+		if src.summary.Log == nil && src.summary.HostLog == nil {
+			continue
+		}
+		targets := src.summary.Targets
+		for _, path := range append([]redact.Text{s.settings.Redactor.Text(key)}, targets[max(len(targets)-1, 0):]...) {
+			folder := filepath.Dir(path.String())
+			folders[folder] = append(folders[folder], namedCursor{key, src.cursor})
 		}
 	}
 	return folders
