@@ -156,7 +156,7 @@ func (sc *scanner) userFolder(i int) {
 			end = surname
 		}
 	}
-	if !notPeople.has(s[start:end]) {
+	if !notPeople.has(s[start:end]) && at(s, start) != '.' {
 		sc.mark(start, end, maskUser)
 	}
 }

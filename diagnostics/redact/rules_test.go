@@ -136,6 +136,7 @@ func TestWhatAnEngineerNeedsStays(t *testing.T) {
 		`key_env = "OPENAI_API_KEY"`, "daily_tokens = 200000", `limit_field = "max_tokens"`, `token_env = "SNAGWATCH_TOKEN"`,
 		"password=$DB_PASSWORD", "token=${{ secrets.X }}", "password=****", `{"password": null}`, "PWD=/srv/app", "docker run -u 1000:1000 x",
 		"--- PASS: TestToken (0.00s)", "bypass=on", "token = get_token()", "if token == other {", "src/home/index.ts", "--home-dir x",
+		"/data/home/.copilot/session-state",
 		"http://localhost:8080/a?b=c@d", "http://[::1]:80/x", "task-" + strings.Repeat("5e1a", 10), "/rootfs/a /a/root/b", "日本語 👩‍💻",
 		"Authorization: failed", "pass --token to the command", `{"prompt":"Password:","n":1}`, "password= user=bob", "mkdir -p a/b",
 		"session_id=%s", `f"token: '{token}'"`, "a.SessionID = raw.SessionID", "ids.SessionIDs = []string{a}", "Array cookie: ac",
