@@ -55,6 +55,10 @@ func (r *reader) awaits(message uint64) bool {
 	return slices.ContainsFunc(r.Open, func(open openCall) bool { return open.Message == message })
 }
 
+func (r *reader) running() bool {
+	return slices.ContainsFunc(r.Open, func(open openCall) bool { return !open.Interrupted })
+}
+
 // calls reports the starts and ends that a write of a message adds.
 func (r *reader) calls(entries []gjson.Result, message *seen) {
 	var last call

@@ -132,12 +132,13 @@ func contextLimit(model string) int64 {
 	return 0
 }
 
-// notice reads what the terminal showed. Most of it, errors included, is about commands and settings.
+// notice reads what the terminal showed. Most of it is about commands and settings, and so is an error, unless the
+// model owes an answer.
 func (r *reader) notice(kind, said string) {
 	r.resumed()
 	r.Replaying = false
 	switch {
-	case kind == "error" && strings.Contains(said, "API Error"):
+	case kind == "error" && (strings.Contains(said, "API Error") || r.Busy && !r.running()):
 		event := transcript.Event{Type: transcript.Failure, Text: said}
 		if match := httpStatus.FindStringSubmatch(said); match != nil {
 			event.Status, _ = strconv.Atoi(match[1]) // three digits

@@ -105,6 +105,7 @@ func parse(record gjson.Result) (f fields) {
 func (r *reader) Read(record gjson.Result, emit func(transcript.Event)) bool {
 	f := parse(record)
 	r.emit, r.at = emit, time.Time{}
+	defer r.forget()
 	if f.header && f.kind == "" {
 		r.header(record)
 		r.history(f.messages)
@@ -136,7 +137,7 @@ func (r *reader) say(event transcript.Event) {
 	switch event.Type {
 	case transcript.Prompt, transcript.Reply, transcript.CallStart:
 		r.Busy = true
-	case transcript.TurnEnd, transcript.Abort, transcript.Failure:
+	case transcript.TurnEnd, transcript.Abort, transcript.Failure, transcript.Resume:
 		r.Busy = false
 	}
 	r.emit(event)
@@ -177,9 +178,8 @@ func (r *reader) set(changes gjson.Result) {
 
 // history takes what is new from a list of all the messages.
 func (r *reader) history(messages gjson.Result) {
-	forgotten := r.Forgotten
 	messages.ForEach(func(_, message gjson.Result) bool {
-		if f := parse(message); forgotten.IsZero() || f.at.After(forgotten) {
+		if f := parse(message); r.Forgotten.IsZero() || f.at.After(r.Forgotten) {
 			r.message(&f)
 		}
 		return true
@@ -235,15 +235,19 @@ func (r *reader) recall(f *fields) (*seen, bool) {
 	if i := slices.IndexFunc(r.Recent, func(s seen) bool { return s.Key == key }); i >= 0 {
 		return &r.Recent[i], true
 	}
-	if len(r.Recent) >= maxRecent {
+	r.Recent = append(r.Recent, seen{Key: key, Time: max(f.at.UnixMilli(), 0)})
+	return &r.Recent[len(r.Recent)-1], false
+}
+
+// forget trims Recent. It waits for a record's end, since the rest of a list may hold the messages that it drops.
+func (r *reader) forget() {
+	for len(r.Recent) > maxRecent {
 		i := max(slices.IndexFunc(r.Recent[:maxRecent/2], func(s seen) bool { return !r.awaits(s.Key) }), 0)
 		if at := time.UnixMilli(r.Recent[i].Time).UTC(); at.After(r.Forgotten) {
 			r.Forgotten = at
 		}
 		r.Recent = slices.Delete(r.Recent, i, i+1)
 	}
-	r.Recent = append(r.Recent, seen{Key: key, Time: max(f.at.UnixMilli(), 0)})
-	return &r.Recent[len(r.Recent)-1], false
 }
 
 func hash(text string) uint64 {

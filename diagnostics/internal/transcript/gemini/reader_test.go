@@ -82,14 +82,15 @@ func TestEvents(t *testing.T) {
 		},
 		"no text may be a call that is recorded only at its end": {[]string{ask, answer("a", "")}, "prompt reply"},
 		"no text closes the turn where starts are recorded":      {[]string{answer("a", "", "scheduled"), answer("a", "", "success"), answer("b", "")}, "reply start end reply done"},
-		"no output at all":    {[]string{ask, `{"id":"a","type":"gemini","content":"","tokens":{"input":9,"output":0}}`}, "prompt reply usage done"},
-		"a refused call":      {[]string{answer("a", "", "cancelled")}, "reply start end:refused abort"},
-		"untyped text":        {[]string{user("1", "I ran the following shell command:\nls"), user("2", "/chat save x"), user("3", "<hook_context>x")}, ""},
-		"a path is typed":     {[]string{user("1", "/src/a.go is broken")}, "prompt"},
-		"carrying on":         {[]string{user("1", "Please continue.")}, "prompt:automatic"},
-		"only API errors end": {[]string{ask, shown("error", "Unknown command"), shown("error", "[API Error: no]")}, "prompt failure"},
-		"a full context ends": {[]string{ask, shown("info", "Sending this message (9 tokens) might exceed")}, "prompt done"},
-		"a rewind stops work": {[]string{ask, `{"$rewindTo":"u"}`, `{"$rewindTo":"u"}`}, "prompt abort"},
+		"no output at all":               {[]string{ask, `{"id":"a","type":"gemini","content":"","tokens":{"input":9,"output":0}}`}, "prompt reply usage done"},
+		"a refused call":                 {[]string{answer("a", "", "cancelled")}, "reply start end:refused abort"},
+		"untyped text":                   {[]string{user("1", "I ran the following shell command:\nls"), user("2", "/chat save x"), user("3", "<hook_context>x")}, ""},
+		"a path is typed":                {[]string{user("1", "/src/a.go is broken")}, "prompt"},
+		"carrying on":                    {[]string{user("1", "Please continue.")}, "prompt:automatic"},
+		"an error of the terminal's":     {[]string{shown("error", "Unknown command"), answer("a", "", "scheduled"), shown("error", "No such file")}, "reply start"},
+		"an error in place of an answer": {[]string{ask, shown("error", "The stream was invalid")}, "prompt failure"},
+		"a full context ends":            {[]string{ask, shown("info", "Sending this message (9 tokens) might exceed")}, "prompt done"},
+		"a rewind stops work":            {[]string{ask, `{"$rewindTo":"u"}`, `{"$rewindTo":"u"}`}, "prompt abort"},
 		"two writers": {
 			[]string{answer("a", "", "scheduled"), reopen, madeUp, ask, answer("a", "", "success")},
 			"reply start resume end:interrupted prompt end",
@@ -147,7 +148,8 @@ func TestALongSessionCountsEachMessageOnce(t *testing.T) {
 		messages = append(messages, counted(id, `{"input":1}`))
 	}
 	records := append([]string{answer("slow", "", "scheduled")}, messages...)
-	got := events(t, "s.jsonl", append(records, `{"$set":{"messages":[`+strings.Join(messages, ",")+`]}}`, answer("slow", "", "success"))...)
+	restamped := `{"id":"context","timestamp":"2026-02-01T00:00:00Z","type":"user","content":"<session_context>"},`
+	got := events(t, "s.jsonl", append(records, `{"$set":{"messages":[`+restamped+strings.Join(messages, ",")+`]}}`, answer("slow", "", "success"))...)
 	assert.EqualValues(t, len(messages), total(got).Input)
 	assert.Equal(t, "done end", story(got[len(got)-2:]))
 }

@@ -45,7 +45,9 @@ type waitingPart struct {
 // walk is one reading of a session. Its cursor always covers exactly what was put on the timeline.
 type walk struct {
 	cursor
-	db    *sql.DB
+	db *sql.DB
+	// parts is partsAfter, which runs for every message.
+	parts *sql.Stmt
 	about about
 	line  timeline
 	// newest is the last message that this reading takes in.
@@ -87,6 +89,10 @@ func (w *walk) session(ctx context.Context, id string) error {
 		return err
 	}
 	w.newest = newest[0]
+	if w.parts, err = w.db.PrepareContext(ctx, partsAfter); err != nil {
+		return err
+	}
+	defer w.parts.Close()
 	if err := w.revisit(ctx); err != nil {
 		return err
 	}
@@ -118,7 +124,7 @@ func (w *walk) revisit(ctx context.Context) error {
 // advance takes the new messages.
 func (w *walk) advance(ctx context.Context) error {
 	for {
-		page, err := query(ctx, w.db, scanRow, messagesFrom, w.about.ID, w.Created, w.Message, w.newest.created, w.newest.id, pageRows)
+		page, err := query(ctx, w.db, scanRow, messagesFrom, w.about.ID, w.Created, w.Message, w.newest.created, w.newest.id)
 		if err != nil {
 			return err
 		}
@@ -169,7 +175,11 @@ func (w *walk) follow(ctx context.Context, open *openMessage, m *message) (done 
 		}
 	}
 	for more := true; more; {
-		page, err := query(ctx, w.db, scanRow, partsAfter, m.id, open.Part, pageRows)
+		rows, err := w.parts.QueryContext(ctx, m.id, open.Part)
+		if err != nil {
+			return false, err
+		}
+		page, err := collect(rows, scanRow)
 		if err != nil {
 			return false, err
 		}

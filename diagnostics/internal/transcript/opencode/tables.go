@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -26,28 +27,29 @@ const (
 
 // boundedData selects a row's data within those limits.
 var boundedData = func() string {
-	cuts := ""
+	var cuts strings.Builder
 	for _, field := range []string{
 		"text", "state.output", "state.error", "state.input.content", "state.input.oldString", "state.input.newString", "state.input.patchText",
 	} {
-		cuts += fmt.Sprintf(", '$.%[1]s', substr(data ->> '$.%[1]s', 1, %[2]d)", field, maxCutChars)
+		fmt.Fprintf(&cuts, ", '$.%[1]s', substr(data ->> '$.%[1]s', 1, %[2]d)", field, maxCutChars)
 	}
 	return fmt.Sprintf(`CASE WHEN octet_length(data) <= %[1]d THEN data
 		WHEN octet_length(data) > %[2]d THEN '' WHEN NOT json_valid(data) THEN ''
 		ELSE substr(CAST(json_replace(json_remove(data, '$.url', '$.system', '$.summary.diffs', '$.error.data.responseBody',
 			'$.state.attachments', '$.state.metadata.output', '$.state.metadata.display', '$.state.metadata.diff',
 			'$.state.metadata.filediff', '$.state.metadata.files', '$.state.metadata.diagnostics')%[3]s) AS BLOB), 1, %[1]d) END`,
-		maxRowBytes, maxLoadBytes, cuts)
+		maxRowBytes, maxLoadBytes, cuts.String())
 }()
 
-// Each query for rows selects the same three columns.
+// Each query for rows selects the same three columns. The limit is literal, since binding it makes SQLite compile again.
 var (
+	onePage      = fmt.Sprint(" LIMIT ", pageRows)
 	selectRow    = "SELECT id, time_created, " + boundedData
 	messageByID  = selectRow + " FROM message WHERE id = ?"
 	partByID     = selectRow + " FROM part WHERE id = ?"
-	partsAfter   = selectRow + " FROM part WHERE message_id = ? AND id > ? ORDER BY id LIMIT ?"
+	partsAfter   = selectRow + " FROM part WHERE message_id = ? AND id > ? ORDER BY id" + onePage
 	messagesFrom = selectRow + ` FROM message WHERE session_id = ? AND (time_created, id) > (?, ?) AND (time_created, id) <= (?, ?)
-		ORDER BY time_created, id LIMIT ?`
+		ORDER BY time_created, id` + onePage
 )
 
 const (
@@ -81,6 +83,10 @@ func query[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, erro
 	if err != nil {
 		return nil, err
 	}
+	return collect(rows, scan)
+}
+
+func collect[T any](rows *sql.Rows, scan func(*sql.Rows) (T, error)) ([]T, error) {
 	defer rows.Close()
 	var page []T
 	for rows.Next() {
