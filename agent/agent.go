@@ -8,11 +8,14 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 
 	"github.com/snagwatch/snagwatch/agent/internal/analyst"
 	"github.com/snagwatch/snagwatch/agent/internal/cycle"
+	"github.com/snagwatch/snagwatch/agent/internal/reports"
+	"github.com/snagwatch/snagwatch/agent/internal/sleep"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -114,6 +117,12 @@ func (a *Agent) withCycle(ctx context.Context, use func(cycle.Cycle, *setup) err
 	c := cycle.Cycle{
 		State: st, Settings: o.settings(s), Timeout: s.CycleTimeout.Duration,
 		Scoped: len(o.Paths) > 0, History: o.wantsHistory(), Log: o.Log,
+	}
+	if !o.readsStdin() {
+		c.Checkpoints = reports.Checkpoints(filepath.Join(o.StateDir, checkpointsFolder))
+	}
+	if o.Now.IsZero() {
+		c.Clocks = sleep.Read
 	}
 	if s.Model.Name != "" {
 		model := analyst.New(s.Model, o.Getenv(s.Model.KeyEnv), s.redactor, st.Ledger)

@@ -16,8 +16,8 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// reportsFolder is under the state folder.
-const reportsFolder = "reports"
+// These are under the state folder.
+const reportsFolder, checkpointsFolder = "reports", "checkpoints"
 
 // watcher does what a scheduled cycle adds to a plain one: it saves the report, and logs the news.
 type watcher struct {
@@ -39,7 +39,7 @@ func (w *watcher) runCycle(ctx context.Context) {
 		}
 	}()
 	err := w.agent.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
-		c.Scheduled = true
+		c.Scheduled, c.SavesCheckpoints = true, !w.agent.options.DryRun
 		rep, err := c.Run(ctx)
 		if err != nil {
 			return err

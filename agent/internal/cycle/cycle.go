@@ -11,6 +11,8 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/analyst"
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/reports"
+	"github.com/snagwatch/snagwatch/agent/internal/sleep"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/store"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -18,10 +20,11 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
-// Reading must end by readShare of a cycle's time, and the model by modelShare, so that a backlog leaves time to judge
-// and explain, and a slow model leaves time to report.
+// Reading must end by readShare of a cycle's time, checkpoints by noteShare and the model by modelShare, so that a
+// backlog leaves time to judge and explain, and a slow model leaves time to report.
 const (
 	readShare  = 0.75
+	noteShare  = 0.85
 	modelShare = 0.95
 )
 
@@ -38,6 +41,11 @@ type Cycle struct {
 	History bool
 	// Scheduled says that the cycle is one of watch.
 	Scheduled bool
+	// Checkpoints is the folder of hand-over notes, or empty. SavesCheckpoints has the cycle write those that are due.
+	Checkpoints      reports.Checkpoints
+	SavesCheckpoints bool
+	// Clocks tells how long the machine has slept. It is nil when the time is made up.
+	Clocks func() sleep.Clocks
 	// Explain is nil when the model is off.
 	Explain func(context.Context, time.Time, []analyst.Case) report.Model
 	Log     *slog.Logger
@@ -100,6 +108,9 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 	}
 	seen := &observation{now: c.Settings.Now, modelEnds: after(modelShare)}
 
+	if c.Settings.Sleeps, err = c.sleeps(ctx); err != nil {
+		return nil, err
+	}
 	saved, err := c.State.Store.Saved(ctx)
 	if err != nil {
 		return nil, err
@@ -117,10 +128,26 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 		return nil, err
 	}
 	seen.verdict, seen.Searched = scan.Judge(), scan.Searched()
+	noting, stop := context.WithDeadline(ctx, after(noteShare))
+	defer stop()
+	c.handOver(noting, seen.verdict)
 	if seen.private, err = c.State.Store.Judged(ctx, seen.verdict, seen.now); err != nil {
 		return nil, err
 	}
 	return seen, c.publish(ctx, seen.verdict, seen.now)
+}
+
+// sleeps records any sleep since the last cycle, and returns all that are known.
+func (c Cycle) sleeps(ctx context.Context) ([]diagnostics.Span, error) {
+	if c.Clocks == nil {
+		return nil, nil
+	}
+	record, err := c.State.Store.Sleep(ctx)
+	if err != nil {
+		return nil, err
+	}
+	record = record.Advance(c.Clocks())
+	return record.Spans, c.State.Store.SetSleep(ctx, record)
 }
 
 // publish brings the ledger up to date, also with what an interrupted cycle left.

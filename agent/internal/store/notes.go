@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/sleep"
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
@@ -25,7 +26,7 @@ func (c *Cycle) notes() map[string]any {
 	return map[string]any{"readings": &c.Readings, "searched": &c.Searched, "model": &c.Model, "ran": &c.Ran, "watched": &c.Watched}
 }
 
-const digestNote = "reported"
+const digestNote, sleepNote = "reported", "sleep"
 
 // Finished stores a cycle. If c.Watched is nil, it is set to the stored time.
 func (s *Store) Finished(ctx context.Context, c *Cycle) error {
@@ -59,6 +60,17 @@ func (s *Store) Reported(ctx context.Context) (digest string, err error) {
 // SetReported stores the digest of a dated report that has been written.
 func (s *Store) SetReported(ctx context.Context, digest string) error {
 	return s.write(ctx, "save the report's digest", func(w *writer) { w.putNote(digestNote, digest) })
+}
+
+// Sleep returns what is known of the machine's sleep.
+func (s *Store) Sleep(ctx context.Context) (record sleep.Record, err error) {
+	err = s.note(ctx, s.db, sleepNote, &record)
+	return record, wrap("read the record of sleep", err)
+}
+
+// SetSleep stores it.
+func (s *Store) SetSleep(ctx context.Context, record sleep.Record) error {
+	return s.write(ctx, "save the record of sleep", func(w *writer) { w.putNote(sleepNote, record) })
 }
 
 // note decodes a note into value, which it leaves alone if there is none.

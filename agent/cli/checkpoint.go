@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snagwatch/snagwatch/agent"
+	"github.com/snagwatch/snagwatch/agent/internal/analyst"
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/diagnostics"
+)
+
+func (p *program) checkpointCommand() *cobra.Command {
+	var opt agent.Options
+	format := "markdown"
+	cmd := &cobra.Command{
+		Use:   "checkpoint SESSION",
+		Short: "Print a hand-over note from which a fresh session can go on",
+		Long: `Checkpoint reads a session and its sub-agents from the start, and prints their goal, completed work,
+changed files, decisions, known issues, open calls and next steps. The session may be dead or stuck.
+
+SESSION is any unique prefix of an id that a scan has seen, or the path of a transcript. The note
+needs no model; if one is configured, it rewords the prose.`,
+		Example: `  snagwatch checkpoint 6636 > handover.md
+  snagwatch checkpoint ~/.codex/sessions/2026/03/01/rollout-01a2abc3.jsonl --format json`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 || args[0] == "" {
+				return errors.New("checkpoint takes one session's id, or the path of a transcript; `snagwatch sessions` lists them")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			note, err := p.checkpoint(cmd.Context(), args[0], opt)
+			switch {
+			case errors.Is(err, desk.ErrNoSession), errors.Is(err, desk.ErrManySessions):
+				return fmt.Errorf("%w: %w", errUsage, err)
+			case err != nil:
+				return err
+			case format == "json":
+				return render.CheckpointJSON(os.Stdout, note)
+			}
+			return render.Checkpoint(os.Stdout, note)
+		},
+	}
+	addChoiceFlag(cmd, &format, "format", "how to print the note; text is Markdown too", "markdown", "json", "text")
+	cmd.Flags().Var((*pathFlag)(&opt.Home), "home", "write `DIR` as ~, as a scan with this flag does")
+	cmd.Flags().BoolVar(&opt.DryRun, "dry-run", false, "send nothing; with a model, show the exact prompt on standard error")
+	addNowFlag(cmd, &opt.Now)
+	addModelFlags(cmd, &opt)
+	cmd.Flag("model").Usage = "have the model of this `NAME` reword the note; its key is read from OPENAI_API_KEY"
+	return cmd
+}
+
+func (p *program) checkpoint(ctx context.Context, name string, opt agent.Options) (*diagnostics.Checkpoint, error) {
+	cfg, err := config.Load(string(p.configFile), os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	cfg.Model.Name, cfg.Model.URL = cmp.Or(opt.Model, cfg.Model.Name), cmp.Or(opt.ModelURL, cfg.Model.URL)
+	if err := cmp.Or(cfg.Validate(), p.loadRedactor(opt.Home)); err != nil {
+		return nil, err
+	}
+	dir := string(p.stateDir)
+	if dir == "" {
+		if dir, err = config.StateDir(os.Getenv); err != nil {
+			return nil, err
+		}
+	}
+	d, err := desk.Open(ctx, dir, p.redactor)
+	if err != nil {
+		return nil, err
+	}
+	settings := diagnostics.Settings{Redactor: p.redactor, Exclude: cfg.Sources.Exclude, Private: cfg.Sources.Private, Now: orPresent(opt.Now)}
+	note, err := d.Checkpoint(ctx, settings, name)
+	if err = errors.Join(err, d.Close()); err != nil || cfg.Model.Name == "" {
+		return note, err
+	}
+	if err := p.reword(ctx, note, cfg.Model, dir, opt.DryRun); err != nil {
+		p.complain(fmt.Errorf("the note is not reworded: %w", err))
+	}
+	return note, nil
+}
+
+// reword creates the state folder if need be, since the daily caps are counted there.
+func (p *program) reword(ctx context.Context, note *diagnostics.Checkpoint, cfg config.Model, dir string, dryRun bool) error {
+	if dryRun {
+		prompt, err := analyst.New(cfg, "", p.redactor, nil).RewordPrompt(note)
+		if err == nil {
+			fmt.Fprintf(os.Stderr, "System:\n%s\n\nUser:\n%s\n", prompt.System, prompt.User)
+		}
+		return err
+	}
+	st, err := state.Open(ctx, dir, p.redactor)
+	if err != nil {
+		return err
+	}
+	defer st.Close()
+	model := analyst.New(cfg, os.Getenv(cfg.KeyEnv), p.redactor, st.Ledger)
+	defer model.Close()
+	return model.Reword(ctx, time.Now().UTC(), note)
+}
