@@ -104,12 +104,7 @@ func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {
 	var committed, next int64
 	placed := false // whether the transcript's project has been held against the exclusions
 	commit := func() error {
-		if t := p.summary.Transcript; t != nil {
-			t.Size.Skipped(p.reading.Path, reader.LongestLine(), p.env.Modified)
-			if t.Known == 0 { // no record can tell when the session was last active
-				t.Clock = p.env.Modified
-			}
-		}
+		p.measure(reader)
 		if into != nil {
 			if err := into.Flush(&p.env); err != nil {
 				return err
@@ -144,17 +139,25 @@ func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {
 	if !p.settled {
 		p.reading.Skipped = append(p.reading.Skipped, Skip{Bytes: max(size(p.file.Info)-next, 0), Reason: backlog})
 	}
-	for _, skip := range reader.Skipped() {
-		if skip.Recurs() {
-			p.reading.Skipped = append(p.reading.Skipped, Skip(skip))
-		}
-	}
+	p.reading.Skipped = append(p.reading.Skipped, recurring(reader.Skipped())...)
 	if into == nil && p.summary.Format == "" {
 		// Nothing has ever been read from it, so it is passed over afresh in each cycle and needs no state.
 		p.summary.Skipped, p.settled = withSkips(nil, reader.Skipped(), p.settings.Now), len(reader.Skipped()) == 0
 		return nil
 	}
 	return commit()
+}
+
+// measure tells a transcript what only its file can show.
+func (p *pass) measure(reader *tail.Reader) {
+	t := p.summary.Transcript
+	if t == nil {
+		return
+	}
+	t.Size.Skipped(p.reading.Path, reader.LongestLine(), p.env.Modified)
+	if t.Known == 0 { // no record can tell when the session was last active
+		t.Clock = p.env.Modified
+	}
 }
 
 // folderFor returns what folds this source's lines, and recognises its format if that is not known yet. The first line

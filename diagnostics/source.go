@@ -105,6 +105,16 @@ func (s *summary) recentSkips(now time.Time) []datedSkip {
 	return slices.DeleteFunc(slices.Clone(s.Skipped), func(skip datedSkip) bool { return now.Sub(skip.At) > skipsShownFor })
 }
 
+// recurring returns the skips that need no remembering.
+func recurring(skips []tail.Skip) (kept []Skip) {
+	for _, skip := range skips {
+		if skip.Recurs() {
+			kept = append(kept, Skip(skip))
+		}
+	}
+	return kept
+}
+
 // withSkips adds this cycle's skips to earlier ones, but for those that the next cycle will tell again.
 func withSkips(earlier []datedSkip, added []tail.Skip, now time.Time) []datedSkip {
 	all := slices.Clone(earlier)
