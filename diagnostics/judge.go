@@ -6,6 +6,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/detect"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/polypilot"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
@@ -89,7 +90,7 @@ func (j *judgement) raise(condition finding.Condition) {
 func (j *judgement) tree(format *transcript.Format, root *session.Tree) {
 	c := &detect.Case{Root: root, Format: format, Redactor: j.settings.Redactor, Now: j.settings.Now, Files: j.files}
 	for _, sleep := range j.settings.Sleeps {
-		c.Sleeps = append(c.Sleeps, detect.Span(sleep))
+		c.Sleeps = append(c.Sleeps, fold.Span(sleep))
 	}
 	if format.Writer != nil {
 		c.Writer = format.Writer(j.origins[root.Summary].key(), root.ID)
@@ -99,10 +100,10 @@ func (j *judgement) tree(format *transcript.Format, root *session.Tree) {
 			c.Closed = closed
 		}
 		for _, sleep := range home.Sleeps() {
-			c.Sleeps = append(c.Sleeps, detect.Span(sleep))
+			c.Sleeps = append(c.Sleeps, fold.Span(sleep))
 		}
 	}
-	slices.SortFunc(c.Sleeps, func(a, b detect.Span) int { return a.From.Compare(b.From) })
+	slices.SortFunc(c.Sleeps, func(a, b fold.Span) int { return a.From.Compare(b.From) })
 
 	var basis []string
 	for member := range root.All {

@@ -1,5 +1,7 @@
 package finding
 
+import "github.com/snagwatch/snagwatch/diagnostics/redact"
+
 // Occurrence is what new lines of one source add to a finding.
 //
 // With no Key its Count is added to the finding's. With a Key it is one named event that later lines may still
@@ -16,4 +18,11 @@ type Condition struct {
 	Finding
 	// Basis names the sources that it was judged from. The first is the one that it is counted under.
 	Basis []string
+}
+
+// Rename says that a log's template has widened, so the finding From is from now on a part of the finding To.
+type Rename struct {
+	From, To string
+	// Title is To's.
+	Title redact.Text
 }

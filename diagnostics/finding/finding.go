@@ -28,6 +28,8 @@ type Finding struct {
 	// FirstSeen and LastSeen are by the source's own clock.
 	FirstSeen time.Time `json:"first_seen"`
 	LastSeen  time.Time `json:"last_seen"`
+	// Hours holds the counts of the newest hours in which it occurred, oldest first.
+	Hours []Hour `json:"hours"`
 	// Sessions holds the agents' own ids of the sessions that the fault touched.
 	Sessions []string  `json:"sessions"`
 	Location *Location `json:"location"`
@@ -78,6 +80,10 @@ func (f *Finding) Merge(other Finding) {
 	if other.Severity > f.Severity || other.Severity == f.Severity && !other.LastSeen.Before(f.LastSeen) {
 		f.Severity, f.Title, f.Remedy, f.Command, f.Location = other.Severity, other.Title, other.Remedy, other.Command, other.Location
 	}
+	f.Hours = slices.Clone(f.hours())
+	for _, hour := range other.hours() {
+		f.Hours = addHour(f.Hours, hour)
+	}
 	f.Count += other.Count
 	evidence := slices.Concat(f.Evidence, other.Evidence)
 	if other.FirstSeen.Before(f.FirstSeen) {
@@ -100,6 +106,7 @@ func (f *Finding) Merge(other Finding) {
 
 // Numbered returns the finding with its evidence numbered from e1, and with no nil list.
 func (f Finding) Numbered() Finding {
+	f.Hours = append([]Hour{}, f.hours()...)
 	f.Sessions = append([]string{}, f.Sessions...)
 	f.Evidence = append([]Evidence{}, f.Evidence...)
 	for i := range f.Evidence {

@@ -35,5 +35,10 @@ const (
 
 	Crash     Kind = "crash"
 	LogError  Kind = "log.error"
+	LogRule   Kind = "log.rule"
+	LogSpike  Kind = "log.spike"
+	LogFlood  Kind = "log.flood"
+	LogSilent Kind = "log.silent"
+	ProbeLeak Kind = "probe.leak"
 	ProbeDown Kind = "probe.down"
 )

@@ -21,9 +21,9 @@ func brokenChain(m *moment) {
 		m.Env.Retract(id, key)
 		return
 	}
-	missing := redact.Sprintf("the parent of this message, %s, is not in the file", m.Env.Redactor.Text(transcript.SafeID(m.ID)))
+	missing := redact.Sprintf("this message's parent, %s, is not in the file, so a resume would lose %d earlier messages", m.Env.Redactor.Text(transcript.SafeID(m.ID)), m.Count)
 	m.Env.Put(key, newFinding(id, finding.TranscriptBrokenChain, m.thread.ID, wording{
-		title:  redact.Sprintf("A resume would lose %d earlier messages", m.Count),
+		title:  redact.Const("A missing message cuts earlier history off from a resume"),
 		remedy: redact.Const("The text is still in the file. Start a new session from a checkpoint, which reads all of it, rather than resume this one."),
 	}, m.Env.Evidence(m.Line, m.Time, missing)))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
@@ -23,14 +24,11 @@ type Case struct {
 	Files map[*session.Summary]*Transcript
 	// Writer is the root session's process.
 	Writer transcript.Writer
-	// Sleeps are the spans in which the machine was asleep.
-	Sleeps []Span
+	// Sleeps are the spans in which the machine was asleep, in order.
+	Sleeps []fold.Span
 	// Closed is when an app that hosts the session last closed its turn, or zero.
 	Closed time.Time
 }
-
-// Span is a stretch of time.
-type Span struct{ From, To time.Time }
 
 // State returns the state of a member of the tree, which speaks for all below it.
 func (c *Case) State(member *session.Tree) string {
@@ -93,18 +91,7 @@ func (c *Case) checkpointCommand() redact.Text {
 // silence returns for how long nothing at or below member has moved, leaving out the time that the machine slept.
 func (c *Case) silence(member *session.Tree) time.Duration { return c.awakeSince(member.Moved()) }
 
-// awakeSince needs Sleeps in order of their start.
-func (c *Case) awakeSince(since time.Time) time.Duration {
-	awake := c.Now.Sub(since)
-	for _, sleep := range c.Sleeps {
-		from, to := max(sleep.From.UnixNano(), since.UnixNano()), min(sleep.To.UnixNano(), c.Now.UnixNano())
-		if to > from {
-			awake -= time.Duration(to - from)
-			since = time.Unix(0, to) // two witnesses of one sleep count once
-		}
-	}
-	return awake
-}
+func (c *Case) awakeSince(since time.Time) time.Duration { return fold.Awake(since, c.Now, c.Sleeps) }
 
 // ResumeCommand takes the root session up again in its folder. A folder that redaction has changed, or that no
 // quoting makes safe in every shell, is left out.

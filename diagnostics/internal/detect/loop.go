@@ -57,7 +57,7 @@ func (l *loopMemory) watch(m *moment) {
 		l.add(m)
 		for length := 1; l.Key == "" && length <= len(l.Recent); length++ {
 			if l.loops(m, length) {
-				l.Key, l.Length = m.Finished.ID+m.Time.Format(time.RFC3339Nano), length
+				l.Key, l.Length = m.Finished.ID, length // not the time, which a fork stamps anew
 			}
 		}
 		if l.Key != "" {

@@ -74,7 +74,7 @@ type scene struct {
 	after     time.Duration
 	life      probe.Life
 	approvals bool
-	sleeps    []Span
+	sleeps    []fold.Span
 	closed    time.Time
 	partial   bool
 	offset    int64

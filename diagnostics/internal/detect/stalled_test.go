@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
@@ -13,7 +14,7 @@ func TestStalled(t *testing.T) {
 	building := script{prompt, reply, run("a", "make")}
 	delegated := script{prompt, use("a", transcript.Delegate, "review"), in("child", prompt)}
 	background := script{delegated, event{Type: transcript.ChildStart, ID: "child"}, result("a", transcript.Succeeded, ""), answered}
-	slept := Span{start.Add(10 * time.Minute), start.Add(50 * time.Minute)}
+	slept := fold.Span{From: start.Add(10 * time.Minute), To: start.Add(50 * time.Minute)}
 	check(t, finding.SessionStalled, map[string]scene{
 		"a silent call":             {script: building, after: 30 * time.Minute, approvals: true, want: 1, title: "No activity since `make`", state: "stalled"},
 		"approvals are not marked":  {script: building, after: time.Hour, want: 1, title: "may be waiting for you: `make`"},
@@ -22,7 +23,7 @@ func TestStalled(t *testing.T) {
 		"a day, process unknown":    {script: building, after: 25 * time.Hour, want: 1, info: true},
 		"a day, process alive":      {script: building, after: 25 * time.Hour, life: probe.Alive, want: 1},
 		"a silent background child": {script: background, after: time.Hour, want: 1},
-		"one sleep, two witnesses":  {script: building, after: 75 * time.Minute, sleeps: []Span{slept, slept}, want: 1},
+		"one sleep, two witnesses":  {script: building, after: 75 * time.Minute, sleeps: []fold.Span{slept, slept}, want: 1},
 
 		"a long build":                {script: building, after: 29 * time.Minute, state: "working"},
 		"a finished turn":             {script: script{prompt, answered}, after: time.Hour, state: "idle"},
@@ -34,7 +35,7 @@ func TestStalled(t *testing.T) {
 		"a background child works on": {script: script{background, time.Hour, in("child", run("b", "make"))}, state: "working"},
 		"a child that was left":       {script: script{delegated, result("a", transcript.Succeeded, ""), answered}, after: time.Hour, state: "idle"},
 		"a child cut off by an abort": {script: script{background, abort}, after: time.Hour, state: "idle"},
-		"the machine slept":           {script: building, after: time.Hour, sleeps: []Span{slept}, state: "working"},
+		"the machine slept":           {script: building, after: time.Hour, sleeps: []fold.Span{slept}, state: "working"},
 		"the host closed the turn":    {script: building, after: time.Hour, closed: start.Add(11 * time.Minute), state: "idle"},
 		"the process is gone":         {script: building, after: time.Hour, life: probe.Gone, state: "died"},
 	})

@@ -1,11 +1,16 @@
 package fold
 
-import "github.com/snagwatch/snagwatch/diagnostics/finding"
+import (
+	"slices"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
 
 // Tally is a batch's occurrences. The zero Tally is empty and ready to use.
 type Tally struct {
 	entries []finding.Occurrence
 	index   map[entryKey]int
+	renames []finding.Rename
 }
 
 type entryKey struct{ id, key string }
@@ -19,14 +24,34 @@ func (t *Tally) Put(key string, f finding.Finding) { t.entry(f.ID, key).Finding 
 // Retract takes back what Put recorded, in this batch or an earlier one.
 func (t *Tally) Retract(id, key string) { t.entry(id, key).Finding = finding.Finding{ID: id} }
 
-// Len returns the number of entries, so that a caller can end a batch before it grows large.
-func (t *Tally) Len() int { return len(t.entries) }
+// Rename moves what has been recorded of a finding, in this batch and in earlier ones, to another.
+func (t *Tally) Rename(rename finding.Rename) {
+	t.renames = append(t.renames, rename)
+	for i := range t.entries {
+		if moved := t.entries[i]; moved.ID == rename.From {
+			delete(t.index, entryKey{moved.ID, moved.Key})
+			t.entries[i] = finding.Occurrence{}
+			moved.ID, moved.Title = rename.To, rename.Title
+			t.entry(moved.ID, moved.Key).Merge(moved.Finding)
+		}
+	}
+}
 
-// Take returns the occurrences and empties the tally.
+// Len returns the number of entries, so that a caller can end a batch before it grows large.
+func (t *Tally) Len() int { return len(t.entries) + len(t.renames) }
+
+// Take returns the occurrences and forgets them.
 func (t *Tally) Take() []finding.Occurrence {
-	entries := t.entries
-	*t = Tally{}
+	entries := slices.DeleteFunc(t.entries, func(o finding.Occurrence) bool { return o.ID == "" })
+	t.entries, t.index = nil, nil
 	return entries
+}
+
+// TakeRenames returns the renames and forgets them. They come before the occurrences.
+func (t *Tally) TakeRenames() []finding.Rename {
+	renames := t.renames
+	t.renames = nil
+	return renames
 }
 
 func (t *Tally) entry(id, key string) *finding.Occurrence {
