@@ -47,11 +47,11 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// paste runs the first show command that the last output suggested.
+// paste runs the first show or sessions command that the last output suggested.
 func paste(ts *testscript.TestScript, _ bool, _ []string) {
-	hint := regexp.MustCompile(`> snagwatch (show .*)`).FindStringSubmatch(ts.ReadFile("stdout"))
+	hint := regexp.MustCompile(`> snagwatch ((?:show|sessions) .*)`).FindStringSubmatch(ts.ReadFile("stdout"))
 	if hint == nil {
-		ts.Fatalf("no show command in the output")
+		ts.Fatalf("no such command in the output")
 	}
 	words, err := shellquote.Split(hint[1])
 	ts.Check(err)

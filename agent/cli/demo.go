@@ -46,7 +46,7 @@ func (p *program) demo(ctx context.Context, opt agent.Options, out output) error
 		return err
 	}
 	view := p.renderOptions()
-	view.Unsaved, view.DryRun = true, opt.DryRun
+	view.Unsaved, view.Sample, view.DryRun = true, true, opt.DryRun
 	view.Remark = "This is a demo on recorded sessions, so its commands and paths do not apply to this machine. "
 	if scripted && !opt.DryRun {
 		view.Remark += "The explanation is scripted: no real model was asked. "

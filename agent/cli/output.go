@@ -11,17 +11,20 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
-// formats holds, for each value of --format, how it writes a report and how it writes one finding.
+// formats holds, for each value of --format, how it writes a report, one finding, the list of sessions and one session.
 var formats = map[string]struct {
-	report  func(io.Writer, *report.Report, render.Options) error
-	finding func(io.Writer, *report.Report, report.Finding, render.Options) error
+	report   func(io.Writer, *report.Report, render.Options) error
+	finding  func(io.Writer, *report.Report, report.Finding, render.Options) error
+	sessions func(io.Writer, *report.Report, render.Selection, render.Options) error
+	session  func(io.Writer, *report.Report, diagnostics.Session, render.Options) error
 }{
-	"text":     {render.Text, render.FindingText},
-	"json":     {render.JSON, render.FindingJSON},
-	"markdown": {render.Markdown, render.FindingMarkdown},
+	"text":     {render.Text, render.FindingText, render.SessionsText, render.SessionText},
+	"json":     {render.JSON, render.FindingJSON, render.SessionsJSON, render.SessionJSON},
+	"markdown": {render.Markdown, render.FindingMarkdown, render.SessionsMarkdown, render.SessionMarkdown},
 }
 
 // output says how a report is printed, and what it does to the exit code.

@@ -74,7 +74,7 @@ func (p *program) complete(opt agent.Options) (agent.Options, error) {
 	}
 	if opt.Home != "" {
 		if info, err := os.Stat(opt.Home); err != nil || !info.IsDir() {
-			return opt, fmt.Errorf("%w: --home does not name a folder that exists; give the one that holds .copilot or .polypilot", errUsage)
+			return opt, fmt.Errorf("%w: --home does not name a folder that exists; give the one that holds .claude, .codex, .copilot or the like", errUsage)
 		}
 	}
 	opt.ConfigFile, opt.StateDir = string(p.configFile), string(p.stateDir)

@@ -1,4 +1,4 @@
-// Package report holds the types of the JSON that scan and report print. Every key is always present unless its field
+// Package report holds the types of the JSON that scan, report and sessions print. Every key is always present unless its field
 // says otherwise, and an empty list is []. Decode it with [redact.Redactor.Unmarshal].
 package report
 
@@ -51,6 +51,20 @@ type Finding struct {
 	History bool `json:"history"`
 	// Analysis is null until a model has given an answer that passed the checks.
 	Analysis *Analysis `json:"analysis"`
+	// Parts says how a fault in several sessions showed in each of their sources. It is empty for any other finding.
+	Parts []Part `json:"parts"`
+}
+
+// Part is one source's share of a finding. Its fields mean what the finding's do.
+type Part struct {
+	Sessions  []string         `json:"sessions"`
+	Severity  finding.Severity `json:"severity"`
+	Title     redact.Text      `json:"title"`
+	Count     int64            `json:"count"`
+	FirstSeen time.Time        `json:"first_seen"`
+	LastSeen  time.Time        `json:"last_seen"`
+	Remedy    redact.Text      `json:"remedy"`
+	Command   redact.Text      `json:"command"`
 }
 
 // Analysis is a model's checked answer.

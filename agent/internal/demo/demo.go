@@ -1,5 +1,5 @@
 // Package demo lays out a home folder of recorded sessions and logs, and a scripted model, for the real pipeline to
-// run on. The recordings' dates and project names were changed so that they make up one morning on one machine.
+// run on. The recordings' dates, project names and some prompts were changed so that they make up one morning on one machine.
 package demo
 
 import (
@@ -22,7 +22,7 @@ var recordings embed.FS
 const (
 	sourcesConfig = "[sources]\nagents = true\npaths = ['~/logs']\n"
 	// scriptedConfig keeps every finding but the one that the script can answer from reaching the model.
-	scriptedConfig = "private = ['~/.copilot', '~/.polypilot']\n[model]\nname = %q\nurl = %q\n"
+	scriptedConfig = "private = ['~/.claude', '~/.codex', '~/.copilot', '~/.polypilot']\n[model]\nname = %q\nurl = %q\n"
 )
 
 // Stage is a temporary home folder with a config of its own.

@@ -17,9 +17,6 @@ import (
 // historyAfter is how long all of a finding's sessions must have been inactive for it to be history.
 const historyAfter = 24 * time.Hour
 
-// secretKind is never history: a credential is as live in an old transcript as in a new one.
-const secretKind finding.Kind = "transcript.secret"
-
 // View is one reading of the ledger. A cycle takes both the model's cases and its report from the same one.
 type View struct {
 	ledger *ledger.Ledger
@@ -75,10 +72,11 @@ func (v *View) entry(status report.Status, revision int, sightings []ledger.Sigh
 	return Entry{report.Finding{Finding: merged.Numbered(), Status: status, History: v.history(merged)}, revision, sightings}
 }
 
+// history is never true of a secret: a credential is as live in an old transcript as in a new one.
 func (v *View) history(f finding.Finding) bool {
 	cutoff := v.query.Now.Add(-historyAfter)
 	active := func(id string) bool { return v.lastActive[id].After(cutoff) }
-	return f.Kind != secretKind && len(f.Sessions) > 0 && !f.LastSeen.After(cutoff) && !slices.ContainsFunc(f.Sessions, active)
+	return f.Kind != finding.TranscriptSecret && len(f.Sessions) > 0 && !f.LastSeen.After(cutoff) && !slices.ContainsFunc(f.Sessions, active)
 }
 
 func worstFirst(a, b Entry) int {
@@ -145,9 +143,26 @@ func (v *View) findings(ctx context.Context) ([]report.Finding, error) {
 	findings := make([]report.Finding, len(v.entries))
 	for i, entry := range v.entries {
 		findings[i] = entry.Finding
-		findings[i].Analysis = analyses[entry.ID]
+		findings[i].Analysis, findings[i].Parts = analyses[entry.ID], entry.parts()
 	}
 	return findings, nil
+}
+
+// parts keeps what adding up loses: which call, time and command belong to which session.
+func (e Entry) parts() []report.Part {
+	parts := []report.Part{}
+	if len(e.Sessions) < 2 {
+		return parts
+	}
+	for _, s := range e.sightings {
+		if f := s.Finding; s.State != ledger.Ended && len(f.Sessions) > 0 {
+			parts = append(parts, report.Part{
+				Sessions: f.Sessions, Severity: f.Severity, Title: f.Title, Count: f.Count,
+				FirstSeen: f.FirstSeen, LastSeen: f.LastSeen, Remedy: f.Remedy, Command: f.Command,
+			})
+		}
+	}
+	return parts
 }
 
 // sessionsInScope returns the most recently active first.

@@ -17,7 +17,7 @@ func FindingText(w io.Writer, rep *report.Report, f report.Finding, opt Options)
 	for _, fact := range facts(rep, f) {
 		t.paragraph(fact.name, fact.value)
 	}
-	t.command(flat(f.Command))
+	t.command(hintsFor(rep, indexSessions(rep), opt).fitted(f))
 	if f.Analysis != nil {
 		t.printf("\nEXPLANATION\n")
 		for _, fact := range analysisFacts(f.Analysis) {
@@ -37,13 +37,13 @@ func FindingText(w io.Writer, rep *report.Report, f report.Finding, opt Options)
 }
 
 // FindingMarkdown is [FindingText] as a document.
-func FindingMarkdown(w io.Writer, rep *report.Report, f report.Finding, _ Options) error {
+func FindingMarkdown(w io.Writer, rep *report.Report, f report.Finding, opt Options) error {
 	var d document
 	d.printf("# snagwatch: %s\n\n", inert(flat(f.Title)))
 	for _, fact := range facts(rep, f) {
 		d.item(fact.name, fact.value)
 	}
-	d.block("sh", flat(f.Command))
+	d.block("sh", hintsFor(rep, indexSessions(rep), opt).fitted(f))
 	if f.Analysis != nil {
 		d.printf("\n## Explanation\n\n")
 		for _, fact := range analysisFacts(f.Analysis) {
@@ -79,7 +79,7 @@ func facts(rep *report.Report, f report.Finding) []fact {
 	}
 	index := indexSessions(rep)
 	for _, id := range f.Sessions {
-		if s, ok := index[id]; ok {
+		if s, ok := index.byID[id]; ok {
 			id = fmt.Sprintf("%s, %s, id %s", sessionName(s), s.State, id)
 		}
 		list = append(list, fact{"Session", id})

@@ -10,6 +10,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
 // minPrefix is long enough that a clash with a finding outside the report, such as a resolved one, has a chance of one
@@ -44,20 +45,83 @@ func quoted(path string) string {
 	return shellquote.Join(path)
 }
 
-// shortIDs returns, for each finding's id, a prefix that no other finding has.
-func shortIDs(findings []report.Finding) map[string]string {
-	ids := make([]string, len(findings))
-	for i, f := range findings {
-		ids[i] = f.ID
+// sessionPrefix holds the least prefix for agents whose ids start with the time. It takes in all of the time, so that a
+// session outside the report, or one that starts a moment later, does not share it.
+var sessionPrefix = map[string]int{"codex": len("01234567-89ab"), "opencode": len("ses_0123456789ab")}
+
+// prefixes holds a set of ids in order, and shortens each to a prefix that no other has.
+type prefixes []string
+
+func prefixesOf[T any](things []T, id func(T) string) prefixes {
+	ids := make([]string, len(things))
+	for i, thing := range things {
+		ids[i] = id(thing)
 	}
 	slices.Sort(ids)
-	short := make(map[string]string, len(ids))
-	for i, id := range ids {
-		n := min(minPrefix, len(id))
-		for n < len(id) && (i > 0 && strings.HasPrefix(ids[i-1], id[:n]) || i+1 < len(ids) && strings.HasPrefix(ids[i+1], id[:n])) {
-			n++
-		}
-		short[id] = id[:n]
+	return slices.Compact(ids)
+}
+
+func (ids prefixes) short(id string, least int) string {
+	i, _ := slices.BinarySearch(ids, id)
+	shared := func(prefix string) bool {
+		return i > 0 && strings.HasPrefix(ids[i-1], prefix) || i+1 < len(ids) && strings.HasPrefix(ids[i+1], prefix)
 	}
-	return short
+	n := min(max(least, minPrefix), len(id))
+	for n < len(id) && shared(id[:n]) {
+		n++
+	}
+	return id[:n]
+}
+
+// hints writes the commands that a report suggests.
+type hints struct {
+	opt                    Options
+	findingIDs, sessionIDs prefixes
+	index                  sessionIndex
+}
+
+func hintsFor(rep *report.Report, index sessionIndex, opt Options) hints {
+	return hints{
+		opt: opt, index: index,
+		findingIDs: prefixesOf(rep.Findings, func(f report.Finding) string { return f.ID }),
+		sessionIDs: prefixesOf(rep.Sessions, func(s diagnostics.Session) string { return s.ID }),
+	}
+}
+
+// findingID is empty if no command could look the finding up.
+func (h hints) findingID(f report.Finding) string {
+	if h.opt.Unsaved {
+		return ""
+	}
+	return h.findingIDs.short(f.ID, minPrefix)
+}
+
+func (h hints) sessionID(s diagnostics.Session) string {
+	return h.sessionIDs.short(s.ID, sessionPrefix[s.Agent])
+}
+
+// own returns a command that reads the state, or nothing if no state holds this report.
+func (h hints) own(words ...string) string {
+	if h.opt.Unsaved {
+		return ""
+	}
+	return h.opt.Command(joined(" ", words...))
+}
+
+// fitted returns a finding's command. One of snagwatch's own gets short session ids and the state folder.
+func (h hints) fitted(f report.Finding) string {
+	rest, ours := strings.CutPrefix(flat(f.Command), "snagwatch ")
+	if !ours {
+		return rest
+	}
+	words := strings.Split(rest, " ")
+	for i, word := range words {
+		if s, ok := h.index.byID[word]; ok {
+			words[i] = h.sessionID(s)
+		}
+	}
+	if h.opt.Sample {
+		return h.opt.Command(joined(" ", words...))
+	}
+	return h.own(words...)
 }

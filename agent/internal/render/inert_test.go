@@ -34,6 +34,7 @@ func withText(t *testing.T, s redact.Text) *report.Report {
 	for i := range rep.Sessions {
 		session := &rep.Sessions[i]
 		session.Project, session.Branch, session.Title, session.Activity = s, s, s, s
+		session.Version, session.Health.Risks, session.Health.Status, session.Resumes.MetOpenCall = s, []redact.Text{s}, "degraded", 1
 	}
 	rep.Sources[1].Path, rep.Sources[1].Error, rep.Sources[2].Skipped[0].Reason = s, s, s
 	rep.Model.Error, rep.Model.Prompts = s, []report.Prompt{{Finding: "f", System: s, User: s}}
@@ -69,7 +70,7 @@ func TestWatchedTextIsInert(t *testing.T) {
 			rt.Skip()
 		}
 		rep := withText(t, r.Text(hostile))
-		for _, write := range []writer{Markdown, first(FindingMarkdown)} {
+		for _, write := range []writer{Markdown, first(FindingMarkdown), listed(SessionsMarkdown, true), firstSession(SessionMarkdown)} {
 			want, _ := shape(written(t, write, tame, Options{}))
 			got, prose := shape(written(t, write, rep, Options{}))
 			require.Equal(rt, want, got)
@@ -82,6 +83,8 @@ func TestWatchedTextCannotPoseAsACommand(t *testing.T) {
 	for words := range 30 {
 		rep := withText(t, redactor(t).Text(strings.Repeat("pad ", words)+"\n> evil"))
 		rep.Model.Prompts = nil // these are printed exactly
-		require.NotRegexp(t, `(?m)^\s*> evil`, written(t, Text, rep, Options{}))
+		for _, write := range []writer{Text, listed(SessionsText, true), firstSession(SessionText)} {
+			require.NotRegexp(t, `(?m)^\s*> evil`, written(t, write, rep, Options{}))
+		}
 	}
 }

@@ -14,17 +14,7 @@ func Markdown(w io.Writer, rep *report.Report, opt Options) error {
 	var d document
 	d.printf("# snagwatch: %s\n\nAs of %s.\n", o.verdict, stamp(rep.Now))
 	for _, s := range o.sections {
-		d.printf("\n## %s\n", s.heading)
-		for _, e := range s.entries {
-			d.printf("\n### %s: %s\n\n", e.label, inert(e.headline))
-			for _, line := range e.lines {
-				d.item("", line)
-			}
-			if e.age != "" {
-				d.printf("- Last seen %s.\n", e.age)
-			}
-			d.block("sh", e.command)
-		}
+		d.section(s)
 	}
 	for _, p := range rep.Model.Prompts {
 		d.printf("\n## Prompt for finding %s\n\nSystem:\n", code(p.Finding))
@@ -32,16 +22,7 @@ func Markdown(w io.Writer, rep *report.Report, opt Options) error {
 		d.printf("\nUser:\n")
 		d.block("text", p.User.String())
 	}
-	d.printf("\n---\n")
-	if len(o.notes) > 0 {
-		d.printf("\n")
-	}
-	for _, n := range o.notes {
-		d.note(n)
-	}
-	for _, line := range o.closing {
-		d.printf("\n%s\n", inert(line))
-	}
+	d.footer(o.notes, o.closing)
 	return d.flush(w)
 }
 
@@ -56,12 +37,56 @@ func (d *document) item(label, text string) {
 		d.printf("- **%s:** %s\n", label, inert(text))
 		return
 	}
-	d.printf("- %s\n", listMarker.ReplaceAllString(inert(text), `$1\$2`))
+	d.printf("- %s\n", prose(text))
 }
 
+func (d *document) section(s section) {
+	d.printf("\n## %s\n", s.heading)
+	for _, e := range s.entries {
+		d.printf("\n### %s: %s\n\n", e.label, inert(e.headline))
+		for _, line := range e.lines {
+			d.item("", line)
+		}
+		if e.age != "" {
+			d.printf("- Last seen %s.\n", e.age)
+		}
+		d.block("sh", e.command)
+	}
+	if len(s.briefs) == 0 {
+		return
+	}
+	if len(s.entries) > 0 {
+		d.printf("\n### Lesser things\n")
+	}
+	d.printf("\n")
+	for _, b := range s.briefs {
+		d.item(b.label, joined(" ", joined(": ", b.place, b.text), bracketed(b.age, b.id)))
+	}
+	d.block("sh", s.example)
+}
+
+func (d *document) footer(notes []note, closing []string) {
+	d.printf("\n---\n")
+	if len(notes) > 0 {
+		d.printf("\n")
+	}
+	for _, n := range notes {
+		d.note(n)
+	}
+	for _, line := range closing {
+		d.printf("\n%s\n", inert(line))
+	}
+}
+
+// prose is inert text that may start a list item.
+func prose(text string) string { return listMarker.ReplaceAllString(inert(text), `$1\$2`) }
+
 func (d *document) note(n note) {
-	parts := []string{"- **" + n.label[:1] + strings.ToLower(n.label[1:]) + ":**", inert(n.text), code(n.command)}
-	d.printf("%s\n", joined(" ", parts...))
+	start := "  -"
+	if n.label != "" {
+		start = "- **" + n.label[:1] + strings.ToLower(n.label[1:]) + ":**"
+	}
+	d.printf("%s\n", joined(" ", start, prose(n.text), code(n.command)))
 	for _, path := range n.list {
 		d.printf("  - %s\n", code(path))
 	}

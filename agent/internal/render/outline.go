@@ -1,19 +1,16 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
-// recent is how long after its last activity a session still counts as one of today's.
-const recent = 24 * time.Hour
+// maxRemarks bounds the sessions that the count of fine ones singles out.
+const maxRemarks = 3
 
 // outline is what a report says, in order. Any string in it may hold watched text, always on one line.
 type outline struct {
@@ -26,16 +23,22 @@ type outline struct {
 type section struct {
 	heading string
 	entries []entry
+	briefs  []brief
+	// example is the command that shows the first brief in full.
+	example string
 }
 
-// entry is a finding, or a session that waits for a person.
+// entry is a session that needs a person, or a fault.
 type entry struct {
 	label, headline, age string
 	lines                []string
 	command              string
 }
 
-// note is one labelled remark below the findings.
+// brief is something that asks for no action, and so gets one line.
+type brief struct{ label, place, text, id, age string }
+
+// note is one remark below the findings. One without a label belongs to the one before it.
 type note struct {
 	label, text string
 	// list holds paths, each for a line of its own.
@@ -43,147 +46,118 @@ type note struct {
 	command string
 }
 
-// outliner sorts one report into an outline.
+// outliner turns one report into an outline.
 type outliner struct {
-	rep      *report.Report
-	opt      Options
-	sessions sessionIndex
-	short    map[string]string
-	// needy and touched hold the ids of the sessions that need a person, and of those that any listed fault names.
-	needy, touched map[string]bool
-	// explained holds the causes given so far. One incident's findings share an explanation.
+	triage
+	hints
+	rep *report.Report
+	// explained holds the label under which each explanation was given, and advised the remedies given. Neither is
+	// printed twice.
 	explained map[string]string
+	advised   map[string]bool
 }
 
 func outlineOf(rep *report.Report, opt Options) outline {
-	o := outliner{rep, opt, indexSessions(rep), shortIDs(rep.Findings), map[string]bool{}, map[string]bool{}, map[string]string{}}
-	var urgent, faults, minor, history []report.Finding
-	worstFirst := func(a, b report.Finding) int { return cmp.Compare(b.Severity, a.Severity) }
-	for _, f := range slices.SortedStableFunc(slices.Values(rep.Findings), worstFirst) {
-		switch {
-		case f.History:
-			history = append(history, f)
-		case f.Severity == finding.Info:
-			minor = append(minor, f)
-		case aboutSession(f.Kind) && len(o.sessions.of(f)) > 0:
-			urgent = append(urgent, f)
-			o.mark(o.needy, f)
-		default:
-			faults = append(faults, f)
-			o.mark(o.touched, f)
-		}
+	t := triageOf(rep)
+	o := outliner{t, hintsFor(rep, t.sessions, opt), rep, map[string]string{}, map[string]bool{}}
+	needs := section{heading: "Needs you"}
+	for _, n := range o.needs {
+		needs.entries = append(needs.entries, o.needEntry(n))
 	}
-	sections := []section{
-		{"Needs you", append(o.entries(urgent), o.waiting()...)},
-		{"To fix", o.entries(faults)},
-		{"Worth knowing", o.entries(minor)},
-	}
+	sections := []section{needs, o.section("Fix once", o.faults, nil), o.section("Worth knowing", nil, o.minor)}
 	if opt.History {
-		sections = append(sections, section{"History", o.entries(history)})
+		sections = append(sections, o.historySection())
 	}
 	return outline{
-		verdict:  o.verdict(faults, len(minor), len(history)),
-		sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.entries) == 0 }),
-		notes:    slices.Concat(o.fine(), o.history(len(history)), o.gettingStarted(), unread(rep.Sources)),
-		closing:  filled(o.model(), o.lastRuns(), opt.Remark),
+		verdict:  o.verdict(),
+		sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.entries)+len(s.briefs) == 0 }),
+		notes:    slices.Concat(o.fine(), o.historyNote(), o.gettingStarted(), unread(rep.Sources)),
+		closing:  filled(o.model(), lastRuns(rep), opt.Remark),
 	}
 }
 
-func aboutSession(kind finding.Kind) bool {
-	return strings.HasPrefix(string(kind), "session.") || kind == finding.TranscriptDeadStream
+func (o outliner) section(heading string, full, lesser []report.Finding) section {
+	s := section{heading: heading}
+	for _, f := range full {
+		s.entries = append(s.entries, o.faultEntry(f))
+	}
+	for _, f := range lesser {
+		s.briefs = append(s.briefs, o.brief(f))
+	}
+	if len(lesser) > 0 {
+		s.example = o.own("show", o.findingID(lesser[0]))
+	}
+	return s
 }
 
-func (o outliner) mark(set map[string]bool, f report.Finding) {
-	for _, s := range o.sessions.of(f) {
-		set[s.ID] = true
+func (o outliner) historySection() section {
+	split := slices.IndexFunc(o.history, func(f report.Finding) bool { return f.Severity == finding.Info })
+	if split < 0 {
+		split = len(o.history)
 	}
+	s := o.section("History", o.history[:split], o.history[split:])
+	for _, left := range o.abandoned {
+		s.briefs = append(s.briefs, brief{label: "WAITING", place: sessionPlace(left), text: waiting(left), age: ago(o.now, left.LastActive)})
+	}
+	return s
 }
 
-func (o outliner) entries(findings []report.Finding) []entry {
-	entries := make([]entry, len(findings))
-	for i, f := range findings {
-		entries[i] = o.entry(f)
+func (o outliner) historyNote() []note {
+	var parts []string
+	if n := len(o.history); n > 0 {
+		parts = append(parts, counted(n, "fault"))
 	}
-	return entries
+	if n := len(o.abandoned); n > 0 {
+		parts = append(parts, counted(n, "unanswered question"))
+	}
+	if parts == nil || o.opt.History {
+		return nil
+	}
+	text := strings.Join(parts, " and ") + " in sessions inactive for over 24 hours."
+	if o.opt.Unsaved {
+		text += " Add --history to list them."
+	}
+	return []note{{label: "HISTORY", text: text, command: o.own("report --history")}}
 }
 
-func (o outliner) entry(f report.Finding) entry {
-	e := entry{label: label(f.Kind), headline: flat(f.Title), age: ago(o.rep.Now, f.LastSeen), command: flat(f.Command)}
-	who, lead, id := sessionNames(o.sessions.of(f)), "", ""
-	if aboutSession(f.Kind) && who != "" {
-		e.headline, lead = who, flat(f.Title)
-	} else if where := cmp.Or(who, source(f)); where != "" {
-		lead = "In " + where
+// fine counts today's sessions that need nobody, and singles out those that soon may.
+func (o outliner) fine() []note {
+	states := map[string]int{}
+	for _, s := range o.calm {
+		states[s.State]++
 	}
-	switch {
-	case o.opt.Unsaved:
-	case e.command == "":
-		e.command = o.opt.Command("show " + o.short[f.ID])
-	default:
-		id = "id " + o.short[f.ID]
-	}
-	standing := "(" + joined(", ", f.Severity.String(), string(f.Status), o.times(f), id) + ")"
-	e.lines = filled(joined(" ", lead, standing), flat(f.Remedy), o.explanation(f))
-	return e
-}
-
-// source says where to look for a fault that belongs to no session.
-func source(f report.Finding) string {
-	switch {
-	case f.Location != nil && !f.Location.File.IsZero():
-		return frame(finding.Location{File: f.Location.File, Line: f.Location.Line}) // the title names the function
-	case len(f.Evidence) > 0:
-		return place(f.Evidence[0])
-	}
-	return ""
-}
-
-func (o outliner) times(f report.Finding) string {
-	if f.Count <= 1 {
-		return ""
-	}
-	if first := ago(o.rep.Now, f.FirstSeen); first != "" && first != ago(o.rep.Now, f.LastSeen) {
-		return counted(f.Count, "time") + ", first " + first
-	}
-	return counted(f.Count, "time")
-}
-
-func (o outliner) explanation(f report.Finding) string {
-	a := f.Analysis
-	if a == nil {
-		return ""
-	}
-	text := sentence(flat(a.Cause))
-	if !a.NextStep.IsZero() {
-		text += " Next: " + sentence(flat(a.NextStep))
-	}
-	if above, ok := o.explained[text]; ok {
-		return fmt.Sprintf("%s: the same as for %s above.", credit(a), above)
-	}
-	o.explained[text] = label(f.Kind)
-	return credit(a) + ": " + text
-}
-
-// current returns the sessions that a person started and that are recent or have a fault listed.
-func (o outliner) current() []diagnostics.Session {
-	return slices.DeleteFunc(slices.Clone(o.rep.Sessions), func(s diagnostics.Session) bool {
-		_, child := o.sessions[s.Parent]
-		return !o.needy[s.ID] && (child || o.rep.Now.Sub(s.LastActive) >= recent)
-	})
-}
-
-// waiting returns an entry for each session that waits for a person, and counts it as needy.
-func (o outliner) waiting() (entries []entry) {
-	for _, s := range o.current() {
-		if s.State != "waiting" {
-			continue
+	var parts []string
+	for _, state := range []string{"working", "idle", "ended"} {
+		if n := states[state]; n > 0 && parts == nil {
+			parts = append(parts, counted(n, "session")+" "+state)
+		} else if n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, state))
 		}
-		o.needy[s.ID] = true
-		line := "It is waiting for your answer."
-		if !s.Activity.IsZero() {
-			line = "It is waiting for you to approve: " + flat(s.Activity)
-		}
-		entries = append(entries, entry{label: "WAITING", headline: sessionName(s), age: ago(o.rep.Now, s.LastActive), lines: []string{line}})
 	}
-	return entries
+	notes := o.remarks()
+	if more := len(notes) - maxRemarks; more > 0 {
+		notes = append(notes[:maxRemarks], note{text: fmt.Sprintf("And %d more like these.", more), command: o.own("sessions")})
+	}
+	if parts != nil {
+		notes = slices.Insert(notes, 0, note{text: strings.Join(parts, ", ") + "."})
+	}
+	if len(notes) > 0 {
+		notes[0].label = "FINE"
+	}
+	return notes
+}
+
+func (o outliner) remarks() (notes []note) {
+	due := map[string]bool{}
+	for _, f := range o.handovers {
+		s := o.sessions.of(f.Sessions)[0]
+		due[s.ID] = true
+		notes = append(notes, note{text: sessionPlace(s) + " · " + sentence(flat(f.Title)), command: o.fitted(f)})
+	}
+	for _, s := range o.calm {
+		if s.Health.Status == "degraded" && s.State != "ended" && !due[s.ID] {
+			notes = append(notes, note{text: joined(": ", sessionPlace(s)+" is degraded", risks(s)) + "."})
+		}
+	}
+	return notes
 }

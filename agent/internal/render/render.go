@@ -22,6 +22,8 @@ type Options struct {
 	Home string
 	// Unsaved says that no state holds this report's findings, so no command can look them up.
 	Unsaved bool
+	// Sample keeps the findings' own commands in an unsaved report, to show what they look like.
+	Sample bool
 	// DryRun says that nothing was saved or sent.
 	DryRun bool
 	// Remark is a last paragraph for text and Markdown.
@@ -36,13 +38,13 @@ func JSON(w io.Writer, rep *report.Report, _ Options) error { return writeJSON(w
 // FindingJSON writes a report that holds only f and its sessions.
 func FindingJSON(w io.Writer, rep *report.Report, f report.Finding, _ Options) error {
 	one := *rep
-	one.Findings, one.Sessions, one.Sources = []report.Finding{f}, indexSessions(rep).of(f), rep.Sources[:0]
+	one.Findings, one.Sessions, one.Sources = []report.Finding{f}, indexSessions(rep).of(f.Sessions), rep.Sources[:0]
 	return writeJSON(w, &one)
 }
 
-func writeJSON(w io.Writer, rep *report.Report) error {
+func writeJSON(w io.Writer, value any) error {
 	enc := json.NewEncoder(w)
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
-	return enc.Encode(rep)
+	return enc.Encode(value)
 }

@@ -32,9 +32,11 @@ func redactor(t *testing.T) *redact.Redactor {
 	return r
 }
 
-func busy(t *testing.T) *report.Report {
+func busy(t *testing.T) *report.Report { return load(t, "busy.json") }
+
+func load(t *testing.T, name string) *report.Report {
 	t.Helper()
-	data, err := os.ReadFile("testdata/busy.json")
+	data, err := os.ReadFile(filepath.Join("testdata", name))
 	require.NoError(t, err)
 	var rep report.Report
 	require.NoError(t, redactor(t).Unmarshal(data, &rep))
@@ -59,16 +61,24 @@ func TestGolden(t *testing.T) {
 		Name:    redact.Const("small"),
 		Prompts: []report.Prompt{{Finding: rep.Findings[3].ID, System: redact.Const("Explain."), User: redact.Const("  e1:\n```\nERROR disk full\n```")}},
 	}}
+	day := load(t, "agents.json")
 	for name, got := range map[string]string{
-		"busy.txt":    written(t, Text, rep, Options{}),
-		"narrow.txt":  written(t, Text, rep, Options{Width: 64, History: true}),
-		"busy.md":     written(t, Markdown, rep, Options{}),
-		"nothing.txt": written(t, Text, nothing, Options{}),
-		"nothing.md":  written(t, Markdown, nothing, Options{}),
-		"dry-run.txt": written(t, Text, dry, Options{DryRun: true, Unsaved: true}),
-		"dry-run.md":  written(t, Markdown, dry, Options{DryRun: true, Unsaved: true}),
-		"finding.txt": written(t, first(FindingText), rep, Options{}),
-		"finding.md":  written(t, first(FindingMarkdown), rep, Options{}),
+		"agents.txt":       written(t, Text, day, Options{}),
+		"agents.md":        written(t, Markdown, day, Options{History: true}),
+		"sessions.txt":     written(t, listed(SessionsText, false), day, Options{}),
+		"sessions-all.txt": written(t, listed(SessionsText, true), day, Options{Width: 90}),
+		"sessions.md":      written(t, listed(SessionsMarkdown, false), day, Options{}),
+		"session.txt":      written(t, firstSession(SessionText), day, Options{}),
+		"session.md":       written(t, firstSession(SessionMarkdown), day, Options{}),
+		"busy.txt":         written(t, Text, rep, Options{}),
+		"narrow.txt":       written(t, Text, rep, Options{Width: 64, History: true}),
+		"busy.md":          written(t, Markdown, rep, Options{}),
+		"nothing.txt":      written(t, Text, nothing, Options{}),
+		"nothing.md":       written(t, Markdown, nothing, Options{}),
+		"dry-run.txt":      written(t, Text, dry, Options{DryRun: true, Unsaved: true}),
+		"dry-run.md":       written(t, Markdown, dry, Options{DryRun: true, Unsaved: true}),
+		"finding.txt":      written(t, first(FindingText), rep, Options{}),
+		"finding.md":       written(t, first(FindingMarkdown), rep, Options{}),
 	} {
 		path := filepath.Join("testdata", "golden", name)
 		if *update {

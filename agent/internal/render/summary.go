@@ -15,7 +15,8 @@ import (
 )
 
 // verdict is the report in one line. It calls all well only if everything was read and nothing was found.
-func (o outliner) verdict(faults []report.Finding, minor, history int) string {
+func (o outliner) verdict() string {
+	history := len(o.history)
 	var failed, skipped int
 	for _, s := range o.rep.Sources {
 		if !s.Error.IsZero() {
@@ -24,7 +25,7 @@ func (o outliner) verdict(faults []report.Finding, minor, history int) string {
 			skipped++
 		}
 	}
-	trouble, blind := joined(" ", o.needyCount(), faultCount(faults)), ""
+	trouble, blind := joined(" ", o.needyCount(), faultCount(o.faults)), ""
 	if failed > 0 {
 		blind = counted(failed, "source") + " could not be read."
 	}
@@ -43,7 +44,7 @@ func (o outliner) verdict(faults []report.Finding, minor, history int) string {
 		return fmt.Sprintf("nothing needs you now. %s in older sessions.", counted(history, "fault"))
 	case skipped > 0:
 		return fmt.Sprintf("nothing that was read needs you. %s not read in full.", counted(skipped, "source"))
-	case minor+history > 0:
+	case len(o.rep.Findings) > 0:
 		return "nothing needs you now."
 	}
 	return "all is well."
@@ -54,68 +55,43 @@ func (o outliner) empty() bool {
 }
 
 func (o outliner) needyCount() string {
-	n, verb := len(o.needy), "need"
+	n, verb := len(o.needs), "need"
 	if n == 0 {
 		return ""
 	}
 	if n == 1 {
 		verb = "needs"
 	}
-	if total := len(o.current()); total > n {
+	if total := n + len(o.calm); total > n {
 		return fmt.Sprintf("%d of %d sessions %s you.", n, total, verb)
 	}
 	return fmt.Sprintf("%s %s you.", counted(n, "session"), verb)
 }
 
 func faultCount(faults []report.Finding) string {
-	critical := 0
+	var keys, others, critical int
 	for _, f := range faults {
-		if f.Severity == finding.Critical {
+		if f.Kind == finding.TranscriptSecret {
+			keys++
+			continue
+		}
+		if others++; f.Severity == finding.Critical {
 			critical++
 		}
 	}
+	var rotate string
+	if keys > 0 {
+		rotate = counted(keys, "key") + " to rotate."
+	}
 	switch {
-	case len(faults) == 0:
-		return ""
+	case others == 0:
+		return rotate
 	case critical == 0:
-		return counted(len(faults), "fault") + " to fix."
-	case critical == len(faults):
-		return counted(critical, "critical fault") + " to fix."
+		return joined(" ", rotate, counted(others, "fault")+" to fix.")
+	case critical == others:
+		return joined(" ", rotate, counted(critical, "critical fault")+" to fix.")
 	}
-	return fmt.Sprintf("%s to fix, %d critical.", counted(len(faults), "fault"), critical)
-}
-
-// fine counts the recent sessions that nothing is wrong with.
-func (o outliner) fine() []note {
-	states := map[string]int{}
-	for _, s := range o.current() {
-		if !o.needy[s.ID] && !o.touched[s.ID] {
-			states[s.State]++
-		}
-	}
-	var parts []string
-	for _, state := range []string{"working", "idle", "ended"} {
-		if n := states[state]; n > 0 && parts == nil {
-			parts = append(parts, counted(n, "session")+" "+state)
-		} else if n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n, state))
-		}
-	}
-	if parts == nil {
-		return nil
-	}
-	return []note{{label: "FINE", text: strings.Join(parts, ", ") + "."}}
-}
-
-func (o outliner) history(n int) []note {
-	if n == 0 || o.opt.History {
-		return nil
-	}
-	text := counted(n, "fault") + " in sessions that have been inactive for over 24 hours."
-	if o.opt.Unsaved {
-		return []note{{label: "HISTORY", text: text + " Add --history to list them."}}
-	}
-	return []note{{label: "HISTORY", text: text, command: o.opt.Command("report --history")}}
+	return joined(" ", rotate, fmt.Sprintf("%s to fix, %d critical.", counted(others, "fault"), critical))
 }
 
 // gettingStarted says where snagwatch looked and what to do, when there was nothing to read.
@@ -187,7 +163,7 @@ func (o outliner) model() string {
 		return "Dry run: nothing was saved. Model off."
 	case o.opt.DryRun:
 		return joined(" ", fmt.Sprintf("Dry run: nothing was saved or sent. %s would get %s.", name, counted(len(m.Prompts), "prompt")), sentence(flat(m.Error)))
-	case m.Name.IsZero() && len(o.explained) > 0:
+	case m.Name.IsZero() && slices.ContainsFunc(o.rep.Findings, func(f report.Finding) bool { return f.Analysis != nil }):
 		return "Model off. The explanations are from earlier cycles."
 	case m.Name.IsZero():
 		return "Model off. Nothing left this machine."
@@ -203,17 +179,17 @@ func (o outliner) model() string {
 }
 
 // lastRuns says how fresh the report is.
-func (o outliner) lastRuns() string {
+func lastRuns(rep *report.Report) string {
 	var scan, watch string
-	cycle := o.rep.LastCycle
-	if t := o.rep.LastWatch; t != nil {
-		watch = "Watch last ran " + ago(o.rep.Now, *t) + "."
+	cycle := rep.LastCycle
+	if t := rep.LastWatch; t != nil {
+		watch = "Watch last ran " + ago(rep.Now, *t) + "."
 		if cycle != nil && !cycle.After(*t) {
 			cycle = nil
 		}
 	}
-	if cycle != nil && !cycle.Equal(o.rep.Now) {
-		scan = "Last scanned " + ago(o.rep.Now, *cycle) + "."
+	if cycle != nil && !cycle.Equal(rep.Now) {
+		scan = "Last scanned " + ago(rep.Now, *cycle) + "."
 	}
 	return joined(" ", scan, watch)
 }

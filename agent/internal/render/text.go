@@ -23,32 +23,13 @@ func Text(w io.Writer, rep *report.Report, opt Options) error {
 	o, t := outlineOf(rep, opt), newTerminal(opt)
 	t.printf("snagwatch: %s\n", o.verdict)
 	for _, s := range o.sections {
-		t.printf("\n%s\n", strings.ToUpper(s.heading))
-		for i, e := range s.entries[:min(len(s.entries), maxEntries)] {
-			if i > 0 {
-				t.printf("\n")
-			}
-			t.entry(e)
-		}
-		if more := len(s.entries) - maxEntries; more > 0 {
-			t.printf("\n")
-			t.paragraph("", fmt.Sprintf("And %d more, none of them worse. --format markdown lists them all.", more))
-		}
+		t.section(s)
 	}
 	for i, p := range rep.Model.Prompts {
 		title := fmt.Sprintf("prompt %d of %d, for finding %s", i+1, len(rep.Model.Prompts), p.Finding)
 		t.printf("\n----- %s: system -----\n%s\n----- user -----\n%s\n----- end of prompt %d -----\n", title, p.System, p.User, i+1)
 	}
-	if len(o.notes) > 0 {
-		t.printf("\n")
-	}
-	for _, n := range o.notes {
-		t.note(n)
-	}
-	t.printf("\n")
-	for _, line := range o.closing {
-		t.printf("%s\n", strings.Join(wrap(line, t.width), "\n"))
-	}
+	t.footer(o.notes, o.closing)
 	return t.flush(w)
 }
 
@@ -87,6 +68,54 @@ func (t *terminal) paragraph(label, text string) { t.rows(label, wrap(text, t.wi
 func (t *terminal) command(command string) {
 	if command != "" {
 		t.row("", "> "+command)
+	}
+}
+
+func (t *terminal) section(s section) {
+	t.printf("\n%s\n", strings.ToUpper(s.heading))
+	entries := s.entries[:min(len(s.entries), maxEntries)]
+	for i, e := range entries {
+		if i > 0 {
+			t.printf("\n")
+		}
+		t.entry(e)
+	}
+	briefs := s.briefs[:min(len(s.briefs), maxEntries-len(entries))]
+	if len(entries) > 0 && len(briefs) > 0 {
+		t.printf("\n")
+	}
+	for _, b := range briefs {
+		t.brief(b)
+	}
+	if len(briefs) > 0 {
+		t.command(s.example)
+	}
+	if more := len(s.entries) + len(s.briefs) - maxEntries; more > 0 {
+		t.printf("\n")
+		t.paragraph("", fmt.Sprintf("And %d more, none of them worse. --format markdown lists them all.", more))
+	}
+}
+
+// brief is cut to one line. Its place gives way first, down to a third of the room.
+func (t *terminal) brief(b brief) {
+	tail := joined("  ", b.id, fmt.Sprintf("%*s", len("999d ago"), b.age))
+	room := max(t.width-margin-len(tail)-2, minWidth/3)
+	place := clipped(b.place, max(room/3, room-utf8.RuneCountInString(b.text)-2))
+	t.row(" "+b.label, strings.TrimRight(fmt.Sprintf("%-*s  %s", room, clipped(joined(": ", place, b.text), room), tail), " "))
+}
+
+func (t *terminal) footer(notes []note, closing []string) {
+	if len(notes) > 0 {
+		t.printf("\n")
+	}
+	for _, n := range notes {
+		t.note(n)
+	}
+	if len(closing) > 0 {
+		t.printf("\n")
+	}
+	for _, line := range closing {
+		t.printf("%s\n", strings.Join(wrap(line, t.width), "\n"))
 	}
 }
 

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,8 +14,19 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// labels holds the kinds whose own name would say too little.
+// labels holds the kinds whose own name would say too little, or not fit the margin.
 var labels = map[finding.Kind]string{
+	finding.SessionWedged:           "STUCK",
+	finding.SessionToolLost:         "LOST CALL",
+	finding.SessionAPIFailure:       "API ERROR",
+	finding.SessionEmptyReply:       "NO REPLY",
+	finding.SessionCompactionLoop:   "COMPACTING",
+	finding.SessionCacheCollapse:    "CACHE MISS",
+	finding.SessionTwoWriters:       "2 WRITERS",
+	finding.SessionFriction:         "REPEATS",
+	finding.SessionCheckpointDue:    "HAND OVER",
+	finding.TranscriptOversized:     "TOO BIG",
+	finding.TranscriptBrokenChain:   "CUT OFF",
 	finding.TranscriptDeadStream:    "NOT SAVED",
 	finding.HostWatchdogKill:        "KILLED",
 	finding.HostPrematureCompletion: "CUT SHORT",
@@ -24,11 +36,14 @@ var labels = map[finding.Kind]string{
 	finding.HostHistoryGap:          "DB BEHIND",
 }
 
-func label(kind finding.Kind) string {
-	if word, ok := labels[kind]; ok {
+func label(f report.Finding) string {
+	if f.Kind == finding.SessionStalled && f.Severity > finding.Info && strings.Contains(f.Title.String(), "may be waiting for you") {
+		return "WAITING?"
+	}
+	if word, ok := labels[f.Kind]; ok {
 		return word
 	}
-	name := string(kind)
+	name := string(f.Kind)
 	return strings.ToUpper(strings.ReplaceAll(name[strings.LastIndex(name, ".")+1:], "-", " "))
 }
 
@@ -72,6 +87,14 @@ func joined(separator string, parts ...string) string {
 	return strings.Join(filled(parts...), separator)
 }
 
+// bracketed lists the parts that are not empty in brackets, if there are any.
+func bracketed(parts ...string) string {
+	if list := joined(", ", parts...); list != "" {
+		return "(" + list + ")"
+	}
+	return ""
+}
+
 // sentence ends text with a full stop, if it has none.
 func sentence(text string) string {
 	if text == "" || strings.ContainsAny(text[len(text)-1:], ".!?") {
@@ -102,4 +125,27 @@ func frame(l finding.Location) string {
 // credit says whose explanation follows.
 func credit(a *report.Analysis) string {
 	return fmt.Sprintf("Model (%s)", joined(", ", flat(a.Model), a.Confidence+" confidence"))
+}
+
+// compact writes a count of tokens in about three digits.
+func compact(n int64) string {
+	switch {
+	case n == 0: // some transcripts record none
+		return "-"
+	case n < 1000:
+		return strconv.FormatInt(n, 10)
+	case n < 1_000_000:
+		return fmt.Sprintf("%dk", n/1000)
+	case n < 1_000_000_000:
+		return fmt.Sprintf("%.1fM", float64(n)/1e6)
+	}
+	return fmt.Sprintf("%.1fB", float64(n)/1e9)
+}
+
+// clipped cuts text to a number of characters, and marks the cut.
+func clipped(text string, width int) string {
+	if runes := []rune(text); len(runes) > width {
+		return string(runes[:max(width-1, 0)]) + "…"
+	}
+	return text
 }

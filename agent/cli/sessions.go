@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+var (
+	agentNames    = []string{"claude", "codex", "copilot", "gemini", "opencode"}
+	sessionStates = []string{"working", "waiting", "idle", "stalled", "died", "ended"}
+)
+
+type sessionsOptions struct {
+	filter desk.SessionFilter
+	all    bool
+	now    time.Time
+	out    output
+}
+
+func (p *program) sessionsCommand() *cobra.Command {
+	var opt sessionsOptions
+	cmd := &cobra.Command{
+		Use:   "sessions [ID]",
+		Short: "List the agents' sessions, or print one in full, without scanning",
+		Long: `Sessions lists what the last scan knew of each session and its sub-agents, those that need you first.
+With an ID, or any unique prefix of one, it prints that session in full.`,
+		Example: `  snagwatch sessions
+  snagwatch sessions --agent claude --project shop --all
+  snagwatch sessions --in-state waiting
+  snagwatch sessions 6636`,
+		Args: func(_ *cobra.Command, args []string) error { return opt.checkArgs(args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := p.checkStateIsNoFilter(); err != nil {
+				return err
+			}
+			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
+				rep, err := d.Report(cmd.Context(), desk.Query{Now: orPresent(opt.now)})
+				if err != nil {
+					return err
+				}
+				return p.sessions(rep, args, opt)
+			})
+		},
+	}
+	addChoiceFlag(cmd, &opt.filter.Agent, "agent", "list only this agent's sessions", agentNames...)
+	addChoiceFlag(cmd, &opt.filter.State, "in-state", "list only the sessions in this state", sessionStates...)
+	cmd.Flags().StringVar(&opt.filter.Project, "project", "", "list only the sessions of the repository with this `NAME`")
+	cmd.Flags().BoolVar(&opt.all, "all", false, "also list closed sub-agents, and sessions that have been inactive for 24 hours")
+	addNowFlag(cmd, &opt.now)
+	opt.out.addFormatFlag(cmd)
+	return cmd
+}
+
+func (o *sessionsOptions) checkArgs(args []string) error {
+	switch {
+	case len(args) == 0:
+		return nil
+	case len(args) > 1 || args[0] == "":
+		return errors.New("sessions takes one session's id, or none")
+	case o.filter != desk.SessionFilter{}:
+		return errors.New("an id names one session; leave out --agent, --project and --in-state")
+	}
+	return nil
+}
+
+// checkStateIsNoFilter catches --state stalled, which would otherwise read as an empty state folder.
+func (p *program) checkStateIsNoFilter() error {
+	name := filepath.Base(string(p.stateDir))
+	here, _ := filepath.Abs(name)
+	if _, err := os.Stat(here); err == nil || here != string(p.stateDir) || !slices.Contains(sessionStates, name) {
+		return nil
+	}
+	return fmt.Errorf("%w: --state names the folder of snagwatch's own data, and there is no folder %q; to filter, use --in-state %s", errUsage, name, name)
+}
+
+func (p *program) sessions(rep *report.Report, args []string, opt sessionsOptions) error {
+	format := formats[opt.out.format]
+	if len(args) == 1 {
+		s, err := desk.PickSession(rep.Sessions, args[0])
+		if err != nil {
+			return fmt.Errorf("%w: %w", errUsage, err)
+		}
+		return format.session(os.Stdout, rep, s, p.renderOptions())
+	}
+	if err := opt.filter.Check(rep.Sessions); err != nil {
+		return fmt.Errorf("%w: %w", errUsage, err)
+	}
+	sel := render.Selection{Matches: opt.filter.Matches, All: opt.all}
+	for _, flag := range [][2]string{{"--agent", opt.filter.Agent}, {"--project", opt.filter.Project}, {"--in-state", opt.filter.State}} {
+		if flag[1] != "" {
+			sel.Flags = append(sel.Flags, shellquote.Join(flag[0], p.redactor.Text(flag[1]).OneLine().String()))
+		}
+	}
+	return format.sessions(os.Stdout, rep, sel, p.renderOptions())
+}

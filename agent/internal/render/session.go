@@ -1,0 +1,138 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
+)
+
+// SessionText writes one session in full for a terminal.
+func SessionText(w io.Writer, rep *report.Report, s diagnostics.Session, opt Options) error {
+	l, t := listerOfAll(rep, opt), newTerminal(opt)
+	t.printf("snagwatch: %s\n\n", sessionName(s))
+	for _, fact := range l.facts(s) {
+		t.paragraph(fact.name, fact.value)
+	}
+	t.footer(l.steps(s), filled(lastRuns(rep)))
+	return t.flush(w)
+}
+
+// SessionMarkdown is [SessionText] as a document.
+func SessionMarkdown(w io.Writer, rep *report.Report, s diagnostics.Session, opt Options) error {
+	l := listerOfAll(rep, opt)
+	var d document
+	d.printf("# snagwatch: %s\n\n", inert(sessionName(s)))
+	for _, fact := range l.facts(s) {
+		d.item(fact.name, fact.value)
+	}
+	d.footer(l.steps(s), filled(lastRuns(rep)))
+	return d.flush(w)
+}
+
+// SessionJSON writes a [report.Listing] of one session and all below it.
+func SessionJSON(w io.Writer, rep *report.Report, s diagnostics.Session, opt Options) error {
+	l := listerOfAll(rep, opt)
+	return l.writeJSON(w, l.sessions.tree(s))
+}
+
+func listerOfAll(rep *report.Report, opt Options) lister {
+	return listerOf(rep, Selection{Matches: func(diagnostics.Session) bool { return true }}, opt)
+}
+
+func (l lister) writeJSON(w io.Writer, members []diagnostics.Session) error {
+	out := report.Listing{Schema: report.Schema, Now: l.now, Sessions: members, NeedsYou: []string{}, Resumes: resumesByVersion(members)}
+	for _, s := range members {
+		if l.need(s) != nil {
+			out.NeedsYou = append(out.NeedsYou, s.ID)
+		}
+	}
+	return writeJSON(w, out)
+}
+
+func (l lister) facts(s diagnostics.Session) []fact {
+	list := []fact{
+		{"Id", s.ID},
+		{"Agent", joined(" ", s.Agent, flat(s.Version))},
+		{"Started by", s.Parent},
+		{"Folder", flat(s.Folder)},
+		{"Title", flat(s.Title)},
+		{"State", s.State},
+		{"Open call", flat(s.Activity)},
+		{"Last active", moment(l.now, s.LastActive)},
+		{"Health", fmt.Sprintf("%d of 100, %s", s.Health.Score, s.Health.Status)},
+		{"Risks", risks(s)},
+	}
+	if fill := s.Health.ContextFill; fill > 0 {
+		list = append(list, fact{"Context", fmt.Sprintf("%.0f%% full", fill*100)})
+	}
+	list = append(list, fact{"Work", workCounts(s.Health.Work)}, fact{"Tokens", tokenCounts(s.Tokens)})
+	if s.Partial {
+		list = append(list, fact{"Partial", "Its transcript was read from the middle, so these counts are too low."})
+	}
+	if s.Resumes != (diagnostics.Resumes{}) {
+		list = append(list, fact{"Resumes", resumeCounts(s.Resumes)})
+	}
+	return known(slices.Concat(list, l.subagentFacts(s), l.findingFacts(s)))
+}
+
+func workCounts(w diagnostics.Work) string {
+	return fmt.Sprintf("%s, %d failed; %s, %d repeated; searches: %d by name, %d by content; %s modified; %s",
+		counted(w.Calls, "call"), w.Failures, counted(w.Reads, "read"), w.RepeatedReads, w.NameSearches, w.TextSearches,
+		counted(w.FilesModified, "file"), counted(w.Compactions, "compaction"))
+}
+
+func tokenCounts(t diagnostics.Tokens) string {
+	return fmt.Sprintf("%s in (%s cached), %s out", humanize.Comma(t.Input), humanize.Comma(t.Cached), humanize.Comma(t.Output))
+}
+
+func (l lister) subagentFacts(s diagnostics.Session) []fact {
+	below := l.sessions.tree(s)[1:]
+	if s.Below.Sessions == 0 && len(below) == 0 {
+		return nil
+	}
+	list := []fact{{"Below it", fmt.Sprintf("%s made %s, %d failed; tokens: %s",
+		counted(s.Below.Sessions, "sub-agent"), counted(s.Below.Calls, "call"), s.Below.Failures, tokenCounts(treeTokens(below)))}}
+	for _, child := range below {
+		list = append(list, fact{"Sub-agent", joined(", ", l.sessionID(child), child.State, sessionTitle(child))})
+	}
+	return list
+}
+
+// findingFacts lists the open findings of a session's tree, history included.
+func (l lister) findingFacts(s diagnostics.Session) (list []fact) {
+	members := l.sessions.tree(s)
+	inTree := func(id string) bool {
+		return slices.ContainsFunc(members, func(member diagnostics.Session) bool { return member.ID == id })
+	}
+	for _, f := range l.rep.Findings {
+		if slices.ContainsFunc(f.Sessions, inTree) {
+			f = l.share(f, l.sessions.root(s))
+			text := []string{label(f), "·", flat(f.Title), bracketed(ago(l.now, f.LastSeen), "id "+l.findingID(f))}
+			list = append(list, fact{"Finding", strings.Join(filled(text...), " ")})
+		}
+	}
+	return list
+}
+
+// steps holds the commands that take a session's work up again. For a sub-agent they are those of its root.
+func (l lister) steps(s diagnostics.Session) (notes []note) {
+	root := l.sessions.root(s)
+	if !root.Command.IsZero() {
+		text := "To go on with it:"
+		if root.State != "ended" && root.State != "died" {
+			text = "Only if it is not open elsewhere, since two processes must not write one session:"
+		}
+		notes = append(notes, note{label: "RESUME", text: text, command: flat(root.Command)})
+	}
+	text := "To write a note that a new session can start from:"
+	if root.Health.ShouldCheckpoint {
+		text = "A checkpoint is due. " + text
+	}
+	return append(notes, note{label: "HAND OVER", text: text, command: l.own("checkpoint", l.sessionID(root))})
+}
