@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -24,10 +25,14 @@ const rowSeparator = "#"
 
 var oldSession = redact.Const("sessions in a database that have not changed in the last 7 days; --all reads them")
 
-// databaseFormat returns the agent that keeps its sessions in a file of this name, or nil.
-func databaseFormat(path string) *transcript.Format {
+// databaseFormat returns the agent that keeps its sessions in a file of this name, or whose variable names it, or nil.
+func (s *Scan) databaseFormat(path string) *transcript.Format {
 	for _, format := range formats {
-		if format.Database != nil && matchesAny([]string{format.Database.Name}, filepath.Base(path)) {
+		if format.Database == nil {
+			continue
+		}
+		named := s.settings.Getenv != nil && slices.Contains(format.Relocated(s.settings.Home, s.settings.Getenv), path)
+		if named || matchesAny([]string{format.Database.Name}, filepath.Base(path)) {
 			return format
 		}
 	}
@@ -122,7 +127,7 @@ func (p *pass) readSession(ctx context.Context, db *sql.DB, format *transcript.F
 	}
 	cursor, err := format.Database.Records(ctx, db, stored.ID, s.RowCursor, func(record string) {
 		p.reading.BytesRead += int64(len(record))
-		s.Transcript.Line(&p.env, tail.Line{Text: []byte(record), Path: p.key(), Offset: s.Transcript.Size.File})
+		s.Transcript.Line(&p.env, tail.Line{Text: []byte(record), Path: p.key(), Offset: s.Transcript.Size.File + 1})
 	})
 	if s.RowCursor, s.Gone = cursor, false; err == nil {
 		s.Stamp, p.settled = stored.Stamp, true

@@ -51,6 +51,8 @@ type Saved struct {
 // Batch is a source's new state and what was learned on the way to it. It must be stored whole or not at all.
 type Batch struct {
 	Saved
+	// Renames apply to what earlier batches recorded, in order, and before Occurrences are added.
+	Renames     []finding.Rename
 	Occurrences []finding.Occurrence
 	// Forget says that the source is now excluded: drop all that was recorded from it. Then store Saved as usual,
 	// unless its Summary is nil.
@@ -64,6 +66,8 @@ type Reading struct {
 	// BytesRead is the new content taken in during this cycle.
 	BytesRead int64  `json:"bytes_read"`
 	Skipped   []Skip `json:"skipped"`
+	// Notes say what was assumed in reading it, such as that levels were inferred. The key is absent if nothing was.
+	Notes []redact.Text `json:"notes,omitempty"`
 	// Error is why the source could not be read, or empty.
 	Error redact.Text `json:"error"`
 }

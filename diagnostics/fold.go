@@ -38,7 +38,7 @@ func (s *Scan) Fold(ctx context.Context, commit func([]Batch) error) ([]Reading,
 	neighbours := s.cursorsByFolder()
 	stages := make([]int, len(sources))
 	for i, src := range sources {
-		stages[i] = stageOf(src)
+		stages[i] = s.stageOf(src)
 	}
 	// A host's files come first and in turn. Its log names sessions by its roster, and a reply that the log shows must
 	// have had time to reach the transcript before that is read.
@@ -138,7 +138,7 @@ func (p *pass) guarded(ctx context.Context) (err error) {
 	}
 	if format := snapshotFormat(p.key()); format != "" {
 		err = p.readSnapshot(ctx, format)
-	} else if format := databaseFormat(p.key()); format != nil {
+	} else if format := p.databaseFormat(p.key()); format != nil {
 		err = p.readDatabase(ctx, format)
 	} else {
 		err = p.readLines(ctx)
@@ -175,7 +175,7 @@ func (p *pass) commit() error {
 		for i := range occurrences {
 			p.date(&occurrences[i].Finding)
 		}
-		p.batches <- Batch{Saved: p.saved, Occurrences: occurrences}
+		p.batches <- Batch{Saved: p.saved, Renames: p.env.TakeRenames(), Occurrences: occurrences}
 	}
 	return err
 }

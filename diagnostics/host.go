@@ -45,13 +45,13 @@ func snapshotFormat(path string) string {
 const lastStage = 3
 
 // stageOf orders the reading of sources.
-func stageOf(src *source) int {
+func (s *Scan) stageOf(src *source) int {
 	switch name := filepath.Base(src.key()); {
 	case name == hostRoster || src.summary.Row != "":
 		return 0
 	case name == hostLog || src.summary.HostLog != nil:
 		return 1
-	case name == hostHistory || databaseFormat(name) != nil:
+	case name == hostHistory || s.databaseFormat(src.key()) != nil:
 		return 2
 	}
 	return lastStage

@@ -105,12 +105,18 @@ func (j *judgement) tree(format *transcript.Format, root *session.Tree) {
 	}
 	slices.SortFunc(c.Sleeps, func(a, b fold.Span) int { return a.From.Compare(b.From) })
 
+	if root.Superseded && root.LastActive.IsZero() {
+		return // a stub that a resume left
+	}
 	var basis []string
 	for member := range root.All {
 		if key := j.origins[member.Summary].key(); !slices.Contains(basis, key) {
 			basis = append(basis, key)
 		}
 		j.Sessions = append(j.Sessions, j.session(c, member))
+	}
+	if root.Superseded {
+		return
 	}
 	j.friction.Add(c)
 	for _, f := range c.Judge() {
@@ -119,9 +125,10 @@ func (j *judgement) tree(format *transcript.Format, root *session.Tree) {
 }
 
 func (j *judgement) session(c *detect.Case, member *session.Tree) Session {
-	moved := member.Moved()
-	if moved.IsZero() {
-		moved = j.origins[member.Summary].summary.Transcript.Clock
+	file := j.files[member.Summary]
+	moved, title := cmp.Or(member.Moved(), file.Clock, file.Touched), member.Title
+	for _, home := range j.hosts {
+		title = cmp.Or(home.Name(member.ID), title)
 	}
 	health := member.Work.Health()
 	var command redact.Text
@@ -130,7 +137,7 @@ func (j *judgement) session(c *detect.Case, member *session.Tree) Session {
 	}
 	return Session{
 		ID: member.ID, Agent: c.Format.Agent, Version: member.Version, Parent: member.Parent, State: c.State(member),
-		Project: member.Project(c.Redactor), Folder: member.Folder, Branch: member.Branch, Title: member.Title,
+		Project: member.Project(c.Redactor), Folder: member.Folder, Branch: member.Branch, Title: title,
 		LastActive: moved, Activity: c.Activity(member), Partial: member.Partial,
 		Health: Health{
 			Score: health.Score, Status: health.Status(), Risks: health.Risks, ContextFill: health.Fill,

@@ -155,8 +155,8 @@ func (p *pass) measure(reader *tail.Reader) {
 		return
 	}
 	t.Size.Skipped(p.reading.Path, reader.LongestLine(), p.env.Modified)
-	if t.Known == 0 { // no record can tell when the session was last active
-		t.Clock = p.env.Modified
+	if t.Clock.IsZero() { // no record can tell when the session was last active
+		t.Touched = p.env.Modified
 	}
 }
 

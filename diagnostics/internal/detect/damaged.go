@@ -29,10 +29,21 @@ var damages = map[transcript.Damage]struct{ name, repair redact.Text }{
 type damageMemory struct {
 	// Broken is the last broken line, which may turn out to start a split record.
 	Broken *finding.Evidence `json:"broken,omitempty"`
+	// Start and End are the offsets of the last line. One that counted before its newline came may yet go on.
+	Start     int64 `json:"start,omitempty"`
+	End       int64 `json:"end,omitempty"`
+	LastWhole bool  `json:"last_whole,omitempty"`
 }
 
 func (d *damageMemory) watch(t *Transcript, damage transcript.Damage) {
-	text := t.step.Line.Text
+	line := t.step.Line
+	text := line.Text
+	if goesOn := d.End > 0 && line.Offset == d.End; !goesOn {
+		d.Start = line.Offset
+	} else if damage == transcript.Sound && d.LastWhole {
+		damage = transcript.Joined
+	}
+	d.End, d.LastWhole = line.Offset+int64(len(text)), damage == transcript.Sound
 	if damage == transcript.Sound && t.format.RefusesSeparators && (bytes.Contains(text, []byte("\u2028")) || bytes.Contains(text, []byte("\u2029"))) {
 		damage = rawSeparator
 	}
@@ -44,7 +55,7 @@ func (d *damageMemory) watch(t *Transcript, damage transcript.Damage) {
 	}
 	excerpt := t.step.Env.Redactor.Head(bytes.Trim(text, "\x00"), 160)
 	evidence := t.here(redact.Join([]redact.Text{damages[damage].name, excerpt}, ": "))
-	if damage == transcript.Split && d.Broken != nil {
+	if evidence.Offset = d.Start; damage == transcript.Split && d.Broken != nil {
 		evidence.Offset, evidence.Line, evidence.Text = d.Broken.Offset, d.Broken.Line, damages[damage].name
 	}
 	key := t.Main().key(strconv.FormatInt(evidence.Offset, 10))

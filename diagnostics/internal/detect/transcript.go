@@ -40,6 +40,8 @@ type Transcript struct {
 	Known int64 `json:"known"`
 	// Clock is the time of the newest record that had one.
 	Clock time.Time `json:"clock,omitzero"`
+	// Touched is when the file last changed, while no record has a time.
+	Touched time.Time `json:"touched,omitzero"`
 
 	// Damage, Secrets and Size belong to the rules that look at lines, not events.
 	Damage  damageMemory `json:"damage,omitzero"`

@@ -11,6 +11,8 @@ type Tree struct {
 	Subtrees []*Tree
 	// Holds says that the session's own open work is still running, as far as its ancestors know.
 	Holds bool
+	// Superseded says that another file with the same id has been active since.
+	Superseded bool
 }
 
 // Forest joins one agent's summaries into trees, and returns the roots. A child whose parent is missing is a root.
@@ -31,7 +33,8 @@ func Forest(summaries []*Summary) []*Tree {
 		}
 	}
 	for _, root := range roots {
-		root.Holds = root.Open
+		root.Superseded = byID[root.ID] != root
+		root.Holds = root.Open && !root.Superseded
 		root.markHolders(time.Time{})
 	}
 	return roots
