@@ -43,7 +43,7 @@ func (h *handover) read(ctx context.Context, of Session, known []Session) error 
 			h.builder.Observe(id, thread && id == of.ID || !thread && step.Thread == "", step, change)
 		}
 	}
-	if err := h.fold(ctx, of.Source); err != nil {
+	if err := h.fold(ctx, of.Source, formatNamed(of.Agent)); err != nil {
 		return err
 	}
 	h.observe = func(id string, step *session.Step, change session.Change) { h.builder.Observe(id, false, step, change) }
@@ -56,7 +56,7 @@ func (h *handover) read(ctx context.Context, of Session, known []Session) error 
 		if key == of.Source {
 			continue
 		}
-		if err := h.fold(ctx, key); ctx.Err() != nil {
+		if err := h.fold(ctx, key, formatNamed(of.Agent)); ctx.Err() != nil {
 			return err
 		} else if err != nil {
 			h.gap(redact.Sprintf("A sub-agent's work: %s", h.settings.Redactor.Text(err.Error())))
@@ -77,10 +77,10 @@ func subAgentFiles(path string) []string {
 
 func (h *handover) gap(what redact.Text) { h.gaps = append(h.gaps, what.OneLine().Clip(faultBytes)) }
 
-// fold reads one source, and fails unless that yields a session.
-func (h *handover) fold(ctx context.Context, key string) error {
+// fold reads one source, and fails unless that yields a session. Format is nil unless a cycle has told it.
+func (h *handover) fold(ctx context.Context, key string, format *transcript.Format) error {
 	path, row := key, ""
-	if i := strings.LastIndex(key, rowSeparator); i >= 0 && databaseFormat(key[:i]) != nil {
+	if i := strings.LastIndex(key, rowSeparator); i >= 0 && format != nil && format.Database != nil && !isFile(key) {
 		path, row = key[:i], key[i+1:]
 	}
 	switch info, err := os.Stat(path); {
@@ -92,10 +92,10 @@ func (h *handover) fold(ctx context.Context, key string) error {
 		return fmt.Errorf("%s is not a file: name one transcript", path)
 	case h.policy.unread(path):
 		return fmt.Errorf("%s is excluded: see sources.exclude in the config", path)
-	case row == "" && databaseFormat(path) != nil:
+	case row == "" && h.databaseFormat(path) != nil:
 		return fmt.Errorf("%s holds many sessions: scan it, then name one by its id", path)
 	}
-	reading, err := h.pass(ctx, path, row)
+	reading, err := h.pass(ctx, path, row, format)
 	switch src := h.sources[key]; {
 	case ctx.Err() != nil:
 		return fmt.Errorf("read %s: %w", path, ctx.Err())
@@ -115,7 +115,7 @@ func (h *handover) fold(ctx context.Context, key string) error {
 }
 
 // pass folds a file, or one session of a database, and keeps the faults that it finds instead of committing them.
-func (h *handover) pass(ctx context.Context, path, row string) (Reading, error) {
+func (h *handover) pass(ctx context.Context, path, row string, format *transcript.Format) (Reading, error) {
 	batches, drained := make(chan Batch), make(chan struct{})
 	go func() {
 		defer close(drained)
@@ -132,7 +132,7 @@ func (h *handover) pass(ctx context.Context, path, row string) (Reading, error) 
 		// A pass takes the sessions that it knows and does not find for deleted, so it is shown none.
 		earlier := h.sources
 		h.sources = map[string]*source{}
-		err := p.readDatabase(ctx, onlyRow(databaseFormat(path), row))
+		err := p.readDatabase(ctx, onlyRow(format, row))
 		maps.Copy(h.sources, earlier)
 		return p.reading, err
 	}
