@@ -42,30 +42,11 @@ func (f SessionFilter) Check(sessions []diagnostics.Session) error {
 	return fmt.Errorf("no session is of the project %q; choose from %s", f.Project, list)
 }
 
-// PickSession returns the session that has this id, or else the only one whose id starts so. Of several copies of one
-// session it returns the first.
-func PickSession(sessions []diagnostics.Session, idPrefix string) (diagnostics.Session, error) {
-	var found []diagnostics.Session
-	for _, s := range sessions {
-		if s.ID == idPrefix {
-			return s, nil
-		}
-		if strings.HasPrefix(s.ID, idPrefix) && !slices.ContainsFunc(found, func(other diagnostics.Session) bool { return other.ID == s.ID }) {
-			found = append(found, s)
-		}
+// PickSession returns the known session that name stands for, as [Desk.Checkpoint] reads names. It takes the latest first.
+func PickSession(known []diagnostics.Session, name string) (diagnostics.Session, error) {
+	s, err := sessionNamed(name, known)
+	if err == nil && s.ID == "" {
+		err = fmt.Errorf("no scan has found a session in %s; run `snagwatch scan` on it first", name)
 	}
-	switch len(found) {
-	case 0:
-		return diagnostics.Session{}, fmt.Errorf("no session has an id that starts with %q: `snagwatch sessions --all` lists them", idPrefix)
-	case 1:
-		return found[0], nil
-	}
-	var list strings.Builder
-	for _, s := range found[:min(len(found), maxCandidates)] {
-		fmt.Fprintf(&list, "\n  %s  %s  %s  %s", s.ID, s.Agent, s.Project.OneLine(), s.Title.OneLine().Clip(60))
-	}
-	if len(found) > maxCandidates {
-		fmt.Fprintf(&list, "\n  and %d more", len(found)-maxCandidates)
-	}
-	return diagnostics.Session{}, fmt.Errorf("several sessions have an id that starts with %q; give more of it:%s", idPrefix, list.String())
+	return s, err
 }

@@ -152,7 +152,8 @@ func (o outliner) remarks() (notes []note) {
 	for _, f := range o.handovers {
 		s := o.sessions.of(f.Sessions)[0]
 		due[s.ID] = true
-		notes = append(notes, note{text: sessionPlace(s) + " · " + sentence(flat(f.Title)), command: o.fitted(f)})
+		text := joined(" ", sessionPlace(s), "·", sentence(flat(f.Title)), o.remedy(f)) // the remedy names a saved note
+		notes = append(notes, note{text: text, command: o.fitted(f)})
 	}
 	for _, s := range o.calm {
 		if s.Health.Status == "degraded" && s.State != "ended" && !due[s.ID] {
