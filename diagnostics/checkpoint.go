@@ -17,14 +17,16 @@ const maxOpenCalls, maxFaults, maxGaps, faultBytes = 10, 6, 5, 400
 
 // Checkpoint is a hand-over note, from which a fresh session can go on.
 type Checkpoint struct {
-	Session   Session           `json:"session"`
-	Goal      CheckpointSection `json:"goal"`
-	Completed CheckpointSection `json:"completed_work"`
-	Files     CheckpointSection `json:"changed_files"`
-	Decisions CheckpointSection `json:"architecture_decisions"`
-	Issues    CheckpointSection `json:"known_issues"`
-	OpenCalls CheckpointSection `json:"open_calls"`
-	NextSteps CheckpointSection `json:"next_steps"`
+	Session Session `json:"session"`
+	// Transcript is where the whole record lies.
+	Transcript redact.Text       `json:"transcript"`
+	Goal       CheckpointSection `json:"goal"`
+	Completed  CheckpointSection `json:"completed_work"`
+	Files      CheckpointSection `json:"changed_files"`
+	Decisions  CheckpointSection `json:"architecture_decisions"`
+	Issues     CheckpointSection `json:"known_issues"`
+	OpenCalls  CheckpointSection `json:"open_calls"`
+	NextSteps  CheckpointSection `json:"next_steps"`
 	// Unread says what part of the transcripts the note could not draw on.
 	Unread CheckpointSection `json:"unread"`
 	// RewordedBy names the model that reworded some of the sections, if one did.
@@ -71,7 +73,7 @@ func (h *handover) note(root Session, verdict Verdict) *Checkpoint {
 		return CheckpointSection{Items: append([]redact.Text{}, s.Items...), LeftOut: s.LeftOut}
 	}
 	return &Checkpoint{
-		Session: root, Goal: section(note.Goal), Completed: section(note.Completed), Files: section(note.Files),
+		Session: root, Transcript: h.settings.Redactor.Text(root.Source), Goal: section(note.Goal), Completed: section(note.Completed), Files: section(note.Files),
 		Decisions: section(note.Decisions), Issues: section(note.Issues), NextSteps: section(note.NextSteps),
 		OpenCalls: h.openCalls(members), Unread: firstOf(h.gaps, maxGaps), Private: len(verdict.Private) > 0,
 	}

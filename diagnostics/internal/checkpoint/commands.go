@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
@@ -17,9 +18,9 @@ const (
 	maxFailures, commandBytes, errorBytes = 5, 160, 200
 	// maxFollowed bounds the failed commands that a later success can still clear.
 	maxFollowed = 64
-	// freshCalls is for how many calls a failed command stays an issue, unless it is a test or a build. Agents mostly
-	// get round a failure with a different command.
-	freshCalls = 15
+	// freshCalls is for how many calls a failed command stays an issue, and freshCheckCalls a test or a build.
+	// Agents mostly get round a failure with a different command.
+	freshCalls, freshCheckCalls = 15, 40
 	// maxRecognised is how much of a command is searched for a test runner, and maxVerdict how much of its output's end
 	// for a failure.
 	maxRecognised, maxVerdict = 1000, 4096
@@ -27,7 +28,7 @@ const (
 
 const (
 	commandStart = `(?:^|[;&(\n]\s*)(?:\w+=\S*\s+|(?:timeout \S+|time|env|npx|bunx|uv run|poetry run|bundle exec|pnpm exec|python3? -m)\s+)*(?:\S*/)?`
-	taskRunner   = `(?:npm|pnpm|yarn|bun|deno|make|just|mise|task|go|cargo|dotnet|swift|mix|mvnw?|gradlew?|bazel|zig)(?: run)? `
+	taskRunner   = `(?:npm|pnpm|yarn|bun|deno|make|just|mise|task|go|cargo|dotnet|swift|mix|mvnw?|gradlew?|bazel|zig)(?: run| --?[\w-]+)* `
 )
 
 var (
@@ -124,7 +125,10 @@ func (d *deeds) completed() Section {
 }
 
 func (d *deeds) issues() Section {
-	fresh := slices.DeleteFunc(slices.Clone(d.failures.entries), func(r run) bool { return r.runner == "" && d.calls-r.calls > freshCalls })
+	fresh := slices.DeleteFunc(slices.Clone(d.failures.entries), func(r run) bool {
+		age := d.calls - r.calls
+		return r.command != d.lastTest.command && (age > freshCheckCalls || r.runner == "" && age > freshCalls)
+	})
 	fresh = fresh[max(len(fresh)-maxFailures, 0):]
 	section := Section{LeftOut: d.failures.dropped + len(d.failures.entries) - len(fresh)}
 	for _, r := range fresh {
@@ -145,7 +149,7 @@ func (d *deeds) issues() Section {
 func telling(output string) string {
 	first, last := "", ""
 	for line := range strings.Lines(output) {
-		if line = strings.TrimSpace(line); line == "" {
+		if line = strings.TrimSpace(line); !strings.ContainsFunc(line, unicode.IsLetter) {
 			continue
 		}
 		if last = line; first == "" && errorLine.MatchString(line) && !says(line, notErrors) {

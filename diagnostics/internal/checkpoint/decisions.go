@@ -42,7 +42,10 @@ var (
 	}
 	decisionHeadings = []string{"decision", "constraint", "trade-off", "tradeoff", "rationale", "design choice", "rejected", "non-goal"}
 	// narration is about how the agent goes about its work, not about what it builds.
-	narration = []string{" let me ", " i'll check", " i'm checking", " i'm reading", " i'll read", " i'll look", " i'm going to ", " guess", " assuming "}
+	narration = []string{
+		" let me ", " i'll check", " i'm checking", " i'm reading", " i'll read", " i'll look", " i'm going to ", " guess", " assuming ",
+		" i'm running", " i'm rerunning", " i'm doing ", " i'm inspecting", " i'm looking", " i'm tracing", " assertion ", " user asked ",
+	}
 
 	agentCues = slices.Concat(choices, contrasts, decisionHeadings)
 )
@@ -61,7 +64,7 @@ func mayDecide(reply string) bool { return says(reply, agentCues) }
 
 func weigh(s statement, by speaker) int {
 	if s.title || strings.HasSuffix(s.text, "?") || strings.HasSuffix(s.text, ":") || len(words(s.text)) < minDecisionWords ||
-		by == byAgent && (says(s.text, narration) || says(s.text, offers)) {
+		by != byUser && (says(s.text, narration) || says(s.text, offers)) {
 		return 0
 	}
 	weight := 0
@@ -108,7 +111,7 @@ func (d *decisions) keep(limit int) {
 	}
 }
 
-// section leaves out the sentences that stand in goal, unless there is room for them.
+// section gives up first the sentences that the goal already holds.
 func (d *decisions) section(s scribe, goal string) Section {
 	for i, entry := range d.entries {
 		if strings.Contains(goal, entry.text) {

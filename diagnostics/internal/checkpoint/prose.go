@@ -19,13 +19,18 @@ type statement struct {
 var (
 	bullet   = regexp.MustCompile(`^(?:[-*+•]|\d{1,2}[.)])\s+(?:\[[ xX]\]\s+)?`)
 	hashes   = regexp.MustCompile(`^#{1,6}\s+`)
-	link     = regexp.MustCompile(`\[([^\]]+)\]\((?:/|~|\.|file:|[A-Za-z]:[\\/])[^)]*\)`)
+	link     = regexp.MustCompile(`\[([^\]]+)\]\([^)]*[./][^)]*\)`)
+	emphasis = regexp.MustCompile(`(^|\s)\*(\pL[^*]*)\*`)
+	// filler only announces what follows.
+	filler = regexp.MustCompile(`(?i)^(?:here(?:'s| is) (?:a|the) (?:\w+ )?summary.*|summary(?: of changes)?|changes(?: made)?|(?:all )?done|perfect|great|excellent)[:.!]$`)
+	// data is a line of pasted JSON, or a directive to the agent's own interface.
+	data     = regexp.MustCompile(`^(?:"[^"]*"(?::.*|,?)$|::[\w-]+\{)`)
 	webLink  = regexp.MustCompile(`\[([^\]]+)\]\((https?://[^)\s]*)\)`)
 	loneTag  = regexp.MustCompile(`^</?[\w-]+(?: [^>]*)?>$`)
 	boldLine = regexp.MustCompile(`^\*\*[^*]+\*\*:?$`)
 )
 
-// statements splits a redacted message. Code blocks and rules are passed over, and a table's row is one statement.
+// statements splits a redacted message. Code blocks, data and rules are passed over, and a table's row is one statement.
 func statements(message string) []statement {
 	var all []statement
 	heading, fenced, leadIn := "", false, false
@@ -37,11 +42,14 @@ func statements(message string) []statement {
 			}
 			continue
 		}
-		if fenced || loneTag.MatchString(line) || !strings.ContainsFunc(line, unicode.IsLetter) {
+		if fenced || loneTag.MatchString(line) || data.MatchString(line) || !strings.ContainsFunc(line, unicode.IsLetter) {
 			continue
 		}
 		listed, marked := bullet.MatchString(line) || line[0] == '|', hashes.MatchString(line) || boldLine.MatchString(line)
 		line = unmarked(line)
+		if line == "" {
+			continue
+		}
 		if leadIn && !listed {
 			heading, leadIn = "", false
 		}
@@ -50,7 +58,7 @@ func statements(message string) []statement {
 			all = append(all, statement{text: strings.TrimRight(line, ":.") + ":", heading: heading, title: true})
 			continue
 		}
-		for _, sentence := range sentences(line) {
+		for _, sentence := range sentences(line, ".?!") {
 			all = append(all, statement{text: sentence, heading: heading, listed: listed})
 		}
 	}
@@ -64,24 +72,24 @@ func unmarked(line string) string {
 	if line[0] == '|' {
 		line = strings.ReplaceAll(strings.Trim(line, "| "), " | ", ", ")
 	}
-	line = bullet.ReplaceAllString(hashes.ReplaceAllString(line, ""), "")
-	line = webLink.ReplaceAllString(link.ReplaceAllString(line, "$1"), "$1 ($2)")
+	line = bullet.ReplaceAllString(strings.TrimPrefix(hashes.ReplaceAllString(line, ""), "**"), "")
+	line = link.ReplaceAllString(webLink.ReplaceAllString(line, "$1 ($2)"), "$1")
 	parts := strings.Split(line, "`")
 	for i := 0; i < len(parts); i += 2 {
-		parts[i] = strings.ReplaceAll(parts[i], "**", "")
+		parts[i] = emphasis.ReplaceAllString(strings.ReplaceAll(parts[i], "**", ""), "$1$2")
 	}
 	return strings.Join(strings.Fields(strings.Join(parts, "`")), " ")
 }
 
 // sentences splits a line at the stops that are outside code spans.
-func sentences(line string) []string {
+func sentences(line, stops string) []string {
 	var all []string
 	start, inCode := 0, false
 	for i := range len(line) - 1 {
 		switch c := line[i]; {
 		case c == '`':
 			inCode = !inCode
-		case inCode || line[i+1] != ' ' || !strings.ContainsRune(".?!", rune(c)):
+		case inCode || line[i+1] != ' ' || !strings.ContainsRune(stops, rune(c)):
 		case !slices.ContainsFunc(abbreviations, func(short string) bool { return strings.HasSuffix(line[:i], short) }):
 			all, start = append(all, line[start:i+1]), i+2
 		}

@@ -13,10 +13,7 @@ import (
 const (
 	maxRequests, firstRequestBytes, requestBytes, lastRequestBytes = 8, 1400, 260, 600
 	maxReports, reportBytes, lastReportBytes                       = 6, 340, 1000
-	maxTasks, taskBytes                                            = 10, 160
 	maxCaveats, caveatBytes, proposalBytes                         = 3, 260, 600
-	// maxPlan bounds the items of a to-do list that are looked at.
-	maxPlan = 200
 )
 
 // talk follows what the user and the agent said to each other.
@@ -26,8 +23,10 @@ type talk struct {
 	requests recent[redact.Text]
 	reports  recent[report]
 	// done holds the finished items of every to-do list so far, and todo the open ones of the newest.
-	done      recent[redact.Text]
-	todo      Section
+	done recent[redact.Text]
+	todo Section
+	// overtaken says that a turn has finished and another request has come since the list was written.
+	overtaken bool
 	decisions decisions
 	turn      turn
 	// offered is what the previous turn's last reply proposed or asked, which a bare "yes" refers to.
@@ -39,6 +38,8 @@ type talk struct {
 // turn is the work on one prompt.
 type turn struct {
 	prompt redact.Text
+	// running is the target of the newest call, raw, until a real result comes.
+	running string
 	// said is the newest reply with text, raw. closing says that no call has followed it.
 	said                             string
 	closing                          bool
@@ -59,7 +60,11 @@ func (t *talk) observe(step *session.Step) {
 		t.reply(step)
 	case transcript.CallStart:
 		if step.Tool.Class != transcript.Bookkeeping {
-			t.turn.called, t.turn.closing = true, false
+			t.turn.called, t.turn.closing, t.turn.running = true, false, strings.Clone(head(step.Tool.Target))
+		}
+	case transcript.CallEnd:
+		if step.Outcome == transcript.Succeeded || step.Outcome == transcript.Failed {
+			t.turn.running = ""
 		}
 	case transcript.Abort:
 		t.turn.stopped = !t.turn.closing
@@ -93,6 +98,7 @@ func (t *talk) reply(step *session.Step) {
 
 func (t *talk) prompt(step *session.Step) {
 	if step.Origin != transcript.Steering {
+		t.overtaken = t.overtaken || t.finished() && step.Origin == transcript.Person
 		t.closeTurn()
 		t.turn = turn{prompt: t.turn.prompt}
 	}
@@ -102,7 +108,7 @@ func (t *talk) prompt(step *session.Step) {
 	text := t.read(step.Text)
 	said := statements(text)
 	if len(said) == 0 {
-		said = []statement{{text: text + " "}} // all code, or no words at all
+		said = []statement{{text: text}} // all code, or no words at all
 	}
 	request := t.told(said, lastRequestBytes)
 	switch {
@@ -133,7 +139,7 @@ func (t *talk) closeTurn() []statement {
 	}
 	said := statements(t.read(t.turn.said))
 	t.offered, t.pending = t.told(proposals(said), proposalBytes), redact.Text{}
-	text := t.told(only(said, func(s statement) bool { return !proposes(s) }), lastReportBytes)
+	text := t.told(only(said, func(s statement) bool { return !proposes(s) && !filler.MatchString(s.text) }), lastReportBytes)
 	if text.IsZero() {
 		return said
 	}
@@ -146,36 +152,10 @@ func (t *talk) closeTurn() []statement {
 	return said
 }
 
-func (t *talk) plan(tasks []transcript.Task) {
-	t.todo = Section{LeftOut: max(len(tasks)-maxPlan, 0)}
-	var done []redact.Text
-	for _, task := range tasks[:min(len(tasks), maxPlan)] {
-		text := t.r.Head([]byte(head(task.Text)), 2*taskBytes).OneLine().Clip(taskBytes)
-		switch {
-		case text.IsZero():
-		case task.Done:
-			done = append(done, text)
-		case len(t.todo.Items) < maxTasks:
-			t.todo.add(redact.Sprintf("To do: %s", text))
-		default:
-			t.todo.LeftOut++
-		}
-		if !task.Done {
-			t.done.remove(func(earlier redact.Text) bool { return earlier == text })
-		}
-	}
-	for _, text := range done {
-		if !slices.Contains(t.done.entries, text) {
-			t.done.push(text, maxPlan)
-		}
-	}
-}
-
 // finish closes the last turn, and returns the next steps and the troubles that the last reply admits.
 func (t *talk) finish(open bool) (next, caveats Section) {
-	if open && t.turn.called {
-		t.turn.closing = false // more calls may be on their way
-	}
+	unsure := open && t.finished() // that reply may be the last, or more calls may have been on their way
+	t.turn.closing = t.turn.closing && !unsure
 	switch said := t.closeTurn(); {
 	case t.finished():
 		if !t.offered.IsZero() {
@@ -187,6 +167,11 @@ func (t *talk) finish(open bool) (next, caveats Section) {
 	case t.turn.prompt.IsZero():
 	case t.turn.stopped:
 		next.add(redact.Sprintf("The user stopped the last turn, so ask before going on with it: %s", t.turn.prompt))
+		if t.turn.running != "" {
+			next.add(redact.Sprintf("It was stopped at %s.", t.span(t.read(t.turn.running), commandBytes)))
+		}
+	case unsure:
+		next.add(redact.Sprintf("The last turn has no recorded end, so see whether this is done: %s", t.turn.prompt))
 	case t.turn.called || t.turn.said != "":
 		next.add(redact.Sprintf("Finish the last request: %s", t.turn.prompt))
 	default:
@@ -198,7 +183,7 @@ func (t *talk) finish(open bool) (next, caveats Section) {
 	if !t.pending.IsZero() {
 		next.add(redact.Sprintf("Still to do at the last compaction: %s", t.pending))
 	}
-	next.join(t.todo)
+	next.join(t.openTasks())
 	return next, newest(caveats.Items, maxCaveats)
 }
 
@@ -238,7 +223,7 @@ func (t *talk) completed() Section {
 // shorter cuts an item between sentences.
 func (t *talk) shorter(item redact.Text, limit int) redact.Text {
 	var parts []statement
-	for _, sentence := range sentences(item.String()) {
+	for _, sentence := range sentences(item.String(), ".?!;") {
 		parts = append(parts, statement{text: sentence})
 	}
 	return t.told(parts, limit)
