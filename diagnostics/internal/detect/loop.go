@@ -7,6 +7,7 @@ package detect
 // ordinary use no failing call ran more than twice in a row, and every longer run of any call was a poll.
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -57,7 +58,7 @@ func (l *loopMemory) watch(m *moment) {
 		l.add(m)
 		for length := 1; l.Key == "" && length <= len(l.Recent); length++ {
 			if l.loops(m, length) {
-				l.Key, l.Length = m.Finished.ID, length // not the time, which a fork stamps anew
+				l.Key, l.Length = fmt.Sprint(m.Finished.ID, m.thread.Work.Calls), length // not the time, which a fork stamps anew
 			}
 		}
 		if l.Key != "" {
