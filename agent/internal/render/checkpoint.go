@@ -95,7 +95,7 @@ var (
 func readable(line string) string {
 	words := proseWord.FindAllString(line, -1)
 	for i, word := range words {
-		bare := proseSpan.ReplaceAllString(word, "x")
+		bare := proseSpan.ReplaceAllString(word, "'")
 		if !proseMarkup.MatchString(bare) && !strings.Contains(word, "``") && (i > 0 || proseOpening.MatchString(word)) {
 			continue
 		}

@@ -39,8 +39,10 @@ var (
 	errorLine    = regexp.MustCompile(`(?i)error|fail|fatal|panic|denied|not found|no such|cannot|undefined|:\d+:\d+: `)
 	leadingChdir = regexp.MustCompile(`^cd\s+\S+\s*(?:&&|;)\s*`)
 	gitCommit    = regexp.MustCompile(`(?:^|[;&\n]\s*)git (?:-[cC] \S+ )*commit\b`)
-	committed    = regexp.MustCompile(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.+)$`)
-	message      = regexp.MustCompile(`(?s)commit\b.*? -[a-z]*m\s*["'](?:\$\(cat <<\S+\s+)?([^\n"]+)`)
+	// scratchRepository finds an experiment, whose commits are not the project's.
+	scratchRepository = regexp.MustCompile(`\bmktemp\b|(?s:\bcd /tmp\b.*\bgit init\b)`)
+	committed         = regexp.MustCompile(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.+)$`)
+	message           = regexp.MustCompile(`(?s)commit\b.*? -[a-z]*m\s*["'](?:\$\(cat <<\S+\s+)?([^\n"]+)`)
 )
 
 // run is a finished command. Its text is raw.
@@ -81,7 +83,7 @@ func (d *deeds) ran(command string, own bool, step *session.Step) bool {
 			d.failures.push(r, maxFollowed)
 		}
 	}
-	return strings.Contains(command, "commit") && gitCommit.MatchString(command) && d.commit(command, step)
+	return strings.Contains(command, "commit") && gitCommit.MatchString(command) && !scratchRepository.MatchString(command) && d.commit(command, step)
 }
 
 // covers reports whether a run makes an earlier failure old news. Agents seldom type a test command the same way twice,

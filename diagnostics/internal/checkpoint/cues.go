@@ -56,4 +56,11 @@ func proposals(reply []statement) []statement {
 	return found
 }
 
-func admits(s statement) bool { return !s.title && says(s.text, admissions) }
+func admits(s statement) bool { return !s.title && !proposes(s) && says(s.text, admissions) }
+
+// picks reports whether a prompt is short and names a number, as one does that chooses among the agent's options.
+func picks(prompt string) bool {
+	const maxWords = 12
+	all := words(prompt)
+	return len(all) <= maxWords && slices.ContainsFunc(all, func(word string) bool { return len(word) == 1 && word >= "1" && word <= "9" })
+}

@@ -63,8 +63,8 @@ type decision struct {
 func mayDecide(reply string) bool { return says(reply, agentCues) }
 
 func weigh(s statement, by speaker) int {
-	if s.title || strings.HasSuffix(s.text, "?") || strings.HasSuffix(s.text, ":") || len(words(s.text)) < minDecisionWords ||
-		by != byUser && (says(s.text, narration) || says(s.text, offers)) {
+	if s.title || s.row || strings.HasSuffix(s.text, "?") || strings.HasSuffix(s.text, ":") || len(words(s.text)) < minDecisionWords ||
+		by != byUser && (s.text[0] == '"' || says(s.text, narration) || says(s.text, offers)) {
 		return 0
 	}
 	weight := 0

@@ -104,6 +104,18 @@ func TestUnfinishedTurn(t *testing.T) {
 	}
 }
 
+func TestAChoiceByNumberKeepsItsQuestion(t *testing.T) {
+	n := newPlay(t).ask("Add refunds").end("Which one?\n1. Stripe\n2. Adyen").ask("2").note()
+	assert.Equal(t, `Latest request: "2", in answer to: Which one? Stripe; Adyen`, items(n.Goal)[1])
+}
+
+func TestLookAlikesAreLeftOut(t *testing.T) {
+	p := newPlay(t).ask("Compare them").call(tr.Shell, "cd /tmp/x && git init && git commit -m init", tr.Succeeded, "[main (root-commit) 1a2b3c4] init")
+	n := p.say("It returns zero instead of one for an empty cart.\n## Trade-offs\n| Way | Cost | Speed | Risk | Size | Age |").start(tr.Read, "a").note()
+	assert.Empty(t, n.Completed.Items)
+	assert.Empty(t, n.Decisions.Items)
+}
+
 func TestPipeDoesNotHideAFailedTest(t *testing.T) {
 	n := newPlay(t).call(tr.Shell, "pnpm -s test | tail", tr.Succeeded, "3 passed, 1 failed").note()
 	assert.Equal(t, []string{"Last test run: `pnpm -s test | tail` failed."}, items(n.Completed))

@@ -12,8 +12,8 @@ type statement struct {
 	text string
 	// heading is the heading or lead-in that it stands under, in lower case.
 	heading string
-	// title says that it is itself a heading or a lead-in, and listed that it is in a list.
-	title, listed bool
+	// title says that it is itself a heading or a lead-in, listed that it is in a list, and row in a table.
+	title, listed, row bool
 }
 
 var (
@@ -45,7 +45,8 @@ func statements(message string) []statement {
 		if fenced || loneTag.MatchString(line) || data.MatchString(line) || !strings.ContainsFunc(line, unicode.IsLetter) {
 			continue
 		}
-		listed, marked := bullet.MatchString(line) || line[0] == '|', hashes.MatchString(line) || boldLine.MatchString(line)
+		row := line[0] == '|'
+		listed, marked := bullet.MatchString(line) || row, hashes.MatchString(line) || boldLine.MatchString(line)
 		line = unmarked(line)
 		if line == "" {
 			continue
@@ -59,7 +60,7 @@ func statements(message string) []statement {
 			continue
 		}
 		for _, sentence := range sentences(line, ".?!") {
-			all = append(all, statement{text: sentence, heading: heading, listed: listed})
+			all = append(all, statement{text: sentence, heading: heading, listed: listed, row: row})
 		}
 	}
 	return all

@@ -111,11 +111,13 @@ func (t *talk) prompt(step *session.Step) {
 		said = []statement{{text: text}} // all code, or no words at all
 	}
 	request := t.told(said, lastRequestBytes)
+	answers := !t.offered.IsZero() && (assent(text) || picks(text))
+	if answers {
+		request = redact.Sprintf("\"%s\", in answer to: %s", request, t.offered).Clip(lastRequestBytes)
+	}
 	switch {
 	case assent(text):
-		if !t.offered.IsZero() {
-			t.turn.prompt = redact.Sprintf("\"%s\", in answer to: %s", request, t.offered.Clip(requestBytes))
-		} else if t.turn.prompt.IsZero() {
+		if answers || t.turn.prompt.IsZero() {
 			t.turn.prompt = request
 		}
 		return
