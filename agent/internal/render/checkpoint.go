@@ -85,7 +85,7 @@ var (
 	proseWord = regexp.MustCompile("(?:`[^`]+`|\\S)+")
 	// proseMarkup finds what some Markdown dialect or forge gives a meaning to: markup, entities, mentions, emoji codes,
 	// addresses and references to issues.
-	proseMarkup = regexp.MustCompile("(?i)[`<>\\[\\]{}*_~\\\\|#@$^]|&\\S|==|:[^\\s\\d\"')]|:\\d+:|[\\pL\\pN]\\.\\pL{2}|www\\.|//|\\bgh-\\d")
+	proseMarkup = regexp.MustCompile("(?i)[`<>\\[\\]{}*_~\\\\|#@$^]|&\\S|==|:[^\\s\\d\"')]|:\\d+:|[\\pL\\pN]\\.\\pL{2}|www\\.|//|gh-\\d")
 	// proseOpening is a start of a line that cannot open a list, a rule or any other block.
 	proseOpening = regexp.MustCompile("^(?:[\\pL`\"'(]|\\d+(?: |$))")
 )
