@@ -35,6 +35,9 @@ type Cycle struct {
 	Settings diagnostics.Settings
 	// Timeout runs from when the cycle gets its turn. An earlier deadline of the context shortens it.
 	Timeout time.Duration
+	// QuietPeriod is how long after its last recorded occurrence a finding resolves by itself. Retention is how long
+	// what is over is kept after that. Zero means the default.
+	QuietPeriod, Retention time.Duration
 	// Scoped limits the report and the model to the sources that Settings cover.
 	Scoped bool
 	// History has the model explain history too.
