@@ -25,6 +25,8 @@ type Settings struct {
 	// Exclude and Private are globs for sources and project folders. The first are not read. The second are, but
 	// must never reach a model, a notifier or a pull request.
 	Exclude, Private []string
+	// Logs say how ordinary logs are read. All that match a log apply, in order.
+	Logs []Log
 	// Own names snagwatch's own files and folders, which are never read as sources.
 	Own []string
 	// All reads the whole of a source on first sight, whatever its age or size.

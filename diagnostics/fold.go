@@ -116,7 +116,9 @@ func (p *pass) run(ctx context.Context) *Reading {
 	if err != nil {
 		p.settled, p.reading.Error = false, r.Text(err.Error())
 	}
-	p.reading.Format = p.summary.Format
+	if p.reading.Format = p.summary.Format; p.summary.Log != nil {
+		p.reading.Notes = append(p.reading.Notes, p.summary.Log.Notes...)
+	}
 	for _, skip := range p.summary.recentSkips(p.settings.Now) {
 		p.reading.Skipped = append(p.reading.Skipped, skip.Skip)
 	}

@@ -24,9 +24,13 @@ func (s *Scan) Judge() Verdict {
 		origins: map[*session.Summary]*source{},
 		files:   map[*session.Summary]*detect.Transcript{},
 	}
+	j.gatherSleeps()
 	summaries, copilots := map[string][]*session.Summary{}, map[string]*source{}
 	for _, src := range sources {
 		j.mark(src)
+		if src.summary.Log != nil && !src.summary.Gone {
+			j.log(src)
+		}
 		t := src.summary.Transcript
 		if t == nil || src.summary.Gone {
 			continue
@@ -64,6 +68,20 @@ type judgement struct {
 	origins  map[*session.Summary]*source
 	files    map[*session.Summary]*detect.Transcript
 	friction detect.Friction
+	sleeps   []fold.Span
+}
+
+// gatherSleeps adds the sleeps that hosts have logged to those that the caller knows of.
+func (j *judgement) gatherSleeps() {
+	for _, sleep := range j.settings.Sleeps {
+		j.sleeps = append(j.sleeps, fold.Span(sleep))
+	}
+	for _, home := range j.hosts {
+		for _, sleep := range home.Sleeps() {
+			j.sleeps = append(j.sleeps, fold.Span(sleep))
+		}
+	}
+	slices.SortFunc(j.sleeps, func(a, b fold.Span) int { return a.From.Compare(b.From) })
 }
 
 func (j *judgement) mark(src *source) {
@@ -88,10 +106,7 @@ func (j *judgement) raise(condition finding.Condition) {
 }
 
 func (j *judgement) tree(format *transcript.Format, root *session.Tree) {
-	c := &detect.Case{Root: root, Format: format, Redactor: j.settings.Redactor, Now: j.settings.Now, Files: j.files}
-	for _, sleep := range j.settings.Sleeps {
-		c.Sleeps = append(c.Sleeps, fold.Span(sleep))
-	}
+	c := &detect.Case{Root: root, Format: format, Redactor: j.settings.Redactor, Now: j.settings.Now, Files: j.files, Sleeps: j.sleeps}
 	if format.Writer != nil {
 		c.Writer = format.Writer(j.origins[root.Summary].key(), root.ID)
 	}
@@ -99,11 +114,7 @@ func (j *judgement) tree(format *transcript.Format, root *session.Tree) {
 		if closed := home.TurnClosed(root.ID); closed.After(c.Closed) {
 			c.Closed = closed
 		}
-		for _, sleep := range home.Sleeps() {
-			c.Sleeps = append(c.Sleeps, fold.Span(sleep))
-		}
 	}
-	slices.SortFunc(c.Sleeps, func(a, b fold.Span) int { return a.From.Compare(b.From) })
 
 	if root.Superseded && root.LastActive.IsZero() {
 		return // a stub that a resume left

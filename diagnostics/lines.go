@@ -8,7 +8,6 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/detect"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
-	"github.com/snagwatch/snagwatch/diagnostics/internal/logs"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/polypilot"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
@@ -183,7 +182,7 @@ func (p *pass) folderFor(sample []byte, first tail.Line, partial bool) (folder, 
 		} else if filepath.Base(p.key()) == hostLog || polypilot.IsLog(sample) {
 			s.Format, s.HostLog = hostLogFormat, &polypilot.Log{}
 		} else {
-			s.Format, s.Log = "text", &logs.State{}
+			return p.logFolder(sample), nil
 		}
 	}
 	switch {
@@ -192,7 +191,7 @@ func (p *pass) folderFor(sample []byte, first tail.Line, partial bool) (folder, 
 	case s.HostLog != nil:
 		return hostLogFolder{s.HostLog, p.rosterBeside(p.key())}, nil
 	}
-	return othersLines{s.Log}, nil
+	return p.logFolder(sample), nil
 }
 
 func (p *pass) begin(t *detect.Transcript, format *transcript.Format, path string) error {
@@ -237,12 +236,3 @@ type ignored struct{}
 
 func (ignored) Line(*fold.Env, tail.Line) {}
 func (ignored) Flush(*fold.Env) error     { return nil }
-
-// othersLines keeps snagwatch's own log lines from a folder.
-type othersLines struct{ folder }
-
-func (o othersLines) Line(env *fold.Env, line tail.Line) {
-	if !ownLogLine(line.Text) {
-		o.folder.Line(env, line)
-	}
-}

@@ -1,20 +1,24 @@
 package diagnostics_test
 
 import (
+	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // lineByLine runs a cycle after each line of a log, and checks that one pass finds the same.
-func lineByLine(t *testing.T, log string) *watcher {
+func lineByLine(t *testing.T, log string, settings ...diagnostics.Log) *watcher {
 	path := filepath.Join(t.TempDir(), "app.log")
-	w := newWatcher(t, diagnostics.Settings{Paths: []string{path}})
+	w := newWatcher(t, diagnostics.Settings{Paths: []string{path}, Logs: settings})
 	for line := range strings.Lines(log) {
 		appendTo(t, path, line, noon)
 		w.cycle(noon)
@@ -35,22 +39,72 @@ an error in prose
 	assert.Equal(t, "payment <*> was declined", f.Title.String())
 }
 
-func TestDotnetCrashesGroupByTheirInnermostCause(t *testing.T) {
-	trace := func(function, line string) string {
-		return `2026-12-21T10:00:00Z ERROR request failed
-Unhandled exception. System.AggregateException: One or more errors occurred.
- ---> System.TimeoutException: no answer for order ` + line + `
-   at System.Net.Http.HttpClient.Send(HttpRequestMessage request)
-   at Shop.Bank.` + function + `(String id) in /srv/` + line + `/Bank.cs:line ` + line + `
-   --- End of inner exception stack trace ---
-   at Shop.Program.Main(String[] a) in /srv/Program.cs:line 9
-`
+func TestEvidenceIsTheFirstAndLastLinesWithWhatLedUpToThem(t *testing.T) {
+	var log strings.Builder
+	for order := range 50 {
+		fmt.Fprintf(&log, "2026-12-21T10:%02d:00Z INFO order %d password=hunter2\n2026-12-21T10:%02d:01Z ERROR order %d failed\n", order, order, order, order)
 	}
-	w := lineByLine(t, trace("Notify", "21")+trace("Refund", "40")+trace("Notify", "23")+"2026-12-21T10:00:00Z INFO caught System.IO.IOException: retrying\n")
-	seen := map[string]int64{}
-	for _, f := range w.findings() {
-		seen[f.Title.String()] = f.Count
-		assert.Equal(t, finding.Critical, f.Severity)
+	path := filepath.Join(t.TempDir(), "app.log")
+	appendTo(t, path, log.String(), noon)
+	f := newWatcher(t, diagnostics.Settings{Paths: []string{path}}).cycle(noon).only(finding.LogError)
+
+	assert.EqualValues(t, 50, f.Count)
+	assert.Equal(t, []finding.Hour{{Start: noon.Add(-2 * time.Hour), Count: 50}}, f.Hours)
+	assert.EqualValues(t, 2, f.Evidence[0].Line)
+	assert.EqualValues(t, 100, f.Evidence[len(f.Evidence)-1].Line)
+	require.Len(t, f.Evidence[2].Before, 3)
+	assert.Contains(t, f.Evidence[2].Before[2].String(), "INFO order 2 password=[redacted")
+}
+
+func TestAWideningTemplateTakesItsFindingsAlong(t *testing.T) {
+	var log strings.Builder
+	for _, user := range strings.Fields("root admin oracle guest postgres ubuntu deploy backup jenkins nagios") {
+		fmt.Fprintf(&log, "2026-12-21T10:00:00Z ERROR login refused for user %s from the public gateway\n", user)
 	}
-	assert.Equal(t, map[string]int64{"TimeoutException in Shop.Bank.Notify": 2, "TimeoutException in Shop.Bank.Refund": 1}, seen)
+	f := lineByLine(t, log.String()).only(finding.LogError)
+	assert.EqualValues(t, 10, f.Count)
+	assert.Equal(t, "login refused for user <*> from the public gateway", f.Title.String())
+}
+
+func TestACrashTakesTheErrorLineThatIntroducesIt(t *testing.T) {
+	w := lineByLine(t, strings.Repeat(`2026-12-21 10:00:00,000 ERROR payment 7 was declined
+2026-12-21 10:00:01,000 ERROR Exception on /cart [GET]
+Traceback (most recent call last):
+  File "/srv/shop/cart.py", line 41, in total
+    return price / count
+ZeroDivisionError: division by zero
+`, 2))
+	assert.Equal(t, counts{finding.Crash: 2, finding.LogError: 2}, w.counts())
+	assert.Equal(t, "payment <*> was declined", w.only(finding.LogError).Title.String())
+}
+
+func TestRulesAndIgnoreLists(t *testing.T) {
+	w := lineByLine(t, errorLine+`2026-12-21T10:00:01Z ERROR favicon.ico is missing
+2026-12-21T10:00:02Z INFO disk at 97%
+2026-12-21T10:00:03Z ERROR disk at 99%
+`,
+		diagnostics.Log{Ignore: []*regexp.Regexp{regexp.MustCompile("favicon")}},
+		diagnostics.Log{Match: "other.log", Ignore: []*regexp.Regexp{regexp.MustCompile("payment")}},
+		diagnostics.Log{Match: "app.*", Rules: []diagnostics.Rule{
+			{Name: "Disk nearly full", Match: regexp.MustCompile(`disk at 9\d`), Severity: finding.Critical, Remedy: "Free some space."},
+		}})
+	assert.Equal(t, counts{finding.LogError: 1, finding.LogRule: 2}, w.counts())
+	f := w.only(finding.LogRule)
+	assert.Equal(t, []string{"Disk nearly full", "Free some space.", "critical"}, []string{f.Title.String(), f.Remedy.String(), f.Severity.String()})
+}
+
+func TestAHomeMadeFormatInItsOwnZone(t *testing.T) {
+	pattern, err := diagnostics.CompileLogPattern(`^(?P<message>.*) ~ (?P<level>\w+) ~ (?P<time>.*)$`, "02.01.06 15h04")
+	require.NoError(t, err)
+	w := lineByLine(t, "pump stalled ~ error ~ 21.12.26 11h30\npump failed over ~ info ~ 21.12.26 11h31\n",
+		diagnostics.Log{Pattern: pattern, Zone: time.FixedZone("", 2*3600)})
+	f := w.only(finding.LogError)
+	assert.Equal(t, "pump stalled", f.Title.String())
+	assert.Equal(t, noon.Add(-150*time.Minute), f.LastSeen)
+}
+
+func TestALogWithNoLevelsSaysThatTheyWereInferred(t *testing.T) {
+	w := lineByLine(t, "Dec 21 10:00:00 web1 backup[7]: started\nDec 21 10:00:05 web1 backup[7]: upload failed\n")
+	assert.Equal(t, "backup: upload failed", w.only(finding.LogError).Title.String())
+	assert.Contains(t, fmt.Sprint(w.cycle(noon).readings[0].Notes), "inferred")
 }

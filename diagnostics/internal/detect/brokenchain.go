@@ -23,7 +23,8 @@ func brokenChain(m *moment) {
 	}
 	missing := redact.Sprintf("this message's parent, %s, is not in the file, so a resume would lose %d earlier messages", m.Env.Redactor.Text(transcript.SafeID(m.ID)), m.Count)
 	m.Env.Put(key, newFinding(id, finding.TranscriptBrokenChain, m.thread.ID, wording{
-		title:  redact.Const("A missing message cuts earlier history off from a resume"),
-		remedy: redact.Const("The text is still in the file. Start a new session from a checkpoint, which reads all of it, rather than resume this one."),
+		title:   redact.Const("A missing message cuts earlier history off from a resume"),
+		remedy:  redact.Const("The text is still in the file. Start a new session from a checkpoint, which reads all of it, rather than resume this one."),
+		command: m.Env.Redactor.Text("snagwatch checkpoint " + m.thread.ID),
 	}, m.Env.Evidence(m.Line, m.Time, missing)))
 }

@@ -119,7 +119,7 @@ func (l *loopMemory) report(m *moment, evidence ...finding.Evidence) {
 	}
 	f := newFinding(finding.ID(finding.SessionLoop, key...), finding.SessionLoop, m.thread.ID, wording{
 		title:  redact.Sprintf("%s ran %d times in a row %s", redact.Join(names, " and "), l.rounds(l.Length), outcome),
-		remedy: redact.Const("Interrupt the session, tell it what stands in the way, and give it one concrete next step."),
+		remedy: redact.Const("Interrupt the session if it is still at it. Tell it what stands in the way, and give it one concrete next step."),
 	}, evidence...)
 	if since := l.Runs[l.Length-1].Since; !since.IsZero() {
 		f.FirstSeen = since

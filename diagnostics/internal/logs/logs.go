@@ -1,107 +1,113 @@
-// Package logs reads plain logs.
-//
-// log.error: lines of level error or worse. Key: the message, with each word that holds a digit blanked.
-//
-// Look-alike: the word "error" in the message of a line of another level.
+// Package logs finds the faults in an ordinary log: crashes, error lines by template, the user's own rules, and rates.
 package logs
 
 import (
 	"regexp"
-	"strings"
+	"slices"
 	"time"
 
-	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/crash"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/template"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
+// Options are the user's settings for one log.
+type Options struct {
+	record.Options
+	// Name is what the log is called in findings about it as a whole. It has no folder in it.
+	Name   redact.Text
+	Rules  []Rule
+	Ignore []*regexp.Regexp
+	// SilentAfter, if set, is how long the log may say nothing.
+	SilentAfter time.Duration
+}
+
 // State is what is kept about a log between cycles.
 type State struct {
+	Parser    record.Parser  `json:"parser"`
+	Crashes   crash.Finder   `json:"crashes"`
+	Templates template.Miner `json:"templates"`
+	Rates     rates          `json:"rates,omitzero"`
 	// Clock is the time of the newest line that had one.
-	Clock time.Time    `json:"clock,omitzero"`
-	Trace *crash.Trace `json:"trace,omitempty"`
-	// Held is the last error line. It is counted for now, and taken back if it turns out to introduce a crash.
-	Held *heldError `json:"held,omitempty"`
+	Clock time.Time `json:"clock,omitzero"`
+	// Held are the error lines that may yet turn out to introduce a crash, at most one for each stream.
+	Held []*heldLine `json:"held,omitempty"`
+	// Recent are the last lines, which lead up to the next cycle's first.
+	Recent []redact.Text `json:"recent,omitempty"`
+	// Notes are what the user should know about how the log was read.
+	Notes []redact.Text `json:"notes,omitempty"`
 }
 
-type heldError struct {
-	Finding finding.Finding `json:"finding"`
-	Shown   bool            `json:"shown,omitempty"`
+// Reader folds one cycle's lines into a State.
+type Reader struct {
+	*State
+	options Options
+	env     *fold.Env
+	lead    leadUp
+	before  func() []redact.Text
+	errors  errorCounts
+	// last is the place of the newest line.
+	last tail.Line
 }
 
-func (h *heldError) key() string {
-	return redact.Sprintf("%s@%d", h.Finding.Evidence[0].Path, h.Finding.Evidence[0].Offset).String()
+// Reader returns a reader for the next lines. Sample is the start of the file.
+func (s *State) Reader(env *fold.Env, options Options, sample []byte) *Reader {
+	s.Parser.Begin(options.Options, sample, env.Modified)
+	s.Rates.begin(env)
+	r := &Reader{State: s, options: options, env: env, lead: leadUp{redactor: env.Redactor, earlier: s.Recent}}
+	r.before = r.lead.lines
+	return r
 }
 
 // Line folds the next line.
-func (s *State) Line(env *fold.Env, line tail.Line) {
-	head := parseHeader(line.Text)
-	if s.Trace != nil {
-		if head.at.IsZero() && head.level == noLevel && s.Trace.Take(env, line) {
-			return
-		}
-		s.Trace.End(env)
-		s.release(env, !s.Trace.Real())
-		s.Trace = nil
-	}
-	if !head.at.IsZero() {
-		s.Clock = head.at.UTC()
-	}
-	at := s.Clock
-	if at.IsZero() {
-		at = env.Modified
-	}
-	s.Trace = crash.Begin(env, line, at)
-	if s.Trace == nil || head.level != noLevel {
-		s.release(env, true)
-	}
-	if head.level == errorLevel {
-		s.Held = &heldError{Finding: errorFinding(env, line, head.message, at)}
-	}
-}
-
-// release counts the held error for good, or drops it.
-func (s *State) release(env *fold.Env, counts bool) {
-	if s.Held == nil {
+func (r *Reader) Line(line tail.Line) {
+	rec, whole := r.Parser.Parse(line.Text)
+	if !whole {
 		return
 	}
-	if s.Held.Shown {
-		env.Retract(s.Held.Finding.ID, s.Held.key())
+	if !rec.Time.IsZero() {
+		r.Clock = rec.Time.UTC()
 	}
-	if counts {
-		env.Add(s.Held.Finding)
+	at := r.Clock
+	if at.IsZero() {
+		at = r.env.Modified
 	}
-	s.Held = nil
+	failed := false
+	if !slices.ContainsFunc(r.options.Ignore, func(ignore *regexp.Regexp) bool { return ignore.Match(rec.Text) }) {
+		failed = r.examine(crash.Line{Line: line, Record: rec, At: at, Before: r.before})
+	}
+	if !r.Clock.IsZero() {
+		r.Rates.count(r, line, failed)
+	}
+	r.lead.add(rec.Text)
+	r.last = line
 }
 
-// Flush counts what later lines may still change.
-func (s *State) Flush(env *fold.Env) error {
-	if s.Trace != nil {
-		if s.Trace.Show(env); s.Trace.Real() {
-			s.release(env, false)
-		}
+// examine gives a line to the most specific rule that wants it, and reports whether it is an error line.
+func (r *Reader) examine(line crash.Line) bool {
+	claim, introduced := r.Crashes.Line(r.env, line)
+	failed := line.Level >= record.Error && claim != crash.Taken
+	if introduced || claim == crash.Free || failed {
+		r.release(line.Stream, !introduced)
 	}
-	if s.Held != nil && !s.Held.Shown {
-		s.Held.Shown = true
-		env.Put(s.Held.key(), s.Held.Finding)
+	if claim == crash.Taken || r.applyRules(line) {
+		return false
 	}
-	return nil
+	if failed {
+		r.hold(line)
+	}
+	return failed
 }
 
-var variable = regexp.MustCompile(`[\w.:/-]*\d[\w.:/-]*`)
-
-func errorFinding(env *fold.Env, line tail.Line, message int, at time.Time) finding.Finding {
-	text := env.Redactor.Head(line.Text[message:], 300).OneLine()
-	template := strings.TrimSpace(variable.ReplaceAllString(text.String(), "<*>"))
-	if template == "" {
-		template = "(no message)"
-	}
-	return finding.Finding{
-		ID: finding.ID(finding.LogError, template), Kind: finding.LogError, Severity: finding.Warning, Count: 1,
-		Title: env.Redactor.Text(template).Clip(160), FirstSeen: at, LastSeen: at,
-		Evidence: []finding.Evidence{env.Quote(line, at)},
-		Remedy:   redact.Const("Search the program's source for this message, and read the lines logged just before the first one."),
-	}
+// Flush counts what later lines may still change, and makes the state ready to be saved.
+func (r *Reader) Flush() {
+	r.Crashes.Flush(r.env)
+	r.flushErrors()
+	r.Rates.judgeWindow(r)
+	r.Rates.noteLast(r)
+	r.Parser.Save(r.env.Redactor)
+	r.Recent, r.Notes = r.lead.lines(), r.Parser.Notes()
 }

@@ -1,0 +1,186 @@
+package logs
+
+// log.error: lines of level error or worse, grouped by template. Key: the template.
+//
+// Look-alikes: the word "error" in a line of another level, and the line that introduces a crash, which is the crash's.
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/crash"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	// maxHeld bounds the streams whose last error is held back. The oldest is counted to make room.
+	maxHeld = 4
+	// sampled is how many of a template's first lines in a batch are evidence. Its last is too. The rest are only
+	// counted, which costs no redaction.
+	sampled = 3
+	// maxCounting bounds the templates that are counted outside the tally.
+	maxCounting = 500
+	titleBytes  = 200
+)
+
+// heldLine is an error line that has not been counted for good.
+type heldLine struct {
+	Stream   uint64      `json:"stream"`
+	Template redact.Text `json:"template"`
+	Program  redact.Text `json:"program,omitzero"`
+	At       time.Time   `json:"at"`
+	// Evidence is nil while raw stands in for it.
+	Evidence *finding.Evidence `json:"evidence,omitempty"`
+	// Key is set once it has been counted for now.
+	Key string `json:"key,omitempty"`
+
+	raw tail.Line
+}
+
+// errorCounts holds a batch's error lines by template.
+type errorCounts struct {
+	byTemplate map[redact.Text]*errorCount
+	spare      []*heldLine
+}
+
+type errorCount struct {
+	finding.Finding
+	program redact.Text
+	// last is the newest line, if it is not in the evidence yet.
+	last *heldLine
+}
+
+func (r *Reader) hold(line crash.Line) {
+	t, replaced := r.Templates.Add(r.env.Redactor, line.Message)
+	for _, old := range replaced {
+		r.rename(old, t.Text)
+	}
+	if len(r.Held) == maxHeld {
+		r.release(r.Held[0].Stream, true)
+	}
+	held := r.errors.newHeld()
+	held.Stream, held.Template, held.At = line.Stream, t.Text, line.At
+	text := line.Record.Text
+	held.raw = tail.Line{Text: append(held.raw.Text[:0], text[:min(len(text), keptBytes)]...), Path: line.Path, Offset: line.Offset, Number: line.Number}
+	if count := r.errors.byTemplate[t.Text]; count == nil || count.Count < sampled {
+		held.Program = r.env.Redactor.Head(line.Program, 40)
+		held.evidence(r.env).Before = line.Before()
+	} else {
+		held.Program = count.program
+	}
+	r.Held = append(r.Held, held)
+}
+
+func (e *errorCounts) newHeld() *heldLine {
+	if len(e.spare) == 0 {
+		return &heldLine{}
+	}
+	held := e.spare[len(e.spare)-1]
+	e.spare, *held = e.spare[:len(e.spare)-1], heldLine{raw: held.raw}
+	return held
+}
+
+func (h *heldLine) evidence(env *fold.Env) *finding.Evidence {
+	if h.Evidence == nil {
+		h.Evidence = new(env.Quote(h.raw, h.At))
+	}
+	return h.Evidence
+}
+
+// release counts a stream's held line for good, or drops it.
+func (r *Reader) release(stream uint64, counts bool) {
+	i := slices.IndexFunc(r.Held, func(held *heldLine) bool { return held.Stream == stream })
+	if i < 0 {
+		return
+	}
+	held := r.Held[i]
+	if r.Held = slices.Delete(r.Held, i, i+1); held.Key != "" {
+		r.env.Retract(errorID(held.Template), held.Key)
+	}
+	if counts {
+		r.count(held)
+	}
+}
+
+func (r *Reader) count(held *heldLine) {
+	count := r.errors.byTemplate[held.Template]
+	if count == nil {
+		if r.errors.byTemplate == nil || len(r.errors.byTemplate) == maxCounting {
+			r.tallyErrors()
+		}
+		count = &errorCount{Finding: errorFinding(held), program: held.Program}
+		r.errors.byTemplate[held.Template] = count
+	}
+	if count.CountAt(held.At, 1); count.last != nil {
+		r.errors.spare = append(r.errors.spare, count.last)
+	}
+	if count.last = held; count.Count <= sampled {
+		count.Evidence, count.last = append(count.Evidence, *held.evidence(r.env)), nil
+	}
+}
+
+// tallyErrors moves the counts to the tally, in an order that does not depend on the run.
+func (r *Reader) tallyErrors() {
+	for _, count := range slices.SortedFunc(maps.Values(r.errors.byTemplate), func(a, b *errorCount) int { return strings.Compare(a.ID, b.ID) }) {
+		r.tallyError(count)
+	}
+	r.errors.byTemplate = map[redact.Text]*errorCount{}
+}
+
+func (r *Reader) tallyError(count *errorCount) {
+	if count.last != nil {
+		count.Evidence = append(count.Evidence, *count.last.evidence(r.env))
+	}
+	r.env.Add(count.Finding)
+}
+
+// flushErrors also counts the held lines, in a way that can be taken back.
+func (r *Reader) flushErrors() {
+	r.tallyErrors()
+	for _, held := range r.Held {
+		if held.Key == "" {
+			evidence, f := *held.evidence(r.env), errorFinding(held)
+			held.Key = finding.ID(finding.LogError, held.raw.Path, fmt.Sprint(evidence.Offset, held.At.UnixNano()))
+			f.CountAt(held.At, 1)
+			f.Evidence = []finding.Evidence{evidence}
+			r.env.Put(held.Key, f)
+		}
+	}
+}
+
+// rename makes all that was counted under a template follow it to a wider one.
+func (r *Reader) rename(from, to redact.Text) {
+	if count := r.errors.byTemplate[from]; count != nil {
+		r.tallyError(count)
+		delete(r.errors.byTemplate, from)
+	}
+	for _, held := range r.Held {
+		if held.Template == from {
+			held.Template = to
+		}
+	}
+	r.env.Rename(finding.Rename{From: errorID(from), To: errorID(to), Title: errorTitle(redact.Text{}, to)})
+}
+
+func errorID(template redact.Text) string { return finding.ID(finding.LogError, template.String()) }
+
+func errorTitle(program, template redact.Text) redact.Text {
+	if template.IsZero() {
+		template = redact.Const("(an error with no message)")
+	}
+	return redact.Join([]redact.Text{program, template}, ": ").Clip(titleBytes)
+}
+
+// errorFinding returns the finding that a line belongs to, with no occurrence yet.
+func errorFinding(held *heldLine) finding.Finding {
+	return finding.Finding{
+		ID: errorID(held.Template), Kind: finding.LogError, Severity: finding.Warning, Title: errorTitle(held.Program, held.Template),
+		Remedy: redact.Const("Read the lines that led up to it, then search the program's source for the message. If it is expected, mute it."),
+	}
+}
