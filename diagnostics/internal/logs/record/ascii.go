@@ -1,0 +1,107 @@
+package record
+
+import "bytes"
+
+var newline = []byte("\n")
+
+func isDigit(c byte) bool  { return c-'0' < 10 }
+func isUpper(c byte) bool  { return c-'A' < 26 }
+func isLower(c byte) bool  { return c-'a' < 26 }
+func isLetter(c byte) bool { return isLower(c | 0x20) }
+func isSpace(c byte) bool  { return c == ' ' || c == '\t' }
+
+// isWord reports whether c can be part of an identifier, in any script.
+func isWord(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' || c >= 0x80 }
+
+// peek returns b[i], or 0 outside b.
+func peek(b []byte, i int) byte {
+	if uint(i) < uint(len(b)) {
+		return b[i]
+	}
+	return 0
+}
+
+// has reports whether s stands at b[i:].
+func has(b []byte, i int, s string) bool {
+	return i >= 0 && i+len(s) <= len(b) && string(b[i:i+len(s)]) == s
+}
+
+func skipSpaces(b []byte, i int) int {
+	for i < len(b) && isSpace(b[i]) {
+		i++
+	}
+	return i
+}
+
+func skipLetters(b []byte, i int) int {
+	for i < len(b) && isLetter(b[i]) {
+		i++
+	}
+	return i
+}
+
+func skipDigits(b []byte, i int) int {
+	for i < len(b) && isDigit(b[i]) {
+		i++
+	}
+	return i
+}
+
+// skipToken returns the index of the next white space, or the end.
+func skipToken(b []byte, i int) int {
+	for i < len(b) && !isSpace(b[i]) {
+		i++
+	}
+	return i
+}
+
+func trimLeft(b []byte) []byte { return b[skipSpaces(b, 0):] }
+
+// number reads the digits at b[i:]. The value means nothing if there are more than nine.
+func number(b []byte, i int) (value, end int) {
+	for ; i < len(b) && isDigit(b[i]); i++ {
+		value = value*10 + int(b[i]-'0')
+	}
+	return value, i
+}
+
+// wordBuffer has room for the longest word or key that is looked up.
+type wordBuffer [28]byte
+
+// lower returns word in lower case, or nothing if it is too long to be a known one.
+func (w *wordBuffer) lower(word []byte) []byte {
+	if len(word) > len(w) {
+		return nil
+	}
+	for i, c := range word {
+		if isUpper(c) {
+			c |= 0x20
+		}
+		w[i] = c
+	}
+	return w[:len(word)]
+}
+
+const escape = 0x1b
+
+// withoutColour drops a terminal's control sequences.
+func (p *Parser) withoutColour(text []byte) []byte {
+	i := bytes.IndexByte(text, escape)
+	if i < 0 {
+		return text
+	}
+	start := len(p.scratch)
+	for ; i >= 0; i = bytes.IndexByte(text, escape) {
+		p.scratch = append(p.scratch, text[:i]...)
+		i++
+		if c := peek(text, i); c == '[' || c == '(' {
+			for i++; i < len(text) && text[i] >= ' ' && text[i] < '@'; {
+				i++
+			}
+			i++
+		}
+		text = text[min(i, len(text)):]
+	}
+	p.scratch = append(p.scratch, text...)
+	return p.scratch[start:]
+}

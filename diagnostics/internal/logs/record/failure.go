@@ -1,0 +1,174 @@
+package record
+
+import (
+	"bytes"
+	"encoding/binary"
+	"strings"
+)
+
+// failureWords have four letters or more, which the search relies on. A pair is listed under its longer word.
+var failureWords = func() map[string]bool {
+	words := map[string]bool{}
+	for word := range strings.FieldsSeq(`error errors errored fail fails failed failing failure failures fatal panic
+		panicked exception crashed segfault corrupt corrupted denied refused unreachable unable cannot can't couldn't
+		could timed memory space abnormally deadlock`) {
+		words[word] = true
+	}
+	return words
+}()
+
+// failureGrams has a bit for the four bytes at the first and at the second letter of each failure word, so the search
+// need only look at every other byte.
+var failureGrams = func() (set [1 << 10]uint64) {
+	add := func(gram string) {
+		h := gramHash([]byte(gram))
+		set[h>>6] |= 1 << (h & 63)
+	}
+	for word := range failureWords {
+		if add(word); len(word) > 4 {
+			add(word[1:])
+			continue
+		}
+		for c := range byte(0x80) {
+			add(word[1:] + string(rune(c)))
+		}
+	}
+	return set
+}()
+
+func gramHash(b []byte) uint32 {
+	return (binary.LittleEndian.Uint32(b) | 0x20202020) * 0x9e3779b1 >> 16
+}
+
+// saysFailure reports whether a message holds a failure word that is not negated, counted, or part of a name.
+func saysFailure(message []byte) bool {
+	last := len(message) - 4
+	for i := 0; i < last; i += 2 {
+		if h := gramHash(message[i : i+4 : i+4]); failureGrams[h>>6]>>(h&63)&1 != 0 && (failureAt(message, i) || failureAt(message, i-1)) {
+			return true
+		}
+	}
+	return failureAt(message, last) || last%2 == 0 && failureAt(message, last-1)
+}
+
+// failureAt reports whether a failure word that counts starts at b[start].
+func failureAt(b []byte, start int) bool {
+	if start < 0 || isWord(peek(b, start-1)) {
+		return false
+	}
+	end := skipLetters(b, start)
+	if peek(b, end) == '\'' && peek(b, end+1)|0x20 == 't' {
+		end += 2
+	}
+	var buffer, other wordBuffer
+	word := buffer.lower(b[start:end])
+	if len(word) < 4 || !failureWords[string(word)] || inName(b, start, end) {
+		return false
+	}
+	before, beforeStart := wordBefore(b, start)
+	after := skipSpaces(b, end)
+	next := other.lower(b[after:skipLetters(b, after)])
+	switch string(word) {
+	case "could":
+		return string(next) == "not"
+	case "timed":
+		return string(next) == "out" && !negates(before)
+	case "space":
+		return string(next) == "left" && negates(before)
+	case "memory":
+		out, _ := wordBefore(b, beforeStart)
+		return string(buffer.lower(before)) == "of" && string(other.lower(out)) == "out"
+	case "errors", "failures":
+		if isDigit(peek(before, 0)) {
+			return false
+		}
+	}
+	if earlier, _ := wordBefore(b, beforeStart); isNo(earlier) && len(before) > 0 && word[len(word)-1] == 's' {
+		return false // "no new errors"
+	}
+	return !negates(before) && !isCount(b, end, word[len(word)-1] == 's') && !namesThing(next)
+}
+
+// inName reports whether the word is part of a path, an option, an identifier or a key.
+func inName(b []byte, start, end int) bool {
+	switch peek(b, start-1) {
+	case '/', '\\', '-', '$', '?', '&':
+		return true
+	case '.':
+		if isWord(peek(b, start-2)) {
+			return true
+		}
+	}
+	switch c := peek(b, end); c {
+	case '/', '\\':
+		return true
+	case '.', '-':
+		return isWord(peek(b, end+1))
+	default:
+		return isWord(c)
+	}
+}
+
+// wordBefore returns the word that only spaces separate from b[i].
+func wordBefore(b []byte, i int) (word []byte, start int) {
+	for i > 0 && b[i-1] == ' ' {
+		i--
+	}
+	for start = i; start > 0 && (isWord(b[start-1]) || b[start-1] == '.' || b[start-1] == '\''); {
+		start--
+	}
+	return b[start:i], start
+}
+
+func isNo(word []byte) bool {
+	var buffer wordBuffer
+	switch string(buffer.lower(word)) {
+	case "no", "0", "zero", "without":
+		return true
+	}
+	return false
+}
+
+func negates(word []byte) bool {
+	var buffer wordBuffer
+	switch string(buffer.lower(word)) {
+	case "not", "never", "none", "nothing", "non", "on", "if", "may", "might", "standard", "didn't":
+		return true
+	}
+	return isNo(word)
+}
+
+// isCount reports whether what follows a word gives it an empty value, as in "failed=0" and "error: none". A plural with
+// any number is a tally.
+func isCount(b []byte, i int, plural bool) bool {
+	start := i
+	for i < len(b) && strings.IndexByte(`"' :=(<`, b[i]) >= 0 {
+		i++
+	}
+	end := i
+	for isWord(peek(b, end)) {
+		end++
+	}
+	assigned := bytes.ContainsAny(b[start:i], ":=")
+	if end == i {
+		return assigned && (bytes.HasSuffix(bytes.TrimRight(b[start:i], " "), []byte(`""`)) || has(b, i, "[]"))
+	}
+	var buffer wordBuffer
+	switch string(buffer.lower(b[i:end])) {
+	case "0":
+		return peek(b, end) != '.' || !isDigit(peek(b, end+1))
+	case "none", "null", "nil", "false":
+		return assigned
+	}
+	return plural && isDigit(b[i])
+}
+
+// namesThing reports whether a word turns the failure word before it into the name of something, as in "error log".
+func namesThing(next []byte) bool {
+	switch string(next) {
+	case "log", "logs", "logging", "rate", "count", "counter", "handler", "handlers", "page", "pages", "reporting",
+		"correction", "tracking", "budget", "threshold", "level":
+		return true
+	}
+	return false
+}

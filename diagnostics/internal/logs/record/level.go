@@ -1,0 +1,100 @@
+package record
+
+// usage says where a word can be trusted to be a level.
+type usage uint8
+
+const (
+	// plainly is a word that loggers write in any case and with no marks around it.
+	plainly usage = iota
+	// marked needs capitals, brackets or a colon, since sentences start with it too.
+	marked
+	// labelled needs brackets, or capitals and a colon.
+	labelled
+)
+
+// levelNamed looks a word up in any letter case.
+func levelNamed(word []byte) (Level, usage) {
+	if len(word) < 3 || len(word) > len("informational") || levelWords[word[0]&31]>>(word[1]&31)&1 == 0 {
+		return None, plainly
+	}
+	var buffer wordBuffer
+	switch string(buffer.lower(word)) {
+	case "trace", "debug", "info", "notice", "trc", "dbg", "inf", "vrb", "trce", "dbug", "debu", "trac":
+		return Routine, plainly
+	case "verbose", "information", "informational", "fine", "finer", "finest", "silly":
+		return Routine, marked
+	case "log", "note", "system", "config", "detail", "hint", "statement", "context", "query", "location":
+		return Routine, labelled
+	case "warn", "warning", "wrn":
+		return Warning, plainly
+	case "error", "err", "erro", "eror", "severe":
+		return Error, plainly
+	case "fatal", "ftl", "fata", "crit", "critical", "emerg":
+		return Fatal, plainly
+	case "panic", "pani", "dpanic", "alert", "emergency":
+		return Fatal, marked
+	}
+	return None, plainly
+}
+
+// levelWords has a bit for the first two letters of each word that levelNamed knows.
+var levelWords = func() (set [32]uint32) {
+	const starts = "trdeinnodbvrvefisilosycohistquwawrersefaftcrempadpal"
+	for i := 0; i < len(starts); i += 2 {
+		set[starts[i]&31] |= 1 << (starts[i+1] & 31)
+	}
+	return set
+}()
+
+// levelLettered reads the single letter of klog, logcat and the like.
+func levelLettered(letter byte) Level {
+	switch letter {
+	case 'V', 'T', 'D', 'I', 'N':
+		return Routine
+	case 'W':
+		return Warning
+	case 'E':
+		return Error
+	case 'F', 'C':
+		return Fatal
+	}
+	return None
+}
+
+// levelOfPriority reads a syslog severity, from 0 to 7.
+func levelOfPriority(severity int) Level {
+	switch {
+	case severity <= 2:
+		return Fatal
+	case severity == 3:
+		return Error
+	case severity == 4:
+		return Warning
+	}
+	return Routine
+}
+
+// levelOfValue reads a field that is known to hold a level: a word, a letter or a number. Numbers below 8 are syslog's,
+// those from 100 are Monolog's, and the others are pino's and bunyan's.
+func levelOfValue(value []byte) Level {
+	n, end := number(value, 0)
+	switch {
+	case len(value) == 0:
+		return None
+	case end == 0 && len(value) == 1:
+		return levelLettered(value[0] &^ 0x20)
+	case end == 0:
+		word := value[:skipLetters(value, 0)] // slog writes ERROR+2.
+		if level, _ := levelNamed(word); level != None || !abbreviates(word, "failure") && !abbreviates(word, "failed") {
+			return level
+		}
+		return Error
+	case end < len(value) || end > 3:
+		return None
+	case n < 8:
+		return levelOfPriority(n)
+	case n >= 100:
+		n = n/10 + 10
+	}
+	return min(Fatal, Level(max(n/10-2, int(Routine))))
+}

@@ -1,0 +1,193 @@
+package record
+
+import (
+	"bytes"
+	"cmp"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	// maxWrappers is how many wrappers are taken off one line. What lies deeper is read as the program's own text.
+	maxWrappers = 4
+	// maxScratch is the most room for decoded text that is kept from one line to the next.
+	maxScratch = 1 << 20
+	// learnedLines is how many lines a parser must have read before the start of the file can teach it nothing more.
+	learnedLines = 2000
+)
+
+// Options is what the user says about a log.
+type Options struct {
+	// Zone is the zone of times that name none. Nil means local time.
+	Zone *time.Location
+	// Pattern is tried on each line before the built-in formats.
+	Pattern *Pattern
+	// DayFirst reads 01/02/2026 as the first of February.
+	DayFirst bool
+}
+
+// Parser reads one log, line by line. Each line is recognised by itself, so formats may be mixed and nested. The
+// exported fields are the state to save between cycles. The zero Parser is ready for Begin.
+type Parser struct {
+	// Lines counts the lines that were not blank, and Matched those that the user's pattern matched.
+	Lines   int64 `json:"lines,omitempty"`
+	Matched int64 `json:"matched,omitempty"`
+	// Untimed counts the matched lines whose time could not be read.
+	Untimed int64 `json:"untimed,omitempty"`
+	// Pattern is a hash of the pattern to which the counts belong.
+	Pattern uint64 `json:"pattern,omitempty"`
+	// Kind is the format that most lines have, and Lead is how far it is ahead of the others.
+	Kind   format   `json:"kind,omitempty"`
+	Lead   int      `json:"lead,omitempty"`
+	Levels levels   `json:"levels,omitzero"`
+	Dates  calendar `json:"dates,omitzero"`
+	// Opened is a header whose message is on the next line.
+	Opened opener `json:"opened,omitzero"`
+	// Held is the start of a split line on standard output and on standard error.
+	Held [2]piece `json:"held,omitzero"`
+
+	pattern *Pattern
+	rec     Record
+	line    lineState
+	fields  fields
+	// scratch holds the current line's decoded text. It is only appended to, so slices of it stay valid.
+	scratch []byte
+}
+
+// lineState is what is known about the current line beside its Record.
+type lineState struct {
+	kind  format
+	depth int
+	// zoned says that the record's time named its zone.
+	zoned bool
+	// stamped says that the last wrapper was a bare time, which may as well be the program's own.
+	stamped bool
+	// priority is the wrapper's level.
+	priority Level
+	// vote is what the line says about whether its writer uses levels.
+	vote int8
+	// settled says that the line is to get no level from its wrapper or its words.
+	settled bool
+	// suspect says that failure words count although the line has a level.
+	suspect bool
+	matched bool
+}
+
+// Begin starts a cycle. The sample is the start of the file, and may be empty. Modified dates the times that have no
+// year.
+func (p *Parser) Begin(options Options, sample []byte, modified time.Time) {
+	p.pattern = options.Pattern
+	if id := p.pattern.id(); id != p.Pattern {
+		p.Pattern, p.Lines, p.Matched, p.Untimed = id, 0, 0, 0
+	}
+	p.Dates.begin(options, modified)
+	for i := range p.Held {
+		p.Held[i].resume()
+	}
+	if p.Lines >= learnedLines || len(sample) == 0 {
+		return
+	}
+	var trial Parser
+	trial.Begin(options, nil, modified)
+	for line := range bytes.Lines(sample) {
+		trial.Parse(bytes.TrimRight(line, "\r\n"))
+	}
+	p.Levels.adopt(&trial.Levels)
+	p.Dates.Order = cmp.Or(p.Dates.Order, trial.Dates.Order)
+	if p.Lead == 0 {
+		p.Kind, p.Lead = trial.Kind, trial.Lead
+	}
+}
+
+// Parse takes a line apart. It returns false for a piece of a line that Docker or a CRI runtime split, which is held
+// until its last piece comes. The Record is reused.
+func (p *Parser) Parse(line []byte) (rec *Record, ok bool) {
+	if cap(p.scratch) > maxScratch {
+		p.scratch = nil
+	}
+	p.rec, p.line, p.scratch = Record{}, lineState{}, p.scratch[:0]
+	if !p.read(line) {
+		return nil, false
+	}
+	if len(p.rec.Text) > 0 {
+		p.settleLevel()
+		p.count()
+	}
+	return &p.rec, true
+}
+
+// Save readies the state for storing.
+func (p *Parser) Save(r *redact.Redactor) {
+	for i := range p.Held {
+		p.Held[i].save(r)
+	}
+}
+
+// read recognises a line, or what a wrapper holds. It returns false if the line is held.
+func (p *Parser) read(text []byte) bool {
+	text = p.withoutColour(text)
+	p.rec.Text, p.rec.Message = text, text
+	if len(text) == 0 {
+		return true
+	}
+	var at stamp
+	p.Dates.scan(text, p.line.depth, &at)
+	wraps := p.line.depth < maxWrappers
+	if wraps && at.size > 0 && isCRI(text[at.size:]) {
+		return p.cri(&at, text[at.size:])
+	}
+	if p.pattern != nil && !bytes.HasPrefix(text, dockerStart) && p.byPattern(text) {
+		return true
+	}
+	if wraps {
+		if inner, ok := p.unwrap(text, &at); ok {
+			return p.inside(inner)
+		}
+	}
+	if object := trimLeft(text); at.size == 0 && len(object) > 0 && object[0] == '{' && p.scanJSON(object) {
+		switch {
+		case wraps && p.fields.isDocker():
+			return p.docker()
+		case wraps && p.fields.isJournal():
+			return p.inside(p.journal())
+		case !isSpace(text[0]) || p.fields.isRecord():
+			p.structured(jsonFormat)
+			return true
+		}
+	}
+	return p.text(text, &at)
+}
+
+// inside reads what a wrapper holds. Of several lines the first is the record, and they all are its stack.
+func (p *Parser) inside(text []byte) bool {
+	p.line.depth++
+	end := bytes.IndexByte(text, '\n')
+	if end < 0 {
+		return p.read(text)
+	}
+	text = p.withoutColour(bytes.Trim(text, "\r\n"))
+	first, rest, _ := bytes.Cut(text, newline)
+	first = bytes.TrimSuffix(first, []byte("\r"))
+	ok := p.read(first)
+	if len(rest) > 0 && p.rec.Stack == nil {
+		if p.rec.Stack = rest; bytes.HasSuffix(first, p.rec.Message) {
+			p.rec.Stack = text[len(first)-len(p.rec.Message):]
+		}
+	}
+	return ok
+}
+
+// setTime gives the record a time. An inner time replaces its wrapper's, unless only the wrapper's names a zone.
+func (p *Parser) setTime(at *stamp) {
+	if at.unix != 0 && (at.zoned || !p.line.zoned) {
+		p.rec.Time, p.line.zoned = time.Unix(at.unix, int64(at.nanos)).UTC(), at.zoned
+	}
+}
+
+// setKind names the line's format. The outermost one counts.
+func (p *Parser) setKind(kind format) {
+	if p.line.kind == textFormat {
+		p.line.kind = kind
+	}
+}

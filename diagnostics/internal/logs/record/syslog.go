@@ -1,0 +1,239 @@
+package record
+
+import (
+	"bytes"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+const (
+	// maxName bounds the name of a host or a program.
+	maxName = 96
+	// dockerStampSize is the size of the time that "docker logs --timestamps" puts before each line.
+	dockerStampSize = len("2006-01-02T15:04:05.000000000Z")
+)
+
+// unwrap takes off a wrapper that is a prefix of the line.
+func (p *Parser) unwrap(text []byte, at *stamp) (inner []byte, ok bool) {
+	switch {
+	case at.size > 0:
+		if inner, ok = p.syslog(text[at.size:], at, at.yearless && isLetter(text[0]) || at.offset); ok {
+			return inner, true
+		}
+		if at.size == dockerStampSize && text[at.size-1] == 'Z' && (len(text) == at.size || text[at.size] == ' ') {
+			p.setTime(at)
+			p.line.stamped = true
+			return text[min(at.size+1, len(text)):], true
+		}
+	case text[0] == '<':
+		return p.prioritised(text)
+	case len(p.rec.Program) == 0:
+		if size, start := composeName(text); size > 0 {
+			p.rec.Program, p.rec.Stream = text[:size], xxhash.Sum64(text[:size])
+			return text[start:], true
+		}
+	}
+	return nil, false
+}
+
+// syslog reads " host program[pid]: text" after a time. Without a pid that looks much like a sentence, so it then
+// counts only after the kinds of time that syslog writes, which is what likely says.
+func (p *Parser) syslog(b []byte, at *stamp, likely bool) (inner []byte, ok bool) {
+	if len(b) < 4 || b[0] != ' ' || !isWord(b[1]) || len(p.rec.Program) > 0 {
+		return nil, false
+	}
+	start := 1 + bytes.IndexByte(b[1:], ' ') + 1
+	if start == 1 || start > maxName {
+		return nil, false
+	}
+	host, priority := b[1:start-1], None
+	if level, use := levelNamed(bytes.TrimSuffix(host, []byte(":"))); level != None && use != labelled {
+		return nil, false
+	}
+	if host[len(host)-1] == ':' {
+		start, likely = 1, false
+	}
+	nameEnd, end, pid := scanTag(b, start)
+	if end == 0 && likely {
+		start, priority = skipFacility(b, start)
+		if nameEnd, end, pid = scanTag(b, start); end == 0 {
+			nameEnd, end, pid = scanSpacedTag(b, start)
+		}
+	}
+	name := b[start:max(start, nameEnd)]
+	if end == 0 || !pid && string(name) != "kernel" && (!likely || isSentence(b[:nameEnd], name)) {
+		return nil, false
+	}
+	if level, use := levelNamed(name); level != None && use == plainly {
+		return nil, false
+	}
+	if at.offset && at.nanos == 0 {
+		p.setKind(journalFormat)
+	}
+	p.setKind(syslogFormat)
+	p.setTime(at)
+	p.line.priority = max(p.line.priority, priority)
+	p.rec.Program, p.rec.Stream = name, xxhash.Sum64(b[:end])
+	return p.unescapeSyslog(b[min(end+1, len(b)):]), true
+}
+
+// isSentence tells "connection failed: why" and "db ALERT: why" from a host and a program.
+func isSentence(both, name []byte) bool {
+	level, _ := levelNamed(name)
+	return level != None && isUpper(name[0]) || saysFailure(both)
+}
+
+// endsName marks the bytes that end a program's name.
+var endsName = [256]bool{' ': true, '\t': true, '[': true, ':': true, '=': true, '"': true}
+
+// scanTag reads "program[pid]:" or "program:". End is 0 if there is neither.
+func scanTag(b []byte, start int) (nameEnd, end int, pid bool) {
+	for nameEnd = start; nameEnd < len(b) && !endsName[b[nameEnd]]; {
+		nameEnd++
+	}
+	if end = nameEnd; nameEnd == start || nameEnd-start > maxName {
+		return 0, 0, false
+	}
+	if peek(b, end) == '[' {
+		if end = skipDigits(b, end+1); end == nameEnd+1 || peek(b, end) != ']' {
+			return 0, 0, false
+		}
+		end, pid = end+1, true
+		if has(b, end, " (") { // macOS names the job that launchd speaks of.
+			end += bytes.Index(b[end:], []byte("):")) + 1
+		} else if has(b, end, " <") { // It also puts a level here.
+			return nameEnd, end, true
+		}
+	}
+	if peek(b, end) != ':' || end+1 < len(b) && b[end+1] != ' ' {
+		return 0, 0, false
+	}
+	return nameEnd, end + 1, pid
+}
+
+// scanSpacedTag reads a tag whose name has up to four words, as an application's may.
+func scanSpacedTag(b []byte, start int) (nameEnd, end int, pid bool) {
+	for range 3 {
+		word := skipLetters(b, start)
+		if level, _ := levelNamed(b[start:word]); level != None || word == start || peek(b, word) != ' ' {
+			break
+		}
+		start = word + 1
+		if nameEnd, end, pid = scanTag(b, start); pid {
+			return nameEnd, end, true
+		}
+	}
+	return 0, 0, false
+}
+
+// skipFacility reads the "daemon.err " that BusyBox puts before the program.
+func skipFacility(b []byte, start int) (int, Level) {
+	dot := skipDigits(b, skipLetters(b, start))
+	if peek(b, dot) != '.' {
+		return start, None
+	}
+	end := skipLetters(b, dot+1)
+	if level, _ := levelNamed(b[dot+1 : end]); level != None && peek(b, end) == ' ' {
+		return end + 1, level
+	}
+	return start, None
+}
+
+// prioritised reads a line that starts with <PRI>: RFC 5424, RFC 3164, or a line for the kernel's log or the journal.
+func (p *Parser) prioritised(text []byte) (inner []byte, ok bool) {
+	value, end := number(text, 1)
+	if end == 1 || end > 4 || value > 191 || peek(text, end) != '>' {
+		return nil, false
+	}
+	p.setKind(syslogFormat)
+	p.line.priority, text = levelOfPriority(value%8), text[end+1:]
+	if !has(text, 0, "1 ") {
+		return text, true
+	}
+	var parts [6][]byte // version, time, host, program, pid, message id
+	rest := text
+	for i := range parts {
+		parts[i], rest, _ = bytes.Cut(rest, []byte(" "))
+	}
+	var at stamp
+	if p.Dates.scan(parts[1], 0, &at); at.size == 0 && string(parts[1]) != "-" {
+		return text, true
+	}
+	p.setTime(&at)
+	if string(parts[3]) != "-" {
+		p.rec.Program = parts[3]
+	}
+	p.rec.Stream = xxhash.Sum64(parts[2])*31 + xxhash.Sum64(parts[3])*7 + xxhash.Sum64(parts[4])
+	rest = rest[min(skipStructuredData(rest)+1, len(rest)):]
+	return p.unescapeSyslog(bytes.TrimPrefix(rest, []byte("\ufeff"))), true
+}
+
+// skipStructuredData returns -1 if there is neither data nor the dash that stands for none.
+func skipStructuredData(b []byte) int {
+	if peek(b, 0) == '-' {
+		return 1
+	}
+	i := 0
+	for peek(b, i) == '[' {
+		for i < len(b) && b[i] != ']' {
+			if b[i] == '"' {
+				i, _ = stringEnd(b, i+1)
+			}
+			i++
+		}
+		i++
+	}
+	if i == 0 {
+		return -1
+	}
+	return i
+}
+
+// unescapeSyslog undoes rsyslog's octal escapes of tab, line feed, carriage return and the start of a colour code.
+func (p *Parser) unescapeSyslog(text []byte) []byte {
+	start, done := len(p.scratch), 0
+	for i := 0; ; i++ {
+		next := bytes.IndexByte(text[i:], '#')
+		if next < 0 {
+			break
+		}
+		i += next
+		if has(text, i, "#011") || has(text, i, "#012") || has(text, i, "#015") || has(text, i, "#033[") {
+			p.scratch = append(append(p.scratch, text[done:i]...), (text[i+2]-'0')<<3|(text[i+3]-'0'))
+			done = i + 4
+		}
+	}
+	if done == 0 {
+		return text
+	}
+	p.scratch = append(p.scratch, text[done:]...)
+	return bytes.TrimRight(p.scratch[start:], "\r")
+}
+
+func (f *fields) isJournal() bool { return f.has(journalField) && f.has(messageField) }
+
+// journal reads a record of "journalctl -o json" and returns its message.
+func (p *Parser) journal() []byte {
+	p.setKind(journalJSONFormat)
+	p.timeFromField()
+	p.rec.Program = p.value(programField)
+	p.rec.Stream = xxhash.Sum64(p.rec.Program)*31 + xxhash.Sum64(p.value(pidField))*7 + xxhash.Sum64(p.value(hostField))
+	// Whatever a service prints gets priority 6, and Docker's driver gives all of standard error 3.
+	priority := p.value(priorityField)
+	if !p.fields.has(containerField) && (string(priority) != "6" || string(p.value(transportField)) != "stdout") {
+		p.line.priority = levelOfValue(priority)
+	}
+	message := p.value(messageField)
+	if p.fields.values[messageField].kind != listValue {
+		return message
+	}
+	start := len(p.scratch)
+	for i := 0; i < len(message); i++ {
+		if isDigit(message[i]) {
+			var c int
+			c, i = number(message, i)
+			p.scratch = append(p.scratch, byte(c))
+		}
+	}
+	return p.scratch[start:]
+}
