@@ -57,6 +57,14 @@ func skipToken(b []byte, i int) int {
 
 func trimLeft(b []byte) []byte { return b[skipSpaces(b, 0):] }
 
+// trimRight also drops the NULs that pad a record of fixed width.
+func trimRight(b []byte) []byte {
+	for len(b) > 0 && b[len(b)-1] <= ' ' {
+		b = b[:len(b)-1]
+	}
+	return b
+}
+
 // number reads the digits at b[i:]. The value means nothing if there are more than nine.
 func number(b []byte, i int) (value, end int) {
 	for ; i < len(b) && isDigit(b[i]); i++ {
@@ -80,6 +88,19 @@ func (w *wordBuffer) lower(word []byte) []byte {
 		w[i] = c
 	}
 	return w[:len(word)]
+}
+
+// withPlainSpaces mends a line that was copied from a web page, whose header has no-break spaces.
+func (p *Parser) withPlainSpaces(line []byte) []byte {
+	const noBreak, headerSize = "\u00a0", 48
+	if !has(line, bytes.IndexByte(line[:min(len(line), headerSize)], noBreak[0]), noBreak) {
+		return line
+	}
+	start := len(p.scratch)
+	for part := range bytes.SplitSeq(line, []byte(noBreak)) {
+		p.scratch = append(append(p.scratch, part...), ' ')
+	}
+	return p.scratch[start : len(p.scratch)-1]
 }
 
 const escape = 0x1b

@@ -14,7 +14,9 @@ type header struct {
 	text []byte
 	// i is where the next field starts, and message where the message does if no level is found.
 	i, message int
-	at         stamp
+	// relayed is the end of a time in syslog's style that other fields stand before.
+	relayed int
+	at      stamp
 	// timed says that a time has been passed.
 	timed bool
 	// fields counts the fields since the time or the start, words the plain words among them, and names the others
@@ -77,13 +79,19 @@ func (p *Parser) timeAt(h *header, i int) bool {
 		return false // The caller of walk has looked at the start.
 	}
 	var at stamp
-	if p.Dates.scan(h.text[i:], 1, &at); at.size == 0 || h.words > 0 && (h.timed || !isDigit(h.text[0])) {
+	if p.Dates.scan(h.text[i:], 1, &at); at.size == 0 {
+		return false
+	}
+	// Plain words stand before a time only in a row of columns, which does not start with a word or with its time.
+	if h.words > 0 && (isLower(h.text[0]) || h.timed && h.message <= h.at.size+1) {
 		return false
 	}
 	if h.at.unix == 0 {
 		h.at = at
 	}
-	h.passTime(i + at.size)
+	if h.passTime(i + at.size); at.yearless && isLetter(h.text[i]) {
+		h.relayed = h.i
+	}
 	return true
 }
 
@@ -189,7 +197,7 @@ func (h *header) levelAt(start int) bool {
 	colon := next == ':' && peek(b, end+1) != ':'
 	fenced := after == '|' || next == '\t' || next == ']' || h.separated && (after == '-' || next == ',' || next == ';' || next == '"')
 	switch {
-	case !colon && !fenced && next != ' ' && next != 0 && (!capitals || next != '[' && next != ','):
+	case !colon && !fenced && next != ' ' && next != 0 && (!capitals || next != '[' && next != ',' && (next != '/' || b[0] != '[')):
 		return false
 	case use == labelled && (!capitals || !colon && (string(b[start:end]) != "LOG" || !h.timed)):
 		return false
@@ -208,6 +216,9 @@ func (h *header) levelAt(start int) bool {
 		return false
 	default:
 		h.bare, h.weak = true, true
+	}
+	if next == '/' { // Celery's "[TIME: ERROR/worker]"
+		end = skipToken(b, end)
 	}
 	h.level, h.i = level, end
 	return true

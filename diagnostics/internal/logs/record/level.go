@@ -29,6 +29,8 @@ func levelNamed(word []byte) (Level, usage) {
 		return Warning, plainly
 	case "error", "err", "erro", "eror", "severe":
 		return Error, plainly
+	case "failure":
+		return Error, marked
 	case "fatal", "ftl", "fata", "crit", "critical", "emerg":
 		return Fatal, plainly
 	case "panic", "pani", "dpanic", "alert", "emergency":
@@ -85,7 +87,7 @@ func levelOfValue(value []byte) Level {
 		return levelLettered(value[0] &^ 0x20)
 	case end == 0:
 		word := value[:skipLetters(value, 0)] // slog writes ERROR+2.
-		if level, _ := levelNamed(word); level != None || !abbreviates(word, "failure") && !abbreviates(word, "failed") {
+		if level, _ := levelNamed(word); level != None || !abbreviates(word, "failed") {
 			return level
 		}
 		return Error

@@ -107,10 +107,10 @@ func (p *Parser) Parse(line []byte) (rec *Record, ok bool) {
 		p.scratch = nil
 	}
 	p.rec, p.line, p.scratch = Record{}, lineState{}, p.scratch[:0]
-	if !p.read(line) {
+	if !p.read(p.withPlainSpaces(line)) {
 		return nil, false
 	}
-	if len(p.rec.Text) > 0 {
+	if p.rec.Message = trimRight(p.rec.Message); len(trimRight(p.rec.Text)) > 0 {
 		p.settleLevel()
 		p.count()
 	}

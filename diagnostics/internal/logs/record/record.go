@@ -21,7 +21,8 @@ const (
 // Record is one line as the program wrote it, out of any wrapper such as Docker's or the journal's. Its slices are
 // valid until the next line is parsed.
 type Record struct {
-	// Time is the program's own, or else the wrapper's. It is zero if neither gives one.
+	// Time is the program's own, or else the wrapper's, which also wins if only it names a zone. It is in UTC, and zero
+	// if neither gives one.
 	Time  time.Time
 	Level Level
 	// Inferred says that Level comes from failure words, because the log has no levels.

@@ -47,11 +47,10 @@ func (p *Parser) syslog(b []byte, at *stamp, likely bool) (inner []byte, ok bool
 		return nil, false
 	}
 	host, priority := b[1:start-1], None
-	if level, use := levelNamed(bytes.TrimSuffix(host, []byte(":"))); level != None && use != labelled {
-		return nil, false
-	}
-	if host[len(host)-1] == ':' {
+	if host[len(host)-1] == ':' { // There is no host, and this is the program.
 		start, likely = 1, false
+	} else if level, use := levelNamed(host); level != None && use != labelled {
+		return nil, false
 	}
 	nameEnd, end, pid := scanTag(b, start)
 	if end == 0 && likely {

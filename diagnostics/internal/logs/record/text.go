@@ -15,6 +15,10 @@ func (p *Parser) text(text []byte, at *stamp) bool {
 			return true
 		}
 	}
+	if at.size == 0 && !p.line.stamped && isSentenceStart(text) {
+		p.access(text)
+		return true
+	}
 	if p.klog(text) {
 		return true
 	}
@@ -26,6 +30,9 @@ func (p *Parser) text(text []byte, at *stamp) bool {
 		return true
 	}
 	p.walk(&h)
+	if inner, ok := p.relayed(&h); ok {
+		return p.inside(inner)
+	}
 	p.weigh(&h)
 	if h.level != None || h.message > 0 {
 		p.setTime(&h.at)
@@ -35,9 +42,34 @@ func (p *Parser) text(text []byte, at *stamp) bool {
 		p.levelled(&h)
 	case p.access(text):
 	case h.message > 0:
-		return p.timed(&h)
+		p.timed(&h)
 	}
 	return true
+}
+
+// isSentenceStart is a short cut for the commonest line of a syslog, which starts with two words and has no header.
+func isSentenceStart(text []byte) bool {
+	end := 1
+	for end < len(text) && isLower(text[end]) {
+		end++
+	}
+	if end == 1 || !isLetter(text[0]) || peek(text, end) != ' ' || !isLetter(peek(text, end+1)) {
+		return false
+	}
+	level, _ := levelNamed(text[:end])
+	return level == None
+}
+
+// relayed unwraps a syslog line whose time is in brackets, or stands after fields that a collector added.
+func (p *Parser) relayed(h *header) (inner []byte, ok bool) {
+	switch {
+	case p.line.depth >= maxWrappers:
+	case h.relayed > 0:
+		return p.syslog(bytes.TrimPrefix(h.text[h.relayed:], []byte("]")), &h.at, h.text[0] != '[')
+	case h.message > h.at.size && h.level == None:
+		return p.syslog(bytes.TrimPrefix(h.text[h.message:], []byte("]")), &h.at, false)
+	}
+	return nil, false
 }
 
 // embedded reads a structured record that is the whole line, or follows its time.
@@ -145,13 +177,8 @@ func withoutConnection(message []byte) []byte {
 }
 
 // timed makes the record of a line with a time and no level.
-func (p *Parser) timed(h *header) bool {
+func (p *Parser) timed(h *header) {
 	rest := h.text[h.message:]
-	if h.message > h.at.size && p.line.depth < maxWrappers { // Something stands before syslog's own time.
-		if inner, ok := p.syslog(bytes.TrimPrefix(rest, []byte("]")), &h.at, isDigit(h.text[h.message-1]) && h.text[h.message-3] == ':'); ok {
-			return p.inside(inner)
-		}
-	}
 	p.rec.Headed, p.rec.Message = true, rest[skipPunctuation(rest, 0):]
 	switch {
 	case isRedis(h.text, rest):
@@ -162,7 +189,6 @@ func (p *Parser) timed(h *header) bool {
 	case h.at.twelveHour && isJavaSource(p.rec.Message):
 		p.open(None)
 	}
-	return true
 }
 
 // isRedis recognises "pid:role TIME mark text".
