@@ -130,7 +130,12 @@ type patternGroup struct {
 
 // count returns the number of the record's group.
 func (c *census) count(rec *record.Record) int {
-	t, replaced := c.miner.Add(c.redactor, rec.Message)
+	message := rec.Message
+	if len(message) == 0 { // The level is all that the line says.
+		text := bytes.TrimSpace(rec.Text)
+		message = text[bytes.LastIndexAny(text, " \t|")+1:]
+	}
+	t, replaced := c.miner.Add(c.redactor, message)
 	number := c.byText[t.Text]
 	if number == 0 {
 		number = len(c.groups)

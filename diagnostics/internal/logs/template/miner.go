@@ -8,6 +8,7 @@
 package template
 
 import (
+	"bytes"
 	"math/bits"
 	"slices"
 
@@ -15,7 +16,8 @@ import (
 )
 
 const (
-	// MaxTemplates is how many templates a miner holds. A message that then fits none gets the [Overflow] template.
+	// MaxTemplates is how many templates a miner holds. It then learns no more, and a message that fits none gets the
+	// [Overflow] template.
 	MaxTemplates = 4096
 	// MaxTokens is how many words and variables of a message count.
 	MaxTokens = 64
@@ -36,7 +38,7 @@ const (
 // Overflow is the text of the template that takes the messages for which there is no room.
 var Overflow = redact.Const("other messages, beyond the limit of 4096 templates")
 
-var overflow = &Template{Text: Overflow}
+var overflow, blank = &Template{Text: Overflow}, &Template{}
 
 // Template is one kind of message. It never changes: a wider one replaces it.
 type Template struct {
@@ -44,6 +46,8 @@ type Template struct {
 	Text redact.Text `json:"text"`
 	// Shape holds a hash of each word of Text.
 	Shape shape `json:"shape"`
+
+	signature uint64
 }
 
 // Miner learns templates from one message at a time. The zero Miner is ready, and its JSON is all that it has learned.
@@ -53,20 +57,23 @@ type Miner struct {
 	Templates []*Template `json:"templates,omitempty"`
 
 	// The rest only saves time, and is built again after a restore.
-	signatures []uint64
-	byText     map[redact.Text]*Template
-	known      map[uint64]*Template // what match gives for a shape's hash
-	lexer      *lexer
+	byText map[redact.Text]*Template
+	exact  map[uint64]*Template // those without a slot, by their shape's hash
+	wide   []*Template          // the others, oldest first
+	known  map[uint64]*Template // which of those takes a shape, by its hash
+	lexer  *lexer
 }
 
-// Add returns the message's template, and the texts of any templates that it has just replaced.
+// Add returns the message's template, and the texts of any templates that it has just replaced. A blank
+// message has the zero Text.
 //
 // The raw message is only ever compared with templates. Whatever is kept comes from its redaction.
 func (m *Miner) Add(r *redact.Redactor, message []byte) (t *Template, replaced []redact.Text) {
+	if len(bytes.TrimSpace(message)) == 0 {
+		return blank, nil
+	}
 	if m.lexer == nil {
-		m.lexer, m.known = new(lexer), map[uint64]*Template{}
-		m.Templates = slices.DeleteFunc(m.Templates, func(t *Template) bool { return t == nil })
-		m.index()
+		m.restore()
 	}
 	if t = m.match(message); t != nil {
 		return t, nil
@@ -76,75 +83,84 @@ func (m *Miner) Add(r *redact.Redactor, message []byte) (t *Template, replaced [
 			return t, nil
 		}
 	}
+	if len(m.Templates) >= MaxTemplates {
+		return overflow, nil
+	}
 	return m.learn(r)
 }
 
-func (m *Miner) index() {
-	clear(m.known)
-	m.signatures, m.byText = m.signatures[:0], make(map[redact.Text]*Template, len(m.Templates))
-	for _, t := range m.Templates {
-		m.signatures, m.byText[t.Text] = append(m.signatures, t.Shape.signature()), t
+func (m *Miner) restore() {
+	saved := m.Templates
+	*m = Miner{lexer: new(lexer), byText: map[redact.Text]*Template{}, exact: map[uint64]*Template{}, known: map[uint64]*Template{}}
+	for _, t := range saved {
+		if t != nil {
+			m.insert(t)
+		}
 	}
 }
 
-// match returns the oldest template that takes the message, or nil.
+func (m *Miner) insert(t *Template) {
+	t.signature = t.Shape.signature()
+	if m.Templates, m.byText[t.Text] = append(m.Templates, t), t; t.Shape.hasSlot() {
+		m.wide = append(m.wide, t)
+	} else {
+		m.exact[t.Shape.hash()] = t
+	}
+}
+
+// match returns the template that takes the message, or nil.
 func (m *Miner) match(message []byte) *Template {
 	m.lexer.read(message)
+	if t := m.exact[m.lexer.hash]; t != nil {
+		return t
+	}
 	if t := m.known[m.lexer.hash]; t != nil {
 		return t
 	}
 	s := m.lexer.shape()
 	lacks := ^s.signature()
-	for i, signature := range m.signatures {
-		if signature&lacks == 0 && m.Templates[i].Shape.covers(s) {
+	for _, t := range m.wide {
+		if t.signature&lacks == 0 && t.Shape.covers(s) {
 			if len(m.known) == maxKnown {
 				clear(m.known)
 			}
-			m.known[m.lexer.hash] = m.Templates[i]
-			return m.Templates[i]
+			m.known[m.lexer.hash] = t
+			return t
 		}
 	}
 	return nil
 }
 
 // learn makes a template of the message that the lexer holds, which has been redacted.
-func (m *Miner) learn(r *redact.Redactor) (*Template, []redact.Text) {
+func (m *Miner) learn(r *redact.Redactor) (t *Template, replaced []redact.Text) {
 	open := m.evidence(m.lexer.shape())
-	if open == 0 && len(m.Templates) >= MaxTemplates {
-		return overflow, nil
-	}
 	s, spans := m.lexer.shape().widen(m.lexer.spans[:], open)
-	t := &Template{Text: r.Head(m.lexer.render(s, spans), maxText), Shape: s}
+	t = &Template{Text: r.Head(m.lexer.render(s, spans), maxText), Shape: s}
 	if twin := m.byText[t.Text]; twin != nil && !s.covers(twin.Shape) {
 		return twin, nil
 	}
-	var replaced []redact.Text
 	if open != 0 {
 		replaced = m.dropCovered(t)
 	}
-	if len(m.Templates) >= MaxTemplates {
-		return overflow, nil
-	}
-	m.Templates, m.signatures, m.byText[t.Text] = append(m.Templates, t), append(m.signatures, s.signature()), t
+	m.insert(t)
 	return t, replaced
 }
 
 // dropCovered removes the templates that t replaces, and returns those of their texts that differ from its own.
 func (m *Miner) dropCovered(t *Template) (replaced []redact.Text) {
-	kept := 0
-	for i, old := range m.Templates {
+	m.Templates = slices.DeleteFunc(m.Templates, func(old *Template) bool {
 		if !t.Shape.covers(old.Shape) {
-			m.Templates[kept], m.signatures[kept] = old, m.signatures[i]
-			kept++
-			continue
+			return false
 		}
-		if delete(m.byText, old.Text); old.Text != t.Text {
+		if old.Text != t.Text {
 			replaced = append(replaced, old.Text)
 		}
-	}
-	clear(m.Templates[kept:])
+		delete(m.byText, old.Text)
+		delete(m.exact, old.Shape.hash())
+		return true
+	})
+	m.wide = slices.DeleteFunc(m.wide, func(old *Template) bool { return t.Shape.covers(old.Shape) })
 	clear(m.known)
-	m.Templates, m.signatures = m.Templates[:kept], m.signatures[:kept]
 	return replaced
 }
 
@@ -159,11 +175,11 @@ type tally struct {
 func (m *Miner) evidence(s shape) (open uint64) {
 	var tallies [MaxTokens]tally
 	lacks := ^s.signature()
-	for i, signature := range m.signatures {
-		if missing := signature & lacks; missing&(missing-1) != 0 {
+	for _, other := range m.Templates {
+		if missing := other.signature & lacks; missing&(missing-1) != 0 {
 			continue
 		}
-		if like, ok := m.Templates[i].Shape.compare(s); ok && like.hole >= 0 {
+		if like, ok := other.Shape.compare(s); ok && like.hole >= 0 {
 			t := &tallies[like.hole]
 			t.others, t.taken = t.others+1, t.taken|like.taken
 			t.mixed = t.mixed || like.other == variable || s[like.hole] == variable

@@ -1,5 +1,7 @@
 package template
 
+import "slices"
+
 // code is one token: a variable, a slot, or a word's hash and kind. Codes are saved, so a change to how they are made
 // needs a new version of the saved state.
 type code uint32
@@ -18,6 +20,9 @@ func wordCode(w word, kind code) code { return code((w.hash+uint32(w.has&upper))
 
 func (c code) isWord() bool { return c > maxSlot }
 
+// mix adds c to the hash of a shape.
+func (c code) mix(hash uint64) uint64 { return (hash ^ hash>>29 + uint64(c) + 1) * 0x9E3779B97F4A7C15 }
+
 // words returns how many loose words c is, or can take.
 func (c code) words() code {
 	if c.isWord() {
@@ -28,6 +33,17 @@ func (c code) words() code {
 
 // shape is a message or a template as codes. No two neighbours in it are both variables or slots.
 type shape []code
+
+func (s shape) hash() (hash uint64) {
+	for _, c := range s {
+		hash = c.mix(hash)
+	}
+	return hash
+}
+
+func (s shape) hasSlot() bool {
+	return slices.ContainsFunc(s, func(c code) bool { return c != variable && !c.isWord() })
+}
 
 // signature has a bit for each word. A template fits only a shape that has all of its bits.
 func (s shape) signature() (bits uint64) {

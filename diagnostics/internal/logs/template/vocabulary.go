@@ -18,6 +18,7 @@ const (
 	exits                      // makes a "code" or "status" after it an error number
 	status                     // may be followed by an HTTP status
 	routed                     // may be followed by a route
+	addressed                  // may be followed by a host and a port
 	thread                     // names a thread
 )
 
@@ -51,11 +52,12 @@ var roleWords = map[role]string{
 	subject:   `table relation column constraint module named function procedure attribute variable symbol`,
 	telling: `err error errors exception reason cause msg message detail details op operation event action code status result
 		kind method component service`,
-	coded:  `errno sqlstate signal`,
-	exits:  `exit exited exits`,
-	status: `status code statuscode status_code http_status http returned responded response error`,
-	routed: `get head post put patch delete options route path url uri endpoint on for`,
-	thread: `main mainthread`,
+	coded:     `errno sqlstate signal`,
+	exits:     `exit exited exits`,
+	status:    `status code statuscode status_code http_status http returned responded response error`,
+	routed:    `get head post put patch delete options route path url uri endpoint on for`,
+	addressed: `to from at on via tcp udp server proxy`,
+	thread:    `main mainthread`,
 }
 
 // vocabulary is an open-addressed table by word hash, because a map is too slow to ask about every word.
@@ -119,7 +121,7 @@ func saysWhatHappened(text []byte) bool {
 	case 'e':
 		return endsWith(text, "failure") || endsWith(text, "able") || endsWith(text, "message")
 	case 't':
-		return endsWith(text, "timeout") || endsWith(text, "fault")
+		return endsWith(text, "timeout") || endsWith(text, "fault") && !endsWith(text, "default")
 	}
 	return false
 }
