@@ -1,0 +1,143 @@
+package crash
+
+import (
+	"bytes"
+	"encoding/binary"
+	"regexp"
+	"slices"
+)
+
+const (
+	// clueWindow is how far into a line a trace may start.
+	clueWindow = 1024
+	// minClue is the shortest clue that a scan cannot step over, since it reads four bytes at every fourth.
+	minClue  = 7
+	slotBits = 14
+	// deathClue marks the clues of exit lines. Each lower bit stands for one opener.
+	deathClue = 1 << 63
+)
+
+// opener recognises the first line of one form of trace.
+type opener struct {
+	// clues are texts of minClue bytes or more, one of which is in every such line. They spare other lines the pattern.
+	clues   []string
+	pattern *regexp.Regexp
+	// alone says that only a header may stand before the match.
+	alone bool
+	// begin sets up the trace from the line, which starts at the match, and the pattern's groups.
+	begin func(t *trace, r row, m []string)
+}
+
+// The first opener that matches wins, so the loosest come last.
+var (
+	openers = slices.Concat(pythonOpeners, rustOpeners, sanitizerOpeners, libcOpeners, oomOpeners, jvmOpeners,
+		nodeOpeners, dotnetOpeners, goOpeners, thrownOpeners)
+	clues = indexClues()
+)
+
+// clueIndex finds all the clues in a line in one pass.
+type clueIndex struct {
+	// slots maps the hash of four bytes to a bucket. Bucket 0 is empty.
+	slots   [1 << slotBits]uint16
+	buckets [][]clue
+}
+
+type clue struct {
+	text string
+	// offset is where the four hashed bytes stand in text.
+	offset int
+	bit    uint64
+}
+
+func slot(b []byte) uint32 { return binary.LittleEndian.Uint32(b) * 0x9E3779B1 >> (32 - slotBits) }
+
+func indexClues() *clueIndex {
+	index := &clueIndex{buckets: [][]clue{nil}}
+	for i, o := range openers {
+		index.add(o.clues, 1<<i)
+	}
+	for _, w := range witnesses {
+		index.add(w.clues, deathClue)
+	}
+	return index
+}
+
+func (x *clueIndex) add(texts []string, bit uint64) {
+	for _, text := range texts {
+		for offset := range minClue - 3 {
+			bucket := &x.slots[slot([]byte(text[offset:]))]
+			if *bucket == 0 {
+				*bucket = uint16(len(x.buckets))
+				x.buckets = append(x.buckets, nil)
+			}
+			x.buckets[*bucket] = append(x.buckets[*bucket], clue{text, offset, bit})
+		}
+	}
+}
+
+func (x *clueIndex) scan(text []byte) (found uint64) {
+	for i, last := 0, min(len(text), clueWindow)-4; i <= last; i += 4 {
+		bucket := x.slots[slot(text[i:i+4])]
+		if bucket == 0 {
+			continue
+		}
+		for _, c := range x.buckets[bucket] {
+			if start := i - c.offset; start >= 0 && len(text)-start >= len(c.text) && string(text[start:start+len(c.text)]) == c.text {
+				found |= c.bit
+			}
+		}
+	}
+	return found
+}
+
+// mayOpen is all that a line costs while no trace is open.
+func mayOpen(text []byte, headed bool) bool {
+	return clues.scan(text) != 0 || (!headed || len(text) < minClue) && (isClassName(text) || isScriptPlace(text))
+}
+
+// open returns the trace that a line with these clues starts, or nil.
+func open(in *input, found uint64) *trace {
+	text := in.text[:min(len(in.text), maxRowBytes)]
+	for i, o := range openers {
+		if found&(1<<i) == 0 {
+			continue
+		}
+		at := o.pattern.FindIndex(text)
+		if at == nil || o.alone && !in.startsAt(at[0]) {
+			continue
+		}
+		r := in.row(in.text[at[0]:], true)
+		if m := r.match(o.pattern); m != nil {
+			t := &trace{}
+			if len(bytes.TrimSpace(text[:at[0]])) > 0 {
+				t.Margin, t.MarginShape = at[0], marginShape(text[:at[0]])
+			}
+			o.begin(t, r, m)
+			return t
+		}
+	}
+	return openBare(in)
+}
+
+// startsAt reports whether only a header stands before this offset: the record's own, or a tag such as "web-1 | ".
+func (in *input) startsAt(offset int) bool {
+	before := bytes.TrimSpace(in.text[:offset])
+	return len(before) == 0 || in.headed && len(in.text)-offset >= len(bytes.TrimSpace(in.line.Message)) ||
+		before[len(before)-1] == '|' || before[len(before)-1] == ']'
+}
+
+// openBare opens the traces whose first line has no fixed word in it.
+func openBare(in *input) *trace {
+	if in.headed && len(in.text) >= minClue {
+		return nil
+	}
+	switch {
+	case isScriptPlace(in.text):
+		return openNodeSource(in.row(in.text, true))
+	case isClassName(in.text):
+		t := &trace{}
+		t.thrown(in.row(in.text, true))
+		return t
+	}
+	return nil
+}

@@ -1,0 +1,213 @@
+// Package crash finds stack traces and fatal signals in a log's lines, and groups them by cause.
+//
+// crash: key is the innermost cause's type and its first in-app functions (fingerprint.go). It is a warning if the
+// program carried on.
+//
+// Look-alike: a line that names a panic or an exception, with no trace after it.
+//
+// A line with a clue in it (clues.go) may open a trace. The trace's runtime then has a state machine, one to a file,
+// that is offered the later lines of the same stream. A machine takes only lines of its own grammar, so a trace has no
+// last line: it ends when the next one begins, or when nothing has fitted for a while. Ending at the first foreign line
+// would be simpler, but threads and processes write into each other's traces.
+package crash
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	// maxOpen bounds the traces being read at once. One more ends the oldest.
+	maxOpen = 16
+	// maxGap is how many foreign lines of its own stream may stand in a row inside a trace, and maxDoubtfulGap the same
+	// for one that is not yet known to be a crash.
+	maxGap         = 32
+	maxDoubtfulGap = 8
+	// maxIdle is the same for the lines of all streams together.
+	maxIdle = 1000
+	// maxTraceLines ends a trace that goes on for ever.
+	maxTraceLines = 100_000
+	// maxProse is how many lines in a row a message may have.
+	maxProse = 40
+)
+
+// Claim says what a line is to the finder.
+type Claim uint8
+
+// The claims.
+const (
+	// Free is no part of a crash.
+	Free Claim = iota
+	// Maybe is part of what may yet turn out to be one.
+	Maybe
+	// Taken is part of a crash, or an exit line that follows one.
+	Taken
+)
+
+// Line is one record with its place.
+type Line struct {
+	tail.Line
+	*record.Record
+	// At is never zero.
+	At time.Time
+	// Before returns the lines that led up to this one.
+	Before func() []redact.Text
+}
+
+// Finder finds the crashes in one log. It is saved between cycles, and its zero value is ready to use.
+type Finder struct {
+	// Open is oldest first. A stream has at most one sure trace in it, and one doubtful one after that.
+	Open  []*trace `json:"open,omitempty"`
+	Leads leads    `json:"leads,omitempty"`
+	Known memory   `json:"known,omitempty"`
+	// Crashes counts the traces that were confirmed, to tell apart two that one record holds.
+	Crashes int64 `json:"crashes,omitempty"`
+}
+
+// Line reads the next line. Introduced is true at most once for a crash, on the line that confirms it, and says that
+// the stream's last error record belongs to the crash.
+func (f *Finder) Line(env *fold.Env, line Line) (claim Claim, introduced bool) {
+	switch {
+	case len(line.Stack) > 0 || bytes.IndexByte(line.Message, '\n') >= 0:
+		claim = f.whole(env, &line)
+	case len(f.Open) > 0 || mayOpen(line.Record.Text, line.Headed):
+		claim, introduced = f.next(&input{env: env, line: line, text: line.Record.Text, headed: line.Headed})
+	}
+	if len(f.Leads) > 0 || line.Level >= record.Error {
+		f.Leads.note(&line, claim)
+	}
+	return claim, introduced
+}
+
+// Flush counts the crashes that more lines may still change, in a way that can be taken back.
+func (f *Finder) Flush(env *fold.Env) {
+	known := slices.Clone(f.Known)
+	for _, t := range f.Open {
+		if !t.Sure {
+			continue
+		}
+		found := known.place(t, t.finding(env.Redactor))
+		if t.Shown != found.ID {
+			t.retract(env)
+		}
+		t.Shown = found.ID
+		env.Put(t.key(), found)
+	}
+}
+
+// next offers a line to its stream's traces, then as the start of a new one, and last as more of a message.
+func (f *Finder) next(in *input) (Claim, bool) {
+	var newest *trace
+	blank := len(bytes.TrimSpace(in.text)) == 0
+	for _, t := range slices.Backward(f.Open) {
+		if t.Stream != in.line.Stream {
+			continue
+		}
+		if newest == nil {
+			newest = t
+		}
+		if blank && t.Gap == 0 {
+			return t.claim(), false
+		}
+		if !blank && in.offer(t) {
+			t.Prose = 0
+			return f.took(in, t)
+		}
+	}
+	if blank {
+		return Free, false
+	}
+	if t := f.begin(in); t != nil {
+		return f.took(in, t)
+	}
+	if t := newest; t != nil && t.Gap == 0 && t.Wordy && !in.headed && t.Prose < maxProse {
+		t.prose(in.row(in.text, true))
+		return f.took(in, t)
+	}
+	f.age(in, nil)
+	return Free, false
+}
+
+// begin returns the trace that a line opens, or the one whose death it reports, or nil.
+func (f *Finder) begin(in *input) *trace {
+	found := clues.scan(in.text)
+	if found&deathClue != 0 {
+		if t := f.death(in); t != nil {
+			return t
+		}
+	}
+	t := open(in, found)
+	if t != nil {
+		f.add(in, t)
+	}
+	return t
+}
+
+func (f *Finder) add(in *input, t *trace) {
+	t.start(in)
+	t.Lead = f.Leads.of(in, t)
+	f.push(in.env, t)
+}
+
+func (f *Finder) push(env *fold.Env, t *trace) {
+	if len(f.Open) == maxOpen {
+		oldest := f.Open[0]
+		f.end(env, func(other *trace) bool { return other == oldest })
+	}
+	f.Open = append(f.Open, t)
+}
+
+// took records that a line belongs to t.
+func (f *Finder) took(in *input, t *trace) (claim Claim, introduced bool) {
+	t.Lines++
+	t.Gap, t.Idle, t.Last = 0, 0, in.line.At.UTC()
+	t.Hushed = t.Hushed || bytes.Contains(in.text, []byte("PRIVATE KEY"))
+	t.Held = t.Held || !t.Sure && in.line.Level >= record.Error
+	confirmed := t.Sure && t.Serial == 0
+	if confirmed {
+		f.Crashes++
+		t.Serial = f.Crashes
+		introduced = t.introduced()
+	}
+	if t.Stream == in.line.Stream {
+		f.end(in.env, func(other *trace) bool {
+			return other != t && other.Stream == t.Stream && (confirmed || !other.Sure)
+		})
+	}
+	f.age(in, t)
+	return t.claim(), introduced
+}
+
+// age counts a line against every trace but the one that took it, and ends those that are over.
+func (f *Finder) age(in *input, taker *trace) {
+	f.end(in.env, func(t *trace) bool {
+		if t != taker {
+			t.Idle++
+			if t.Stream == in.line.Stream {
+				t.Gap++
+				t.Interrupted = true
+			}
+		}
+		return t.Idle > maxIdle || t.Gap > maxGap || !t.Sure && t.Gap > maxDoubtfulGap || t.Lines >= maxTraceLines
+	})
+}
+
+// end closes the traces that are over, and counts for good those that were crashes.
+func (f *Finder) end(env *fold.Env, over func(*trace) bool) {
+	f.Open = slices.DeleteFunc(f.Open, func(t *trace) bool {
+		if !over(t) {
+			return false
+		}
+		if t.Sure {
+			t.retract(env)
+			env.Add(f.Known.place(t, t.finding(env.Redactor)))
+		}
+		return true
+	})
+}

@@ -1,0 +1,187 @@
+package crash
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	// keyFrames is how many distinct in-app functions a key holds.
+	keyFrames = 3
+	// shapeWords is how much of a message stands in for a function's name where there is none.
+	shapeWords = 8
+	// maxKnown bounds the crashes that are remembered for traces that were cut short. The longest unseen is forgotten.
+	maxKnown = 64
+)
+
+var (
+	// Compilers number closures in the order of the source: "main.func2", "lambda$main$0", "Cart$1".
+	closureNumber = regexp.MustCompile(`(\.func|\.gowrap|\.deferwrap|\$|\.lambda|\{closure#)[\d._]+`)
+	messageValue  = regexp.MustCompile(`"[^"]*"|\B'[^']*'|\S*[\d/\\@=]\S*`)
+)
+
+// fingerprint is a crash's key. Its parts are hashes, so that it can be saved.
+type fingerprint struct {
+	Type  string   `json:"type,omitempty"`
+	Chain []string `json:"chain,omitempty"`
+	// Vague says that Chain does not start with a named function, and that Top and Shape are part of the key.
+	Vague bool   `json:"vague,omitempty"`
+	Top   string `json:"top,omitempty"`
+	Shape string `json:"shape,omitempty"`
+}
+
+func digest(s string) string {
+	if s == "" {
+		return ""
+	}
+	return finding.ID(finding.Crash, s)[:16]
+}
+
+// shape is the start of a message without its values.
+func shape(message string) string {
+	words := strings.Fields(messageValue.ReplaceAllString(message, "*"))
+	return strings.Join(words[:min(len(words), shapeWords)], " ")
+}
+
+func byFunction(a, b finding.Location) int {
+	return cmp.Compare(a.Function.String(), b.Function.String())
+}
+
+// culprits returns the frames that identify the cause, its location first.
+func (c *cause) culprits() []finding.Location {
+	frames := c.Frames
+	if len(frames) == 0 {
+		frames = c.Outer
+	}
+	if c.Racing {
+		frames = slices.SortedStableFunc(slices.Values(frames[:min(len(frames), 2)]), byFunction)
+	} else if cycle := recursion(frames); len(cycle) > 0 && sortOf(c.Type.String()) == overflow {
+		frames = cycle
+	}
+	var distinct []finding.Location
+	for _, frame := range frames {
+		same := func(seen finding.Location) bool { return frameName(seen) == frameName(frame) }
+		if len(distinct) < keyFrames && !slices.ContainsFunc(distinct, same) {
+			distinct = append(distinct, frame)
+		}
+	}
+	return distinct
+}
+
+// recursion returns the frames that repeat, by name, because a stack can run out anywhere in the cycle.
+func recursion(frames []finding.Location) []finding.Location {
+	var cycle []finding.Location
+	for i, frame := range frames {
+		if slices.ContainsFunc(frames[:i], func(above finding.Location) bool { return above.Function == frame.Function }) {
+			cycle = append(cycle, frame)
+		}
+	}
+	slices.SortStableFunc(cycle, byFunction)
+	return cycle
+}
+
+func anonymous(frame finding.Location) bool {
+	name := frame.Function.String()
+	return name == "" || contains(name, "<anonymous>", "<module>", "<lambda>")
+}
+
+// frameName names a frame without its folder or line. A bare function's name needs its file to be distinct.
+func frameName(frame finding.Location) string {
+	name := frame.Function.String()
+	if anonymous(frame) || !contains(name, ".", "::") {
+		return baseName(frame.File.String()) + " " + name
+	}
+	return name
+}
+
+func (t *trace) fingerprint() fingerprint {
+	frames := t.culprits()
+	message := t.Message.String()
+	if t.Runtime == "rust" {
+		message, _, _ = strings.Cut(message, ": ") // What follows is the value that was unwrapped.
+	}
+	p := fingerprint{Type: digest(t.Type.String()), Top: digest(t.Top.String()), Shape: digest(shape(message))}
+	p.Vague = len(frames) == 0 || anonymous(frames[0])
+	if t.Runtime == "rust" && len(t.Frames) > 0 && len(t.Outer) > 0 {
+		// With the file first, the same panic without a backtrace reads as this one cut short.
+		p.Chain = append(p.Chain, digest(frameName(t.Outer[0])))
+	}
+	for i, frame := range frames {
+		name := frameName(frame)
+		if i > 0 { // On top, the number is all that tells two handlers in one function apart.
+			name = closureNumber.ReplaceAllString(name, "$1")
+		}
+		p.Chain = append(p.Chain, digest(name))
+	}
+	return p
+}
+
+func (p fingerprint) id() string {
+	key := append([]string{p.Type}, p.Chain...)
+	if p.Vague {
+		key = append(key, p.Shape)
+	}
+	if len(p.Chain) == 0 {
+		key = append(key, p.Top)
+	}
+	return finding.ID(finding.Crash, key...)
+}
+
+// partOf reports whether p is what is left of full when its trace is cut short.
+func (p fingerprint) partOf(full fingerprint) bool {
+	if p.Type == "" { // Python names the type last.
+		return full.Type != "" && len(p.Chain) > 0 && slices.Equal(p.Chain, full.Chain)
+	}
+	return p.Type == full.Type && len(p.Chain) < len(full.Chain) && slices.Equal(p.Chain, full.Chain[:len(p.Chain)]) &&
+		(!p.Vague || p.Shape == full.Shape && (p.Top == "" || p.Top == full.Top))
+}
+
+// known is a crash that this log has had, as its fullest trace showed it.
+type known struct {
+	Print    fingerprint       `json:"print"`
+	ID       string            `json:"id"`
+	Title    redact.Text       `json:"title"`
+	Remedy   redact.Text       `json:"remedy"`
+	Location *finding.Location `json:"location,omitempty"`
+}
+
+// memory lets a trace that was cut short and a whole one be one finding, under the id of whichever came first.
+type memory []known
+
+// place gives a trace's finding its id, and remembers it.
+func (m *memory) place(t *trace, f finding.Finding) finding.Finding {
+	p := t.fingerprint()
+	entry := known{Print: p, ID: p.id(), Title: f.Title, Remedy: f.Remedy, Location: f.Location}
+	if i := m.find(p); i >= 0 {
+		old := (*m)[i]
+		if entry.ID = old.ID; p.partOf(old.Print) {
+			entry = old
+		}
+		*m = slices.Delete(*m, i, i+1)
+	}
+	*m = append((*m)[max(len(*m)-maxKnown+1, 0):], entry)
+	f.ID, f.Title, f.Remedy, f.Location = entry.ID, entry.Title, entry.Remedy, entry.Location
+	return f
+}
+
+// find returns the crash with the same key, or else the only one that differs by a cut, or else -1.
+func (m memory) find(p fingerprint) int {
+	match, matches := -1, 0
+	for i, k := range m {
+		if k.Print.Type == p.Type && slices.Equal(k.Print.Chain, p.Chain) && k.Print.id() == p.id() {
+			return i
+		}
+		if p.partOf(k.Print) || k.Print.partOf(p) {
+			match, matches = i, matches+1
+		}
+	}
+	if matches != 1 {
+		return -1
+	}
+	return match
+}

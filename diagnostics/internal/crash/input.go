@@ -1,0 +1,132 @@
+package crash
+
+import (
+	"bytes"
+	"hash/fnv"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	// maxRowBytes is how much of a line a machine reads. It is far more than is ever shown, so that the redactor sees
+	// the whole of a secret.
+	maxRowBytes = 8 << 10
+	// nameBytes bounds a stored type, function, file or message.
+	nameBytes = 240
+)
+
+// input is one line of text: a record's own, or one of those in its stack or message.
+type input struct {
+	env    *fold.Env
+	line   Line
+	text   []byte
+	headed bool
+	inner  bool
+}
+
+// row is a line as a machine sees it, after any header.
+type row struct {
+	redactor *redact.Redactor
+	// text has no white space at either end, and indent is the width of what stood before it.
+	text   string
+	indent int
+	// own says that nothing marks the line as another writer's: it has no header, or that of the trace's first line.
+	own bool
+	// kernel says that the kernel wrote it.
+	kernel bool
+}
+
+func (in *input) row(text []byte, own bool) row {
+	rest := bytes.TrimLeft(text, " \t")
+	space := text[:len(text)-len(rest)]
+	return row{
+		redactor: in.env.Redactor, own: own, kernel: string(in.line.Program) == "kernel",
+		text:   string(bytes.TrimSpace(rest[:min(len(rest), maxRowBytes)])),
+		indent: len(space) + 7*bytes.Count(space, []byte("\t")),
+	}
+}
+
+// offer reports whether t's machine takes the line: behind the trace's margin, as it is, or behind its own header.
+func (in *input) offer(t *trace) bool {
+	step := machines[t.Runtime]
+	if step == nil {
+		return false
+	}
+	if t.Margin > 0 && t.Margin < len(in.text) && marginShape(in.text[:t.Margin]) == t.MarginShape {
+		r := in.row(in.text[t.Margin:], true)
+		return r.text != "" && step(t, r)
+	}
+	if step(t, in.row(in.text, !in.headed)) {
+		return true
+	}
+	if !in.headed || t.Margin == 0 {
+		return false
+	}
+	r := in.row(in.line.Message, false)
+	return r.text != "" && step(t, r)
+}
+
+// marginShape hashes a header so that only its digits may differ.
+func marginShape(header []byte) uint32 {
+	hash := fnv.New32a()
+	_, _ = hash.Write(bytes.Map(func(c rune) rune {
+		if '0' <= c && c <= '9' {
+			return '0'
+		}
+		return c
+	}, header))
+	return hash.Sum32()
+}
+
+// match returns a pattern's groups, the whole match first, or nil.
+func (r row) match(pattern *regexp.Regexp) []string { return pattern.FindStringSubmatch(r.text) }
+
+func (r row) is(pattern *regexp.Regexp) bool { return pattern.MatchString(r.text) }
+
+func (r row) starts(prefixes ...string) bool { return hasPrefix(r.text, prefixes...) }
+
+// name redacts a part of the line that names code.
+func (r row) name(part string) redact.Text { return r.redactor.Head([]byte(part), nameBytes) }
+
+// message redacts a part of the line that may hold values. What stands before it can mark it as a secret, and then
+// the whole line stands in for it.
+func (r row) message(part string) redact.Text {
+	line, alone := r.redactor.Head([]byte(r.text), 4*nameBytes), r.name(part)
+	if strings.Contains(line.String(), strings.TrimSuffix(alone.String(), "…")) {
+		return alone
+	}
+	return line.Clip(nameBytes)
+}
+
+func hasPrefix(s string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(s, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+func contains(s string, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(s, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// number returns 0 for a group that is empty or out of range.
+func number(digits string) int {
+	n, err := strconv.ParseInt(digits, 10, 32)
+	if err != nil {
+		return 0
+	}
+	return int(n)
+}
+
+func baseName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }

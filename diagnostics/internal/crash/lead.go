@@ -1,0 +1,87 @@
+package crash
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
+)
+
+const (
+	// maxLeads bounds the streams whose last line is remembered as an error. The oldest is forgotten.
+	maxLeads = 16
+	// leadTime is how long after an error record its trace may start.
+	leadTime = 2 * time.Second
+	// leadBytes is how much of an error's message is searched for words that announce a crash.
+	leadBytes = 200
+)
+
+// tone is how plainly an error record announces a crash. A greater one says more.
+type tone uint8
+
+const (
+	noError tone = iota
+	// plainError may be about anything.
+	plainError
+	// loudError speaks of a panic or an exception.
+	loudError
+	// lastWords says that the program is ending.
+	lastWords
+)
+
+// lead is an error record that is the last line of its stream so far.
+type lead struct {
+	Stream uint64    `json:"stream"`
+	At     time.Time `json:"at"`
+	Tone   tone      `json:"tone"`
+}
+
+type leads []lead
+
+func toneOf(line *Line) tone {
+	if line.Level < record.Error {
+		return noError
+	}
+	words := string(bytes.ToLower(line.Message[:min(len(line.Message), leadBytes)]))
+	switch {
+	case line.Inferred && !line.Headed:
+		return plainError
+	case line.Level == record.Fatal, contains(words, "unhandled", "uncaught") && !contains(words, "request", "recover"):
+		return lastWords
+	case contains(words, "panic", "exception", "crash", "fatal", "traceback", "unhandled", "uncaught"):
+		return loudError
+	}
+	return plainError
+}
+
+// note remembers whether a stream's last line is an error.
+func (l *leads) note(line *Line, claim Claim) {
+	*l = slices.DeleteFunc(*l, func(old lead) bool { return old.Stream == line.Stream })
+	if claim != Taken && line.Level >= record.Error {
+		*l = append((*l)[max(len(*l)-maxLeads+1, 0):], lead{line.Stream, line.At.UTC(), toneOf(line)})
+	}
+}
+
+// of returns the tone of the record that leads into a new trace: the one that holds its first line, or else the one before.
+func (l leads) of(in *input, t *trace) tone {
+	if in.inner || in.headed && t.Margin > 0 {
+		t.Headed = true
+		return toneOf(&in.line)
+	}
+	for _, before := range l {
+		if before.Stream == in.line.Stream && in.line.At.Sub(before.At) <= leadTime {
+			return before.Tone
+		}
+	}
+	return noError
+}
+
+// introduced reports, as a trace is confirmed, whether its stream's last error record is part of it. What a runtime
+// prints as the program dies has nothing to do with the line before, unless that line says so.
+func (t *trace) introduced() bool {
+	if t.Interrupted || t.Held {
+		return !t.Interrupted
+	}
+	return !t.Headed && (t.Lead >= loudError || t.Lead == plainError && !t.Uncaught)
+}

@@ -1,0 +1,137 @@
+package crash
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const titleBytes = 160
+
+// sort is a family of crashes that share a remedy.
+type sort struct {
+	// words are in the lower-case names of its types.
+	words  []string
+	remedy redact.Text
+}
+
+var overflow = &sort{
+	[]string{"stack overflow", "stackoverflow", "stack-overflow", "recursionerror"},
+	redact.Const("The stack ran out. Look for a recursion with no end, or input that nests too deeply."),
+}
+
+// The first sort that fits wins.
+var sorts = []*sort{
+	overflow,
+	{[]string{"out of memory", "outofmemory", "memoryerror", "bad_alloc", "out-of-memory"},
+		redact.Const("Memory ran out. If its use climbs steadily, take a heap profile and find the leak; if not, raise the limit or work in smaller pieces.")},
+	{[]string{"nil pointer", "nullpointer", "nullreference", "nil map", "null pointer"},
+		redact.Const("A value was missing. Find the path that leaves it unset, and set it or check for it.")},
+	{[]string{"out of range", "outofrange", "out of bounds", "outofbounds", "indexerror"},
+		redact.Const("An index was outside its range. Check the length first, and test with empty input.")},
+	{[]string{"keyerror", "keynotfound", "nosuchelement"},
+		redact.Const("A key or element was not there. Validate the input, or give the lookup a default.")},
+	{[]string{"unwrap"}, redact.Const("Handle the None or Err, or pass it up with `?`.")},
+	{[]string{"by zero", "byzero", "zerodivision", "sigfpe"}, redact.Const("A divisor was zero. Handle the empty case before dividing.")},
+	{[]string{"data race", "concurrent map"},
+		redact.Const("Two threads used the same data at once. Guard every access with one lock, and test under a race detector.")},
+	{[]string{"concurrentmodification"}, redact.Const("A collection changed while it was iterated. Iterate over a copy, or remove through the iterator.")},
+	{[]string{"deadlock", "lock-order"}, redact.Const("Threads wait for each other. Find who was to send or unlock, and take locks in one order.")},
+	{[]string{"closed channel"}, redact.Const("Let only the sender close the channel, once, after its last send.")},
+	{[]string{"use-after", "double-free"}, redact.Const("Memory was used after its end. Compare the stack that used it with the one that freed it, and give it one owner.")},
+	{[]string{"buffer-overflow", "buffer overflow", "stack smashing"}, redact.Const("An access went past the end of a buffer. Compare its length with the size that was allocated.")},
+	{[]string{"memory leak"}, redact.Const("Memory that was allocated here is never freed. Free it on every path.")},
+	{[]string{"heap corruption"}, redact.Const("The heap was damaged earlier than this. Build with -fsanitize=address and run it again to see where.")},
+	{[]string{"assert"}, redact.Const("Something that the code takes for granted was false. Find the caller that breaks it.")},
+	{[]string{"modulenotfound", "importerror", "classnotfound", "noclassdef", "nosuchmethod"},
+		redact.Const("Code that it needs is missing or of another version. Compare what is installed with what it was built for.")},
+	{[]string{"syntaxerror", "indentationerror"}, redact.Const("Text could not be parsed. Correct it, or validate it first if it is input.")},
+	{[]string{"filenotfound", "nosuchfile", "directorynotfound", "permissionerror", "accessdenied", "unauthorizedaccess"},
+		redact.Const("A file could not be opened. Check its path and permissions, and report that without crashing.")},
+	{[]string{"timeout", "connect", "socket"}, redact.Const("Another service did not answer. Check it, and retry or fail the one request.")},
+	{[]string{"sigkill"}, redact.Const("Something killed it. Look in the kernel's log (`journalctl -k`) for an out-of-memory kill at that time.")},
+	{[]string{"sigsegv", "segv", "sigabrt", "sigbus", "sigill", "sigtrap", "sigsys"},
+		redact.Const("Native code failed. Open the core dump (`coredumpctl debug`), or run it under a debugger or AddressSanitizer.")},
+}
+
+func sortOf(kind string) *sort {
+	kind = strings.ToLower(kind)
+	for _, s := range sorts {
+		if contains(kind, s.words...) {
+			return s
+		}
+	}
+	return nil
+}
+
+// finding returns the trace as one occurrence, without an id.
+func (t *trace) finding(r *redact.Redactor) finding.Finding {
+	evidence := t.Start
+	evidence.Text = redact.Join(t.Quotes, "\n")
+	f := finding.Finding{
+		Kind: finding.Crash, Severity: finding.Warning, Count: 1, FirstSeen: evidence.Time, LastSeen: evidence.Time,
+		Evidence: []finding.Evidence{evidence},
+	}
+	if t.Fatal || t.Lead == lastWords {
+		f.Severity = finding.Critical
+	}
+	var where redact.Text
+	if frames := t.culprits(); len(frames) > 0 {
+		f.Location, where = &frames[0], r.Text(shortName(frames[0]))
+	}
+	f.Title, f.Remedy = t.title(r, where), t.remedy(where)
+	return f
+}
+
+func (t *trace) title(r *redact.Redactor, where redact.Text) redact.Text {
+	kind := t.Type.String()
+	if kind == "" {
+		kind = "trace cut short"
+	} else if short := kind[strings.LastIndexAny(kind, ".$+")+1:]; !strings.Contains(kind, " ") && short != strings.ToLower(short) {
+		kind = short
+	}
+	title := r.Text(kind)
+	if t.Runtime == "death" || t.Runtime == "oom" {
+		return redact.Join([]redact.Text{title, t.Top}, " in ").Clip(titleBytes)
+	}
+	title = redact.Join([]redact.Text{title, where}, " in ")
+	bland := kind == "panic" || kind == "Error" || kind == "Exception" || kind == assertion
+	if (where.IsZero() || bland) && !strings.Contains(kind, t.Message.String()) {
+		title = redact.Join([]redact.Text{title, t.Message.OneLine()}, ": ")
+	}
+	return title.Clip(titleBytes)
+}
+
+func (t *trace) remedy(where redact.Text) redact.Text {
+	var advice, start redact.Text
+	switch s := sortOf(t.Type.String()); {
+	case s != nil:
+		advice = s.remedy
+	case where.IsZero():
+		advice = redact.Const("The trace has no frame of the program's own. Read what it logged just before, and update the library on top.")
+	default:
+		advice = redact.Const("Find out how it can meet this case, and handle it there.")
+	}
+	if !where.IsZero() {
+		start = redact.Sprintf("Start at %s.", where)
+	}
+	if t.Runtime == "rust" && t.Top.IsZero() && !where.IsZero() {
+		advice = redact.Sprintf("%s Set RUST_BACKTRACE=1 to see the function.", advice)
+	}
+	return redact.Join([]redact.Text{start, advice}, " ")
+}
+
+// lastName matches a function's own name, with the one before it if that alone says nothing.
+var lastName = regexp.MustCompile(`[\pL\d_$~]+(?:\.func[\d.]+|\.lambda[\d_]*|\.<\w+>|\.\.c?ctor|(?:::\{[^:]+\})+|\[\.\.\.\])?$`)
+
+func shortName(frame finding.Location) string {
+	if anonymous(frame) {
+		return baseName(frame.File.String())
+	}
+	if name := lastName.FindString(frame.Function.String()); name != "" {
+		return name
+	}
+	return frame.Function.String()
+}
