@@ -73,6 +73,14 @@ func number(b []byte, i int) (value, end int) {
 	return value, i
 }
 
+// pairSet makes a set of pairs of letters, in which case does not count. It turns most words away before a look-up.
+func pairSet(pairs string) (set [32]uint32) {
+	for i := 0; i < len(pairs); i += 2 {
+		set[pairs[i]&31] |= 1 << (pairs[i+1] & 31)
+	}
+	return set
+}
+
 // wordBuffer has room for the longest word or key that is looked up.
 type wordBuffer [28]byte
 

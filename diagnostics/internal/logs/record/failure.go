@@ -17,43 +17,51 @@ var failureWords = func() map[string]bool {
 	return words
 }()
 
-// failureGrams has a bit for the four bytes at the first and at the second letter of each failure word, so the search
-// need only look at every other byte.
+// failureGrams has a bit for the four bytes at three places in a row of each failure word, so the search need only look
+// at every third byte. A short word is first given each byte that may stand beside it.
 var failureGrams = func() (set [1 << 10]uint64) {
-	add := func(gram string) {
-		h := gramHash([]byte(gram))
-		set[h>>6] |= 1 << (h & 63)
-	}
 	for word := range failureWords {
-		if add(word); len(word) > 4 {
-			add(word[1:])
-			continue
-		}
 		for c := range byte(0x80) {
-			add(word[1:] + string(rune(c)))
+			padded := []byte(word)
+			if len(word) < 6 {
+				padded = append(append([]byte{c}, word...), c)
+			}
+			for i := 0; i < 3 && !isWord(c); i++ {
+				h := gramHash(binary.LittleEndian.Uint32(padded[i:]))
+				set[h>>6] |= 1 << (h & 63)
+			}
 		}
 	}
 	return set
 }()
 
-func gramHash(b []byte) uint32 {
-	return (binary.LittleEndian.Uint32(b) | 0x20202020) * 0x9e3779b1 >> 16
+func gramHash(gram uint32) uint32 { return (gram | 0x20202020) * 0x9e3779b1 >> 16 }
+
+// nextGram returns the first of i, i+3 and so on at which a part of a failure word may stand, or -1.
+func nextGram(b []byte, i int) int {
+	for ; i+4 <= len(b); i += 3 {
+		if h := gramHash(binary.LittleEndian.Uint32(b[i : i+4 : i+4])); failureGrams[h>>6]>>(h&63)&1 != 0 {
+			return i
+		}
+	}
+	return -1
 }
 
 // saysFailure reports whether a message holds a failure word that is not negated, counted, or part of a name.
 func saysFailure(message []byte) bool {
-	last := len(message) - 4
-	for i := 0; i < last; i += 2 {
-		if h := gramHash(message[i : i+4 : i+4]); failureGrams[h>>6]>>(h&63)&1 != 0 && (failureAt(message, i) || failureAt(message, i-1)) {
-			return true
+	for i := nextGram(message, 0); i >= 0; i = nextGram(message, i+3) {
+		for start := i - 2; start <= i+1; start++ {
+			if failureAt(message, start) {
+				return true
+			}
 		}
 	}
-	return failureAt(message, last) || last%2 == 0 && failureAt(message, last-1)
+	return failureAt(message, len(message)-4) // The shortest word has no byte after it here.
 }
 
 // failureAt reports whether a failure word that counts starts at b[start].
 func failureAt(b []byte, start int) bool {
-	if start < 0 || isWord(peek(b, start-1)) {
+	if !isLetter(peek(b, start)) || isWord(peek(b, start-1)) {
 		return false
 	}
 	end := skipLetters(b, start)

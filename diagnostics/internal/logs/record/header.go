@@ -140,9 +140,10 @@ func groupEnd(b []byte, open int) int {
 	}
 	depth := 0
 	for i := open; i < min(len(b), maxHeaderSize); i++ {
-		if b[i] == b[open] {
+		switch b[i] {
+		case b[open]:
 			depth++
-		} else if b[i] == closer {
+		case closer:
 			if depth--; depth == 0 {
 				return i
 			}
@@ -193,9 +194,8 @@ func (h *header) levelAt(start int) bool {
 	if capitals && level == Routine && isDigit(peek(b, end)) { // PostgreSQL's DEBUG1
 		end++
 	}
-	next, after := peek(b, end), peek(b, skipSpaces(b, end))
+	next, fenced := peek(b, end), h.fencedAt(end)
 	colon := next == ':' && peek(b, end+1) != ':'
-	fenced := after == '|' || next == '\t' || next == ']' || h.separated && (after == '-' || next == ',' || next == ';' || next == '"')
 	switch {
 	case !colon && !fenced && next != ' ' && next != 0 && (!capitals || next != '[' && next != ',' && (next != '/' || b[0] != '[')):
 		return false
@@ -222,6 +222,12 @@ func (h *header) levelAt(start int) bool {
 	}
 	h.level, h.i = level, end
 	return true
+}
+
+// fencedAt reports whether a separator follows the word that ends at text[end], which makes it a column of its own.
+func (h *header) fencedAt(end int) bool {
+	next, after := peek(h.text, end), peek(h.text, skipSpaces(h.text, end))
+	return after == '|' || next == '\t' || next == ']' || h.separated && (after == '-' || next == ',' || next == ';' || next == '"')
 }
 
 // letterAt reads logcat's level: a letter after the process and the thread, or before a slash and the tag.

@@ -40,13 +40,7 @@ func levelNamed(word []byte) (Level, usage) {
 }
 
 // levelWords has a bit for the first two letters of each word that levelNamed knows.
-var levelWords = func() (set [32]uint32) {
-	const starts = "trdeinnodbvrvefisilosycohistquwawrersefaftcrempadpal"
-	for i := 0; i < len(starts); i += 2 {
-		set[starts[i]&31] |= 1 << (starts[i+1] & 31)
-	}
-	return set
-}()
+var levelWords = pairSet("trdeinnodbvrvefisilosycohistquwawrersefaftcrempadpal")
 
 // levelLettered reads the single letter of klog, logcat and the like.
 func levelLettered(letter byte) Level {

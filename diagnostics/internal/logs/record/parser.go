@@ -126,13 +126,19 @@ func (p *Parser) Save(r *redact.Redactor) {
 
 // read recognises a line, or what a wrapper holds. It returns false if the line is held.
 func (p *Parser) read(text []byte) bool {
-	text = p.withoutColour(text)
+	if p.line.depth == 0 || len(p.scratch) > 0 { // Unless something was decoded, this is part of what was looked at.
+		text = p.withoutColour(text)
+	}
 	p.rec.Text, p.rec.Message = text, text
 	if len(text) == 0 {
 		return true
 	}
 	var at stamp
-	p.Dates.scan(text, p.line.depth, &at)
+	if mayStartTime(text) {
+		p.Dates.scan(text, p.line.depth, &at)
+	} else if p.pattern == nil && !p.line.stamped && isSentenceStart(text) {
+		return true
+	}
 	wraps := p.line.depth < maxWrappers
 	if wraps && at.size > 0 && isCRI(text[at.size:]) {
 		return p.cri(&at, text[at.size:])
@@ -162,8 +168,7 @@ func (p *Parser) read(text []byte) bool {
 // inside reads what a wrapper holds. Of several lines the first is the record, and they all are its stack.
 func (p *Parser) inside(text []byte) bool {
 	p.line.depth++
-	end := bytes.IndexByte(text, '\n')
-	if end < 0 {
+	if len(p.scratch) == 0 || bytes.IndexByte(text, '\n') < 0 {
 		return p.read(text)
 	}
 	text = p.withoutColour(bytes.Trim(text, "\r\n"))

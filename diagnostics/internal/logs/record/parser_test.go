@@ -85,14 +85,14 @@ func TestInferenceIsOnlyForWritersWithoutLevels(t *testing.T) {
 	p = begun(Options{}, "Failed jobs\n"+nine+" INFO up\n")
 	assert.Equal(t, None, last(t, p, "Failed jobs").level, "a title")
 	parse(p, strings.Repeat(nine+" INFO up\n", 8))
-	p, _ = nextCycle(t, p, Options{})
+	p, _ = nextCycle(t, p)
 	assert.Equal(t, None, last(t, p, strings.Repeat("trace\n", 500)+failed).level)
 	assert.Empty(t, p.Notes())
 
 	const host = "Dec 20 09:00:05 web "
 	p = begun(Options{}, "")
 	parse(p, host+"shop[1]: INFO up\n"+host+"sshd[2]: error: one\n"+host+"kernel: INFO: task is blocked")
-	p, _ = nextCycle(t, p, Options{})
+	p, _ = nextCycle(t, p)
 	assert.False(t, last(t, p, host+"shop[3]: it failed").inferred)
 	assert.True(t, last(t, p, host+"sshd[2]: it failed").inferred)
 	assert.True(t, last(t, p, host+"kernel: it failed").inferred)
@@ -110,7 +110,7 @@ func TestPattern(t *testing.T) {
 	assert.Empty(t, p.Notes())
 	parse(p, "shop~i~noon~up"+strings.Repeat("\nINFO up", 20))
 	assert.Regexp(t, "matched 3 of 23 lines.*could not be read in 1 of", fmt.Sprint(p.Notes()))
-	p, _ = nextCycle(t, p, Options{})
+	p, _ = nextCycle(t, p)
 	assert.Empty(t, p.Notes())
 
 	for _, c := range [][3]string{
@@ -178,4 +178,15 @@ func FuzzParse(f *testing.F) {
 		}
 		require.Equal(t, before, text, "the input is not written to")
 	})
+}
+
+func TestQuickRejectionLetsEveryKnownWordThrough(t *testing.T) {
+	for word := range failureWords {
+		for pad := range 4 {
+			assert.GreaterOrEqual(t, nextGram([]byte(strings.Repeat(" ", pad)+strings.ToUpper(word)+":"), 0), 0, word)
+		}
+	}
+	for zone := range strings.FieldsSeq("Z UTC GMT CET CEST EET EEST SAST MSK HKT SGT AWST JST KST AEST AEDT NZST NZDT EDT EST MDT MST PDT PST CST CDT IST BST AST") {
+		assert.Equal(t, "up", last(t, begun(Options{}, ""), nine+" "+zone+" up").message, zone)
+	}
 }

@@ -122,6 +122,10 @@ func (c *calendar) scanRest(b []byte, m *minute, at *stamp) {
 	if seconds < 0 || seconds > 60 {
 		return
 	}
+	if next := peek(b, i+1); peek(b, i) == ' ' && isLetter(next) && afterTime[next&31]>>(peek(b, i+2)&31)&1 == 0 {
+		at.size, at.unix, at.yearless = i, c.believed(m.local+int64(seconds)), m.yearless
+		return
+	}
 	hour, year := m.hour, m.year
 	if end, afternoon := meridiem(b, i); end > i && hour <= 12 {
 		i, hour, at.twelveHour = end, hour%12+afternoon, true
@@ -142,6 +146,9 @@ func (c *calendar) scanRest(b []byte, m *minute, at *stamp) {
 	}
 	at.size, at.unix = i, c.believed(local+int64(seconds))
 }
+
+// afterTime has a bit for the first two bytes of each word that may belong to a time: AM, PM and the zones' names.
+var afterTime = pairSet("ampma.p.z utgmceeesamshksgawjsksaenzedesmdpdpscscdisbsas")
 
 // fraction reads the part of a second. After a colon it is a count of milliseconds, which may lack its zeros.
 func fraction(b []byte, i int) (nanos, end int) {

@@ -15,10 +15,6 @@ func (p *Parser) text(text []byte, at *stamp) bool {
 			return true
 		}
 	}
-	if at.size == 0 && !p.line.stamped && isSentenceStart(text) {
-		p.access(text)
-		return true
-	}
 	if p.klog(text) {
 		return true
 	}

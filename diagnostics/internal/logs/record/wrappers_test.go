@@ -89,7 +89,7 @@ func TestStreamsTellWritersApart(t *testing.T) {
 }
 
 // nextCycle stores a parser's state and reads it back.
-func nextCycle(t *testing.T, p *Parser, options Options) (*Parser, string) {
+func nextCycle(t *testing.T, p *Parser) (*Parser, string) {
 	t.Helper()
 	r, err := redact.New(redact.Options{})
 	require.NoError(t, err)
@@ -98,8 +98,7 @@ func nextCycle(t *testing.T, p *Parser, options Options) (*Parser, string) {
 	require.NoError(t, err)
 	next := &Parser{}
 	require.NoError(t, r.Unmarshal(stored, next))
-	options.Zone = modified.Location()
-	next.Begin(options, nil, modified)
+	next.Begin(Options{Zone: modified.Location()}, nil, modified)
 	return next, string(stored)
 }
 
@@ -124,16 +123,16 @@ func TestASplitLineSurvivesACycleWithoutItsSecrets(t *testing.T) {
 	token := "ghp" + "_" + strings.Repeat("aB3xQ9", 6)
 	p := begun(Options{}, "")
 	require.Empty(t, parse(p, dockerLine("stdout", "ERROR bad "+token+" and "+token[:20])))
-	p, stored := nextCycle(t, p, Options{})
+	p, stored := nextCycle(t, p)
 	got := last(t, p, dockerLine("stdout", token[20:]+" too\n"))
 	assert.NotContains(t, stored+got.message, "aB3xQ9")
 	assert.Equal(t, Error, got.level)
 	assert.Regexp(t, `^bad .* and too$`, got.message)
 
 	parse(p, dockerLine("stdout", `{"level":"error","msg":"`+strings.Repeat("word ", 4000)))
-	p, stored = nextCycle(t, p, Options{})
+	p, stored = nextCycle(t, p)
 	assert.Less(t, len(stored), 2*maxSaved)
 	assert.Equal(t, Error, last(t, p, dockerLine("stdout", "\"}\n")).level)
-	_, stored = nextCycle(t, p, Options{})
+	_, stored = nextCycle(t, p)
 	assert.NotContains(t, stored, "word")
 }
