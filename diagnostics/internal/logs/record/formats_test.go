@@ -72,6 +72,13 @@ func TestText(t *testing.T) {
 	checkFormat(t, "text", []formatCase{
 		{nine + ",250 ERROR shop.api no stock", nine + ".25", Error, "shop.api no stock"},
 		{"2026-12-20\u00a009:00:05\u00a0ERROR\u00a0no stock \x00", nine, Error, "no stock"},
+		{nine + " shop.api:ERROR:no stock", nine, Error, "no stock"},
+		{nine + " shop.api error no stock", nine, Error, "no stock"},
+		{nine + " Worker *ERROR* no stock", nine, Error, "no stock"},
+		{"    " + nine + " ERROR no stock", nine, Error, "no stock"},
+		{"error " + nine + " no stock", nine, Error, "no stock"},
+		{"2026-12-20T10:00:05.000+01:00 worker pool: up", nine, None, "worker pool: up"},
+		{"[20-Dec-2026 09:00:05 UTC] PHP Fatal error:  no class", nine, Fatal, "error:  no class"},
 		{nine + " - shop - error - no stock", nine, Error, "no stock"},
 		{nine + " root CRITICAL no stock", nine, Fatal, "no stock"},
 		{nine + " [main] WARN  c.Shop - slow", nine, Warning, "c.Shop - slow"},

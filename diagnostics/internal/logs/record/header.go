@@ -50,7 +50,7 @@ func (p *Parser) walk(h *header) {
 func (h *header) skipSeparators() {
 	for h.separated = false; h.i < len(h.text); h.i++ {
 		switch h.text[h.i] {
-		case ' ', '\t', ']', ')', ':':
+		case ' ', '\t', ']', ')', ':', '*':
 		case '|', ',', ';':
 			h.separated = true
 		case '-':
@@ -208,7 +208,7 @@ func (h *header) levelAt(start int) bool {
 		if h.words > 1 && !has(b, end, ":  ") {
 			return false
 		}
-	case h.words > 0 || h.names > 0 && !colon && (level >= Error || h.names > 1):
+	case h.words > 0 || h.names > 1 && !colon:
 		return false
 	case colon:
 		h.weak = true
@@ -227,7 +227,7 @@ func (h *header) levelAt(start int) bool {
 // fencedAt reports whether a separator follows the word that ends at text[end], which makes it a column of its own.
 func (h *header) fencedAt(end int) bool {
 	next, after := peek(h.text, end), peek(h.text, skipSpaces(h.text, end))
-	return after == '|' || next == '\t' || next == ']' || h.separated && (after == '-' || next == ',' || next == ';' || next == '"')
+	return after == '|' || next == '\t' || next == ']' || next == '*' || h.separated && (after == '-' || next == ',' || next == ';' || next == '"')
 }
 
 // letterAt reads logcat's level: a letter after the process and the thread, or before a slash and the tag.
@@ -272,13 +272,22 @@ func (h *header) token() bool {
 		return h.word(b[start:end])
 	}
 	h.names++
-	if colon && h.timed && h.fields == 1 { // Monolog's "channel.ERROR:"
-		if dot := bytes.LastIndexByte(b[start:end], '.'); dot > 0 && isUpper(b[end-2]) && h.levelAt(start+dot+1) {
-			return false
-		}
+	if h.timed && h.fields == 1 && h.levelInName(start, end) {
+		return false
 	}
 	// "Name:" opens a message, such as an exception's, unless a time came before.
 	return (!colon || h.timed && h.fields <= 2) && !isMethod(b[start:end])
+}
+
+// levelInName reads a level that is joined to its logger's name, as in "shop.ERROR:" and "shop:ERROR:text".
+func (h *header) levelInName(start, end int) bool {
+	b := h.text
+	for i := start + 1; i < end; i++ {
+		if (b[i-1] == '.' || b[i-1] == ':') && isUpper(b[i]) && isUpper(peek(b, i+1)) && peek(b, skipLetters(b, i)) == ':' && h.levelAt(i) {
+			return true
+		}
+	}
+	return false
 }
 
 // word passes a plain word. One or two may be the names of a host or a logger; more are prose.
@@ -290,12 +299,13 @@ func (h *header) word(word []byte) bool {
 	if !h.timed {
 		return h.words <= 3 && isDigit(h.text[0])
 	}
-	return h.words <= 2 && isLower(word[0]) && !isProse(word)
+	return h.words <= 2 && !isProse(word)
 }
 
 // isProse knows the words that most often stand before a level's name in a sentence.
 func isProse(word []byte) bool {
-	switch string(word) {
+	var buffer wordBuffer
+	switch string(buffer.lower(word)) {
 	case "an", "the", "no", "got", "saw", "is", "was", "to", "of", "in", "on", "at", "with", "and", "level", "state",
 		"status", "found", "sent", "set":
 		return true

@@ -66,6 +66,10 @@ func (p *Parser) Notes() []redact.Text {
 		notes = append(notes, redact.Const("dates such as 01/02 are ambiguous and were read month first; "+
 			"set day_first = true for this source if the day comes first"))
 	}
+	if p.Undated*2 > p.Lines {
+		notes = append(notes, redact.Sprintf("%d of %d lines have a time but no date that could be read, so their times are not used; "+
+			"if they hold one, give this source a pattern with a time layout", p.Undated, p.Lines))
+	}
 	if p.Pattern != 0 && p.Matched*fewMatches < p.Lines {
 		notes = append(notes, redact.Sprintf("the pattern matched %d of %d lines, and the others were read by the built-in formats; "+
 			"check it against a line of the log", p.Matched, p.Lines))

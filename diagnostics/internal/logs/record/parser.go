@@ -35,6 +35,8 @@ type Parser struct {
 	Matched int64 `json:"matched,omitempty"`
 	// Untimed counts the matched lines whose time could not be read.
 	Untimed int64 `json:"untimed,omitempty"`
+	// Undated counts the other lines that have a time, but no date that could be read and believed.
+	Undated int64 `json:"undated,omitempty"`
 	// Pattern is a hash of the pattern to which the counts belong.
 	Pattern uint64 `json:"pattern,omitempty"`
 	// Kind is the format that most lines have, and Lead is how far it is ahead of the others.
@@ -79,7 +81,7 @@ type lineState struct {
 func (p *Parser) Begin(options Options, sample []byte, modified time.Time) {
 	p.pattern = options.Pattern
 	if id := p.pattern.id(); id != p.Pattern {
-		p.Pattern, p.Lines, p.Matched, p.Untimed = id, 0, 0, 0
+		p.Pattern, p.Lines, p.Matched, p.Untimed, p.Undated = id, 0, 0, 0, 0
 	}
 	p.Dates.begin(options, modified)
 	for i := range p.Held {

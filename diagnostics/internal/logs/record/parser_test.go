@@ -35,6 +35,12 @@ func TestTimeSpellings(t *testing.T) {
 	}
 }
 
+func TestADateThatCannotBeReadIsNoted(t *testing.T) {
+	p := begun(Options{}, "")
+	assert.Equal(t, seen{level: Error, headed: true, message: "x"}, last(t, p, "20 Dez 2026 09:00:05 ERROR x"))
+	assert.Contains(t, fmt.Sprint(p.Notes()), "no date that could be read")
+}
+
 func TestZoneAndNewYear(t *testing.T) {
 	var p Parser
 	p.Begin(Options{Zone: time.FixedZone("", 3600)}, nil, time.Date(2027, 1, 1, 0, 5, 0, 0, time.UTC))

@@ -17,7 +17,9 @@ const (
 func (p *Parser) unwrap(text []byte, at *stamp) (inner []byte, ok bool) {
 	switch {
 	case at.size > 0:
-		if inner, ok = p.syslog(text[at.size:], at, at.yearless && isLetter(text[0]) || at.offset); ok {
+		// With an offset, syslog writes whole seconds or microseconds, and programs mostly milliseconds.
+		likely := at.yearless && isLetter(text[0]) || at.offset && peek(text, 10) == 'T' && skipDigits(text, 20) != 23
+		if inner, ok = p.syslog(text[at.size:], at, likely); ok {
 			return inner, true
 		}
 		if at.size == dockerStampSize && text[at.size-1] == 'Z' && (len(text) == at.size || text[at.size] == ' ') {

@@ -11,7 +11,9 @@ const maxPadding = 2
 // text reads a line that is neither a wrapper nor JSON. At is the time that it starts with, if any.
 func (p *Parser) text(text []byte, at *stamp) bool {
 	if isSpace(text[0]) {
-		if i := skipSpaces(text, 0); i > maxPadding || text[0] == '\t' || !isUpper(peek(text, i+1)) && !isDigit(peek(text, i+3)) {
+		i := skipSpaces(text, 0)
+		padded := i <= maxPadding && text[0] == ' ' && isUpper(peek(text, i+1))
+		if dated := skipDigits(text, i) == i+4 && isDateSeparator(peek(text, i+4)); !padded && !dated {
 			return true
 		}
 	}
@@ -31,7 +33,9 @@ func (p *Parser) text(text []byte, at *stamp) bool {
 	}
 	p.weigh(&h)
 	if h.level != None || h.message > 0 {
-		p.setTime(&h.at)
+		if p.setTime(&h.at); h.message > 0 && p.rec.Time.IsZero() {
+			p.Undated++
+		}
 	}
 	switch {
 	case h.level != None:
@@ -88,6 +92,9 @@ func (p *Parser) embedded(h *header) bool {
 func (p *Parser) weigh(h *header) {
 	switch {
 	case !h.bare:
+	case h.i == len(h.text):
+		h.level = None
+	case !h.timed && p.timeAfterLevel(h.text, skipSpaces(h.text, h.i)) > skipSpaces(h.text, h.i):
 	case h.level < Error:
 		p.Levels.Bare = p.Levels.Bare || !h.timed && h.level == Routine && isLower(h.text[0])
 	case h.timed && p.Levels.cast(p.rec.Program, 0) < 0, !h.timed && !p.Levels.Bare:
@@ -137,6 +144,14 @@ func skipPunctuation(b []byte, i int) int {
 	for ; i < len(b); i++ {
 		switch b[i] {
 		case ' ', '\t', ':', ']', '|', ',', ';':
+		case '*':
+			if !isLetter(peek(b, i-1)) {
+				return i
+			}
+		case '"':
+			if !isQuotedField(b, i) {
+				return i
+			}
 		case '-':
 			if next := peek(b, i+1); next != ' ' && (next != '-' || isLetter(peek(b, i+2))) {
 				return i
