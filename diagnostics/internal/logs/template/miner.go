@@ -120,7 +120,7 @@ func (m *Miner) match(message []byte) *Template {
 	s := m.lexer.shape()
 	lacks := ^s.signature()
 	for _, t := range m.wide {
-		if t.signature&lacks == 0 && t.Shape.covers(s) {
+		if t.signature&lacks == 0 && covers(t.Shape, s) {
 			if len(m.known) == maxKnown {
 				clear(m.known)
 			}
@@ -136,7 +136,7 @@ func (m *Miner) learn(r *redact.Redactor) (t *Template, replaced []redact.Text) 
 	open := m.evidence(m.lexer.shape())
 	s, spans := m.lexer.shape().widen(m.lexer.spans[:], open)
 	t = &Template{Text: r.Head(m.lexer.render(s, spans), maxText), Shape: s}
-	if twin := m.byText[t.Text]; twin != nil && !s.covers(twin.Shape) {
+	if twin := m.byText[t.Text]; twin != nil && !covers(s, twin.Shape) {
 		return twin, nil
 	}
 	if open != 0 {
@@ -149,7 +149,7 @@ func (m *Miner) learn(r *redact.Redactor) (t *Template, replaced []redact.Text) 
 // dropCovered removes the templates that t replaces, and returns those of their texts that differ from its own.
 func (m *Miner) dropCovered(t *Template) (replaced []redact.Text) {
 	m.Templates = slices.DeleteFunc(m.Templates, func(old *Template) bool {
-		if !t.Shape.covers(old.Shape) {
+		if !covers(t.Shape, old.Shape) {
 			return false
 		}
 		if old.Text != t.Text {
@@ -159,7 +159,7 @@ func (m *Miner) dropCovered(t *Template) (replaced []redact.Text) {
 		delete(m.exact, old.Shape.hash())
 		return true
 	})
-	m.wide = slices.DeleteFunc(m.wide, func(old *Template) bool { return t.Shape.covers(old.Shape) })
+	m.wide = slices.DeleteFunc(m.wide, func(old *Template) bool { return covers(t.Shape, old.Shape) })
 	clear(m.known)
 	return replaced
 }
@@ -179,7 +179,7 @@ func (m *Miner) evidence(s shape) (open uint64) {
 		if missing := other.signature & lacks; missing&(missing-1) != 0 {
 			continue
 		}
-		if like, ok := other.Shape.compare(s); ok && like.hole >= 0 {
+		if like, ok := compare(other.Shape, s); ok && like.hole >= 0 {
 			t := &tallies[like.hole]
 			t.others, t.taken = t.others+1, t.taken|like.taken
 			t.mixed = t.mixed || like.other == variable || s[like.hole] == variable

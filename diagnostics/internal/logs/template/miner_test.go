@@ -45,7 +45,7 @@ func TestValuesAreMaskedAtFirstSight(t *testing.T) {
 		"cannot open <*>: permission denied":      {"cannot open /srv/a b.txt: permission denied", `cannot open C:\data\x: permission denied`, "cannot open ./run: permission denied"},
 		"dial tcp <*>: connection refused":        {"dial tcp 10.0.0.1:5432: connection refused", "dial tcp db.example.org:80: connection refused", "dial tcp primarydb:5432: connection refused"},
 		"cached <*> in <*>":                       {"cached 12 B in 3 ms", "cached 1.5 MiB in 2 minutes", "cached 40kB in 1.2s"},
-		"evicting <*> now":                        {"evicting n1 now", "evicting n1, n2, n3 now", "evicting 403 bytes (1 KB) now"},
+		"evicting <*> now":                        {"evicting n1 now", "evicting n1, n2, n3 now", "evicting web-[1-4] now", "evicting 403 bytes (1 KB) now"},
 		"dropped id=<*>":                          {"dropped id=1", "dropped id=1 id=2 id=3"},
 		"link <*> is down":                        {"link aa:bb:0c:dd:ee:ff is down", "link fe80::1 is down", "link ffffffff is down"},
 		"expires <*>":                             {"expires Mon Jan 5 10:00:00 UTC 2026", "expires 2026-02-01T00:00:00Z"},

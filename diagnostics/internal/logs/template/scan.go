@@ -71,6 +71,9 @@ func scan(b []byte, start int) word {
 			has |= kind
 			hash = (hash<<5 + hash) + uint32(c|0x20)
 		}
+		if c := byteAt(b, i); classes[c]&joiner == 0 && c != '\'' {
+			return word{start, i, has, hash}
+		}
 		next, joins := i, class(0)
 		for ; is(b, next, joiner); next++ {
 			joins |= classes[b[next]]
@@ -99,6 +102,11 @@ func isClassName(text []byte) bool {
 	last := text[bytes.LastIndexByte(text, '.')+1:]
 	return len(last) < len(text) && len(last) > 3 && is(text, 0, letter) && is(last, 0, upper) &&
 		digits(last) == 0 && digits(text) <= 2
+}
+
+// opensRange recognises what follows the name in a range of hosts, such as "web-[1-4]", escaped or not.
+func opensRange(b []byte, i int) bool {
+	return byteAt(b, i) == '-' && (byteAt(b, i+1) == '[' || byteAt(b, i+1) == '\\' && byteAt(b, i+2) == '[')
 }
 
 // isErrorCode recognises a vendor's code, such as "ORA-00942".

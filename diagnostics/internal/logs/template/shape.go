@@ -65,13 +65,13 @@ type likeness struct {
 }
 
 // compare lines s up with the template t. It fails if they differ in a fixed word, or in more than one token.
-func (t shape) compare(s shape) (like likeness, ok bool) {
+func compare(t, s shape) (like likeness, ok bool) {
 	like.hole = -1
 	j := 0
 	for i, c := range t {
 		switch {
 		case c != variable && !c.isWord():
-			end := t.fill(i, s, j)
+			end := fill(t, i, s, j)
 			if end == j && i > 0 {
 				return like, false
 			}
@@ -93,7 +93,7 @@ func (t shape) compare(s shape) (like likeness, ok bool) {
 
 // fill returns how far the slot t[i] reaches from s[j]. It leaves the word that the template has next, unless the
 // same word follows it.
-func (t shape) fill(i int, s shape, j int) int {
+func fill(t shape, i int, s shape, j int) int {
 	for room := t[i]; j < len(s) && s[j]&fixed == 0 && s[j].words() <= room; j++ {
 		if i+1 < len(t) && s[j] == t[i+1] && (j+1 == len(s) || s[j+1] != s[j]) {
 			break
@@ -104,8 +104,8 @@ func (t shape) fill(i int, s shape, j int) int {
 }
 
 // covers reports whether the template t takes every message that s does.
-func (t shape) covers(s shape) bool {
-	like, ok := t.compare(s)
+func covers(t, s shape) bool {
+	like, ok := compare(t, s)
 	return ok && like.hole < 0
 }
 

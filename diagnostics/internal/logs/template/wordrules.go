@@ -46,7 +46,7 @@ func (l *lexer) plain(w word) int {
 		return l.keep(w, fixed, r)
 	case l.last&subject != 0, saysWhatHappened(text):
 		return l.keep(w, fixed, r)
-	case l.last&identity != 0:
+	case l.last&identity != 0, opensRange(l.b, w.end):
 		return l.mask(w.start, w.end)
 	case w.has&(lower|wide) == 0:
 		return l.keep(w, fixed, r) // capitals are a state or a code, such as ECONNRESET
