@@ -53,7 +53,7 @@ func (o *output) print(rep *report.Report, opt render.Options) error {
 	}
 	met := 0
 	for _, f := range rep.Findings {
-		if f.Severity >= least && (opt.History || !f.History) {
+		if f.Open() && f.Severity >= least && (opt.History || !f.History) {
 			met++
 		}
 	}

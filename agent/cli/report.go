@@ -15,9 +15,9 @@ import (
 
 func (p *program) reportCommand() *cobra.Command {
 	var (
-		now     time.Time
-		history bool
-		out     output
+		now             time.Time
+		history, closed bool
+		out             output
 	)
 	cmd := &cobra.Command{
 		Use:   "report",
@@ -28,12 +28,12 @@ func (p *program) reportCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
-				rep, err := d.Report(cmd.Context(), desk.Query{Now: orPresent(now)})
+				rep, err := d.Report(cmd.Context(), desk.Query{Now: orPresent(now), Closed: closed})
 				if err != nil {
 					return err
 				}
 				view := p.renderOptions()
-				view.History = history
+				view.History, view.Closed = history, closed
 				return out.print(rep, view)
 			})
 		},
@@ -41,6 +41,7 @@ func (p *program) reportCommand() *cobra.Command {
 	addNowFlag(cmd, &now)
 	addHistoryFlag(cmd, &history)
 	cmd.Flags().BoolVar(&history, "all", false, "the same as --history")
+	cmd.Flags().BoolVar(&closed, "closed", false, "also list muted and resolved findings, and the mutes made with selectors")
 	out.addFormatFlag(cmd)
 	out.addFailOnFlag(cmd)
 	return cmd

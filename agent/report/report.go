@@ -18,8 +18,11 @@ type Report struct {
 	Schema int       `json:"schema"`
 	Now    time.Time `json:"now"`
 	// Findings holds every open finding, the worst first.
-	Findings []Finding             `json:"findings"`
-	Sessions []diagnostics.Session `json:"sessions"`
+	Findings []Finding `json:"findings"`
+	// Muted counts the open findings that a mute hides, and MuteRules holds the mutes that were made with selectors.
+	Muted     int                   `json:"muted"`
+	MuteRules []Mute                `json:"mute_rules"`
+	Sessions  []diagnostics.Session `json:"sessions"`
 	// Sources is about the last cycle.
 	Sources []diagnostics.Reading `json:"sources"`
 	Model   Model                 `json:"model"`
@@ -47,12 +50,42 @@ const (
 type Finding struct {
 	finding.Finding
 	Status Status `json:"status"`
+	// Turn is when it last became new, escalating, regressed or resolved.
+	Turn Turn `json:"turn"`
+	// Mute is null unless one applies to it, and Resolution unless a person was the last to resolve it.
+	Mute       *Mute     `json:"mute"`
+	Resolution *Decision `json:"resolution"`
 	// History is true when all of its sessions have been inactive for 24 hours.
 	History bool `json:"history"`
 	// Analysis is null until a model has given an answer that passed the checks.
 	Analysis *Analysis `json:"analysis"`
 	// Parts says how a fault in several sessions showed in each of their sources. It is empty for any other finding.
 	Parts []Part `json:"parts"`
+}
+
+// Open reports whether a finding is neither muted nor resolved.
+func (f Finding) Open() bool { return f.Status != Muted && f.Status != Resolved }
+
+// Turn is a change of status, timed by snagwatch's clock.
+type Turn struct {
+	Status Status    `json:"status"`
+	At     time.Time `json:"at"`
+}
+
+// Decision says who muted or resolved something, when and why.
+type Decision struct {
+	By     redact.Text `json:"by"`
+	At     time.Time   `json:"at"`
+	Reason redact.Text `json:"reason"`
+}
+
+// Mute is a decision to hide findings.
+type Mute struct {
+	Decision
+	// Until is null if it has no end.
+	Until *time.Time `json:"until"`
+	// Rule holds the selectors that it was made with, as flags. It is empty for the mute of one finding.
+	Rule redact.Text `json:"rule"`
 }
 
 // Part is one source's share of a finding. Its fields mean what the finding's do.

@@ -74,7 +74,7 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 		query.Sources = make(map[string]bool, len(seen.verdict.Covered)) // never nil, which would mean every source
 		maps.Copy(query.Sources, seen.verdict.Covered)
 	}
-	view, err := desk.Look(ctx, c.State.Ledger, seen.verdict.Sessions, query)
+	view, err := desk.Look(ctx, c.State, seen.verdict.Sessions, query)
 	if err != nil {
 		return nil, err
 	}
@@ -114,6 +114,9 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 	if c.Settings.Sleeps, err = c.sleeps(ctx); err != nil {
 		return nil, err
 	}
+	if err := c.expire(ctx, seen.now); err != nil {
+		return nil, err
+	}
 	saved, err := c.State.Store.Saved(ctx)
 	if err != nil {
 		return nil, err
@@ -134,7 +137,7 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 	noting, stop := context.WithDeadline(ctx, after(noteShare))
 	defer stop()
 	c.handOver(noting, seen.verdict)
-	if seen.private, err = c.State.Store.Judged(ctx, seen.verdict, seen.now); err != nil {
+	if seen.private, err = c.State.Store.Judged(ctx, seen.verdict, seen.now, c.terms().QuietPeriod); err != nil {
 		return nil, err
 	}
 	return seen, c.publish(ctx, seen.verdict, seen.now)
@@ -156,7 +159,15 @@ func (c Cycle) sleeps(ctx context.Context) ([]diagnostics.Span, error) {
 // publish brings the ledger up to date, also with what an interrupted cycle left.
 func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now time.Time) error {
 	l := c.State.Ledger
-	if err := c.State.Store.Publish(ctx, func(page []ledger.Sighting) error { return l.Publish(ctx, now, page) }); err != nil {
+	tell := func(page []ledger.Sighting) error { return l.Publish(ctx, now, page) }
+	if err := c.State.Store.Publish(ctx, tell); err != nil {
+		return err
+	}
+	// What retention takes from a count is told apart from what this cycle added, or it could hide a return.
+	if err := c.State.Store.Prune(ctx, now, c.terms(), inUse(verdict)); err != nil {
+		return err
+	}
+	if err := c.State.Store.Publish(ctx, tell); err != nil {
 		return err
 	}
 	unread := map[ledger.SourceID]bool{}
@@ -165,7 +176,7 @@ func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now tim
 			unread[ledger.IDOf(source)] = true
 		}
 	}
-	if err := l.ResolveQuiet(ctx, now, unread); err != nil {
+	if err := l.ResolveQuiet(ctx, now, c.terms().QuietPeriod, unread); err != nil {
 		return err
 	}
 	return l.PruneAnswers(ctx, now)

@@ -1,4 +1,4 @@
-// Package desk answers every question about the state. It takes no cycle lock, so it works while watch runs.
+// Package desk answers every question about the state, and records every decision. It takes no cycle lock, so it works while watch runs.
 package desk
 
 import (
@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -50,11 +49,7 @@ func (d *Desk) Close() error { return d.state.Close() }
 
 // Report returns what is stored, and scans nothing.
 func (d *Desk) Report(ctx context.Context, q Query) (*report.Report, error) {
-	sessions, err := d.state.Store.Sessions(ctx)
-	if err != nil {
-		return nil, err
-	}
-	view, err := Look(ctx, d.state.Ledger, sessions, q)
+	view, err := d.look(ctx, q, "")
 	if err != nil {
 		return nil, err
 	}
@@ -65,30 +60,43 @@ func (d *Desk) Report(ctx context.Context, q Query) (*report.Report, error) {
 	return view.Report(ctx, last)
 }
 
-// Finding returns the one finding, open or not, whose id starts with idPrefix.
-func (d *Desk) Finding(ctx context.Context, now time.Time, idPrefix string) (report.Finding, error) {
+func (d *Desk) look(ctx context.Context, q Query, idPrefix string) (*View, error) {
 	sessions, err := d.state.Store.Sessions(ctx)
 	if err != nil {
-		return report.Finding{}, err
+		return nil, err
 	}
-	prefix := strings.ToLower(strings.TrimSpace(idPrefix))
-	view, err := look(ctx, d.state.Ledger, sessions, Query{Now: now}, ledger.Filter{Prefix: prefix, Closed: true})
+	return look(ctx, d.state, sessions, q, idPrefix)
+}
+
+// Finding returns the one finding, open or not, whose present or former id starts with idPrefix.
+func (d *Desk) Finding(ctx context.Context, now time.Time, idPrefix string) (report.Finding, error) {
+	view, _, err := d.one(ctx, now, idPrefix)
 	if err != nil {
 		return report.Finding{}, err
 	}
 	found, err := view.findings(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return report.Finding{}, err
-	case len(found) == 0 || prefix == "":
-		return report.Finding{}, fmt.Errorf("%w %q: `snagwatch report` lists them", ErrNotFound, idPrefix)
-	case len(found) > 1:
-		return report.Finding{}, fmt.Errorf("%w %q; give more of it:%s", ErrAmbiguous, idPrefix, candidates(found))
 	}
 	return found[0], nil
 }
 
-func candidates(found []report.Finding) string {
+// one returns a view that holds exactly one finding, and that finding.
+func (d *Desk) one(ctx context.Context, now time.Time, idPrefix string) (*View, Entry, error) {
+	prefix := strings.ToLower(strings.TrimSpace(idPrefix))
+	view, err := d.look(ctx, Query{Now: now, Closed: true}, prefix)
+	switch {
+	case err != nil:
+		return nil, Entry{}, err
+	case len(view.entries) == 0 || prefix == "":
+		return nil, Entry{}, fmt.Errorf("%w %q: `snagwatch report` lists them", ErrNotFound, idPrefix)
+	case len(view.entries) > 1:
+		return nil, Entry{}, fmt.Errorf("%w %q; give more of it:%s", ErrAmbiguous, idPrefix, candidates(view.entries))
+	}
+	return view, view.entries[0], nil
+}
+
+func candidates(found []Entry) string {
 	var list strings.Builder
 	for _, f := range found[:min(len(found), maxCandidates)] {
 		fmt.Fprintf(&list, "\n  %s  %s  %s", f.ID, f.Kind, f.Title.OneLine())

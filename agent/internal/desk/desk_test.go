@@ -45,7 +45,7 @@ func stocked(t *testing.T, sightings ...ledger.Sighting) (*desk.Desk, *state.Sta
 	unlock, err := s.Lock(t.Context(), slog.Default())
 	require.NoError(t, err)
 	require.NoError(t, s.Ledger.Publish(t.Context(), now, sightings))
-	_, err = s.Store.Judged(t.Context(), diagnostics.Verdict{Sessions: sessions}, now)
+	_, err = s.Store.Judged(t.Context(), diagnostics.Verdict{Sessions: sessions}, now, time.Hour)
 	require.NoError(t, err)
 	d, err := desk.Open(t.Context(), dir, r)
 	require.NoError(t, err)
@@ -156,7 +156,7 @@ func TestShareableLeavesOutAllThatIsPrivate(t *testing.T) {
 		seen("/active", finding.Finding{ID: "a", Count: 5, Title: redact.Const("private"), Severity: finding.Critical}),
 		seen("/active", finding.Finding{ID: "b"}),
 		seen("/host", finding.Finding{ID: "c", Sessions: []string{"asleep", "active"}}))
-	view, err := desk.Look(t.Context(), s.Ledger, sessions, desk.Query{Now: now})
+	view, err := desk.Look(t.Context(), s, sessions, desk.Query{Now: now})
 	require.NoError(t, err)
 	entries := view.Shareable(map[string]bool{"/active": true})
 	require.Len(t, entries, 1)

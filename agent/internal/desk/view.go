@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/store"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
@@ -19,12 +20,19 @@ const historyAfter = 24 * time.Hour
 
 // View is one reading of the ledger. A cycle takes both the model's cases and its report from the same one.
 type View struct {
-	ledger *ledger.Ledger
-	query  Query
+	state *state.State
+	query Query
 	// sessions holds all that are known, in scope or not, and lastActive their last activity by id.
 	sessions   []diagnostics.Session
 	lastActive map[string]time.Time
-	entries    []Entry
+	// projects holds the sessions' projects by id, and sources the sources' keys, if a selector needs them.
+	projects map[string]string
+	sources  map[ledger.SourceID]string
+	// mutes holds those of single findings by id, and rules the others. muted counts the findings that they hide.
+	mutes   map[string]ledger.Mute
+	rules   []ledger.Mute
+	muted   int
+	entries []Entry
 }
 
 // Entry is a finding and what it was added up from.
@@ -35,27 +43,36 @@ type Entry struct {
 }
 
 // Look reads the findings that q asks for.
-func Look(ctx context.Context, l *ledger.Ledger, sessions []diagnostics.Session, q Query) (*View, error) {
-	filter := ledger.Filter{Closed: q.Closed}
+func Look(ctx context.Context, s *state.State, sessions []diagnostics.Session, q Query) (*View, error) {
+	return look(ctx, s, sessions, q, "")
+}
+
+func look(ctx context.Context, s *state.State, sessions []diagnostics.Session, q Query, idPrefix string) (*View, error) {
+	filter := ledger.Filter{Prefix: idPrefix, Closed: q.Closed}
 	if q.Sources != nil {
 		filter.Sources = ledger.IDsOf(q.Sources)
 	}
-	return look(ctx, l, sessions, q, filter)
-}
-
-func look(ctx context.Context, l *ledger.Ledger, sessions []diagnostics.Session, q Query, filter ledger.Filter) (*View, error) {
-	records, err := l.Findings(ctx, q.Now, filter)
+	records, err := s.Ledger.Findings(ctx, q.Now, filter)
 	if err != nil {
 		return nil, err
 	}
-	v := &View{ledger: l, query: q, sessions: sessions, lastActive: make(map[string]time.Time, len(sessions))}
+	v := &View{state: s, query: q, sessions: sessions, lastActive: map[string]time.Time{}, projects: map[string]string{}}
 	for _, session := range sessions {
+		v.projects[session.ID] = session.Project.String()
 		if session.LastActive.After(v.lastActive[session.ID]) {
 			v.lastActive[session.ID] = session.LastActive
 		}
 	}
+	if err := v.loadMutes(ctx); err != nil {
+		return nil, err
+	}
 	for _, record := range records {
-		if entry := v.entry(record.Status, record.Revision, record.Sightings); filter.Closed || entry.Status != report.Resolved {
+		entry := v.entry(record.Status, record.Revision, record.Sightings)
+		entry.Turn, entry.Resolution = record.Turn, record.Resolution
+		if entry.Status == report.Muted {
+			v.muted++
+		}
+		if q.Closed || entry.Open() {
 			v.entries = append(v.entries, entry)
 		}
 	}
@@ -63,13 +80,41 @@ func look(ctx context.Context, l *ledger.Ledger, sessions []diagnostics.Session,
 	return v, nil
 }
 
+func (v *View) loadMutes(ctx context.Context) error {
+	mutes, err := v.state.Ledger.Mutes(ctx, v.query.Now)
+	v.mutes = map[string]ledger.Mute{}
+	for _, m := range mutes {
+		if m.Rule == (ledger.Rule{}) {
+			v.mutes[m.Target] = m
+		} else {
+			v.rules = append(v.rules, m)
+		}
+	}
+	if slices.ContainsFunc(v.rules, func(m ledger.Mute) bool { return m.Rule.Source != "" }) {
+		return cmp.Or(err, v.loadSources(ctx))
+	}
+	return err
+}
+
+func (v *View) loadSources(ctx context.Context) error {
+	sources, err := v.state.Store.Sources(ctx)
+	v.sources = make(map[ledger.SourceID]string, len(sources))
+	for _, source := range sources {
+		v.sources[ledger.IDOf(source)] = source
+	}
+	return err
+}
+
 // entry adds up some of a finding's sightings. If those have all ended it is resolved, whatever holds elsewhere.
 func (v *View) entry(status report.Status, revision int, sightings []ledger.Sighting) Entry {
 	merged, ended := ledger.Merge(sightings)
-	if ended {
-		status = report.Resolved
+	e := Entry{report.Finding{Finding: merged.Numbered(), Status: status, History: v.history(merged)}, revision, sightings}
+	if e.Mute = v.muteOf(e); ended {
+		e.Status = report.Resolved
+	} else if e.Mute != nil && status != report.Resolved {
+		e.Status = report.Muted
 	}
-	return Entry{report.Finding{Finding: merged.Numbered(), Status: status, History: v.history(merged)}, revision, sightings}
+	return e
 }
 
 // history is never true of a secret: a credential is as live in an old transcript as in a new one.
@@ -83,6 +128,8 @@ func worstFirst(a, b Entry) int {
 	rank := func(e Entry) int {
 		switch {
 		case e.Status == report.Resolved:
+			return 3
+		case e.Status == report.Muted:
 			return 2
 		case e.History:
 			return 1
@@ -111,7 +158,7 @@ func (v *View) Shareable(private map[string]bool) []Entry {
 		if slices.ContainsFunc(entry.sightings, withheld) {
 			entry = v.entry(entry.Status, entry.Revision, slices.DeleteFunc(slices.Clone(entry.sightings), withheld))
 		}
-		if entry.Status != report.Resolved {
+		if entry.Open() {
 			entries = append(entries, entry)
 		}
 	}
@@ -129,14 +176,19 @@ func (v *View) Report(ctx context.Context, last store.Cycle) (*report.Report, er
 	for i := range sources {
 		sources[i].Skipped = append([]diagnostics.Skip{}, sources[i].Skipped...)
 	}
+	rules := []report.Mute{}
+	for _, m := range v.rules {
+		rules = append(rules, v.shown(m))
+	}
 	return &report.Report{
 		Schema: report.Schema, Now: v.query.Now, Findings: findings, Sessions: v.sessionsInScope(), Sources: sources,
+		Muted: v.muted, MuteRules: rules,
 		Model: last.Model, Searched: append([]redact.Text{}, last.Searched...), LastCycle: last.Ran, LastWatch: last.Watched,
 	}, nil
 }
 
 func (v *View) findings(ctx context.Context) ([]report.Finding, error) {
-	analyses, err := v.ledger.Analyses(ctx)
+	analyses, err := v.state.Ledger.Analyses(ctx)
 	if err != nil {
 		return nil, err
 	}

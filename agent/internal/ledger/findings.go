@@ -15,13 +15,17 @@ type Record struct {
 	ID     string
 	Status report.Status
 	// Revision starts at 1, and rises each time that the finding escalates or regresses.
-	Revision  int
-	Sightings []Sighting
+	Revision int
+	// Turn is the last turn in its life.
+	Turn report.Turn
+	// Resolution is nil unless a person was the last to resolve it.
+	Resolution *report.Decision
+	Sightings  []Sighting
 }
 
 // Filter chooses findings. The zero Filter takes all the open ones.
 type Filter struct {
-	// Prefix is how their ids start.
+	// Prefix is how their present or former ids start.
 	Prefix string
 	// Closed also takes those that are no longer open.
 	Closed bool
@@ -34,8 +38,9 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 	var records []Record
 	// An id is hexadecimal, so a prefix is a range of the index that ends before the letter g.
 	err := sqlite.Each(ctx, l.db, `
-		SELECT f.id, f.mark, f.marked_at, f.revision, s.source, s.body FROM findings f JOIN sightings s ON s.finding = f.id
-		WHERE f.id >= $1 AND f.id < $2 AND ($3 OR f.mark <> 'resolved') ORDER BY f.id, s.host, s.source`,
+		SELECT f.id, f.mark, f.marked_at, f.revision, f.resolution, s.source, s.body FROM findings f JOIN sightings s ON s.finding = f.id
+		WHERE (f.id >= $1 AND f.id < $2 OR f.id IN (SELECT finding FROM aliases WHERE alias >= $1 AND alias < $2))
+			AND ($3 OR f.mark <> 'resolved') ORDER BY f.id, s.host, s.source`,
 		[]any{filter.Prefix, filter.Prefix + "g", filter.Closed}, func(row *sql.Rows) error {
 			var (
 				id       string
@@ -43,7 +48,7 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 				sighting Sighting
 				body     []byte
 			)
-			if err := row.Scan(&id, &standing.mark, &standing.markedAt, &standing.revision, &sighting.Source, &body); err != nil {
+			if err := row.Scan(&id, &standing.mark, &standing.markedAt, &standing.revision, &standing.resolution, &sighting.Source, &body); err != nil {
 				return err
 			}
 			if filter.Sources != nil && !filter.Sources[sighting.Source] {
@@ -53,7 +58,11 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 				return fmt.Errorf("finding %s: %w", id, err)
 			}
 			if len(records) == 0 || records[len(records)-1].ID != id {
-				records = append(records, Record{ID: id, Status: standing.status(now), Revision: standing.revision})
+				record, err := l.record(id, standing, now)
+				if err != nil {
+					return fmt.Errorf("finding %s: %w", id, err)
+				}
+				records = append(records, record)
 			}
 			last := &records[len(records)-1]
 			last.Sightings = append(last.Sightings, sighting)
@@ -63,4 +72,16 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 		return nil, fmt.Errorf("read findings: %w", err)
 	}
 	return records, nil
+}
+
+func (l *Ledger) record(id string, standing life, now time.Time) (Record, error) {
+	record := Record{
+		ID: id, Status: standing.status(now), Revision: standing.revision,
+		Turn: report.Turn{Status: standing.mark, At: time.UnixMilli(standing.markedAt).UTC()},
+	}
+	if standing.resolution == "" {
+		return record, nil
+	}
+	record.Resolution = new(report.Decision)
+	return record, l.redactor.Unmarshal([]byte(standing.resolution), record.Resolution)
 }

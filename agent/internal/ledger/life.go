@@ -8,8 +8,6 @@ import (
 )
 
 const (
-	// QuietPeriod is how long after its last recorded occurrence a finding resolves by itself.
-	QuietPeriod = 7 * 24 * time.Hour
 	// markLasts is how long a finding stays new, escalating or regressed before it is ongoing.
 	markLasts = 24 * time.Hour
 	// escalationFactor is the growth in count, since the last mark, that makes a finding escalating.
@@ -33,6 +31,7 @@ type life struct {
 	severity              finding.Severity
 	count, live           int64
 	recordedAt            int64
+	resolution            string
 }
 
 // next returns the life after its sightings have come to t. The same totals again change nothing.
@@ -46,7 +45,8 @@ func (l life) next(t totals, now time.Time) life {
 	case l.mark == "":
 		mark = report.New
 	case l.mark == report.Resolved:
-		if t.count > l.count || t.live > 0 {
+		// A condition that was resolved by hand may go on counting. Only one that starts is a return.
+		if t.live > l.live || t.count > l.count && l.live == 0 {
 			mark = report.Regressed
 		}
 	case t.severity > l.severity || t.count >= escalationFactor*l.markedCount:
@@ -56,6 +56,8 @@ func (l life) next(t totals, now time.Time) life {
 		l.mark, l.markedAt, l.markedCount = mark, now.UnixMilli(), t.count
 		if mark != report.Resolved {
 			l.revision++
+		} else {
+			l.resolution = ""
 		}
 	}
 	if t.count > l.count || t.live != l.live {

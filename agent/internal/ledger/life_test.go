@@ -82,7 +82,7 @@ func TestLife(t *testing.T) {
 				if s.state != "" {
 					require.NoError(t, l.Publish(t.Context(), now, []ledger.Sighting{{Finding: f, Source: source, State: s.state}}))
 				}
-				require.NoError(t, l.ResolveQuiet(t.Context(), now, map[ledger.SourceID]bool{source: s.unread}))
+				require.NoError(t, l.ResolveQuiet(t.Context(), now, 7*day, map[ledger.SourceID]bool{source: s.unread}))
 				records, err := l.Findings(t.Context(), now, ledger.Filter{Closed: true})
 				require.NoError(t, err)
 				got := append(records, ledger.Record{})[0]

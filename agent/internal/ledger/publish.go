@@ -18,6 +18,11 @@ func (l *Ledger) Publish(ctx context.Context, now time.Time, sightings []Sightin
 		touched := map[string]bool{}
 		for _, s := range sightings {
 			touched[s.Finding.ID] = true
+			for _, former := range s.Absorbs {
+				if err := absorb(ctx, tx, former, s.Finding.ID, now); err != nil {
+					return err
+				}
+			}
 			if err := putSighting(ctx, tx, s); err != nil {
 				return err
 			}
@@ -65,35 +70,47 @@ func advance(ctx context.Context, tx *sql.Tx, id string, now time.Time) error {
 		_, err := tx.ExecContext(ctx, `DELETE FROM findings WHERE id = $1`, id)
 		return err
 	}
-	var was life
-	err = tx.QueryRowContext(ctx, `
-		SELECT mark, marked_at, marked_count, revision, severity, total, live, recorded_at FROM findings WHERE id = $1`, id).
-		Scan(&was.mark, &was.markedAt, &was.markedCount, &was.revision, &was.severity, &was.count, &was.live, &was.recordedAt)
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+	was, err := lifeOf(ctx, tx, id)
+	if err != nil {
 		return err
 	}
-	is := was.next(t, now)
-	if is == was {
-		return nil
+	if is := was.next(t, now); is != was {
+		return putLife(ctx, tx, id, is)
 	}
-	_, err = tx.ExecContext(ctx, `
-		INSERT INTO findings (id, mark, marked_at, marked_count, revision, severity, total, live, recorded_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-		ON CONFLICT (id) DO UPDATE SET mark = $2, marked_at = $3, marked_count = $4, revision = $5, severity = $6,
-			total = $7, live = $8, recorded_at = $9`,
-		id, is.mark, is.markedAt, is.markedCount, is.revision, is.severity, is.count, is.live, is.recordedAt)
-	return err
+	return nil
 }
 
-// ResolveQuiet resolves the findings that have been quiet for [QuietPeriod]. It spares those with a live condition,
+// lifeOf returns the zero life for a finding that has no row.
+func lifeOf(ctx context.Context, tx *sql.Tx, id string) (l life, err error) {
+	err = tx.QueryRowContext(ctx, `
+		SELECT mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution FROM findings WHERE id = $1`, id).
+		Scan(&l.mark, &l.markedAt, &l.markedCount, &l.revision, &l.severity, &l.count, &l.live, &l.recordedAt, &l.resolution)
+	if errors.Is(err, sql.ErrNoRows) {
+		return life{}, nil
+	}
+	return l, err
+}
+
+// putLife writes a finding's row. An id that has one is no alias, whatever it once was.
+func putLife(ctx context.Context, tx *sql.Tx, id string, l life) error {
+	return run(ctx, tx, statement{`DELETE FROM aliases WHERE alias = $1`, []any{id}}, statement{`
+		INSERT INTO findings (id, mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+		ON CONFLICT (id) DO UPDATE SET mark = $2, marked_at = $3, marked_count = $4, revision = $5, severity = $6,
+			total = $7, live = $8, recorded_at = $9, resolution = $10`,
+		[]any{id, l.mark, l.markedAt, l.markedCount, l.revision, l.severity, l.count, l.live, l.recordedAt, l.resolution},
+	})
+}
+
+// ResolveQuiet resolves the findings that have been quiet for the given time. It spares those with a live condition,
 // and those seen in an unread source, whose silence proves nothing.
-func (l *Ledger) ResolveQuiet(ctx context.Context, now time.Time, unread map[SourceID]bool) error {
+func (l *Ledger) ResolveQuiet(ctx context.Context, now time.Time, quiet time.Duration, unread map[SourceID]bool) error {
 	err := sqlite.Write(ctx, l.db, func(tx *sql.Tx) error {
 		spared := map[string]bool{}
 		err := sqlite.Each(ctx, tx, `
 			SELECT f.id, s.source FROM findings f JOIN sightings s ON s.finding = f.id
 			WHERE f.mark <> 'resolved' AND f.live = 0 AND f.recorded_at <= $1`,
-			[]any{now.Add(-QuietPeriod).UnixMilli()}, func(row *sql.Rows) error {
+			[]any{now.Add(-quiet).UnixMilli()}, func(row *sql.Rows) error {
 				var id string
 				var source SourceID
 				err := row.Scan(&id, &source)
@@ -102,7 +119,7 @@ func (l *Ledger) ResolveQuiet(ctx context.Context, now time.Time, unread map[Sou
 			})
 		for id, spare := range spared {
 			if err == nil && !spare {
-				_, err = tx.ExecContext(ctx, `UPDATE findings SET mark = 'resolved', marked_at = $2 WHERE id = $1`, id, now.UnixMilli())
+				_, err = tx.ExecContext(ctx, `UPDATE findings SET mark = 'resolved', marked_at = $2, resolution = '' WHERE id = $1`, id, now.UnixMilli())
 			}
 		}
 		return err

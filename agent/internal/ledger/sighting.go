@@ -38,6 +38,8 @@ type Sighting struct {
 	State   State           `json:"state"`
 	// Basis holds the other sources that a condition was judged from, and may quote.
 	Basis []SourceID `json:"basis,omitempty"`
+	// Absorbs holds the findings that have become a part of this one. Their counts are in the sightings of the same call.
+	Absorbs []string `json:"-"`
 }
 
 // Merge adds up sightings of one finding, and reports whether they are all ended conditions. Beside anything current,

@@ -16,6 +16,8 @@ import (
 type Options struct {
 	// History lists the findings of long-inactive sessions, which are otherwise one counted line.
 	History bool
+	// Closed lists the mutes that were made with selectors. Muted and resolved findings are listed if the report holds them.
+	Closed bool
 	// State is the state folder's absolute path, unless it is the default one. Commands carry it along.
 	State string
 	// Home is the user's home folder. Its name is kept out of commands.

@@ -24,6 +24,10 @@ const (
 type State struct {
 	Store  *store.Store
 	Ledger *ledger.Ledger
+	// Redactor is the one that stored text passes through.
+	Redactor *redact.Redactor
+	// Lasting is false if the ledger is only in memory.
+	Lasting bool
 	// dir is empty for a state that no other process can see.
 	dir string
 	// scratch is a folder to delete on closing, if any.
@@ -106,7 +110,7 @@ func open(ctx context.Context, dir, storePath, ledgerPath string, r *redact.Reda
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	return &State{Store: s, Ledger: l, dir: dir}, nil
+	return &State{Store: s, Ledger: l, Redactor: r, Lasting: ledgerPath != "", dir: dir}, nil
 }
 
 // Close closes both databases.

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -26,15 +25,15 @@ type condition struct {
 }
 
 // putConditions records those that hold, and ends the others where the verdict can show their absence.
-func (w *writer) putConditions(verdict diagnostics.Verdict, now time.Time) {
+func (w *writer) putConditions(verdict diagnostics.Verdict, now time.Time, quiet time.Duration) {
 	holding := byPair(verdict.Conditions)
 	for at, was := range w.conditions(`live`) {
 		switch found, holds := holding[at]; {
 		case holds:
 			w.hold(at, was, found, now)
 			delete(holding, at)
-		case all(was.Basis, verdict.Settled), !all(was.Basis, verdict.Covered) && now.Sub(was.checkedAt) >= ledger.QuietPeriod:
-			w.exec(`UPDATE conditions SET live = false WHERE finding = $1 AND source = $2`, at.id, at.source)
+		case all(was.Basis, verdict.Settled), !all(was.Basis, verdict.Covered) && now.Sub(was.checkedAt) >= quiet:
+			w.exec(`UPDATE conditions SET live = false, checked_at = $3 WHERE finding = $1 AND source = $2`, at.id, at.source, now.UnixMilli())
 			w.flag(at.id, at.source)
 		case all(was.Basis, verdict.Covered):
 			w.touch(at, was, now)

@@ -18,7 +18,11 @@ func (s *Store) Publish(ctx context.Context, tell func([]ledger.Sighting) error)
 		var page []ledger.Sighting
 		err := s.write(ctx, "total the findings", func(w *writer) {
 			for _, at := range w.dirtyPage() {
-				page = append(page, w.sighting(at))
+				sighting := w.sighting(at)
+				if len(page) == 0 || page[len(page)-1].Finding.ID != at.id {
+					sighting.Absorbs = w.absorbed(at.id)
+				}
+				page = append(page, sighting)
 			}
 		})
 		if err != nil || len(page) == 0 {
@@ -27,8 +31,13 @@ func (s *Store) Publish(ctx context.Context, tell func([]ledger.Sighting) error)
 		if err := tell(page); err != nil {
 			return err
 		}
-		if _, err := s.db.ExecContext(ctx, `DELETE FROM dirty WHERE finding <= $1`, page[len(page)-1].Finding.ID); err != nil {
-			return wrap("note what was published", err)
+		err = s.write(ctx, "note what was published", func(w *writer) {
+			last := page[len(page)-1].Finding.ID
+			w.exec(`UPDATE aliases SET told = true WHERE NOT told AND finding <= $1`, last)
+			w.exec(`DELETE FROM dirty WHERE finding <= $1`, last)
+		})
+		if err != nil {
+			return err
 		}
 	}
 }
@@ -49,18 +58,13 @@ func (w *writer) dirtyPage() (page []pair) {
 // sighting totals one finding in one source. Its count is 0 if nothing is left of it there.
 func (w *writer) sighting(at pair) ledger.Sighting {
 	var own, copies finding.Finding
-	w.each(`SELECT copied, body FROM tallies WHERE source = $1 AND finding = $2 ORDER BY rowid`, []any{at.source, at.id},
-		func(row *sql.Rows) error {
-			var copied bool
-			var tally finding.Finding
-			err := row.Scan(&copied, decoded{w.redactor, &tally})
-			if copied {
-				copies.Merge(tally)
-			} else {
-				own.Merge(tally)
-			}
-			return err
-		})
+	for _, t := range w.tallies(`source = $1 AND finding = $2`, at.source, at.id) {
+		if t.copied {
+			copies.Merge(t.Finding)
+		} else {
+			own.Merge(t.Finding)
+		}
+	}
 	s := ledger.Sighting{Finding: own, Source: ledger.IDOf(at.source), State: ledger.Occurred}
 	if c, ok := w.conditions(`finding = $1 AND source = $2`, at.id, at.source)[at]; ok {
 		s.Finding.Merge(c.Finding)

@@ -54,6 +54,17 @@ func (s *Store) Saved(ctx context.Context) ([]diagnostics.Saved, error) {
 	return all, wrap("read the cursors", err)
 }
 
+// Sources returns the key of every source that has a cursor or a condition.
+func (s *Store) Sources(ctx context.Context) (sources []string, err error) {
+	err = sqlite.Each(ctx, s.db, `SELECT source FROM sources UNION SELECT source FROM conditions`, nil, func(row *sql.Rows) error {
+		var source string
+		err := row.Scan(&source)
+		sources = append(sources, source)
+		return err
+	})
+	return sources, wrap("list the sources", err)
+}
+
 // writer is one transaction. After its first error it does nothing, so a run of statements is checked once.
 type writer struct {
 	ctx      context.Context
@@ -80,6 +91,17 @@ func (w *writer) each(query string, args []any, row func(*sql.Rows) error) {
 	if w.err == nil {
 		w.err = sqlite.Each(w.ctx, w.tx, query, args, row)
 	}
+}
+
+// column returns the values of a query for one column of text.
+func (w *writer) column(query string, args ...any) (values []string) {
+	w.each(query, args, func(row *sql.Rows) error {
+		var value string
+		err := row.Scan(&value)
+		values = append(values, value)
+		return err
+	})
+	return values
 }
 
 func (w *writer) encode(value any) string {

@@ -16,7 +16,10 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-var faultID = finding.ID(finding.LogError, "fault")
+var (
+	faultID = finding.ID(finding.LogError, "fault")
+	quiet   = ledger.DefaultTerms.QuietPeriod
+)
 
 // books are a store and the ledger that it publishes to.
 type books struct {
@@ -63,7 +66,7 @@ func (b *books) commit(batches ...diagnostics.Batch) *books {
 }
 
 func (b *books) judge(verdict diagnostics.Verdict) *books {
-	_, err := b.Judged(b.t.Context(), verdict, b.now)
+	_, err := b.Judged(b.t.Context(), verdict, b.now, quiet)
 	require.NoError(b.t, err)
 	return b
 }
@@ -201,9 +204,9 @@ func TestConditionEndsOnlyWhenItsWholeBasisIsRead(t *testing.T) {
 func TestConditionEndsWhenNobodyLooksForTheQuietPeriod(t *testing.T) {
 	b := newBooks(t)
 	b.judge(holding("/a")).shows(1, report.New)
-	b.now = b.now.Add(2 * ledger.QuietPeriod)
+	b.now = b.now.Add(2 * quiet)
 	b.judge(diagnostics.Verdict{Covered: set("/a")}).shows(1, report.Ongoing) // looked at, though unreadable
-	b.now = b.now.Add(ledger.QuietPeriod - time.Second)
+	b.now = b.now.Add(quiet - time.Second)
 	b.judge(diagnostics.Verdict{}).shows(1, report.Ongoing)
 	b.now = b.now.Add(time.Second)
 	b.judge(diagnostics.Verdict{}).shows(1, report.Resolved)
@@ -211,7 +214,7 @@ func TestConditionEndsWhenNobodyLooksForTheQuietPeriod(t *testing.T) {
 
 func TestPrivateLastsUntilTheSourceIsJudgedAgain(t *testing.T) {
 	b := newBooks(t).judge(diagnostics.Verdict{Covered: set("/a", "/b"), Private: set("/a", "/b")})
-	private, err := b.Judged(t.Context(), diagnostics.Verdict{Covered: set("/a")}, b.now)
+	private, err := b.Judged(t.Context(), diagnostics.Verdict{Covered: set("/a")}, b.now, quiet)
 	require.NoError(t, err)
 	assert.Equal(t, set("/b"), private)
 }

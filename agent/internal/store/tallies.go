@@ -22,28 +22,83 @@ func (s *Store) Commit(ctx context.Context, batches []diagnostics.Batch) error {
 			}
 			w.exec(`INSERT INTO sources VALUES ($1, $2, $3) ON CONFLICT DO UPDATE SET cursor = $2, summary = $3`,
 				batch.Source, batch.Cursor, batch.Summary)
-			for _, occurrence := range batch.Occurrences {
-				w.record(batch.Source, occurrence)
-			}
+			w.record(batch)
 		}
 	})
 }
 
-func (w *writer) record(source string, o finding.Occurrence) {
-	o.Finding = storable(o.Finding)
-	switch {
-	case o.Key == "" && o.Count > 0:
-		w.add(source, o.Finding)
-	case o.Key != "" && o.Count > 0:
-		w.exec(`
-			INSERT INTO tallies VALUES ($1, $2, $3, EXISTS (SELECT 1 FROM tallies WHERE finding = $1 AND key = $2), $4)
-			ON CONFLICT DO UPDATE SET body = $4`, o.ID, hashKey(o.Key), source, w.encode(o.Finding))
-		w.flag(o.ID, source)
-	case o.Key != "":
-		// Every copy is the same event, so what clears it in one source clears it in all.
-		w.exec(`INSERT OR IGNORE INTO dirty SELECT finding, source FROM tallies WHERE finding = $1 AND key = $2`, o.ID, hashKey(o.Key))
-		w.exec(`DELETE FROM tallies WHERE finding = $1 AND key = $2`, o.ID, hashKey(o.Key))
+// record applies a batch's renames, and then counts its occurrences under the findings that their ids stand for.
+func (w *writer) record(batch diagnostics.Batch) {
+	for _, rename := range batch.Renames {
+		w.rename(batch.Source, rename)
 	}
+	occurrences := slices.Clone(batch.Occurrences)
+	for i := range occurrences {
+		o := &occurrences[i]
+		o.Finding = storable(o.Finding)
+		if to := w.follow(o.ID); to.id != o.ID {
+			o.ID, o.Title = to.id, to.title
+		}
+	}
+	w.settleRetired(occurrences)
+	for _, o := range occurrences {
+		switch {
+		case o.Key != "":
+			w.recordEvent(batch.Source, hashKey(o.Key), o.Finding)
+		case o.Count <= 0:
+		case w.hasRoom(batch.Source, o.Finding):
+			w.add(batch.Source, o.Finding)
+		default:
+			w.add(batch.Source, overflowed(o.Finding))
+		}
+	}
+}
+
+// recordEvent replaces a named event, or takes it back.
+func (w *writer) recordEvent(source, key string, f finding.Finding) {
+	w.retract(overflowID, key)
+	if f.Count <= 0 {
+		w.retract(f.ID, key)
+		return
+	}
+	switch f = w.retired(f.ID, key).without(f); {
+	case f.Count == 0:
+	case w.hasRoom(source, f):
+		w.put(source, key, f)
+	default:
+		w.put(source, key, overflowed(f))
+	}
+}
+
+func (w *writer) put(source, key string, f finding.Finding) {
+	w.exec(`
+		INSERT INTO tallies VALUES ($1, $2, $3, EXISTS (SELECT 1 FROM tallies WHERE finding = $1 AND key = $2), NULL, $4)
+		ON CONFLICT DO UPDATE SET kept_since = NULL, body = $4`, f.ID, key, source, w.encode(f))
+	w.flag(f.ID, source)
+}
+
+// retract clears an event in all sources, since every copy is the same event.
+func (w *writer) retract(id, key string) {
+	w.exec(`INSERT OR IGNORE INTO dirty SELECT finding, source FROM tallies WHERE finding = $1 AND key = $2`, id, key)
+	w.exec(`DELETE FROM tallies WHERE finding = $1 AND key = $2`, id, key)
+}
+
+// tally is a row of the tallies table.
+type tally struct {
+	finding.Finding
+	key, source string
+	copied      bool
+}
+
+// tallies returns rows in the order in which they were made.
+func (w *writer) tallies(where string, args ...any) (found []tally) {
+	w.each(`SELECT key, source, copied, body FROM tallies WHERE `+where+` ORDER BY rowid`, args, func(row *sql.Rows) error {
+		var t tally
+		err := row.Scan(&t.key, &t.source, &t.copied, decoded{w.redactor, &t.Finding})
+		found = append(found, t)
+		return err
+	})
+	return found
 }
 
 // storable keeps a finding's times within the years that JSON can hold. They come from watched text, and one absurd
@@ -62,6 +117,10 @@ func storable(f finding.Finding) finding.Finding {
 	for i := range f.Evidence {
 		f.Evidence[i].Time = clamp(f.Evidence[i].Time)
 	}
+	f.Hours = slices.Clone(f.Hours)
+	for i := range f.Hours {
+		f.Hours[i].Start = clamp(f.Hours[i].Start)
+	}
 	return f
 }
 
@@ -69,11 +128,11 @@ func hashKey(key string) string { return finding.ID("key", key) }
 
 // add counts occurrences that have no key.
 func (w *writer) add(source string, more finding.Finding) {
-	var tally finding.Finding
+	var sum finding.Finding
 	w.each(`SELECT body FROM tallies WHERE finding = $1 AND key = '' AND source = $2`, []any{more.ID, source},
-		func(row *sql.Rows) error { return row.Scan(decoded{w.redactor, &tally}) })
-	tally.Merge(more)
-	w.exec(`INSERT INTO tallies VALUES ($1, '', $2, false, $3) ON CONFLICT DO UPDATE SET body = $3`, more.ID, source, w.encode(tally))
+		func(row *sql.Rows) error { return row.Scan(decoded{w.redactor, &sum}) })
+	sum.Merge(more)
+	w.exec(`INSERT INTO tallies VALUES ($1, '', $2, false, NULL, $3) ON CONFLICT DO UPDATE SET body = $3`, more.ID, source, w.encode(sum))
 	w.flag(more.ID, source)
 }
 
@@ -90,5 +149,7 @@ func (w *writer) forget(source string) {
 	w.exec(`DELETE FROM conditions WHERE instr(basis, $1)`, joinBasis(source))
 
 	w.exec(`DELETE FROM sessions WHERE source = $1`, source)
+	w.exec(`DELETE FROM retired WHERE source = $1`, source)
+	w.exec(`DELETE FROM looks WHERE source = $1`, source)
 	w.exec(`DELETE FROM sources WHERE source = $1`, source)
 }

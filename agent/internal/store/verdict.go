@@ -10,10 +10,10 @@ import (
 )
 
 // Judged stores a verdict, writing only what differs from the last. It returns all the private sources: one that this
-// verdict does not cover stays as it was last judged.
-func (s *Store) Judged(ctx context.Context, verdict diagnostics.Verdict, now time.Time) (private map[string]bool, err error) {
+// verdict does not cover stays as it was last judged. A condition that no cycle has covered for the quiet period ends.
+func (s *Store) Judged(ctx context.Context, verdict diagnostics.Verdict, now time.Time, quiet time.Duration) (private map[string]bool, err error) {
 	err = s.write(ctx, "save the verdict", func(w *writer) {
-		w.putConditions(verdict, now)
+		w.putConditions(verdict, now, quiet)
 		w.putSessions(verdict.Sessions)
 		private = w.putPrivate(verdict)
 	})

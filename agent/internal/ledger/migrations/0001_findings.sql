@@ -9,7 +9,8 @@ CREATE TABLE findings (
     severity     BIGINT NOT NULL,
     total        BIGINT NOT NULL,
     live         BIGINT NOT NULL, -- how many of its conditions hold
-    recorded_at  BIGINT NOT NULL  -- where its quiet period starts
+    recorded_at  BIGINT NOT NULL, -- where its quiet period starts
+    resolution   TEXT   NOT NULL  -- JSON of the report.Decision that last resolved it, or empty if no person did
 );
 
 CREATE TABLE sightings (
@@ -21,4 +22,19 @@ CREATE TABLE sightings (
     total    BIGINT NOT NULL,
     body     TEXT   NOT NULL,            -- JSON of ledger.Sighting
     PRIMARY KEY (finding, host, source)
+);
+
+-- The ids of findings that have become a part of another. A target is never itself an alias.
+CREATE TABLE aliases (
+    alias   TEXT PRIMARY KEY,
+    finding TEXT   NOT NULL,
+    made_at BIGINT NOT NULL
+);
+CREATE INDEX aliases_by_finding ON aliases (finding);
+
+-- A mute outlives its finding, so that one which returns after retention is still muted.
+CREATE TABLE mutes (
+    target  TEXT PRIMARY KEY, -- a finding's id, or "rule:" and a hash of the rule
+    ends_at BIGINT NOT NULL,  -- the greatest integer if it has no end
+    body    TEXT   NOT NULL   -- JSON of ledger.Mute
 );

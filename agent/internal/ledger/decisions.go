@@ -1,0 +1,113 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
+
+// followed is the finding that $1 stands for. A cycle may merge it into another after a person has looked it up.
+const followed = `coalesce((SELECT finding FROM aliases WHERE alias = $1), $1)`
+
+// Rule chooses findings, also those still to come. An empty field chooses all. Its fields are as a person typed them.
+type Rule struct {
+	Kind    string `json:"kind"`
+	Project string `json:"project"`
+	Source  string `json:"source"`
+}
+
+// Target is what the mute by this rule is kept under.
+func (r Rule) Target() string {
+	return "rule:" + finding.ID("rule", r.Kind, strings.ToLower(r.Project), r.Source)
+}
+
+// Mute hides one finding, or all that a rule chooses.
+type Mute struct {
+	// Target is the finding's id, or the rule's [Rule.Target].
+	Target string `json:"-"`
+	Rule   Rule   `json:"rule,omitzero"`
+	report.Decision
+	// Until is nil if it has no end.
+	Until *time.Time `json:"until"`
+}
+
+// Mutes returns those that have not ended by now, in order of target.
+func (l *Ledger) Mutes(ctx context.Context, now time.Time) ([]Mute, error) {
+	var mutes []Mute
+	err := sqlite.Each(ctx, l.db, `SELECT target, body FROM mutes WHERE ends_at > $1 ORDER BY target`, []any{now.UnixMilli()},
+		func(row *sql.Rows) error {
+			var m Mute
+			var body []byte
+			if err := row.Scan(&m.Target, &body); err != nil {
+				return err
+			}
+			err := l.redactor.Unmarshal(body, &m)
+			mutes = append(mutes, m)
+			return err
+		})
+	if err != nil {
+		return nil, fmt.Errorf("read the mutes: %w", err)
+	}
+	return mutes, nil
+}
+
+// Mute stores all the mutes or none. Each replaces any with the same target.
+func (l *Ledger) Mute(ctx context.Context, mutes []Mute) error {
+	var statements []statement
+	for _, m := range mutes {
+		body, err := json.Marshal(m)
+		if err != nil {
+			return fmt.Errorf("save the mute: %w", err)
+		}
+		ends := int64(math.MaxInt64)
+		if m.Until != nil {
+			ends = m.Until.UnixMilli()
+		}
+		statements = append(statements, statement{
+			`INSERT INTO mutes VALUES (` + followed + `, $2, $3) ON CONFLICT (target) DO UPDATE SET ends_at = $2, body = $3`,
+			[]any{m.Target, ends, string(body)},
+		})
+	}
+	return l.apply(ctx, "save the mute", statements)
+}
+
+// Unmute deletes the mutes with these targets.
+func (l *Ledger) Unmute(ctx context.Context, targets []string) error {
+	var statements []statement
+	for _, target := range targets {
+		statements = append(statements, statement{`DELETE FROM mutes WHERE target = ` + followed, []any{target}})
+	}
+	return l.apply(ctx, "end the mute", statements)
+}
+
+// Resolve closes those of the findings that are open.
+func (l *Ledger) Resolve(ctx context.Context, ids []string, d report.Decision) error {
+	body, err := json.Marshal(d)
+	if err != nil {
+		return fmt.Errorf("resolve findings: %w", err)
+	}
+	var statements []statement
+	for _, id := range ids {
+		statements = append(statements, statement{
+			`UPDATE findings SET mark = 'resolved', marked_at = $2, resolution = $3 WHERE mark <> 'resolved' AND id = ` + followed,
+			[]any{id, d.At.UnixMilli(), string(body)},
+		})
+	}
+	return l.apply(ctx, "resolve findings", statements)
+}
+
+// apply runs statements in one transaction.
+func (l *Ledger) apply(ctx context.Context, what string, statements []statement) error {
+	if err := sqlite.Write(ctx, l.db, func(tx *sql.Tx) error { return run(ctx, tx, statements...) }); err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+)
+
+// Terms say how long things last.
+type Terms struct {
+	// QuietPeriod is how long after its last recorded occurrence a finding resolves by itself.
+	QuietPeriod time.Duration
+	// Retention is how long what is over is kept.
+	Retention time.Duration
+}
+
+// DefaultTerms are a week and 30 days.
+var DefaultTerms = Terms{QuietPeriod: 7 * 24 * time.Hour, Retention: 30 * 24 * time.Hour}
+
+// Expired returns the findings that have been resolved since cutoff. A condition that was resolved by hand is kept
+// while it holds, or it would come back as new.
+func (l *Ledger) Expired(ctx context.Context, cutoff time.Time) (ids []string, err error) {
+	err = sqlite.Each(ctx, l.db, `SELECT id FROM findings WHERE mark = 'resolved' AND live = 0 AND marked_at <= $1 AND recorded_at <= $1`,
+		[]any{cutoff.UnixMilli()}, func(row *sql.Rows) error {
+			var id string
+			err := row.Scan(&id)
+			ids = append(ids, id)
+			return err
+		})
+	if err != nil {
+		return nil, fmt.Errorf("list expired findings: %w", err)
+	}
+	return ids, nil
+}
+
+// Expire deletes these findings, the aliases of all that are gone, and the mutes that ended by cutoff.
+func (l *Ledger) Expire(ctx context.Context, ids []string, cutoff time.Time) error {
+	var statements []statement
+	for _, id := range ids {
+		statements = append(statements,
+			statement{`DELETE FROM sightings WHERE finding = $1`, []any{id}},
+			statement{`DELETE FROM findings WHERE id = $1`, []any{id}})
+	}
+	return l.apply(ctx, "delete expired findings", append(statements,
+		statement{`DELETE FROM aliases WHERE finding NOT IN (SELECT id FROM findings)`, nil},
+		statement{`DELETE FROM mutes WHERE ends_at <= $1`, []any{cutoff.UnixMilli()}}))
+}
