@@ -24,17 +24,21 @@ type failureMemory struct {
 	// Ended is the error that ended the last turn, and Retried is the one being retried.
 	Ended   *errorRun `json:"ended,omitempty"`
 	Retried *errorRun `json:"retried,omitempty"`
-	// Prompted says that a prompt has come since Ended last grew.
+	// Refused is the last error that retrying cannot cure. A passing one that follows does not end its run.
+	Refused *errorRun `json:"refused,omitempty"`
+	// Prompted says that a prompt has come since the last error that ended a turn.
 	Prompted bool `json:"prompted,omitempty"`
 }
 
 // errorRun is one error, come Times times.
 type errorRun struct {
-	Message redact.Text      `json:"message"`
-	Status  int              `json:"status,omitempty"`
-	Times   int              `json:"times"`
-	First   finding.Evidence `json:"first"`
-	Last    finding.Evidence `json:"last"`
+	Message redact.Text `json:"message"`
+	Status  int         `json:"status,omitempty"`
+	// Rejected says that the provider's error, around its sentence, blames the request.
+	Rejected bool             `json:"rejected,omitempty"`
+	Times    int              `json:"times"`
+	First    finding.Evidence `json:"first"`
+	Last     finding.Evidence `json:"last"`
 }
 
 func (f *failureMemory) watch(m *moment) {
@@ -48,14 +52,23 @@ func (f *failureMemory) watch(m *moment) {
 	case transcript.Retry:
 		f.Retried = newErrorRun(m).following(f.Retried)
 	case transcript.Failure:
-		switch run := newErrorRun(m); {
-		case f.Ended == nil || f.Ended.shape() != run.shape():
-			f.Ended = run
-		case f.Prompted:
-			f.Ended = run.following(f.Ended)
+		run := newErrorRun(m)
+		if incurable(run) {
+			f.Refused = f.extend(f.Refused, *run)
 		}
-		f.Retried, f.Prompted = nil, false
+		f.Ended, f.Retried, f.Prompted = f.extend(f.Ended, *run), nil, false
 	}
+}
+
+// extend returns the run that an error makes of an earlier one. The same error counts once for each prompt.
+func (f *failureMemory) extend(earlier *errorRun, next errorRun) *errorRun {
+	switch {
+	case earlier == nil || earlier.shape() != next.shape():
+		return &next
+	case f.Prompted:
+		return next.following(earlier)
+	}
+	return earlier
 }
 
 // jsonMessage finds the sentence in an error that quotes the provider's JSON.
@@ -65,7 +78,7 @@ var statusInText = regexp.MustCompile(`(?:^|[\s:(])([45]\d\d)(?:$|[\s:),])`)
 
 func newErrorRun(m *moment) *errorRun {
 	text := m.Env.Redactor.Head([]byte(m.Text), 1000).OneLine().String()
-	run := &errorRun{Status: m.Status, Times: 1, First: m.Evidence()}
+	run := &errorRun{Status: m.Status, Rejected: rejectionCodes.MatchString(text), Times: 1, First: m.Evidence()}
 	if status := statusInText.FindStringSubmatch(text); status != nil && run.Status == 0 {
 		run.Status, _ = strconv.Atoi(status[1])
 	}
@@ -89,7 +102,7 @@ func (e *errorRun) following(earlier *errorRun) *errorRun {
 	return e
 }
 
-var idsAndNumbers = regexp.MustCompile(`[\w:.-]*\d[\w:.-]*|\breq_\w+`)
+var idsAndNumbers = regexp.MustCompile(`[\w:.-]*\d[\w:.-]*|\b(?:req|call|toolu|tooluse|msg|rs|fc)_\w+`)
 
 // shape is equal for errors that differ only in ids and numbers.
 func (e *errorRun) shape() string {

@@ -7,6 +7,7 @@ package detect
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -18,18 +19,22 @@ var (
 	quotaWords   = regexp.MustCompile(`(?i)rate.?limit|quota|usage limit|limit reached|hit your .*limit|credit|billing|extra usage|overloaded|capacity`)
 	refusalWords = regexp.MustCompile(`(?i)invalid|too (?:long|large|many images)|exceed|not supported|malformed|function (?:call|response)|tool.use|/login|unauthori[sz]ed`)
 	loginWords   = regexp.MustCompile(`(?i)api.key|auth|log ?in|oauth`)
-	sizeWords    = regexp.MustCompile(`(?i)too long|context (?:length|window)|token (?:count|limit)`)
-	networkWords = regexp.MustCompile(`(?i)time.?out|timed out|deadline|connect|network|socket`)
+	sizeWords    = regexp.MustCompile(`(?i)too long|context (?:length|window|limit)|token (?:count|limit)`)
+	// rejectionCodes are what providers call a 400, for the agents that record no status.
+	rejectionCodes = regexp.MustCompile(`invalid_request_error|INVALID_ARGUMENT|Bad Request`)
+	networkWords   = regexp.MustCompile(`(?i)time.?out|timed out|deadline|connect|network|socket`)
 )
 
 func incurable(e *errorRun) bool {
 	switch message := e.Message.String(); {
+	case e.Status == 0 && strings.HasPrefix(message, "Context limit reached"): // no quota, although it reads like one
+		return true
 	case quotaWords.MatchString(message), e.Status >= 500, e.Status == 402, e.Status == 408, e.Status == 409, e.Status == 429, e.Status == 499:
 		return false
-	case e.Status >= 400:
+	case e.Status >= 400, e.Rejected:
 		return true
 	default:
-		return refusalWords.MatchString(message) && !networkWords.MatchString(message)
+		return (refusalWords.MatchString(message) || sizeWords.MatchString(message)) && !networkWords.MatchString(message)
 	}
 }
 
@@ -46,8 +51,8 @@ func cure(e *errorRun) redact.Text {
 }
 
 func wedged(c *Case) *finding.Finding {
-	run := c.memory(c.Root).Failures.Ended
-	if run == nil || run.Times < wedgedPrompts || !incurable(run) {
+	run := c.memory(c.Root).Failures.Refused
+	if run == nil || run.Times < wedgedPrompts {
 		return nil
 	}
 	f := c.condition(finding.SessionWedged, wording{
