@@ -22,21 +22,28 @@ func TestHealth(t *testing.T) {
 	fine := func(n int) script {
 		return repeat(n, func(id string) script { return called(id, "make "+id, works, "") })
 	}
+	copied := func(e event) event { e.Copied = true; return e }
+	history := script{copied(run("a", "make")), copied(result("a", transcript.Failed, "")), copied(event{Type: transcript.Compaction})}
+	load := func(context, limit int64) event {
+		return event{Type: transcript.Usage, Load: transcript.Load{Context: context, Limit: limit}}
+	}
 	for name, c := range map[string]struct {
 		script script
 		counts session.Counts
 		score  int
 		status string
 	}{
-		"length alone":        {fine(300), session.Counts{Calls: 300}, 100, "healthy"},
-		"a file in pieces":    {repeat(9, func(id string) script { return do(transcript.Read, "a.go", id) }), session.Counts{Calls: 9, Reads: 9}, 100, "healthy"},
-		"a read after edits":  {times(9, script{read, edit}), session.Counts{Calls: 18, Reads: 9, FilesModified: 1}, 100, "healthy"},
-		"a read after gofmt":  {times(9, script{read, called("f", "gofmt -w .", works, "")}), session.Counts{Calls: 18, Reads: 9}, 100, "healthy"},
-		"going in circles":    {times(9, read), session.Counts{Calls: 9, Reads: 9, RepeatedReads: 8}, 68, "warning"},
-		"failing now":         {failing, session.Counts{Calls: 12, Failures: 12}, 60, "warning"},
-		"failed long ago":     {script{failing, fine(20)}, session.Counts{Calls: 32, Failures: 12}, 100, "healthy"},
-		"failing and crowded": {script{times(3, script{event{Type: transcript.Compaction}}), failing}, session.Counts{Calls: 12, Failures: 12, Compactions: 3}, 40, "degraded"},
-		"a child's failures":  {script{prompt, in("child", run("a", "make")), in("child", result("a", transcript.Failed, ""))}, session.Counts{}, 100, "healthy"},
+		"length alone":            {fine(300), session.Counts{Calls: 300}, 100, "healthy"},
+		"a file in pieces":        {repeat(9, func(id string) script { return do(transcript.Read, "a.go", id) }), session.Counts{Calls: 9, Reads: 9}, 100, "healthy"},
+		"a read after edits":      {times(9, script{read, edit}), session.Counts{Calls: 18, Reads: 9, FilesModified: 1}, 100, "healthy"},
+		"a read after gofmt":      {times(9, script{read, called("f", "gofmt -w .", works, "")}), session.Counts{Calls: 18, Reads: 9}, 100, "healthy"},
+		"going in circles":        {times(9, read), session.Counts{Calls: 9, Reads: 9, RepeatedReads: 8}, 68, "warning"},
+		"failing now":             {failing, session.Counts{Calls: 12, Failures: 12}, 60, "warning"},
+		"failed long ago":         {script{failing, fine(20)}, session.Counts{Calls: 32, Failures: 12}, 100, "healthy"},
+		"failing and crowded":     {script{times(3, script{event{Type: transcript.Compaction}}), failing}, session.Counts{Calls: 12, Failures: 12, Compactions: 3}, 40, "degraded"},
+		"a fork's copied history": {script{times(9, history), fine(1)}, session.Counts{Calls: 1}, 100, "healthy"},
+		"on to a larger model":    {script{load(150, 200), load(300, 0)}, session.Counts{}, 100, "healthy"},
+		"a child's failures":      {script{prompt, in("child", run("a", "make")), in("child", result("a", transcript.Failed, ""))}, session.Counts{}, 100, "healthy"},
 		"through the shell": {
 			script{
 				called("a", "cd /src && sed -n 1,80p a.go", works, ""), called("b", "sed -n 81,160p a.go", works, ""), called("c", "rg --files", works, ""),

@@ -82,7 +82,7 @@ func (s *Summary) orphanAll() Change {
 
 func (s *Summary) start(step *Step) {
 	id, tool := transcript.SafeID(step.ID), step.Tool.Plain()
-	s.Work.started(tool)
+	s.Work.started(tool, step.Copied)
 	if i := slices.Index(s.Early, id); i >= 0 {
 		s.Early = slices.Delete(s.Early, i, i+1)
 		return
@@ -114,7 +114,9 @@ func (s *Summary) finish(step *Step) Change {
 	if step.Outcome == transcript.Interrupted {
 		return Change{Orphans: []Call{call}}
 	}
-	s.Work.finished(&call, step.Outcome)
+	if !step.Copied {
+		s.Work.finished(&call, step.Outcome)
+	}
 	return Change{Finished: &call}
 }
 

@@ -111,7 +111,7 @@ func (s *Summary) advance(step *Step, change Change) {
 		}
 	case transcript.Compaction:
 		if !step.More && step.Outcome == transcript.Succeeded {
-			s.Work.compacted()
+			s.Work.compacted(step.Copied)
 		}
 	case transcript.ApprovalAsked:
 		s.Waits = push(s.Waits, transcript.SafeID(step.ID), maxWaits)

@@ -35,6 +35,8 @@ type Counts struct {
 type Work struct {
 	Counts
 	RepeatedSearches int `json:"repeated_searches,omitempty"`
+	// Inherited counts the calls in history that was copied from another session. They are in no other figure.
+	Inherited int `json:"inherited,omitempty"`
 	// Recent has a bit for each of the newest calls, set if it failed.
 	Recent uint32 `json:"recent,omitempty"`
 	// Context is the size of the last request, and Limit the most that the model takes.
@@ -46,10 +48,15 @@ type Work struct {
 	Modified []uint32 `json:"modified,omitempty"`
 }
 
-func (w *Work) started(tool transcript.Tool) {
-	if tool.Class != transcript.Bookkeeping {
-		w.Calls++
+func (w *Work) started(tool transcript.Tool, copied bool) {
+	if tool.Class == transcript.Bookkeeping {
+		return
 	}
+	if copied {
+		w.Inherited++
+		return
+	}
+	w.Calls++
 	switch tool.Class {
 	case transcript.Read:
 		w.Reads++
@@ -100,14 +107,16 @@ func (w *Work) finished(call *Call, outcome transcript.Outcome) {
 }
 
 // compacted also forgets the reads, since the model has to make them again.
-func (w *Work) compacted() { w.Compactions, w.Context, w.Looks = w.Compactions+1, 0, nil }
+func (w *Work) compacted(copied bool) {
+	if w.Context, w.Looks = 0, nil; !copied {
+		w.Compactions++
+	}
+}
 
+// loaded keeps no earlier limit, which may have been another model's.
 func (w *Work) loaded(load transcript.Load) {
 	if load.Context > 0 {
-		w.Context = load.Context
-	}
-	if load.Limit > 0 {
-		w.Limit = load.Limit
+		w.Context, w.Limit = load.Context, load.Limit
 	}
 }
 

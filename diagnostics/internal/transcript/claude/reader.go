@@ -167,7 +167,9 @@ func (r *reader) system() {
 	case "compact_boundary":
 		event := transcript.Event{Type: transcript.Compaction}
 		if whole.Get("compactMetadata.trigger").Str == "auto" {
-			event.Origin = transcript.Automatic
+			if event.Origin = transcript.Automatic; r.thread == "" {
+				r.Ledger.Ceiling = whole.Get("compactMetadata.preTokens").Int()
+			}
 		}
 		r.Asked = false
 		r.say(event)

@@ -109,6 +109,29 @@ func TestTokens(t *testing.T) {
 	assert.Zero(t, contextLimit("claude-sonnet-4-5", 1), "it may have had the large window")
 }
 
+func TestAnAutomaticCompactionTellsTheLimit(t *testing.T) {
+	s := begin()
+	ask := func(model string, context int) {
+		s.add(`"type":"assistant","message":{"id":"m%d","model":%q,"usage":{"input_tokens":%d}}`, len(s.lines), model, context)
+	}
+	compact := func(trigger string) {
+		s.from("").add(`"type":"system","subtype":"compact_boundary","compactMetadata":{"trigger":%q,"preTokens":1000}`, trigger)
+	}
+	ask("new", 900)
+	compact("manual")
+	ask("new", 900)
+	compact("auto")
+	ask("new", 900)
+	ask("new", 1200)
+	compact("auto")
+	ask("other", 900)
+	var limits []int64
+	for _, event := range only(transcript.Usage, s.events(t, "s.jsonl")) {
+		limits = append(limits, event.Load.Limit)
+	}
+	assert.Equal(t, []int64{0, 0, 1000, 0, 0}, limits)
+}
+
 func TestCopiedHistoryCountsOnlyWithoutItsOriginal(t *testing.T) {
 	for _, mark := range []string{`"sessionId":"` + otherID + `"`, `"sessionId":"` + ownID + `","forkedFrom":{"sessionId":"` + otherID + `"}`} {
 		folder := t.TempDir()

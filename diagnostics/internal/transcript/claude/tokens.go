@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,6 +19,9 @@ type ledger struct {
 	Responses []response `json:"responses,omitempty"`
 	// Total is all that has been reported.
 	Total tokens `json:"total,omitzero"`
+	// Model stands for the main thread's model. Ceiling is the size at which its context was last compacted unasked.
+	Model   digest `json:"model,omitempty"`
+	Ceiling int64  `json:"ceiling,omitempty"`
 }
 
 type response struct {
@@ -69,7 +73,7 @@ func (r *reader) count(response *response, m *message, more bool) {
 	if more && response.Used[0] > 0 {
 		load = transcript.Load{}
 	} else {
-		load.Limit = contextLimit(m.model, load.Context)
+		load.Limit = cmp.Or(contextLimit(m.model, load.Context), r.ceiling(load))
 	}
 	r.report(used, response.Used, load)
 	response.Used = used
@@ -91,6 +95,19 @@ func contextLimit(model string, context int64) int64 {
 		return standard
 	}
 	return 0
+}
+
+// ceiling stands in for a limit that is not known. It lapses when the model changes, or a request outgrows it by a
+// tenth: the session has then been given a larger window.
+func (r *reader) ceiling(load transcript.Load) int64 {
+	if r.thread != "" {
+		return 0
+	}
+	l, model := &r.Ledger, digestOf(load.Model)
+	if model != l.Model || load.Context > l.Ceiling+l.Ceiling/10 {
+		l.Model, l.Ceiling = model, 0
+	}
+	return l.Ceiling
 }
 
 // unlisted takes from the closing totals the requests that have no record, such as a compaction's. The totals include
