@@ -8,6 +8,7 @@ package detect
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -58,7 +59,7 @@ func (l *loopMemory) watch(m *moment) {
 		l.add(m)
 		for length := 1; l.Key == "" && length <= len(l.Recent); length++ {
 			if l.loops(m, length) {
-				l.Key, l.Length = fmt.Sprint(m.Finished.ID, m.thread.Work.Calls), length // not the time, which a fork stamps anew
+				l.Key, l.Length = fmt.Sprint(m.Finished.ID, m.thread.Work.Calls+m.thread.Work.Inherited), length // not the time, which a fork stamps anew
 			}
 		}
 		if l.Key != "" {
@@ -69,7 +70,7 @@ func (l *loopMemory) watch(m *moment) {
 
 func (l *loopMemory) add(m *moment) {
 	call := pastCall{
-		Hash: m.Finished.Asked*31 + xxhash.Sum64String(m.Text) + uint64(m.Outcome), Label: m.Finished.Label.Clip(80), At: m.Finished.Start.Time,
+		Hash: m.Finished.Asked*31 + resultHash(m) + uint64(m.Outcome), Label: m.Finished.Label.Clip(80), At: m.Finished.Start.Time,
 		Failed: m.Outcome == transcript.Failed, Poll: m.Finished.Class == transcript.Poll,
 	}
 	for i := range l.Runs {
@@ -86,6 +87,21 @@ func (l *loopMemory) add(m *moment) {
 		l.Key, l.Length = "", 0
 	}
 	l.Recent = newest(append(l.Recent, call), maxCycle)
+}
+
+// timings matches how long a command says that it took.
+var timings = regexp.MustCompile(`\d+\.\d+ ?(?:s|ms|secs?|seconds)\b|\d+ ?ms\b`)
+
+// timedBytes is how much of the end of a failure's output has its timings left out. That is where test runners put them.
+const timedBytes = 4 << 10
+
+// resultHash is equal for failures that differ only in their timings. In any other result a timing may be the news.
+func resultHash(m *moment) uint64 {
+	if m.Outcome != transcript.Failed {
+		return xxhash.Sum64String(m.Text)
+	}
+	split := max(len(m.Text)-timedBytes, 0)
+	return xxhash.Sum64String(m.Text[:split] + timings.ReplaceAllString(m.Text[split:], ""))
 }
 
 func (l *loopMemory) rounds(length int) int { return l.Runs[length-1].Calls/length + 1 }

@@ -30,17 +30,21 @@ func TestLoop(t *testing.T) {
 		"notes of intent between": {script: repeat(4, func(id string) script {
 			return script{called(id, "make", fails, "x"), use("n"+id, transcript.Bookkeeping, id), result("n"+id, works, "")}
 		}), want: 1},
-		"a hundred polls":      {script: polled(100, 0), want: 1},
-		"an hour of polls":     {script: polled(7, 10*time.Minute), want: 1},
-		"the agent stopped it": {script: script{same(3, "make", works), event{Type: transcript.LoopStopped}}, want: 1},
+		"failures that differ in their timings": {script: repeat(4, func(id string) script { return called(id, "pytest", fails, "1 failed in 0."+id+"s") }), want: 1},
+		"a hundred polls":                       {script: polled(100, 0), want: 1},
+		"an hour of polls":                      {script: polled(7, 10*time.Minute), want: 1},
+		"the agent stopped it":                  {script: script{same(3, "make", works), event{Type: transcript.LoopStopped}}, want: 1},
 
-		"three failures":          {script: same(3, "make", fails)},
-		"four equal results":      {script: same(4, "make", works)},
-		"polls":                   {script: polled(30, time.Minute)},
-		"sleeps":                  {script: same(20, "sleep 5; curl localhost", fails)},
-		"a check between sleeps":  {script: pair(10, "sleep 5", "curl localhost")},
-		"waiting for a sub-agent": {script: script{event{Type: transcript.ChildStart, ID: "c"}, polled(7, 10*time.Minute)}},
-		"new output each time":    {script: repeat(9, func(id string) script { return called(id, "make", fails, id) })},
+		"a benchmark":                    {script: repeat(9, func(id string) script { return called(id, "bench", works, "0."+id+"s") })},
+		"the status of another checkout": {script: same(9, "git -C ../shop status --short", works)},
+		"the status of containers":       {script: same(9, "docker compose ps", works)},
+		"three failures":                 {script: same(3, "make", fails)},
+		"four equal results":             {script: same(4, "make", works)},
+		"polls":                          {script: polled(30, time.Minute)},
+		"sleeps":                         {script: same(20, "sleep 5; curl localhost", fails)},
+		"a check between sleeps":         {script: pair(10, "sleep 5", "curl localhost")},
+		"waiting for a sub-agent":        {script: script{event{Type: transcript.ChildStart, ID: "c"}, polled(7, 10*time.Minute)}},
+		"new output each time":           {script: repeat(9, func(id string) script { return called(id, "make", fails, id) })},
 		"edit and test": {script: repeat(9, func(id string) script {
 			return script{called("e"+id, "fix "+id, works, ""), called(id, "make", fails, "x")}
 		})},

@@ -18,6 +18,8 @@ var shellClasses = map[string]Class{
 	"ps": Poll, "pgrep": Poll, "jobs": Poll, "wait": Poll, "squeue": Poll, "git status": Poll, "gh run": Poll,
 	"docker ps": Poll, "docker logs": Poll, "kubectl get": Poll, "kubectl logs": Poll, "kubectl rollout": Poll,
 	"systemctl status": Poll, "systemctl is-active": Poll, "tmux capture-pane": Poll,
+	"docker compose ps": Poll, "docker compose logs": Poll, "docker-compose ps": Poll, "docker-compose logs": Poll,
+	"docker inspect": Poll, "kubectl describe": Poll, "journalctl": Poll, "nvidia-smi": Poll, "get-process": Poll,
 }
 
 var (
@@ -46,10 +48,7 @@ func (t Tool) Plain() Tool {
 		return t
 	}
 	program := strings.ToLower(path.Base(words[0]))
-	class := shellClasses[program]
-	if class == Other && len(words) > 1 {
-		class = shellClasses[program+" "+words[1]]
-	}
+	class := classOf(program, words[1:])
 	file := strings.Trim(words[len(words)-1], `'"`)
 	switch {
 	case program == "sed" && slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "-i") }):
@@ -65,6 +64,20 @@ func (t Tool) Plain() Tool {
 		t.Class = class
 	}
 	return t
+}
+
+// classOf looks up a program with none, one or two of its subcommands.
+func classOf(program string, arguments []string) Class {
+	if program == "git" && len(arguments) > 2 && arguments[0] == "-C" {
+		arguments = arguments[2:]
+	}
+	for _, word := range arguments[:min(len(arguments), 2)] {
+		if shellClasses[program] != Other {
+			break
+		}
+		program += " " + word
+	}
+	return shellClasses[program]
 }
 
 // MayWrite reports whether a command may change files that it does not plainly name.
