@@ -33,18 +33,19 @@ var obstacles = []struct {
 	name, remedy redact.Text
 }{
 	{
-		[]string{"not found", "not recognized"},
-		regexp.MustCompile(`(?m)command not found: ([\w.+-]+)|([\w.+-]+): command not found$|sh: (?:\d+: )?([\w.+-]+): not found|'([\w.+-]+)' is not recognized as|"([\w.+-]+)": executable file not found`),
+		[]string{"not found", "not recognized", "env: "},
+		regexp.MustCompile(`(?m)command not found: ([\w.+-]+)|([\w.+-]+): command not found$|sh: (?:\d+: )?([\w.+-]+): not found|'([\w.+-]+)' is not recognized as|"([\w.+-]+)": executable file not found|env: ['‘]?([\w.+-]+)['’]?: No such file`),
 		redact.Const("command not found"), redact.Const("Install it, or say in the project's agent instructions what to run instead."),
 	},
 	{
-		[]string{"No module named", "Cannot find"},
-		regexp.MustCompile(`No module named '?(\w+)|Cannot find (?:module|package) '([@\w][\w@/.-]*)'`),
+		[]string{"No module named", "Cannot find", "cannot load such file"},
+		regexp.MustCompile(`No module named '?(\w+)|Cannot find (?:module|package) '([@\w][\w@/.-]*)'|cannot load such file -- (\w[\w/-]*)`),
 		redact.Const("module not found"), redact.Const("Install it where the agents run, or say in the project's agent instructions which environment to use."),
 	},
 	{
-		[]string{"ermission denied"},
-		regexp.MustCompile(`(?m)(\S+): Permission denied|[Pp]ermission denied[:,] (?:\w+ )?'([^'\n]+)'|permission denied: (\S+)|permission denied while trying to connect to the (\w+)`),
+		[]string{"ermission denied", "not permitted", "requested permissions"},
+		regexp.MustCompile(`(?m)(\S+): Permission denied|[Pp]ermission denied[:,] (?:\w+ )?'([^'\n]+)'|permission denied: (\S+)|permission denied while trying to connect to the (\w+)` +
+			`|(\S+): (?:permission denied|[Oo]peration not permitted)$|requested permissions to (?:use|write to|read from) (\S+), but`),
 		redact.Const("permission denied"), redact.Const("Grant the permission, or say in the project's agent instructions how to do without it."),
 	},
 }

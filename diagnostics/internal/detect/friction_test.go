@@ -18,13 +18,18 @@ func TestFriction(t *testing.T) {
 		after    time.Duration
 		title    string
 	}{
-		"bash":       {"bash: line 1: pnpm: command not found", transcript.Failed, 3, 0, "`pnpm`: command not found, in 3 sessions"},
-		"zsh":        {"Exit code 127\n(eval):1: command not found: python", transcript.Failed, 4, 0, "`python`: command not found, in 4 sessions"},
-		"dash":       {"/bin/sh: 1: rg: not found", transcript.Failed, 3, 0, "`rg`"},
-		"windows":    {"'make' is not recognized as an internal or external command", transcript.Failed, 3, 0, "`make`"},
-		"python":     {"ModuleNotFoundError: No module named 'yaml'", transcript.Failed, 3, 0, "`yaml`: module not found"},
-		"node":       {"Error: Cannot find module '@shop/ui'", transcript.Failed, 3, 0, "`@shop/ui`"},
-		"permission": {"bash: ./deploy.sh: Permission denied", transcript.Failed, 3, 0, "`./deploy.sh`: permission denied"},
+		"bash":                       {"bash: line 1: pnpm: command not found", transcript.Failed, 3, 0, "`pnpm`: command not found, in 3 sessions"},
+		"zsh":                        {"Exit code 127\n(eval):1: command not found: python", transcript.Failed, 4, 0, "`python`: command not found, in 4 sessions"},
+		"dash":                       {"/bin/sh: 1: rg: not found", transcript.Failed, 3, 0, "`rg`"},
+		"windows":                    {"'make' is not recognized as an internal or external command", transcript.Failed, 3, 0, "`make`"},
+		"python":                     {"ModuleNotFoundError: No module named 'yaml'", transcript.Failed, 3, 0, "`yaml`: module not found"},
+		"node":                       {"Error: Cannot find module '@shop/ui'", transcript.Failed, 3, 0, "`@shop/ui`"},
+		"permission":                 {"bash: ./deploy.sh: Permission denied", transcript.Failed, 3, 0, "`./deploy.sh`: permission denied"},
+		"a shebang":                  {"/usr/bin/env: 'node': No such file or directory", transcript.Failed, 3, 0, "`node`: command not found"},
+		"ruby":                       {"LoadError: cannot load such file -- rspec", transcript.Failed, 3, 0, "`rspec`: module not found"},
+		"go":                         {"open /var/cache/go: permission denied\nFAIL", transcript.Failed, 3, 0, "`/var/cache/go`: permission denied"},
+		"a sandbox":                  {"mkdir: /opt/x: Operation not permitted", transcript.Failed, 3, 0, "`/opt/x`"},
+		"a tool that nobody allowed": {"Claude requested permissions to use WebFetch, but you haven't granted it yet.", transcript.Failed, 3, 0, "`WebFetch`"},
 
 		"two sessions":           {"bash: pnpm: command not found", transcript.Failed, 2, 0, ""},
 		"last month":             {"bash: pnpm: command not found", transcript.Failed, 3, 30 * day, ""},
