@@ -75,13 +75,18 @@ func (s *Salvager) Records(line tail.Line) ([]string, Damage) {
 		if record, ok := s.rejoin(line); ok {
 			return []string{record}, Split
 		}
-		return nil, Piece
 	}
 	switch records, rest := fromEnd(text); {
+	case len(records) == 0:
 	case rest == "":
+		s.Pieces, s.joined = 0, nil
 		return records, Joined
-	case len(records) > 0 && strings.Contains(records[0], `"timestamp"`): // else it is only a part of the broken record
+	case strings.Contains(records[0], `"timestamp"`): // else it is only a part of the broken record
+		s.Pieces, s.joined = 0, nil
 		return records, Torn
+	}
+	if s.Pieces > 0 {
+		return nil, Piece
 	}
 	s.Start, s.Pieces, s.joined = line.Offset, 1, slices.Clone(line.Text[:min(len(line.Text), maxSplitBytes)])
 	return nil, Broken

@@ -31,6 +31,8 @@ func TestSalvage(t *testing.T) {
 		"joined":                    {one + two, []string{one, two}, []Damage{Joined}},
 		"torn":                      {one[:12] + one, []string{one}, []Damage{Torn}},
 		"cut after a nested object": {two[:15] + "\n" + one, []string{one}, []Damage{Broken, Sound}},
+		"torn after broken":         {one[:5] + "\n" + one[:12] + two, []string{two}, []Damage{Broken, Torn}},
+		"joined after broken":       {one[:5] + "\n" + one + two, []string{one, two}, []Damage{Broken, Joined}},
 		"split":                     {"{\"a\":\"x\n\ny\nz\"}", []string{`{"a":"x\n\ny\nz"}`}, []Damage{Broken, Piece, Piece, Split}},
 	} {
 		t.Run(name, func(t *testing.T) {
