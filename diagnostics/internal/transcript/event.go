@@ -37,7 +37,7 @@ const (
 	// progress.
 	Usage
 	// Compaction is the end of one attempt to shrink the context (Outcome, Origin Person or Automatic). Its Text, or
-	// that of a later one with More set, is the summary or the error.
+	// that of a neighbour with More set, is the summary or the error.
 	Compaction
 	// Plan replaces the agent's to-do list (Tasks).
 	Plan

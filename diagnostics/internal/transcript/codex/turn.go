@@ -19,6 +19,8 @@ type turn struct {
 	Busy bool `json:"busy,omitempty"`
 	// Review says that the turn runs /review, whose reviewer's own turn may be recorded inside it.
 	Review bool `json:"review,omitempty"`
+	// Compacted says that the turn began with a compaction, which has not been told yet.
+	Compacted bool `json:"compacted,omitempty"`
 	// Answering says that the last item was the model's, so that the next one is more of the same answer.
 	Answering bool `json:"answering,omitempty"`
 	// Spoke says that an answer had text, Owed that a tool's result has had no answer, and Failed that an error was told.
@@ -35,6 +37,7 @@ func (r *reader) startTurn(event gjson.Result) {
 		return
 	}
 	if r.Turn.Started {
+		r.openingCompaction(transcript.Person)
 		r.say(transcript.Event{Type: transcript.Resume})
 	}
 	r.Turn = turn{Started: true, ID: id}
@@ -63,6 +66,7 @@ func (r *reader) completeTurn(event gjson.Result) {
 }
 
 func (r *reader) endTurn(end transcript.Event) {
+	r.openingCompaction(transcript.Person)
 	r.say(end)
 	r.Turn = turn{}
 }
@@ -99,15 +103,27 @@ func providerError(sort transcript.Type, details gjson.Result) transcript.Event 
 	return event
 }
 
-// compaction tells of one. Codex does not record who asked, but /compact is a turn of its own. So one that comes
-// before its turn's prompt counts as a person's too.
+// compaction tells of one. Codex does not record who asked, but /compact is a turn of its own. So of one that
+// opens a turn only the summary is told, until it is known whether a prompt follows.
 func (r *reader) compaction(outcome transcript.Outcome, text string) {
 	event := transcript.Event{Type: transcript.Compaction, Outcome: outcome, Text: text}
 	if r.Turn.Busy {
 		event.Origin = transcript.Automatic
+	} else if r.Turn.Started && outcome == transcript.Succeeded {
+		r.openingCompaction(transcript.Automatic) // a person's would have ended the turn
+		event.More, r.Turn.Compacted = true, true
 	}
 	r.Turn.Answering, r.Turn.Owed = false, false
-	r.say(event)
+	if !event.More || text != "" {
+		r.say(event)
+	}
+}
+
+func (r *reader) openingCompaction(origin transcript.Origin) {
+	if r.Turn.Compacted {
+		r.Turn.Compacted = false
+		r.say(transcript.Event{Type: transcript.Compaction, Origin: origin})
+	}
 }
 
 // requestHeading parts what an editor adds to a prompt from what was typed.
@@ -130,6 +146,7 @@ func (r *reader) prompt(text string) {
 }
 
 func (r *reader) ask(text string, origin transcript.Origin) {
+	r.openingCompaction(transcript.Automatic)
 	r.Turn.Busy, r.Turn.Answering, r.Turn.Spoke, r.Turn.Owed, r.Turn.Failed = true, false, false, false, false
 	r.say(transcript.Event{Type: transcript.Prompt, Text: text, Origin: origin})
 }
