@@ -95,7 +95,8 @@ func (t *Transcript) Line(env *fold.Env, line tail.Line) {
 		t.Lines++
 	}
 	t.step, t.finished = session.Step{Env: env, Line: line}, redact.Text{}
-	if damage != transcript.Sound && damage != transcript.Joined {
+	unread := t.Damage.End > 0 && line.Offset-t.Damage.End >= oversizedLine // the line before was too long to be read
+	if unread || damage != transcript.Sound && damage != transcript.Joined {
 		for _, thread := range t.Threads {
 			thread.Doubt()
 		}
