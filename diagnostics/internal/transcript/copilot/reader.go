@@ -13,7 +13,9 @@ type reader struct {
 	path string
 	// Copied is how many more records were copied from another session's folder.
 	Copied int `json:"copied,omitempty"`
-	// Answered holds the threads whose model round has, so far, an answer that asks for no tool.
+	// Prompted says that the main thread has a prompt which no round has taken up.
+	Prompted bool `json:"prompted,omitempty"`
+	// Answered holds the threads whose prompt is done if their model round ends now.
 	Answered map[string]bool `json:"answered,omitempty"`
 	Ledger   tokenLedger     `json:"tokens"`
 	// Contested is the last record before a resume that found the session in use by another process.
@@ -125,19 +127,17 @@ func place(context gjson.Result) transcript.Info {
 func (r *reader) conversation(kind string, data gjson.Result, thread string, say func(transcript.Event)) bool {
 	switch kind {
 	case "user.message":
+		r.Prompted = r.Prompted || thread == ""
 		say(transcript.Event{Type: transcript.Prompt, Text: data.Get("content").Str, Origin: origin(data)})
 	case "assistant.turn_start":
-		delete(r.Answered, thread)
+		r.answered(thread, r.Prompted && thread == "") // an answer with nothing in it may leave no message
 		say(transcript.Event{Type: transcript.Request})
 	case "assistant.message":
 		say(transcript.Event{Type: transcript.Reply, Text: data.Get("content").Str})
-		delete(r.Answered, thread)
-		if !data.Get("toolRequests.0").Exists() {
-			if r.Answered == nil || len(r.Answered) >= maxThreads {
-				r.Answered = map[string]bool{}
-			}
-			r.Answered[thread] = true
-		}
+		r.answered(thread, !data.Get("toolRequests.0").Exists())
+	case "tool.execution_start":
+		r.answered(thread, false)
+		return false
 	case "assistant.turn_end":
 		if r.Answered[thread] {
 			say(transcript.Event{Type: transcript.TurnEnd})
@@ -152,6 +152,17 @@ func (r *reader) conversation(kind string, data gjson.Result, thread string, say
 		return false
 	}
 	return true
+}
+
+func (r *reader) answered(thread string, done bool) {
+	r.Prompted = r.Prompted && thread != ""
+	if delete(r.Answered, thread); !done {
+		return
+	}
+	if r.Answered == nil || len(r.Answered) >= maxThreads {
+		r.Answered = map[string]bool{}
+	}
+	r.Answered[thread] = true
 }
 
 func origin(prompt gjson.Result) transcript.Origin {
