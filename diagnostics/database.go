@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,7 +24,25 @@ import (
 // source of its own, so that its state stays small and a change to one rewrites no other.
 const rowSeparator = "#"
 
-var oldSession = redact.Const("sessions in a database that have not changed in the last 7 days; --all reads them")
+var (
+	oldSession = redact.Const("sessions in a database that have not changed in the last 7 days; --all reads them")
+	cutRows    = redact.Const("rows of a database that are over 1 MiB, or are not JSON, are read in part or not at all")
+	oldStorage = redact.Const("sessions from before the agent had a database are not read; upgrade it, or scan its exports")
+)
+
+// notePredecessors reports the sessions of an agent that has no database yet, so that they do not pass for healthy.
+func (s *Scan) notePredecessors(places []string) {
+	for _, format := range formats {
+		if format.Database == nil || slices.ContainsFunc(slices.Collect(maps.Keys(s.found)), func(path string) bool { return s.databaseFormat(path) == format }) {
+			continue
+		}
+		for _, place := range places {
+			if old := filepath.Join(place, format.Database.Predecessor); exists(old) && !s.policy.unread(old) {
+				s.passOver(tail.Left{Path: old, Skip: tail.Skip{Reason: oldStorage}})
+			}
+		}
+	}
+}
 
 // databaseFormat returns the agent that keeps its sessions in a file of this name, or whose variable names it, or nil.
 func (s *Scan) databaseFormat(path string) *transcript.Format {
@@ -69,7 +88,8 @@ func (p *pass) readDatabase(ctx context.Context, format *transcript.Format) erro
 		return err
 	}
 	defer db.Close()
-	p.summary = summary{Format: format.Agent}
+	earlier := slices.DeleteFunc(p.summary.recentSkips(p.settings.Now), func(skip datedSkip) bool { return skip.Reason == oldSession })
+	p.summary = summary{Format: format.Agent, Skipped: earlier}
 	err = p.readSessions(ctx, db, format, known)
 	if ctx.Err() != nil {
 		p.reading.Skipped = append(p.reading.Skipped, Skip{Reason: backlog})
@@ -93,14 +113,14 @@ func (p *pass) readSessions(ctx context.Context, db *sql.DB, format *transcript.
 		src := known[id]
 		if delete(known, id); src == nil {
 			if !p.settings.All && p.settings.Now.Sub(stored.Updated) > tail.FirstSightAge {
-				p.summary.Skipped = []datedSkip{{Skip{Reason: oldSession}, p.settings.Now}}
+				p.skipRows(oldSession, 0)
 				continue
 			}
 			src = &source{saved: Saved{Source: p.key() + rowSeparator + id}, summary: summary{Row: id}, covered: true}
 			p.sources[src.key()] = src
 		}
 		row := &pass{Scan: p.Scan, source: src, batches: p.batches, env: p.env}
-		if err := row.readSession(ctx, db, format, stored); err != nil && failures == nil {
+		if err := row.readSession(ctx, db, format, stored, p.skipCut); err != nil && failures == nil {
 			failures = fmt.Errorf("session %s: %w", id, err)
 		}
 		p.reading.BytesRead += row.reading.BytesRead
@@ -111,7 +131,18 @@ func (p *pass) readSessions(ctx context.Context, db *sql.DB, format *transcript.
 	return failures
 }
 
-func (p *pass) readSession(ctx context.Context, db *sql.DB, format *transcript.Format, stored transcript.Stored) error {
+// skipRows counts what was left out under the database itself, since its sessions are not listed as sources.
+func (p *pass) skipRows(reason redact.Text, bytes int64) {
+	p.summary.Skipped = withSkips(p.summary.Skipped, []tail.Skip{{Bytes: bytes, Reason: reason}}, p.settings.Now)
+}
+
+func (p *pass) skipCut(bytes int64) {
+	if bytes > 0 {
+		p.skipRows(cutRows, bytes)
+	}
+}
+
+func (p *pass) readSession(ctx context.Context, db *sql.DB, format *transcript.Format, stored transcript.Stored, skip func(bytes int64)) error {
 	if p.leftOut() {
 		return nil
 	}
@@ -128,7 +159,7 @@ func (p *pass) readSession(ctx context.Context, db *sql.DB, format *transcript.F
 	cursor, err := format.Database.Records(ctx, db, stored.ID, s.RowCursor, func(record string) {
 		p.reading.BytesRead += int64(len(record))
 		s.Transcript.Line(&p.env, tail.Line{Text: []byte(record), Path: p.key(), Offset: s.Transcript.Size.File + 1})
-	})
+	}, skip)
 	if s.RowCursor, s.Gone = cursor, false; err == nil {
 		s.Stamp, p.settled = stored.Stamp, true
 	}

@@ -50,6 +50,7 @@ func Discover(settings Settings, saved []Saved) (*Scan, error) {
 	s.take(tail.Find(named, s.policy.unread), true)
 	places, patterns := agentData(settings.Home, settings.Getenv)
 	s.take(tail.Find(patterns, s.policy.unread), false)
+	s.notePredecessors(places)
 	s.searched = slices.Concat(settings.Paths, places)
 
 	patterns = append(patterns, named...)

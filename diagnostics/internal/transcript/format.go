@@ -68,7 +68,10 @@ type Database struct {
 	Sessions func(ctx context.Context, db *sql.DB) ([]Stored, error)
 	// Records yields, in order, one session's records after a cursor (nil at first), and returns the next cursor, also
 	// with an error. A cursor is small JSON with no text of the session. Any timing of calls must yield the same events.
-	Records func(ctx context.Context, db *sql.DB, id string, cursor json.RawMessage, yield func(record string)) (json.RawMessage, error)
+	// Skip is told, once for each row, how many of its bytes were not read.
+	Records func(ctx context.Context, db *sql.DB, id string, cursor json.RawMessage, yield func(record string), skip func(bytes int64)) (json.RawMessage, error)
+	// Predecessor is the folder, beside the file, in which earlier releases kept sessions. It is not read.
+	Predecessor string
 }
 
 // Stored is a session in a database.

@@ -50,12 +50,13 @@ type walk struct {
 	parts *sql.Stmt
 	about about
 	line  timeline
+	skip  func(bytes int64)
 	// newest is the last message that this reading takes in.
 	newest row
 }
 
-func databaseRecords(ctx context.Context, db *sql.DB, id string, saved json.RawMessage, yield func(record string)) (json.RawMessage, error) {
-	w := walk{db: db, line: timeline{yield: func(record string, _ int) { yield(record) }}}
+func databaseRecords(ctx context.Context, db *sql.DB, id string, saved json.RawMessage, yield func(record string), skip func(bytes int64)) (json.RawMessage, error) {
+	w := walk{db: db, skip: skip, line: timeline{yield: func(record string, _ int) { yield(record) }}}
 	if len(saved) > 0 {
 		if err := json.Unmarshal(saved, &w.cursor); err != nil {
 			return saved, fmt.Errorf("decode the cursor of an OpenCode session: %w", err)
@@ -129,7 +130,7 @@ func (w *walk) advance(ctx context.Context) error {
 			return err
 		}
 		for _, r := range page {
-			if err := w.begin(ctx, newMessage(r.id, r.created, r.data)); err != nil {
+			if err := w.begin(ctx, r); err != nil {
 				return err
 			}
 		}
@@ -139,7 +140,8 @@ func (w *walk) advance(ctx context.Context) error {
 	}
 }
 
-func (w *walk) begin(ctx context.Context, m *message) error {
+func (w *walk) begin(ctx context.Context, r row) error {
+	m := newMessage(r.id, r.created, r.data)
 	if m.created < w.about.Created {
 		original, err := query(ctx, w.db, scanRow, originalSession, m.created)
 		if err != nil {
@@ -151,6 +153,7 @@ func (w *walk) begin(ctx context.Context, m *message) error {
 	}
 	w.line.flushUntil(m.created)
 	w.line.add(m.begin())
+	w.skip(r.unread)
 	w.Created, w.Message = m.created, m.id
 	open := openMessage{ID: m.id, Author: m.author}
 	done, err := w.follow(ctx, &open, m)
@@ -196,7 +199,9 @@ func (w *walk) follow(ctx context.Context, open *openMessage, m *message) (done 
 func (w *walk) take(open *openMessage, m *message, part row, taken stage) {
 	steps, taken := m.part(part.data, part.created, taken)
 	w.line.add(steps...)
-	if taken != finished {
+	if taken == finished {
+		w.skip(part.unread)
+	} else {
 		open.Waiting = append(open.Waiting[max(len(open.Waiting)+1-maxWaiting, 0):], waitingPart{ID: part.id, Taken: taken})
 	}
 }

@@ -97,7 +97,7 @@ func (a *agent) finish(round string, running []string) {
 // read returns the records that are new.
 func (a *agent) read() (records []string) {
 	var err error
-	a.cursor, err = databaseRecords(context.Background(), a.db, "s", a.cursor, func(record string) { records = append(records, record) })
+	a.cursor, err = databaseRecords(context.Background(), a.db, "s", a.cursor, func(record string) { records = append(records, record) }, func(int64) {})
 	require.NoError(a.t, err)
 	a.records = append(a.records, records...)
 	return records
@@ -195,7 +195,7 @@ func TestAReadThatIsStoppedLosesNothing(t *testing.T) {
 			if records = append(records, record); len(records) == stopAt {
 				stop()
 			}
-		})
+		}, func(int64) {})
 		require.ErrorIs(t, err, context.Canceled)
 		assert.Equal(t, whole, append(records, a.read()...))
 		stop()
@@ -267,7 +267,7 @@ func TestOnlySessionTablesAreRead(t *testing.T) {
 		stored, err := sessions(t.Context(), db)
 		require.NoError(t, err)
 		for _, session := range stored {
-			_, err := databaseRecords(t.Context(), db, session.ID, nil, func(record string) { records = append(records, record) })
+			_, err := databaseRecords(t.Context(), db, session.ID, nil, func(record string) { records = append(records, record) }, func(int64) {})
 			require.NoError(t, err)
 		}
 		return records
@@ -277,7 +277,7 @@ func TestOnlySessionTablesAreRead(t *testing.T) {
 
 	db, err := sql.Open("sqlite", path)
 	require.NoError(t, err)
-	tables, err := query(t.Context(), db, scanRow, "SELECT name, 0, '' FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('session', 'message', 'part')")
+	tables, err := query(t.Context(), db, scanRow, "SELECT name, 0, 0, '' FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('session', 'message', 'part')")
 	require.NoError(t, err)
 	require.True(t, slices.ContainsFunc(tables, func(table row) bool { return table.id == "credential" }))
 	for _, table := range tables {

@@ -41,10 +41,10 @@ var boundedData = func() string {
 		maxRowBytes, maxLoadBytes, cuts.String())
 }()
 
-// Each query for rows selects the same three columns. The limit is literal, since binding it makes SQLite compile again.
+// Each query for rows selects the same four columns. The limit is literal, since binding it makes SQLite compile again.
 var (
 	onePage      = fmt.Sprint(" LIMIT ", pageRows)
-	selectRow    = "SELECT id, time_created, " + boundedData
+	selectRow    = "SELECT id, time_created, octet_length(data), " + boundedData
 	messageByID  = selectRow + " FROM message WHERE id = ?"
 	partByID     = selectRow + " FROM part WHERE id = ?"
 	partsAfter   = selectRow + " FROM part WHERE message_id = ? AND id > ? ORDER BY id" + onePage
@@ -53,9 +53,9 @@ var (
 )
 
 const (
-	newestMessage = "SELECT id, time_created, '' FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC LIMIT 1"
+	newestMessage = "SELECT id, time_created, 0, '' FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC LIMIT 1"
 	// A fork's copies keep their times, so the original has a message of the same instant.
-	originalSession = `SELECT id, time_created, '' FROM session s WHERE time_created <= ?1
+	originalSession = `SELECT id, time_created, 0, '' FROM session s WHERE time_created <= ?1
 		AND EXISTS (SELECT 1 FROM message WHERE session_id = s.id AND time_created = ?1) ORDER BY time_created, id LIMIT 1`
 	// Worktrees share a project. Its shortest folder stands for the main checkout.
 	sessionByID = `SELECT coalesce(parent_id, ''), version, substr(directory, 1, 4096), substr(title, 1, 4096), time_created,
@@ -75,6 +75,8 @@ type row struct {
 	id      string
 	created int64
 	data    gjson.Result
+	// unread is how many of its bytes are not in data.
+	unread int64
 }
 
 // query returns a whole page, so that no read stays open while records are folded.
@@ -101,8 +103,8 @@ func collect[T any](rows *sql.Rows, scan func(*sql.Rows) (T, error)) ([]T, error
 
 func scanRow(rows *sql.Rows) (r row, err error) {
 	var data string
-	if err = rows.Scan(&r.id, &r.created, &data); err == nil && gjson.Valid(data) {
-		r.data = gjson.Parse(data)
+	if err = rows.Scan(&r.id, &r.created, &r.unread, &data); err == nil && gjson.Valid(data) {
+		r.data, r.unread = gjson.Parse(data), max(r.unread-int64(len(data)), 0)
 	}
 	return r, err
 }
