@@ -20,12 +20,16 @@ import (
 
 var corpus = flag.String("corpus", "", "a folder of transcripts for TestReplay to measure, in place of the healthy fixtures")
 
-const cycleEvery = 10 * time.Minute
+const (
+	cycleEvery = 10 * time.Minute
+	// smallState is what a transcript's summary must stay under on the way, in bytes.
+	smallState = 64 << 10
+)
 
 // TestReplay writes each transcript as its agent did, by its own clock, with a cycle every 10 minutes. A finished file
 // hides the alarms that were raised on the way.
 func TestReplay(t *testing.T) {
-	root, alarmed, total := homesFolder, 0, 0
+	root, alarmed, total, largest := homesFolder, 0, 0, 0
 	if *corpus != "" {
 		root = *corpus
 	}
@@ -34,7 +38,8 @@ func TestReplay(t *testing.T) {
 		if err != nil || filepath.Ext(path) != ".jsonl" || *corpus == "" && !healthy {
 			return err
 		}
-		alarms := replay(t, path)
+		alarms, state := replay(t, path)
+		largest = max(largest, state)
 		if total++; len(alarms) > 0 {
 			alarmed++
 		}
@@ -43,15 +48,16 @@ func TestReplay(t *testing.T) {
 		}
 		return nil
 	}))
-	t.Logf("%d of %d transcripts raised an alarm on the way", alarmed, total)
+	t.Logf("%d of %d transcripts raised an alarm on the way; the largest summary had %d bytes", alarmed, total, largest)
+	assert.Less(t, largest, smallState)
 	assert.Positive(t, total)
 	if *corpus == "" {
 		assert.Zero(t, alarmed)
 	}
 }
 
-// replay returns each warning that a cycle raised, once for each time that it began.
-func replay(t *testing.T, path string) (alarms []finding.Finding) {
+// replay returns each warning that a cycle raised, once for each time that it began, and the size of the largest summary.
+func replay(t *testing.T, path string) (alarms []finding.Finding, state int) {
 	content, err := os.ReadFile(path)
 	require.NoError(t, err)
 	live := filepath.Join(t.TempDir(), filepath.Base(path))
@@ -63,6 +69,7 @@ func replay(t *testing.T, path string) (alarms []finding.Finding) {
 			appendTo(t, live, string(pending), next)
 		}
 		now := w.cycle(next).findings()
+		state = max(state, len(w.saved[live].Summary))
 		for id, f := range now {
 			if _, known := raised[id]; !known && f.Severity > finding.Info {
 				alarms = append(alarms, f)
@@ -83,5 +90,5 @@ func replay(t *testing.T, path string) (alarms []finding.Finding) {
 		pending = append(pending, line...)
 	}
 	cycle()
-	return alarms
+	return alarms, state
 }
