@@ -1,0 +1,39 @@
+// Package proposal is the vocabulary of the fix lane: a change, the proof that it works, and where it stands.
+package proposal
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+)
+
+// Edit replaces the one place where Search stands in a file. With an empty Search it creates the file.
+//
+// Edits are stored unredacted, since they are written back. The policy refuses one that holds a secret.
+type Edit struct {
+	// Path is from the repository's root, with forward slashes.
+	Path    string `json:"path"`
+	Search  string `json:"search"`
+	Replace string `json:"replace"`
+}
+
+// Change is a fix and its regression test. It is kept as edits, not as a diff, so it can be replayed on a base that has
+// moved.
+type Change struct {
+	Fix  []Edit `json:"fix"`
+	Test []Edit `json:"test"`
+	// TestName is the new test's name, as the test runner prints it.
+	TestName string `json:"test_name"`
+}
+
+// Hash names the exact change. It is the proposal's id, and what an approval is bound to.
+func (c Change) Hash() string {
+	hash := sha256.New()
+	for _, edits := range [][]Edit{c.Fix, c.Test} {
+		_, _ = fmt.Fprintf(hash, "%d\n", len(edits))
+		for _, edit := range edits {
+			_, _ = fmt.Fprintf(hash, "%q %q %q\n", edit.Path, edit.Search, edit.Replace)
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
