@@ -45,6 +45,14 @@ var effects = map[string]effect{
 	"redact.patterns": {`['CUST-\d+']`, func(w *world) bool { return !strings.Contains(w.scan(), "CUST-123") }},
 	"redact.keep":     {`['ada@\S+']`, reports("ada@corp.example.org")},
 
+	"findings.quiet_period": {`"1d"`, func(w *world) bool { w.scanOn(1); return !strings.Contains(w.scanOn(3), "disk full") }},
+	"findings.retention": {`"10d"`, func(w *world) bool {
+		w.scanOn(1)
+		w.scanOn(9)
+		w.append("app.log", "2026-12-21T10:01:00Z ERROR mail bounced")
+		return strings.Contains(w.scanOn(20), `"status": "new"`)
+	}},
+
 	"model.name":          {`"other"`, sends(`"model":"other"`)},
 	"model.url":           {`"SERVER/other"`, sends("/other/chat/completions")},
 	"model.key_env":       {`"OTHER_KEY"`, sends("Bearer the-other-one")},
@@ -150,9 +158,14 @@ func (w *world) args(verb string) []string {
 	return []string{verb, "--all", "--config", filepath.Join(w.home, "c.toml"), "--state", filepath.Join(w.home, "state")}
 }
 
+// scanOn scans as of a day of January 2027.
+func (w *world) scanOn(day int) string {
+	return w.scan("--now", fmt.Sprintf("2027-01-%02dT00:00:00Z", day))
+}
+
 // scan returns the report as JSON.
-func (w *world) scan() string {
-	cmd := exec.Command("snagwatch", append(w.args("scan"), "--format", "json")...)
+func (w *world) scan(flags ...string) string {
+	cmd := exec.Command("snagwatch", slices.Concat(w.args("scan"), flags, []string{"--format", "json"})...)
 	cmd.Env = []string{"HOME=" + w.home, "OTHER_KEY=the-other-one", noExitDelay}
 	out, err := cmd.CombinedOutput()
 	require.NoError(w.t, err, string(out))

@@ -18,7 +18,7 @@ func (p *program) showCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show ID",
 		Short: "Print one finding in full, with its evidence",
-		Long:  "Show prints one finding with its evidence, remedy and explanation. Any unique prefix of its id will do.",
+		Long:  "Show prints one finding with its history, evidence, remedy and explanation. Any unique prefix of its id will do.",
 		Example: `  snagwatch show 91c0
   snagwatch show 91c0 --format markdown`,
 		Args: func(_ *cobra.Command, args []string) error {

@@ -74,7 +74,7 @@ func TestMissingStateIsEmptyAndStaysMissing(t *testing.T) {
 	rep, err := d.Report(t.Context(), desk.Query{Now: now})
 	require.NoError(t, err)
 	assert.Equal(t, &report.Report{
-		Schema: 1, Now: now, Findings: []report.Finding{}, Sessions: []diagnostics.Session{},
+		Schema: 1, Now: now, Findings: []report.Finding{}, MuteRules: []report.Mute{}, Sessions: []diagnostics.Session{},
 		Sources: []diagnostics.Reading{}, Searched: []redact.Text{},
 	}, rep)
 	assert.NoDirExists(t, dir)
@@ -127,7 +127,7 @@ func TestScopeLimitsFindingsCountsAndSessions(t *testing.T) {
 	assert.Equal(t, "active", rep.Sessions[0].ID)
 	encoded, err := json.Marshal(rep)
 	require.NoError(t, err)
-	assert.Equal(t, 4, strings.Count(string(encoded), "null"), "only location, analysis and the two times: %s", encoded)
+	assert.Equal(t, 6, strings.Count(string(encoded), "null"), "only location, mute, resolution, analysis and the two times: %s", encoded)
 
 	assert.Empty(t, ids(t, d, desk.Query{Now: now, Sources: map[string]bool{}}))
 }
@@ -164,4 +164,38 @@ func TestShareableLeavesOutAllThatIsPrivate(t *testing.T) {
 	assert.EqualValues(t, 2, entries[0].Count)
 	assert.Len(t, entries[0].Evidence, 1)
 	assert.Len(t, view.Shareable(nil), 4)
+}
+
+func TestAMuteOfOnePlaceHidesNothingElsewhere(t *testing.T) {
+	d, s := stocked(t,
+		seen("/logs/a", finding.Finding{ID: "a1", Sessions: []string{"one"}}),
+		seen("/logs/a", finding.Finding{ID: "b1", Sessions: []string{"one"}}), seen("/logs2/b", finding.Finding{ID: "b1", Sessions: []string{"two"}}),
+		seen("/logs2/b", finding.Finding{ID: "c1"}))
+	require.NoError(t, s.Store.Commit(t.Context(), []diagnostics.Batch{{Saved: diagnostics.Saved{Source: "/logs/a"}}}))
+	_, err := s.Store.Judged(t.Context(), diagnostics.Verdict{Sessions: []diagnostics.Session{
+		{ID: "one", Project: redact.Const("Shop")}, {ID: "two", Project: redact.Const("site")},
+	}}, now, time.Hour)
+	require.NoError(t, err)
+	rules := []ledger.Rule{{Project: "shop"}, {Source: "a"}}
+	if filepath.IsAbs("/logs") {
+		rules = append(rules, ledger.Rule{Source: "/logs"}, ledger.Rule{Source: "/*/a"})
+	}
+	for _, rule := range rules {
+		order := desk.Order{Rule: rule, Now: now}
+		_, err := d.Mute(t.Context(), order)
+		require.NoError(t, err)
+		assert.ElementsMatch(t, []string{"b1", "c1"}, ids(t, d, desk.Query{Now: now}), rule)
+		out, err := d.Unmute(t.Context(), order)
+		require.NoError(t, err)
+		assert.Len(t, out.Changed, 1, rule)
+	}
+	for _, id := range []string{"a", "c"} {
+		_, err = d.Mute(t.Context(), desk.Order{IDs: []string{id}, Now: now})
+		require.NoError(t, err)
+	}
+	_, err = d.Unmute(t.Context(), desk.Order{IDs: []string{"c"}, Now: now})
+	require.NoError(t, err)
+	_, err = d.Resolve(t.Context(), desk.Order{IDs: []string{"b", "f"}, Now: now})
+	require.ErrorIs(t, err, desk.ErrNotFound)
+	assert.ElementsMatch(t, []string{"b1", "c1"}, ids(t, d, desk.Query{Now: now}), "one bad id stops the whole order")
 }

@@ -110,7 +110,7 @@ func (l *Ledger) ResolveQuiet(ctx context.Context, now time.Time, quiet time.Dur
 		err := sqlite.Each(ctx, tx, `
 			SELECT f.id, s.source FROM findings f JOIN sightings s ON s.finding = f.id
 			WHERE f.mark <> 'resolved' AND f.live = 0 AND f.recorded_at <= $1`,
-			[]any{now.Add(-quiet).UnixMilli()}, func(row *sql.Rows) error {
+			[]any{now.Add(-max(quiet, time.Millisecond)).UnixMilli()}, func(row *sql.Rows) error {
 				var id string
 				var source SourceID
 				err := row.Scan(&id, &source)

@@ -81,7 +81,7 @@ func (o outliner) idRemark(f report.Finding) string {
 
 func (o outliner) brief(f report.Finding) brief {
 	return brief{
-		label: label(f), place: sessionNames(o.sessions.of(f.Sessions), sessionPlace), text: flat(f.Title),
+		label: label(f), place: cmp.Or(sessionNames(o.sessions.of(f.Sessions), sessionPlace), briefPlace(f)), text: briefText(f),
 		id: o.findingID(f), age: ago(o.now, f.LastSeen),
 	}
 }
@@ -132,6 +132,6 @@ func (o outliner) explanation(f report.Finding) string {
 	if above, ok := o.explained[text]; ok {
 		return fmt.Sprintf("%s: the same as for %s above.", credit(a), above)
 	}
-	o.explained[text] = label(f)
+	o.explained[text] = joined(" ", label(f), cmp.Or(o.findingID(f), `"`+clipped(flat(f.Title), maxTitleBytes)+`"`))
 	return credit(a) + ": " + text
 }

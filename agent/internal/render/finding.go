@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 // FindingText writes one finding in full for a terminal. The report supplies the time and the sessions' names.
@@ -29,12 +31,20 @@ func FindingText(w io.Writer, rep *report.Report, f report.Finding, opt Options)
 	}
 	for _, e := range f.Evidence {
 		t.printf("\n%s\n", joined("  ", e.ID, place(e), moment(rep.Now, e.Time)))
-		for line := range strings.Lines(e.Text.String()) {
-			t.printf("%s\n", strings.TrimRight("  | "+line, " \n"))
-		}
+		t.quote("  : ", leadUp(e))
+		t.quote("  | ", e.Text.String())
 	}
 	return t.flush(w)
 }
+
+func (t *terminal) quote(gutter, text string) {
+	for line := range strings.Lines(text) {
+		t.printf("%s\n", strings.TrimRight(gutter+line, " \n"))
+	}
+}
+
+// leadUp returns the lines before a piece of evidence.
+func leadUp(e finding.Evidence) string { return redact.Join(e.Before, "\n").String() }
 
 // FindingMarkdown is [FindingText] as a document.
 func FindingMarkdown(w io.Writer, rep *report.Report, f report.Finding, opt Options) error {
@@ -56,6 +66,10 @@ func FindingMarkdown(w io.Writer, rep *report.Report, f report.Finding, opt Opti
 	for _, e := range f.Evidence {
 		d.printf("\n%s\n", joined(", ", "**"+e.ID+"**", code(place(e)), moment(rep.Now, e.Time)))
 		d.block("text", e.Text.String())
+		if before := leadUp(e); before != "" {
+			d.printf("\nThe lines before it:\n")
+			d.block("text", before)
+		}
 	}
 	return d.flush(w)
 }
@@ -74,6 +88,7 @@ func facts(rep *report.Report, f report.Finding) []fact {
 		{"First seen", moment(rep.Now, f.FirstSeen)},
 		{"Last seen", moment(rep.Now, f.LastSeen)},
 	}
+	list = append(list, lifeFacts(rep.Now, f)...)
 	if f.Location != nil {
 		list = append(list, fact{"Location", frame(*f.Location)})
 	}

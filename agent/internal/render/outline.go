@@ -26,6 +26,9 @@ type section struct {
 	briefs  []brief
 	// example is the command that shows the first brief in full.
 	example string
+	// limit, unless it is 0, bounds the section in a terminal, and rest sums up what is beyond it.
+	limit int
+	rest  string
 }
 
 // entry is a session that needs a person, or a fault.
@@ -51,7 +54,7 @@ type outliner struct {
 	triage
 	hints
 	rep *report.Report
-	// explained holds the label under which each explanation was given, and advised the remedies given. Neither is
+	// explained names the finding for which each explanation was given, and advised the remedies given. Neither is
 	// printed twice.
 	explained map[string]string
 	advised   map[string]bool
@@ -64,14 +67,15 @@ func outlineOf(rep *report.Report, opt Options) outline {
 	for _, n := range o.needs {
 		needs.entries = append(needs.entries, o.needEntry(n))
 	}
-	sections := []section{needs, o.section("Fix once", o.faults, nil), o.section("Worth knowing", nil, o.minor)}
+	sections := slices.Concat([]section{needs}, o.faultSections(), []section{o.section("Worth knowing", nil, o.minor)})
 	if opt.History {
 		sections = append(sections, o.historySection())
 	}
+	sections = append(sections, o.closedSections()...)
 	return outline{
 		verdict:  o.verdict(),
 		sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.entries)+len(s.briefs) == 0 }),
-		notes:    slices.Concat(o.fine(), o.historyNote(), o.gettingStarted(), unread(rep.Sources)),
+		notes:    slices.Concat(o.fine(), o.historyNote(), o.mutedNotes(), assumed(rep.Sources), unread(rep.Sources), o.gettingStarted()),
 		closing:  filled(o.model(), lastRuns(rep), opt.Remark),
 	}
 }

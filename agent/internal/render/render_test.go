@@ -149,7 +149,7 @@ func TestHintsCanBePasted(t *testing.T) {
 func TestOnlyTheTerminalIsSparedALongList(t *testing.T) {
 	rep := &report.Report{Now: time.Now()}
 	for i := range maxEntries + 5 {
-		rep.Findings = append(rep.Findings, report.Finding{Finding: finding.Finding{ID: fmt.Sprint(i), Kind: finding.LogError, Severity: finding.Warning}})
+		rep.Findings = append(rep.Findings, report.Finding{Finding: finding.Finding{ID: fmt.Sprint(i), Kind: finding.Crash, Severity: finding.Warning}})
 	}
 	text := written(t, Text, rep, Options{})
 	assert.Equal(t, maxEntries, strings.Count(text, "snagwatch show"))

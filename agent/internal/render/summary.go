@@ -44,14 +44,20 @@ func (o outliner) verdict() string {
 		return fmt.Sprintf("nothing needs you now. %s in older sessions.", counted(history, "fault"))
 	case skipped > 0:
 		return fmt.Sprintf("nothing that was read needs you. %s not read in full.", counted(skipped, "source"))
-	case len(o.rep.Findings) > 0:
+	case len(o.rep.Findings)+o.rep.Muted > 0:
 		return "nothing needs you now."
 	}
 	return "all is well."
 }
 
+// empty reports whether there was nothing to read. A path that was passed over, such as a glob that matches no file,
+// has no format and no bytes.
 func (o outliner) empty() bool {
-	return len(o.rep.Sources)+len(o.rep.Sessions)+len(o.rep.Findings) == 0
+	something := func(s diagnostics.Reading) bool {
+		return s.Format != "" || !s.Error.IsZero() || len(s.Skipped) == 0 ||
+			slices.ContainsFunc(s.Skipped, func(skip diagnostics.Skip) bool { return skip.Bytes > 0 })
+	}
+	return len(o.rep.Sessions)+len(o.rep.Findings)+o.rep.Muted == 0 && !slices.ContainsFunc(o.rep.Sources, something)
 }
 
 func (o outliner) needyCount() string {

@@ -73,14 +73,15 @@ func (t *terminal) command(command string) {
 
 func (t *terminal) section(s section) {
 	t.printf("\n%s\n", strings.ToUpper(s.heading))
-	entries := s.entries[:min(len(s.entries), maxEntries)]
+	limit := cmp.Or(s.limit, maxEntries)
+	entries := s.entries[:min(len(s.entries), limit)]
 	for i, e := range entries {
 		if i > 0 {
 			t.printf("\n")
 		}
 		t.entry(e)
 	}
-	briefs := s.briefs[:min(len(s.briefs), maxEntries-len(entries))]
+	briefs := s.briefs[:min(len(s.briefs), limit-len(entries))]
 	if len(entries) > 0 && len(briefs) > 0 {
 		t.printf("\n")
 	}
@@ -90,9 +91,9 @@ func (t *terminal) section(s section) {
 	if len(briefs) > 0 {
 		t.command(s.example)
 	}
-	if more := len(s.entries) + len(s.briefs) - maxEntries; more > 0 {
+	if more := len(s.entries) + len(s.briefs) - limit; more > 0 {
 		t.printf("\n")
-		t.paragraph("", fmt.Sprintf("And %d more, none of them worse. --format markdown lists them all.", more))
+		t.paragraph("", fmt.Sprintf("And %d more, %s. --format markdown lists them all.", more, cmp.Or(s.rest, "none of them worse")))
 	}
 }
 

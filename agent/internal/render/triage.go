@@ -27,6 +27,8 @@ type triage struct {
 	needs    []need
 	// faults are fixed once, minor ones ask for nothing, and handovers are checkpoints that are due in calm sessions.
 	faults, minor, handovers, history []report.Finding
+	// closed ones are muted or resolved.
+	closed []report.Finding
 	// calm holds today's other sessions, and abandoned those that have waited for a person since before today.
 	calm, abandoned []diagnostics.Session
 }
@@ -43,6 +45,8 @@ func triageOf(rep *report.Report) triage {
 	troubles := map[string][]report.Finding{}
 	for _, f := range slices.SortedStableFunc(slices.Values(rep.Findings), worstFirst) {
 		switch {
+		case !f.Open():
+			t.closed = append(t.closed, f)
 		case f.History:
 			t.history = append(t.history, f)
 		case f.Kind == finding.SessionCheckpointDue && len(t.sessions.of(f.Sessions)) > 0:

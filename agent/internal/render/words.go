@@ -34,6 +34,10 @@ var labels = map[finding.Kind]string{
 	finding.HostError:               "HOST ERROR",
 	finding.HostPhantomSession:      "DUPLICATE",
 	finding.HostHistoryGap:          "DB BEHIND",
+	finding.LogRule:                 "YOUR RULE",
+	finding.LogSpike:                "ERROR RATE",
+	finding.LogFlood:                "LOG FLOOD",
+	finding.LogSilent:               "GONE QUIET",
 }
 
 func label(f report.Finding) string {

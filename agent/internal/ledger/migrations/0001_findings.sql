@@ -10,7 +10,7 @@ CREATE TABLE findings (
     total        BIGINT NOT NULL,
     live         BIGINT NOT NULL, -- how many of its conditions hold
     recorded_at  BIGINT NOT NULL, -- where its quiet period starts
-    resolution   TEXT   NOT NULL  -- JSON of the report.Decision that last resolved it, or empty if no person did
+    resolution   TEXT   NOT NULL DEFAULT '' -- JSON of the report.Decision that last resolved it, or empty if no person did
 );
 
 CREATE TABLE sightings (
