@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -128,4 +129,9 @@ func First(object gjson.Result, fields ...string) string {
 		}
 	}
 	return ""
+}
+
+// Starts reports whether text starts with one of the prefixes.
+func Starts(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

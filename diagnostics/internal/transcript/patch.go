@@ -1,13 +1,18 @@
 package transcript
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
+)
 
 var patchHeader = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$`)
 
-// PatchedFiles returns the files that a patch names, in the apply_patch format that several agents share.
+// PatchedFiles returns the files that a patch names, once each, in the apply_patch format that several agents share.
 func PatchedFiles(patch string) (files []string) {
 	for _, header := range patchHeader.FindAllStringSubmatch(patch, -1) {
-		files = append(files, header[1])
+		if !slices.Contains(files, header[1]) {
+			files = append(files, header[1])
+		}
 	}
 	return files
 }

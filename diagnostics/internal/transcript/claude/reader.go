@@ -50,7 +50,7 @@ const (
 
 func newReader(path string) transcript.Reader {
 	agent, subagent := strings.CutPrefix(stem(path), agentPrefix)
-	return &reader{path: path, subagent: subagent, chore: subagent && startsWithAny(agent, "acompact-", "aprompt_suggestion-", "aside_question-")}
+	return &reader{path: path, subagent: subagent, chore: subagent && transcript.Starts(agent, "acompact-", "aprompt_suggestion-", "aside_question-")}
 }
 
 // Damaged is told of a line that was lost.

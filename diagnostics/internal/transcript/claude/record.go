@@ -119,8 +119,4 @@ func between(text, tag string) string {
 	return strings.TrimSpace(inside)
 }
 
-func startsWithAny(text string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
-}
-
 func (d digest) String() string { return strconv.FormatUint(uint64(d), 16) }

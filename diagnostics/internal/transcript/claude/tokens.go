@@ -91,7 +91,7 @@ func (r *reader) report(now, before tokens, load transcript.Load) {
 // were run with.
 func contextLimit(model string, context int64) int64 {
 	const standard = 200_000
-	if context <= standard && startsWithAny(model, "claude-3-", "claude-haiku-4-5", "claude-opus-4-2025", "claude-opus-4-1-", "claude-opus-4-5") {
+	if context <= standard && transcript.Starts(model, "claude-3-", "claude-haiku-4-5", "claude-opus-4-2025", "claude-opus-4-1-", "claude-opus-4-5") {
 		return standard
 	}
 	return 0

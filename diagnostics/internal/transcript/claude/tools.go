@@ -97,13 +97,13 @@ func (r *reader) result(block gjson.Result) {
 // failure sorts the results that are flagged as errors. A refusal stops the turn unless it comes with instructions.
 func failure(denial, text string) (outcome transcript.Outcome, stopped bool) {
 	switch {
-	case startsWithAny(text, interruption, "Interrupted by user"):
+	case transcript.Starts(text, interruption, "Interrupted by user"):
 		return transcript.Refused, true
 	case denial == "user-rejected", strings.HasPrefix(text, "The user doesn't want to "):
 		return transcript.Refused, strings.Contains(text, "STOP what you are doing")
 	case strings.HasPrefix(text, "[Tool call interrupted"), strings.HasPrefix(text, "[Tool result missing"), denial == "interrupted" && !strings.Contains(text, interruption):
 		return transcript.Interrupted, false
-	case startsWithAny(text, "<tool_use_error>Sibling tool call errored", "<tool_use_error>Cancelled: parallel tool call"),
+	case transcript.Starts(text, "<tool_use_error>Sibling tool call errored", "<tool_use_error>Cancelled: parallel tool call"),
 		strings.HasPrefix(text, "Exit code ") && strings.Contains(text[:min(len(text), 64)], interruption):
 		return transcript.Refused, false // called off, which says nothing about the call itself
 	}

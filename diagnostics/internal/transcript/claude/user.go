@@ -49,7 +49,7 @@ func (r *reader) text(text string, origin transcript.Origin) role {
 		return remark
 	case r.childEnd(text), strings.HasPrefix(text, "<teammate-message") && !r.subagent:
 		origin = transcript.Notice
-	case startsWithAny(text, "Stop hook feedback:", "SubagentStop hook feedback:"):
+	case transcript.Starts(text, "Stop hook feedback:", "SubagentStop hook feedback:"):
 		origin = transcript.Automatic
 	case rec.meta, r.command(text):
 		return remark
@@ -65,7 +65,7 @@ func (r *reader) text(text string, origin transcript.Origin) role {
 // request or the answer opens the turn.
 func (r *reader) command(text string) bool {
 	switch {
-	case startsWithAny(text, "<command-name>", "<command-message>"):
+	case transcript.Starts(text, "<command-name>", "<command-message>"):
 		name := between(text, "command-name")
 		if name == "/exit" || name == "/quit" {
 			r.tell(transcript.Shutdown)
@@ -78,7 +78,7 @@ func (r *reader) command(text string) bool {
 	case strings.HasPrefix(text, "<local-command-stderr>") && strings.Contains(text, "Error during compaction"):
 		r.say(transcript.Event{Type: transcript.Compaction, Outcome: transcript.Failed, Text: between(text, "local-command-stderr")})
 	default:
-		return text == "/compact" || startsWithAny(text, "/compact ", "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>",
+		return text == "/compact" || transcript.Starts(text, "/compact ", "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>",
 			"<user-memory-input>", "Caveat: The messages below", "Unknown slash command:", "Unknown skill:")
 	}
 	return true
@@ -86,7 +86,7 @@ func (r *reader) command(text string) bool {
 
 // childEnd reports whether text is the news that a background task has ended. The task may be a sub-agent.
 func (r *reader) childEnd(text string) bool {
-	if !startsWithAny(text, "<task-notification>", "<agent-notification>", "<bash-notification>") {
+	if !transcript.Starts(text, "<task-notification>", "<agent-notification>", "<bash-notification>") {
 		return false
 	}
 	// A monitor's news has no status, and its task goes on.

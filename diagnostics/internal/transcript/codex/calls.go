@@ -98,7 +98,7 @@ func (r *reader) itemOutcome(kind string, item gjson.Result) {
 	}
 	id := item.Get("id").Str
 	i := r.callWithID(id)
-	if i < 0 && hasAnyPrefix(id, "exec-") {
+	if i < 0 && transcript.Starts(id, "exec-") {
 		i = r.scriptThatRan(kind, item)
 	}
 	if i >= 0 {

@@ -36,7 +36,7 @@ func (r *reader) childActivity(activity gjson.Result) {
 
 // childNews reads the result of spawn_agent or wait_agent, which is all that older versions record of a sub-agent.
 func (r *reader) childNews(result string) {
-	if hasAnyPrefix(result, `{"agent_id"`, `{"status"`) {
+	if transcript.Starts(result, `{"agent_id"`, `{"status"`) {
 		r.child(transcript.ChildStart, gjson.Get(result, "agent_id").Str)
 		r.childStates(gjson.Get(result, "status"), false)
 	}

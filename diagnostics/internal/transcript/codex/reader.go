@@ -213,12 +213,3 @@ func textParts(content gjson.Result) []string {
 	})
 	return parts
 }
-
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(text, prefix) {
-			return true
-		}
-	}
-	return false
-}

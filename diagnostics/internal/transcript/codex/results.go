@@ -41,13 +41,13 @@ var (
 
 func resultPart(text string) (string, transcript.Outcome) {
 	switch {
-	case hasAnyPrefix(text, `{"output"`, `{"chunk_id"`, `{"exit_code"`, `{"metadata"`, `{"wall_time_seconds"`):
+	case transcript.Starts(text, `{"output"`, `{"chunk_id"`, `{"exit_code"`, `{"metadata"`, `{"wall_time_seconds"`):
 		return structured(text)
-	case text == "aborted" || hasAnyPrefix(text, refusals...):
+	case text == "aborted" || transcript.Starts(text, refusals...):
 		return text, transcript.Refused
-	case hasAnyPrefix(text, mishaps...):
+	case transcript.Starts(text, mishaps...):
 		return text, transcript.Failed
-	case hasAnyPrefix(text, "Chunk ID: ", "Exit code: ", "Wall time", "Command: ", "Script completed", "Script failed", "Script running", "Script terminated"):
+	case transcript.Starts(text, "Chunk ID: ", "Exit code: ", "Wall time", "Command: ", "Script completed", "Script failed", "Script running", "Script terminated"):
 		return headed(text)
 	}
 	return text, transcript.Succeeded
@@ -74,9 +74,9 @@ func headed(text string) (string, transcript.Outcome) {
 	outcome := transcript.Succeeded
 	for line := range strings.SplitSeq(head, "\n") {
 		switch {
-		case hasAnyPrefix(line, "Exit code: ", "Process exited with code ") && !strings.HasSuffix(line, " 0"), line == "Script failed":
+		case transcript.Starts(line, "Exit code: ", "Process exited with code ") && !strings.HasSuffix(line, " 0"), line == "Script failed":
 			outcome = transcript.Failed
-		case hasAnyPrefix(line, "Process running with ", "Script running with "):
+		case transcript.Starts(line, "Process running with ", "Script running with "):
 			body = line + "\n" + body
 		case strings.HasPrefix(line, "aborted by user"):
 			return line, transcript.Refused

@@ -2,7 +2,6 @@ package codex
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -110,16 +109,7 @@ const patchStart = "*** Begin Patch"
 
 // edits makes the call an edit of the files that a patch names.
 func (c *call) edits(patch string) {
-	c.Class = transcript.Edit
-	for line := range strings.SplitSeq(patch, "\n") {
-		if !hasAnyPrefix(line, "*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: ") {
-			continue
-		}
-		_, file, _ := strings.Cut(line, ": ")
-		if file = strings.TrimSpace(file); !slices.Contains(c.Files, file) {
-			c.Files = append(c.Files, file)
-		}
-	}
+	c.Class, c.Files = transcript.Edit, transcript.PatchedFiles(patch)
 	if len(c.Files) > 0 {
 		c.Target = c.Files[0]
 	}

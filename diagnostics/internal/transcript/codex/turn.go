@@ -132,9 +132,9 @@ const requestHeading = "## My request for Codex:"
 func (r *reader) prompt(text string) {
 	origin := transcript.Person
 	switch {
-	case hasAnyPrefix(text, "<environment_context>", "<user_instructions>", "<user_shell_command>", "<turn_aborted>"):
+	case transcript.Starts(text, "<environment_context>", "<user_instructions>", "<user_shell_command>", "<turn_aborted>"):
 		return
-	case hasAnyPrefix(text, "<heartbeat>", "<subagent_notification>"):
+	case transcript.Starts(text, "<heartbeat>", "<subagent_notification>"):
 		origin = transcript.Notice
 	case r.Turn.Started && r.Turn.Busy && !r.Turn.Failed:
 		origin = transcript.Steering
@@ -172,7 +172,7 @@ func (r *reader) message(item gjson.Result) {
 
 // injected reads the messages with which Codex keeps itself going. They have no event.
 func (r *reader) injected(text string) {
-	goal := hasAnyPrefix(text, `<codex_internal_context source="goal"`, "<goal_context>")
+	goal := transcript.Starts(text, `<codex_internal_context source="goal"`, "<goal_context>")
 	if r.Turn.Started && (goal && !r.Turn.Busy || strings.HasPrefix(text, "<hook_prompt")) {
 		r.ask(text, transcript.Automatic)
 	}

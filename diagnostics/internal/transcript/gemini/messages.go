@@ -3,7 +3,6 @@ package gemini
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -50,7 +49,7 @@ func userParts(content gjson.Result) (said string, results []gjson.Result) {
 	for _, part := range content.Array() {
 		if response := part.Get("functionResponse"); response.IsObject() {
 			results = append(results, response)
-		} else if s := strings.TrimSpace(cmp.Or(part.Str, part.Get("text").Str)); said == "" && !startsWithAny(s, contextOpenings...) {
+		} else if s := strings.TrimSpace(cmp.Or(part.Str, part.Get("text").Str)); said == "" && !transcript.Starts(s, contextOpenings...) {
 			said = s
 		}
 	}
@@ -126,7 +125,7 @@ func (r *reader) usage(f *fields, message *seen) {
 }
 
 func contextLimit(model string) int64 {
-	if startsWithAny(model, "gemini-2.0-flash", "gemini-2.5-", "gemini-3-", "gemini-3.1-") {
+	if transcript.Starts(model, "gemini-2.0-flash", "gemini-2.5-", "gemini-3-", "gemini-3.1-") {
 		return 1 << 20
 	}
 	return 0
@@ -144,9 +143,9 @@ func (r *reader) notice(kind, said string) {
 			event.Status, _ = strconv.Atoi(match[1]) // three digits
 		}
 		r.say(event)
-	case startsWithAny(said, "Request cancelled", "User cancelled the request"):
+	case transcript.Starts(said, "Request cancelled", "User cancelled the request"):
 		r.say(transcript.Event{Type: transcript.Abort})
-	case startsWithAny(said, "Context compressed from", "IMPORTANT: This conversation approached the input token limit"):
+	case transcript.Starts(said, "Context compressed from", "IMPORTANT: This conversation approached the input token limit"):
 		if !r.Compacted {
 			r.say(transcript.Event{Type: transcript.Compaction, Origin: transcript.Automatic})
 		}
@@ -156,7 +155,7 @@ func (r *reader) notice(kind, said string) {
 			r.say(transcript.Event{Type: transcript.LoopStopped, Text: said})
 		}
 		r.say(transcript.Event{Type: transcript.TurnEnd})
-	case r.Busy && startsWithAny(strings.TrimLeft(said, "⚠️ "), "Agent execution stopped", "Response stopped",
+	case r.Busy && transcript.Starts(strings.TrimLeft(said, "⚠️ "), "Agent execution stopped", "Response stopped",
 		"Response truncated", "The session has reached the maximum number of turns", "Sending this message ("):
 		r.say(transcript.Event{Type: transcript.TurnEnd})
 	}
@@ -173,8 +172,4 @@ func text(content gjson.Result) string {
 		}
 	}
 	return strings.Join(said, "")
-}
-
-func startsWithAny(text string, openings ...string) bool {
-	return slices.ContainsFunc(openings, func(opening string) bool { return strings.HasPrefix(text, opening) })
 }
