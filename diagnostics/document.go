@@ -50,7 +50,7 @@ func (d *documentFolder) Flush(env *fold.Env) error {
 		return fmt.Errorf("a %s transcript that is one JSON document may have %d MiB at most: exclude the file", d.format.Agent, maxDocument>>20)
 	}
 	if !gjson.ValidBytes(d.text) {
-		return fmt.Errorf("not a whole JSON document: %s may be rewriting it, and the next cycle tries again", d.format.Agent)
+		return fmt.Errorf("not a whole JSON document: %s may be rewriting it, and the next cycle tries again; if it stays so, it is damaged: restore or exclude the file", d.format.Agent)
 	}
 	t := detect.NewTranscript(d.format, d.pass.key(), false)
 	if err := d.pass.begin(t, d.format, d.pass.key()); err != nil {
