@@ -34,7 +34,7 @@ type failureMemory struct {
 type errorRun struct {
 	Message redact.Text `json:"message"`
 	Status  int         `json:"status,omitempty"`
-	// Rejected says that the provider's error, around its sentence, blames the request.
+	// Rejected says that the error's code blames the request.
 	Rejected bool             `json:"rejected,omitempty"`
 	Times    int              `json:"times"`
 	First    finding.Evidence `json:"first"`
@@ -78,7 +78,7 @@ var statusInText = regexp.MustCompile(`(?:^|[\s:(])([45]\d\d)(?:$|[\s:),])`)
 
 func newErrorRun(m *moment) *errorRun {
 	text := m.Env.Redactor.Head([]byte(m.Text), 1000).OneLine().String()
-	run := &errorRun{Status: m.Status, Rejected: rejectionCodes.MatchString(text), Times: 1, First: m.Evidence()}
+	run := &errorRun{Status: m.Status, Rejected: m.Rejected || rejectionCodes.MatchString(text), Times: 1, First: m.Evidence()}
 	if status := statusInText.FindStringSubmatch(text); status != nil && run.Status == 0 {
 		run.Status, _ = strconv.Atoi(status[1])
 	}

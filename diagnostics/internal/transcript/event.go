@@ -29,7 +29,7 @@ const (
 	TurnEnd
 	// Abort says that a person stopped the turn.
 	Abort
-	// Failure is a provider's error that ended the turn (Text, Status).
+	// Failure is a provider's error that ended the turn (Text, Status, Rejected).
 	Failure
 	// Retry is a provider's error after which the agent tries again (Text, Status). It is no sign of progress.
 	Retry
@@ -77,12 +77,14 @@ type Event struct {
 	Outcome Outcome
 	// Status is the HTTP status, or 0 if it is unknown.
 	Status int
-	Count  int
-	Tool   Tool
-	Usage  Tokens
-	Load   Load
-	Tasks  []Task
-	Info   Info
+	// Rejected says that the agent's own code for the error blames the request.
+	Rejected bool
+	Count    int
+	Tool     Tool
+	Usage    Tokens
+	Load     Load
+	Tasks    []Task
+	Info     Info
 }
 
 // Origin says where a prompt came from.

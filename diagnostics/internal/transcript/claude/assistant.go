@@ -100,7 +100,8 @@ func (r *reader) synthetic(text string) {
 		if found := statusInText.FindStringSubmatch(text); status == 0 && found != nil {
 			status, _ = strconv.Atoi(found[1]) // three digits
 		}
-		r.say(transcript.Event{Type: transcript.Failure, Text: text, Status: status})
+		rejected := r.record.whole.Get("error").Str == "invalid_request"
+		r.say(transcript.Event{Type: transcript.Failure, Text: text, Status: status, Rejected: rejected})
 	default:
 		r.tell(transcript.TurnEnd)
 	}

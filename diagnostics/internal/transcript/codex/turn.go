@@ -95,6 +95,7 @@ func providerError(sort transcript.Type, details gjson.Result) transcript.Event 
 	event := transcript.Event{Type: sort, Text: details.Str}
 	if details.IsObject() {
 		event.Text = transcript.First(details, "message", "codex_error_info")
+		event.Rejected = details.Get("codex_error_info").Str == "bad_request"
 		event.Status = int(details.Get("codex_error_info.*.http_status_code").Int())
 	}
 	if match := statusInText.FindStringSubmatch(event.Text); match != nil && event.Status == 0 {
