@@ -35,6 +35,10 @@ func TestLoop(t *testing.T) {
 		"an hour of polls":                      {script: polled(7, 10*time.Minute), want: 1},
 		"the agent stopped it":                  {script: script{same(3, "make", works), event{Type: transcript.LoopStopped}}, want: 1},
 
+		"a sleep by its path":            {script: same(9, "/bin/sleep 30", works)},
+		"a sleep in quotes":              {script: same(9, `bash -lc "sleep 30"`, works)},
+		"a sleep in Python":              {script: same(9, `python3 -c "import time; time.sleep(30)"`, works)},
+		"a sleep on Windows":             {script: same(9, "timeout /t 30", works)},
 		"a benchmark":                    {script: repeat(9, func(id string) script { return called(id, "bench", works, "0."+id+"s") })},
 		"the status of another checkout": {script: same(9, "git -C ../shop status --short", works)},
 		"the status of containers":       {script: same(9, "docker compose ps", works)},

@@ -22,9 +22,12 @@ var shellClasses = map[string]Class{
 	"docker inspect": Poll, "kubectl describe": Poll, "journalctl": Poll, "nvidia-smi": Poll, "get-process": Poll,
 }
 
+// waitHints spare the pattern for waits nearly all commands.
+var waitHints = []string{"leep", "gh pr", "timeout /"}
+
 var (
 	leadingChdir = regexp.MustCompile(`^cd\s+\S+\s*(?:&&|;)\s*`)
-	waits        = regexp.MustCompile(`(?i)(?:^|[;&|\s(])(?:(?:start-)?sleep\s+[-\d$]|gh pr (?:checks|status|view))`)
+	waits        = regexp.MustCompile(`(?i)(?:^|[;&|\s("'/])(?:(?:start-)?sleep\s+[-\d$]|time\.sleep\(|timeout /t |gh pr (?:checks|status|view))`)
 	writes       = regexp.MustCompile(`(?:^|[^2&])>>?\s*[^&\s/]|>>?\s*/[^d]|\b(?:tee|mv|cp|patch|\w*fmt|prettier|black)\b|\bgit (?:checkout|switch|pull|merge|rebase|reset|restore|stash|apply)\b`)
 )
 
@@ -38,7 +41,7 @@ func (t Tool) Plain() Tool {
 	if strings.HasPrefix(command, "cd ") {
 		command = leadingChdir.ReplaceAllString(command, "")
 	}
-	if (strings.Contains(command, "leep") || strings.Contains(command, "gh pr")) && waits.MatchString(command) {
+	if slices.ContainsFunc(waitHints, func(hint string) bool { return strings.Contains(command, hint) }) && waits.MatchString(command) {
 		t.Class = Poll
 		return t
 	}

@@ -61,7 +61,7 @@ func scanScript(source string) (s script) {
 	var second, first token // the two tokens before this one
 	for t := range tokens(source) {
 		switch {
-		case first == token{text: "."} && second == token{text: "tools"}:
+		case first == token{text: "."} && second == token{text: "tools"}, t.quoted && first == token{text: "["} && second == token{text: "tools"}:
 			s.tools = append(s.tools, strings.TrimPrefix(t.text, "multi_agent_v1__"))
 		case t.quoted && strings.Contains(t.text, "*** ") && strings.Contains(t.text, " File: "):
 			s.patches = append(s.patches, t.text)

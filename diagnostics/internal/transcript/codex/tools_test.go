@@ -67,3 +67,7 @@ func TestResults(t *testing.T) {
 		assert.Equal(t, []any{c.text, c.outcome}, []any{text, outcome}, c.output)
 	}
 }
+
+func TestAToolNamedInBrackets(t *testing.T) {
+	assert.Equal(t, transcript.Poll, describeScript(`await tools["write_stdin"]({session_id: 7})`).Class)
+}
