@@ -3,8 +3,10 @@ package agent
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -28,7 +30,7 @@ type Options struct {
 	// With "-", which is Stdin, the cycle starts from an empty state and saves nothing.
 	Paths []string
 	Stdin io.Reader
-	// Now, unless it is zero, is the instant as of which ages are judged, and no port is probed.
+	// Now, unless it is zero, is the instant as of which ages are judged, and nothing is probed.
 	Now time.Time
 	// All reads the whole of a source on first sight, whatever its age or size.
 	All bool
@@ -52,6 +54,7 @@ type setup struct {
 	config.Config
 	schedule cron.Schedule
 	redactor *redact.Redactor
+	tables   config.Tables
 }
 
 func (o Options) load() (*setup, error) {
@@ -65,7 +68,11 @@ func (o Options) load() (*setup, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
-	s := &setup{Config: cfg}
+	dir, err := filepath.Abs(filepath.Dir(cmp.Or(o.ConfigFile, config.DefaultFile(o.Getenv))))
+	if err != nil && len(cfg.Commands) > 0 {
+		return nil, fmt.Errorf("find the config's folder, in which commands run: %w", err)
+	}
+	s := &setup{Config: cfg, tables: cfg.Tables(dir, os.Environ())}
 	if s.schedule, err = config.ParseSchedule(cfg.Schedule); err != nil {
 		return nil, err
 	}
@@ -81,13 +88,13 @@ func (o Options) settings(s *setup) diagnostics.Settings {
 	settings := diagnostics.Settings{
 		Redactor: s.redactor, Paths: o.Paths, Stdin: o.Stdin, Exclude: s.Sources.Exclude, Private: s.Sources.Private,
 		Own: slices.DeleteFunc(own, func(path string) bool { return path == "" }),
-		All: o.All, Now: o.Now, Probe: o.Now.IsZero(),
+		All: o.All, Now: o.Now, Probe: o.Now.IsZero(), Logs: s.tables.Logs,
 	}
 	if len(o.Paths) > 0 {
 		return settings
 	}
-	settings.Paths = s.Sources.Paths
-	agents := len(s.Sources.Paths) == 0 || o.Home != ""
+	settings.Paths, settings.Commands, settings.Probes, settings.Complete = s.Sources.Paths, s.tables.Commands, s.tables.Probes, true
+	agents := len(s.Sources.Paths)+len(s.Commands)+len(s.Probes) == 0 || o.Home != ""
 	if s.Sources.Agents != nil {
 		agents = *s.Sources.Agents
 	}

@@ -27,13 +27,19 @@ type Settings struct {
 	Exclude, Private []string
 	// Logs say how ordinary logs are read. All that match a log apply, in order.
 	Logs []Log
+	// Commands and Probes are sources too.
+	Commands []Command
+	Probes   []Probe
+	// Complete says that Commands and Probes are all that there are, so that one which was saved and is not among them
+	// has been removed.
+	Complete bool
 	// Own names snagwatch's own files and folders, which are never read as sources.
 	Own []string
 	// All reads the whole of a source on first sight, whatever its age or size.
 	All bool
 	// Now is the instant as of which ages are judged.
 	Now time.Time
-	// Probe allows connections to the ports that sources name.
+	// Probe allows Probes to be tried, and connections to the ports that sources name.
 	Probe bool
 	// Sleeps are the spans in which this machine is known to have been asleep. No session stalls during one.
 	Sleeps []Span
@@ -44,7 +50,7 @@ type Span struct{ From, To time.Time }
 
 // Saved is what must be kept about one source from cycle to cycle.
 type Saved struct {
-	// Source is the source's key: its absolute path, not redacted.
+	// Source is the source's key: its absolute path, not redacted, or "command:" or "probe:" and a name.
 	Source string
 	// Cursor and Summary are opaque, and carry their own version.
 	Cursor, Summary []byte

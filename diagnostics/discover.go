@@ -52,9 +52,17 @@ func Discover(settings Settings, saved []Saved) (*Scan, error) {
 	s.take(tail.Find(patterns, s.policy.unread), false)
 	s.notePredecessors(places)
 	s.searched = slices.Concat(settings.Paths, places)
+	s.takeConfigured()
+	if s.sources[stdin] == nil { // standard input is read with no saved sources to go by
+		s.noteUnmatched()
+	}
 
 	patterns = append(patterns, named...)
 	for _, src := range s.sources {
+		if src.isConfigured() {
+			src.covered = s.found[src.key()] || settings.Complete
+			continue
+		}
 		src.covered = src.file != nil || s.found[src.path()] || tail.Covers(patterns, src.path())
 	}
 	return s, nil
@@ -101,7 +109,7 @@ func (s *Scan) othersThan(found []tail.Source) func() []tail.Source {
 	return sync.OnceValue(func() (others []tail.Source) {
 		for _, src := range s.ordered() {
 			_, among := slices.BinarySearchFunc(found, src.key(), func(file tail.Source, key string) int { return cmp.Compare(file.Path, key) })
-			if among || src.key() == stdin || src.summary.Gone || s.policy.unread(src.key()) {
+			if among || src.key() == stdin || src.isConfigured() || src.summary.Gone || s.policy.unread(src.key()) {
 				continue
 			}
 			if info, err := os.Stat(src.key()); err == nil {

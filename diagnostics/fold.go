@@ -22,6 +22,8 @@ const (
 	maxReaders = 4
 	// batchesPerCommit bounds one transaction. Many small files cost one sync, not one each.
 	batchesPerCommit = 64
+	// noStage is the stage of commands and probes, which are read beside all the stages.
+	noStage = -1
 )
 
 // Fold reads what is new in every source, and returns how that went. It hands batches to commit, from one goroutine,
@@ -38,8 +40,14 @@ func (s *Scan) Fold(ctx context.Context, commit func([]Batch) error) ([]Reading,
 	neighbours := s.cursorsByFolder()
 	stages := make([]int, len(sources))
 	for i, src := range sources {
-		stages[i] = s.stageOf(src)
+		if stages[i] = noStage; !src.isConfigured() {
+			stages[i] = s.stageOf(src)
+		}
 	}
+	read := func(i int) {
+		readings[i] = (&pass{Scan: s, source: sources[i], batches: batches, neighbours: neighbours}).run(ctx)
+	}
+	waitForConfigured := startConfigured(sources, read)
 	// A host's files come first and in turn. Its log names sessions by its roster, and a reply that the log shows must
 	// have had time to reach the transcript before that is read.
 	for stage := range lastStage + 1 {
@@ -47,16 +55,17 @@ func (s *Scan) Fold(ctx context.Context, commit func([]Batch) error) ([]Reading,
 		if readers.SetLimit(1); stage == lastStage {
 			readers.SetLimit(min(runtime.GOMAXPROCS(0), maxReaders))
 		}
-		for i, src := range sources {
+		for i := range sources {
 			if stages[i] == stage {
 				readers.Go(func() error {
-					readings[i] = (&pass{Scan: s, source: src, batches: batches, neighbours: neighbours}).run(ctx)
+					read(i)
 					return nil
 				})
 			}
 		}
 		_ = readers.Wait() // a source's trouble is in its reading
 	}
+	waitForConfigured()
 	close(batches)
 	s.spreadPrivacy()
 
@@ -110,7 +119,7 @@ func (p *pass) run(ctx context.Context) *Reading {
 	p.env = fold.Env{Redactor: r, Now: p.settings.Now, Modified: p.settings.Now.UTC()}
 	p.reading = Reading{Path: r.Text(p.key()), Skipped: []Skip{}}
 	err := p.guarded(ctx)
-	if p.file == nil && err == nil || !p.summary.ExcludedFolder.IsZero() {
+	if p.file == nil && p.command == nil && p.probe == nil && err == nil || !p.summary.ExcludedFolder.IsZero() {
 		return nil
 	}
 	if err != nil {
@@ -132,6 +141,9 @@ func (p *pass) guarded(ctx context.Context) (err error) {
 			err = errors.Join(fmt.Errorf("snagwatch failed on this file, which is a bug: %v", cause), p.restore(p.settings.Redactor))
 		}
 	}()
+	if p.isConfigured() {
+		return p.readConfigured(ctx)
+	}
 	if p.file == nil {
 		return p.missing()
 	}

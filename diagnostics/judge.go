@@ -28,6 +28,7 @@ func (s *Scan) Judge() Verdict {
 	summaries, copilots := map[string][]*session.Summary{}, map[string]*source{}
 	for _, src := range sources {
 		j.mark(src)
+		j.probed(src)
 		if src.summary.Log != nil && !src.summary.Gone {
 			j.log(src)
 		}

@@ -21,7 +21,7 @@ type policy struct {
 }
 
 // selection is a list of globs. One that matches a folder matches all below it, and one with no slash matches a name
-// at any depth.
+// at any depth, or that of a command or a probe.
 type selection struct {
 	paths []string
 	// folders holds the same globs as they read after redaction, since that is how a project's folder is stored.
@@ -78,6 +78,9 @@ func withTargets(globs []string) []string {
 }
 
 func (s selection) hasPath(file string) bool {
+	if name, ok := configuredName(file); ok {
+		return matchesAny(s.paths, name) || matchesAny(s.paths, file)
+	}
 	return s.files[file] || matchesAbove(s.paths, filepath.ToSlash(file))
 }
 

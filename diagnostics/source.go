@@ -7,9 +7,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/command"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/detect"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/polypilot"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -20,14 +22,16 @@ const stateVersion = 1
 // skipsShownFor is how long content that was passed over stays in reports.
 const skipsShownFor = 7 * 24 * time.Hour
 
-// source is one file, or standard input, during one cycle.
+// source is one file, command or probe, or standard input, during one cycle.
 type source struct {
 	saved   Saved
 	cursor  tail.Cursor
 	summary summary
 
-	// file is set if this cycle found it.
-	file *tail.Source
+	// One of file, command and probe is set if this cycle found it.
+	file    *tail.Source
+	command *Command
+	probe   *Probe
 	// covered and settled are as in Verdict.
 	covered, settled bool
 }
@@ -57,6 +61,8 @@ type summary struct {
 	Roster     *polypilot.Roster  `json:"roster,omitempty"`
 	History    *polypilot.History `json:"history,omitempty"`
 	Server     *polypilot.Server  `json:"server,omitempty"`
+	Command    *command.State     `json:"command,omitempty"`
+	Probe      *probe.State       `json:"probe,omitempty"`
 }
 
 type datedSkip struct {

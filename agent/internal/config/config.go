@@ -31,6 +31,20 @@ type Config struct {
 	Redact       Redact   `toml:"redact"`
 	Model        Model    `toml:"model"`
 	Reports      Reports  `toml:"reports"`
+	Findings     Findings `toml:"findings"`
+
+	Logs     []Log     `toml:"log"`
+	Rules    []Rule    `toml:"rule"`
+	Commands []Command `toml:"command"`
+	Probes   []Probe   `toml:"probe"`
+}
+
+// Findings is about a finding's life.
+type Findings struct {
+	// QuietPeriod is how long after its last recorded occurrence a finding resolves by itself.
+	QuietPeriod Duration `toml:"quiet_period"`
+	// Retention is how long one is kept once it is over.
+	Retention Duration `toml:"retention"`
 }
 
 // Sources says what is read. Load expands "~" and makes Paths absolute, from the config file's folder. A glob in
@@ -89,7 +103,8 @@ func Default() Config {
 			DailyCalls:   100,
 			DailyTokens:  300_000,
 		},
-		Reports: Reports{Keep: 100},
+		Reports:  Reports{Keep: 100},
+		Findings: Findings{QuietPeriod: Duration{7 * 24 * time.Hour}, Retention: Duration{30 * 24 * time.Hour}},
 	}
 }
 

@@ -30,6 +30,12 @@ func TestRedactorMasksNoneOfOurOwnSettings(t *testing.T) {
 				check(name+".", value)
 				continue
 			}
+			if isTables(field.Type) {
+				for _, table := range value.Seq2() {
+					check(name+".", table)
+				}
+				continue
+			}
 			if value.Kind() == reflect.Pointer && !value.IsNil() {
 				value = value.Elem()
 			}

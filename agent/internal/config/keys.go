@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,8 @@ func fieldTypes(prefix string, section reflect.Type) map[string]reflect.Type {
 		types[key] = field.Type
 		if isSection(field.Type) {
 			maps.Copy(types, fieldTypes(key+".", field.Type))
+		} else if isTables(field.Type) {
+			maps.Copy(types, fieldTypes(key+".", field.Type.Elem()))
 		}
 	}
 	return types
@@ -29,6 +32,26 @@ func fieldTypes(prefix string, section reflect.Type) map[string]reflect.Type {
 func isSection(t reflect.Type) bool {
 	return t != nil && t.Kind() == reflect.Struct && t != reflect.TypeFor[Duration]()
 }
+
+// isTables reports whether t is an array of tables.
+func isTables(t reflect.Type) bool {
+	return t != nil && t.Kind() == reflect.Slice && isSection(t.Elem())
+}
+
+func holdsKeys(t reflect.Type) bool { return isSection(t) || isTables(t) }
+
+// heading returns a section's name as it is written above its keys.
+func heading(section string) string {
+	if isTables(keyTypes[section]) {
+		return "[[" + section + "]]"
+	}
+	return "[" + section + "]"
+}
+
+var tableIndex = regexp.MustCompile(`\[\d+\]`)
+
+// plainKey turns "log[2].match", by which a key's line is found, into "log.match".
+func plainKey(key string) string { return tableIndex.ReplaceAllString(key, "") }
 
 // keyChecker walks the TOML syntax tree. The decoder alone would stop at the first mistake, describe it in Go's terms,
 // and keep no line for the checks that follow.
@@ -43,7 +66,7 @@ type keyChecker struct {
 func checkKeys(text []byte) (map[string]int, []mistake) {
 	c := keyChecker{lines: map[string]int{}}
 	c.parser.Reset(text)
-	prefix, known := "", true
+	prefix, known, tables := "", true, map[string]int{}
 	for c.parser.NextExpression() {
 		node := c.parser.Expression()
 		if node.Kind == unstable.KeyValue {
@@ -53,10 +76,17 @@ func checkKeys(text []byte) (map[string]int, []mistake) {
 			continue
 		}
 		name, line := c.name(node)
-		prefix, known = name+".", node.Kind == unstable.Table && isSection(keyTypes[name])
-		if !known {
-			sections := slices.DeleteFunc(slices.Sorted(maps.Keys(keyTypes)), func(key string) bool { return !isSection(keyTypes[key]) })
-			c.mistakes = append(c.mistakes, mistake{line: line, problem: fmt.Sprintf("unknown section %q; did you mean [%s]?", name, nearest(name, sections))})
+		switch t := keyTypes[name]; {
+		case node.Kind == unstable.Table && isSection(t):
+			prefix, known = name+".", true
+		case node.Kind == unstable.ArrayTable && isTables(t):
+			prefix, known = entry(name, tables[name]), true
+			c.lines[strings.TrimSuffix(prefix, ".")] = line
+			tables[name]++
+		default:
+			known = false
+			sections := slices.DeleteFunc(slices.Sorted(maps.Keys(keyTypes)), func(key string) bool { return !holdsKeys(keyTypes[key]) })
+			c.mistakes = append(c.mistakes, mistake{line: line, problem: fmt.Sprintf("unknown section %q; did you mean %s?", name, heading(nearest(name, sections)))})
 		}
 	}
 	return c.lines, c.mistakes
@@ -75,12 +105,19 @@ func (c *keyChecker) keyValue(prefix string, node *unstable.Node) {
 	name, line := c.name(node)
 	key, value := prefix+name, node.Value()
 	c.lines[key] = line
-	switch t := keyTypes[key]; {
-	case t == nil:
-		c.mistakes = append(c.mistakes, mistake{line: line, problem: fmt.Sprintf("unknown key %q; did you mean %s?", name, nearestKey(prefix, name))})
+	switch t := keyTypes[plainKey(key)]; {
+	case t == nil || isTables(keyTypes[strings.Split(key, ".")[0]]) && !isTables(t): // the second is "log.match" outside a [[log]]
+		c.mistakes = append(c.mistakes, mistake{line: line, problem: fmt.Sprintf("unknown key %q; did you mean %s?", name, nearestKey(plainKey(prefix), name))})
 	case isSection(t) && value.Kind == unstable.InlineTable:
 		for it := value.Children(); it.Next(); {
 			c.keyValue(key+".", it.Node())
+		}
+	case isTables(t) && isListOf(unstable.InlineTable, value):
+		for i, tables := 0, value.Children(); tables.Next(); i++ {
+			c.lines[strings.TrimSuffix(entry(key, i), ".")] = line
+			for it := tables.Node().Children(); it.Next(); {
+				c.keyValue(entry(key, i), it.Node())
+			}
 		}
 	default:
 		if problem := misfit(key, t, value); problem != "" {
@@ -89,27 +126,37 @@ func (c *keyChecker) keyValue(prefix string, node *unstable.Node) {
 	}
 }
 
+func isListOf(kind unstable.Kind, value *unstable.Node) bool {
+	for it := value.Children(); it.Next(); {
+		if it.Node().Kind != kind {
+			return false
+		}
+	}
+	return value.Kind == unstable.Array
+}
+
 // misfit says why a value cannot be of type t, or returns "".
 func misfit(key string, t reflect.Type, value *unstable.Node) string {
 	want, words := unstable.Integer, "a whole number, with no quotes"
 	switch {
-	case isSection(t):
-		return fmt.Sprintf("this is a section; write [%s] on a line of its own, with its keys below", key)
+	case holdsKeys(t):
+		return fmt.Sprintf("this is a section; write %s on a line of its own, with its keys below", heading(key))
 	case t == reflect.TypeFor[Duration]():
 		want, words = unstable.String, `a duration with its unit, in quotes, like "90s" or "10m"`
-		if err := new(Duration).UnmarshalText(value.Data); err != nil && value.Kind == want {
+		var d Duration
+		if err := d.UnmarshalText(value.Data); err != nil && value.Kind == want {
 			return err.Error()
+		} else if d.Duration <= 0 && value.Kind == want {
+			return `must be above zero, like "5m"`
 		}
 	case t.Kind() == reflect.String:
 		want, words = unstable.String, `text in "quotes"`
-	case t.Kind() == reflect.Pointer:
+	case t.Kind() == reflect.Pointer, t.Kind() == reflect.Bool:
 		want, words = unstable.Bool, "true or false, with no quotes"
 	case t.Kind() == reflect.Slice:
 		want, words = unstable.Array, `a list of text, like ["one", "two"]`
-		for it := value.Children(); it.Next(); {
-			if it.Node().Kind != unstable.String {
-				return "must be " + words
-			}
+		if !isListOf(unstable.String, value) {
+			return "must be " + words
 		}
 	}
 	if value.Kind != want {
@@ -118,12 +165,24 @@ func misfit(key string, t reflect.Type, value *unstable.Node) string {
 	return ""
 }
 
+// synonyms holds likely guesses that are spelled nothing like the key.
+var synonyms = map[string]string{
+	"log.path": "match", "log.paths": "match", "log.glob": "match", "log.name": "match", "log.source": "match", "log.tz": "timezone",
+	"log.regex": "pattern", "log.format": "pattern", "log.exclude": "ignore",
+	"rule.pattern": "match", "rule.regex": "match", "rule.level": "severity", "rule.title": "name",
+	"command.command": "args", "command.cmd": "args", "command.run": "args",
+	"probe.url": "http", "probe.port": "tcp", "probe.host": "tcp", "probe.address": "tcp",
+}
+
 // nearestKey describes the key that name, written in the section prefix, was most likely meant to be. It may be in
 // another section.
 func nearestKey(prefix, name string) string {
+	if meant := synonyms[prefix+name]; meant != "" {
+		return fmt.Sprintf("%q", meant)
+	}
 	best, bestCost := "", 0
 	for _, key := range slices.Sorted(maps.Keys(keyTypes)) {
-		if isSection(keyTypes[key]) {
+		if holdsKeys(keyTypes[key]) {
 			continue
 		}
 		leaf := key[strings.LastIndex(key, ".")+1:]
@@ -140,7 +199,7 @@ func nearestKey(prefix, name string) string {
 	case nested && section+"." == prefix:
 		return fmt.Sprintf("%q", leaf)
 	case nested:
-		return fmt.Sprintf("%q under [%s]", leaf, section)
+		return fmt.Sprintf("%q under %s", leaf, heading(section))
 	case prefix != "":
 		return fmt.Sprintf("%q, above the first section", best)
 	}

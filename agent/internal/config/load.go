@@ -2,12 +2,14 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,7 +41,7 @@ func Load(path string, getenv func(string) string) (Config, error) {
 
 	cfg, lines, mistakes := decode(text)
 	if len(mistakes) == 0 {
-		mistakes = append(cfg.Sources.resolve(filepath.Dir(path), Home(getenv)), cfg.mistakes()...)
+		mistakes = append(cfg.resolve(filepath.Dir(path), Home(getenv)), cfg.mistakes()...)
 	}
 	if len(mistakes) > 0 {
 		return Config{}, located(path, lines, mistakes)
@@ -112,7 +114,8 @@ func syntaxMistake(text []byte, err error) mistake {
 func located(path string, lines map[string]int, mistakes []mistake) error {
 	for i, m := range mistakes {
 		if m.line == 0 {
-			mistakes[i].line = lines[m.key]
+			table, _, _ := strings.Cut(m.key, ".") // a key that is missing has no line of its own
+			mistakes[i].line = cmp.Or(lines[m.key], lines[table])
 		}
 	}
 	slices.SortStableFunc(mistakes, func(a, b mistake) int { return a.line - b.line })
@@ -124,31 +127,56 @@ func located(path string, lines map[string]int, mistakes []mistake) error {
 }
 
 // resolve makes the paths and globs independent of the working folder.
-func (s *Sources) resolve(configDir, home string) (mistakes []mistake) {
+func (c *Config) resolve(configDir, home string) (mistakes []mistake) {
 	if abs, err := filepath.Abs(configDir); err == nil {
 		configDir = abs
 	}
-	each := func(key string, paths []string, floats bool) {
-		for i, path := range paths {
-			first, rest, _ := strings.Cut(filepath.ToSlash(path), "/")
-			switch {
-			case strings.TrimSpace(path) == "" || path == "-":
-				mistakes = append(mistakes, mistake{key: key, problem: fmt.Sprintf("%q is not a file, folder or glob; remove it", path)})
-			case first == "~" && home == "":
-				mistakes = append(mistakes, mistake{key: key, problem: `"~" is unknown, as the environment names no home folder; write the path in full`})
-			case first == "~":
-				paths[i] = filepath.Join(home, rest)
-			case filepath.IsAbs(path), floats && first == "**":
-				paths[i] = filepath.Clean(path)
-			case floats && first != "." && first != "..":
-				paths[i] = filepath.Join("**", path)
-			default:
-				paths[i] = filepath.Join(configDir, path)
-			}
+	one := func(key string, path *string, floats bool) {
+		first, rest, _ := strings.Cut(filepath.ToSlash(*path), "/")
+		switch {
+		case strings.TrimSpace(*path) == "" || *path == "-":
+			mistakes = append(mistakes, mistake{key: key, problem: fmt.Sprintf("%q is not a file, folder or glob; remove it", *path)})
+		case first == "~" && home == "":
+			mistakes = append(mistakes, mistake{key: key, problem: `"~" is unknown, as the environment names no home folder; write the path in full`})
+		case first == "~":
+			*path = filepath.Join(home, rest)
+		case filepath.IsAbs(*path), floats && first == "**":
+			*path = filepath.Clean(*path)
+		case floats && first != "." && first != "..":
+			*path = filepath.Join("**", *path)
+		default:
+			*path = filepath.Join(configDir, *path)
 		}
 	}
-	each("sources.paths", s.Paths, false)
-	each("sources.exclude", s.Exclude, true)
-	each("sources.private", s.Private, true)
+	each := func(key string, paths []string, floats bool) {
+		for i := range paths {
+			one(key, &paths[i], floats)
+		}
+	}
+	optional := func(key string, path *string, floats bool) {
+		if *path != "" {
+			one(key, path, floats)
+		}
+	}
+	each("sources.paths", c.Sources.Paths, false)
+	each("sources.exclude", c.Sources.Exclude, true)
+	each("sources.private", c.Sources.Private, true)
+	for i := range c.Logs {
+		optional(entry("log", i)+"match", &c.Logs[i].Match, true)
+	}
+	for i := range c.Rules {
+		optional(entry("rule", i)+"source", &c.Rules[i].Source, true)
+	}
+	for i := range c.Probes {
+		optional(entry("probe", i)+"pid_file", &c.Probes[i].PIDFile, false)
+	}
+	for i, command := range c.Commands {
+		if len(command.Args) > 0 && programPath.MatchString(command.Args[0]) {
+			one(entry("command", i)+"args", &command.Args[0], false)
+		}
+	}
 	return mistakes
 }
+
+// programPath matches a program that is named by its path, and not a whole command line.
+var programPath = regexp.MustCompile(`^[^ ]*[/\\]`)

@@ -138,7 +138,7 @@ func TestDurations(t *testing.T) {
 	}
 }
 
-var commentedSetting = regexp.MustCompile(`(?m)^#(\w)`)
+var commentedSetting = regexp.MustCompile(`(?m)^#([\w[])`)
 
 func TestStarterShowsEveryKeyAndChangesNothing(t *testing.T) {
 	cfg, _, err := load(t, Starter)
@@ -147,11 +147,15 @@ func TestStarterShowsEveryKeyAndChangesNothing(t *testing.T) {
 
 	everything := commentedSetting.ReplaceAllString(Starter, "$1")
 	lines, _ := checkKeys([]byte(everything))
+	var shown []string
+	for key := range lines {
+		shown = append(shown, plainKey(key))
+	}
 	manual, err := os.ReadFile("../../../docs/config.md")
 	require.NoError(t, err)
 	for key, kind := range keyTypes {
-		if !isSection(kind) {
-			assert.Contains(t, lines, key)
+		if !holdsKeys(kind) {
+			assert.Contains(t, shown, key)
 			assert.Contains(t, string(manual), "`"+key+"`")
 		}
 	}
@@ -159,5 +163,6 @@ func TestStarterShowsEveryKeyAndChangesNothing(t *testing.T) {
 	cfg, _, err = load(t, everything)
 	require.NoError(t, err)
 	cfg.Sources, cfg.Redact, cfg.Model.Name, cfg.Model.URL = Sources{}, Redact{}, "", "" // the examples
+	cfg.Logs, cfg.Rules, cfg.Commands, cfg.Probes = nil, nil, nil, nil
 	assert.Equal(t, Default(), cfg)
 }

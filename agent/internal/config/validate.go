@@ -36,7 +36,7 @@ func (m mistake) Error() string {
 	if m.key == "" {
 		return m.problem
 	}
-	return m.key + ": " + m.problem
+	return plainKey(m.key) + ": " + m.problem
 }
 
 // Validate checks the config as a whole. Call it after flags have overridden fields.
@@ -74,12 +74,14 @@ func (l *checklist) globs(key string, globs []string) {
 	}
 }
 
-func (l *checklist) patterns(key string, patterns []string) {
+func (l *checklist) patterns(key string, patterns []string) (compiled []*regexp.Regexp) {
 	for _, pattern := range patterns {
 		re, err := regexp.Compile(pattern)
+		compiled = append(compiled, re)
 		l.require(err == nil, key, "%v; the syntax is RE2", err)
 		l.require(err != nil || !re.MatchString(""), key, "%q matches the empty string; make it match at least one character", pattern)
 	}
+	return compiled
 }
 
 // mistakes checks each value by itself.
@@ -87,18 +89,17 @@ func (c Config) mistakes() []mistake {
 	var l checklist
 	_, err := ParseSchedule(c.Schedule)
 	l.require(err == nil, "schedule", "%v", err)
-	l.require(c.CycleTimeout.Duration > 0, "cycle_timeout", `must be above zero, like "5m"`)
 	l.globs("sources.exclude", c.Sources.Exclude)
 	l.globs("sources.private", c.Sources.Private)
 	l.patterns("redact.patterns", c.Redact.Patterns)
 	l.patterns("redact.keep", c.Redact.Keep)
 	l.atLeast("reports.keep", int64(c.Reports.Keep), 1)
+	c.compile(&l)
 
 	// Neither of the next two values is quoted back, as either may hold a key.
 	m := c.Model
 	l.require(m.URL == "" || isWebURL(m.URL), "model.url", "must start with http:// or https:// and name a host, like http://localhost:11434/v1")
 	l.require(variableName.MatchString(m.KeyEnv), "model.key_env", "must be the name of an environment variable, like OPENAI_API_KEY, and not what it holds")
-	l.require(m.Timeout.Duration > 0, "model.timeout", `must be above zero, like "2m"`)
 	l.require(0 <= m.Retries && m.Retries <= maxRetries, "model.retries", "%d is not from 0 to %d", m.Retries, maxRetries)
 	l.require(slices.Contains(limitFields, m.LimitField), "model.limit_field", "%q is not one of %s; did you mean %q?",
 		m.LimitField, strings.Join(limitFields, ", "), nearest(m.LimitField, limitFields))
