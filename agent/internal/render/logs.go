@@ -64,6 +64,9 @@ func (o outliner) faultSections() []section {
 			lines, most = lines+f.Count, max(most, f.Count)
 		}
 		tail.limit, tail.rest = maxRareErrors, counted(lines, "line")+" in all, none seen more than "+counted(most, "time")
+		if most == 1 {
+			tail.rest = "each seen once"
+		}
 	}
 	return []section{o.section("Fix once", full, nil), tail}
 }
