@@ -83,6 +83,8 @@ func keysOf(prefix string, section reflect.Type) (keys []string) {
 		key := prefix + field.Tag.Get("toml")
 		if field.Type.Kind() == reflect.Struct && field.Type != reflect.TypeFor[config.Duration]() {
 			keys = append(keys, keysOf(key+".", field.Type)...)
+		} else if field.Type.Kind() == reflect.Slice && field.Type.Elem().Kind() == reflect.Struct {
+			keys = append(keys, keysOf(key+".", field.Type.Elem())...)
 		} else {
 			keys = append(keys, key)
 		}
@@ -92,8 +94,8 @@ func keysOf(prefix string, section reflect.Type) (keys []string) {
 
 func TestEveryConfigKeyChangesBehaviour(t *testing.T) {
 	keys := keysOf("", reflect.TypeFor[config.Config]())
-	require.ElementsMatch(t, keys, slices.Collect(maps.Keys(effects)), "every key needs an effect")
-	for _, key := range keys {
+	require.ElementsMatch(t, keys, slices.AppendSeq(slices.Collect(maps.Keys(effects)), maps.Keys(tableEffects)), "every key needs an effect")
+	for key := range effects {
 		t.Run(key, func(t *testing.T) {
 			assert.False(t, effects[key].seen(newWorld(t, nil)), "without the key")
 			assert.True(t, effects[key].seen(newWorld(t, map[string]string{key: effects[key].value})), "with the key")

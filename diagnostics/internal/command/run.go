@@ -36,11 +36,12 @@ func Run(ctx context.Context, spec Spec) (*Output, error) {
 	cmd.Env, cmd.Dir, cmd.WaitDelay = append([]string{}, spec.Env...), spec.Dir, pipeWait // a nil Env would inherit
 	cmd.Stdout, cmd.Stderr = out.streams[stdout], out.streams[stderr]
 	end, err := startGroup(cmd)
-	if err != nil {
+	if err == nil {
+		err = cmd.Wait()
+		end()
+	} else if timed.Err() == nil {
 		return out, fmt.Errorf("the command could not start; check its args and the PATH that snagwatch runs with: %w", err)
 	}
-	err = cmd.Wait()
-	end()
 	for _, s := range out.streams {
 		s.trim()
 	}
