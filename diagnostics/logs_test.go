@@ -58,7 +58,7 @@ func TestEvidenceIsTheFirstAndLastLinesWithWhatLedUpToThem(t *testing.T) {
 
 func TestAWideningTemplateTakesItsFindingsAlong(t *testing.T) {
 	var log strings.Builder
-	for _, user := range strings.Fields("root admin oracle guest postgres ubuntu deploy backup jenkins nagios") {
+	for user := range strings.FieldsSeq("root admin oracle guest postgres ubuntu deploy backup jenkins nagios") {
 		fmt.Fprintf(&log, "2026-12-21T10:00:00Z ERROR login refused for user %s from the public gateway\n", user)
 	}
 	f := lineByLine(t, log.String()).only(finding.LogError)
