@@ -28,7 +28,7 @@ var tableEffects = map[string]tableEffect{
 	"log.day_first":    {``, ``, `day_first = true`, "2026-02-01T"},
 	"log.pattern":      {``, tillLog, tillPattern, `"title": "drawer jammed"`},
 	"log.time_layout":  {tillPattern, ``, `time_layout = "02_01_2006"`, "2026-03-05T"},
-	"log.silent_after": {``, ``, `silent_after = "1s"`, "log.silent"},
+	"log.silent_after": {``, ``, `silent_after = "1ns"`, "log.silent"},
 	"log.ignore":       {``, `ignore = ['no change']`, `ignore = ['disk full']`, "no change"},
 
 	"rule.name":     {`match = "jammed",`, `name = "Jam"`, `name = "Stuck"`, `"title": "Stuck"`},

@@ -143,7 +143,7 @@ func steady(floors []int64, leastRise int64) bool {
 		}
 	}
 	early, late := floors[parts/2-1]-floors[0], floors[parts-1]-floors[parts/2]
-	return 4*late >= 3*early
+	return 5*late >= 4*early
 }
 
 // leaks returns a finding for each resource that a process leaks.
