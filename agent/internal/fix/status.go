@@ -1,0 +1,47 @@
+package fix
+
+import (
+	"context"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// Status is where the branch and its pull request stood at the last sync.
+type Status struct {
+	// Branch is empty while no fix is on it.
+	Branch redact.Text `json:"branch"`
+	// PullRequest and Number are those of the open pull request, if there is one.
+	PullRequest redact.Text `json:"pull_request"`
+	Number      int         `json:"number"`
+	// Checks is its CI result: passing, failing, pending or none. It is empty if that is not known.
+	Checks string `json:"checks"`
+	// With no forge, Patch is the path of a file for `git am`, and Fetch is a command that gets the branch.
+	Patch redact.Text `json:"patch"`
+	Fetch redact.Text `json:"fetch"`
+	// Problem is what stopped the sync, or what it left for a person.
+	Problem redact.Text `json:"problem"`
+	// SyncedAt is when a sync last reached the repository and ran to its end.
+	SyncedAt time.Time `json:"synced_at,omitzero"`
+}
+
+// memory is what one sync leaves for the next.
+type memory struct {
+	Status
+	// Unfinished is set before the branch is worked on and cleared after, so that what a crash cut short is taken up.
+	Unfinished bool `json:"unfinished"`
+	// Listing says that the approval issue may list proposals.
+	Listing bool `json:"listing"`
+	// NotBefore is the end of a rate limit.
+	NotBefore time.Time `json:"not_before,omitzero"`
+	// Ended holds the recent pull requests whose end has been recorded, and whether each was merged.
+	Ended map[int]bool `json:"ended"`
+}
+
+// LastStatus returns what the last sync stored. It needs no network.
+func LastStatus(ctx context.Context, l *ledger.Ledger) (Status, error) {
+	var m memory
+	err := l.FixStatus(ctx, &m)
+	return m.Status, err
+}

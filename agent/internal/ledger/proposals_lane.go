@@ -1,0 +1,87 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+)
+
+func startOfDay(now time.Time) int64 { return now.UTC().Truncate(24 * time.Hour).UnixMilli() }
+
+// FixTries returns how many fixes the schedule has tried on now's UTC day.
+func (l *Ledger) FixTries(ctx context.Context, now time.Time) (tries int, err error) {
+	err = l.db.QueryRowContext(ctx, `SELECT coalesce(max(tries), 0) FROM fix_tries WHERE day = $1`, startOfDay(now)).Scan(&tries)
+	if err != nil {
+		return 0, fmt.Errorf("count today's fixes: %w", err)
+	}
+	return tries, nil
+}
+
+// ReserveFixTry counts one more try, unless the day has had its limit, which is at least 1.
+func (l *Ledger) ReserveFixTry(ctx context.Context, now time.Time, limit int) (bool, error) {
+	var tries int
+	err := l.db.QueryRowContext(ctx, `INSERT INTO fix_tries VALUES ($1, 1)
+		ON CONFLICT (day) DO UPDATE SET tries = fix_tries.tries + 1 WHERE fix_tries.tries < $2 RETURNING tries`,
+		startOfDay(now), limit).Scan(&tries)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return false, fmt.Errorf("count today's fixes: %w", err)
+	}
+	return err == nil, nil
+}
+
+// DelayFix has the schedule leave these findings alone for a while.
+func (l *Ledger) DelayFix(ctx context.Context, now time.Time, delay time.Duration, findings ...string) error {
+	statements := []statement{{`DELETE FROM fix_delays WHERE not_before <= $1`, []any{now.UnixMilli()}}}
+	for _, id := range findings {
+		statements = append(statements, statement{
+			`INSERT INTO fix_delays VALUES ($1, $2) ON CONFLICT (finding) DO UPDATE SET not_before = $2`,
+			[]any{id, now.Add(delay).UnixMilli()},
+		})
+	}
+	return l.apply(ctx, "put off a fix", statements)
+}
+
+// DelayedFixes returns the findings that the schedule is still to leave alone.
+func (l *Ledger) DelayedFixes(ctx context.Context, now time.Time) (map[string]bool, error) {
+	delayed := map[string]bool{}
+	err := sqlite.Each(ctx, l.db, `SELECT coalesce(a.finding, d.finding) FROM fix_delays d
+		LEFT JOIN aliases a ON a.alias = d.finding WHERE d.not_before > $1`, []any{now.UnixMilli()}, func(row *sql.Rows) error {
+		var id string
+		err := row.Scan(&id)
+		delayed[id] = true
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read the fixes that were put off: %w", err)
+	}
+	return delayed, nil
+}
+
+// FixStatus decodes what SaveFixStatus last stored into the struct that status points to, if anything was.
+func (l *Ledger) FixStatus(ctx context.Context, status any) error {
+	var body []byte
+	err := l.db.QueryRowContext(ctx, `SELECT body FROM fix_status`).Scan(&body)
+	if err == nil {
+		err = l.redactor.Unmarshal(body, status)
+	}
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return fmt.Errorf("read the branch's status: %w", err)
+	}
+	return nil
+}
+
+// SaveFixStatus stores the fix lane's own record of its branch and pull request.
+func (l *Ledger) SaveFixStatus(ctx context.Context, status any) error {
+	body, err := json.Marshal(status)
+	if err != nil {
+		return fmt.Errorf("save the branch's status: %w", err)
+	}
+	return l.apply(ctx, "save the branch's status", []statement{
+		{`INSERT INTO fix_status VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET body = $1`, []any{string(body)}},
+	})
+}
