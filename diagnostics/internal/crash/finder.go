@@ -74,8 +74,8 @@ type Finder struct {
 // the stream's last error record belongs to the crash.
 func (f *Finder) Line(env *fold.Env, line Line) (claim Claim, introduced bool) {
 	switch {
-	case len(line.Stack) > 0 || bytes.IndexByte(line.Message, '\n') >= 0:
-		claim = f.whole(env, &line)
+	case len(line.Stack) > 0 || bytes.IndexByte(line.Message, '\n') >= 0 || hasZerologStack(&line):
+		claim = f.whole(env, line)
 	case len(f.Open) > 0 || mayOpen(line.Record.Text, line.Headed):
 		claim, introduced = f.next(&input{env: env, line: line, text: line.Record.Text, headed: line.Headed})
 	}

@@ -66,7 +66,11 @@ func (in *input) offer(t *trace) bool {
 	if !in.headed || t.Margin == 0 {
 		return false
 	}
-	r := in.row(in.line.Message, false)
+	message := in.line.Message
+	if _, rest, tagged := bytes.Cut(message, []byte("] ")); tagged && message[0] == '[' { // "[stderr] "
+		message = rest
+	}
+	r := in.row(message, false)
 	return r.text != "" && step(t, r)
 }
 

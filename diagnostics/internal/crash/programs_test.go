@@ -1,0 +1,145 @@
+//go:build linux
+
+package crash
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// program is one in testdata/programs, with what each command must come to. Commands run in bash, in a copy of that
+// folder, and get an id as their last argument.
+type program struct {
+	needs, build string
+	crashes      map[string]string
+}
+
+var programs = map[string]program{
+	"go": {"go", "CGO_ENABLED=0 go build -o shop shop.go", map[string]string{
+		"./shop nil":       "critical: nil pointer dereference in applyDiscount",
+		"./shop repanic":   "critical: nil pointer dereference in applyDiscount",
+		"./shop nested":    "critical: nil pointer dereference in applyDiscount",
+		"./shop recovered": "warning: nil pointer dereference in applyDiscount",
+		"./shop http":      "warning: nil pointer dereference in applyDiscount",
+		"./shop generic":   "critical: index out of range in firstOf",
+		"./shop deadlock":  "critical: deadlock in awaitPayment",
+		"./shop custom":    "critical: panic in reserve: coupon",
+		"./shop overflow":  "critical: stack overflow in ping",
+		"./shop abort":     "critical: SIGABRT",
+
+		"GOTRACEBACK=system ./shop nil": "critical: nil pointer dereference in applyDiscount",
+	}},
+	"go race": {"gcc", "CGO_ENABLED=1 go build -race -o shop shop.go", map[string]string{
+		"GORACE=atexit_sleep_ms=0 ./shop race": "warning: data race in credit",
+	}},
+	"python": {"python3", "echo 'def total(:' > broken.py", map[string]string{
+		"python3 shop.py key":       "critical: KeyError in compute_tax",
+		"python3 shop.py group":     "critical: KeyError in compute_tax",
+		"python3 shop.py logged":    "warning: KeyError in compute_tax",
+		"python3 shop.py thread":    "warning: KeyError in compute_tax",
+		"python3 shop.py chain":     "critical: JSONDecodeError in decode",
+		"python3 shop.py recursion": "critical: RecursionError in descend",
+		"python3 shop.py signal":    "critical: SIGSEGV in peek",
+		"python3 broken.py":         "critical: SyntaxError in broken.py",
+	}},
+	"java": {"javac", "javac -d . Shop.java", map[string]string{
+		"java shop.Shop cause":    "critical: NumberFormatException in parseQuantity",
+		"java shop.Shop thread":   "warning: Declined in charge",
+		"java shop.Shop printed":  "warning: Declined in charge",
+		"java shop.Shop overflow": "critical: StackOverflowError in descend",
+		"java shop.Shop native":   "critical: JVM SIGSEGV",
+	}},
+	"node": {"node", "true", map[string]string{
+		"node shop.js type":    "critical: TypeError in greet",
+		"node shop.js cause":   "critical: SyntaxError in decodeCookie",
+		"node shop.js logged":  "warning: SyntaxError in decodeCookie",
+		"node shop.js members": "critical: RangeError in chargeCard",
+		"node shop.js string":  "critical: Error in shop.js: no stock for",
+
+		"node --max-old-space-size=16 shop.js heap": "critical: JavaScript heap out of memory",
+	}},
+	"rust": {"rustc", "rustc -g shop.rs", map[string]string{
+		"./shop unwrap":                     "critical: unwrap of Err in shop.rs",
+		"./shop overflow":                   "critical: stack overflow",
+		"./shop nounwind":                   "critical: assertion failure in shop.rs",
+		"RUST_BACKTRACE=1 ./shop unwrap":    "critical: unwrap of Err in parse_quota",
+		"RUST_BACKTRACE=full ./shop thread": "warning: assertion failure in check_total",
+	}},
+	"c++": {"g++", "g++ -w -o shop shop.cc", map[string]string{
+		"./shop assert": "critical: assertion failure in check_stock: count < 0",
+		"./shop throw":  "critical: std::runtime_error: no order",
+		"./shop free":   "critical: heap corruption",
+		"./shop null":   "critical: SIGSEGV in shop",
+	}},
+	"address sanitizer": {"g++", "g++ -w -g -fsanitize=address,undefined -o shop shop.cc", map[string]string{
+		"./shop overflow":  "critical: heap-buffer-overflow in last_item",
+		"./shop free":      "critical: double-free in release",
+		"./shop leak":      "warning: memory leak in remember",
+		"./shop undefined": "warning: signed integer overflow in shop.cc",
+
+		"UBSAN_OPTIONS=print_stacktrace=1 ./shop undefined": "warning: signed integer overflow in add_tax",
+	}},
+	"thread sanitizer": {"g++", "g++ -w -g -fsanitize=thread -o shop shop.cc", map[string]string{
+		"TSAN_OPTIONS=atexit_sleep_ms=0 ./shop race": "warning: data race in credit",
+	}},
+	// The compiler is called directly, because a project's build wants a package feed.
+	"dotnet": {"dotnet", `sdk=$(dotnet --list-sdks | sed -n '$s/\(.*\) \[\(.*\)\]/\2\/\1/p')
+		runtime=$(dotnet --list-runtimes | sed -n 's/Microsoft.NETCore.App \(.*\) \[\(.*\)\]/\2\/\1/p' | tail -1)
+		dotnet "$sdk/Roslyn/bincore/csc.dll" -nologo -debug:portable -out:shop.dll -lib:"$runtime" \
+			-r:System.Private.CoreLib.dll,System.Runtime.dll,System.Console.dll Shop.cs
+		echo '{"runtimeOptions":{"framework":{"name":"Microsoft.NETCore.App","version":"'${runtime##*/}'"}}}' > shop.runtimeconfig.json`,
+		map[string]string{
+			"dotnet shop.dll inner":    "critical: FormatException in ParseAmount",
+			"dotnet shop.dll logged":   "warning: FormatException in ParseAmount",
+			"dotnet shop.dll members":  "critical: TimeoutException in NotifyBank",
+			"dotnet shop.dll overflow": "critical: stack overflow in Descend",
+			"dotnet shop.dll failfast": "critical: FailFast in Main",
+		}},
+}
+
+// shell runs a script with a scratch home and a time limit. Only what finds the compilers and their caches is passed on.
+func shell(t *testing.T, dir, limit, script string) (string, error) {
+	cache, err := exec.Command("go", "env", "GOCACHE").Output()
+	require.NoError(t, err)
+	cmd := exec.CommandContext(t.Context(), "timeout", limit, "bash", "-c", "ulimit -c 0\n"+script+"\nexit")
+	cmd.Dir = dir
+	cmd.Env = []string{"HOME=" + dir, "GOCACHE=" + strings.TrimSpace(string(cache)), "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"}
+	for _, name := range []string{"PATH", "RUSTUP_HOME", "PYENV_ROOT", "JAVA_HOME", "DOTNET_ROOT"} {
+		if value, ok := os.LookupEnv(name); ok {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	if home, err := os.UserHomeDir(); err == nil && os.Getenv("RUSTUP_HOME") == "" {
+		cmd.Env = append(cmd.Env, "RUSTUP_HOME="+filepath.Join(home, ".rustup"))
+	}
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
+func TestRealProgramsThatCrashTwiceMakeOneFinding(t *testing.T) {
+	for name, p := range programs {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if _, err := exec.LookPath(p.needs); err != nil {
+				require.NotEqual(t, "true", os.Getenv("CI"), "%s is not installed", p.needs)
+				t.Skipf("%s is not installed", p.needs)
+			}
+			dir := t.TempDir()
+			require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/programs")))
+			out, err := shell(t, dir, "5m", "set -e\n"+p.build)
+			require.NoError(t, err, out)
+			for command, want := range p.crashes {
+				log, _ := shell(t, dir, "30s", command+" ord-1\n"+command+" ord-22")
+				if got := read(t, log).summary(); assert.Len(t, got, 1, "%s printed\n%.5000s", command, log) {
+					assert.True(t, strings.HasPrefix(got[0], "2 "+want), "%s: %q from\n%.5000s", command, got, log)
+				}
+			}
+		})
+	}
+}
