@@ -50,6 +50,7 @@ func (s *fake) routeAPI() {
 		"POST statuses/{commit}":              s.writing(s.setStatus),
 		"GET commits/{commit}/status":         s.combinedStatus,
 		"GET commits/{commit}/check-runs":     s.checkRuns,
+		"GET actions/runs":                    s.workflowRuns,
 		"GET collaborators/{user}/permission": permission,
 	} {
 		s.mux.HandleFunc(strings.Replace(route, " ", " "+fakeAPI+"repos/"+fakeProject+"/", 1), handle)
@@ -243,6 +244,14 @@ func (s *fake) combinedStatus(w http.ResponseWriter, r *http.Request) {
 func (s *fake) checkRuns(w http.ResponseWriter, r *http.Request) {
 	runs := s.runs[r.PathValue("commit")]
 	answer(w, http.StatusOK, github.ListCheckRunsResults{Total: new(len(runs)), CheckRuns: page(s, w, r, runs)})
+}
+
+func (s *fake) workflowRuns(w http.ResponseWriter, r *http.Request) {
+	var runs []*github.WorkflowRun
+	for _, run := range s.runs[r.URL.Query().Get("head_sha")] {
+		runs = append(runs, &github.WorkflowRun{Status: run.Status, Conclusion: run.Conclusion})
+	}
+	answer(w, http.StatusOK, github.WorkflowRuns{TotalCount: new(len(runs)), WorkflowRuns: page(s, w, r, runs)})
 }
 
 func permission(w http.ResponseWriter, r *http.Request) {

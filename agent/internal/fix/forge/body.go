@@ -1,0 +1,181 @@
+package forge
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	// maxBody is GitHub's limit. It counts characters and snagwatch counts bytes, which are never fewer.
+	maxBody = 65536
+	// maxFixes keeps the marker, which is never cut, to half of a body.
+	maxFixes = 500
+)
+
+// Limits on one text, in bytes before it is made inert. Even if that doubled it, a title would fit GitHub's 256.
+const (
+	maxTitle    = 120
+	maxName     = 60
+	maxLine     = 300
+	maxWhy      = 1500
+	maxEvidence = 1500
+	// maxListed is how many steps, or tests that are not blamed, a proof names.
+	maxListed = 10
+)
+
+const titlePrefix = "snagwatch: "
+
+func pullTitle(fixes []proposal.Proposal) string {
+	if len(fixes) == 1 {
+		return titlePrefix + Inert(fixes[0].Title.OneLine().Clip(maxTitle))
+	}
+	return fmt.Sprintf("%s%d fixes for faults seen in logs", titlePrefix, len(fixes))
+}
+
+var proposalsMarker = regexp.MustCompile(`(?m)^<!-- snagwatch:proposals ([0-9a-f ]+) -->`)
+
+// listedProposals can trust the marker because all other text in the body is inert, and so holds no "<!".
+func listedProposals(body string) []string {
+	if match := proposalsMarker.FindStringSubmatch(body); match != nil {
+		return strings.Fields(match[1])
+	}
+	return nil
+}
+
+const pullFooter = `
+---
+
+Each fix is one commit. A model wrote it and a person approved it; snagwatch never merges.
+
+- **Drop a fix:** run ` + "`snagwatch fix withdraw HASH`" + `.
+- **Add to the branch:** push to it. Your commits are never overwritten.
+- **Decline them all:** close this pull request. It is not opened again for the same fixes.
+- **After a merge:** run ` + "`snagwatch fix deployed HASH`" + ` once a fix is live, so that the fault's return counts as a regression.
+
+This description is rewritten when the fixes change.`
+
+// pullBody gives up the details of the last fixes first, and then their rows. The marker always lists them all.
+func pullBody(fixes []proposal.Proposal) string {
+	var ids, rows, sections []string
+	unverified := 0
+	for _, fix := range fixes {
+		ids, rows = append(ids, fix.ID), append(rows, row(fix))
+		sections = append(sections, heading(fix)+account(fix))
+		if !fix.Proof.Verified {
+			unverified++
+		}
+	}
+	head := "<!-- snagwatch:proposals " + strings.Join(ids, " ") + " -->\n\n" +
+		"This pull request holds " + count(len(fixes), "approved fix", "approved fixes") + " for faults that snagwatch found.\n\n"
+	if unverified > 0 {
+		head += "> **UNVERIFIED:** " + count(unverified, "fix was", "fixes were") + " approved without proof from the sandbox. Review with care.\n\n"
+	}
+	head += "| Fix | Finding | Proof | Approved by | Hash |\n|---|---|---|---|---|\n"
+
+	room := maxBody - len(head) - len(pullFooter) - noteRoom
+	table, listed := fit(rows, room)
+	if listed < len(fixes) {
+		return head + table + leftOut(len(fixes)-listed, "") + pullFooter
+	}
+	details, detailed := fit(sections, room-len(table))
+	return head + table + details + leftOut(len(fixes)-detailed, "the details of ") + pullFooter
+}
+
+// noteRoom is kept free for what leftOut returns.
+const noteRoom = 200
+
+func leftOut(fixes int, part string) string {
+	if fixes == 0 {
+		return ""
+	}
+	return "\n**There is no room here for " + part + count(fixes, "more fix", "more fixes") + ".** See `snagwatch fix list` and `snagwatch fix show HASH`.\n"
+}
+
+// fit joins as many of the first parts as there is room for, and says how many that is.
+func fit(parts []string, room int) (string, int) {
+	for i, part := range parts {
+		if room -= len(part); room < 0 {
+			return strings.Join(parts[:i], ""), i
+		}
+	}
+	return strings.Join(parts, ""), len(parts)
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
+func row(fix proposal.Proposal) string {
+	verdict := "**UNVERIFIED**"
+	if fix.Proof.Verified {
+		verdict = "Verified"
+	}
+	return fmt.Sprintf("| %s | %s | %s | %s | `%s` |\n",
+		prose(fix.Title, maxTitle), prose(fix.Fault, maxTitle), verdict, prose(fix.Approver, maxName), short(fix.ID))
+}
+
+func heading(fix proposal.Proposal) string {
+	return "\n### `" + short(fix.ID) + "` " + prose(fix.Title, maxTitle) + "\n\n"
+}
+
+// account is what a reviewer needs besides the diff. A fix recovered from its commit may lack any of the texts.
+func account(fix proposal.Proposal) string {
+	text := "**Finding** `" + short(fix.Finding) + "`: " + prose(fix.Fault, maxLine) + "\n\n"
+	if !fix.Evidence.IsZero() {
+		text += excerpt(fix.Evidence, maxEvidence) + "\n"
+	}
+	if !fix.Why.IsZero() {
+		text += "**Why**, in the model's words: " + prose(fix.Why, maxWhy) + "\n\n"
+	}
+	text += proof(fix.Proof) + "\nHash `" + fix.ID + "`"
+	if fix.Base != "" {
+		text += ", proposed on `" + short(fix.Base) + "`"
+	}
+	if !fix.Model.IsZero() {
+		text += ", written by " + prose(fix.Model, maxName)
+	}
+	return text + ".\n"
+}
+
+func proof(p proposal.Proof) string {
+	text := "**Proof:** verified"
+	if !p.Verified {
+		text = "**Proof: UNVERIFIED**"
+	}
+	if !p.Sandbox.IsZero() {
+		text += " (sandbox: " + prose(p.Sandbox, maxName) + ")"
+	}
+	text = strings.TrimSpace(text+". "+prose(p.Problem, maxLine)) + "\n\n"
+	for _, step := range p.Steps[:min(len(p.Steps), maxListed)] {
+		outcome := "**Failed:**"
+		if step.Passed {
+			outcome = "Passed:"
+		}
+		text += "- " + outcome + " " + prose(step.Name, maxLine) + "\n"
+	}
+	if more := len(p.Steps) - maxListed; more > 0 {
+		text += "- And " + count(more, "more step", "more steps") + "\n"
+	}
+	return text + unblamed("Already failing", p.AlreadyFailing) + unblamed("Flaky", p.Flaky)
+}
+
+func unblamed(label string, tests []redact.Text) string {
+	if len(tests) == 0 {
+		return ""
+	}
+	var names []string
+	for _, test := range tests[:min(len(tests), maxListed)] {
+		names = append(names, prose(test, maxTitle))
+	}
+	if more := len(tests) - maxListed; more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	return "- " + label + ", and not counted against the fix: " + strings.Join(names, ", ") + "\n"
+}

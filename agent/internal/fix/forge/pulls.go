@@ -1,0 +1,139 @@
+package forge
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// State is where a pull request stands.
+type State string
+
+// The states of a pull request. Closed is without a merge.
+const (
+	Open   State = "open"
+	Merged State = "merged"
+	Closed State = "closed"
+)
+
+// PullRequest is a pull request from snagwatch's branch.
+type PullRequest struct {
+	Number int
+	URL    string
+	State  State
+	// Head is its last commit. A forge may take a moment to notice a push.
+	Head     string
+	Body     string
+	MergedAt time.Time
+	// Proposals are the ids that its body lists.
+	Proposals []string
+}
+
+// Pulls returns the pull requests from this repository's own branch, in any state, newest first.
+func (c *Client) Pulls(ctx context.Context, branch string) ([]PullRequest, error) {
+	found, err := c.pulls(ctx, branch, "all")
+	var pulls []PullRequest
+	for _, pull := range found {
+		pulls = append(pulls, c.pullRequest(pull))
+	}
+	return pulls, err
+}
+
+func (c *Client) pulls(ctx context.Context, branch, state string) ([]*github.PullRequest, error) {
+	pulls, err := list[github.PullRequest](ctx, c, "pulls", url.Values{"state": {state}, "head": {c.owner + ":" + branch}})
+	if err != nil {
+		return nil, c.explain("list pull requests", err)
+	}
+	// Gitea ignores the filter. Once a branch is deleted, it keeps the name in the label only.
+	pulls = slices.DeleteFunc(pulls, func(pull *github.PullRequest) bool {
+		head := pull.GetHead()
+		name := head.GetRef()
+		if strings.HasPrefix(name, "refs/pull/") {
+			name = head.GetLabel()
+		}
+		return name != branch || !strings.EqualFold(head.GetRepo().GetFullName(), c.cfg.Project)
+	})
+	slices.SortFunc(pulls, func(a, b *github.PullRequest) int { return b.GetNumber() - a.GetNumber() })
+	return pulls, nil
+}
+
+func (c *Client) pullRequest(pull *github.PullRequest) PullRequest {
+	state := Closed
+	if pull.GetState() == "open" {
+		state = Open
+	} else if pull.MergedAt != nil {
+		state = Merged
+	}
+	return PullRequest{
+		Number: pull.GetNumber(), URL: c.redactor.Text(pull.GetHTMLURL()).OneLine().String(), State: state,
+		Head: pull.GetHead().GetSHA(), Body: pull.GetBody(), MergedAt: pull.GetMergedAt().Time,
+		Proposals: listedProposals(pull.GetBody()),
+	}
+}
+
+// Publish opens the pull request for a pushed branch, or brings the open one up to date. It writes nothing if nothing
+// differs.
+func (c *Client) Publish(ctx context.Context, base, branch string, fixes []proposal.Proposal) (PullRequest, error) {
+	if len(fixes) == 0 || len(fixes) > maxFixes {
+		return PullRequest{}, fmt.Errorf("a pull request holds 1 to %d fixes, not %d: approve or withdraw some", maxFixes, len(fixes))
+	}
+	title, body := pullTitle(fixes), pullBody(fixes)
+	open, err := c.pulls(ctx, branch, "open")
+	if err != nil {
+		return PullRequest{}, err
+	}
+	if len(open) == 0 {
+		pull, _, err := c.api.PullRequests.Create(ctx, c.owner, c.name, &github.NewPullRequest{Title: &title, Body: &body, Base: &base, Head: &branch})
+		if err == nil {
+			return c.pullRequest(pull), nil
+		}
+		// Another machine may have been quicker, or only the answer was lost.
+		if rateLimit(err) == nil && !answered(err, http.StatusUnauthorized) {
+			open, _ = c.pulls(ctx, branch, "open")
+		}
+		if len(open) == 0 {
+			return PullRequest{}, c.explain("open the pull request", err)
+		}
+	}
+	pull := open[0]
+	if !strings.HasPrefix(pull.GetTitle(), titlePrefix) {
+		title = pull.GetTitle() // A person chose it, or marked it as a draft.
+	}
+	if pull.GetTitle() == title && asWritten(pull.GetBody()) == body {
+		return c.pullRequest(pull), nil
+	}
+	pull, _, err = c.api.PullRequests.Edit(ctx, c.owner, c.name, pull.GetNumber(), &github.PullRequest{Title: &title, Body: &body})
+	if err != nil {
+		return PullRequest{}, c.explain("update the pull request", err)
+	}
+	return c.pullRequest(pull), nil
+}
+
+// Close closes a pull request and says why in a comment. It leaves one that is already closed or merged alone.
+func (c *Client) Close(ctx context.Context, number int, why redact.Text) error {
+	pull, _, err := c.api.PullRequests.Get(ctx, c.owner, c.name, number)
+	if err != nil || pull.GetState() != "open" {
+		return c.explain("read the pull request", err)
+	}
+	comments, err := c.comments(ctx, number)
+	if err != nil {
+		return err
+	}
+	note := "snagwatch is closing this: " + prose(why, maxWhy)
+	if !slices.ContainsFunc(comments, func(old *github.IssueComment) bool { return asWritten(old.GetBody()) == asWritten(note) }) {
+		if err := c.comment(ctx, number, note); err != nil {
+			return err
+		}
+	}
+	_, _, err = c.api.PullRequests.Edit(ctx, c.owner, c.name, number, &github.PullRequest{State: new("closed")})
+	return c.explain("close the pull request", err)
+}
