@@ -85,9 +85,9 @@ func diskFull(i int) string {
 	return morning.Add(time.Duration(i-1000)*time.Second).Format(time.RFC3339) + " ERROR disk full"
 }
 
-func printed(stream string, from, to int) (lines []string) {
+func printed(from, to int) (lines []string) {
 	for i := from; i < to; i++ {
-		lines = append(lines, stream+" "+diskFull(i))
+		lines = append(lines, "out "+diskFull(i))
 	}
 	return lines
 }
@@ -95,16 +95,16 @@ func printed(stream string, from, to int) (lines []string) {
 func TestCommandOverlapCountsOnce(t *testing.T) {
 	c := newCommander(t)
 	assert.Zero(t, c.run("out -- No entries --").BytesRead)
-	first := c.run(append([]string{"out -- Logs begin at 1 --"}, printed("out", 0, 5)...)...)
+	first := c.run(append([]string{"out -- Logs begin at 1 --"}, printed(0, 5)...)...)
 	assert.Empty(t, first.Skipped)
-	second := c.run(append([]string{"out -- Logs begin at 2 --"}, printed("out", 3, 7)...)...)
+	second := c.run(append([]string{"out -- Logs begin at 2 --"}, printed(3, 7)...)...)
 	assert.Empty(t, second.Skipped)
 	assert.EqualValues(t, 2*len(diskFull(0)+"\n"), second.BytesRead)
 	found := c.only(finding.LogError)
 	assert.EqualValues(t, 7, found.Count)
 	assert.Equal(t, "command:shop", found.Evidence[0].Path.String())
 
-	gap := c.run(printed("out", 20, 22)...)
+	gap := c.run(printed(20, 22)...)
 	require.Len(t, gap.Skipped, 1)
 	assert.Contains(t, gap.Skipped[0].Reason.String(), "may have been missed")
 	assert.EqualValues(t, 9, c.only(finding.LogError).Count)
@@ -122,10 +122,10 @@ func TestCommandOutputBeyondTheLimitIsCountedUnlessItWasRead(t *testing.T) {
 	c, size := newCommander(t), len(diskFull(0))+1
 	c.settings.Commands[0].OutputLimit = 10*size + 3
 	for _, to := range []int{8, 15, 22} {
-		assert.Empty(t, c.run(printed("out", 0, to)...).Skipped)
+		assert.Empty(t, c.run(printed(0, to)...).Skipped)
 	}
 	assert.EqualValues(t, 22, c.only(finding.LogError).Count)
-	skipped := c.run(printed("out", 0, 100)...).Skipped
+	skipped := c.run(printed(0, 100)...).Skipped
 	require.Len(t, skipped, 1)
 	assert.EqualValues(t, 90*size, skipped[0].Bytes)
 	assert.EqualValues(t, 32, c.only(finding.LogError).Count)
@@ -139,7 +139,7 @@ func TestAFailedCommandIsAnUnreadableSource(t *testing.T) {
 	assert.Empty(t, c.findings())
 	assert.Empty(t, c.verdict.Settled)
 
-	c.run(printed("out", 0, 2)...)
+	c.run(printed(0, 2)...)
 	assert.EqualValues(t, 2, c.only(finding.LogError).Count)
 	c.settings.Commands[0].Args = []string{filepath.Join(t.TempDir(), "absent")}
 	assert.Contains(t, c.run().Error.String(), "could not start")
@@ -174,7 +174,7 @@ func TestTheDeadlineIsNoFailureOfACommand(t *testing.T) {
 func TestGlobsMatchACommandsName(t *testing.T) {
 	c := newCommander(t)
 	c.settings.Private, c.settings.Logs = []string{"**/sh*"}, []diagnostics.Log{{Match: "**/shop"}}
-	c.run(printed("out", 0, 1)...)
+	c.run(printed(0, 1)...)
 	assert.True(t, c.verdict.Private["command:shop"])
 
 	c.settings.Logs = []diagnostics.Log{{Match: "shpo"}}

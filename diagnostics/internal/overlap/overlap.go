@@ -63,8 +63,7 @@ func (m Memory) Seen(out Output) (seen []bool, overlaps bool) {
 				seen[i] = true
 			}
 			markShared(seen[:banner], out.Lines[:banner], slices.Concat(unpack(m.Head), tail))
-			last := max(end, len(seen)-footer)
-			markShared(seen[last:], out.Lines[last:], tail[len(body):])
+			markShared(seen[end:], out.Lines[end:], tail[len(body):])
 			return seen, true
 		}
 	}

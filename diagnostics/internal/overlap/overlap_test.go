@@ -54,10 +54,11 @@ func TestTwoRuns(t *testing.T) {
 		"equal lines grow":        {"eee", "eeeee", "ee", false},
 		"a line comes again":      {"eab", "abe", "e", false},
 		"a restart repeats all":   {"abc", "abcabc", "abc", false},
-		"repeats after a overlap": {"eeea", "aeee", "eee", false},
+		"repeats after overlap":   {"eeea", "aeee", "eee", false},
 		"a banner and a footer":   {"HabcF", "HbcdF", "d", false},
 		"both change":             {"HabcF", "IbcdG", "IdG", false},
 		"another order":           {"abcdefgh", "badcfehgi", "i", false},
+		"the last line is passed": {"abcdefx", "abcdefnxy", "ny", false},
 		"no overlap":              {"abc", "def", "def", true},
 		"none, but usual lines":   {"xyxyxyabc", "defxyxyxy", "defxyxyxy", true},
 	} {

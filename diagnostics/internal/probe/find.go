@@ -145,7 +145,7 @@ func readPIDFile(path string) (pid int32, written time.Time, err error) {
 		return 0, written, fmt.Errorf("cannot read the pid file; check its permissions: %w", err)
 	}
 	// The marks and zero bytes are those of a file saved as UTF-16 or with a byte-order mark.
-	words := strings.Fields(strings.ReplaceAll(strings.TrimLeft(string(text), "\ufeff\xff\xfe"), "\x00", ""))
+	words := strings.Fields(strings.NewReplacer("\ufeff", "", "\xff", "", "\xfe", "", "\x00", "").Replace(string(text)))
 	if len(words) == 0 && info.Mode().IsRegular() {
 		return 0, written, down("the pid file %s is empty", path)
 	}
