@@ -60,18 +60,19 @@ func (s *Scan) takeConfigured() {
 // startConfigured reads the commands and probes beside the files, so that neither a backlog nor a slow command keeps
 // the others from their turn.
 func startConfigured(sources []*source, read func(i int)) (wait func()) {
+	chosen := map[string][]int{} // before any is read, which rewrites it
+	for i, src := range sources {
+		if name, ok := configuredName(src.key()); ok {
+			prefix := strings.TrimSuffix(src.key(), name)
+			chosen[prefix] = append(chosen[prefix], i)
+		}
+	}
 	var kinds sync.WaitGroup
 	for prefix, limit := range map[string]int{commandPrefix: maxCommands, probePrefix: maxProbes} {
-		var chosen []int
-		for i, src := range sources {
-			if strings.HasPrefix(src.key(), prefix) {
-				chosen = append(chosen, i)
-			}
-		}
 		kinds.Go(func() {
 			var group errgroup.Group
 			group.SetLimit(limit)
-			for _, i := range chosen {
+			for _, i := range chosen[prefix] {
 				group.Go(func() error {
 					read(i)
 					return nil
