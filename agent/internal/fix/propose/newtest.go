@@ -1,0 +1,220 @@
+package propose
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+)
+
+// idChars of the finding's id are in a new test's file name, so that two fixes to one file can share a branch.
+const idChars = 6
+
+// dialect is how one language's tests are found and written.
+type dialect struct {
+	extensions string
+	// test captures the name of a test, in whichever group matches.
+	test *regexp.Regexp
+}
+
+var (
+	goTests     = &dialect{".go", regexp.MustCompile(`(?m)^func (Test\w*)\(\w+ \*testing\.T\)`)}
+	pythonTests = &dialect{".py", regexp.MustCompile(`(?m)^\s*(?:async )?def (test\w*)\(`)}
+	nodeTests   = &dialect{
+		".js .mjs .cjs .jsx .ts .mts .cts .tsx",
+		regexp.MustCompile(`(?m)(?:^|[\s;{])(?:test|it)\(\s*(?:'((?:\\.|[^'\\\n])+)'|"((?:\\.|[^"\\\n])+)"|` + "`([^`$\n]+)`)"),
+	}
+	otherTests = &dialect{"", regexp.MustCompile(`(?:@Test|\[(?:Fact|Test|TestMethod|(?:tokio::)?test)\])[^{(]*?(\w+)\s*\(|\b(?:def|function|void|fn) (test\w+)|\bit ['"]([^'"\n]+)['"]`)}
+
+	className = regexp.MustCompile(`\bclass (\w+)`)
+	// oddInTitle is what the policy does not take in a test's name.
+	oddInTitle = regexp.MustCompile(`[^\w .,:/-]+|^\W+`)
+	oddInName  = regexp.MustCompile(`\W+`)
+	esModule   = regexp.MustCompile(`(?m)^(import|export) `)
+)
+
+func dialectOf(name string) *dialect {
+	for _, d := range []*dialect{goTests, pythonTests, nodeTests} {
+		if slices.Contains(strings.Fields(d.extensions), path.Ext(name)) {
+			return d
+		}
+	}
+	return otherTests
+}
+
+// names returns where each test's name stands in a text.
+func (d *dialect) names(text string) [][2]int {
+	var places [][2]int
+	for _, match := range d.test.FindAllStringSubmatchIndex(text, -1) {
+		at := 2 + slices.IndexFunc(match[2:], func(offset int) bool { return offset >= 0 })
+		places = append(places, [2]int{match[at], match[at+1]})
+	}
+	return places
+}
+
+// testPlan is what code can settle about the new test before the model writes it.
+type testPlan struct {
+	// sample is the existing test nearest to the source, if there is one.
+	sample string
+	path   string
+	// advice tells the model the path, and how the file begins.
+	advice string
+}
+
+func (t *tree) planTest(source string, request Request) testPlan {
+	d, plan := dialectOf(source), testPlan{sample: t.nearestTest(source)}
+	text, _ := t.handWritten(source)
+	sample, _ := t.handWritten(plan.sample)
+	dir, ext := path.Dir(cmp.Or(plan.sample, source)), path.Ext(cmp.Or(plan.sample, source))
+	tag := oddInName.ReplaceAllString(stem(source)+"_"+request.Finding.ID[:min(len(request.Finding.ID), idChars)], "_")
+	tag = strings.TrimLeft(tag, "_")
+	switch d {
+	case goTests:
+		plan.path = t.unused(path.Dir(source), tag, "_test.go")
+		plan.advice = fmt.Sprintf("It starts with `package %s`, imports \"testing\", and has one func Test...(t *testing.T).", goPackageOf(text))
+	case pythonTests:
+		root, module := t.pythonModule(source)
+		if plan.sample == "" {
+			dir = root
+		}
+		plan.path = t.unused(dir, "test_"+tag, ".py")
+		plan.advice = fmt.Sprintf("It imports what it tests with `from %s import ...`, and has one function test_...() that uses assert.", module)
+		if plan.sample == "" || strings.Contains(sample, "TestCase") {
+			plan.advice = fmt.Sprintf("It has `import unittest`, `from %s import ...`, and a unittest.TestCase class with one method test_...(self).", module)
+		}
+	case nodeTests:
+		kind := ".test"
+		if strings.Contains(plan.sample, ".spec.") {
+			kind = ".spec"
+		}
+		plan.path = t.unused(dir, tag, kind+ext)
+		plan.advice = nodeAdvice(relative(dir, source), esModule.MatchString(cmp.Or(sample, text)), sample)
+	default:
+		if plan.sample == "" {
+			dir = strings.Replace(dir, "src/main/", "src/test/", 1)
+		}
+		plan.path = t.unused(dir, tag, "_test"+ext)
+		plan.advice = "It has one test, and is named after its class if it has one."
+	}
+	plan.advice = fmt.Sprintf("Your test is saved as the new file %s. %s", plan.path, plan.advice)
+	return plan
+}
+
+func nodeAdvice(module string, imports bool, sample string) string {
+	load, runner := "const { ... } = require('%s');", "const test = require('node:test'); const assert = require('node:assert');"
+	if imports {
+		load, runner = "import { ... } from '%s';", "import test from 'node:test'; import assert from 'node:assert';"
+	}
+	if load = fmt.Sprintf(load, module); sample != "" {
+		return fmt.Sprintf("It loads what it tests with `%s` and has one test, written like the existing one.", load)
+	}
+	return fmt.Sprintf("It starts with `%s %s` and has one test('...', () => {...}).", runner, load)
+}
+
+// nearestTest prefers a file that is named after the source, and then the closest. It must hold a test.
+func (t *tree) nearestTest(source string) string {
+	d := dialectOf(source)
+	var named, others []string
+	for _, name := range nearest(t.tests, source) {
+		switch {
+		case dialectOf(name) != d, d == otherTests && path.Ext(name) != path.Ext(source), strings.Contains(name, "testdata/"):
+		case strings.Contains(stem(name), stem(source)) && (d != goTests || path.Dir(name) == path.Dir(source)):
+			named = append(named, name)
+		default:
+			others = append(others, name)
+		}
+	}
+	candidates := append(named, others...)
+	for _, name := range candidates[:min(len(candidates), maxNamesakes)] {
+		if text, ok := t.handWritten(name); ok && d.test.MatchString(text) {
+			return name
+		}
+	}
+	return ""
+}
+
+// pythonModule returns the folder from which a file is imported, and its dotted name there.
+func (t *tree) pythonModule(source string) (root, module string) {
+	root = path.Dir(source)
+	for root != "." && slices.Contains(t.sources, root+"/__init__.py") {
+		root = path.Dir(root)
+	}
+	if root == path.Dir(source) && path.Base(root) != "src" {
+		// A folder with no __init__.py is a namespace package.
+		if root = "."; strings.HasPrefix(source, "src/") {
+			root = "src"
+		}
+	}
+	module = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(source, root+"/"), ".py"), "/__init__")
+	return root, strings.ReplaceAll(module, "/", ".")
+}
+
+func (t *tree) unused(dir, name, suffix string) string {
+	candidate := path.Join(dir, name+suffix)
+	for n := 2; ; n++ {
+		if _, err := fs.Lstat(t.fs, candidate); err != nil {
+			return candidate
+		}
+		candidate = path.Join(dir, fmt.Sprintf("%s_%d%s", name, n, suffix))
+	}
+}
+
+func stem(name string) string {
+	base, _, _ := strings.Cut(path.Base(name), ".")
+	return base
+}
+
+// relative returns the path by which a module in a folder loads a file.
+func relative(dir, file string) string {
+	up := ""
+	for ; dir != "." && !strings.HasPrefix(file, dir+"/"); dir = path.Dir(dir) {
+		up += "../"
+	}
+	return cmp.Or(up, "./") + strings.TrimPrefix(file, dir+"/")
+}
+
+// newTest returns the edit that makes the model's test a file, mended where that takes no judgement.
+func (j *job) newTest(text, fixed string) (proposal.Edit, error) {
+	edit := proposal.Edit{Path: j.plan.path, Replace: withLF(text)}
+	var err error
+	switch dialectOf(edit.Path) {
+	case goTests:
+		edit.Path, edit.Replace, err = j.mendGoTest(edit.Replace, fixed)
+	case nodeTests:
+		for _, at := range slices.Backward(nodeTests.names(edit.Replace)) {
+			title := strings.TrimSpace(oddInTitle.ReplaceAllString(edit.Replace[at[0]:at[1]], ""))
+			edit.Replace = edit.Replace[:at[0]] + cmp.Or(title, "regression") + edit.Replace[at[1]:]
+		}
+	case otherTests:
+		if class := className.FindStringSubmatch(text); class != nil && change.IsTest(class[1]+path.Ext(edit.Path)) {
+			edit.Path = path.Join(path.Dir(edit.Path), class[1]+path.Ext(edit.Path))
+		}
+	}
+	return edit, err
+}
+
+// newTestName returns the first test that an edit adds, passing over any that it copies from the sample.
+func (j *job) newTestName(edit proposal.Edit) string {
+	d := dialectOf(edit.Path)
+	namesIn := func(text string) (names []string) {
+		for _, at := range d.names(text) {
+			names = append(names, text[at[0]:at[1]])
+		}
+		return names
+	}
+	old := namesIn(edit.Search)
+	added := slices.DeleteFunc(namesIn(edit.Replace), func(name string) bool { return slices.Contains(old, name) })
+	if len(added) == 0 {
+		return ""
+	}
+	sample, _ := j.tree.handWritten(j.plan.sample)
+	copied := namesIn(sample)
+	fresh := slices.IndexFunc(added, func(name string) bool { return !slices.Contains(copied, strings.TrimSuffix(name, renamed)) })
+	return added[max(fresh, 0)]
+}

@@ -1,0 +1,94 @@
+package prompts
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	// maxFixAnswerBytes bounds an answer to a [Fix] prompt.
+	maxFixAnswerBytes = 128 << 10
+	// maxTitleBytes is the usual limit of a commit's subject.
+	maxTitleBytes = 72
+)
+
+// FixAnswer is an answer of the right shape. With neither Edits nor NeedFiles, the model declines for the reason Why.
+//
+// Its plain strings are as the model wrote them, since they are matched against files: they are not redacted, and no
+// policy has seen them. Title may be empty.
+type FixAnswer struct {
+	Title, Why redact.Text
+	Edits      []FixEdit
+	// Test is the text of a new test file, or empty.
+	Test      string
+	NeedFiles []string
+}
+
+// FixEdit asks for Search to be replaced in the file at Path.
+type FixEdit struct {
+	Path    string `json:"path"`
+	Search  string `json:"search"`
+	Replace string `json:"replace"`
+}
+
+// fixReply mirrors templates/fix.schema.json.
+type fixReply struct {
+	Why       string    `json:"why"`
+	Edits     []FixEdit `json:"edits"`
+	Test      string    `json:"test"`
+	Title     string    `json:"title"`
+	NeedFiles []string  `json:"need_files"`
+}
+
+// CheckFix reads the answer to a [Fix] prompt: one object of the schema, alone or in a Markdown code fence. It drops
+// edits that change nothing or repeat another. An error repeats nothing that the model wrote.
+func CheckFix(r *redact.Redactor, content string) (FixAnswer, error) {
+	if len(content) > maxFixAnswerBytes {
+		return FixAnswer{}, fmt.Errorf("it is longer than %d bytes", maxFixAnswerBytes)
+	}
+	var got fixReply
+	if err := json.Unmarshal([]byte(unfence(content)), &got, json.RejectUnknownMembers(true)); err != nil {
+		return FixAnswer{}, misshapen(err)
+	}
+	answer := FixAnswer{
+		Title:     r.Text(got.Title).OneLine().Clip(maxTitleBytes),
+		Why:       r.Text(got.Why).OneLine().Clip(maxFieldBytes),
+		Test:      unfenceCode(got.Test),
+		NeedFiles: slices.DeleteFunc(got.NeedFiles, func(name string) bool { return strings.TrimSpace(name) == "" }),
+	}
+	idle := false
+	for _, edit := range got.Edits {
+		if edit.Search == edit.Replace {
+			idle = idle || edit.Search != ""
+		} else if !slices.Contains(answer.Edits, edit) {
+			answer.Edits = append(answer.Edits, edit)
+		}
+	}
+	switch {
+	case len(answer.Edits) == 0 && idle:
+		return FixAnswer{}, errors.New(`its edits change nothing: "replace" is the same as "search"`)
+	case answer.Why.IsZero() && (len(answer.Edits) > 0 || len(answer.NeedFiles) == 0):
+		return FixAnswer{}, errors.New(`its "why" is empty`)
+	case len(answer.Edits) == 0 && len(answer.NeedFiles) == 0 && answer.Test != "":
+		return FixAnswer{}, errors.New("it has a test but no edits")
+	}
+	return answer, nil
+}
+
+// unfenceCode returns a file's text with no Markdown code fence round it, and with one line end.
+func unfenceCode(code string) string {
+	code = strings.TrimSpace(code)
+	if first, rest, _ := strings.Cut(code, "\n"); strings.HasPrefix(first, "```") {
+		code = strings.TrimSpace(strings.TrimSuffix(rest, "```"))
+	}
+	if code == "" {
+		return ""
+	}
+	return code + "\n"
+}
