@@ -1,0 +1,94 @@
+package incident
+
+import (
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const minute, hour, day = 60, 3600, 86400
+
+// found returns a finding that occurred so many seconds after nine. Place is a log's name, or else a session's id.
+func found(id string, kind finding.Kind, place string, seconds ...int) finding.Finding {
+	r, _ := redact.New(redact.Options{})
+	var f finding.Finding
+	for _, second := range seconds {
+		at := time.Date(2026, 12, 21, 9, 0, second, 0, time.UTC)
+		one := finding.Finding{ID: id, Kind: kind, Severity: finding.Warning, Count: 1, FirstSeen: at, LastSeen: at}
+		if one.Evidence = []finding.Evidence{{Path: r.Text(place), Line: 7, Time: at, Text: r.Text(id)}}; place[0] == 's' {
+			one.Sessions = []string{place}
+		}
+		f.Merge(one)
+	}
+	return f
+}
+
+func TestLink(t *testing.T) {
+	type findings = []finding.Finding
+	for name, c := range map[string]struct {
+		findings findings
+		want     [][]string
+	}{
+		"a server died, sessions reconnected, replies were lost": {findings{
+			found("lost", finding.TranscriptDeadStream, "s1", 4*minute), found("storm", finding.HostReconnectStorm, "s1", 0),
+			found("down", finding.ProbeDown, "pid", 8*minute),
+		}, [][]string{{"down", "storm", "lost"}}},
+		"a full disk, a crash, and the proxy's errors": {findings{
+			found("502", finding.LogError, "proxy", 50, 70), found("crash", finding.Crash, "app", 40), found("disk", finding.LogError, "db", 25),
+			found("down", finding.ProbeDown, "port", 9*minute),
+		}, [][]string{{"disk", "crash", "502", "down"}}},
+		"every night": {findings{
+			found("crash", finding.Crash, "app", 0, day, 2*day), found("502", finding.LogError, "proxy", 2*day+5),
+		}, [][]string{{"crash", "502"}}},
+		"one session": {findings{
+			found("wedged", finding.SessionWedged, "s1", 5*minute), found("lost", finding.SessionToolLost, "s1", 0), found("loop", finding.SessionLoop, "s2", 0),
+		}, [][]string{{"lost", "wedged"}}},
+		"sessions that died together": {findings{found("a", finding.SessionDied, "s1", 0), found("b", finding.SessionDied, "s2", 9)}, [][]string{{"a", "b"}}},
+		"no chain of errors": {findings{
+			found("a", finding.LogError, "app", 0), found("b", finding.LogError, "app", 25), found("c", finding.LogError, "app", 50),
+		}, [][]string{{"a", "b"}}},
+
+		"one session, hours apart":    {findings{found("a", finding.SessionLoop, "s1", 0), found("b", finding.SessionDied, "s1", 2*hour)}, nil},
+		"a session and a stray error": {findings{found("a", finding.SessionLoop, "s1", 0), found("b", finding.LogError, "app", 1)}, nil},
+		"two bugs in one program":     {findings{found("a", finding.Crash, "app", 0), found("b", finding.Crash, "app", 5)}, nil},
+		"a secret":                    {findings{found("a", finding.TranscriptSecret, "s1", 0), found("b", finding.SessionDied, "s1", 5)}, nil},
+		"errors that were always there": {findings{
+			found("a", finding.LogError, "app", 0, hour, 2*hour), found("b", finding.LogError, "app", 5, hour+5, 2*hour+5), found("c", finding.Crash, "app", 2*hour),
+		}, nil},
+		"an error that keeps coming back": {findings{
+			found("a", finding.LogError, "web", 0, 3*hour, 7*hour, 12*hour), found("c", finding.Crash, "app", 12*hour+9),
+		}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for range 2 {
+				var got [][]string
+				for _, incident := range Link(c.findings) {
+					got = append(got, incident.Findings)
+					assert.Len(t, incident.Timeline, len(incident.Findings))
+					assert.True(t, slices.IsSortedFunc(incident.Timeline, func(a, b finding.Moment) int { return a.Time.Compare(b.Time) }))
+				}
+				assert.Equal(t, c.want, got)
+				slices.Reverse(c.findings)
+			}
+		})
+	}
+}
+
+func TestAnIncidentIsBounded(t *testing.T) {
+	var findings []finding.Finding
+	for i := range 1000 {
+		findings = append(findings, found(strconv.Itoa(i), finding.LogError, "app", 0))
+	}
+	incidents := Link(findings)
+	require.NotEmpty(t, incidents)
+	for _, incident := range incidents {
+		assert.LessOrEqual(t, len(incident.Findings), maxFindings)
+	}
+}

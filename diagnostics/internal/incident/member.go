@@ -1,0 +1,96 @@
+package incident
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
+
+// A finding is chronic if it began within a log's first chronicLines lines and has gone on for chronicHours. Its
+// beginning is then only where the log begins.
+const chronicLines, chronicHours = 200, 3
+
+// standing lists the kinds that say how things are, not that something happened.
+var standing = []finding.Kind{
+	finding.TranscriptSecret, finding.TranscriptOversized, finding.SessionFriction, finding.HostPhantomSession, finding.ProbeLeak,
+}
+
+// member is a finding that may be linked.
+type member struct {
+	*finding.Finding
+	// onset is when its latest run of occurrences began.
+	onset   time.Time
+	chronic bool
+	group   *[]*member
+}
+
+// newMember returns nil for a finding that is never linked.
+func newMember(f *finding.Finding) *member {
+	if f.Severity == finding.Info || len(f.Evidence) == 0 || slices.Contains(standing, f.Kind) {
+		return nil
+	}
+	m := &member{Finding: f, onset: f.FirstSeen}
+	m.group = &[]*member{m}
+	// A run ends at an hour with no occurrence.
+	start := len(f.Hours) - 1
+	for start > 0 && f.Hours[start].Start.Sub(f.Hours[start-1].Start) <= time.Hour {
+		start--
+	}
+	if start <= 0 {
+		m.chronic = m.inLog() && len(f.Hours) >= chronicHours && f.Evidence[0].Line <= chronicLines
+		return m
+	}
+	// Only the newest lines are kept, so the run may have begun before the first of them.
+	m.onset = f.LastSeen
+	inRun := int64(0)
+	for _, evidence := range f.Evidence {
+		if !evidence.Time.Before(f.Hours[start].Start) && evidence.Time.Before(m.onset) {
+			m.onset = evidence.Time
+		}
+	}
+	for _, hour := range f.Hours[start:] {
+		inRun += hour.Count
+	}
+	// One that keeps coming back meets others by chance, unless this run is most of it.
+	m.chronic = m.Kind == finding.LogError && len(f.Hours) > chronicHours && 2*inRun < f.Count
+	return m
+}
+
+func (m *member) source() string { return m.Evidence[0].Path.String() }
+
+func (m *member) inLog() bool {
+	return m.Kind == finding.Crash || strings.HasPrefix(string(m.Kind), "log.")
+}
+
+// loud reports whether it is of a kind that takes other things down with it, or that shows a wide outage.
+func (m *member) loud() bool {
+	switch m.Kind {
+	case finding.Crash, finding.ProbeDown, finding.LogSpike, finding.LogFlood, finding.LogSilent, finding.HostReconnectStorm:
+		return true
+	}
+	return false
+}
+
+// near guards a link by session against a finding that spans many sessions and days.
+func (m *member) near(later *member) bool {
+	return len(m.Sessions) == 1 && len(later.Sessions) == 1 || later.onset.Sub(m.onset) <= sameSession
+}
+
+// telling returns up to limit lines from its latest run. One with no time of its own takes the run's.
+func (m *member) telling(limit int) (lines []finding.Evidence) {
+	for _, evidence := range m.Evidence {
+		if evidence.Time.IsZero() {
+			evidence.Time = m.onset
+		}
+		if repeats := m.inLog() && len(lines) > 0; !evidence.Time.Before(m.onset) && len(lines) < limit && !repeats {
+			evidence.Before = nil
+			lines = append(lines, evidence)
+		}
+	}
+	if len(lines) == 0 {
+		return m.Evidence[:1]
+	}
+	return lines
+}
