@@ -32,6 +32,7 @@ type Config struct {
 	Model        Model    `toml:"model"`
 	Reports      Reports  `toml:"reports"`
 	Findings     Findings `toml:"findings"`
+	Fix          Fix      `toml:"fix"`
 
 	Logs     []Log     `toml:"log"`
 	Rules    []Rule    `toml:"rule"`
@@ -105,16 +106,17 @@ func Default() Config {
 		},
 		Reports:  Reports{Keep: 100},
 		Findings: Findings{QuietPeriod: Duration{7 * 24 * time.Hour}, Retention: Duration{30 * 24 * time.Hour}},
+		Fix:      defaultFix(),
 	}
 }
 
 // Redactor returns the redactor for this config. Beside the built-in rules it masks the user's patterns, the model's
-// key, the user's home folder and extraHomes.
+// key, the forge's token, the user's home folder and extraHomes.
 func (c Config) Redactor(getenv func(string) string, extraHomes ...string) (*redact.Redactor, error) {
 	empty := func(s string) bool { return s == "" }
 	r, err := redact.New(redact.Options{
 		Homes:    slices.DeleteFunc(append([]string{Home(getenv)}, extraHomes...), empty),
-		Values:   slices.DeleteFunc([]string{getenv(c.Model.KeyEnv)}, empty),
+		Values:   slices.DeleteFunc([]string{getenv(c.Model.KeyEnv), getenv(c.Fix.Forge.TokenEnv)}, empty),
 		Patterns: c.Redact.Patterns,
 		Keep:     c.Redact.Keep,
 	})

@@ -27,7 +27,7 @@ func TestRedactorMasksNoneOfOurOwnSettings(t *testing.T) {
 			name := field.Tag.Get("toml")
 			seen[prefix+name] = true
 			if isSection(field.Type) {
-				check(name+".", value)
+				check(prefix+name+".", value)
 				continue
 			}
 			if isTables(field.Type) {

@@ -53,6 +53,9 @@ var tableIndex = regexp.MustCompile(`\[\d+\]`)
 // plainKey turns "log[2].match", by which a key's line is found, into "log.match".
 func plainKey(key string) string { return tableIndex.ReplaceAllString(key, "") }
 
+// selfApproval matches the keys that someone would guess at to take the person out of the fix lane.
+var selfApproval = regexp.MustCompile(`(?i)auto|require|^(fix\.)?(approve|merge)$`)
+
 // keyChecker walks the TOML syntax tree. The decoder alone would stop at the first mistake, describe it in Go's terms,
 // and keep no line for the checks that follow.
 type keyChecker struct {
@@ -106,6 +109,8 @@ func (c *keyChecker) keyValue(prefix string, node *unstable.Node) {
 	key, value := prefix+name, node.Value()
 	c.lines[key] = line
 	switch t := keyTypes[plainKey(key)]; {
+	case t == nil && strings.HasPrefix(key, "fix.") && selfApproval.MatchString(name):
+		c.mistakes = append(c.mistakes, mistake{line: line, problem: fmt.Sprintf("unknown key %q; no setting approves or merges a fix, as a person decides on each", name)})
 	case t == nil || isTables(keyTypes[strings.Split(key, ".")[0]]) && !isTables(t): // the second is "log.match" outside a [[log]]
 		c.mistakes = append(c.mistakes, mistake{line: line, problem: fmt.Sprintf("unknown key %q; did you mean %s?", name, nearestKey(plainKey(prefix), name))})
 	case isSection(t) && value.Kind == unstable.InlineTable:
@@ -171,6 +176,7 @@ var synonyms = map[string]string{
 	"log.regex": "pattern", "log.format": "pattern", "log.exclude": "ignore",
 	"rule.pattern": "match", "rule.regex": "match", "rule.level": "severity", "rule.title": "name",
 	"command.command": "args", "command.cmd": "args", "command.run": "args",
+	"fix.repo": "repository", "fix.url": "repository", "fix.forge.token": "token_env", "fix.forge.repo": "project",
 	"probe.url": "http", "probe.port": "tcp", "probe.host": "tcp", "probe.address": "tcp",
 }
 
@@ -194,12 +200,11 @@ func nearestKey(prefix, name string) string {
 			best, bestCost = key, cost
 		}
 	}
-	section, leaf, nested := strings.Cut(best, ".")
-	switch {
-	case nested && section+"." == prefix:
-		return fmt.Sprintf("%q", leaf)
-	case nested:
-		return fmt.Sprintf("%q under %s", leaf, heading(section))
+	switch dot := strings.LastIndex(best, "."); {
+	case dot >= 0 && best[:dot+1] == prefix:
+		return fmt.Sprintf("%q", best[dot+1:])
+	case dot >= 0:
+		return fmt.Sprintf("%q under %s", best[dot+1:], heading(best[:dot]))
 	case prefix != "":
 		return fmt.Sprintf("%q, above the first section", best)
 	}

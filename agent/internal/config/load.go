@@ -161,6 +161,10 @@ func (c *Config) resolve(configDir, home string) (mistakes []mistake) {
 	each("sources.paths", c.Sources.Paths, false)
 	each("sources.exclude", c.Sources.Exclude, true)
 	each("sources.private", c.Sources.Private, true)
+	each("fix.sandbox.read_only", c.Fix.Sandbox.ReadOnly, false)
+	if !remote.MatchString(c.Fix.Repository) {
+		optional("fix.repository", &c.Fix.Repository, false)
+	}
 	for i := range c.Logs {
 		optional(entry("log", i)+"match", &c.Logs[i].Match, true)
 	}

@@ -163,6 +163,9 @@ func TestStarterShowsEveryKeyAndChangesNothing(t *testing.T) {
 	cfg, _, err = load(t, everything)
 	require.NoError(t, err)
 	cfg.Sources, cfg.Redact, cfg.Model.Name, cfg.Model.URL = Sources{}, Redact{}, "", "" // the examples
+	fix, box := &cfg.Fix, &cfg.Fix.Sandbox
+	fix.Repository, fix.Base, fix.Policy.Allow, fix.Policy.Deny, fix.Forge = "", "", nil, nil, Forge{TokenEnv: fix.Forge.TokenEnv}
+	box.Image, box.Setup, box.Lint, box.Test, box.TestOne, box.Env, box.SetupEnv, box.ReadOnly = "", nil, nil, nil, nil, nil, nil, nil
 	cfg.Logs, cfg.Rules, cfg.Commands, cfg.Probes = nil, nil, nil, nil
 	assert.Equal(t, Default(), cfg)
 }

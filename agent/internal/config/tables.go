@@ -82,13 +82,13 @@ func (c Config) Tables(dir string, environ []string) Tables {
 	return tables
 }
 
-// withoutSecrets drops the variables that hold snagwatch's keys, and any other that holds a copy of the model's.
+// withoutSecrets drops the variables that hold snagwatch's keys, and any other that holds a copy of one.
 func (c Config) withoutSecrets(environ []string) []string {
 	const minKeyLength = 8 // a shorter one is a local server's placeholder, and may well be another variable's value
 	var keys []string
 	kept := slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
 		name, value, _ := strings.Cut(variable, "=")
-		isKey := strings.EqualFold(name, c.Model.KeyEnv) || strings.EqualFold(name, Default().Model.KeyEnv)
+		isKey := c.namesKey(name)
 		if isKey && len(value) >= minKeyLength {
 			keys = append(keys, value)
 		}
@@ -97,6 +97,12 @@ func (c Config) withoutSecrets(environ []string) []string {
 	return slices.DeleteFunc(kept, func(variable string) bool {
 		return slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(variable, key) })
 	})
+}
+
+// namesKey reports whether a variable is that of the model's key or the forge's token, by default or by this config.
+func (c Config) namesKey(variable string) bool {
+	names := []string{c.Model.KeyEnv, Default().Model.KeyEnv, c.Fix.Forge.TokenEnv, Default().Fix.Forge.TokenEnv}
+	return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, variable) })
 }
 
 // compile is both the check and the conversion, so that the two cannot differ.

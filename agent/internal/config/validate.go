@@ -68,6 +68,14 @@ func (l *checklist) atLeast(key string, value, least int64) {
 	l.require(value >= least, key, "%d is too low; the least is %d", value, least)
 }
 
+func (l *checklist) oneOf(key, value string, choices []string) {
+	l.require(slices.Contains(choices, value), key, "%q is not one of %s; did you mean %q?", value, strings.Join(choices, ", "), nearest(value, choices))
+}
+
+func (l *checklist) between(key string, value, least, most int) {
+	l.require(least <= value && value <= most, key, "%d is not from %d to %d", value, least, most)
+}
+
 func (l *checklist) globs(key string, globs []string) {
 	for _, glob := range globs {
 		l.require(doublestar.ValidatePattern(filepath.ToSlash(glob)), key, "%q is not a valid glob; close each [ and {", glob)
@@ -95,14 +103,16 @@ func (c Config) mistakes() []mistake {
 	l.patterns("redact.keep", c.Redact.Keep)
 	l.atLeast("reports.keep", int64(c.Reports.Keep), 1)
 	c.compile(&l)
+	c.Fix.check(&l)
+	l.require(!slices.ContainsFunc(c.Fix.Sandbox.SetupEnv, c.namesKey), "fix.sandbox.setup_env",
+		"names the model's key or the forge's token, which no install script may see; give the registry a token of its own")
 
 	// Neither of the next two values is quoted back, as either may hold a key.
 	m := c.Model
 	l.require(m.URL == "" || isWebURL(m.URL), "model.url", "must start with http:// or https:// and name a host, like http://localhost:11434/v1")
 	l.require(variableName.MatchString(m.KeyEnv), "model.key_env", "must be the name of an environment variable, like OPENAI_API_KEY, and not what it holds")
-	l.require(0 <= m.Retries && m.Retries <= maxRetries, "model.retries", "%d is not from 0 to %d", m.Retries, maxRetries)
-	l.require(slices.Contains(limitFields, m.LimitField), "model.limit_field", "%q is not one of %s; did you mean %q?",
-		m.LimitField, strings.Join(limitFields, ", "), nearest(m.LimitField, limitFields))
+	l.between("model.retries", m.Retries, 0, maxRetries)
+	l.oneOf("model.limit_field", m.LimitField, limitFields)
 	l.atLeast("model.prompt_tokens", int64(m.PromptTokens), minPromptTokens)
 	l.atLeast("model.answer_tokens", int64(m.AnswerTokens), minAnswerTokens)
 	l.atLeast("model.daily_calls", int64(m.DailyCalls), 1)
