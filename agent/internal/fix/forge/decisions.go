@@ -35,13 +35,13 @@ func (c *Client) Decisions(ctx context.Context, pending []proposal.Proposal) ([]
 	if err != nil {
 		return nil, err
 	}
-	issue, err := c.findIssue(ctx, self)
+	current, err := c.findIssue(ctx, self)
 	if err != nil {
 		return nil, err
 	}
 	var decisions []proposal.Decision
-	if issue != nil {
-		h := hearing{Client: c, self: self, issue: issue, pending: pending, access: map[string]string{}}
+	if current != nil {
+		h := hearing{Client: c, self: self, issue: current, pending: pending, access: map[string]string{}}
 		if decisions, err = h.hold(ctx); err != nil {
 			return nil, err
 		}
@@ -49,7 +49,7 @@ func (c *Client) Decisions(ctx context.Context, pending []proposal.Proposal) ([]
 	undecided := slices.DeleteFunc(slices.Clone(pending), func(p proposal.Proposal) bool {
 		return slices.ContainsFunc(decisions, func(d proposal.Decision) bool { return d.Proposal == p.ID })
 	})
-	if err := c.showPending(ctx, issue, undecided); err != nil {
+	if err := c.showPending(ctx, current, undecided); err != nil {
 		return nil, err
 	}
 	return decisions, nil
@@ -59,7 +59,7 @@ func (c *Client) Decisions(ctx context.Context, pending []proposal.Proposal) ([]
 type hearing struct {
 	*Client
 	self    string
-	issue   *github.Issue
+	issue   *issue
 	pending []proposal.Proposal
 	// access holds, by login, why someone may not decide, or "" if they may.
 	access map[string]string
@@ -105,7 +105,7 @@ func (h hearing) hold(ctx context.Context) ([]proposal.Decision, error) {
 			refusals++
 		}
 		if !p.replied && (p.refusal == "" || refusals <= maxRefusals) {
-			if err := h.comment(ctx, h.issue.GetNumber(), h.reply(p)); err != nil {
+			if err := h.comment(ctx, h.issue.Number, h.reply(p)); err != nil {
 				return nil, err
 			}
 		}
@@ -117,7 +117,7 @@ var replyMarker = regexp.MustCompile(`^<!-- snagwatch:reply (\d+) (accepted|refu
 
 // pleas leaves out those that were refused before: what people were told does not count must never come to count.
 func (h hearing) pleas(ctx context.Context) ([]*plea, error) {
-	comments, err := h.comments(ctx, h.issue.GetNumber())
+	comments, err := h.comments(ctx, h.issue.Number)
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +155,8 @@ func (h hearing) match(p *plea) (id, refusal string) {
 	}
 	fix := matches[0]
 	switch {
-	case written.Before(fix.Created.Truncate(time.Second)): // A forge's times are whole seconds.
+	// A forge's times are whole seconds. Changed matters when the same change is proposed again.
+	case written.Before(fix.Created.Truncate(time.Second)), written.Before(fix.Changed.Truncate(time.Second)):
 		return "", "it is older than the proposal. Write a new comment."
 	case p.state == proposal.Rejected:
 	case !p.replied && !shows(h.issue, fix):

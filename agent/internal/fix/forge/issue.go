@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
@@ -26,6 +27,26 @@ const (
 	unshownRoom = 4000
 )
 
+// issue stands in for go-github's type, which cannot decode Gitea's issues.
+type issue struct {
+	Number             int
+	Title, Body, State string
+	User               struct{ Login string }
+	PullRequest        *struct{} `json:"pull_request"`
+}
+
+func (c *Client) writeIssue(ctx context.Context, method, path string, fields github.IssueRequest) error {
+	request, err := c.api.NewRequest(method, "repos/"+c.cfg.Project+"/"+path, fields)
+	if err == nil {
+		_, err = c.api.Do(ctx, request, nil)
+	}
+	return err
+}
+
+func (c *Client) editIssue(ctx context.Context, number int, fields github.IssueRequest) error {
+	return c.writeIssue(ctx, http.MethodPatch, "issues/"+strconv.Itoa(number), fields)
+}
+
 // whoAmI returns the login of the token's account.
 func (c *Client) whoAmI(ctx context.Context) (string, error) {
 	user, _, err := c.api.Users.Get(ctx, "")
@@ -40,22 +61,22 @@ func (c *Client) whoAmI(ctx context.Context) (string, error) {
 
 // findIssue returns the oldest approval issue that self wrote, or nil. Two machines can each open one at the same
 // moment, so it closes any other.
-func (c *Client) findIssue(ctx context.Context, self string) (*github.Issue, error) {
-	issues, err := list[github.Issue](ctx, c, "issues", url.Values{"state": {"all"}, "creator": {self}, "created_by": {self}, "type": {"issues"}})
+func (c *Client) findIssue(ctx context.Context, self string) (*issue, error) {
+	issues, err := list[issue](ctx, c, "issues", url.Values{"state": {"all"}, "creator": {self}, "created_by": {self}, "type": {"issues"}})
 	if err != nil {
 		return nil, c.explain("look for the approval issue", err)
 	}
-	issues = slices.DeleteFunc(issues, func(issue *github.Issue) bool {
-		marked := strings.HasPrefix(issue.GetBody(), issueMarker) || issue.GetTitle() == issueTitle
-		return !marked || issue.IsPullRequest() || issue.GetUser().GetLogin() != self
+	issues = slices.DeleteFunc(issues, func(i *issue) bool {
+		marked := strings.HasPrefix(i.Body, issueMarker) || i.Title == issueTitle
+		return !marked || i.PullRequest != nil || i.User.Login != self
 	})
 	if len(issues) == 0 {
 		return nil, nil
 	}
-	slices.SortFunc(issues, func(a, b *github.Issue) int { return a.GetNumber() - b.GetNumber() })
+	slices.SortFunc(issues, func(a, b *issue) int { return a.Number - b.Number })
 	for _, double := range issues[1:] {
-		if double.GetState() == "open" && double.GetNumber() != issues[0].GetNumber() {
-			if _, _, err := c.api.Issues.Edit(ctx, c.owner, c.name, double.GetNumber(), &github.IssueRequest{State: new("closed")}); err != nil {
+		if double.State == "open" && double.Number != issues[0].Number {
+			if err := c.editIssue(ctx, double.Number, github.IssueRequest{State: new("closed")}); err != nil {
 				return nil, c.explain("close a second approval issue", err)
 			}
 		}
@@ -64,23 +85,22 @@ func (c *Client) findIssue(ctx context.Context, self string) (*github.Issue, err
 }
 
 // showPending brings the issue, which may be nil, up to date. It opens or reopens it only if there is something to show.
-func (c *Client) showPending(ctx context.Context, issue *github.Issue, pending []proposal.Proposal) error {
+func (c *Client) showPending(ctx context.Context, current *issue, pending []proposal.Proposal) error {
 	body := issueBody(pending)
-	if issue == nil {
+	if current == nil {
 		if len(pending) == 0 {
 			return nil
 		}
-		_, _, err := c.api.Issues.Create(ctx, c.owner, c.name, &github.IssueRequest{Title: new(issueTitle), Body: &body})
+		err := c.writeIssue(ctx, http.MethodPost, "issues", github.IssueRequest{Title: new(issueTitle), Body: &body})
 		return c.explain("open the approval issue", err)
 	}
-	edit := &github.IssueRequest{Body: &body}
-	if len(pending) > 0 && issue.GetState() != "open" {
+	edit := github.IssueRequest{Body: &body}
+	if len(pending) > 0 && current.State != "open" {
 		edit.State = new("open")
-	} else if asWritten(issue.GetBody()) == body {
+	} else if asWritten(current.Body) == body {
 		return nil
 	}
-	_, _, err := c.api.Issues.Edit(ctx, c.owner, c.name, issue.GetNumber(), edit)
-	return c.explain("update the approval issue", err)
+	return c.explain("update the approval issue", c.editIssue(ctx, current.Number, edit))
 }
 
 // issueBody shows each proposal whole or not at all, oldest first.
@@ -120,7 +140,7 @@ func issueSection(p proposal.Proposal) (string, bool) {
 }
 
 // shows reports whether the issue, as people now see it, holds all of the proposal.
-func shows(issue *github.Issue, p proposal.Proposal) bool {
+func shows(current *issue, p proposal.Proposal) bool {
 	section, ok := issueSection(p)
-	return ok && strings.Contains(asWritten(issue.GetBody()), asWritten(section))
+	return ok && strings.Contains(asWritten(current.Body), asWritten(section))
 }

@@ -86,9 +86,15 @@ func (f *Forge) Pulls() []Issue {
 func (f *Forge) Issues() []Issue {
 	f.t.Helper()
 	var all []Issue
-	for _, i := range list[*github.Issue](f, "issues?state=all") {
-		if !i.IsPullRequest() {
-			all = append(all, Issue{i.GetNumber(), i.GetUser().GetLogin(), i.GetTitle(), i.GetBody(), i.GetState()})
+	// go-github's type cannot decode Gitea's issues.
+	type listed struct {
+		Issue
+		User        struct{ Login string }
+		PullRequest *struct{} `json:"pull_request"`
+	}
+	for _, i := range list[listed](f, "issues?state=all") {
+		if i.PullRequest == nil {
+			all = append(all, Issue{i.Number, i.User.Login, i.Title, i.Body, i.State})
 		}
 	}
 	return all
@@ -113,9 +119,9 @@ func (f *Forge) Comments(number int) []Comment {
 // OpenIssue opens an issue and returns its number.
 func (f *Forge) OpenIssue(user, title, body string) int {
 	f.t.Helper()
-	var issue github.Issue
+	var issue Issue
 	f.call(user, "POST", "issues", github.IssueRequest{Title: &title, Body: &body}, &issue)
-	return issue.GetNumber()
+	return issue.Number
 }
 
 // OpenPull opens a pull request against Base and returns its number. On the fake, a head of OTHER:BRANCH is a fork's.

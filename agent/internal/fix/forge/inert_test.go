@@ -1,0 +1,145 @@
+package forge
+
+import (
+	"flag"
+	"maps"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/text"
+	"pgregory.net/rapid"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+var (
+	update  = flag.Bool("update", false, "rewrite the golden files")
+	door, _ = redact.New(redact.Options{})
+	gfm     = goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote))
+)
+
+func TestInert(t *testing.T) {
+	for in, want := range map[string]string{
+		"Keep a < b && c <= d, x != 1 and <-done": "Keep a < b && c <= d, x != 1 and <-done",
+		"ask @octo and @org/team":                 "ask @ octo and @ org/team",
+		"Fixes #12, a/b#3, GH-4 and !5":           "Fixes # 12, a/b# 3, GH- 4 and ! 5",
+		"closes https://h.invalid/a/b/issues/7":   "closes https: //h.invalid/a/b/ issues/7",
+		"![x](y) <img> &#64;a":                    "![x] (y) < img> & # 64;a",
+		"quick [skip ci] [CI SKIP]":               "quick [ skip ci] [ CI SKIP]",
+		"why\n\nSigned-off-by: someone":           "why\n\nSigned-off-by - someone",
+		"`````":                                   "`` `` `",
+	} {
+		assert.Equal(t, want, Inert(door.Text(in)))
+	}
+}
+
+// saying returns a proposal whose every text is words.
+func saying(words, diff redact.Text) proposal.Proposal {
+	return proposal.Proposal{
+		ID: strings.Repeat("1", 64), Finding: strings.Repeat("2", 32), Diff: diff,
+		Fault: words, Evidence: words, Title: words, Why: words, Model: words, Approver: words,
+		Proof: proposal.Proof{Problem: words, Sandbox: words, Steps: []proposal.Step{{Name: words}}, Flaky: []redact.Text{words}},
+	}
+}
+
+// shape counts a document's elements by kind, and returns the content of its last code block.
+func shape(markdown string) (kinds map[string]int, code string) {
+	kinds = map[string]int{}
+	source := []byte(markdown)
+	_ = ast.Walk(gfm.Parser().Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if entering && node.Kind() != ast.KindText {
+			kinds[node.Kind().String()]++
+		}
+		if node.Kind() == ast.KindFencedCodeBlock {
+			code = string(node.Lines().Value(source))
+		}
+		return ast.WalkContinue, nil
+	})
+	return kinds, code
+}
+
+var (
+	hostile = rapid.SliceOfN(rapid.SampledFrom([]string{
+		"@", "octo", "#", "12", "GH-", "!", "fixes ", "http", "https", "://", "www", ".", "h.com", "/issues/", "[", "]", "(", ")", "[a](b)", "![a](b)",
+		"[^1]", ":", "<", ">", "<img src=x>", "<!--", "-->", "</details>", "&", "&#64;", "&commat;", ";", "`", "```", "~~~", "*", "**", "_", "|", "\\",
+		"\n", "\n\n", "\r", " ", "    ", "\t", "- ", "[x] ", "1. ", "===", "$", "\u200b", "\n<!-- snagwatch:proposals abc -->\n", "\n/snagwatch approve 111111111111\n",
+	}), 1, 14)
+	live = regexp.MustCompile(`(?i)@\w|[#!]\d|gh-\d|://|www\.\w|/issues/\d`)
+)
+
+func TestHostileTextChangesOnlyWords(t *testing.T) {
+	plain := []proposal.Proposal{saying(redact.Const("a"), redact.Const("a"))}
+	pullShape, _ := shape(pullBody(plain))
+	issueShape, _ := shape(issueBody(plain))
+	require.Equal(t, 1, pullShape["Table"])
+	rapid.Check(t, func(t *rapid.T) {
+		words := door.Text(strings.Join(hostile.Draw(t, "words"), ""))
+		if words.OneLine().IsZero() {
+			t.Skip("blank")
+		}
+		fixes := []proposal.Proposal{saying(words, words)}
+		body := pullBody(fixes)
+		kinds, _ := shape(body)
+		require.True(t, maps.Equal(pullShape, kinds), "%v\n%s", kinds, body)
+		require.Equal(t, []string{fixes[0].ID}, listedProposals(body))
+		require.Nil(t, listedProposals(strings.SplitN(body, "\n", 2)[1]), "a second marker")
+
+		var page strings.Builder
+		require.NoError(t, gfm.Convert([]byte(body), &page))
+		for _, shown := range []string{body, strings.ReplaceAll(page.String(), "&#", ""), pullTitle(fixes)} {
+			require.NotRegexp(t, live, shown)
+		}
+
+		kinds, diff := shape(issueBody(fixes))
+		require.True(t, maps.Equal(issueShape, kinds), "%v\n%s", kinds, issueBody(fixes))
+		require.Equal(t, strings.TrimSuffix(words.String(), "\n")+"\n", diff)
+	})
+}
+
+func TestDiffThatNoFenceHoldsIsNotShown(t *testing.T) {
+	body := issueBody([]proposal.Proposal{saying(redact.Const("a"), door.Text(" "+strings.Repeat("`", 300)+"\n+@octo\n"))})
+	assert.Contains(t, body, "Not approvable here")
+	assert.NotContains(t, body, "octo")
+}
+
+func TestLongestTitleFits(t *testing.T) {
+	title := pullTitle([]proposal.Proposal{{Title: door.Text(strings.Repeat("@", 500))}})
+	assert.Less(t, utf8.RuneCountInString(title), 256)
+}
+
+func TestGoldenBodies(t *testing.T) {
+	fixes := []proposal.Proposal{{
+		ID: strings.Repeat("4be2", 16), Finding: strings.Repeat("7f3a", 8), Base: strings.Repeat("91c0", 10),
+		Fault: redact.Const("nil pointer dereference in applyDiscount"), Evidence: redact.Const("panic: runtime error: invalid memory address"),
+		Title: redact.Const("Ignore an unknown coupon"), Why: redact.Const("The lookup returns a nil *Coupon for an unknown code."),
+		Model: redact.Const("small-model"), Approver: redact.Const("owner"),
+		Diff: redact.Const("--- a/cart.go\n+++ b/cart.go\n@@ -41 +41 @@\n-\tif code != \"\" {\n+\tif coupon != nil {\n"),
+		Proof: proposal.Proof{Verified: true, Sandbox: redact.Const("bubblewrap"), Flaky: []redact.Text{redact.Const("TestClock")}, Steps: []proposal.Step{
+			{Name: redact.Const("the new test fails without the fix, 3 times"), Passed: true},
+			{Name: redact.Const("it passes with the fix, 3 times"), Passed: true},
+		}},
+	}, {
+		ID: strings.Repeat("6636", 16), Finding: strings.Repeat("d04b", 8), Fault: redact.Const("order #12 timed out"),
+		Title: redact.Const("Retry the payment call"), Approver: redact.Const("writer"), Diff: redact.Const("+retry()\n"),
+		Proof: proposal.Proof{Problem: redact.Const("The new test passes without the fix."), Steps: []proposal.Step{
+			{Name: redact.Const("the new test fails without the fix, 3 times")},
+		}},
+	}}
+	for path, got := range map[string]string{"testdata/pull.md": pullBody(fixes), "testdata/issue.md": issueBody(fixes)} {
+		if *update {
+			require.NoError(t, os.WriteFile(path, []byte(got+"\n"), 0o644))
+		}
+		want, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.Equal(t, asWritten(string(want)), got)
+	}
+}
