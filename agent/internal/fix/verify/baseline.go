@@ -1,0 +1,153 @@
+package verify
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const recordName = "baseline.json"
+
+// Baseline is how a commit does before any change.
+type Baseline struct {
+	Commit  string      `json:"commit"`
+	Sandbox redact.Text `json:"sandbox"`
+	// Language is the preset's name, or empty.
+	Language string `json:"language"`
+	// Problem says why no fix can be verified on this commit. Failing tests and lint findings are no such reason.
+	Problem redact.Text     `json:"problem"`
+	Steps   []proposal.Step `json:"steps"`
+	// Passed and Skipped count tests. A command whose output names no tests counts as one.
+	Passed  int           `json:"passed"`
+	Skipped int           `json:"skipped"`
+	Failing []redact.Text `json:"failing"`
+	Flaky   []redact.Text `json:"flaky"`
+}
+
+// record is what is kept of a commit.
+type record struct {
+	Baseline Baseline `json:"baseline"`
+	// Tests and Lint are keyed by digest, since names and messages are the project's text and may hold a secret.
+	Tests map[string]knownTest `json:"tests"`
+	Lint  map[string]int       `json:"lint"`
+}
+
+type knownTest struct {
+	Name    redact.Text `json:"name"`
+	Outcome outcome     `json:"outcome"`
+	Flaky   bool        `json:"flaky"`
+}
+
+// Baseline runs set-up, the linter and the tests on a commit, or returns what they showed before. A set-up that fails
+// is an error, here and in Prove and Together, since it says nothing about any change.
+func (v *Verifier) Baseline(ctx context.Context, commit string, base fs.FS) (baseline Baseline, err error) {
+	err = v.withProject(ctx, commit, base, func(p *project) error {
+		baseline = p.known.Baseline
+		return nil
+	})
+	return baseline, err
+}
+
+func (p *project) loadOrMeasure(ctx context.Context, base fs.FS) error {
+	file := p.kept(recordName)
+	if data, err := os.ReadFile(file); err == nil && p.redactor.Unmarshal(data, &p.known) == nil {
+		return os.Chtimes(file, time.Time{}, time.Now())
+	}
+	p.known = record{Baseline: Baseline{
+		Commit: p.commit, Sandbox: p.redactor.Text(p.box.Name()), Language: p.language,
+		Steps: []proposal.Step{}, Failing: []redact.Text{}, Flaky: []redact.Text{},
+	}}
+	if p.test == nil {
+		p.known.Baseline.Problem = redact.Const("no preset fits the project: give the sandbox a test command in the config")
+		return nil
+	}
+	if err := errors.Join(removeAll(p.kept()), p.disk.makeRoom()); err != nil {
+		return fmt.Errorf("clear the sandbox's old files: %w", err)
+	}
+	// A baseline with a problem is not kept, because the cause may pass: a busy machine, say.
+	if err := p.measure(ctx, base); err != nil || !p.known.Baseline.Problem.IsZero() {
+		return err
+	}
+	data, err := json.Marshal(p.known)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, data, 0o600) // a torn one does not parse, and is measured again
+}
+
+func (p *project) measure(ctx context.Context, base fs.FS) error {
+	b := &p.known.Baseline
+	setup, err := p.prepare(ctx, base)
+	if err != nil {
+		return err
+	}
+	if !setup.succeeded() {
+		return fmt.Errorf("set-up failed in the sandbox; see to its setup, setup_env and read_only settings:\n%s", p.excerpt(setup, string(setup.Output)))
+	}
+	if p.setup != nil {
+		b.Steps = append(b.Steps, proposal.Step{Name: redact.Const("set-up"), Passed: true, Took: setup.took})
+	}
+	if p.lint != nil {
+		lint, err := p.runOn(ctx, nil, p.lint)
+		if err != nil {
+			return err
+		}
+		step := proposal.Step{Name: redact.Const("lint"), Passed: lint.succeeded(), Took: lint.took}
+		if !step.Passed {
+			step.Output, p.known.Lint = p.excerpt(lint, string(lint.Output)), countComplaints(lint)
+		}
+		if b.Steps = append(b.Steps, step); lint.Exceeded != "" {
+			b.Problem = redact.Sprintf("on the base commit the linter %s", p.stopped(lint))
+			return nil
+		}
+	}
+	return p.measureTests(ctx)
+}
+
+// measureTests runs the suite, and once more if anything fails, to tell what is flaky.
+func (p *project) measureTests(ctx context.Context) error {
+	b := &p.known.Baseline
+	first, err := p.runTests(ctx, nil, p.test)
+	if err != nil {
+		return err
+	}
+	step := proposal.Step{Name: redact.Const("tests"), Passed: first.clean(), Took: first.took}
+	second := first
+	if !step.Passed && first.Exceeded == "" {
+		if second, err = p.runTests(ctx, nil, p.test); err != nil {
+			return err
+		}
+		step.Took += second.took
+	}
+	if !step.Passed {
+		step.Output = p.excerpt(first.run, first.text)
+	}
+	if b.Steps = append(b.Steps, step); first.Exceeded != "" {
+		b.Problem = redact.Sprintf("on the base commit the test suite %s", p.stopped(first.run))
+		return nil
+	}
+	p.known.Tests = map[string]knownTest{}
+	for _, name := range first.names() {
+		test := knownTest{Name: p.testName(name), Outcome: first.tests[name]}
+		test.Flaky = second.Exceeded == "" && second.tests[name] != test.Outcome
+		p.known.Tests[digest(name)] = test
+		switch {
+		case test.Flaky:
+			b.Flaky = append(b.Flaky, test.Name)
+		case test.Outcome == passed:
+			b.Passed++
+		case test.Outcome == skipped:
+			b.Skipped++
+		default:
+			b.Failing = append(b.Failing, test.Name)
+		}
+	}
+	return nil
+}

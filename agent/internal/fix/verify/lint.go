@@ -1,0 +1,80 @@
+package verify
+
+import (
+	"context"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+var (
+	// located matches a line that points into a file, as in "a.go:3:", "  3:14  error" and "a.ts(3,14)".
+	located = regexp.MustCompile(`\.\w+:\d+|^\s*\d+:\d+\s|\(\d+,\d+\)|\bline \d+`)
+	number  = regexp.MustCompile(`\s*\b\d+(?:\.\d+)?\s*|\s+`)
+)
+
+// complaints are a linter's lines that point into a file, or all its lines if none does. The others are totals and
+// quoted source, which a harmless change alters.
+func complaints(r run) []string {
+	var pointing, all []string
+	for line := range strings.Lines(string(r.Output)) {
+		if line = strings.TrimSpace(line); line != "" {
+			all = append(all, line)
+		}
+		if located.MatchString(line) {
+			pointing = append(pointing, line)
+		}
+	}
+	if pointing != nil {
+		return pointing
+	}
+	return append(all, "the linter failed")
+}
+
+// complaintKey is the same for a complaint that has only moved.
+func complaintKey(line string) string { return digest(number.ReplaceAllString(line, " ")) }
+
+func countComplaints(r run) map[string]int {
+	counts := map[string]int{}
+	for _, line := range complaints(r) {
+		counts[complaintKey(line)]++
+	}
+	return counts
+}
+
+// newComplaints are those of r beyond the known counts.
+func newComplaints(known map[string]int, r run) (added []string) {
+	if r.succeeded() {
+		return nil
+	}
+	seen := map[string]int{}
+	for _, line := range complaints(r) {
+		key := complaintKey(line)
+		if seen[key]++; seen[key] > known[key] {
+			added = append(added, line)
+		}
+	}
+	return added
+}
+
+func (p *prover) lintIsNoWorse(ctx context.Context, edit func(*os.Root) error) error {
+	if p.lint == nil {
+		return nil
+	}
+	lint, err := p.runOn(ctx, edit, p.lint)
+	if err != nil {
+		return err
+	}
+	step := proposal.Step{Name: redact.Const("the linter finds nothing new"), Took: lint.took}
+	var problem redact.Text
+	if added := newComplaints(p.known.Lint, lint); lint.Exceeded != "" {
+		problem = redact.Sprintf("the linter %s", p.stopped(lint))
+	} else if added != nil {
+		problem, step.Output = redact.Const("the linter has new complaints"), p.excerpt(lint, strings.Join(added, "\n"))
+	}
+	p.add(step, problem)
+	return nil
+}

@@ -1,0 +1,129 @@
+package verify
+
+import (
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// reruns is how often the suite runs again before a test counts as newly broken.
+const reruns = 2
+
+// suiteIsNoWorse blames the change for a test only if it is worse than in the baseline on every run, and the base
+// commit, run once more, still does as the baseline says.
+func (p *prover) suiteIsNoWorse(ctx context.Context, edit func(*os.Root) error) error {
+	step := proposal.Step{Name: redact.Const("the test suite shows nothing newly broken")}
+	first, err := p.runTests(ctx, edit, p.test)
+	if err != nil {
+		return err
+	}
+	step.Took = first.took
+	var problem redact.Text
+	switch {
+	case first.Exceeded != "":
+		problem = redact.Sprintf("the test suite %s", p.stopped(first.run))
+	case !first.named && !first.clean() && p.known.Baseline.Passed == 0 && len(p.known.Baseline.Flaky) == 0:
+		problem = redact.Const("the test command fails without naming any test, and nothing passes on the base commit, so the two cannot be compared")
+	default:
+		suspects := p.worse(first)
+		p.listExcused(first, suspects)
+		if err := p.acquit(ctx, edit, suspects, &step); err != nil {
+			return err
+		}
+		var names []redact.Text
+		for _, test := range byName(suspects) {
+			names = append(names, redact.Sprintf("%s %s", test.Name, verbs[test.Outcome]))
+		}
+		if names != nil {
+			problem = redact.Sprintf("tests are newly broken: %s", list(names))
+		}
+	}
+	if !problem.IsZero() {
+		step.Output = p.excerpt(first.run, first.text)
+	}
+	p.add(step, problem)
+	return nil
+}
+
+// acquit moves from suspects to the flaky list each test that does not stay worse.
+func (p *prover) acquit(ctx context.Context, edit func(*os.Root) error, suspects map[string]knownTest, step *proposal.Step) error {
+	for attempt := 0; attempt <= reruns && len(suspects) > 0; attempt++ {
+		onBase := attempt == reruns
+		if onBase {
+			edit = nil
+		}
+		again, err := p.runTests(ctx, edit, p.test)
+		if err != nil {
+			return err
+		}
+		if step.Took += again.took; again.Exceeded != "" {
+			continue
+		}
+		worse := p.worse(again)
+		cleared := map[string]knownTest{}
+		for key, test := range suspects {
+			now, stillWorse := worse[key]
+			if onBase && again.named && stillWorse && now.Outcome == test.Outcome || !onBase && !stillWorse {
+				cleared[key] = test
+				delete(suspects, key)
+			}
+		}
+		for _, test := range byName(cleared) {
+			p.proof.Flaky = append(p.proof.Flaky, test.Name)
+		}
+	}
+	return nil
+}
+
+// worse returns the tests that do worse in r than in the baseline, with their outcome in r.
+func (p *prover) worse(r results) map[string]knownTest {
+	found := map[string]knownTest{}
+	seen := map[string]bool{}
+	for name, now := range r.tests {
+		key := digest(name)
+		seen[key] = true
+		before := p.known.Tests[key] // a new test was missing
+		excused := before.Flaky || before.Outcome.isBad()
+		if !r.named {
+			excused = false // one exit code stands for every test, so it has to be good at least once
+		}
+		if now.isBad() && !excused || now == skipped && (before.Outcome == passed || before.Outcome == failed) && !before.Flaky {
+			found[key] = knownTest{Name: p.testName(name), Outcome: now}
+		}
+	}
+	// Some runners name only the tests that fail, and there a failing test that is no longer named has been mended.
+	namesPasses := r.named && slices.Contains(slices.Collect(maps.Values(r.tests)), passed)
+	for key, before := range p.known.Tests {
+		vanished := !seen[key] && !before.Flaky && key != digest(wholeCommand)
+		if vanished && (before.Outcome == passed || before.Outcome == failed && namesPasses) {
+			found[key] = knownTest{Name: before.Name, Outcome: missing}
+		}
+	}
+	return found
+}
+
+// listExcused names the tests that fail in r but did so before.
+func (p *prover) listExcused(r results, suspects map[string]knownTest) {
+	for _, name := range r.names() {
+		key := digest(name)
+		if _, suspect := suspects[key]; suspect {
+			continue
+		}
+		if before := p.known.Tests[key]; before.Flaky {
+			p.proof.Flaky = append(p.proof.Flaky, before.Name)
+		} else if r.tests[name].isBad() {
+			p.proof.AlreadyFailing = append(p.proof.AlreadyFailing, before.Name)
+		}
+	}
+}
+
+func byName(tests map[string]knownTest) []knownTest {
+	return slices.SortedFunc(maps.Values(tests), func(a, b knownTest) int {
+		return strings.Compare(a.Name.String(), b.Name.String())
+	})
+}
