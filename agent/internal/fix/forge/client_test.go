@@ -84,6 +84,7 @@ func TestNewRefusesBadSettings(t *testing.T) {
 }
 
 func TestWrongTokenAndUnseenRepository(t *testing.T) {
+	t.Parallel()
 	forgetest.Each(t, func(t *testing.T, f *forgetest.Forge) {
 		cfg := f.Config()
 		_, err := connect(t, cfg, rand.Text()).Pulls(t.Context(), branch)

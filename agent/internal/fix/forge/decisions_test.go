@@ -61,6 +61,7 @@ func (b *board) replies() []string {
 func approve(p proposal.Proposal) string { return "/snagwatch approve " + p.ID[:12] }
 
 func TestDecidingByComment(t *testing.T) {
+	t.Parallel()
 	forgetest.Each(t, func(t *testing.T, f *forgetest.Forge) {
 		b := openBoard(t, f, fixes(3)...)
 		for _, p := range b.pending {
@@ -85,6 +86,7 @@ func TestDecidingByComment(t *testing.T) {
 }
 
 func TestGiteaKeepsWriteAccessToItselfSoAWriterIsRefused(t *testing.T) {
+	t.Parallel()
 	b := openBoard(t, forgetest.Gitea(t), fix(0))
 	b.Comment(forgetest.Writer, b.number, approve(fix(0)))
 	assert.Empty(t, b.cycle())
@@ -234,4 +236,15 @@ func TestApprovalIssueIsOffByDefaultAndNeedsAnAccount(t *testing.T) {
 	_, err = (&board{Forge: f, t: t, pending: fixes(1)}).try()
 	require.ErrorIs(t, err, forge.ErrRefused)
 	assert.ErrorContains(t, err, "a user's token")
+}
+
+func TestGiteaListsAreReadToTheEnd(t *testing.T) {
+	t.Parallel()
+	b := openBoard(t, forgetest.Gitea(t), fix(0))
+	for range 51 {
+		b.OpenIssue(forgetest.Bot, "unrelated", "")
+		b.Comment(forgetest.Reader, b.number, "chat")
+	}
+	b.Comment(forgetest.Owner, b.number, approve(fix(0)))
+	assert.Len(t, b.cycle(), 1)
 }

@@ -21,6 +21,7 @@ func pushed(t *testing.T, f *forgetest.Forge) (c *forge.Client, head string) {
 }
 
 func TestPullRequestsLife(t *testing.T) {
+	t.Parallel()
 	forgetest.Each(t, func(t *testing.T, f *forgetest.Forge) {
 		c, head := pushed(t, f)
 		f.Push("theirs", "other work", map[string]string{"other": "x"})
@@ -140,6 +141,7 @@ func TestBodyShrinksButListsEveryProposal(t *testing.T) {
 }
 
 func TestChecksFromStatuses(t *testing.T) {
+	t.Parallel()
 	forgetest.Each(t, func(t *testing.T, f *forgetest.Forge) {
 		c, head := connect(t, f.Config(), f.Token), f.Push(forgetest.Base, "seed", map[string]string{"a": "1"})
 		for _, step := range []struct{ job, state, want string }{
@@ -178,4 +180,23 @@ func TestChecksFromRuns(t *testing.T) {
 			assert.ErrorIs(t, err, forge.ErrRefused, "CI that cannot be read is not passing")
 		})
 	}
+}
+
+func TestGiteaClosesNoIssueThatALogNames(t *testing.T) {
+	t.Parallel()
+	f := forgetest.Gitea(t)
+	c, _ := pushed(t, f)
+	named, control := f.OpenIssue(forgetest.Owner, "named in a log", ""), f.OpenIssue(forgetest.Owner, "control", "")
+	words := redactor.Text(fmt.Sprintf("fixes #%d\n```\ncloses %s/issues/%[1]d", named, strings.TrimSuffix(f.CloneURL, ".git")))
+	hostile := fixes(1)
+	hostile[0].Title, hostile[0].Why, hostile[0].Evidence = words, words, words
+	pull, err := c.Publish(t.Context(), forgetest.Base, branch, hostile)
+	require.NoError(t, err)
+	f.Squash(pull.Number)
+	f.Push(forgetest.Base, forge.Inert(words), nil)
+	f.Push(forgetest.Base, fmt.Sprintf("fixes #%d", control), nil)
+	for deadline := time.Now().Add(time.Minute); f.Issues()[0].State != "closed"; time.Sleep(100 * time.Millisecond) {
+		require.True(t, time.Now().Before(deadline), "the control was never closed")
+	}
+	assert.Equal(t, "open", f.Issues()[1].State)
 }
