@@ -75,6 +75,7 @@ func init() {
 	}
 	// Capabilities belong to a thread, so the one that drops them must be the one that starts the command.
 	runtime.LockOSThread()
+	unix.CloseOnExec(reportFD)
 	report := os.NewFile(reportFD, "report")
 	pid, err := startConfined()
 	if err != nil {
@@ -90,7 +91,7 @@ func startConfined() (pid int, err error) {
 	if err := json.NewDecoder(os.Stdin).Decode(&c); err != nil {
 		return 0, fmt.Errorf("read the command: %w", err)
 	}
-	for _, step := range []func(Command) error{closeInherited, buildRoot, setUpNetwork, restrictFiles, dropPrivileges} {
+	for _, step := range []func(Command) error{buildRoot, setUpNetwork, restrictFiles, dropPrivileges} {
 		if err := step(c); err != nil {
 			return 0, err
 		}
@@ -109,18 +110,6 @@ func startConfined() (pid int, err error) {
 		return 0, err
 	}
 	return cmd.Process.Pid, nil
-}
-
-// closeInherited keeps from the command the report pipe, and any descriptor that this program was itself started with.
-func closeInherited(Command) error {
-	entries, err := os.ReadDir("/proc/self/fd")
-	for _, entry := range entries {
-		var fd int
-		if _, err := fmt.Sscan(entry.Name(), &fd); err == nil && fd > unix.Stderr {
-			unix.CloseOnExec(fd)
-		}
-	}
-	return err
 }
 
 func setUpNetwork(c Command) error {

@@ -23,11 +23,7 @@ func supervise(ctx context.Context, cmd *exec.Cmd, limits Limits, out *capture, 
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = out, out, endTime
-	err := cmd.Start()
-	for _, file := range cmd.ExtraFiles {
-		_ = file.Close()
-	}
-	if err != nil {
+	if err := start(cmd); err != nil {
 		return err
 	}
 	first := findInit()
@@ -61,6 +57,26 @@ func supervise(ctx context.Context, cmd *exec.Cmd, limits Limits, out *capture, 
 			}
 		}
 	}
+}
+
+// start keeps from cmd any descriptor that this program was itself started with, which os/exec would pass on.
+func start(cmd *exec.Cmd) error {
+	for _, file := range cmd.ExtraFiles {
+		defer file.Close()
+	}
+	open, err := os.ReadDir("/proc/self/fd")
+	if err != nil {
+		return err
+	}
+	for _, entry := range open {
+		fd, _ := strconv.Atoi(entry.Name())
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
+			for unix.Stderr+len(cmd.ExtraFiles) < fd {
+				cmd.ExtraFiles = append(cmd.ExtraFiles, nil) // a nil entry is closed in the child
+			}
+		}
+	}
+	return cmd.Start()
 }
 
 func killAndAwait(pidfd int) {

@@ -39,7 +39,7 @@ func parseResults(r run) results {
 		parsed.text += string(p.goOutput[unfinished])
 	}
 	if !r.succeeded() && parsed.clean() {
-		p.tests[wholeCommand] = broken
+		p.tests[wholeCommand] = failed
 	} else if !parsed.named {
 		p.tests[wholeCommand] = passed
 	}

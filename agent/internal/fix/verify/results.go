@@ -54,9 +54,9 @@ func (p *project) runTests(ctx context.Context, edit func(*os.Root) error, args 
 
 func (r results) names() []string { return slices.Sorted(maps.Keys(r.tests)) }
 
-func (r results) clean() bool {
-	return !slices.ContainsFunc(slices.Collect(maps.Values(r.tests)), outcome.isBad)
-}
+func (r results) has(o outcome) bool { return slices.Contains(slices.Collect(maps.Values(r.tests)), o) }
+
+func (r results) clean() bool { return !r.has(broken) && !r.has(failed) }
 
 // unbuilt matches what compilers, interpreters and shells say of code that they cannot start.
 var unbuilt = regexp.MustCompile(`(?im)syntax ?error|IndentationError|ImportError|ModuleNotFoundError|cannot find (module|symbol)|` +
@@ -77,7 +77,7 @@ func (r results) outcomeOf(name, file string, byExitCode bool) outcome {
 	if got == failed && lacksName(r.text, file) {
 		return broken
 	}
-	if got == missing && (slices.Contains(slices.Collect(maps.Values(r.tests)), broken) || unbuilt.MatchString(r.text)) {
+	if got == missing && (r.has(broken) || unbuilt.MatchString(r.text)) {
 		return broken
 	}
 	return got

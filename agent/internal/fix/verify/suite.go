@@ -97,7 +97,7 @@ func (p *prover) worse(r results) map[string]knownTest {
 		}
 	}
 	// Some runners name only the tests that fail, and there a failing test that is no longer named has been mended.
-	namesPasses := r.named && slices.Contains(slices.Collect(maps.Values(r.tests)), passed)
+	namesPasses := r.named && r.has(passed)
 	for key, before := range p.known.Tests {
 		vanished := !seen[key] && !before.Flaky && key != digest(wholeCommand)
 		if vanished && (before.Outcome == passed || before.Outcome == failed && namesPasses) {

@@ -1,0 +1,162 @@
+package verify
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/verify/verifytest"
+)
+
+// needs skips the test unless the command works, or fails it in CI.
+func needs(t *testing.T, program string, args ...string) {
+	t.Helper()
+	verifytest.Config(t)
+	if err := exec.Command(program, args...).Run(); err != nil {
+		require.NotEqual(t, "true", os.Getenv("CI"), "%s %q: %v", program, args, err)
+		t.Skipf("%s %q: %v", program, args, err)
+	}
+}
+
+// language is a buggy project, its fix, and new tests by the problem that each should meet.
+type language struct {
+	base, fix  files
+	name, file string
+	tests      [][2]string
+}
+
+const (
+	unloadable = "without the fix, the new test does not build or load"
+	absent     = "without the fix, the new test does not run"
+	isSkipped  = "without the fix, the new test is skipped"
+)
+
+func (l language) prove(t *testing.T, v *Verifier) {
+	commit := rand.Text()
+	baseline, err := v.Baseline(t.Context(), commit, tree(l.base))
+	require.NoError(t, err)
+	require.Equal(t, 1, baseline.Passed, "%v", baseline)
+	for _, test := range l.tests {
+		only := files{l.file: test[1]}
+		proof, err := v.Prove(t.Context(), commit, tree(l.base), Trial{whole(only), whole(only, l.fix), l.name, l.file})
+		require.NoError(t, err)
+		requireVerdict(t, test[0], proof)
+	}
+}
+
+func TestGoPreset(t *testing.T) {
+	t.Parallel()
+	needs(t, "go", "version")
+	const head = "package cart\nimport \"testing\"\n"
+	// The folder outlives the test, so that only the first run on a machine compiles the standard library.
+	warm := filepath.Join(os.TempDir(), fmt.Sprintf("snagwatch-verify-test-%d", os.Getuid()))
+	language{
+		base: files{
+			"go.mod":            "module shop\ngo 1.22\n",
+			"cart/cart.go":      "package cart\nfunc First(s []int) int { return s[0] }\n",
+			"cart/cart_test.go": head + "func TestOne(t *testing.T) { First([]int{1}) }\n",
+		},
+		fix:  files{"cart/cart.go": "package cart\nfunc First(s []int) int { return append(s, 0)[0] }\n"},
+		name: "TestEmpty", file: "cart/empty_test.go",
+		tests: [][2]string{
+			{"", head + "func TestEmpty(t *testing.T) { First(nil) }\n"},
+			{unloadable, head + "func TestEmpty(t *testing.T) { Last(nil) }\n"},
+			{absent, head + "func TestOther(t *testing.T) { First(nil) }\n"},
+			{isSkipped, head + "func TestEmpty(t *testing.T) { t.Skip() }\n"},
+		},
+	}.prove(t, open(t, config.Sandbox{}, warm, nil))
+}
+
+func python(head string) language {
+	return language{
+		base: files{"cart.py": "def first(s):\n    return s[0]\n", "tests/test_one.py": head + "  def test_one(self): cart.first([1])\n"},
+		fix:  files{"cart.py": "def first(s):\n    return s[0] if s else 0\n"},
+		name: "test_empty", file: "tests/test_empty.py",
+		tests: [][2]string{
+			{"", head + "  def test_empty(self):\n    'An empty cart.'\n    cart.first([])\n"},
+			{unloadable, head + "  def test_empty(self) oops\n"},
+			{unloadable, head + "  def test_empty(self):\n    from cart import last\n"},
+			{absent, head + "  def test_empty_too(self): cart.first([])\n"},
+			{isSkipped, head + "  @unittest.skip('later')\n  def test_empty(self): cart.first([])\n"},
+		},
+	}
+}
+
+const pythonHead = "import unittest, cart\nclass TestCart(unittest.TestCase):\n"
+
+func TestPythonPresetWithPytest(t *testing.T) {
+	t.Parallel()
+	needs(t, "python3", "-I", "-c", "import pytest")
+	project := python("import unittest, cart\nclass TestCart:\n") // which unittest would not find
+	project.base["pytest.ini"] = "[pytest]\naddopts = -q -x\n"
+	project.prove(t, open(t, config.Sandbox{Env: []string{"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1"}}, t.TempDir(), nil))
+}
+
+// The interpreter here is a virtual environment without pytest, whose prefix is the home folder itself.
+func TestPythonPresetWithUnittestUnderAHomeFolder(t *testing.T) {
+	t.Parallel()
+	home := t.TempDir()
+	needs(t, "python3", "-m", "venv", "--without-pip", home)
+	marker := filepath.Join(home, "marker")
+	require.NoError(t, os.WriteFile(marker, nil, 0o644))
+	project := python(pythonHead)
+	project.base["tests/test_one.py"] += fmt.Sprintf("import os, sys\nassert sys.prefix == %q and not os.path.exists(%q)\n", home, marker)
+	project.prove(t, open(t, config.Sandbox{}, t.TempDir(), files{"HOME": home, "PATH": filepath.Join(home, "bin")}))
+}
+
+func TestNodePreset(t *testing.T) {
+	t.Parallel()
+	needs(t, "npm", "--version")
+	const head = "const {test, describe} = require('node:test'), cart = require('../cart');\n"
+	language{
+		base: files{
+			"package.json":     `{"scripts": {"test": "node --test"}}`,
+			"cart.js":          "exports.first = s => s[0].price;",
+			"test/one.test.js": head + "test('one', () => { cart.first([{}]) });",
+		},
+		fix:  files{"cart.js": "exports.first = s => s[0]?.price;"},
+		name: "an empty cart #1", file: "test/empty.test.js",
+		tests: [][2]string{
+			{"", head + "describe('cart', () => { test('an empty cart #1', () => { cart.first([]) }) });"},
+			{unloadable, head + "test('an empty cart #1', () => {"},
+			{unloadable, head + "test('an empty cart #1', () => { cart.last([]) });"},
+			{absent, head + "test('another', () => { cart.first([]) });"},
+			{isSkipped, head + "test('an empty cart #1', {skip: true}, () => {});"},
+		},
+	}.prove(t, open(t, config.Sandbox{}, t.TempDir(), nil))
+}
+
+func TestLanguage(t *testing.T) {
+	for file, want := range (files{"go.mod": "go", "pyproject.toml": "python", "app.py": "python", "package.json": "node", "main.c": ""}) {
+		assert.Equal(t, want, Language(config.Sandbox{Preset: "auto"}, tree(files{file: ""})), file)
+	}
+	assert.Equal(t, "node", Language(config.Sandbox{Preset: "node"}, tree(files{"go.mod": ""})))
+	assert.Empty(t, Language(config.Sandbox{Preset: "none"}, tree(files{"go.mod": ""})))
+}
+
+func TestSetUpRunsOnlyForDependencies(t *testing.T) {
+	for _, c := range []struct {
+		project files
+		want    string
+	}{
+		{files{"go.mod": "module a\nrequire b v1.0.0\n"}, "download"},
+		{files{"go.mod": "module a\nrequire b v1.0.0\n", "vendor/modules.txt": ""}, ""},
+		{files{"requirements.txt": "six\n"}, "requirements.txt"},
+		{files{"requirements.txt": "# none\n", "pyproject.toml": "[project]\ndependencies = []\n"}, ""},
+		{files{"pyproject.toml": "[project]\ndependencies = ['six']\n"}, ".[test,tests,dev]"},
+		{files{"package.json": `{"devDependencies": {"a": "1"}}`}, "install"},
+		{files{"package.json": `{"dependencies": {"a": "1"}}`, "package-lock.json": ""}, "ci"},
+		{files{"package.json": `{}`}, ""},
+	} {
+		base := tree(c.project)
+		setup := append([]string{""}, presets[Language(config.Sandbox{}, base)](base).setup...)
+		assert.Equal(t, c.want, setup[len(setup)-1], c.project)
+	}
+}
