@@ -33,9 +33,6 @@ var nextStep = map[proposal.State]string{
 	proposal.Deployed:    "`snagwatch fix propose --again` asks for another",
 }
 
-// errUnverified refuses an approval that did not say that it knows of the missing proof.
-var errUnverified = errors.New("it is unverified: read `snagwatch fix show`, and pass --unverified to approve it all the same")
-
 // Decide records a person's decision on the proposal with this full hash, together with its audit line. The decision's
 // state is Approved, Rejected, Withdrawing or Deployed. Approving a proposal that has no proof takes unverified.
 // It needs no lock and no network: the next sync carries it out.
@@ -61,7 +58,7 @@ func Decide(ctx context.Context, l *ledger.Ledger, d proposal.Decision, unverifi
 		case !intact(*p):
 			return fmt.Errorf("the exact change of proposal %.12s is not in this state folder: %s", p.ID, nextStep[proposal.Rejected])
 		case !p.Proof.Verified && !unverified:
-			return fmt.Errorf("proposal %.12s: %w", p.ID, errUnverified)
+			return fmt.Errorf("proposal %.12s is unverified: read `snagwatch fix show`, and pass --unverified to approve it all the same", p.ID)
 		}
 		p.Approver = d.Who
 		return nil

@@ -35,6 +35,8 @@ type memory struct {
 	Listing bool `json:"listing"`
 	// NotBefore is the end of a rate limit.
 	NotBefore time.Time `json:"not_before,omitzero"`
+	// Failing is the tree of a shared branch that failed its tests with no new fix on it.
+	Failing string `json:"failing"`
 	// Ended holds the recent pull requests whose end has been recorded, and whether each was merged.
 	Ended map[int]bool `json:"ended"`
 }

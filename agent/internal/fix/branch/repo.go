@@ -1,0 +1,218 @@
+// Package branch is the fix lane's own bare clone, and the one branch that it may push.
+//
+// Trees and commits are built from objects. There is never a worktree, so no path that a model named reaches the disk.
+// A Repo is for one goroutine, and only one process at a time may fetch or push.
+package branch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/storage"
+)
+
+var (
+	// ErrMoved means that the branch is no longer where the push expected it. Nothing was changed.
+	ErrMoved = errors.New("the branch moved during the sync")
+	// ErrRefused means that the server did not accept the credentials, or wanted some.
+	ErrRefused = errors.New("the git server refused access")
+)
+
+// Throttled is a git server's rate limit.
+type Throttled struct{ For time.Duration }
+
+func (t *Throttled) Error() string { return fmt.Sprintf("the git server asks for a pause of %s", t.For) }
+
+// Options name the repository and the two branches.
+type Options struct {
+	// Dir holds the clone.
+	Dir string
+	// Repository is a URL or a folder. Token goes with every request to it, so the caller must have checked the host.
+	Repository, Token string
+	// Base is empty for the repository's default branch.
+	Base, Branch string
+}
+
+// Check says what is wrong with the options, without touching the disk or the network.
+func (o Options) Check() error {
+	if err := plumbing.NewBranchReferenceName(o.Branch).Validate(); err != nil || strings.HasPrefix(o.Branch, "refs/") {
+		return fmt.Errorf("fix.branch %q is not a branch name: use one like fix/findings", o.Branch)
+	}
+	if strings.EqualFold(o.Branch, o.Base) {
+		return fmt.Errorf("fix.branch may not be the base or default branch, %s: give fixes a branch of their own", o.Base)
+	}
+	return checkAddress(o.Repository)
+}
+
+// remote is where commits come from and go to.
+type remote interface {
+	// list returns its refs, HEAD among them.
+	list(ctx context.Context) (map[plumbing.ReferenceName]*plumbing.Reference, error)
+	// fetch brings the objects of these refs into the clone, and sets each one's tracking ref.
+	fetch(ctx context.Context, refs []*plumbing.Reference) error
+	// swap moves a ref if it is still at from. The zero hash stands for no ref.
+	swap(ctx context.Context, name plumbing.ReferenceName, from, to plumbing.Hash) error
+}
+
+func tracking(name plumbing.ReferenceName) plumbing.ReferenceName {
+	return "refs/fetched/" + name[len("refs/"):]
+}
+
+// Repo is an open clone. It sees the objects that were there when it was opened, and those that it adds.
+type Repo struct {
+	options Options
+	store   storage.Storer
+	remote  remote
+	// private is set if the repository is someone's checkout, which is only read: the branch then stays in the clone.
+	private bool
+}
+
+// Open opens the clone, creating an empty one if need be.
+func Open(o Options) (*Repo, error) {
+	if err := o.Check(); err != nil {
+		return nil, err
+	}
+	if err := create(o.Dir); err != nil {
+		return nil, fmt.Errorf("create the clone: %w", err)
+	}
+	clone, err := git.PlainOpen(o.Dir)
+	if err != nil {
+		return nil, fmt.Errorf("open the clone %s: %w; move it aside, and it is made again", o.Dir, err)
+	}
+	r := &Repo{options: o, store: clone.Storer}
+	path, local := folderOf(o.Repository)
+	if !local {
+		r.remote = newServer(o.Repository, o.Token, r.store)
+		return r, nil
+	}
+	source, err := openFolder(path, r.store)
+	if err != nil {
+		return nil, err
+	}
+	r.remote, r.private = source, !source.bare
+	return r, nil
+}
+
+// create makes the clone appear whole or not at all.
+func create(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	draft := dir + ".new"
+	if err := errors.Join(os.RemoveAll(draft), os.MkdirAll(filepath.Dir(dir), 0o700)); err != nil {
+		return err
+	}
+	if _, err := git.PlainInit(draft, true); err != nil {
+		return err
+	}
+	return os.Rename(draft, dir)
+}
+
+// Private reports whether the branch stays in the clone, because the repository is a checkout.
+func (r *Repo) Private() bool { return r.private }
+
+// Tips is what a fetch found.
+type Tips struct {
+	// BaseName is the base branch, and Base is its commit. Head is our branch's, or empty if there is none.
+	BaseName, Base, Head string
+	// Pulls holds the last commit of each pull request asked for, where the forge keeps one.
+	Pulls map[int]string
+}
+
+// Fetch brings in the base, the branch and the heads of these pull requests, and nothing else.
+func (r *Repo) Fetch(ctx context.Context, pulls ...int) (Tips, error) {
+	refs, err := r.remote.list(ctx)
+	if err != nil {
+		return Tips{}, err
+	}
+	base, err := r.baseAmong(refs)
+	if err != nil {
+		return Tips{}, err
+	}
+	wanted := []*plumbing.Reference{base}
+	if ours := refs[r.ref()]; ours != nil && !r.private {
+		wanted = append(wanted, ours)
+	}
+	for _, number := range pulls {
+		if ref := refs[pullRef(number)]; ref != nil {
+			wanted = append(wanted, ref)
+		}
+	}
+	if err := r.remote.fetch(ctx, wanted); err != nil {
+		return Tips{}, err
+	}
+	// The tracking refs are read, not the listing, since a ref may have moved between the two.
+	fetched := map[plumbing.ReferenceName]string{}
+	for _, ref := range wanted {
+		if fetched[ref.Name()], err = r.tip(tracking(ref.Name())); err != nil {
+			return Tips{}, err
+		}
+	}
+	tips := Tips{BaseName: strings.TrimPrefix(base.Name().String(), "refs/heads/"), Base: fetched[base.Name()], Head: fetched[r.ref()], Pulls: map[int]string{}}
+	for _, number := range pulls {
+		tips.Pulls[number] = fetched[pullRef(number)]
+	}
+	if r.private {
+		tips.Head, err = r.tip(r.ref())
+	}
+	return tips, err
+}
+
+func pullRef(number int) plumbing.ReferenceName {
+	return plumbing.ReferenceName(fmt.Sprintf("refs/pull/%d/head", number))
+}
+
+func (r *Repo) ref() plumbing.ReferenceName { return plumbing.NewBranchReferenceName(r.options.Branch) }
+
+// tip returns "" for a ref that the clone lacks.
+func (r *Repo) tip(name plumbing.ReferenceName) (string, error) {
+	ref, err := r.store.Reference(name)
+	if errors.Is(err, plumbing.ErrReferenceNotFound) {
+		return "", nil
+	} else if err != nil {
+		return "", fmt.Errorf("read %s in the clone: %w", name, err)
+	}
+	return ref.Hash().String(), nil
+}
+
+func (r *Repo) baseAmong(refs map[plumbing.ReferenceName]*plumbing.Reference) (*plumbing.Reference, error) {
+	var usual plumbing.ReferenceName
+	if head := refs[plumbing.HEAD]; head != nil {
+		usual = head.Target()
+	}
+	name := usual
+	if r.options.Base != "" {
+		name = plumbing.NewBranchReferenceName(r.options.Base)
+	}
+	// A checkout's HEAD is only what its user is looking at.
+	if strings.EqualFold(name.String(), r.ref().String()) || !r.private && strings.EqualFold(usual.String(), r.ref().String()) {
+		return nil, fmt.Errorf("fix.branch may not be the base or default branch, %s: give fixes a branch of their own, or set fix.base", r.options.Branch)
+	}
+	if base := refs[name]; base != nil && name.IsBranch() {
+		return base, nil
+	}
+	return nil, fmt.Errorf("the repository has no branch %q to build on: set fix.base to one that has a commit", name.Short())
+}
+
+// Push moves the branch from one commit to another, and fails with ErrMoved if it is anywhere else. An empty from
+// creates it, and an empty to deletes it. No other ref can be pushed.
+func (r *Repo) Push(ctx context.Context, from, to string) error {
+	var err error
+	if to == "" {
+		err = r.store.RemoveReference(r.ref())
+	} else {
+		err = r.store.SetReference(plumbing.NewHashReference(r.ref(), plumbing.NewHash(to)))
+	}
+	if err != nil || r.private {
+		return err
+	}
+	return r.remote.swap(ctx, r.ref(), plumbing.NewHash(from), plumbing.NewHash(to))
+}

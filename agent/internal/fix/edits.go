@@ -1,0 +1,142 @@
+package fix
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+)
+
+// misfits reports whether an error is the change's own, and not a failure to read or write.
+func misfits(err error) bool {
+	_, refused := errors.AsType[*change.Refusal](err)
+	return refused || errors.Is(err, change.ErrDoesNotApply) || errors.Is(err, branch.ErrInTheWay)
+}
+
+// holds reports whether files read as they would after a change.
+func holds(files fs.FS, c proposal.Change) (bool, error) {
+	texts := map[string]string{}
+	for i, edit := range slices.Backward(slices.Concat(c.Fix, c.Test)) {
+		text, read := texts[edit.Path]
+		if !read {
+			var err error
+			if text, err = change.Read(files, edit.Path); misfits(err) {
+				return false, nil
+			} else if err != nil {
+				return false, err
+			}
+		}
+		// Two fixes often add their tests at one place, so that neither's text stands whole any more.
+		if before, after, adds := strings.Cut(edit.Replace, edit.Search); i >= len(c.Fix) && adds && !strings.Contains(text, edit.Replace) {
+			if !strings.Contains(text, before) || !strings.Contains(text, after) {
+				return false, nil
+			}
+			continue
+		}
+		if !made(text, edit) {
+			return false, nil
+		}
+		texts[edit.Path] = strings.Replace(text, edit.Replace, edit.Search, 1)
+	}
+	return len(c.Fix) > 0, nil
+}
+
+// made reports whether text has an edit's replacement, and its search text nowhere but inside that.
+func made(text string, edit proposal.Edit) bool {
+	if !strings.Contains(text, edit.Replace) {
+		return false
+	}
+	if strings.Contains(edit.Replace, edit.Search) {
+		return true
+	}
+	return !strings.Contains(text, edit.Search)
+}
+
+// undo returns the files that take edits out again. A file that they created is nil.
+func undo(files fs.FS, edits []proposal.Edit) (map[string][]byte, error) {
+	undone := map[string][]byte{}
+	for _, edit := range slices.Backward(edits) {
+		data, read := undone[edit.Path]
+		text := string(data)
+		if !read {
+			var err error
+			if text, err = change.Read(files, edit.Path); err != nil {
+				return nil, err
+			}
+		}
+		switch {
+		case edit.Search == "" && text == edit.Replace:
+			undone[edit.Path] = nil
+		case once(text, edit.Replace):
+			undone[edit.Path] = []byte(strings.Replace(text, edit.Replace, edit.Search, 1))
+		default:
+			return nil, change.ErrDoesNotApply
+		}
+	}
+	return undone, nil
+}
+
+func once(text, part string) bool {
+	at := strings.Index(text, part)
+	return part != "" && at >= 0 && at == strings.LastIndex(text, part)
+}
+
+// editsOf reads a commit as edits that can be undone.
+func editsOf(repo *branch.Repo, c branch.Commit) (edits []proposal.Edit, err error) {
+	paths, err := repo.Changed(c.Parent, c.Hash)
+	if err != nil {
+		return nil, err
+	}
+	parent, err := repo.Files(c.Parent)
+	if err != nil {
+		return nil, err
+	}
+	files, err := repo.Files(c.Hash)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		after, err := change.Read(files, path)
+		if err != nil {
+			return nil, err
+		}
+		var before string
+		if _, err := fs.Lstat(parent, path); !errors.Is(err, fs.ErrNotExist) {
+			if before, err = change.Read(parent, path); err != nil {
+				return nil, err
+			}
+		}
+		edits = append(edits, editsBetween(path, before, after)...)
+	}
+	return edits, nil
+}
+
+// editsBetween uses the least context that gives each edit one place in both texts.
+func editsBetween(path, before, after string) []proposal.Edit {
+	for _, lines := range []int{1, 3, 10} {
+		diff, err := udiff.ToUnifiedDiff(path, path, before, udiff.Lines(before, after), lines)
+		var edits []proposal.Edit
+		for _, hunk := range diff.Hunks {
+			var search, replace strings.Builder
+			for _, line := range hunk.Lines {
+				if line.Kind != udiff.Insert {
+					search.WriteString(line.Content)
+				}
+				if line.Kind != udiff.Delete {
+					replace.WriteString(line.Content)
+				}
+			}
+			edits = append(edits, proposal.Edit{Path: path, Search: search.String(), Replace: replace.String()})
+		}
+		if err == nil && !slices.ContainsFunc(edits, func(e proposal.Edit) bool { return !once(before, e.Search) || !once(after, e.Replace) }) {
+			return edits
+		}
+	}
+	return []proposal.Edit{{Path: path, Search: before, Replace: after}}
+}

@@ -1,0 +1,86 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+)
+
+var errNotApproved = errors.New("this state folder holds no approval of its exact change")
+
+// push is the only way out. Commits must follow one another from start; with no start, the branch is deleted.
+// Testing takes long, so all that the push rests on is read again first.
+func (r *round) push(ctx context.Context, start string, commits []branch.Commit) error {
+	if err := r.confirmPulls(ctx); err != nil {
+		return err
+	}
+	all, err := r.o.Ledger.Proposals(ctx)
+	if err != nil {
+		return err
+	}
+	tip := start
+	for _, c := range commits {
+		i := slices.IndexFunc(all, func(p proposal.Proposal) bool { return p.ID == c.Proposal })
+		if i < 0 || all[i].State != r.fixes[c.Proposal].State {
+			return errLookAgain
+		}
+		if err := r.admit(ctx, tip, c.Hash, all[i]); err != nil {
+			return fmt.Errorf("refuse to push commit %.12s: %w", c.Hash, err)
+		}
+		tip = c.Hash
+	}
+	r.o.Log.Debug("cleared the commits", "count", len(commits))
+	if err := r.repo.Push(ctx, r.tips.Head, tip); err != nil {
+		return err
+	}
+	r.o.Log.Info("moved the fix branch", "from", r.tips.Head, "to", tip)
+	return errLookAgain
+}
+
+// admit reads a commit back, and checks that it is one approved change or the undoing of one, and nothing else.
+func (r *round) admit(ctx context.Context, parent, hash string, p proposal.Proposal) (err error) {
+	c, _ := r.repo.Find(hash)
+	var tree string
+	if c.Reverts && !offered(p) {
+		tree, err = r.treeWithout(parent, p)
+	} else {
+		tree, err = r.cleared(ctx, parent, p)
+	}
+	if err == nil && (!c.Sealed || c.Parent != parent || c.Proposal != p.ID || c.Tree != tree) {
+		return errors.New("it is not the change that was approved")
+	}
+	return err
+}
+
+// cleared returns the tree that a fix makes of parent, if a person's approval of its hash stands and the policy allows
+// it there.
+func (r *round) cleared(ctx context.Context, parent string, p proposal.Proposal) (string, error) {
+	log, err := r.o.Ledger.Audit(ctx, p.ID)
+	if err != nil {
+		return "", err
+	}
+	// Only these may follow an approval without ending it.
+	log = slices.DeleteFunc(log, func(d proposal.Decision) bool { return d.State == proposal.Pushed || d.State == proposal.Closed })
+	if !offered(p) || !intact(p) || len(log) == 0 || log[len(log)-1].State != proposal.Approved {
+		return "", errNotApproved
+	}
+	files, err := r.repo.Files(parent)
+	if err != nil {
+		return "", err
+	}
+	if err := change.Check(files, p.Change, r.o.Config.Policy, r.o.Redactor); err != nil {
+		return "", err
+	}
+	return r.treeWith(parent, p)
+}
+
+// wasLetOut reports whether a fix was ever approved or adopted. A commit that names any other is not our doing.
+func (r *round) wasLetOut(ctx context.Context, p proposal.Proposal) (bool, error) {
+	log, err := r.o.Ledger.Audit(ctx, p.ID)
+	return slices.ContainsFunc(log, func(d proposal.Decision) bool { return d.State == proposal.Approved || d.State == proposal.Pushed }), err
+}

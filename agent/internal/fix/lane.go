@@ -1,0 +1,201 @@
+// Package fix is a proposal's life: proposed, approved, pushed, merged and deployed, or sent back on the way.
+//
+// People decide in the ledger, with no lock. A sync then compares the ledger with the branch and its pull requests, and
+// acts on the difference. It keeps no plan between steps, so after a crash it only has to look again.
+package fix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/verify"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// What the lane keeps in its folder.
+const (
+	cloneFolder   = "repository.git"
+	sandboxFolder = "sandbox"
+	patchFile     = "fixes.patch"
+	lockFile      = "lock"
+)
+
+// lockPoll is how often a process asks for the lock. It waits as long as its deadline allows.
+const lockPoll = 100 * time.Millisecond
+
+// Verifier runs a project's tests, as a [verify.Verifier] does.
+type Verifier interface {
+	Baseline(ctx context.Context, commit string, base fs.FS) (verify.Baseline, error)
+	Prove(ctx context.Context, commit string, base fs.FS, trial verify.Trial) (proposal.Proof, error)
+	Together(ctx context.Context, commit string, base, combined fs.FS) (proposal.Proof, error)
+}
+
+// Options are all needed, but for Verifier.
+type Options struct {
+	Config config.Fix
+	// Dir is the lane's own folder.
+	Dir      string
+	Ledger   *ledger.Ledger
+	Redactor *redact.Redactor
+	Getenv   func(string) string
+	Now      func() time.Time
+	Log      *slog.Logger
+	// Verifier, if it is nil, is the configured sandbox, which is looked for when it is first needed.
+	Verifier Verifier
+}
+
+// Lane is safe for concurrent use, also by several processes.
+type Lane struct {
+	o         Options
+	clone     branch.Options
+	committer committer
+	// mu guards o.Verifier.
+	mu sync.Mutex
+}
+
+// Open checks the settings. It touches neither the disk nor the network.
+func Open(o Options) (*Lane, error) {
+	cfg := o.Config
+	if cfg.Repository == "" {
+		return nil, errors.New("the fix lane is off: set fix.repository in the config")
+	}
+	dir, err := filepath.Abs(o.Dir)
+	if err != nil {
+		return nil, fmt.Errorf("find the fix lane's folder: %w", err)
+	}
+	o.Dir = dir
+	l := &Lane{o: o, clone: branch.Options{Dir: filepath.Join(dir, cloneFolder), Repository: cfg.Repository, Base: cfg.Base, Branch: cfg.Branch}}
+	if l.hasForge() && atForge(cfg.Repository, cfg.Forge.URL) {
+		l.clone.Token = l.token()
+	}
+	if err := l.clone.Check(); err != nil {
+		return nil, err
+	}
+	if l.committer, err = newCommitter(cfg.Commit); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// Close ends the lane's use. Each call has already let go of the lock and the clone.
+func (l *Lane) Close() error { return nil }
+
+func (l *Lane) hasForge() bool { return l.o.Config.Forge.Project != "" }
+
+func (l *Lane) token() string { return strings.TrimSpace(l.o.Getenv(l.o.Config.Forge.TokenEnv)) }
+
+// atForge reports whether the forge's token may go to a repository: only to the API's own host and port, or the host
+// whose "api." that is, and only over https or loopback.
+func atForge(repository, api string) bool {
+	if api == "" {
+		api = "https://api.github.com/"
+	}
+	to, err := url.Parse(repository)
+	if err != nil {
+		return false
+	}
+	home, err := url.Parse(api)
+	if err != nil || to.Scheme != home.Scheme {
+		return false
+	}
+	address, _ := netip.ParseAddr(to.Hostname())
+	if to.Scheme != "https" && (to.Scheme != "http" || !address.IsLoopback() && to.Hostname() != "localhost") {
+		return false
+	}
+	host, apiHost := strings.ToLower(to.Host), strings.ToLower(home.Host)
+	hosted := host == "github.com" || strings.HasSuffix(host, ".ghe.com")
+	return host == apiHost || hosted && "api."+host == apiHost
+}
+
+func (l *Lane) verifier() (Verifier, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.o.Verifier == nil {
+		v, err := verify.New(l.o.Config.Sandbox, filepath.Join(l.o.Dir, sandboxFolder), l.o.Getenv, l.o.Redactor)
+		if err != nil {
+			return nil, err
+		}
+		l.o.Verifier = v
+	}
+	return l.o.Verifier, nil
+}
+
+func (l *Lane) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, l.o.Config.Timeout.Duration)
+}
+
+// lock waits for the right to fetch and push. The system releases it if the process dies.
+func (l *Lane) lock(ctx context.Context) (unlock func(), err error) {
+	if err := os.MkdirAll(l.o.Dir, 0o700); err != nil {
+		return nil, fmt.Errorf("create the fix lane's folder: %w", err)
+	}
+	lock := flock.New(filepath.Join(l.o.Dir, lockFile), flock.SetPermissions(0o600))
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		l.o.Log.Info("waiting for another snagwatch that is working on the fix branch")
+		if _, err = lock.TryLockContext(ctx, lockPoll); err != nil {
+			return nil, fmt.Errorf("another snagwatch is working on the fix branch: try again when it is done (%w)", err)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lock the fix lane's folder: %w", err)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// snapshot is the base as it was just fetched. It can be read without the lock, since objects never change.
+type snapshot struct {
+	commit string
+	files  fs.FS
+}
+
+// fetchBase with adopt also records the fixes on the branch that the ledger lacks, so that none is proposed twice.
+func (l *Lane) fetchBase(ctx context.Context, adopt bool) (snapshot, error) {
+	unlock, err := l.lock(ctx)
+	if err != nil {
+		return snapshot{}, err
+	}
+	defer unlock()
+	r := &round{Lane: l}
+	if err := r.fetch(ctx); err != nil {
+		return snapshot{}, err
+	}
+	if adopt {
+		if err := r.survey(ctx); err != nil {
+			return snapshot{}, err
+		}
+	}
+	files, err := r.repo.Files(r.tips.Base)
+	return snapshot{r.tips.Base, files}, err
+}
+
+// Check runs the set-up, the linter and the tests on the base, in the sandbox.
+func (l *Lane) Check(ctx context.Context) (verify.Baseline, error) {
+	ctx, cancel := l.withDeadline(ctx)
+	defer cancel()
+	v, err := l.verifier()
+	if err != nil {
+		return verify.Baseline{}, err
+	}
+	base, err := l.fetchBase(ctx, false)
+	if err != nil {
+		return verify.Baseline{}, err
+	}
+	return v.Baseline(ctx, base.commit, base.files)
+}

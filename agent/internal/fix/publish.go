@@ -1,0 +1,115 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// publish tells of the fixes that are on the branch: in the pull request or, with no forge, in a patch file.
+func (r *round) publish(ctx context.Context) error {
+	fixes := r.where(func(p proposal.Proposal) bool { return p.State == proposal.Pushed })
+	r.memory.Branch, r.memory.Patch, r.memory.Fetch = redact.Text{}, redact.Text{}, redact.Text{}
+	if len(fixes) > 0 {
+		r.memory.Branch = r.o.Redactor.Text(r.clone.Branch)
+	}
+	if r.forge == nil {
+		r.show(forge.PullRequest{})
+		return r.writePatch(fixes)
+	}
+	if r.open.Number == 0 && (len(fixes) == 0 || r.held) {
+		return nil
+	}
+	if len(fixes) == 0 {
+		r.notes = append(r.notes, redact.Sprintf("pull request %d has no fix left in it, and stays open for the other commits there: "+
+			"reword it or close it", r.open.Number))
+		return nil
+	}
+	if err := r.confirmPulls(ctx); err != nil { // or one that has just been closed would be opened anew
+		return err
+	}
+	pull, err := r.forge.Publish(ctx, r.tips.BaseName, r.clone.Branch, fixes)
+	if err != nil {
+		return err
+	}
+	r.o.Log.Debug("published the pull request", "number", pull.Number)
+	r.show(pull)
+	if r.memory.Checks, err = r.forge.Checks(ctx, r.tips.Head); err != nil {
+		if _, limited := errors.AsType[*forge.Wait](err); limited {
+			return err
+		}
+		r.notes = append(r.notes, r.say(err))
+	}
+	return nil
+}
+
+// show puts the open pull request, or the zero one, in the status.
+func (r *round) show(pull forge.PullRequest) {
+	if pull.Number != r.memory.Number {
+		r.memory.Checks = ""
+	}
+	r.memory.Number, r.memory.PullRequest = pull.Number, r.o.Redactor.Text(pull.URL)
+}
+
+func (r *round) closePull(ctx context.Context, why redact.Text) error {
+	if err := r.confirmPulls(ctx); err != nil {
+		return err
+	}
+	if err := r.forge.Close(ctx, r.open.Number, why); err != nil {
+		return err
+	}
+	r.o.Log.Info("closed the pull request", "number", r.open.Number, "reason", why)
+	return nil
+}
+
+// closeEmpty closes a pull request that has nothing left to offer.
+func (r *round) closeEmpty(ctx context.Context) error {
+	if err := r.closePull(ctx, redact.Const("No fix is left on this branch. The next one opens a new pull request.")); err != nil {
+		return err
+	}
+	return errLookAgain
+}
+
+// writePatch keeps a mailbox of the fixes' own commits, or removes it when there are none.
+func (r *round) writePatch(fixes []proposal.Proposal) error {
+	var commits []branch.Commit
+	for _, p := range fixes {
+		if c := lastAbout(r.own, p.ID); c.Hash != "" && !c.Reverts {
+			commits = append(commits, c)
+		}
+	}
+	path := filepath.Join(r.o.Dir, patchFile)
+	if len(commits) == 0 {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("remove the old patch: %w", err)
+		}
+		return nil
+	}
+	mailbox, err := r.repo.Patch(commits)
+	if err != nil {
+		return err
+	}
+	if err = os.WriteFile(path+".new", mailbox, 0o600); err == nil {
+		err = os.Rename(path+".new", path)
+	}
+	if err != nil {
+		return fmt.Errorf("write the patch: %w", err)
+	}
+	from := r.clone.Repository
+	if r.repo.Private() {
+		from = r.clone.Dir
+	}
+	r.memory.Patch = r.o.Redactor.Text(path)
+	r.memory.Fetch = r.o.Redactor.Text(shellquote.Join("git", "fetch", from, r.clone.Branch))
+	return nil
+}

@@ -1,0 +1,187 @@
+package fix
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// recordEnds records what became of the fixes in each pull request that has been merged or closed. Each end counts
+// once, so that a fix which is approved anew is not taken for a part of the old pull request.
+func (r *round) recordEnds(ctx context.Context) error {
+	if r.open.Number != 0 && r.tips.Head == "" { // the forge has yet to notice
+		if err := r.closePull(ctx, redact.Const("The branch was deleted.")); err != nil {
+			return err
+		}
+		return errLookAgain
+	}
+	ended := map[int]bool{}
+	for _, pull := range slices.Backward(r.recent()) {
+		if pull.State == forge.Open {
+			continue
+		}
+		merged := pull.State == forge.Merged
+		ended[pull.Number] = merged
+		// A closed one says nothing of fixes that another has taken over.
+		if was, seen := r.memory.Ended[pull.Number]; seen && was == merged || !merged && r.open.Number != 0 {
+			continue
+		}
+		if err := r.recordEnd(ctx, pull); err != nil {
+			return err
+		}
+	}
+	if maps.Equal(ended, r.memory.Ended) {
+		return nil
+	}
+	r.memory.Ended = ended
+	return r.o.Ledger.SaveFixStatus(ctx, r.memory)
+}
+
+func (r *round) recordEnd(ctx context.Context, pull forge.PullRequest) error {
+	merged, last := pull.State == forge.Merged, r.lastCommit(pull)
+	if merged && last == "" {
+		last = r.tips.Base
+	}
+	for _, p := range r.where(func(p proposal.Proposal) bool { return offered(p) || merged && mayLand(p) }) {
+		listed := p.State != proposal.Approved && slices.Contains(pull.Proposals, p.ID)
+		in, err := r.within(last, p, listed)
+		switch {
+		case err != nil:
+		case merged && in:
+			at := r.o.Now()
+			if !pull.MergedAt.IsZero() && pull.MergedAt.Before(at) {
+				at = pull.MergedAt
+			}
+			r.fixes[p.ID], err = r.move(ctx, p, proposal.Merged, redact.Sprintf("pull request %d was merged", pull.Number), at)
+		case merged && listed && p.State == proposal.Pushed:
+			err = r.set(ctx, p.ID, proposal.Withdrawn, redact.Sprintf("pull request %d was merged without it", pull.Number))
+		case !merged && (in || listed):
+			err = r.set(ctx, p.ID, proposal.Closed, redact.Sprintf("pull request %d was closed unmerged", pull.Number))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mayLand reports whether a fix has been let out, and could turn up in the base.
+func mayLand(p proposal.Proposal) bool { return underWay(p) || p.State == proposal.Closed }
+
+// recordBase notices the fixes that have reached the base some other way, such as by `git am`.
+func (r *round) recordBase(ctx context.Context) error {
+	for _, p := range r.where(mayLand) {
+		in, err := r.within(r.tips.Base, p, false)
+		if err == nil && in {
+			err = r.set(ctx, p.ID, proposal.Merged, redact.Const("the base holds it"))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recordBranch is the only place where a fix becomes pushed or withdrawn: when it is seen to be so.
+func (r *round) recordBranch(ctx context.Context) error {
+	r.on = map[string]bool{}
+	for _, p := range r.where(func(p proposal.Proposal) bool { return underWay(p) || lastAbout(r.own, p.ID).Hash != "" }) {
+		last := lastAbout(r.ahead, p.ID)
+		on, err := r.within(r.tips.Head, p, p.State != proposal.Approved && last.Hash != "" && !last.Reverts)
+		r.on[p.ID] = on
+		switch {
+		case err != nil:
+		case on && p.State == proposal.Approved:
+			err = r.set(ctx, p.ID, proposal.Pushed, redact.Text{})
+		case on && p.State == proposal.Closed && r.open.Number != 0:
+			err = r.set(ctx, p.ID, proposal.Pushed, redact.Sprintf("someone put it up again in pull request %d", r.open.Number))
+		case !on && p.State == proposal.Withdrawing:
+			err = r.set(ctx, p.ID, proposal.Withdrawn, p.Reason)
+		case !on && p.State == proposal.Pushed && r.tips.Head != "":
+			err = r.set(ctx, p.ID, proposal.Withdrawn, redact.Const("someone took it off the branch"))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// within reports whether a commit has a fix. Our own commits at its tip answer that; below anyone else's, the files do.
+// If they show neither the fix nor the code that it replaces, or there is no commit, the answer is presumed.
+func (r *round) within(commit string, p proposal.Proposal, presumed bool) (bool, error) {
+	if commit == "" {
+		return presumed, nil
+	}
+	for c, _ := r.repo.Find(commit); c.Sealed; c, _ = r.repo.Find(c.Parent) {
+		if c.Proposal != p.ID {
+			continue
+		}
+		if exact, err := r.exact(c, p); err != nil || exact || c.Reverts {
+			return exact, err
+		}
+		break
+	}
+	files, err := r.repo.Files(commit)
+	if err != nil {
+		return false, err
+	}
+	if held, err := holds(files, p.Change); err != nil || held {
+		return held, err
+	}
+	if _, err = change.Apply(files, p.Change.Fix); misfits(err) {
+		return presumed, nil
+	}
+	return false, err
+}
+
+// exact reports whether a sealed commit makes a fix's change and nothing else.
+func (r *round) exact(c branch.Commit, p proposal.Proposal) (bool, error) {
+	if !c.Sealed || c.Reverts {
+		return false, nil
+	}
+	tree, err := r.treeWith(c.Parent, p)
+	if misfits(err) {
+		return false, nil
+	}
+	return tree == c.Tree, err
+}
+
+func (r *round) treeWith(parent string, p proposal.Proposal) (string, error) {
+	files, err := r.repo.Files(parent)
+	if err != nil {
+		return "", err
+	}
+	changed, err := change.Apply(files, p.Change.Fix, p.Change.Test)
+	if err != nil {
+		return "", err
+	}
+	return r.repo.Tree(parent, changed)
+}
+
+// treeWithout prefers the edits of the fix's own commit, whose context makes them easier to find again.
+func (r *round) treeWithout(parent string, p proposal.Proposal) (_ string, err error) {
+	edits := slices.Concat(p.Change.Fix, p.Change.Test)
+	files, err := r.repo.Files(parent)
+	if err != nil {
+		return "", err
+	}
+	changed, err := undo(files, edits)
+	if c := lastAbout(r.ahead, p.ID); c.Sealed && !c.Reverts {
+		if edits, readErr := editsOf(r.repo, c); readErr == nil {
+			if better, undoErr := undo(files, edits); undoErr == nil {
+				changed, err = better, nil
+			}
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return r.repo.Tree(parent, changed)
+}

@@ -1,0 +1,142 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// sift commits fixes on top of start, and returns those that pass the tests together, as compared with base. If all
+// together fail, they are added one at a time, and each that breaks something is sent back as stale.
+func (r *round) sift(ctx context.Context, base, start string, fixes []proposal.Proposal) ([]branch.Commit, error) {
+	all, err := r.stack(ctx, start, fixes)
+	if err != nil || len(all) == 0 {
+		return nil, err
+	}
+	if r.knownToFail(base, start) {
+		return nil, nil
+	}
+	if proof, err := r.passes(ctx, base, tipOf(start, all)); err != nil || proof.Verified {
+		return all, err
+	}
+	if ok, err := r.blameless(ctx, base, start); err != nil || !ok {
+		return nil, err
+	}
+	var kept []branch.Commit
+	for _, c := range all {
+		next, err := r.stack(ctx, tipOf(start, kept), []proposal.Proposal{r.fixes[c.Proposal]})
+		if err != nil {
+			return nil, err
+		} else if len(next) == 0 {
+			continue
+		}
+		proof, err := r.passes(ctx, base, next[0].Hash)
+		if err == nil && !proof.Verified {
+			next, err = nil, r.set(ctx, c.Proposal, proposal.Stale, redact.Sprintf("it fails on the branch: %s", proof.Problem))
+		}
+		if err != nil {
+			return nil, err
+		}
+		kept = append(kept, next...)
+	}
+	return kept, nil
+}
+
+// stack commits each fix that can be. One that cannot is stale, unless only other people's commits are in its way.
+func (r *round) stack(ctx context.Context, start string, fixes []proposal.Proposal) (commits []branch.Commit, err error) {
+	for _, p := range fixes {
+		parent := tipOf(start, commits)
+		tree, err := r.cleared(ctx, parent, p)
+		if misfits(err) && r.shared && r.fitsBase(ctx, p) {
+			r.notes = append(r.notes, redact.Sprintf("fix %s fits the base but not the branch, which snagwatch may not rewrite: "+
+				"merge the base into the branch, or merge the branch", r.short(p)))
+			continue
+		}
+		if misfits(err) || errors.Is(err, errNotApproved) {
+			if err := r.sendBack(ctx, p, err); err != nil {
+				return nil, err
+			}
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		c, err := r.commit(parent, tree, p, false)
+		if err != nil {
+			return nil, err
+		}
+		commits = append(commits, c)
+	}
+	return commits, nil
+}
+
+func (r *round) fitsBase(ctx context.Context, p proposal.Proposal) bool {
+	_, err := r.cleared(ctx, r.tips.Base, p)
+	return err == nil
+}
+
+// knownToFail is true while the branch is as it was when it failed by itself, which spares each cycle a test run.
+func (r *round) knownToFail(base, start string) bool {
+	c, _ := r.repo.Find(start)
+	if start == base || c.Tree != r.memory.Failing {
+		return false
+	}
+	r.notes = append(r.notes, redact.Const("the branch fails its tests as it stands, so no fix is added: push a commit that mends it"))
+	return true
+}
+
+// blameless makes sure that a failure is the fixes' own before any is sent back for it.
+func (r *round) blameless(ctx context.Context, base, start string) (bool, error) {
+	v, err := r.verifier()
+	if err != nil {
+		return false, err
+	}
+	files, err := r.repo.Files(base)
+	if err != nil {
+		return false, err
+	}
+	baseline, err := v.Baseline(ctx, base, files)
+	if err == nil && !baseline.Problem.IsZero() {
+		err = fmt.Errorf("the base cannot be tested, so nothing is pushed: %s; see `snagwatch fix check`", baseline.Problem)
+	}
+	if err != nil || start == base {
+		return err == nil, err
+	}
+	if proof, err := r.passes(ctx, base, start); err != nil || proof.Verified {
+		return err == nil, err
+	}
+	c, _ := r.repo.Find(start)
+	r.memory.Failing = c.Tree
+	return !r.knownToFail(base, start), nil
+}
+
+// passes tests a commit against a base, once for each tree.
+func (r *round) passes(ctx context.Context, base, commit string) (proposal.Proof, error) {
+	c, _ := r.repo.Find(commit)
+	if proof, tested := r.proofs[c.Tree]; tested {
+		return proof, nil
+	}
+	v, err := r.verifier()
+	if err != nil {
+		return proposal.Proof{}, err
+	}
+	before, err := r.repo.Files(base)
+	if err != nil {
+		return proposal.Proof{}, err
+	}
+	after, err := r.repo.Files(commit)
+	if err != nil {
+		return proposal.Proof{}, err
+	}
+	proof, err := v.Together(ctx, base, before, after)
+	// A run that the deadline cut short is no verdict on a fix.
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return proposal.Proof{}, fmt.Errorf("test the fixes together: %w", err)
+	}
+	r.o.Log.Info("tested the fixes together", "passed", proof.Verified, "problem", proof.Problem)
+	r.proofs[c.Tree] = proof
+	return proof, nil
+}

@@ -1,0 +1,213 @@
+package fix
+
+import (
+	"context"
+	"slices"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// update makes the branch hold the offered fixes and no other. After a push it ends the round with errLookAgain.
+func (r *round) update(ctx context.Context) error {
+	surplus, err := r.surplus(ctx)
+	if err != nil {
+		return err
+	}
+	overlap, err := r.overlap()
+	if err != nil {
+		return err
+	}
+	ours, err := r.allOurs(ctx)
+	if err != nil {
+		return err
+	}
+	wanted := r.where(offered)
+	// The branch of a closed pull request is left as it is until it is needed, so that a person can reopen that.
+	if len(wanted) == 0 && r.open.Number == 0 && !slices.ContainsFunc(surplus, urgent) {
+		return nil
+	}
+	if r.shared = !ours; r.shared {
+		return r.extend(ctx, surplus, overlap)
+	}
+	if len(wanted) > 0 && len(wanted) == len(r.ahead) && len(r.missing()) == 0 && !overlap {
+		return nil
+	}
+	return r.rebuild(ctx, wanted)
+}
+
+func urgent(p proposal.Proposal) bool {
+	return p.State == proposal.Withdrawing || p.State == proposal.Stale
+}
+
+func (r *round) missing() []proposal.Proposal {
+	return r.where(func(p proposal.Proposal) bool { return offered(p) && !r.on[p.ID] })
+}
+
+// surplus returns the fixes that we put on the branch and that have to come off.
+func (r *round) surplus(ctx context.Context) (fixes []proposal.Proposal, err error) {
+	for _, p := range r.where(func(p proposal.Proposal) bool {
+		return r.on[p.ID] && !offered(p) && p.State != proposal.Merged && p.State != proposal.Deployed
+	}) {
+		pushed, err := r.wasLetOut(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		// A person may put a withdrawn fix back as a commit of their own.
+		if pushed && (p.State != proposal.Withdrawn || lastAbout(r.own, p.ID).Sealed) {
+			fixes = append(fixes, p)
+		}
+	}
+	return fixes, nil
+}
+
+// overlap reports whether the base has since changed a file that the branch changes, as in every conflict.
+func (r *round) overlap() (bool, error) {
+	if r.tips.Head == "" || r.fork == r.tips.Base {
+		return false, nil
+	}
+	ours, err := r.repo.Changed(r.fork, r.tips.Head)
+	if err != nil {
+		return false, err
+	}
+	theirs, err := r.repo.Changed(r.fork, r.tips.Base)
+	return slices.ContainsFunc(ours, func(path string) bool { return slices.Contains(theirs, path) }), err
+}
+
+// allOurs reports whether the branch may be rewritten: each of its commits can be made again from the ledger.
+func (r *round) allOurs(ctx context.Context) (bool, error) {
+	for _, c := range r.own {
+		p := r.fixes[c.Proposal]
+		if !intact(p) {
+			return false, nil
+		}
+		if exact, err := r.exact(c, p); err != nil || !exact {
+			return false, err
+		}
+		if approved, err := r.wasLetOut(ctx, p); err != nil || !approved {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// rebuild replays the fixes on the base. With none left, the pull request is closed and the branch deleted.
+func (r *round) rebuild(ctx context.Context, wanted []proposal.Proposal) error {
+	commits, err := r.sift(ctx, r.tips.Base, r.tips.Base, wanted)
+	switch {
+	case err != nil:
+		return err
+	case len(commits) > 0:
+		return r.push(ctx, r.tips.Base, commits)
+	case r.open.Number != 0:
+		return r.closeEmpty(ctx)
+	case r.tips.Head == "":
+		return nil
+	}
+	return r.push(ctx, "", nil)
+}
+
+// extend only adds commits, because the branch holds someone else's.
+func (r *round) extend(ctx context.Context, surplus []proposal.Proposal, overlap bool) error {
+	if overlap {
+		if err := r.sendBackConflicts(ctx); err != nil {
+			return err
+		}
+		r.notes = append(r.notes, redact.Const("the base has changed files that the branch changes, and the branch has commits "+
+			"that snagwatch may not rewrite: if they conflict, merge the base into it"))
+	}
+	commits, stuck, err := r.revertAll(surplus)
+	if err != nil {
+		return err
+	}
+	if stuck && r.open.Number == 0 { // a new pull request would offer what was turned down
+		r.held = true
+		return nil
+	}
+	added, err := r.sift(ctx, r.fork, tipOf(r.tips.Head, commits), r.missing())
+	if err != nil {
+		return err
+	}
+	if len(added) == 0 && len(commits) > 0 { // a withdrawal goes out whatever the tests say
+		if _, err := r.passes(ctx, r.fork, commits[len(commits)-1].Hash); err != nil {
+			return err
+		}
+	}
+	if commits = append(commits, added...); len(commits) > 0 {
+		return r.push(ctx, r.tips.Head, commits)
+	}
+	if r.open.Number != 0 && !stuck && len(r.where(offered)) == 0 && r.onlyReverted() {
+		return r.closeEmpty(ctx)
+	}
+	return nil
+}
+
+// onlyReverted reports whether the branch's commits come to nothing.
+func (r *round) onlyReverted() bool {
+	head, _ := r.repo.Find(r.tips.Head)
+	fork, _ := r.repo.Find(r.fork)
+	return head.Tree == fork.Tree
+}
+
+// sendBackConflicts marks as stale the pushed fixes that no longer apply to the base, unless a person has reworked them.
+func (r *round) sendBackConflicts(ctx context.Context) error {
+	var again error
+	for _, p := range r.where(func(p proposal.Proposal) bool { return p.State == proposal.Pushed }) {
+		_, onFork := r.treeWith(r.fork, p)
+		_, onBase := r.treeWith(r.tips.Base, p)
+		if _, undone := r.treeWithout(r.tips.Head, p); onFork == nil && undone == nil && misfits(onBase) {
+			if err := r.sendBack(ctx, p, onBase); err != nil {
+				return err
+			}
+			again = errLookAgain
+		}
+	}
+	return again
+}
+
+func (r *round) sendBack(ctx context.Context, p proposal.Proposal, why error) error {
+	return r.set(ctx, p.ID, proposal.Stale, redact.Sprintf("it no longer fits: %s", r.say(why)))
+}
+
+// revertAll reverts fixes, newest first. It is stuck on one whose lines a person has changed since.
+func (r *round) revertAll(fixes []proposal.Proposal) (commits []branch.Commit, stuck bool, err error) {
+	for _, p := range slices.Backward(fixes) {
+		parent := tipOf(r.tips.Head, commits)
+		tree, err := r.treeWithout(parent, p)
+		if misfits(err) {
+			r.notes = append(r.notes, redact.Sprintf("fix %s is %s, but someone has changed its lines on the branch: take it out by hand",
+				r.short(p), r.o.Redactor.Text(string(p.State))))
+			stuck = true
+			continue
+		} else if err != nil {
+			return nil, false, err
+		}
+		c, err := r.commit(parent, tree, p, true)
+		if err != nil {
+			return nil, false, err
+		}
+		commits = append(commits, c)
+	}
+	return commits, stuck, nil
+}
+
+func tipOf(start string, commits []branch.Commit) string {
+	if len(commits) == 0 {
+		return start
+	}
+	return commits[len(commits)-1].Hash
+}
+
+// commit returns the branch's own commit if that is the same one, so that adding a fix is a fast-forward.
+func (r *round) commit(parent, tree string, p proposal.Proposal, reverts bool) (branch.Commit, error) {
+	if c := lastAbout(r.own, p.ID); c.Sealed && c.Parent == parent && c.Tree == tree {
+		return c, nil
+	}
+	draft, err := r.committer.draft(p, reverts, r.o.Now())
+	if err != nil {
+		return branch.Commit{}, err
+	}
+	draft.Parent, draft.Tree = parent, tree
+	return r.repo.Commit(draft)
+}
