@@ -26,7 +26,7 @@ var (
 	}
 	// fileBans can silence the other tests of their own file.
 	fileBans = []ban{
-		{"a skip", regexp.MustCompile(`(?i)[.@]\s*(skip\w*|xfail|expectedFailure|importorskip|todo|disabled|ignore)\b|\b(skip|todo)\s*:|\b(SkipTest|pytestmark|__test__|xit|xtest|xdescribe)\b|#\[ignore`)},
+		{"a skip", regexp.MustCompile(`(?i)[.@]\s*(skip(f|Now|Test|If|Unless)?|xfail|expectedFailure|importorskip|todo|disabled|ignore)\b|\b(skip|todo)\s*:|\b(SkipTest|pytestmark|__test__|xit|xtest|xdescribe)\b|#\[ignore`)},
 		{"a return", regexp.MustCompile(`\b(return|Goexit)\b`)},
 		{"a build tag", regexp.MustCompile(`//\s*(go:build|\+build)|#\[cfg|#\s*if`)},
 		{"a block comment or a long string", regexp.MustCompile(`/\*|\*/|"""|'''|=begin`)},

@@ -76,11 +76,12 @@ func alteredReason(text string, r *redact.Redactor) string {
 // and hides no other. Lines that are harmless alone can be masked for what stands before them.
 func checkShown(diff string, r *redact.Redactor) error {
 	raw, shown := strings.Split(withLF(diff), "\n"), strings.Split(r.Text(diff).String(), "\n")
-	same := func(raw, shown string) bool {
-		return raw == shown || !strings.HasPrefix(raw, "+") && raw != "" && strings.HasPrefix(shown, raw[:1])
-	}
-	if !slices.EqualFunc(raw, shown, same) {
-		return refuse("", "part of the diff looks like a secret where it stands, so a reviewer would not see it as written; write it another way")
+	for i, line := range raw {
+		if i < len(shown) && (line == shown[i] || line != "" && line[0] != '+' && strings.HasPrefix(shown[i], line[:1])) {
+			continue
+		}
+		return refuse("", "a line of the diff looks like a secret where it stands, so a reviewer would not see it as written; "+
+			"write it another way: "+r.Text(shown[min(i, len(shown)-1)]).OneLine().Clip(maxQuotedBytes).String())
 	}
 	return nil
 }

@@ -53,14 +53,14 @@ func (t *tree) byFrames(f finding.Finding) []spot {
 		frames = slices.Concat(frames, python, framesIn(otherFrame, trace))
 	}
 	var spots []spot
-	foreign := map[string]bool{}
+	var foreign []string
 	for _, fr := range frames[:min(len(frames), maxFrames)] {
-		if foreign[fr.file] || len(spots) == maxSpots {
+		if len(spots) == maxSpots || slices.ContainsFunc(foreign, func(file string) bool { return strings.HasSuffix("/"+fr.file, "/"+file) }) {
 			continue
 		}
 		// Once a file has proved to be another's, its "main" is not ours either.
 		if s, ok := t.place(fr); !ok {
-			foreign[fr.file] = true
+			foreign = append(foreign, fr.file)
 		} else if !slices.Contains(spots, s) {
 			spots = append(spots, s)
 		}
@@ -147,7 +147,7 @@ var (
 )
 
 // isPackage reports whether an install folder may be this repository's. Those of Node and Go name their package, which
-// the manifest must then name as its own.
+// the manifest must then name as its own. In Python's, the path within it begins with the package.
 func (t *tree) isPackage(folder string) bool {
 	manifest, declares := "", ""
 	if match := nodePackage.FindStringSubmatch(folder); match != nil {
@@ -155,7 +155,7 @@ func (t *tree) isPackage(folder string) bool {
 	} else if match := goPackage.FindStringSubmatch(strings.ReplaceAll(folder, "!", "")); match != nil {
 		manifest, declares = "go.mod", `(?im)^module .*`+regexp.QuoteMeta(match[1])+`\s*$`
 	} else {
-		return true
+		return strings.HasSuffix(folder, "-packages/")
 	}
 	text, _ := t.handWritten(manifest)
 	matched, _ := regexp.MatchString(declares, text)

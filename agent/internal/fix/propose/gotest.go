@@ -38,11 +38,11 @@ func goPackageOf(text string) string {
 // mendGoTest puts a test beside the file that was fixed, and mends what would only keep it from building: its package
 // clause, its standard imports, a name that is taken, and its layout.
 func (j *job) mendGoTest(text, fixed string) (name, mended string, err error) {
-	beside := j.spots[0].path
-	if _, ok := j.tree.handWritten(fixed); ok && dialectOf(fixed) == goTests && !j.callsInto(text, beside, fixed) {
+	beside := j.plan.source
+	if other, ok := j.tree.handWritten(fixed); ok && dialectOf(fixed) == goTests && !j.isOfPlannedPackage(text, other) {
 		beside = fixed
 	}
-	name = j.tree.planTest(beside, j.Request).path
+	name = j.tree.planTest(beside, j.Finding.ID).path
 	source, _ := j.tree.handWritten(beside)
 	pkg := goPackageOf(source)
 	if goPackageOf(text) == "" {
@@ -67,12 +67,11 @@ func (j *job) mendGoTest(text, fixed string) (name, mended string, err error) {
 	return name, string(laidOut), err
 }
 
-// callsInto reports whether a test says that it is of the planned package, and not of the one that was fixed.
-func (j *job) callsInto(test, planned, fixed string) bool {
-	plannedText, _ := j.tree.handWritten(planned)
-	fixedText, _ := j.tree.handWritten(fixed)
+// isOfPlannedPackage reports whether a test says that it is of the planned package, and not of the fixed file's.
+func (j *job) isOfPlannedPackage(test, fixed string) bool {
+	planned, _ := j.tree.handWritten(j.plan.source)
 	pkg := strings.TrimSuffix(goPackageOf(test), "_test")
-	return pkg == goPackageOf(plannedText) && pkg != goPackageOf(fixedText)
+	return pkg == goPackageOf(planned) && pkg != goPackageOf(fixed)
 }
 
 func (j *job) renameTaken(file *ast.File, dir string) {

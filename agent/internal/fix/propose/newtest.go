@@ -18,19 +18,19 @@ const idChars = 6
 
 // dialect is how one language's tests are found and written.
 type dialect struct {
-	extensions string
+	language, extensions string
 	// test captures the name of a test, in whichever group matches.
 	test *regexp.Regexp
 }
 
 var (
-	goTests     = &dialect{".go", regexp.MustCompile(`(?m)^func (Test\w*)\(\w+ \*testing\.T\)`)}
-	pythonTests = &dialect{".py", regexp.MustCompile(`(?m)^\s*(?:async )?def (test\w*)\(`)}
+	goTests     = &dialect{"go", ".go", regexp.MustCompile(`(?m)^func (Test\w*)\(\w+ \*testing\.T\)`)}
+	pythonTests = &dialect{"python", ".py", regexp.MustCompile(`(?m)^\s*(?:async )?def (test\w*)\(`)}
 	nodeTests   = &dialect{
-		".js .mjs .cjs .jsx .ts .mts .cts .tsx",
+		"node", ".js .mjs .cjs .jsx .ts .mts .cts .tsx",
 		regexp.MustCompile(`(?m)(?:^|[\s;{])(?:test|it)\(\s*(?:'((?:\\.|[^'\\\n])+)'|"((?:\\.|[^"\\\n])+)"|` + "`([^`$\n]+)`)"),
 	}
-	otherTests = &dialect{"", regexp.MustCompile(`(?:@Test|\[(?:Fact|Test|TestMethod|(?:tokio::)?test)\])[^{(]*?(\w+)\s*\(|\b(?:def|function|void|fn) (test\w+)|\bit ['"]([^'"\n]+)['"]`)}
+	otherTests = &dialect{"other", "", regexp.MustCompile(`(?:@Test|\[(?:Fact|Test|TestMethod|(?:tokio::)?test)\])[^{(]*?(\w+)\s*\(|\b(?:def|function|void|fn) (test\w+)|\bit ['"]([^'"\n]+)['"]`)}
 
 	className = regexp.MustCompile(`\bclass (\w+)`)
 	// oddInTitle is what the policy does not take in a test's name.
@@ -60,19 +60,18 @@ func (d *dialect) names(text string) [][2]int {
 
 // testPlan is what code can settle about the new test before the model writes it.
 type testPlan struct {
-	// sample is the existing test nearest to the source, if there is one.
-	sample string
-	path   string
+	// source is the file to test, and sample the existing test nearest to it, if there is one.
+	source, sample, path string
 	// advice tells the model the path, and how the file begins.
 	advice string
 }
 
-func (t *tree) planTest(source string, request Request) testPlan {
-	d, plan := dialectOf(source), testPlan{sample: t.nearestTest(source)}
+func (t *tree) planTest(source, findingID string) testPlan {
+	d, plan := dialectOf(source), testPlan{source: source, sample: t.nearestTest(source)}
 	text, _ := t.handWritten(source)
 	sample, _ := t.handWritten(plan.sample)
 	dir, ext := path.Dir(cmp.Or(plan.sample, source)), path.Ext(cmp.Or(plan.sample, source))
-	tag := oddInName.ReplaceAllString(stem(source)+"_"+request.Finding.ID[:min(len(request.Finding.ID), idChars)], "_")
+	tag := oddInName.ReplaceAllString(stem(source)+"_"+findingID[:min(len(findingID), idChars)], "_")
 	tag = strings.TrimLeft(tag, "_")
 	switch d {
 	case goTests:
@@ -172,11 +171,11 @@ func stem(name string) string {
 
 // relative returns the path by which a module in a folder loads a file.
 func relative(dir, file string) string {
-	up := ""
+	up := 0
 	for ; dir != "." && !strings.HasPrefix(file, dir+"/"); dir = path.Dir(dir) {
-		up += "../"
+		up++
 	}
-	return cmp.Or(up, "./") + strings.TrimPrefix(file, dir+"/")
+	return cmp.Or(strings.Repeat("../", up), "./") + strings.TrimPrefix(file, dir+"/")
 }
 
 // newTest returns the edit that makes the model's test a file, mended where that takes no judgement.

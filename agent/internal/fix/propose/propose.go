@@ -33,7 +33,7 @@ type Request struct {
 	// Rejected are the finding's rejected proposals. Their reasons are in the prompt, and none is offered again.
 	Rejected []proposal.Proposal
 	Config   config.Fix
-	// Language is the sandbox's preset, or empty.
+	// Language is the sandbox's preset, or empty. Where a trace crosses languages, the test is written in this one.
 	Language string
 	// Model names the model that Ask asks.
 	Model    redact.Text
@@ -111,7 +111,9 @@ func newJob(request Request) (*job, error) {
 	if len(spots) == 0 {
 		return nil, &Declined{redact.Const("the finding does not map to this repository: neither its frames nor its message are in the source")}
 	}
-	return &job{Request: request, tree: t, spots: spots, plan: t.planTest(spots[0].path, request), failed: map[string]failure{}}, nil
+	testable := slices.IndexFunc(spots, func(s spot) bool { return dialectOf(s.path).language == request.Language })
+	plan := t.planTest(spots[max(testable, 0)].path, request.Finding.ID)
+	return &job{Request: request, tree: t, spots: spots, plan: plan, failed: map[string]failure{}}, nil
 }
 
 // round puts one prompt to the model and acts on its answer. An error ends the job.

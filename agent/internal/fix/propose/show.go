@@ -192,6 +192,9 @@ func functionAround(lines []string, line int) span {
 			continue
 		}
 		depth = len(indentOf(text))
+		if from < len(lines) && strings.TrimSpace(lines[from]) == "{" {
+			text += " {"
+		}
 		if header.MatchString(text) && !control.MatchString(text) || depth == 0 {
 			return span{from, min(endOfBlock(lines, line, depth), around.to)}
 		}
