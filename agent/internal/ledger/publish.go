@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 // Publish replaces sightings and moves their findings' lives on, in one transaction. All the changed sightings of one
@@ -74,7 +75,15 @@ func advance(ctx context.Context, tx *sql.Tx, id string, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	if is := was.next(t, now); is != was {
+	is := was.next(t, now)
+	if was.mark == report.Resolved && is.mark == report.Regressed && t.live == 0 {
+		if old, err := predatesFix(ctx, tx, id); err != nil {
+			return err
+		} else if old {
+			is.mark, is.markedAt, is.markedCount, is.revision = was.mark, was.markedAt, was.markedCount, was.revision
+		}
+	}
+	if is != was {
 		return putLife(ctx, tx, id, is)
 	}
 	return nil
