@@ -68,7 +68,7 @@ func (l *lexer) assigned(i int) int {
 }
 
 // bracket takes a redactor's mask as a value, and passes over a header's group such as a thread or a request id. A
-// group of one plain word names a component, and stays.
+// group of one plain word names a component, and stays, unless a logger follows it.
 func (l *lexer) bracket(i int) int {
 	masked := bytes.HasPrefix(l.b[i:], []byte("[redacted:"))
 	if l.n > 0 && !masked {
@@ -83,11 +83,17 @@ func (l *lexer) bracket(i int) int {
 	}
 	w := scan(l.b, i+1)
 	r := roleOf(w.hash)
-	if w.end == end-1 && w.has&(digit|dot) == 0 && r&thread == 0 || r&coded != 0 || !bytes.ContainsFunc(l.b[end:], isLetter) {
+	if w.end == end-1 && w.has&(digit|dot) == 0 && r&thread == 0 && !startsWithLogger(l.b[end:]) || r&coded != 0 || !bytes.ContainsFunc(l.b[end:], isLetter) {
 		return i + 1
 	}
 	l.lead = span{}
 	return end
+}
+
+func startsWithLogger(b []byte) bool {
+	b = bytes.TrimLeft(b, " ")
+	name := b[:scan(b, 0).end]
+	return isClassName(name) && !saysWhatHappened(name)
 }
 
 func isLetter(r rune) bool { return r >= 0x80 || classes[r]&letter != 0 }

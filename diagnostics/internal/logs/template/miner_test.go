@@ -53,6 +53,11 @@ func TestValuesAreMaskedAtFirstSight(t *testing.T) {
 		"sync region=<*> dry=<*> n=<*>":           {"sync region=west dry=true n=1", "sync region=east dry=false n=-2", "sync region= dry=false n=3"},
 		"Pool: gave up":                           {"[main] com.shop.db.Pool: gave up", "[http-exec-3] c.s.d.Pool: gave up", "4242 --- [Event Loop] c.s.db.Pool : gave up"},
 		"Meter|<*>|tick <*>":                      {"Meter|3001|tick 5", "Meter|77|tick 15##2##9"},
+		"Mailer: gave up":                         {"[sender] com.shop.Mailer: gave up", "[eventHandlingThread] com.shop.Mailer: gave up"},
+		`"<*>" is not found (2: No such file)`:    {`"/srv/a/index.html" is not found (2: No such file)`},
+		"null value in column \"e\" is <*>":       {`null value in column "e" is null`, `null value in column "e" is 7`},
+		"<*> error : no route":                    {"app.exe - a.example.org:443 error : no route", "app.exe - intranet:80 error : no route"},
+		"bad name <U+202E> given":                 {"bad name \u202e given"},
 		"volume attached":                         {"store.api [req-1f2e - -] [disk: 9c1d] volume attached", "store.api [-] volume attached"},
 		"GET /orders/<*> 502":                     {"GET /orders/17 502", "GET /orders/9f3a 502"},
 		`"GET <*>"`:                               {`"GET /a HTTP/1.1" 200 512`, `"GET /b/c?d=e HTTP/1.1" 404 500`},
@@ -69,6 +74,7 @@ func TestDifferentProblemsStayApart(t *testing.T) {
 		each("upstream call failed with %s", "ECONNRESET EPIPE ENOENT EACCES EMFILE ENOSPC"),
 		each("worker stopped by an uncaught %s", "KeyError ValueError TypeError OSError java.io.IOException psycopg2.OperationalError"),
 		each(`relation "%s" does not exist`, "users orders carts public.items items_v2 stock"),
+		each("No module named '%s'", "yaml numpy flask redis celery pandas"),
 		each("no such table: %s", "users orders carts items stock prices"),
 		each("request to the backend failed err=%s", "timeout refused quota dns tls eof"),
 		each("job exited with code %s", "1 2 137"),
@@ -113,6 +119,10 @@ func TestTwoNamesInOneMessageWidenInTurn(t *testing.T) {
 		messages = append(messages, each("%s has put one "+fruit+" in the cart", "ada bo cy dee eve")...)
 	}
 	assert.Equal(t, []string{"<*> has put one <*> in the cart"}, mine(t, messages...))
+}
+
+func TestANameWidensUnlessItIsWhatIsMissing(t *testing.T) {
+	assert.Equal(t, []string{"the queue named <*> stopped answering"}, mine(t, each("the queue named %s stopped answering", "fig kiwi lime pear plum")...))
 }
 
 func TestNoSecretIsKept(t *testing.T) {

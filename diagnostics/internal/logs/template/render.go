@@ -26,10 +26,14 @@ func (l *lexer) render(s shape, spans []span) []byte {
 	}
 	var p page
 	at := spans[0].start
-	if at > 0 && strings.IndexByte(`[("'<`, l.b[at-1]) >= 0 {
+	switch {
+	case at > 0 && strings.IndexByte(`[("'<`, l.b[at-1]) >= 0:
 		at--
-	} else if s[0].isWord() && l.lead.end > 0 && l.lead.end == at-1 && l.b[at-1] == ' ' {
+	case !s[0].isWord() || l.lead.end == 0 || l.lead.end > at:
+	case string(l.b[l.lead.end:at]) == " ":
 		p.out = append(p.out, placeholder+" "...)
+	case string(l.b[l.lead.end:at]) == `" `:
+		p.out = append(p.out, `"`+placeholder+`" `...)
 	}
 	for i, c := range s {
 		p.gap(l.b[at:spans[i].start])

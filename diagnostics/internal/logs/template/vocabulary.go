@@ -20,6 +20,8 @@ const (
 	routed                     // may be followed by a route
 	addressed                  // may be followed by a host and a port
 	thread                     // names a thread
+	naming                     // passes on what the word before it announces, as in "module named"
+	nullable                   // makes a word of the "null" before it
 )
 
 var roleWords = map[role]string{
@@ -49,7 +51,7 @@ var roleWords = map[role]string{
 	constant:  `true false null nil nan localhost`,
 	technical: `utf8 utf-8 utf16 utf-16 base64 md5 sha1 sha256 sha512 x509 ipv4 ipv6 http2 oauth2 s3 ec2 k8s sqlite3 int32 int64 float64`,
 	identity:  `user username uname host hostname rhost tenant customer owner`,
-	subject:   `table relation column constraint module named function procedure attribute variable symbol`,
+	subject:   `table relation column constraint module function procedure attribute variable symbol`,
 	telling: `err error errors exception reason cause msg message detail details op operation event action code status result
 		kind method component service`,
 	coded:     `errno sqlstate signal`,
@@ -58,6 +60,8 @@ var roleWords = map[role]string{
 	routed:    `get head post put patch delete options route path url uri endpoint on for`,
 	addressed: `to from at on via tcp udp server proxy`,
 	thread:    `main mainthread`,
+	naming:    `named called`,
+	nullable:  `value values pointer reference`,
 }
 
 // vocabulary is an open-addressed table by word hash, because a map is too slow to ask about every word.

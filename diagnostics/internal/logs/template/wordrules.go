@@ -12,7 +12,7 @@ func (l *lexer) word(i int) int {
 			return l.path(i, w.end+len("://"))
 		case w.end == i+1 && is(b, w.end+1, slash):
 			return l.mask(i, valueEnd(b, i))
-		case l.last&addressed != 0 && w.has&upper == 0 && roleOf(w.hash) == 0 && scan(b, w.end+1).has == digit:
+		case (l.last&addressed != 0 || l.n == 0 && l.valued) && w.has&upper == 0 && roleOf(w.hash) == 0 && isPort(scan(b, w.end+1)):
 			return l.mask(i, w.end)
 		}
 	}
@@ -30,6 +30,8 @@ func (l *lexer) word(i int) int {
 	return l.plain(w)
 }
 
+func isPort(w word) bool { return w.has == digit && w.end-w.start <= len("65535") }
+
 // plain takes a word of letters alone.
 func (l *lexer) plain(w word) int {
 	text, r := l.b[w.start:w.end], roleOf(w.hash)
@@ -39,6 +41,10 @@ func (l *lexer) plain(w word) int {
 			r |= telling
 		}
 		return l.keep(w, fixed, r)
+	case r&naming != 0:
+		return l.keep(w, fixed, l.last&subject)
+	case r&constant != 0 && text[0]|0x20 == 'n' && byteAt(l.b, w.end) == ' ' && roleOf(scan(l.b, w.end+1).hash)&nullable != 0:
+		return l.keep(w, fixed, 0)
 	case r&constant != 0, r&unit != 0 && l.valued, r&calendar != 0 && w.has&upper != 0, w.has&notHex == 0 && l.isHex(w, r):
 		return l.mask(w.start, w.end)
 	case r&(ordinary|status|routed|subject|coded|exits) != 0:
@@ -77,6 +83,7 @@ func (l *lexer) compound(w word) int {
 		return l.keep(w, loose, 0)
 	case w.has&(slash|atSign) != 0:
 	case roleOf(w.hash)&technical != 0, w.has&lower == 0 && isErrorCode(text),
+		bytes.HasPrefix(text, []byte("U+")) && byteAt(l.b, w.start-1) == '<', // how the redactor shows an unseen character
 		l.last&subject != 0 && is(text, 0, letter) && digits(text) <= 2 && len(text) > 3,
 		l.last&coded != 0 && len(text) == len("42P01"):
 		return l.keep(w, fixed, 0)
@@ -97,6 +104,9 @@ func (l *lexer) compound(w word) int {
 // number masks a number, unless it says which failure this is.
 func (l *lexer) number(w word) int {
 	size, first := w.end-w.start, l.b[w.start]
+	if w.has == digit && size <= 3 && l.n > 0 && byteAt(l.b, w.start-1) == '(' && bytes.HasPrefix(l.b[w.end:], []byte(": ")) && is(l.b, w.end+2, upper) {
+		return l.keep(w, fixed, 0) // an errno, as in "(111: Connection refused)"
+	}
 	if w.has != digit || size > 5 || l.last == 0 && !l.afterRoute {
 		return l.mask(w.start, w.end)
 	}
