@@ -45,15 +45,23 @@ func splitRequest(request []byte) (method, path []byte) {
 }
 
 // request makes an access record. Its message leaves out what differs between clients.
+// A 502 or a 503 says that the service is gone, which is one problem on however many routes.
 func (p *Parser) request(method, path, status []byte) {
-	path, _, _ = bytes.Cut(path, []byte("?"))
-	start := len(p.scratch)
-	if p.scratch = append(append(p.scratch, method...), ' '); len(path) > 0 {
-		p.scratch = append(append(p.scratch, path...), ' ')
-	}
-	p.scratch = append(p.scratch, status...)
-	p.rec.Message = p.scratch[start:]
 	if p.setLevel(Routine); status[0] == '5' {
 		p.rec.Level = Error
 	}
+	start := len(p.scratch)
+	switch string(status) {
+	case "502":
+		p.scratch = append(p.scratch, "requests were answered with status 502 Bad Gateway"...)
+	case "503":
+		p.scratch = append(p.scratch, "requests were answered with status 503 Service Unavailable"...)
+	default:
+		path, _, _ = bytes.Cut(path, []byte("?"))
+		if p.scratch = append(append(p.scratch, method...), ' '); len(path) > 0 {
+			p.scratch = append(append(p.scratch, path...), ' ')
+		}
+		p.scratch = append(p.scratch, status...)
+	}
+	p.rec.Message = p.scratch[start:]
 }

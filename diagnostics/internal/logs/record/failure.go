@@ -175,7 +175,7 @@ func isCount(b []byte, i int, plural bool) bool {
 func namesThing(next []byte) bool {
 	switch string(next) {
 	case "log", "logs", "logging", "rate", "count", "counter", "handler", "handlers", "page", "pages", "reporting",
-		"correction", "tracking", "budget", "threshold", "level":
+		"correction", "tracking", "budget", "threshold", "level", "support", "handling":
 		return true
 	}
 	return false

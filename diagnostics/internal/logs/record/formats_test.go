@@ -161,7 +161,7 @@ func TestJSON(t *testing.T) {
 		{`{"log":{"level":"warn"},"message":"pay"}`, "", Warning, "pay"},
 		{`{"level":"ERROR","fields":{"message":"pay"}}`, "", Error, "pay"},
 		{`{"t":{"$date":"2026-12-20T09:00:05Z"},"s":"E","msg":"pay"}`, nine, Error, "pay"},
-		{`{"level":"info","msg":"handled","request":{"method":"GET","uri":"/a?b=1"},"status":502}`, "", Error, "GET /a 502"},
+		{`{"level":"info","msg":"handled","request":{"method":"GET","uri":"/a?b=1"},"status":500}`, "", Error, "GET /a 500"},
 		{`{"level":"error","msg":"cut sho`, "", Error, "cut sho"},
 		{nine + ` {"level":"error","msg":"pay"}`, nine, Error, "pay"},
 	})
@@ -181,7 +181,7 @@ func TestLogfmt(t *testing.T) {
 		{`time=2026-12-20T09:00:05Z level=ERROR msg="pay \"now\"" err="too late"`, nine, Error, `pay "now": too late`},
 		{`ts=` + nine + ` lvl=info msg=failed err=<nil>`, nine, Routine, "failed"},
 		{nine + ` level=warn msg=slow`, nine, Warning, "slow"},
-		{`at=info method=GET path="/a?b" status=503`, "", Error, "GET /a 503"},
+		{`at=info method=GET path="/a?b" status=504`, "", Error, "GET /a 504"},
 	})
 }
 
@@ -194,7 +194,7 @@ func TestKlog(t *testing.T) {
 
 func TestAccess(t *testing.T) {
 	checkFormat(t, "access", []formatCase{
-		{`192.0.2.1 - ann [20/Dec/2026:10:00:05 +0100] "GET /api/orders/7?k=v HTTP/1.1" 503 12 "-" "curl"`, nine, Error, "GET /api/orders/7 503"},
+		{`192.0.2.1 - ann [20/Dec/2026:10:00:05 +0100] "GET /api/orders/7?k=v HTTP/1.1" 500 12 "-" "curl"`, nine, Error, "GET /api/orders/7 500"},
 		{`a.test:80 ::1 - error [20/Dec/2026:09:00:05 +0000] "GET /error HTTP/2.0" 404 500`, nine, Routine, "GET /error 404"},
 		{`192.0.2.1 - - [20/Dec/2026:09:00:05 +0000] "\x16\x03" 400 0`, nine, Routine, "- 400"},
 		{`[20/Dec/2026 09:00:05] "POST /pay HTTP/1.1" 500 145`, nine, Error, "POST /pay 500"},

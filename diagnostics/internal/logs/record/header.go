@@ -86,6 +86,9 @@ func (p *Parser) timeAt(h *header, i int) bool {
 	if h.words > 0 && (isLower(h.text[0]) || h.timed && h.message <= h.at.size+1) {
 		return false
 	}
+	if h.timed && h.names+h.words > 0 && !at.yearless && (h.message <= h.at.size+1 || skipDigits(h.text, i) == i+at.size) {
+		return false // It is a value in the message, as in "TIME|Meter|7|lastSync = 1797933600000".
+	}
 	if h.at.unix == 0 {
 		h.at = at
 	}

@@ -41,7 +41,7 @@ func (p *Parser) unwrap(text []byte, at *stamp) (inner []byte, ok bool) {
 // syslog reads " host program[pid]: text" after a time. Without a pid that looks much like a sentence, so it then
 // counts only after the kinds of time that syslog writes, which is what likely says.
 func (p *Parser) syslog(b []byte, at *stamp, likely bool) (inner []byte, ok bool) {
-	if len(b) < 4 || b[0] != ' ' || !isWord(b[1]) || len(p.rec.Program) > 0 {
+	if len(b) < 4 || b[0] != ' ' || !isWord(b[1]) && b[1] != '#' || len(p.rec.Program) > 0 {
 		return nil, false
 	}
 	start := 1 + bytes.IndexByte(b[1:], ' ') + 1

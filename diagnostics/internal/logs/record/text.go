@@ -122,7 +122,7 @@ func (p *Parser) levelled(h *header) {
 			p.line.vote = 0
 		}
 	}
-	p.rec.Message = withoutConnection(text[i:])
+	p.rec.Message = withoutPosition(withoutConnection(text[i:]))
 }
 
 // timeAfterLevel reads the time in "ERROR 2026-12-20 09:00:00 text", and returns where the text starts.
@@ -184,6 +184,19 @@ func withoutConnection(message []byte) []byte {
 		i = skipSpaces(message, skipDigits(message, i+1))
 	}
 	message, _, _ = bytes.Cut(message[i:], []byte(", client: "))
+	return message
+}
+
+// withoutPosition drops the place in the statement that PostgreSQL adds to an error if it knows one.
+func withoutPosition(message []byte) []byte {
+	const marker = " at character "
+	end := len(message)
+	for isDigit(peek(message, end-1)) {
+		end--
+	}
+	if end < len(message) && has(message, end-len(marker), marker) {
+		return message[:end-len(marker)]
+	}
 	return message
 }
 

@@ -1,0 +1,28 @@
+package record
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestTheMessageIsAllThatFollowsTheHeader(t *testing.T) {
+	for line, want := range map[string]string{
+		"- 1797933600 2026.12.22 #3# Dec 22 10:00:00 #3#/#3# crond[29]: job started":   "job started",
+		"20261222-10:00:00:606|Meter|7| lastSync = 1797933600000##3":                   "Meter|7| lastSync = 1797933600000##3",
+		"20261222-10:00:00:606|Meter|7|nextSync 2026-12-22 11:00:00 set":               "Meter|7|nextSync 2026-12-22 11:00:00 set",
+		"71 node-2 disk check 1797933600 1 Snapshot 1797933000 removed":                "1 Snapshot 1797933000 removed",
+		`2026-12-22 10:00:00.1 UTC [9] ERROR:  column "a" is ambiguous at character 8`: `column "a" is ambiguous`,
+	} {
+		var p Parser
+		p.Begin(Options{}, nil, time.Date(2026, 12, 23, 0, 0, 0, 0, time.UTC))
+		rec, _ := p.Parse([]byte(line))
+		assert.Equal(t, want, string(rec.Message))
+	}
+}
+
+func TestAFeatureThatIsNamedForFailuresIsNone(t *testing.T) {
+	assert.False(t, saysFailure([]byte("enabling FPU exception support")))
+	assert.True(t, saysFailure([]byte("FPU exception in the driver")))
+}
