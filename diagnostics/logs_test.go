@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -76,6 +77,60 @@ ZeroDivisionError: division by zero
 `, 2))
 	assert.Equal(t, counts{finding.Crash: 2, finding.LogError: 2}, w.counts())
 	assert.Equal(t, "payment <*> was declined", w.only(finding.LogError).Title.String())
+}
+
+func TestACrashTakesItsOwnErrorLinesAndNoOthers(t *testing.T) {
+	const (
+		lead = "2026-12-21 10:00:01 ERROR could not serve the cart\n"
+		node = "Error: boom\n    at total (/srv/shop/cart.js:4:9)\n"
+		java = "java.lang.IllegalStateException: boom\n\tat shop.Cart.total(Cart.java:4)\n"
+	)
+	for name, c := range map[string]struct {
+		log  string
+		want counts
+	}{
+		"node":           {lead + node, counts{finding.Crash: 1}},
+		"two errors":     {errorLine + lead + node, counts{finding.Crash: 1, finding.LogError: 1}},
+		"no levels":      {"could not serve the cart\njava.io.IOException: write failed\nand the retry failed\n\tat shop.Cart.total(Cart.java:4)\n", counts{finding.Crash: 1}},
+		"its own header": {lead + "2026-12-21 10:00:01 ERROR " + java, counts{finding.Crash: 1, finding.LogError: 1}},
+		"uncaught":       {lead + "/srv/shop/cart.js:4\n  throw e\n  ^\n\n" + node, counts{finding.Crash: 1, finding.LogError: 1}},
+		"panic":          {lead + "panic: boom\n\ngoroutine 1 [running]:\nmain.total()\n\t/srv/shop/cart.go:4 +0x1d\n", counts{finding.Crash: 1, finding.LogError: 1}},
+		"no trace":       {lead + "Error: boom\n2026-12-21 10:00:02 INFO served\n", counts{finding.LogError: 2}},
+	} {
+		t.Run(name, func(t *testing.T) { assert.Equal(t, c.want, lineByLine(t, c.log).counts()) })
+	}
+}
+
+func TestAWidenedTitleKeepsItsProgram(t *testing.T) {
+	var log strings.Builder
+	for name := range strings.FieldsSeq("fig kiwi lime pear plum") {
+		fmt.Fprintf(&log, "Dec 21 10:00:00 web1 mailer[7]: delivery to the %s queue failed\n", name)
+	}
+	path := filepath.Join(t.TempDir(), "app.log")
+	appendTo(t, path, log.String(), noon)
+	scan, err := diagnostics.Discover(newWatcher(t, diagnostics.Settings{Paths: []string{path}, Now: noon}).settings, nil)
+	require.NoError(t, err)
+	var titles []string
+	_, err = scan.Fold(t.Context(), func(batches []diagnostics.Batch) error {
+		for _, batch := range batches {
+			for _, rename := range batch.Renames {
+				titles = append(titles, rename.Title.String())
+			}
+		}
+		return nil
+	})
+	require.NoError(t, err)
+	assert.Equal(t, slices.Repeat([]string{"mailer: delivery to the <*> queue failed"}, 4), titles)
+}
+
+func TestADeadUpstreamIsOneFindingOnAllRoutes(t *testing.T) {
+	var log strings.Builder
+	for _, request := range []string{"GET /cart", "POST /cart", "GET /users/7"} {
+		fmt.Fprintf(&log, "10.0.0.1 - - [21/Dec/2026:10:00:00 +0000] \"%s HTTP/1.1\" 502 157\n", request)
+	}
+	f := lineByLine(t, log.String()).only(finding.LogError)
+	assert.EqualValues(t, 3, f.Count)
+	assert.Equal(t, "requests were answered with status 502 Bad Gateway", f.Title.String())
 }
 
 func TestRulesAndIgnoreLists(t *testing.T) {

@@ -70,19 +70,19 @@ type Finder struct {
 	Crashes int64 `json:"crashes,omitempty"`
 }
 
-// Line reads the next line. Introduced is true at most once for a crash, on the line that confirms it, and says that
-// the stream's last error record belongs to the crash.
-func (f *Finder) Line(env *fold.Env, line Line) (claim Claim, introduced bool) {
+// Line reads the next line. On the line that confirms a crash, introducers says how many of the stream's last error
+// records belong to it. On any other it is 0.
+func (f *Finder) Line(env *fold.Env, line Line) (claim Claim, introducers int) {
 	switch {
 	case len(line.Stack) > 0 || bytes.IndexByte(line.Message, '\n') >= 0 || hasZerologStack(&line):
 		claim = f.whole(env, line)
 	case len(f.Open) > 0 || mayOpen(line.Record.Text, line.Headed):
-		claim, introduced = f.next(&input{env: env, line: line, text: line.Record.Text, headed: line.Headed})
+		claim, introducers = f.next(&input{env: env, line: line, text: line.Record.Text, headed: line.Headed})
 	}
 	if len(f.Leads) > 0 || line.Level >= record.Error {
 		f.Leads.note(&line, claim)
 	}
-	return claim, introduced
+	return claim, introducers
 }
 
 // Flush counts the crashes that more lines may still change, in a way that can be taken back.
@@ -102,7 +102,7 @@ func (f *Finder) Flush(env *fold.Env) {
 }
 
 // next offers a line to its stream's traces, then as the start of a new one, and last as more of a message.
-func (f *Finder) next(in *input) (Claim, bool) {
+func (f *Finder) next(in *input) (Claim, int) {
 	var newest *trace
 	blank := len(bytes.TrimSpace(in.text)) == 0
 	for _, t := range slices.Backward(f.Open) {
@@ -113,7 +113,7 @@ func (f *Finder) next(in *input) (Claim, bool) {
 			newest = t
 		}
 		if blank && t.Gap == 0 {
-			return t.claim(), false
+			return t.claim(), 0
 		}
 		if !blank && in.offer(t) {
 			t.Prose = 0
@@ -121,7 +121,7 @@ func (f *Finder) next(in *input) (Claim, bool) {
 		}
 	}
 	if blank {
-		return Free, false
+		return Free, 0
 	}
 	if t := f.begin(in); t != nil {
 		return f.took(in, t)
@@ -131,7 +131,7 @@ func (f *Finder) next(in *input) (Claim, bool) {
 		return f.took(in, t)
 	}
 	f.age(in, nil)
-	return Free, false
+	return Free, 0
 }
 
 // begin returns the trace that a line opens, or the one whose death it reports, or nil.
@@ -164,16 +164,18 @@ func (f *Finder) push(env *fold.Env, t *trace) {
 }
 
 // took records that a line belongs to t.
-func (f *Finder) took(in *input, t *trace) (claim Claim, introduced bool) {
+func (f *Finder) took(in *input, t *trace) (claim Claim, introducers int) {
 	t.Lines++
 	t.Gap, t.Idle, t.Last = 0, 0, in.line.At.UTC()
 	t.Hushed = t.Hushed || bytes.Contains(in.text, []byte("PRIVATE KEY"))
-	t.Held = t.Held || !t.Sure && in.line.Level >= record.Error
+	if !t.Sure && in.line.Level >= record.Error {
+		t.Errors++
+	}
 	confirmed := t.Sure && t.Serial == 0
 	if confirmed {
 		f.Crashes++
 		t.Serial = f.Crashes
-		introduced = t.introduced()
+		introducers = t.introducers()
 	}
 	if t.Stream == in.line.Stream {
 		f.end(in.env, func(other *trace) bool {
@@ -181,7 +183,7 @@ func (f *Finder) took(in *input, t *trace) (claim Claim, introduced bool) {
 		})
 	}
 	f.age(in, t)
-	return t.claim(), introduced
+	return t.claim(), introducers
 }
 
 // age counts a line against every trace but the one that took it, and ends those that are over.

@@ -27,6 +27,7 @@ main.checkout()
 `
 
 func TestEachBugIsOneFindingWithOneIDInEveryForm(t *testing.T) {
+	t.Parallel()
 	for _, runtime := range runtimes {
 		var expect struct {
 			Bugs []struct {
@@ -58,6 +59,7 @@ func TestEachBugIsOneFindingWithOneIDInEveryForm(t *testing.T) {
 }
 
 func TestAnyCuttingIntoCyclesGivesTheSameFindings(t *testing.T) {
+	t.Parallel()
 	var all []string
 	for _, runtime := range runtimes {
 		all = slices.Concat(all, lines(fixture(t, runtime+".log")), lines(fixture(t, runtime+".journald.log")))
@@ -75,6 +77,7 @@ func TestAnyCuttingIntoCyclesGivesTheSameFindings(t *testing.T) {
 }
 
 func TestOtherLinesInsideATraceChangeNothing(t *testing.T) {
+	t.Parallel()
 	others := []string{"2026-12-20T09:00:00Z INFO served order 7", "2026-12-20 09:00:00,120 ERROR upstream timed out", `{"level":"info","msg":"tick"}`}
 	for _, runtime := range runtimes {
 		log := fixture(t, runtime+".log")
@@ -126,6 +129,7 @@ func TestATraceCutShortJoinsItsWholeTwin(t *testing.T) {
 }
 
 func TestATraceCutAnywhereLeavesTheNextOnesWhole(t *testing.T) {
+	t.Parallel()
 	for _, runtime := range runtimes {
 		all := lines(fixture(t, runtime+".log"))
 		start := slices.IndexFunc(all, func(line string) bool {
@@ -144,6 +148,7 @@ func TestATraceCutAnywhereLeavesTheNextOnesWhole(t *testing.T) {
 }
 
 func TestAnEndlessTraceEndsAndItsStateStaysSmall(t *testing.T) {
+	t.Parallel()
 	head, frame := "java.lang.IllegalStateException: boom\n", "\tat shop.Cart.total(Cart.java:4)\n"
 	assert.Less(t, len(read(t, head+strings.Repeat(frame+"Caused by: "+head, 500)).state), 8<<10)
 	out := read(t, head+frame+strings.Repeat("\t... 1 more\n", maxTraceLines))
@@ -152,6 +157,7 @@ func TestAnEndlessTraceEndsAndItsStateStaysSmall(t *testing.T) {
 }
 
 func TestManyStreamsAndManyBugsAreAllCountedInBoundedState(t *testing.T) {
+	t.Parallel()
 	var log strings.Builder
 	for i := range 10 * maxKnown {
 		fmt.Fprintf(&log, "Dec 20 09:00:00 web shop[%d]: shop: cart.c:4: check%d: Assertion `ok' failed.\n", i+2, i)

@@ -77,11 +77,14 @@ func (l leads) of(in *input, t *trace) tone {
 	return noError
 }
 
-// introduced reports, as a trace is confirmed, whether its stream's last error record is part of it. What a runtime
-// prints as the program dies has nothing to do with the line before, unless that line says so.
-func (t *trace) introduced() bool {
-	if t.Interrupted || t.Held {
-		return !t.Interrupted
+// introducers returns, as a trace is confirmed, how many of its stream's last error records are part of it. What a
+// runtime prints as the program dies has nothing to do with the line before, unless that line says so.
+func (t *trace) introducers() int {
+	switch {
+	case t.Interrupted:
+		return 0
+	case !t.Headed && (t.Lead >= loudError || t.Lead == plainError && !t.Uncaught):
+		return t.Errors + 1
 	}
-	return !t.Headed && (t.Lead >= loudError || t.Lead == plainError && !t.Uncaught)
+	return t.Errors
 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -38,17 +39,18 @@ var programs = map[string]program{
 	"go race": {"gcc", "CGO_ENABLED=1 go build -race -o shop shop.go", map[string]string{
 		"GORACE=atexit_sleep_ms=0 ./shop race": "warning: data race in credit",
 	}},
-	"python": {"python3", "echo 'def total(:' > broken.py", map[string]string{
-		"python3 shop.py key":       "critical: KeyError in compute_tax",
-		"python3 shop.py group":     "critical: KeyError in compute_tax",
-		"python3 shop.py logged":    "warning: KeyError in compute_tax",
-		"python3 shop.py thread":    "warning: KeyError in compute_tax",
-		"python3 shop.py chain":     "critical: JSONDecodeError in decode",
-		"python3 shop.py recursion": "critical: RecursionError in descend",
-		"python3 shop.py signal":    "critical: SIGSEGV in peek",
-		"python3 broken.py":         "critical: SyntaxError in broken.py",
+	// The link skips a version manager's wrapper, which takes longer than the program.
+	"python": {"python3", `echo 'def total(:' > broken.py; ln -s "$(python3 -c 'import sys; print(sys.executable)')" python`, map[string]string{
+		"./python shop.py key":       "critical: KeyError in compute_tax",
+		"./python shop.py group":     "critical: KeyError in compute_tax",
+		"./python shop.py logged":    "warning: KeyError in compute_tax",
+		"./python shop.py thread":    "warning: KeyError in compute_tax",
+		"./python shop.py chain":     "critical: JSONDecodeError in decode",
+		"./python shop.py recursion": "critical: RecursionError in descend",
+		"./python shop.py signal":    "critical: SIGSEGV in peek",
+		"./python broken.py":         "critical: SyntaxError in broken.py",
 	}},
-	"java": {"javac", "javac -d . Shop.java", map[string]string{
+	"java": {"javac", "javac -J-XX:TieredStopAtLevel=1 -d . Shop.java", map[string]string{
 		"java shop.Shop cause":    "critical: NumberFormatException in parseQuantity",
 		"java shop.Shop thread":   "warning: Declined in charge",
 		"java shop.Shop printed":  "warning: Declined in charge",
@@ -103,9 +105,11 @@ var programs = map[string]program{
 		}},
 }
 
+var goCache = sync.OnceValues(exec.Command("go", "env", "GOCACHE").Output)
+
 // shell runs a script with a scratch home and a time limit. Only what finds the compilers and their caches is passed on.
 func shell(t *testing.T, dir, limit, script string) (string, error) {
-	cache, err := exec.Command("go", "env", "GOCACHE").Output()
+	cache, err := goCache()
 	require.NoError(t, err)
 	cmd := exec.CommandContext(t.Context(), "timeout", limit, "bash", "-c", "ulimit -c 0\n"+script+"\nexit")
 	cmd.Dir = dir
@@ -123,6 +127,7 @@ func shell(t *testing.T, dir, limit, script string) (string, error) {
 }
 
 func TestRealProgramsThatCrashTwiceMakeOneFinding(t *testing.T) {
+	t.Parallel()
 	for name, p := range programs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -79,8 +79,8 @@ type trace struct {
 	// Lead is the tone of the error record before it, or with Headed of the one that holds its first line.
 	Lead   tone `json:"lead,omitempty"`
 	Headed bool `json:"headed,omitempty"`
-	// Held says that one of its own lines was an error record before it was known to be a crash.
-	Held    bool    `json:"held,omitempty"`
+	// Errors counts its own lines that were error records before it was known to be a crash.
+	Errors  int     `json:"errors,omitempty"`
 	Process process `json:"process,omitzero"`
 
 	Start  finding.Evidence `json:"start"`

@@ -19,14 +19,15 @@ import (
 )
 
 const (
-	// maxHeld bounds the streams whose last error is held back. The oldest is counted to make room.
-	maxHeld = 4
+	// maxHeld bounds the error lines that are held back. The oldest is counted to make room.
+	maxHeld = 8
 	// sampled is how many of a template's first lines in a batch are evidence. Its last is too. The rest are only
 	// counted, which costs no redaction.
 	sampled = 3
 	// maxCounting bounds the templates that are counted outside the tally.
 	maxCounting = 500
-	titleBytes  = 200
+
+	titleBytes, programBytes = 200, 40
 )
 
 // heldLine is an error line that has not been counted for good.
@@ -59,17 +60,17 @@ type errorCount struct {
 func (r *Reader) hold(line crash.Line) {
 	t, replaced := r.Templates.Add(r.env.Redactor, line.Message)
 	for _, old := range replaced {
-		r.rename(old, t.Text)
+		r.rename(old, t.Text, r.env.Redactor.Head(line.Program, programBytes))
 	}
 	if len(r.Held) == maxHeld {
-		r.release(r.Held[0].Stream, true)
+		r.count(r.unhold(0))
 	}
 	held := r.errors.newHeld()
 	held.Stream, held.Template, held.At = line.Stream, t.Text, line.At
 	text := line.Record.Text
 	held.raw = tail.Line{Text: append(held.raw.Text[:0], text[:min(len(text), keptBytes)]...), Path: line.Path, Offset: line.Offset, Number: line.Number}
 	if count := r.errors.byTemplate[t.Text]; count == nil || count.Count < sampled {
-		held.Program = r.env.Redactor.Head(line.Program, 40)
+		held.Program = r.env.Redactor.Head(line.Program, programBytes)
 		held.evidence(r.env).Before = line.Before()
 	} else {
 		held.Program = count.program
@@ -93,19 +94,30 @@ func (h *heldLine) evidence(env *fold.Env) *finding.Evidence {
 	return h.Evidence
 }
 
-// release counts a stream's held line for good, or drops it.
-func (r *Reader) release(stream uint64, counts bool) {
-	i := slices.IndexFunc(r.Held, func(held *heldLine) bool { return held.Stream == stream })
-	if i < 0 {
-		return
+// release counts a stream's held lines for good, but for the last few, which a crash has taken.
+func (r *Reader) release(stream uint64, taken int) {
+	for i := len(r.Held) - 1; i >= 0 && taken > 0; i-- {
+		if r.Held[i].Stream == stream {
+			r.unhold(i)
+			taken--
+		}
 	}
+	for i := 0; i < len(r.Held); {
+		if r.Held[i].Stream == stream {
+			r.count(r.unhold(i))
+		} else {
+			i++
+		}
+	}
+}
+
+// unhold removes a held line, and takes it back if it has been counted for now.
+func (r *Reader) unhold(i int) *heldLine {
 	held := r.Held[i]
 	if r.Held = slices.Delete(r.Held, i, i+1); held.Key != "" {
 		r.env.Retract(errorID(held.Template), held.Key)
 	}
-	if counts {
-		r.count(held)
-	}
+	return held
 }
 
 func (r *Reader) count(held *heldLine) {
@@ -155,7 +167,7 @@ func (r *Reader) flushErrors() {
 }
 
 // rename makes all that was counted under a template follow it to a wider one.
-func (r *Reader) rename(from, to redact.Text) {
+func (r *Reader) rename(from, to, program redact.Text) {
 	if count := r.errors.byTemplate[from]; count != nil {
 		r.tallyError(count)
 		delete(r.errors.byTemplate, from)
@@ -165,7 +177,7 @@ func (r *Reader) rename(from, to redact.Text) {
 			held.Template = to
 		}
 	}
-	r.env.Rename(finding.Rename{From: errorID(from), To: errorID(to), Title: errorTitle(redact.Text{}, to)})
+	r.env.Rename(finding.Rename{From: errorID(from), To: errorID(to), Title: errorTitle(program, to)})
 }
 
 func errorID(template redact.Text) string { return finding.ID(finding.LogError, template.String()) }

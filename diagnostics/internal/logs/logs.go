@@ -33,7 +33,7 @@ type State struct {
 	Rates     rates          `json:"rates,omitzero"`
 	// Clock is the time of the newest line that had one.
 	Clock time.Time `json:"clock,omitzero"`
-	// Held are the error lines that may yet turn out to introduce a crash, at most one for each stream.
+	// Held are the error lines that may yet turn out to introduce a crash, oldest first.
 	Held []*heldLine `json:"held,omitempty"`
 	// Recent are the last lines, which lead up to the next cycle's first.
 	Recent []redact.Text `json:"recent,omitempty"`
@@ -88,14 +88,12 @@ func (r *Reader) Line(line tail.Line) {
 
 // examine gives a line to the most specific rule that wants it, and reports whether it is an error line.
 func (r *Reader) examine(line crash.Line) bool {
-	claim, introduced := r.Crashes.Line(r.env, line)
-	failed := line.Level >= record.Error && claim != crash.Taken
-	if introduced || claim == crash.Free || failed {
-		r.release(line.Stream, !introduced)
+	claim, introducers := r.Crashes.Line(r.env, line)
+	ruled := claim != crash.Taken && r.applyRules(line)
+	if claim != crash.Maybe || ruled {
+		r.release(line.Stream, introducers)
 	}
-	if claim == crash.Taken || r.applyRules(line) {
-		return false
-	}
+	failed := line.Level >= record.Error && claim != crash.Taken && !ruled
 	if failed {
 		r.hold(line)
 	}
