@@ -8,11 +8,13 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 func fixSubject(r *redact.Redactor, evidence string) FixSubject {
-	s := FixSubject{Finding: subject(r, evidence).Finding, MayAsk: 2, FileCount: 90}
+	f := finding.Finding{Kind: finding.Crash, Title: redact.Const("upload failed"), Evidence: []finding.Evidence{{Text: r.Text(evidence)}}}
+	s := FixSubject{Finding: f, MayAsk: 2, FileCount: 90}
 	for _, name := range []string{"top.go", "next.go"} {
 		lines := func(n int) View { return View{From: 1, To: n, Text: r.Text(strings.Repeat("x := f(1)\n", n))} }
 		s.Excerpts = append(s.Excerpts, Excerpt{Path: r.Text(name), Lines: 200, Views: []View{lines(200), lines(40)}})

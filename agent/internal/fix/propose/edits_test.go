@@ -79,7 +79,7 @@ func TestATestMayBeAddedToAnExistingFile(t *testing.T) {
 }
 
 func TestCodePlacesAndNamesTheTest(t *testing.T) {
-	const pythonTest, nodeTest = "class T(unittest.TestCase):\n    def test_none(self):\n        pass", `test("mean() of none isn't NaN", () => {});`
+	const pythonTest, nodeTest = "class T(unittest.TestCase):\n    def test_none(self):\n        pass", `test("mean() of [] none isn't NaN", () => {});`
 	for _, c := range []struct {
 		source             string
 		others             []string

@@ -187,7 +187,7 @@ func (j *job) newTest(text, fixed string) (proposal.Edit, error) {
 		edit.Path, edit.Replace, err = j.mendGoTest(edit.Replace, fixed)
 	case nodeTests:
 		for _, at := range slices.Backward(nodeTests.names(edit.Replace)) {
-			title := strings.TrimSpace(oddInTitle.ReplaceAllString(edit.Replace[at[0]:at[1]], ""))
+			title := strings.Join(strings.Fields(oddInTitle.ReplaceAllString(edit.Replace[at[0]:at[1]], "")), " ")
 			edit.Replace = edit.Replace[:at[0]] + cmp.Or(title, "regression") + edit.Replace[at[1]:]
 		}
 	case otherTests:
