@@ -31,6 +31,9 @@ type Agent struct {
 	closed  atomic.Bool
 	// turn is held by the one cycle that may run.
 	turn chan struct{}
+	// tending is set while the fix lane is at work. Whoever set it owns laneTrouble, the failure that was last logged.
+	tending     atomic.Bool
+	laneTrouble string
 
 	// mu orders Start, Stop and Reload, and guards watch, which is nil unless the agent is started.
 	mu    sync.Mutex
@@ -61,8 +64,18 @@ func Open(options Options) (*Agent, error) {
 
 // RunOnce runs one cycle and returns its report, after any cycle that is already running. A source that cannot be read
 // or a model that fails is noted in the report, and is not an error. If ctx is cancelled, what was read so far is kept.
+//
+// If the config turns the fix lane on, RunOnce also syncs it and proposes the fixes that are due, before it reports.
 func (a *Agent) RunOnce(ctx context.Context) (rep *report.Report, err error) {
-	err = a.withCycle(ctx, func(c cycle.Cycle, _ *setup) error {
+	err = a.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
+		if a.options.tendsFixes(s) {
+			c.Fix = func(ctx context.Context, subjects []report.Finding) (spent report.Model) {
+				if a.claimLane() {
+					spent = a.tendFixes(ctx, s, subjects)
+				}
+				return spent
+			}
+		}
 		rep, err = c.Run(ctx)
 		return err
 	})

@@ -137,6 +137,9 @@ func (o Options) rendering() render.Options {
 	if usual, _ := config.StateDir(o.Getenv); o.StateDir != usual {
 		options.State = o.StateDir
 	}
+	if o.ConfigFile != "" && o.ConfigFile != config.DefaultFile(o.Getenv) {
+		options.Config, _ = filepath.Abs(o.ConfigFile) // it has been read, so the working folder is known
+	}
 	return options
 }
 

@@ -18,7 +18,7 @@ const (
 
 // Start runs a cycle at once and then on the schedule, in the background, until Stop is called or ctx ends. Each keeps
 // the reports folder up to date. A cycle that fails or panics is logged, and the next one runs as usual. A time that
-// comes while a cycle is running is passed over.
+// comes while a cycle is running is passed over. The fix lane works beside the cycles, and is never waited for.
 func (a *Agent) Start(ctx context.Context) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -44,12 +44,12 @@ func (a *Agent) Start(ctx context.Context) error {
 	if a.watch != nil {
 		a.watch.stop()
 	}
-	a.watch = startWatch(ctx, s.schedule, (&watcher{agent: a}).runCycle)
+	a.watch = startWatch(ctx, s.schedule, &watcher{agent: a})
 	return nil
 }
 
-// Stop ends the schedule and cancels the running cycle, which keeps what it has read. It waits up to 3 seconds for that
-// cycle; one that is stuck in the system ends later, and no other starts before it has. Stopping twice is harmless.
+// Stop ends the schedule and cancels the running cycle, which keeps what it has read, and the fix lane. It waits up to 3
+// seconds for them; one that is stuck in the system ends later, and no other starts before it has. Stopping twice is harmless.
 func (a *Agent) Stop() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -70,7 +70,7 @@ type watch struct {
 	done   chan struct{}
 }
 
-func startWatch(ctx context.Context, schedule cron.Schedule, run func(context.Context)) *watch {
+func startWatch(ctx context.Context, schedule cron.Schedule, cycles *watcher) *watch {
 	w := &watch{clock: cron.New(cron.WithLogger(cron.DiscardLogger)), due: make(chan struct{}), done: make(chan struct{})}
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	w.clock.Schedule(cron.Every(wakeEvery), cron.FuncJob(func() {}))
@@ -79,13 +79,14 @@ func startWatch(ctx context.Context, schedule cron.Schedule, run func(context.Co
 	go func() {
 		defer close(w.done)
 		for w.ctx.Err() == nil {
-			run(w.ctx)
+			cycles.runCycle(w.ctx)
 			select {
 			case <-w.due:
 			case <-w.ctx.Done():
 			}
 		}
 		<-w.clock.Stop().Done()
+		cycles.background.Wait()
 	}()
 	return w
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"runtime/debug"
+	"sync"
 
 	"github.com/snagwatch/snagwatch/agent/internal/cycle"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
@@ -24,6 +25,8 @@ type watcher struct {
 	agent *Agent
 	// last is the news as the previous cycle left it, so that none is logged twice.
 	last news
+	// background is the fix lane's work, which no cycle waits for.
+	background sync.WaitGroup
 }
 
 // news is what a log line is about.
@@ -35,16 +38,24 @@ type news struct {
 func (w *watcher) runCycle(ctx context.Context) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			w.agent.options.Log.Error("cycle panicked", "error", w.redacted(cause), "stack", w.redacted(string(debug.Stack())))
+			w.agent.options.Log.Error("cycle panicked", "error", w.agent.redacted(cause), "stack", w.agent.redacted(string(debug.Stack())))
 		}
 	}()
 	err := w.agent.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
 		c.Scheduled, c.SavesCheckpoints = true, !w.agent.options.DryRun
+		if w.agent.options.tendsFixes(s) {
+			c.Fix = func(ctx context.Context, subjects []report.Finding) report.Model {
+				if w.agent.claimLane() {
+					w.background.Go(func() { w.agent.tendFixes(ctx, s, subjects) })
+				}
+				return report.Model{}
+			}
+		}
 		rep, err := c.Run(ctx)
 		if err != nil {
 			return err
 		}
-		is, path := news{reports.Digest(rep), rep.Model.Error}, ""
+		is, path := news{reports.Digest(rep) + fixesDigest(rep), rep.Model.Error}, ""
 		if !w.agent.options.DryRun {
 			if path, err = w.save(ctx, c.State.Store, rep, is.digest, s.Reports.Keep); err != nil {
 				return err
@@ -57,7 +68,7 @@ func (w *watcher) runCycle(ctx context.Context) {
 		return nil
 	})
 	if err != nil && ctx.Err() == nil {
-		w.agent.options.Log.Error("cycle failed", "error", w.redacted(err))
+		w.agent.options.Log.Error("cycle failed", "error", w.agent.redacted(err))
 	}
 }
 
@@ -109,11 +120,11 @@ func (w *watcher) log(ctx context.Context, rep *report.Report, path string) {
 		level, attrs = slog.LevelWarn, append(attrs, "model", rep.Model.Error.String())
 	}
 	if path != "" {
-		attrs = append(attrs, "report", w.redacted(path))
+		attrs = append(attrs, "report", w.agent.redacted(path))
 	}
 	w.agent.options.Log.Log(ctx, level, "report changed", attrs...)
 }
 
-func (w *watcher) redacted(value any) string {
-	return w.agent.setup.Load().redactor.Text(fmt.Sprint(value)).String()
+func (a *Agent) redacted(value any) string {
+	return a.setup.Load().redactor.Text(fmt.Sprint(value)).String()
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/user"
 	"path/filepath"
 	"strings"
 	"time"
@@ -43,9 +42,7 @@ func (p *program) decide(cmd *cobra.Command, order *desk.Order, v verdict) *cobr
 	addNowFlag(cmd, &order.Now)
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
 		order.IDs, order.Now, order.Kind = ids, orPresent(order.Now), strings.ToLower(order.Kind)
-		if who, err := user.Current(); err == nil {
-			order.By = who.Username
-		}
+		order.By = osUser()
 		return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
 			out, err := v.act(d, cmd.Context(), *order)
 			if errors.Is(err, desk.ErrRefused) || errors.Is(err, desk.ErrNotFound) || errors.Is(err, desk.ErrAmbiguous) {

@@ -18,28 +18,43 @@ import (
 func (p *program) demoCommand() *cobra.Command {
 	var opt agent.Options
 	var out output
+	var fix bool
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Print a report on built-in recordings; needs no key, network or config",
 		Long: `Demo runs a real scan over recorded sessions and logs, in a temporary folder that it then removes.
 It reads none of your files. One finding has an explanation from a script that stands in for a
-model; with --model, a real one explains them all.`,
+model; with --model, a real one explains them all.
+
+With --fix it walks the fix lane instead: a small program really crashes, and a scripted fix is
+proved in the sandbox. It asks before it approves; with no terminal it prints the command to go on
+with. That demo keeps its folder.`,
 		Example: `  snagwatch demo
   snagwatch demo --dry-run
+  snagwatch demo --fix
   snagwatch demo --model llama3.2 --model-url http://localhost:11434/v1`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return p.demo(cmd.Context(), opt, out) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if p.configFile != "" || p.stateDir != "" {
+				return fmt.Errorf("%w: the demo has a config and a state of its own; leave out --config and --state", errUsage)
+			}
+			if !fix {
+				return p.demo(cmd.Context(), opt, out)
+			}
+			if opt.DryRun || out.format != "text" {
+				return fmt.Errorf("%w: demo --fix is a walk-through in text, and pushes only if you approve; leave out --dry-run and --format", errUsage)
+			}
+			return interruptible(cmd.Context(), func(ctx context.Context) error { return p.demoFix(ctx, opt) })
+		},
 	}
 	addModelFlags(cmd, &opt)
 	cmd.Flags().BoolVar(&opt.DryRun, "dry-run", false, "show the exact prompts, and send none")
+	cmd.Flags().BoolVar(&fix, "fix", false, "walk the fix lane on a small buggy program, with a real sandbox and a local git remote")
 	out.addFormatFlag(cmd)
 	return cmd
 }
 
 func (p *program) demo(ctx context.Context, opt agent.Options, out output) error {
-	if p.configFile != "" || p.stateDir != "" {
-		return fmt.Errorf("%w: the demo has a config and a state of its own; leave out --config and --state", errUsage)
-	}
 	scripted := opt.Model == "" && opt.ModelURL == ""
 	rep, err := p.scanRecordings(ctx, opt, scripted)
 	if err != nil {

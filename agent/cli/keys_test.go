@@ -94,7 +94,8 @@ func keysOf(prefix string, section reflect.Type) (keys []string) {
 
 func TestEveryConfigKeyChangesBehaviour(t *testing.T) {
 	keys := keysOf("", reflect.TypeFor[config.Config]())
-	require.ElementsMatch(t, keys, slices.AppendSeq(slices.Collect(maps.Keys(effects)), maps.Keys(tableEffects)), "every key needs an effect")
+	covered := slices.Concat(slices.Collect(maps.Keys(effects)), slices.Collect(maps.Keys(tableEffects)), slices.Collect(maps.Keys(laneEffects)))
+	require.ElementsMatch(t, keys, covered, "every key needs an effect")
 	for key := range effects {
 		t.Run(key, func(t *testing.T) {
 			assert.False(t, effects[key].seen(newWorld(t, nil)), "without the key")

@@ -69,6 +69,9 @@ func (p *program) renderOptions() render.Options {
 	if usual, _ := config.StateDir(os.Getenv); usual != string(p.stateDir) {
 		opt.State = string(p.stateDir)
 	}
+	if string(p.configFile) != config.DefaultFile(os.Getenv) {
+		opt.Config = string(p.configFile)
+	}
 	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil {
 		opt.Width = width
 	}

@@ -1,5 +1,5 @@
-// Package report holds the types of the JSON that scan, report and sessions print. Every key is always present unless its field
-// says otherwise, and an empty list is []. Decode it with [redact.Redactor.Unmarshal].
+// Package report holds the types of the JSON that scan, report, sessions and fix print. Every key is always present
+// unless its field says otherwise, and an empty list is []. Decode it with [redact.Redactor.Unmarshal].
 package report
 
 import (
@@ -23,6 +23,9 @@ type Report struct {
 	Muted     int                   `json:"muted"`
 	MuteRules []Mute                `json:"mute_rules"`
 	Sessions  []diagnostics.Session `json:"sessions"`
+	// Fixes holds the proposals that await approval, a push, a merge or deployment, oldest first.
+	Fixes  []Fix  `json:"fixes"`
+	Branch Branch `json:"branch"`
 	// Sources is about the last cycle.
 	Sources []diagnostics.Reading `json:"sources"`
 	Model   Model                 `json:"model"`
@@ -59,6 +62,8 @@ type Finding struct {
 	History bool `json:"history"`
 	// Analysis is null until a model has given an answer that passed the checks.
 	Analysis *Analysis `json:"analysis"`
+	// Fix is the id of its newest entry in the report's Fixes, or empty.
+	Fix string `json:"fix"`
 	// Parts says how a fault in several sessions showed in each of their sources. It is empty for any other finding.
 	Parts []Part `json:"parts"`
 }

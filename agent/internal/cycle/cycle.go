@@ -51,7 +51,10 @@ type Cycle struct {
 	Clocks func() sleep.Clocks
 	// Explain is nil when the model is off.
 	Explain func(context.Context, time.Time, []analyst.Case) report.Model
-	Log     *slog.Logger
+	// Fix is nil when the fix lane is off. Once the cycle is recorded, it gets the findings that a model may be asked to
+	// fix, and returns what it spent on them.
+	Fix func(context.Context, []report.Finding) report.Model
+	Log *slog.Logger
 }
 
 // observation is what a cycle learns while it holds the lock.
@@ -89,6 +92,14 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 	}
 	if err := c.State.Store.Finished(ctx, &seen.Cycle); err != nil {
 		return nil, err
+	}
+	if c.Fix != nil {
+		subjects, err := view.Subjects(ctx, seen.private)
+		if err != nil {
+			return nil, err
+		}
+		spent := c.Fix(ctx, subjects)
+		seen.Model.Calls, seen.Model.Tokens = seen.Model.Calls+spent.Calls, seen.Model.Tokens+spent.Tokens
 	}
 	return view.Report(ctx, seen.Cycle)
 }

@@ -1,5 +1,7 @@
-// Package demo lays out a home folder of recorded sessions and logs, and a scripted model, for the real pipeline to
-// run on. The recordings' dates, project names and some prompts were changed so that they make up one morning on one machine.
+// Package demo lays out a home folder of recorded sessions and logs, or a program with a bug, and a scripted model, for
+// the real pipeline to run on.
+//
+// The recordings' dates, project names and some prompts were changed so that they make up one morning on one machine.
 package demo
 
 import (
@@ -57,7 +59,7 @@ func (s *Stage) set(scripted bool) error {
 	}
 	config := sourcesConfig
 	if scripted {
-		server, url, err := serveScript()
+		server, url, err := serveScript(scriptedAnswer)
 		if err != nil {
 			return err
 		}

@@ -21,24 +21,26 @@ const scriptedAnswer = `{
 	"quotes": [{"evidence": "e1", "text": "pool 10 of 10 in use, 9 held by sales-export"}]
 }`
 
-// serveScript starts a chat-completions server on loopback, and returns its base URL.
-func serveScript() (*http.Server, string, error) {
+// serveScript starts a chat-completions server on loopback that always answers content, and returns its base URL.
+func serveScript(content string) (*http.Server, string, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, "", fmt.Errorf("listen on loopback for the scripted model: %w", err)
 	}
-	server := &http.Server{Handler: http.HandlerFunc(answer), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: script(content), ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }() // a failure shows in the report, as the model's error
 	return server, fmt.Sprintf("http://%s/v1", listener.Addr()), nil
 }
 
-func answer(w http.ResponseWriter, _ *http.Request) {
+type script string
+
+func (s script) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(openai.ChatCompletionResponse{
 		Model: scriptedName,
 		Choices: []openai.ChatCompletionChoice{{
 			FinishReason: openai.FinishReasonStop,
-			Message:      openai.ChatCompletionMessage{Role: openai.ChatMessageRoleAssistant, Content: scriptedAnswer},
+			Message:      openai.ChatCompletionMessage{Role: openai.ChatMessageRoleAssistant, Content: string(s)},
 		}},
 	})
 }

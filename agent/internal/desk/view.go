@@ -180,9 +180,17 @@ func (v *View) Report(ctx context.Context, last store.Cycle) (*report.Report, er
 	for _, m := range v.rules {
 		rules = append(rules, v.shown(m))
 	}
+	fixes, err := v.fixes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	branch, err := branchOf(ctx, v.state.Ledger)
+	if err != nil {
+		return nil, err
+	}
 	return &report.Report{
 		Schema: report.Schema, Now: v.query.Now, Findings: findings, Sessions: v.sessionsInScope(), Sources: sources,
-		Muted: v.muted, MuteRules: rules,
+		Muted: v.muted, MuteRules: rules, Fixes: fixes, Branch: branch,
 		Model: last.Model, Searched: append([]redact.Text{}, last.Searched...), LastCycle: last.Ran, LastWatch: last.Watched,
 	}, nil
 }
@@ -192,10 +200,18 @@ func (v *View) findings(ctx context.Context) ([]report.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
+	fixes, err := v.fixes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	newest := map[string]string{}
+	for _, f := range fixes {
+		newest[f.Finding] = f.ID
+	}
 	findings := make([]report.Finding, len(v.entries))
 	for i, entry := range v.entries {
 		findings[i] = entry.Finding
-		findings[i].Analysis, findings[i].Parts = analyses[entry.ID], entry.parts()
+		findings[i].Analysis, findings[i].Parts, findings[i].Fix = analyses[entry.ID], entry.parts(), newest[entry.ID]
 	}
 	return findings, nil
 }

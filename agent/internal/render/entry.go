@@ -68,7 +68,7 @@ func (o outliner) described(e entry, f report.Finding, lead, command string) ent
 	if e.command = cmp.Or(command, o.own("show", o.findingID(f))); command != "" {
 		id = o.idRemark(f)
 	}
-	e.lines = filled(joined(" ", lead, bracketed(severity, status, o.times(f), id)), o.remedy(f), o.explanation(f))
+	e.lines = filled(joined(" ", lead, bracketed(severity, status, o.times(f), id)), o.remedy(f), o.explanation(f), fixPointer(o.rep, f))
 	return e
 }
 

@@ -19,7 +19,7 @@ func FindingText(w io.Writer, rep *report.Report, f report.Finding, opt Options)
 	for _, fact := range facts(rep, f) {
 		t.paragraph(fact.name, fact.value)
 	}
-	t.command(hintsFor(rep, indexSessions(rep), opt).fitted(f))
+	t.command(firstStep(rep, f, opt))
 	if f.Analysis != nil {
 		t.printf("\nEXPLANATION\n")
 		for _, fact := range analysisFacts(f.Analysis) {
@@ -35,6 +35,14 @@ func FindingText(w io.Writer, rep *report.Report, f report.Finding, opt Options)
 		t.quote("  | ", e.Text.String())
 	}
 	return t.flush(w)
+}
+
+// firstStep is the command that shows a finding's fix, or else the finding's own.
+func firstStep(rep *report.Report, f report.Finding, opt Options) string {
+	if f.Fix != "" {
+		return opt.FixCommand("show", shortHash(f.Fix))
+	}
+	return hintsFor(rep, indexSessions(rep), opt).fitted(f)
 }
 
 func (t *terminal) quote(gutter, text string) {
@@ -53,7 +61,7 @@ func FindingMarkdown(w io.Writer, rep *report.Report, f report.Finding, opt Opti
 	for _, fact := range facts(rep, f) {
 		d.item(fact.name, fact.value)
 	}
-	d.block("sh", hintsFor(rep, indexSessions(rep), opt).fitted(f))
+	d.block("sh", firstStep(rep, f, opt))
 	if f.Analysis != nil {
 		d.printf("\n## Explanation\n\n")
 		for _, fact := range analysisFacts(f.Analysis) {
@@ -98,6 +106,9 @@ func facts(rep *report.Report, f report.Finding) []fact {
 			id = fmt.Sprintf("%s, %s, id %s", sessionName(s), s.State, id)
 		}
 		list = append(list, fact{"Session", id})
+	}
+	if fix, ok := fixOf(rep, f); ok {
+		list = append(list, fact{"Fix", joined(" ", shortHash(fix.ID), sentence(flat(fix.Title)), fixStanding(fix))})
 	}
 	return known(append(list, fact{"What to do", flat(f.Remedy)}))
 }

@@ -19,14 +19,22 @@ const minPrefix = 8
 
 // Command returns a snagwatch command that reads the report's own state.
 func (o Options) Command(words string) string {
+	program := "snagwatch"
+	if o.Program != "" {
+		program = o.path(o.Program)
+	}
 	if o.State == "" {
-		return "snagwatch " + words
+		return program + " " + words
 	}
-	dir := o.State
-	if rel, err := filepath.Rel(o.Home, dir); o.Home != "" && err == nil && filepath.IsLocal(rel) {
-		dir = "~/" + filepath.ToSlash(rel) // the command line expands this even when it is quoted
+	return program + " " + words + " --state " + o.path(o.State)
+}
+
+// path writes a path as a flag's value.
+func (o Options) path(path string) string {
+	if rel, err := filepath.Rel(o.Home, path); o.Home != "" && err == nil && filepath.IsLocal(rel) {
+		path = "~/" + filepath.ToSlash(rel) // the command line expands this even when it is quoted
 	}
-	return "snagwatch " + words + " --state " + quoted(dir)
+	return quoted(path)
 }
 
 func quoted(path string) string {

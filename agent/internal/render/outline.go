@@ -67,7 +67,7 @@ func outlineOf(rep *report.Report, opt Options) outline {
 	for _, n := range o.needs {
 		needs.entries = append(needs.entries, o.needEntry(n))
 	}
-	sections := slices.Concat([]section{needs}, o.faultSections(), []section{o.section("Worth knowing", nil, o.minor)})
+	sections := slices.Concat([]section{needs}, o.faultSections(), []section{o.fixSection(), o.section("Worth knowing", nil, o.minor)})
 	if opt.History {
 		sections = append(sections, o.historySection())
 	}

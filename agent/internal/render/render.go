@@ -20,6 +20,12 @@ type Options struct {
 	Closed bool
 	// State is the state folder's absolute path, unless it is the default one. Commands carry it along.
 	State string
+	// Config is the config file's absolute path, unless it is the default one. Commands of the fix lane carry it along.
+	Config string
+	// ProposeFlags are the flags, quoted for a shell, that a dry run of fix propose needs in order to be repeated.
+	ProposeFlags string
+	// Program is the absolute path of snagwatch itself, if commands cannot call it by name.
+	Program string
 	// Home is the user's home folder. Its name is kept out of commands.
 	Home string
 	// Unsaved says that no state holds this report's findings, so no command can look them up.

@@ -25,7 +25,7 @@ func (o outliner) verdict() string {
 			skipped++
 		}
 	}
-	trouble, blind := joined(" ", o.needyCount(), faultCount(o.faults)), ""
+	trouble, blind := joined(" ", o.needyCount(), faultCount(o.faults), awaiting(o.rep.Fixes)), ""
 	if failed > 0 {
 		blind = counted(failed, "source") + " could not be read."
 	}
@@ -171,6 +171,8 @@ func (o outliner) model() string {
 		return joined(" ", fmt.Sprintf("Dry run: nothing was saved or sent. %s would get %s.", name, counted(len(m.Prompts), "prompt")), sentence(flat(m.Error)))
 	case m.Name.IsZero() && slices.ContainsFunc(o.rep.Findings, func(f report.Finding) bool { return f.Analysis != nil }):
 		return "Model off. The explanations are from earlier cycles."
+	case m.Name.IsZero() && o.rep.Branch != (report.Branch{}): // a sync talks to the repository
+		return "Model off."
 	case m.Name.IsZero():
 		return "Model off. Nothing left this machine."
 	}

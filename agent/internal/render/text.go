@@ -25,10 +25,7 @@ func Text(w io.Writer, rep *report.Report, opt Options) error {
 	for _, s := range o.sections {
 		t.section(s)
 	}
-	for i, p := range rep.Model.Prompts {
-		title := fmt.Sprintf("prompt %d of %d, for finding %s", i+1, len(rep.Model.Prompts), p.Finding)
-		t.printf("\n----- %s: system -----\n%s\n----- user -----\n%s\n----- end of prompt %d -----\n", title, p.System, p.User, i+1)
-	}
+	t.prompts(rep.Model.Prompts)
 	t.footer(o.notes, o.closing)
 	return t.flush(w)
 }
@@ -68,6 +65,13 @@ func (t *terminal) paragraph(label, text string) { t.rows(label, wrap(text, t.wi
 func (t *terminal) command(command string) {
 	if command != "" {
 		t.row("", "> "+command)
+	}
+}
+
+func (t *terminal) prompts(prompts []report.Prompt) {
+	for i, p := range prompts {
+		title := fmt.Sprintf("prompt %d of %d, for finding %s", i+1, len(prompts), p.Finding)
+		t.printf("\n----- %s: system -----\n%s\n----- user -----\n%s\n----- end of prompt %d -----\n", title, p.System, p.User, i+1)
 	}
 }
 

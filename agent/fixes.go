@@ -1,0 +1,58 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime/debug"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fixer"
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+// tendsFixes reports whether a cycle is followed by the fix lane's work. A run that saves nothing, or whose time is made
+// up, must not push or date anything.
+func (o Options) tendsFixes(s *setup) bool {
+	return s.Fix.On() && !o.DryRun && !o.readsStdin() && o.Now.IsZero()
+}
+
+// claimLane reports whether the lane was free. If so, the caller must run tendFixes, which frees it.
+func (a *Agent) claimLane() bool { return a.tending.CompareAndSwap(false, true) }
+
+// tendFixes syncs, and proposes the fixes that are due. It opens the state for itself, since it may outlast its cycle.
+// A failure is logged once, however often it recurs, and costs nothing else.
+func (a *Agent) tendFixes(ctx context.Context, s *setup, subjects []report.Finding) (spent report.Model) {
+	defer a.tending.Store(false)
+	o := a.options
+	defer func() {
+		if cause := recover(); cause != nil {
+			o.Log.Error("the fix lane panicked", "error", a.redacted(cause), "stack", a.redacted(string(debug.Stack())))
+		}
+	}()
+	st, err := o.openState(ctx, s.redactor)
+	if err == nil {
+		var f *fixer.Fixer
+		if f, err = fixer.Open(fixer.Options{Config: s.Config, StateDir: o.StateDir, State: st, Getenv: o.Getenv, Log: o.Log}); err == nil {
+			spent, err = f.Tend(ctx, subjects)
+			err = errors.Join(err, f.Close())
+		}
+		err = errors.Join(err, st.Close())
+	}
+	trouble, level, message := "", slog.LevelInfo, "the fix lane works again"
+	if err != nil {
+		trouble, level, message = a.redacted(err), slog.LevelWarn, "the fix lane failed, and the next cycle tries again"
+	}
+	if trouble != a.laneTrouble && ctx.Err() == nil {
+		a.laneTrouble = trouble
+		o.Log.Log(ctx, level, message, "error", trouble)
+	}
+	return spent
+}
+
+// fixesDigest changes when the report's section on fixes does. It is empty if there is no such section.
+func fixesDigest(rep *report.Report) (digest string) {
+	for _, f := range rep.Fixes {
+		digest += " " + f.ID[:min(len(f.ID), 12)] + " " + f.State
+	}
+	return digest + rep.Branch.PullRequest.String() + rep.Branch.Checks + rep.Branch.Problem.String()
+}

@@ -1,0 +1,25 @@
+package analyst
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/model"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/prompts"
+)
+
+// AskForFix puts one prompt of the fix lane within the daily caps, and adds what it cost to spent. The lane checks the
+// answer and keeps its own pace, so nothing is cached and no backoff applies.
+func (a *Analyst) AskForFix(ctx context.Context, prompt prompts.Prompt, spent *report.Model) (string, error) {
+	meter := &round{Analyst: a, now: time.Now().UTC()}
+	content, err := a.client.Ask(ctx, prompt, meter)
+	spent.Calls, spent.Tokens = spent.Calls+meter.result.Calls, spent.Tokens+meter.result.Tokens
+	if failure, ok := errors.AsType[*model.Error](err); ok {
+		// The client names the limit of an explanation, but it was given the lane's.
+		failure.Reason = a.redactor.Text(strings.ReplaceAll(failure.Reason.String(), "model.answer_tokens", "fix.answer_tokens"))
+	}
+	return content, err
+}

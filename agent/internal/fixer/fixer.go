@@ -1,0 +1,129 @@
+// Package fixer joins the fix lane to the state folder and the model, for the command line and the schedule alike.
+package fixer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/analyst"
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/prompts"
+)
+
+// folder is the lane's, under the state folder.
+const folder = "fix"
+
+// Progress is the level of what a waiting person is told and a log is spared.
+const Progress = slog.LevelInfo - 1
+
+// Options are all needed.
+type Options struct {
+	Config   config.Config
+	StateDir string
+	State    *state.State
+	Getenv   func(string) string
+	// Log is told of changes, and of [Progress].
+	Log *slog.Logger
+}
+
+// Fixer is for one piece of work, on one goroutine.
+type Fixer struct {
+	o     Options
+	lane  *fix.Lane
+	model *analyst.Analyst
+	spent report.Model
+}
+
+// Open touches neither the disk nor the network.
+func Open(o Options) (*Fixer, error) {
+	r := o.State.Redactor
+	lane, err := fix.Open(fix.Options{
+		Config: o.Config.Fix, Dir: filepath.Join(o.StateDir, folder), Ledger: o.State.Ledger, Redactor: r, Getenv: o.Getenv, Now: now, Log: o.Log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	model := o.Config.Model
+	model.AnswerTokens = o.Config.Fix.AnswerTokens
+	return &Fixer{o, lane, analyst.New(model, o.Getenv(model.KeyEnv), r, o.State.Ledger), report.Model{Name: r.Text(model.Name)}}, nil
+}
+
+func now() time.Time { return time.Now().UTC() }
+
+// Close closes the lane and the model's connections, but not the state.
+func (f *Fixer) Close() error {
+	f.model.Close()
+	return f.lane.Close()
+}
+
+// Check runs the base commit's set-up, linter and tests in the sandbox.
+func (f *Fixer) Check(ctx context.Context) (*report.Baseline, error) {
+	f.o.Log.Log(ctx, Progress, "fetching the repository, and running its tests in the sandbox")
+	b, err := f.lane.Check(ctx)
+	if err != nil {
+		return nil, f.explained(err)
+	}
+	proof := proposal.Proof{Problem: b.Problem, Sandbox: b.Sandbox, Steps: b.Steps, AlreadyFailing: b.Failing, Flaky: b.Flaky}
+	return &report.Baseline{
+		Schema: report.Schema, Now: now(), Commit: b.Commit, Preset: b.Language, Passed: b.Passed, Skipped: b.Skipped, Proof: desk.ProofOf(proof),
+	}, nil
+}
+
+// Sync brings the branch and the pull request into line with the decisions. Its outcome is stored for the desk.
+func (f *Fixer) Sync(ctx context.Context) error {
+	f.o.Log.Log(ctx, Progress, "syncing; fixes are tested together before a push")
+	_, err := f.lane.Sync(ctx)
+	return f.explained(err)
+}
+
+// Tend is the lane's part of a cycle: it syncs, and proposes for the subjects that are due within the daily cap.
+func (f *Fixer) Tend(ctx context.Context, subjects []report.Finding) (report.Model, error) {
+	unsynced := f.Sync(ctx)
+	if f.o.Config.Model.Name == "" || ctx.Err() != nil {
+		return f.spent, unsynced
+	}
+	due := make([]fix.Subject, len(subjects))
+	for i, s := range subjects {
+		due[i] = subject(s)
+	}
+	proposed, err := f.lane.ProposeDue(ctx, due, f.asker())
+	for _, p := range proposed {
+		f.o.Log.Info("a fix awaits your approval", "fix", p.ID[:desk.BindingDigits], "verified", p.Proof.Verified, "title", p.Title.OneLine().String())
+	}
+	if len(proposed) > 0 && unsynced == nil && f.o.Config.Fix.Forge.ApprovalIssue {
+		unsynced = f.Sync(ctx)
+	}
+	return f.spent, errors.Join(unsynced, f.explained(err))
+}
+
+func subject(f report.Finding) fix.Subject {
+	return fix.Subject{Finding: f.Finding, Analysis: f.Analysis}
+}
+
+func (f *Fixer) asker() fix.Model {
+	return fix.Model{Name: f.spent.Name, Ask: func(ctx context.Context, prompt prompts.Prompt) (string, error) {
+		f.o.Log.Log(ctx, Progress, fmt.Sprintf("asking %s (about %d tokens)", f.spent.Name, prompt.Tokens()))
+		answer, err := f.model.AskForFix(ctx, prompt, &f.spent)
+		if err == nil {
+			f.o.Log.Log(ctx, Progress, "checking the answer; the tests may take a while")
+		}
+		return answer, err
+	}}
+}
+
+// explained names the setting behind a missed deadline.
+func (f *Fixer) explained(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%w; if the work needs longer than %s, raise fix.timeout", err, f.o.Config.Fix.Timeout)
+	}
+	return err
+}

@@ -1,0 +1,132 @@
+package report
+
+import (
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// FixList is the JSON that fix list and fix sync print.
+type FixList struct {
+	Schema int       `json:"schema"`
+	Now    time.Time `json:"now"`
+	// Fixes holds every proposal, oldest first.
+	Fixes  []Fix  `json:"fixes"`
+	Branch Branch `json:"branch"`
+}
+
+// FixReport is the JSON that fix show prints, and that a decision prints afterwards.
+type FixReport struct {
+	Schema int       `json:"schema"`
+	Now    time.Time `json:"now"`
+	Fix    FixDetail `json:"fix"`
+	Branch Branch    `json:"branch"`
+}
+
+// Proposals is the JSON that fix propose prints.
+type Proposals struct {
+	Schema int       `json:"schema"`
+	Now    time.Time `json:"now"`
+	// Fixes holds the new proposals, and Passed the findings that got none.
+	Fixes  []FixDetail `json:"fixes"`
+	Passed []Passed    `json:"passed"`
+	Model  Model       `json:"model"`
+}
+
+// Passed says why a finding got no proposal.
+type Passed struct {
+	Finding string      `json:"finding"`
+	Fault   redact.Text `json:"fault"`
+	Reason  redact.Text `json:"reason"`
+}
+
+// Fix is a proposed fix in brief.
+type Fix struct {
+	// ID is the hash of the exact change.
+	ID string `json:"id"`
+	// Finding is the id of what it fixes, and Fault was that finding's title.
+	Finding string      `json:"finding"`
+	Fault   redact.Text `json:"fault"`
+	Title   redact.Text `json:"title"`
+	// State is pending, approved, pushed, merged, deployed, withdrawing, withdrawn, rejected, closed or stale.
+	State string `json:"state"`
+	// Reason is why it is in that state, if that needs saying.
+	Reason   redact.Text `json:"reason"`
+	Verified bool        `json:"verified"`
+	Created  time.Time   `json:"created"`
+	Changed  time.Time   `json:"changed"`
+}
+
+// FixDetail is all that a person needs in order to decide on a fix.
+type FixDetail struct {
+	Fix
+	// Evidence is the finding's own line.
+	Evidence redact.Text `json:"evidence"`
+	// Why is the words of Model.
+	Why   redact.Text `json:"why"`
+	Model redact.Text `json:"model"`
+	// Diff is the change as it reads on the commit Base.
+	Base  string      `json:"base"`
+	Diff  redact.Text `json:"diff"`
+	Proof Proof       `json:"proof"`
+	// Audit holds every change of state, oldest first.
+	Audit []Move `json:"audit"`
+}
+
+// Proof is what the sandbox showed.
+type Proof struct {
+	// Problem says why the fix is unverified, or on a base commit why none can be verified. Otherwise it is empty.
+	Problem redact.Text `json:"problem"`
+	Sandbox redact.Text `json:"sandbox"`
+	Steps   []Step      `json:"steps"`
+	// AlreadyFailing and Flaky name tests that no fix is blamed for.
+	AlreadyFailing []redact.Text `json:"already_failing"`
+	Flaky          []redact.Text `json:"flaky"`
+}
+
+// Step is one thing that had to be so.
+type Step struct {
+	Name    redact.Text `json:"name"`
+	Passed  bool        `json:"passed"`
+	Seconds float64     `json:"seconds"`
+	// Output is the telling part of what was printed.
+	Output redact.Text `json:"output"`
+}
+
+// Move is a line of the audit log.
+type Move struct {
+	Decision
+	State string `json:"state"`
+	// Via is the command line, the forge, or snagwatch itself.
+	Via redact.Text `json:"via"`
+}
+
+// Baseline is the JSON that fix check prints: how the base commit does before any change.
+type Baseline struct {
+	Schema int       `json:"schema"`
+	Now    time.Time `json:"now"`
+	Commit string    `json:"commit"`
+	// Preset is go, python, node or empty.
+	Preset string `json:"preset"`
+	// Passed and Skipped count tests.
+	Passed  int   `json:"passed"`
+	Skipped int   `json:"skipped"`
+	Proof   Proof `json:"proof"`
+}
+
+// Branch is where the fixes' branch and its pull request stood at the last sync.
+type Branch struct {
+	// Name is empty while no fix is on it.
+	Name redact.Text `json:"name"`
+	// PullRequest is the URL of the open one, if any. Checks is its CI result: passing, failing, pending, none, or empty
+	// if that is unknown.
+	PullRequest redact.Text `json:"pull_request"`
+	Checks      string      `json:"checks"`
+	// With no forge, Patch is the path of a file for `git am`, and Fetch is a command that gets the branch.
+	Patch redact.Text `json:"patch"`
+	Fetch redact.Text `json:"fetch"`
+	// Problem is what stopped the sync, or what it left for a person.
+	Problem redact.Text `json:"problem"`
+	// SyncedAt is when a sync last reached the repository and ran to its end, or null.
+	SyncedAt *time.Time `json:"synced_at"`
+}
