@@ -76,7 +76,7 @@ func (sc *scanner) address(i int) {
 	start, end = min(afterEscape(s, start), i), skipBack(s, end, dot|dash)
 	local, domain := s[start:i], s[i+1:end]
 	last := strings.LastIndexByte(domain, '.')
-	if local == "" || local == "git" || last < 1 || version(domain) {
+	if strings.Trim(local, "+-") == "" || local == "git" || last < 1 || version(domain) { // a sign alone is a diff's, before a decorator
 		return
 	}
 	if top := domain[last+1:]; len(top) >= 2 && count(top, digit|dash) == 0 && !notDomains.has(top) {

@@ -131,7 +131,7 @@ func TestWhatAnEngineerNeedsStays(t *testing.T) {
 		"/s/session-state/0b9d6c1e-52f7-4a3b-9c1d-7e2f8a4b6c0d/events.jsonl", "session=0b9d6c1e-52f7-4a3b-9c1d-7e2f8a4b6c0d",
 		`password authentication failed for user "app"`, "Rotate the key: then scrub the file", "invalid token: expired",
 		"get token: dial tcp 10.0.0.1:443", "open /etc/passwd: no such file", "auth::token::refresh", "auth/password.go:41 +0x1d",
-		"at Foo.Bar(String password, CancellationToken token) in Token.cs:line 4", "user@1000.service", "getty@tty1.service",
+		"at Foo.Bar(String password, CancellationToken token) in Token.cs:line 4", "user@1000.service", "+@pytest.mark.slow", "getty@tty1.service",
 		"pkg@1.2.3", "a@1.2.3-beta.rc", "x/text@v0.4.0/a.go", "git@github.com:a/b.git", "ssh://git@host.com/a", "logo@2x.png",
 		`key_env = "OPENAI_API_KEY"`, "daily_tokens = 200000", `limit_field = "max_tokens"`, `token_env = "SNAGWATCH_TOKEN"`,
 		"password=$DB_PASSWORD", "token=${{ secrets.X }}", "password=****", `{"password": null}`, "PWD=/srv/app", "docker run -u 1000:1000 x",
