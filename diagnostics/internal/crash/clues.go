@@ -92,12 +92,12 @@ func (x *clueIndex) scan(text []byte) (found uint64) {
 
 // mayOpen is all that a line costs while no trace is open.
 func mayOpen(text []byte, headed bool) bool {
-	return clues.scan(text) != 0 || (!headed || len(text) < minClue) && (isClassName(text) || isScriptPlace(text))
+	return clues.scan(text) != 0 || (!headed || len(text) < minClue) && (isClassName(text) || isScriptPlace(trimEnd(text)))
 }
 
 // open returns the trace that a line with these clues starts, or nil.
 func open(in *input, found uint64) *trace {
-	text := in.text[:min(len(in.text), maxRowBytes)]
+	text := in.searched()
 	for i, o := range openers {
 		if found&(1<<i) == 0 {
 			continue
@@ -132,7 +132,7 @@ func openBare(in *input) *trace {
 		return nil
 	}
 	switch {
-	case isScriptPlace(in.text):
+	case isScriptPlace(trimEnd(in.text)):
 		return openNodeSource(in.row(in.text, true))
 	case isClassName(in.text):
 		t := &trace{}

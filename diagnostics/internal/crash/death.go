@@ -98,7 +98,7 @@ type report struct {
 
 // hear returns what a line reports, and whether that is a crash even with none before it.
 func hear(in *input) (said report, standsAlone, ok bool) {
-	text := string(in.text[:min(len(in.text), maxRowBytes)])
+	text := string(in.searched())
 	r := in.row(nil, true)
 	for i, w := range witnesses {
 		if !contains(text, w.clues...) {

@@ -76,6 +76,17 @@ func TestAnyCuttingIntoCyclesGivesTheSameFindings(t *testing.T) {
 	})
 }
 
+func TestSpacesAtTheEndsOfLinesChangeNothing(t *testing.T) {
+	t.Parallel()
+	for _, runtime := range runtimes {
+		log := fixture(t, runtime+".log")
+		want, got := read(t, log), read(t, strings.ReplaceAll(log, "\n", " \t\n"))
+		assert.Equal(t, want.summary(), got.summary(), runtime)
+		assert.Equal(t, want.counts(), got.counts(), runtime)
+		assert.Equal(t, want.claims, got.claims, runtime)
+	}
+}
+
 func TestOtherLinesInsideATraceChangeNothing(t *testing.T) {
 	t.Parallel()
 	others := []string{"2026-12-20T09:00:00Z INFO served order 7", "2026-12-20 09:00:00,120 ERROR upstream timed out", `{"level":"info","msg":"tick"}`}

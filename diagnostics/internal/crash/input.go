@@ -50,6 +50,11 @@ func (in *input) row(text []byte, own bool) row {
 	}
 }
 
+// searched returns the part of the line in which a crash's first words are looked for.
+func (in *input) searched() []byte { return trimEnd(in.text[:min(len(in.text), maxRowBytes)]) }
+
+func trimEnd(text []byte) []byte { return bytes.TrimRight(text, " \t\r") }
+
 // offer reports whether t's machine takes the line: behind the trace's margin, as it is, or behind its own header.
 func (in *input) offer(t *trace) bool {
 	step := machines[t.Runtime]

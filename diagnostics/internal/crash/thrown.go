@@ -27,10 +27,11 @@ var thrownOpeners = []opener{
 // isClassName reports whether a line is "Name" or "some.Name: message", whatever the class is called.
 func isClassName(text []byte) bool {
 	last, lower := 0, false
+	text = trimEnd(text)
 	for i, c := range text[:min(len(text), maxClassName)] {
 		switch {
 		case c == ':':
-			return lower && isUpper(text[last]) && bytes.HasPrefix(text[i:], []byte(": "))
+			return lower && isUpper(text[last]) && (last > 0 && i+1 == len(text) || bytes.HasPrefix(text[i:], []byte(": ")))
 		case c == '.':
 			last, lower = i+1, false
 		case 'a' <= c && c <= 'z':
