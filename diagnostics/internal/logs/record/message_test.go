@@ -26,3 +26,17 @@ func TestAFeatureThatIsNamedForFailuresIsNone(t *testing.T) {
 	assert.False(t, saysFailure([]byte("enabling FPU exception support")))
 	assert.True(t, saysFailure([]byte("FPU exception in the driver")))
 }
+
+func TestRecordsThatAreNotOneToALineAreNoted(t *testing.T) {
+	for sample, notes := range map[string]int{
+		"[\n  {\n    \"level\": \"error\"\n  }\n]\n": 1,
+		`[{"severity":"ERROR"}]`:                     1,
+		"{\r\n  \"msg\": \"up\"\r\n}\r\n":            1,
+		`{"level":"error"}`:                          0,
+		"{\n  \"name\": \"shop\"\n}\n":               0,
+	} {
+		var p Parser
+		p.Begin(Options{}, []byte(sample), time.Time{})
+		assert.Len(t, p.Notes(), notes, sample)
+	}
+}

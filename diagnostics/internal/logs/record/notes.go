@@ -1,6 +1,10 @@
 package record
 
-import "github.com/snagwatch/snagwatch/diagnostics/redact"
+import (
+	"regexp"
+
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
 
 // format is stored by its number, so a new one goes at the end.
 type format uint8
@@ -56,9 +60,21 @@ func (p *Parser) Format() string {
 	return formatNames[p.Kind]
 }
 
+var (
+	spreadStart = regexp.MustCompile(`^\x{FEFF}?\s*(?:\[\s*\{|\{[ \t\r]*\n)\s*"`)
+	recordKey   = regexp.MustCompile(`(?i)"(?:level|levelname|severity|msg|message|@l|@mt?)"\s*:`)
+)
+
+// isSpreadJSON recognises the start of an export that is a list of records, or has them indented over several lines.
+func isSpreadJSON(sample []byte) bool { return spreadStart.Match(sample) && recordKey.Match(sample) }
+
 // Notes says where the parser had to guess, and what the user can do about it.
 func (p *Parser) Notes() []redact.Text {
 	var notes []redact.Text
+	if p.Spread {
+		notes = append(notes, redact.Const("this is JSON in a list or over several lines, so its records were not read; "+
+			"put one on each line, with `jq -c '.[]'` for a list or else `jq -c .`"))
+	}
 	if p.Levels.Inferred {
 		notes = append(notes, redact.Const(`levels were inferred from failure words such as "failed", for lines that name no level`))
 	}

@@ -37,6 +37,8 @@ type Parser struct {
 	Untimed int64 `json:"untimed,omitempty"`
 	// Undated counts the other lines that have a time, but no date that could be read and believed.
 	Undated int64 `json:"undated,omitempty"`
+	// Spread says that the file holds JSON records, but not one on each line.
+	Spread bool `json:"spread,omitempty"`
 	// Pattern is a hash of the pattern to which the counts belong.
 	Pattern uint64 `json:"pattern,omitempty"`
 	// Kind is the format that most lines have, and Lead is how far it is ahead of the others.
@@ -86,6 +88,9 @@ func (p *Parser) Begin(options Options, sample []byte, modified time.Time) {
 	p.Dates.begin(options, modified)
 	for i := range p.Held {
 		p.Held[i].resume()
+	}
+	if len(sample) > 0 {
+		p.Spread = isSpreadJSON(sample)
 	}
 	if p.Lines >= learnedLines || len(sample) == 0 {
 		return
