@@ -133,6 +133,14 @@ func TestADeadUpstreamIsOneFindingOnAllRoutes(t *testing.T) {
 	assert.Equal(t, "requests were answered with status 502 Bad Gateway", f.Title.String())
 }
 
+func TestALineThatStandsForRepeatsCountsAsThem(t *testing.T) {
+	w := lineByLine(t, `Dec 21 10:00:00 web1 backup[7]: upload 4 failed
+Dec 21 10:00:05 web1 backup[7]: message repeated 5 times: [ upload 4 failed]
+Dec 21 10:00:09 web1 backup[7]: upload 5 failed
+`)
+	assert.EqualValues(t, 7, w.only(finding.LogError).Count)
+}
+
 func TestRulesAndIgnoreLists(t *testing.T) {
 	w := lineByLine(t, errorLine+`2026-12-21T10:00:01Z ERROR favicon.ico is missing
 2026-12-21T10:00:02Z INFO disk at 97%

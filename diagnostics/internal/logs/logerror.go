@@ -5,9 +5,12 @@ package logs
 // Look-alikes: the word "error" in a line of another level, and the line that introduces a crash, which is the crash's.
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -36,6 +39,8 @@ type heldLine struct {
 	Template redact.Text `json:"template"`
 	Program  redact.Text `json:"program,omitzero"`
 	At       time.Time   `json:"at"`
+	// Repeats is how many lines it stands for, or 0 if it is an ordinary one.
+	Repeats int64 `json:"repeats,omitempty"`
 	// Evidence is nil while raw stands in for it.
 	Evidence *finding.Evidence `json:"evidence,omitempty"`
 	// Key is set once it has been counted for now.
@@ -58,7 +63,8 @@ type errorCount struct {
 }
 
 func (r *Reader) hold(line crash.Line) {
-	t, replaced := r.Templates.Add(r.env.Redactor, line.Message)
+	message, repeats := unfolded(line.Message)
+	t, replaced := r.Templates.Add(r.env.Redactor, message)
 	for _, old := range replaced {
 		r.rename(old, t.Text, r.env.Redactor.Head(line.Program, programBytes))
 	}
@@ -66,7 +72,7 @@ func (r *Reader) hold(line crash.Line) {
 		r.count(r.unhold(0))
 	}
 	held := r.errors.newHeld()
-	held.Stream, held.Template, held.At = line.Stream, t.Text, line.At
+	held.Stream, held.Template, held.At, held.Repeats = line.Stream, t.Text, line.At, repeats
 	text := line.Record.Text
 	held.raw = tail.Line{Text: append(held.raw.Text[:0], text[:min(len(text), keptBytes)]...), Path: line.Path, Offset: line.Offset, Number: line.Number}
 	if count := r.errors.byTemplate[t.Text]; count == nil || count.Count < sampled {
@@ -76,6 +82,19 @@ func (r *Reader) hold(line crash.Line) {
 		held.Program = count.program
 	}
 	r.Held = append(r.Held, held)
+}
+
+var repeated = regexp.MustCompile(`^message repeated (\d{1,6}) times: \[ ?(.*)\]$`)
+
+// unfolded takes apart the line that rsyslog writes in place of equal ones. Any other message has 0 repeats.
+func unfolded(message []byte) (inner []byte, repeats int64) {
+	if bytes.HasPrefix(message, []byte("message repeated ")) {
+		if m := repeated.FindSubmatch(message); m != nil {
+			repeats, _ = strconv.ParseInt(string(m[1]), 10, 64) // The pattern allows only a short number.
+			return m[2], repeats
+		}
+	}
+	return message, 0
 }
 
 func (e *errorCounts) newHeld() *heldLine {
@@ -129,7 +148,7 @@ func (r *Reader) count(held *heldLine) {
 		count = &errorCount{Finding: errorFinding(held), program: held.Program}
 		r.errors.byTemplate[held.Template] = count
 	}
-	if count.CountAt(held.At, 1); count.last != nil {
+	if count.CountAt(held.At, max(held.Repeats, 1)); count.last != nil {
 		r.errors.spare = append(r.errors.spare, count.last)
 	}
 	if count.last = held; count.Count <= sampled {
@@ -159,7 +178,7 @@ func (r *Reader) flushErrors() {
 		if held.Key == "" {
 			evidence, f := *held.evidence(r.env), errorFinding(held)
 			held.Key = finding.ID(finding.LogError, held.raw.Path, fmt.Sprint(evidence.Offset, held.At.UnixNano()))
-			f.CountAt(held.At, 1)
+			f.CountAt(held.At, max(held.Repeats, 1))
 			f.Evidence = []finding.Evidence{evidence}
 			r.env.Put(held.Key, f)
 		}
