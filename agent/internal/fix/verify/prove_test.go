@@ -171,7 +171,7 @@ func TestChangedCodeLeavesNothingBehind(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 3, strings.Count(proof.Steps[0].Output.String(), "Read-only file system"))
 
-	proof, err = v.Prove(t.Context(), "c1", base, shellTrial("touch node_modules/.cache/f; cat "+marks+"; ls -d .git "+dir+" 2>/dev/null", nil))
+	proof, err = v.Prove(t.Context(), "c1", base, shellTrial("mkdir -p locked/in; chmod 0 locked; touch node_modules/.cache/f; cat "+marks+"; ls -d .git "+dir+" 2>/dev/null", nil))
 	require.NoError(t, err)
 	assert.Equal(t, strings.Repeat("base\n", 5)+"not ok - test_add", proof.Steps[0].Output.String())
 	assert.NoDirExists(t, filepath.Join(dir, "scratch"))
