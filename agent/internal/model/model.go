@@ -63,6 +63,9 @@ func New(cfg config.Model, key string, r *redact.Redactor) *Client {
 	if base, err := url.Parse(api.BaseURL); err == nil {
 		c.hosted = base.Hostname() == "api.openai.com"
 	}
+	if openai.NewReasoningValidator().Validate(openai.ChatCompletionRequest{Model: cfg.Name, MaxTokens: 1}) == nil {
+		c.transport.members = `"temperature":0,`
+	}
 	c.api = openai.NewClientWithConfig(api)
 	return c
 }
@@ -120,7 +123,7 @@ func (c *Client) send(ctx context.Context, prompt prompts.Prompt, most Usage) (s
 	return content, used, err
 }
 
-// request sets no temperature: go-openai cannot send 0, and reasoning models refuse any other.
+// request leaves the temperature to the transport, since go-openai cannot send 0.
 func (c *Client) request(prompt prompts.Prompt) openai.ChatCompletionRequest {
 	request := openai.ChatCompletionRequest{
 		Model: c.cfg.Name,

@@ -114,7 +114,7 @@ func TestRequest(t *testing.T) {
 			body, _ := io.ReadAll(request.Body)
 			assert.Equal(t, "/v1/chat/completions", request.URL.Path)
 			assert.Equal(t, want, request.Header["Authorization"])
-			assert.JSONEq(t, `{"model":"m","max_tokens":500,"stream":false,
+			assert.JSONEq(t, `{"model":"m","max_tokens":500,"stream":false,"temperature":0,
 				"messages":[{"role":"system","content":"be brief"},{"role":"user","content":"why?"}],
 				"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object"}}}}`, string(body))
 			respond(200, hello)(w, request)

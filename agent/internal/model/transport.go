@@ -36,10 +36,14 @@ func (r *rejection) Error() string { return "HTTP " + strconv.Itoa(r.status) }
 
 // transport hands go-openai only whole, bounded, successful responses. The library would read a body of any size, and
 // takes a 200 that holds an error for an answer.
-type transport struct{ client *http.Client }
+type transport struct {
+	client *http.Client
+	// members go first in each request's JSON object.
+	members string
+}
 
 func newTransport() *transport {
-	return &transport{&http.Client{
+	return &transport{client: &http.Client{
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: idleTimeout, MaxResponseHeaderBytes: maxHeaderBytes},
 		// A redirect would take the key and the evidence somewhere that the user did not name.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -48,6 +52,12 @@ func newTransport() *transport {
 
 // Do implements openai.HTTPDoer.
 func (t *transport) Do(request *http.Request) (*http.Response, error) {
+	sent, err := io.ReadAll(request.Body)
+	if err != nil {
+		return nil, err
+	}
+	sent = append([]byte("{"+t.members), sent[1:]...)
+	request.Body, request.ContentLength, request.GetBody = io.NopCloser(bytes.NewReader(sent)), int64(len(sent)), nil
 	response, err := t.client.Do(request)
 	if err != nil {
 		return nil, err
