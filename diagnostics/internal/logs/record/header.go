@@ -82,12 +82,8 @@ func (p *Parser) timeAt(h *header, i int) bool {
 	if p.Dates.scan(h.text[i:], 1, &at); at.size == 0 {
 		return false
 	}
-	// Plain words stand before a time only in a row of columns, which does not start with a word or with its time.
-	if h.words > 0 && (isLower(h.text[0]) || h.timed && h.message <= h.at.size+1) {
+	if h.isValue(i, &at, len(p.rec.Program) > 0) {
 		return false
-	}
-	if h.timed && h.names+h.words > 0 && !at.yearless && (h.message <= h.at.size+1 || skipDigits(h.text, i) == i+at.size) {
-		return false // It is a value in the message, as in "TIME|Meter|7|lastSync = 1797933600000".
 	}
 	if h.at.unix == 0 {
 		h.at = at
@@ -96,6 +92,21 @@ func (p *Parser) timeAt(h *header, i int) bool {
 		h.relayed = h.i
 	}
 	return true
+}
+
+// isValue reports whether the time at text[i] is part of the message, as in "TIME|Meter|7|lastSync = 1797933600000".
+// Tagged says that a wrapper has named the program already.
+func (h *header) isValue(i int, at *stamp, tagged bool) bool {
+	leading, epoch := h.timed && h.message <= h.at.size+1, skipDigits(h.text, i) == i+at.size
+	switch {
+	case h.words > 0 && (isLower(h.text[0]) || leading):
+		return true // Plain words stand before a time only in a row of columns, which starts with neither.
+	case h.names+h.words == 0:
+		return false
+	case i+at.size == len(h.text):
+		return true
+	}
+	return leading && !at.yearless || epoch && (h.timed || tagged)
 }
 
 func (h *header) passTime(end int) {

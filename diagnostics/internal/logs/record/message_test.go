@@ -12,6 +12,8 @@ func TestTheMessageIsAllThatFollowsTheHeader(t *testing.T) {
 		"- 1797933600 2026.12.22 #3# Dec 22 10:00:00 #3#/#3# crond[29]: job started":   "job started",
 		"20261222-10:00:00:606|Meter|7| lastSync = 1797933600000##3":                   "Meter|7| lastSync = 1797933600000##3",
 		"20261222-10:00:00:606|Meter|7|nextSync 2026-12-22 11:00:00 set":               "Meter|7|nextSync 2026-12-22 11:00:00 set",
+		"Dec 22 10:00:00 mac pm[3]: WakeAt 1797933600 requested":                       "WakeAt 1797933600 requested",
+		"Dec 22 10:00:00 mac pm[3]: NextWake 2026-12-22 11:00:00":                      "NextWake 2026-12-22 11:00:00",
 		"71 node-2 disk check 1797933600 1 Snapshot 1797933000 removed":                "1 Snapshot 1797933000 removed",
 		`2026-12-22 10:00:00.1 UTC [9] ERROR:  column "a" is ambiguous at character 8`: `column "a" is ambiguous`,
 	} {

@@ -71,7 +71,8 @@ func (l *lexer) assigned(i int) int {
 // group of one plain word names a component, and stays, unless a logger follows it.
 func (l *lexer) bracket(i int) int {
 	masked := bytes.HasPrefix(l.b[i:], []byte("[redacted:"))
-	if l.n > 0 && !masked {
+	method := byteAt(l.b, i-1) == '-' || byteAt(l.b, i-1) == '+' // Objective-C's "-[Class method]"
+	if (l.n > 0 || method) && !masked {
 		return i + 1
 	}
 	end := groupEnd(l.b, i)

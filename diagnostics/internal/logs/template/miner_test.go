@@ -82,6 +82,7 @@ func TestDifferentProblemsStayApart(t *testing.T) {
 		each("query failed: %s", "ORA-00942 ORA-00001"),
 		each("the backend returned %s", "401 404 500 503"),
 		each("failed to connect to %s", "redis postgres kafka"),
+		each("-[Cart %s] failed", "save load"),
 		each("[%s] connection failed", "db mailer"),
 		each("Panel: %s", "collapse expand flingUp hideBar showBar peek"),
 		{`"GET /api/orders HTTP/1.1" 500 12`, `"GET /api/users HTTP/1.1" 503 12`, `"GET /api/users HTTP/1.1" 500 12`},
