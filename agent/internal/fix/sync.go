@@ -105,49 +105,39 @@ func (l *Lane) takeDecisions(ctx context.Context, m *memory) error {
 	if !l.hasForge() || !l.o.Config.Forge.ApprovalIssue {
 		return nil
 	}
-	for { // again after any decision, which takes a proposal off the list
-		all, err := l.o.Ledger.Proposals(ctx)
-		pending := slices.DeleteFunc(all, func(p proposal.Proposal) bool { return p.State != proposal.Pending })
-		if err != nil || len(pending) == 0 && !m.Listing {
-			return err
-		}
-		client, err := l.client()
-		if err != nil {
-			return err
-		}
-		m.Listing = true
-		if err := l.o.Ledger.SaveFixStatus(ctx, m); err != nil {
-			return err
-		}
-		decisions, err := client.Decisions(ctx, pending)
-		if err != nil {
-			return err
-		}
-		l.o.Log.Debug("read the approval issue", "pending", len(pending), "decisions", len(decisions))
-		m.Listing = len(pending) > 0
-		if decided, err := l.decideAll(ctx, pending, decisions); err != nil || !decided {
-			return err
-		}
+	all, err := l.o.Ledger.Proposals(ctx)
+	pending := slices.DeleteFunc(all, func(p proposal.Proposal) bool { return p.State != proposal.Pending })
+	if err != nil || len(pending) == 0 && !m.Listing {
+		return err
 	}
+	client, err := l.client()
+	if err != nil {
+		return err
+	}
+	m.Listing = true
+	if err := l.o.Ledger.SaveFixStatus(ctx, m); err != nil {
+		return err
+	}
+	decisions, err := client.Decisions(ctx, pending)
+	if err != nil {
+		return err
+	}
+	l.o.Log.Debug("read the approval issue", "pending", len(pending), "decisions", len(decisions))
+	m.Listing = len(pending) > len(decisions)
+	return l.decideAll(ctx, decisions)
 }
 
-func (l *Lane) decideAll(ctx context.Context, pending []proposal.Proposal, decisions []proposal.Decision) (decided bool, err error) {
+func (l *Lane) decideAll(ctx context.Context, decisions []proposal.Decision) error {
 	for _, d := range decisions {
-		i := slices.IndexFunc(pending, func(p proposal.Proposal) bool { return p.ID == d.Proposal })
-		// A comment from an earlier time on the list does not decide a proposal that has come back.
-		if i < 0 || pending[i].Changed.After(pending[i].Created) && d.At.Before(pending[i].Changed) {
-			continue
-		}
 		// The forge returns the approval of an unverified proposal only if the comment had the flag.
 		switch p, err := Decide(ctx, l.o.Ledger, d, true); {
 		case err == nil:
 			l.o.Log.Info("decided on the forge", "proposal", p.ID, "state", p.State, "by", d.Who)
-			decided, pending = true, slices.Delete(pending, i, i+1)
 		case p.ID == "" || p.State == proposal.Pending: // otherwise someone has just decided it here
-			return decided, err
+			return err
 		}
 	}
-	return decided, nil
+	return nil
 }
 
 // endGraces counts a merged fix as deployed from the moment that its grace period ended.

@@ -1,0 +1,125 @@
+package fix
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-git/go-git/v5"
+	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// checkout makes someone's working copy of the project, without the git program.
+func checkout(t *testing.T) string {
+	dir := t.TempDir()
+	repo, err := git.PlainInit(dir, false)
+	require.NoError(t, err)
+	for name, text := range project {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	tree, err := repo.Worktree()
+	require.NoError(t, err)
+	require.NoError(t, tree.AddGlob("*.py"))
+	_, err = tree.Commit("Start", &git.CommitOptions{Author: &object.Signature{Name: "owner", Email: "owner@example.test", When: time.Now()}})
+	require.NoError(t, err)
+	return dir
+}
+
+func runGit(t *testing.T, dir string, args ...string) string {
+	t.Helper()
+	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") != "true" {
+		t.Skip("git is not installed")
+	}
+	cmd := exec.CommandContext(t.Context(), "git", append([]string{"-c", "user.name=owner", "-c", "user.email=owner@example.test"}, args...)...)
+	cmd.Dir, cmd.Env = dir, []string{"HOME=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	return strings.TrimSpace(string(out))
+}
+
+func contentsOf(t *testing.T, dir string) map[string]string {
+	all := map[string]string{}
+	require.NoError(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		data, _ := os.ReadFile(path)
+		all[path] = string(data)
+		return err
+	}))
+	return all
+}
+
+func TestACheckoutIsOnlyReadAndNeedsNoGit(t *testing.T) {
+	t.Setenv("PATH", "")
+	dir := checkout(t)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "a.py"), []byte("unsaved work\n"), 0o600))
+	before := contentsOf(t, dir)
+	for _, repository := range []string{dir, filepath.Join(dir, ".git")} {
+		w := newWorld(t, repository)
+		w.crashes = true
+		status := w.ship("a")
+		w.states("a=pushed")
+		assert.Contains(t, status.Fetch.String(), cloneFolder)
+		assert.FileExists(t, filepath.Join(w.options.Dir, patchFile))
+		w.decide("a", proposal.Withdrawing)
+		assert.Zero(t, w.sync().Patch)
+		assert.NoFileExists(t, filepath.Join(w.options.Dir, patchFile))
+	}
+	assert.Equal(t, before, contentsOf(t, dir))
+}
+
+func TestGitTakesThePatchAndTheBranch(t *testing.T) {
+	dir := checkout(t)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "a.py"), []byte(strings.ReplaceAll(buggy, "\n", "\r\n")), 0o600))
+	runGit(t, dir, "commit", "-am", "End lines with CRLF")
+	w := newWorld(t, dir)
+	p := w.fixOf("a")
+	p.Title, p.Why = redact.Const("Mend the café"), redact.Const("--- a/b.py")
+	p.Change.Test[0].Replace = "def test_f():\n    assert f()"
+	w.offer("a", p)
+	w.ship("a", "b")
+	require.Zero(t, w.proposal("a").Reason)
+	runGit(t, dir, "fetch", filepath.Join(w.options.Dir, cloneFolder), ourBranch)
+	runGit(t, dir, "am", "--keep-cr", filepath.Join(w.options.Dir, patchFile))
+	assert.Equal(t, runGit(t, dir, "log", "--format=%T %an %B", "FETCH_HEAD"), runGit(t, dir, "log", "--format=%T %an %B"))
+	assert.Zero(t, w.sync().Patch)
+	w.states("a=merged b=merged")
+}
+
+func TestABareRepositoryGetsTheBranch(t *testing.T) {
+	bare := t.TempDir()
+	runGit(t, bare, "clone", "--bare", checkout(t), ".")
+	subjects := func() string { return runGit(t, bare, "log", "--format=%s", "HEAD.."+ourBranch) }
+	w := newWorld(t, bare)
+	w.crashes = true
+	w.ship("a", "b")
+	runGit(t, bare, "gc")
+	w.decide("a", proposal.Withdrawing)
+	w.sync()
+	assert.Equal(t, "Mend b", subjects())
+	runGit(t, bare, "branch", "-D", ourBranch)
+	w.sync()
+	assert.Equal(t, "Mend b", subjects(), "with no pull request to say why it went, the branch is put back")
+	runGit(t, bare, "gc")
+	w.decide("b", proposal.Withdrawing)
+	w.sync()
+	assert.Empty(t, runGit(t, bare, "branch", "--list", ourBranch))
+	runGit(t, bare, "fsck", "--strict")
+}
+
+func TestAShallowCloneWillDo(t *testing.T) {
+	dir, shallow := checkout(t), t.TempDir()
+	runGit(t, dir, "commit", "--allow-empty", "-m", "Second")
+	runGit(t, shallow, "clone", "--depth=1", "--no-local", dir, ".")
+	w := newWorld(t, shallow)
+	w.ship("a")
+	w.ship("b")
+	w.states("a=pushed b=pushed")
+}
