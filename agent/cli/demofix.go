@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"strings"
 
+	"golang.org/x/term"
+
 	"github.com/snagwatch/snagwatch/agent"
 	"github.com/snagwatch/snagwatch/agent/internal/demo"
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
@@ -38,7 +40,8 @@ func (p *program) demoFix(ctx context.Context, opt agent.Options) error {
 		return err
 	}
 	kept := fmt.Sprintf("The demo's folder is kept, so delete it when you are done: %s\nIts bare remote is %s", shop.Dir, shop.Remote)
-	if onTerminal() && rep.Fix.Verified && l.confirm(ctx, rep) {
+	// Unless standard output is the terminal too, nobody has seen the diff.
+	if onTerminal() && term.IsTerminal(int(os.Stdout.Fd())) && rep.Fix.Verified && l.confirm(ctx, rep) {
 		fmt.Printf("5. The fixes are tested together, and go on one branch.\n%s\n\n", kept)
 		return l.decide(ctx, desk.FixOrder{Hash: rep.Fix.ID, State: proposal.Approved})
 	}

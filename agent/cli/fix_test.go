@@ -6,7 +6,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
@@ -169,6 +171,29 @@ func TestWhatMayNotReachAModelGetsNoFix(t *testing.T) {
 			assert.Empty(t, s.requests())
 		})
 	}
+}
+
+func TestWatchProposesAndPushesWhatIsThenApproved(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "shell", forgetest.Fake)
+	s.set(map[string]string{"fix.daily_proposals": "1", "fix.forge.approval_issue": "true"})
+	watchUntil := func(done func() bool) string {
+		var log strings.Builder
+		cmd := s.command("watch")
+		cmd.Stderr = &log
+		require.NoError(t, cmd.Start())
+		for deadline := time.Now().Add(time.Minute); !done() && time.Now().Before(deadline); {
+			time.Sleep(20 * time.Millisecond)
+		}
+		require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+		require.NoError(t, cmd.Wait(), log.String())
+		return log.String()
+	}
+	assert.Contains(t, watchUntil(func() bool { return len(s.Issues()) > 0 }), "a fix awaits your approval")
+	s.requireNothingPushed()
+	s.Comment(forgetest.Writer, s.Issues()[0].Number, "/snagwatch approve "+s.fix().ID)
+	assert.Contains(t, watchUntil(func() bool { return len(s.Pulls()) > 0 }), "is pushed")
+	assert.Len(t, s.requests(), 1)
 }
 
 func TestFixesShareTheModelsDailyCap(t *testing.T) {

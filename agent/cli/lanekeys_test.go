@@ -23,18 +23,18 @@ func failingTest(script string) string {
 
 var laneEffects = map[string]laneEffect{
 	"fix.repository":      {`"elsewhere"`, "check", "elsewhere", ""},
-	"fix.base":            {`"release"`, "check", "release_test", ""},
+	"fix.base":            {`"release"`, "check", "test_release", ""},
 	"fix.branch":          {`"fix/mine"`, "push", `branches \[fix/mine main`, ""},
 	"fix.daily_proposals": {`1`, "scan", "awaits your approval", ""},
 	"fix.repairs":         {`0`, "dependency", "requests 1", ""},
 	"fix.extra_files":     {`7`, "propose", "up to 7 of", ""},
-	"fix.prompt_tokens":   {`50000`, "long", "line 150 of", "fix.prompt_tokens = 2000"},
+	"fix.prompt_tokens":   {`50000`, "long", "line 120 of", "fix.prompt_tokens = 2000"},
 	"fix.answer_tokens":   {`777`, "propose", `"max_tokens":777`, ""},
 	"fix.timeout":         {`"1ns"`, "check", "raise fix.timeout", ""},
 	"fix.deploy_grace":    {`"1ns"`, "push", "DEPLOYED", ""},
 
 	"fix.policy.max_files": {`1`, "propose", `2\s+files`, ""},
-	"fix.policy.max_lines": {`1`, "propose", `3\s+lines`, ""},
+	"fix.policy.max_lines": {`1`, "propose", `4\s+lines`, ""},
 	"fix.policy.allow":     {`["requirements.txt"]`, "dependency", "1 fix proposed", ""},
 	"fix.policy.deny":      {`["basket.sh"]`, "propose", "no fix was proposed", ""},
 
@@ -69,7 +69,7 @@ var stories = map[string]func(*shop) string{
 	"scan":    func(s *shop) string { return s.run("scan") },
 	"propose": proposing,
 	"check": func(s *shop) string {
-		s.Push("release", "Add a failing test", map[string]string{"release_test.sh": "false\n"})
+		s.Push("release", "Add a failing test", map[string]string{"release_test.sh": "test_release() { false; }\n"})
 		return said(s, "fix", "check")
 	},
 	"docker": func(s *shop) string {
@@ -83,7 +83,7 @@ var stories = map[string]func(*shop) string{
 	},
 	"long": func(s *shop) string {
 		var source strings.Builder
-		for i := range 200 {
+		for i := range 130 {
 			fmt.Fprintf(&source, "# line %d of a long remark, which a short prompt has no room for\n", i)
 		}
 		s.Push(forgetest.Base, "Add a remark", map[string]string{"basket.sh": s.files["basket.sh"] + source.String()})

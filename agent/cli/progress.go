@@ -28,6 +28,6 @@ func (h progressLines) Handle(_ context.Context, record slog.Record) error {
 		}
 		return true
 	})
-	_, err := fmt.Fprintln(os.Stderr, "snagwatch:", h.redactor.Text(line).OneLine())
+	_, err := fmt.Fprintln(os.Stderr, "...", h.redactor.Text(line).OneLine())
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/analyst"
@@ -120,9 +121,9 @@ func (f *Fixer) asker() fix.Model {
 	}}
 }
 
-// explained names the setting behind a missed deadline.
+// explained names the setting behind a missed deadline. It goes by the text, since an error that was redacted wraps nothing.
 func (f *Fixer) explained(err error) error {
-	if errors.Is(err, context.DeadlineExceeded) {
+	if err != nil && strings.Contains(err.Error(), context.DeadlineExceeded.Error()) {
 		return fmt.Errorf("%w; if the work needs longer than %s, raise fix.timeout", err, f.o.Config.Fix.Timeout)
 	}
 	return err

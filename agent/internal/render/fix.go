@@ -19,7 +19,7 @@ func FixList(w io.Writer, list *report.FixList, opt Options) error {
 	if len(list.Fixes) > 0 {
 		verdict = cmp.Or(awaiting(list.Fixes), "no fix awaits your approval.")
 	}
-	t.printf("snagwatch: %s\n", verdict)
+	t.printf("snagwatch: %s\n", joined(" ", verdict, branchTrouble(list.Branch)))
 	for _, f := range list.Fixes {
 		t.printf("\n")
 		t.fix(f, ago(list.Now, f.Changed))
@@ -106,6 +106,8 @@ func Baseline(w io.Writer, b *report.Baseline, opt Options) error {
 	next := step{"Ask for fixes to the open findings:", opt.FixCommand("propose")}
 	if !b.Proof.Problem.IsZero() {
 		verdict, next = "no fix can be verified yet.", step{"Mend that under [fix.sandbox] in the config, and then:", opt.FixCommand("check")}
+	} else if b.Passed == 0 && len(b.Proof.AlreadyFailing) > 0 {
+		verdict, next = "the tests run in the sandbox, but none passes.", step{"If they pass elsewhere, give them what they lack under [fix.sandbox], and then:", opt.FixCommand("check")}
 	}
 	t.printf("snagwatch: %s\n\n", verdict)
 	tests := fmt.Sprintf("%d passed, %d failing, %d flaky, %d skipped", b.Passed, len(b.Proof.AlreadyFailing), len(b.Proof.Flaky), b.Skipped)
@@ -160,13 +162,11 @@ func (t *terminal) proof(heading string, p report.Proof) {
 		t.entry(entry{label: label, headline: flat(s.Name), age: fmt.Sprintf("%.1fs", s.Seconds)})
 		t.quote(strings.Repeat(" ", margin)+"| ", s.Output.String())
 	}
-	notBlamed := func(tests []redact.Text) string {
-		if len(tests) == 0 {
-			return ""
-		}
-		return flat(redact.Join(tests, ", ")) + " (not held against a fix)"
+	failing := flat(redact.Join(p.AlreadyFailing, ", "))
+	if failing != "" {
+		failing = "Before any fix: " + failing
 	}
-	t.facts(fact{"Failing", notBlamed(p.AlreadyFailing)}, fact{"Flaky", notBlamed(p.Flaky)}, fact{"Problem", sentence(flat(p.Problem))})
+	t.facts(fact{"Failing", failing}, fact{"Flaky", flat(redact.Join(p.Flaky, ", "))}, fact{"Problem", sentence(flat(p.Problem))})
 }
 
 func (t *terminal) branch(b report.Branch) {

@@ -79,6 +79,9 @@ func (o Options) nextFor(f report.Fix, b report.Branch) step {
 		if b.PullRequest.IsZero() {
 			return step{"Merge the branch or apply the patch, and then:", o.FixCommand("sync")}
 		}
+		if b.Checks == "failing" {
+			return step{"Mend CI with a commit on the branch, or withdraw the fix at fault, and then:", o.FixCommand("sync")}
+		}
 		return step{"Review and merge the pull request, and then:", o.FixCommand("sync")}
 	case "merged":
 		return step{"Once it is live:", o.FixCommand("deployed", hash)}
@@ -176,6 +179,17 @@ func awaiting(fixes []report.Fix) string {
 	default:
 		return fixCount(n) + " await your approval."
 	}
+}
+
+// branchTrouble says, for a verdict, whether the branch needs a person.
+func branchTrouble(b report.Branch) string {
+	switch {
+	case !b.Problem.IsZero():
+		return "The last sync of fixes met a problem."
+	case b.Checks == "failing":
+		return "CI fails on the pull request."
+	}
+	return ""
 }
 
 func fixCount(n int) string {

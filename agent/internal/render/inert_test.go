@@ -36,6 +36,8 @@ func withText(t *testing.T, s redact.Text) *report.Report {
 		session.Project, session.Branch, session.Title, session.Activity = s, s, s, s
 		session.Version, session.Health.Risks, session.Health.Status, session.Resumes.MetOpenCall = s, []redact.Text{s}, "degraded", 1
 	}
+	rep.Fixes, rep.Branch = someFixes(s), report.Branch{Name: s, PullRequest: s, Problem: s}
+	crash.Fix = rep.Fixes[0].ID
 	rep.Sources[1].Path, rep.Sources[1].Error, rep.Sources[2].Skipped[0].Reason = s, s, s
 	rep.Model.Error, rep.Model.Prompts = s, []report.Prompt{{Finding: "f", System: s, User: s}}
 	return rep

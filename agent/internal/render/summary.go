@@ -25,7 +25,7 @@ func (o outliner) verdict() string {
 			skipped++
 		}
 	}
-	trouble, blind := joined(" ", o.needyCount(), faultCount(o.faults), awaiting(o.rep.Fixes)), ""
+	trouble, blind := joined(" ", o.needyCount(), faultCount(o.faults), awaiting(o.rep.Fixes), branchTrouble(o.rep.Branch)), ""
 	if failed > 0 {
 		blind = counted(failed, "source") + " could not be read."
 	}
@@ -44,7 +44,7 @@ func (o outliner) verdict() string {
 		return fmt.Sprintf("nothing needs you now. %s in older sessions.", counted(history, "fault"))
 	case skipped > 0:
 		return fmt.Sprintf("nothing that was read needs you. %s not read in full.", counted(skipped, "source"))
-	case len(o.rep.Findings)+o.rep.Muted > 0:
+	case len(o.rep.Findings)+o.rep.Muted+len(o.rep.Fixes) > 0:
 		return "nothing needs you now."
 	}
 	return "all is well."
