@@ -126,7 +126,7 @@ func (p *pass) run(ctx context.Context) *Reading {
 		p.settled, p.reading.Error = false, r.Text(err.Error())
 	}
 	if p.reading.Format = p.summary.Format; p.summary.Log != nil {
-		p.reading.Notes = append(p.reading.Notes, p.summary.Log.Notes...)
+		p.qualifyLog()
 	}
 	for _, skip := range p.summary.recentSkips(p.settings.Now) {
 		p.reading.Skipped = append(p.reading.Skipped, skip.Skip)

@@ -42,6 +42,7 @@ func (p *pass) readLines(ctx context.Context) error {
 	options := p.tailOptions()
 	if p.key() != stdin && !p.summary.Gone && p.cursor.Unchanged(*p.file, options) {
 		p.settled = true
+		p.noteUnfinished(p.cursor)
 		return p.understood()
 	}
 	if ctx.Err() != nil {
@@ -62,6 +63,7 @@ func (p *pass) readLines(ctx context.Context) error {
 		return err
 	}
 	p.reading.BytesRead = reader.BytesRead()
+	p.noteUnfinished(reader.Cursor())
 	if err := reader.Err(); err != nil {
 		return err
 	}

@@ -171,3 +171,19 @@ func TestALogWithNoLevelsSaysThatTheyWereInferred(t *testing.T) {
 	assert.Equal(t, "backup: upload failed", w.only(finding.LogError).Title.String())
 	assert.Contains(t, fmt.Sprint(w.cycle(noon).readings[0].Notes), "inferred")
 }
+
+func TestWhatIsNotTakenInIsCounted(t *testing.T) {
+	for name, c := range map[string]struct{ log, reason string }{
+		"an only line with no end": {strings.TrimSpace(errorLine), "no line end"},
+		"a last line with no end":  {errorLine + "2026", "no line end"},
+		"a JSON list":              {"[\n  {\n    \"level\": \"error\",\n    \"msg\": \"x\"\n  }\n]\n", "jq -c"},
+	} {
+		path := filepath.Join(t.TempDir(), "app.log")
+		appendTo(t, path, c.log, noon)
+		w := newWatcher(t, diagnostics.Settings{Paths: []string{path}})
+		for range 2 {
+			assert.Contains(t, fmt.Sprint(w.cycle(noon).readings[0].Skipped), c.reason, name)
+		}
+		assert.NotContains(t, fmt.Sprint(w.cycle(noon.Add(time.Hour)).readings[0].Skipped), "no line end", name)
+	}
+}

@@ -73,6 +73,19 @@ func (c Cursor) Unchanged(src Source, opt Options) bool {
 	return !c.Held || !opt.ToEnd && !opt.settled(src.Info)
 }
 
+// HeldBytes returns the size of a last line that is waiting for its end, or 0. Size is the live file's.
+func (c Cursor) HeldBytes(size int64) int64 {
+	if !c.Held {
+		return 0
+	}
+	for _, m := range c.Marks {
+		if m.Role == roleLive {
+			return m.Unread
+		}
+	}
+	return size
+}
+
 // stamp hashes what stat says of a file.
 func stamp(info fs.FileInfo) uint64 {
 	var b [24]byte

@@ -30,15 +30,15 @@ func TestAFeatureThatIsNamedForFailuresIsNone(t *testing.T) {
 }
 
 func TestRecordsThatAreNotOneToALineAreNoted(t *testing.T) {
-	for sample, notes := range map[string]int{
-		"[\n  {\n    \"level\": \"error\"\n  }\n]\n": 1,
-		`[{"severity":"ERROR"}]`:                     1,
-		"{\r\n  \"msg\": \"up\"\r\n}\r\n":            1,
-		`{"level":"error"}`:                          0,
-		"{\n  \"name\": \"shop\"\n}\n":               0,
+	for sample, spread := range map[string]bool{
+		"[\n  {\n    \"level\": \"error\"\n  }\n]\n": true,
+		`[{"severity":"ERROR"}]`:                     true,
+		"{\r\n  \"msg\": \"up\"\r\n}\r\n":            true,
+		`{"level":"error"}`:                          false,
+		"{\n  \"name\": \"shop\"\n}\n":               false,
 	} {
 		var p Parser
 		p.Begin(Options{}, []byte(sample), time.Time{})
-		assert.Len(t, p.Notes(), notes, sample)
+		assert.Equal(t, spread, p.Spread, sample)
 	}
 }

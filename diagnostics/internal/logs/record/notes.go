@@ -71,10 +71,6 @@ func isSpreadJSON(sample []byte) bool { return spreadStart.Match(sample) && reco
 // Notes says where the parser had to guess, and what the user can do about it.
 func (p *Parser) Notes() []redact.Text {
 	var notes []redact.Text
-	if p.Spread {
-		notes = append(notes, redact.Const("this is JSON in a list or over several lines, so its records were not read; "+
-			"put one on each line, with `jq -c '.[]'` for a list or else `jq -c .`"))
-	}
 	if p.Levels.Inferred {
 		notes = append(notes, redact.Const(`levels were inferred from failure words such as "failed", for lines that name no level`))
 	}
