@@ -141,9 +141,9 @@ func (a *Agent) withCycle(ctx context.Context, use func(cycle.Cycle, *setup) err
 	if s.Model.Name != "" {
 		model := analyst.New(s.Model, o.Getenv(s.Model.KeyEnv), s.redactor, st.Ledger)
 		defer model.Close()
-		c.Explain = model.Explain
-		if o.DryRun {
-			c.Explain = model.Preview
+		c.Model = &cycle.Model{Analyst: model, DryRun: o.DryRun}
+		if !o.readsStdin() {
+			c.Model.Repository = analyst.Repository{Config: s.Fix, StateDir: o.StateDir, Redactor: s.redactor}
 		}
 	}
 	return use(c, s)

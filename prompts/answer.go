@@ -3,10 +3,8 @@ package prompts
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/go-json-experiment/json"
 
@@ -19,34 +17,35 @@ const (
 	maxQuoteBytes = 400
 	// maxQuotes is how many quotes are kept. All are checked.
 	maxQuotes = 5
-	// minQuoteLetters is the fewest letters and digits in a quote, unless it is all of its evidence. Anything shorter
-	// would stand in most logs by chance.
-	minQuoteLetters = 6
 )
-
-// mask matches what the redactor leaves in place of a secret. Its letters say nothing about a fault.
-var mask = regexp.MustCompile(`\[redacted:[^\]]*\]`)
 
 // Answer is an explanation that passed the checks.
 type Answer struct {
-	Cause, NextStep redact.Text
+	Cause    redact.Text `json:"cause"`
+	NextStep redact.Text `json:"next_step"`
 	// Confidence is low, medium or high.
-	Confidence string
-	Quotes     []Quote
+	Confidence string  `json:"confidence"`
+	Quotes     []Quote `json:"quotes"`
+	Harmless   bool    `json:"harmless"`
+	// More is the topic that the model asks for, out of those that were offered, or empty.
+	More Topic `json:"more"`
 }
 
-// Quote is text that stands in the evidence with the id Evidence.
+// Quote is text that stands in the evidence at its origin.
 type Quote struct {
-	Evidence string
-	Text     redact.Text
+	Origin
+	Text redact.Text `json:"text"`
 }
 
-// reply mirrors templates/explain.schema.json. A field that is missing or null is left empty, which no check accepts.
+// reply mirrors templates/explain.schema.json. A field that is missing or null is left empty, which only Harmless and
+// More may be.
 type reply struct {
+	Quotes     []replyQuote `json:"quotes"`
 	Cause      string       `json:"cause"`
 	NextStep   string       `json:"next_step"`
 	Confidence string       `json:"confidence"`
-	Quotes     []replyQuote `json:"quotes"`
+	Harmless   bool         `json:"harmless"`
+	More       Topic        `json:"more"`
 }
 
 type replyQuote struct {
@@ -56,13 +55,24 @@ type replyQuote struct {
 
 // Check returns the model's answer, redacted and bounded, or the reason to drop it. The answer must be one object of
 // the schema, alone or in a Markdown code fence, with at least one quote. Each quote must stand in the evidence that it
-// cites, as that was sent; only white space may differ. An error repeats nothing that the model wrote.
+// cites, as that was sent. An error repeats nothing that the model wrote.
 func (e *Explanation) Check(content string) (Answer, error) {
 	var got reply
-	if err := json.Unmarshal([]byte(unfence(content)), &got, json.RejectUnknownMembers(true)); err != nil {
-		return Answer{}, misshapen(err)
+	if err := decode(content, &got); err != nil {
+		return Answer{}, err
 	}
-	answer := Answer{Cause: e.kept(got.Cause, maxFieldBytes), NextStep: e.kept(got.NextStep, maxFieldBytes), Confidence: got.Confidence}
+	answer, err := e.answer(got)
+	if err == nil && slices.Contains(e.menu, got.More) {
+		answer.More = got.More
+	}
+	return answer, err
+}
+
+func (e exhibits) answer(got reply) (Answer, error) {
+	answer := Answer{
+		Cause: kept(e.redactor, got.Cause, maxFieldBytes), NextStep: kept(e.redactor, got.NextStep, maxFieldBytes),
+		Confidence: got.Confidence, Harmless: got.Harmless,
+	}
 	switch {
 	case answer.Cause.IsZero():
 		return Answer{}, errors.New("it gives no cause")
@@ -73,35 +83,28 @@ func (e *Explanation) Check(content string) (Answer, error) {
 	case len(got.Quotes) == 0:
 		return Answer{}, errors.New("it quotes no evidence")
 	}
-	for i, quote := range got.Quotes {
-		if err := e.checkQuote(quote); err != nil {
+	for i, given := range got.Quotes {
+		quote, err := e.check(given)
+		if err != nil {
 			return Answer{}, fmt.Errorf("quote %d %w", i+1, err)
 		}
-		if len(answer.Quotes) < maxQuotes {
-			answer.Quotes = append(answer.Quotes, Quote{Evidence: quote.Evidence, Text: e.kept(quote.Text, maxQuoteBytes)})
+		if len(answer.Quotes) < maxQuotes && !slices.Contains(answer.Quotes, quote) {
+			answer.Quotes = append(answer.Quotes, quote)
 		}
 	}
 	return answer, nil
 }
 
-func (e *Explanation) checkQuote(quote replyQuote) error {
-	i := indexOf(e.sent, quote.Evidence)
-	if i < 0 {
-		return errors.New("cites evidence that was not sent")
-	}
-	evidence, text := e.sent[i].Text.OneLine().String(), strings.Join(strings.Fields(quote.Text), " ")
-	switch {
-	case !strings.Contains(evidence, text):
-		return fmt.Errorf("does not stand in evidence %s", quote.Evidence)
-	case text != evidence && letters(text) < minQuoteLetters:
-		return errors.New("is too short to show anything")
-	}
-	return nil
+// kept redacts first: joining lines or cutting could hide a secret's shape.
+func kept(r *redact.Redactor, text string, limit int) redact.Text {
+	return r.Text(text).OneLine().Clip(limit)
 }
 
-// kept redacts first: joining lines or cutting could hide a secret's shape.
-func (e *Explanation) kept(text string, limit int) redact.Text {
-	return e.redactor.Text(text).OneLine().Clip(limit)
+func decode(content string, into any) error {
+	if err := json.Unmarshal([]byte(unfence(content)), into, json.RejectUnknownMembers(true)); err != nil {
+		return misshapen(err)
+	}
+	return nil
 }
 
 func misshapen(err error) error {
@@ -123,14 +126,4 @@ func unfence(content string) string {
 		return content
 	}
 	return strings.TrimPrefix(strings.TrimPrefix(inner, "json"), "JSON")
-}
-
-func letters(text string) int {
-	n := 0
-	for _, r := range mask.ReplaceAllString(text, "") {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			n++
-		}
-	}
-	return n
 }

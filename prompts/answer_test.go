@@ -72,7 +72,10 @@ func TestQuoteMustHaveBeenSent(t *testing.T) {
 
 func TestAnswerIsRedactedAndBounded(t *testing.T) {
 	long := strings.Repeat("word ", 1000)
-	quotes := strings.Repeat(`{"evidence":"e1","text":"`+long+`"},`, 9) + realQuote
+	quotes := `{"evidence":"e1","text":"` + long + `"}`
+	for words := range 9 {
+		quotes += `,{"evidence":"e1","text":"` + long[:10+5*words] + `"}`
+	}
 	answer, err := explain(t, roomy, long+"disk is full").Check(strings.NewReplacer(
 		"no space", "near hush-4711 "+long, "free some", `try hush-4711\u001b[2J\u202e`, realQuote, quotes).Replace(sound))
 	require.NoError(t, err)

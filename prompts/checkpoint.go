@@ -55,9 +55,9 @@ type Rewording struct {
 // Reworded holds the new items of each section that was sent, by its name in JSON.
 type Reworded map[string][]redact.Text
 
-// Reword words a prompt of at most budget tokens, for an answer of at most answerTokens. A section is sent whole or not
+// Reword words a prompt of the style's budget at most, for an answer of at most answerTokens. A section is sent whole or not
 // at all, and the longest is the first to be kept back.
-func Reword(r *redact.Redactor, note *diagnostics.Checkpoint, budget, answerTokens int) (*Rewording, error) {
+func Reword(r *redact.Redactor, note *diagnostics.Checkpoint, style Style, answerTokens int) (*Rewording, error) {
 	texts := map[string]redact.Text{}
 	w := &Rewording{redactor: r}
 	for _, name := range rewordable {
@@ -69,28 +69,29 @@ func Reword(r *redact.Redactor, note *diagnostics.Checkpoint, budget, answerToke
 		return nil, errors.New("the note has no prose")
 	}
 	for len(w.sent) > 0 {
-		if err := w.word(texts, answerTokens/tokensPerWord); err != nil {
+		if err := w.word(texts, answerTokens/tokensPerWord, style.Language); err != nil {
 			return nil, fmt.Errorf("word the prompt: %w", err)
 		}
-		if w.Tokens() <= budget {
+		if w.Tokens() <= style.Budget {
 			return w, nil
 		}
 		longest := slices.MaxFunc(w.sent, func(a, b string) int { return len(texts[a].String()) - len(texts[b].String()) })
 		w.sent = slices.DeleteFunc(w.sent, func(name string) bool { return name == longest })
 	}
-	return nil, fmt.Errorf("%w of %d: it needs %d", ErrBudget, budget, w.Tokens())
+	return nil, overBudget(style.Budget, w.Prompt)
 }
 
-func (w *Rewording) word(texts map[string]redact.Text, words int) error {
+func (w *Rewording) word(texts map[string]redact.Text, words int, language string) error {
 	var parts []redact.Text
 	for _, name := range w.sent {
 		parts = append(parts, texts[name])
 	}
 	w.data = redact.Join(parts, "\n\n")
 	view := struct {
-		Fence redact.Text
-		Words int
-	}{fenceName(w.data), words}
+		Fence    redact.Text
+		Words    int
+		Language string
+	}{fenceName(w.data), words, language}
 	var schema bytes.Buffer
 	err := stdjson.Compact(&schema, rewordSchema)
 	render := func(name string) redact.Text {

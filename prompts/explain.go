@@ -1,200 +1,159 @@
 package prompts
 
 import (
-	"bytes"
-	_ "embed"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"sort"
 	"strings"
-	"text/template"
-	"time"
 
+	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
+// minEvidenceBytes is the least of a finding's own line that is worth asking about.
+const minEvidenceBytes = 80
+
+var explainForm = mustForm("explain")
+
+// Topic is a sort of evidence of which a model may ask for more.
+type Topic string
+
+// The menu of an answer's "more" field.
 const (
-	// maxLabelBytes bounds a title, path, function name or remedy in a prompt. So does one labelShare'th of the
-	// budget, so that labels cannot crowd out the evidence.
-	maxLabelBytes = 300
-	labelShare    = 32
-	// minEvidenceBytes is the least of a finding's own line that is worth asking about.
-	minEvidenceBytes = 80
+	nothing     Topic = "nothing"
+	moreLines   Topic = "log_lines"
+	moreSteps   Topic = "session_steps"
+	moreSource  Topic = "source"
+	moreCommits Topic = "commits"
 )
 
-var (
-	//go:embed templates/explain.tmpl
-	explainSource   string
-	explainTemplate = template.Must(template.New("explain").Parse(explainSource))
-
-	//go:embed templates/explain.schema.json
-	explainSchema []byte
-)
-
-// ErrBudget means that not even the start of the finding's own line fits the token budget.
-var ErrBudget = errors.New("the prompt does not fit its token budget")
-
-// Subject is what an explanation is asked for.
+// Subject is what an explanation is asked for: one finding, or the findings of one incident.
 type Subject struct {
-	Finding finding.Finding
-	// Status is one word for where the finding stands, such as "new".
-	Status redact.Text
+	// Findings has the likely first cause first. Timeline is the incident's, and holds the lines shown of the others.
+	Findings []finding.Finding
+	Timeline []finding.Moment
+	// Status is one word for where the first finding stands, such as "new".
+	Status  redact.Text
+	Context Context
+	// Asked holds the topics that the model has asked for. MayAsk offers it the others, where there is more to show.
+	Asked  []Topic
+	MayAsk bool
 }
 
-// Explanation is the prompt that asks for a finding's cause. It remembers the evidence as it was sent, to check the
-// answer against.
+// Context is all that could be shown round a fault. A prompt takes a little of each part, and more of one that was asked for.
+type Context struct {
+	diagnostics.Context
+	// Code is the source at the top frames, innermost first.
+	Code []Code
+	// Commits has one line for each recent commit that touches that source, newest first.
+	Commits []redact.Text
+}
+
+// Code is a part of a source file. Lines[At] is the frame's, and has the number Line.
+type Code struct {
+	Path     redact.Text
+	Lines    []redact.Text
+	At, Line int
+}
+
+// Explanation is the prompt that asks for a cause. It remembers the evidence as it was sent, to check the answer against.
 type Explanation struct {
 	Prompt
-	redactor *redact.Redactor
-	sent     []finding.Evidence
+	exhibits
+	menu []Topic
 }
 
-// Explain words a prompt of at most budget tokens, as [Prompt.Tokens] counts them. The least useful evidence is left
-// out first, the finding's own line is cut last, and the prompt says so. Evidence keeps the ids that
-// [finding.Finding.Numbered] gives it.
-func Explain(r *redact.Redactor, subject Subject, budget int) (*Explanation, error) {
-	subject.Finding = subject.Finding.Numbered()
-	d := draft{redactor: r, subject: subject, ranked: byUse(subject.Finding.Evidence), labelBytes: min(maxLabelBytes, budget/labelShare)}
-	if len(d.ranked) == 0 {
+// Explain words a prompt within the style's budget. The least useful evidence is left out first, the first finding's
+// own line is cut last, and the prompt says so.
+func Explain(r *redact.Redactor, subject Subject, style Style) (*Explanation, error) {
+	d := newDossier(r, subject, style.Budget)
+	if len(d.pieces) == 0 {
 		return nil, errors.New("the finding has no evidence that an answer could quote")
 	}
-	fits := func(sent ...finding.Evidence) bool { return d.prompt(sent).Tokens() <= budget }
-	sent := d.ranked
+	var err error
+	word := func(sent []piece) *Explanation {
+		e, failed := d.word(sent, style.Language)
+		err = cmp.Or(err, failed)
+		return e
+	}
+	fits := func(sent ...piece) bool { return word(sent).Tokens() <= style.Budget }
+	sent := d.pieces
 	if !fits(sent...) {
-		sent = []finding.Evidence{cutToFit(d.ranked[0], fits)}
-		for _, next := range d.ranked[1:] {
-			if more := append(slices.Clip(sent), next); fits(more...) {
+		sent = []piece{cutToFit(d.pieces[0], fits)}
+		for _, next := range slices.SortedStableFunc(slices.Values(d.pieces[1:]), func(a, b piece) int { return a.rank - b.rank }) {
+			more := append(slices.Clone(sent), next)
+			if slices.SortFunc(more, func(a, b piece) int { return a.order - b.order }); fits(more...) {
 				sent = more
 			}
 		}
 	}
-	prompt := d.prompt(sent)
-	if d.err != nil {
-		return nil, fmt.Errorf("word the prompt: %w", d.err)
+	e := word(sent)
+	if err == nil && e.Tokens() > style.Budget {
+		err = overBudget(style.Budget, e.Prompt)
 	}
-	if prompt.Tokens() > budget {
-		return nil, fmt.Errorf("%w of %d: it needs %d", ErrBudget, budget, prompt.Tokens())
+	if err != nil {
+		return nil, err
 	}
-	return &Explanation{Prompt: prompt, redactor: r, sent: sent}, nil
+	return e, nil
 }
 
-// byUse ranks the evidence that has text: the finding's own line, then the rest from the newest back, and last whatever
-// only repeats a text that ranks higher.
-func byUse(evidence []finding.Evidence) []finding.Evidence {
-	order := slices.DeleteFunc(slices.Clone(evidence), func(e finding.Evidence) bool { return e.Text.OneLine().IsZero() })
-	if len(order) > 0 {
-		slices.Reverse(order[1:])
+// cutToFit returns p with as much of its text as fits, but no less than minEvidenceBytes.
+func cutToFit(p piece, fits func(...piece) bool) piece {
+	if fits(p) {
+		return p
 	}
-	var distinct, repeats []finding.Evidence
-	for _, e := range order {
-		if slices.ContainsFunc(distinct, func(seen finding.Evidence) bool { return seen.Text == e.Text }) {
-			repeats = append(repeats, e)
-		} else {
-			distinct = append(distinct, e)
-		}
-	}
-	return append(distinct, repeats...)
-}
-
-// cutToFit returns e with as much of its text as fits, but no less than minEvidenceBytes.
-func cutToFit(e finding.Evidence, fits func(...finding.Evidence) bool) finding.Evidence {
-	if fits(e) {
-		return e
-	}
-	cut := func(limit int) finding.Evidence {
-		short := e
-		short.Text = e.Text.Clip(max(limit, minEvidenceBytes))
+	cut := func(limit int) piece {
+		short := p
+		short.text = p.text.Clip(max(limit, minEvidenceBytes))
 		return short
 	}
 	// The fence's name changes with the text, so size is not quite monotonic; but the search only ever ends just past
 	// a length that it saw fit.
-	tooLong := sort.Search(len(e.Text.String()), func(limit int) bool { return !fits(cut(limit)) })
+	tooLong := sort.Search(len(p.text.String()), func(limit int) bool { return !fits(cut(limit)) })
 	return cut(tooLong - 1)
 }
 
-// draft words one subject with any choice of its evidence. It keeps the first error in err.
-type draft struct {
-	redactor   *redact.Redactor
-	subject    Subject
-	ranked     []finding.Evidence
-	labelBytes int
-	err        error
+func (d *dossier) word(sent []piece, language string) (*Explanation, error) {
+	e := &Explanation{exhibits: exhibits{d.redactor, sent}}
+	menu := []string{string(nothing)}
+	// More would not fit where some is already left out.
+	if d.MayAsk && len(sent) == len(d.pieces) {
+		e.menu = d.further
+	}
+	for _, topic := range e.menu {
+		menu = append(menu, string(topic))
+	}
+	view := frame{Language: language, LeftOut: d.leftOut(sent), Menu: strings.Join(menu[1:], ", "), Linked: len(d.Findings) > 1}
+	var err error
+	e.Prompt, err = explainForm.fill(d.redactor, view, e.data(), e.ids(), menu)
+	return e, err
 }
 
-// frame is what the templates see. It holds no watched text: that goes only inside the fence.
-type frame struct {
-	Kind          finding.Kind
-	Severity      finding.Severity
-	Status, Fence redact.Text
-	Count         int64
-	Sessions      int
-	Cut           string
-	LeftOut       []string
-}
-
-func (d *draft) prompt(sent []finding.Evidence) Prompt {
-	f := d.subject.Finding
-	view := frame{Kind: f.Kind, Severity: f.Severity, Status: d.subject.Status, Count: f.Count, Sessions: len(f.Sessions)}
-	parts := []redact.Text{d.heading(f)}
-	for _, whole := range f.Evidence {
-		if i := indexOf(sent, whole.ID); i >= 0 {
-			parts = append(parts, d.evidence(sent[i]))
-			if sent[i].Text != whole.Text {
-				view.Cut = whole.ID
+// leftOut says what the model does not see.
+func (d *dossier) leftOut(sent []piece) string {
+	var sorts, parts []string
+	counts := map[string]int{}
+	for _, p := range d.pieces {
+		if !slices.ContainsFunc(sent, func(s piece) bool { return s.order == p.order }) {
+			if counts[p.sort]++; counts[p.sort] == 1 {
+				sorts = append(sorts, p.sort)
 			}
-		} else if indexOf(d.ranked, whole.ID) >= 0 {
-			view.LeftOut = append(view.LeftOut, whole.ID)
 		}
 	}
-	data := redact.Join(parts, "\n\n")
-	view.Fence = fenceName(data)
-	var schema bytes.Buffer
-	d.keep(json.Compact(&schema, explainSchema))
-	// The pieces are joined after redaction. Redacting the whole again would let an unclosed key block in a log swallow
-	// the end of the fence.
-	user := []redact.Text{d.render("before", view), fenced(view.Fence, data), d.render("after", view)}
-	return Prompt{System: d.render("system", view), User: redact.Join(user, "\n\n"), Schema: schema.Bytes()}
-}
-
-func (d *draft) render(name string, view frame) redact.Text {
-	var text strings.Builder
-	d.keep(explainTemplate.ExecuteTemplate(&text, name, view))
-	return d.redactor.Text(text.String())
-}
-
-func (d *draft) keep(err error) {
-	if d.err == nil {
-		d.err = err
+	if sent[0].text != d.pieces[0].text {
+		parts = append(parts, "the end of e1")
 	}
-}
-
-func (d *draft) evidence(e finding.Evidence) redact.Text {
-	place := d.label(e.Path)
-	if e.Line > 0 {
-		place = redact.Sprintf("%s line %d", place, e.Line)
+	for _, sort := range sorts {
+		parts = append(parts, fmt.Sprint(counts[sort], " ", sort))
 	}
-	if !e.Time.IsZero() {
-		place = redact.Sprintf("%s at %s", place, d.redactor.Text(e.Time.UTC().Format(time.RFC3339)))
+	if len(parts) > 0 {
+		parts = []string{strings.Join(parts, ", ") + " (no room)"}
 	}
-	return redact.Sprintf("Evidence %s, from %s:\n%s", d.redactor.Text(e.ID), place, e.Text)
-}
-
-func (d *draft) heading(f finding.Finding) redact.Text {
-	lines := []redact.Text{redact.Sprintf("Title: %s", d.label(f.Title))}
-	if at := f.Location; at != nil {
-		lines = append(lines, redact.Sprintf("Location: %s in %s line %d", d.label(at.Function), d.label(at.File), at.Line))
+	for _, missing := range d.Context.Missing {
+		parts = append(parts, missing.String())
 	}
-	if !f.Remedy.IsZero() {
-		lines = append(lines, redact.Sprintf("Advice already given: %s", d.label(f.Remedy)))
-	}
-	return redact.Join(lines, "\n")
-}
-
-func (d *draft) label(text redact.Text) redact.Text { return text.OneLine().Clip(d.labelBytes) }
-
-func indexOf(evidence []finding.Evidence, id string) int {
-	return slices.IndexFunc(evidence, func(e finding.Evidence) bool { return e.ID == id })
+	return strings.Join(parts, "; ")
 }

@@ -58,8 +58,13 @@ var effects = map[string]effect{
 	"model.key_env":       {`"OTHER_KEY"`, sends("Bearer the-other-one")},
 	"model.answer_tokens": {`777`, sends(`"max_tokens":777`)},
 	"model.limit_field":   {`"max_completion_tokens"`, sends(`"max_completion_tokens"`)},
-	"model.prompt_tokens": {`1000`, func(w *world) bool {
-		return sends("disk full")(w) && strings.Count(strings.Join(w.requests, ""), "padding") < 200
+	"model.prompt_tokens": {`1000`, sends("(no room)")},
+	"model.language":      {`"German"`, sends("in German")},
+	"model.more_rounds": {`0`, func(w *world) bool {
+		for _, word := range []string{"cache", "queue", "index"} {
+			w.append("app.log", "2026-12-21T11:00:01Z INFO rebuilt the "+word)
+		}
+		return !sends("log_lines")(w)
 	}},
 	"model.daily_calls":  {`1`, func(w *world) bool { w.scan(); return len(w.requests) == 1 }},
 	"model.daily_tokens": {`10`, func(w *world) bool { w.scan(); return len(w.requests) == 0 }},
@@ -126,7 +131,7 @@ func newWorld(t *testing.T, changes map[string]string) *world {
 	for i := range 8 {
 		w.append("app.log", fmt.Sprintf("2026-12-21T10:00:0%dZ ERROR disk full for CUST-123 ada@corp.example.org %s", i, strings.Repeat("padding ", 60)))
 	}
-	w.append("app.log", "2026-12-21T10:00:09Z ERROR mail bounced")
+	w.append("app.log", "2026-12-21T11:00:00Z ERROR mail bounced")
 	w.append("other.log", "2026-12-21T10:00:00Z ERROR queue lost")
 	return w
 }
@@ -150,7 +155,7 @@ func (w *world) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 		return
 	}
 	quote := "mail bounced"
-	if !strings.Contains(string(body), quote) {
+	if !strings.Contains(string(body), "e1: ERROR "+quote) {
 		quote = "disk full"
 	}
 	answer, _ := json.Marshal(`{"cause":"c","next_step":"n","confidence":"low","quotes":[{"evidence":"e1","text":"` + quote + `"}]}`)

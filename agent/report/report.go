@@ -112,12 +112,17 @@ type Analysis struct {
 	// Confidence is low, medium or high.
 	Confidence string  `json:"confidence"`
 	Quotes     []Quote `json:"quotes"`
+	// Harmless is the model's opinion that nothing needs doing. It never hides, mutes or downgrades the finding.
+	Harmless bool `json:"harmless"`
 	// Model names the model that answered.
 	Model redact.Text `json:"model"`
 }
 
 // Quote is text that stood in the evidence that it cites.
 type Quote struct {
+	// Evidence is an id such as "e1" in the finding's own evidence, or "before e1" or "after e1" for a line next to it.
+	// With " of " and a short id after it, it is of another finding in the incident. It may also be "session step",
+	// "source" or "commit".
 	Evidence string      `json:"evidence"`
 	Text     redact.Text `json:"text"`
 }
@@ -127,12 +132,21 @@ type Model struct {
 	// Name is empty when the model is off.
 	Name redact.Text `json:"name"`
 	// Calls counts requests, retries included.
-	Calls  int   `json:"calls"`
-	Tokens int64 `json:"tokens"`
+	Calls int `json:"calls"`
+	// Tokens is the sum of PromptTokens and AnswerTokens. What the server does not report is estimated.
+	Tokens       int64 `json:"tokens"`
+	PromptTokens int64 `json:"prompt_tokens"`
+	AnswerTokens int64 `json:"answer_tokens"`
 	// Error is why an explanation is missing, or empty.
 	Error redact.Text `json:"error"`
 	// Prompts is what a dry run would have sent. The key is absent from other reports.
 	Prompts []Prompt `json:"prompts,omitempty"`
+}
+
+// AddCost adds the calls and tokens of other.
+func (m *Model) AddCost(other Model) {
+	m.Calls, m.Tokens = m.Calls+other.Calls, m.Tokens+other.Tokens
+	m.PromptTokens, m.AnswerTokens = m.PromptTokens+other.PromptTokens, m.AnswerTokens+other.AnswerTokens
 }
 
 // Prompt is the exact text of one request.

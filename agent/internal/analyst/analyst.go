@@ -1,5 +1,5 @@
-// Package analyst decides what to ask a model, and when. A finding is asked about once for each revision, so a quiet
-// cycle makes no call but a pending retry. Whatever goes wrong costs only the explanation.
+// Package analyst decides what to ask a model, and when. An incident is asked about as a whole, when one of its findings
+// is news, so a quiet cycle makes no call but a pending retry. Whatever goes wrong costs only the explanation.
 package analyst
 
 import (
@@ -25,6 +25,8 @@ type Case struct {
 	// Revision rises each time the finding is new, escalates or regresses.
 	Revision int
 	Status   report.Status
+	// Context reads what surrounds the finding. It is called only to word a prompt, and may be nil.
+	Context func(context.Context) prompts.Context
 }
 
 // Analyst explains findings with one model. While the model has no name it does nothing.
@@ -45,7 +47,7 @@ func New(cfg config.Model, key string, r *redact.Redactor, l *ledger.Ledger) *An
 // Close closes idle connections, after which no goroutine is left. The analyst can still be used.
 func (a *Analyst) Close() { a.client.Close() }
 
-// Explain asks about the cases that have no answer at their revision and are due a try, and saves the answers that
+// Explain asks about the incidents and lone cases that lack an answer and are due a try, and saves the answers that
 // pass the checks. Cases come worst first. The result's Error says why any of them is still unexplained.
 func (a *Analyst) Explain(ctx context.Context, now time.Time, cases []Case) report.Model {
 	return a.run(ctx, now, cases, (*round).explain)
@@ -57,7 +59,7 @@ func (a *Analyst) Preview(ctx context.Context, now time.Time, cases []Case) repo
 	return a.run(ctx, now, cases, (*round).preview)
 }
 
-func (a *Analyst) run(ctx context.Context, now time.Time, cases []Case, work func(*round, context.Context, []Case)) report.Model {
+func (a *Analyst) run(ctx context.Context, now time.Time, cases []Case, work func(*round, context.Context, []matter)) report.Model {
 	r := &round{Analyst: a, now: now, began: time.Now(), result: report.Model{Name: a.redactor.Text(a.cfg.Name)}}
 	if a.cfg.Name == "" || len(cases) == 0 {
 		return r.result
@@ -72,25 +74,21 @@ func (a *Analyst) run(ctx context.Context, now time.Time, cases []Case, work fun
 	return r.result
 }
 
-// word returns a case's prompt, and the hash that its answer is cached under.
-func (a *Analyst) word(c Case) (*prompts.Explanation, string, error) {
-	subject := prompts.Subject{Finding: c.Finding, Status: a.redactor.Text(string(c.Status))}
-	prompt, err := prompts.Explain(a.redactor, subject, a.cfg.PromptTokens)
-	if errors.Is(err, prompts.ErrBudget) {
-		err = fmt.Errorf("%w; raise model.prompt_tokens", err)
-	}
-	if err != nil {
-		return nil, "", err
-	}
-	return prompt, digest(a.cfg.URL, a.cfg.Name, string(prompt.Schema), prompt.System.String(), prompt.User.String()), nil
+func (a *Analyst) style() prompts.Style {
+	return prompts.Style{Budget: a.cfg.PromptTokens, Language: a.cfg.Language}
 }
 
-func (a *Analyst) analysis(answer prompts.Answer) report.Analysis {
-	analysis := report.Analysis{Cause: answer.Cause, NextStep: answer.NextStep, Confidence: answer.Confidence, Model: a.redactor.Text(a.cfg.Name)}
-	for _, quote := range answer.Quotes {
-		analysis.Quotes = append(analysis.Quotes, report.Quote(quote))
+// hash returns what the answer to a prompt is cached under.
+func (a *Analyst) hash(prompt prompts.Prompt) string {
+	return digest(a.cfg.URL, a.cfg.Name, string(prompt.Schema), prompt.System.String(), prompt.User.String())
+}
+
+// advise says what to do about a prompt that does not fit.
+func advise(err error) error {
+	if errors.Is(err, prompts.ErrBudget) {
+		return fmt.Errorf("%w; raise model.prompt_tokens", err)
 	}
-	return analysis
+	return err
 }
 
 func digest(parts ...string) string {

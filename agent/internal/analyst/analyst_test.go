@@ -32,7 +32,7 @@ type responder func(w http.ResponseWriter, user string)
 func quoting(text string) responder {
 	answer := fmt.Sprintf(`{"cause":"no space","next_step":"free some","confidence":"high","quotes":[{"evidence":"e1","text":%q}]}`, text)
 	return func(w http.ResponseWriter, _ string) {
-		_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"content":%q}}],"usage":{"total_tokens":1000}}`, answer)
+		_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"content":%q}}],"usage":{"prompt_tokens":900,"completion_tokens":100}}`, answer)
 	}
 }
 
@@ -125,9 +125,9 @@ func faults(n int) []Case {
 	return cases
 }
 
-func TestEachRevisionIsAskedAboutOnce(t *testing.T) {
+func TestOnlyNewsIsAskedAbout(t *testing.T) {
 	b, cases := newBench(t, sound), faults(5)
-	assert.Equal(t, report.Model{Name: redact.Const("m"), Calls: 5, Tokens: 5000}, b.cycle(0, cases))
+	assert.Equal(t, report.Model{Name: redact.Const("m"), Calls: 5, Tokens: 5000, PromptTokens: 4500, AnswerTokens: 500}, b.cycle(0, cases))
 	assert.Equal(t, &report.Analysis{
 		Cause: redact.Const("no space"), NextStep: redact.Const("free some"), Confidence: "high", Model: redact.Const("m"),
 		Quotes: []report.Quote{{Evidence: "e1", Text: redact.Const("upload failed")}},
@@ -136,8 +136,13 @@ func TestEachRevisionIsAskedAboutOnce(t *testing.T) {
 	cases[0].Finding.Count, cases[0].Status = 5, report.Ongoing
 	assert.Empty(t, b.day(cases, ""))
 	cases[0].Revision, cases[0].Status = 2, report.Escalating
+	assert.Empty(t, b.day(cases, ""), "more of the same within a day")
+	assert.Zero(t, b.cycle(48*time.Hour, cases).Calls, "nor is it asked about later")
+	cases[0].Revision, cases[0].Finding.Severity = 3, finding.Critical
 	assert.Equal(t, []int{0}, b.day(cases, ""))
-	assert.Len(t, b.sent, 6)
+	cases[0].Revision, cases[0].Status = 4, report.Regressed
+	assert.Equal(t, 1, b.cycle(24*time.Hour, cases).Calls, "a return after a day")
+	assert.Len(t, b.sent, 7)
 }
 
 func TestModelOff(t *testing.T) {
@@ -183,7 +188,7 @@ func TestBrokenServerStopsTheRoundAndBacksOff(t *testing.T) {
 	assert.Len(t, b.sent, len(minutes))
 
 	b.answerWith(sound)
-	assert.Equal(t, report.Model{Name: redact.Const("m"), Calls: 20, Tokens: 20000}, b.cycle(26*time.Hour, cases))
+	assert.Equal(t, report.Model{Name: redact.Const("m"), Calls: 20, Tokens: 20000, PromptTokens: 18000, AnswerTokens: 2000}, b.cycle(26*time.Hour, cases))
 	setbacks, err := b.ledger.Setbacks(t.Context())
 	require.NoError(t, err)
 	assert.Empty(t, setbacks)
@@ -243,7 +248,7 @@ func TestDailyCaps(t *testing.T) {
 		limit(&b.cfg)
 		assert.Equal(t, []int{0}, b.day(cases, "1 finding is not explained: the daily cap"), name)
 		assert.NotContains(t, b.analyses(), "f2", "the worst come first")
-		assert.Equal(t, report.Model{Name: redact.Const("m"), Calls: 1, Tokens: 1000}, b.cycle(24*time.Hour, cases), name)
+		assert.Equal(t, report.Model{Name: redact.Const("m"), Calls: 1, Tokens: 1000, PromptTokens: 900, AnswerTokens: 100}, b.cycle(24*time.Hour, cases), name)
 	}
 }
 

@@ -21,7 +21,8 @@ const (
 )
 
 // fail records a failed try. It returns an error if the round cannot go on.
-func (r *round) fail(ctx context.Context, c Case, failure *model.Error) error {
+func (r *round) fail(ctx context.Context, m matter, failure *model.Error) error {
+	c := m.waiting[0]
 	ctx, cancel := recording(ctx)
 	defer cancel()
 	if !failure.General {
@@ -30,7 +31,7 @@ func (r *round) fail(ctx context.Context, c Case, failure *model.Error) error {
 			err = r.serverWorks(ctx)
 		}
 		if err == nil {
-			r.missing.add(1, r.describe(own))
+			r.missing.add(len(m.waiting), r.describe(own))
 		}
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/model"
+	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 // Reserve implements [model.Meter]. The reservation is stored before the request leaves, so a crash cannot overspend.
@@ -14,7 +15,7 @@ func (r *round) Reserve(ctx context.Context, most model.Usage) error {
 	if most.Tokens > limit.Tokens {
 		return fmt.Errorf("one request may take %d tokens, over the daily cap of %d; raise model.daily_tokens", most.Tokens, limit.Tokens)
 	}
-	granted, err := r.ledger.ReserveSpending(ctx, r.now, ledger.Spending(most), limit)
+	granted, err := r.ledger.ReserveSpending(ctx, r.now, spending(most), limit)
 	if err == nil && !granted {
 		return fmt.Errorf("the daily cap of %d calls or %d tokens is reached; wait for 00:00 UTC, or raise model.daily_calls or model.daily_tokens",
 			limit.Calls, limit.Tokens)
@@ -24,11 +25,14 @@ func (r *round) Reserve(ctx context.Context, most model.Usage) error {
 
 // Settle implements [model.Meter].
 func (r *round) Settle(ctx context.Context, reserved, used model.Usage) {
-	r.result.Calls += used.Calls
-	r.result.Tokens += used.Tokens
+	r.result.AddCost(report.Model{Calls: used.Calls, Tokens: used.Tokens, PromptTokens: used.PromptTokens, AnswerTokens: used.Tokens - used.PromptTokens})
 	ctx, cancel := recording(ctx)
 	defer cancel()
 	// If this fails the reservation stands, which errs towards spending less, and the write that follows reports the
 	// broken ledger.
-	_ = r.ledger.SettleSpending(ctx, r.now, ledger.Spending(reserved), ledger.Spending(used))
+	_ = r.ledger.SettleSpending(ctx, r.now, spending(reserved), spending(used))
+}
+
+func spending(u model.Usage) ledger.Spending {
+	return ledger.Spending{Calls: u.Calls, Tokens: u.Tokens}
 }

@@ -4,29 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
-	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/prompts"
 )
-
-// noFinding stands in for a finding's id in the answer about a checkpoint, so that only the cache keeps it for long.
-const noFinding = "checkpoint"
 
 // RewordPrompt returns what Reword would send.
 func (a *Analyst) RewordPrompt(note *diagnostics.Checkpoint) (*prompts.Rewording, error) {
 	if note.Private {
 		return nil, errors.New("the session is private (sources.private)")
 	}
-	prompt, err := prompts.Reword(a.redactor, note, a.cfg.PromptTokens, a.cfg.AnswerTokens)
-	if errors.Is(err, prompts.ErrBudget) {
-		err = fmt.Errorf("%w; raise model.prompt_tokens", err)
-	}
-	return prompt, err
+	prompt, err := prompts.Reword(a.redactor, note, a.style(), a.cfg.AnswerTokens)
+	return prompt, advise(err)
 }
 
 // Reword has the model improve a checkpoint's prose, within the daily caps. If it fails, the note is as it was. A person
@@ -36,40 +26,29 @@ func (a *Analyst) Reword(ctx context.Context, now time.Time, note *diagnostics.C
 	if err != nil {
 		return err
 	}
-	hash := digest(a.cfg.URL, a.cfg.Name, string(prompt.Schema), prompt.System.String(), prompt.User.String())
-	cached, err := a.ledger.CachedAnalysis(ctx, hash)
-	if err == nil && cached == nil {
-		cached, err = a.askToReword(ctx, now, prompt, hash)
-	}
+	answer, err := askOnce(ctx, &round{Analyst: a, now: now}, prompt.Prompt, prompt.Check)
 	if err != nil {
 		return err
-	}
-	answer := prompts.Reworded{}
-	for _, item := range cached.Quotes {
-		answer[item.Evidence] = append(answer[item.Evidence], item.Text)
 	}
 	answer.Apply(note)
 	note.RewordedBy = a.redactor.Text(a.cfg.Name)
 	return nil
 }
 
-// askToReword returns the answer as the cache holds it: an analysis with a quote for each item, which cites its section.
-func (a *Analyst) askToReword(ctx context.Context, now time.Time, prompt *prompts.Rewording, hash string) (*report.Analysis, error) {
-	content, err := a.client.Ask(ctx, prompt.Prompt, &round{Analyst: a, now: now})
-	if err != nil {
-		return nil, err
+// askOnce returns the cached answer to a prompt, or else asks for one, checks it and caches it.
+func askOnce[T any](ctx context.Context, r *round, prompt prompts.Prompt, check func(content string) (T, error)) (answer T, err error) {
+	hash := r.hash(prompt)
+	if cached, err := r.ledger.Cached(ctx, hash, &answer); cached || err != nil {
+		return answer, err
 	}
-	answer, err := prompt.Check(content)
+	content, err := r.client.Ask(ctx, prompt, r)
 	if err != nil {
-		return nil, fmt.Errorf("the model's answer was dropped because %w", err)
+		return answer, err
 	}
-	var analysis report.Analysis
-	for _, section := range slices.Sorted(maps.Keys(answer)) {
-		for _, item := range answer[section] {
-			analysis.Quotes = append(analysis.Quotes, report.Quote{Evidence: section, Text: item})
-		}
+	if answer, err = check(content); err != nil {
+		return answer, fmt.Errorf("the model's answer was dropped because %w", err)
 	}
 	ctx, cancel := recording(ctx)
 	defer cancel()
-	return &analysis, a.ledger.SaveAnswer(ctx, now, ledger.Answer{Finding: noFinding, Prompt: hash, Analysis: analysis})
+	return answer, r.ledger.Cache(ctx, r.now, hash, answer)
 }

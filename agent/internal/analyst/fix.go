@@ -16,7 +16,7 @@ import (
 func (a *Analyst) AskForFix(ctx context.Context, prompt prompts.Prompt, spent *report.Model) (string, error) {
 	meter := &round{Analyst: a, now: time.Now().UTC()}
 	content, err := a.client.Ask(ctx, prompt, meter)
-	spent.Calls, spent.Tokens = spent.Calls+meter.result.Calls, spent.Tokens+meter.result.Tokens
+	spent.AddCost(meter.result)
 	if failure, ok := errors.AsType[*model.Error](err); ok {
 		// The client names the limit of an explanation, but it was given the lane's.
 		failure.Reason = a.redactor.Text(strings.ReplaceAll(failure.Reason.String(), "model.answer_tokens", "fix.answer_tokens"))

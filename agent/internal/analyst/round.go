@@ -11,6 +11,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/model"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
+	"github.com/snagwatch/snagwatch/prompts"
 )
 
 const (
@@ -18,6 +19,9 @@ const (
 	recordTimeout = 2 * time.Second
 	// maxReasonBytes bounds the text of an unforeseen error.
 	maxReasonBytes = 400
+	// answerLasts is how long an answer stands for a finding that only grows in count or comes back. More of the same
+	// has the same cause; a higher severity may not.
+	answerLasts = 24 * time.Hour
 )
 
 // round is one cycle's dealings with the model.
@@ -27,24 +31,51 @@ type round struct {
 	now, began time.Time
 	// setbacks holds those that were met with the present settings and revisions.
 	setbacks map[string]ledger.Setback
-	missing  gaps
-	result   report.Model
+	// renewed holds the cases whose answer is of an earlier revision, and still stands.
+	renewed []Case
+	missing gaps
+	result  report.Model
 }
 
-// pending returns the cases with no answer. Those that have failed least come first, so that one prompt which upsets
-// the server cannot keep the rest from being asked.
-func (r *round) pending(ctx context.Context, cases []Case) ([]Case, error) {
+// pending returns the matters in which a case lacks an answer. Those that have failed least come first, so that one
+// prompt which upsets the server cannot keep the rest from being asked.
+func (r *round) pending(ctx context.Context, cases []Case) ([]matter, error) {
 	// A cycle that has run out of time must still tell whether any explanation is missing.
 	ctx, cancel := recording(ctx)
 	defer cancel()
-	answered, err := r.ledger.AnsweredRevisions(ctx)
+	standings, err := r.ledger.Standings(ctx)
 	if err != nil {
 		return nil, err
 	}
+	lacking := map[string]bool{}
+	for _, c := range cases {
+		switch s, answered := standings[c.Finding.ID]; {
+		case answered && s.Revision == c.Revision:
+		case answered && c.Finding.Severity <= s.Severity && r.now.Sub(s.AskedAt).Abs() < answerLasts:
+			r.renewed = append(r.renewed, c)
+		default:
+			lacking[c.Finding.ID] = true
+		}
+	}
+	if len(lacking) == 0 {
+		return nil, nil
+	}
+	var pending []matter
+	for _, m := range gather(cases) {
+		m.waiting = slices.DeleteFunc(slices.Clone(m.cases), func(c Case) bool { return !lacking[c.Finding.ID] })
+		if len(m.waiting) > 0 {
+			pending = append(pending, m)
+		}
+	}
+	if err := r.loadSetbacks(ctx, cases); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(pending, func(a, b matter) int { return cmp.Compare(r.setback(a).Failures, r.setback(b).Failures) })
+	return pending, nil
+}
+
+func (r *round) loadSetbacks(ctx context.Context, cases []Case) error {
 	stored, err := r.ledger.Setbacks(ctx)
-	if err != nil {
-		return nil, err
-	}
 	r.setbacks = map[string]ledger.Setback{}
 	adopt := func(id string, revision int) {
 		if s := stored[id]; s.Settings == r.settings && s.Revision == revision {
@@ -52,80 +83,50 @@ func (r *round) pending(ctx context.Context, cases []Case) ([]Case, error) {
 		}
 	}
 	adopt(ledger.WholeModel, 0)
-	var pending []Case
 	for _, c := range cases {
-		if revision, ok := answered[c.Finding.ID]; !ok || revision != c.Revision {
-			pending = append(pending, c)
-			adopt(c.Finding.ID, c.Revision)
-		}
+		adopt(c.Finding.ID, c.Revision)
 	}
-	slices.SortStableFunc(pending, func(a, b Case) int {
-		return cmp.Compare(r.setbacks[a.Finding.ID].Failures, r.setbacks[b.Finding.ID].Failures)
-	})
-	return pending, nil
+	return err
 }
 
-func (r *round) explain(ctx context.Context, pending []Case) {
-	for i, c := range pending {
+func (r *round) setback(m matter) ledger.Setback { return r.setbacks[m.waiting[0].Finding.ID] }
+
+func (r *round) explain(ctx context.Context, pending []matter) {
+	for _, c := range r.renewed {
+		if err := r.ledger.RenewAnswer(ctx, c.Finding.ID, c.Revision); err != nil {
+			break // the old answer is still shown, and the next cycle renews it
+		}
+	}
+	left := 0
+	for _, m := range pending {
+		left += len(m.waiting)
+	}
+	for _, m := range pending {
 		if server := r.setbacks[ledger.WholeModel]; r.waiting(server) {
-			r.missing.add(len(pending)-i, r.describe(server))
+			r.missing.add(left, r.describe(server))
 			return
 		}
-		if own := r.setbacks[c.Finding.ID]; r.waiting(own) {
-			r.missing.add(1, r.describe(own))
-		} else if err := r.settle(ctx, c); err != nil {
-			r.missing.add(len(pending)-i, r.reason(ctx, err))
+		if own := r.setback(m); r.waiting(own) {
+			r.missing.add(len(m.waiting), r.describe(own))
+		} else if err := r.settle(ctx, m); err != nil {
+			r.missing.add(left, r.reason(ctx, err))
 			return
 		}
+		left -= len(m.waiting)
 	}
 }
 
-// settle finds one case an answer, or notes why it has none. An error ends the round.
-func (r *round) settle(ctx context.Context, c Case) error {
-	prompt, hash, err := r.word(c)
-	if err != nil {
-		r.missing.add(1, r.redactor.Text(err.Error()))
-		return nil
-	}
-	cached, err := r.ledger.CachedAnalysis(ctx, hash)
-	if err != nil {
-		return err
-	}
-	if cached != nil {
-		return r.save(ctx, c, hash, *cached)
-	}
-	content, err := r.client.Ask(ctx, prompt.Prompt, r)
-	var failure *model.Error
-	if errors.As(err, &failure) {
-		return r.fail(ctx, c, failure)
-	} else if err != nil {
-		return err
-	}
-	answer, err := prompt.Check(content)
-	if err != nil {
-		reason := redact.Sprintf("the model's answer was dropped because %s; if this lasts, try a stronger model", r.redactor.Text(err.Error()))
-		return r.fail(ctx, c, &model.Error{Reason: reason})
-	}
-	return errors.Join(r.save(ctx, c, hash, r.analysis(answer)), r.serverWorks(ctx))
-}
-
-func (r *round) save(ctx context.Context, c Case, hash string, analysis report.Analysis) error {
-	ctx, cancel := recording(ctx)
-	defer cancel()
-	return r.ledger.SaveAnswer(ctx, r.now, ledger.Answer{Finding: c.Finding.ID, Revision: c.Revision, Prompt: hash, Analysis: analysis})
-}
-
-func (r *round) preview(ctx context.Context, pending []Case) {
-	for _, c := range pending {
-		prompt, hash, err := r.word(c)
-		var cached *report.Analysis
+func (r *round) preview(ctx context.Context, pending []matter) {
+	for _, m := range pending {
+		prompt, err := prompts.Explain(r.redactor, r.subject(ctx, m), r.style())
+		cached := false
 		if err == nil {
-			cached, err = r.ledger.CachedAnalysis(ctx, hash)
+			cached, err = r.ledger.Cached(ctx, r.hash(prompt.Prompt), &conversation{})
 		}
 		if err != nil {
-			r.missing.add(1, r.reason(ctx, err))
-		} else if cached == nil {
-			r.result.Prompts = append(r.result.Prompts, report.Prompt{Finding: c.Finding.ID, System: prompt.System, User: prompt.User})
+			r.missing.add(len(m.waiting), r.reason(ctx, advise(err)))
+		} else if !cached {
+			r.result.Prompts = append(r.result.Prompts, report.Prompt{Finding: m.cases[0].Finding.ID, System: prompt.System, User: prompt.User})
 		}
 	}
 }

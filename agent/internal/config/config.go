@@ -81,6 +81,12 @@ type Model struct {
 	// DailyCalls and DailyTokens bound one UTC day.
 	DailyCalls  int   `toml:"daily_calls"`
 	DailyTokens int64 `toml:"daily_tokens"`
+	// MoreRounds is how often the model may ask for more evidence about one incident.
+	MoreRounds int `toml:"more_rounds"`
+	// DailyReviews is how many of a day's calls may go to reviews of what no rule covers.
+	DailyReviews int `toml:"daily_reviews"`
+	// Language is that of explanations and reworded checkpoints. If it is empty, none is asked for.
+	Language string `toml:"language"`
 }
 
 // Reports is about the Markdown reports that watch saves.
@@ -103,6 +109,8 @@ func Default() Config {
 			LimitField:   "auto",
 			DailyCalls:   100,
 			DailyTokens:  300_000,
+			MoreRounds:   1,
+			DailyReviews: 2,
 		},
 		Reports:  Reports{Keep: 100},
 		Findings: Findings{QuietPeriod: Duration{7 * 24 * time.Hour}, Retention: Duration{30 * 24 * time.Hour}},

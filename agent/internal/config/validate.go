@@ -14,6 +14,8 @@ import (
 
 const (
 	maxRetries = 10
+	// maxMoreRounds is enough to ask for everything on the menu.
+	maxMoreRounds = 4
 	// minPromptTokens leaves room for the instructions and some evidence.
 	minPromptTokens = 1000
 	// minAnswerTokens leaves room for a cause, a next step and one quote.
@@ -21,7 +23,9 @@ const (
 )
 
 var (
-	limitFields  = []string{"auto", "max_tokens", "max_completion_tokens"}
+	limitFields = []string{"auto", "max_tokens", "max_completion_tokens"}
+	// languageName keeps the setting, which stands among the model's instructions, to a name.
+	languageName = regexp.MustCompile(`^[\pL\pM ()-]{0,40}$`)
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
 
@@ -117,6 +121,9 @@ func (c Config) mistakes() []mistake {
 	l.atLeast("model.answer_tokens", int64(m.AnswerTokens), minAnswerTokens)
 	l.atLeast("model.daily_calls", int64(m.DailyCalls), 1)
 	l.atLeast("model.daily_tokens", m.DailyTokens, 1)
+	l.between("model.more_rounds", m.MoreRounds, 0, maxMoreRounds)
+	l.atLeast("model.daily_reviews", int64(m.DailyReviews), 0)
+	l.require(languageName.MatchString(m.Language), "model.language", "must be the name of a language in at most 40 letters, like German")
 	return l
 }
 

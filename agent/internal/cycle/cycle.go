@@ -8,7 +8,6 @@ import (
 	"maps"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/analyst"
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
@@ -17,7 +16,6 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/store"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
-	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // Reading must end by readShare of a cycle's time, checkpoints by noteShare and the model by modelShare, so that a
@@ -49,8 +47,8 @@ type Cycle struct {
 	SavesCheckpoints bool
 	// Clocks tells how long the machine has slept. It is nil when the time is made up.
 	Clocks func() sleep.Clocks
-	// Explain is nil when the model is off.
-	Explain func(context.Context, time.Time, []analyst.Case) report.Model
+	// Model is nil when the model is off.
+	Model *Model
 	// Fix is nil when the fix lane is off. Once the cycle is recorded, it gets the findings that a model may be asked to
 	// fix, and returns what it spent on them.
 	Fix func(context.Context, []report.Finding) report.Model
@@ -81,10 +79,8 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Explain != nil {
-		asking, cancel := context.WithDeadline(ctx, seen.modelEnds)
-		defer cancel()
-		seen.Model = c.Explain(asking, seen.now, c.cases(view.Shareable(seen.private)))
+	if c.Model != nil {
+		c.consult(ctx, seen, view)
 	}
 	seen.Ran = &seen.now
 	if c.Scheduled {
@@ -98,8 +94,7 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		spent := c.Fix(ctx, subjects)
-		seen.Model.Calls, seen.Model.Tokens = seen.Model.Calls+spent.Calls, seen.Model.Tokens+spent.Tokens
+		seen.Model.AddCost(c.Fix(ctx, subjects))
 	}
 	return view.Report(ctx, seen.Cycle)
 }
@@ -191,15 +186,4 @@ func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now tim
 		return err
 	}
 	return l.PruneAnswers(ctx, now)
-}
-
-// cases chooses the findings that are worth a model's time.
-func (c Cycle) cases(entries []desk.Entry) []analyst.Case {
-	var cases []analyst.Case
-	for _, entry := range entries {
-		if entry.Severity > finding.Info && (c.History || !entry.History) {
-			cases = append(cases, analyst.Case{Finding: entry.Finding.Finding, Revision: entry.Revision, Status: entry.Status})
-		}
-	}
-	return cases
 }

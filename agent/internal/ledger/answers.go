@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -25,11 +26,16 @@ const WholeModel = ""
 
 // Answer is a checked analysis of one revision of a finding.
 type Answer struct {
-	Finding  string
-	Revision int
-	// Prompt is the hash that the analysis is cached under.
-	Prompt   string
+	Finding string
+	Standing
 	Analysis report.Analysis
+}
+
+// Standing is the revision that an answer stands for, and the finding's severity when the model was asked.
+type Standing struct {
+	Revision int
+	Severity finding.Severity
+	AskedAt  time.Time
 }
 
 // Setback is a run of failed tries to explain a finding.
@@ -62,59 +68,73 @@ func (l *Ledger) Analyses(ctx context.Context) (map[string]*report.Analysis, err
 	})
 }
 
-// AnsweredRevisions returns the revision that each finding's answer is about, by finding id.
-func (l *Ledger) AnsweredRevisions(ctx context.Context) (map[string]int, error) {
-	revisions := map[string]int{}
-	return revisions, l.eachAnswerRow(ctx, `SELECT finding_id, revision FROM answers`, func(rows *sql.Rows) error {
+// Standings returns what each finding's answer is about, by finding id.
+func (l *Ledger) Standings(ctx context.Context) (map[string]Standing, error) {
+	standings := map[string]Standing{}
+	return standings, l.eachAnswerRow(ctx, `SELECT finding_id, revision, severity, asked_at FROM answers`, func(rows *sql.Rows) error {
 		var (
-			id       string
-			revision int
+			id      string
+			s       Standing
+			askedAt int64
 		)
-		err := rows.Scan(&id, &revision)
-		revisions[id] = revision
+		err := rows.Scan(&id, &s.Revision, &s.Severity, &askedAt)
+		s.AskedAt = time.UnixMilli(askedAt).UTC()
+		standings[id] = s
 		return err
 	})
 }
 
-// CachedAnalysis returns the checked answer to the prompt with this hash, or nil.
-func (l *Ledger) CachedAnalysis(ctx context.Context, prompt string) (*report.Analysis, error) {
-	var (
-		stored   string
-		analysis report.Analysis
-	)
-	err := l.db.QueryRowContext(ctx, `SELECT analysis FROM answer_cache WHERE prompt = $1`, prompt).Scan(&stored)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, nil
-	}
-	if err == nil {
-		err = l.redactor.Unmarshal([]byte(stored), &analysis)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read a cached answer: %w", err)
-	}
-	return &analysis, nil
-}
-
-// SaveAnswer caches an answer, makes it its finding's, and ends the finding's setback. Each step is safe without the
-// later ones: after a crash between them, the next cycle finds the answer in the cache.
-func (l *Ledger) SaveAnswer(ctx context.Context, now time.Time, answer Answer) error {
+// SaveAnswer makes an analysis its finding's, and ends the finding's setback.
+func (l *Ledger) SaveAnswer(ctx context.Context, answer Answer) error {
 	stored, err := json.Marshal(answer.Analysis)
 	if err == nil {
 		_, err = l.db.ExecContext(ctx, `
-			INSERT INTO answer_cache (prompt, analysis, used_at) VALUES ($1, $2, $3)
-			ON CONFLICT (prompt) DO UPDATE SET analysis = excluded.analysis, used_at = excluded.used_at`,
-			answer.Prompt, string(stored), now.UnixMilli())
-	}
-	if err == nil {
-		_, err = l.db.ExecContext(ctx, `
-			INSERT INTO answers (finding_id, revision, analysis) VALUES ($1, $2, $3)
-			ON CONFLICT (finding_id) DO UPDATE SET revision = excluded.revision, analysis = excluded.analysis`,
-			answer.Finding, answer.Revision, string(stored))
+			INSERT INTO answers (finding_id, revision, severity, asked_at, analysis) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT (finding_id) DO UPDATE SET revision = $2, severity = $3, asked_at = $4, analysis = $5`,
+			answer.Finding, answer.Revision, answer.Severity, answer.AskedAt.UnixMilli(), string(stored))
 	}
 	if err != nil {
 		return fmt.Errorf("save the answer for finding %s: %w", answer.Finding, err)
 	}
 	return l.ClearSetback(ctx, answer.Finding)
+}
+
+// RenewAnswer lets a finding's answer stand for another revision.
+func (l *Ledger) RenewAnswer(ctx context.Context, id string, revision int) error {
+	if _, err := l.db.ExecContext(ctx, `UPDATE answers SET revision = $2 WHERE finding_id = $1`, id, revision); err != nil {
+		return fmt.Errorf("renew the answer for finding %s: %w", id, err)
+	}
+	return nil
+}
+
+// Cached decodes what is cached under a prompt's hash into answer, and reports whether there is anything.
+func (l *Ledger) Cached(ctx context.Context, prompt string, answer any) (bool, error) {
+	var stored string
+	err := l.db.QueryRowContext(ctx, `SELECT answer FROM answer_cache WHERE prompt = $1`, prompt).Scan(&stored)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	}
+	if err == nil {
+		err = l.redactor.Unmarshal([]byte(stored), answer)
+	}
+	if err != nil {
+		return false, fmt.Errorf("read a cached answer: %w", err)
+	}
+	return true, nil
+}
+
+// Cache keeps a checked answer, as JSON, under its prompt's hash.
+func (l *Ledger) Cache(ctx context.Context, now time.Time, prompt string, answer any) error {
+	stored, err := json.Marshal(answer)
+	if err == nil {
+		_, err = l.db.ExecContext(ctx, `
+			INSERT INTO answer_cache (prompt, answer, used_at) VALUES ($1, $2, $3)
+			ON CONFLICT (prompt) DO UPDATE SET answer = $2, used_at = $3`, prompt, string(stored), now.UnixMilli())
+	}
+	if err != nil {
+		return fmt.Errorf("cache an answer: %w", err)
+	}
+	return nil
 }
 
 // Setbacks returns the setbacks by finding id, or [WholeModel].
@@ -191,6 +211,9 @@ func (l *Ledger) PruneAnswers(ctx context.Context, now time.Time) error {
 		args  []any
 	}{
 		{`DELETE FROM answers WHERE finding_id NOT IN (SELECT id FROM findings)`, nil},
+		{`DELETE FROM model_exchanges WHERE finding_id NOT IN (SELECT id FROM findings) AND finding_id NOT IN (SELECT alias FROM aliases)`, nil},
+		{`DELETE FROM model_reviewed WHERE id NOT IN (SELECT id FROM model_reviewed ORDER BY reviewed_at DESC, id LIMIT $1)`, []any{maxReviewed}},
+		{`DELETE FROM model_review_usage WHERE day NOT IN (SELECT day FROM model_review_usage ORDER BY day DESC LIMIT $1)`, []any{maxUsageDays}},
 		{`DELETE FROM model_setbacks WHERE finding_id <> $1 AND finding_id NOT IN (SELECT id FROM findings)`, []any{WholeModel}},
 		{`DELETE FROM answer_cache WHERE used_at < $1`, []any{now.Add(-cachedAnswerLife).UnixMilli()}},
 		{`DELETE FROM answer_cache WHERE prompt NOT IN (SELECT prompt FROM answer_cache ORDER BY used_at DESC, prompt LIMIT $1)`, []any{maxCachedAnswers}},

@@ -32,7 +32,7 @@ func TestNewestAnswerIsReadThroughTodaysRedactor(t *testing.T) {
 	l := openForAnswers(t, path)
 	for revision := 1; revision <= 2; revision++ {
 		analysis := report.Analysis{Cause: redact.Sprintf("cause %d on orion", revision)}
-		require.NoError(t, l.SaveAnswer(t.Context(), answeredAt, Answer{Finding: "f", Revision: revision, Prompt: "p", Analysis: analysis}))
+		require.NoError(t, l.SaveAnswer(t.Context(), Answer{Finding: "f", Standing: Standing{Revision: revision}, Analysis: analysis}))
 	}
 	analyses, err := openForAnswers(t, path, "orion").Analyses(t.Context())
 	require.NoError(t, err)
@@ -67,7 +67,8 @@ func TestPruneAnswers(t *testing.T) {
 	require.NoError(t, err)
 	for i := range maxCachedAnswers + 5 {
 		id := fmt.Sprint("f", i)
-		require.NoError(t, l.SaveAnswer(ctx, answeredAt.Add(-time.Duration(i)*time.Second), Answer{Finding: id, Prompt: id}))
+		require.NoError(t, l.SaveAnswer(ctx, Answer{Finding: id}))
+		require.NoError(t, l.Cache(ctx, answeredAt.Add(-time.Duration(i)*time.Second), id, i))
 	}
 	for day := range maxUsageDays + 5 {
 		_, err := l.ReserveSpending(ctx, answeredAt.AddDate(0, 0, -day), Spending{1, 1}, Spending{1, 1})
@@ -85,9 +86,9 @@ func TestPruneAnswers(t *testing.T) {
 
 	require.NoError(t, l.PruneAnswers(ctx, answeredAt))
 	assert.Equal(t, [4]int{1, 2, maxCachedAnswers, maxUsageDays}, rows())
-	newest, err := l.CachedAnalysis(ctx, "f0")
+	newest, err := l.Cached(ctx, "f0", new(int))
 	require.NoError(t, err)
-	assert.NotNil(t, newest)
+	assert.True(t, newest)
 
 	require.NoError(t, l.PruneAnswers(ctx, answeredAt.AddDate(1, 0, 0)))
 	assert.Equal(t, [4]int{1, 2, 0, maxUsageDays}, rows())

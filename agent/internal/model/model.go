@@ -33,6 +33,8 @@ const (
 type Usage struct {
 	Calls  int
 	Tokens int64
+	// PromptTokens is the part of Tokens that the prompt took.
+	PromptTokens int64
 }
 
 // Meter is told of each request, retries included.
@@ -76,7 +78,7 @@ func (c *Client) Close() { c.transport.client.CloseIdleConnections() }
 // Ask returns the text of the model's answer, neither checked nor redacted. Its error is an [*Error], the meter's, or
 // the context's.
 func (c *Client) Ask(ctx context.Context, prompt prompts.Prompt, meter Meter) (string, error) {
-	most := Usage{Calls: 1, Tokens: int64(prompt.Tokens() + c.cfg.AnswerTokens)}
+	most := Usage{Calls: 1, Tokens: int64(prompt.Tokens() + c.cfg.AnswerTokens), PromptTokens: int64(prompt.Tokens())}
 	for retries, backoff := 0, firstBackoff; ; retries, backoff = retries+1, min(2*backoff, maxWait) {
 		if err := ctx.Err(); err != nil {
 			return "", err
@@ -114,6 +116,7 @@ func (c *Client) send(ctx context.Context, prompt prompts.Prompt, most Usage) (s
 	}
 	content, err := c.content(response)
 	used := Usage{Calls: 1, Tokens: int64(max(response.Usage.TotalTokens, response.Usage.PromptTokens+response.Usage.CompletionTokens))}
+	used.PromptTokens = min(cmp.Or(max(int64(response.Usage.PromptTokens), 0), most.PromptTokens), used.Tokens)
 	if used.Tokens <= 0 || used.Tokens > maxUsage {
 		used = most
 		if err == nil {

@@ -53,7 +53,7 @@ func (r *rig) Reserve(context.Context, Usage) error {
 }
 
 func (r *rig) Settle(_ context.Context, _, used Usage) {
-	r.used = Usage{r.used.Calls + used.Calls, r.used.Tokens + used.Tokens}
+	r.used = Usage{Calls: r.used.Calls + used.Calls, Tokens: r.used.Tokens + used.Tokens}
 }
 
 // newRig answers with each handler in turn, and goes on with the last.
@@ -123,7 +123,7 @@ func TestRequest(t *testing.T) {
 		content, err := r.Ask(t.Context(), prompt, r)
 		require.NoError(t, err)
 		assert.Equal(t, "hello", content)
-		assert.Equal(t, Usage{1, 100}, r.used)
+		assert.Equal(t, Usage{Calls: 1, Tokens: 100}, r.used)
 	}
 }
 
@@ -203,7 +203,7 @@ func TestSlowServerTimesOutAndIsCharged(t *testing.T) {
 		r := newRig(t, handler)
 		r.cfg.Timeout.Duration = 50 * time.Millisecond
 		assert.Contains(t, r.failure(t.Context(), t).Error(), "did not answer within 50ms")
-		assert.Equal(t, Usage{1, int64(prompt.Tokens() + 500)}, r.used)
+		assert.Equal(t, Usage{Calls: 1, Tokens: int64(prompt.Tokens() + 500)}, r.used)
 	}
 }
 
@@ -244,7 +244,7 @@ func TestShortRetryAfterIsWaitedFor(t *testing.T) {
 	_, err := r.Ask(t.Context(), prompt, r)
 	require.NoError(t, err)
 	assert.Equal(t, []time.Duration{7 * time.Second, 20 * time.Second}, r.waits)
-	assert.Equal(t, Usage{3, 100}, r.used)
+	assert.Equal(t, Usage{Calls: 3, Tokens: 100}, r.used)
 }
 
 func TestLongRetryAfterIsHandedBack(t *testing.T) {
@@ -277,7 +277,7 @@ func TestUnbelievableUsageIsEstimated(t *testing.T) {
 		r := newRig(t, respond(200, fmt.Sprintf(`{"choices":[{"message":{"content":"hello"}}],"usage":%s}`, usage)))
 		_, err := r.Ask(t.Context(), prompt, r)
 		require.NoError(t, err)
-		assert.Equal(t, Usage{1, int64(prompt.Tokens() + prompts.Tokens("hello"))}, r.used)
+		assert.Equal(t, Usage{Calls: 1, Tokens: int64(prompt.Tokens() + prompts.Tokens("hello"))}, r.used)
 	}
 }
 

@@ -1,0 +1,126 @@
+package diagnostics
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// errChanged means that a file no longer holds a finding's line at the place where it was read.
+var errChanged = errors.New("the file was rotated or changed since")
+
+// Context is what surrounds a finding in its sources. Each list is oldest first.
+type Context struct {
+	// Before and After are the lines of a log round the finding's own line.
+	Before, After []ContextLine
+	// Session is the finding's most recently active session, or nil. Steps are its last ones up to the fault, and a few
+	// that followed.
+	Session *Session
+	Steps   []ContextLine
+	// Missing says what could not be read, and why. It holds no watched text.
+	Missing []redact.Text
+}
+
+// ContextLine is a line of a log, or a step of a session.
+type ContextLine struct {
+	finding.Evidence
+	// Trouble is set for a line of level warning or worse, and for a step that failed.
+	Trouble bool
+}
+
+// ReadContext reads what surrounds a finding, with bounded reads. It opens only the sources whose keys are given, so
+// the caller leaves out the private ones. Of the settings, those that say where to look are ignored.
+func ReadContext(ctx context.Context, settings Settings, f finding.Finding, sources []string, sessions []Session) Context {
+	var c Context
+	// What stands next to one secret may be another, of a shape that the redactor does not know.
+	if len(f.Evidence) == 0 || f.Kind == finding.TranscriptSecret {
+		return c
+	}
+	scan := &Scan{settings: settings, policy: newPolicy(settings), sources: map[string]*source{}, found: map[string]bool{}}
+	miss := func(what redact.Text, err error) {
+		why := redact.Const("the file cannot be read now")
+		if errors.Is(err, errChanged) || errors.Is(err, os.ErrNotExist) {
+			why = redact.Const("the file was rotated or changed since")
+		}
+		c.Missing = append(c.Missing, redact.Sprintf("%s (%s)", what, why))
+	}
+	if own := f.Evidence[0]; scan.hasLines(f.Kind) {
+		var err error
+		if c.Before, c.After, err = scan.linesAround(own, sources); err != nil {
+			miss(redact.Const("further lines of the log"), err)
+			for _, text := range own.Before {
+				c.Before = append(c.Before, ContextLine{Evidence: finding.Evidence{Path: own.Path, Text: text}})
+			}
+		}
+	}
+	for i, s := range sessions {
+		if slices.Contains(f.Sessions, s.ID) && slices.Contains(sources, s.Source) && (c.Session == nil || s.LastActive.After(c.Session.LastActive)) {
+			c.Session = &sessions[i]
+		}
+	}
+	if c.Session != nil {
+		var err error
+		if c.Steps, err = scan.lastSteps(ctx, *c.Session, f.Evidence); err != nil {
+			miss(redact.Const("the session's steps"), err)
+		}
+	}
+	return c
+}
+
+// hasLines reports whether findings of a kind stand in a log whose other lines may be shown. A host's log mixes the
+// lines of all its projects, excluded ones too.
+func (s *Scan) hasLines(kind finding.Kind) bool {
+	if strings.HasPrefix(string(kind), "host.") {
+		return len(s.settings.Exclude) == 0 && kind != finding.HostPhantomSession && kind != finding.HostHistoryGap
+	}
+	return kind == finding.Crash || strings.HasPrefix(string(kind), "log.")
+}
+
+// windowLine is a whole line of a file, without its line end.
+type windowLine struct {
+	offset int64
+	text   string
+}
+
+// readWindow returns the whole lines of a regular file that lie between two offsets.
+func readWindow(path string, from, to int64) ([]windowLine, error) {
+	if !isFile(path) {
+		return nil, fmt.Errorf("read %s: %w", path, os.ErrNotExist)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	from = max(from, 0)
+	data, err := io.ReadAll(io.NewSectionReader(file, from, to-from))
+	if err != nil {
+		return nil, err
+	}
+	var lines []windowLine
+	offset := from
+	for text := range strings.Lines(string(data)) {
+		start := offset
+		offset += int64(len(text))
+		if cutOff := start == from && from > 0 || offset == to && !strings.HasSuffix(text, "\n"); cutOff {
+			continue
+		}
+		if start == 0 {
+			text = strings.TrimPrefix(text, "\ufeff")
+		}
+		lines = append(lines, windowLine{start, strings.TrimRight(text, "\r\n")})
+	}
+	return lines, nil
+}
+
+// startsAt allows for a byte-order mark before a file's first line.
+func (l windowLine) startsAt(offset int64) bool {
+	return l.offset == offset || l.offset == 0 && offset == int64(len("\ufeff"))
+}
