@@ -42,6 +42,17 @@ func TestALostAnswerRepeatsNothing(t *testing.T) {
 	}
 }
 
+func TestAPullRequestThatOutlivesItsBranchIsClosed(t *testing.T) {
+	w := onForge(t, forgetest.Fake(t))
+	w.ship("a")
+	r := &round{Lane: w.lane(), memory: &memory{}}
+	require.NoError(t, r.listPulls(t.Context()))
+	require.ErrorIs(t, r.recordEnds(t.Context()), errLookAgain) // as after a fetch that found no branch
+	w.sync()
+	w.pulls("closed:a")
+	w.states("a=closed")
+}
+
 func TestARateLimitIsStoredAndObeyed(t *testing.T) {
 	for _, path := range []string{"/pulls", "/git-receive-pack"} {
 		w := onForge(t, forgetest.Fake(t))
@@ -67,7 +78,7 @@ func TestARefusedTokenLosesNothingAndIsNeverShown(t *testing.T) {
 	forgetest.Each(t, func(t *testing.T, f *forgetest.Forge) {
 		w := onForge(t, f)
 		w.approve("a")
-		w.token = "no longer valid"
+		w.token = strings.Repeat("0", len(f.Token))
 		status, err := w.lane().Sync(t.Context())
 		require.ErrorIs(t, err, forge.ErrRefused)
 		assert.Contains(t, status.Problem.String(), "token")

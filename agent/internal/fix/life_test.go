@@ -3,6 +3,7 @@ package fix
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -107,7 +108,7 @@ var scenarios = map[string]func(*testing.T, *world){
 		w.states("a=withdrawing")
 		assert.Equal(t, head, w.Head(ourBranch))
 	},
-	"a person's commit with our trailers is neither approved nor rewritten": func(t *testing.T, w *world) {
+	"a person's commit with our trailers is neither approved nor rewritten": func(_ *testing.T, w *world) {
 		w.ship("a")
 		w.offer("b", w.fixOf("b"))
 		ours := w.Log(ourBranch)[0].Message
@@ -190,6 +191,10 @@ var scenarios = map[string]func(*testing.T, *world){
 	"deleting the branch turns its fixes down": func(t *testing.T, w *world) {
 		w.ship("a")
 		w.DeleteBranch(ourBranch)
+		// Gitea gets round to this in the background, and would then close the next pull request too.
+		for deadline := time.Now().Add(time.Minute); w.Pulls()[0].State == "open"; time.Sleep(100 * time.Millisecond) {
+			require.True(t, time.Now().Before(deadline), "the forge left the pull request open")
+		}
 		w.sync()
 		w.states("a=closed")
 		assert.Equal(t, []string{trunk}, w.Branches())

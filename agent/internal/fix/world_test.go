@@ -253,13 +253,13 @@ func (w *world) pulls(want string) {
 	w.t.Helper()
 	var got []string
 	for _, pull := range slices.Backward(w.Pulls()) {
-		line := pull.State + ":"
+		var listed []string
 		for _, module := range []string{"a", "b", "c", "d"} {
 			if id := w.ids[module]; id != "" && strings.Contains(pull.Body, id) {
-				line += module
+				listed = append(listed, module)
 			}
 		}
-		got = append(got, line)
+		got = append(got, pull.State+":"+strings.Join(listed, ""))
 	}
 	require.Equal(w.t, want, strings.Join(got, " "))
 }

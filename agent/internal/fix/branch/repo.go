@@ -29,7 +29,9 @@ var (
 // Throttled is a git server's rate limit.
 type Throttled struct{ For time.Duration }
 
-func (t *Throttled) Error() string { return fmt.Sprintf("the git server asks for a pause of %s", t.For) }
+func (t *Throttled) Error() string {
+	return fmt.Sprintf("the git server asks for a pause of %s", t.For)
+}
 
 // Options name the repository and the two branches.
 type Options struct {

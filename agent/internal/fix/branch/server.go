@@ -126,6 +126,9 @@ func (s *server) explain(what string, err error) error {
 		}
 	}
 	text := err.Error()
+	if strings.Contains(text, "hook declined") { // also how Gitea answers a token that may only read
+		return fmt.Errorf("%s: %w in a hook: check that the token may write, and that no rule protects the branch", what, ErrRefused)
+	}
 	if s.token != "" {
 		text = strings.ReplaceAll(text, s.token, "[token]")
 	}
