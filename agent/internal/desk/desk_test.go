@@ -75,7 +75,7 @@ func TestMissingStateIsEmptyAndStaysMissing(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, &report.Report{
 		Schema: 1, Now: now, Findings: []report.Finding{}, MuteRules: []report.Mute{}, Sessions: []diagnostics.Session{},
-		Sources: []diagnostics.Reading{}, Searched: []redact.Text{},
+		Sources: []diagnostics.Reading{}, Searched: []redact.Text{}, Fixes: []report.Fix{},
 	}, rep)
 	assert.NoDirExists(t, dir)
 }
@@ -127,7 +127,7 @@ func TestScopeLimitsFindingsCountsAndSessions(t *testing.T) {
 	assert.Equal(t, "active", rep.Sessions[0].ID)
 	encoded, err := json.Marshal(rep)
 	require.NoError(t, err)
-	assert.Equal(t, 6, strings.Count(string(encoded), "null"), "only location, mute, resolution, analysis and the two times: %s", encoded)
+	assert.Equal(t, 7, strings.Count(string(encoded), "null"), "only location, mute, resolution, analysis and the three times: %s", encoded)
 
 	assert.Empty(t, ids(t, d, desk.Query{Now: now, Sources: map[string]bool{}}))
 }
