@@ -139,7 +139,7 @@ func (a *Agent) withCycle(ctx context.Context, use func(cycle.Cycle, *setup) err
 		c.Clocks = sleep.Read
 	}
 	if s.Model.Name != "" {
-		model := analyst.New(s.Model, o.Getenv(s.Model.KeyEnv), s.redactor, st.Ledger)
+		model := analyst.New(s.Model, o.Getenv(s.Model.KeyVariable()), s.redactor, st.Ledger)
 		defer model.Close()
 		c.Model = &cycle.Model{Analyst: model, DryRun: o.DryRun}
 		if !o.readsStdin() {

@@ -39,8 +39,8 @@ type Options struct {
 	History bool
 	// DryRun works on a copy of the state, and puts the prompts in the report instead of sending them.
 	DryRun bool
-	// Model, ModelURL and Schedule replace the config's, unless they are empty.
-	Model, ModelURL, Schedule string
+	// Model, Provider, ModelURL and Schedule replace the config's, unless they are empty.
+	Model, Provider, ModelURL, Schedule string
 	// OwnFiles are the program's own output, such as its log, which is never read as a source.
 	OwnFiles []string
 	// Getenv reads the environment. If it is nil, os.Getenv does.
@@ -63,8 +63,7 @@ func (o Options) load() (*setup, error) {
 		return nil, err
 	}
 	cfg.Schedule = cmp.Or(o.Schedule, cfg.Schedule)
-	cfg.Model.Name = cmp.Or(o.Model, cfg.Model.Name)
-	cfg.Model.URL = cmp.Or(o.ModelURL, cfg.Model.URL)
+	cfg.Choose(config.Flags(o.Model, o.Provider, o.ModelURL))
 	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}

@@ -56,7 +56,7 @@ needs no model; if one is configured, it rewords the prose.`,
 	cmd.Flags().BoolVar(&opt.DryRun, "dry-run", false, "send nothing; with a model, show the exact prompt on standard error")
 	addNowFlag(cmd, &opt.Now)
 	addModelFlags(cmd, &opt)
-	cmd.Flag("model").Usage = "have the model of this `NAME` reword the note; its key is read from OPENAI_API_KEY"
+	cmd.Flag("model").Usage = "have the model of this `NAME` reword the note"
 	return cmd
 }
 
@@ -65,7 +65,7 @@ func (p *program) checkpoint(ctx context.Context, name string, opt agent.Options
 	if err != nil {
 		return nil, err
 	}
-	cfg.Model.Name, cfg.Model.URL = cmp.Or(opt.Model, cfg.Model.Name), cmp.Or(opt.ModelURL, cfg.Model.URL)
+	cfg.Choose(config.Flags(opt.Model, opt.Provider, opt.ModelURL))
 	if err := cmp.Or(cfg.Validate(), p.loadRedactor(opt.Home)); err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (p *program) reword(ctx context.Context, note *diagnostics.Checkpoint, cfg 
 		return err
 	}
 	defer st.Close()
-	model := analyst.New(cfg, os.Getenv(cfg.KeyEnv), p.redactor, st.Ledger)
+	model := analyst.New(cfg, os.Getenv(cfg.KeyVariable()), p.redactor, st.Ledger)
 	defer model.Close()
 	return model.Reword(ctx, time.Now().UTC(), note)
 }

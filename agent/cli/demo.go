@@ -55,7 +55,7 @@ with. That demo keeps its folder.`,
 }
 
 func (p *program) demo(ctx context.Context, opt agent.Options, out output) error {
-	scripted := opt.Model == "" && opt.ModelURL == ""
+	scripted := opt.Model == "" && opt.Provider == "" && opt.ModelURL == ""
 	rep, err := p.scanRecordings(ctx, opt, scripted)
 	if err != nil {
 		return err
@@ -81,7 +81,8 @@ func (p *program) scanRecordings(ctx context.Context, opt agent.Options, scripte
 
 	env, defaults := map[string]string{"HOME": stage.Home}, config.Default()
 	if !scripted {
-		env[defaults.Model.KeyEnv] = os.Getenv(defaults.Model.KeyEnv)
+		defaults.Choose(config.Flags(opt.Model, opt.Provider, opt.ModelURL))
+		env[defaults.Model.KeyVariable()] = os.Getenv(defaults.Model.KeyVariable())
 	}
 	opt.Getenv = func(name string) string { return env[name] }
 	if p.redactor, err = defaults.Redactor(opt.Getenv); err != nil {

@@ -29,7 +29,7 @@ func (p *program) demoFix(ctx context.Context, opt agent.Options) error {
 		return err
 	}
 	p.configFile, p.stateDir = pathFlag(shop.ConfigFile), pathFlag(shop.StateDir)
-	l := &lane{program: p, format: "text", model: opt.Model, modelURL: opt.ModelURL}
+	l := &lane{program: p, format: "text", model: opt.Model, provider: opt.Provider, modelURL: opt.ModelURL}
 	rep, err := l.demoProposal(ctx, shop)
 	if err = errors.Join(err, shop.Close()); err != nil {
 		return errors.Join(err, os.RemoveAll(shop.Dir))
@@ -56,7 +56,7 @@ func (p *program) demoFix(ctx context.Context, opt agent.Options) error {
 // demoProposal crashes the program, scans its log and has the crash fixed, as the real commands would.
 func (l *lane) demoProposal(ctx context.Context, shop *demo.Shop) (_ *report.FixReport, err error) {
 	who := "The model " + l.model + " is asked for a fix and a test"
-	if l.model == "" && l.modelURL == "" {
+	if l.model == "" && l.provider == "" && l.modelURL == "" {
 		who = "A SCRIPTED answer stands in for a model (--model asks a real one), with a fix and a test"
 		if l.model, l.modelURL, err = shop.Script(); err != nil {
 			return nil, err

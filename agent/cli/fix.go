@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,10 +47,10 @@ It is off until the config has repository = "URL or folder" under [fix].`,
 // lane is what the verbs of fix share. A verb's flags fill in format and the model; the rest is set when it runs.
 type lane struct {
 	*program
-	format, model, modelURL string
-	cfg                     config.Config
-	dir                     string
-	view                    render.Options
+	format, model, provider, modelURL string
+	cfg                               config.Config
+	dir                               string
+	view                              render.Options
 }
 
 // fixVerb gives cmd its format flag, and runs work with the config loaded until a signal comes.
@@ -86,7 +85,7 @@ func (l *lane) load() (err error) {
 	if l.cfg, err = config.Load(string(l.configFile), os.Getenv); err != nil {
 		return err
 	}
-	l.cfg.Model.Name, l.cfg.Model.URL = cmp.Or(l.model, l.cfg.Model.Name), cmp.Or(l.modelURL, l.cfg.Model.URL)
+	l.cfg.ChooseForFixes(config.Flags(l.model, l.provider, l.modelURL))
 	if l.redactor, err = l.cfg.Redactor(os.Getenv); err != nil {
 		return err
 	}

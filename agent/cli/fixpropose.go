@@ -42,8 +42,8 @@ history is never sent. Requests count towards the model's daily caps.`,
 	}
 	cmd.Flags().BoolVar(&again, "again", false, "ask although a fix was proposed or rejected before; the reason for a rejection goes to the model")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the exact first prompt for each finding, and send none")
-	cmd.Flags().StringVar(&l.model, "model", "", "ask the model of this `NAME`; its key is read from OPENAI_API_KEY")
-	cmd.Flags().StringVar(&l.modelURL, "model-url", "", "the base `URL` of an OpenAI-compatible server (default: OpenAI's)")
+	cmd.Flags().StringVar(&l.model, "model", "", "ask the model of this `NAME`")
+	addServerFlags(cmd, &l.provider, &l.modelURL)
 	return p.fixVerb(cmd, l, func(ctx context.Context, args []string) error {
 		result, err := l.propose(ctx, strings.Join(args, ""), again, dryRun)
 		if result == nil || err != nil && len(result.Fixes) == 0 {
@@ -59,7 +59,7 @@ func (l *lane) propose(ctx context.Context, finding string, again, dryRun bool) 
 	if err := cmp.Or(l.requireOn(), l.cfg.Validate()); err != nil {
 		return nil, err
 	}
-	if l.cfg.Model.Name == "" && !dryRun {
+	if l.cfg.FixModel().Name == "" && !dryRun {
 		return nil, fmt.Errorf("%w: a fix needs a model; pass --model NAME, or set name under [model] in the config", errUsage)
 	}
 	settings := diagnostics.Settings{Redactor: l.redactor, Exclude: l.cfg.Sources.Exclude, Private: l.cfg.Sources.Private, Now: time.Now().UTC()}
@@ -84,8 +84,11 @@ func (l *lane) proposeFlags(again bool) string {
 	if again {
 		flags = append(flags, "--again")
 	}
-	if l.model != "" || l.cfg.Model.Name == "" {
+	if l.model != "" || l.cfg.FixModel().Name == "" {
 		flags = append(flags, "--model", cmp.Or(l.model, "NAME"))
+	}
+	if l.provider != "" {
+		flags = append(flags, "--provider", l.provider)
 	}
 	if l.modelURL != "" {
 		flags = append(flags, "--model-url", l.redactor.Text(l.modelURL).String())

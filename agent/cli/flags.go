@@ -92,8 +92,13 @@ func addChoiceFlag(cmd *cobra.Command, value *string, name, usage string, choice
 }
 
 func addModelFlags(cmd *cobra.Command, opt *agent.Options) {
-	cmd.Flags().StringVar(&opt.Model, "model", "", "have the model of this `NAME` explain findings; its key is read from OPENAI_API_KEY")
-	cmd.Flags().StringVar(&opt.ModelURL, "model-url", "", "the base `URL` of an OpenAI-compatible server (default: OpenAI's)")
+	cmd.Flags().StringVar(&opt.Model, "model", "", "have the model of this `NAME` explain findings")
+	addServerFlags(cmd, &opt.Provider, &opt.ModelURL)
+}
+
+func addServerFlags(cmd *cobra.Command, provider, url *string) {
+	addChoiceFlag(cmd, provider, "provider", "whose model it is; the key is read from its usual variable, such as OPENAI_API_KEY", config.Providers()...)
+	cmd.Flags().StringVar(url, "model-url", "", "the base `URL` of an OpenAI-compatible server (default: the provider's, or OpenAI's)")
 }
 
 // addCycleFlags adds the flags that scan and watch share.

@@ -137,15 +137,17 @@ type Model struct {
 	Tokens       int64 `json:"tokens"`
 	PromptTokens int64 `json:"prompt_tokens"`
 	AnswerTokens int64 `json:"answer_tokens"`
+	// Cost is what the tokens cost at the configured prices, in their currency. It is 0 with no prices.
+	Cost float64 `json:"cost"`
 	// Error is why an explanation is missing, or empty.
 	Error redact.Text `json:"error"`
 	// Prompts is what a dry run would have sent. The key is absent from other reports.
 	Prompts []Prompt `json:"prompts,omitempty"`
 }
 
-// AddCost adds the calls and tokens of other.
+// AddCost adds the calls, tokens and cost of other.
 func (m *Model) AddCost(other Model) {
-	m.Calls, m.Tokens = m.Calls+other.Calls, m.Tokens+other.Tokens
+	m.Calls, m.Tokens, m.Cost = m.Calls+other.Calls, m.Tokens+other.Tokens, m.Cost+other.Cost
 	m.PromptTokens, m.AnswerTokens = m.PromptTokens+other.PromptTokens, m.AnswerTokens+other.AnswerTokens
 }
 

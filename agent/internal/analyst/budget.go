@@ -25,7 +25,8 @@ func (r *round) Reserve(ctx context.Context, most model.Usage) error {
 
 // Settle implements [model.Meter].
 func (r *round) Settle(ctx context.Context, reserved, used model.Usage) {
-	r.result.AddCost(report.Model{Calls: used.Calls, Tokens: used.Tokens, PromptTokens: used.PromptTokens, AnswerTokens: used.Tokens - used.PromptTokens})
+	input, output := used.PromptTokens, used.Tokens-used.PromptTokens
+	r.result.AddCost(report.Model{Calls: used.Calls, Tokens: used.Tokens, PromptTokens: input, AnswerTokens: output, Cost: r.cfg.Cost(input, output)})
 	ctx, cancel := recording(ctx)
 	defer cancel()
 	// If this fails the reservation stands, which errs towards spending less, and the write that follows reports the

@@ -67,17 +67,27 @@ type Redact struct {
 // Model says which model explains findings. It is off while Name is empty.
 type Model struct {
 	Name string `toml:"name"`
-	// URL is the base of an OpenAI-compatible API. Empty means OpenAI's own.
-	URL string `toml:"url"`
-	// KeyEnv names the environment variable that holds the key.
-	KeyEnv  string   `toml:"key_env"`
-	Timeout Duration `toml:"timeout"`
-	Retries int      `toml:"retries"`
+	// Provider, URL and KeyEnv may be empty. [Model.Server], [Model.BaseURL] and [Model.KeyVariable] give those in force.
+	Provider Provider `toml:"provider"`
+	URL      string   `toml:"url"`
+	KeyEnv   string   `toml:"key_env"`
+	// APIVersion selects one of Azure's dated APIs in place of its v1.
+	APIVersion string   `toml:"api_version"`
+	Timeout    Duration `toml:"timeout"`
+	Retries    int      `toml:"retries"`
 	// PromptTokens and AnswerTokens bound one request.
 	PromptTokens int `toml:"prompt_tokens"`
 	AnswerTokens int `toml:"answer_tokens"`
 	// LimitField is the request field that carries AnswerTokens: auto, max_tokens or max_completion_tokens.
 	LimitField string `toml:"limit_field"`
+	// ResponseFormat is how the answer's shape is asked for: auto, json_schema, json_object or none.
+	ResponseFormat string      `toml:"response_format"`
+	Temperature    Temperature `toml:"temperature"`
+	// ContextTokens is the size of the server's context, or 0 for the provider's usual one.
+	ContextTokens int `toml:"context_tokens"`
+	// InputPrice and OutputPrice are for a million tokens.
+	InputPrice  float64 `toml:"input_price"`
+	OutputPrice float64 `toml:"output_price"`
 	// DailyCalls and DailyTokens bound one UTC day.
 	DailyCalls  int   `toml:"daily_calls"`
 	DailyTokens int64 `toml:"daily_tokens"`
@@ -101,16 +111,17 @@ func Default() Config {
 		Schedule:     "@every 10m",
 		CycleTimeout: Duration{5 * time.Minute},
 		Model: Model{
-			KeyEnv:       "OPENAI_API_KEY",
-			Timeout:      Duration{2 * time.Minute},
-			Retries:      2,
-			PromptTokens: 4000,
-			AnswerTokens: 2000,
-			LimitField:   "auto",
-			DailyCalls:   100,
-			DailyTokens:  300_000,
-			MoreRounds:   1,
-			DailyReviews: 2,
+			Timeout:        Duration{2 * time.Minute},
+			Retries:        2,
+			PromptTokens:   4000,
+			AnswerTokens:   2000,
+			LimitField:     "auto",
+			ResponseFormat: "auto",
+			Temperature:    "auto",
+			DailyCalls:     100,
+			DailyTokens:    300_000,
+			MoreRounds:     1,
+			DailyReviews:   2,
 		},
 		Reports:  Reports{Keep: 100},
 		Findings: Findings{QuietPeriod: Duration{7 * 24 * time.Hour}, Retention: Duration{30 * 24 * time.Hour}},
@@ -118,13 +129,17 @@ func Default() Config {
 	}
 }
 
-// Redactor returns the redactor for this config. Beside the built-in rules it masks the user's patterns, the model's
-// key, the forge's token, the user's home folder and extraHomes.
+// Redactor returns the redactor for this config. Beside the built-in rules it masks the user's patterns, the models'
+// keys, the forge's token, the user's home folder and extraHomes.
 func (c Config) Redactor(getenv func(string) string, extraHomes ...string) (*redact.Redactor, error) {
 	empty := func(s string) bool { return s == "" }
+	secrets := []string{getenv(c.Fix.Forge.TokenEnv)}
+	for _, name := range c.keyVariables() {
+		secrets = append(secrets, getenv(name))
+	}
 	r, err := redact.New(redact.Options{
 		Homes:    slices.DeleteFunc(append([]string{Home(getenv)}, extraHomes...), empty),
-		Values:   slices.DeleteFunc([]string{getenv(c.Model.KeyEnv), getenv(c.Fix.Forge.TokenEnv)}, empty),
+		Values:   slices.DeleteFunc(secrets, empty),
 		Patterns: c.Redact.Patterns,
 		Keep:     c.Redact.Keep,
 	})

@@ -20,6 +20,8 @@ type Fix struct {
 	// DeployGrace is how long after a merge the fix counts as deployed, unless `fix deployed` says so sooner.
 	DeployGrace Duration `toml:"deploy_grace"`
 
+	// Model is laid over [model] for fixes. [Config.FixModel] gives the result.
+	Model   Choice  `toml:"model"`
 	Policy  Policy  `toml:"policy"`
 	Sandbox Sandbox `toml:"sandbox"`
 	Commit  Commit  `toml:"commit"`

@@ -154,6 +154,12 @@ func misfit(key string, t reflect.Type, value *unstable.Node) string {
 		} else if d.Duration <= 0 && value.Kind == want {
 			return `must be above zero, like "5m"`
 		}
+	case t == reflect.TypeFor[Temperature]() && value.Kind == unstable.String:
+		return ""
+	case t == reflect.TypeFor[Temperature](), t.Kind() == reflect.Float64:
+		if words = "a number, with no quotes"; value.Kind == unstable.Float {
+			return ""
+		}
 	case t.Kind() == reflect.String:
 		want, words = unstable.String, `text in "quotes"`
 	case t.Kind() == reflect.Pointer, t.Kind() == reflect.Bool:
@@ -177,6 +183,7 @@ var synonyms = map[string]string{
 	"rule.pattern": "match", "rule.regex": "match", "rule.level": "severity", "rule.title": "name",
 	"command.command": "args", "command.cmd": "args", "command.run": "args",
 	"fix.repo": "repository", "fix.url": "repository", "fix.forge.token": "token_env", "fix.forge.repo": "project",
+	"model.api_key": "key_env", "fix.model.api_key": "key_env", "model.deployment": "name", "model.num_ctx": "context_tokens",
 	"probe.url": "http", "probe.port": "tcp", "probe.host": "tcp", "probe.address": "tcp",
 }
 
@@ -188,7 +195,8 @@ func nearestKey(prefix, name string) string {
 	}
 	best, bestCost := "", 0
 	for _, key := range slices.Sorted(maps.Keys(keyTypes)) {
-		if holdsKeys(keyTypes[key]) {
+		// The keys of [fix.model] repeat those of [model], which is likelier meant.
+		if holdsKeys(keyTypes[key]) || strings.HasPrefix(key, "fix.model.") && !strings.HasPrefix(prefix+name, "fix.") {
 			continue
 		}
 		leaf := key[strings.LastIndex(key, ".")+1:]

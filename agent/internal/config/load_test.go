@@ -163,6 +163,8 @@ func TestStarterShowsEveryKeyAndChangesNothing(t *testing.T) {
 	cfg, _, err = load(t, everything)
 	require.NoError(t, err)
 	cfg.Sources, cfg.Redact, cfg.Model.Name, cfg.Model.URL = Sources{}, Redact{}, "", "" // the examples
+	m := &cfg.Model
+	m.Provider, m.KeyEnv, m.APIVersion, m.ContextTokens, m.InputPrice, m.OutputPrice, cfg.Fix.Model = "", "", "", 0, 0, 0, Choice{}
 	fix, box := &cfg.Fix, &cfg.Fix.Sandbox
 	fix.Repository, fix.Base, fix.Policy.Allow, fix.Policy.Deny, fix.Forge = "", "", nil, nil, Forge{TokenEnv: fix.Forge.TokenEnv}
 	box.Image, box.Setup, box.Lint, box.Test, box.TestOne, box.Env, box.SetupEnv, box.ReadOnly = "", nil, nil, nil, nil, nil, nil, nil

@@ -45,13 +45,15 @@ func (m mistake) Error() string {
 
 // Validate checks the config as a whole. Call it after flags have overridden fields.
 func (c Config) Validate() error {
-	var errs []error
-	for _, m := range c.mistakes() {
-		errs = append(errs, m)
+	l := checklist(c.mistakes())
+	// Load leaves these, because flags may yet supply what is missing.
+	c.Model.checkWhole(&l, "model")
+	if c.Fix.Model != (Choice{}) {
+		c.FixModel().checkWhole(&l, "fix.model")
 	}
-	// Load leaves this one, because --model may yet supply the name.
-	if c.Model.URL != "" && c.Model.Name == "" {
-		errs = append(errs, errors.New("a model URL is set but no model is named; pass --model NAME, or set name under [model] in the config"))
+	var errs []error
+	for _, m := range l {
+		errs = append(errs, m)
 	}
 	if len(errs) == 0 {
 		return nil
@@ -111,12 +113,10 @@ func (c Config) mistakes() []mistake {
 	l.require(!slices.ContainsFunc(c.Fix.Sandbox.SetupEnv, c.namesKey), "fix.sandbox.setup_env",
 		"names the model's key or the forge's token, which no install script may see; give the registry a token of its own")
 
-	// Neither of the next two values is quoted back, as either may hold a key.
 	m := c.Model
-	l.require(m.URL == "" || isWebURL(m.URL), "model.url", "must start with http:// or https:// and name a host, like http://localhost:11434/v1")
-	l.require(variableName.MatchString(m.KeyEnv), "model.key_env", "must be the name of an environment variable, like OPENAI_API_KEY, and not what it holds")
+	m.choice().check(&l, "model.")
+	c.Fix.Model.check(&l, "fix.model.")
 	l.between("model.retries", m.Retries, 0, maxRetries)
-	l.oneOf("model.limit_field", m.LimitField, limitFields)
 	l.atLeast("model.prompt_tokens", int64(m.PromptTokens), minPromptTokens)
 	l.atLeast("model.answer_tokens", int64(m.AnswerTokens), minAnswerTokens)
 	l.atLeast("model.daily_calls", int64(m.DailyCalls), 1)

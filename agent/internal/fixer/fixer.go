@@ -46,16 +46,15 @@ type Fixer struct {
 
 // Open touches neither the disk nor the network.
 func Open(o Options) (*Fixer, error) {
-	r := o.State.Redactor
+	r, model := o.State.Redactor, o.Config.FixModel()
+	o.Config.Fix.PromptTokens = model.PromptTokens
 	lane, err := fix.Open(fix.Options{
 		Config: o.Config.Fix, Dir: filepath.Join(o.StateDir, folder), Ledger: o.State.Ledger, Redactor: r, Getenv: o.Getenv, Now: now, Log: o.Log,
 	})
 	if err != nil {
 		return nil, err
 	}
-	model := o.Config.Model
-	model.AnswerTokens = o.Config.Fix.AnswerTokens
-	return &Fixer{o, lane, analyst.New(model, o.Getenv(model.KeyEnv), r, o.State.Ledger), report.Model{Name: r.Text(model.Name)}}, nil
+	return &Fixer{o, lane, analyst.New(model, o.Getenv(model.KeyVariable()), r, o.State.Ledger), report.Model{Name: r.Text(model.Name)}}, nil
 }
 
 func now() time.Time { return time.Now().UTC() }
@@ -89,7 +88,7 @@ func (f *Fixer) Sync(ctx context.Context) error {
 // Tend is the lane's part of a cycle: it syncs, and proposes for the subjects that are due within the daily cap.
 func (f *Fixer) Tend(ctx context.Context, subjects []report.Finding) (report.Model, error) {
 	unsynced := f.Sync(ctx)
-	if f.o.Config.Model.Name == "" || ctx.Err() != nil {
+	if f.spent.Name.IsZero() || ctx.Err() != nil {
 		return f.spent, unsynced
 	}
 	due := make([]fix.Subject, len(subjects))

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -27,9 +26,13 @@ const (
 
 // Servers share no codes for these, so they are told by their words.
 var (
-	outOfCredit   = regexp.MustCompile(`(?i)insufficient_quota|credit balance|billing_hard_limit`)
-	promptTooLong = regexp.MustCompile(`(?i)context[ _](length|size|window)|too long|too many tokens`)
-	filtered      = regexp.MustCompile(`(?i)content[ _](filter|policy|management)`)
+	outOfCredit   = regexp.MustCompile(`(?i)insufficient_quota|credit balance|billing_hard_limit|billing_not_active|specified API usage limits|key limit exceeded`)
+	dailyQuota    = regexp.MustCompile(`(?i)per.?day|daily (quota|limit)`)
+	badKey        = regexp.MustCompile(`(?i)API.key.(not.valid|invalid|expired)|valid API key`)
+	promptTooLong = regexp.MustCompile(`(?i)context[ _](length|size|window)|too long|too many tokens|request too large|input token count`)
+	// overRate is a 429 for a request that alone is over a minute's allowance.
+	overRate = regexp.MustCompile(`(?i)request too large`)
+	filtered = regexp.MustCompile(`(?i)content[ _](filter|policy|management)|requires moderation`)
 )
 
 // Error is why the model gave no answer.
@@ -42,6 +45,8 @@ type Error struct {
 	RetryAfter time.Duration
 	// transient is true when the same request may succeed in a moment.
 	transient bool
+	// adapted is true when the dialect has changed, so that the next request need not wait.
+	adapted bool
 }
 
 func (e *Error) Error() string { return e.Reason.String() }
@@ -68,8 +73,6 @@ func (c *Client) diagnose(err error) *Error {
 		failure.Reason = redact.Sprintf("the model did not answer within %s; check the server, or raise model.timeout", c.cfg.Timeout.Duration)
 	case errors.Is(err, errTooLarge):
 		failure.Reason = redact.Sprintf("the server's response is over the limit of %d bytes; check model.url", maxResponseBytes)
-	case errors.Is(err, openai.ErrReasoningModelMaxTokensDeprecated):
-		failure.Reason = redact.Const(`a model of this name does not take max_tokens; set model.limit_field to "auto"`)
 	case errors.Is(err, openai.ErrChatCompletionInvalidModel):
 		failure.Reason = redact.Const("this is not a chat model; set model.name to one that is")
 	case errors.As(err, &untrust):
@@ -86,27 +89,31 @@ func (c *Client) diagnose(err error) *Error {
 func (c *Client) diagnoseRejection(r *rejection) *Error {
 	failure := &Error{General: true, RetryAfter: r.retryAfter}
 	var advice redact.Text
-	words := r.code + " " + r.message
-	words = words[:min(len(words), maxSearchedBytes)]
+	words, next := r.words(), c.Dialect.after(r, c.cfg)
 	switch {
 	case r.status/100 == 3:
 		advice = redact.Const("redirects are not followed, so set model.url to the final address")
-	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden:
-		advice = redact.Sprintf("put a key that may use this model in %s", c.redactor.Text(cmp.Or(c.cfg.KeyEnv, "OPENAI_API_KEY")))
 	case r.status == http.StatusPaymentRequired, outOfCredit.MatchString(words):
 		advice = redact.Const("the account is out of credit, so check its billing")
-	case r.status == http.StatusNotFound, r.status == http.StatusMethodNotAllowed, r.status == http.StatusNotImplemented:
-		advice = redact.Const("check model.name, and model.url, which usually ends in /v1")
-	case r.status == http.StatusTooManyRequests:
-		failure.transient, advice = true, redact.Const("wait, or raise the account's rate limit")
-	case r.status == http.StatusRequestEntityTooLarge, promptTooLong.MatchString(words):
-		failure.General, advice = false, redact.Const("lower model.prompt_tokens, or raise the server's context size")
 	case filtered.MatchString(words):
 		failure.General, advice = false, redact.Const("the provider's filter refused this evidence, so read it with snagwatch show")
+	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden, badKey.MatchString(words):
+		advice = redact.Sprintf("put a key that may use this model in %s", c.redactor.Text(c.cfg.KeyVariable()))
+	case next != c.Dialect:
+		c.Dialect, failure.transient, failure.adapted = next, true, true
+		advice = redact.Const("the next request will leave out what it refused")
+	case r.status == http.StatusNotFound, r.status == http.StatusMethodNotAllowed, r.status == http.StatusNotImplemented:
+		advice = redact.Const("check model.name, and model.url, which usually ends in /v1")
+	case r.status == http.StatusTooManyRequests && dailyQuota.MatchString(words):
+		advice = redact.Const("the day's quota is spent, so wait for it to renew, or raise it")
+	case r.status == http.StatusTooManyRequests && !overRate.MatchString(words):
+		failure.transient, advice = true, redact.Const("wait, or raise the account's rate limit")
+	case r.status == http.StatusRequestEntityTooLarge, promptTooLong.MatchString(words):
+		failure.General, advice = false, redact.Const("lower model.prompt_tokens, or raise the server's context size or limit")
 	case r.status/100 != 4, r.status == http.StatusRequestTimeout:
 		failure.transient, advice = true, redact.Const("if this lasts, check the server's log or status page")
 	default:
-		advice = redact.Const("check model.name and model.limit_field, and that the server supports JSON schemas")
+		advice = redact.Const("check model.name, model.provider, model.limit_field, model.temperature and model.response_format")
 	}
 	said := redact.Join([]redact.Text{redact.Sprintf("HTTP %d", r.status), c.quoted(r.message)}, ": ")
 	failure.Reason = redact.Sprintf("the model's server gave an error (%s); %s", said, advice)
@@ -121,8 +128,7 @@ func costOf(err error, most Usage) Usage {
 		network *net.OpError
 	)
 	switch {
-	case errors.As(err, &network) && network.Op == "dial",
-		errors.Is(err, openai.ErrReasoningModelMaxTokensDeprecated), errors.Is(err, openai.ErrChatCompletionInvalidModel):
+	case errors.As(err, &network) && network.Op == "dial", errors.Is(err, openai.ErrChatCompletionInvalidModel):
 		return Usage{}
 	case errors.As(err, &refused):
 		return Usage{Calls: 1}

@@ -127,22 +127,6 @@ func TestRequest(t *testing.T) {
 	}
 }
 
-func TestLimitField(t *testing.T) {
-	const local = "http://127.0.0.1/v1"
-	for cfg, newer := range map[config.Model]bool{
-		{Name: "m", LimitField: "auto"}:                              true,
-		{Name: "m", LimitField: "auto", URL: local}:                  false,
-		{Name: "o3-local", LimitField: "auto", URL: local}:           true,
-		{Name: "m", LimitField: "max_tokens"}:                        false,
-		{Name: "m", LimitField: "max_completion_tokens", URL: local}: true,
-	} {
-		cfg.AnswerTokens = 7
-		request := New(cfg, "", nil).request(prompt)
-		assert.Equal(t, newer, request.MaxCompletionTokens == 7, cfg)
-		assert.Equal(t, !newer, request.MaxTokens == 7, cfg) //nolint:staticcheck // compatible servers still need the older field
-	}
-}
-
 func TestFailures(t *testing.T) {
 	for name, c := range map[string]struct {
 		handler  http.HandlerFunc

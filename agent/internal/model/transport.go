@@ -3,9 +3,11 @@ package model
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,30 +36,48 @@ type rejection struct {
 
 func (r *rejection) Error() string { return "HTTP " + strconv.Itoa(r.status) }
 
+// words returns what is searched for the cause.
+func (r *rejection) words() string {
+	words := r.code + " " + r.message
+	return words[:min(len(words), maxSearchedBytes)]
+}
+
 // transport hands go-openai only whole, bounded, successful responses. The library would read a body of any size, and
 // takes a 200 that holds an error for an answer.
 type transport struct {
 	client *http.Client
-	// members go first in each request's JSON object.
-	members string
+	extras extras
 }
 
-func newTransport() *transport {
-	return &transport{client: &http.Client{
+func newHTTPClient() *http.Client {
+	return &http.Client{
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: idleTimeout, MaxResponseHeaderBytes: maxHeaderBytes},
 		// A redirect would take the key and the evidence somewhere that the user did not name.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	}
+}
+
+// amend adds the extras to the JSON object that is a request's body.
+func (t transport) amend(request *http.Request) error {
+	if t.extras == (extras{}) {
+		return nil
+	}
+	body, unread := io.ReadAll(request.Body)
+	more, err := json.Marshal(t.extras)
+	if err = errors.Join(unread, err); err != nil {
+		return err
+	}
+	body = slices.Concat(body[:bytes.LastIndexByte(body, '}')], []byte(","), more[1:])
+	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	return nil
 }
 
 // Do implements openai.HTTPDoer.
-func (t *transport) Do(request *http.Request) (*http.Response, error) {
-	sent, err := io.ReadAll(request.Body)
-	if err != nil {
+func (t transport) Do(request *http.Request) (*http.Response, error) {
+	if err := t.amend(request); err != nil {
 		return nil, err
 	}
-	sent = append([]byte("{"+t.members), sent[1:]...)
-	request.Body, request.ContentLength, request.GetBody = io.NopCloser(bytes.NewReader(sent)), int64(len(sent)), nil
 	response, err := t.client.Do(request)
 	if err != nil {
 		return nil, err
@@ -71,7 +91,8 @@ func (t *transport) Do(request *http.Request) (*http.Response, error) {
 		return nil, err
 	case len(body) > maxResponseBytes:
 		return nil, errTooLarge
-	case gjson.GetBytes(body, "error").String() != "" && !gjson.GetBytes(body, "choices.0").Exists():
+	case gjson.GetBytes(body, "error").String() != "" && !gjson.GetBytes(body, "choices.0").Exists(),
+		gjson.GetBytes(body, "choices.0.error").IsObject(), gjson.GetBytes(body, "0.error").IsObject():
 		return nil, rejected(response, body)
 	}
 	whole := *response
@@ -85,11 +106,20 @@ func rejected(response *http.Response, body []byte) *rejection {
 	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) {
 		r.message = "an HTML page"
 	} else if gjson.ValidBytes(body) {
-		field := func(path string) string { return gjson.GetBytes(body, path).String() }
-		r.code = field("error.code") + " " + field("error.type")
-		r.message = cmp.Or(field("error.message"), field("0.error.message"), field("message"), field("error"), field("detail"), r.message)
+		holder := gjson.ParseBytes(body)
+		if holder.IsArray() { // Gemini's
+			holder = holder.Get("0")
+		} else if choice := holder.Get("choices.0"); choice.Get("error").IsObject() { // OpenRouter's, once the model has begun
+			holder = choice
+		}
+		field := func(path string) string { return holder.Get(path).String() }
+		r.code = strings.Join([]string{field("error.code"), field("error.type"), field("error.param"), field("error.details.#.violations.#.quotaId")}, " ")
+		r.message = cmp.Or(field("error.metadata.raw"), field("error.message"), field("message"), field("error"), field("detail"), r.message)
+		if delay, err := time.ParseDuration(field("error.details.#(retryDelay).retryDelay")); err == nil {
+			r.retryAfter = min(max(r.retryAfter, delay), MaxRetryAfter)
+		}
 		// Gateways that have already sent 200 put the real status in the body.
-		if inner := gjson.GetBytes(body, "error.code").Int(); r.status == http.StatusOK && inner >= 400 && inner < 600 {
+		if inner := holder.Get("error.code").Int(); r.status == http.StatusOK && inner >= 400 && inner < 600 {
 			r.status = int(inner)
 		}
 	}
