@@ -19,6 +19,8 @@ type Report struct {
 	Now    time.Time `json:"now"`
 	// Findings holds every open finding, the worst first.
 	Findings []Finding `json:"findings"`
+	// Incidents links the open findings that are probably one event, oldest first. Each stays in Findings too.
+	Incidents []finding.Incident `json:"incidents"`
 	// Muted counts the open findings that a mute hides, and MuteRules holds the mutes that were made with selectors.
 	Muted     int                   `json:"muted"`
 	MuteRules []Mute                `json:"mute_rules"`
@@ -34,6 +36,8 @@ type Report struct {
 	// LastCycle and LastWatch are when the last cycle, and the last one of watch, ran. They are null if none has.
 	LastCycle *time.Time `json:"last_cycle"`
 	LastWatch *time.Time `json:"last_watch"`
+	// Digest is set by the one cycle in which a digest falls due. The key is absent from other reports.
+	Digest *Digest `json:"digest,omitempty"`
 }
 
 // Status is where a finding stands in its life.

@@ -1,0 +1,60 @@
+package report
+
+import (
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// Digest is what has changed since the last one. It is the JSON that digest prints.
+type Digest struct {
+	Schema int       `json:"schema"`
+	Now    time.Time `json:"now"`
+	// Since is when the last digest was made, or null before the first.
+	Since *time.Time `json:"since"`
+	// Next is when the next one is due, or null if none is scheduled.
+	Next *time.Time `json:"next"`
+	// New and Worse hold open findings, and Unchanged the other open ones. Resolved also holds those that came and went
+	// in between. A finding is in one list at most, and each list has its worst first.
+	New       []Change `json:"new"`
+	Worse     []Change `json:"worse"`
+	Resolved  []Change `json:"resolved"`
+	Unchanged []Change `json:"unchanged"`
+	// History and Muted count the open findings that are not listed.
+	History int `json:"history"`
+	Muted   int `json:"muted"`
+	// Awaiting holds the fixes that await approval, oldest first.
+	Awaiting []Fix `json:"awaiting"`
+	// LastCycle is null if none has run. Sources counts what it covered, and Unreadable what of that it could not read.
+	LastCycle  *time.Time `json:"last_cycle"`
+	Sources    int        `json:"sources"`
+	Unreadable int        `json:"unreadable"`
+	// FixFirst is the model's opinion, and Model what that cost or why it is missing. No private source has a part in it.
+	FixFirst []Priority `json:"fix_first"`
+	Model    Model      `json:"model"`
+
+	// Shareable is the same digest with nothing from private sources, and so the only one that may leave the machine.
+	// It is set in the digest of a cycle's report, and is nil in itself.
+	Shareable *Digest `json:"-"`
+}
+
+// Change is a finding in a digest.
+type Change struct {
+	ID       string           `json:"id"`
+	Kind     finding.Kind     `json:"kind"`
+	Severity finding.Severity `json:"severity"`
+	Status   Status           `json:"status"`
+	Title    redact.Text      `json:"title"`
+	Count    int64            `json:"count"`
+	LastSeen time.Time        `json:"last_seen"`
+	// Turn is its last change of status, which is escalating or regressed for one that is worse.
+	Turn Turn `json:"turn"`
+}
+
+// Priority is the model's reason to fix a finding early.
+type Priority struct {
+	Finding string      `json:"finding"`
+	Title   redact.Text `json:"title"`
+	Why     redact.Text `json:"why"`
+}
