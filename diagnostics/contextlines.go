@@ -74,7 +74,7 @@ func (s *Scan) parseAround(path string, own finding.Evidence) (lines []logLine, 
 		if !whole {
 			continue
 		}
-		if line.startsAt(own.Offset) && s.stillSays(own.Text, line.text, string(rec.Text), string(rec.Stack)) {
+		if line.startsAt(own.Offset) && s.stillSays(own.Text, line.text, string(rec.Text), string(rec.Message), string(rec.Stack)) {
 			at = len(lines)
 		}
 		place := finding.Evidence{Path: own.Path, Offset: line.offset, Time: rec.Time}

@@ -16,8 +16,8 @@ const (
 	// cannot crowd out the evidence.
 	maxLabelBytes = 200
 	labelShare    = 32
-	// lineBytes bounds a line of context or of source.
-	lineBytes = 200
+	// lineBytes bounds a step, a line of source or a log's line of trouble, and routineBytes any other line of a log.
+	lineBytes, routineBytes = 200, 120
 )
 
 // The ranks of evidence, the most useful first. Within a list, each further line ranks one lower.
@@ -107,8 +107,11 @@ func (d *dossier) ranked(rank int, topic Topic) int {
 	return rank
 }
 
-// addFault adds a finding's lines, each shape of line once.
+// addFault adds a finding's lines, each shape of line once. A crash's traces all tell the same, so it gets one.
 func (d *dossier) addFault(member int, lines []finding.Evidence) {
+	if d.Findings[member].Kind == finding.Crash {
+		lines = lines[:min(len(lines), 1)]
+	}
 	var shapes []string
 	var heading redact.Text
 	for _, e := range lines {
@@ -139,7 +142,9 @@ func (d *dossier) addLines(like piece, lines []diagnostics.ContextLine, p portio
 	}
 	repeats := map[string]int{}
 	for _, shown := range d.pieces {
-		repeats[shape(shown.text)] = 1
+		for line := range strings.Lines(shown.text.String()) {
+			repeats[shape(d.redactor.Text(line))] = 1
+		}
 	}
 	lines = slices.DeleteFunc(lines, func(line diagnostics.ContextLine) bool {
 		repeats[shape(line.Text)]++
@@ -162,8 +167,11 @@ func (d *dossier) addLines(like piece, lines []diagnostics.ContextLine, p portio
 		slices.Reverse(inTime)
 	}
 	for _, i := range inTime {
-		next := like
-		next.text, next.note = d.unstamped(lines[i].Evidence).OneLine().Clip(lineBytes), d.offset(lines[i].Time)
+		next, limit := like, lineBytes
+		if p.topic == moreLines && !lines[i].Trouble && !slices.Contains(d.Asked, moreLines) {
+			limit = routineBytes
+		}
+		next.text, next.note = d.unstamped(lines[i].Evidence).OneLine().Clip(limit), d.offset(lines[i].Time)
 		if n := repeats[shape(lines[i].Text)]; n > 1 {
 			next.note = redact.Join([]redact.Text{next.note, redact.Sprintf("%d alike", n)}, ", ")
 		}

@@ -18,8 +18,9 @@ const minQuoteLetters = 6
 var (
 	// mask matches what the redactor leaves in place of a secret. Its letters say nothing about a fault.
 	mask = regexp.MustCompile(`\[redacted:[^\]]*\]`)
-	// stamp matches the time that opens a line. It costs some twenty tokens, so an offset stands in for it.
-	stamp = regexp.MustCompile(`^\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} +\d{1,2} )\d\d:\d\d:\d\d([.,]\d+)?(Z| ?[+-]\d\d:?\d\d| UTC)?\]?\s+`)
+	// stamp matches the time that opens a line or a JSON record. It costs some twenty tokens, so an offset stands in for it.
+	stamp = regexp.MustCompile(`^\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} +\d{1,2} )\d\d:\d\d:\d\d([.,]\d+)?(Z| ?[+-]\d\d:?\d\d| UTC)?\]?\s+` +
+		`|^\{"@?(t|ts|time|timestamp)": ?("[\d:.+TZ -]+"|[\d.]+), ?`)
 )
 
 // Origin says where a piece of evidence stands, in terms that hold outside the prompt.

@@ -119,6 +119,20 @@ func TestFailedRequestIsNoRepeatOfOneThatSucceeded(t *testing.T) {
 	assert.Equal(t, shape(redact.Const("GET /a 200 req_0652c95ba8")), shape(redact.Const("GET /a 204 req_a55f090a88")))
 }
 
+func TestKnownTimeOfARecordIsNotRepeated(t *testing.T) {
+	s := subject(redactor(t), `{"time":"2026-12-21T12:00:00.229Z","level":"error","msg":"disk is full"}`)
+	assert.Contains(t, mustExplain(t, s, Style{Budget: roomy}).User.String(), `e1: {"time"`)
+	s.Findings[0].Evidence[0].Time = noon
+	assert.Contains(t, mustExplain(t, s, Style{Budget: roomy}).User.String(), `e1: "level":"error"`)
+}
+
+func TestCrashShowsOneTrace(t *testing.T) {
+	s := subject(redactor(t), "panic: boom\n/v1/main.go:1", "panic: boom\n/next/main.go:1")
+	s.Findings[0].Kind = finding.Crash
+	s.Context.Before = []diagnostics.ContextLine{{Evidence: finding.Evidence{Text: redact.Const("panic: boom")}}}
+	assert.Equal(t, 1, strings.Count(mustExplain(t, s, Style{Budget: roomy}).User.String(), "boom"))
+}
+
 func TestAskingForMore(t *testing.T) {
 	s := outage(redactor(t))
 	asking := func(topic string) Topic {

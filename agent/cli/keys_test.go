@@ -60,6 +60,11 @@ var effects = map[string]effect{
 	"model.limit_field":   {`"max_completion_tokens"`, sends(`"max_completion_tokens"`)},
 	"model.prompt_tokens": {`1000`, sends("(no room)")},
 	"model.language":      {`"German"`, sends("in German")},
+	"model.daily_reviews": {`0`, func(w *world) bool {
+		w.scan()
+		w.append("app.log", "2026-12-21T11:00:01Z WARN certificate expires soon")
+		return !sends("certificate expires")(w)
+	}},
 	"model.more_rounds": {`0`, func(w *world) bool {
 		for _, word := range []string{"cache", "queue", "index"} {
 			w.append("app.log", "2026-12-21T11:00:01Z INFO rebuilt the "+word)

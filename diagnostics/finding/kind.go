@@ -41,4 +41,6 @@ const (
 	LogSilent Kind = "log.silent"
 	ProbeLeak Kind = "probe.leak"
 	ProbeDown Kind = "probe.down"
+
+	ModelObservation Kind = "model.observation"
 )

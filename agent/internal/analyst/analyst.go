@@ -60,7 +60,7 @@ func (a *Analyst) Preview(ctx context.Context, now time.Time, cases []Case) repo
 }
 
 func (a *Analyst) run(ctx context.Context, now time.Time, cases []Case, work func(*round, context.Context, []matter)) report.Model {
-	r := &round{Analyst: a, now: now, began: time.Now(), result: report.Model{Name: a.redactor.Text(a.cfg.Name)}}
+	r := a.newRound(now)
 	if a.cfg.Name == "" || len(cases) == 0 {
 		return r.result
 	}
@@ -72,6 +72,10 @@ func (a *Analyst) run(ctx context.Context, now time.Time, cases []Case, work fun
 	work(r, ctx, pending)
 	r.result.Error = r.missing.summary()
 	return r.result
+}
+
+func (a *Analyst) newRound(now time.Time) *round {
+	return &round{Analyst: a, now: now, began: time.Now(), result: report.Model{Name: a.redactor.Text(a.cfg.Name)}}
 }
 
 func (a *Analyst) style() prompts.Style {

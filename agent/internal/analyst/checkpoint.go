@@ -26,7 +26,7 @@ func (a *Analyst) Reword(ctx context.Context, now time.Time, note *diagnostics.C
 	if err != nil {
 		return err
 	}
-	answer, err := askOnce(ctx, &round{Analyst: a, now: now}, prompt.Prompt, prompt.Check)
+	answer, err := askOnce(ctx, a.newRound(now), prompt.Prompt, prompt.Check)
 	if err != nil {
 		return err
 	}

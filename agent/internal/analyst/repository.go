@@ -166,7 +166,8 @@ type frame struct {
 // topFrames returns the finding's location and the frames that called it, as tracked files.
 func topFrames(files fs.FS, f finding.Finding) []frame {
 	var named []frame
-	for _, evidence := range f.Evidence[:min(len(f.Evidence), 1)] {
+	// The newest trace is the likeliest to be of the present source.
+	for _, evidence := range f.Evidence[max(len(f.Evidence)-1, 0):] {
 		for _, match := range framePlace.FindAllStringSubmatch(evidence.Text.String(), -1) {
 			line, _ := strconv.Atoi(match[2]) // one that overflows is in no file
 			named = append(named, frame{match[1], line})

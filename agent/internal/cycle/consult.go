@@ -7,8 +7,11 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/analyst"
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
 )
 
@@ -20,23 +23,53 @@ type Model struct {
 	Repository analyst.Repository
 }
 
-// consult has the model explain what is news.
-func (c Cycle) consult(ctx context.Context, seen *observation, view *desk.View) {
+// consult has the model explain what is news, and then review what no rule covers. It returns the view to report from,
+// which is a fresh one if the review raised anything.
+func (c Cycle) consult(ctx context.Context, seen *observation, view *desk.View, query desk.Query) (*desk.View, error) {
 	asking, cancel := context.WithDeadline(ctx, seen.modelEnds)
 	defer cancel()
-	explain := c.Model.Explain
+	shareable := view.Shareable(seen.private)
+	cases, oddities := c.cases(seen, shareable), c.oddities(seen, shareable)
+	var reviewed report.Model
+	raised := false
 	if c.Model.DryRun {
-		explain = c.Model.Preview
+		seen.Model, reviewed = c.Model.Preview(asking, seen.now, cases), c.Model.PreviewReview(asking, seen.now, oddities)
+	} else {
+		seen.Model = c.Model.Explain(asking, seen.now, cases)
+		reviewed = c.Model.Review(asking, seen.now, oddities, func(ids []string) error {
+			raised = true
+			return c.raise(ctx, seen, ids)
+		})
 	}
-	seen.Model = explain(asking, seen.now, c.cases(seen, view.Shareable(seen.private)))
+	seen.Model.AddCost(reviewed)
+	seen.Model.Prompts = append(seen.Model.Prompts, reviewed.Prompts...)
+	seen.Model.Error = redact.Join([]redact.Text{seen.Model.Error, reviewed.Error}, ". ")
+	if !raised {
+		return view, nil
+	}
+	return desk.Look(ctx, c.State, seen.verdict.Sessions, query)
 }
 
-// cases chooses the findings that are worth a model's time.
+// cases chooses the findings that are worth a model's time. An observation, being info, never is.
 func (c Cycle) cases(seen *observation, entries []desk.Entry) []analyst.Case {
 	var cases []analyst.Case
 	for _, entry := range entries {
 		if f := entry.Finding.Finding; f.Severity > finding.Info && (c.History || !entry.History) {
 			cases = append(cases, analyst.Case{Finding: f, Revision: entry.Revision, Status: entry.Status, Context: c.surroundings(seen, f)})
+		}
+	}
+	return cases
+}
+
+// oddities leaves out the sessions that a rule has already spoken about.
+func (c Cycle) oddities(seen *observation, entries []desk.Entry) []analyst.Case {
+	var cases []analyst.Case
+	for _, oddity := range seen.oddities {
+		covered := len(oddity.Sessions) > 0 && slices.ContainsFunc(entries, func(e desk.Entry) bool {
+			return e.Severity > finding.Info && slices.Contains(e.Sessions, oddity.Sessions[0])
+		})
+		if !covered && !seen.private[oddity.Source] {
+			cases = append(cases, analyst.Case{Finding: oddity.Finding, Context: c.surroundings(seen, oddity.Finding)})
 		}
 	}
 	return cases
@@ -52,4 +85,31 @@ func (c Cycle) surroundings(seen *observation, f finding.Finding) func(context.C
 		c.Model.Repository.AddCode(ctx, f, &around)
 		return around
 	}
+}
+
+// raise records oddities as findings of their sources, so that they are excluded and expire with those. It takes the
+// lock again, since a batch also stores its source's cursor.
+func (c Cycle) raise(ctx context.Context, seen *observation, ids []string) error {
+	unlock, err := c.State.Lock(ctx, c.Log)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	saved, err := c.State.Store.Saved(ctx)
+	if err != nil {
+		return err
+	}
+	var batches []diagnostics.Batch
+	for _, oddity := range seen.oddities {
+		at := slices.IndexFunc(saved, func(s diagnostics.Saved) bool { return s.Source == oddity.Source })
+		if at >= 0 && slices.Contains(ids, oddity.ID) {
+			// With a key, raising it again after a crash counts nothing twice.
+			occurrence := finding.Occurrence{Finding: oddity.Finding, Key: string(ledger.IDOf(oddity.Source))}
+			batches = append(batches, diagnostics.Batch{Saved: saved[at], Occurrences: []finding.Occurrence{occurrence}})
+		}
+	}
+	if err := c.State.Store.Commit(ctx, batches); err != nil {
+		return err
+	}
+	return c.State.Store.Publish(ctx, func(page []ledger.Sighting) error { return c.State.Ledger.Publish(ctx, seen.now, page) })
 }

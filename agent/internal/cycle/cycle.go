@@ -62,6 +62,7 @@ type observation struct {
 	modelEnds time.Time
 	verdict   diagnostics.Verdict
 	private   map[string]bool
+	oddities  []diagnostics.Oddity
 }
 
 // Run returns the cycle's report. If ctx is cancelled it keeps what it has read, and returns the context's error.
@@ -80,7 +81,9 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 		return nil, err
 	}
 	if c.Model != nil {
-		c.consult(ctx, seen, view)
+		if view, err = c.consult(ctx, seen, view, query); err != nil {
+			return nil, err
+		}
 	}
 	seen.Ran = &seen.now
 	if c.Scheduled {
@@ -140,6 +143,7 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 		return nil, err
 	}
 	seen.verdict, seen.Searched = scan.Judge(), scan.Searched()
+	seen.oddities = scan.Oddities(seen.verdict)
 	noting, stop := context.WithDeadline(ctx, after(noteShare))
 	defer stop()
 	c.handOver(noting, seen.verdict)

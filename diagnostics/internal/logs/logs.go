@@ -31,6 +31,7 @@ type State struct {
 	Crashes   crash.Finder   `json:"crashes"`
 	Templates template.Miner `json:"templates"`
 	Rates     rates          `json:"rates,omitzero"`
+	Warnings  Warnings       `json:"warnings,omitzero"`
 	// Clock is the time of the newest line that had one.
 	Clock time.Time `json:"clock,omitzero"`
 	// Held are the error lines that may yet turn out to introduce a crash, oldest first.
@@ -57,6 +58,7 @@ type Reader struct {
 func (s *State) Reader(env *fold.Env, options Options, sample []byte) *Reader {
 	s.Parser.Begin(options.Options, sample, env.Modified)
 	s.Rates.begin(env)
+	s.Warnings.begin(env)
 	r := &Reader{State: s, options: options, env: env, lead: leadUp{redactor: env.Redactor, earlier: s.Recent}}
 	r.before = r.lead.lines
 	return r
@@ -96,6 +98,8 @@ func (r *Reader) examine(line crash.Line) bool {
 	failed := line.Level >= record.Error && claim != crash.Taken && !ruled
 	if failed {
 		r.hold(line)
+	} else if line.Level == record.Warning && claim != crash.Taken && !ruled {
+		r.Warnings.learn(r.env, line)
 	}
 	return failed
 }
