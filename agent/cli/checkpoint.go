@@ -93,9 +93,10 @@ func (p *program) checkpoint(ctx context.Context, name string, opt agent.Options
 // reword creates the state folder if need be, since the daily caps are counted there.
 func (p *program) reword(ctx context.Context, note *diagnostics.Checkpoint, cfg config.Model, dir string, dryRun bool) error {
 	if dryRun {
-		prompt, err := analyst.New(cfg, "", p.redactor, nil).RewordPrompt(note)
+		model := analyst.New(cfg, "", p.redactor, nil)
+		prompt, err := model.RewordPrompt(note)
 		if err == nil {
-			fmt.Fprintf(os.Stderr, "System:\n%s\n\nUser:\n%s\n", prompt.System, prompt.User)
+			fmt.Fprintf(os.Stderr, "System:\n%s\n\nUser:\n%s\n", model.Worded(ctx, prompt.Prompt).System, prompt.User)
 		}
 		return err
 	}

@@ -33,6 +33,19 @@ var laneEffects = map[string]laneEffect{
 	"fix.timeout":         {`"1ns"`, "check", "raise fix.timeout", ""},
 	"fix.deploy_grace":    {`"1ns"`, "push", "DEPLOYED", ""},
 
+	"fix.model.name":            {`"large"`, "overheard", `"model":"large"`, ""},
+	"fix.model.provider":        {`"openrouter"`, "overheard", "require_parameters", ""},
+	"fix.model.url":             {`"MODELS/other"`, "overheard", "/other/chat/completions", ""},
+	"fix.model.key_env":         {`"MARK"`, "overheard", "Bearer inherited", ""},
+	"fix.model.api_version":     {`"2024-10-21"`, "overheard", "api-version=2024-10-21", `fix.model.provider = "azure"`},
+	"fix.model.timeout":         {`"1ns"`, "overheard", `did\s+not\s+answer`, ""},
+	"fix.model.limit_field":     {`"max_completion_tokens"`, "overheard", `"max_completion_tokens"`, ""},
+	"fix.model.response_format": {`"json_object"`, "overheard", `"json_object"`, ""},
+	"fix.model.temperature":     {`0.25`, "overheard", `"temperature":0.25`, ""},
+	"fix.model.context_tokens":  {`8000`, "overheard", `"max_tokens":2000`, ""},
+	"fix.model.input_price":     {`3`, "overheard", `"cost": 0.003,`, ""},
+	"fix.model.output_price":    {`5`, "overheard", `"cost": 0.0005,`, ""},
+
 	"fix.policy.max_files": {`1`, "propose", `2\s+files`, ""},
 	"fix.policy.max_lines": {`1`, "propose", `4\s+lines`, ""},
 	"fix.policy.allow":     {`["requirements.txt"]`, "dependency", "1 fix proposed", ""},
@@ -66,8 +79,9 @@ var laneEffects = map[string]laneEffect{
 
 // stories do something with a shop, and give an account of all that could be seen.
 var stories = map[string]func(*shop) string{
-	"scan":    func(s *shop) string { return s.run("scan") },
-	"propose": proposing,
+	"scan":      func(s *shop) string { return s.run("scan") },
+	"propose":   proposing,
+	"overheard": overheard,
 	"check": func(s *shop) string {
 		s.Push("release", "Add a failing test", map[string]string{"release_test.sh": "test_release() { false; }\n"})
 		return said(s, "fix", "check")

@@ -77,10 +77,10 @@ func (r *round) turn(ctx context.Context, prompt *prompts.Explanation, talk *con
 // ask puts a prompt, and has check look at the reply. If the error is the model's or check's, it is a [*model.Error]
 // and the exchange gives its reason.
 func (r *round) ask(ctx context.Context, prompt prompts.Prompt, meter model.Meter, check func(content string) error) (ledger.Exchange, error) {
-	content, err := r.client.Ask(ctx, prompt, meter)
+	content, err := r.put(ctx, prompt, meter)
 	exchange := ledger.Exchange{
-		At: r.now, Model: r.redactor.Text(r.cfg.Name), System: prompt.System, User: prompt.User,
-		Schema: r.redactor.Text(string(prompt.Schema)), Reply: r.redactor.Text(content),
+		At: r.now, Model: r.redactor.Text(r.cfg.Name), System: r.client.Last.Sent.System, User: prompt.User,
+		Schema: r.redactor.Text(string(prompt.Schema)), Reply: r.redactor.Text(r.client.Last.Reply),
 	}
 	if err == nil {
 		if wrong := check(content); wrong != nil {

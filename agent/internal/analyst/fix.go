@@ -15,11 +15,12 @@ import (
 // answer and keeps its own pace, so nothing is cached and no backoff applies.
 func (a *Analyst) AskForFix(ctx context.Context, prompt prompts.Prompt, spent *report.Model) (string, error) {
 	meter := &round{Analyst: a, now: time.Now().UTC()}
-	content, err := a.client.Ask(ctx, prompt, meter)
+	content, err := meter.put(ctx, prompt, meter)
 	spent.AddCost(meter.result)
 	if failure, ok := errors.AsType[*model.Error](err); ok {
-		// The client names the limit of an explanation, but it was given the lane's.
-		failure.Reason = a.redactor.Text(strings.ReplaceAll(failure.Reason.String(), "model.answer_tokens", "fix.answer_tokens"))
+		// The client names the limits of an explanation, but it was given the lane's.
+		lane := strings.NewReplacer("model.answer_tokens", "fix.answer_tokens", "model.prompt_tokens", "fix.prompt_tokens")
+		failure.Reason = a.redactor.Text(lane.Replace(failure.Reason.String()))
 	}
 	return content, err
 }

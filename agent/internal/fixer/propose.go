@@ -49,7 +49,7 @@ func (f *Fixer) Preview(ctx context.Context, subjects []report.Finding, again bo
 	return f.each(ctx, subjects, again, func(s report.Finding, result *report.Proposals) (bool, error) {
 		prompt, err := f.lane.Preview(ctx, subject(s))
 		if err == nil {
-			result.Model.Prompts = append(result.Model.Prompts, report.Prompt{Finding: s.ID, System: prompt.System, User: prompt.User})
+			result.Model.Prompts = append(result.Model.Prompts, report.Prompt{Finding: s.ID, System: f.model.Worded(ctx, prompt).System, User: prompt.User})
 		}
 		return err == nil, err
 	})

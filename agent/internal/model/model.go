@@ -40,10 +40,18 @@ type Meter interface {
 	Settle(ctx context.Context, reserved, used Usage)
 }
 
+// Turn is a prompt as it was worded, and the whole reply, which is not redacted.
+type Turn struct {
+	Sent  prompts.Prompt
+	Reply string
+}
+
 // Client asks one model, one prompt at a time.
 type Client struct {
 	// Dialect changes as Ask learns. A caller may keep it for a later client with the same settings.
 	Dialect Dialect
+	// Last is the latest request.
+	Last Turn
 
 	cfg      config.Model
 	key      string
@@ -63,6 +71,7 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 // Ask returns the text of the model's answer, neither checked nor redacted: its JSON object alone, if it has one. A
 // request that is put another way counts as a retry. The error is an [*Error], the meter's, or the context's.
 func (c *Client) Ask(ctx context.Context, prompt prompts.Prompt, meter Meter) (string, error) {
+	c.Last = Turn{Sent: prompt}
 	most := Usage{Calls: 1, Tokens: int64(prompt.Tokens() + c.cfg.AnswerTokens), PromptTokens: int64(prompt.Tokens())}
 	for retries, backoff := 0, firstBackoff; ; retries, backoff = retries+1, min(2*backoff, maxWait) {
 		if err := ctx.Err(); err != nil {
@@ -92,7 +101,8 @@ func (c *Client) Ask(ctx context.Context, prompt prompts.Prompt, meter Meter) (s
 func (c *Client) send(ctx context.Context, prompt prompts.Prompt, most Usage) (string, Usage, error) {
 	timed, cancel := context.WithTimeout(ctx, c.cfg.Timeout.Duration)
 	defer cancel()
-	request, more := c.request(prompt)
+	c.Last = Turn{Sent: c.Worded(prompt)}
+	request, more := c.request(c.Last.Sent)
 	api := endpoint(c.cfg, c.key)
 	api.HTTPClient = transport{c.http, more}
 	response, err := openai.NewClientWithConfig(api).CreateChatCompletion(timed, request)

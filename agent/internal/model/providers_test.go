@@ -222,6 +222,7 @@ func TestAnIgnoredSchemaIsStatedFromThenOn(t *testing.T) {
 	}
 	assert.Equal(t, []string{"be brief", w.Worded(shaped).System.String()}, w.asked("messages.0.content"))
 	assert.Contains(t, w.Worded(shaped).System.String(), bounded)
+	assert.Equal(t, Turn{w.Worded(shaped), "hello"}, w.Last)
 }
 
 func TestACutPromptIsToldByItsCount(t *testing.T) {

@@ -64,7 +64,7 @@ func (c *Client) request(prompt prompts.Prompt) (request openai.ChatCompletionRe
 	d := c.Dialect
 	request.Model, request.ResponseFormat = c.cfg.Name, responseFormat(d.Format, prompt.Schema)
 	request.Messages = []openai.ChatCompletionMessage{
-		{Role: openai.ChatMessageRoleSystem, Content: c.Worded(prompt).System.String()},
+		{Role: openai.ChatMessageRoleSystem, Content: prompt.System.String()},
 		{Role: openai.ChatMessageRoleUser, Content: prompt.User.String()},
 	}
 	if d.NewerLimit {

@@ -32,6 +32,7 @@ func (c *Client) answer(response openai.ChatCompletionResponse, prompt prompts.P
 	if err != nil {
 		return "", err
 	}
+	c.Last.Reply = reply
 	if c.Dialect.Format == wholeSchema && !json.Valid([]byte(reply)) {
 		c.Dialect.Ignored = true
 	}

@@ -35,7 +35,10 @@ func unwrap(reply string, prompt prompts.Prompt) (answer string, copied bool) {
 	if json.Valid([]byte(reply)) {
 		return reply, strings.Contains(evidence, letters(reply))
 	}
-	own := slices.Compact(slices.DeleteFunc(offered, func(object string) bool { return saysNothingNew(gjson.Parse(object), evidence) }))
+	own := slices.Compact(slices.DeleteFunc(offered, func(text string) bool {
+		object := gjson.Parse(text)
+		return keysStandIn(object, prompt.User.String()) && saysNothingNew(object, evidence)
+	}))
 	if len(own) != 1 {
 		return reply, len(own) == 0
 	}
@@ -63,6 +66,17 @@ func objectsIn(reply string) (objects []string) {
 	return nil
 }
 
+// keysStandIn reports whether a text holds each of an object's keys, closed by a quotation mark. An answer of the model's
+// own may be empty, or made only of the evidence's words.
+func keysStandIn(object gjson.Result, text string) bool {
+	for key := range object.ForEach {
+		if !slices.ContainsFunc([]string{`"`, `\"`, `'`}, func(mark string) bool { return strings.Contains(text, key.Str+mark) }) {
+			return false
+		}
+	}
+	return true
+}
+
 // saysNothingNew reports whether every string in a value stands in the evidence. A model that quotes an object from a
 // log may well indent, escape or order it anew.
 func saysNothingNew(value gjson.Result, evidence string) bool {
@@ -79,10 +93,10 @@ func saysNothingNew(value gjson.Result, evidence string) bool {
 	return true
 }
 
-// letters keeps only letters and digits.
+// letters keeps only letters, digits and braces.
 func letters(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '{' || r == '}' {
 			return r
 		}
 		return -1

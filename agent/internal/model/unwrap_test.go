@@ -41,6 +41,17 @@ func TestTheModelsOwnObjectIsTaken(t *testing.T) {
 	}
 }
 
+func TestAnEmptyOrUnchangedAnswerIsTheModelsOwn(t *testing.T) {
+	note := prompts.Prompt{User: redact.Const("Section cause:\n- the disk is full"), Schema: shaped.Schema}
+	for _, object := range []string{`{"cause":[]}`, `{"cause":["the disk is full"]}`} {
+		for _, reply := range []string{object, fence + object + fence} {
+			answer, copied := unwrap(reply, note)
+			assert.Equal(t, object, answer)
+			assert.False(t, copied, reply)
+		}
+	}
+}
+
 func TestNothingIsTakenWhenInDoubt(t *testing.T) {
 	for _, reply := range []string{
 		"No idea.",

@@ -1,0 +1,39 @@
+package analyst
+
+import (
+	"context"
+
+	"github.com/snagwatch/snagwatch/agent/internal/model"
+	"github.com/snagwatch/snagwatch/prompts"
+)
+
+// put asks in the dialect that earlier cycles have learned from the server, and keeps what this request teaches.
+func (r *round) put(ctx context.Context, prompt prompts.Prompt, meter model.Meter) (string, error) {
+	r.recallDialect(ctx)
+	known := r.client.Dialect
+	content, err := r.client.Ask(ctx, prompt, meter)
+	if r.client.Dialect != known {
+		ctx, cancel := recording(ctx)
+		defer cancel()
+		_ = r.ledger.Cache(ctx, r.now, r.dialectKey(), r.client.Dialect) // if it is lost, it is learned again
+	}
+	return content, err
+}
+
+// Worded returns a prompt as it would be sent, which for some servers states the schema.
+func (a *Analyst) Worded(ctx context.Context, prompt prompts.Prompt) prompts.Prompt {
+	a.recallDialect(ctx)
+	return a.client.Worded(prompt)
+}
+
+func (a *Analyst) recallDialect(ctx context.Context) {
+	if a.ledger == nil { // a dry run may have no state
+		return
+	}
+	var stored model.Dialect
+	if found, _ := a.ledger.Cached(ctx, a.dialectKey(), &stored); found {
+		a.client.Dialect = stored
+	}
+}
+
+func (a *Analyst) dialectKey() string { return digest("dialect", a.settings) }
