@@ -59,7 +59,17 @@ var effects = map[string]effect{
 	"model.answer_tokens": {`777`, sends(`"max_tokens":777`)},
 	"model.limit_field":   {`"max_completion_tokens"`, sends(`"max_completion_tokens"`)},
 	"model.prompt_tokens": {`1000`, sends("(no room)")},
-	"model.language":      {`"German"`, sends("in German")},
+	"model.provider":      {`"openrouter"`, sends("require_parameters")},
+	"model.api_version": {`"2024-10-21"`, func(w *world) bool {
+		w.append("c.toml", `model.provider = "azure"`)
+		return sends("/openai/deployments/m/")(w)
+	}},
+	"model.response_format": {`"json_object"`, sends(`"type":"json_object"`)},
+	"model.temperature":     {`0.25`, sends(`"temperature":0.25`)},
+	"model.context_tokens":  {`4000`, sends(`"max_tokens":1000`)},
+	"model.input_price":     {`2`, func(w *world) bool { return !reports(`"cost": 0,`)(w) }},
+	"model.output_price":    {`2.5`, func(w *world) bool { return !reports(`"cost": 0,`)(w) }},
+	"model.language":        {`"German"`, sends("in German")},
 	"model.daily_reviews": {`0`, func(w *world) bool {
 		w.scan()
 		w.append("app.log", "2026-12-21T11:00:01Z WARN certificate expires soon")

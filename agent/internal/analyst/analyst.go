@@ -84,7 +84,7 @@ func (a *Analyst) style() prompts.Style {
 
 // hash returns what the answer to a prompt is cached under.
 func (a *Analyst) hash(prompt prompts.Prompt) string {
-	return digest(a.cfg.URL, a.cfg.Name, string(prompt.Schema), prompt.System.String(), prompt.User.String())
+	return digest(a.cfg.BaseURL(), a.cfg.Name, string(prompt.Schema), prompt.System.String(), prompt.User.String())
 }
 
 // advise says what to do about a prompt that does not fit.

@@ -41,7 +41,7 @@ func askOnce[T any](ctx context.Context, r *round, prompt prompts.Prompt, check 
 	if cached, err := r.ledger.Cached(ctx, hash, &answer); cached || err != nil {
 		return answer, err
 	}
-	content, err := r.client.Ask(ctx, prompt, r)
+	content, err := r.put(ctx, prompt, r)
 	if err != nil {
 		return answer, err
 	}

@@ -30,7 +30,7 @@ func (a *Analyst) Review(ctx context.Context, now time.Time, oddities []Case, ra
 // PreviewReview returns the exact prompt that Review would send, and sends and saves nothing.
 func (a *Analyst) PreviewReview(ctx context.Context, now time.Time, oddities []Case) report.Model {
 	return a.reviewing(ctx, now, oddities, func(r *round, prompt *prompts.Review, _ []Case) error {
-		r.result.Prompts = []report.Prompt{{Finding: reviewName, System: prompt.System, User: prompt.User}}
+		r.result.Prompts = []report.Prompt{{Finding: reviewName, System: r.Worded(ctx, prompt.Prompt).System, User: prompt.User}}
 		return nil
 	})
 }
