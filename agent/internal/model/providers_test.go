@@ -106,7 +106,7 @@ func TestEachProvidersRequest(t *testing.T) {
 		}
 		assert.Equal(t, want, w.last.Header, c.url)
 	}
-	assert.Equal(t, unbounded, bare(gjson.Parse(bounded), false), "the order of properties")
+	assert.Equal(t, unbounded, bare(gjson.Parse(bounded), false)) //nolint:testifylint // the order of properties matters
 }
 
 func TestTemperatureAndLimitField(t *testing.T) {

@@ -36,7 +36,7 @@ func TestTheModelsOwnObjectIsTaken(t *testing.T) {
 		own + " Again: " + own,
 	} {
 		answer, copied := unwrap(reply, baited)
-		assert.Equal(t, own, answer, reply)
+		assert.JSONEq(t, own, answer, reply)
 		assert.False(t, copied, reply)
 	}
 }
