@@ -1,6 +1,7 @@
 package prompts
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,15 +33,17 @@ const (
 type portion struct {
 	topic        Topic
 	first, asked int
+	// tokens also bounds the first portion of a list of lines, beyond its most useful. Lines full of ids are dear.
+	tokens int
 }
 
 var (
-	beforePortion  = portion{moreLines, 6, 25}
-	afterPortion   = portion{moreLines, 2, 8}
-	stepsPortion   = portion{moreSteps, 5, 20}
-	framesPortion  = portion{moreSource, 2, 3}
-	radiusPortion  = portion{moreSource, 5, 25}
-	commitsPortion = portion{moreCommits, 2, 8}
+	beforePortion  = portion{moreLines, 6, 25, 150}
+	afterPortion   = portion{moreLines, 2, 8, 40}
+	stepsPortion   = portion{moreSteps, 5, 20, 300}
+	framesPortion  = portion{topic: moreSource, first: 2, asked: 3}
+	radiusPortion  = portion{topic: moreSource, first: 5, asked: 25}
+	commitsPortion = portion{topic: moreCommits, first: 2, asked: 8}
 
 	// varying matches what differs between repeats of one line.
 	varying       = regexp.MustCompile(`[0-9a-f-]{8,}|\d+`)
@@ -94,10 +97,16 @@ func (d *dossier) take(p portion, have int) int {
 	if slices.Contains(d.Asked, p.topic) {
 		return min(have, p.asked)
 	}
-	if have > p.first && !slices.Contains(d.further, p.topic) {
-		d.further = append(d.further, p.topic)
+	if have > p.first {
+		d.offer(p.topic)
 	}
 	return min(have, p.first)
+}
+
+func (d *dossier) offer(topic Topic) {
+	if !slices.Contains(d.further, topic) {
+		d.further = append(d.further, topic)
+	}
 }
 
 func (d *dossier) ranked(rank int, topic Topic) int {
@@ -134,7 +143,7 @@ func (d *dossier) addFault(member int, lines []finding.Evidence) {
 }
 
 // addLines adds a portion of a list whose last line, or else its first, is nearest to the fault. Of repeats the nearest
-// stands for all. Up to half of the portion goes to lines of trouble, however far off.
+// stands for all.
 func (d *dossier) addLines(like piece, lines []diagnostics.ContextLine, p portion, lastIsNearest bool) {
 	lines = slices.Clone(lines)
 	if lastIsNearest {
@@ -150,8 +159,36 @@ func (d *dossier) addLines(like piece, lines []diagnostics.ContextLine, p portio
 		repeats[shape(line.Text)]++
 		return repeats[shape(line.Text)] > 1
 	})
-	room := d.take(p, len(lines))
-	var chosen []int
+	chosen, spent, asked := map[int]piece{}, 0, slices.Contains(d.Asked, p.topic)
+	for use, i := range mostUseful(lines, d.take(p, len(lines))) {
+		next, limit := like, lineBytes
+		if p.topic == moreLines && !lines[i].Trouble && !asked {
+			limit = routineBytes
+		}
+		next.text, next.note = d.unstamped(lines[i].Evidence).OneLine().Clip(limit), d.offset(lines[i].Time)
+		if n := repeats[shape(lines[i].Text)]; n > 1 {
+			next.note = redact.Join([]redact.Text{next.note, redact.Sprintf("%d alike", n)}, ", ")
+		}
+		cost := Tokens(next.text.String())
+		if use > 0 && !asked && spent+cost > p.tokens {
+			d.offer(p.topic)
+			continue
+		}
+		next.rank = d.ranked(like.rank+use, p.topic)
+		chosen[i], spent = next, spent+cost
+	}
+	inTime := slices.Sorted(maps.Keys(chosen))
+	if lastIsNearest {
+		slices.Reverse(inTime)
+	}
+	for _, i := range inTime {
+		d.add(chosen[i])
+	}
+}
+
+// mostUseful returns the indexes of so many of the lines, which come nearest first. Up to half go to lines of trouble,
+// however far off.
+func mostUseful(lines []diagnostics.ContextLine, room int) (chosen []int) {
 	for i, line := range lines {
 		if line.Trouble && 2*len(chosen) < room {
 			chosen = append(chosen, i)
@@ -162,22 +199,7 @@ func (d *dossier) addLines(like piece, lines []diagnostics.ContextLine, p portio
 			chosen = append(chosen, i)
 		}
 	}
-	inTime := slices.Sorted(slices.Values(chosen))
-	if lastIsNearest {
-		slices.Reverse(inTime)
-	}
-	for _, i := range inTime {
-		next, limit := like, lineBytes
-		if p.topic == moreLines && !lines[i].Trouble && !slices.Contains(d.Asked, moreLines) {
-			limit = routineBytes
-		}
-		next.text, next.note = d.unstamped(lines[i].Evidence).OneLine().Clip(limit), d.offset(lines[i].Time)
-		if n := repeats[shape(lines[i].Text)]; n > 1 {
-			next.note = redact.Join([]redact.Text{next.note, redact.Sprintf("%d alike", n)}, ", ")
-		}
-		next.rank = d.ranked(like.rank+slices.Index(chosen, i), p.topic)
-		d.add(next)
-	}
+	return chosen
 }
 
 func (d *dossier) addCode() {

@@ -126,6 +126,18 @@ func TestKnownTimeOfARecordIsNotRepeated(t *testing.T) {
 	assert.Contains(t, mustExplain(t, s, Style{Budget: roomy}).User.String(), `e1: "level":"error"`)
 }
 
+func TestDearLinesWaitToBeAskedFor(t *testing.T) {
+	r := redactor(t)
+	s := subject(r, "disk is full")
+	s.MayAsk = true
+	for _, word := range []string{"far", "near"} {
+		s.Context.Before = append(s.Context.Before, logged(r, 0, "INFO "+word+" ids "+strings.Repeat("7,", 50)))
+	}
+	user := mustExplain(t, s, Style{Budget: roomy}).User.String()
+	assert.Regexp(t, `(?s)near ids.*"more": log_lines`, user)
+	assert.NotContains(t, user, "far ids")
+}
+
 func TestCrashShowsOneTrace(t *testing.T) {
 	s := subject(redactor(t), "panic: boom\n/v1/main.go:1", "panic: boom\n/next/main.go:1")
 	s.Findings[0].Kind = finding.Crash
