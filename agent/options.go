@@ -53,8 +53,10 @@ type Options struct {
 type setup struct {
 	config.Config
 	schedule cron.Schedule
-	redactor *redact.Redactor
-	tables   config.Tables
+	// digestSchedule is nil when digests are off.
+	digestSchedule cron.Schedule
+	redactor       *redact.Redactor
+	tables         config.Tables
 }
 
 func (o Options) load() (*setup, error) {
@@ -73,6 +75,9 @@ func (o Options) load() (*setup, error) {
 	}
 	s := &setup{Config: cfg, tables: cfg.Tables(dir, os.Environ())}
 	if s.schedule, err = config.ParseSchedule(cfg.Schedule); err != nil {
+		return nil, err
+	}
+	if s.digestSchedule, err = cfg.Digest.Parse(); err != nil {
 		return nil, err
 	}
 	if s.redactor, err = cfg.Redactor(o.Getenv, o.Home); err != nil {

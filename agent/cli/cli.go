@@ -83,7 +83,7 @@ func (p *program) root() *cobra.Command {
 	root.PersistentFlags().Var(&p.configFile, "config", "the config `FILE` (default: the platform's usual place)")
 	root.PersistentFlags().Var(&p.stateDir, "state", "the `DIR` that holds cursors, findings and saved reports (default: the platform's usual place)")
 	root.AddCommand(p.scanCommand(), p.watchCommand(), p.reportCommand(), p.showCommand(), p.checkpointCommand(), p.sessionsCommand(), p.patternsCommand(), p.redactCommand(),
-		p.muteCommand(), p.unmuteCommand(), p.resolveCommand(), p.fixCommand(), p.initCommand(), p.demoCommand(), versionCommand())
+		p.muteCommand(), p.unmuteCommand(), p.resolveCommand(), p.digestCommand(), p.fixCommand(), p.initCommand(), p.demoCommand(), versionCommand())
 	return root
 }
 

@@ -45,6 +45,8 @@ var effects = map[string]effect{
 	"redact.patterns": {`['CUST-\d+']`, func(w *world) bool { return !strings.Contains(w.scan(), "CUST-123") }},
 	"redact.keep":     {`['ada@\S+']`, reports("ada@corp.example.org")},
 
+	"digest.schedule": {`"nightly"`, func(w *world) bool { w.scanOn(1); return strings.Contains(w.scanOn(3), "digest saved") }},
+
 	"findings.quiet_period": {`"1d"`, func(w *world) bool { w.scanOn(1); return !strings.Contains(w.scanOn(3), "disk full") }},
 	"findings.retention": {`"10d"`, func(w *world) bool {
 		w.scanOn(1)

@@ -10,17 +10,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/render"
 )
 
 func (p *program) showCommand() *cobra.Command {
 	var now time.Time
 	var out output
+	var prompt bool
 	cmd := &cobra.Command{
 		Use:   "show ID",
 		Short: "Print one finding in full, with its evidence",
-		Long:  "Show prints one finding with its history, evidence, remedy and explanation. Any unique prefix of its id will do.",
+		Long:  "Show prints one finding with its history, evidence, remedy, incident and explanation. Any unique prefix of its id will do.",
 		Example: `  snagwatch show 91c0
-  snagwatch show 91c0 --format markdown`,
+  snagwatch show 91c0 --format markdown
+  snagwatch show 91c0 --prompt`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 || args[0] == "" {
 				return errors.New("show takes one finding's id; `snagwatch report` lists them")
@@ -29,20 +32,42 @@ func (p *program) showCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
-				return p.show(cmd.Context(), d, args[0], orPresent(now), out)
+				show := p.show
+				if prompt {
+					show = p.showPrompts
+				}
+				err := show(cmd.Context(), d, args[0], orPresent(now), out)
+				if errors.Is(err, desk.ErrNotFound) || errors.Is(err, desk.ErrAmbiguous) {
+					return fmt.Errorf("%w: %w", errUsage, err)
+				}
+				return err
 			})
 		},
 	}
 	addNowFlag(cmd, &now)
+	cmd.Flags().BoolVar(&prompt, "prompt", false, "print instead what a model was sent about it and, redacted, what came back")
 	out.addFormatFlag(cmd)
 	return cmd
 }
 
+func (p *program) showPrompts(ctx context.Context, d *desk.Desk, id string, now time.Time, out output) error {
+	exchanges, err := d.Exchanges(ctx, now, id)
+	if err != nil {
+		return err
+	}
+	write := render.ExchangesText
+	switch out.format {
+	case "json":
+		write = render.ExchangesJSON
+	case "markdown":
+		write = render.ExchangesMarkdown
+	}
+	return write(os.Stdout, exchanges, p.renderOptions())
+}
+
 func (p *program) show(ctx context.Context, d *desk.Desk, id string, now time.Time, out output) error {
 	f, err := d.Finding(ctx, now, id)
-	if errors.Is(err, desk.ErrNotFound) || errors.Is(err, desk.ErrAmbiguous) {
-		return fmt.Errorf("%w: %w", errUsage, err)
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	rep, err := d.Report(ctx, desk.Query{Now: now})

@@ -24,6 +24,8 @@ type Digest struct {
 	// History and Muted count the open findings that are not listed.
 	History int `json:"history"`
 	Muted   int `json:"muted"`
+	// Withheld counts the open findings that a shareable digest leaves out. It is 0 in any other.
+	Withheld int `json:"withheld"`
 	// Awaiting holds the fixes that await approval, oldest first.
 	Awaiting []Fix `json:"awaiting"`
 	// LastCycle is null if none has run. Sources counts what it covered, and Unreadable what of that it could not read.
@@ -34,7 +36,7 @@ type Digest struct {
 	FixFirst []Priority `json:"fix_first"`
 	Model    Model      `json:"model"`
 
-	// Shareable is the same digest with nothing from private sources, and so the only one that may leave the machine.
+	// Shareable is the same digest with no finding or fix from a private source, and so the only one that may leave the machine.
 	// It is set in the digest of a cycle's report, and is nil in itself.
 	Shareable *Digest `json:"-"`
 }

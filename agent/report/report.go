@@ -36,8 +36,9 @@ type Report struct {
 	// LastCycle and LastWatch are when the last cycle, and the last one of watch, ran. They are null if none has.
 	LastCycle *time.Time `json:"last_cycle"`
 	LastWatch *time.Time `json:"last_watch"`
-	// Digest is set by the one cycle in which a digest falls due. The key is absent from other reports.
-	Digest *Digest `json:"digest,omitempty"`
+	// Digest is set by the one cycle that makes a digest, for its caller to send. It covers all sources, whatever the
+	// report does, and is no part of the JSON.
+	Digest *Digest `json:"-"`
 }
 
 // Status is where a finding stands in its life.

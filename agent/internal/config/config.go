@@ -31,6 +31,7 @@ type Config struct {
 	Redact       Redact   `toml:"redact"`
 	Model        Model    `toml:"model"`
 	Reports      Reports  `toml:"reports"`
+	Digest       Digest   `toml:"digest"`
 	Findings     Findings `toml:"findings"`
 	Fix          Fix      `toml:"fix"`
 
@@ -124,6 +125,7 @@ func Default() Config {
 			DailyReviews:   2,
 		},
 		Reports:  Reports{Keep: 100},
+		Digest:   Digest{Schedule: "off"},
 		Findings: Findings{QuietPeriod: Duration{7 * 24 * time.Hour}, Retention: Duration{30 * 24 * time.Hour}},
 		Fix:      defaultFix(),
 	}

@@ -103,6 +103,8 @@ func (c Config) mistakes() []mistake {
 	var l checklist
 	_, err := ParseSchedule(c.Schedule)
 	l.require(err == nil, "schedule", "%v", err)
+	_, err = c.Digest.Parse()
+	l.require(err == nil, "digest.schedule", "%v", err)
 	l.globs("sources.exclude", c.Sources.Exclude)
 	l.globs("sources.private", c.Sources.Private)
 	l.patterns("redact.patterns", c.Redact.Patterns)

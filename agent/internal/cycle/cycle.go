@@ -47,6 +47,8 @@ type Cycle struct {
 	SavesCheckpoints bool
 	// Clocks tells how long the machine has slept. It is nil when the time is made up.
 	Clocks func() sleep.Clocks
+	// Digests is nil when the cycle makes none.
+	Digests *Digests
 	// Model is nil when the model is off.
 	Model *Model
 	// Fix is nil when the fix lane is off. Once the cycle is recorded, it gets the findings that a model may be asked to
@@ -85,6 +87,10 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 			return nil, err
 		}
 	}
+	digest, err := c.draftDigest(ctx, seen)
+	if err != nil {
+		return nil, err
+	}
 	seen.Ran = &seen.now
 	if c.Scheduled {
 		seen.Watched = &seen.now
@@ -99,7 +105,12 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 		}
 		seen.Model.AddCost(c.Fix(ctx, subjects))
 	}
-	return view.Report(ctx, seen.Cycle)
+	rep, err := view.Report(ctx, seen.Cycle)
+	if err != nil {
+		return nil, err
+	}
+	rep.Digest = c.issueDigest(ctx, digest)
+	return rep, nil
 }
 
 // observe folds, judges and publishes, under the lock.

@@ -139,9 +139,14 @@ func worstFirst(a, b Entry) int {
 	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Severity, a.Severity), b.LastSeen.Compare(a.LastSeen), cmp.Compare(a.ID, b.ID))
 }
 
-// Shareable returns the findings as they may leave this machine, worst first. They are added up anew without any
-// sighting that was judged from a private source or that names a private source's session.
+// Shareable returns the open findings as they may leave this machine, worst first.
 func (v *View) Shareable(private map[string]bool) []Entry {
+	return slices.DeleteFunc(v.without(private), func(e Entry) bool { return !e.Open() })
+}
+
+// without adds the findings up anew, without any sighting that was judged from a private source or that names a private
+// source's session. One that has no other is left out.
+func (v *View) without(private map[string]bool) []Entry {
 	sources, sessions := ledger.IDsOf(private), map[string]bool{}
 	for _, session := range v.sessions {
 		if private[session.Source] {
@@ -156,9 +161,11 @@ func (v *View) Shareable(private map[string]bool) []Entry {
 	var entries []Entry
 	for _, entry := range v.entries {
 		if slices.ContainsFunc(entry.sightings, withheld) {
+			turn := entry.Turn
 			entry = v.entry(entry.Status, entry.Revision, slices.DeleteFunc(slices.Clone(entry.sightings), withheld))
+			entry.Turn = turn
 		}
-		if entry.Open() {
+		if len(entry.sightings) > 0 {
 			entries = append(entries, entry)
 		}
 	}
@@ -190,9 +197,19 @@ func (v *View) Report(ctx context.Context, last store.Cycle) (*report.Report, er
 	}
 	return &report.Report{
 		Schema: report.Schema, Now: v.query.Now, Findings: findings, Sessions: v.sessionsInScope(), Sources: sources,
-		Muted: v.muted, MuteRules: rules, Fixes: fixes, Branch: branch,
+		Incidents: v.incidents(), Muted: v.muted, MuteRules: rules, Fixes: fixes, Branch: branch,
 		Model: last.Model, Searched: append([]redact.Text{}, last.Searched...), LastCycle: last.Ran, LastWatch: last.Watched,
 	}, nil
+}
+
+func (v *View) incidents() []finding.Incident {
+	var open []finding.Finding
+	for _, entry := range v.entries {
+		if entry.Open() {
+			open = append(open, entry.Finding.Finding)
+		}
+	}
+	return append([]finding.Incident{}, diagnostics.Incidents(open)...)
 }
 
 func (v *View) findings(ctx context.Context) ([]report.Finding, error) {

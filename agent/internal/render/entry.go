@@ -25,9 +25,20 @@ func (o outliner) needEntry(n need) entry {
 		command = flat(n.Command)
 	}
 	e.label, e.age = label(f), cmp.Or(ago(o.now, f.LastSeen), e.age)
+	number := o.toldIn(f)
+	if number > 0 {
+		f.Analysis = nil // the incident's entry gives it
+	}
 	e = o.described(e, f, flat(f.Title), command)
+	if number > 0 {
+		e.lines = append(e.lines, "Part of "+o.incidentName(number)+" below.")
+	}
 	for _, other := range others[:min(len(others), maxAlso)] {
-		e.lines = append(e.lines, joined(" ", "Also:", flat(other.Title), bracketed(o.idRemark(other))))
+		lead := "Also:"
+		if other.ID == n.origin {
+			lead = "Likely first cause:"
+		}
+		e.lines = append(e.lines, joined(" ", lead, flat(other.Title), bracketed(o.idRemark(other))))
 	}
 	if more := len(others) - maxAlso; more > 0 {
 		e.lines = append(e.lines, fmt.Sprintf("And %d more, which `snagwatch sessions %s` lists.", more, o.sessionID(n.Session)))
@@ -82,7 +93,7 @@ func (o outliner) idRemark(f report.Finding) string {
 func (o outliner) brief(f report.Finding) brief {
 	return brief{
 		label: label(f), place: cmp.Or(sessionNames(o.sessions.of(f.Sessions), sessionPlace), briefPlace(f)), text: briefText(f),
-		id: o.findingID(f), age: ago(o.now, f.LastSeen),
+		id: o.findingID(f), age: ago(o.now, f.LastSeen), detail: opinion(f),
 	}
 }
 
@@ -129,8 +140,11 @@ func (o outliner) explanation(f report.Finding) string {
 	if !a.NextStep.IsZero() {
 		text += " Next: " + sentence(flat(a.NextStep))
 	}
+	if a.Harmless {
+		text += " " + harmless
+	}
 	if above, ok := o.explained[text]; ok {
-		return fmt.Sprintf("%s: the same as for %s above.", credit(a), above)
+		return joined(" ", fmt.Sprintf("%s: the same as for %s above.", credit(a), above), opinion(f))
 	}
 	o.explained[text] = joined(" ", label(f), cmp.Or(o.findingID(f), `"`+clipped(flat(f.Title), maxTitleBytes)+`"`))
 	return credit(a) + ": " + text

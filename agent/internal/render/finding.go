@@ -12,6 +12,8 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
+const oneEvent = "These findings are probably one event:"
+
 // FindingText writes one finding in full for a terminal. The report supplies the time and the sessions' names.
 func FindingText(w io.Writer, rep *report.Report, f report.Finding, opt Options) error {
 	t := newTerminal(opt)
@@ -20,6 +22,10 @@ func FindingText(w io.Writer, rep *report.Report, f report.Finding, opt Options)
 		t.paragraph(fact.name, fact.value)
 	}
 	t.command(firstStep(rep, f, opt))
+	if e, ok := incidentAround(rep, f, opt); ok {
+		t.printf("\nINCIDENT\n")
+		t.links(oneEvent, e)
+	}
 	if f.Analysis != nil {
 		t.printf("\nEXPLANATION\n")
 		for _, fact := range analysisFacts(f.Analysis) {
@@ -62,6 +68,10 @@ func FindingMarkdown(w io.Writer, rep *report.Report, f report.Finding, opt Opti
 		d.item(fact.name, fact.value)
 	}
 	d.block("sh", firstStep(rep, f, opt))
+	if e, ok := incidentAround(rep, f, opt); ok {
+		d.printf("\n## Incident\n\n")
+		d.links(oneEvent, e)
+	}
 	if f.Analysis != nil {
 		d.printf("\n## Explanation\n\n")
 		for _, fact := range analysisFacts(f.Analysis) {
@@ -115,6 +125,9 @@ func facts(rep *report.Report, f report.Finding) []fact {
 
 func analysisFacts(a *report.Analysis) []fact {
 	list := []fact{{"Model", flat(a.Model)}, {"Confidence", a.Confidence}, {"Cause", flat(a.Cause)}, {"Next step", flat(a.NextStep)}}
+	if a.Harmless {
+		list = append(list, fact{"Opinion", harmless + " That changes neither its severity nor its place."})
+	}
 	for _, q := range a.Quotes {
 		list = append(list, fact{"Quote", q.Evidence + ": " + flat(q.Text)})
 	}

@@ -94,7 +94,7 @@ func Proposals(w io.Writer, p *report.Proposals, opt Options) error {
 		t.paragraph("", fmt.Sprintf("And %d more with no fix. --format json lists them all.", more))
 	}
 	if p.Model.Calls > 0 {
-		t.printf("\nModel (%s): %s, %s.\n", flat(p.Model.Name), counted(p.Model.Calls, "call"), counted(p.Model.Tokens, "token"))
+		t.printf("\n%s\n", usage(p.Model))
 	}
 	t.next(next)
 	return t.flush(w)

@@ -47,6 +47,10 @@ func (d *document) section(s section) {
 		for _, line := range e.lines {
 			d.item("", line)
 		}
+		d.links("Linked to it:", e)
+		if e.explanation != "" {
+			d.item("", e.explanation)
+		}
 		if e.age != "" {
 			d.printf("- Last seen %s.\n", e.age)
 		}
@@ -60,7 +64,7 @@ func (d *document) section(s section) {
 	}
 	d.printf("\n")
 	for _, b := range s.briefs {
-		d.item(b.label, joined(" ", joined(": ", b.place, b.text), bracketed(b.age, b.id)))
+		d.item(b.label, joined(" ", joined(": ", b.place, b.text), bracketed(b.age, b.id), b.detail))
 	}
 	d.block("sh", s.example)
 }

@@ -31,15 +31,19 @@ type section struct {
 	rest  string
 }
 
-// entry is a session that needs a person, or a fault.
+// entry is a session that needs a person, a fault or an incident.
 type entry struct {
 	label, headline, age string
 	lines                []string
 	command              string
+	// An incident's other findings, timeline and explanation follow its lines.
+	linked      []brief
+	timeline    []timelineRow
+	explanation string
 }
 
-// brief is something that asks for no action, and so gets one line.
-type brief struct{ label, place, text, id, age string }
+// brief is something that asks for no action, and so gets one line. A detail goes below that.
+type brief struct{ label, place, text, id, age, detail string }
 
 // note is one remark below the findings. One without a label belongs to the one before it.
 type note struct {
@@ -60,14 +64,19 @@ type outliner struct {
 	advised   map[string]bool
 }
 
-func outlineOf(rep *report.Report, opt Options) outline {
+func outlinerOf(rep *report.Report, opt Options) outliner {
 	t := triageOf(rep)
-	o := outliner{t, hintsFor(rep, t.sessions, opt), rep, map[string]string{}, map[string]bool{}}
+	t.link(incidentsOf(rep))
+	return outliner{t, hintsFor(rep, t.sessions, opt), rep, map[string]string{}, map[string]bool{}}
+}
+
+func outlineOf(rep *report.Report, opt Options) outline {
+	o := outlinerOf(rep, opt)
 	needs := section{heading: "Needs you"}
 	for _, n := range o.needs {
 		needs.entries = append(needs.entries, o.needEntry(n))
 	}
-	sections := slices.Concat([]section{needs}, o.faultSections(), []section{o.fixSection(), o.section("Worth knowing", nil, o.minor)})
+	sections := slices.Concat([]section{needs, o.incidentSection()}, o.faultSections(), []section{o.fixSection(), o.section("Worth knowing", nil, o.minor)})
 	if opt.History {
 		sections = append(sections, o.historySection())
 	}
@@ -95,11 +104,17 @@ func (o outliner) section(heading string, full, lesser []report.Finding) section
 }
 
 func (o outliner) historySection() section {
-	split := slices.IndexFunc(o.history, func(f report.Finding) bool { return f.Severity == finding.Info })
-	if split < 0 {
-		split = len(o.history)
+	var told []entry
+	lone := slices.Clone(o.history)
+	for _, in := range o.pastIncidents {
+		told, lone = append(told, o.incidentEntry(in)), slices.DeleteFunc(lone, in.has)
 	}
-	s := o.section("History", o.history[:split], o.history[split:])
+	split := slices.IndexFunc(lone, func(f report.Finding) bool { return f.Severity == finding.Info })
+	if split < 0 {
+		split = len(lone)
+	}
+	s := o.section("History", lone[:split], lone[split:])
+	s.entries = append(told, s.entries...)
 	for _, left := range o.abandoned {
 		s.briefs = append(s.briefs, brief{label: "WAITING", place: sessionPlace(left), text: waiting(left), age: ago(o.now, left.LastActive)})
 	}

@@ -8,8 +8,10 @@ package render
 import (
 	"encoding/json"
 	"io"
+	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // Options say what a reader asked for, and what the commands in a report need in order to work when pasted.
@@ -43,10 +45,11 @@ type Options struct {
 // JSON writes the whole report, whatever the options.
 func JSON(w io.Writer, rep *report.Report, _ Options) error { return writeJSON(w, rep) }
 
-// FindingJSON writes a report that holds only f and its sessions.
+// FindingJSON writes a report that holds only f, its sessions and its incident.
 func FindingJSON(w io.Writer, rep *report.Report, f report.Finding, _ Options) error {
 	one := *rep
 	one.Findings, one.Sessions, one.Sources = []report.Finding{f}, indexSessions(rep).of(f.Sessions), rep.Sources[:0]
+	one.Incidents = slices.DeleteFunc(slices.Clone(rep.Incidents), func(in finding.Incident) bool { return !slices.Contains(in.Findings, f.ID) })
 	return writeJSON(w, &one)
 }
 

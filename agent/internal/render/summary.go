@@ -25,7 +25,7 @@ func (o outliner) verdict() string {
 			skipped++
 		}
 	}
-	trouble, blind := joined(" ", o.needyCount(), faultCount(o.faults), awaiting(o.rep.Fixes), branchTrouble(o.rep.Branch)), ""
+	trouble, blind := joined(" ", o.needyCount(), o.incidentCount(), faultCount(o.faults), awaiting(o.rep.Fixes), branchTrouble(o.rep.Branch)), ""
 	if failed > 0 {
 		blind = counted(failed, "source") + " could not be read."
 	}
@@ -176,14 +176,10 @@ func (o outliner) model() string {
 	case m.Name.IsZero():
 		return "Model off. Nothing left this machine."
 	}
-	usage := name + ": no calls in the last cycle."
-	if m.Calls > 0 {
-		usage = fmt.Sprintf("%s: %s, %s.", name, counted(m.Calls, "call"), counted(m.Tokens, "token"))
-	}
 	if m.Error.IsZero() {
-		return usage
+		return usage(m)
 	}
-	return usage + " An explanation is missing: " + sentence(flat(m.Error))
+	return usage(m) + " An explanation is missing: " + sentence(flat(m.Error))
 }
 
 // lastRuns says how fresh the report is.

@@ -107,6 +107,9 @@ func (t *terminal) brief(b brief) {
 	room := max(t.width-margin-len(tail)-2, minWidth/3)
 	place := clipped(b.place, max(room/3, room-utf8.RuneCountInString(b.text)-2))
 	t.row(" "+b.label, strings.TrimRight(fmt.Sprintf("%-*s  %s", room, clipped(joined(": ", place, b.text), room), tail), " "))
+	if b.detail != "" {
+		t.paragraph("", b.detail)
+	}
 }
 
 func (t *terminal) footer(notes []note, closing []string) {
@@ -133,6 +136,10 @@ func (t *terminal) entry(e entry) {
 	t.rows(" "+e.label, head)
 	for _, line := range e.lines {
 		t.paragraph("", line)
+	}
+	t.links("Linked to it:", e)
+	if e.explanation != "" {
+		t.paragraph("", e.explanation)
 	}
 	t.command(e.command)
 }

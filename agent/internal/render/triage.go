@@ -27,6 +27,8 @@ type triage struct {
 	needs    []need
 	// faults are fixed once, minor ones ask for nothing, and handovers are checkpoints that are due in calm sessions.
 	faults, minor, handovers, history []report.Finding
+	// incidents and pastIncidents are filled by link. The findings of past ones stay in history.
+	incidents, pastIncidents []incident
 	// closed ones are muted or resolved.
 	closed []report.Finding
 	// calm holds today's other sessions, and abandoned those that have waited for a person since before today.
@@ -38,6 +40,8 @@ type need struct {
 	diagnostics.Session
 	// findings are worded for this session. There are none if it only waits.
 	findings []report.Finding
+	// origin is the id of the likely first cause, if some of the findings are an incident of this session alone.
+	origin string
 }
 
 func triageOf(rep *report.Report) triage {
@@ -143,7 +147,7 @@ func (t *triage) addNeed(s diagnostics.Session, findings []report.Finding) {
 		findings = append(findings, t.handovers[i])
 		t.handovers = slices.Delete(t.handovers, i, i+1)
 	}
-	t.needs = append(t.needs, need{s, findings})
+	t.needs = append(t.needs, need{Session: s, findings: findings})
 }
 
 func (n need) urgency() finding.Severity {

@@ -38,6 +38,7 @@ var labels = map[finding.Kind]string{
 	finding.LogSpike:                "ERROR RATE",
 	finding.LogFlood:                "LOG FLOOD",
 	finding.LogSilent:               "GONE QUIET",
+	finding.ModelObservation:        "OBSERVED",
 }
 
 func label(f report.Finding) string {

@@ -1,4 +1,4 @@
-// Package reports keeps the folder of Markdown reports that watch saves.
+// Package reports keeps the folders of saved Markdown: reports, digests and checkpoints.
 package reports
 
 import (
@@ -38,6 +38,12 @@ func (f Folder) Latest(markdown []byte) (string, error) { return f.write(latestN
 // Dated saves a report under its time in UTC, and returns its path.
 func (f Folder) Dated(now time.Time, markdown []byte) (string, error) {
 	return f.write(now.UTC().Format(datedLayout), markdown)
+}
+
+// Writable reports whether a report could be saved now.
+func (f Folder) Writable() bool {
+	path, err := f.write(draftPrefix+"trial", nil)
+	return err == nil && os.Remove(path) == nil
 }
 
 // write lets a reader see the old file or the new one, never a part.

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+var digestFormats = map[string]func(io.Writer, *report.Digest, render.Options) error{
+	"text": render.DigestText, "json": render.DigestJSON, "markdown": render.DigestMarkdown,
+}
+
+func (p *program) digestCommand() *cobra.Command {
+	var now time.Time
+	format := "text"
+	cmd := &cobra.Command{
+		Use:   "digest",
+		Short: "Print what is new, worse, resolved and awaiting approval since the last digest",
+		Long: `Digest prints the digest in the making. It scans nothing, asks no model and marks nothing as sent.
+
+With a schedule under [digest] in the config, the first scan or watch cycle after each scheduled
+time makes the digest, and saves it in the state folder as digests/latest.md.`,
+		Example: `  snagwatch digest
+  snagwatch digest --format json | jq -r '.new[].title'`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := config.Load(string(p.configFile), os.Getenv)
+			if err != nil {
+				return err
+			}
+			schedule, err := cfg.Digest.Parse()
+			if err != nil {
+				return err
+			}
+			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
+				digest, err := d.Digest(cmd.Context(), orPresent(now), schedule)
+				if err != nil {
+					return err
+				}
+				return digestFormats[format](os.Stdout, digest, p.renderOptions())
+			})
+		},
+	}
+	addNowFlag(cmd, &now)
+	addChoiceFlag(cmd, &format, "format", "how to print the result", "text", "json", "markdown")
+	return cmd
+}

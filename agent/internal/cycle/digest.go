@@ -1,0 +1,138 @@
+package cycle
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/reports"
+	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
+
+// clockSlack is how far in the future a period may have begun before the clock is taken to have been set back.
+const clockSlack = time.Hour
+
+// Digests says when digests are made, and where they are saved.
+type Digests struct {
+	Schedule  cron.Schedule
+	Folder    reports.Folder
+	Keep      int
+	Rendering render.Options
+}
+
+// draft is a step from one mark to the next. It has no digest if it only starts a period.
+type draft struct {
+	from, to store.DigestMark
+	digest   *report.Digest
+	// due names the saved file, so that a second try replaces the first.
+	due time.Time
+}
+
+// draftDigest returns nil unless something is due. It records nothing. A digest covers all sources, whatever the cycle does.
+func (c Cycle) draftDigest(ctx context.Context, seen *observation) (*draft, error) {
+	if c.Digests == nil {
+		return nil, nil //nolint:nilnil // nothing is due
+	}
+	mark, err := c.State.Store.DigestMark(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d := &draft{from: mark, to: mark, due: desk.DigestDue(c.Digests.Schedule, mark.Began)}
+	if mark.Began.IsZero() || c.Clocks != nil && mark.Began.Sub(seen.now) > clockSlack {
+		d.to.Began = seen.now
+		return d, nil
+	}
+	if seen.now.Before(d.due) {
+		return nil, nil //nolint:nilnil // nothing is due
+	}
+	view, err := desk.Look(ctx, c.State, seen.verdict.Sessions, desk.Query{Now: seen.now, Closed: true})
+	if err != nil {
+		return nil, err
+	}
+	if d.digest, d.to, err = view.Digest(ctx, mark, store.Cycle{Readings: seen.Readings, Ran: &seen.now}, seen.private); err != nil {
+		return nil, err
+	}
+	d.digest.Next = new(desk.DigestDue(c.Digests.Schedule, seen.now))
+	d.digest.Shareable.Next = d.digest.Next
+	// A digest that cannot be saved is drafted again by every cycle, and must not cost a call each time.
+	if c.Model != nil && c.Digests.Folder.Writable() {
+		err = c.prioritise(ctx, seen, view, d.digest)
+	}
+	return d, err
+}
+
+// prioritise has the model say what to fix first. If the model fails, the digest says why.
+func (c Cycle) prioritise(ctx context.Context, seen *observation, view *desk.View, digest *report.Digest) error {
+	open, err := view.Subjects(ctx, seen.private)
+	if err != nil {
+		return err
+	}
+	open = slices.DeleteFunc(open, func(f report.Finding) bool { return f.Severity == finding.Info })
+	asking, cancel := context.WithDeadline(ctx, seen.modelEnds)
+	defer cancel()
+	priorities, spent := c.Model.FixFirst(asking, seen.now, open)
+	for _, p := range priorities {
+		f := open[slices.IndexFunc(open, func(f report.Finding) bool { return f.ID == p.Finding })]
+		digest.FixFirst = append(digest.FixFirst, report.Priority{Finding: f.ID, Title: f.Title, Why: p.Why})
+	}
+	digest.Model, digest.Shareable.Model, digest.Shareable.FixFirst = spent, spent, digest.FixFirst
+	seen.Model.AddCost(spent)
+	return nil
+}
+
+// issueDigest is a cycle's last step, so that a cycle which fails leaves the digest due. It returns nil if there is
+// none, if another process was first, or if it cannot be saved, which is logged and costs the report nothing.
+func (c Cycle) issueDigest(ctx context.Context, d *draft) *report.Digest {
+	if d == nil {
+		return nil
+	}
+	issued, err := c.advance(ctx, d)
+	if err != nil {
+		c.Log.Warn("the digest was not saved, and the next cycle tries again", "error", c.Settings.Redactor.Text(err.Error()).String())
+	}
+	if err != nil || !issued {
+		return nil
+	}
+	return d.digest
+}
+
+func (c Cycle) advance(ctx context.Context, d *draft) (bool, error) {
+	unlock, err := c.State.Lock(ctx, c.Log)
+	if err != nil {
+		return false, err
+	}
+	defer unlock()
+	if mark, err := c.State.Store.DigestMark(ctx); err != nil || !mark.Began.Equal(d.from.Began) {
+		return false, err
+	}
+	if d.digest != nil {
+		path, err := c.Digests.save(d)
+		if err != nil {
+			return false, err
+		}
+		c.Log.Info("digest saved", "path", c.Settings.Redactor.Text(path).String())
+	}
+	return true, c.State.Store.SetDigestMark(ctx, d.to)
+}
+
+func (ds *Digests) save(d *draft) (string, error) {
+	var markdown bytes.Buffer
+	if err := render.DigestMarkdown(&markdown, d.digest, ds.Rendering); err != nil {
+		return "", err
+	}
+	path, err := ds.Folder.Dated(d.due, markdown.Bytes())
+	if err != nil {
+		return "", err
+	}
+	if _, err := ds.Folder.Latest(markdown.Bytes()); err != nil {
+		return "", err
+	}
+	return path, ds.Folder.Prune(ds.Keep)
+}

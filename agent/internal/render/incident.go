@@ -1,0 +1,263 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
+
+const (
+	// maxMoments bounds a timeline in a report. show gives all of it.
+	maxMoments = 6
+	// maxMomentText and maxMomentPlace bound one line of it, in characters.
+	maxMomentText, maxMomentPlace = 200, 28
+)
+
+// incident is findings that are probably one event, with the likely first cause first.
+type incident struct {
+	members  []report.Finding
+	timeline []finding.Moment
+}
+
+// timelineRow is one line of a timeline.
+type timelineRow struct{ time, place, text string }
+
+// incidentsOf joins a report's incidents to their findings, the worst and then the latest first.
+func incidentsOf(rep *report.Report) (incidents []incident) {
+	byID := make(map[string]report.Finding, len(rep.Findings))
+	for _, f := range rep.Findings {
+		byID[f.ID] = f
+	}
+	for _, linked := range slices.Backward(rep.Incidents) {
+		in := incident{timeline: linked.Timeline}
+		for _, id := range linked.Findings {
+			if f, ok := byID[id]; ok {
+				in.members = append(in.members, f)
+			}
+		}
+		if len(in.members) > 1 {
+			incidents = append(incidents, in)
+		}
+	}
+	slices.SortStableFunc(incidents, func(a, b incident) int { return cmp.Compare(b.severity(), a.severity()) })
+	return incidents
+}
+
+func (in incident) has(f report.Finding) bool {
+	return slices.ContainsFunc(in.members, func(m report.Finding) bool { return m.ID == f.ID })
+}
+
+func (in incident) severity() finding.Severity {
+	return slices.MinFunc(in.members, worstFirst).Severity
+}
+
+// link takes each incident's findings out of the other lists. A session that needs a person keeps its entry, which
+// alone tells an incident that lies wholly in that session. One that asks nothing of anybody stays as its findings.
+func (t *triage) link(incidents []incident) {
+	for _, in := range incidents {
+		within := slices.IndexFunc(t.needs, func(n need) bool { return t.confined(in, n) })
+		needed := slices.ContainsFunc(t.needs, func(n need) bool { return slices.ContainsFunc(n.findings, in.has) })
+		switch {
+		case within >= 0:
+			if t.needs[within].origin == "" {
+				t.needs[within].origin = in.members[0].ID
+			}
+		case needed || slices.ContainsFunc(t.faults, in.has):
+			t.incidents = append(t.incidents, in)
+			t.faults, t.minor, t.history = slices.DeleteFunc(t.faults, in.has), slices.DeleteFunc(t.minor, in.has), slices.DeleteFunc(t.history, in.has)
+		case !slices.ContainsFunc(t.minor, in.has):
+			t.pastIncidents = append(t.pastIncidents, in)
+		}
+	}
+}
+
+// confined reports whether a session's entry names all of an incident, and no other session has a part in it.
+func (t *triage) confined(in incident, n need) bool {
+	named := incident{members: n.findings[:min(len(n.findings), 1+maxAlso)]}
+	return !slices.ContainsFunc(in.members, func(f report.Finding) bool { return !named.has(f) || len(t.sessions.of(f.Sessions)) > 1 })
+}
+
+// toldIn returns the number of the incident whose entry tells a finding, or 0.
+func (t *triage) toldIn(f report.Finding) int {
+	return 1 + slices.IndexFunc(t.incidents, func(in incident) bool { return in.has(f) })
+}
+
+func (o outliner) incidentName(number int) string {
+	if len(o.incidents) == 1 {
+		return "the incident"
+	}
+	return fmt.Sprintf("incident %d", number)
+}
+
+func (o outliner) incidentCount() string {
+	critical := 0
+	for _, in := range o.incidents {
+		if in.severity() == finding.Critical {
+			critical++
+		}
+	}
+	switch n := len(o.incidents); {
+	case n == 0:
+		return ""
+	case critical == n:
+		return counted(n, "critical incident") + "."
+	case critical > 0:
+		return fmt.Sprintf("%s, %d critical.", counted(n, "incident"), critical)
+	default:
+		return counted(n, "incident") + "."
+	}
+}
+
+func (o outliner) incidentSection() section {
+	s := section{heading: "Incidents"}
+	for i, in := range o.incidents {
+		e := o.incidentEntry(in)
+		if len(o.incidents) > 1 {
+			e.label = fmt.Sprint("INCIDENT ", i+1)
+		}
+		s.entries = append(s.entries, e)
+	}
+	return s
+}
+
+func (o outliner) incidentEntry(in incident) entry {
+	cause := in.members[0]
+	last := slices.MaxFunc(in.members, func(a, b report.Finding) int { return a.LastSeen.Compare(b.LastSeen) }).LastSeen
+	e := entry{label: "INCIDENT", headline: "Likely first cause: " + flat(cause.Title), age: ago(o.now, last)}
+	var lead string
+	if where := cmp.Or(sessionNames(o.sessions.of(cause.Sessions), sessionName), source(cause)); where != "" {
+		lead = "In " + where
+	}
+	cause.Analysis = nil
+	e = o.described(e, cause, lead, o.fitted(cause))
+	for _, f := range in.members[1:] {
+		e.linked = append(e.linked, o.member(f))
+	}
+	e.timeline = timelineRows(firstMoments(in.timeline))
+	if i := slices.IndexFunc(in.members, func(f report.Finding) bool { return f.Analysis != nil }); i >= 0 {
+		e.explanation = o.explanation(in.members[i])
+	}
+	return e
+}
+
+// member is the one line of a finding in an incident.
+func (o outliner) member(f report.Finding) brief {
+	b := o.brief(f)
+	if b.detail = fixPointer(o.rep, f); f.Severity == finding.Critical {
+		b.label += ", critical"
+	}
+	if f.Status == report.Escalating || f.Status == report.Regressed {
+		b.label += ", " + string(f.Status)
+	}
+	return b
+}
+
+// firstMoments keeps each finding's first moment. If those are too many, a source's first comes before the others.
+func firstMoments(timeline []finding.Moment) (kept []finding.Moment) {
+	chosen, findings, sources := map[int]bool{}, map[string]bool{}, map[string]bool{}
+	for _, anySource := range []bool{false, true} {
+		for i, m := range timeline {
+			if len(chosen) < maxMoments && !findings[m.Finding] && (anySource || !sources[m.Path.String()]) {
+				chosen[i], findings[m.Finding], sources[m.Path.String()] = true, true, true
+			}
+		}
+	}
+	for i, m := range timeline {
+		if chosen[i] {
+			kept = append(kept, m)
+		}
+	}
+	return kept
+}
+
+// timelineRows gives the day only where it changes.
+func timelineRows(moments []finding.Moment) (rows []timelineRow) {
+	day := ""
+	for _, m := range moments {
+		row := timelineRow{place: clipped(momentPlace(m.Evidence), maxMomentPlace), text: clipped(flat(m.Text), maxMomentText)}
+		if at := m.Time.UTC(); !at.IsZero() {
+			if row.time = at.Format(time.TimeOnly); day != "" && day != at.Format(time.DateOnly) {
+				row.time = at.Format("01-02 ") + row.time
+			}
+			day = at.Format(time.DateOnly)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// momentPlace names a source briefly. Every Copilot transcript has the same name, so its folder tells them apart.
+func momentPlace(e finding.Evidence) string {
+	folder, name := path.Split(filepath.ToSlash(flat(e.Path)))
+	if name == "events.jsonl" && folder != "" {
+		return fmt.Sprintf("%.*s/%s", minPrefix, path.Base(folder), name)
+	}
+	return name
+}
+
+// incidentAround returns a finding's incident in full, for show.
+func incidentAround(rep *report.Report, f report.Finding, opt Options) (e entry, ok bool) {
+	incidents := incidentsOf(rep)
+	i := slices.IndexFunc(incidents, func(in incident) bool { return in.has(f) })
+	if i < 0 {
+		return e, false
+	}
+	o := outlinerOf(rep, opt)
+	for n, member := range incidents[i].members {
+		b := o.member(member)
+		if n == 0 {
+			b.detail = joined(" ", "This is the likely first cause.", b.detail)
+		}
+		e.linked = append(e.linked, b)
+	}
+	e.timeline = timelineRows(incidents[i].timeline)
+	return e, true
+}
+
+// links writes an incident's findings and timeline, each cut to one line.
+func (t *terminal) links(heading string, e entry) {
+	if len(e.linked) == 0 {
+		return
+	}
+	t.row("", heading)
+	for _, b := range e.linked {
+		room := t.width - margin - len(b.id) - 4
+		text := clipped(b.label+"  "+joined(": ", clipped(b.place, room/3), b.text), room)
+		t.row("", strings.TrimRight(fmt.Sprintf("  %-*s  %s", room, text, b.id), " "))
+		if b.detail != "" {
+			for _, line := range wrap(b.detail, t.width-margin-4) {
+				t.row("", "    "+line)
+			}
+		}
+	}
+	t.row("", "Timeline (UTC):")
+	places := 0
+	for _, row := range e.timeline {
+		places = max(places, len([]rune(row.place)))
+	}
+	for _, row := range e.timeline {
+		t.row("", clipped(fmt.Sprintf("  %-8s  %-*s  %s", cmp.Or(row.time, "?"), places, row.place, row.text), t.width-margin))
+	}
+}
+
+func (d *document) links(heading string, e entry) {
+	if len(e.linked) == 0 {
+		return
+	}
+	d.printf("- %s\n", heading)
+	for _, b := range e.linked {
+		d.printf("  ")
+		d.item(b.label, joined(" ", joined(": ", b.place, b.text), bracketed(b.id), b.detail))
+	}
+	d.printf("- Timeline (UTC):\n")
+	for _, row := range e.timeline {
+		d.printf("  - %s\n", joined(" ", row.time, code(row.place), code(row.text)))
+	}
+}
