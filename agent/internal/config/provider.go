@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -53,7 +52,7 @@ var providerPresets = []preset{
 	{provider: OpenRouter, url: "https://openrouter.ai/api/v1", keyEnv: "OPENROUTER_API_KEY", domains: []string{"openrouter.ai"}},
 	{provider: Ollama, url: "http://127.0.0.1:" + ollamaPort + "/v1", keyEnv: ownKeyEnv, contextTokens: 4096},
 	{provider: LlamaCpp, url: "http://127.0.0.1:8080/v1", keyEnv: "LLAMA_API_KEY"},
-	{provider: Generic, keyEnv: ownKeyEnv},
+	{provider: Generic, keyEnv: "OPENAI_API_KEY"},
 }
 
 var (
@@ -105,24 +104,9 @@ func (m Model) Server() Provider { return cmp.Or(m.Provider, recognise(m.URL)) }
 // BaseURL returns the URL that is set, or else the provider's.
 func (m Model) BaseURL() string { return cmp.Or(m.URL, m.Server().preset().url) }
 
-// KeyVariable names the environment variable that holds the key. Unless the config says so, OpenAI's goes to no
-// unknown server beyond this machine.
-func (m Model) KeyVariable() string {
-	server := m.Server()
-	if server == Generic && onLoopback(m.URL) {
-		server = OpenAI
-	}
-	return cmp.Or(m.KeyEnv, server.preset().keyEnv)
-}
-
-func onLoopback(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	ip, _ := netip.ParseAddr(u.Hostname())
-	return ip.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
-}
+// KeyVariable names the environment variable that holds the key. A compatible server that the user names gets
+// OPENAI_API_KEY, as it does from other clients.
+func (m Model) KeyVariable() string { return cmp.Or(m.KeyEnv, m.Server().preset().keyEnv) }
 
 // keyVariables names every variable that may hold a model's key: this config's, and each provider's.
 func (c Config) keyVariables() []string {

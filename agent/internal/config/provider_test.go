@@ -30,10 +30,10 @@ func TestAURLTellsItsProviderAndKey(t *testing.T) {
 		"http://box.test:11434/v1":                                {"ollama", ownKeyEnv},
 		"http://localhost:8080/v1":                                {"generic", "OPENAI_API_KEY"},
 		"http://[::1]:1/v1":                                       {"generic", "OPENAI_API_KEY"},
-		"https://models.test/v1":                                  {"generic", ownKeyEnv},
-		"https://api.openai.com.models.test/v1":                   {"generic", ownKeyEnv},
-		"https://api.openai.com@models.test/v1":                   {"generic", ownKeyEnv},
-		"https://notopenrouter.ai/v1":                             {"generic", ownKeyEnv},
+		"https://models.test/v1":                                  {"generic", "OPENAI_API_KEY"},
+		"https://api.openai.com.models.test/v1":                   {"generic", "OPENAI_API_KEY"},
+		"https://api.openai.com@models.test/v1":                   {"generic", "OPENAI_API_KEY"},
+		"https://notopenrouter.ai/v1":                             {"generic", "OPENAI_API_KEY"},
 	} {
 		assert.Equal(t, want[0]+" "+url+" "+want[1], destination(chosen(t, "", Flags("m", "", url)).Model))
 	}
@@ -52,7 +52,7 @@ func TestFlagsCompleteAServerOrReplaceIt(t *testing.T) {
 		{"url = '" + box + "'", Choice{Provider: Ollama}, "ollama " + box + " " + ownKeyEnv},
 		{"key_env = 'MINE'", Choice{Provider: OpenAI}, "openai https://api.openai.com/v1 MINE"},
 		{"key_env = 'MINE'", Choice{Provider: Anthropic}, "anthropic https://api.anthropic.com/v1 ANTHROPIC_API_KEY"},
-		{"key_env = 'MINE'\nurl = 'https://other.test'", Choice{URL: box}, "generic " + box + " " + ownKeyEnv},
+		{"key_env = 'MINE'\nurl = 'https://other.test'", Choice{URL: box}, "generic " + box + " OPENAI_API_KEY"},
 		{"provider = 'gemini'", Choice{URL: "https://openrouter.ai/api/v1"}, "openrouter https://openrouter.ai/api/v1 OPENROUTER_API_KEY"},
 	} {
 		assert.Equal(t, c.want, destination(chosen(t, "[model]\nname = 'm'\n"+c.file, c.flags).Model), c.file)
@@ -72,7 +72,7 @@ func TestTheFixModelFallsBackFieldByField(t *testing.T) {
 
 	for setting, want := range map[string]string{
 		"provider = 'openai'":         "openai https://api.openai.com/v1 OPENAI_API_KEY",
-		"url = 'https://box.test/v1'": "generic https://box.test/v1 " + ownKeyEnv,
+		"url = 'https://box.test/v1'": "generic https://box.test/v1 OPENAI_API_KEY",
 	} {
 		elsewhere := chosen(t, base+setting, Choice{}).FixModel()
 		assert.Equal(t, want, destination(elsewhere))

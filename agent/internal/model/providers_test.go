@@ -158,7 +158,7 @@ func TestEachProvidersErrors(t *testing.T) {
 		{config.OpenRouter, refuse(402, "Insufficient credits"), "billing", 1, true},
 		{config.OpenRouter, refuse(403, "m requires moderation and your input was flagged"), "filter", 1, false},
 		{config.OpenRouter, choice(`"message":{"content":"{"},"error":{"code":502,"message":"host fell over"}`), "502: host fell over", 3, true},
-		{config.Generic, refuse(401, "who?"), "SNAGWATCH_MODEL_KEY", 1, true},
+		{config.Generic, refuse(401, "who?"), "OPENAI_API_KEY", 1, true},
 	} {
 		w := newWire(t, config.Model{Provider: c.provider, URL: "https://models.test"}, c.handler)
 		failure := w.failure(t.Context(), t)
