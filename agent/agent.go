@@ -138,6 +138,7 @@ func (a *Agent) withCycle(ctx context.Context, use func(cycle.Cycle, *setup) err
 	if o.Now.IsZero() {
 		c.Clocks = sleep.Read
 	}
+	c.Notifiers = o.notifiers(s, st)
 	if s.Model.Name != "" {
 		model := analyst.New(s.Model, o.Getenv(s.Model.KeyVariable()), s.redactor, st.Ledger)
 		defer model.Close()

@@ -14,6 +14,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/notify"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/diagnostics"
@@ -73,7 +74,7 @@ func (o Options) load() (*setup, error) {
 	if err != nil && len(cfg.Commands) > 0 {
 		return nil, fmt.Errorf("find the config's folder, in which commands run: %w", err)
 	}
-	s := &setup{Config: cfg, tables: cfg.Tables(dir, os.Environ())}
+	s := &setup{Config: cfg, tables: cfg.Tables(dir, cfg.WithoutNotifySecrets(os.Environ()))}
 	if s.schedule, err = config.ParseSchedule(cfg.Schedule); err != nil {
 		return nil, err
 	}
@@ -145,6 +146,17 @@ func (o Options) rendering() render.Options {
 		options.Config, _ = filepath.Abs(o.ConfigFile) // it has been read, so the working folder is known
 	}
 	return options
+}
+
+// notifiers is nil for a run that saves nothing or whose time is made up, since that must alarm nobody.
+func (o Options) notifiers(s *setup, st *state.State) *notify.Notifiers {
+	if o.DryRun || o.readsStdin() || !o.Now.IsZero() || len(s.Notify) == 0 && s.Heartbeat == (config.Heartbeat{}) {
+		return nil
+	}
+	return &notify.Notifiers{
+		Entries: s.Notify, Heartbeat: s.Heartbeat, Ledger: st.Ledger, Redactor: s.redactor, Getenv: o.Getenv,
+		Command: o.rendering().Command, Now: func() time.Time { return time.Now().UTC() }, Log: o.Log,
+	}
 }
 
 func (o Options) readsStdin() bool { return slices.Contains(o.Paths, "-") }

@@ -31,6 +31,8 @@ type Report struct {
 	// Sources is about the last cycle.
 	Sources []diagnostics.Reading `json:"sources"`
 	Model   Model                 `json:"model"`
+	// Notifications is about the last cycle's notifiers and heartbeat. The key is absent if there are none.
+	Notifications []Notifier `json:"notifications,omitempty"`
 	// Searched lists the places where the last cycle looked for sources.
 	Searched []redact.Text `json:"searched"`
 	// LastCycle and LastWatch are when the last cycle, and the last one of watch, ran. They are null if none has.

@@ -26,19 +26,21 @@ type Config struct {
 	// Schedule is a cron expression or "@every DURATION".
 	Schedule string `toml:"schedule"`
 	// CycleTimeout is each cycle's deadline. What is unread by then carries over.
-	CycleTimeout Duration `toml:"cycle_timeout"`
-	Sources      Sources  `toml:"sources"`
-	Redact       Redact   `toml:"redact"`
-	Model        Model    `toml:"model"`
-	Reports      Reports  `toml:"reports"`
-	Digest       Digest   `toml:"digest"`
-	Findings     Findings `toml:"findings"`
-	Fix          Fix      `toml:"fix"`
+	CycleTimeout Duration  `toml:"cycle_timeout"`
+	Sources      Sources   `toml:"sources"`
+	Redact       Redact    `toml:"redact"`
+	Model        Model     `toml:"model"`
+	Reports      Reports   `toml:"reports"`
+	Digest       Digest    `toml:"digest"`
+	Findings     Findings  `toml:"findings"`
+	Fix          Fix       `toml:"fix"`
+	Heartbeat    Heartbeat `toml:"heartbeat"`
 
 	Logs     []Log     `toml:"log"`
 	Rules    []Rule    `toml:"rule"`
 	Commands []Command `toml:"command"`
 	Probes   []Probe   `toml:"probe"`
+	Notify   []Notify  `toml:"notify"`
 }
 
 // Findings is about a finding's life.
@@ -132,10 +134,10 @@ func Default() Config {
 }
 
 // Redactor returns the redactor for this config. Beside the built-in rules it masks the user's patterns, the models'
-// keys, the forge's token, the user's home folder and extraHomes.
+// keys, the forge's token, the notifiers' secrets, the user's home folder and extraHomes.
 func (c Config) Redactor(getenv func(string) string, extraHomes ...string) (*redact.Redactor, error) {
 	empty := func(s string) bool { return s == "" }
-	secrets := []string{getenv(c.Fix.Forge.TokenEnv)}
+	secrets := append(c.notifySecrets(getenv), getenv(c.Fix.Forge.TokenEnv))
 	for _, name := range c.keyVariables() {
 		secrets = append(secrets, getenv(name))
 	}

@@ -1,4 +1,4 @@
-// Package cycle runs one cycle: fold, judge, publish, explain, report.
+// Package cycle runs one cycle: fold, judge, publish, explain, report, tell.
 package cycle
 
 import (
@@ -10,6 +10,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/notify"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/sleep"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
@@ -54,7 +55,9 @@ type Cycle struct {
 	// Fix is nil when the fix lane is off. Once the cycle is recorded, it gets the findings that a model may be asked to
 	// fix, and returns what it spent on them.
 	Fix func(context.Context, []report.Finding) report.Model
-	Log *slog.Logger
+	// Notifiers is nil when nothing may be sent.
+	Notifiers *notify.Notifiers
+	Log       *slog.Logger
 }
 
 // observation is what a cycle learns while it holds the lock.
@@ -110,6 +113,7 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 		return nil, err
 	}
 	rep.Digest = c.issueDigest(ctx, digest)
+	c.tell(ctx, seen, view, rep)
 	return rep, nil
 }
 

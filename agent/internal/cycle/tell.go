@@ -1,0 +1,65 @@
+package cycle
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/notify"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
+
+// tell hands the notifiers what may leave the machine, and adds to the report how they fared.
+func (c Cycle) tell(ctx context.Context, seen *observation, view *desk.View, rep *report.Report) {
+	if c.Notifiers == nil {
+		return
+	}
+	news := notify.News{
+		At: seen.now, Scope: c.scope(), Findings: view.Shareable(seen.private), Incidents: rep.Incidents, Fixes: rep.Fixes,
+		Sessions: shareableSessions(rep.Sessions, seen.verdict.Sessions, seen.private), Private: ledger.IDsOf(seen.private),
+	}
+	reported := make(map[string]report.Finding, len(rep.Findings))
+	for _, f := range rep.Findings {
+		reported[f.ID] = f
+	}
+	for i, f := range news.Findings {
+		news.Findings[i].Turn, news.Findings[i].Analysis = reported[f.ID].Turn, reported[f.ID].Analysis
+	}
+	if rep.Digest != nil {
+		news.Digest = rep.Digest.Shareable
+	}
+	rep.Notifications = c.Notifiers.Tell(ctx, news)
+}
+
+// scope stands for the cycle's PATHs. It is a hash, because a path is not redacted.
+func (c Cycle) scope() string {
+	if !c.Scoped {
+		return ""
+	}
+	paths := slices.Clone(c.Settings.Paths)
+	for i, path := range paths {
+		if abs, err := filepath.Abs(path); err == nil {
+			paths[i] = abs
+		}
+	}
+	slices.Sort(paths)
+	return finding.ID("scope", paths...)
+}
+
+// shareableSessions leaves out a private session and all above it, since a root speaks for its whole tree.
+func shareableSessions(inScope, all []diagnostics.Session, private map[string]bool) []diagnostics.Session {
+	parents, withheld := map[string]string{}, map[string]bool{}
+	for _, s := range all {
+		parents[s.ID] = s.Parent
+	}
+	for _, s := range all {
+		for id := s.ID; private[s.Source] && id != "" && !withheld[id]; id = parents[id] {
+			withheld[id] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(inScope), func(s diagnostics.Session) bool { return withheld[s.ID] })
+}

@@ -1,0 +1,250 @@
+package notify
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	// For flapWindow after a finding's return or escalation was told, a further one that is no more severe must last
+	// for flapSettle first.
+	flapWindow = 24 * time.Hour
+	flapSettle = time.Hour
+
+	// maxLinked bounds the other findings that an incident names, and the findings that a digest names.
+	maxLinked = 3
+	// The bytes of a notice's parts.
+	maxTitle, maxWhere, maxDetail = 160, 80, 200
+
+	onTest = "test"
+)
+
+// News is what a cycle may tell. None of it is from a private source.
+type News struct {
+	// At is when the cycle began to look.
+	At time.Time
+	// Scope stands for the cycle's PATHs, and is empty if it has none. A cycle with PATHs sends only what was recorded
+	// with the same ones.
+	Scope string
+	// Findings holds the open ones, worst first. Incidents may also name others.
+	Findings  []desk.Entry
+	Incidents []finding.Incident
+	Fixes     []report.Fix
+	Sessions  []diagnostics.Session
+	// Digest is nil unless the cycle made one.
+	Digest *report.Digest
+	// Private holds the sources that nothing may be told about, however long it has been held.
+	Private map[ledger.SourceID]bool
+}
+
+// chooser picks out what is news to one notifier, and gathers in telling what it has picked.
+type chooser struct {
+	*Notifiers
+	entry         config.Notify
+	news          News
+	now           time.Time
+	first         bool
+	told, telling map[string]ledger.Told
+}
+
+func (c chooser) notices() (all []ledger.Notice) {
+	for _, kind := range []struct {
+		event   string
+		notices func() []ledger.Notice
+	}{{config.OnFindings, c.findings}, {config.OnProposals, c.proposals}, {config.OnWaiting, c.waits}, {config.OnDigest, c.digest}} {
+		if !c.entry.Wants(kind.event) {
+			continue
+		}
+		for _, notice := range kind.notices() {
+			notice.Event, notice.Scope, notice.At, notice.First = kind.event, c.news.Scope, c.now, c.first
+			notice.Title, notice.Where = notice.Title.OneLine().Clip(maxTitle), notice.Where.OneLine().Clip(maxWhere)
+			notice.Details = slices.DeleteFunc(notice.Details, redact.Text.IsZero)
+			for i, detail := range notice.Details {
+				notice.Details[i] = detail.OneLine().Clip(maxDetail)
+			}
+			all = append(all, notice)
+		}
+	}
+	return all
+}
+
+func (c chooser) isNews(f desk.Entry) bool {
+	if f.History || f.Severity < c.entry.Least() || f.Status == report.Ongoing && !c.first {
+		return false
+	}
+	told, known := c.told[f.ID]
+	if !known {
+		return true
+	}
+	reborn := f.Turn.Status == report.New && f.Turn.At.After(told.At) // it had been deleted, and its revisions with it
+	if int64(f.Revision) <= told.Revision && !reborn {
+		return false
+	}
+	flaps := (told.Revision > 1 || reborn) && c.now.Sub(told.At) < flapWindow && f.Severity <= told.Severity
+	return !flaps || c.now.Sub(f.Turn.At) >= flapSettle
+}
+
+// findings makes one notice of all that is news in an incident.
+func (c chooser) findings() (notices []ledger.Notice) {
+	fresh := map[string]desk.Entry{}
+	for _, f := range c.news.Findings {
+		if c.isNews(f) {
+			fresh[f.ID] = f
+			c.telling[f.ID] = ledger.Told{Revision: int64(f.Revision), Severity: f.Severity, At: c.now}
+		}
+	}
+	linked := map[string][]string{}
+	for _, incident := range c.news.Incidents {
+		for _, id := range incident.Findings {
+			linked[id] = incident.Findings
+		}
+	}
+	for _, f := range c.news.Findings {
+		var group []desk.Entry
+		for _, id := range append(slices.Clip(linked[f.ID]), f.ID) {
+			if member, ok := fresh[id]; ok {
+				group = append(group, member)
+				delete(fresh, id)
+			}
+		}
+		if len(group) > 0 {
+			notices = append(notices, c.incident(group))
+		}
+	}
+	return notices
+}
+
+// incident words one or more findings, the likely cause first.
+func (c chooser) incident(group []desk.Entry) ledger.Notice {
+	lead := group[0]
+	notice := ledger.Notice{Status: string(lead.Status), Title: lead.Title, Where: c.where(lead), Command: c.command(fmt.Sprintf("show %.8s", lead.ID))}
+	for i, f := range group {
+		notice.Subjects, notice.Severity = append(notice.Subjects, f.ID), max(notice.Severity, f.Severity)
+		if 0 < i && i <= maxLinked {
+			notice.Details = append(notice.Details, redact.Sprintf("Same incident: %s", f.Title))
+		}
+	}
+	if more := len(group) - 1 - maxLinked; more > 0 {
+		notice.Details = append(notice.Details, redact.Sprintf("Same incident: %d more.", more))
+	}
+	if lead.Analysis != nil {
+		notice.Details = append(notice.Details, redact.Sprintf("Model: %s", lead.Analysis.Cause))
+	}
+	notice.Details = append(notice.Details, lead.Remedy)
+	return notice
+}
+
+func (c chooser) where(f desk.Entry) redact.Text {
+	var place, times redact.Text
+	at := slices.IndexFunc(c.news.Sessions, func(s diagnostics.Session) bool { return slices.Contains(f.Sessions, s.ID) })
+	switch {
+	case len(f.Sessions) > 1:
+		place = redact.Sprintf("%d sessions", len(f.Sessions))
+	case at >= 0:
+		place = c.sessionName(c.news.Sessions[at])
+	case len(f.Evidence) > 0 && !f.Evidence[0].Path.IsZero():
+		place = c.Redactor.Text(path.Base(strings.ReplaceAll(f.Evidence[0].Path.String(), `\`, "/")))
+	}
+	if f.Count > 1 {
+		times = redact.Sprintf("%d times", f.Count)
+	}
+	return redact.Join([]redact.Text{place, times}, ", ")
+}
+
+func (c chooser) sessionName(s diagnostics.Session) redact.Text {
+	return redact.Join([]redact.Text{redact.Join([]redact.Text{s.Project, s.Branch}, "/"), c.Redactor.Text(s.Agent)}, " in ")
+}
+
+// once reports whether the event of a subject at this time has yet to be told, and records that it is.
+func (c chooser) once(subject string, at time.Time) bool {
+	if told, known := c.told[subject]; known && told.Revision >= at.UnixMilli() {
+		return false
+	}
+	c.telling[subject] = ledger.Told{Revision: at.UnixMilli(), At: c.now}
+	return true
+}
+
+// awaiting leaves out a fix whose finding is not among the news, as that may be muted or private.
+func (n News) awaiting() []report.Fix {
+	return slices.DeleteFunc(slices.Clone(n.Fixes), func(fix report.Fix) bool {
+		return fix.State != string(proposal.Pending) || !slices.ContainsFunc(n.Findings, func(f desk.Entry) bool { return f.ID == fix.Finding })
+	})
+}
+
+func (c chooser) proposals() (notices []ledger.Notice) {
+	for _, fix := range c.news.awaiting() {
+		if !c.once(fix.ID, fix.Created) {
+			continue
+		}
+		proof := redact.Const("unverified")
+		if fix.Verified {
+			proof = redact.Const("verified")
+		}
+		notices = append(notices, ledger.Notice{
+			Subjects: []string{fix.ID}, Title: fix.Title, Where: proof, Details: []redact.Text{redact.Sprintf("For: %s", fix.Fault)},
+			Command: c.command(fmt.Sprintf("fix show %.*s", desk.BindingDigits, fix.ID)),
+		})
+	}
+	return notices
+}
+
+// waiting holds the roots of the trees that wait for a person.
+func (n News) waiting() []diagnostics.Session {
+	return slices.DeleteFunc(slices.Clone(n.Sessions), func(s diagnostics.Session) bool { return s.Parent != "" || s.State != "waiting" })
+}
+
+func waitOf(s diagnostics.Session) string { return "wait:" + s.ID }
+
+// waits knows a wait by the last time that its session moved.
+func (c chooser) waits() (notices []ledger.Notice) {
+	for _, s := range c.news.waiting() {
+		if waited := c.now.Sub(s.LastActive); waited < c.entry.Patience() || waited >= config.MaxWait || !c.once(waitOf(s), s.LastActive) {
+			continue
+		}
+		notices = append(notices, ledger.Notice{
+			Subjects: []string{waitOf(s)}, Title: cmp.Or(s.Title, redact.Const("A session")), Where: c.sessionName(s),
+			Details: []redact.Text{redact.Sprintf("It waits for: %s", cmp.Or(s.Activity, redact.Const("your answer")))},
+			Command: c.command("sessions"),
+		})
+	}
+	return notices
+}
+
+func (c chooser) digest() []ledger.Notice {
+	d := c.news.Digest
+	if d == nil || !c.once(config.OnDigest, d.Now) {
+		return nil
+	}
+	notice := ledger.Notice{
+		Subjects: []string{fmt.Sprintf("%s:%d", config.OnDigest, d.Now.UnixMilli())}, Command: c.command("report"),
+		Title: redact.Sprintf("%d new, %d worse, %d resolved, %d unchanged", len(d.New), len(d.Worse), len(d.Resolved), len(d.Unchanged)),
+	}
+	if len(d.FixFirst) > 0 {
+		notice.Details = append(notice.Details, redact.Sprintf("Fix first, says the model: %s", d.FixFirst[0].Title))
+	}
+	changes := slices.Concat(d.Worse, d.New)
+	slices.SortStableFunc(changes, func(a, b report.Change) int { return cmp.Compare(b.Severity, a.Severity) })
+	for _, change := range changes[:min(len(changes), maxLinked)] {
+		notice.Details = append(notice.Details, redact.Sprintf("%s: %s", c.Redactor.Text(change.Severity.String()), change.Title))
+	}
+	if len(d.Awaiting) > 0 {
+		notice.Details = append(notice.Details, redact.Sprintf("Fixes that await approval: %d.", len(d.Awaiting)))
+	}
+	if d.Unreadable > 0 {
+		notice.Details = append(notice.Details, redact.Sprintf("Sources that could not be read: %d of %d.", d.Unreadable, d.Sources))
+	}
+	return []ledger.Notice{notice}
+}

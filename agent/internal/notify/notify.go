@@ -1,0 +1,185 @@
+// Package notify tells people what a cycle found: in Slack, Discord or ntfy, by e-mail or webhook, or on the desktop.
+//
+// Each notifier has an outbox in the ledger. One transaction puts news in it and records that it was told, a second
+// makes a message of what is held and claims it, and after the delivery a third records how that went. So nothing is
+// lost to a crash, and only a crash or a timeout during the delivery itself can repeat a message, under the same id.
+package notify
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	// remembered is how long the ledger keeps a notifier that has left the config, and having told about what is gone.
+	remembered    = 30 * 24 * time.Hour
+	maxErrorBytes = 400
+)
+
+// Notifiers are those of one config. All exported fields are needed.
+type Notifiers struct {
+	Entries   []config.Notify
+	Heartbeat config.Heartbeat
+	Ledger    *ledger.Ledger
+	Redactor  *redact.Redactor
+	Getenv    func(string) string
+	// Command makes a command line of snagwatch's arguments.
+	Command func(words string) string
+	Now     func() time.Time
+	// Log is told of each failed try.
+	Log *slog.Logger
+
+	system system
+}
+
+// Tell records the news, sends what is due and pings the heartbeat, all notifiers at once. It takes at most twice the
+// longest of their timeouts. A failure is in the result, and costs nothing else.
+func (n *Notifiers) Tell(ctx context.Context, news News) []report.Notifier {
+	results := make([]report.Notifier, len(n.Entries))
+	var work sync.WaitGroup
+	for i, entry := range n.Entries {
+		work.Go(func() { results[i] = n.tell(ctx, entry, news) })
+	}
+	var heartbeat []report.Notifier
+	if n.Heartbeat != (config.Heartbeat{}) {
+		heartbeat = append(heartbeat, n.beat(ctx))
+	}
+	work.Wait()
+	var names []string
+	for _, entry := range n.Entries {
+		names = append(names, entry.Label())
+	}
+	if err := n.Ledger.PruneOutboxes(ctx, names, n.Now().Add(-remembered)); err != nil && ctx.Err() == nil {
+		n.Log.Warn("old notifications could not be deleted", "error", redacted(n.Redactor, err).String())
+	}
+	return slices.Concat(results, heartbeat)
+}
+
+func (n *Notifiers) tell(ctx context.Context, entry config.Notify, news News) report.Notifier {
+	result := report.Notifier{Name: entry.Label(), Type: entry.Type}
+	box, err := n.record(ctx, entry, news)
+	if err == nil {
+		result.Sent, err = n.deliver(ctx, entry, news.Scope, &box)
+	}
+	result.Waiting, result.Dropped, result.Error = len(box.Held)+box.More, box.Dropped, box.Error
+	for _, m := range box.Pending {
+		result.Waiting += size(m)
+	}
+	if !box.LastSent.IsZero() {
+		result.LastSent = &box.LastSent
+	}
+	if box.NotBefore.After(n.Now()) {
+		result.NotBefore = &box.NotBefore
+	}
+	if err != nil {
+		result.Error = redacted(n.Redactor, err)
+		n.warn(ctx, result)
+	}
+	return result
+}
+
+// record puts what is news to this notifier in its outbox, and takes out what may no longer be sent.
+func (n *Notifiers) record(ctx context.Context, entry config.Notify, news News) (ledger.Outbox, error) {
+	box, err := n.Ledger.Outbox(ctx, entry.Label())
+	if err != nil {
+		return box, err
+	}
+	fates, err := n.review(ctx, box, news)
+	if err != nil {
+		return box, err
+	}
+	now := n.Now()
+	return n.Ledger.FillOutbox(ctx, entry.Label(), now, func(box *ledger.Outbox, told map[string]ledger.Told) map[string]ledger.Told {
+		fates.apply(box)
+		expire(box, now)
+		c := chooser{Notifiers: n, entry: entry, news: news, now: now, first: !box.Started, told: told, telling: map[string]ledger.Told{}}
+		hold(box, c.notices())
+		box.Started = true
+		return c.telling
+	})
+}
+
+// deliver sends an earlier cycle's message that is due for a retry and then this cycle's, and keeps box up to date.
+func (n *Notifiers) deliver(ctx context.Context, entry config.Notify, scope string, box *ledger.Outbox) (sent int, err error) {
+	to, err := newRoute(entry, n.Getenv, n.system)
+	if err != nil || entry.Quiet(n.Now()) {
+		return 0, err
+	}
+	change := func(ctx context.Context, apply func(*ledger.Outbox, time.Time)) error {
+		now := n.Now()
+		changed, err := n.Ledger.ChangeOutbox(ctx, entry.Label(), now, func(b *ledger.Outbox) { apply(b, now) })
+		if err == nil {
+			*box = changed
+		}
+		return err
+	}
+	for sent < 2 && len(box.Held)+len(box.Pending) > 0 {
+		var m ledger.Message
+		if err := change(ctx, func(b *ledger.Outbox, now time.Time) { m = claim(b, scope, now, entry.Deadline()) }); err != nil || m.ID == "" {
+			return sent, err
+		}
+		failure := to.send(ctx, letter{m, n.command("report").String()})
+		err := change(context.WithoutCancel(ctx), func(b *ledger.Outbox, now time.Time) { settle(b, m, failure, redacted(n.Redactor, failure), now) })
+		if failure == nil {
+			sent++
+		}
+		if err = errors.Join(failure, err); err != nil {
+			return sent, err
+		}
+	}
+	return sent, nil
+}
+
+// beat is never retried or held, as a late ping would say nothing true.
+func (n *Notifiers) beat(ctx context.Context) report.Notifier {
+	result := report.Notifier{Name: "heartbeat", Type: "heartbeat"}
+	if err := ping(ctx, n.Heartbeat, n.Getenv); err != nil {
+		result.Error = redacted(n.Redactor, err)
+		n.warn(ctx, result)
+		return result
+	}
+	result.Sent, result.LastSent = 1, new(n.Now())
+	return result
+}
+
+func (n *Notifiers) warn(ctx context.Context, result report.Notifier) {
+	if ctx.Err() == nil {
+		n.Log.Warn("a notification failed", "notifier", result.Name, "error", result.Error.String())
+	}
+}
+
+func (n *Notifiers) command(words string) redact.Text { return n.Redactor.Text(n.Command(words)) }
+
+func redacted(r *redact.Redactor, err error) redact.Text {
+	if err == nil {
+		return redact.Text{}
+	}
+	return r.Text(err.Error()).OneLine().Clip(maxErrorBytes)
+}
+
+// Test sends one test message through a notifier, whatever its events and quiet hours, and stores nothing. The error is
+// redacted, and says how to mend it where that is known.
+func Test(ctx context.Context, entry config.Notify, getenv func(string) string, r *redact.Redactor) error {
+	to, err := newRoute(entry, getenv, system{})
+	if err == nil {
+		notice := ledger.Notice{Event: onTest, Title: redact.Const("This notifier works. There is nothing to do.")}
+		err = to.send(ctx, letter{Message: ledger.Message{ID: newID(), At: time.Now().UTC(), Notices: []ledger.Notice{notice}}})
+	}
+	if err != nil {
+		return fmt.Errorf("send a test message to %s: %s", entry.Label(), redacted(r, err))
+	}
+	return nil
+}
+
+func newID() string { return "msg_" + rand.Text() }

@@ -1,0 +1,101 @@
+package notify
+
+import (
+	"context"
+	"slices"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+// fate is what has become of a subject while a notice about it was waiting.
+type fate int
+
+const (
+	stands fate = iota
+	// resolved is still worth telling: what was down in the night is news in the morning.
+	resolved
+	// withdrawn is a finding that is now muted or private, a fix that was decided, or a wait that is over.
+	withdrawn
+)
+
+// fates holds them by subject.
+type fates map[string]fate
+
+// review looks again at the waiting notices that this cycle may send.
+func (n *Notifiers) review(ctx context.Context, box ledger.Outbox, news News) (fates, error) {
+	notices := slices.DeleteFunc(slices.Clone(box.Held), func(notice ledger.Notice) bool { return !within(news.Scope, notice.Scope) })
+	for _, m := range box.Pending {
+		if within(news.Scope, m.Scope) {
+			notices = append(notices, m.Notices...)
+		}
+	}
+	current, found := news.subjects(), fates{}
+	for _, notice := range notices {
+		for _, subject := range notice.Subjects {
+			var err error
+			switch {
+			case current[subject], notice.Event == config.OnDigest:
+			case notice.At.After(news.At): // another process has seen more than this cycle
+			case notice.Event == config.OnFindings:
+				found[subject], err = n.fateOf(ctx, subject, current, news)
+			default:
+				found[subject] = withdrawn
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return found, nil
+}
+
+func (n News) subjects() map[string]bool {
+	subjects := map[string]bool{}
+	for _, f := range n.Findings {
+		subjects[f.ID] = true
+	}
+	for _, fix := range n.awaiting() {
+		subjects[fix.ID] = true
+	}
+	for _, s := range n.waiting() {
+		subjects[waitOf(s)] = true
+	}
+	return subjects
+}
+
+// fateOf finds out why a finding is not among the current ones.
+func (n *Notifiers) fateOf(ctx context.Context, id string, current map[string]bool, news News) (fate, error) {
+	records, err := n.Ledger.Findings(ctx, n.Now(), ledger.Filter{Prefix: id, Closed: true})
+	if err != nil || len(records) == 0 {
+		return withdrawn, err
+	}
+	private := func(s ledger.Sighting) bool {
+		return news.Private[s.Source] || slices.ContainsFunc(s.Basis, func(source ledger.SourceID) bool { return news.Private[source] })
+	}
+	switch record := records[0]; {
+	case current[record.ID]: // it has become a part of another
+		return stands, nil
+	case record.Status == report.Resolved && !slices.ContainsFunc(record.Sightings, private):
+		return resolved, nil
+	}
+	return withdrawn, nil
+}
+
+// apply takes out a notice if any of its subjects is withdrawn, since it quotes them all.
+func (f fates) apply(box *ledger.Outbox) {
+	gone := func(notice ledger.Notice) bool {
+		return slices.ContainsFunc(notice.Subjects, func(subject string) bool { return f[subject] == withdrawn })
+	}
+	box.Held = slices.DeleteFunc(box.Held, gone)
+	for i, notice := range box.Held {
+		if !slices.ContainsFunc(notice.Subjects, func(subject string) bool { return f[subject] != resolved }) {
+			box.Held[i].Status = string(report.Resolved)
+		}
+	}
+	for i := range box.Pending {
+		box.Pending[i].Notices = slices.DeleteFunc(box.Pending[i].Notices, gone)
+	}
+	box.Pending = slices.DeleteFunc(box.Pending, func(m ledger.Message) bool { return size(m) == 0 })
+}
