@@ -27,9 +27,6 @@ var (
 // underway holds the states in which a fix still waits for something.
 var underway = []proposal.State{proposal.Pending, proposal.Approved, proposal.Pushed, proposal.Withdrawing, proposal.Merged}
 
-// awaitable holds the states from which a fix can be approved.
-var awaitable = []proposal.State{proposal.Pending, proposal.Withdrawn, proposal.Closed}
-
 // FixOrder is a person's decision about one proposal.
 type FixOrder struct {
 	// Hash is a prefix of the proposal's.
@@ -86,7 +83,7 @@ func Detail(ctx context.Context, l *ledger.Ledger, p proposal.Proposal) (report.
 
 // Approvable reports whether an approval of the fix would be taken, so that nobody is asked to read it in vain.
 func Approvable(f report.Fix, unverified bool) bool {
-	return slices.Contains(awaitable, proposal.State(f.State)) && (f.Verified || unverified)
+	return fix.MayBecome(proposal.State(f.State), proposal.Approved) && (f.Verified || unverified)
 }
 
 // DecideFix records a decision with its audit line, and returns the proposal's full hash. The next sync carries it out.
@@ -97,11 +94,10 @@ func (d *Desk) DecideFix(ctx context.Context, o FixOrder) (string, error) {
 		return "", err
 	case len(o.Reason) > maxReasonBytes:
 		return "", fmt.Errorf("%w: the reason is over %d bytes; shorten it", ErrRefused, maxReasonBytes)
-	case o.State == proposal.Approved && !Approvable(briefly(p), true):
-		return "", fmt.Errorf("%w: fix %.12s is %s, so it awaits no approval; `snagwatch fix show %.12[2]s` says what is next", ErrRefused, p.ID, p.State)
-	case o.State == proposal.Approved && !Approvable(briefly(p), o.Unverified):
-		return "", fmt.Errorf("%w: fix %.12s is unverified: %s\nread `snagwatch fix show %.12[2]s`, and pass --unverified to approve it all the same",
-			ErrRefused, p.ID, p.Proof.Problem.OneLine())
+	}
+	switch err := fix.Allowed(p, o.State, o.Unverified); {
+	case err != nil:
+		return "", asRefused(err)
 	case o.State == proposal.Approved && len(strings.TrimSpace(o.Hash)) < BindingDigits:
 		return "", fmt.Errorf("%w: an approval is bound to the change by its hash, so give at least %d digits, as `snagwatch fix show` prints them",
 			ErrRefused, BindingDigits)
@@ -109,9 +105,16 @@ func (d *Desk) DecideFix(ctx context.Context, o FixOrder) (string, error) {
 	said := d.decision(Order{By: o.By, Reason: o.Reason, Now: o.Now})
 	decision := proposal.Decision{Proposal: p.ID, State: o.State, Who: said.By, Via: d.state.Redactor.Text(o.Via), Reason: said.Reason, At: o.Now}
 	if _, err := fix.Decide(ctx, d.state.Ledger, decision, o.Unverified); err != nil {
-		return "", err
+		return "", asRefused(err)
 	}
 	return p.ID, nil
+}
+
+func asRefused(err error) error {
+	if _, refused := errors.AsType[*fix.Refusal](err); refused {
+		return fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	return err
 }
 
 func (d *Desk) proposal(ctx context.Context, typed string) (proposal.Proposal, error) {

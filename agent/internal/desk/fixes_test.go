@@ -25,6 +25,11 @@ func TestAPrefixOfTwoFixesDecidesNeither(t *testing.T) {
 	order.Hash = "ABCDEFABCDEF02"
 	_, err = d.DecideFix(t.Context(), order)
 	require.NoError(t, err)
+	for _, order.State = range []proposal.State{proposal.Approved, proposal.Rejected, proposal.Withdrawing, proposal.Deployed} {
+		_, err = d.DecideFix(t.Context(), order)
+		require.ErrorIs(t, err, desk.ErrRefused)
+		require.ErrorContains(t, err, "is rejected: `snagwatch fix propose --again`")
+	}
 	rep, err := d.Report(t.Context(), desk.Query{Now: now})
 	require.NoError(t, err)
 	require.Len(t, rep.Fixes, 1, "a rejected fix leaves the report")

@@ -37,32 +37,48 @@ var nextStep = map[proposal.State]string{
 // state is Approved, Rejected, Withdrawing or Deployed. Approving a proposal that has no proof takes unverified.
 // It needs no lock and no network: the next sync carries it out.
 func Decide(ctx context.Context, l *ledger.Ledger, d proposal.Decision, unverified bool) (proposal.Proposal, error) {
-	if d.State == proposal.Withdrawn { // only a sync can tell that it is off the branch
-		d.State = proposal.Withdrawing
-	}
-	from, known := decidable[d.State]
 	switch {
-	case !known:
+	case decidable[d.State] == nil:
 		return proposal.Proposal{}, fmt.Errorf("a proposal can be approved, rejected, withdrawn or deployed, but not made %q", d.State)
 	case d.Who.IsZero() || d.At.IsZero():
 		return proposal.Proposal{}, errors.New("a decision must say who made it and when")
 	}
 	return l.Move(ctx, d, func(p *proposal.Proposal) error {
-		switch {
-		case p.ID == "":
-			return fmt.Errorf("no proposal has the hash %q: see `snagwatch fix list`", d.Proposal)
-		case !slices.Contains(from, p.State):
-			return fmt.Errorf("proposal %.12s is %s: %s", p.ID, p.State, nextStep[p.State])
-		case d.State != proposal.Approved:
-			return nil
-		case !intact(*p):
-			return fmt.Errorf("the exact change of proposal %.12s is not in this state folder: %s", p.ID, nextStep[proposal.Rejected])
-		case !p.Proof.Verified && !unverified:
-			return fmt.Errorf("proposal %.12s is unverified: read `snagwatch fix show`, and pass --unverified to approve it all the same", p.ID)
+		if p.ID == "" {
+			return refuse("no proposal has the hash %q: see `snagwatch fix list`", d.Proposal)
+		}
+		if err := Allowed(*p, d.State, unverified); err != nil || d.State != proposal.Approved {
+			return err
 		}
 		p.Approver = d.Who
 		return nil
 	})
+}
+
+// Refusal is a decision that does not fit the proposal as it stands. Nothing was changed.
+type Refusal struct{ why string }
+
+func (r *Refusal) Error() string { return r.why }
+
+func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
+
+// MayBecome reports whether a person may move a proposal from one state to another.
+func MayBecome(from, to proposal.State) bool { return slices.Contains(decidable[to], from) }
+
+// Allowed returns the [*Refusal] with which [Decide] would now meet a decision, or nil.
+func Allowed(p proposal.Proposal, to proposal.State, unverified bool) error {
+	switch {
+	case !MayBecome(p.State, to):
+		return refuse("fix %.12s is %s: %s", p.ID, p.State, nextStep[p.State])
+	case to != proposal.Approved:
+		return nil
+	case !intact(p):
+		return refuse("the exact change of fix %.12s is not in this state folder: %s", p.ID, nextStep[proposal.Rejected])
+	case !p.Proof.Verified && !unverified:
+		return refuse("fix %.12s is unverified: %s\nread `snagwatch fix show %.12[1]s`, and pass --unverified to approve it all the same",
+			p.ID, p.Proof.Problem.OneLine())
+	}
+	return nil
 }
 
 // intact reports whether a proposal holds the very change that its id names. One adopted from the branch does not.
