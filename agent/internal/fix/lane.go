@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"net/netip"
@@ -34,6 +35,7 @@ const (
 	sandboxFolder = "sandbox"
 	patchFile     = "fixes.patch"
 	lockFile      = "lock"
+	readersFile   = "readers"
 )
 
 // lockPoll is how often a process asks for the lock. It waits as long as its deadline allows.
@@ -159,10 +161,28 @@ func (l *Lane) lock(ctx context.Context) (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, nil
 }
 
-// snapshot is the base as it was just fetched. It can be read without the lock, since objects never change.
+// readers is the lock that each snapshot shares. Only the holder of the lane's lock takes it.
+func (l *Lane) readers() *flock.Flock {
+	return flock.New(filepath.Join(l.o.Dir, readersFile), flock.SetPermissions(0o600))
+}
+
+// compact tidies the clone, unless a snapshot is being read. The work can go on without it.
+func (l *Lane) compact() {
+	readers := l.readers()
+	defer readers.Close()
+	if alone, _ := readers.TryLock(); !alone {
+		return
+	}
+	if err := branch.Compact(l.clone.Dir); err != nil {
+		l.o.Log.Warn("the clone stays as it is", "reason", l.say(err))
+	}
+}
+
+// snapshot is the base as it was just fetched. It can be read without the lane's lock until it is closed.
 type snapshot struct {
 	commit string
 	files  fs.FS
+	io.Closer
 }
 
 // fetchBase with adopt also records the fixes on the branch that the ledger lacks, so that none is proposed twice.
@@ -182,7 +202,14 @@ func (l *Lane) fetchBase(ctx context.Context, adopt bool) (snapshot, error) {
 		}
 	}
 	files, err := r.repo.Files(r.tips.Base)
-	return snapshot{r.tips.Base, files}, err
+	if err != nil {
+		return snapshot{}, err
+	}
+	readers := l.readers()
+	if err := readers.RLock(); err != nil {
+		return snapshot{}, fmt.Errorf("lock the clone for reading: %w", err)
+	}
+	return snapshot{r.tips.Base, files, readers}, nil
 }
 
 // Check runs the set-up, the linter and the tests on the base, in the sandbox.
@@ -197,5 +224,6 @@ func (l *Lane) Check(ctx context.Context) (verify.Baseline, error) {
 	if err != nil {
 		return verify.Baseline{}, err
 	}
+	defer base.Close()
 	return v.Baseline(ctx, base.commit, base.files)
 }

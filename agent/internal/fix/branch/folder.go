@@ -134,18 +134,25 @@ func copyObjects(ctx context.Context, from, to storage.Storer, tip plumbing.Hash
 		}
 		missing, queue = append(missing, hash), append(queue, needs...)
 	}
-	packs, ok := to.(storer.PackfileWriter)
 	if err := ctx.Err(); err != nil || len(missing) == 0 {
 		return err
-	} else if !ok {
-		return errors.New("the repository takes no packs")
+	}
+	_, err := writePack(from, to, missing)
+	return err
+}
+
+// writePack returns the new pack's name.
+func writePack(from, to storage.Storer, objects []plumbing.Hash) (plumbing.Hash, error) {
+	packs, ok := to.(storer.PackfileWriter)
+	if !ok {
+		return plumbing.ZeroHash, errors.New("the repository takes no packs")
 	}
 	pack, err := packs.PackfileWriter()
 	if err != nil {
-		return err
+		return plumbing.ZeroHash, err
 	}
-	_, err = packfile.NewEncoder(pack, from, false).Encode(missing, deltaWindow)
-	return errors.Join(err, pack.Close())
+	name, err := packfile.NewEncoder(pack, from, false).Encode(objects, deltaWindow)
+	return name, errors.Join(err, pack.Close())
 }
 
 // needsOf leaves out submodules, and the parents that a shallow clone was cut off from.

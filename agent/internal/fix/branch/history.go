@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
@@ -15,11 +18,62 @@ const MaxCommits = 1000
 // History is a set of commits with all their ancestors.
 type History map[plumbing.Hash]bool
 
-// Extend adds a commit and its ancestors to a history. It reads them all, since commit dates cannot be trusted to say
-// when to stop.
+// historyFile, in the clone, holds the last base that was walked and its ancestors, as raw hashes, and then their
+// checksum. Commit dates cannot be trusted to say when a walk may stop, but this can.
+const historyFile = "snagwatch-history"
+
+// HistoryOf returns the base's history. It reads only the commits since the last call, unless the base was rewritten.
+func (r *Repo) HistoryOf(ctx context.Context, base string) (History, error) {
+	path, tip := filepath.Join(r.options.Dir, historyFile), plumbing.NewHash(base)
+	last, h := loadHistory(path)
+	if last == tip {
+		return h, nil
+	}
+	met, err := r.walk(ctx, h, tip)
+	if err == nil && !last.IsZero() && !met[last] {
+		h = History{}
+		_, err = r.walk(ctx, h, tip)
+	}
+	if err != nil {
+		return nil, err
+	}
+	data := slices.Clone(tip[:])
+	for hash := range h {
+		data = append(data, hash[:]...)
+	}
+	sum := plumbing.ComputeHash(plumbing.BlobObject, data)
+	if err := os.WriteFile(path, append(data, sum[:]...), 0o600); err != nil {
+		return nil, fmt.Errorf("keep the base's history: %w", err)
+	}
+	return h, nil
+}
+
+// loadHistory returns an empty history for a file that is missing or torn.
+func loadHistory(path string) (tip plumbing.Hash, h History) {
+	data, _ := os.ReadFile(path)
+	end := len(data) - len(tip)
+	if end < len(tip) || end%len(tip) != 0 || plumbing.ComputeHash(plumbing.BlobObject, data[:end]) != plumbing.Hash(data[end:]) {
+		return tip, History{}
+	}
+	h = make(History, end/len(tip))
+	for hash := range slices.Chunk(data[:end], len(tip)) {
+		h[plumbing.Hash(hash)] = true
+	}
+	return plumbing.Hash(data), h
+}
+
+// Extend adds a commit and its ancestors to a history.
 func (r *Repo) Extend(ctx context.Context, h History, commit string) error {
-	for queue := []plumbing.Hash{plumbing.NewHash(commit)}; len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
+	_, err := r.walk(ctx, h, plumbing.NewHash(commit))
+	return err
+}
+
+// walk extends a history, and returns the commits of it that it stopped at.
+func (r *Repo) walk(ctx context.Context, h History, from plumbing.Hash) (met map[plumbing.Hash]bool, err error) {
+	met = map[plumbing.Hash]bool{}
+	for queue := []plumbing.Hash{from}; len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
 		if h[queue[0]] {
+			met[queue[0]] = true
 			continue
 		}
 		h[queue[0]] = true
@@ -27,10 +81,10 @@ func (r *Repo) Extend(ctx context.Context, h History, commit string) error {
 		if err == nil {
 			queue = append(queue, c.ParentHashes...)
 		} else if !errors.Is(err, plumbing.ErrObjectNotFound) { // the edge of a shallow clone
-			return fmt.Errorf("read commit %s: %w", queue[0], err)
+			return nil, fmt.Errorf("read commit %s: %w", queue[0], err)
 		}
 	}
-	return ctx.Err()
+	return met, ctx.Err()
 }
 
 // Ahead returns the commits that head has and a history lacks, parents first, and the newest commit that both have.
