@@ -179,6 +179,10 @@ var scenarios = map[string]func(*testing.T, *world){
 		w.commits("Mend a", "Edit notes.txt", `Revert "Mend a"`)
 		assert.NotZero(t, status.Number)
 		assert.Contains(t, status.Problem.String(), "no fix left")
+		w.pulls("open:")
+		w.Edit(status.Number, "My notes.")
+		w.sync()
+		assert.Equal(t, "My notes.", w.Pulls()[0].Body)
 	},
 	"a closed fix below a person's commit is reverted before the next pull request": func(_ *testing.T, w *world) {
 		number := w.ship("a").Number

@@ -32,8 +32,7 @@ func (r *round) publish(ctx context.Context) error {
 	}
 	if len(fixes) == 0 {
 		r.notes = append(r.notes, redact.Sprintf("pull request %d has no fix left in it, and stays open for the other commits there: "+
-			"reword it or close it", r.open.Number))
-		return nil
+			"merge it or close it", r.open.Number))
 	}
 	if err := r.confirmPulls(ctx); err != nil { // or one that has just been closed would be opened anew
 		return err

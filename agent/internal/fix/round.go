@@ -62,7 +62,7 @@ func (r *round) listPulls(ctx context.Context) (err error) {
 	if r.forge, err = r.client(); err != nil {
 		return err
 	}
-	if r.pulls, err = r.forge.Pulls(ctx, r.clone.Branch); err != nil {
+	if r.pulls, err = r.forge.Pulls(ctx, r.clone.Base, r.clone.Branch); err != nil {
 		return err
 	}
 	r.open = newest(r.pulls, forge.Open)
@@ -85,7 +85,7 @@ func (r *round) confirmPulls(ctx context.Context) error {
 	if r.forge == nil {
 		return nil
 	}
-	pulls, err := r.forge.Pulls(ctx, r.clone.Branch)
+	pulls, err := r.forge.Pulls(ctx, r.clone.Base, r.clone.Branch)
 	if err == nil && !slices.EqualFunc(pulls, r.pulls, func(a, b forge.PullRequest) bool { return a.Number == b.Number && a.State == b.State }) {
 		return errLookAgain
 	}
@@ -93,6 +93,7 @@ func (r *round) confirmPulls(ctx context.Context) error {
 }
 
 func (r *round) fetch(ctx context.Context) (err error) {
+	r.compact()
 	if r.repo, err = branch.Open(r.clone); err != nil {
 		return err
 	}
@@ -132,8 +133,8 @@ func (r *round) survey(ctx context.Context) error {
 	if err != nil || r.tips.Head == "" {
 		return err
 	}
-	landed := branch.History{}
-	if err := r.repo.Extend(ctx, landed, r.tips.Base); err != nil {
+	landed, err := r.repo.HistoryOf(ctx, r.tips.Base)
+	if err != nil {
 		return err
 	}
 	if r.ahead, r.fork, err = r.repo.Ahead(r.tips.Head, landed); err != nil {

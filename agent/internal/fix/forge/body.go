@@ -30,13 +30,16 @@ const (
 const titlePrefix = "snagwatch: "
 
 func pullTitle(fixes []proposal.Proposal) string {
-	if len(fixes) == 1 {
+	switch len(fixes) {
+	case 0:
+		return titlePrefix + "no fix is left"
+	case 1:
 		return titlePrefix + Inert(fixes[0].Title.OneLine().Clip(maxTitle))
 	}
 	return fmt.Sprintf("%s%d fixes for faults seen in logs", titlePrefix, len(fixes))
 }
 
-var proposalsMarker = regexp.MustCompile(`(?m)^<!-- snagwatch:proposals ([0-9a-f ]+) -->`)
+var proposalsMarker = regexp.MustCompile(`(?m)^<!-- snagwatch:proposals ([0-9a-f ]*) -->`)
 
 // listedProposals can trust the marker because all other text in the body is inert, and so holds no "<!".
 func listedProposals(body string) []string {
@@ -58,8 +61,15 @@ Each fix is one commit. A model wrote it and a person approved it; snagwatch nev
 
 This description is rewritten when the fixes change.`
 
+// emptyBody is for a pull request that other people's commits keep open.
+const emptyBody = "<!-- snagwatch:proposals  -->\n\nEvery fix of snagwatch's has been taken off this branch. " +
+	"The pull request stays open for the other commits on it."
+
 // pullBody gives up the details of the last fixes first, and then their rows. The marker always lists them all.
 func pullBody(fixes []proposal.Proposal) string {
+	if len(fixes) == 0 {
+		return emptyBody
+	}
 	var ids, rows, sections []string
 	unverified := 0
 	for _, fix := range fixes {

@@ -31,13 +31,15 @@ const (
 	maxPages = 200
 )
 
-// Client acts on one repository.
+// Client acts on one repository, from one goroutine.
 type Client struct {
 	api         *github.Client
 	owner, name string
 	cfg         config.Forge
 	token       string
 	redactor    *redact.Redactor
+	// access holds, by login, why someone may not decide, or "" if they may.
+	access map[string]string
 }
 
 var projectName = regexp.MustCompile(`^(\w[\w.-]*)/(\.?[\w-][\w.-]*)$`)
@@ -64,7 +66,7 @@ func New(cfg config.Forge, token string, r *redact.Redactor) (*Client, error) {
 			return nil, err
 		}
 	}
-	return &Client{api: api, owner: project[1], name: project[2], cfg: cfg, token: token, redactor: r}, nil
+	return &Client{api: api, owner: project[1], name: project[2], cfg: cfg, token: token, redactor: r, access: map[string]string{}}, nil
 }
 
 // baseURL does not quote what it refuses, which may hold a password.

@@ -87,12 +87,12 @@ func TestWrongTokenAndUnseenRepository(t *testing.T) {
 	t.Parallel()
 	forgetest.Each(t, func(t *testing.T, f *forgetest.Forge) {
 		cfg := f.Config()
-		_, err := connect(t, cfg, rand.Text()).Pulls(t.Context(), branch)
+		_, err := connect(t, cfg, rand.Text()).Pulls(t.Context(), "", branch)
 		require.ErrorIs(t, err, forge.ErrRefused)
 		require.ErrorContains(t, err, "FORGE_TOKEN")
 
 		cfg.Project = "owner/other"
-		_, err = connect(t, cfg, f.Token).Pulls(t.Context(), branch)
+		_, err = connect(t, cfg, f.Token).Pulls(t.Context(), "", branch)
 		require.ErrorContains(t, err, "can see the repository")
 	})
 }
@@ -114,7 +114,7 @@ func TestRateLimits(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := forgetest.Fake(t)
 			f.Fail(c.failure)
-			_, err := connect(t, f.Config(), f.Token).Pulls(t.Context(), branch)
+			_, err := connect(t, f.Config(), f.Token).Pulls(t.Context(), "", branch)
 			var wait *forge.Wait
 			require.ErrorAs(t, err, &wait)
 			assert.WithinDuration(t, time.Now().Add(c.wait), wait.Until, 20*time.Second)
@@ -130,7 +130,7 @@ func TestRedirectIsNotFollowed(t *testing.T) {
 	c := serve(t, rand.Text(), func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, elsewhere.URL, http.StatusTemporaryRedirect)
 	})
-	_, err := c.Pulls(t.Context(), branch)
+	_, err := c.Pulls(t.Context(), "", branch)
 	require.ErrorContains(t, err, "redirects to "+elsewhere.URL)
 	assert.False(t, reached.Load())
 }
@@ -149,7 +149,7 @@ func TestOddAnswers(t *testing.T) {
 			fmt.Fprintf(w, `{"message": "saw %s and %s \u001b[2J"}`, token, other)
 		},
 	} {
-		_, err := serve(t, token, handler).Pulls(t.Context(), branch)
+		_, err := serve(t, token, handler).Pulls(t.Context(), "", branch)
 		require.ErrorContains(t, err, want)
 		for _, hidden := range []string{token, other, "\x1b"} {
 			assert.NotContains(t, err.Error(), hidden)
@@ -160,6 +160,6 @@ func TestOddAnswers(t *testing.T) {
 func TestSilentForge(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	_, err := serve(t, rand.Text(), func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }).Pulls(ctx, branch)
+	_, err := serve(t, rand.Text(), func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }).Pulls(ctx, "", branch)
 	assert.ErrorIs(t, err, context.DeadlineExceeded)
 }

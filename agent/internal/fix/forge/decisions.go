@@ -31,6 +31,7 @@ func (c *Client) Decisions(ctx context.Context, pending []proposal.Proposal) ([]
 	if !c.cfg.ApprovalIssue {
 		return nil, nil
 	}
+	clear(c.access)
 	self, err := c.whoAmI(ctx)
 	if err != nil {
 		return nil, err
@@ -41,7 +42,7 @@ func (c *Client) Decisions(ctx context.Context, pending []proposal.Proposal) ([]
 	}
 	var decisions []proposal.Decision
 	if current != nil {
-		h := hearing{Client: c, self: self, issue: current, pending: pending, access: map[string]string{}}
+		h := hearing{Client: c, self: self, issue: current, pending: pending}
 		if decisions, err = h.hold(ctx); err != nil {
 			return nil, err
 		}
@@ -61,8 +62,6 @@ type hearing struct {
 	self    string
 	issue   *issue
 	pending []proposal.Proposal
-	// access holds, by login, why someone may not decide, or "" if they may.
-	access map[string]string
 }
 
 // plea is a comment that addresses snagwatch.
@@ -168,26 +167,26 @@ func (h hearing) match(p *plea) (id, refusal string) {
 }
 
 // whyNotAllowed returns "" for someone who may decide.
-func (h hearing) whyNotAllowed(ctx context.Context, login string) (string, error) {
+func (c *Client) whyNotAllowed(ctx context.Context, login string) (string, error) {
 	is := func(name string) bool { return strings.EqualFold(strings.TrimPrefix(name, "@"), login) }
-	if login != "" && (is(h.owner) || slices.ContainsFunc(h.cfg.Approvers, is)) {
+	if login != "" && (is(c.owner) || slices.ContainsFunc(c.cfg.Approvers, is)) {
 		return "", nil
 	}
-	if why, known := h.access[login]; known {
+	if why, known := c.access[login]; known {
 		return why, nil
 	}
-	level, _, err := h.api.Repositories.GetPermissionLevel(ctx, h.owner, h.name, url.PathEscape(login))
+	level, _, err := c.api.Repositories.GetPermissionLevel(ctx, c.owner, c.name, url.PathEscape(login))
 	why := "only a listed approver, or someone with write access, can decide."
 	switch {
 	case answered(err, http.StatusForbidden):
 		why = "the forge does not tell snagwatch whether its author has write access. Add them to `fix.forge.approvers`, then write a new comment."
 	case answered(err, http.StatusNotFound):
 	case err != nil:
-		return "", h.explain("ask who has write access", err)
+		return "", c.explain("ask who has write access", err)
 	case slices.Contains([]string{"write", "admin", "owner"}, level.GetPermission()):
 		why = ""
 	}
-	h.access[login] = why
+	c.access[login] = why
 	return why, nil
 }
 

@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -31,24 +32,51 @@ type PullRequest struct {
 	URL    string
 	State  State
 	// Head is its last commit. A forge may take a moment to notice a push.
-	Head     string
-	Body     string
-	MergedAt time.Time
-	// Proposals are the ids that its body lists.
+	Head        string
+	Title, Body string
+	MergedAt    time.Time
+	// Proposals are the ids that its body lists, if its author is to be believed.
 	Proposals []string
 }
 
-// Pulls returns the pull requests from this repository's own branch, in any state, newest first.
-func (c *Client) Pulls(ctx context.Context, branch string) ([]PullRequest, error) {
-	found, err := c.pulls(ctx, branch, "all")
-	var pulls []PullRequest
-	for _, pull := range found {
-		pulls = append(pulls, c.pullRequest(pull))
-	}
-	return pulls, err
+// Pulls returns the pull requests from this repository's own branch, in any state, newest first. Of those into another
+// branch than base, which is empty for the default one, it returns only one that snagwatch kept before it was moved.
+func (c *Client) Pulls(ctx context.Context, base, branch string) ([]PullRequest, error) {
+	return c.pulls(ctx, base, branch, "all")
 }
 
-func (c *Client) pulls(ctx context.Context, branch, state string) ([]*github.PullRequest, error) {
+func (c *Client) pulls(ctx context.Context, base, branch, state string) (pulls []PullRequest, err error) {
+	found, err := c.from(ctx, branch, state)
+	if err != nil {
+		return nil, err
+	}
+	for _, raw := range found {
+		pull, into := c.pullRequest(raw), raw.GetBase()
+		believed, err := c.believes(ctx, raw)
+		if err != nil {
+			return nil, err
+		}
+		if !believed {
+			pull.Proposals = nil
+		}
+		if believed || into.GetRef() == cmp.Or(base, into.GetRepo().GetDefaultBranch(), into.GetRef()) {
+			pulls = append(pulls, pull)
+		}
+	}
+	return pulls, nil
+}
+
+// believes reports whether a pull request has our marker, and an author who could not have typed it to mislead: one who
+// may approve, as the token's own account may, or an app that the repository has installed.
+func (c *Client) believes(ctx context.Context, pull *github.PullRequest) (bool, error) {
+	if marked := proposalsMarker.MatchString(pull.GetBody()); !marked || pull.GetUser().GetType() == "Bot" {
+		return marked, nil
+	}
+	why, err := c.whyNotAllowed(ctx, pull.GetUser().GetLogin())
+	return why == "", err
+}
+
+func (c *Client) from(ctx context.Context, branch, state string) ([]*github.PullRequest, error) {
 	pulls, err := list[github.PullRequest](ctx, c, "pulls", url.Values{"state": {state}, "head": {c.owner + ":" + branch}})
 	if err != nil {
 		return nil, c.explain("list pull requests", err)
@@ -75,20 +103,20 @@ func (c *Client) pullRequest(pull *github.PullRequest) PullRequest {
 	}
 	return PullRequest{
 		Number: pull.GetNumber(), URL: c.redactor.Text(pull.GetHTMLURL()).OneLine().String(), State: state,
-		Head: pull.GetHead().GetSHA(), Body: pull.GetBody(), MergedAt: pull.GetMergedAt().Time,
+		Head: pull.GetHead().GetSHA(), Title: pull.GetTitle(), Body: pull.GetBody(), MergedAt: pull.GetMergedAt().Time,
 		Proposals: listedProposals(pull.GetBody()),
 	}
 }
 
 // Publish opens the pull request for a pushed branch, or brings the open one up to date. It writes nothing if nothing
-// differs.
+// differs. With no fixes it opens none, and keeps a description that a person wrote.
 func (c *Client) Publish(ctx context.Context, base, branch string, fixes []proposal.Proposal) (PullRequest, error) {
-	if len(fixes) == 0 || len(fixes) > maxFixes {
-		return PullRequest{}, fmt.Errorf("a pull request holds 1 to %d fixes, not %d: approve or withdraw some", maxFixes, len(fixes))
+	if len(fixes) > maxFixes {
+		return PullRequest{}, fmt.Errorf("a pull request holds at most %d fixes, not %d: withdraw some", maxFixes, len(fixes))
 	}
 	title, body := pullTitle(fixes), pullBody(fixes)
-	open, err := c.pulls(ctx, branch, "open")
-	if err != nil {
+	open, err := c.pulls(ctx, base, branch, "open")
+	if err != nil || len(open)+len(fixes) == 0 {
 		return PullRequest{}, err
 	}
 	if len(open) == 0 {
@@ -98,24 +126,27 @@ func (c *Client) Publish(ctx context.Context, base, branch string, fixes []propo
 		}
 		// Another machine may have been quicker, or only the answer was lost.
 		if rateLimit(err) == nil && !answered(err, http.StatusUnauthorized) {
-			open, _ = c.pulls(ctx, branch, "open")
+			open, _ = c.pulls(ctx, base, branch, "open")
 		}
 		if len(open) == 0 {
 			return PullRequest{}, c.explain("open the pull request", err)
 		}
 	}
 	pull := open[0]
-	if !strings.HasPrefix(pull.GetTitle(), titlePrefix) {
-		title = pull.GetTitle() // A person chose it, or marked it as a draft.
+	if len(fixes) == 0 && !proposalsMarker.MatchString(pull.Body) {
+		return pull, nil
 	}
-	if pull.GetTitle() == title && asWritten(pull.GetBody()) == body {
-		return c.pullRequest(pull), nil
+	if !strings.HasPrefix(pull.Title, titlePrefix) {
+		title = pull.Title // A person chose it, or marked it as a draft.
 	}
-	pull, _, err = c.api.PullRequests.Edit(ctx, c.owner, c.name, pull.GetNumber(), &github.PullRequest{Title: &title, Body: &body})
+	if pull.Title == title && asWritten(pull.Body) == body {
+		return pull, nil
+	}
+	edited, _, err := c.api.PullRequests.Edit(ctx, c.owner, c.name, pull.Number, &github.PullRequest{Title: &title, Body: &body})
 	if err != nil {
 		return PullRequest{}, c.explain("update the pull request", err)
 	}
-	return c.pullRequest(pull), nil
+	return c.pullRequest(edited), nil
 }
 
 // Close closes a pull request and says why in a comment. It leaves one that is already closed or merged alone.

@@ -48,7 +48,7 @@ func TestPullRequestsLife(t *testing.T) {
 		f.Squash(second.Number)
 		f.DeleteBranch(branch)
 
-		pulls, err := c.Pulls(t.Context(), branch)
+		pulls, err := c.Pulls(t.Context(), "", branch)
 		require.NoError(t, err)
 		require.Len(t, pulls, 2)
 		assert.Equal(t, []forge.State{forge.Merged, forge.Closed}, []forge.State{pulls[0].State, pulls[1].State})
@@ -102,7 +102,7 @@ func TestPublishSaysWhyItCannot(t *testing.T) {
 	_, err := c.Publish(t.Context(), branch, forgetest.Base, fixes(1))
 	require.ErrorContains(t, err, "No commits between")
 	_, err = c.Publish(t.Context(), forgetest.Base, branch, fixes(501))
-	require.ErrorContains(t, err, "1 to 500 fixes")
+	require.ErrorContains(t, err, "at most 500 fixes")
 	f.Fail(forgetest.Failure{Method: "POST", Status: 403, Message: "Resource not accessible by personal access token"})
 	_, err = c.Publish(t.Context(), forgetest.Base, branch, fixes(1))
 	require.ErrorIs(t, err, forge.ErrRefused)
@@ -116,7 +116,7 @@ func TestPullsPagesAndIgnoresForks(t *testing.T) {
 		f.Close(f.OpenPull(forgetest.Bot, branch, ""))
 	}
 	f.OpenPull(forgetest.Reader, "reader:"+branch, "")
-	pulls, err := c.Pulls(t.Context(), branch)
+	pulls, err := c.Pulls(t.Context(), "", branch)
 	require.NoError(t, err)
 	require.Len(t, pulls, 35)
 	assert.Equal(t, 35, pulls[0].Number)
@@ -199,4 +199,26 @@ func TestGiteaClosesNoIssueThatALogNames(t *testing.T) {
 		require.True(t, time.Now().Before(deadline), "the control was never closed")
 	}
 	assert.Equal(t, "open", f.Issues()[1].State)
+}
+
+func TestOnlyATrustedAuthorsMarkerIsBelieved(t *testing.T) {
+	f := forgetest.Fake(t)
+	c, _ := pushed(t, f)
+	f.Push("staging", "stage", map[string]string{"other": "x"})
+	marker := "<!-- snagwatch:proposals " + fix(0).ID + " -->"
+	for _, user := range []string{forgetest.Bot, forgetest.Reader} {
+		f.Close(f.OpenPull(user, branch, marker))
+		f.Close(f.OpenPullInto("staging", user, branch, marker))
+	}
+	pulls, err := c.Pulls(t.Context(), "", branch)
+	require.NoError(t, err)
+	listed := map[int]int{}
+	for _, pull := range pulls {
+		listed[pull.Number] = len(pull.Proposals)
+	}
+	assert.Equal(t, map[int]int{1: 1, 2: 1, 3: 0}, listed)
+
+	_, err = c.Publish(t.Context(), forgetest.Base, branch, nil)
+	require.NoError(t, err)
+	assert.Len(t, f.Pulls(), 4, "none is opened for no fixes")
 }

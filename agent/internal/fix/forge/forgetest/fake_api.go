@@ -89,7 +89,7 @@ func (s *fake) view(r *http.Request, t *thread) any {
 	return github.PullRequest{
 		Number: &t.number, User: author, Title: &t.title, Body: &t.body, State: &t.state, MergedAt: t.merged,
 		HTMLURL: new(strings.Replace(url, "/issues/", "/pull/", 1)),
-		Base:    &github.PullRequestBranch{Ref: &t.base},
+		Base:    &github.PullRequestBranch{Ref: &t.base, Repo: &github.Repository{DefaultBranch: new(Base)}},
 		Head:    &github.PullRequestBranch{Ref: &t.head, SHA: &t.shown, Repo: &github.Repository{FullName: new(t.headOwner + "/shop")}},
 	}
 }

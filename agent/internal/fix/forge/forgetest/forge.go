@@ -127,8 +127,14 @@ func (f *Forge) OpenIssue(user, title, body string) int {
 // OpenPull opens a pull request against Base and returns its number. On the fake, a head of OTHER:BRANCH is a fork's.
 func (f *Forge) OpenPull(user, head, body string) int {
 	f.t.Helper()
+	return f.OpenPullInto(Base, user, head, body)
+}
+
+// OpenPullInto is OpenPull against another branch.
+func (f *Forge) OpenPullInto(base, user, head, body string) int {
+	f.t.Helper()
 	var pull github.PullRequest
-	f.call(user, "POST", "pulls", github.NewPullRequest{Title: &head, Head: &head, Base: new(Base), Body: &body}, &pull)
+	f.call(user, "POST", "pulls", github.NewPullRequest{Title: &head, Head: &head, Base: &base, Body: &body}, &pull)
 	return pull.GetNumber()
 }
 
