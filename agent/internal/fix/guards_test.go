@@ -189,10 +189,10 @@ func TestNoFixIsBlamedForWhatFailsWithoutIt(t *testing.T) {
 	w := onForge(t, forgetest.Fake(t))
 	w.ship("a")
 	w.approve("b")
-	w.suite.broken = func(func(string, string) bool) bool { return true }
-	w.suite.baseline.Problem = redact.Const("the set-up failed")
+	w.suite.outages = 1
 	_, err := w.lane().Sync(t.Context())
-	require.ErrorContains(t, err, "the set-up failed")
+	require.ErrorContains(t, err, "the machine is busy")
+	w.states("a=pushed b=approved")
 
 	w.suite = suite{broken: func(has func(string, string) bool) bool { return has("d.py", "broken\n") }}
 	w.edit(ourBranch, "d.py", "broken\n")
@@ -244,4 +244,26 @@ func TestACommitMessageObeysTheSettingsAndNobodyElse(t *testing.T) {
 	assert.NotRegexp(t, `(?m)#1|@owner|\[skip ci\]|^Co-authored-by:|^Signed-off-by: Nobody|^Snagwatch-Reverts:`, c.Message)
 	assert.Contains(t, c.Message, "\n\nSnagwatch-Proposal: "+w.ids["a"]+"\nSnagwatch-Finding: "+findingOf("a")+
 		"\nSigned-off-by: Fix Bot <bot@example.test>\n")
+}
+
+func TestARevertGoesOutThoughTheTestsCannotRun(t *testing.T) {
+	w := onForge(t, forgetest.Fake(t))
+	w.ship("a")
+	w.edit(ourBranch, "notes.txt", "theirs\n")
+	w.suite.outages = 1
+	w.decide("a", proposal.Withdrawing)
+	w.sync()
+	w.states("a=withdrawn")
+}
+
+func TestAPullRequestIntoAnotherBranchIsLeftAlone(t *testing.T) {
+	w := onForge(t, forgetest.Fake(t))
+	w.edit("staging", "notes.txt", "staged\n")
+	ours := w.ship("a").Number
+	theirs := w.OpenPullInto("staging", forgetest.Writer, ourBranch, "Try it on staging.")
+	assert.Equal(t, ours, w.ship("b").Number)
+	w.Merge(theirs)
+	w.sync()
+	w.states("a=pushed b=pushed")
+	w.pulls("open:ab merged:")
 }

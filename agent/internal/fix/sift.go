@@ -90,20 +90,8 @@ func (r *round) knownToFail(base, start string) bool {
 
 // blameless makes sure that a failure is the fixes' own before any is sent back for it.
 func (r *round) blameless(ctx context.Context, base, start string) (bool, error) {
-	v, err := r.verifier()
-	if err != nil {
-		return false, err
-	}
-	files, err := r.repo.Files(base)
-	if err != nil {
-		return false, err
-	}
-	baseline, err := v.Baseline(ctx, base, files)
-	if err == nil && !baseline.Problem.IsZero() {
-		err = fmt.Errorf("the base cannot be tested, so nothing is pushed: %s; see `snagwatch fix check`", baseline.Problem)
-	}
-	if err != nil || start == base {
-		return err == nil, err
+	if start == base {
+		return true, nil
 	}
 	if proof, err := r.passes(ctx, base, start); err != nil || proof.Verified {
 		return err == nil, err
@@ -113,7 +101,7 @@ func (r *round) blameless(ctx context.Context, base, start string) (bool, error)
 	return !r.knownToFail(base, start), nil
 }
 
-// passes tests a commit against a base, once for each tree.
+// passes tests a commit against a base, once for each tree. A run that gives no verdict on the commit is an error.
 func (r *round) passes(ctx context.Context, base, commit string) (proposal.Proof, error) {
 	c, _ := r.repo.Find(commit)
 	if proof, tested := r.proofs[c.Tree]; tested {
@@ -135,6 +123,9 @@ func (r *round) passes(ctx context.Context, base, commit string) (proposal.Proof
 	// A run that the deadline cut short is no verdict on a fix.
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return proposal.Proof{}, fmt.Errorf("test the fixes together: %w", err)
+	}
+	if proof.BaseFailed() {
+		return proposal.Proof{}, fmt.Errorf("the base cannot be tested, so nothing is pushed: %s; see `snagwatch fix check`", proof.Problem)
 	}
 	r.o.Log.Info("tested the fixes together", "passed", proof.Verified, "problem", proof.Problem)
 	r.proofs[c.Tree] = proof

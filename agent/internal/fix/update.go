@@ -129,9 +129,9 @@ func (r *round) extend(ctx context.Context, surplus []proposal.Proposal, overlap
 	if err != nil {
 		return err
 	}
-	if len(added) == 0 && len(commits) > 0 { // a withdrawal goes out whatever the tests say
+	if len(added) == 0 && len(commits) > 0 { // a withdrawal goes out whatever the tests say, and also if they cannot run
 		if _, err := r.passes(ctx, r.fork, commits[len(commits)-1].Hash); err != nil {
-			return err
+			r.o.Log.Warn("the reverts go out untested", "reason", r.say(err))
 		}
 	}
 	if commits = append(commits, added...); len(commits) > 0 {

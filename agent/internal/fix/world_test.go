@@ -37,14 +37,15 @@ var (
 
 // suite stands in for the sandbox. A tree fails if broken says so of it.
 type suite struct {
-	broken   func(has func(path, text string) bool) bool
-	baseline verify.Baseline
-	during   func()
-	runs     int
+	broken func(has func(path, text string) bool) bool
+	// outages is how many runs to come cannot test the base.
+	outages int
+	during  func()
+	runs    int
 }
 
 func (s *suite) Baseline(context.Context, string, fs.FS) (verify.Baseline, error) {
-	return s.baseline, nil
+	return verify.Baseline{}, nil
 }
 
 func (s *suite) Prove(context.Context, string, fs.FS, verify.Trial) (proposal.Proof, error) {
@@ -53,6 +54,10 @@ func (s *suite) Prove(context.Context, string, fs.FS, verify.Trial) (proposal.Pr
 
 func (s *suite) Together(_ context.Context, _ string, _, combined fs.FS) (proposal.Proof, error) {
 	s.runs++
+	if s.outages > 0 {
+		s.outages--
+		return proposal.Proof{Problem: redact.Const("the machine is busy")}, nil
+	}
 	if during := s.during; during != nil {
 		s.during = nil
 		during()
@@ -61,7 +66,7 @@ func (s *suite) Together(_ context.Context, _ string, _, combined fs.FS) (propos
 		data, _ := fs.ReadFile(combined, path)
 		return string(data) == text
 	}) {
-		return proposal.Proof{Problem: redact.Const("test_total fails")}, nil
+		return proposal.Proof{Problem: redact.Const("test_total fails"), Steps: []proposal.Step{{}}}, nil
 	}
 	return proposal.Proof{Verified: true}, nil
 }

@@ -70,6 +70,9 @@ type Proof struct {
 	Flaky          []redact.Text `json:"flaky"`
 }
 
+// BaseFailed reports whether the sandbox could not test the base itself, so that its proof says nothing of the change.
+func (p Proof) BaseFailed() bool { return !p.Verified && len(p.Steps) == 0 }
+
 // Step is one thing that had to be so, such as "the new test fails without the fix, 3 times".
 type Step struct {
 	Name   redact.Text   `json:"name"`

@@ -32,7 +32,9 @@ type Request struct {
 	Base     fs.FS
 	// Rejected are the finding's rejected proposals. Their reasons are in the prompt, and none is offered again.
 	Rejected []proposal.Proposal
-	Config   config.Fix
+	// Beside are the tests of other findings' fixes, which the base lacks but may come to share a branch with this one.
+	Beside []proposal.Edit
+	Config config.Fix
 	// Language is the sandbox's preset, or empty. Where a trace crosses languages, the test is written in this one.
 	Language string
 	// Model names the model that Ask asks.
@@ -65,7 +67,7 @@ func Fix(ctx context.Context, request Request) (proposal.Proposal, error) {
 	if err != nil {
 		return proposal.Proposal{}, err
 	}
-	for err == nil && j.failures <= request.Config.Repairs && !j.best.Proof.Verified {
+	for err == nil && j.failures <= request.Config.Repairs && !j.settled {
 		err = j.round(ctx)
 	}
 	switch {
@@ -94,6 +96,8 @@ type job struct {
 	// failed holds the changes that were tried in the sandbox, by hash.
 	failed map[string]failure
 	best   proposal.Proposal
+	// settled is set once no further answer could be proved better.
+	settled bool
 }
 
 // failure is what goes back to the model. unanswered is set if it gave no answer at all.
@@ -185,7 +189,7 @@ func (j *job) attempt(ctx context.Context, answer prompts.FixAnswer) error {
 	if p.Proof.Verified || j.best.ID == "" || merit(p) >= merit(j.best) {
 		j.best = p
 	}
-	if !p.Proof.Verified {
+	if j.settled = p.Proof.Verified || len(c.Test) > 0 && p.Proof.BaseFailed(); !j.settled {
 		j.fail(failure{problem: p.Proof.Problem, tried: p.Diff, output: tellingOutput(p.Proof)})
 		j.failed[p.ID] = j.last
 	}

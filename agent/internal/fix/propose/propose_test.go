@@ -275,3 +275,10 @@ func TestAKeyBlockIsMaskedAndLinesKeepTheirNumbers(t *testing.T) {
 	assert.Contains(t, p.User.String(), "The fault is at this line: return 1 / n\n")
 	assert.NotContains(t, p.User.String(), body[:12])
 }
+
+func TestABaseThatCannotBeTestedDoesNotGoBack(t *testing.T) {
+	s := scripted(answer("", guard), answer(meanTest, guard))
+	s.Config.Repairs, s.proofs = 5, []proposal.Proof{{Problem: redact.Const("no test command")}}
+	assert.Equal(t, s.proofs[0], s.fix(t).Proof)
+	assert.Len(t, s.asked, 2, "only the missing test went back")
+}

@@ -71,6 +71,9 @@ func (p *prover) lintIsNoWorse(ctx context.Context, edit func(*os.Root) error) e
 	step := proposal.Step{Name: redact.Const("the linter finds nothing new"), Took: lint.took}
 	var problem redact.Text
 	if added := newComplaints(p.known.Lint, lint); lint.Exceeded != "" {
+		if void, err := p.baseIsStopped(ctx, redact.Const("linter"), p.lint); err != nil || void {
+			return err
+		}
 		problem = redact.Sprintf("the linter %s", p.stopped(lint))
 	} else if added != nil {
 		problem, step.Output = redact.Const("the linter has new complaints"), p.excerpt(lint, strings.Join(added, "\n"))

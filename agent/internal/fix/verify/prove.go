@@ -76,6 +76,17 @@ func (p *prover) add(step proposal.Step, problem redact.Text) {
 	p.proof.Steps, p.proof.Problem = append(p.proof.Steps, step), problem
 }
 
+// baseIsStopped runs on the base a command that a limit stopped on the change. If it is stopped there too, as on a
+// machine that has become busy, the proof is void.
+func (p *prover) baseIsStopped(ctx context.Context, what redact.Text, args []string) (bool, error) {
+	onBase, err := p.runOn(ctx, nil, args)
+	if err != nil || onBase.Exceeded == "" {
+		return false, err
+	}
+	p.proof.Steps, p.proof.Problem = []proposal.Step{}, redact.Sprintf("on the base commit the %s %s", what, p.stopped(onBase))
+	return true, nil
+}
+
 // newTestEnds requires the new test to end as wanted every time.
 func (p *prover) newTestEnds(ctx context.Context, trial Trial, edit func(*os.Root) error, want outcome) error {
 	when := redact.Const("without the fix")

@@ -269,3 +269,25 @@ func TestNewRefuses(t *testing.T) {
 		require.ErrorContains(t, err, want)
 	}
 }
+
+func TestALimitThatStopsTheBaseTooBlamesNoChange(t *testing.T) {
+	for _, command := range []string{"linter", "test suite"} {
+		cfg, shown := verifytest.Config(t), t.TempDir()
+		flood := []string{"sh", "-c", "if [ -e flood ] || [ -e " + shown + "/flood ]; then yes; fi"}
+		if cfg.ReadOnly, cfg.OutputKiB = []string{shown}, 1; command == "linter" {
+			cfg.Lint = flood
+		} else {
+			cfg.Test = flood
+		}
+		v, base := open(t, cfg, t.TempDir(), nil), tree(verifytest.Files())
+		proof, err := v.Together(t.Context(), "c1", base, tree(verifytest.Files(), files{"flood": ""}))
+		require.NoError(t, err)
+		assert.False(t, proof.Verified || proof.BaseFailed(), "the change alone is stopped")
+
+		require.NoError(t, os.WriteFile(filepath.Join(shown, "flood"), nil, 0o644))
+		proof, err = v.Together(t.Context(), "c1", base, tree(verifytest.Files(), goodFix))
+		require.NoError(t, err)
+		assert.True(t, proof.BaseFailed())
+		assert.Contains(t, proof.Problem.String(), "on the base commit the "+command+" was stopped")
+	}
+}

@@ -26,6 +26,9 @@ func (p *prover) suiteIsNoWorse(ctx context.Context, edit func(*os.Root) error) 
 	var problem redact.Text
 	switch {
 	case first.Exceeded != "":
+		if void, err := p.baseIsStopped(ctx, redact.Const("test suite"), p.test); err != nil || void {
+			return err
+		}
 		problem = redact.Sprintf("the test suite %s", p.stopped(first.run))
 	case !first.named && !first.clean() && p.known.Baseline.Passed == 0 && len(p.known.Baseline.Flaky) == 0:
 		problem = redact.Const("the test command fails without naming any test, and nothing passes on the base commit, so the two cannot be compared")
