@@ -48,6 +48,7 @@ func (l *Lane) Propose(ctx context.Context, s Subject, model Model, again bool) 
 	if err != nil {
 		return proposal.Proposal{}, err
 	}
+	defer base.Close()
 	return l.propose(ctx, base, s, model, again)
 }
 
@@ -58,7 +59,7 @@ func (l *Lane) propose(ctx context.Context, base snapshot, s Subject, model Mode
 	if err != nil {
 		return proposal.Proposal{}, err
 	}
-	if p, ok := standing(all, s.Finding); ok && !again {
+	if p, ok := Standing(all, s.Finding); ok && !again {
 		return proposal.Proposal{}, fmt.Errorf("finding %.8s has proposal %.12s, which is %s: see `snagwatch fix show %.12s`, or pass --again for another try",
 			s.Finding.ID, p.ID, p.State, p.ID)
 	}
@@ -83,9 +84,9 @@ func (l *Lane) propose(ctx context.Context, base snapshot, s Subject, model Mode
 	return p, err
 }
 
-// standing returns the proposal that keeps a finding out of the queue. A stale one does not, and a deployed one does
+// Standing returns the proposal that keeps a finding out of the queue. A stale one does not, and a deployed one does
 // not once the fault has come back.
-func standing(all []proposal.Proposal, f finding.Finding) (proposal.Proposal, bool) {
+func Standing(all []proposal.Proposal, f finding.Finding) (proposal.Proposal, bool) {
 	for _, p := range slices.Backward(all) {
 		if p.Finding == f.ID && p.State != proposal.Stale && (p.State != proposal.Deployed || !f.LastSeen.After(p.Changed)) {
 			return p, true
@@ -99,8 +100,14 @@ func turnedDown(p proposal.Proposal) bool {
 }
 
 func (l *Lane) request(base snapshot, s Subject, all []proposal.Proposal) propose.Request {
+	var beside []proposal.Edit
+	for _, p := range all {
+		if p.Finding != s.Finding.ID && (offered(p) || MayBecome(p.State, proposal.Approved)) {
+			beside = append(beside, p.Change.Test...)
+		}
+	}
 	return propose.Request{
-		Finding: s.Finding, Analysis: s.Analysis, Commit: base.commit, Base: base.files,
+		Finding: s.Finding, Analysis: s.Analysis, Commit: base.commit, Base: base.files, Beside: beside,
 		Rejected: slices.DeleteFunc(all, func(p proposal.Proposal) bool { return p.Finding != s.Finding.ID || !turnedDown(p) }),
 		Config:   l.o.Config, Language: verify.Language(l.o.Config.Sandbox, base.files), Redactor: l.o.Redactor, Now: l.o.Now(),
 	}
@@ -136,6 +143,7 @@ func (l *Lane) Preview(ctx context.Context, s Subject) (prompts.Prompt, error) {
 	if err != nil {
 		return prompts.Prompt{}, err
 	}
+	defer base.Close()
 	all, err := l.o.Ledger.Proposals(ctx)
 	if err != nil {
 		return prompts.Prompt{}, err
@@ -155,6 +163,7 @@ func (l *Lane) ProposeDue(ctx context.Context, subjects []Subject, model Model) 
 	if err != nil {
 		return nil, errors.Join(err, l.delay(ctx, afterFailure, subjects...))
 	}
+	defer base.Close()
 	for _, s := range subjects {
 		p, err := l.proposeIfDue(ctx, base, s, model)
 		if _, declined := errors.AsType[*propose.Declined](err); declined {
@@ -207,7 +216,7 @@ func (l *Lane) queued(ctx context.Context, subjects []Subject) ([]Subject, error
 	}
 	delayed, err := l.o.Ledger.DelayedFixes(ctx, now)
 	return slices.DeleteFunc(slices.Clone(subjects), func(s Subject) bool {
-		_, has := standing(all, s.Finding)
+		_, has := Standing(all, s.Finding)
 		return has || delayed[s.Finding.ID]
 	}), err
 }

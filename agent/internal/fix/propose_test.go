@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -112,4 +113,15 @@ func TestTheScheduleKeepsToItsCapAndItsQueue(t *testing.T) {
 	assert.Equal(t, "a", due("a", "b"), "a stale fix returns its finding to the queue")
 	w.loseState()
 	assert.Empty(t, due("b"), "its fix is found on the branch")
+}
+
+func TestARequestKnowsTheTestsThatMayShareItsBranch(t *testing.T) {
+	w := newWorld(t, checkout(t))
+	for _, module := range []string{"a", "b", "c"} {
+		w.offer(module, w.fixOf(module))
+	}
+	w.decide("c", proposal.Rejected)
+	all, err := w.options.Ledger.Proposals(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, w.fixOf("b").Change.Test, w.lane().request(snapshot{files: fstest.MapFS{}}, w.subject("a"), all).Beside)
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -69,7 +69,7 @@ func (f *Fixer) each(
 		pass := func(why redact.Text) {
 			result.Passed = append(result.Passed, report.Passed{Finding: s.ID, Fault: s.Title, Reason: why})
 		}
-		if p, has := latest(all, s); has && !again {
+		if p, has := fix.Standing(all, s.Finding); has && !again {
 			pass(redact.Sprintf("It has fix %s. Give the finding's id and --again for another try", f.named(p)))
 			continue
 		}
@@ -89,16 +89,6 @@ func (f *Fixer) each(
 		}
 	}
 	return result, nil
-}
-
-// latest returns the newest proposal that still speaks for a finding.
-func latest(all []proposal.Proposal, f report.Finding) (proposal.Proposal, bool) {
-	for _, p := range slices.Backward(all) {
-		if p.Finding == f.ID && p.State != proposal.Stale && (p.State != proposal.Deployed || !f.LastSeen.After(p.Changed)) {
-			return p, true
-		}
-	}
-	return proposal.Proposal{}, false
 }
 
 func (f *Fixer) named(p proposal.Proposal) redact.Text {

@@ -105,3 +105,20 @@ func TestCodePlacesAndNamesTheTest(t *testing.T) {
 		assert.Contains(t, s.asked[0], c.advice)
 	}
 }
+
+func TestAGoTestAvoidsTheNameInAnotherFix(t *testing.T) {
+	for path, want := range map[string]string{"cart/cart_91c0aa_test.go": "TestMeanOfNoneRegression", "tax/tax_91c0aa_test.go": "TestMeanOfNone"} {
+		s := scripted(answer(meanTest, guard))
+		s.Beside = []proposal.Edit{{Path: path, Replace: meanTest}}
+		assert.Equal(t, want, s.fix(t).Change.TestName)
+	}
+}
+
+func TestAShellFunctionIsATest(t *testing.T) {
+	for text, want := range map[string]string{
+		". ./a.sh\ntest_x() { a; }\n": "test_x", "test_x ()\n{\n\ta\n}\n": "test_x", "test_x() (a)\n": "test_x", "test_x\ntest -e a\n": "",
+	} {
+		j := &job{tree: &tree{fs: files()}}
+		assert.Equal(t, want, j.newTestName(proposal.Edit{Path: "a_test.sh", Replace: text}), text)
+	}
+}

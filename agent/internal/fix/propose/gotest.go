@@ -82,6 +82,11 @@ func (j *job) renameTaken(file *ast.File, dir string) {
 			siblings.WriteString(text)
 		}
 	}
+	for _, edit := range j.Beside {
+		if path.Dir(edit.Path) == dir {
+			siblings.WriteString(edit.Replace)
+		}
+	}
 	for _, decl := range file.Decls {
 		fn, ok := decl.(*ast.FuncDecl)
 		for ok && strings.HasPrefix(fn.Name.Name, "Test") && fn.Name.Name != "TestMain" && strings.Contains(siblings.String(), "func "+fn.Name.Name+"(") {

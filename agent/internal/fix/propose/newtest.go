@@ -30,7 +30,8 @@ var (
 		"node", ".js .mjs .cjs .jsx .ts .mts .cts .tsx",
 		regexp.MustCompile(`(?m)(?:^|[\s;{])(?:test|it)\(\s*(?:'((?:\\.|[^'\\\n])+)'|"((?:\\.|[^"\\\n])+)"|` + "`([^`$\n]+)`)"),
 	}
-	otherTests = &dialect{"other", "", regexp.MustCompile(`(?:@Test|\[(?:Fact|Test|TestMethod|(?:tokio::)?test)\])[^{(]*?(\w+)\s*\(|\b(?:def|function|void|fn) (test\w+)|\bit ['"]([^'"\n]+)['"]`)}
+	otherTests = &dialect{"other", "", regexp.MustCompile(`(?:@Test|\[(?:Fact|Test|TestMethod|(?:tokio::)?test)\])[^{(]*?(\w+)\s*\(|\b(?:def|function|void|fn) (test\w+)|\bit ['"]([^'"\n]+)['"]` +
+		`|(?m:^)[ \t]*(test\w+)[ \t]*\(\)\s*[{(]`)}
 
 	className = regexp.MustCompile(`\bclass (\w+)`)
 	// oddInTitle is what the policy does not take in a test's name.
