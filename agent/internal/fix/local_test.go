@@ -123,3 +123,43 @@ func TestAShallowCloneWillDo(t *testing.T) {
 	w.ship("b")
 	w.states("a=pushed b=pushed")
 }
+
+func TestTheCloneIsCompactedOnceNobodyReadsIt(t *testing.T) {
+	dir := checkout(t)
+	w := newWorld(t, dir)
+	w.ship("a")
+	base, err := w.lane().fetchBase(t.Context(), false)
+	require.NoError(t, err)
+	clone := filepath.Join(w.options.Dir, cloneFolder)
+	packs := func() []string {
+		found, _ := filepath.Glob(filepath.Join(clone, "objects", "pack", "*.pack"))
+		return found
+	}
+	for range 45 {
+		runGit(t, dir, "commit", "--allow-empty", "-m", "More")
+		w.sync()
+	}
+	assert.Len(t, packs(), 46)
+	require.NoError(t, base.Close())
+	w.ship("b")
+	assert.Len(t, packs(), 9)
+	w.states("a=pushed b=pushed")
+	runGit(t, clone, "fsck", "--strict")
+}
+
+func TestTryingAFixOnAnotherBranchIsNoMerge(t *testing.T) {
+	plain, origin, cloned := checkout(t), checkout(t), t.TempDir()
+	runGit(t, origin, "branch", "-m", "trunk")
+	runGit(t, cloned, "clone", origin, ".")
+	for dir, base := range map[string]string{plain: "master", cloned: "trunk"} {
+		w := newWorld(t, dir)
+		w.ship("a")
+		runGit(t, dir, "checkout", "-b", "try")
+		runGit(t, dir, "am", filepath.Join(w.options.Dir, patchFile))
+		w.sync()
+		w.states("a=pushed")
+		runGit(t, dir, "branch", "-f", base, "try")
+		w.sync()
+		w.states("a=merged")
+	}
+}

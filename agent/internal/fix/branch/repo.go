@@ -5,12 +5,14 @@
 package branch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -193,8 +195,9 @@ func (r *Repo) baseAmong(refs map[plumbing.ReferenceName]*plumbing.Reference) (*
 	name := usual
 	if r.options.Base != "" {
 		name = plumbing.NewBranchReferenceName(r.options.Base)
+	} else if r.private {
+		name = cmp.Or(trunkAmong(refs), usual)
 	}
-	// A checkout's HEAD is only what its user is looking at.
 	if strings.EqualFold(name.String(), r.ref().String()) || !r.private && strings.EqualFold(usual.String(), r.ref().String()) {
 		return nil, fmt.Errorf("fix.branch may not be the base or default branch, %s: give fixes a branch of their own, or set fix.base", r.options.Branch)
 	}
@@ -202,6 +205,21 @@ func (r *Repo) baseAmong(refs map[plumbing.ReferenceName]*plumbing.Reference) (*
 		return base, nil
 	}
 	return nil, fmt.Errorf("the repository has no branch %q to build on: set fix.base to one that has a commit", name.Short())
+}
+
+// trunkAmong returns a checkout's default branch, or "". Its HEAD is only what its user is looking at: to follow that
+// would take a fix that is being tried out for merged.
+func trunkAmong(refs map[plumbing.ReferenceName]*plumbing.Reference) plumbing.ReferenceName {
+	names := []plumbing.ReferenceName{plumbing.Main, plumbing.Master}
+	if head := refs[plumbing.NewRemoteHEADReferenceName(git.DefaultRemoteName)]; head != nil {
+		names = slices.Insert(names, 0, plumbing.NewBranchReferenceName(strings.TrimPrefix(head.Target().Short(), git.DefaultRemoteName+"/")))
+	}
+	for _, name := range names {
+		if refs[name] != nil {
+			return name
+		}
+	}
+	return ""
 }
 
 // Push moves the branch from one commit to another, and fails with ErrMoved if it is anywhere else. An empty from
