@@ -235,7 +235,8 @@ func TestGuardNothingSurvives(t *testing.T) {
 }
 
 func TestAsOrdinaryUser(t *testing.T) {
-	if os.Getuid() != 0 {
+	inCI, isRoot := os.Getenv("CI") == "true", os.Getuid() == 0
+	if !isRoot && !inCI {
 		t.Skip("the other tests already ran as one")
 	}
 	dir, err := os.MkdirTemp("/tmp", "sandbox-test-") // another user cannot reach into t.TempDir
@@ -247,8 +248,13 @@ func TestAsOrdinaryUser(t *testing.T) {
 	require.NoError(t, os.Chmod(dir, 0o777))
 	cmd := exec.Command(filepath.Join(dir, "test"), "-test.run=^TestGuard", "-test.v")
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "CI=" + os.Getenv("CI"), "TMPDIR=" + dir}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+	if isRoot {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+	}
 	out, err := cmd.CombinedOutput()
+	if err != nil && cmd.Process == nil && !inCI {
+		t.Skipf("cannot become another user here: %v", err)
+	}
 	require.NoError(t, err, "%s", out)
 	if strings.Contains(string(out), "--- SKIP") {
 		t.Skipf("%s", out)

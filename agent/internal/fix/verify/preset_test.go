@@ -53,10 +53,11 @@ func (l language) prove(t *testing.T, v *Verifier) {
 
 func TestGoPreset(t *testing.T) {
 	t.Parallel()
+	if testing.Short() {
+		t.Skip("filling an empty build cache takes minutes")
+	}
 	needs(t, "go", "version")
 	const head = "package cart\nimport \"testing\"\n"
-	// The folder outlives the test, so that only the first run on a machine compiles the standard library.
-	warm := filepath.Join(os.TempDir(), fmt.Sprintf("snagwatch-verify-test-%d", os.Getuid()))
 	language{
 		base: files{
 			"go.mod":            "module shop\ngo 1.22\n",
@@ -71,7 +72,7 @@ func TestGoPreset(t *testing.T) {
 			{absent, head + "func TestOther(t *testing.T) { First(nil) }\n"},
 			{isSkipped, head + "func TestEmpty(t *testing.T) { t.Skip() }\n"},
 		},
-	}.prove(t, open(t, config.Sandbox{}, warm, nil))
+	}.prove(t, open(t, config.Sandbox{}, t.TempDir(), nil))
 }
 
 func python(head string) language {

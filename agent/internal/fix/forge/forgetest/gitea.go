@@ -17,9 +17,12 @@ import (
 )
 
 // Gitea makes a fresh repository on a real Gitea. One server serves the whole test binary, and ends with it. Without
-// `gitea` on PATH the test is skipped, or fails if CI is "true".
+// `gitea` on PATH the test is skipped, or fails if CI is "true". -short skips it too.
 func Gitea(t testing.TB) *Forge {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("Gitea takes minutes")
+	}
 	if giteaProgram == "" || runtime.GOOS == "windows" {
 		const reason = "this test needs a Unix system with gitea on PATH"
 		require.False(t, inCI, reason)
