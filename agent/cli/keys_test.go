@@ -60,8 +60,11 @@ var effects = map[string]effect{
 	"model.key_env":       {`"OTHER_KEY"`, sends("Bearer the-other-one")},
 	"model.answer_tokens": {`777`, sends(`"max_tokens":777`)},
 	"model.limit_field":   {`"max_completion_tokens"`, sends(`"max_completion_tokens"`)},
-	"model.prompt_tokens": {`1000`, sends("(no room)")},
-	"model.provider":      {`"openrouter"`, sends("require_parameters")},
+	"model.prompt_tokens": {`1000`, func(w *world) bool {
+		w.append("app.log", "2026-12-21T12:00:00Z ERROR bad rows "+strings.Repeat("1,", 300))
+		return sends("(no room)")(w)
+	}},
+	"model.provider": {`"openrouter"`, sends("require_parameters")},
 	"model.api_version": {`"2024-10-21"`, func(w *world) bool {
 		w.append("c.toml", `model.provider = "azure"`)
 		return sends("/openai/deployments/m/")(w)
