@@ -50,19 +50,24 @@ func (p *program) reportCommand() *cobra.Command {
 func orPresent(now time.Time) time.Time { return cmp.Or(now, time.Now()).UTC() }
 
 // atDesk opens the state for the length of one piece of work.
-func (p *program) atDesk(ctx context.Context, work func(*desk.Desk) error) (err error) {
+func (p *program) atDesk(ctx context.Context, work func(*desk.Desk) error) error {
 	if err := p.loadRedactor(); err != nil {
 		return err
 	}
-	dir := string(p.stateDir)
-	if dir == "" {
-		if dir, err = config.StateDir(os.Getenv); err != nil {
-			return err
-		}
+	dir, err := p.stateFolder()
+	if err != nil {
+		return err
 	}
 	d, err := desk.Open(ctx, dir, p.redactor)
 	if err != nil {
 		return err
 	}
 	return errors.Join(work(d), d.Close())
+}
+
+func (p *program) stateFolder() (string, error) {
+	if p.stateDir != "" {
+		return string(p.stateDir), nil
+	}
+	return config.StateDir(os.Getenv)
 }
