@@ -23,7 +23,7 @@ func (p *program) demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Print a report on built-in recordings; needs no key, network or config",
 		Long: `Demo runs a real scan over recorded sessions and logs, in a temporary folder that it then removes.
-It reads none of your files. One finding has an explanation from a script that stands in for a
+It reads none of your files. One incident has an explanation from a script that stands in for a
 model; with --model, a real one explains them all.
 
 With --fix it walks the fix lane instead: a small program really crashes, and a scripted fix is

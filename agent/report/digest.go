@@ -28,10 +28,12 @@ type Digest struct {
 	Withheld int `json:"withheld"`
 	// Awaiting holds the fixes that await approval, oldest first.
 	Awaiting []Fix `json:"awaiting"`
-	// LastCycle is null if none has run. Sources counts what it covered, and Unreadable what of that it could not read.
+	// LastCycle is null if none has run. Sources counts what it found. Of those, it could not read the Unreadable ones,
+	// and passed over some or all of the Skipped ones.
 	LastCycle  *time.Time `json:"last_cycle"`
 	Sources    int        `json:"sources"`
 	Unreadable int        `json:"unreadable"`
+	Skipped    int        `json:"skipped"`
 	// FixFirst is the model's opinion, and Model what that cost or why it is missing. No private source has a part in it.
 	FixFirst []Priority `json:"fix_first"`
 	Model    Model      `json:"model"`

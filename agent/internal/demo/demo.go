@@ -23,7 +23,7 @@ var recordings embed.FS
 
 const (
 	sourcesConfig = "[sources]\nagents = true\npaths = ['~/logs']\n"
-	// scriptedConfig keeps every finding but the one that the script can answer from reaching the model.
+	// scriptedConfig keeps every finding but the incident that the script can answer from reaching the model.
 	scriptedConfig = "private = ['~/.claude', '~/.codex', '~/.copilot', '~/.polypilot']\n[model]\nname = %q\nurl = %q\n"
 )
 

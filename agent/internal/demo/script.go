@@ -13,9 +13,9 @@ import (
 // scriptedName is what a report credits the explanation to.
 const scriptedName = "scripted-demo-answer"
 
-// scriptedAnswer is about logs/shop.log. It is checked like any model's, so its quote must stand in that log.
+// scriptedAnswer is about the incident that starts in logs/shop.log. It is checked like any model's, so its quote must stand in that log.
 const scriptedAnswer = `{
-	"cause": "The sales export holds 9 of the pool's 10 database connections, so checkouts time out while it runs.",
+	"cause": "The sales export holds 9 of the pool's 10 database connections, so checkouts time out while it runs, and the proxy and the receipt worker fail in turn.",
 	"next_step": "Give the export a small pool of its own, or cap it at 2 connections.",
 	"confidence": "high",
 	"quotes": [{"evidence": "e1", "text": "pool 10 of 10 in use, 9 held by sales-export"}]

@@ -74,7 +74,7 @@ func TestMissingStateIsEmptyAndStaysMissing(t *testing.T) {
 	rep, err := d.Report(t.Context(), desk.Query{Now: now})
 	require.NoError(t, err)
 	assert.Equal(t, &report.Report{
-		Schema: 1, Now: now, Findings: []report.Finding{}, MuteRules: []report.Mute{}, Sessions: []diagnostics.Session{},
+		Schema: 1, Now: now, Findings: []report.Finding{}, Incidents: []finding.Incident{}, MuteRules: []report.Mute{}, Sessions: []diagnostics.Session{},
 		Sources: []diagnostics.Reading{}, Searched: []redact.Text{}, Fixes: []report.Fix{},
 	}, rep)
 	assert.NoDirExists(t, dir)

@@ -10,6 +10,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/store"
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
 // Digest returns the digest in the making, and changes nothing. The schedule is nil if there is none.
@@ -76,16 +77,22 @@ func (v *View) Digest(ctx context.Context, mark store.DigestMark, last store.Cyc
 
 func digestOf(now time.Time, entries []Entry, fixes []report.Fix, mark store.DigestMark, last store.Cycle) *report.Digest {
 	d := &report.Digest{
-		Schema: report.Schema, Now: now, LastCycle: last.Ran, Sources: len(last.Readings), Awaiting: []report.Fix{}, FixFirst: []report.Priority{},
+		Schema: report.Schema, Now: now, LastCycle: last.Ran, Awaiting: []report.Fix{}, FixFirst: []report.Priority{},
 		New: []report.Change{}, Worse: []report.Change{}, Resolved: []report.Change{}, Unchanged: []report.Change{},
 	}
 	if mark.Made {
 		d.Since = &mark.Began
 	}
 	for _, reading := range last.Readings {
-		if !reading.Error.IsZero() {
+		switch {
+		case !reading.Error.IsZero():
 			d.Unreadable++
+		case slices.ContainsFunc(reading.Skipped, func(s diagnostics.Skip) bool { return s.Bytes > 0 }):
+			d.Skipped++
+		case reading.Format == "" && len(reading.Skipped) > 0: // such as a glob that matches no file
+			continue
 		}
+		d.Sources++
 	}
 	for _, f := range fixes {
 		if proposal.State(f.State) == proposal.Pending {

@@ -41,8 +41,8 @@ func DigestMarkdown(w io.Writer, d *report.Digest, opt Options) error {
 // DigestJSON writes the whole digest.
 func DigestJSON(w io.Writer, d *report.Digest, _ Options) error { return writeJSON(w, d) }
 
-// DigestVerdict is a digest in one line, with no watched text. It calls all well only if something was read in this
-// period, all of it could be, and nothing is open.
+// DigestVerdict is a digest in one line, with no watched text. It calls all well only if the last cycle had sources
+// and read them in full, and nothing is open.
 func DigestVerdict(d *report.Digest) string {
 	count := func(n int, what string) string {
 		if n == 0 {
@@ -62,10 +62,14 @@ func DigestVerdict(d *report.Digest) string {
 		blind = "The last cycle found nothing to read."
 	}
 	standing := joined(" ", sentence(open), awaiting(d.Awaiting), blind)
-	if standing == "" {
-		if standing = "all is well."; d.History+d.Muted > 0 {
-			standing = "nothing needs you now."
-		}
+	switch {
+	case standing != "":
+	case d.Skipped > 0:
+		standing = "nothing that was read needs you. " + counted(d.Skipped, "source") + " not read in full."
+	case d.History+d.Muted > 0:
+		standing = "nothing needs you now."
+	default:
+		standing = "all is well."
 	}
 	return joined(" ", "digest:", standing, sentence(count(len(d.Resolved), "resolved")))
 }
@@ -140,7 +144,7 @@ func (g digester) notes() (notes []note) {
 	if g.Muted > 0 {
 		notes = append(notes, note{label: "MUTED", text: counted(g.Muted, "finding") + " left out.", command: g.own("report --closed")})
 	}
-	if g.Unreadable+g.Withheld > 0 {
+	if g.Unreadable+g.Skipped+g.Withheld > 0 {
 		notes = append(notes, note{label: "MORE", text: "The report names what is only counted here.", command: g.own("report")})
 	}
 	return notes

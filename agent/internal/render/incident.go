@@ -3,21 +3,10 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
-)
-
-const (
-	// maxMoments bounds a timeline in a report. show gives all of it.
-	maxMoments = 6
-	// maxMomentText and maxMomentPlace bound one line of it, in characters.
-	maxMomentText, maxMomentPlace = 200, 28
 )
 
 // incident is findings that are probably one event, with the likely first cause first.
@@ -25,9 +14,6 @@ type incident struct {
 	members  []report.Finding
 	timeline []finding.Moment
 }
-
-// timelineRow is one line of a timeline.
-type timelineRow struct{ time, place, text string }
 
 // incidentsOf joins a report's incidents to their findings, the worst and then the latest first.
 func incidentsOf(rep *report.Report) (incidents []incident) {
@@ -140,7 +126,10 @@ func (o outliner) incidentEntry(in incident) entry {
 	for _, f := range in.members[1:] {
 		e.linked = append(e.linked, o.member(f))
 	}
-	e.timeline = timelineRows(firstMoments(in.timeline))
+	// Within one source, the list of findings is already in the order of events.
+	if slices.ContainsFunc(in.timeline, func(m finding.Moment) bool { return m.Path != in.timeline[0].Path }) {
+		e.timeline = in.rows(firstMoments(in.timeline))
+	}
 	if i := slices.IndexFunc(in.members, func(f report.Finding) bool { return f.Analysis != nil }); i >= 0 {
 		e.explanation = o.explanation(in.members[i])
 	}
@@ -159,49 +148,6 @@ func (o outliner) member(f report.Finding) brief {
 	return b
 }
 
-// firstMoments keeps each finding's first moment. If those are too many, a source's first comes before the others.
-func firstMoments(timeline []finding.Moment) (kept []finding.Moment) {
-	chosen, findings, sources := map[int]bool{}, map[string]bool{}, map[string]bool{}
-	for _, anySource := range []bool{false, true} {
-		for i, m := range timeline {
-			if len(chosen) < maxMoments && !findings[m.Finding] && (anySource || !sources[m.Path.String()]) {
-				chosen[i], findings[m.Finding], sources[m.Path.String()] = true, true, true
-			}
-		}
-	}
-	for i, m := range timeline {
-		if chosen[i] {
-			kept = append(kept, m)
-		}
-	}
-	return kept
-}
-
-// timelineRows gives the day only where it changes.
-func timelineRows(moments []finding.Moment) (rows []timelineRow) {
-	day := ""
-	for _, m := range moments {
-		row := timelineRow{place: clipped(momentPlace(m.Evidence), maxMomentPlace), text: clipped(flat(m.Text), maxMomentText)}
-		if at := m.Time.UTC(); !at.IsZero() {
-			if row.time = at.Format(time.TimeOnly); day != "" && day != at.Format(time.DateOnly) {
-				row.time = at.Format("01-02 ") + row.time
-			}
-			day = at.Format(time.DateOnly)
-		}
-		rows = append(rows, row)
-	}
-	return rows
-}
-
-// momentPlace names a source briefly. Every Copilot transcript has the same name, so its folder tells them apart.
-func momentPlace(e finding.Evidence) string {
-	folder, name := path.Split(filepath.ToSlash(flat(e.Path)))
-	if name == "events.jsonl" && folder != "" {
-		return fmt.Sprintf("%.*s/%s", minPrefix, path.Base(folder), name)
-	}
-	return name
-}
-
 // incidentAround returns a finding's incident in full, for show.
 func incidentAround(rep *report.Report, f report.Finding, opt Options) (e entry, ok bool) {
 	incidents := incidentsOf(rep)
@@ -217,47 +163,6 @@ func incidentAround(rep *report.Report, f report.Finding, opt Options) (e entry,
 		}
 		e.linked = append(e.linked, b)
 	}
-	e.timeline = timelineRows(incidents[i].timeline)
+	e.timeline = incidents[i].rows(incidents[i].timeline)
 	return e, true
-}
-
-// links writes an incident's findings and timeline, each cut to one line.
-func (t *terminal) links(heading string, e entry) {
-	if len(e.linked) == 0 {
-		return
-	}
-	t.row("", heading)
-	for _, b := range e.linked {
-		room := t.width - margin - len(b.id) - 4
-		text := clipped(b.label+"  "+joined(": ", clipped(b.place, room/3), b.text), room)
-		t.row("", strings.TrimRight(fmt.Sprintf("  %-*s  %s", room, text, b.id), " "))
-		if b.detail != "" {
-			for _, line := range wrap(b.detail, t.width-margin-4) {
-				t.row("", "    "+line)
-			}
-		}
-	}
-	t.row("", "Timeline (UTC):")
-	places := 0
-	for _, row := range e.timeline {
-		places = max(places, len([]rune(row.place)))
-	}
-	for _, row := range e.timeline {
-		t.row("", clipped(fmt.Sprintf("  %-8s  %-*s  %s", cmp.Or(row.time, "?"), places, row.place, row.text), t.width-margin))
-	}
-}
-
-func (d *document) links(heading string, e entry) {
-	if len(e.linked) == 0 {
-		return
-	}
-	d.printf("- %s\n", heading)
-	for _, b := range e.linked {
-		d.printf("  ")
-		d.item(b.label, joined(" ", joined(": ", b.place, b.text), bracketed(b.id), b.detail))
-	}
-	d.printf("- Timeline (UTC):\n")
-	for _, row := range e.timeline {
-		d.printf("  - %s\n", joined(" ", row.time, code(row.place), code(row.text)))
-	}
 }

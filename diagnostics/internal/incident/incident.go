@@ -5,7 +5,6 @@
 package incident
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -17,6 +16,9 @@ const (
 	sameSession = 30 * time.Minute
 	// sameMoment is how far apart two may begin if one is loud, and sameInstant if both are mere error lines.
 	sameMoment, sameInstant = 2 * time.Minute, 30 * time.Second
+	// Two error lines of one log are one message if they are within sameBreath and breathLines of each other, or
+	// breathBytes in a log that was read from the middle.
+	sameBreath, breathLines, breathBytes = 2 * time.Second, 3, 512
 	// probeDelay is how long an outage may have lasted before a probe met it. It is a little over the default schedule.
 	probeDelay = 15 * time.Minute
 	// maxFindings bounds an incident, and maxMoments its timeline. Further findings start another.
@@ -31,7 +33,7 @@ func Link(findings []finding.Finding) []finding.Incident {
 			members = append(members, m)
 		}
 	}
-	slices.SortFunc(members, func(a, b *member) int { return cmp.Or(a.onset.Compare(b.onset), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(members, byOnset)
 	linkSessions(members)
 	linkMoments(members)
 
@@ -83,10 +85,50 @@ func reach(first, second *member) time.Duration {
 		return -1 // a session's trouble and some log's error line
 	case second.Kind == finding.ProbeDown && first.Kind != finding.ProbeDown:
 		return probeDelay
+	case byChance(first, second):
+		return -1
+	case first.Kind == finding.LogError && second.Kind == finding.LogError && first.source() == second.source():
+		return reachInOneLog(first, second)
+	case first.sporadic() || second.sporadic(), first.inLog() && first.source() == second.source() && (first.Kind == finding.Crash || second.Kind == finding.Crash):
+		return sameInstant
 	case first.loud() || second.loud():
 		return sameMoment
 	case first.inLog() || first.Kind == second.Kind:
 		return sameInstant
+	}
+	return -1
+}
+
+// byChance reports whether the first went on recurring out of step with the second. What comes now and then is near
+// something sooner or later, so the second must have come as often, and they must also have last occurred together.
+func byChance(first, second *member) bool {
+	if !first.sporadic() || first.Kind == finding.Crash && !second.sporadic() {
+		return false
+	}
+	lag := second.LastSeen.Sub(first.LastSeen)
+	switch {
+	case second.inRun < first.inRun:
+		return true
+	case first.Kind == second.Kind:
+		return lag.Abs() > sameBreath
+	case first.Kind == finding.Crash:
+		return lag < 0 || lag > sameMoment
+	}
+	return lag.Abs() > sameInstant
+}
+
+// reachInOneLog is short, since a busy log has unrelated errors in every minute, unless the first of them is an outage.
+func reachInOneLog(first, second *member) time.Duration {
+	a, b := first.opening(), second.opening()
+	apart, limit := b.Line-a.Line, int64(breathLines)
+	if a.Line == 0 || b.Line == 0 {
+		apart, limit = b.Offset-a.Offset, breathBytes
+	}
+	switch {
+	case first.burst():
+		return sameInstant
+	case max(apart, -apart) <= limit:
+		return sameBreath
 	}
 	return -1
 }
@@ -106,9 +148,7 @@ func join(a, b *member) bool {
 }
 
 func tell(group []*member) finding.Incident {
-	group = slices.SortedFunc(slices.Values(group), func(a, b *member) int {
-		return cmp.Or(a.onset.Compare(b.onset), cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.ID, b.ID))
-	})
+	group = slices.SortedFunc(slices.Values(group), byOnset)
 	// A probe meets an outage late, yet the outage explains the rest, unless a crash explains the outage.
 	kind := func(kind finding.Kind) func(*member) bool { return func(m *member) bool { return m.Kind == kind } }
 	if i := slices.IndexFunc(group, kind(finding.ProbeDown)); i > 0 && !slices.ContainsFunc(group[:i], kind(finding.Crash)) {

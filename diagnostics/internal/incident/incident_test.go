@@ -30,6 +30,12 @@ func found(id string, kind finding.Kind, place string, seconds ...int) finding.F
 	return f
 }
 
+// at moves a finding's own line.
+func at(line int64, f finding.Finding) finding.Finding {
+	f.Evidence[0].Line, f.Evidence[0].Offset = line, 100*line
+	return f
+}
+
 func TestLink(t *testing.T) {
 	type findings = []finding.Finding
 	for name, c := range map[string]struct {
@@ -52,13 +58,37 @@ func TestLink(t *testing.T) {
 		}, [][]string{{"lost", "wedged"}}},
 		"sessions that died together": {findings{found("a", finding.SessionDied, "s1", 0), found("b", finding.SessionDied, "s2", 9)}, [][]string{{"a", "b"}}},
 		"no chain of errors": {findings{
-			found("a", finding.LogError, "app", 0), found("b", finding.LogError, "app", 25), found("c", finding.LogError, "app", 50),
+			found("a", finding.LogError, "db", 0), found("b", finding.LogError, "app", 25), found("c", finding.LogError, "web", 50),
 		}, [][]string{{"a", "b"}}},
+		"one message on two lines":      {findings{at(8, found("a", finding.LogError, "app", 0)), found("b", finding.LogError, "app", 0)}, [][]string{{"b", "a"}}},
+		"the same with no line numbers": {findings{at(0, found("a", finding.LogError, "app", 0)), at(0, found("b", finding.LogError, "app", 1))}, [][]string{{"a", "b"}}},
+		"an outage in one log": {findings{
+			found("a", finding.LogError, "app", 0, 2, 4, 6, 8, 10, 12, 14, 16, 18), at(90, found("b", finding.LogError, "app", 25)),
+		}, [][]string{{"a", "b"}}},
+		"a crash loop and its 502s": {findings{
+			found("crash", finding.Crash, "app", 0, 10*minute, 20*minute), found("502", finding.LogError, "proxy", 5, 10*minute+9, 20*minute+50),
+		}, [][]string{{"crash", "502"}}},
+		"a crash, and errors ever since": {findings{
+			found("crash", finding.Crash, "app", 0), found("502", finding.LogError, "proxy", 20, 9*minute, 30*minute),
+		}, [][]string{{"crash", "502"}}},
 
-		"one session, hours apart":    {findings{found("a", finding.SessionLoop, "s1", 0), found("b", finding.SessionDied, "s1", 2*hour)}, nil},
-		"a session and a stray error": {findings{found("a", finding.SessionLoop, "s1", 0), found("b", finding.LogError, "app", 1)}, nil},
-		"two bugs in one program":     {findings{found("a", finding.Crash, "app", 0), found("b", finding.Crash, "app", 5)}, nil},
-		"a secret":                    {findings{found("a", finding.TranscriptSecret, "s1", 0), found("b", finding.SessionDied, "s1", 5)}, nil},
+		"errors far apart in a busy log":       {findings{found("a", finding.LogError, "app", 0), at(40, found("b", finding.LogError, "app", 1))}, nil},
+		"errors in a quiet log":                {findings{found("a", finding.LogError, "app", 0), at(8, found("b", finding.LogError, "app", 20))}, nil},
+		"an error long before its log's crash": {findings{found("a", finding.LogError, "app", 0), found("b", finding.Crash, "app", 80)}, nil},
+		"a crash among occasional timeouts": {findings{
+			found("a", finding.LogError, "app", 0, 7*minute, 19*minute, 33*minute), found("b", finding.Crash, "app", 28, 12*minute, 30*minute),
+		}, nil},
+		"two programs that each crash now and then": {findings{
+			found("a", finding.Crash, "app", 0, 7*minute, 19*minute), found("b", finding.Crash, "web", 9, 12*minute, 19*minute+20),
+		}, nil},
+		"a timeout that mostly brings no crash": {findings{
+			found("a", finding.LogError, "app", 0, 7*minute, 19*minute, 30*minute), found("b", finding.Crash, "app", 1, 30*minute+1),
+		}, nil},
+		"one session, hours apart":     {findings{found("a", finding.SessionLoop, "s1", 0), found("b", finding.SessionDied, "s1", 2*hour)}, nil},
+		"a session and a stray error":  {findings{found("a", finding.SessionLoop, "s1", 0), found("b", finding.LogError, "app", 1)}, nil},
+		"two bugs in one program":      {findings{found("a", finding.Crash, "app", 0), found("b", finding.Crash, "app", 5)}, nil},
+		"two host errors in a session": {findings{found("a", finding.HostError, "s1", 0), found("b", finding.HostError, "s1", 15*minute)}, nil},
+		"a secret":                     {findings{found("a", finding.TranscriptSecret, "s1", 0), found("b", finding.SessionDied, "s1", 5)}, nil},
 		"errors that were always there": {findings{
 			found("a", finding.LogError, "app", 0, hour, 2*hour), found("b", finding.LogError, "app", 5, hour+5, 2*hour+5), found("c", finding.Crash, "app", 2*hour),
 		}, nil},

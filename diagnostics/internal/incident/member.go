@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,10 @@ import (
 // A finding is chronic if it began within a log's first chronicLines lines and has gone on for chronicHours. Its
 // beginning is then only where the log begins.
 const chronicLines, chronicHours = 200, 3
+
+// A crash or an error line is sporadic if its run has lasted sporadicSpan, with on average over sporadicGap between
+// occurrences. Otherwise, it is a burst if the run has burstCount of them.
+const sporadicSpan, sporadicGap, burstCount = 5 * time.Minute, time.Minute, 10
 
 // standing lists the kinds that say how things are, not that something happened.
 var standing = []finding.Kind{
@@ -23,7 +28,9 @@ type member struct {
 	// onset is when its latest run of occurrences began.
 	onset   time.Time
 	chronic bool
-	group   *[]*member
+	// inRun counts the occurrences since then.
+	inRun int64
+	group *[]*member
 }
 
 // newMember returns nil for a finding that is never linked.
@@ -31,7 +38,7 @@ func newMember(f *finding.Finding) *member {
 	if f.Severity == finding.Info || len(f.Evidence) == 0 || slices.Contains(standing, f.Kind) {
 		return nil
 	}
-	m := &member{Finding: f, onset: f.FirstSeen}
+	m := &member{Finding: f, onset: f.FirstSeen, inRun: f.Count}
 	m.group = &[]*member{m}
 	// A run ends at an hour with no occurrence.
 	start := len(f.Hours) - 1
@@ -43,18 +50,17 @@ func newMember(f *finding.Finding) *member {
 		return m
 	}
 	// Only the newest lines are kept, so the run may have begun before the first of them.
-	m.onset = f.LastSeen
-	inRun := int64(0)
+	m.onset, m.inRun = f.LastSeen, 0
 	for _, evidence := range f.Evidence {
 		if !evidence.Time.Before(f.Hours[start].Start) && evidence.Time.Before(m.onset) {
 			m.onset = evidence.Time
 		}
 	}
 	for _, hour := range f.Hours[start:] {
-		inRun += hour.Count
+		m.inRun += hour.Count
 	}
 	// One that keeps coming back meets others by chance, unless this run is most of it.
-	m.chronic = m.Kind == finding.LogError && len(f.Hours) > chronicHours && 2*inRun < f.Count
+	m.chronic = m.Kind == finding.LogError && len(f.Hours) > chronicHours && 2*m.inRun < f.Count
 	return m
 }
 
@@ -62,6 +68,24 @@ func (m *member) source() string { return m.Evidence[0].Path.String() }
 
 func (m *member) inLog() bool {
 	return m.Kind == finding.Crash || strings.HasPrefix(string(m.Kind), "log.")
+}
+
+func (m *member) sporadic() bool {
+	span := m.LastSeen.Sub(m.onset)
+	return (m.Kind == finding.Crash || m.Kind == finding.LogError) && span >= sporadicSpan && span/time.Duration(max(m.inRun-1, 1)) > sporadicGap
+}
+
+func (m *member) burst() bool { return m.inRun >= burstCount && !m.sporadic() }
+
+// opening is the line with which its latest run began, as far as that is kept.
+func (m *member) opening() finding.Evidence { return m.telling(1)[0] }
+
+// byOnset orders members. Within one tick of a clock, a source's own order decides.
+func byOnset(a, b *member) int {
+	if order := a.onset.Compare(b.onset); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(a.source(), b.source()), cmp.Compare(a.opening().Offset, b.opening().Offset), cmp.Compare(a.ID, b.ID))
 }
 
 // loud reports whether it is of a kind that takes other things down with it, or that shows a wide outage.
@@ -73,8 +97,12 @@ func (m *member) loud() bool {
 	return false
 }
 
-// near guards a link by session against a finding that spans many sessions and days.
+// near guards a link by session against a finding that spans many sessions and days, and against a host's errors,
+// which come and go in any long session.
 func (m *member) near(later *member) bool {
+	if m.Kind == finding.HostError && later.Kind == finding.HostError {
+		return later.onset.Sub(m.LastSeen) <= sameMoment
+	}
 	return len(m.Sessions) == 1 && len(later.Sessions) == 1 || later.onset.Sub(m.onset) <= sameSession
 }
 
