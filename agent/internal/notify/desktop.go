@@ -2,7 +2,6 @@ package notify
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -37,7 +36,7 @@ func (r route) desktop(ctx context.Context, l letter) error {
 	select {
 	case showing <- struct{}{}:
 	case <-ctx.Done():
-		return errors.New("an earlier pop-up has not returned")
+		return ctx.Err()
 	}
 	shown := make(chan error, 1)
 	go func() {

@@ -101,7 +101,7 @@ func (n *Notifiers) record(ctx context.Context, entry config.Notify, news News) 
 	}
 	now := n.Now()
 	return n.Ledger.FillOutbox(ctx, entry.Label(), now, func(box *ledger.Outbox, told map[string]ledger.Told) map[string]ledger.Told {
-		fates.apply(box)
+		fates.apply(box, told)
 		expire(box, now)
 		c := chooser{Notifiers: n, entry: entry, news: news, now: now, first: !box.Started, told: told, telling: map[string]ledger.Told{}}
 		hold(box, c.notices())

@@ -83,10 +83,16 @@ func (n *Notifiers) fateOf(ctx context.Context, id string, current map[string]bo
 	return withdrawn, nil
 }
 
-// apply takes out a notice if any of its subjects is withdrawn, since it quotes them all.
-func (f fates) apply(box *ledger.Outbox) {
+// apply takes out a notice if any of its subjects is withdrawn, since it quotes them all. The others then count as untold.
+func (f fates) apply(box *ledger.Outbox, told map[string]ledger.Told) {
 	gone := func(notice ledger.Notice) bool {
-		return slices.ContainsFunc(notice.Subjects, func(subject string) bool { return f[subject] == withdrawn })
+		if !slices.ContainsFunc(notice.Subjects, func(subject string) bool { return f[subject] == withdrawn }) {
+			return false
+		}
+		for _, subject := range notice.Subjects {
+			delete(told, subject)
+		}
+		return true
 	}
 	box.Held = slices.DeleteFunc(box.Held, gone)
 	for i, notice := range box.Held {

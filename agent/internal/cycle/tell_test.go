@@ -1,0 +1,14 @@
+package cycle
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/snagwatch/snagwatch/diagnostics"
+)
+
+func TestARootWithAPrivateSubAgentIsNotShared(t *testing.T) {
+	all := []diagnostics.Session{{ID: "root"}, {ID: "child", Parent: "root"}, {ID: "leaf", Parent: "child", Source: "p"}, {ID: "other"}}
+	assert.Equal(t, all[3:], shareableSessions(all, all, map[string]bool{"p": true}))
+}
