@@ -127,9 +127,11 @@ func TestABadServerCostsABoundedTime(t *testing.T) {
 		"drips":        {endless(500, "x", 20*time.Millisecond), "HTTP 500"},
 		"never ends":   {endless(500, strings.Repeat("word ", 1000), 0), "HTTP 500"},
 		"ok, and more": {endless(200, strings.Repeat("word ", 1000), 0), "^$"},
-		"redirects":    {func(out http.ResponseWriter, r *http.Request) { http.Redirect(out, r, "/other", 307) }, "redirect is not followed"},
-		"echoes":       {func(out http.ResponseWriter, r *http.Request) { http.Error(out, "no "+r.URL.Path+"\x1b[2J", 404) }, "still valid. It said: no /hooks/…$"},
-		"hangs up":     {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "EOF"},
+		"redirects": {func(out http.ResponseWriter, r *http.Request) {
+			http.Redirect(out, r, "/other", http.StatusTemporaryRedirect)
+		}, "redirect is not followed"},
+		"echoes":   {func(out http.ResponseWriter, r *http.Request) { http.Error(out, "no "+r.URL.Path+"\x1b[2J", 404) }, "still valid. It said: no /hooks/…$"},
+		"hangs up": {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "EOF"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
