@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
@@ -83,6 +84,6 @@ func TestADigestListsWhatAwaitsApprovalAndIsNotWellWhenBlind(t *testing.T) {
 	assert.Equal(t, "digest: 1 open in private sources.", DigestVerdict(d))
 	d.Awaiting = []report.Fix{{ID: strings.Repeat("ab", 32), State: "pending", Title: redact.Const("Check for nil"), Verified: true}}
 	var out strings.Builder
-	assert.NoError(t, DigestText(&out, d, Options{}))
+	require.NoError(t, DigestText(&out, d, Options{}))
 	assert.Regexp(t, `(?s)AWAITING APPROVAL\n FIX +Check for nil.*> snagwatch fix show abab`, out.String())
 }
