@@ -76,6 +76,7 @@ func (a *Agent) RunOnce(ctx context.Context) (rep *report.Report, err error) {
 				return spent
 			}
 		}
+		c.Filter = a.options.Filter
 		rep, err = c.Run(ctx)
 		return err
 	})

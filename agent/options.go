@@ -14,9 +14,11 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/notify"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -38,6 +40,10 @@ type Options struct {
 	// History has the model explain, and saved reports list, faults in sessions that are long inactive. All and Paths
 	// imply it.
 	History bool
+	// Filter narrows the report that RunOnce returns. It has no effect on what is read, saved, explained or sent.
+	Filter report.Filter
+	// Progress, unless it is nil, is told how many bytes of the changed files a cycle has got through. It must not block.
+	Progress func(done, total int64)
 	// DryRun works on a copy of the state, and puts the prompts in the report instead of sending them.
 	DryRun bool
 	// Model, Provider, ModelURL and Schedule replace the config's, unless they are empty.
@@ -67,7 +73,7 @@ func (o Options) load() (*setup, error) {
 	}
 	cfg.Schedule = cmp.Or(o.Schedule, cfg.Schedule)
 	cfg.Choose(config.Flags(o.Model, o.Provider, o.ModelURL))
-	if err := cfg.Validate(); err != nil {
+	if err := cmp.Or(cfg.Validate(), desk.CheckFilter(o.Filter)); err != nil {
 		return nil, err
 	}
 	dir, err := filepath.Abs(filepath.Dir(cmp.Or(o.ConfigFile, config.DefaultFile(o.Getenv))))
@@ -93,7 +99,7 @@ func (o Options) settings(s *setup) diagnostics.Settings {
 	settings := diagnostics.Settings{
 		Redactor: s.redactor, Paths: o.Paths, Stdin: o.Stdin, Exclude: s.Sources.Exclude, Private: s.Sources.Private,
 		Own: slices.DeleteFunc(own, func(path string) bool { return path == "" }),
-		All: o.All, Now: o.Now, Probe: o.Now.IsZero(), Logs: s.tables.Logs,
+		All: o.All, Now: o.Now, Probe: o.Now.IsZero(), Logs: s.tables.Logs, Progress: o.Progress,
 	}
 	if len(o.Paths) > 0 {
 		return settings

@@ -43,6 +43,9 @@ type Settings struct {
 	Probe bool
 	// Sleeps are the spans in which this machine is known to have been asleep. No session stalls during one.
 	Sleeps []Span
+	// Progress, unless it is nil, is told how many bytes of the changed files Fold has got through, read or passed over.
+	// Calls come one at a time, and must not block.
+	Progress func(done, total int64)
 }
 
 // Span is a stretch of time.

@@ -44,8 +44,10 @@ func (s *Scan) Fold(ctx context.Context, commit func([]Batch) error) ([]Reading,
 			stages[i] = s.stageOf(src)
 		}
 	}
+	progress := s.newMeter(sources)
 	read := func(i int) {
-		readings[i] = (&pass{Scan: s, source: sources[i], batches: batches, neighbours: neighbours}).run(ctx)
+		readings[i] = (&pass{Scan: s, source: sources[i], batches: batches, neighbours: neighbours, progress: progress}).run(ctx)
+		progress.leave(sources[i], 0)
 	}
 	waitForConfigured := startConfigured(sources, read)
 	// A host's files come first and in turn. Its log names sessions by its roster, and a reply that the log shows must
@@ -102,6 +104,7 @@ type pass struct {
 	*source
 	batches    chan<- Batch
 	neighbours map[string][]namedCursor
+	progress   *meter
 	env        fold.Env
 	reading    Reading
 }

@@ -130,7 +130,10 @@ func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {
 				return nil
 			}
 		}
-		p.settled = lines%linesPerCheck != 0 || ctx.Err() == nil
+		if lines%linesPerCheck == 0 {
+			p.settled = ctx.Err() == nil
+			p.progress.leave(p.source, size(p.file.Info)-next)
+		}
 		if reader.BytesRead()-committed >= batchBytes || p.env.Len() >= batchFindings {
 			if err := commit(); err != nil {
 				return err

@@ -25,6 +25,8 @@ type Report struct {
 	Muted     int                   `json:"muted"`
 	MuteRules []Mute                `json:"mute_rules"`
 	Sessions  []diagnostics.Session `json:"sessions"`
+	// Filtered counts what a filter left out. The key is absent if there was none.
+	Filtered *Filtered `json:"filtered,omitempty"`
 	// Fixes holds the proposals that await approval, a push, a merge or deployment, oldest first.
 	Fixes  []Fix  `json:"fixes"`
 	Branch Branch `json:"branch"`

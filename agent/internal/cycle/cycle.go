@@ -41,6 +41,8 @@ type Cycle struct {
 	Scoped bool
 	// History has the model explain history too.
 	History bool
+	// Filter narrows the report, once all else is done.
+	Filter report.Filter
 	// Scheduled says that the cycle is one of watch.
 	Scheduled bool
 	// Checkpoints is the folder of hand-over notes, or empty. SavesCheckpoints has the cycle write those that are due.
@@ -76,7 +78,7 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	query := desk.Query{Now: seen.now}
+	query := desk.Query{Now: seen.now, Filter: c.Filter}
 	if c.Scoped {
 		query.Sources = make(map[string]bool, len(seen.verdict.Covered)) // never nil, which would mean every source
 		maps.Copy(query.Sources, seen.verdict.Covered)
@@ -114,7 +116,7 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 	}
 	rep.Digest = c.issueDigest(ctx, digest)
 	c.tell(ctx, seen, view, rep)
-	return rep, nil
+	return rep, view.Narrow(ctx, rep)
 }
 
 // observe folds, judges and publishes, under the lock.

@@ -33,6 +33,8 @@ type Query struct {
 	Closed bool
 	// Sources, unless it is nil, limits findings, counts and sessions to the sources with these keys.
 	Sources map[string]bool
+	// Filter is applied by [Desk.Report] and [View.Narrow] alone, so it changes nothing but what is shown.
+	Filter report.Filter
 }
 
 // Open opens a state folder. A missing one reads as empty, and is not created.
@@ -57,7 +59,11 @@ func (d *Desk) Report(ctx context.Context, q Query) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return view.Report(ctx, last)
+	rep, err := view.Report(ctx, last)
+	if err != nil {
+		return nil, err
+	}
+	return rep, view.Narrow(ctx, rep)
 }
 
 func (d *Desk) look(ctx context.Context, q Query, idPrefix string) (*View, error) {
