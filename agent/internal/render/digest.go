@@ -18,7 +18,8 @@ const maxUnchanged = 5
 // DigestText writes a digest for a terminal.
 func DigestText(w io.Writer, d *report.Digest, opt Options) error {
 	o, t := digestOutline(d, opt), newTerminal(opt)
-	t.printf("snagwatch: %s\n%s\n", o.verdict, period(d))
+	t.title(o.verdict)
+	t.prose(period(d))
 	for _, s := range o.sections {
 		t.section(s)
 	}
@@ -111,7 +112,10 @@ func (g digester) changes(heading string, changes []report.Change) section {
 		if heading == "Worse" {
 			turn = string(c.Turn.Status)
 		}
-		s.briefs = append(s.briefs, brief{label: label(f), place: joined(", ", severity, turn), text: briefText(f), id: g.findingID(f), age: ago(g.Now, c.LastSeen)})
+		s.briefs = append(s.briefs, brief{
+			label: label(f), place: joined(", ", severity, turn), text: briefText(f), id: g.findingID(f), age: ago(g.Now, c.LastSeen),
+			severity: c.Severity, command: g.own("show", g.findingID(f)),
+		})
 	}
 	return s
 }

@@ -25,6 +25,9 @@ func (o outliner) needEntry(n need) entry {
 		command = flat(n.Command)
 	}
 	e.label, e.age = label(f), cmp.Or(ago(o.now, f.LastSeen), e.age)
+	if len(f.Parts) > 0 {
+		f.Hours = nil // they are of other sessions too
+	}
 	number := o.toldIn(f)
 	if number > 0 {
 		f.Analysis = nil // the incident's entry gives it
@@ -79,6 +82,7 @@ func (o outliner) described(e entry, f report.Finding, lead, command string) ent
 	if e.command = cmp.Or(command, o.own("show", o.findingID(f))); command != "" {
 		id = o.idRemark(f)
 	}
+	e.severity, e.trend = f.Severity, trend(f.Hours)
 	e.lines = filled(joined(" ", lead, bracketed(severity, status, o.times(f), id)), o.remedy(f), o.explanation(f), fixPointer(o.rep, f))
 	return e
 }
@@ -94,6 +98,7 @@ func (o outliner) brief(f report.Finding) brief {
 	return brief{
 		label: label(f), place: cmp.Or(sessionNames(o.sessions.of(f.Sessions), sessionPlace), briefPlace(f)), text: briefText(f),
 		id: o.findingID(f), age: ago(o.now, f.LastSeen), detail: opinion(f),
+		trend: trend(f.Hours), severity: f.Severity, command: o.own("show", o.findingID(f)),
 	}
 }
 

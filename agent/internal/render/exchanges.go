@@ -13,7 +13,7 @@ const neverAsked = "A finding is asked about when a model is on, unless it is in
 // ExchangesText writes each prompt exactly, and each reply behind a gutter, so that it cannot pose as anything else.
 func ExchangesText(w io.Writer, all *report.Exchanges, opt Options) error {
 	t := newTerminal(opt)
-	t.printf("snagwatch: %s\n", exchangesVerdict(all))
+	t.title(exchangesVerdict(all))
 	for i, e := range all.Exchanges {
 		t.printf("\n===== %s =====\n", exchangeTitle(all, i))
 		t.printf("----- system -----\n%s\n----- user -----\n%s\n----- answer schema -----\n%s\n----- reply, redacted -----\n", e.System, e.User, e.Schema)

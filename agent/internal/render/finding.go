@@ -17,30 +17,48 @@ const oneEvent = "These findings are probably one event:"
 // FindingText writes one finding in full for a terminal. The report supplies the time and the sessions' names.
 func FindingText(w io.Writer, rep *report.Report, f report.Finding, opt Options) error {
 	t := newTerminal(opt)
-	t.printf("snagwatch: %s\n\n", flat(f.Title))
+	t.title(flat(f.Title))
+	t.printf("\n")
 	for _, fact := range facts(rep, f) {
 		t.paragraph(fact.name, fact.value)
 	}
 	t.command(firstStep(rep, f, opt))
 	if e, ok := incidentAround(rep, f, opt); ok {
-		t.printf("\nINCIDENT\n")
+		t.heading("INCIDENT")
 		t.links(oneEvent, e)
 	}
 	if f.Analysis != nil {
-		t.printf("\nEXPLANATION\n")
+		t.heading("EXPLANATION")
 		for _, fact := range analysisFacts(f.Analysis) {
 			t.paragraph(fact.name, fact.value)
 		}
 	}
 	if len(f.Evidence) > 0 {
-		t.printf("\nEVIDENCE")
+		t.printf("\n%s", t.paint(bold, "EVIDENCE"))
 	}
 	for _, e := range f.Evidence {
 		t.printf("\n%s\n", joined("  ", e.ID, place(e), moment(rep.Now, e.Time)))
 		t.quote("  : ", leadUp(e))
 		t.quote("  | ", e.Text.String())
 	}
+	t.footer(lastStep(rep, f, opt), nil)
 	return t.flush(w)
+}
+
+// lastStep is what a person can decide about a finding.
+func lastStep(rep *report.Report, f report.Finding, opt Options) []note {
+	h := hintsFor(rep, indexSessions(rep), opt)
+	switch id := h.findingID(f); f.Status {
+	case report.Resolved:
+		return []note{{label: "NEXT", text: "It is resolved, and comes back if it happens again. For what is open:", command: h.own("report")}}
+	case report.Muted:
+		if f.Mute != nil && !f.Mute.Rule.IsZero() {
+			return []note{{label: "NEXT", text: "To end the rule that mutes it:", command: h.own("unmute", flat(f.Mute.Rule))}}
+		}
+		return []note{{label: "NEXT", text: "To have it in reports again:", command: h.own("unmute", id)}}
+	default:
+		return []note{{label: "NEXT", text: "If it does not matter, mute it. Once it is dealt with:", command: h.own("resolve", id)}}
+	}
 }
 
 // firstStep is the command that shows a finding's fix, or else the finding's own.

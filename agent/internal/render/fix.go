@@ -19,7 +19,7 @@ func FixList(w io.Writer, list *report.FixList, opt Options) error {
 	if len(list.Fixes) > 0 {
 		verdict = cmp.Or(awaiting(list.Fixes), "no fix awaits your approval.")
 	}
-	t.printf("snagwatch: %s\n", joined(" ", verdict, branchTrouble(list.Branch)))
+	t.title(joined(" ", verdict, branchTrouble(list.Branch)))
 	for _, f := range list.Fixes {
 		t.printf("\n")
 		t.fix(f, ago(list.Now, f.Changed))
@@ -53,7 +53,8 @@ func FixReview(w io.Writer, rep *report.FixReport, opt Options) error {
 // FixDecided writes where a fix stands after a decision.
 func FixDecided(w io.Writer, rep *report.FixReport, opt Options) error {
 	t, f := newTerminal(opt), rep.Fix.Fix
-	t.printf("snagwatch: fix %s is %s.\n\n", shortHash(f.ID), f.State)
+	t.title(fmt.Sprintf("fix %s is %s.", shortHash(f.ID), f.State))
+	t.printf("\n")
 	t.fix(f, "")
 	t.branch(rep.Branch)
 	t.next(opt.nextFor(f, rep.Branch))
@@ -65,18 +66,18 @@ func Proposals(w io.Writer, p *report.Proposals, opt Options) error {
 	t, next := newTerminal(opt), step{"See what is open:", opt.Command("report")}
 	switch {
 	case opt.DryRun:
-		t.printf("snagwatch: dry run: nothing was sent. The model would get %s to begin with.\n", counted(len(p.Model.Prompts), "prompt"))
+		t.title(fmt.Sprintf("dry run: nothing was sent. The model would get %s to begin with.", counted(len(p.Model.Prompts), "prompt")))
 		if len(p.Model.Prompts) > 0 {
 			next = step{"To send the first:", opt.FixCommand("propose", shortHash(p.Model.Prompts[0].Finding), opt.ProposeFlags)}
 		}
 	case len(p.Fixes) > 0:
-		t.printf("snagwatch: %s proposed. Nothing is pushed until you approve.\n", fixCount(len(p.Fixes)))
+		t.title(fmt.Sprintf("%s proposed. Nothing is pushed until you approve.", fixCount(len(p.Fixes))))
 		next = opt.nextFor(p.Fixes[0].Fix, report.Branch{})
 	case len(p.Passed) > 0:
-		t.printf("snagwatch: no fix was proposed.\n")
+		t.title("no fix was proposed.")
 		next = step{"See the fixes that there are:", opt.FixCommand("list")}
 	default:
-		t.printf("snagwatch: no open finding may be sent to a model, so there is nothing to fix.\n")
+		t.title("no open finding may be sent to a model, so there is nothing to fix.")
 		next = step{"Look for faults first:", opt.Command("scan")}
 	}
 	t.prompts(p.Model.Prompts)
@@ -109,7 +110,8 @@ func Baseline(w io.Writer, b *report.Baseline, opt Options) error {
 	} else if b.Passed == 0 && len(b.Proof.AlreadyFailing) > 0 {
 		verdict, next = "the tests run in the sandbox, but none passes.", step{"If they pass elsewhere, give them what they lack under [fix.sandbox], and then:", opt.FixCommand("check")}
 	}
-	t.printf("snagwatch: %s\n\n", verdict)
+	t.title(verdict)
+	t.printf("\n")
 	tests := fmt.Sprintf("%d passed, %d failing, %d flaky, %d skipped", b.Passed, len(b.Proof.AlreadyFailing), len(b.Proof.Flaky), b.Skipped)
 	t.facts(fact{"Base", shortHash(b.Commit)}, fact{"Preset", cmp.Or(b.Preset, "none")}, fact{"Tests", tests})
 	t.proof("BASELINE", b.Proof)
@@ -132,13 +134,14 @@ func (t *terminal) fix(f report.Fix, age string) {
 
 func (t *terminal) review(rep *report.FixReport) {
 	f := rep.Fix
-	t.printf("snagwatch: fix %s: %s\n\n", shortHash(f.ID), flat(f.Title))
+	t.title("fix " + shortHash(f.ID) + ": " + flat(f.Title))
+	t.printf("\n")
 	t.facts(fact{"Hash", f.ID}, fact{"State", fixStanding(f.Fix)}, fact{"Base", shortHash(f.Base)}, fact{"Model", flat(f.Model)}, fact{"It says", flat(f.Why)})
-	t.printf("\nFINDING %.8s\n", f.Finding)
+	t.heading(fmt.Sprintf("FINDING %.8s", f.Finding))
 	t.facts(fact{"Fault", flat(f.Fault)})
 	t.quote("  | ", f.Evidence.String())
 	t.proof("PROOF", f.Proof)
-	t.printf("\nAUDIT LOG\n")
+	t.heading("AUDIT LOG")
 	for _, m := range f.Audit {
 		who := flat(m.By)
 		if m.Via != m.By {
@@ -147,12 +150,12 @@ func (t *terminal) review(rep *report.FixReport) {
 		t.paragraph(" "+m.State, joined(": ", stamp(m.At)+" by "+who, flat(m.Reason)))
 	}
 	// Last, so that it is what is on the screen when a person decides.
-	t.printf("\nDIFF\n")
+	t.heading("DIFF")
 	t.quote("  | ", f.Diff.String())
 }
 
 func (t *terminal) proof(heading string, p report.Proof) {
-	t.printf("\n%s\n", heading)
+	t.heading(heading)
 	t.facts(fact{"Sandbox", flat(p.Sandbox)})
 	for _, s := range p.Steps {
 		label := "ok"
@@ -160,7 +163,7 @@ func (t *terminal) proof(heading string, p report.Proof) {
 			label = "FAILED"
 		}
 		t.entry(entry{label: label, headline: flat(s.Name), age: fmt.Sprintf("%.1fs", s.Seconds)})
-		t.quote(strings.Repeat(" ", margin)+"| ", s.Output.String())
+		t.quote(strings.Repeat(" ", t.margin)+"| ", s.Output.String())
 	}
 	failing := flat(redact.Join(p.AlreadyFailing, ", "))
 	if failing != "" {

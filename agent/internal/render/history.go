@@ -10,8 +10,12 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
-// maxBars bounds a sparkline. Counts that span more hours than this are drawn by day.
-const maxBars = 48
+const (
+	// maxBars bounds a sparkline. Counts that span more hours than this are drawn by day.
+	maxBars = 48
+	// maxTrendBars bounds the one beside a finding in a list.
+	maxTrendBars = 8
+)
 
 // lifeFacts says what has happened to a finding, and who decided what.
 func lifeFacts(now time.Time, f report.Finding) (list []fact) {
@@ -66,19 +70,38 @@ func sparkline(hours []finding.Hour) []fact {
 			counts[i] += h.Count
 		}
 	}
-	peak, bars := slices.Max(counts), []rune("▁▂▃▄▅▆▇█")
+	return []fact{
+		{"By " + unit, bars(counts)},
+		{"", fmt.Sprintf("%s to %s UTC, at most %s in one %s", first.Format(layout), last.Format(layout), counted(slices.Max(counts), "time"), unit)},
+	}
+}
+
+// trend draws a finding's counts from the first to the last, in equal steps of whole hours.
+func trend(hours []finding.Hour) string {
+	if len(hours) < 2 {
+		return ""
+	}
+	index := func(h finding.Hour) int64 { return max(int64(h.Start.Sub(hours[0].Start)/time.Hour), 0) }
+	last := index(hours[len(hours)-1])
+	step := last/maxTrendBars + 1
+	counts := make([]int64, last/step+1)
+	for _, h := range hours {
+		counts[min(index(h), last)/step] += h.Count
+	}
+	return bars(counts)
+}
+
+func bars(counts []int64) string {
+	peak, heights := slices.Max(counts), []rune("▁▂▃▄▅▆▇█")
 	var line strings.Builder
 	for _, n := range counts {
 		if n <= 0 {
 			line.WriteRune('·')
 		} else {
-			line.WriteRune(bars[(n*int64(len(bars))-1)/peak])
+			line.WriteRune(heights[(n*int64(len(heights))-1)/peak])
 		}
 	}
-	return []fact{
-		{"By " + unit, line.String()},
-		{"", fmt.Sprintf("%s to %s UTC, at most %s in one %s", first.Format(layout), last.Format(layout), counted(peak, "time"), unit)},
-	}
+	return line.String()
 }
 
 // closedSections lists the muted and the resolved findings, if the report holds any.
@@ -97,7 +120,7 @@ func (o outliner) mutedNotes() (notes []note) {
 			notes = append(notes, note{label: "MUTE RULE", text: muted(o.now, rule)})
 		}
 	} else if o.rep.Muted > 0 {
-		notes = []note{{label: "MUTED", text: counted(o.rep.Muted, "finding") + " left out.", command: o.own("report --closed")}}
+		notes = []note{{label: "MUTED", text: counted(o.rep.Muted, "finding") + " left out.", command: o.own("report --closed", o.filterFlags())}}
 	}
 	return notes
 }

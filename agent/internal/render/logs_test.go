@@ -30,7 +30,7 @@ func TestNoisyLogIsAShortList(t *testing.T) {
 	rep := noisy(t, 100)
 	rep.Findings[0].Kind, rep.Findings[1].Status = finding.Crash, report.Regressed
 	text := written(t, Text, rep, Options{})
-	assert.Regexp(t, `(?s)CRASH +fault 1!.*fault 2!.*fault 100!.*fault 96!.*OTHER ERRORS\n ERROR +app.log:95: 95× fault 95! +00000095 +60m ago\n`, text)
+	assert.Regexp(t, `(?s)CRASH +fault 1!.*fault 2!.*fault 100!.*fault 96!.*OTHER ERRORS\n ERROR +app.log:95: 95× fault 95! +60m ago\n +> snagwatch show 00000095\n`, text)
 	assert.Contains(t, text, "And 83 more, 3,652 lines in all, none seen more than 85 times.")
 	assert.Equal(t, 1, strings.Count(text, "Read the log."))
 	assert.Less(t, strings.Count(text, "\n"), 60)

@@ -24,7 +24,7 @@ type section struct {
 	heading string
 	entries []entry
 	briefs  []brief
-	// example is the command that shows the first brief in full.
+	// example is the command that shows the first brief in full, for a document. A terminal gives each its own.
 	example string
 	// limit, unless it is 0, bounds the section in a terminal, and rest sums up what is beyond it.
 	limit int
@@ -36,6 +36,9 @@ type entry struct {
 	label, headline, age string
 	lines                []string
 	command              string
+	// severity and trend are those of its finding, if it has one.
+	severity finding.Severity
+	trend    string
 	// An incident's other findings, timeline and explanation follow its lines.
 	linked      []brief
 	timeline    []timelineRow
@@ -43,7 +46,11 @@ type entry struct {
 }
 
 // brief is something that asks for no action, and so gets one line. A detail goes below that.
-type brief struct{ label, place, text, id, age, detail string }
+type brief struct {
+	label, place, text, id, age, detail string
+	trend, command                      string
+	severity                            finding.Severity
+}
 
 // note is one remark below the findings. One without a label belongs to the one before it.
 type note struct {
@@ -84,7 +91,7 @@ func outlineOf(rep *report.Report, opt Options) outline {
 	return outline{
 		verdict:  o.verdict(),
 		sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.entries)+len(s.briefs) == 0 }),
-		notes:    slices.Concat(o.fine(), o.historyNote(), o.mutedNotes(), assumed(rep.Sources), unread(rep.Sources), o.gettingStarted()),
+		notes:    slices.Concat(o.fine(), o.historyNote(), o.filteredNote(), o.mutedNotes(), assumed(rep.Sources), unread(rep.Sources), o.gettingStarted()),
 		closing:  filled(o.model(), lastRuns(rep), opt.Remark),
 	}
 }
@@ -116,7 +123,10 @@ func (o outliner) historySection() section {
 	s := o.section("History", lone[:split], lone[split:])
 	s.entries = append(told, s.entries...)
 	for _, left := range o.abandoned {
-		s.briefs = append(s.briefs, brief{label: "WAITING", place: sessionPlace(left), text: waiting(left), age: ago(o.now, left.LastActive)})
+		s.briefs = append(s.briefs, brief{
+			label: "WAITING", place: sessionPlace(left), text: waiting(left), age: ago(o.now, left.LastActive),
+			command: o.own("sessions", o.sessionID(left)),
+		})
 	}
 	return s
 }
@@ -136,7 +146,7 @@ func (o outliner) historyNote() []note {
 	if o.opt.Unsaved {
 		text += " Add --history to list them."
 	}
-	return []note{{label: "HISTORY", text: text, command: o.own("report --history")}}
+	return []note{{label: "HISTORY", text: text, command: o.own("report --history", o.filterFlags())}}
 }
 
 // fine counts today's sessions that need nobody, and singles out those that soon may.
@@ -154,6 +164,9 @@ func (o outliner) fine() []note {
 		}
 	}
 	notes := o.remarks()
+	if o.rep.Filtered != nil { // it may hide what ails them
+		return notes
+	}
 	if more := len(notes) - maxRemarks; more > 0 {
 		notes = append(notes[:maxRemarks], note{text: fmt.Sprintf("And %d more like these.", more), command: o.own("sessions")})
 	}

@@ -40,6 +40,8 @@ type Options struct {
 	Remark string
 	// Width is the terminal's, in columns, or 0 if there is none.
 	Width int
+	// Color lets text use the terminal's colours.
+	Color bool
 }
 
 // JSON writes the whole report, whatever the options.

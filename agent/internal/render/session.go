@@ -15,7 +15,8 @@ import (
 // SessionText writes one session in full for a terminal.
 func SessionText(w io.Writer, rep *report.Report, s diagnostics.Session, opt Options) error {
 	l, t := listerOfAll(rep, opt), newTerminal(opt)
-	t.printf("snagwatch: %s\n\n", sessionName(s))
+	t.title(sessionName(s))
+	t.printf("\n")
 	for _, fact := range l.facts(s) {
 		t.paragraph(fact.name, fact.value)
 	}

@@ -11,8 +11,8 @@ import (
 const (
 	// maxTableWidth is more than a report's, because a row is cut where a paragraph would wrap.
 	maxTableWidth = 120
-	// minNameWidth is kept for a session's name however narrow the terminal is.
-	minNameWidth = 30
+	// With less than minNameWidth left for it, a session's name goes below its row.
+	minNameWidth = 24
 	// maxIDColumn bounds the column of ids. A longer id pushes its own row out.
 	maxIDColumn = 16
 )
@@ -20,10 +20,10 @@ const (
 // SessionsText writes the trees of sessions as a table.
 func SessionsText(w io.Writer, rep *report.Report, sel Selection, opt Options) error {
 	l, t := listerOf(rep, sel, opt).listing(), newTerminal(opt)
-	t.printf("snagwatch: %s\n", l.verdict)
+	t.title(l.verdict)
 	table := table{terminal: t, width: maxTableWidth, idWidth: minPrefix}
 	if opt.Width > 0 {
-		table.width = opt.Width
+		table.width = max(opt.Width, minWidth)
 	}
 	for _, g := range l.groups {
 		for _, r := range g.rows {
@@ -31,7 +31,7 @@ func SessionsText(w io.Writer, rep *report.Report, sel Selection, opt Options) e
 		}
 	}
 	for i, g := range l.groups {
-		t.printf("\n%s\n", strings.ToUpper(g.heading))
+		t.heading(strings.ToUpper(g.heading))
 		if i == 0 {
 			table.row(row{id: "ID", state: "STATE", age: "AGE", health: "HEALTH", tokens: "TOKENS", name: "SESSION"})
 		}
@@ -48,15 +48,30 @@ type table struct {
 	width, idWidth int
 }
 
+var stateInks = map[string]ink{"working": green, "waiting": yellow, "stalled": yellow, "died": red}
+
+// row drops its last numbers if they do not fit.
 func (t table) row(r row) {
-	cells := fmt.Sprintf(" %-*s  %-7s %5s %6s %6s  ", t.idWidth, r.id, r.state, r.age, r.health, r.tokens)
+	id, numbers := fmt.Sprintf(" %-*s  ", t.idWidth, r.id), fmt.Sprintf(" %5s", r.age)
+	state, indent := padded(r.state, len("working")), t.idWidth+3
+	used := indent + len(state)
+	for _, number := range []string{r.health, r.tokens} {
+		if cell := fmt.Sprintf(" %6s", number); used+len(numbers)+len(cell) <= t.width {
+			numbers += cell
+		}
+	}
 	if r.depth > 0 {
 		r.name = strings.Repeat("  ", r.depth-1) + "└ " + r.name
 	}
-	t.printf("%s%s\n", cells, clipped(r.name, max(t.width-len(cells), minNameWidth)))
-	indent := t.idWidth + 3
+	t.printf("%s%s%s", id, t.paint(stateInks[r.state], state), numbers)
+	if room := t.width - used - len(numbers) - 2; room >= minNameWidth {
+		t.printf("  %s", clipped(r.name, room-max(len(r.id)-t.idWidth, 0)))
+	} else if indent = stackedMargin; r.id != "ID" {
+		t.printf("\n%*s%s", indent, "", clipped(r.name, t.width-indent))
+	}
+	t.printf("\n")
 	for _, remark := range r.remarks {
-		for _, line := range wrap(remark, max(t.width-indent, minNameWidth)) {
+		for _, line := range wrap(remark, t.width-indent) {
 			t.printf("%*s%s\n", indent, "", line)
 		}
 	}

@@ -133,6 +133,6 @@ func TestALoopOfParentsHidesNoSession(t *testing.T) {
 
 func TestLabelsFitTheMargin(t *testing.T) {
 	for kind, word := range labels {
-		assert.LessOrEqual(t, len(word), margin-2, kind)
+		assert.LessOrEqual(t, len(word), labelWidth-2, kind)
 	}
 }

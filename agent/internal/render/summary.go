@@ -30,6 +30,8 @@ func (o outliner) verdict() string {
 		blind = counted(failed, "source") + " could not be read."
 	}
 	switch {
+	case o.rep.Filtered != nil && o.rep.Filtered.Findings+o.rep.Filtered.Sessions > 0:
+		return o.filteredVerdict(trouble, blind)
 	case trouble != "":
 		return joined(" ", trouble, blind)
 	case o.empty() && o.rep.LastCycle == nil && !o.opt.Unsaved:
@@ -57,6 +59,9 @@ func (o outliner) empty() bool {
 		return s.Format != "" || !s.Error.IsZero() || len(s.Skipped) == 0 ||
 			slices.ContainsFunc(s.Skipped, func(skip diagnostics.Skip) bool { return skip.Bytes > 0 })
 	}
+	if left := o.rep.Filtered; left != nil && left.Findings+left.Sessions > 0 {
+		return false
+	}
 	return len(o.rep.Sessions)+len(o.rep.Findings)+o.rep.Muted == 0 && !slices.ContainsFunc(o.rep.Sources, something)
 }
 
@@ -68,7 +73,7 @@ func (o outliner) needyCount() string {
 	if n == 1 {
 		verb = "needs"
 	}
-	if total := n + len(o.calm); total > n {
+	if total := n + len(o.calm); total > n && o.rep.Filtered == nil {
 		return fmt.Sprintf("%d of %d sessions %s you.", n, total, verb)
 	}
 	return fmt.Sprintf("%s %s you.", counted(n, "session"), verb)
@@ -129,6 +134,7 @@ func unread(sources []diagnostics.Reading) (notes []note) {
 		reason, path string
 		files        int
 		bytes        int64
+		notFiles     bool
 	}
 	tallies := map[string]tally{}
 	for _, s := range sources {
@@ -144,13 +150,16 @@ func unread(sources []diagnostics.Reading) (notes []note) {
 				t.files++
 			}
 			t.reason, t.path, t.bytes = flat(skip.Reason), path, t.bytes+skip.Bytes
+			t.notFiles = t.notFiles || strings.HasPrefix(path, "command:") || strings.HasPrefix(path, "probe:")
 			tallies[t.reason] = t
 		}
 	}
 	largestFirst := func(a, b tally) int { return cmp.Or(cmp.Compare(b.bytes, a.bytes), cmp.Compare(a.reason, b.reason)) }
 	for _, t := range slices.SortedFunc(maps.Values(tallies), largestFirst) {
 		what := t.path
-		if t.files > 1 {
+		if t.files > 1 && t.notFiles {
+			what = counted(t.files, "source")
+		} else if t.files > 1 {
 			what = counted(t.files, "file")
 		}
 		if t.bytes > 0 {

@@ -5,23 +5,17 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
-const (
-	minWidth, maxWidth = 60, 100
-	// margin is the width of the column of labels.
-	margin = 12
-	// maxEntries bounds one section in the terminal. Markdown and JSON list every finding.
-	maxEntries = 25
-)
+// maxEntries bounds one section in the terminal. Markdown and JSON list every finding.
+const maxEntries = 25
 
 // Text writes the report for a terminal.
 func Text(w io.Writer, rep *report.Report, opt Options) error {
 	o, t := outlineOf(rep, opt), newTerminal(opt)
-	t.printf("snagwatch: %s\n", o.verdict)
+	t.title(o.verdict)
 	for _, s := range o.sections {
 		t.section(s)
 	}
@@ -40,34 +34,6 @@ func (p *page) flush(w io.Writer) error {
 	return err
 }
 
-// terminal lays text out in two columns: labels, and what they label.
-type terminal struct {
-	page
-	width int
-}
-
-func newTerminal(opt Options) *terminal {
-	return &terminal{width: min(max(cmp.Or(opt.Width, maxWidth), minWidth), maxWidth)}
-}
-
-func (t *terminal) row(label, text string) { t.printf("%-*s %s\n", margin-1, label, text) }
-
-func (t *terminal) rows(label string, lines []string) {
-	for _, line := range lines {
-		t.row(label, line)
-		label = ""
-	}
-}
-
-func (t *terminal) paragraph(label, text string) { t.rows(label, wrap(text, t.width-margin)) }
-
-// command is never wrapped, so that it can be pasted.
-func (t *terminal) command(command string) {
-	if command != "" {
-		t.row("", "> "+command)
-	}
-}
-
 func (t *terminal) prompts(prompts []report.Prompt) {
 	for i, p := range prompts {
 		title := fmt.Sprintf("prompt %d of %d, for finding %s", i+1, len(prompts), p.Finding)
@@ -76,7 +42,7 @@ func (t *terminal) prompts(prompts []report.Prompt) {
 }
 
 func (t *terminal) section(s section) {
-	t.printf("\n%s\n", strings.ToUpper(s.heading))
+	t.heading(strings.ToUpper(s.heading))
 	limit := cmp.Or(s.limit, maxEntries)
 	entries := s.entries[:min(len(s.entries), limit)]
 	for i, e := range entries {
@@ -92,24 +58,26 @@ func (t *terminal) section(s section) {
 	for _, b := range briefs {
 		t.brief(b)
 	}
-	if len(briefs) > 0 {
-		t.command(s.example)
-	}
 	if more := len(s.entries) + len(s.briefs) - limit; more > 0 {
 		t.printf("\n")
 		t.paragraph("", fmt.Sprintf("And %d more, %s. --format markdown lists them all.", more, cmp.Or(s.rest, "none of them worse")))
 	}
 }
 
-// brief is cut to one line. Its place gives way first, down to a third of the room.
+// brief is cut to one line, or wrapped where that would leave too little. Its place gives way first, down to a third
+// of the room.
 func (t *terminal) brief(b brief) {
-	tail := joined("  ", b.id, fmt.Sprintf("%*s", len("999d ago"), b.age))
-	room := max(t.width-margin-len(tail)-2, minWidth/3)
-	place := clipped(b.place, max(room/3, room-utf8.RuneCountInString(b.text)-2))
-	t.row(" "+b.label, strings.TrimRight(fmt.Sprintf("%-*s  %s", room, clipped(joined(": ", place, b.text), room), tail), " "))
+	t.head(b.severity, b.label, b.trend, b.age, func(room int) []string {
+		if t.stacked() {
+			return wrap(clipped(joined(": ", clipped(b.place, room), b.text), 2*room), room)
+		}
+		place := clipped(b.place, max(room/3, room-cells(b.text)-2))
+		return []string{clipped(joined(": ", place, b.text), room)}
+	})
 	if b.detail != "" {
 		t.paragraph("", b.detail)
 	}
+	t.command(b.command)
 }
 
 func (t *terminal) footer(notes []note, closing []string) {
@@ -123,17 +91,12 @@ func (t *terminal) footer(notes []note, closing []string) {
 		t.printf("\n")
 	}
 	for _, line := range closing {
-		t.printf("%s\n", strings.Join(wrap(line, t.width), "\n"))
+		t.prose(line)
 	}
 }
 
 func (t *terminal) entry(e entry) {
-	room := t.width - margin - len(e.age) - 2
-	head := wrap(e.headline, room)
-	if e.age != "" {
-		head[0] = fmt.Sprintf("%-*s  %s", room, head[0], e.age)
-	}
-	t.rows(" "+e.label, head)
+	t.head(e.severity, e.label, e.trend, e.age, func(room int) []string { return wrap(e.headline, room) })
 	for _, line := range e.lines {
 		t.paragraph("", line)
 	}
@@ -151,22 +114,4 @@ func (t *terminal) note(n note) {
 		t.paragraph(n.label, n.text)
 	}
 	t.command(n.command)
-}
-
-// wrap breaks text between words, into at least one line. It never starts a line with ">", which marks a command.
-func wrap(text string, width int) []string {
-	lines := []string{""}
-	for word := range strings.FieldsSeq(text) {
-		switch last := &lines[len(lines)-1]; {
-		case *last == "" && word[0] == '>':
-			*last = `\` + word
-		case *last == "":
-			*last = word
-		case word[0] == '>' || utf8.RuneCountInString(*last)+1+utf8.RuneCountInString(word) <= width:
-			*last += " " + word
-		default:
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }

@@ -84,15 +84,19 @@ func (t *terminal) links(heading string, e entry) {
 	if len(e.linked) == 0 {
 		return
 	}
-	t.row("", heading)
+	t.paragraph("", heading)
 	for _, b := range e.linked {
-		room := t.width - margin - len(b.id) - 4
-		text := clipped(b.label+"  "+joined(": ", clipped(b.place, room/3), b.text), room)
-		t.row("", strings.TrimRight(fmt.Sprintf("  %-*s  %s", room, text, b.id), " "))
+		room := t.room() - 2
+		lines := []string{clipped(b.label+"  "+joined(": ", clipped(b.place, room/3), b.text), room)}
+		if t.stacked() {
+			lines = wrap(clipped(b.label+" · "+joined(": ", b.place, b.text), 2*room), room)
+		}
+		t.indented(2, lines)
 		if b.detail != "" {
-			for _, line := range wrap(b.detail, t.width-margin-4) {
-				t.row("", "    "+line)
-			}
+			t.indented(4, wrap(b.detail, room-2))
+		}
+		if b.command != "" {
+			t.row("", "    > "+t.paint(cyan, b.command))
 		}
 	}
 	if len(e.timeline) > 0 {
@@ -100,10 +104,22 @@ func (t *terminal) links(heading string, e entry) {
 	}
 	places := 0
 	for _, row := range e.timeline {
-		places = max(places, len([]rune(row.place)))
+		places = max(places, cells(row.place))
 	}
 	for _, row := range e.timeline {
-		t.row("", clipped(fmt.Sprintf("  %-8s  %-*s  %s", cmp.Or(row.time, "?"), places, row.place, row.text), t.width-margin))
+		when := fmt.Sprintf("  %-8s  ", cmp.Or(row.time, "?"))
+		if t.stacked() {
+			t.row("", clipped(when+row.place, t.room()))
+			t.indented(4, wrap(clipped(row.text, t.room()-4), t.room()-4))
+		} else {
+			t.row("", clipped(when+padded(row.place, places)+"  "+row.text, t.room()))
+		}
+	}
+}
+
+func (t *terminal) indented(by int, lines []string) {
+	for _, line := range lines {
+		t.row("", strings.Repeat(" ", by)+line)
 	}
 }
 

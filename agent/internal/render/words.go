@@ -146,11 +146,3 @@ func compact(n int64) string {
 	}
 	return fmt.Sprintf("%.1fB", float64(n)/1e9)
 }
-
-// clipped cuts text to a number of characters, and marks the cut.
-func clipped(text string, width int) string {
-	if runes := []rune(text); len(runes) > width {
-		return string(runes[:max(width-1, 0)]) + "…"
-	}
-	return text
-}

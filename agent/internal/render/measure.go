@@ -1,0 +1,74 @@
+package render
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/rivo/uniseg"
+)
+
+// cells is the width of text in a terminal, where a CJK character or an emoji takes two columns and an accent none.
+func cells(text string) int { return uniseg.StringWidth(text) }
+
+// padded fills text up to a width with spaces.
+func padded(text string, width int) string {
+	return text + strings.Repeat(" ", max(width-cells(text), 0))
+}
+
+// split cuts text between characters, after as many as fit the width.
+func split(text string, width int) (head, rest string) {
+	for rest = text; rest != ""; {
+		_, after, w, _ := uniseg.FirstGraphemeClusterInString(rest, -1)
+		if width -= w; width < 0 {
+			break
+		}
+		rest = after
+	}
+	return text[:len(text)-len(rest)], rest
+}
+
+// clipped cuts text to a width, and marks the cut.
+func clipped(text string, width int) string {
+	if cells(text) <= width {
+		return text
+	}
+	head, _ := split(text, width-1)
+	return head + "…"
+}
+
+// unbroken matches a word. One of snagwatch's commands in backticks counts as one.
+var unbroken = regexp.MustCompile("`snagwatch [^`]{1,60}`\\S*|\\S+")
+
+// words breaks up a word that is too long for a line, as in a script without spaces. A path or an id stays whole, so
+// that it can be copied.
+func words(text string, width int) (list []string) {
+	for _, word := range unbroken.FindAllString(text, -1) {
+		for cells(word) > width && cells(word) != len(word) && !strings.ContainsAny(word, `/\ `) {
+			head, rest := split(word, width)
+			if head == "" {
+				break
+			}
+			list, word = append(list, head), rest
+		}
+		list = append(list, word)
+	}
+	return list
+}
+
+// wrap breaks text between words, into at least one line. It never starts a line with ">", which marks a command.
+func wrap(text string, width int) []string {
+	lines := []string{""}
+	for _, word := range words(text, width) {
+		if last := &lines[len(lines)-1]; *last != "" && cells(*last)+1+cells(word) <= width {
+			*last += " " + word
+			continue
+		} else if *last != "" {
+			lines = append(lines, "")
+		}
+		if word[0] == '>' {
+			word = `\` + word
+		}
+		lines[len(lines)-1] = word
+	}
+	return lines
+}
