@@ -18,7 +18,8 @@ func (p *program) fixCheckCommand() *cobra.Command {
 		Long: `Check fetches the base branch and runs its set-up, linter and tests in the sandbox. It asks no model
 and pushes nothing. It exits with 1 if no fix could be verified there; failing tests alone are no
 such reason.`,
-		Args: cobra.NoArgs,
+		Example: "  snagwatch fix check",
+		Args:    cobra.NoArgs,
 	}, l, func(ctx context.Context, _ []string) error {
 		return l.withFixer(ctx, func(f *fixer.Fixer) error {
 			baseline, err := f.Check(ctx)

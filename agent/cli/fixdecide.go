@@ -29,7 +29,8 @@ func (p *program) fixApproveCommand() *cobra.Command {
 and asks. Without one it asks nothing, and needs at least %d digits of the hash.
 
 If the sync fails, the exit code is 1 but the approval stands, and the next sync pushes the fix.`, desk.BindingDigits),
-		Args: oneHash,
+		Example: "  snagwatch fix approve 3f9a",
+		Args:    oneHash,
 	}
 	cmd.Flags().BoolVar(&order.Unverified, "unverified", false, "approve it although the sandbox did not prove it")
 	cmd.Flags().StringVar(&order.Reason, "reason", "", "keep this `TEXT` in the audit log")
@@ -66,9 +67,10 @@ func (p *program) fixRejectCommand() *cobra.Command {
 
 func (p *program) fixWithdrawCommand() *cobra.Command {
 	return p.fixDecision(proposal.Withdrawing, &cobra.Command{
-		Use:   "withdraw HASH",
-		Short: "Take an approved fix off the branch again",
-		Long:  "Withdraw takes back an approval, and then syncs. The fix can be approved again later.",
+		Use:     "withdraw HASH",
+		Short:   "Take an approved fix off the branch again",
+		Long:    "Withdraw takes back an approval, and then syncs. The fix can be approved again later.",
+		Example: "  snagwatch fix withdraw 3f9a --reason 'it slows the checkout'",
 	})
 }
 
@@ -78,6 +80,7 @@ func (p *program) fixDeployedCommand() *cobra.Command {
 		Short: "Say that a merged fix is live",
 		Long: `Deployed resolves a merged fix's finding, so that only a later occurrence is a regression. Without it,
 a fix counts as deployed once fix.deploy_grace has passed.`,
+		Example: "  snagwatch fix deployed 3f9a",
 	})
 }
 

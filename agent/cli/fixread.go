@@ -18,10 +18,11 @@ import (
 func (p *program) fixListCommand() *cobra.Command {
 	l := new(lane)
 	return p.fixVerb(&cobra.Command{
-		Use:   "list",
-		Short: "List the fixes, and the pull request with its CI result",
-		Long:  "List prints every proposed fix, and the pull request as the last sync found it. It needs no network.",
-		Args:  cobra.NoArgs,
+		Use:     "list",
+		Short:   "List the fixes, and the pull request with its CI result",
+		Long:    "List prints every proposed fix, and the pull request as the last sync found it. It needs no network.",
+		Example: "  snagwatch fix list\n  snagwatch fix list --format json | jq -r '.fixes[].id'",
+		Args:    cobra.NoArgs,
 	}, l, func(ctx context.Context, _ []string) error { return l.list(ctx) })
 }
 

@@ -17,7 +17,8 @@ func (p *program) fixSyncCommand() *cobra.Command {
 		Long: `Sync takes in decisions made on the forge, pushes what is approved, opens or updates the pull request,
 and notices a merge and the CI result. Every cycle of scan and watch does the same. It is always
 safe to run again.`,
-		Args: cobra.NoArgs,
+		Example: "  snagwatch fix sync",
+		Args:    cobra.NoArgs,
 	}, l, func(ctx context.Context, _ []string) error {
 		if err := l.requireOn(); err != nil {
 			return err

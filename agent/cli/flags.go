@@ -101,6 +101,12 @@ func addServerFlags(cmd *cobra.Command, provider, url *string) {
 	cmd.Flags().StringVar(url, "model-url", "", "the base `URL` of an OpenAI-compatible server (default: the provider's, or OpenAI's)")
 }
 
+func (p *program) addColorFlag(root *cobra.Command) {
+	p.color = "auto"
+	addChoiceFlag(root, &p.color, "color", "when to use colour; auto means on a terminal, unless NO_COLOR is set", "auto", "always", "never")
+	root.PersistentFlags().AddFlag(root.Flags().Lookup("color"))
+}
+
 // addCycleFlags adds the flags that scan and watch share.
 func addCycleFlags(cmd *cobra.Command, opt *agent.Options) {
 	cmd.Flags().Var((*pathFlag)(&opt.Home), "home", "look for agents' data under `DIR`, ignoring their own location variables")

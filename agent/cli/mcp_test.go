@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -227,4 +228,22 @@ func TestMCPPagesManyFindings(t *testing.T) {
 		require.EqualValues(t, crashes-len(seen), page.Get("left_out.no_room").Int())
 		more = len(seen) < crashes
 	}
+}
+
+func TestSessionsCompleteAndFollowAFilter(t *testing.T) {
+	t.Parallel()
+	w := newWorkplace(t)
+	w.scan()
+	run := func(before []string, verb string, after ...string) string {
+		cmd := w.command(verb, "08:00")
+		cmd.Args = slices.Concat(cmd.Args[:1], before, cmd.Args[1:], after)
+		out, err := cmd.Output()
+		require.NoError(t, err)
+		return string(out)
+	}
+	assert.Regexp(t, "^"+loopingClaude+"\tshop: ", run([]string{"__complete"}, "checkpoint", "39"))
+	assert.Regexp(t, "^bank\t", run([]string{"__complete"}, "sessions", "--project", "b"))
+	codex := gjson.Parse(run(nil, "report", "--source", "rollout-*", "--format", "json"))
+	assert.Equal(t, `["`+loopingCodex+`"]`, codex.Get("sessions.#.id").Raw)
+	assert.EqualValues(t, 3, codex.Get("filtered.sessions").Int())
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
@@ -27,6 +26,8 @@ var formats = map[string]struct {
 	"markdown": {render.Markdown, render.FindingMarkdown, render.SessionsMarkdown, render.SessionMarkdown},
 }
 
+var severities = []string{"info", "warning", "critical"}
+
 // output says how a report is printed, and what it does to the exit code.
 type output struct{ format, failOn string }
 
@@ -36,7 +37,7 @@ func (o *output) addFormatFlag(cmd *cobra.Command) {
 }
 
 func (o *output) addFailOnFlag(cmd *cobra.Command) {
-	addChoiceFlag(cmd, &o.failOn, "fail-on", "exit with 4 if an open finding is this bad or worse", "info", "warning", "critical")
+	addChoiceFlag(cmd, &o.failOn, "fail-on", "exit with 4 if an open finding is this bad or worse", severities...)
 }
 
 // print writes the report, and then returns errFailOn if it meets --fail-on.
@@ -72,8 +73,6 @@ func (p *program) renderOptions() render.Options {
 	if string(p.configFile) != config.DefaultFile(os.Getenv) {
 		opt.Config = string(p.configFile)
 	}
-	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil {
-		opt.Width = width
-	}
+	opt.Width, opt.Color = columns(os.Stdout), p.colored()
 	return opt
 }

@@ -11,24 +11,28 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 func (p *program) reportCommand() *cobra.Command {
 	var (
 		now             time.Time
 		history, closed bool
+		filter          report.Filter
 		out             output
 	)
 	cmd := &cobra.Command{
 		Use:   "report",
 		Short: "Print what earlier cycles found, without scanning",
 		Example: `  snagwatch report
+  snagwatch report --severity critical --since 2h
+  snagwatch report --kind 'log.*' --source app.log
   snagwatch report --history --format markdown > report.md
   snagwatch report --format json | jq -r '.findings[].title'`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
-				rep, err := d.Report(cmd.Context(), desk.Query{Now: orPresent(now), Closed: closed})
+				rep, err := d.Report(cmd.Context(), desk.Query{Now: orPresent(now), Closed: closed, Filter: filter})
 				if err != nil {
 					return err
 				}
@@ -42,6 +46,7 @@ func (p *program) reportCommand() *cobra.Command {
 	addHistoryFlag(cmd, &history)
 	cmd.Flags().BoolVar(&history, "all", false, "the same as --history")
 	cmd.Flags().BoolVar(&closed, "closed", false, "also list muted and resolved findings, and the mutes made with selectors")
+	addFilterFlags(cmd, &filter)
 	out.addFormatFlag(cmd)
 	out.addFailOnFlag(cmd)
 	return cmd

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// verbGroups orders the help by task. A test holds that every verb is in it.
+var verbGroups = []struct {
+	title string
+	verbs []string
+}{
+	{"Get started:", []string{"demo", "init", "doctor"}},
+	{"Watch:", []string{"scan", "watch", "service"}},
+	{"Read what was found:", []string{"report", "show", "sessions", "digest", "serve", "mcp"}},
+	{"Act on it:", []string{"checkpoint", "mute", "unmute", "resolve", "fix"}},
+	{"Tools:", []string{"patterns", "redact", "eval", "state", "completion", "version", "help"}},
+}
+
+// maxHelpWidth keeps the flags' descriptions as wide as the prose above them.
+const maxHelpWidth = 110
+
+func init() {
+	cobra.EnableCommandSorting = false
+	cobra.AddTemplateFunc("helpWidth", func() int { return min(columns(os.Stdout), maxHelpWidth) })
+}
+
+// arrangeHelp groups the verbs, and fits the flags to the terminal. It comes after the last verb is added.
+func arrangeHelp(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	rest := slices.Clone(root.Commands())
+	root.RemoveCommand(rest...)
+	for _, group := range verbGroups {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, name := range group.verbs {
+			if i := slices.IndexFunc(rest, func(cmd *cobra.Command) bool { return cmd.Name() == name }); i >= 0 {
+				rest[i].GroupID = group.title
+				root.AddCommand(rest[i])
+				rest = slices.Delete(rest, i, i+1)
+			}
+		}
+	}
+	root.AddCommand(rest...)
+	help, _, _ := root.Find([]string{"help"})
+	help.Example = "  snagwatch help scan\n  snagwatch help fix approve"
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), "Flags.FlagUsages", "Flags.FlagUsagesWrapped helpWidth"))
+}
