@@ -60,6 +60,7 @@ func Main() int {
 // program holds what every verb shares.
 type program struct {
 	configFile, stateDir pathFlag
+	color                string
 	// parsed tells a verb's own errors from cobra's, which are all about usage.
 	parsed bool
 	// redactor is nil until the config has been loaded.
@@ -83,7 +84,10 @@ func (p *program) root() *cobra.Command {
 	root.PersistentFlags().Var(&p.configFile, "config", "the config `FILE` (default: the platform's usual place)")
 	root.PersistentFlags().Var(&p.stateDir, "state", "the `DIR` that holds cursors, findings and saved reports (default: the platform's usual place)")
 	root.AddCommand(p.scanCommand(), p.watchCommand(), p.reportCommand(), p.showCommand(), p.checkpointCommand(), p.sessionsCommand(), p.patternsCommand(), p.redactCommand(),
-		p.muteCommand(), p.unmuteCommand(), p.resolveCommand(), p.digestCommand(), p.fixCommand(), p.initCommand(), p.demoCommand(), versionCommand())
+		p.muteCommand(), p.unmuteCommand(), p.resolveCommand(), p.digestCommand(), p.fixCommand(), p.mcpCommand(), p.initCommand(), p.demoCommand(), p.evalCommand(), versionCommand())
+	p.addColorFlag(root)
+	p.addCompletion(root)
+	arrangeHelp(root)
 	return root
 }
 
