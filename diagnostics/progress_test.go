@@ -17,6 +17,7 @@ func TestProgressRisesWithinAFileAndSkipsUnchangedOnes(t *testing.T) {
 	dir, log := t.TempDir(), strings.Repeat("INFO all is well\n", 1000)
 	for _, name := range []string{"a.log", "b.log"} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(log), 0o600))
+		require.NoError(t, os.Chtimes(filepath.Join(dir, name), time.Time{}, time.Now().Add(-time.Hour)))
 	}
 	var steps, totals []int64
 	w := newWatcher(t, diagnostics.Settings{Paths: []string{dir}, Progress: func(done, total int64) {
