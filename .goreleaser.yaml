@@ -8,8 +8,8 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    # The Go toolchain stamps the tag, which is what `snagwatch version` prints.
-    ldflags: [-s -w]
+    ldflags:
+      - -s -w -X github.com/snagwatch/snagwatch/agent/cli.releaseVersion=v{{ .Version }}
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
