@@ -1,0 +1,63 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
+	"github.com/snagwatch/snagwatch/sandbox"
+)
+
+// reachTimeout bounds the look at the repository, and that at the forge.
+const reachTimeout = time.Minute
+
+func (e *exam) lane(ctx context.Context) {
+	if !e.cfg.Fix.On() {
+		e.note(Repository, "", Skipped, "the fix lane is off, so no sandbox or forge is needed; set repository under [fix] to turn it on", "")
+		return
+	}
+	if box, err := sandbox.New(ctx, e.cfg.Fix.Sandbox.Mechanism, e.cfg.Fix.Sandbox.Image); err != nil {
+		e.note(Sandbox, e.cfg.Fix.Sandbox.Mechanism, Failed, err.Error(), "Make one of the mechanisms in docs/sandbox.md work, and name it or auto under [fix.sandbox].")
+	} else {
+		e.note(Sandbox, box.Name(), OK, "ran a confined command; `snagwatch fix check` runs the project's tests in it", "")
+	}
+	e.forge(ctx, e.repository(ctx))
+}
+
+// repository returns the base branch's commit, or "".
+func (e *exam) repository(ctx context.Context) (commit string) {
+	ctx, cancel := context.WithTimeout(ctx, reachTimeout)
+	defer cancel()
+	var base string
+	lane, err := fix.Open(fix.Options{Config: e.cfg.Fix, Redactor: e.redactor, Getenv: e.Getenv})
+	if err == nil {
+		base, commit, err = lane.Reach(ctx)
+	}
+	if err != nil {
+		e.note(Repository, e.cfg.Fix.Repository, Failed, err.Error(), "Check repository and base under [fix], and the token that [fix.forge] names.")
+		return ""
+	}
+	e.note(Repository, e.cfg.Fix.Repository, OK, fmt.Sprintf("%s is at %.12s", base, commit), "")
+	return commit
+}
+
+func (e *exam) forge(ctx context.Context, commit string) {
+	cfg := e.cfg.Fix.Forge
+	if cfg.Project == "" {
+		e.note(Forge, "", Skipped, "none is named, so an approval yields a branch and a patch", "")
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, reachTimeout)
+	defer cancel()
+	client, err := forge.New(cfg, e.Getenv(cfg.TokenEnv), e.redactor)
+	if err == nil {
+		err = client.Permitted(ctx, commit)
+	}
+	if err != nil {
+		e.note(Forge, cfg.Project, Failed, err.Error(), "Put a token with the permissions that docs/forge.md lists in "+cfg.TokenEnv+".")
+		return
+	}
+	e.note(Forge, cfg.Project, OK, "the token can read all that is needed; no write was tried", "")
+}

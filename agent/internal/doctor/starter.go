@@ -1,0 +1,59 @@
+package doctor
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+)
+
+// The starter's examples that what was found replaces, each with its comment.
+var (
+	pathsExample  = regexp.MustCompile(`(?m)(^# .*\n)+#paths = .*\n`)
+	agentsExample = regexp.MustCompile(`(?m)(^# .*\n)+#agents = .*\n`)
+)
+
+// Summary says in a line each what was found, and what was left out.
+func (f Found) Summary() []string {
+	lines := f.agentLines()
+	for _, path := range f.Logs {
+		lines = append(lines, fmt.Sprintf("%-10s %s", "logs", path))
+	}
+	for _, reason := range slices.Sorted(maps.Keys(f.LeftOut)) {
+		lines = append(lines, fmt.Sprintf("%-10s %s %s", "left out", english.Plural(f.LeftOut[reason], "log", ""), reason))
+	}
+	return lines
+}
+
+func (f Found) agentLines() (lines []string) {
+	for _, place := range f.Agents {
+		lines = append(lines, fmt.Sprintf("%-10s %s in %q", place.Agent, english.Plural(place.Files, "file", ""), place.Path))
+	}
+	return lines
+}
+
+// Config returns the starter config, set to watch what was found.
+func (f Found) Config() string {
+	if len(f.Agents)+len(f.Logs) == 0 {
+		return config.Starter
+	}
+	agents := "# Whether to read the coding agents' data under your home folder. An agent that\n# is installed later is found too.\n"
+	if lines := f.agentLines(); lines != nil {
+		agents += "#   " + strings.Join(lines, "\n#   ") + "\n"
+	}
+	text := agentsExample.ReplaceAllLiteralString(config.Starter, agents+"agents = true\n")
+	if len(f.Logs) == 0 {
+		return text
+	}
+	var paths strings.Builder
+	paths.WriteString("# Files, folders and globs to read. These logs were in use when init ran; delete\n# those that you do not care about.\npaths = [\n")
+	for _, path := range f.Logs {
+		fmt.Fprintf(&paths, "  %q,\n", path) // Go quotes printable text as TOML does
+	}
+	return pathsExample.ReplaceAllLiteralString(text, paths.String()+"]\n")
+}
