@@ -59,8 +59,8 @@ func Main() int {
 
 // program holds what every verb shares.
 type program struct {
-	configFile, stateDir pathFlag
-	color                string
+	configFile, stateDir, envFile pathFlag
+	color                         string
 	// parsed tells a verb's own errors from cobra's, which are all about usage.
 	parsed bool
 	// redactor is nil until the config has been loaded.
@@ -75,16 +75,20 @@ func (p *program) root() *cobra.Command {
   snagwatch scan              your agents' sessions, once
   snagwatch scan app.log      one log
   snagwatch watch             every 10 minutes, until stopped`,
-		Version:          version(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { p.parsed = true },
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(*cobra.Command, []string) error {
+			p.parsed = true
+			return p.loadEnvFile()
+		},
 	}
 	root.SetVersionTemplate("snagwatch {{.Version}}\n")
 	root.PersistentFlags().Var(&p.configFile, "config", "the config `FILE` (default: the platform's usual place)")
 	root.PersistentFlags().Var(&p.stateDir, "state", "the `DIR` that holds cursors, findings and saved reports (default: the platform's usual place)")
-	root.AddCommand(p.scanCommand(), p.watchCommand(), p.reportCommand(), p.showCommand(), p.checkpointCommand(), p.sessionsCommand(), p.patternsCommand(), p.redactCommand(),
-		p.muteCommand(), p.unmuteCommand(), p.resolveCommand(), p.digestCommand(), p.fixCommand(), p.mcpCommand(), p.initCommand(), p.demoCommand(), p.evalCommand(), versionCommand())
+	root.PersistentFlags().Var(&p.envFile, "env-file", "set the NAME=VALUE lines of this `FILE`, which only you may read, as environment variables")
+	root.AddCommand(p.scanCommand(), p.watchCommand(), p.serveCommand(), p.reportCommand(), p.showCommand(), p.checkpointCommand(), p.sessionsCommand(), p.patternsCommand(), p.redactCommand(),
+		p.muteCommand(), p.unmuteCommand(), p.resolveCommand(), p.digestCommand(), p.fixCommand(), p.mcpCommand(), p.initCommand(), p.doctorCommand(), p.serviceCommand(), p.demoCommand(), p.evalCommand(), versionCommand())
 	p.addColorFlag(root)
 	p.addCompletion(root)
 	arrangeHelp(root)

@@ -16,6 +16,7 @@ import (
 func (p *program) scanCommand() *cobra.Command {
 	var opt agent.Options
 	var out output
+	var newOnly bool
 	cmd := &cobra.Command{
 		Use:   "scan [PATH...]",
 		Short: "Read what is new, once, and print the report",
@@ -26,26 +27,35 @@ covers those paths only. With no PATH, scan reads the sources in the config, or 
 data under your home folder.`,
 		Example: `  snagwatch scan
   snagwatch scan --all --fail-on warning 'logs/**/*.log'
+  snagwatch scan --fail-on warning --new-only
   journalctl -u shop --since today | snagwatch scan -
   snagwatch scan --model llama3.2 --model-url http://localhost:11434/v1 --dry-run`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			opt.Paths = paths
-			return p.scan(cmd.Context(), opt, out)
+			gate, err := p.gateFor(cmd.Context(), opt, &out, newOnly)
+			if err != nil {
+				return err
+			}
+			return p.scan(cmd.Context(), opt, out, gate)
 		},
 	}
 	addCycleFlags(cmd, &opt)
 	cmd.Flags().BoolVar(&opt.DryRun, "dry-run", false, "save nothing and send nothing; with a model, show the exact prompts")
+	addFilterFlags(cmd, &opt.Filter)
 	out.addFormatFlag(cmd)
 	out.addFailOnFlag(cmd)
+	cmd.Flags().BoolVar(&newOnly, "new-only", false, "have --fail-on count only what this run made new, escalating or regressed")
 	return cmd
 }
 
-func (p *program) scan(ctx context.Context, opt agent.Options, out output) error {
+func (p *program) scan(ctx context.Context, opt agent.Options, out output, gate *newsGate) error {
 	opt, err := p.complete(opt)
 	if err != nil {
 		return err
 	}
+	opt, removeBar := withBar(opt)
 	rep, err := runOnce(ctx, opt)
+	removeBar()
 	if err != nil {
 		return err
 	}
@@ -53,6 +63,9 @@ func (p *program) scan(ctx context.Context, opt agent.Options, out output) error
 	view.History = opt.History || opt.All || len(opt.Paths) > 0
 	view.DryRun, view.Unsaved = opt.DryRun, opt.DryRun || slices.Contains(opt.Paths, "-")
 	if err := out.print(rep, view); err != nil {
+		return err
+	}
+	if err := gate.judge(rep, view.History); err != nil {
 		return err
 	}
 	failed := 0
@@ -72,14 +85,25 @@ func (p *program) complete(opt agent.Options) (agent.Options, error) {
 	if err := p.loadRedactor(opt.Home); err != nil {
 		return opt, err
 	}
-	if opt.Home != "" {
-		if info, err := os.Stat(opt.Home); err != nil || !info.IsDir() {
-			return opt, fmt.Errorf("%w: --home does not name a folder that exists; give the one that holds .claude, .codex, .copilot or the like", errUsage)
-		}
+	if err := checkHome(opt.Home); err != nil {
+		return opt, err
 	}
 	opt.ConfigFile, opt.StateDir = string(p.configFile), string(p.stateDir)
-	opt.Stdin, opt.Getenv, opt.OwnFiles, opt.Log = os.Stdin, os.Getenv, ownFiles(), p.logger()
+	opt.Stdin, opt.Getenv, opt.OwnFiles, opt.Log = os.Stdin, os.Getenv, append(ownFiles(), string(p.envFile)), p.logger()
 	return opt, nil
+}
+
+// checkHome checks the value of --home, if there is one.
+func checkHome(home string) error {
+	if home != "" && !isFolder(home) {
+		return fmt.Errorf("%w: --home does not name a folder that exists; give the one that holds .claude, .codex, .copilot or the like", errUsage)
+	}
+	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func runOnce(ctx context.Context, opt agent.Options) (*report.Report, error) {

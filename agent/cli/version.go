@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -21,11 +22,14 @@ func versionCommand() *cobra.Command {
 	}
 }
 
-// version is what the Go toolchain stamped: a tag, or else the commit's date and hash.
+// releaseVersion is set by the linker in a release build.
+var releaseVersion string
+
+// version is the release, or what the Go toolchain stamped: a tag, or else the commit's date and hash.
 func version() string {
 	stamped := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		stamped = info.Main.Version
 	}
-	return fmt.Sprintf("%s %s %s/%s", stamped, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s %s %s/%s", cmp.Or(releaseVersion, stamped), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
