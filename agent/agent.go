@@ -99,6 +99,9 @@ func (a *Agent) Reload() error {
 	}
 	if old := a.setup.Swap(next); a.watch != nil && old.Schedule != next.Schedule {
 		a.watch.reschedule(next.schedule)
+		if err := a.notePulse(a.watch.ctx, next.inForce); err != nil {
+			a.options.Log.Warn("the new schedule was not recorded, so /healthz goes by the old one until the next cycle", "error", a.redacted(err))
+		}
 	}
 	return nil
 }

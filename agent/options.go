@@ -48,6 +48,10 @@ type Options struct {
 	DryRun bool
 	// Model, Provider, ModelURL and Schedule replace the config's, unless they are empty.
 	Model, Provider, ModelURL, Schedule string
+	// Listen, unless it is empty, is where Start or Serve serves the page and the routes: HOST:PORT, or a port on
+	// loopback. AllowHosts are further names that they answer to.
+	Listen     string
+	AllowHosts []string
 	// OwnFiles are the program's own output, such as its log, which is never read as a source.
 	OwnFiles []string
 	// Getenv reads the environment. If it is nil, os.Getenv does.
@@ -87,7 +91,7 @@ func (o Options) load() (*setup, error) {
 	if s.digestSchedule, err = cfg.Digest.Parse(); err != nil {
 		return nil, err
 	}
-	if s.redactor, err = cfg.Redactor(o.Getenv, o.Home); err != nil {
+	if s.redactor, err = cfg.Redactor(o.withToken, o.Home); err != nil {
 		return nil, err
 	}
 	return s, nil

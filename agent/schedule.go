@@ -19,6 +19,7 @@ const (
 // Start runs a cycle at once and then on the schedule, in the background, until Stop is called or ctx ends. Each keeps
 // the reports folder up to date. A cycle that fails or panics is logged, and the next one runs as usual. A time that
 // comes while a cycle is running is passed over. The fix lane works beside the cycles, and is never waited for.
+// With Options.Listen it also serves the page, and fails if it cannot.
 func (a *Agent) Start(ctx context.Context) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -32,19 +33,19 @@ func (a *Agent) Start(ctx context.Context) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}
-	s := a.setup.Load()
-	// A state folder that cannot be used is the caller's error, not a line in the log every ten minutes.
-	st, err := a.options.openState(ctx, s.redactor)
-	if err != nil {
-		return err
-	}
-	if err := st.Close(); err != nil {
-		return err
-	}
 	if a.watch != nil {
 		a.watch.stop()
 	}
-	a.watch = startWatch(ctx, s.schedule, &watcher{agent: a})
+	page, err := a.openPage(ctx)
+	if err != nil {
+		return err
+	}
+	s := a.setup.Load()
+	// A state folder that cannot be used is the caller's error, not a line in the log every ten minutes.
+	if err := a.notePulse(ctx, s.inForce); err != nil {
+		return errors.Join(err, page.abandon())
+	}
+	a.watch = startWatch(ctx, s.schedule, &watcher{agent: a, page: page})
 	return nil
 }
 
@@ -76,6 +77,13 @@ func startWatch(ctx context.Context, schedule cron.Schedule, cycles *watcher) *w
 	w.clock.Schedule(cron.Every(wakeEvery), cron.FuncJob(func() {}))
 	w.reschedule(schedule)
 	w.clock.Start()
+	if page := cycles.page; page != nil {
+		cycles.background.Go(func() {
+			if err := page.serve(w.ctx); err != nil {
+				cycles.agent.options.Log.Error("the page has stopped", "error", cycles.agent.redacted(err))
+			}
+		})
+	}
 	go func() {
 		defer close(w.done)
 		for w.ctx.Err() == nil {

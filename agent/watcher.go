@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/cycle"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
@@ -25,7 +26,9 @@ type watcher struct {
 	agent *Agent
 	// last is the news as the previous cycle left it, so that none is logged twice.
 	last news
-	// background is the fix lane's work, which no cycle waits for.
+	// page is nil unless one is served.
+	page *page
+	// background is the page and the fix lane's work, which no cycle waits for.
 	background sync.WaitGroup
 }
 
@@ -36,12 +39,15 @@ type news struct {
 }
 
 func (w *watcher) runCycle(ctx context.Context) {
+	var err error
+	defer func(began time.Time) { w.agent.noteCycle(ctx, began, err) }(time.Now())
 	defer func() {
 		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
 			w.agent.options.Log.Error("cycle panicked", "error", w.agent.redacted(cause), "stack", w.agent.redacted(string(debug.Stack())))
 		}
 	}()
-	err := w.agent.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
+	err = w.agent.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
 		c.Scheduled, c.SavesCheckpoints = true, !w.agent.options.DryRun
 		if w.agent.options.tendsFixes(s) {
 			c.Fix = func(ctx context.Context, subjects []report.Finding) report.Model {

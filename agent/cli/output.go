@@ -9,6 +9,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/web"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -24,6 +25,7 @@ var formats = map[string]struct {
 	"text":     {render.Text, render.FindingText, render.SessionsText, render.SessionText},
 	"json":     {render.JSON, render.FindingJSON, render.SessionsJSON, render.SessionJSON},
 	"markdown": {render.Markdown, render.FindingMarkdown, render.SessionsMarkdown, render.SessionMarkdown},
+	"html":     {web.Report, web.Finding, web.Sessions, web.Session},
 }
 
 var severities = []string{"info", "warning", "critical"}
@@ -33,7 +35,7 @@ type output struct{ format, failOn string }
 
 func (o *output) addFormatFlag(cmd *cobra.Command) {
 	o.format = "text"
-	addChoiceFlag(cmd, &o.format, "format", "how to print the result", "text", "json", "markdown")
+	addChoiceFlag(cmd, &o.format, "format", "how to print the result", "text", "json", "markdown", "html")
 }
 
 func (o *output) addFailOnFlag(cmd *cobra.Command) {

@@ -25,6 +25,7 @@ folder, and saves a dated report whenever something changed. Its log goes to sta
 SIGINT and SIGTERM stop it. SIGHUP rereads the config, and keeps the old one if the new one is bad.
 The report and show commands work while it runs.`,
 		Example: `  snagwatch watch
+  snagwatch watch --listen 7624
   snagwatch watch --schedule '@every 2m' /var/log/shop
   snagwatch watch --schedule 'CRON_TZ=Europe/Oslo 0 7,19 * * *'`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -33,6 +34,7 @@ The report and show commands work while it runs.`,
 		},
 	}
 	addCycleFlags(cmd, &opt)
+	addListenFlags(cmd, &opt, "")
 	cmd.Flags().StringVar(&opt.Schedule, "schedule", "", "a cron `EXPR` or \"@every DURATION\", from 1 minute to 24 hours apart (default: the config's, or every 10 minutes)")
 	return cmd
 }

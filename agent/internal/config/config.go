@@ -137,7 +137,7 @@ func Default() Config {
 // keys, the forge's token, the notifiers' secrets, the user's home folder and extraHomes.
 func (c Config) Redactor(getenv func(string) string, extraHomes ...string) (*redact.Redactor, error) {
 	empty := func(s string) bool { return s == "" }
-	secrets := append(c.notifySecrets(getenv), getenv(c.Fix.Forge.TokenEnv))
+	secrets := append(c.notifySecrets(getenv), getenv(c.Fix.Forge.TokenEnv), maskedPageToken(getenv))
 	for _, name := range c.keyVariables() {
 		secrets = append(secrets, getenv(name))
 	}

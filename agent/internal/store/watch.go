@@ -1,0 +1,43 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const watchNote = "watch"
+
+// Watch is what lets another process tell whether scheduled cycles still run. Its times are by the wall clock, also
+// where a cycle's own time is made up.
+type Watch struct {
+	Schedule string        `json:"schedule"`
+	Timeout  time.Duration `json:"timeout"`
+	// Since is when the schedule came into force.
+	Since time.Time `json:"since"`
+	// Began is when the last cycle began, however it ended. Finished is when one last ran to its end.
+	Began    time.Time `json:"began"`
+	Finished time.Time `json:"finished"`
+	// Error is why a cycle last failed, at Failed.
+	Error  redact.Text `json:"error"`
+	Failed time.Time   `json:"failed"`
+}
+
+// Watch returns the zero Watch if none has run on this state.
+func (s *Store) Watch(ctx context.Context) (watch Watch, err error) {
+	err = s.note(ctx, s.db, watchNote, &watch)
+	return watch, wrap("read the schedule's record", err)
+}
+
+// UpdateWatch changes the record in one transaction.
+func (s *Store) UpdateWatch(ctx context.Context, change func(*Watch)) error {
+	return s.write(ctx, "save the schedule's record", func(w *writer) {
+		var watch Watch
+		if w.err == nil {
+			w.err = s.note(ctx, w.tx, watchNote, &watch)
+		}
+		change(&watch)
+		w.putNote(watchNote, watch)
+	})
+}

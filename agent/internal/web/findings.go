@@ -1,0 +1,132 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+// muteTerms are how long the page can mute for. 0 is until unmuted.
+var muteTerms = map[string]time.Duration{"1h": time.Hour, "1d": 24 * time.Hour, "7d": 7 * 24 * time.Hour, "30d": 30 * 24 * time.Hour, "": 0}
+
+// choice is a select of a filter form. Any is the wording of no choice.
+type choice struct {
+	Name, Label, Any, Value string
+	Values                  []string
+}
+
+type statusTab struct {
+	tab
+	Count int
+}
+
+type findingsView struct {
+	rows
+	Paging   paging
+	Search   desk.Search
+	Statuses []statusTab
+	Choices  []choice
+	Filtered bool
+	// Scanned says that a cycle has run.
+	Scanned bool
+}
+
+func (v *visit) findings() error {
+	rep, say, err := v.report(true)
+	if err != nil {
+		return err
+	}
+	q := queryOf(v.r)
+	search := q.search()
+	page, p, err := pageOf(q, search.In(rep))
+	if err != nil {
+		return err
+	}
+	view := findingsView{
+		rows: rowsOf(page, len(page), windowOf(page, rep.Now)), Paging: p, Search: search, Scanned: rep.LastCycle != nil,
+		Filtered: search.Words != "" || search.Kind != "" || search.Least > 0,
+		Choices: []choice{
+			{"severity", "Severity, at least", "Any severity", q.values.Get("severity"), severities[1:]},
+			{"kind", "Kind", "Any kind", search.Kind, kindsOf(rep, search.Kind)},
+			{"sort", "Order", "Worst first", search.Order, orders[1:]},
+		},
+	}
+	for _, status := range []string{"open", "new", "escalating", "regressed", "muted", "resolved", "all"} {
+		other := search
+		other.Status, other.Order = status, ""
+		view.Statuses = append(view.Statuses, statusTab{tab{status, q.with("status", status), status == cmp.Or(search.Status, "open")}, len(other.In(rep))})
+	}
+	return v.show(screen{Template: "findings", Title: "Findings", Say: say, Body: view})
+}
+
+// kindsOf returns the kinds that there are findings of, and the one that is asked for.
+func kindsOf(rep *report.Report, asked string) []string {
+	kinds := []string{asked}
+	for _, f := range rep.Findings {
+		kinds = append(kinds, string(f.Kind))
+	}
+	slices.Sort(kinds)
+	return slices.DeleteFunc(slices.Compact(kinds), func(kind string) bool { return kind == "" })
+}
+
+type findingView struct {
+	row
+	Incidents []render.Incident
+	Proposal  *report.Fix
+}
+
+func findingOf(rep *report.Report, f report.Finding, incidents []render.Incident) findingView {
+	view := findingView{row: row{f, windowOf([]report.Finding{f}, rep.Now).chart(f)}, Incidents: incidents}
+	if i := slices.IndexFunc(rep.Fixes, func(fix report.Fix) bool { return fix.ID == f.Fix }); i >= 0 {
+		view.Proposal = &rep.Fixes[i]
+	}
+	return view
+}
+
+func (v *visit) finding() error {
+	f, err := v.desk.Finding(v.r.Context(), v.now(), v.r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	rep, say, err := v.report(false)
+	if err != nil {
+		return err
+	}
+	return v.show(screen{Template: "finding", Title: f.Title.OneLine().String(), Say: say, Body: findingOf(rep, f, say.IncidentsWith(f))})
+}
+
+// decider is who a decision on the page is recorded under. The token names no person.
+const decider = "the token's holder"
+
+func (v *visit) decideFinding() error {
+	actions := map[string]struct {
+		act    func(*desk.Desk, context.Context, desk.Order) (desk.Outcome, error)
+		notice string
+	}{
+		"mute":    {(*desk.Desk).Mute, "Muted. It goes on being counted."},
+		"unmute":  {(*desk.Desk).Unmute, "Unmuted."},
+		"resolve": {(*desk.Desk).Resolve, "Resolved. If it occurs again, it comes back as regressed."},
+	}
+	form, id := v.r.PostForm, v.r.PathValue("id")
+	action, known := actions[form.Get("action")]
+	term, knownTerm := muteTerms[form.Get("for")]
+	if !known || !knownTerm {
+		return refusal{http.StatusBadRequest, "That is no decision that this page offers, so nothing was changed."}
+	}
+	order := desk.Order{IDs: []string{id}, For: term, By: decider + ", on the page", Reason: form.Get("reason"), Now: v.now()}
+	out, err := action.act(v.desk, v.r.Context(), order)
+	if err != nil {
+		return err
+	}
+	if len(out.Changed) == 0 {
+		action.notice = "It is as it was: that had been done already, or a mute rule covers it."
+	}
+	return v.done("/findings/"+url.PathEscape(id), action.notice)
+}

@@ -1,0 +1,104 @@
+package web
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+)
+
+// metrics reads the state anew for each scrape, so serve and watch give the same figures. All are gauges, and every
+// label's values are a fixed set of the program's: no id, path or title.
+func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
+	m := gauges{prometheus.NewRegistry()}
+	if err := s.atDesk(r.Context(), func(d *desk.Desk) error { return s.measure(r, d, m) }); err != nil {
+		status, message := s.explain(err)
+		writeError(w, status, message)
+		return
+	}
+	m.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	promhttp.HandlerFor(m, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+}
+
+type gauges struct{ *prometheus.Registry }
+
+func (g gauges) by(name, help string, labels ...string) *prometheus.GaugeVec {
+	vec := prometheus.NewGaugeVec(prometheus.GaugeOpts{Namespace: "snagwatch", Name: name, Help: help}, labels)
+	g.MustRegister(vec)
+	return vec
+}
+
+// each starts every value at 0, so that an alert can tell none from no data.
+func (g gauges) each(name, help, label string, values []string) *prometheus.GaugeVec {
+	vec := g.by(name, help, label)
+	for _, value := range values {
+		vec.WithLabelValues(value)
+	}
+	return vec
+}
+
+func (g gauges) one(name, help string) prometheus.Gauge { return g.by(name, help).WithLabelValues() }
+
+func (g gauges) flag(name, help string, on bool) {
+	if gauge := g.one(name, help); on {
+		gauge.Set(1)
+	}
+}
+
+func (s *server) measure(r *http.Request, d *desk.Desk, g gauges) error {
+	rep, err := d.Report(r.Context(), desk.Query{Now: s.now()})
+	if err != nil {
+		return err
+	}
+	pulse, err := d.Pulse(r.Context(), time.Now(), s.Setup().Config)
+	if err != nil {
+		return err
+	}
+	fixes, err := d.Fixes(r.Context(), rep.Now)
+	if err != nil {
+		return err
+	}
+	g.flag("cycles_healthy", "1 while cycles finish on schedule, as /healthz says.", pulse.Healthy())
+	g.flag("last_cycle_failed", "1 if the last scheduled cycle failed.", pulse.LastError != nil && pulse.LastError.Current)
+	if last := g.one("last_cycle_timestamp_seconds", "When a cycle last finished, or 0."); pulse.LastCycle != nil {
+		last.Set(float64(pulse.LastCycle.Unix()))
+	}
+
+	open := g.each("open_findings", "Open findings that are not history.", "severity", severities)
+	kinds := g.by("findings", "Open findings, history included.", "kind", "severity", "status")
+	for _, f := range rep.Findings {
+		if kinds.WithLabelValues(string(f.Kind), f.Severity.String(), string(f.Status)).Inc(); !f.History {
+			open.WithLabelValues(f.Severity.String()).Inc()
+		}
+	}
+	g.one("muted_findings", "Findings that a mute hides.").Set(float64(rep.Muted))
+
+	sessions := g.by("sessions", "Known sessions.", "agent", "state")
+	for _, session := range rep.Sessions {
+		sessions.WithLabelValues(session.Agent, session.State).Inc()
+	}
+	health := g.each("live_sessions", "Sessions that are open and have moved within 24 hours.", "health", []string{"healthy", "warning", "degraded"})
+	for _, session := range desk.Live(rep.Sessions, rep.Now) {
+		health.WithLabelValues(session.Health.Status).Inc()
+	}
+	proposals := g.each("proposals", "Proposed fixes.", "state", fixStates)
+	for _, f := range fixes.Fixes {
+		proposals.WithLabelValues(f.State).Inc()
+	}
+
+	read := g.one("last_cycle_read_bytes", "New content that the last cycle took in.")
+	skipped := g.one("last_cycle_skipped_bytes", "Content that the last cycle left unread.")
+	for _, source := range rep.Sources {
+		read.Add(float64(source.BytesRead))
+		skipped.Add(float64(skippedBytes(source)))
+	}
+	g.one("unreadable_sources", "Sources that the last cycle could not read.").Set(float64(unreadable(rep)))
+	g.one("last_cycle_model_calls", "Requests that the last cycle sent to the model.").Set(float64(rep.Model.Calls))
+	g.one("last_cycle_model_tokens", "Tokens that the last cycle spent.").Set(float64(rep.Model.Tokens))
+	g.flag("model_failing", "1 if an explanation is missing because of an error.", !rep.Model.Error.IsZero())
+	return nil
+}

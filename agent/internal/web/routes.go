@@ -1,0 +1,199 @@
+package web
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// routes holds all that docs/openapi.yaml describes. None changes anything.
+func (s *server) routes() map[string]http.Handler {
+	return map[string]http.Handler{
+		"/healthz":           http.HandlerFunc(s.healthz),
+		"/metrics":           s.bearer(http.HandlerFunc(s.metrics)),
+		"/v1/status":         s.route(s.status),
+		"/v1/findings":       s.route(s.listFindings),
+		"/v1/findings/{id}":  s.route(s.oneFinding),
+		"/v1/sessions":       s.route(s.listSessions),
+		"/v1/proposals":      s.route(s.listProposals),
+		"/v1/proposals/{id}": s.route(s.oneProposal),
+	}
+}
+
+func (s *server) route(answer func(*http.Request, *desk.Desk) (any, error)) http.Handler {
+	return s.bearer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var body any
+		err := s.atDesk(r.Context(), func(d *desk.Desk) (err error) {
+			body, err = answer(r, d)
+			return err
+		})
+		if err != nil {
+			status, message := s.explain(err)
+			writeError(w, status, message)
+			return
+		}
+		writeJSON(w, http.StatusOK, body)
+	}))
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // only a client that has gone can fail it
+}
+
+func writeError(w http.ResponseWriter, status int, message string) {
+	writeJSON(w, status, struct {
+		Error string `json:"error"`
+	}{message})
+}
+
+func noRoute(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		w.Header().Set("Allow", "GET, HEAD")
+		writeError(w, http.StatusMethodNotAllowed, "the routes only read; decide on the page or the command line")
+		return
+	}
+	writeError(w, http.StatusNotFound, "there is no such route; there are /v1/status, /v1/findings, /v1/sessions and /v1/proposals")
+}
+
+// healthz needs no token, so it says one word.
+func (s *server) healthz(w http.ResponseWriter, r *http.Request) {
+	var pulse desk.Pulse
+	err := s.atDesk(r.Context(), func(d *desk.Desk) (err error) {
+		pulse, err = d.Pulse(r.Context(), time.Now(), s.Setup().Config)
+		return err
+	})
+	if err != nil {
+		pulse.Cycles = "unknown"
+	}
+	status := http.StatusOK
+	if !pulse.Healthy() {
+		status = http.StatusServiceUnavailable
+	}
+	writeJSON(w, status, struct {
+		Cycles string `json:"cycles"`
+	}{pulse.Cycles})
+}
+
+// heading starts every answer, as it does a report.
+type heading struct {
+	Schema int       `json:"schema"`
+	Now    time.Time `json:"now"`
+}
+
+// listing starts an answer that is one page of a list.
+type listing struct {
+	heading
+	Total int `json:"total"`
+	// Next is the path and query of the next page, or null.
+	Next *string `json:"next"`
+}
+
+func listed(now time.Time, p paging) listing {
+	l := listing{heading: heading{report.Schema, now}, Total: p.Total}
+	if p.Next != "" {
+		l.Next = &p.Next
+	}
+	return l
+}
+
+type statusAnswer struct {
+	listing
+	desk.Pulse
+	OpenFindings int                   `json:"open_findings"`
+	Unreadable   int                   `json:"unreadable_sources"`
+	ModelError   redact.Text           `json:"model_error"`
+	Sessions     []diagnostics.Session `json:"sessions"`
+}
+
+func (s *server) status(r *http.Request, d *desk.Desk) (any, error) {
+	rep, err := d.Report(r.Context(), desk.Query{Now: s.now()})
+	if err != nil {
+		return nil, err
+	}
+	pulse, err := d.Pulse(r.Context(), time.Now(), s.Setup().Config)
+	if err != nil {
+		return nil, err
+	}
+	live, p, err := pageOf(queryOf(r), desk.Live(rep.Sessions, rep.Now))
+	return statusAnswer{listed(rep.Now, p), pulse, len(rep.Findings), unreadable(rep), rep.Model.Error, live}, err
+}
+
+func unreadable(rep *report.Report) (n int) {
+	for _, source := range rep.Sources {
+		if !source.Error.IsZero() {
+			n++
+		}
+	}
+	return n
+}
+
+func (s *server) listFindings(r *http.Request, d *desk.Desk) (any, error) {
+	rep, err := d.Report(r.Context(), desk.Query{Now: s.now(), Closed: true})
+	if err != nil {
+		return nil, err
+	}
+	q := queryOf(r)
+	page, p, err := pageOf(q, q.search().In(rep))
+	return struct {
+		listing
+		Findings []report.Finding `json:"findings"`
+	}{listed(rep.Now, p), page}, err
+}
+
+func (s *server) oneFinding(r *http.Request, d *desk.Desk) (any, error) {
+	now := s.now()
+	f, err := d.Finding(r.Context(), now, r.PathValue("id"))
+	return struct {
+		heading
+		Finding report.Finding `json:"finding"`
+	}{heading{report.Schema, now}, f}, err
+}
+
+func (s *server) listSessions(r *http.Request, d *desk.Desk) (any, error) {
+	rep, err := d.Report(r.Context(), desk.Query{Now: s.now()})
+	if err != nil {
+		return nil, err
+	}
+	q := queryOf(r)
+	filter := q.sessionFilter()
+	page, p, err := pageOf(q, slices.DeleteFunc(rep.Sessions, func(session diagnostics.Session) bool { return !filter.Matches(session) }))
+	return struct {
+		listing
+		Sessions []diagnostics.Session `json:"sessions"`
+	}{listed(rep.Now, p), page}, err
+}
+
+func (s *server) listProposals(r *http.Request, d *desk.Desk) (any, error) {
+	list, err := d.Fixes(r.Context(), s.now())
+	if err != nil {
+		return nil, err
+	}
+	q := queryOf(r)
+	state := q.choice("state", fixStates)
+	page, p, err := pageOf(q, slices.DeleteFunc(list.Fixes, func(f report.Fix) bool { return state != "" && f.State != state }))
+	return struct {
+		listing
+		Proposals []report.Fix  `json:"proposals"`
+		Branch    report.Branch `json:"branch"`
+	}{listed(list.Now, p), page, list.Branch}, err
+}
+
+func (s *server) oneProposal(r *http.Request, d *desk.Desk) (any, error) {
+	rep, err := d.Fix(r.Context(), s.now(), r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		heading
+		Proposal report.FixDetail `json:"proposal"`
+		Branch   report.Branch    `json:"branch"`
+	}{heading{report.Schema, rep.Now}, rep.Fix, rep.Branch}, nil
+}

@@ -1,0 +1,218 @@
+// Package web serves the page and the routes, and writes a report as one HTML file. It asks the desk for everything.
+//
+// The page runs no script and loads nothing from elsewhere. Browsers send a host's cookies to all of its ports, so the
+// session cookie is treated as something that another local server may hold: it opens the page, but never the routes,
+// and a decision on a fix needs the token itself.
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/reports"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	// maxHeaderBytes leaves room for the cookies of other servers on the same host.
+	maxHeaderBytes = 64 << 10
+	maxBodyBytes   = 16 << 10
+
+	readTimeout  = 10 * time.Second
+	workTimeout  = 20 * time.Second
+	writeTimeout = 30 * time.Second
+	idleTimeout  = time.Minute
+	// closeWait is how long requests may go on once the server is told to stop.
+	closeWait = time.Second
+
+	// maxAtDesk bounds the requests that have the state open. The others wait.
+	maxAtDesk = 4
+)
+
+// Setup is what a reload of the config may change.
+type Setup struct {
+	Config   config.Config
+	Redactor *redact.Redactor
+	// Sync starts a sync of the fix lane, and does not wait. It is nil if the lane is off.
+	Sync func()
+}
+
+// Options are all needed, but for Hosts and Now.
+type Options struct {
+	Token string
+	// Hosts are further names by which the server may be called.
+	Hosts    []string
+	StateDir string
+	Reports  reports.Folder
+	Render   render.Options
+	// Now, unless it is zero, is the instant as of which ages are judged.
+	Now   time.Time
+	Setup func() Setup
+	Log   *slog.Logger
+}
+
+// Listener is a bound address on which nothing is served yet.
+type Listener struct {
+	net.Listener
+	// name is the host as it was given.
+	name string
+}
+
+// Listen binds HOST:PORT. With no host, as in "7777" and ":7777", it binds loopback.
+func Listen(ctx context.Context, address string) (*Listener, error) {
+	full := address
+	if !strings.Contains(full, ":") {
+		full = ":" + full
+	}
+	host, port, err := net.SplitHostPort(full)
+	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil {
+		return nil, fmt.Errorf("%w: cannot listen on %q; give a port or HOST:PORT, like 7624 or 127.0.0.1:7624", config.ErrInvalid, address)
+	}
+	if host == "" {
+		host = "127.0.0.1"
+	}
+	l, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return nil, fmt.Errorf("serve the page: %w; name another address with --listen", err)
+	}
+	return &Listener{l, host}, nil
+}
+
+func (l *Listener) tcp() *net.TCPAddr { return l.Addr().(*net.TCPAddr) }
+
+// Loopback reports whether only this machine can connect.
+func (l *Listener) Loopback() bool { return l.tcp().IP.IsLoopback() }
+
+// URL is the page's address for a browser on this machine.
+func (l *Listener) URL() string {
+	host := l.name
+	if l.tcp().IP.IsUnspecified() {
+		host = "localhost"
+	}
+	return "http://" + net.JoinHostPort(host, strconv.Itoa(l.tcp().Port))
+}
+
+// Serve answers requests until ctx ends, and closes the listener and every connection before it returns.
+func (l *Listener) Serve(ctx context.Context, o Options) error {
+	s := newServer(l, o)
+	httpServer := &http.Server{
+		Handler: s.handler(), MaxHeaderBytes: maxHeaderBytes, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+		ErrorLog:    slog.NewLogLogger(o.Log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- httpServer.Serve(l.Listener) }()
+	select {
+	case err := <-failed:
+		return errors.Join(fmt.Errorf("serve the page: %w", err), httpServer.Close())
+	case <-ctx.Done():
+	}
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeWait)
+	defer cancel()
+	if httpServer.Shutdown(closing) != nil {
+		_ = httpServer.Close() // it can only fail on the listener, which is closed
+	}
+	<-failed
+	return nil
+}
+
+type server struct {
+	Options
+	listener *Listener
+	logins   logins
+	seats    chan struct{}
+}
+
+func newServer(l *Listener, o Options) *server {
+	return &server{Options: o, listener: l, seats: make(chan struct{}, maxAtDesk)}
+}
+
+func (s *server) handler() http.Handler {
+	mux := http.NewServeMux()
+	for path, route := range s.routes() {
+		mux.Handle("GET "+path, route)
+	}
+	mux.Handle("/v1/", s.bearer(http.HandlerFunc(noRoute)))
+	mux.HandleFunc("GET /style.css", asset("text/css; charset=utf-8", style))
+	mux.HandleFunc("GET /icon.svg", asset("image/svg+xml", icon))
+	mux.HandleFunc("POST /login", s.login)
+	for pattern, page := range map[string]func(*visit) error{
+		"GET /{$}":                      (*visit).overview,
+		"GET /findings":                 (*visit).findings,
+		"GET /findings/{id}":            (*visit).finding,
+		"POST /findings/{id}":           (*visit).decideFinding,
+		"GET /sessions":                 (*visit).sessions,
+		"GET /sessions/{id}":            (*visit).session,
+		"GET /sessions/{id}/checkpoint": (*visit).checkpoint,
+		"GET /fixes":                    (*visit).fixes,
+		"GET /fixes/{id}":               (*visit).fix,
+		"POST /fixes":                   (*visit).decideFix,
+		"GET /reports":                  (*visit).savedReports,
+		"GET /reports/{time}":           (*visit).savedReport,
+		"GET /report.html":              (*visit).download,
+		"GET /sources":                  (*visit).sources,
+		"POST /logout":                  (*visit).logout,
+		"/":                             func(*visit) error { return refusal{http.StatusNotFound, "There is no such page."} },
+	} {
+		mux.Handle(pattern, s.signedIn(page))
+	}
+	return s.guarded(mux)
+}
+
+// atDesk opens the state for one request, so that the server holds no file between them.
+func (s *server) atDesk(ctx context.Context, work func(*desk.Desk) error) error {
+	select {
+	case s.seats <- struct{}{}:
+		defer func() { <-s.seats }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	d, err := desk.Open(ctx, s.StateDir, s.Setup().Redactor)
+	if err != nil {
+		return err
+	}
+	defer d.Close() //nolint:errcheck // the answer has been sent, and every change was committed before
+	return work(d)
+}
+
+func (s *server) now() time.Time {
+	if s.Now.IsZero() {
+		return time.Now().UTC()
+	}
+	return s.Now.UTC()
+}
+
+// refusal is an error that is the caller's, with its status.
+type refusal struct {
+	status  int
+	message string
+}
+
+func (r refusal) Error() string { return r.message }
+
+// explain returns the status and the redacted message for an error.
+func (s *server) explain(err error) (int, string) {
+	status, message := http.StatusInternalServerError, s.Setup().Redactor.Text(err.Error()).String()
+	var refused refusal
+	switch {
+	case errors.As(err, &refused):
+		status = refused.status
+	case errors.Is(err, desk.ErrNotFound), errors.Is(err, desk.ErrNoFix), errors.Is(err, desk.ErrNoReport):
+		status = http.StatusNotFound
+	case errors.Is(err, desk.ErrAmbiguous), errors.Is(err, desk.ErrManyFixes), errors.Is(err, desk.ErrRefused):
+		status = http.StatusConflict
+	case errors.Is(err, context.DeadlineExceeded):
+		status, message = http.StatusServiceUnavailable, fmt.Sprintf("that took over %s; try again, or use the command line", workTimeout)
+	}
+	return status, message
+}

@@ -1,0 +1,471 @@
+openapi: 3.0.3
+info:
+  title: snagwatch
+  version: "1"
+  description: >-
+    The read-only routes of `snagwatch serve` and `snagwatch watch --listen`. Keys may be added under the same version.
+    All text has been redacted, and is still untrusted.
+security:
+  - token: []
+paths:
+  /healthz:
+    get:
+      operationId: health
+      summary: Whether cycles finish on schedule
+      security: []
+      responses:
+        "200":
+          description: They do, or the first is under way.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Liveness'}}}
+        "503":
+          description: They have stopped, none has run, or the state cannot be read.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Liveness'}}}
+        "403": {$ref: '#/components/responses/Foreign'}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Gauges for Prometheus
+      responses:
+        "200":
+          description: The text exposition format.
+          content: {text/plain: {schema: {type: string}}}
+        "401": {$ref: '#/components/responses/NoToken'}
+        "403": {$ref: '#/components/responses/Foreign'}
+        "500": {$ref: '#/components/responses/Failed'}
+  /v1/status:
+    get:
+      operationId: status
+      summary: The last and next cycle, the last error, and each live session's health
+      parameters:
+        - {$ref: '#/components/parameters/limit'}
+        - {$ref: '#/components/parameters/offset'}
+      responses:
+        "200":
+          description: The status.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Status'}}}
+        "400": {$ref: '#/components/responses/BadQuery'}
+        "401": {$ref: '#/components/responses/NoToken'}
+        "403": {$ref: '#/components/responses/Foreign'}
+        "500": {$ref: '#/components/responses/Failed'}
+  /v1/findings:
+    get:
+      operationId: listFindings
+      summary: Findings
+      parameters:
+        - {name: q, in: query, schema: {type: string, maxLength: 200}, description: "Words that must all occur."}
+        - {name: status, in: query, schema: {type: string, enum: [open, new, ongoing, escalating, regressed, muted, resolved, all]}, description: "Open by default."}
+        - {name: severity, in: query, schema: {$ref: '#/components/schemas/Severity'}, description: "This bad or worse."}
+        - {name: kind, in: query, schema: {type: string, maxLength: 200}, description: "A kind, or a pattern like session.*"}
+        - {name: sort, in: query, schema: {type: string, enum: [worst, recent, count]}, description: "Worst by default."}
+        - {$ref: '#/components/parameters/limit'}
+        - {$ref: '#/components/parameters/offset'}
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Findings'}}}
+        "400": {$ref: '#/components/responses/BadQuery'}
+        "401": {$ref: '#/components/responses/NoToken'}
+        "403": {$ref: '#/components/responses/Foreign'}
+        "500": {$ref: '#/components/responses/Failed'}
+  /v1/findings/{id}:
+    get:
+      operationId: getFinding
+      summary: One finding, open or not
+      parameters:
+        - {$ref: '#/components/parameters/id'}
+      responses:
+        "200":
+          description: The finding.
+          content: {application/json: {schema: {$ref: '#/components/schemas/OneFinding'}}}
+        "401": {$ref: '#/components/responses/NoToken'}
+        "403": {$ref: '#/components/responses/Foreign'}
+        "404": {$ref: '#/components/responses/NotFound'}
+        "409": {$ref: '#/components/responses/Ambiguous'}
+        "500": {$ref: '#/components/responses/Failed'}
+  /v1/sessions:
+    get:
+      operationId: listSessions
+      summary: Sessions and sub-agents, the latest first
+      parameters:
+        - {name: agent, in: query, schema: {type: string, enum: [claude, codex, copilot, gemini, opencode]}, description: "Only this agent's."}
+        - {name: state, in: query, schema: {type: string, enum: [working, waiting, idle, stalled, died, ended]}, description: "Only those in this state."}
+        - {name: project, in: query, schema: {type: string, maxLength: 200}, description: "Only this repository's."}
+        - {$ref: '#/components/parameters/limit'}
+        - {$ref: '#/components/parameters/offset'}
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Sessions'}}}
+        "400": {$ref: '#/components/responses/BadQuery'}
+        "401": {$ref: '#/components/responses/NoToken'}
+        "403": {$ref: '#/components/responses/Foreign'}
+        "500": {$ref: '#/components/responses/Failed'}
+  /v1/proposals:
+    get:
+      operationId: listProposals
+      summary: Proposed fixes, the oldest first
+      parameters:
+        - {name: state, in: query, schema: {type: string, enum: [pending, approved, pushed, merged, deployed, withdrawing, withdrawn, rejected, closed, stale]}, description: "Only those in this state."}
+        - {$ref: '#/components/parameters/limit'}
+        - {$ref: '#/components/parameters/offset'}
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Proposals'}}}
+        "400": {$ref: '#/components/responses/BadQuery'}
+        "401": {$ref: '#/components/responses/NoToken'}
+        "403": {$ref: '#/components/responses/Foreign'}
+        "500": {$ref: '#/components/responses/Failed'}
+  /v1/proposals/{id}:
+    get:
+      operationId: getProposal
+      summary: One proposal with its diff, proof and audit log
+      parameters:
+        - {$ref: '#/components/parameters/id'}
+      responses:
+        "200":
+          description: The proposal.
+          content: {application/json: {schema: {$ref: '#/components/schemas/OneProposal'}}}
+        "401": {$ref: '#/components/responses/NoToken'}
+        "403": {$ref: '#/components/responses/Foreign'}
+        "404": {$ref: '#/components/responses/NotFound'}
+        "409": {$ref: '#/components/responses/Ambiguous'}
+        "500": {$ref: '#/components/responses/Failed'}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: string}, description: "Any unique prefix."}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
+    offset: {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
+  responses:
+    BadQuery:
+      description: A parameter is unknown, repeated or out of range.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
+    NoToken:
+      description: The token is missing or wrong.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
+    Foreign:
+      description: The Host or Origin header is not this server's.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
+    NotFound:
+      description: No id starts so.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
+    Ambiguous:
+      description: Several ids start so.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
+    Failed:
+      description: The state cannot be read.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
+  schemas:
+    Severity: {type: string, enum: [info, warning, critical]}
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error: {type: string}
+    Liveness:
+      type: object
+      required: [cycles]
+      properties:
+        cycles: {type: string, enum: [running, starting, stopped, never, unknown]}
+    Status:
+      type: object
+      required: [schema, now, total, next, cycles, schedule, last_cycle, next_cycle, last_error, open_findings, unreadable_sources, model_error, sessions]
+      properties:
+        schema: {type: integer, enum: [1]}
+        now: {type: string, format: date-time}
+        total: {type: integer, description: "How many there are on all pages."}
+        next: {type: string, nullable: true, description: "The path and query of the next page."}
+        cycles: {type: string, enum: [running, starting, stopped, never]}
+        schedule: {type: string}
+        last_cycle: {type: string, format: date-time, nullable: true}
+        next_cycle: {type: string, format: date-time, nullable: true, description: "Null unless a watch is running."}
+        last_error: {$ref: '#/components/schemas/Failure'}
+        open_findings: {type: integer}
+        unreadable_sources: {type: integer}
+        model_error: {type: string}
+        sessions: {type: array, items: {$ref: '#/components/schemas/Session'}, description: "The live ones. The paging is theirs."}
+    Failure:
+      type: object
+      nullable: true
+      required: [at, message, current]
+      properties:
+        at: {type: string, format: date-time}
+        message: {type: string}
+        current: {type: boolean, description: "No cycle has finished since."}
+    Findings:
+      type: object
+      required: [schema, now, total, next, findings]
+      properties:
+        schema: {type: integer, enum: [1]}
+        now: {type: string, format: date-time}
+        total: {type: integer, description: "How many there are on all pages."}
+        next: {type: string, nullable: true, description: "The path and query of the next page."}
+        findings: {type: array, items: {$ref: '#/components/schemas/Finding'}}
+    OneFinding:
+      type: object
+      required: [schema, now, finding]
+      properties:
+        schema: {type: integer, enum: [1]}
+        now: {type: string, format: date-time}
+        finding: {$ref: '#/components/schemas/Finding'}
+    Sessions:
+      type: object
+      required: [schema, now, total, next, sessions]
+      properties:
+        schema: {type: integer, enum: [1]}
+        now: {type: string, format: date-time}
+        total: {type: integer, description: "How many there are on all pages."}
+        next: {type: string, nullable: true, description: "The path and query of the next page."}
+        sessions: {type: array, items: {$ref: '#/components/schemas/Session'}}
+    Proposals:
+      type: object
+      required: [schema, now, total, next, proposals, branch]
+      properties:
+        schema: {type: integer, enum: [1]}
+        now: {type: string, format: date-time}
+        total: {type: integer, description: "How many there are on all pages."}
+        next: {type: string, nullable: true, description: "The path and query of the next page."}
+        proposals: {type: array, items: {$ref: '#/components/schemas/Proposal'}}
+        branch: {$ref: '#/components/schemas/Branch'}
+    OneProposal:
+      type: object
+      required: [schema, now, proposal, branch]
+      properties:
+        schema: {type: integer, enum: [1]}
+        now: {type: string, format: date-time}
+        proposal: {$ref: '#/components/schemas/ProposalInFull'}
+        branch: {$ref: '#/components/schemas/Branch'}
+    Finding:
+      type: object
+      required: [id, kind, severity, title, count, first_seen, last_seen, hours, sessions, location, evidence, remedy, command, status, turn, mute, resolution, history, analysis, fix, parts]
+      properties:
+        id: {type: string}
+        kind: {type: string}
+        severity: {$ref: '#/components/schemas/Severity'}
+        title: {type: string}
+        count: {type: integer}
+        first_seen: {type: string, format: date-time}
+        last_seen: {type: string, format: date-time}
+        hours: {type: array, items: {$ref: '#/components/schemas/Hour'}}
+        sessions: {type: array, items: {type: string}}
+        location: {$ref: '#/components/schemas/Location'}
+        evidence: {type: array, items: {$ref: '#/components/schemas/Evidence'}}
+        remedy: {type: string}
+        command: {type: string}
+        status: {type: string, enum: [new, ongoing, escalating, regressed, muted, resolved]}
+        turn: {$ref: '#/components/schemas/Turn'}
+        mute: {$ref: '#/components/schemas/Mute'}
+        resolution: {$ref: '#/components/schemas/Decision'}
+        history: {type: boolean}
+        analysis: {$ref: '#/components/schemas/Analysis'}
+        fix: {type: string, description: "The id of its proposal, or empty."}
+        parts: {type: array, items: {$ref: '#/components/schemas/Part'}}
+    Hour:
+      type: object
+      required: [start, count]
+      properties:
+        start: {type: string, format: date-time}
+        count: {type: integer}
+    Location:
+      type: object
+      nullable: true
+      required: [function, file, line]
+      properties:
+        function: {type: string}
+        file: {type: string}
+        line: {type: integer}
+    Evidence:
+      type: object
+      required: [id, path, offset, line, text]
+      properties:
+        id: {type: string}
+        path: {type: string}
+        offset: {type: integer}
+        line: {type: integer}
+        time: {type: string, format: date-time}
+        text: {type: string}
+        before: {type: array, items: {type: string}}
+    Turn:
+      type: object
+      required: [status, at]
+      properties:
+        status: {type: string}
+        at: {type: string, format: date-time}
+    Decision:
+      type: object
+      nullable: true
+      required: [by, at, reason]
+      properties:
+        by: {type: string}
+        at: {type: string, format: date-time}
+        reason: {type: string}
+    Mute:
+      type: object
+      nullable: true
+      required: [by, at, reason, until, rule]
+      properties:
+        by: {type: string}
+        at: {type: string, format: date-time}
+        reason: {type: string}
+        until: {type: string, format: date-time, nullable: true}
+        rule: {type: string}
+    Analysis:
+      type: object
+      nullable: true
+      required: [cause, next_step, confidence, quotes, harmless, model]
+      properties:
+        cause: {type: string}
+        next_step: {type: string}
+        confidence: {type: string, enum: [low, medium, high]}
+        quotes: {type: array, items: {$ref: '#/components/schemas/Quote'}}
+        harmless: {type: boolean}
+        model: {type: string}
+    Quote:
+      type: object
+      required: [evidence, text]
+      properties:
+        evidence: {type: string}
+        text: {type: string}
+    Part:
+      type: object
+      required: [sessions, severity, title, count, first_seen, last_seen, remedy, command]
+      properties:
+        sessions: {type: array, items: {type: string}}
+        severity: {$ref: '#/components/schemas/Severity'}
+        title: {type: string}
+        count: {type: integer}
+        first_seen: {type: string, format: date-time}
+        last_seen: {type: string, format: date-time}
+        remedy: {type: string}
+        command: {type: string}
+    Session:
+      type: object
+      required: [id, agent, version, parent, state, project, folder, branch, title, last_active, activity, partial, health, tokens, below, resumes, command]
+      properties:
+        id: {type: string}
+        agent: {type: string, enum: [claude, codex, copilot, gemini, opencode]}
+        version: {type: string}
+        parent: {type: string}
+        state: {type: string, enum: [working, waiting, idle, stalled, died, ended]}
+        project: {type: string}
+        folder: {type: string}
+        branch: {type: string}
+        title: {type: string}
+        last_active: {type: string, format: date-time}
+        activity: {type: string}
+        partial: {type: boolean}
+        health: {$ref: '#/components/schemas/Health'}
+        tokens: {$ref: '#/components/schemas/Tokens'}
+        below: {$ref: '#/components/schemas/Below'}
+        resumes: {$ref: '#/components/schemas/Resumes'}
+        command: {type: string}
+    Health:
+      type: object
+      required: [score, status, risks, should_checkpoint, context_fill, calls, failures, reads, repeated_reads, name_searches, text_searches, files_modified, compactions]
+      properties:
+        score: {type: integer, minimum: 0, maximum: 100}
+        status: {type: string, enum: [healthy, warning, degraded]}
+        risks: {type: array, items: {type: string}}
+        should_checkpoint: {type: boolean}
+        context_fill: {type: number}
+        calls: {type: integer}
+        failures: {type: integer}
+        reads: {type: integer}
+        repeated_reads: {type: integer}
+        name_searches: {type: integer}
+        text_searches: {type: integer}
+        files_modified: {type: integer}
+        compactions: {type: integer}
+    Tokens:
+      type: object
+      required: [input, cached, output]
+      properties:
+        input: {type: integer}
+        cached: {type: integer}
+        output: {type: integer}
+    Below:
+      type: object
+      required: [sessions, calls, failures]
+      properties:
+        sessions: {type: integer}
+        calls: {type: integer}
+        failures: {type: integer}
+    Resumes:
+      type: object
+      required: [met_open_call, calls, lost]
+      properties:
+        met_open_call: {type: integer}
+        calls: {type: integer}
+        lost: {type: integer}
+    Proposal:
+      type: object
+      required: [id, finding, fault, title, state, reason, verified, created, changed]
+      properties:
+        id: {type: string, description: "The hash of the exact change."}
+        finding: {type: string}
+        fault: {type: string}
+        title: {type: string}
+        state: {type: string, enum: [pending, approved, pushed, merged, deployed, withdrawing, withdrawn, rejected, closed, stale]}
+        reason: {type: string}
+        verified: {type: boolean}
+        created: {type: string, format: date-time}
+        changed: {type: string, format: date-time}
+    ProposalInFull:
+      type: object
+      required: [id, finding, fault, title, state, reason, verified, created, changed, evidence, why, model, base, diff, proof, audit]
+      properties:
+        id: {type: string, description: "The hash of the exact change."}
+        finding: {type: string}
+        fault: {type: string}
+        title: {type: string}
+        state: {type: string, enum: [pending, approved, pushed, merged, deployed, withdrawing, withdrawn, rejected, closed, stale]}
+        reason: {type: string}
+        verified: {type: boolean}
+        created: {type: string, format: date-time}
+        changed: {type: string, format: date-time}
+        evidence: {type: string}
+        why: {type: string}
+        model: {type: string}
+        base: {type: string}
+        diff: {type: string}
+        proof: {$ref: '#/components/schemas/Proof'}
+        audit: {type: array, items: {$ref: '#/components/schemas/Move'}}
+    Proof:
+      type: object
+      required: [problem, sandbox, steps, already_failing, flaky]
+      properties:
+        problem: {type: string}
+        sandbox: {type: string}
+        steps: {type: array, items: {$ref: '#/components/schemas/Step'}}
+        already_failing: {type: array, items: {type: string}}
+        flaky: {type: array, items: {type: string}}
+    Step:
+      type: object
+      required: [name, passed, seconds, output]
+      properties:
+        name: {type: string}
+        passed: {type: boolean}
+        seconds: {type: number}
+        output: {type: string}
+    Move:
+      type: object
+      required: [by, at, reason, state, via]
+      properties:
+        by: {type: string}
+        at: {type: string, format: date-time}
+        reason: {type: string}
+        state: {type: string, enum: [pending, approved, pushed, merged, deployed, withdrawing, withdrawn, rejected, closed, stale]}
+        via: {type: string}
+    Branch:
+      type: object
+      required: [name, pull_request, checks, patch, fetch, problem, synced_at]
+      properties:
+        name: {type: string}
+        pull_request: {type: string}
+        checks: {type: string}
+        patch: {type: string}
+        fetch: {type: string}
+        problem: {type: string}
+        synced_at: {type: string, format: date-time, nullable: true}
