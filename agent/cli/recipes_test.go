@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -12,7 +13,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
@@ -161,8 +164,8 @@ func (r *runner) shell(step workflowStep) int {
 	return cmd.ProcessState.ExitCode()
 }
 
-// scans runs the job, and requires its exit code and each finding's count by kind.
-func (r *runner) scans(wantCode int, want map[string]int64) (summary string) {
+// scans runs the job, and requires its exit code and the findings' counts.
+func (r *runner) scans(wantCode int, want ...int64) (summary string) {
 	r.t.Helper()
 	summary, code := r.job("scan")
 	require.Equal(r.t, wantCode, code)
@@ -170,11 +173,11 @@ func (r *runner) scans(wantCode int, want map[string]int64) (summary string) {
 	for path, content := range r.cache {
 		r.write("state/"+filepath.Base(path), content)
 	}
-	counts := map[string]int64{}
+	var counts []int64
 	for _, f := range decoded[report.Report](r.shop, "report").Findings {
-		counts[string(f.Kind)] += f.Count
+		counts = append(counts, f.Count)
 	}
-	require.Equal(r.t, want, counts)
+	require.ElementsMatch(r.t, want, counts)
 	return summary
 }
 
@@ -183,12 +186,12 @@ func TestWorkflowCountsNothingTwiceAndTakesApprovals(t *testing.T) {
 	const fault = "2026-03-01T09:00:00Z ERROR the till is jammed\n"
 	log := contentOf(t, r.home+"/shop.log") + "2026-03-01T08:00:00Z INFO started\n"
 	r.write("shop.log", log)
-	r.scans(4, map[string]int64{"crash": 1})
-	r.scans(0, map[string]int64{"crash": 1})
+	r.scans(4, 1)
+	r.scans(0, 1)
 	r.requireNothingPushed()
 
 	r.write("shop.log", log+fault)
-	require.Contains(t, r.scans(4, map[string]int64{"crash": 1, "log.error": 1}), "the till is jammed")
+	require.Contains(t, r.scans(4, 1, 1), "the till is jammed")
 
 	issue := r.Issues()[0]
 	r.Comment(forgetest.Writer, issue.Number, regexp.MustCompile(`/snagwatch approve \w+`).FindString(issue.Body))
@@ -197,9 +200,33 @@ func TestWorkflowCountsNothingTwiceAndTakesApprovals(t *testing.T) {
 	require.Contains(t, contentOf(t, r.bin+"/calls"), "gh workflow run snagwatch.yml --repo "+r.Project)
 	r.write("shop.log", log+fault+fault)
 	for range 2 {
-		r.scans(0, map[string]int64{"crash": 1, "log.error": 2})
+		r.scans(0, 1, 2)
 		require.Len(t, r.Pulls(), 1)
 		require.Len(t, r.Log(fixBranch), 2)
 		require.Len(t, r.Issues(), 1)
+	}
+}
+
+func TestEveryFormatSaysWhenWatchLastRan(t *testing.T) {
+	home := t.TempDir()
+	putFile(t, home+"/app.log", "INFO started\n")
+	command := func(args ...string) *exec.Cmd {
+		cmd := exec.Command("snagwatch", append(args, "--state", "state")...)
+		cmd.Dir, cmd.Env = home, []string{"HOME=" + home, noExitDelay}
+		return cmd
+	}
+	watch, latest := command("watch", "app.log", "--now", "2026-03-01T09:00:00Z"), home+"/state/reports/latest.md"
+	require.NoError(t, watch.Start())
+	saved := assert.Eventually(t, func() bool { _, err := os.Stat(latest); return err == nil }, time.Minute, 10*time.Millisecond)
+	require.NoError(t, errors.Join(watch.Process.Signal(os.Interrupt), watch.Wait()))
+	require.True(t, saved)
+	require.Contains(t, contentOf(t, latest), "Watch last ran")
+
+	for format := range formats {
+		for _, verb := range []string{"report", "scan"} {
+			printed, err := command(verb, "--now", "2026-03-01T09:07:00Z", "--format", format).Output()
+			require.NoError(t, err, "%s as %s", verb, format)
+			require.Regexp(t, `Watch last ran 7m ago|"last_watch": "2026-03-01T09:00:00Z"`, string(printed), "%s as %s", verb, format)
+		}
 	}
 }

@@ -90,5 +90,5 @@ func probeOutcome(source diagnostics.Reading, findings []report.Finding) outcome
 			return outcome{Warning, fmt.Sprint(f.Title), "Start what it probes, or correct its [[probe]] in the config."}
 		}
 	}
-	return outcome{OK, "up", ""}
+	return outcome{OK, "tried, and no open finding says that it is down", ""}
 }
