@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/snagwatch/snagwatch/agent/internal/render"
 )
 
 // verbGroups orders the help by task. A test holds that every verb is in it.
@@ -25,10 +27,31 @@ const maxHelpWidth = 110
 
 func init() {
 	cobra.EnableCommandSorting = false
-	cobra.AddTemplateFunc("helpWidth", func() int { return min(columns(os.Stdout), maxHelpWidth) })
+	cobra.AddTemplateFunc("helpWidth", helpWidth)
+	cobra.AddTemplateFunc("fitProse", fitProse)
+	cobra.AddTemplateFunc("fitSummary", func(cmd *cobra.Command) string {
+		if helpWidth() == 0 {
+			return cmd.Short
+		}
+		return render.Hanging(cmd.Short, cmd.NamePadding()+3, helpWidth())
+	})
 }
 
-// arrangeHelp groups the verbs, and fits the flags to the terminal. It comes after the last verb is added.
+// helpWidth is 0 if the width is not known, and nothing is wrapped then.
+func helpWidth() int { return min(columns(os.Stdout), maxHelpWidth) }
+
+// fitProse wraps each paragraph anew, unless it holds an indented list.
+func fitProse(text string) string {
+	paragraphs := strings.Split(text, "\n\n")
+	for i, paragraph := range paragraphs {
+		if helpWidth() > 0 && !strings.Contains("\n"+paragraph, "\n ") && !strings.Contains(paragraph, "\t") {
+			paragraphs[i] = render.Hanging(paragraph, 0, helpWidth())
+		}
+	}
+	return strings.Join(paragraphs, "\n\n")
+}
+
+// arrangeHelp groups the verbs, and fits the help to the terminal. It comes after the last verb is added.
 func arrangeHelp(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	rest := slices.Clone(root.Commands())
@@ -46,5 +69,7 @@ func arrangeHelp(root *cobra.Command) {
 	root.AddCommand(rest...)
 	help, _, _ := root.Find([]string{"help"})
 	help.Example = "  snagwatch help scan\n  snagwatch help fix approve"
-	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), "Flags.FlagUsages", "Flags.FlagUsagesWrapped helpWidth"))
+	fitted := strings.NewReplacer("Flags.FlagUsages", "Flags.FlagUsagesWrapped helpWidth", "{{.Short}}", "{{fitSummary .}}", "{{. |", "{{fitProse . |")
+	root.SetUsageTemplate(fitted.Replace(root.UsageTemplate()))
+	root.SetHelpTemplate(fitted.Replace(root.HelpTemplate()))
 }

@@ -55,14 +55,22 @@ func words(text string, width int) (list []string) {
 	return list
 }
 
+// Hanging wraps text to a width, for a line that already holds indent columns. Further lines are indented as far.
+func Hanging(text string, indent, width int) string {
+	return strings.Join(wrap(text, max(width, minWidth)-indent), "\n"+strings.Repeat(" ", indent))
+}
+
 // wrap breaks text between words, into at least one line. It never starts a line with ">", which marks a command.
 func wrap(text string, width int) []string {
 	lines := []string{""}
 	for _, word := range words(text, width) {
-		if last := &lines[len(lines)-1]; *last != "" && cells(*last)+1+cells(word) <= width {
+		last := &lines[len(lines)-1]
+		// A word that fits no line stays beside a little one that introduces it.
+		if used := cells(*last); used > 0 && (used+1+cells(word) <= width || len(*last) <= len("In") && cells(word) > width) {
 			*last += " " + word
 			continue
-		} else if *last != "" {
+		}
+		if *last != "" {
 			lines = append(lines, "")
 		}
 		if word[0] == '>' {

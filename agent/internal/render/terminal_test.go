@@ -31,7 +31,7 @@ func TestTextFitsAndCommandsStayWhole(t *testing.T) {
 	wide := withText(t, redactor(t).Text(strings.Repeat("在庫の更新に失敗しました", 12)+" 👩‍💻 cafe\u0301"))
 	wide.Model.Prompts, wide.Branch = nil, report.Branch{}
 	// Quoted evidence, paths and commands are left for the terminal to fold.
-	exempt := regexp.MustCompile(`^ *[>|:] |^e\d |^(\S+( \S+)? +| *)\S*[/` + "`" + `]`)
+	exempt := regexp.MustCompile(`^ *[>|:] |^e\d |^(\S+( \S+)? +| *)(In )?\S*[/` + "`" + `]`)
 	for _, rep := range []*report.Report{busy(t), load(t, "agents.json"), noisy(t, 50), wide} {
 		for _, write := range textWriters {
 			if len(rep.Sessions) == 0 {
