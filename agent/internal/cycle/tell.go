@@ -33,6 +33,9 @@ func (c Cycle) tell(ctx context.Context, seen *observation, view *desk.View, rep
 		news.Digest = rep.Digest.Shareable
 	}
 	rep.Notifications = c.Notifiers.Tell(ctx, news)
+	if err := c.State.Store.Notified(context.WithoutCancel(ctx), rep.Notifications); err != nil {
+		c.Log.Warn("later reports will not say how the notifiers fared", "error", c.State.Redactor.Text(err.Error()).String())
+	}
 }
 
 // scope stands for the cycle's PATHs. It is a hash, because a path is not redacted.

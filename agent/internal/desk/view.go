@@ -199,6 +199,7 @@ func (v *View) Report(ctx context.Context, last store.Cycle) (*report.Report, er
 		Schema: report.Schema, Now: v.query.Now, Findings: findings, Sessions: v.sessionsInScope(), Sources: sources,
 		Incidents: v.incidents(), Muted: v.muted, MuteRules: rules, Fixes: fixes, Branch: branch,
 		Model: last.Model, Searched: append([]redact.Text{}, last.Searched...), LastCycle: last.Ran, LastWatch: last.Watched,
+		Notifications: last.Notifications,
 	}, nil
 }
 

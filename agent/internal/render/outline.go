@@ -91,7 +91,7 @@ func outlineOf(rep *report.Report, opt Options) outline {
 	return outline{
 		verdict:  o.verdict(),
 		sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.entries)+len(s.briefs) == 0 }),
-		notes:    slices.Concat(o.fine(), o.historyNote(), o.filteredNote(), o.mutedNotes(), assumed(rep.Sources), unread(rep.Sources), o.gettingStarted()),
+		notes:    slices.Concat(o.fine(), o.historyNote(), o.filteredNote(), o.mutedNotes(), assumed(rep.Sources), unread(rep.Sources), unsent(rep), o.gettingStarted()),
 		closing:  filled(o.model(), lastRuns(rep), opt.Remark),
 	}
 }

@@ -180,7 +180,7 @@ func (o outliner) model() string {
 		return joined(" ", fmt.Sprintf("Dry run: nothing was saved or sent. %s would get %s.", name, counted(len(m.Prompts), "prompt")), sentence(flat(m.Error)))
 	case m.Name.IsZero() && slices.ContainsFunc(o.rep.Findings, func(f report.Finding) bool { return f.Analysis != nil }):
 		return "Model off. The explanations are from earlier cycles."
-	case m.Name.IsZero() && o.rep.Branch != (report.Branch{}): // a sync talks to the repository
+	case m.Name.IsZero() && (o.rep.Branch != (report.Branch{}) || len(o.rep.Notifications) > 0): // a sync or a notifier talks to a server
 		return "Model off."
 	case m.Name.IsZero():
 		return "Model off. Nothing left this machine."

@@ -17,16 +17,28 @@ type Cycle struct {
 	Readings []diagnostics.Reading
 	Searched []redact.Text
 	Model    report.Model
+	// Notifications is stored by [Store.Notified], since the notifiers run last.
+	Notifications []report.Notifier
 	// Ran and Watched are when the last cycle, and the last scheduled one, ran. They are nil if none has.
 	Ran, Watched *time.Time
 }
 
 // notes gives each field a row, so that a quiet cycle rewrites the times and not the list of sources.
 func (c *Cycle) notes() map[string]any {
-	return map[string]any{"readings": &c.Readings, "searched": &c.Searched, "model": &c.Model, "ran": &c.Ran, "watched": &c.Watched}
+	return map[string]any{
+		"readings": &c.Readings, "searched": &c.Searched, "model": &c.Model, "ran": &c.Ran, "watched": &c.Watched,
+		notifiedNote: &c.Notifications,
+	}
 }
 
 const digestNote, sleepNote = "reported", "sleep"
+
+const notifiedNote = "notifications"
+
+// Notified adds to the last cycle how its notifiers fared.
+func (s *Store) Notified(ctx context.Context, notifiers []report.Notifier) error {
+	return s.write(ctx, "save the notifiers' standing", func(w *writer) { w.putNote(notifiedNote, notifiers) })
+}
 
 // Finished stores a cycle. If c.Watched is nil, it is set to the stored time.
 func (s *Store) Finished(ctx context.Context, c *Cycle) error {
