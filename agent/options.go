@@ -84,7 +84,7 @@ func (o Options) load() (*setup, error) {
 	if err != nil && len(cfg.Commands) > 0 {
 		return nil, fmt.Errorf("find the config's folder, in which commands run: %w", err)
 	}
-	s := &setup{Config: cfg, tables: cfg.Tables(dir, cfg.WithoutNotifySecrets(os.Environ()))}
+	s := &setup{Config: cfg, tables: cfg.Tables(dir, os.Environ())}
 	if s.schedule, err = config.ParseSchedule(cfg.Schedule); err != nil {
 		return nil, err
 	}

@@ -202,7 +202,7 @@ func TestEvalGivesFullMarksForTheReferenceFixes(t *testing.T) {
 	t.Parallel()
 	verifytest.Config(t)
 	filter := eval.Filter{Set: eval.Fixes, Names: []string{"empty-reduce"}}
-	if os.Getenv("CI") == "true" {
+	if os.Getenv("CI") == "true" && !testing.Short() {
 		filter.Names = nil
 	}
 	outcome := examine(t, filter, func(c eval.Case, _ string) any {

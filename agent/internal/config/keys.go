@@ -204,7 +204,7 @@ func nearestKey(prefix, name string) string {
 		if key != prefix+leaf {
 			cost += 3 // a slip in the right section is likelier than a key in the wrong one
 		}
-		if best == "" || cost < bestCost {
+		if best == "" || cost < bestCost || cost == bestCost && key == leaf {
 			best, bestCost = key, cost
 		}
 	}

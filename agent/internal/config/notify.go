@@ -245,17 +245,3 @@ func (c Config) notifySecrets(getenv func(string) string) (secrets []string) {
 	return secrets
 }
 
-// WithoutNotifySecrets drops the variables that hold a notifier's secret, and any other that holds a copy of one.
-func (c Config) WithoutNotifySecrets(environ []string) []string {
-	const minSecret = 8 // a shorter one may well be a part of another variable's value
-	var secrets []string
-	for _, variable := range environ {
-		if name, value, _ := strings.Cut(variable, "="); c.namesNotifySecret(name) && len(value) >= minSecret {
-			secrets = append(secrets, value)
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
-		name, value, _ := strings.Cut(variable, "=")
-		return c.namesNotifySecret(name) || slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(value, secret) })
-	})
-}

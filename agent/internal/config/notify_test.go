@@ -58,5 +58,5 @@ func TestANotifiersSecretsAreMaskedAndKeptFromCommands(t *testing.T) {
 	r, err := cfg.Redactor(values.get)
 	require.NoError(t, err)
 	assert.NotContains(t, r.Text("https://h/sesame POST /x/open-sesame-if-you-please with sesame-seeds").String(), "sesame")
-	assert.Equal(t, []string{"PATH=/bin"}, cfg.WithoutNotifySecrets([]string{"HOOK=u", "BEAT=v", "WORD=sesame-seeds", "COPY=a sesame-seeds", "PATH=/bin"}))
+	assert.Equal(t, []string{"PATH=/bin"}, cfg.withoutSecrets([]string{"HOOK=u", "BEAT=v", "WORD=sesame-seeds", "COPY=a sesame-seeds", "PATH=/bin"}))
 }

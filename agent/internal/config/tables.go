@@ -88,7 +88,7 @@ func (c Config) withoutSecrets(environ []string) []string {
 	var keys []string
 	kept := slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
 		name, value, _ := strings.Cut(variable, "=")
-		isKey := c.namesKey(name)
+		isKey := c.namesKey(name) || c.namesNotifySecret(name)
 		if isKey && len(value) >= minKeyLength {
 			keys = append(keys, value)
 		}
