@@ -21,7 +21,7 @@ import (
 )
 
 // serviceSecrets are needed whatever the config says. A proxy's address may hold a password.
-var serviceSecrets = []string{"SNAGWATCH_TOKEN", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy"}
+var serviceSecrets = []string{config.PageTokenVariable, "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy"}
 
 func (p *program) serviceCommand() *cobra.Command {
 	cmd := &cobra.Command{

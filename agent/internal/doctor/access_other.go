@@ -2,5 +2,5 @@
 
 package doctor
 
-// mayRead cannot tell without opening the file. Doctor does.
+// mayRead cannot tell without opening the file.
 func mayRead(string) bool { return true }

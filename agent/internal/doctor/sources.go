@@ -5,12 +5,15 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -45,6 +48,9 @@ func (e *exam) sources(ctx context.Context) {
 	}
 	alike := map[outcome][]string{}
 	for _, source := range rep.Sources {
+		if source.Error.IsZero() && e.denied(source.Path.String()) {
+			source.Error = redact.Const("permission denied")
+		}
 		o := outcomeOf(source, rep.Findings)
 		alike[o] = append(alike[o], source.Path.String())
 	}
@@ -57,6 +63,16 @@ func (e *exam) sources(ctx context.Context) {
 			e.note(Source, name, o.status, o.detail, o.mend)
 		}
 	}
+}
+
+// denied catches a file that the cycle had no need to open, being old or unchanged. A path that redaction has changed
+// in more than its home folder names nothing, and passes.
+func (e *exam) denied(path string) bool {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		path = filepath.Join(cmp.Or(e.Home, config.Home(e.Getenv)), rest)
+	}
+	_, err := os.Stat(path)
+	return err == nil && filepath.IsAbs(path) && !mayRead(path)
 }
 
 func outcomeOf(source diagnostics.Reading, findings []report.Finding) outcome {

@@ -3,6 +3,7 @@
 package doctor
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,7 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 func touch(t *testing.T, dir string, age time.Duration, names ...string) {
@@ -59,7 +62,7 @@ func TestSurveyCountsWhatIsOverTheLimit(t *testing.T) {
 	require.Equal(t, map[string]int{surplus: 2}, found.LeftOut)
 }
 
-func TestSurveyLeavesOutWhatItMayNotRead(t *testing.T) {
+func TestAFileThatMayNotBeRead(t *testing.T) {
 	if os.Getuid() == 0 {
 		t.Skip("root may read anything")
 	}
@@ -67,4 +70,9 @@ func TestSurveyLeavesOutWhatItMayNotRead(t *testing.T) {
 	touch(t, dir, 0, "app.log", "auth.log")
 	require.NoError(t, os.Chmod(dir+"/auth.log", 0))
 	require.Equal(t, Found{Logs: []string{dir + "/app.log"}, LeftOut: map[string]int{denied: 1}}, Survey{LogFolders: []string{dir}, Now: time.Now()}.Find())
+
+	unopened := func(context.Context) (*report.Report, error) {
+		return &report.Report{Sources: []diagnostics.Reading{{Path: redact.Const("~/auth.log"), Format: "text"}}}, nil
+	}
+	examine(t, Exam{Home: dir, DryRun: unopened}, "", nil).require(t, Source, Failed, "permission denied")
 }
