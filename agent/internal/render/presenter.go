@@ -165,6 +165,7 @@ func (p Presenter) Roots(sel Selection) (roots []diagnostics.Session, verdict st
 type Member struct {
 	diagnostics.Session
 	Depth         int
+	NeedsYou      bool
 	Name, Place   string
 	Remarks       []string
 	TokensInBrief string
@@ -177,7 +178,7 @@ func (p Presenter) members(s diagnostics.Session, depth int) []Member {
 	tokens := treeTokens(p.o.sessions.tree(s))
 	m := Member{
 		Session: s, Depth: depth, Name: cmp.Or(flat(s.Title), s.ID), Place: joined(" · ", sessionPlace(s), s.Agent),
-		Remarks: p.lister().remarks(s), TokensInBrief: compact(tokens.Input + tokens.Output),
+		NeedsYou: p.lister().need(s) != nil, Remarks: p.lister().remarks(s), TokensInBrief: compact(tokens.Input + tokens.Output),
 	}
 	members := []Member{m}
 	for _, child := range p.o.sessions.children[s.ID] {

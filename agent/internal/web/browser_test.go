@@ -155,6 +155,7 @@ func TestScreenshots(t *testing.T) {
 	b.load(chromedp.Navigate(s.url))
 	save("login")
 	b.load(write("token", s.Token+"\r"))
+	save("demo")
 	for name, path := range s.views(s.propose("return total - c.amountOrZero()", true)) {
 		b.load(chromedp.Navigate(s.url + path))
 		save(name)

@@ -181,7 +181,7 @@ func (s *server) atDesk(ctx context.Context, work func(*desk.Desk) error) error 
 	if err != nil {
 		return err
 	}
-	defer d.Close() //nolint:errcheck // the answer has been sent, and every change was committed before
+	defer d.Close() // the answer has been sent, and every change was committed before
 	return work(d)
 }
 
