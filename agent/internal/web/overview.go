@@ -60,9 +60,10 @@ func overviewOf(rep *report.Report, say render.Presenter, opt render.Options, li
 	}
 	o.Notes, o.Closing = say.Footer()
 	for _, f := range findings {
-		if f.Severity == finding.Critical {
+		switch f.Severity {
+		case finding.Critical:
 			o.Critical++
-		} else if f.Severity == finding.Warning {
+		case finding.Warning:
 			o.Warning++
 		}
 	}
