@@ -72,10 +72,11 @@ func TestQuoteMustHaveBeenSent(t *testing.T) {
 
 func TestAnswerIsRedactedAndBounded(t *testing.T) {
 	long := strings.Repeat("word ", 1000)
-	quotes := `{"evidence":"e1","text":"` + long + `"}`
+	each := []string{`{"evidence":"e1","text":"` + long + `"}`}
 	for words := range 9 {
-		quotes += `,{"evidence":"e1","text":"` + long[:10+5*words] + `"}`
+		each = append(each, `{"evidence":"e1","text":"`+long[:10+5*words]+`"}`)
 	}
+	quotes := strings.Join(each, ",")
 	answer, err := explain(t, roomy, long+"disk is full").Check(strings.NewReplacer(
 		"no space", "near hush-4711 "+long, "free some", `try hush-4711\u001b[2J\u202e`, realQuote, quotes).Replace(sound))
 	require.NoError(t, err)

@@ -207,7 +207,8 @@ func TestEvalGivesFullMarksForTheReferenceFixes(t *testing.T) {
 	}
 	outcome := examine(t, filter, func(c eval.Case, _ string) any {
 		archive, err := txtar.ParseFile("../internal/eval/cases/fixes/" + c.Name + ".txtar")
-		if !assert.NoError(t, err) {
+		if err != nil {
+			t.Error(err) // this runs in the mock server's goroutine
 			return nil
 		}
 		hidden := string(archive.Files[len(archive.Files)-1].Data)

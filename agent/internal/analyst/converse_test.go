@@ -58,7 +58,7 @@ func TestRoundsAreBounded(t *testing.T) {
 		assert.Equal(t, "wants", b.analyses()["f1"].Cause.String(), "the last answer stands")
 		require.Len(t, b.exchanges("f1"), calls)
 		for i, exchange := range b.exchanges("f1") {
-			assert.Equal(t, b.sent[i], report.Prompt{System: exchange.System, User: exchange.User})
+			assert.Equal(t, report.Prompt{System: exchange.System, User: exchange.User}, b.sent[i])
 		}
 	}
 }

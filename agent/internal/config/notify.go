@@ -244,4 +244,3 @@ func (c Config) notifySecrets(getenv func(string) string) (secrets []string) {
 	}
 	return secrets
 }
-

@@ -3,6 +3,7 @@ package desk
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
@@ -54,8 +55,10 @@ func (d *Desk) Subjects(ctx context.Context, settings diagnostics.Settings, idPr
 	return nil, fmt.Errorf("%w: finding %.8s is from a private source, which no model may see; that is set by sources.private", ErrRefused, entry.ID)
 }
 
-// private judges the saved sources without reading any.
+// private judges the saved sources without reading any. One that was excluded since the last cycle is still in the
+// state, so it counts as private.
 func (d *Desk) private(ctx context.Context, settings diagnostics.Settings) (map[string]bool, error) {
+	settings.Private, settings.Exclude = slices.Concat(settings.Private, settings.Exclude), nil
 	saved, err := d.state.Store.Saved(ctx)
 	if err != nil {
 		return nil, err
