@@ -31,9 +31,7 @@ func (d *Desk) Shared(ctx context.Context, settings diagnostics.Settings) (*Shar
 	if err != nil {
 		return nil, err
 	}
-	strict := settings
-	strict.Private, strict.Exclude = slices.Concat(settings.Private, settings.Exclude), nil
-	private, err := d.private(ctx, strict)
+	private, err := d.private(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
