@@ -201,7 +201,7 @@ func skipUnlessRun(t *testing.T, outcome eval.Outcome) {
 func TestEvalGivesFullMarksForTheReferenceFixes(t *testing.T) {
 	t.Parallel()
 	verifytest.Config(t)
-	filter := eval.Filter{Set: eval.Fixes, Names: []string{"empty-reduce"}}
+	filter := eval.Filter{Set: eval.Fixes, Names: []string{"empty-reduce", "empty-average"}}
 	if os.Getenv("CI") == "true" && !testing.Short() {
 		filter.Names = nil
 	}

@@ -47,7 +47,7 @@ var laneEffects = map[string]laneEffect{
 	"fix.model.output_price":    {`5`, "overheard", `"cost": 0.0005,`, ""},
 
 	"fix.policy.max_files": {`1`, "propose", `2\s+files`, ""},
-	"fix.policy.max_lines": {`1`, "propose", `4\s+lines`, ""},
+	"fix.policy.max_lines": {`1`, "propose", `lines,\s+and\s+the\s+limit\s+is\s+1`, ""},
 	"fix.policy.allow":     {`["requirements.txt"]`, "dependency", "1 fix proposed", ""},
 	"fix.policy.deny":      {`["basket.sh"]`, "propose", "no fix was proposed", ""},
 

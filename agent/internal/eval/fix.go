@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing/fstest"
 	"time"
 
@@ -33,8 +34,8 @@ const (
 	crashTime = 5 * time.Minute
 )
 
-// hiddenName finds the hidden test's name in any of the languages.
-var hiddenName = regexp.MustCompile(`\b(test_hidden|TestHidden|hidden)\b`)
+// hiddenName finds the hidden test's name in any of the languages. In Python, TestHidden is only its class.
+var hiddenName = regexp.MustCompile(`def (test_hidden)|func (TestHidden)|\b(hidden)\b`)
 
 // fix crashes the program, scans its log, and has the fix lane propose and prove a fix.
 func (r Runner) fix(ctx context.Context, c Case, stage Stage, result *Result) (err error) {
@@ -158,7 +159,7 @@ func (r Runner) passesHidden(ctx context.Context, c Case, stage Stage, cfg confi
 	}
 	trial := verify.Trial{TestOnly: c.under(checkFolder), WithFix: fixed}
 	for name, data := range trial.TestOnly {
-		trial.TestFile, trial.TestName = name, string(hiddenName.Find(data))
+		trial.TestFile, trial.TestName = name, strings.Join(hiddenName.FindStringSubmatch(string(data))[1:], "")
 	}
 	maps.Copy(trial.WithFix, trial.TestOnly)
 	verifier, err := verify.New(cfg, filepath.Join(stage.StateDir, "hidden"), r.Getenv, r.Redactor)
