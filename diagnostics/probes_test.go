@@ -79,6 +79,7 @@ func TestProcessProbes(t *testing.T) {
 	assert.False(t, w.verdict.Settled["probe:a"])
 
 	require.NoError(t, s.Process.Kill())
+	require.Error(t, s.Wait(), "it has ended, by the signal")
 	assert.Len(t, w.cycle(morning).verdict.Conditions, 5)
 }
 
