@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -41,31 +42,29 @@ func overheard(s *shop) string {
 }
 
 func TestWhatAServerRefusedIsNotSentInLaterCycles(t *testing.T) {
-	var refused, answered int
-	var w *world
+	var refused, answered atomic.Int32
+	var model atomic.Pointer[world]
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		w.mu.Lock()
 		if strings.Contains(string(body), "response_format") {
-			refused++
-			w.mu.Unlock()
+			refused.Add(1)
 			http.Error(out, `{"error":{"message":"response_format is not supported"}}`, http.StatusBadRequest)
 			return
 		}
-		answered++
-		w.mu.Unlock()
+		answered.Add(1)
 		r.Body = io.NopCloser(strings.NewReader(string(body)))
-		w.ServeHTTP(out, r)
+		model.Load().ServeHTTP(out, r)
 	}))
 	defer server.Close()
-	w = newWorld(t, map[string]string{"model.url": `"` + server.URL + `"`})
+	w := newWorld(t, map[string]string{"model.url": `"` + server.URL + `"`})
+	model.Store(w)
 	require.Contains(t, w.scan(), `"cause": "c"`)
-	before := answered
+	before := answered.Load()
 	w.append("app.log", "2026-12-21T12:00:00Z ERROR no backup: disk full")
 	assert.Contains(t, w.scan("--dry-run"), "of this schema")
 	w.scan()
-	assert.Greater(t, answered, before)
-	assert.Equal(t, 2, refused, "a schema, then JSON mode")
+	assert.Greater(t, answered.Load(), before)
+	assert.EqualValues(t, 2, refused.Load(), "a schema, then JSON mode")
 }
 
 func TestProviderFlag(t *testing.T) {
