@@ -212,6 +212,9 @@ func TestTheDemoStopsAtTheGateAndItsCommandGoesOn(t *testing.T) {
 	shellOnly := t.TempDir()
 	for _, name := range []string{"sh", "date"} {
 		program, err := exec.LookPath(name)
+		if err != nil && os.Getenv("CI") != "true" {
+			t.Skip(err)
+		}
 		require.NoError(t, err)
 		require.NoError(t, os.Symlink(program, filepath.Join(shellOnly, name)))
 	}

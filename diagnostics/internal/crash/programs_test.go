@@ -131,10 +131,7 @@ func TestRealProgramsThatCrashTwiceMakeOneFinding(t *testing.T) {
 	for name, p := range programs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if _, err := exec.LookPath(p.needs); err != nil {
-				require.NotEqual(t, "true", os.Getenv("CI"), "%s is not installed", p.needs)
-				t.Skipf("%s is not installed", p.needs)
-			}
+			skipWithout(t, p.needs, "timeout", "bash")
 			dir := t.TempDir()
 			require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/programs")))
 			out, err := shell(t, dir, "5m", "set -e\n"+p.build)
@@ -146,5 +143,15 @@ func TestRealProgramsThatCrashTwiceMakeOneFinding(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// skipWithout skips a test whose programs are missing, but fails it in CI.
+func skipWithout(t *testing.T, programs ...string) {
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			require.NotEqual(t, "true", os.Getenv("CI"), "%s is not installed", program)
+			t.Skipf("%s is not installed", program)
+		}
 	}
 }
