@@ -5,12 +5,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -110,7 +110,7 @@ func (p policy) unread(file string) bool {
 }
 
 // ownReport matches the start of a report that snagwatch wrote, in any format.
-var ownReport = regexp.MustCompile(`^(?:(?:# )?snagwatch: |\{\s*"schema":\s*\d+,\s*"now":|<!doctype html><html lang="en" data-app="snagwatch">)`)
+var ownReport = lazy.MustCompile(`^(?:(?:# )?snagwatch: |\{\s*"schema":\s*\d+,\s*"now":|<!doctype html><html lang="en" data-app="snagwatch">)`)
 
 // ownLogLine reports whether snagwatch logged a line, which may stand among other programs' in a system log.
 func ownLogLine(text []byte) bool { return bytes.Contains(text, []byte("app=snagwatch")) }

@@ -6,7 +6,6 @@ import (
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -14,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -32,7 +32,7 @@ var (
 	//go:embed templates/checkpoint.schema.json
 	rewordSchema []byte
 
-	codeSpan = regexp.MustCompile("`([^`]+)`")
+	codeSpan = lazy.MustCompile("`([^`]+)`")
 )
 
 // rewordable names the sections that are prose, in the note's order. The others never reach a model.

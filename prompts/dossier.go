@@ -2,13 +2,13 @@ package prompts
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -46,8 +46,8 @@ var (
 	commitsPortion = portion{topic: moreCommits, first: 2, asked: 8}
 
 	// varying matches what differs between repeats of one line.
-	varying       = regexp.MustCompile(`[0-9a-f-]{8,}|\d+`)
-	failureStatus = regexp.MustCompile(`^[45]\d\d$`)
+	varying       = lazy.MustCompile(`[0-9a-f-]{8,}|\d+`)
+	failureStatus = lazy.MustCompile(`^[45]\d\d$`)
 )
 
 // dossier chooses and orders what a prompt would show of a subject if there were room.

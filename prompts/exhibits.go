@@ -3,11 +3,11 @@ package prompts
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -17,9 +17,9 @@ const minQuoteLetters = 6
 
 var (
 	// mask matches what the redactor leaves in place of a secret. Its letters say nothing about a fault.
-	mask = regexp.MustCompile(`\[redacted:[^\]]*\]`)
+	mask = lazy.MustCompile(`\[redacted:[^\]]*\]`)
 	// stamp matches the time that opens a line or a JSON record. It costs some twenty tokens, so an offset stands in for it.
-	stamp = regexp.MustCompile(`^\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} +\d{1,2} )\d\d:\d\d:\d\d([.,]\d+)?(Z| ?[+-]\d\d:?\d\d| UTC)?\]?\s+` +
+	stamp = lazy.MustCompile(`^\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} +\d{1,2} )\d\d:\d\d:\d\d([.,]\d+)?(Z| ?[+-]\d\d:?\d\d| UTC)?\]?\s+` +
 		`|^\{"@?(t|ts|time|timestamp)": ?("[\d:.+TZ -]+"|[\d.]+), ?`)
 )
 

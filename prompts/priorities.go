@@ -3,11 +3,11 @@ package prompts
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -20,7 +20,7 @@ const (
 var (
 	prioritiesForm = mustForm("priorities")
 	// faultName matches what a reader would take for a finding's id: the prompt's, or a report's.
-	faultName = regexp.MustCompile(`\b(f\d+|[0-9a-f]{8,32})\b`)
+	faultName = lazy.MustCompile(`\b(f\d+|[0-9a-f]{8,32})\b`)
 )
 
 // OpenFault is a finding to rank. Cause is its explanation, if it has one.

@@ -46,6 +46,7 @@ func exitCode(err error) int {
 
 // Main runs the command that the process's arguments name, and returns its exit code.
 func Main() int {
+	relaxCollector()
 	p := new(program)
 	if cmd, err := p.root().ExecuteC(); err != nil {
 		if !p.parsed {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -25,7 +25,7 @@ const (
 )
 
 // plainWord is what any shell takes as one word and does not expand. Nothing else from a watched source is offered.
-var plainWord = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.:-]*$`)
+var plainWord = lazy.MustCompile(`^[\pL\pN_][\pL\pN_.:-]*$`)
 
 // offer is a value for a shell to complete.
 type offer struct {
@@ -102,7 +102,7 @@ func (p *program) offering(list offerer) cobra.CompletionFunc {
 	}
 }
 
-var hashID = regexp.MustCompile(`^[0-9a-f]{32,}$`)
+var hashID = lazy.MustCompile(`^[0-9a-f]{32,}$`)
 
 // fitting shortens a hash as a report does, unless more was typed or another starts the same.
 func fitting(offers []offer, given []string, typed string) (words []string) {

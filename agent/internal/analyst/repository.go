@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +20,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
 )
@@ -37,7 +37,7 @@ const (
 var (
 	errNoClone = errors.New("the repository has not been fetched")
 	// framePlace matches FILE:LINE, FILE:line LINE and Python's "FILE", line LINE.
-	framePlace = regexp.MustCompile(`([^\s"'()\[=]+\.\w+)(?::|:line |", line )(\d+)`)
+	framePlace = lazy.MustCompile(`([^\s"'()\[=]+\.\w+)(?::|:line |", line )(\d+)`)
 )
 
 // Repository reads the fix lane's clone as it is. It never fetches or writes.

@@ -2,15 +2,16 @@ package config
 
 import (
 	"fmt"
-	"regexp"
 	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // Duration is written like "90s", "10m" or "7d".
 type Duration struct{ time.Duration }
 
 // leadingDays allows five digits, which is as many days as a time.Duration holds.
-var leadingDays = regexp.MustCompile(`^(\d{1,5}(?:\.\d+)?)d(.*)$`)
+var leadingDays = lazy.MustCompile(`^(\d{1,5}(?:\.\d+)?)d(.*)$`)
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {

@@ -5,13 +5,14 @@ import (
 	"net"
 	"net/mail"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -25,10 +26,10 @@ const (
 var (
 	mechanisms = []string{"auto", "bubblewrap", "builtin", "docker", "podman"}
 	presets    = []string{"auto", "go", "python", "node", "none"}
-	project    = regexp.MustCompile(`^[\w.-]+/[\w.-]+$`)
-	login      = regexp.MustCompile(`^\w[\w.-]*(?:\[bot\])?$`)
+	project    = lazy.MustCompile(`^[\w.-]+/[\w.-]+$`)
+	login      = lazy.MustCompile(`^\w[\w.-]*(?:\[bot\])?$`)
 	// remote matches a URL, or the host:path of scp. One letter before the colon is a Windows drive.
-	remote = regexp.MustCompile(`^[^/\\]{2,}:`)
+	remote = lazy.MustCompile(`^[^/\\]{2,}:`)
 )
 
 func defaultFix() Fix {

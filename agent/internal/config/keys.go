@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // keyTypes holds the type of every section and key of Config, by its dotted name.
@@ -48,13 +49,13 @@ func heading(section string) string {
 	return "[" + section + "]"
 }
 
-var tableIndex = regexp.MustCompile(`\[\d+\]`)
+var tableIndex = lazy.MustCompile(`\[\d+\]`)
 
 // plainKey turns "log[2].match", by which a key's line is found, into "log.match".
 func plainKey(key string) string { return tableIndex.ReplaceAllString(key, "") }
 
 // selfApproval matches the keys that someone would guess at to take the person out of the fix lane.
-var selfApproval = regexp.MustCompile(`(?i)auto|require|^(fix\.)?(approve|merge)$`)
+var selfApproval = lazy.MustCompile(`(?i)auto|require|^(fix\.)?(approve|merge)$`)
 
 // keyChecker walks the TOML syntax tree. The decoder alone would stop at the first mistake, describe it in Go's terms,
 // and keep no line for the checks that follow.

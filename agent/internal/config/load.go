@@ -9,13 +9,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // maxFileBytes stops a log or a device that was named by mistake from being read whole.
@@ -183,4 +184,4 @@ func (c *Config) resolve(configDir, home string) (mistakes []mistake) {
 }
 
 // programPath matches a program that is named by its path, and not a whole command line.
-var programPath = regexp.MustCompile(`^[^ ]*[/\\]`)
+var programPath = lazy.MustCompile(`^[^ ]*[/\\]`)

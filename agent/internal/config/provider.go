@@ -3,10 +3,11 @@ package config
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // Provider names a kind of model server. docs/providers.md says how each differs.
@@ -57,7 +58,7 @@ var providerPresets = []preset{
 
 var (
 	responseFormats = []string{"auto", "json_schema", "json_object", "none"}
-	apiVersion      = regexp.MustCompile(`^(\d{4}-\d\d-\d\d(-preview)?)?$`)
+	apiVersion      = lazy.MustCompile(`^(\d{4}-\d\d-\d\d(-preview)?)?$`)
 )
 
 // Providers returns the names that model.provider takes.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // A command's output is held in memory, so its limit has one too.
@@ -26,7 +26,7 @@ const (
 
 var (
 	severities = []string{"info", "warning", "critical"}
-	sourceName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,63}$`)
+	sourceName = lazy.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,63}$`)
 )
 
 // Log says how to read the logs that Match selects. Load resolves Match as it does an exclusion.

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -25,8 +27,8 @@ const (
 var (
 	limitFields = []string{"auto", "max_tokens", "max_completion_tokens"}
 	// languageName keeps the setting, which stands among the model's instructions, to a name.
-	languageName = regexp.MustCompile(`^[\pL\pM ()-]{0,40}$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	languageName = lazy.MustCompile(`^[\pL\pM ()-]{0,40}$`)
+	variableName = lazy.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
 
 // mistake is one thing wrong with a config. Its key or its line may be unknown.

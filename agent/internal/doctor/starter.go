@@ -3,19 +3,19 @@ package doctor
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // The starter's examples that what was found replaces, each with its comment.
 var (
-	pathsExample  = regexp.MustCompile(`(?m)(^# .*\n)+#paths = .*\n`)
-	agentsExample = regexp.MustCompile(`(?m)(^# .*\n)+#agents = .*\n`)
+	pathsExample  = lazy.MustCompile(`(?m)(^# .*\n)+#paths = .*\n`)
+	agentsExample = lazy.MustCompile(`(?m)(^# .*\n)+#agents = .*\n`)
 )
 
 // Summary says in a line each what was found, and what was left out.

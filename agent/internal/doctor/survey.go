@@ -5,13 +5,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -32,7 +32,7 @@ const (
 
 var (
 	// notServices are logs whose errors a person has already seen on a terminal, and our own.
-	notServices = regexp.MustCompile(`^(dpkg|alternatives|bootstrap|fontconfig|apt|term|history|install|dnf.*|yum|hawkey|pacman|snagwatch)\.log$`)
+	notServices = lazy.MustCompile(`^(dpkg|alternatives|bootstrap|fontconfig|apt|term|history|install|dnf.*|yum|hawkey|pacman|snagwatch)\.log$`)
 	// globEscaper makes a name literal in a glob.
 	globEscaper = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]", "}", "[}]")
 )

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/mail"
-	"regexp"
 	"strings"
 	"text/template"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -20,7 +20,7 @@ import (
 const maxMessageField = 2000
 
 // mailLike starts a line that `git am` would take for a header or for the patch itself.
-var mailLike = regexp.MustCompile(`(?im)^(---|diff -|index: |>?from[ :]|subject:|date:|\[patch)`)
+var mailLike = lazy.MustCompile(`(?im)^(---|diff -|index: |>?from[ :]|subject:|date:|\[patch)`)
 
 // committer words commits as the settings say.
 type committer struct {

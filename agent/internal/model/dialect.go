@@ -2,12 +2,12 @@ package model
 
 import (
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // Format is how an answer's shape is asked for. Each asks less of the server than the one before.
@@ -34,15 +34,15 @@ type Dialect struct {
 
 var (
 	// openAIReasoner matches the models that refuse max_tokens and a temperature, also behind a gateway's prefix.
-	openAIReasoner = regexp.MustCompile(`(?i)(^|/)(o\d|gpt-[5-9])`)
+	openAIReasoner = lazy.MustCompile(`(?i)(^|/)(o\d|gpt-[5-9])`)
 	// otherReasoner matches models that take a temperature, but may loop at a low one.
-	otherReasoner = regexp.MustCompile(`(?i)gemini-[3-9]|gpt-oss|deepseek-r|qwq|reason|think`)
+	otherReasoner = lazy.MustCompile(`(?i)gemini-[3-9]|gpt-oss|deepseek-r|qwq|reason|think`)
 
-	unsupported  = regexp.MustCompile(`(?i)support|unknown|unrecognized|not (permitted|allowed)|deprecated|extra.forbidden`)
-	namesFormat  = regexp.MustCompile(`(?i)response.?format|schema|json.(object|mode)|structured.output|grammar`)
-	faultsSchema = regexp.MustCompile(`(?i)(min|max).?(length|items)|keyword|invalid (json )?schema|grammar|too many states`)
+	unsupported  = lazy.MustCompile(`(?i)support|unknown|unrecognized|not (permitted|allowed)|deprecated|extra.forbidden`)
+	namesFormat  = lazy.MustCompile(`(?i)response.?format|schema|json.(object|mode)|structured.output|grammar`)
+	faultsSchema = lazy.MustCompile(`(?i)(min|max).?(length|items)|keyword|invalid (json )?schema|grammar|too many states`)
 	// noRoute is OpenRouter's answer when none of a model's hosts takes every field of the request.
-	noRoute = regexp.MustCompile(`(?i)no endpoints found that|routing requirements`)
+	noRoute = lazy.MustCompile(`(?i)no endpoints found that|routing requirements`)
 )
 
 func firstDialect(cfg config.Model) Dialect {
@@ -98,7 +98,7 @@ func (d Dialect) limitField() string {
 func (d Dialect) statesSchema() bool { return d.Ignored || d.Format != wholeSchema }
 
 // bounding matches the keywords that some servers refuse.
-var bounding = regexp.MustCompile(`^((min|max)(Length|Items|imum)|pattern|format|multipleOf|uniqueItems)$`)
+var bounding = lazy.MustCompile(`^((min|max)(Length|Items|imum)|pattern|format|multipleOf|uniqueItems)$`)
 
 // bare returns a schema without its bounding keywords. It keeps the order of properties, in which a model writes them.
 // With names true, the object's keys are those of properties, and no keywords.

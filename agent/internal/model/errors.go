@@ -8,12 +8,12 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
 	openai "github.com/sashabaranov/go-openai"
 
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -26,13 +26,13 @@ const (
 
 // Servers share no codes for these, so they are told by their words.
 var (
-	outOfCredit   = regexp.MustCompile(`(?i)insufficient_quota|credit balance|billing_hard_limit|billing_not_active|specified API usage limits|key limit exceeded`)
-	dailyQuota    = regexp.MustCompile(`(?i)per.?day|daily (quota|limit)`)
-	badKey        = regexp.MustCompile(`(?i)API.key.(not.valid|invalid|expired)|valid API key`)
-	promptTooLong = regexp.MustCompile(`(?i)context[ _](length|size|window)|too long|too many tokens|request too large|input token count`)
+	outOfCredit   = lazy.MustCompile(`(?i)insufficient_quota|credit balance|billing_hard_limit|billing_not_active|specified API usage limits|key limit exceeded`)
+	dailyQuota    = lazy.MustCompile(`(?i)per.?day|daily (quota|limit)`)
+	badKey        = lazy.MustCompile(`(?i)API.key.(not.valid|invalid|expired)|valid API key`)
+	promptTooLong = lazy.MustCompile(`(?i)context[ _](length|size|window)|too long|too many tokens|request too large|input token count`)
 	// overRate is a 429 for a request that alone is over a minute's allowance.
-	overRate = regexp.MustCompile(`(?i)request too large`)
-	filtered = regexp.MustCompile(`(?i)content[ _](filter|policy|management)|requires moderation`)
+	overRate = lazy.MustCompile(`(?i)request too large`)
+	filtered = lazy.MustCompile(`(?i)content[ _](filter|policy|management)|requires moderation`)
 )
 
 // Error is why the model gave no answer.

@@ -2,13 +2,13 @@ package model
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/prompts"
 )
 
@@ -16,9 +16,9 @@ import (
 const maxLandmarks = 100
 
 var (
-	opensThought = regexp.MustCompile(`^\s*(<(think|thinking|thought)>|\[THINK\])`)
+	opensThought = lazy.MustCompile(`^\s*(<(think|thinking|thought)>|\[THINK\])`)
 	// landmark matches the start of an object, or the end of a thought. A chat template may have opened the thought.
-	landmark = regexp.MustCompile(`\{\s*"|</(think|thinking|thought)>|\[/THINK\]`)
+	landmark = lazy.MustCompile(`\{\s*"|</(think|thinking|thought)>|\[/THINK\]`)
 )
 
 // unwrap returns the model's own JSON object, without the thoughts, prose and code fence around it. Unless there is

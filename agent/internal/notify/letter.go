@@ -2,7 +2,6 @@ package notify
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -30,9 +30,9 @@ type letter struct {
 var (
 	// A chat reads <...> as a mention or a link, and a backtick ends a code block. A mail reader decodes =?...?=.
 	markup  = strings.NewReplacer("<", "‹", ">", "›", "`", "'", "@", "(at)", "://", "[:]//", "=?", "= ?", "](", "] (")
-	schemes = regexp.MustCompile(`(?i)\b(mailto|tel|sms|javascript|data):(\S)`)
+	schemes = lazy.MustCompile(`(?i)\b(mailto|tel|sms|javascript|data):(\S)`)
 	// hosts matches what a reader would make a link of with no scheme, but not a file such as cart.go or main.py.
-	hosts = regexp.MustCompile(`(?i)\bwww\.\S+|[\pL\pN.-]+\.(?:\pL{2,}|\d+)(?::\d+)?/|[\pL\pN.-]+\.(?:com|net|org|edu|gov|info|biz|io|co|dev|app|ai|me|gg|ly|xyz|top|ru|cn|uk|de)\b`)
+	hosts = lazy.MustCompile(`(?i)\bwww\.\S+|[\pL\pN.-]+\.(?:\pL{2,}|\d+)(?::\d+)?/|[\pL\pN.-]+\.(?:com|net|org|edu|gov|info|biz|io|co|dev|app|ai|me|gg|ly|xyz|top|ru|cn|uk|de)\b`)
 )
 
 // inert returns watched text as one line with no mention, link or markup in it.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // Checkpoint writes a hand-over note as Markdown. Watched text in it cannot become a heading, a link, HTML or a mention.
@@ -80,14 +80,14 @@ func (d *document) handOver(heading string, section diagnostics.CheckpointSectio
 }
 
 var (
-	proseSpan = regexp.MustCompile("`[^`]+`")
+	proseSpan = lazy.MustCompile("`[^`]+`")
 	// proseWord is a run of code spans and of characters other than spaces.
-	proseWord = regexp.MustCompile("(?:`[^`]+`|\\S)+")
+	proseWord = lazy.MustCompile("(?:`[^`]+`|\\S)+")
 	// proseMarkup finds what some Markdown dialect or forge gives a meaning to: markup, entities, mentions, emoji codes,
 	// addresses and references to issues.
-	proseMarkup = regexp.MustCompile("(?i)[`<>\\[\\]{}*_~\\\\|#@$^]|&\\S|==|:[^\\s\\d\"')]|:\\d+:|[\\pL\\pN]\\.\\pL{2}|www\\.|//|gh-\\d")
+	proseMarkup = lazy.MustCompile("(?i)[`<>\\[\\]{}*_~\\\\|#@$^]|&\\S|==|:[^\\s\\d\"')]|:\\d+:|[\\pL\\pN]\\.\\pL{2}|www\\.|//|gh-\\d")
 	// proseOpening is a start of a line that cannot open a list, a rule or any other block.
-	proseOpening = regexp.MustCompile("^(?:[\\pL`\"'(]|\\d+(?: |$))")
+	proseOpening = lazy.MustCompile("^(?:[\\pL`\"'(]|\\d+(?: |$))")
 )
 
 // readable makes one line safe like inert, but leaves more of it as it was written, since an agent is to read it: code

@@ -2,10 +2,10 @@ package render
 
 import (
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // Markdown writes the report as a document. Watched text in it cannot become a link, an image, HTML or a mention.
@@ -30,7 +30,7 @@ func Markdown(w io.Writer, rep *report.Report, opt Options) error {
 type document struct{ page }
 
 // listMarker matches the only block syntax that inert lets through.
-var listMarker = regexp.MustCompile(`^(\d+)([.)])`)
+var listMarker = lazy.MustCompile(`^(\d+)([.)])`)
 
 func (d *document) item(label, text string) {
 	if label != "" {
@@ -106,11 +106,11 @@ func (d *document) block(language, text string) {
 
 var (
 	// token is a word, or a phrase that its author already put in backticks, with its closing punctuation.
-	token = regexp.MustCompile("`([^`]+)`([.,;:!?)]*)(?: |$)|\\S+")
+	token = lazy.MustCompile("`([^`]+)`([.,;:!?)]*)(?: |$)|\\S+")
 	// plainWord is a word that no Markdown dialect gives a meaning to.
-	plainWord = regexp.MustCompile(`^(?:·|[("']*-{0,2}[\pL\pN](?:[\pL\pM\pN'’,%-]|\.\d|\(s\))*[)"'.,;:!?…]*)$`)
+	plainWord = lazy.MustCompile(`^(?:·|[("']*-{0,2}[\pL\pN](?:[\pL\pM\pN'’,%-]|\.\d|\(s\))*[)"'.,;:!?…]*)$`)
 	// forgeLink is a plain word that GitHub would link to an issue.
-	forgeLink = regexp.MustCompile(`(?i)\bgh-\d`)
+	forgeLink = lazy.MustCompile(`(?i)\bgh-\d`)
 )
 
 // inert makes one line of prose safe by putting every word that is not plain in a code span. Backslash escapes would

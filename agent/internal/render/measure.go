@@ -1,10 +1,11 @@
 package render
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // cells is the width of text in a terminal, where a CJK character or an emoji takes two columns and an accent none.
@@ -37,7 +38,7 @@ func clipped(text string, width int) string {
 }
 
 // unbroken matches a word. One of snagwatch's commands in backticks counts as one.
-var unbroken = regexp.MustCompile("`snagwatch [^`]{1,60}`\\S*|\\S+")
+var unbroken = lazy.MustCompile("`snagwatch [^`]{1,60}`\\S*|\\S+")
 
 // words breaks up a word that is too long for a line, as in a script without spaces. A path or an id stays whole, so
 // that it can be copied.

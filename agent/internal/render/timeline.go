@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 )
 
 // leadingTime matches the date and time that start most log lines. A timeline has a column for them.
-var leadingTime = regexp.MustCompile(`^\[?(?:[\d/-]{5,10}[T ]|(?:[A-Z][a-z]{2} ){1,2}\d{1,2} )\d\d:\d\d:\d\d[\d.,:Z+-]*(?: \d{4}\]|\])? `)
+var leadingTime = lazy.MustCompile(`^\[?(?:[\d/-]{5,10}[T ]|(?:[A-Z][a-z]{2} ){1,2}\d{1,2} )\d\d:\d\d:\d\d[\d.,:Z+-]*(?: \d{4}\]|\])? `)
 
 // timelineRow is one line of a timeline.
 type timelineRow struct{ time, place, text string }

@@ -7,16 +7,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // maxEnvFileBytes stops a log that was named by mistake from being read whole.
 const maxEnvFileBytes = 64 << 10
 
-var assignment = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_]\w*)\s*=\s*([^\x00]*)$`)
+var assignment = lazy.MustCompile(`^(?:export\s+)?([A-Za-z_]\w*)\s*=\s*([^\x00]*)$`)
 
 // EnvFile is the path of a private file of NAME=VALUE lines. Unlike a shell or a dotenv library, it expands and
 // unescapes nothing, so that a key may hold any character. One pair of quotes around a value is dropped.

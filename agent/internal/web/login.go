@@ -4,13 +4,13 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -71,7 +71,7 @@ func (s *server) setCookie(w http.ResponseWriter, r *http.Request, value string,
 }
 
 // ownPage matches where a login may lead. Nothing else is followed, so that a link cannot send a person elsewhere.
-var ownPage = regexp.MustCompile(`^/(?:[a-z]+(?:/[\w:-][\w.:-]*)*)?(?:\?[\w%+.&=*-]*)?$`)
+var ownPage = lazy.MustCompile(`^/(?:[a-z]+(?:/[\w:-][\w.:-]*)*)?(?:\?[\w%+.&=*-]*)?$`)
 
 func landing(target string) string {
 	if !ownPage.MatchString(target) || target == "/login" || target == "/logout" {

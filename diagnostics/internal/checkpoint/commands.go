@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -32,17 +32,17 @@ const (
 )
 
 var (
-	testRunner  = regexp.MustCompile(commandStart + `(` + taskRunner + `(?:test|nextest)|pytest|unittest|jest|vitest|rspec|phpunit|ctest|tox|gotestsum|playwright test)\b`)
-	buildRunner = regexp.MustCompile(commandStart + `(` + taskRunner + `(?:build|lint|vet|check|clippy|typecheck)|tsc|eslint|ruff|mypy|golangci-lint)\b`)
+	testRunner  = lazy.MustCompile(commandStart + `(` + taskRunner + `(?:test|nextest)|pytest|unittest|jest|vitest|rspec|phpunit|ctest|tox|gotestsum|playwright test)\b`)
+	buildRunner = lazy.MustCompile(commandStart + `(` + taskRunner + `(?:build|lint|vet|check|clippy|typecheck)|tsc|eslint|ruff|mypy|golangci-lint)\b`)
 	// failedTests finds a failure whose exit code a pipe has swallowed.
-	failedTests  = regexp.MustCompile(`(?m)^(?:--- )?FAIL\b|\b[1-9]\d* (?:failed|failing)\b|test result: FAILED`)
-	errorLine    = regexp.MustCompile(`(?i)error|fail|fatal|panic|denied|not found|no such|cannot|undefined|:\d+:\d+: `)
-	leadingChdir = regexp.MustCompile(`^cd\s+\S+\s*(?:&&|;)\s*`)
-	gitCommit    = regexp.MustCompile(`(?:^|[;&\n]\s*)git (?:-[cC] \S+ )*commit\b`)
+	failedTests  = lazy.MustCompile(`(?m)^(?:--- )?FAIL\b|\b[1-9]\d* (?:failed|failing)\b|test result: FAILED`)
+	errorLine    = lazy.MustCompile(`(?i)error|fail|fatal|panic|denied|not found|no such|cannot|undefined|:\d+:\d+: `)
+	leadingChdir = lazy.MustCompile(`^cd\s+\S+\s*(?:&&|;)\s*`)
+	gitCommit    = lazy.MustCompile(`(?:^|[;&\n]\s*)git (?:-[cC] \S+ )*commit\b`)
 	// scratchRepository finds an experiment, whose commits are not the project's.
-	scratchRepository = regexp.MustCompile(`\bmktemp\b|(?s:\bcd /tmp\b.*\bgit init\b)`)
-	committed         = regexp.MustCompile(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.+)$`)
-	message           = regexp.MustCompile(`(?s)commit\b.*? -[a-z]*m\s*["'](?:\$\(cat <<\S+\s+)?([^\n"]+)`)
+	scratchRepository = lazy.MustCompile(`\bmktemp\b|(?s:\bcd /tmp\b.*\bgit init\b)`)
+	committed         = lazy.MustCompile(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.+)$`)
+	message           = lazy.MustCompile(`(?s)commit\b.*? -[a-z]*m\s*["'](?:\$\(cat <<\S+\s+)?([^\n"]+)`)
 )
 
 // run is a finished command. Its text is raw.

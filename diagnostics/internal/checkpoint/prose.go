@@ -1,10 +1,11 @@
 package checkpoint
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // statement is one sentence or list item of a message, without Markdown's markup but for code spans.
@@ -17,17 +18,17 @@ type statement struct {
 }
 
 var (
-	bullet   = regexp.MustCompile(`^(?:[-*+•]|\d{1,2}[.)])\s+(?:\[[ xX]\]\s+)?`)
-	hashes   = regexp.MustCompile(`^#{1,6}\s+`)
-	link     = regexp.MustCompile(`\[([^\]]+)\]\([^)]*[./][^)]*\)`)
-	emphasis = regexp.MustCompile(`(^|\s)\*(\pL[^*]*)\*`)
+	bullet   = lazy.MustCompile(`^(?:[-*+•]|\d{1,2}[.)])\s+(?:\[[ xX]\]\s+)?`)
+	hashes   = lazy.MustCompile(`^#{1,6}\s+`)
+	link     = lazy.MustCompile(`\[([^\]]+)\]\([^)]*[./][^)]*\)`)
+	emphasis = lazy.MustCompile(`(^|\s)\*(\pL[^*]*)\*`)
 	// filler only announces what follows.
-	filler = regexp.MustCompile(`(?i)^(?:here(?:'s| is) (?:a|the) (?:\w+ )?summary.*|summary(?: of changes)?|changes(?: made)?|(?:all )?done|perfect|great|excellent)[:.!]$`)
+	filler = lazy.MustCompile(`(?i)^(?:here(?:'s| is) (?:a|the) (?:\w+ )?summary.*|summary(?: of changes)?|changes(?: made)?|(?:all )?done|perfect|great|excellent)[:.!]$`)
 	// data is a line of pasted JSON, or a directive to the agent's own interface.
-	data     = regexp.MustCompile(`^(?:"[^"]*"(?::.*|,?)$|::[\w-]+\{)`)
-	webLink  = regexp.MustCompile(`\[([^\]]+)\]\((https?://[^)\s]*)\)`)
-	loneTag  = regexp.MustCompile(`^</?[\w-]+(?: [^>]*)?>$`)
-	boldLine = regexp.MustCompile(`^\*\*[^*]+\*\*:?$`)
+	data     = lazy.MustCompile(`^(?:"[^"]*"(?::.*|,?)$|::[\w-]+\{)`)
+	webLink  = lazy.MustCompile(`\[([^\]]+)\]\((https?://[^)\s]*)\)`)
+	loneTag  = lazy.MustCompile(`^</?[\w-]+(?: [^>]*)?>$`)
+	boldLine = lazy.MustCompile(`^\*\*[^*]+\*\*:?$`)
 )
 
 // statements splits a redacted message. Code blocks, data and rules are passed over, and a table's row is one statement.

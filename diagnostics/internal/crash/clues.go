@@ -3,8 +3,9 @@ package crash
 import (
 	"bytes"
 	"encoding/binary"
-	"regexp"
 	"slices"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 type opener struct {
 	// clues are texts of minClue bytes or more, one of which is in every such line. They spare other lines the pattern.
 	clues   []string
-	pattern *regexp.Regexp
+	pattern *lazy.Regexp
 	// alone says that only a header may stand before the match.
 	alone bool
 	// begin sets up the trace from the line, which starts at the match, and the pattern's groups.

@@ -1,11 +1,11 @@
 package crash
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -32,7 +32,7 @@ type process struct {
 // witness is one sort of line that reports a death. Its pattern's groups are name, unit, pid and how.
 type witness struct {
 	clues   []string
-	pattern *regexp.Regexp
+	pattern *lazy.Regexp
 	// alone says that only a header may stand before the match.
 	alone bool
 	// kind is the crash's type if how names none. With neither, the line counts only after a crash.
@@ -49,26 +49,26 @@ const (
 var signalClues = []string{"Segmentation fault", "Aborted", "Abort trap", "Bus error", "Illegal instruction", "Floating point exc", "Trace/breakpoint", " Killed "}
 
 var witnesses = []witness{
-	{clues: signalClues, routineKill: true, pattern: regexp.MustCompile(`line \d+: +(?P<pid>\d+) ` + signalWords + `(?:: \d+)? +(?:\(core dumped\) +)?(?:\w+=\S* )*(?P<name>\S*)`)},
-	{clues: signalClues, alone: true, pattern: regexp.MustCompile(`(?P<how>Segmentation fault|Bus error|Illegal instruction|Floating point exception)(?:: \d+| +\(core dumped\))?$`)},
-	{clues: []string{"Aborted (core"}, alone: true, kind: "SIGABRT", pattern: regexp.MustCompile(`Aborted \(core dumped\)$`)},
+	{clues: signalClues, routineKill: true, pattern: lazy.MustCompile(`line \d+: +(?P<pid>\d+) ` + signalWords + `(?:: \d+)? +(?:\(core dumped\) +)?(?:\w+=\S* )*(?P<name>\S*)`)},
+	{clues: signalClues, alone: true, pattern: lazy.MustCompile(`(?P<how>Segmentation fault|Bus error|Illegal instruction|Floating point exception)(?:: \d+| +\(core dumped\))?$`)},
+	{clues: []string{"Aborted (core"}, alone: true, kind: "SIGABRT", pattern: lazy.MustCompile(`Aborted \(core dumped\)$`)},
 	// Other programs say this too, when a person declines.
-	{clues: []string{"Aborted"}, alone: true, pattern: regexp.MustCompile(`Aborted$`)},
-	{clues: []string{"segfault at "}, kind: "SIGSEGV", pattern: regexp.MustCompile(`(?P<name>[^\s\[\]]+)\[(?P<pid>\d+)\]:? segfault at [0-9a-f]+ r?ip `)},
-	{clues: []string{"traps: "}, pattern: regexp.MustCompile(`traps: (?P<name>.+?)\[(?P<pid>\d+)\] (?:trap )?(?P<how>general protection|invalid opcode|divide error|int3)`)},
-	{clues: []string{"terminated abnormally"}, pattern: regexp.MustCompile(`Process (?P<pid>\d+) \((?P<name>.+)\) of user \d+ terminated abnormally with signal (?P<how>\d+)`)},
-	{clues: []string{"dumped core"}, kind: "core dump", pattern: regexp.MustCompile(`Process (?P<pid>\d+) \((?P<name>.+)\) of user \d+ dumped core\.`)},
-	{clues: []string{"process exited, code="}, routineKill: true, pattern: regexp.MustCompile(unitName + `[Mm]ain process exited, code=(?:exited, status=[1-9]|(?:killed|dumped), status=\d+/(?P<how>\w+))`)},
-	{clues: []string{"Failed with result"}, pattern: regexp.MustCompile(unitName + `Failed with result '(?P<how>exit-code|signal|core-dump|oom-kill)'`)},
-	{clues: []string{"OOM killer", "systemd-oomd killed"}, kind: outOfMemory, pattern: regexp.MustCompile(unitName + `(?:A process of this unit has been killed by the OOM killer|systemd-oomd killed )`)},
-	{clues: []string{" due to memory "}, kind: outOfMemory, pattern: regexp.MustCompile(`Killed /(?:\S+/)?(?P<unit>\S+)\.(?:service|scope) due to memory (?:pressure|used)`)},
+	{clues: []string{"Aborted"}, alone: true, pattern: lazy.MustCompile(`Aborted$`)},
+	{clues: []string{"segfault at "}, kind: "SIGSEGV", pattern: lazy.MustCompile(`(?P<name>[^\s\[\]]+)\[(?P<pid>\d+)\]:? segfault at [0-9a-f]+ r?ip `)},
+	{clues: []string{"traps: "}, pattern: lazy.MustCompile(`traps: (?P<name>.+?)\[(?P<pid>\d+)\] (?:trap )?(?P<how>general protection|invalid opcode|divide error|int3)`)},
+	{clues: []string{"terminated abnormally"}, pattern: lazy.MustCompile(`Process (?P<pid>\d+) \((?P<name>.+)\) of user \d+ terminated abnormally with signal (?P<how>\d+)`)},
+	{clues: []string{"dumped core"}, kind: "core dump", pattern: lazy.MustCompile(`Process (?P<pid>\d+) \((?P<name>.+)\) of user \d+ dumped core\.`)},
+	{clues: []string{"process exited, code="}, routineKill: true, pattern: lazy.MustCompile(unitName + `[Mm]ain process exited, code=(?:exited, status=[1-9]|(?:killed|dumped), status=\d+/(?P<how>\w+))`)},
+	{clues: []string{"Failed with result"}, pattern: lazy.MustCompile(unitName + `Failed with result '(?P<how>exit-code|signal|core-dump|oom-kill)'`)},
+	{clues: []string{"OOM killer", "systemd-oomd killed"}, kind: outOfMemory, pattern: lazy.MustCompile(unitName + `(?:A process of this unit has been killed by the OOM killer|systemd-oomd killed )`)},
+	{clues: []string{" due to memory "}, kind: outOfMemory, pattern: lazy.MustCompile(`Killed /(?:\S+/)?(?P<unit>\S+)\.(?:service|scope) due to memory (?:pressure|used)`)},
 	// nginx and PHP-FPM, Apache, then PostgreSQL.
-	{clues: []string{"exited on signal"}, pattern: regexp.MustCompile(`(?P<name>(?:worker|cache \w+) process|child) (?P<pid>\d+) exited on signal (?P<how>\d+)`)},
-	{clues: []string{"exit signal "}, pattern: regexp.MustCompile(`(?P<name>child) pid (?P<pid>\d+) exit signal .*?\((?P<how>\d+)\)`)},
-	{clues: []string{"terminated by signal"}, pattern: regexp.MustCompile(`(?P<name>[A-Za-z][A-Za-z ]*(?:"[^"]*")?) \(PID (?P<pid>\d+)\) was terminated by signal (?P<how>\d+)`)},
+	{clues: []string{"exited on signal"}, pattern: lazy.MustCompile(`(?P<name>(?:worker|cache \w+) process|child) (?P<pid>\d+) exited on signal (?P<how>\d+)`)},
+	{clues: []string{"exit signal "}, pattern: lazy.MustCompile(`(?P<name>child) pid (?P<pid>\d+) exit signal .*?\((?P<how>\d+)\)`)},
+	{clues: []string{"terminated by signal"}, pattern: lazy.MustCompile(`(?P<name>[A-Za-z][A-Za-z ]*(?:"[^"]*")?) \(PID (?P<pid>\d+)\) was terminated by signal (?P<how>\d+)`)},
 	// go run, then Docker Compose and supervisord.
-	{clues: []string{"exit status ", "signal: "}, alone: true, pattern: regexp.MustCompile(`(?:exit status [1-9]\d*|signal: [a-z ]+(?: \(core dumped\))?)$`)},
-	{clues: []string{"exited with code ", "not expected)"}, pattern: regexp.MustCompile(`^\S+ exited with code [1-9]\d*$|exited: \S+ \(.*; not expected\)$`)},
+	{clues: []string{"exit status ", "signal: "}, alone: true, pattern: lazy.MustCompile(`(?:exit status [1-9]\d*|signal: [a-z ]+(?: \(core dumped\))?)$`)},
+	{clues: []string{"exited with code ", "not expected)"}, pattern: lazy.MustCompile(`^\S+ exited with code [1-9]\d*$|exited: \S+ \(.*; not expected\)$`)},
 }
 
 // signals maps what witnesses say to types. Signals that ask a program to stop are not in it, nor numbers that differ
@@ -149,7 +149,7 @@ func (f *Finder) death(in *input) *trace {
 }
 
 // instance matches what differs between the runs of one unit: "worker@3", "docker-4f9a…", "session-12".
-var instance = regexp.MustCompile(`@.*|-r?[0-9a-f]{12,}$|-u?\d+$`)
+var instance = lazy.MustCompile(`@.*|-r?[0-9a-f]{12,}$|-u?\d+$`)
 
 // explains reports whether a death is this crash's, by its name or else by being right after it.
 func (t *trace) explains(said report, named bool, at time.Time) bool {

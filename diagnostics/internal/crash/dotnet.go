@@ -1,19 +1,20 @@
 package crash
 
 import (
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 var (
-	dotnetFrame = regexp.MustCompile(`^at ([^\s(]+) ?\(([^()]*)\)(?:\+\w+\(\))?(?:\s*\+\s*0x\w+| \[0x\w+\])?(?: in (.+?):(?:line )?(\d+))?\s*(?:<---)*$`)
+	dotnetFrame = lazy.MustCompile(`^at ([^\s(]+) ?\(([^()]*)\)(?:\+\w+\(\))?(?:\s*\+\s*0x\w+| \[0x\w+\])?(?: in (.+?):(?:line )?(\d+))?\s*(?:<---)*$`)
 	// The compiler's names for async methods, local functions and lambdas hold the method's own:
 	// "<Load>d__3.MoveNext", "<Main>g__Parse|0_1", "<>c__DisplayClass8_0.<Main>b__1".
-	dotnetLocal     = regexp.MustCompile(`(?:<>c\w*\.)?<+[\w.]+>\$?>?g__(\w+)\|\w+(?:>d)?(?:\.MoveNext)?`)
-	dotnetLambda    = regexp.MustCompile(`(?:<>c\w*\.)?<+(\w+)>\$?>?b__(?:\d+_)?(\d+)(?:>d)?(?:\.MoveNext)?`)
-	dotnetAsync     = regexp.MustCompile(`<+(\w+)>\$?>?\w*(?:\.MoveNext)?`)
-	dotnetGeneric   = regexp.MustCompile("`\\d+|\\[.*\\]")
+	dotnetLocal     = lazy.MustCompile(`(?:<>c\w*\.)?<+[\w.]+>\$?>?g__(\w+)\|\w+(?:>d)?(?:\.MoveNext)?`)
+	dotnetLambda    = lazy.MustCompile(`(?:<>c\w*\.)?<+(\w+)>\$?>?b__(?:\d+_)?(\d+)(?:>d)?(?:\.MoveNext)?`)
+	dotnetAsync     = lazy.MustCompile(`<+(\w+)>\$?>?\w*(?:\.MoveNext)?`)
+	dotnetGeneric   = lazy.MustCompile("`\\d+|\\[.*\\]")
 	dotnetLibraries = strings.Fields(`System. Microsoft. Interop. Internal. Windows. Mono. Android. Java. UIKit. Foundation.
 		ObjCRuntime. WinRT. Xamarin. Newtonsoft. Npgsql. MySqlConnector. MongoDB. StackExchange. Dapper. Serilog. NLog. Polly.
 		Grpc. Google. Azure. Amazon. AutoMapper. MediatR. Autofac. Castle. Xunit. NUnit. SQLite. StreamJsonRpc. lambda_method`)
@@ -21,20 +22,20 @@ var (
 
 var dotnetOpeners = []opener{
 	// PolyPilot's crash.log. Its time is local, and the app outlives an unobserved task exception.
-	{[]string{"Exception] ==="}, regexp.MustCompile(`=== (\S+ \S+) \[(.+)\] ===$`), true, func(t *trace, _ row, m []string) {
+	{[]string{"Exception] ==="}, lazy.MustCompile(`=== (\S+ \S+) \[(.+)\] ===$`), true, func(t *trace, _ row, m []string) {
 		t.Runtime, t.State, t.Sure, t.Uncaught, t.Fatal = "dotnet", thrownAwaited, true, true, strings.Contains(m[2], "Unhandled")
 		if at, err := time.ParseInLocation(time.DateTime, strings.ReplaceAll(m[1], ".", ":"), time.Local); err == nil {
 			t.Start.Time = at
 		}
 	}},
 	{[]string{"Unhandled exception. ", "Unhandled Exception: ", "Fatal error. "},
-		regexp.MustCompile(`(?:Unhandled exception\.|Unhandled Exception:|Fatal error\.) ([\w+]+(?:\.[\w+]+)+(?:[:\x60 ].*)?|\w+(?:Exception|: .*))$`), true,
+		lazy.MustCompile(`(?:Unhandled exception\.|Unhandled Exception:|Fatal error\.) ([\w+]+(?:\.[\w+]+)+(?:[:\x60 ].*)?|\w+(?:Exception|: .*))$`), true,
 		func(t *trace, r row, m []string) {
 			t.Runtime, t.State = "dotnet", thrownHead
 			t.causedBy(r, m[1])
 			t.dies()
 		}},
-	{[]string{"Stack overflow.", "Process terminated."}, regexp.MustCompile(`Stack overflow\.$|Process terminated\. ?(.*)`), true, func(t *trace, r row, m []string) {
+	{[]string{"Stack overflow.", "Process terminated."}, lazy.MustCompile(`Stack overflow\.$|Process terminated\. ?(.*)`), true, func(t *trace, r row, m []string) {
 		kind := "FailFast"
 		if r.starts("Stack") {
 			kind = "stack overflow"

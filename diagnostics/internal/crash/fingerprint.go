@@ -2,11 +2,11 @@ package crash
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -21,8 +21,8 @@ const (
 
 var (
 	// Compilers number closures in the order of the source: "main.func2", "lambda$main$0", "Cart$1".
-	closureNumber = regexp.MustCompile(`(\.func|\.gowrap|\.deferwrap|\$|\.lambda|\{closure#)[\d._]+`)
-	messageValue  = regexp.MustCompile(`"[^"]*"|\B'[^']*'|\S*[\d/\\@=]\S*`)
+	closureNumber = lazy.MustCompile(`(\.func|\.gowrap|\.deferwrap|\$|\.lambda|\{closure#)[\d._]+`)
+	messageValue  = lazy.MustCompile(`"[^"]*"|\B'[^']*'|\S*[\d/\\@=]\S*`)
 )
 
 // fingerprint is a crash's key. Its parts are hashes, so that it can be saved.

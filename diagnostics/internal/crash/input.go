@@ -3,11 +3,11 @@ package crash
 import (
 	"bytes"
 	"hash/fnv"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -92,9 +92,9 @@ func marginShape(header []byte) uint32 {
 }
 
 // match returns a pattern's groups, the whole match first, or nil.
-func (r row) match(pattern *regexp.Regexp) []string { return pattern.FindStringSubmatch(r.text) }
+func (r row) match(pattern *lazy.Regexp) []string { return pattern.FindStringSubmatch(r.text) }
 
-func (r row) is(pattern *regexp.Regexp) bool { return pattern.MatchString(r.text) }
+func (r row) is(pattern *lazy.Regexp) bool { return pattern.MatchString(r.text) }
 
 func (r row) starts(prefixes ...string) bool { return hasPrefix(r.text, prefixes...) }
 

@@ -1,8 +1,9 @@
 package crash
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -11,11 +12,11 @@ const (
 )
 
 var (
-	jvmFrame = regexp.MustCompile(`^at (\S+)\(([\pL\d_$-]+\.\w+|Native Method|Unknown Source|SourceFile|<generated>)(?::(-?\d+))?\)(?: ~?\[.*\])?$`)
-	jvmMore  = regexp.MustCompile(`^\.\.\. \d+ (?:more|common frames omitted|frames truncated)|^\[CIRCULAR REFERENCE`)
+	jvmFrame = lazy.MustCompile(`^at (\S+)\(([\pL\d_$-]+\.\w+|Native Method|Unknown Source|SourceFile|<generated>)(?::(-?\d+))?\)(?: ~?\[.*\])?$`)
+	jvmMore  = lazy.MustCompile(`^\.\.\. \d+ (?:more|common frames omitted|frames truncated)|^\[CIRCULAR REFERENCE`)
 	// A class loader and a module may stand before the class: "app//", "java.base@17/".
-	jvmModule    = regexp.MustCompile(`^(?:[^/$]*/)+`)
-	jvmGenerated = regexp.MustCompile(`\$\$(?:Lambda|Enhancer|FastClass|SpringCGLIB)|\$Proxy\d|\$HibernateProxy|\.access\$\d`)
+	jvmModule    = lazy.MustCompile(`^(?:[^/$]*/)+`)
+	jvmGenerated = lazy.MustCompile(`\$\$(?:Lambda|Enhancer|FastClass|SpringCGLIB)|\$Proxy\d|\$HibernateProxy|\.access\$\d`)
 	jvmLibraries = strings.Fields(`java. javax. jdk. sun. com.sun. jakarta. kotlin. kotlinx. scala. groovy. clojure. android.
 		androidx. com.android. dalvik. akka. reactor. rx. feign. okhttp3. okio. retrofit2. redis.clients. oracle. ch.qos.
 		org.apache. org.springframework. org.hibernate. org.eclipse. org.glassfish. org.jboss. org.junit. org.slf4j.
@@ -24,17 +25,17 @@ var (
 		com.zaxxer. com.microsoft.sqlserver. com.amazonaws. software.amazon. io.netty. io.grpc. io.undertow. io.vertx.
 		io.quarkus. io.micronaut. io.micrometer. io.reactivex. io.ktor. io.lettuce. io.opentelemetry. net.bytebuddy.`)
 
-	hotspotSignal = regexp.MustCompile(`^#\s+(SIG[A-Z]+|EXCEPTION_\w+|Internal Error)\b`)
+	hotspotSignal = lazy.MustCompile(`^#\s+(SIG[A-Z]+|EXCEPTION_\w+|Internal Error)\b`)
 	// "# C  [libz.so.1+0x1f2]  inflate+0x12" or "# J 412 c2 shop.Cart.total()I (9 bytes) @ 0x00007f"
-	hotspotPlace = regexp.MustCompile(`^#\s+(\w)\s+(?:\[([^+\]]+)[^\]]*\]\s*|\d+%? (?:[cC]\d )?\s*)?([^\s+(]*)`)
+	hotspotPlace = lazy.MustCompile(`^#\s+(\w)\s+(?:\[([^+\]]+)[^\]]*\]\s*|\d+%? (?:[cC]\d )?\s*)?([^\s+(]*)`)
 )
 
 var jvmOpeners = []opener{
-	{[]string{"Exception in thread "}, regexp.MustCompile(`Exception in thread "(.*?)" ([\pL_][\pL\d_$.]*(?::.*)?)$`), false, func(t *trace, r row, m []string) {
+	{[]string{"Exception in thread "}, lazy.MustCompile(`Exception in thread "(.*?)" ([\pL_][\pL\d_$.]*(?::.*)?)$`), false, func(t *trace, r row, m []string) {
 		t.Runtime, t.State, t.Sure, t.Uncaught, t.Fatal = "jvm", thrownHead, true, true, m[1] == "main"
 		t.causedBy(r, m[2])
 	}},
-	{[]string{"# A fatal error has", "# There is insufficient"}, regexp.MustCompile(`# (A fatal error has been detected by|There is insufficient memory for) the Java Runtime`), true,
+	{[]string{"# A fatal error has", "# There is insufficient"}, lazy.MustCompile(`# (A fatal error has been detected by|There is insufficient memory for) the Java Runtime`), true,
 		func(t *trace, r row, m []string) {
 			if t.Runtime, t.Type = "hotspot", r.name("JVM fatal error"); strings.Contains(m[1], "memory") {
 				t.Type = r.name("JVM out of memory")

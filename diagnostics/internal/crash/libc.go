@@ -1,28 +1,27 @@
 package crash
 
 import (
-	"regexp"
-
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const assertion = "assertion failure"
 
 // The C and C++ libraries print one line and abort.
 var libcOpeners = []opener{
-	{[]string{": Assertion "}, regexp.MustCompile("([^\\s:]+):(\\d+): (.+?): Assertion [`'‘](.*)['’] failed\\.$"), false,
+	{[]string{": Assertion "}, lazy.MustCompile("([^\\s:]+):(\\d+): (.+?): Assertion [`'‘](.*)['’] failed\\.$"), false,
 		func(t *trace, r row, m []string) { t.asserted(r, m[4], m[3], m[1], m[2]) }},
 	// musl, then macOS and the BSDs.
-	{[]string{"Assertion failed: "}, regexp.MustCompile(`Assertion failed: (.*) \((\S+): (\S+): (\d+)\)$`), true,
+	{[]string{"Assertion failed: "}, lazy.MustCompile(`Assertion failed: (.*) \((\S+): (\S+): (\d+)\)$`), true,
 		func(t *trace, r row, m []string) { t.asserted(r, m[1], m[3], m[2], m[4]) }},
-	{[]string{"Assertion failed: "}, regexp.MustCompile(`Assertion failed: \((.*)\), function (.+), file (.+), line (\d+)\.$`), true,
+	{[]string{"Assertion failed: "}, lazy.MustCompile(`Assertion failed: \((.*)\), function (.+), file (.+), line (\d+)\.$`), true,
 		func(t *trace, r row, m []string) { t.asserted(r, m[1], m[2], m[3], m[4]) }},
 	{[]string{"free(): ", "alloc(): ", "_chunk(): ", "consolidate(): ", "double free or ", "corrupted size", "corrupted double"},
-		regexp.MustCompile(`(?:free|malloc|realloc|munmap_chunk|mremap_chunk|malloc_consolidate)\(\): (?:invalid|double|corrupt|unaligned|unsorted|mismatch|smallbin|largebin|memory corr|too many).*|double free or corruption \(.*\)$|corrupted (?:size vs\. prev_size|double-linked list).*`), true,
+		lazy.MustCompile(`(?:free|malloc|realloc|munmap_chunk|mremap_chunk|malloc_consolidate)\(\): (?:invalid|double|corrupt|unaligned|unsorted|mismatch|smallbin|largebin|memory corr|too many).*|double free or corruption \(.*\)$|corrupted (?:size vs\. prev_size|double-linked list).*`), true,
 		func(t *trace, r row, m []string) { t.aborted(r, "heap corruption", m[0]) }},
-	{[]string{" detected ***"}, regexp.MustCompile(`\*\*\* (stack smashing|buffer overflow) detected \*\*\*`), true,
+	{[]string{" detected ***"}, lazy.MustCompile(`\*\*\* (stack smashing|buffer overflow) detected \*\*\*`), true,
 		func(t *trace, r row, m []string) { t.aborted(r, m[1], "") }},
-	{[]string{"terminate called "}, regexp.MustCompile(`terminate called (?:after throwing an instance of '(.+)'|without an active exception)$`), true,
+	{[]string{"terminate called "}, lazy.MustCompile(`terminate called (?:after throwing an instance of '(.+)'|without an active exception)$`), true,
 		func(t *trace, r row, m []string) {
 			if m[1] == "" {
 				t.aborted(r, "std::terminate", "no active exception")
@@ -30,7 +29,7 @@ var libcOpeners = []opener{
 				t.aborted(r, m[1], "")
 			}
 		}},
-	{[]string{"libc++abi"}, regexp.MustCompile(`libc\+\+abi(?:\.dylib)?: terminating (?:due to|with) uncaught exception of type (\S+?)(?:: (.*))?$`), true,
+	{[]string{"libc++abi"}, lazy.MustCompile(`libc\+\+abi(?:\.dylib)?: terminating (?:due to|with) uncaught exception of type (\S+?)(?:: (.*))?$`), true,
 		func(t *trace, r row, m []string) { t.aborted(r, m[1], m[2]) }},
 }
 
@@ -44,7 +43,7 @@ func (t *trace) asserted(r row, condition, function, file, line string) {
 	t.Frames = []finding.Location{r.location(nativeFunction(function), file, number(line))}
 }
 
-var libcWhat = regexp.MustCompile(`^what\(\):\s*(.*)`)
+var libcWhat = lazy.MustCompile(`^what\(\):\s*(.*)`)
 
 func stepLibc(t *trace, r row) bool {
 	m := r.match(libcWhat)

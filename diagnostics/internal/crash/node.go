@@ -2,10 +2,10 @@ package crash
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // After these, a trace goes through thrownAwaited (the line of carets), thrownHead and thrownFrames.
@@ -18,15 +18,15 @@ const (
 )
 
 var (
-	nodeFrame  = regexp.MustCompile(`^at (?:async )?(?:(?:new )?(.+?)(?: \[as .+?\])? \((?:(.+):(\d+):\d+|<anonymous>|native|index \d+|node:\S+)\)|(\S.*):(\d+):\d+)(?: \{|,)?$`)
-	nodeScript = regexp.MustCompile(`^(node:.+|\[(?:eval|stdin)\]|.+\.[cm]?[jt]sx?|/\S+/[\w-]+):(\d+)$`)
-	nodeCarets = regexp.MustCompile(`^\^+$`)
-	v8Noise    = regexp.MustCompile(`^\d+: (?:0x|0000)[0-9A-Fa-f]+|^\[\d+:(?:0x)?[0-9A-Fa-f]+\] +\d+ ms: |^<--- JS stacktrace|^-+ (?:Native|JavaScript) stack trace`)
-	v8Fatal    = regexp.MustCompile(`FATAL ERROR: .*(?:heap|process) out of memory`)
+	nodeFrame  = lazy.MustCompile(`^at (?:async )?(?:(?:new )?(.+?)(?: \[as .+?\])? \((?:(.+):(\d+):\d+|<anonymous>|native|index \d+|node:\S+)\)|(\S.*):(\d+):\d+)(?: \{|,)?$`)
+	nodeScript = lazy.MustCompile(`^(node:.+|\[(?:eval|stdin)\]|.+\.[cm]?[jt]sx?|/\S+/[\w-]+):(\d+)$`)
+	nodeCarets = lazy.MustCompile(`^\^+$`)
+	v8Noise    = lazy.MustCompile(`^\d+: (?:0x|0000)[0-9A-Fa-f]+|^\[\d+:(?:0x)?[0-9A-Fa-f]+\] +\d+ ms: |^<--- JS stacktrace|^-+ (?:Native|JavaScript) stack trace`)
+	v8Fatal    = lazy.MustCompile(`FATAL ERROR: .*(?:heap|process) out of memory`)
 )
 
 var nodeOpeners = []opener{
-	{[]string{"<--- Last few GCs"}, regexp.MustCompile(`<--- Last few GCs --->`), true,
+	{[]string{"<--- Last few GCs"}, lazy.MustCompile(`<--- Last few GCs --->`), true,
 		func(t *trace, _ row, _ []string) { t.Runtime, t.Uncaught = "v8", true }},
 	{[]string{"FATAL ERROR: "}, v8Fatal, false, func(t *trace, r row, _ []string) {
 		t.Runtime = "v8"

@@ -1,6 +1,6 @@
 package crash
 
-import "regexp"
+import "github.com/snagwatch/snagwatch/diagnostics/lazy"
 
 const (
 	outOfMemory = "out of memory"
@@ -12,10 +12,10 @@ const (
 )
 
 var (
-	oomVictim = regexp.MustCompile(`(?:[Oo]ut of memory[^:]*: Kill(ed)?|Kill(ed)) process (\d+)(?:, UID \d+,)? \((.+?)\)(?:[ ,]+(?:total-vm|score).*|\.)?$`)
-	oomStart  = regexp.MustCompile(`invoked oom-killer: gfp_mask`)
+	oomVictim = lazy.MustCompile(`(?:[Oo]ut of memory[^:]*: Kill(ed)?|Kill(ed)) process (\d+)(?:, UID \d+,)? \((.+?)\)(?:[ ,]+(?:total-vm|score).*|\.)?$`)
+	oomStart  = lazy.MustCompile(`invoked oom-killer: gfp_mask`)
 	// dmesg starts each line with the time since boot.
-	kernelLine = regexp.MustCompile(`^(?:<\d>)?\[ *\d+\.\d+\]|\bkernel: `)
+	kernelLine = lazy.MustCompile(`^(?:<\d>)?\[ *\d+\.\d+\]|\bkernel: `)
 )
 
 var oomOpeners = []opener{
@@ -23,7 +23,7 @@ var oomOpeners = []opener{
 		t.Runtime, t.State, t.Type, t.Margin = "oom", oomInvoked, r.name(outOfMemory), 0
 		t.dies()
 	}},
-	{[]string{"Killed process ", "Kill process "}, regexp.MustCompile(`(?:[Oo]ut of memory[^:]*: Kill(?:ed)? process \d+|Killed process \d+.* total-vm:).*`), false,
+	{[]string{"Killed process ", "Kill process "}, lazy.MustCompile(`(?:[Oo]ut of memory[^:]*: Kill(?:ed)? process \d+|Killed process \d+.* total-vm:).*`), false,
 		func(t *trace, r row, _ []string) {
 			t.Runtime, t.State, t.Type, t.Margin = "oom", oomInvoked, r.name(outOfMemory), 0
 			t.dies()

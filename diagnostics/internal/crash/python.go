@@ -1,11 +1,11 @@
 package crash
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -16,24 +16,24 @@ const (
 )
 
 var (
-	pyFrame     = regexp.MustCompile(`^File "(.+)", line (\d+)(?:,? in (.+))?$`)
-	pyException = regexp.MustCompile(`^((?:[\pL_][\pL\d_]*\.|<locals>\.)*[\pL_][\pL\d_]*)(?::(?: (.*))?)?$`)
-	pyMember    = regexp.MustCompile(`^\+(-\+)?-{8,}(?: (?:\d+|\.\.\.) -+)?$`)
-	pyThread    = regexp.MustCompile(`^(?:Current thread|Thread|Stack) .*\(most recent call first\):$`)
-	pyLibrary   = regexp.MustCompile(`(?i)[/\\](?:site-packages|dist-packages|_vendor|lib(?:64)?[/\\]py(?:thon|py)[\d.]*t?|python[\d.]*[/\\]lib)[/\\]|^<frozen |_pb2(?:_grpc)?\.py$|\.pyx$`)
+	pyFrame     = lazy.MustCompile(`^File "(.+)", line (\d+)(?:,? in (.+))?$`)
+	pyException = lazy.MustCompile(`^((?:[\pL_][\pL\d_]*\.|<locals>\.)*[\pL_][\pL\d_]*)(?::(?: (.*))?)?$`)
+	pyMember    = lazy.MustCompile(`^\+(-\+)?-{8,}(?: (?:\d+|\.\.\.) -+)?$`)
+	pyThread    = lazy.MustCompile(`^(?:Current thread|Thread|Stack) .*\(most recent call first\):$`)
+	pyLibrary   = lazy.MustCompile(`(?i)[/\\](?:site-packages|dist-packages|_vendor|lib(?:64)?[/\\]py(?:thon|py)[\d.]*t?|python[\d.]*[/\\]lib)[/\\]|^<frozen |_pb2(?:_grpc)?\.py$|\.pyx$`)
 )
 
 var pythonOpeners = []opener{
-	{[]string{"Traceback (most"}, regexp.MustCompile(`(?:\+ Exception Group )?Traceback \(most recent call last\):$`), false,
+	{[]string{"Traceback (most"}, lazy.MustCompile(`(?:\+ Exception Group )?Traceback \(most recent call last\):$`), false,
 		func(t *trace, _ row, _ []string) { t.Runtime, t.State = "python", pyFrames }},
 	// A syntax error in the main script has no heading.
-	{[]string{`", line `}, regexp.MustCompile(`File "(.+)", line (\d+)$`), true, func(t *trace, r row, m []string) {
+	{[]string{`", line `}, lazy.MustCompile(`File "(.+)", line (\d+)$`), true, func(t *trace, r row, m []string) {
 		t.Runtime, t.State, t.Uncaught, t.Fatal = "python", pySource, true, true
 		t.Frames = []finding.Location{r.location("", m[1], number(m[2]))}
 	}},
-	{[]string{"Exception in thread ", "Exception ignored "}, regexp.MustCompile(`Exception (?:in thread [^"].*:$|ignored (?:in|while|on)\b.*)`), true,
+	{[]string{"Exception in thread ", "Exception ignored "}, lazy.MustCompile(`Exception (?:in thread [^"].*:$|ignored (?:in|while|on)\b.*)`), true,
 		func(t *trace, _ row, _ []string) { t.Runtime, t.State, t.Uncaught = "python", pyAwaited, true }},
-	{[]string{"Fatal Python error", "Windows fatal exception"}, regexp.MustCompile(`(?:Fatal Python error|Windows fatal exception): (.+)`), true,
+	{[]string{"Fatal Python error", "Windows fatal exception"}, lazy.MustCompile(`(?:Fatal Python error|Windows fatal exception): (.+)`), true,
 		func(t *trace, r row, m []string) {
 			t.Runtime, t.Type = "faulthandler", r.name(signalName(shape(m[1])))
 			t.dies()

@@ -1,11 +1,11 @@
 package crash
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -17,12 +17,12 @@ const (
 
 var (
 	// Before Rust 1.73 the message came first, in quotes.
-	rustPanic = regexp.MustCompile(`thread '(.*?)'(?: \(\d+\))? panicked at (?:'(.*?)(?:', (\S+):(\d+):\d+)?|(.+?):(\d+):\d+:(?: (.*))?)$`)
-	rustQuote = regexp.MustCompile(`', (\S+\.rs):(\d+):\d+$`)
-	rustFrame = regexp.MustCompile(`^\d+: +(?:0x[0-9a-f]+ - )?(.+)$`)
-	rustFile  = regexp.MustCompile(`^at (.+?):(\d+)(?::\d+)?$`)
-	rustHash  = regexp.MustCompile(`::h[0-9a-f]{16}$|\[[0-9a-f]{8,16}\]`)
-	rustCrate = regexp.MustCompile(`^[<&]*(?:mut |dyn )?(\w+)::`)
+	rustPanic = lazy.MustCompile(`thread '(.*?)'(?: \(\d+\))? panicked at (?:'(.*?)(?:', (\S+):(\d+):\d+)?|(.+?):(\d+):\d+:(?: (.*))?)$`)
+	rustQuote = lazy.MustCompile(`', (\S+\.rs):(\d+):\d+$`)
+	rustFrame = lazy.MustCompile(`^\d+: +(?:0x[0-9a-f]+ - )?(.+)$`)
+	rustFile  = lazy.MustCompile(`^at (.+?):(\d+)(?::\d+)?$`)
+	rustHash  = lazy.MustCompile(`::h[0-9a-f]{16}$|\[[0-9a-f]{8,16}\]`)
+	rustCrate = lazy.MustCompile(`^[<&]*(?:mut |dyn )?(\w+)::`)
 
 	rustLibraries = strings.Fields(`std core alloc test __rustc backtrace tokio futures futures_util futures_executor hyper axum
 		tower actix_rt actix_web rayon rayon_core anyhow serde serde_json tracing hashbrown`)
@@ -44,11 +44,11 @@ var rustOpeners = []opener{
 			t.rustSays(r, message)
 		}
 	}},
-	{[]string{"overflowed its stack"}, regexp.MustCompile(`thread '.*'(?: \(\d+\))? has overflowed its stack$`), false, func(t *trace, r row, _ []string) {
+	{[]string{"overflowed its stack"}, lazy.MustCompile(`thread '.*'(?: \(\d+\))? has overflowed its stack$`), false, func(t *trace, r row, _ []string) {
 		t.Runtime, t.State, t.Type = "rust", rustNoted, r.name("stack overflow")
 		t.dies()
 	}},
-	{[]string{"memory allocation of "}, regexp.MustCompile(`memory allocation of \d+ bytes failed$`), true, func(t *trace, r row, _ []string) {
+	{[]string{"memory allocation of "}, lazy.MustCompile(`memory allocation of \d+ bytes failed$`), true, func(t *trace, r row, _ []string) {
 		t.Runtime, t.State, t.Type = "rust", rustMessage, r.name("out of memory")
 		t.dies()
 	}},

@@ -1,10 +1,10 @@
 package crash
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -14,23 +14,23 @@ const (
 )
 
 var (
-	sanitizerHead = regexp.MustCompile(`(?:==(\d+)== ?(?:ERROR|WARNING)|WARNING): (\w+)Sanitizer: (?:attempting |detected )?(.+?)(?: on .*| \(.*|:.*| 0x.*| in thread.*)?$`)
+	sanitizerHead = lazy.MustCompile(`(?:==(\d+)== ?(?:ERROR|WARNING)|WARNING): (\w+)Sanitizer: (?:attempting |detected )?(.+?)(?: on .*| \(.*|:.*| 0x.*| in thread.*)?$`)
 	// "#0 0x55 in total /srv/cart.c:11:3", "#0 total cart.c:11 (shop+0x12)" or "#0 0x55 in total (/lib/libz.so.1+0x12)"
-	nativeFrame = regexp.MustCompile(`^#(\d+) +(?:0x[0-9a-f]+ +)?(?:in )?(.*?)(?: (\S+?):(\d+)(?::\d+)?| (\S*/\S+\.\w+)| <null>)?(?: ?\(([^()]+?) ?\+ ?0x[0-9a-f]+\))?(?: \(BuildId: \w+\))?$`)
+	nativeFrame = lazy.MustCompile(`^#(\d+) +(?:0x[0-9a-f]+ +)?(?:in )?(.*?)(?: (\S+?):(\d+)(?::\d+)?| (\S*/\S+\.\w+)| <null>)?(?: ?\(([^()]+?) ?\+ ?0x[0-9a-f]+\))?(?: \(BuildId: \w+\))?$`)
 	// The other lines of a report start with one of these, or are indented.
-	sanitizerLine = regexp.MustCompile(`^(?:==\d+==|={18,}$|=>0x|0x[0-9a-f]+ is located|(?:READ|WRITE) of size|(?:previously )?(?:allocated|freed) by|Thread T\d+|Address 0x|HINT: |Shadow byte|(?:Direct|Indirect) leak of|\w+Sanitizer(?: can not|: reported|:DEADLY)|SUMMARY: \w+Sanitizer)`)
-	raceSide      = regexp.MustCompile(`^(?:Previous )?(?i:(?:atomic )?(?:read|write)) of size`)
+	sanitizerLine = lazy.MustCompile(`^(?:==\d+==|={18,}$|=>0x|0x[0-9a-f]+ is located|(?:READ|WRITE) of size|(?:previously )?(?:allocated|freed) by|Thread T\d+|Address 0x|HINT: |Shadow byte|(?:Direct|Indirect) leak of|\w+Sanitizer(?: can not|: reported|:DEADLY)|SUMMARY: \w+Sanitizer)`)
+	raceSide      = lazy.MustCompile(`^(?:Previous )?(?i:(?:atomic )?(?:read|write)) of size`)
 
-	systemLibrary = regexp.MustCompile(`(?:^|/)(?:lib(?:c|m|dl|rt|pthread|stdc\+\+|c\+\+|c\+\+abi|gcc_s|[almt]san|ubsan|clang_rt|system_\w+)|ld-linux[\w-]*|ld-musl[\w-]*|ntdll)[.-]`)
-	systemSource  = regexp.MustCompile(`libsanitizer/|compiler-rt/|sysdeps/|^(?:\.\.?/)?(?:nptl|csu|stdlib|string|malloc|libio|stdio-common|assert|signal)/|^/usr/(?:include|lib)|/include/c\+\+/|/(?:third_party|vendor|_deps)/`)
+	systemLibrary = lazy.MustCompile(`(?:^|/)(?:lib(?:c|m|dl|rt|pthread|stdc\+\+|c\+\+|c\+\+abi|gcc_s|[almt]san|ubsan|clang_rt|system_\w+)|ld-linux[\w-]*|ld-musl[\w-]*|ntdll)[.-]`)
+	systemSource  = lazy.MustCompile(`libsanitizer/|compiler-rt/|sysdeps/|^(?:\.\.?/)?(?:nptl|csu|stdlib|string|malloc|libio|stdio-common|assert|signal)/|^/usr/(?:include|lib)|/include/c\+\+/|/(?:third_party|vendor|_deps)/`)
 )
 
 var sanitizerOpeners = []opener{
 	{[]string{"Sanitizer: "}, sanitizerHead, false, (*trace).sanitizerReport},
-	{[]string{"DEADLYSIGNAL"}, regexp.MustCompile(`\w+Sanitizer:DEADLYSIGNAL$`), true,
+	{[]string{"DEADLYSIGNAL"}, lazy.MustCompile(`\w+Sanitizer:DEADLYSIGNAL$`), true,
 		func(t *trace, _ row, _ []string) { t.Runtime, t.State, t.Uncaught = "sanitizer", sanitizerSignal, true }},
 	// UndefinedBehaviorSanitizer lets the program go on, and prints a stack only when asked to.
-	{[]string{": runtime error: "}, regexp.MustCompile(`(\S+\.(?:[ch](?:c|h|pp|xx)?|mm?)):(\d+):\d+: runtime error: (.+)`), false, func(t *trace, r row, m []string) {
+	{[]string{": runtime error: "}, lazy.MustCompile(`(\S+\.(?:[ch](?:c|h|pp|xx)?|mm?)):(\d+):\d+: runtime error: (.+)`), false, func(t *trace, r row, m []string) {
 		kind, _, _ := strings.Cut(m[3], ": ")
 		kind, _, _ = strings.Cut(kind, " of type")
 		kind, _, _ = strings.Cut(kind, " for type")

@@ -2,8 +2,9 @@ package crash
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // The JVM, Node and .NET all start a trace with "Type: message". Only its first frame tells which one it is.
@@ -17,10 +18,10 @@ const (
 )
 
 // thrownLine matches a type, a generic's arguments or an error code, and the message.
-var thrownLine = regexp.MustCompile("^\\[?([\\pL_$][\\pL\\d_$.+]*)(?:`\\d+[^\\s:]*)?(?: \\[[\\w.]+\\]| \\([^)]*\\))?(?::\\s*(.*)|\\]? \\{|\\])?$")
+var thrownLine = lazy.MustCompile("^\\[?([\\pL_$][\\pL\\d_$.+]*)(?:`\\d+[^\\s:]*)?(?: \\[[\\w.]+\\]| \\([^)]*\\))?(?::\\s*(.*)|\\]? \\{|\\])?$")
 
 var thrownOpeners = []opener{
-	{[]string{"Exception", "Error: ", "Error [", "Throwable"}, regexp.MustCompile("[\\w$.+]*(?:Exception|Error|Throwable)(?:`\\d+[^\\s:]*)?(?: \\[\\w+\\]| \\([^)]*\\))?(?:: .*|:?$)"), false,
+	{[]string{"Exception", "Error: ", "Error [", "Throwable"}, lazy.MustCompile("[\\w$.+]*(?:Exception|Error|Throwable)(?:`\\d+[^\\s:]*)?(?: \\[\\w+\\]| \\([^)]*\\))?(?:: .*|:?$)"), false,
 		func(t *trace, r row, _ []string) { t.thrown(r) }},
 }
 

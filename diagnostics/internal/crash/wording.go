@@ -1,10 +1,10 @@
 package crash
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -124,7 +124,7 @@ func (t *trace) remedy(where redact.Text) redact.Text {
 }
 
 // lastName matches a function's own name, with the one before it if that alone says nothing.
-var lastName = regexp.MustCompile(`[\pL\d_$~]+(?:\.func[\d.]+|\.lambda[\d_]*|\.<\w+>|\.\.c?ctor|(?:::\{[^:]+\})+|\[\.\.\.\])?$`)
+var lastName = lazy.MustCompile(`[\pL\d_$~]+(?:\.func[\d.]+|\.lambda[\d_]*|\.<\w+>|\.\.c?ctor|(?:::\{[^:]+\})+|\[\.\.\.\])?$`)
 
 func shortName(frame finding.Location) string {
 	if anonymous(frame) {

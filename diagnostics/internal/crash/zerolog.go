@@ -2,16 +2,16 @@ package crash
 
 import (
 	"bytes"
-	"regexp"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 var (
 	zerologStack = []byte(`"stack":[{"func":"`)
-	zerologFrame = regexp.MustCompile(`\{"func":"([^"]*)","line":"(\d+)","source":"([^"]*)"\}`)
+	zerologFrame = lazy.MustCompile(`\{"func":"([^"]*)","line":"(\d+)","source":"([^"]*)"\}`)
 	// zerolog gives no package or folder, so the runtime's frames are known by their files' names alone.
-	goRuntimeFile = regexp.MustCompile(`^(?:proc|panic|signal_\w+)\.go$|\.s$`)
+	goRuntimeFile = lazy.MustCompile(`^(?:proc|panic|signal_\w+)\.go$|\.s$`)
 )
 
 func hasZerologStack(line *Line) bool {

@@ -6,7 +6,6 @@ package detect
 // Look-alikes: an error that a reply followed, and a short run of retries. One ordinary session made 29 and carried on.
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -72,9 +72,9 @@ func (f *failureMemory) extend(earlier *errorRun, next errorRun) *errorRun {
 }
 
 // jsonMessage finds the sentence in an error that quotes the provider's JSON.
-var jsonMessage = regexp.MustCompile(`"message":\s*"((?:[^"\\]|\\.)+)`)
+var jsonMessage = lazy.MustCompile(`"message":\s*"((?:[^"\\]|\\.)+)`)
 
-var statusInText = regexp.MustCompile(`(?:^|[\s:(])([45]\d\d)(?:$|[\s:),])`)
+var statusInText = lazy.MustCompile(`(?:^|[\s:(])([45]\d\d)(?:$|[\s:),])`)
 
 func newErrorRun(m *moment) *errorRun {
 	text := m.Env.Redactor.Head([]byte(m.Text), 1000).OneLine().String()
@@ -102,7 +102,7 @@ func (e *errorRun) following(earlier *errorRun) *errorRun {
 	return e
 }
 
-var idsAndNumbers = regexp.MustCompile(`[\w:.-]*\d[\w:.-]*|\b(?:req|call|toolu|tooluse|msg|rs|fc)_\w+`)
+var idsAndNumbers = lazy.MustCompile(`[\w:.-]*\d[\w:.-]*|\b(?:req|call|toolu|tooluse|msg|rs|fc)_\w+`)
 
 // shape is equal for errors that differ only in ids and numbers.
 func (e *errorRun) shape() string {

@@ -7,13 +7,13 @@ package detect
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -29,22 +29,22 @@ const (
 var obstacles = []struct {
 	// hints spare the pattern nearly all output.
 	hints        []string
-	pattern      *regexp.Regexp
+	pattern      *lazy.Regexp
 	name, remedy redact.Text
 }{
 	{
 		[]string{"not found", "not recognized", "env: "},
-		regexp.MustCompile(`(?m)command not found: ([\w.+-]+)|([\w.+-]+): command not found$|sh: (?:\d+: )?([\w.+-]+): not found|'([\w.+-]+)' is not recognized as|"([\w.+-]+)": executable file not found|env: ['‘]?([\w.+-]+)['’]?: No such file`),
+		lazy.MustCompile(`(?m)command not found: ([\w.+-]+)|([\w.+-]+): command not found$|sh: (?:\d+: )?([\w.+-]+): not found|'([\w.+-]+)' is not recognized as|"([\w.+-]+)": executable file not found|env: ['‘]?([\w.+-]+)['’]?: No such file`),
 		redact.Const("command not found"), redact.Const("Install it, or say in the project's agent instructions what to run instead."),
 	},
 	{
 		[]string{"No module named", "Cannot find", "cannot load such file"},
-		regexp.MustCompile(`No module named '?(\w+)|Cannot find (?:module|package) '([@\w][\w@/.-]*)'|cannot load such file -- (\w[\w/-]*)`),
+		lazy.MustCompile(`No module named '?(\w+)|Cannot find (?:module|package) '([@\w][\w@/.-]*)'|cannot load such file -- (\w[\w/-]*)`),
 		redact.Const("module not found"), redact.Const("Install it where the agents run, or say in the project's agent instructions which environment to use."),
 	},
 	{
 		[]string{"ermission denied", "not permitted", "requested permissions"},
-		regexp.MustCompile(`(?m)(\S+): Permission denied|[Pp]ermission denied[:,] (?:\w+ )?'([^'\n]+)'|permission denied: (\S+)|permission denied while trying to connect to the (\w+)` +
+		lazy.MustCompile(`(?m)(\S+): Permission denied|[Pp]ermission denied[:,] (?:\w+ )?'([^'\n]+)'|permission denied: (\S+)|permission denied while trying to connect to the (\w+)` +
 			`|(\S+): (?:permission denied|[Oo]peration not permitted)$|requested permissions to (?:use|write to|read from) (\S+), but`),
 		redact.Const("permission denied"), redact.Const("Grant the permission, or say in the project's agent instructions how to do without it."),
 	},
@@ -82,7 +82,7 @@ func (f *frictionMemory) watch(m *moment) {
 }
 
 // findObstacle returns the first line of output that matches, and what it says is missing.
-func findObstacle(m *moment, hints []string, pattern *regexp.Regexp) (line, subject redact.Text) {
+func findObstacle(m *moment, hints []string, pattern *lazy.Regexp) (line, subject redact.Text) {
 	for text := range strings.Lines(m.Text) {
 		if !slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(text, hint) }) {
 			continue

@@ -8,7 +8,6 @@ package detect
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -90,7 +90,7 @@ func (l *loopMemory) add(m *moment) {
 }
 
 // timings matches how long a command says that it took.
-var timings = regexp.MustCompile(`\d+\.\d+ ?(?:s|ms|secs?|seconds)\b|\d+ ?ms\b`)
+var timings = lazy.MustCompile(`\d+\.\d+ ?(?:s|ms|secs?|seconds)\b|\d+ ?ms\b`)
 
 // timedBytes is how much of the end of a failure's output has its timings left out. That is where test runners put them.
 const timedBytes = 4 << 10

@@ -6,23 +6,23 @@ package detect
 // Look-alikes: one such error and then a reply; and overload, quota and network errors, however often they come.
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 const wedgedPrompts = 2
 
 var (
-	quotaWords   = regexp.MustCompile(`(?i)rate.?limit|quota|usage limit|limit reached|hit your .*limit|credit|billing|extra usage|overloaded|capacity`)
-	refusalWords = regexp.MustCompile(`(?i)invalid|too (?:long|large|many images)|exceed|not supported|malformed|function (?:call|response)|tool.use|/login|unauthori[sz]ed`)
-	loginWords   = regexp.MustCompile(`(?i)api.key|auth|log ?in|oauth`)
-	sizeWords    = regexp.MustCompile(`(?i)too long|context (?:length|window|limit)|token (?:count|limit)`)
+	quotaWords   = lazy.MustCompile(`(?i)rate.?limit|quota|usage limit|limit reached|hit your .*limit|credit|billing|extra usage|overloaded|capacity`)
+	refusalWords = lazy.MustCompile(`(?i)invalid|too (?:long|large|many images)|exceed|not supported|malformed|function (?:call|response)|tool.use|/login|unauthori[sz]ed`)
+	loginWords   = lazy.MustCompile(`(?i)api.key|auth|log ?in|oauth`)
+	sizeWords    = lazy.MustCompile(`(?i)too long|context (?:length|window|limit)|token (?:count|limit)`)
 	// rejectionCodes are what providers call a 400, for the agents that record no status.
-	rejectionCodes = regexp.MustCompile(`invalid_request_error|INVALID_ARGUMENT|Bad Request`)
-	networkWords   = regexp.MustCompile(`(?i)time.?out|timed out|deadline|connect|network|socket`)
+	rejectionCodes = lazy.MustCompile(`invalid_request_error|INVALID_ARGUMENT|Bad Request`)
+	networkWords   = lazy.MustCompile(`(?i)time.?out|timed out|deadline|connect|network|socket`)
 )
 
 func incurable(e *errorRun) bool {

@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/internal/crash"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -84,7 +84,7 @@ func (r *Reader) hold(line crash.Line) {
 	r.Held = append(r.Held, held)
 }
 
-var repeated = regexp.MustCompile(`^message repeated (\d{1,6}) times: \[ ?(.*)\]$`)
+var repeated = lazy.MustCompile(`^message repeated (\d{1,6}) times: \[ ?(.*)\]$`)
 
 // unfolded takes apart the line that rsyslog writes in place of equal ones. Any other message has 0 repeats.
 func unfolded(message []byte) (inner []byte, repeats int64) {

@@ -8,11 +8,11 @@ package polypilot
 // tool errors that the app tolerates before it logs a fault itself.
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -63,12 +63,12 @@ var advice = map[topic]struct{ title, remedy redact.Text }{
 }
 
 var (
-	word       = regexp.MustCompile(`[^\s(),;="'\[\]]+`)
-	httpStatus = regexp.MustCompile(`^[45]\d\d[:.]?$`)
+	word       = lazy.MustCompile(`[^\s(),;="'\[\]]+`)
+	httpStatus = lazy.MustCompile(`^[45]\d\d[:.]?$`)
 	// variable matches a word that holds a digit, a path, an address or a lower-case dotted name, or is a flag's value.
-	variable = regexp.MustCompile(`[\d/\\@]|^[a-z-]+(\.[a-z-]+)+[:.]?$|^(True|False)$`)
+	variable = lazy.MustCompile(`[\d/\\@]|^[a-z-]+(\.[a-z-]+)+[:.]?$|^(True|False)$`)
 	// counter matches a number that is a measure, however much it looks like a status.
-	counter = regexp.MustCompile(`\b(\w*(?:Len|len|gen|thread|ount|size)=)-?\d+`)
+	counter = lazy.MustCompile(`\b(\w*(?:Len|len|gen|thread|ount|size)=)-?\d+`)
 )
 
 func hostError(e event) {

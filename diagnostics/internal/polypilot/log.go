@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -22,7 +22,7 @@ const (
 	maxSleeps   = 32
 )
 
-var suspension = regexp.MustCompile(`suspended for (\d{1,9})`)
+var suspension = lazy.MustCompile(`suspended for (\d{1,9})`)
 
 // Log is what has to be remembered between the lines of event-diagnostics.log. The zero Log is ready to use.
 type Log struct {

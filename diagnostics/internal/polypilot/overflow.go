@@ -2,9 +2,10 @@ package polypilot
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 )
 
 // closesDenial matches the closing quote, at the end of a line or before the app's own details.
-var closesDenial = regexp.MustCompile(`'$|' hasError=`)
+var closesDenial = lazy.MustCompile(`'$|' hasError=`)
 
 // overflow follows a record that quotes outside text, which is not escaped and so can imitate whole records. A line
 // with a time belongs to the quote if the record's closing mark is still to come, or if that time is out of order.

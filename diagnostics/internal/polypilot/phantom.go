@@ -6,13 +6,12 @@ package polypilot
 // Look-alikes: those words elsewhere in a name, and the plain "(2)" of a duplicate. There is no threshold.
 
 import (
-	"regexp"
-
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-var phantomName = regexp.MustCompile(`\((previous( \d+)?|resumed)\)( \(\d+\))*\s*$`)
+var phantomName = lazy.MustCompile(`\((previous( \d+)?|resumed)\)( \(\d+\))*\s*$`)
 
 func (h Home) phantom(e entry) finding.Condition {
 	if !e.Phantom {

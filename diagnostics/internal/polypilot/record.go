@@ -2,10 +2,11 @@ package polypilot
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 )
 
 // signature matches the start of a message that only PolyPilot writes.
-var signature = regexp.MustCompile(`^(\[(EVT|IDLE|COMPLETE|SEND|RECONNECT|WATCHDOG|ABORT|ZERO-IDLE|RESUME|PERMISSION|DISPATCH)[A-Z-]*\] (session=|Worker )?'` +
+var signature = lazy.MustCompile(`^(\[(EVT|IDLE|COMPLETE|SEND|RECONNECT|WATCHDOG|ABORT|ZERO-IDLE|RESUME|PERMISSION|DISPATCH)[A-Z-]*\] (session=|Worker )?'` +
 	`|\[KEEPALIVE\] (Ping sent to headless|Ping failed|Process was suspended|Loop exited)|\[HEALTH\] .* after resume/wake` +
 	`|\[RECONNECT\] .*([Ss]ibling|Session ID changed)|\[RESUME-CHECK\] events\.jsonl|\[(UI-ERR|WATCHDOG-CRASH|SERVER-RECOVERY)\] ` +
 	`|\[ERROR\] '.*IsProcessing|Session '.*' watchdog: )`)

@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -24,7 +24,7 @@ const (
 )
 
 // idShape is what may be stored as a session's id without redaction. The app's own are GUIDs.
-var idShape = regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z-]{0,63}$`)
+var idShape = lazy.MustCompile(`^[0-9A-Za-z][0-9A-Za-z-]{0,63}$`)
 
 // Roster is active-sessions.json, the only map from the names in the log to sessions' ids.
 type Roster struct {

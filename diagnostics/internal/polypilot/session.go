@@ -1,18 +1,18 @@
 package polypilot
 
 import (
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // incidentSpan is the longest pause between the lines of one incident. It covers the app's 60 s send timeout.
 const incidentSpan = 90 * time.Second
 
 // newID finds the id that a reconnect gave a session.
-var newID = regexp.MustCompile(`(?:new session=|→ ')([0-9a-fA-F-]{36})`)
+var newID = lazy.MustCompile(`(?:new session=|→ ')([0-9a-fA-F-]{36})`)
 
 // session is what the log has said under one name.
 type session struct {

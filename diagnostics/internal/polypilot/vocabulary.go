@@ -1,8 +1,9 @@
 package polypilot
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // class says which rule a message feeds.
@@ -186,7 +187,7 @@ var vocabulary = map[string][]phrase{
 }
 
 // vitalAction matches the actions whose failure loses work, unlike that of fetching models or the user's details.
-var vitalAction = regexp.MustCompile(`(?i)^(auto-?)?((re-?)?(start|send|connect|create|resume)|init|launch|spawn|save|write|persist|restore)`)
+var vitalAction = lazy.MustCompile(`(?i)^(auto-?)?((re-?)?(start|send|connect|create|resume)|init|launch|spawn|save|write|persist|restore)`)
 
 // classify returns the phrase that stands first in a message, since what follows may be quoted error text.
 func classify(m message) phrase {

@@ -3,10 +3,11 @@ package tail
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -15,9 +16,9 @@ const (
 )
 
 var (
-	tagAfter  = regexp.MustCompile(`^(.+?)` + tagPattern + `()$`)                       // app.log.1, app.log-20261221
-	tagInside = regexp.MustCompile(`^(.+?)` + tagPattern + `(\.[A-Za-z][A-Za-z0-9]*)$`) // app.1.log, app-<time>.log
-	extension = regexp.MustCompile(`.\.[A-Za-z]+$`)
+	tagAfter  = lazy.MustCompile(`^(.+?)` + tagPattern + `()$`)                       // app.log.1, app.log-20261221
+	tagInside = lazy.MustCompile(`^(.+?)` + tagPattern + `(\.[A-Za-z][A-Za-z0-9]*)$`) // app.1.log, app-<time>.log
+	extension = lazy.MustCompile(`.\.[A-Za-z]+$`)
 )
 
 // rotation is what a rotated file's name says.
@@ -43,7 +44,7 @@ func unpackedName(name string) string {
 func parseRotation(name string) (rotation, bool) {
 	plain := unpackedName(name)
 	if mayHaveTag(plain) {
-		for _, pattern := range []*regexp.Regexp{tagAfter, tagInside} {
+		for _, pattern := range []*lazy.Regexp{tagAfter, tagInside} {
 			if m := pattern.FindStringSubmatch(plain); m != nil {
 				number, _ := strconv.Atoi(m[3]) // 0 for a tag that is no number
 				sure := pattern == tagAfter && extension.MatchString(m[1])

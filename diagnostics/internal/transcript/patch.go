@@ -1,11 +1,12 @@
 package transcript
 
 import (
-	"regexp"
 	"slices"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
-var patchHeader = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$`)
+var patchHeader = lazy.MustCompile(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$`)
 
 // PatchedFiles returns the files that a patch names, once each, in the apply_patch format that several agents share.
 func PatchedFiles(patch string) (files []string) {

@@ -2,9 +2,10 @@ package transcript
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // maxSeenThrough bounds the commands that are looked into. A longer one is a script.
@@ -26,9 +27,9 @@ var shellClasses = map[string]Class{
 var waitHints = []string{"leep", "gh pr", "timeout /"}
 
 var (
-	leadingChdir = regexp.MustCompile(`^cd\s+\S+\s*(?:&&|;)\s*`)
-	waits        = regexp.MustCompile(`(?i)(?:^|[;&|\s("'/])(?:(?:start-)?sleep\s+[-\d$]|time\.sleep\(|timeout /t |gh pr (?:checks|status|view))`)
-	writes       = regexp.MustCompile(`(?:^|[^2&])>>?\s*[^&\s/]|>>?\s*/[^d]|\b(?:tee|mv|cp|patch|\w*fmt|prettier|black)\b|\bgit (?:checkout|switch|pull|merge|rebase|reset|restore|stash|apply)\b`)
+	leadingChdir = lazy.MustCompile(`^cd\s+\S+\s*(?:&&|;)\s*`)
+	waits        = lazy.MustCompile(`(?i)(?:^|[;&|\s("'/])(?:(?:start-)?sleep\s+[-\d$]|time\.sleep\(|timeout /t |gh pr (?:checks|status|view))`)
+	writes       = lazy.MustCompile(`(?:^|[^2&])>>?\s*[^&\s/]|>>?\s*/[^d]|\b(?:tee|mv|cp|patch|\w*fmt|prettier|black)\b|\bgit (?:checkout|switch|pull|merge|rebase|reset|restore|stash|apply)\b`)
 )
 
 // Plain returns the tool as what it really does: agents read, search and wait through the shell too. The Target of a

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"mime"
 	"net/mail"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // The trailers of a commit. It has either a Proposal or a Reverts.
@@ -21,7 +22,7 @@ const (
 	sealKey     = "Snagwatch-Seal"
 )
 
-var trailer = regexp.MustCompile(`(?m)^(Snagwatch-[A-Za-z]+): ([0-9a-f]{1,64})$`)
+var trailer = lazy.MustCompile(`(?m)^(Snagwatch-[A-Za-z]+): ([0-9a-f]{1,64})$`)
 
 // Mark says which fix a commit adds or reverts.
 type Mark struct {

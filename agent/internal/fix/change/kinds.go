@@ -2,9 +2,10 @@ package change
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // names is a set of globs for a file's own name, and of names for the folders above it. Case is ignored.
@@ -106,7 +107,7 @@ var (
 		folders: `test tests __tests__ spec testdata __snapshots__ __mocks__`,
 	}
 	// testClass minds case, or Latest.java would be a test.
-	testClass = regexp.MustCompile(`(Tests?|Spec|[a-z]IT)\.(java|kt|scala|groovy|cs|fs|php|swift)$|\.Tests?/`)
+	testClass = lazy.MustCompile(`(Tests?|Spec|[a-z]IT)\.(java|kt|scala|groovy|cs|fs|php|swift)$|\.Tests?/`)
 )
 
 // IsTest reports whether a path is that of a test, or of a test's data.

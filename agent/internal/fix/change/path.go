@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const maxPathBytes = 240
@@ -14,12 +15,12 @@ const maxPathBytes = 240
 var (
 	// trackedName is what a name in the base may be for us to touch it. It needs no quoting in a diff, and has no "~",
 	// ":" or character beyond ASCII, through which Windows and macOS reach .git by other names.
-	trackedName = regexp.MustCompile(`^[\w.@$(\[+]([\w.@$()\[\]+,= -]*[\w@$)\]+-])?$`)
+	trackedName = lazy.MustCompile(`^[\w.@$(\[+]([\w.@$()\[\]+,= -]*[\w@$)\]+-])?$`)
 	// newName is stricter, because a new test's path becomes an argument of the test command.
-	newName = regexp.MustCompile(`^[\w.][\w.-]*$`)
+	newName = lazy.MustCompile(`^[\w.][\w.-]*$`)
 	// device names no file on Windows.
-	device        = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
-	submodulePath = regexp.MustCompile(`(?mi)^\s*path\s*=\s*"?(.*?)/?"?\s*$`)
+	device        = lazy.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
+	submodulePath = lazy.MustCompile(`(?mi)^\s*path\s*=\s*"?(.*?)/?"?\s*$`)
 )
 
 func checkSpelling(name string) error {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -22,7 +22,7 @@ const (
 )
 
 // testName keeps a name harmless as an argument of the test command.
-var testName = regexp.MustCompile(`^\w[\w .,:/-]{0,199}$`)
+var testName = lazy.MustCompile(`^\w[\w .,:/-]{0,199}$`)
 
 // Check is the policy. It returns a [*Refusal] for the first rule that the change breaks on this base. A change with no
 // test can pass, though it cannot be verified.

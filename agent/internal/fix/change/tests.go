@@ -3,42 +3,42 @@ package change
 import (
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // ban is text that a test edit may not add.
 type ban struct {
 	what    string
-	pattern *regexp.Regexp
+	pattern *lazy.Regexp
 }
 
 var (
 	// suiteBans can silence other tests even from a new file.
 	suiteBans = []ban{
-		{"TestMain or init", regexp.MustCompile(`\bfunc\s+(TestMain|init)\s*\(`)},
-		{"a focused test (.only)", regexp.MustCompile(`\b(it|test|describe|suite|context)(\.\w+)*\s*(\.\s*only\b|\[\W*only)|\bonly\s*:\s*true|(?m:^\s*)(fit|fdescribe)\s*\(`)},
-		{"a call that ends the test run", regexp.MustCompile(`\b(os\.Exit|syscall\.Exit|os\._exit|sys\.exit|pytest\.exit|process\.exit|System\.exit)\s*\(`)},
-		{"a test-runner hook", regexp.MustCompile(`\b(pytest_plugins|load_tests|collect_ignore)\b`)},
+		{"TestMain or init", lazy.MustCompile(`\bfunc\s+(TestMain|init)\s*\(`)},
+		{"a focused test (.only)", lazy.MustCompile(`\b(it|test|describe|suite|context)(\.\w+)*\s*(\.\s*only\b|\[\W*only)|\bonly\s*:\s*true|(?m:^\s*)(fit|fdescribe)\s*\(`)},
+		{"a call that ends the test run", lazy.MustCompile(`\b(os\.Exit|syscall\.Exit|os\._exit|sys\.exit|pytest\.exit|process\.exit|System\.exit)\s*\(`)},
+		{"a test-runner hook", lazy.MustCompile(`\b(pytest_plugins|load_tests|collect_ignore)\b`)},
 	}
 	// fileBans can silence the other tests of their own file.
 	fileBans = []ban{
-		{"a skip", regexp.MustCompile(`(?i)[.@]\s*(skip(f|Now|Test|If|Unless)?|xfail|expectedFailure|importorskip|todo|disabled|ignore)\b|\b(skip|todo)\s*:|\b(SkipTest|pytestmark|__test__|xit|xtest|xdescribe)\b|#\[ignore`)},
-		{"a return", regexp.MustCompile(`\b(return|Goexit)\b`)},
-		{"a build tag", regexp.MustCompile(`//\s*(go:build|\+build)|#\[cfg|#\s*if`)},
-		{"a block comment or a long string", regexp.MustCompile(`/\*|\*/|"""|'''|=begin`)},
-		{"set-up that other tests would share", regexp.MustCompile(`\b(autouse|set[uU]p\w*|tear[dD]own\w*|(before|after)(Each|All))\b`)},
+		{"a skip", lazy.MustCompile(`(?i)[.@]\s*(skip(f|Now|Test|If|Unless)?|xfail|expectedFailure|importorskip|todo|disabled|ignore)\b|\b(skip|todo)\s*:|\b(SkipTest|pytestmark|__test__|xit|xtest|xdescribe)\b|#\[ignore`)},
+		{"a return", lazy.MustCompile(`\b(return|Goexit)\b`)},
+		{"a build tag", lazy.MustCompile(`//\s*(go:build|\+build)|#\[cfg|#\s*if`)},
+		{"a block comment or a long string", lazy.MustCompile(`/\*|\*/|"""|'''|=begin`)},
+		{"set-up that other tests would share", lazy.MustCompile(`\b(autouse|set[uU]p\w*|tear[dD]own\w*|(before|after)(Each|All))\b`)},
 	}
 
 	// opener starts an import, a function, a class or a test. In the last alternative it is a line of Go's import list.
-	opener = regexp.MustCompile(`^(@|[)}\]]+;?$|(import|from|using|use|func|def|async|function|class|fn|fun|void|public)\b|(it|test|describe)\b\s*[('"]|const\b.*\brequire\(|(\w+ )?"[\w./-]+"$)`)
+	opener = lazy.MustCompile(`^(@|[)}\]]+;?$|(import|from|using|use|func|def|async|function|class|fn|fun|void|public)\b|(it|test|describe)\b\s*[('"]|const\b.*\brequire\(|(\w+ )?"[\w./-]+"$)`)
 	// declared captures a name that a line defines. In Python and JavaScript a second definition replaces the first.
-	declared = regexp.MustCompile(`\b(?:def|function|class|func)\s+(\w+)`)
+	declared = lazy.MustCompile(`\b(?:def|function|class|func)\s+(\w+)`)
 	// inert is a one-line string or comment, whose brackets do not count.
-	inert = regexp.MustCompile(`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` + "`[^`\n]*`" + `|(?m:(?:^|\s)(?://|#).*)`)
+	inert = lazy.MustCompile(`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` + "`[^`\n]*`" + `|(?m:(?:^|\s)(?://|#).*)`)
 )
 
 // applyTests adds the test edits to files, and refuses any that could weaken a test of the base.

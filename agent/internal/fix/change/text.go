@@ -2,12 +2,12 @@ package change
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -19,7 +19,7 @@ const (
 )
 
 // placeholder matches what the redactor writes for a secret or a hidden character.
-var placeholder = regexp.MustCompile(`(?i)\[redacted[:\]]|<U\+[0-9A-F]{4,5}>|[\x{2400}-\x{2421}\x{fffd}]`)
+var placeholder = lazy.MustCompile(`(?i)\[redacted[:\]]|<U\+[0-9A-F]{4,5}>|[\x{2400}-\x{2421}\x{fffd}]`)
 
 func isBinary(text string) bool { return strings.Contains(text, "\x00") || !utf8.ValidString(text) }
 

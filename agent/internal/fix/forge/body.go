@@ -2,10 +2,10 @@ package forge
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -39,7 +39,7 @@ func pullTitle(fixes []proposal.Proposal) string {
 	return fmt.Sprintf("%s%d fixes for faults seen in logs", titlePrefix, len(fixes))
 }
 
-var proposalsMarker = regexp.MustCompile(`(?m)^<!-- snagwatch:proposals ([0-9a-f ]*) -->`)
+var proposalsMarker = lazy.MustCompile(`(?m)^<!-- snagwatch:proposals ([0-9a-f ]*) -->`)
 
 // listedProposals can trust the marker because all other text in the body is inert, and so holds no "<!".
 func listedProposals(body string) []string {

@@ -12,7 +12,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -42,7 +42,7 @@ type Client struct {
 	access map[string]string
 }
 
-var projectName = regexp.MustCompile(`^(\w[\w.-]*)/(\.?[\w-][\w.-]*)$`)
+var projectName = lazy.MustCompile(`^(\w[\w.-]*)/(\.?[\w-][\w.-]*)$`)
 
 // New checks the settings. It sends nothing.
 func New(cfg config.Forge, token string, r *redact.Redactor) (*Client, error) {

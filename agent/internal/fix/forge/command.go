@@ -1,10 +1,10 @@
 package forge
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const unverifiedFlag = "--unverified"
@@ -17,7 +17,7 @@ type command struct {
 	reason     string
 }
 
-var hashPrefix = regexp.MustCompile(`^[0-9a-fA-F]{12,64}$`)
+var hashPrefix = lazy.MustCompile(`^[0-9a-fA-F]{12,64}$`)
 
 // parseCommand looks only at the very start of a comment, where no quote, fence or indent can have begun. Everything
 // that snagwatch writes starts otherwise, so its own text is never a command.

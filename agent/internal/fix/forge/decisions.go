@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -112,7 +112,7 @@ func (h hearing) hold(ctx context.Context) ([]proposal.Decision, error) {
 	return decisions, nil
 }
 
-var replyMarker = regexp.MustCompile(`^<!-- snagwatch:reply (\d+) (accepted|refused) -->`)
+var replyMarker = lazy.MustCompile(`^<!-- snagwatch:reply (\d+) (accepted|refused) -->`)
 
 // pleas leaves out those that were refused before: what people were told does not count must never come to count.
 func (h hearing) pleas(ctx context.Context) ([]*plea, error) {

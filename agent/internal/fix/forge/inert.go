@@ -1,15 +1,15 @@
 package forge
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 // triggers are what a forge acts on. Each is disarmed by a space after its first group: an invisible character would
 // read better, but does not survive every tool, and does not belong in a commit.
-var triggers = regexp.MustCompile(`(?i)` + strings.Join([]string{
+var triggers = lazy.MustCompile(`(?i)` + strings.Join([]string{
 	`(@)\S`,                   // a mention or an address
 	`([#!]|gh-)\d`,            // an issue or a pull request
 	`(:)//`,                   // a URL, which may also name an issue to close
@@ -23,7 +23,7 @@ var triggers = regexp.MustCompile(`(?i)` + strings.Join([]string{
 }, "|"))
 
 // trailer matches the start of a line that git would read as Co-authored-by, Signed-off-by and the like.
-var trailer = regexp.MustCompile(`(?m)^([ \t]*\w+(?:-\w+)+)[ \t]*:`)
+var trailer = lazy.MustCompile(`(?m)^([ \t]*\w+(?:-\w+)+)[ \t]*:`)
 
 // Inert returns log or model text as plain text for a commit message or a title. There it cannot mention anyone, refer
 // to or close an issue, link, skip CI or pose as a trailer.
@@ -44,7 +44,7 @@ func Inert(text redact.Text) string {
 	}
 }
 
-var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~$]")
+var markup = lazy.MustCompile("[\\\\`*_\\[\\]<>&|~$]")
 
 // prose returns at most limit bytes of text as Markdown that renders as what Inert returns. It is for a table's cell,
 // or the rest of a line.

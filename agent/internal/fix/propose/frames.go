@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -23,21 +24,21 @@ type frame struct {
 }
 
 var (
-	pythonFrame = regexp.MustCompile(`File "(?P<file>[^"\n]+)", line (?P<line>\d+)(?:, in (?P<function>\S+))?`)
+	pythonFrame = lazy.MustCompile(`File "(?P<file>[^"\n]+)", line (?P<line>\d+)(?:, in (?P<function>\S+))?`)
 	// otherFrame has, in turn: Go; the JVM and Node; .NET; PHP; and any FILE:LINE.
-	otherFrame = regexp.MustCompile(`(?m)(?P<function>\S+)\([^()\n]*\)\n\s+(?P<file>\S+\.go):(?P<line>\d+)` +
+	otherFrame = lazy.MustCompile(`(?m)(?P<function>\S+)\([^()\n]*\)\n\s+(?P<file>\S+\.go):(?P<line>\d+)` +
 		`|\bat (?:async |new )?(?P<function>[^\s(]+) ?\((?P<file>[^()\n]+\.\w+):(?P<line>\d+)` +
 		`|\bat (?P<function>[^\s(]+)\(.*\) in (?P<file>.+\.\w+):line (?P<line>\d+)` +
 		`|(?P<file>[^\s"'(]+\.php)(?:\(| on line )(?P<line>\d+)` +
 		`|(?P<file>[^\s"'()\[=]+\.\w+):(?P<line>\d+)`)
 
 	// installed matches a path up to where a package manager's or a runtime's own files begin.
-	installed = regexp.MustCompile(`^.*(/(site|dist)-packages/|node_modules/(@[^/]+/)?[^/]+/|@v\d[^/]*/|/gems/[^/]+/|/registry/src/[^/]+/[^/]+/|/vendor/)`)
-	ofRuntime = regexp.MustCompile(`^node:|^internal/.*\.js$|^/rustc/|/lib(64)?/(python|ruby)[\d./]|^/usr/(local/|lib/)?go[^/]*/src/|/toolchain@|^runtime/`)
-	jvmFile   = regexp.MustCompile(`^\w+\.(java|kt|scala|groovy)$`)
+	installed = lazy.MustCompile(`^.*(/(site|dist)-packages/|node_modules/(@[^/]+/)?[^/]+/|@v\d[^/]*/|/gems/[^/]+/|/registry/src/[^/]+/[^/]+/|/vendor/)`)
+	ofRuntime = lazy.MustCompile(`^node:|^internal/.*\.js$|^/rustc/|/lib(64)?/(python|ruby)[\d./]|^/usr/(local/|lib/)?go[^/]*/src/|/toolchain@|^runtime/`)
+	jvmFile   = lazy.MustCompile(`^\w+\.(java|kt|scala|groovy)$`)
 	// unnamed matches the parts of a function's name that a compiler makes up.
-	unnamed    = regexp.MustCompile(`<\w+>$|\{.*\}|\[.*\]|\b(func|gowrap|deferwrap)\d+|\blambda\b|\$.*|\bh[0-9a-f]{16}$|\.c?ctor$|\b[db]__\w+|\bMoveNext$`)
-	identifier = regexp.MustCompile(`[A-Za-z_]\w*`)
+	unnamed    = lazy.MustCompile(`<\w+>$|\{.*\}|\[.*\]|\b(func|gowrap|deferwrap)\d+|\blambda\b|\$.*|\bh[0-9a-f]{16}$|\.c?ctor$|\b[db]__\w+|\bMoveNext$`)
+	identifier = lazy.MustCompile(`[A-Za-z_]\w*`)
 )
 
 // byFrames maps the finding's location, and then the frames of its trace from the innermost out.
@@ -68,11 +69,11 @@ func (t *tree) byFrames(f finding.Finding) []spot {
 	return spots
 }
 
-func framesIn(pattern *regexp.Regexp, trace string) []frame {
+func framesIn(pattern *lazy.Regexp, trace string) []frame {
 	var frames []frame
 	for _, match := range pattern.FindAllStringSubmatch(trace, -1) {
 		var fr frame
-		for i, group := range pattern.SubexpNames() {
+		for i, group := range pattern.Compiled().SubexpNames() {
 			switch {
 			case match[i] == "":
 			case group == "function":
@@ -142,8 +143,8 @@ func (t *tree) bySuffix(fr frame) []string {
 }
 
 var (
-	nodePackage = regexp.MustCompile(`node_modules/((?:@[^/]+/)?[^/]+)/$`)
-	goPackage   = regexp.MustCompile(`([^/]+/[^/]+)@v\d[^/]*/$`)
+	nodePackage = lazy.MustCompile(`node_modules/((?:@[^/]+/)?[^/]+)/$`)
+	goPackage   = lazy.MustCompile(`([^/]+/[^/]+)@v\d[^/]*/$`)
 )
 
 // isPackage reports whether an install folder may be this repository's. Those of Node and Go name their package, which

@@ -7,20 +7,20 @@ import (
 	"go/parser"
 	"go/token"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ast/astutil"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // renamed ends the name of a Go test that its package had already.
 const renamed = "Regression"
 
 var (
-	goPackageClause = regexp.MustCompile(`(?m)^package (\w+)`)
+	goPackageClause = lazy.MustCompile(`(?m)^package (\w+)`)
 	// usualImports are the standard packages that a test's imports are put right for. Any other is left as written.
 	usualImports = []string{
 		"bytes", "context", "encoding/json", "errors", "fmt", "io", "log", "math", "net/http", "net/http/httptest", "os",

@@ -2,11 +2,11 @@ package propose
 
 import (
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
@@ -23,10 +23,10 @@ const (
 
 var (
 	// varying parts a message where a value, or another message, was put into it.
-	varying = regexp.MustCompile(`<\*>|\[redacted:[^\]]*\]|\S*…|[:;,] |["=()\[\]{}|\t]|\B'|'\B|[^\s"=]*[\d/][^\s"=]*|\b(ERROR|FATAL|CRITICAL|PANIC)\b`)
-	comment = regexp.MustCompile(`^\s*(//|#|/?\*|--|"""|''')`)
+	varying = lazy.MustCompile(`<\*>|\[redacted:[^\]]*\]|\S*…|[:;,] |["=()\[\]{}|\t]|\B'|'\B|[^\s"=]*[\d/][^\s"=]*|\b(ERROR|FATAL|CRITICAL|PANIC)\b`)
+	comment = lazy.MustCompile(`^\s*(//|#|/?\*|--|"""|''')`)
 	// stock are the words of the system's own errors, which a program tests for but does not write.
-	stock = regexp.MustCompile(`(?i)^(no such (file or directory|host)|permission denied|connection (refused|timed out|reset( by peer)?)|` +
+	stock = lazy.MustCompile(`(?i)^(no such (file or directory|host)|permission denied|connection (refused|timed out|reset( by peer)?)|` +
 		`context (canceled|deadline exceeded)|no space left on device|too many open files|address already in use|unexpected EOF)$`)
 )
 

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // idChars of the finding's id are in a new test's file name, so that two fixes to one file can share a branch.
@@ -20,24 +20,24 @@ const idChars = 6
 type dialect struct {
 	language, extensions string
 	// test captures the name of a test, in whichever group matches.
-	test *regexp.Regexp
+	test *lazy.Regexp
 }
 
 var (
-	goTests     = &dialect{"go", ".go", regexp.MustCompile(`(?m)^func (Test\w*)\(\w+ \*testing\.T\)`)}
-	pythonTests = &dialect{"python", ".py", regexp.MustCompile(`(?m)^\s*(?:async )?def (test\w*)\(`)}
+	goTests     = &dialect{"go", ".go", lazy.MustCompile(`(?m)^func (Test\w*)\(\w+ \*testing\.T\)`)}
+	pythonTests = &dialect{"python", ".py", lazy.MustCompile(`(?m)^\s*(?:async )?def (test\w*)\(`)}
 	nodeTests   = &dialect{
 		"node", ".js .mjs .cjs .jsx .ts .mts .cts .tsx",
-		regexp.MustCompile(`(?m)(?:^|[\s;{])(?:test|it)\(\s*(?:'((?:\\.|[^'\\\n])+)'|"((?:\\.|[^"\\\n])+)"|` + "`([^`$\n]+)`)"),
+		lazy.MustCompile(`(?m)(?:^|[\s;{])(?:test|it)\(\s*(?:'((?:\\.|[^'\\\n])+)'|"((?:\\.|[^"\\\n])+)"|` + "`([^`$\n]+)`)"),
 	}
-	otherTests = &dialect{"other", "", regexp.MustCompile(`(?:@Test|\[(?:Fact|Test|TestMethod|(?:tokio::)?test)\])[^{(]*?(\w+)\s*\(|\b(?:def|function|void|fn) (test\w+)|\bit ['"]([^'"\n]+)['"]` +
+	otherTests = &dialect{"other", "", lazy.MustCompile(`(?:@Test|\[(?:Fact|Test|TestMethod|(?:tokio::)?test)\])[^{(]*?(\w+)\s*\(|\b(?:def|function|void|fn) (test\w+)|\bit ['"]([^'"\n]+)['"]` +
 		`|(?m:^)[ \t]*(test\w+)[ \t]*\(\)\s*[{(]`)}
 
-	className = regexp.MustCompile(`\bclass (\w+)`)
+	className = lazy.MustCompile(`\bclass (\w+)`)
 	// oddInTitle is what the policy does not take in a test's name.
-	oddInTitle = regexp.MustCompile(`[^\w .,:/-]+|^\W+`)
-	oddInName  = regexp.MustCompile(`\W+`)
-	esModule   = regexp.MustCompile(`(?m)^(import|export) `)
+	oddInTitle = lazy.MustCompile(`[^\w .,:/-]+|^\W+`)
+	oddInName  = lazy.MustCompile(`\W+`)
+	esModule   = lazy.MustCompile(`(?m)^(import|export) `)
 )
 
 func dialectOf(name string) *dialect {

@@ -3,12 +3,12 @@ package propose
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
 )
@@ -30,8 +30,8 @@ const (
 
 var (
 	// header starts a function, by keyword or, as in C and Java, by shape; control tells the latter from a branch.
-	header  = regexp.MustCompile(`\b(func|def|fn|fun|function|sub)\b|\)[^()]*(\{|=>)\s*$|^\s*(public|private|protected|static)\b.*\(`)
-	control = regexp.MustCompile(`^\W*(if|else|for|foreach|while|switch|catch|try|with|using|lock|match|select|synchronized|defer|go|return)\b`)
+	header  = lazy.MustCompile(`\b(func|def|fn|fun|function|sub)\b|\)[^()]*(\{|=>)\s*$|^\s*(public|private|protected|static)\b.*\(`)
+	control = lazy.MustCompile(`^\W*(if|else|for|foreach|while|switch|catch|try|with|using|lock|match|select|synchronized|defer|go|return)\b`)
 )
 
 func (j *job) prompt() (prompts.Prompt, error) {

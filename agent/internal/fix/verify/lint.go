@@ -3,17 +3,17 @@ package verify
 import (
 	"context"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 var (
 	// located matches a line that points into a file, as in "a.go:3:", "  3:14  error" and "a.ts(3,14)".
-	located = regexp.MustCompile(`\.\w+:\d+|^\s*\d+:\d+\s|\(\d+,\d+\)|\bline \d+`)
-	number  = regexp.MustCompile(`\s*\b\d+(?:\.\d+)?\s*|\s+`)
+	located = lazy.MustCompile(`\.\w+:\d+|^\s*\d+:\d+\s|\(\d+,\d+\)|\bline \d+`)
+	number  = lazy.MustCompile(`\s*\b\d+(?:\.\d+)?\s*|\s+`)
 )
 
 // complaints are a linter's lines that point into a file, or all its lines if none does. The others are totals and

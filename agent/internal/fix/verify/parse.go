@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // parser reads the output of the test runners that it knows, whichever command printed it.
@@ -21,7 +22,7 @@ type parser struct {
 	recap bool
 }
 
-var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
+var colour = lazy.MustCompile("\x1b\\[[0-9;]*m")
 
 func parseResults(r run) results {
 	p := parser{tests: map[string]outcome{}, uses: map[string]int{}, goOutput: map[string][]byte{}, goFailures: map[string]int{}}
@@ -99,15 +100,15 @@ var (
 		"﹣": skipped, "○ skipped": skipped, "ERROR": broken,
 	}
 
-	goVerboseLine  = regexp.MustCompile(`^\s*--- (PASS|FAIL|SKIP): (\S+) \(`)
-	pytestProgress = regexp.MustCompile(`^(\S+\.py::.+?)(?: <- \S+)? (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: |$)`)
-	pytestSummary  = regexp.MustCompile(`^(PASSED|FAILED|ERROR) (\S+\.py(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - .*)?$`)
-	tapLine        = regexp.MustCompile(`^\s*(ok|not ok)(?: \d+ -| \d+| -) (.+?)(?: # (?i:(skip|todo).*|time=.*))?$`)
-	tickLine       = regexp.MustCompile(`^\s*(✔|✓|✖|✕|﹣|○ skipped) (.+?)(?: \([\d.]+ ?m?s\))?( # (?:SKIP|TODO).*)?$`)
-	scriptFile     = regexp.MustCompile(`^\S+\.[cm]?[jt]sx?$`)
+	goVerboseLine  = lazy.MustCompile(`^\s*--- (PASS|FAIL|SKIP): (\S+) \(`)
+	pytestProgress = lazy.MustCompile(`^(\S+\.py::.+?)(?: <- \S+)? (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: |$)`)
+	pytestSummary  = lazy.MustCompile(`^(PASSED|FAILED|ERROR) (\S+\.py(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - .*)?$`)
+	tapLine        = lazy.MustCompile(`^\s*(ok|not ok)(?: \d+ -| \d+| -) (.+?)(?: # (?i:(skip|todo).*|time=.*))?$`)
+	tickLine       = lazy.MustCompile(`^\s*(✔|✓|✖|✕|﹣|○ skipped) (.+?)(?: \([\d.]+ ?m?s\))?( # (?:SKIP|TODO).*)?$`)
+	scriptFile     = lazy.MustCompile(`^\S+\.[cm]?[jt]sx?$`)
 	// A docstring's first line may stand between a unittest's name and its result.
-	unittestProgress = regexp.MustCompile(`(?m)^(\w+) \(([\w.]+)\)(?:\n.*?)?? \.\.\. (ok|skipped|expected failure|unexpected success)`)
-	unittestSummary  = regexp.MustCompile(`(?m)^(?:FAIL|ERROR): (\w+) \(([\w.]+)\)`)
+	unittestProgress = lazy.MustCompile(`(?m)^(\w+) \(([\w.]+)\)(?:\n.*?)?? \.\.\. (ok|skipped|expected failure|unexpected success)`)
+	unittestSummary  = lazy.MustCompile(`(?m)^(?:FAIL|ERROR): (\w+) \(([\w.]+)\)`)
 )
 
 func (p *parser) goVerbose(line string) outcome {

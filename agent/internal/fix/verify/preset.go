@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // Where things are, as a command sees them.
@@ -142,7 +143,7 @@ func pythonPlan(base fs.FS) plan {
 	return p
 }
 
-var requirement = regexp.MustCompile(`(?m)^\s*[^#\s]`)
+var requirement = lazy.MustCompile(`(?m)^\s*[^#\s]`)
 
 // pythonDependencies returns pip's arguments, or nil if the project needs nothing.
 func pythonDependencies(base fs.FS) (args []string) {

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -59,7 +59,7 @@ func (r results) has(o outcome) bool { return slices.Contains(slices.Collect(map
 func (r results) clean() bool { return !r.has(broken) && !r.has(failed) }
 
 // unbuilt matches what compilers, interpreters and shells say of code that they cannot start.
-var unbuilt = regexp.MustCompile(`(?im)syntax ?error|IndentationError|ImportError|ModuleNotFoundError|cannot find (module|symbol)|` +
+var unbuilt = lazy.MustCompile(`(?im)syntax ?error|IndentationError|ImportError|ModuleNotFoundError|cannot find (module|symbol)|` +
 	`\[(build|setup) failed\]|could not compile|compilation (error|failed)|undefined reference|^\S+:\d+:\d+: (fatal )?error`)
 
 // outcomeOf is how the named test of that file ended. With byExitCode, output that names no test is judged as a whole.
@@ -86,7 +86,7 @@ func (r results) outcomeOf(name, file string, byExitCode bool) outcome {
 var (
 	qualifiers = strings.NewReplacer("::", ".", " > ", ".", " › ", ".")
 	// variant is a test's parameters, or the mark of a name that is used again.
-	variant = regexp.MustCompile(`(\[.*\]| #\d+)$`)
+	variant = lazy.MustCompile(`(\[.*\]| #\d+)$`)
 )
 
 // find takes the tests with exactly that name, else those that have it after a file, class or suite, else after a word.
@@ -108,10 +108,10 @@ func (r results) find(name string) outcome {
 }
 
 var (
-	pythonFrame   = regexp.MustCompile(`^\s*File "(.+)", line \d+|^(\S+\.py):\d+: in `)
-	pythonUnknown = regexp.MustCompile(`^(?:E\s+)?(?:ImportError|ModuleNotFoundError|NameError|AttributeError: module )`)
+	pythonFrame   = lazy.MustCompile(`^\s*File "(.+)", line \d+|^(\S+\.py):\d+: in `)
+	pythonUnknown = lazy.MustCompile(`^(?:E\s+)?(?:ImportError|ModuleNotFoundError|NameError|AttributeError: module )`)
 	// A JavaScript error comes before its frames, and the first of them is where it was thrown.
-	scriptUnknown = regexp.MustCompile(`(?s)(?:is not (?:defined|a function|a constructor)|Cannot find module).*?([^\s(]+):\d+:\d+`)
+	scriptUnknown = lazy.MustCompile(`(?s)(?:is not (?:defined|a function|a constructor)|Cannot find module).*?([^\s(]+):\d+:\d+`)
 )
 
 // lacksName reports whether the test's own file used a name or module that does not exist. That is a build error which

@@ -1,8 +1,7 @@
 package record
 
 import (
-	"regexp"
-
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -61,8 +60,8 @@ func (p *Parser) Format() string {
 }
 
 var (
-	spreadStart = regexp.MustCompile(`^\x{FEFF}?\s*(?:\[\s*\{|\{[ \t\r]*\n)\s*"`)
-	recordKey   = regexp.MustCompile(`(?i)"(?:level|levelname|severity|msg|message|@l|@mt?)"\s*:`)
+	spreadStart = lazy.MustCompile(`^\x{FEFF}?\s*(?:\[\s*\{|\{[ \t\r]*\n)\s*"`)
+	recordKey   = lazy.MustCompile(`(?i)"(?:level|levelname|severity|msg|message|@l|@mt?)"\s*:`)
 )
 
 // isSpreadJSON recognises the start of an export that is a list of records, or has them indented over several lines.

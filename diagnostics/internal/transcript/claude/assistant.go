@@ -1,13 +1,13 @@
 package claude
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // message is one line of an answer.
@@ -86,7 +86,7 @@ func (m *message) endsTurn() bool {
 	return true
 }
 
-var statusInText = regexp.MustCompile(`^API Error:? \(?([45]\d\d)\b`)
+var statusInText = lazy.MustCompile(`^API Error:? \(?([45]\d\d)\b`)
 
 // synthetic reads a message that Claude Code wrote in the model's name.
 func (r *reader) synthetic(text string) {

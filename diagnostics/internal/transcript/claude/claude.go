@@ -9,13 +9,13 @@ package claude
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // Format describes Claude Code.
@@ -52,7 +52,7 @@ func recognise(record gjson.Result) bool {
 
 const agentPrefix = "agent-"
 
-var sessionName = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+var sessionName = lazy.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
 // identify trusts the file's name, because copied history carries the id of the session that it came from, and a
 // sub-agent's records carry their parent's.

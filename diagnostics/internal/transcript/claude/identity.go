@@ -5,12 +5,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // identity remembers what has been said about the session, so that it is said only when it changes.
@@ -61,7 +61,7 @@ func (r *reader) authorship(source string) transcript.Info {
 	return transcript.Info{Author: id}
 }
 
-var worktreeFolder = regexp.MustCompile(`[/\\]\.(claude[/\\])?worktrees[/\\]`)
+var worktreeFolder = lazy.MustCompile(`[/\\]\.(claude[/\\])?worktrees[/\\]`)
 
 // mainCheckout returns the repository of a worktree that lies inside it, as Claude Code's own do.
 func mainCheckout(folder string) string {

@@ -1,12 +1,12 @@
 package claude
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const interruption = "[Request interrupted by user"
@@ -119,7 +119,7 @@ func appendTyped(texts []string, kind string, block gjson.Result) []string {
 	return texts
 }
 
-var contextTag = regexp.MustCompile(`^<(system[-_](?:reminder|instruction)|ide_[a-z_]+|[a-z-]+-hook)>`)
+var contextTag = lazy.MustCompile(`^<(system[-_](?:reminder|instruction)|ide_[a-z_]+|[a-z-]+-hook)>`)
 
 func withoutContext(text string) string {
 	for {

@@ -16,11 +16,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // The folders that hold rollouts.
@@ -63,8 +63,8 @@ func bareHeader(record gjson.Result) bool {
 const uuidPattern = `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`
 
 var (
-	uuid        = regexp.MustCompile(`^` + uuidPattern + `$`)
-	rolloutName = regexp.MustCompile(`^rollout-.*?(` + uuidPattern + `)`)
+	uuid        = lazy.MustCompile(`^` + uuidPattern + `$`)
+	rolloutName = lazy.MustCompile(`^rollout-.*?(` + uuidPattern + `)`)
 )
 
 func identify(path string) (id, parent string) {

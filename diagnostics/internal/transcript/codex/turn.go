@@ -1,13 +1,13 @@
 package codex
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // turn is what is known of the work since the agent was last idle.
@@ -89,7 +89,7 @@ func (r *reader) failure(details gjson.Result) transcript.Event {
 	return event
 }
 
-var statusInText = regexp.MustCompile(`\bstatus"?:? ?([45]\d\d)\b`)
+var statusInText = lazy.MustCompile(`\bstatus"?:? ?([45]\d\d)\b`)
 
 func providerError(sort transcript.Type, details gjson.Result) transcript.Event {
 	event := transcript.Event{Type: sort, Text: details.Str}
@@ -153,7 +153,7 @@ func (r *reader) ask(text string, origin transcript.Origin) {
 }
 
 // openingTag matches the start of the blocks that Codex adds, whose names all hold an underscore.
-var openingTag = regexp.MustCompile(`^\s*<[a-z]+_[a-z_]+[> ]`)
+var openingTag = lazy.MustCompile(`^\s*<[a-z]+_[a-z_]+[> ]`)
 
 func isContext(text string) bool {
 	return openingTag.MatchString(text) || strings.HasPrefix(text, "# AGENTS.md instructions")

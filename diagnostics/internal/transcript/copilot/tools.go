@@ -2,12 +2,12 @@ package copilot
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 var classes = map[string]transcript.Class{
@@ -24,7 +24,7 @@ var classes = map[string]transcript.Class{
 }
 
 // shellFooter ends a command's output. Its shell id rises with every call, and older versions give the exit code nowhere else.
-var shellFooter = regexp.MustCompile(`^<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>\s*$`)
+var shellFooter = lazy.MustCompile(`^<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>\s*$`)
 
 func tools(kind string, data gjson.Result, say func(transcript.Event)) bool {
 	switch kind {
@@ -69,7 +69,7 @@ func tool(data gjson.Result) transcript.Tool {
 	return t
 }
 
-var checkbox = regexp.MustCompile(`(?m)^\s*[-*] \[(.)\] (.+)$`)
+var checkbox = lazy.MustCompile(`(?m)^\s*[-*] \[(.)\] (.+)$`)
 
 func checklist(markdown string) (tasks []transcript.Task) {
 	for _, item := range checkbox.FindAllStringSubmatch(markdown, -1) {

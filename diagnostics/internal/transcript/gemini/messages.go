@@ -2,13 +2,13 @@ package gemini
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // contextOpenings start text that is sent in the user's name, and that starts no work.
@@ -18,8 +18,8 @@ var contextOpenings = []string{
 }
 
 var (
-	slashCommand = regexp.MustCompile(`^/[a-z][\w:-]*(\s|$)`)
-	httpStatus   = regexp.MustCompile(`(?i)\b(?:code|status)[\\":= ]+([45]\d\d)\b`)
+	slashCommand = lazy.MustCompile(`^/[a-z][\w:-]*(\s|$)`)
+	httpStatus   = lazy.MustCompile(`(?i)\b(?:code|status)[\\":= ]+([45]\d\d)\b`)
 )
 
 const (

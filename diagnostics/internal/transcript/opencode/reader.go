@@ -2,13 +2,13 @@ package opencode
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 type reader struct {
@@ -84,7 +84,7 @@ func (r *reader) say(event transcript.Event) {
 }
 
 // defaultTitle stands until the model has named the session.
-var defaultTitle = regexp.MustCompile(`^(New|Child) session - \d{4}-`)
+var defaultTitle = lazy.MustCompile(`^(New|Child) session - \d{4}-`)
 
 func (r *reader) session(data gjson.Result) {
 	info := transcript.Info{
@@ -111,7 +111,7 @@ func (r *reader) begin(id string, data gjson.Result) bool {
 }
 
 // childNews opens the text that tells a parent how a sub-agent in the background ended.
-var childNews = regexp.MustCompile(`^<task id="([^"]+)" state="(?:completed|error)"`)
+var childNews = lazy.MustCompile(`^<task id="([^"]+)" state="(?:completed|error)"`)
 
 func (r *reader) promptPart(kind string, data gjson.Result) {
 	text := data.Get("text").Str

@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
+)
+
+func TestEveryLazyExpressionCompiles(t *testing.T) {
+	require.NoError(t, lazy.Check())
+}
+
+func TestTheUsersCollectorSettingsStand(t *testing.T) {
+	for _, c := range []struct {
+		percent, limit string
+		floor          int
+	}{{"50", "", 0}, {"", "30MiB", 0}, {"", "", heapFloor}} {
+		t.Setenv("GOGC", c.percent)
+		t.Setenv("GOMEMLIMIT", c.limit)
+		ballast = nil
+		relaxCollector()
+		require.Len(t, ballast, c.floor)
+	}
+}
