@@ -39,11 +39,12 @@ type Redactor struct {
 	homes, users, values []string
 	patterns, keep       []*regexp.Regexp
 	longestValue         int
+	fingerprint          [8]byte
 }
 
 // New returns a redactor, or says which pattern is wrong.
 func New(options Options) (*Redactor, error) {
-	r := &Redactor{}
+	r := &Redactor{fingerprint: options.fingerprint()}
 	r.homes, r.users = homeSpellings(options.Homes)
 	for _, value := range options.Values {
 		// A value is matched by line, because Filter never sees more than one.
