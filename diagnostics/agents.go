@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/tidwall/gjson"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -68,7 +68,7 @@ func recogniseAgent(path string, sample []byte) *transcript.Format {
 		if line = bytes.TrimLeft(line, "\x00 \t"); !bytes.HasPrefix(line, []byte("{")) {
 			continue
 		}
-		record := gjson.ParseBytes(line)
+		record := jsonview.Loose(string(line))
 		for _, format := range formats {
 			if format.Recognise(record) {
 				return format

@@ -4,10 +4,9 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/snagwatch/snagwatch/diagnostics/internal/detect"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
@@ -21,7 +20,7 @@ func recogniseDocument(sample []byte) *transcript.Format {
 	if sample = bytes.TrimSpace(sample); !bytes.HasPrefix(sample, []byte("{")) {
 		return nil
 	}
-	start := gjson.ParseBytes(sample)
+	start := jsonview.Loose(string(sample))
 	for _, format := range formats {
 		if format.Document != nil && format.Document.Recognise(start) {
 			return format
@@ -49,7 +48,7 @@ func (d *documentFolder) Flush(env *fold.Env) error {
 	if len(d.text) > maxDocument {
 		return fmt.Errorf("a %s transcript that is one JSON document may have %d MiB at most: exclude the file", d.format.Agent, maxDocument>>20)
 	}
-	if !gjson.ValidBytes(d.text) {
+	if !jsonview.Valid(d.text) {
 		return fmt.Errorf("not a whole JSON document: %s may be rewriting it, and the next cycle tries again; if it stays so, it is damaged: restore or exclude the file", d.format.Agent)
 	}
 	t := detect.NewTranscript(d.format, d.pass.key(), false)
@@ -57,7 +56,7 @@ func (d *documentFolder) Flush(env *fold.Env) error {
 		return err
 	}
 	line, counted := int64(1), 0
-	d.format.Document.Records(gjson.ParseBytes(d.text), func(record string, offset int) {
+	d.format.Document.Records(jsonview.Loose(string(d.text)), func(record string, offset int) {
 		if offset > counted && offset <= len(d.text) {
 			line, counted = line+int64(bytes.Count(d.text[counted:offset], []byte("\n"))), offset
 		}

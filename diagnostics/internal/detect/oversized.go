@@ -8,9 +8,8 @@ package detect
 import (
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -31,15 +30,17 @@ type sizeMemory struct {
 	Bulk map[string]int64 `json:"bulk,omitempty"`
 }
 
-func (s *sizeMemory) watch(t *Transcript) {
-	text := t.step.Line.Text
-	length := int64(len(text))
+func (s *sizeMemory) watch(t *Transcript, records []jsonview.Value) {
+	length := int64(len(t.step.Line.Text))
 	s.File, s.Longest = max(s.File, t.step.Line.Offset+length), max(s.Longest, length)
 	if length >= bulkyLine {
 		if s.Bulk == nil {
 			s.Bulk = map[string]int64{}
 		}
-		name := t.step.Env.Redactor.Text(gjson.GetBytes(text, "type").Str).Clip(40).String()
+		if len(records) == 0 {
+			records = []jsonview.Value{jsonview.Loose(string(t.step.Line.Text))}
+		}
+		name := t.step.Env.Redactor.Text(records[0].Get("type").Str()).Clip(40).String()
 		if name = transcript.SafeID(name); s.Bulk[name] > 0 || len(s.Bulk) < maxBulkyTypes {
 			s.Bulk[name] += length
 		}

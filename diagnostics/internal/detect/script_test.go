@@ -10,10 +10,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
@@ -58,9 +58,9 @@ func in(thread string, e event) event {
 // eventReader reads records that are events.
 type eventReader struct{}
 
-func (*eventReader) Read(record gjson.Result, emit func(event)) bool {
+func (*eventReader) Read(record jsonview.Value, emit func(event)) bool {
 	var e event
-	known := json.Unmarshal([]byte(record.Raw), &e) == nil
+	known := json.Unmarshal([]byte(record.Raw()), &e) == nil
 	if e.Type != 0 {
 		emit(e)
 	}

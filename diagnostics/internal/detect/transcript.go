@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
@@ -105,13 +103,13 @@ func (t *Transcript) Line(env *fold.Env, line tail.Line) {
 		}
 	}
 	for _, record := range records {
-		if t.reader.Read(gjson.Parse(record), t.event) {
+		if t.reader.Read(record, t.event) {
 			t.Known++
 		}
 	}
 	t.Damage.watch(t, damage)
 	t.Secrets.watch(t)
-	t.Size.watch(t)
+	t.Size.watch(t, records)
 }
 
 // Flush makes the state ready to be saved or judged.
@@ -120,6 +118,7 @@ func (t *Transcript) Flush(*fold.Env) (err error) {
 		thread.Settle()
 	}
 	t.step = session.Step{}
+	t.Salvager.Rest()
 	t.Reader, err = json.Marshal(t.reader)
 	return err
 }

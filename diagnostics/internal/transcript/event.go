@@ -59,8 +59,7 @@ const (
 	LoopStopped
 )
 
-// Event is one thing that happened in a session. Its strings are raw, and may keep the whole record alive: clone or
-// redact what is to be kept.
+// Event is one thing that happened in a session. Its strings are raw: redact what is to be kept.
 type Event struct {
 	Type Type
 	// Time is zero if the record has none.

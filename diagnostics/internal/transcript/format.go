@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 )
 
@@ -24,7 +23,7 @@ type Format struct {
 	// Transcripts and Logs are globs under such a place, or match a place that is a file. Its own logs are never read: healthy runs fill them with errors.
 	Transcripts, Logs []string
 	// Recognise reports whether a record, one of a file's first, can only be this agent's.
-	Recognise func(record gjson.Result) bool
+	Recognise func(record jsonview.Value) bool
 	// Document, if set, reads a transcript that is one JSON document, rewritten whole.
 	Document *Document
 	// Database, if set, reads sessions that are rows of a SQLite file.
@@ -49,16 +48,17 @@ type Format struct {
 // lost in whole or in part. Its exported fields are its state between cycles: JSON, small, bounded,
 // and with no text from the transcript but ids. Any cutting of a file into cycles must yield the same events.
 type Reader interface {
-	// Read reports whether the record is of a type that it knows, also if that yields no event.
-	Read(record gjson.Result, emit func(Event)) (known bool)
+	// Read reports whether the record is of a type that it knows, also if that yields no event. The record and the values
+	// in it last only for this call; their strings may be kept.
+	Read(record jsonview.Value, emit func(Event)) (known bool)
 }
 
 // Document turns a whole transcript into the records that the agent's Reader takes.
 type Document struct {
 	// Recognise is given a file's start, which may be cut anywhere. It must refuse a file of one record a line.
-	Recognise func(start gjson.Result) bool
+	Recognise func(start jsonview.Value) bool
 	// Records yields each record, with its offset in the document.
-	Records func(document gjson.Result, yield func(record string, offset int))
+	Records func(document jsonview.Value, yield func(record string, offset int))
 }
 
 // Database turns rows into the records that the agent's Reader takes. Each session is then a source of its own.
@@ -110,11 +110,11 @@ func SafeID(id string) string {
 }
 
 // Time reads an RFC 3339 time or epoch milliseconds. It returns zero for anything else.
-func Time(value gjson.Result) time.Time {
-	if value.Type == gjson.Number && value.Num > 0 && value.Num < 1e14 {
+func Time(value jsonview.Value) time.Time {
+	if value.IsNumber() && value.Float() > 0 && value.Float() < 1e14 {
 		return time.UnixMilli(value.Int()).UTC()
 	}
-	at, err := time.Parse(time.RFC3339Nano, value.Str)
+	at, err := time.Parse(time.RFC3339Nano, value.Str())
 	if err != nil || at.UTC().Year() > 9999 || at.Year() < 1970 {
 		return time.Time{}
 	}
@@ -122,9 +122,9 @@ func Time(value gjson.Result) time.Time {
 }
 
 // First returns the first of an object's fields that holds a string which is not empty.
-func First(object gjson.Result, fields ...string) string {
+func First(object jsonview.Value, fields ...string) string {
 	for _, field := range fields {
-		if s := object.Get(field).Str; s != "" {
+		if s := object.Get(field).Str(); s != "" {
 			return s
 		}
 	}

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 )
 
@@ -47,22 +46,37 @@ type Salvager struct {
 	Pieces int   `json:"pieces,omitempty"`
 
 	joined []byte
-	one    [1]string
+	parser jsonview.Parser
+	one    [1]jsonview.Value
 }
 
 // Whole reports whether a last line with no newline is finished: it is a whole record, or it holds a zero byte, which
 // no writer is in the middle of writing.
 func Whole(last []byte) bool {
-	return bytes.IndexByte(last, 0) >= 0 || bytes.HasSuffix(bytes.TrimSpace(last), []byte("}")) && gjson.ValidBytes(last)
+	return bytes.IndexByte(last, 0) >= 0 || bytes.HasSuffix(bytes.TrimSpace(last), []byte("}")) && jsonview.Valid(last)
 }
 
-// Records returns the whole records that a line holds or completes. The slice is valid until the next call.
-func (s *Salvager) Records(line tail.Line) ([]string, Damage) {
-	text := strings.TrimSpace(string(line.Text))
-	if isRecord(text) {
-		s.Pieces, s.joined, s.one[0] = 0, nil, text
+// Records returns the whole records that a line holds or completes. They last as long as the line's text, and until the
+// next call.
+func (s *Salvager) Records(line tail.Line) ([]jsonview.Value, Damage) {
+	if record, ok := s.parser.Parse(bytes.TrimSpace(line.Text)); ok && record.IsObject() {
+		s.Pieces, s.joined, s.one[0] = 0, nil, record
 		return s.one[:], Sound
 	}
+	texts, damage := s.salvage(line)
+	records := make([]jsonview.Value, len(texts))
+	for i, text := range texts {
+		records[i] = jsonview.Loose(text)
+	}
+	return records, damage
+}
+
+// Rest lets go of the last line and its index, which thousands of transcripts must not each keep.
+func (s *Salvager) Rest() { s.parser, s.one[0] = jsonview.Parser{}, jsonview.Value{} }
+
+// salvage reads a line that is not one whole record.
+func (s *Salvager) salvage(line tail.Line) ([]string, Damage) {
+	text := strings.TrimSpace(string(line.Text))
 	if text == "" && s.Pieces == 0 {
 		return nil, Sound
 	}
@@ -127,7 +141,7 @@ func reread(path string, from, to int64) []byte {
 	return bytes.ReplaceAll(text, []byte("\n"), []byte(`\n`))
 }
 
-func isRecord(text string) bool { return strings.HasPrefix(text, "{") && gjson.Valid(text) }
+func isRecord(text string) bool { return strings.HasPrefix(text, "{") && jsonview.Valid(text) }
 
 // fromEnd takes whole records off the end of text, and returns them in order with what is left before them.
 func fromEnd(text string) (records []string, rest string) {

@@ -45,7 +45,10 @@ func TestSalvage(t *testing.T) {
 				offset := int64(0)
 				for text := range strings.SplitSeq(c.file, "\n") {
 					got, how := s.Records(tail.Line{Text: []byte(text), Path: path, Offset: offset})
-					records, damage, offset = append(records, got...), append(damage, how), offset+int64(len(text))+1
+					for _, record := range got {
+						records = append(records, record.Raw())
+					}
+					damage, offset = append(damage, how), offset+int64(len(text))+1
 					if restart {
 						saved, err := json.Marshal(s)
 						require.NoError(t, err)
@@ -80,7 +83,7 @@ func FuzzSalvage(f *testing.F) {
 		for text := range strings.SplitSeq(file, "\n") {
 			records, _ := s.Records(tail.Line{Text: []byte(text)})
 			for _, record := range records {
-				assert.True(t, json.Valid([]byte(record)), record)
+				assert.True(t, json.Valid([]byte(record.Raw())), record.Raw())
 			}
 		}
 	})

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 )
 
 // Class is what a tool does, whatever an agent calls it.
@@ -48,14 +48,14 @@ type Tool struct {
 }
 
 // Arguments returns a call's arguments without the named fields, for Tool.Arguments.
-func Arguments(arguments gjson.Result, without ...string) string {
+func Arguments(arguments jsonview.Value, without ...string) string {
 	if !arguments.IsObject() {
-		return arguments.Raw
+		return arguments.Raw()
 	}
 	var kept []string
-	arguments.ForEach(func(key, value gjson.Result) bool {
-		if !slices.Contains(without, key.Str) {
-			kept = append(kept, key.Raw+value.Raw)
+	arguments.ForEach(func(key string, value jsonview.Value) bool {
+		if !slices.Contains(without, key) {
+			kept = append(kept, `"`+key+`"`+value.Peek())
 		}
 		return true
 	})

@@ -4,8 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
@@ -13,33 +12,33 @@ import (
 // message is one line of an answer.
 type message struct {
 	id, model, stop string
-	usage           gjson.Result
+	usage           jsonview.Value
 	text            string
-	calls           []gjson.Result
+	calls           []jsonview.Value
 }
 
-func (m *message) take(key, value gjson.Result) bool {
-	switch key.Str {
+func (m *message) take(key string, value jsonview.Value) bool {
+	switch key {
 	case "id":
-		m.id = value.Str
+		m.id = value.Str()
 	case "model":
-		m.model = value.Str
+		m.model = value.Str()
 	case "stop_reason":
-		m.stop = value.Str
+		m.stop = value.Str()
 	case "usage":
 		m.usage = value
 	case "content":
-		if m.text = value.Str; value.IsArray() {
+		if m.text = value.Str(); value.IsArray() {
 			value.ForEach(m.takeBlock)
 		}
 	}
 	return true
 }
 
-func (m *message) takeBlock(_, block gjson.Result) bool {
-	switch block.Get("type").Str {
+func (m *message) takeBlock(_ string, block jsonview.Value) bool {
+	switch block.Get("type").Str() {
 	case "text":
-		if text := block.Get("text").Str; text != "(no content)" {
+		if text := block.Get("text").Str(); text != "(no content)" {
 			m.text = strings.TrimSpace(m.text + "\n" + text)
 		}
 	case "tool_use":
@@ -100,7 +99,7 @@ func (r *reader) synthetic(text string) {
 		if found := statusInText.FindStringSubmatch(text); status == 0 && found != nil {
 			status, _ = strconv.Atoi(found[1]) // three digits
 		}
-		rejected := r.record.whole.Get("error").Str == "invalid_request"
+		rejected := r.record.whole.Get("error").Str() == "invalid_request"
 		r.say(transcript.Event{Type: transcript.Failure, Text: text, Status: status, Rejected: rejected})
 	default:
 		r.tell(transcript.TurnEnd)

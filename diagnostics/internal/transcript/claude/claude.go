@@ -12,8 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
@@ -35,8 +34,8 @@ var Format = transcript.Format{
 	ResumeCommand: "claude --resume",
 }
 
-func recognise(record gjson.Result) bool {
-	switch record.Get("type").Str {
+func recognise(record jsonview.Value) bool {
+	switch record.Get("type").Str() {
 	case "user", "assistant", "system", "attachment", "progress":
 		// Gemini's forks borrow this envelope, but their messages have parts.
 		return record.Get("parentUuid").Exists() && record.Get("uuid").Exists() && !record.Get("message.parts").Exists()

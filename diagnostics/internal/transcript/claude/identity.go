@@ -7,8 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
@@ -48,8 +47,8 @@ func (r *reader) describe() {
 func (r *reader) authorship(source string) transcript.Info {
 	id, parent := identify(r.path)
 	if r.subagent {
-		about := gjson.ParseBytes(readSmall(strings.TrimSuffix(r.path, ".jsonl") + ".meta.json"))
-		return transcript.Info{Parent: cmp.Or(parent, r.record.session), Title: about.Get("description").Str}
+		about := jsonview.Loose(string(readSmall(strings.TrimSuffix(r.path, ".jsonl") + ".meta.json")))
+		return transcript.Info{Parent: cmp.Or(parent, r.record.session), Title: about.Get("description").Str()}
 	}
 	if id == "" {
 		return transcript.Info{ID: r.record.session}
@@ -75,7 +74,7 @@ func mainCheckout(folder string) string {
 func (r *reader) title() {
 	rec, known := &r.record, &r.Identity
 	title, chosen := transcript.First(rec.whole, "customTitle", "aiTitle", "summary"), rec.kind == "custom-title"
-	foreign := rec.kind == "summary" && r.Chain.find(digestOf(rec.whole.Get("leafUuid").Str)) == nil
+	foreign := rec.kind == "summary" && r.Chain.find(digestOf(rec.whole.Get("leafUuid").Str())) == nil
 	if title == "" || foreign || known.Chosen && !chosen || digestOf(title) == known.Title {
 		return
 	}

@@ -5,8 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -57,8 +56,9 @@ func newReader(path string) transcript.Reader {
 func (r *reader) Damaged() { r.Chain.Excused = recentLinks }
 
 // Read implements transcript.Reader.
-func (r *reader) Read(line gjson.Result, emit func(transcript.Event)) bool {
+func (r *reader) Read(line jsonview.Value, emit func(transcript.Event)) bool {
 	r.record, r.thread, r.emit = record{whole: line}, "", emit
+	defer func() { r.record = record{} }() // which would keep the line's buffer alive
 	rec := &r.record
 	line.ForEach(rec.take)
 	if bookkeeping[rec.kind] {
@@ -100,14 +100,14 @@ func (r *reader) dispatch() (part role, known bool) {
 	case "api-request":
 		r.request()
 	case "queue-operation":
-		r.childEnd(r.record.whole.Get("content").Str)
+		r.childEnd(r.record.whole.Get("content").Str())
 	case "cost-state": // written on the way out
 		r.unlisted()
 		r.tell(transcript.Shutdown)
 	case "custom-title", "ai-title", "summary":
 		r.title()
 	case "worktree-state":
-		r.say(transcript.Event{Type: transcript.Meta, Info: transcript.Info{Repository: r.record.whole.Get("worktreeSession.originalCwd").Str}})
+		r.say(transcript.Event{Type: transcript.Meta, Info: transcript.Info{Repository: r.record.whole.Get("worktreeSession.originalCwd").Str()}})
 	default:
 		return aside, false
 	}
@@ -166,7 +166,7 @@ func (r *reader) system() {
 		r.say(transcript.Event{Type: transcript.Retry, Text: text, Status: int(whole.Get("error.status").Int())})
 	case "compact_boundary":
 		event := transcript.Event{Type: transcript.Compaction}
-		if whole.Get("compactMetadata.trigger").Str == "auto" {
+		if whole.Get("compactMetadata.trigger").Str() == "auto" {
 			if event.Origin = transcript.Automatic; r.thread == "" {
 				r.Ledger.Ceiling = whole.Get("compactMetadata.preTokens").Int()
 			}
@@ -174,7 +174,7 @@ func (r *reader) system() {
 		r.Asked = false
 		r.say(event)
 	case "local_command":
-		r.command(whole.Get("content").Str)
+		r.command(whole.Get("content").Str())
 	}
 }
 
@@ -191,19 +191,19 @@ func (r *reader) turnOver() {
 // progress leaves out what a timer writes, which goes on while a command hangs.
 func (r *reader) progress() {
 	data := r.record.payload
-	switch data.Get("type").Str {
+	switch data.Get("type").Str() {
 	case "agent_progress", "skill_progress":
-		if data.Get("message.type").Str != "progress" {
+		if data.Get("message.type").Str() != "progress" {
 			r.tell(transcript.Progress)
 		}
 	case "hook_progress":
-		if data.Get("hookEvent").Str == "Stop" {
+		if data.Get("hookEvent").Str() == "Stop" {
 			r.turnOver()
 		}
 	case "query_update", "search_results_received":
 		r.tell(transcript.Progress)
 	case "bash_progress", "powershell_progress":
-		printed := digestOf(data.Get("output").Raw + data.Get("totalLines").Raw)
+		printed := digestOf(data.Get("output").Peek() + data.Get("totalLines").Peek())
 		if !slices.Contains(r.Outputs, printed) {
 			r.Outputs = push(r.Outputs, printed, maxOutputs)
 			r.tell(transcript.Progress)
@@ -213,10 +213,10 @@ func (r *reader) progress() {
 
 func (r *reader) attachment() {
 	attachment := r.record.payload
-	switch attachment.Get("type").Str {
+	switch attachment.Get("type").Str() {
 	case "queued_command":
 		text := typed(attachment.Get("prompt"))
-		if mode := attachment.Get("commandMode").Str; !r.childEnd(text) && text != "" && (mode == "prompt" || mode == "") {
+		if mode := attachment.Get("commandMode").Str(); !r.childEnd(text) && text != "" && (mode == "prompt" || mode == "") {
 			r.say(transcript.Event{Type: transcript.Prompt, Origin: transcript.Steering, Text: text})
 		}
 	case "hook_stopped_continuation", "max_turns_reached":
@@ -227,7 +227,7 @@ func (r *reader) attachment() {
 // request reads the requests of the conversation, not those for a title or a suggestion. The terminal UI records a
 // retry only as one more request.
 func (r *reader) request() {
-	source := r.record.whole.Get("querySource").Str
+	source := r.record.whole.Get("querySource").Str()
 	ours := source == "sdk" || strings.HasPrefix(source, "repl_main_thread") || r.subagent && strings.HasPrefix(source, "agent:")
 	switch {
 	case !ours || r.record.at.Before(r.Chain.Newest):

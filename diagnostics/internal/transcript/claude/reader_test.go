@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -171,14 +171,14 @@ func TestIdentify(t *testing.T) {
 }
 
 func TestTools(t *testing.T) {
-	of := func(name, input string) transcript.Tool { return tool(name, gjson.Parse(input)) }
+	of := func(name, input string) transcript.Tool { return tool(name, jsonview.Loose(input)) }
 	assert.Equal(t, of("Bash", `{"command":"make","description":"Build"}`), of("Bash", `{"description":"Build again","command":"make"}`))
 	assert.Equal(t, "make", of("Bash", `{"command":"make"}`).Target)
 	assert.Empty(t, of("Read", `{"file_path":"a"}`).Range)
 	assert.NotEqual(t, of("Read", `{"file_path":"a","offset":1}`).Range, of("Read", `{"file_path":"a","offset":9}`).Range)
 	assert.Equal(t, "TODO", of("Grep", `{"path":"src","pattern":"TODO"}`).Target)
-	assert.Equal(t, "running", output(gjson.Parse(`"running\n\n<timestamp>09:00</timestamp>\n<system-reminder>x</system-reminder>"`)))
-	assert.NotEqual(t, output(gjson.Parse(`[{"type":"image","source":"a"}]`)), output(gjson.Parse(`[{"type":"image","source":"b"}]`)))
+	assert.Equal(t, "running", output(jsonview.Loose(`"running\n\n<timestamp>09:00</timestamp>\n<system-reminder>x</system-reminder>"`)))
+	assert.NotEqual(t, output(jsonview.Loose(`[{"type":"image","source":"a"}]`)), output(jsonview.Loose(`[{"type":"image","source":"b"}]`)))
 }
 
 func TestPlans(t *testing.T) {

@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/tidwall/gjson"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
 // record holds the fields of one line that most records need, taken in one walk.
 type record struct {
-	whole                       gjson.Result
+	whole                       jsonview.Value
 	kind, subtype               string
 	uuid, parent                string
 	session, agent, forkedFrom  string
@@ -23,46 +23,46 @@ type record struct {
 	at                          time.Time
 	sidechain, meta             bool
 	summary, apiError           bool
-	message, payload, toolExtra gjson.Result
+	message, payload, toolExtra jsonview.Value
 }
 
-func (r *record) take(key, value gjson.Result) bool {
-	switch key.Str {
+func (r *record) take(key string, value jsonview.Value) bool {
+	switch key {
 	case "type":
-		r.kind = value.Str
+		r.kind = value.Str()
 		return !bookkeeping[r.kind]
 	case "subtype":
-		r.subtype = value.Str
+		r.subtype = value.Str()
 	case "uuid":
-		r.uuid = value.Str
+		r.uuid = value.Str()
 	case "parentUuid":
-		r.parent = value.Str
+		r.parent = value.Str()
 	case "sessionId":
-		r.session = value.Str
+		r.session = value.Str()
 	case "agentId":
-		r.agent = value.Str
+		r.agent = value.Str()
 	case "forkedFrom":
-		r.forkedFrom = value.Get("sessionId").Str
+		r.forkedFrom = value.Get("sessionId").Str()
 	case "cwd":
-		r.folder = value.Str
+		r.folder = value.Str()
 	case "gitBranch":
-		r.branch = value.Str
+		r.branch = value.Str()
 	case "version":
-		r.version = value.Str
+		r.version = value.Str()
 	case "origin":
-		r.origin = value.Get("kind").Str
+		r.origin = value.Get("kind").Str()
 	case "toolDenialKind":
-		r.denial = value.Str
+		r.denial = value.Str()
 	case "timestamp":
 		r.at = transcript.Time(value)
 	case "isSidechain":
-		r.sidechain = value.Type == gjson.True
+		r.sidechain = value.IsTrue()
 	case "isMeta":
-		r.meta = value.Type == gjson.True
+		r.meta = value.IsTrue()
 	case "isCompactSummary":
-		r.summary = value.Type == gjson.True
+		r.summary = value.IsTrue()
 	case "isApiErrorMessage":
-		r.apiError = value.Type == gjson.True
+		r.apiError = value.IsTrue()
 	case "message":
 		r.message = value
 	case "data", "attachment":

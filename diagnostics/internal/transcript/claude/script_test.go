@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -97,7 +97,7 @@ func (s *script) read(t testing.TB, path string, restart bool) (events []transcr
 		if line == lostLine {
 			r.(*reader).Damaged()
 		} else {
-			r.Read(gjson.Parse(line), func(e transcript.Event) { events = append(events, e) })
+			r.Read(jsonview.Loose(line), func(e transcript.Event) { events = append(events, e) })
 		}
 		if restart || i == len(s.lines)-1 {
 			var err error

@@ -3,8 +3,7 @@ package claude
 import (
 	"slices"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -26,37 +25,37 @@ type numberedTask struct {
 	id string
 }
 
-func todos(input gjson.Result) []transcript.Task {
+func todos(input jsonview.Value) []transcript.Task {
 	var tasks []transcript.Task
-	for _, todo := range input.Get("todos").Array() {
-		if text := todo.Get("content").Str; text != "" {
-			tasks = append(tasks, transcript.Task{Text: text, Done: todo.Get("status").Str == "completed"})
+	for todo := range input.Get("todos").Elements {
+		if text := todo.Get("content").Str(); text != "" {
+			tasks = append(tasks, transcript.Task{Text: text, Done: todo.Get("status").Str() == "completed"})
 		}
 	}
 	return tasks
 }
 
-func (r *reader) createTask(task gjson.Result) {
+func (r *reader) createTask(task jsonview.Value) {
 	list, id := &r.Tasks, task.Get("id").String()
 	if id == "" || r.thread != "" {
 		return
 	}
 	list.whole, list.Begun = list.whole || !list.Begun, true
 	list.tasks = slices.DeleteFunc(list.tasks, func(t numberedTask) bool { return t.id == id })
-	list.tasks = push(list.tasks, numberedTask{transcript.Task{Text: task.Get("subject").Str}, id}, maxTasks)
+	list.tasks = push(list.tasks, numberedTask{transcript.Task{Text: task.Get("subject").Str()}, id}, maxTasks)
 	r.plan()
 }
 
-func (r *reader) updateTask(input gjson.Result) {
+func (r *reader) updateTask(input jsonview.Value) {
 	list, id := &r.Tasks, input.Get("taskId").String()
 	i := slices.IndexFunc(list.tasks, func(t numberedTask) bool { return t.id == id })
 	if i < 0 || r.thread != "" {
 		return
 	}
-	if subject := input.Get("subject").Str; subject != "" {
+	if subject := input.Get("subject").Str(); subject != "" {
 		list.tasks[i].Text = subject
 	}
-	if status := input.Get("status").Str; status == "deleted" {
+	if status := input.Get("status").Str(); status == "deleted" {
 		list.tasks = slices.Delete(list.tasks, i, i+1)
 	} else if status != "" {
 		list.tasks[i].Done = status == "completed"

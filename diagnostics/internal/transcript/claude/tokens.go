@@ -6,8 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -38,7 +37,7 @@ type tokens [3]int64
 func (l *ledger) response(m *message) (found *response, more bool) {
 	id := digestOf(m.id)
 	if masked(m.id) { // the size of its request tells it from its neighbours
-		id = digestOf(m.usage.Get("[input_tokens,cache_read_input_tokens,cache_creation_input_tokens]").Raw)
+		id = digestOf(m.usage.Query("[input_tokens,cache_read_input_tokens,cache_creation_input_tokens]").Raw())
 	}
 	for i := range l.Responses {
 		if l.Responses[i].ID == id {
@@ -52,8 +51,8 @@ func (l *ledger) response(m *message) (found *response, more bool) {
 func (r *reader) count(response *response, m *message, more bool) {
 	var fresh, output int64
 	load := transcript.Load{Model: m.model}
-	m.usage.ForEach(func(key, value gjson.Result) bool {
-		switch n := max(value.Int(), 0); key.Str {
+	m.usage.ForEach(func(key string, value jsonview.Value) bool {
+		switch n := max(value.Int(), 0); key {
 		case "input_tokens":
 			fresh = n
 		case "cache_read_input_tokens":
@@ -117,7 +116,7 @@ func (r *reader) unlisted() {
 		return
 	}
 	var total tokens
-	r.record.whole.Get("modelUsage").ForEach(func(_, model gjson.Result) bool {
+	r.record.whole.Get("modelUsage").ForEach(func(_ string, model jsonview.Value) bool {
 		cached := model.Get("cacheReadInputTokens").Int()
 		total[0] += model.Get("inputTokens").Int() + model.Get("cacheCreationInputTokens").Int() + cached
 		total[1] += cached

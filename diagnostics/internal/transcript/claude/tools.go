@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -23,33 +22,33 @@ var classes = map[string]transcript.Class{
 	"TaskUpdate": transcript.Bookkeeping, "EnterPlanMode": transcript.Bookkeeping, "ToolSearch": transcript.Bookkeeping,
 }
 
-func (r *reader) call(block gjson.Result) {
-	name, input := block.Get("name").Str, block.Get("input")
-	r.say(transcript.Event{Type: transcript.CallStart, ID: block.Get("id").Str, Tool: tool(name, input)})
+func (r *reader) call(block jsonview.Value) {
+	name, input := block.Get("name").Str(), block.Get("input")
+	r.say(transcript.Event{Type: transcript.CallStart, ID: block.Get("id").Str(), Tool: tool(name, input)})
 	switch name {
 	case "TodoWrite":
 		r.say(transcript.Event{Type: transcript.Plan, Tasks: todos(input)})
 	case "TaskUpdate":
 		r.updateTask(input)
 	case "TaskStop":
-		r.say(transcript.Event{Type: transcript.ChildEnd, ID: input.Get("task_id").Str})
+		r.say(transcript.Event{Type: transcript.ChildEnd, ID: input.Get("task_id").Str()})
 	}
 }
 
-func tool(name string, input gjson.Result) transcript.Tool {
+func tool(name string, input jsonview.Value) transcript.Tool {
 	t := transcript.Tool{Name: name, Class: classes[name]}
 	var descriptive []string
 	switch t.Class {
 	case transcript.Shell:
-		t.Target, descriptive = input.Get("command").Str, []string{"description", "timeout"}
+		t.Target, descriptive = input.Get("command").Str(), []string{"description", "timeout"}
 	case transcript.Read:
 		t.Target = transcript.First(input, "file_path", "notebook_path")
 		t.Range = transcript.Arguments(input, "file_path", "notebook_path")
 	case transcript.Edit: // large, and with nothing to leave out
-		t.Target, t.Arguments = transcript.First(input, "file_path", "notebook_path"), input.Raw
+		t.Target, t.Arguments = transcript.First(input, "file_path", "notebook_path"), input.Raw()
 		return t
 	case transcript.Ask:
-		t.Target = input.Get("questions.0.question").Str
+		t.Target = input.Get("questions.0.question").Str()
 	default:
 		t.Target = transcript.First(input, "pattern", "path", "file_path", "url", "query", "skill", "subject", "description", "command", "task_id", "bash_id")
 	}
@@ -57,15 +56,15 @@ func tool(name string, input gjson.Result) transcript.Tool {
 	return t
 }
 
-func (r *reader) result(block gjson.Result) {
+func (r *reader) result(block jsonview.Value) {
 	event := transcript.Event{Type: transcript.CallEnd}
 	failed := false
-	block.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	block.ForEach(func(key string, value jsonview.Value) bool {
+		switch key {
 		case "tool_use_id":
-			event.ID = value.Str
+			event.ID = value.Str()
 		case "is_error":
-			failed = value.Type == gjson.True
+			failed = value.IsTrue()
 		case "content":
 			event.Text = output(value)
 		}
@@ -84,7 +83,7 @@ func (r *reader) result(block gjson.Result) {
 	case stopped:
 		r.tell(transcript.Abort)
 	case strings.HasPrefix(event.Text, "Async agent launched"):
-		r.say(transcript.Event{Type: transcript.ChildStart, ID: r.record.toolExtra.Get("agentId").Str})
+		r.say(transcript.Event{Type: transcript.ChildStart, ID: r.record.toolExtra.Get("agentId").Str()})
 	case strings.HasPrefix(event.Text, "Task #"):
 		r.createTask(r.record.toolExtra.Get("task"))
 	case strings.HasPrefix(event.Text, "<retrieval_status>success"):
@@ -112,15 +111,15 @@ func failure(denial, text string) (outcome transcript.Outcome, stopped bool) {
 
 // output returns a result's text without the reminders and the clock that Claude Code appends to it. A block that is
 // no text, such as a screenshot, is stood for by a digest, so that different ones differ.
-func output(content gjson.Result) string {
-	text := content.Str
+func output(content jsonview.Value) string {
+	text := content.Str()
 	if content.IsArray() {
 		var parts []string
-		content.ForEach(func(_, block gjson.Result) bool {
-			if kind := block.Get("type").Str; kind == "text" {
-				parts = append(parts, block.Get("text").Str)
+		content.ForEach(func(_ string, block jsonview.Value) bool {
+			if kind := block.Get("type").Str(); kind == "text" {
+				parts = append(parts, block.Get("text").Str())
 			} else {
-				parts = append(parts, "["+cmp.Or(kind, "block")+" "+digestOf(block.Raw).String()+"]")
+				parts = append(parts, "["+cmp.Or(kind, "block")+" "+digestOf(block.Peek()).String()+"]")
 			}
 			return true
 		})

@@ -3,8 +3,7 @@ package claude
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
@@ -16,8 +15,8 @@ func (r *reader) user() role {
 	content, results := r.record.message.Get("content"), false
 	var texts []string
 	if content.IsArray() {
-		content.ForEach(func(_, block gjson.Result) bool {
-			if kind := block.Get("type").Str; kind == "tool_result" {
+		content.ForEach(func(_ string, block jsonview.Value) bool {
+			if kind := block.Get("type").Str(); kind == "tool_result" {
 				r.result(block)
 				results = true
 			} else {
@@ -97,23 +96,23 @@ func (r *reader) childEnd(text string) bool {
 }
 
 // typed returns a message's text without the context that was attached to it.
-func typed(content gjson.Result) string {
+func typed(content jsonview.Value) string {
 	if !content.IsArray() {
-		return withoutContext(content.Str)
+		return withoutContext(content.Str())
 	}
 	var texts []string
-	content.ForEach(func(_, block gjson.Result) bool {
-		texts = appendTyped(texts, block.Get("type").Str, block)
+	content.ForEach(func(_ string, block jsonview.Value) bool {
+		texts = appendTyped(texts, block.Get("type").Str(), block)
 		return true
 	})
 	return strings.Join(texts, "\n")
 }
 
-func appendTyped(texts []string, kind string, block gjson.Result) []string {
+func appendTyped(texts []string, kind string, block jsonview.Value) []string {
 	if kind == "image" || kind == "document" {
 		return append(texts, "["+kind+"]")
 	}
-	if text := withoutContext(block.Get("text").Str); text != "" {
+	if text := withoutContext(block.Get("text").Str()); text != "" {
 		return append(texts, text)
 	}
 	return texts

@@ -11,8 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
@@ -28,14 +27,14 @@ type registration struct {
 
 func readRegistration(path string) registration {
 	content := readSmall(path)
-	if !gjson.ValidBytes(content) {
+	if !jsonview.Valid(content) {
 		return registration{}
 	}
-	file := gjson.ParseBytes(content)
+	file := jsonview.Loose(string(content))
 	started := transcript.Time(file.Get("startedAt"))
 	return registration{
-		path: path, session: file.Get("sessionId").Str, status: file.Get("status").Str, pid: int(file.Get("pid").Int()),
-		start: file.Get("procStart").Str, domain: file.Get("pidDomain").Str,
+		path: path, session: file.Get("sessionId").Str(), status: file.Get("status").Str(), pid: int(file.Get("pid").Int()),
+		start: file.Get("procStart").Str(), domain: file.Get("pidDomain").Str(),
 		started: started, updated: cmp.Or(transcript.Time(file.Get("updatedAt")), started),
 	}
 }
@@ -126,7 +125,7 @@ func (r registration) outlived(path string) bool {
 	}
 	for line := range bytes.Lines(readEnd(path, outlivedBytes)) {
 		var rec record
-		whole := gjson.ParseBytes(line)
+		whole := jsonview.Loose(string(line))
 		whole.ForEach(rec.take)
 		switch {
 		case rec.kind == "cost-state" && transcript.Time(whole.Get("startTime")).After(r.updated):

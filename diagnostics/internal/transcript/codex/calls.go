@@ -5,8 +5,8 @@ import (
 	"strconv"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/tidwall/gjson"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -27,7 +27,7 @@ type openCall struct {
 	Outcome  transcript.Outcome `json:"outcome,omitempty"`
 }
 
-func (r *reader) startCall(kind string, item gjson.Result) {
+func (r *reader) startCall(kind string, item jsonview.Value) {
 	id := transcript.First(item, "call_id", "id")
 	if id == "" {
 		r.hostedCall(kind, item)
@@ -47,8 +47,8 @@ func (r *reader) startCall(kind string, item gjson.Result) {
 	}
 }
 
-func (r *reader) endCall(item gjson.Result) {
-	id := item.Get("call_id").Str
+func (r *reader) endCall(item jsonview.Value) {
+	id := item.Get("call_id").Str()
 	if id == "" {
 		return
 	}
@@ -64,11 +64,11 @@ func (r *reader) endCall(item gjson.Result) {
 
 // hostedCall tells of a call that the provider ran. It is recorded once, when it is over, and without its result, so
 // two of them are never known to be equal.
-func (r *reader) hostedCall(name string, item gjson.Result) {
+func (r *reader) hostedCall(name string, item jsonview.Value) {
 	r.Hosted++
 	id := "hosted-" + strconv.Itoa(r.Hosted)
 	end := transcript.Event{Type: transcript.CallEnd, ID: id}
-	if item.Get("status").Str == "failed" {
+	if item.Get("status").Str() == "failed" {
 		end.Outcome = transcript.Failed
 	}
 	r.reply("")
@@ -85,18 +85,18 @@ func (r *reader) callWithID(id string) int {
 
 // itemOutcome notes how a command, patch or outside tool went. One that no open call accounts for ran in the
 // background, or was aborted in an earlier turn.
-func (r *reader) itemOutcome(kind string, item gjson.Result) {
+func (r *reader) itemOutcome(kind string, item jsonview.Value) {
 	if len(r.Turn.Calls) == 0 {
 		return
 	}
 	r.say(transcript.Event{Type: transcript.Progress})
 	outcome := transcript.Failed
-	if status := item.Get("status").Str; status == "declined" {
+	if status := item.Get("status").Str(); status == "declined" {
 		outcome = transcript.Refused
 	} else if status != "failed" {
 		return
 	}
-	id := item.Get("id").Str
+	id := item.Get("id").Str()
 	i := r.callWithID(id)
 	if i < 0 && transcript.Starts(id, "exec-") {
 		i = r.scriptThatRan(kind, item)
@@ -106,7 +106,7 @@ func (r *reader) itemOutcome(kind string, item gjson.Result) {
 	}
 }
 
-func (r *reader) scriptThatRan(kind string, item gjson.Result) int {
+func (r *reader) scriptThatRan(kind string, item jsonview.Value) int {
 	if kind == "CommandExecution" {
 		hash := xxhash.Sum64String(commandOf(item.Get("command")))
 		if i := slices.IndexFunc(r.Turn.Calls, func(call openCall) bool {
@@ -119,12 +119,12 @@ func (r *reader) scriptThatRan(kind string, item gjson.Result) int {
 }
 
 // legacyOutcome does the same for the events that came before items. A command's is not needed: its output tells.
-func (r *reader) legacyOutcome(event gjson.Result) {
-	i := r.callWithID(event.Get("call_id").Str)
+func (r *reader) legacyOutcome(event jsonview.Value) {
+	i := r.callWithID(event.Get("call_id").Str())
 	if i < 0 {
 		return
 	}
-	if event.Get("success").Type == gjson.False || event.Get("result.Err").Exists() || event.Get("result.Ok.isError").Bool() {
+	if event.Get("success").IsFalse() || event.Get("result.Err").Exists() || event.Get("result.Ok.isError").Bool() {
 		r.Turn.Calls[i].Outcome = transcript.Failed
 	}
 }

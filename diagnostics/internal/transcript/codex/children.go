@@ -1,8 +1,9 @@
 package codex
 
 import (
-	"github.com/tidwall/gjson"
+	"strings"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -14,19 +15,19 @@ func (r *reader) child(sort transcript.Type, id string) {
 }
 
 // childStates reads an object that gives the states of sub-agents by their ids.
-func (r *reader) childStates(states gjson.Result, closed bool) {
-	states.ForEach(func(id, state gjson.Result) bool {
-		if !closed && (state.Str == "pending_init" || state.Str == "running") {
-			r.child(transcript.ChildStart, id.Str)
+func (r *reader) childStates(states jsonview.Value, closed bool) {
+	states.ForEach(func(id string, state jsonview.Value) bool {
+		if id = strings.Clone(id); !closed && (state.Str() == "pending_init" || state.Str() == "running") {
+			r.child(transcript.ChildStart, id)
 		} else {
-			r.child(transcript.ChildEnd, id.Str)
+			r.child(transcript.ChildEnd, id)
 		}
 		return true
 	})
 }
 
-func (r *reader) childActivity(activity gjson.Result) {
-	switch id := activity.Get("agent_thread_id").Str; activity.Get("kind").Str {
+func (r *reader) childActivity(activity jsonview.Value) {
+	switch id := activity.Get("agent_thread_id").Str(); activity.Get("kind").Str() {
 	case "started", "interacted":
 		r.child(transcript.ChildStart, id)
 	case "interrupted", "completed":
@@ -37,13 +38,13 @@ func (r *reader) childActivity(activity gjson.Result) {
 // childNews reads the result of spawn_agent or wait_agent, which is all that older versions record of a sub-agent.
 func (r *reader) childNews(result string) {
 	if transcript.Starts(result, `{"agent_id"`, `{"status"`) {
-		r.child(transcript.ChildStart, gjson.Get(result, "agent_id").Str)
-		r.childStates(gjson.Get(result, "status"), false)
+		r.child(transcript.ChildStart, jsonview.Loose(result).Get("agent_id").Str())
+		r.childStates(jsonview.Loose(result).Get("status"), false)
 	}
 }
 
 // mail reads a message from another agent. It is a sub-agent's prompt if it opens a turn; otherwise it may lie unread.
-func (r *reader) mail(message gjson.Result) {
+func (r *reader) mail(message jsonview.Value) {
 	if r.Child && r.Turn.Started && !r.Turn.Busy {
 		r.ask(textOf(message.Get("content")), transcript.Person)
 	}

@@ -17,8 +17,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
@@ -46,18 +45,18 @@ var Format = transcript.Format{
 	ResumeCommand: "codex resume",
 }
 
-func recognise(record gjson.Result) bool {
-	switch record.Get("type").Str {
+func recognise(record jsonview.Value) bool {
+	switch record.Get("type").Str() {
 	case "session_meta", "response_item", "event_msg", "turn_context":
 		return record.Get("payload").IsObject()
 	case "":
-		return record.Get("record_type").Str == "state" || bareHeader(record)
+		return record.Get("record_type").Str() == "state" || bareHeader(record)
 	}
 	return false
 }
 
-func bareHeader(record gjson.Result) bool {
-	return uuid.MatchString(record.Get("id").Str) && record.Get("timestamp").Exists() && record.Get("instructions").Exists()
+func bareHeader(record jsonview.Value) bool {
+	return uuid.MatchString(record.Get("id").Str()) && record.Get("timestamp").Exists() && record.Get("instructions").Exists()
 }
 
 const uuidPattern = `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`

@@ -5,8 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -27,8 +26,8 @@ type reader struct {
 }
 
 // Read implements transcript.Reader.
-func (r *reader) Read(record gjson.Result, emit func(transcript.Event)) bool {
-	kind, payload := envelope(record)
+func (r *reader) Read(record jsonview.Value, emit func(transcript.Event)) bool {
+	kind, payload := record.Get("type").Str(), record.Get("payload")
 	if !payload.IsObject() {
 		r.at, r.emit = time.Time{}, emit
 		return r.bare(kind, record)
@@ -36,7 +35,7 @@ func (r *reader) Read(record gjson.Result, emit func(transcript.Event)) bool {
 	r.at, r.emit = transcript.Time(record.Get("timestamp")), emit
 	inner := ""
 	if kind == "response_item" || kind == "event_msg" {
-		inner = payload.Get("type").Str
+		inner = payload.Get("type").Str()
 	}
 	r.followReplay(record, cmp.Or(inner, kind), payload)
 	switch kind {
@@ -47,11 +46,11 @@ func (r *reader) Read(record gjson.Result, emit func(transcript.Event)) bool {
 	case "session_meta":
 		r.header(payload)
 	case "turn_context":
-		r.Ledger.Model = transcript.SafeID(payload.Get("model").Str)
+		r.Ledger.Model = transcript.SafeID(payload.Get("model").Str())
 	case "token_usage_record":
 		r.usageRecord(payload)
 	case "compacted":
-		r.compaction(transcript.Succeeded, payload.Get("message").Str)
+		r.compaction(transcript.Succeeded, payload.Get("message").Str())
 	case "inter_agent_communication":
 		r.mail(payload)
 	case "world_state", "inter_agent_communication_metadata":
@@ -61,27 +60,15 @@ func (r *reader) Read(record gjson.Result, emit func(transcript.Event)) bool {
 	return true
 }
 
-// envelope returns a record's type and payload. Where the payload follows the type, as Codex writes it, its end is not
-// looked for: its Raw then runs on to the record's end, which Get never reaches.
-func envelope(record gjson.Result) (kind string, payload gjson.Result) {
-	field := gjson.Get(record.Raw, "type")
-	if field.Index > 0 {
-		if rest, ok := strings.CutPrefix(record.Raw[field.Index+len(field.Raw):], `,"payload":`); ok {
-			return field.Str, gjson.Parse(rest)
-		}
-	}
-	return field.Str, record.Get("payload")
-}
-
 // bare reads a record of the oldest format. It has no events, so its prompts are told from context by their look.
-func (r *reader) bare(kind string, record gjson.Result) bool {
+func (r *reader) bare(kind string, record jsonview.Value) bool {
 	switch {
 	case kind == "" && record.Get("id").Exists():
 		r.at = transcript.Time(record.Get("timestamp"))
 		r.header(record)
 	case kind == "":
 		return record.Get("record_type").Exists()
-	case kind == "message" && record.Get("role").Str == "user":
+	case kind == "message" && record.Get("role").Str() == "user":
 		if text := textOf(record.Get("content")); !isContext(text) {
 			r.prompt(text)
 		}
@@ -92,13 +79,13 @@ func (r *reader) bare(kind string, record gjson.Result) bool {
 }
 
 // header reads a session_meta. Codex repeats it when the branch changes, and a fork copies its original's.
-func (r *reader) header(meta gjson.Result) {
-	id := transcript.SafeID(meta.Get("id").Str)
+func (r *reader) header(meta jsonview.Value) {
+	id := transcript.SafeID(meta.Get("id").Str())
 	info := transcript.Info{
-		Version:    meta.Get("cli_version").Str,
-		Folder:     meta.Get("cwd").Str,
-		Repository: meta.Get("git.repository_url").Str,
-		Branch:     meta.Get("git.branch").Str,
+		Version:    meta.Get("cli_version").Str(),
+		Folder:     meta.Get("cwd").Str(),
+		Repository: meta.Get("git.repository_url").Str(),
+		Branch:     meta.Get("git.branch").Str(),
 	}
 	switch {
 	case r.ID == "":
@@ -115,7 +102,7 @@ func (r *reader) header(meta gjson.Result) {
 }
 
 // event reads what the screen showed.
-func (r *reader) event(kind string, event gjson.Result) bool {
+func (r *reader) event(kind string, event jsonview.Value) bool {
 	switch kind {
 	case "token_count":
 		r.tokenCount(event.Get("info"))
@@ -130,8 +117,8 @@ func (r *reader) event(kind string, event gjson.Result) bool {
 	case "stream_error":
 		r.say(providerError(transcript.Retry, event))
 	case "user_message":
-		if sort := event.Get("kind").Str; sort == "" || sort == "plain" {
-			r.prompt(event.Get("message").Str)
+		if sort := event.Get("kind").Str(); sort == "" || sort == "plain" {
+			r.prompt(event.Get("message").Str())
 		}
 	case "item_completed":
 		r.completedItem(event.Get("item"))
@@ -142,21 +129,21 @@ func (r *reader) event(kind string, event gjson.Result) bool {
 	case "entered_review_mode":
 		r.Turn.Review = true
 	case "thread_name_updated":
-		r.say(transcript.Event{Type: transcript.Meta, Info: transcript.Info{Title: event.Get("thread_name").Str}})
+		r.say(transcript.Event{Type: transcript.Meta, Info: transcript.Info{Title: event.Get("thread_name").Str()}})
 	}
 	return kind != ""
 }
 
-func (r *reader) completedItem(item gjson.Result) {
-	switch kind := item.Get("type").Str; kind {
+func (r *reader) completedItem(item jsonview.Value) {
+	switch kind := item.Get("type").Str(); kind {
 	case "UserMessage":
 		r.prompt(textOf(item.Get("content")))
 	case "Plan": // a plan that is put to the user may be a turn's whole answer
-		r.reply(item.Get("text").Str)
+		r.reply(item.Get("text").Str())
 	case "CommandExecution", "FileChange", "McpToolCall", "DynamicToolCall":
 		r.itemOutcome(kind, item)
 	case "CollabAgentToolCall":
-		r.childStates(item.Get("agents_states"), item.Get("tool").Str == "close_agent")
+		r.childStates(item.Get("agents_states"), item.Get("tool").Str() == "close_agent")
 	case "SubAgentActivity":
 		r.childActivity(item)
 	case "EnteredReviewMode":
@@ -165,7 +152,7 @@ func (r *reader) completedItem(item gjson.Result) {
 }
 
 // item reads what the model saw or said.
-func (r *reader) item(kind string, item gjson.Result) bool {
+func (r *reader) item(kind string, item jsonview.Value) bool {
 	switch kind {
 	case "message":
 		r.message(item)
@@ -196,17 +183,17 @@ func (r *reader) say(event transcript.Event) {
 }
 
 // textOf joins the text of a content field, which is a string or a list of parts.
-func textOf(content gjson.Result) string {
+func textOf(content jsonview.Value) string {
 	return strings.Join(textParts(content), "\n")
 }
 
-func textParts(content gjson.Result) []string {
+func textParts(content jsonview.Value) []string {
 	if !content.IsArray() {
-		return []string{content.Str}
+		return []string{content.Str()}
 	}
 	var parts []string
-	content.ForEach(func(_, part gjson.Result) bool {
-		if text := part.Get("text").Str; text != "" {
+	content.ForEach(func(_ string, part jsonview.Value) bool {
+		if text := part.Get("text").Str(); text != "" {
 			parts = append(parts, text)
 		}
 		return true

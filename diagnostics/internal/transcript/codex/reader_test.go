@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -71,10 +71,10 @@ func read(t *testing.T, path string, lines ...string) []transcript.Event {
 	var whole, cut []transcript.Event
 	one, state := Format.NewReader(path), []byte("{}")
 	for _, line := range lines {
-		one.Read(gjson.Parse(line), func(e transcript.Event) { whole = append(whole, e) })
+		one.Read(jsonview.Loose(line), func(e transcript.Event) { whole = append(whole, e) })
 		fresh := Format.NewReader(path)
 		require.NoError(t, json.Unmarshal(state, fresh))
-		fresh.Read(gjson.Parse(line), func(e transcript.Event) { cut = append(cut, e) })
+		fresh.Read(jsonview.Loose(line), func(e transcript.Event) { cut = append(cut, e) })
 		var err error
 		state, err = json.Marshal(fresh)
 		require.NoError(t, err)
@@ -217,7 +217,7 @@ func TestRecognise(t *testing.T) {
 		`{"id":"` + thread + `","timestamp":"x"}`:                     false,
 		`{"type":"event_msg","payload":3}`:                            false,
 	} {
-		assert.Equal(t, want, recognise(gjson.Parse(line)), line)
+		assert.Equal(t, want, recognise(jsonview.Loose(line)), line)
 	}
 }
 

@@ -5,8 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -30,8 +29,8 @@ type replay struct {
 // replayPause is longer than any gap within a copy, which is written in one go.
 const replayPause = 2 * time.Second
 
-func (r *reader) expectReplay(header gjson.Result, parent string) {
-	forkedFrom := header.Get("forked_from_id").Str
+func (r *reader) expectReplay(header jsonview.Value, parent string) {
+	forkedFrom := header.Get("forked_from_id").Str()
 	r.Replay = replay{
 		Original: transcript.SafeID(cmp.Or(forkedFrom, parent)),
 		Until:    header.Get("subagent_history_start_ordinal").Int(),
@@ -58,7 +57,7 @@ func (r *reader) beginReplay() {
 }
 
 // followReplay decides, before a record is read, whether it is part of the copy.
-func (r *reader) followReplay(record gjson.Result, kind string, payload gjson.Result) {
+func (r *reader) followReplay(record jsonview.Value, kind string, payload jsonview.Value) {
 	if r.Replay.Over || r.ID == "" {
 		return
 	}
@@ -69,7 +68,7 @@ func (r *reader) followReplay(record gjson.Result, kind string, payload gjson.Re
 	var turnMade int64
 	startsTurn := kind == "task_started" || kind == "turn_started"
 	if startsTurn || kind == "turn_context" {
-		turnMade = madeAt(payload.Get("turn_id").Str)
+		turnMade = madeAt(payload.Get("turn_id").Str())
 	}
 	own := paused
 	if threadMade := madeAt(r.ID); r.Replay.Until > 0 && record.Get("ordinal").Exists() {

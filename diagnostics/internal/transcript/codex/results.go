@@ -3,17 +3,16 @@ package codex
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
 // resultOf returns a call's output without its timings and chunk ids, and how the call went as far as that tells.
 // A script's output has a part for each thing that it printed.
-func resultOf(output gjson.Result) (string, transcript.Outcome) {
+func resultOf(output jsonview.Value) (string, transcript.Outcome) {
 	if output.IsObject() { // the oldest versions
-		text, outcome := resultPart(output.Get("content").Str)
-		if output.Get("success").Type == gjson.False {
+		text, outcome := resultPart(output.Get("content").Str())
+		if output.Get("success").IsFalse() {
 			outcome = max(outcome, transcript.Failed)
 		}
 		return text, outcome
@@ -55,15 +54,15 @@ func resultPart(text string) (string, transcript.Outcome) {
 
 // structured reads a command's result that is JSON: the old shell tool's, or one that a script printed whole.
 func structured(text string) (string, transcript.Outcome) {
-	output := gjson.Get(text, "output")
-	if output.Type != gjson.String {
+	output := jsonview.Loose(text).Get("output")
+	if !output.IsString() {
 		return text, transcript.Succeeded
 	}
-	rest := text[:output.Index] + "0" + text[output.Index+len(output.Raw):]
-	if gjson.Get(rest, "exit_code").Int() != 0 || gjson.Get(rest, "metadata.exit_code").Int() != 0 {
-		return output.Str, transcript.Failed
+	rest := text[:output.Offset()] + "0" + text[output.Offset()+len(output.Peek()):]
+	if jsonview.Loose(rest).Get("exit_code").Int() != 0 || jsonview.Loose(rest).Get("metadata.exit_code").Int() != 0 {
+		return output.Str(), transcript.Failed
 	}
-	return output.Str, transcript.Succeeded
+	return output.Str(), transcript.Succeeded
 }
 
 // headed reads lines about the run, then "Output:" and the output. That a process is still running is kept, since its

@@ -1,8 +1,7 @@
 package codex
 
 import (
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -26,9 +25,9 @@ type counts struct {
 	Output  int64 `json:"output"`
 }
 
-func countsOf(usage gjson.Result) (c counts) {
-	usage.ForEach(func(key, value gjson.Result) bool {
-		switch n := max(value.Int(), 0); key.Str {
+func countsOf(usage jsonview.Value) (c counts) {
+	usage.ForEach(func(key string, value jsonview.Value) bool {
+		switch n := max(value.Int(), 0); key {
 		case "input_tokens":
 			c.Input = n
 		case "cached_input_tokens":
@@ -43,20 +42,20 @@ func countsOf(usage gjson.Result) (c counts) {
 	return c
 }
 
-func (r *reader) usageRecord(record gjson.Result) {
-	id := transcript.SafeID(record.Get("response_id").Str)
+func (r *reader) usageRecord(record jsonview.Value) {
+	id := transcript.SafeID(record.Get("response_id").Str())
 	if id == r.Ledger.Response && id != "" && id != "REDACTED" {
 		return
 	}
 	r.Ledger.PerRequest, r.Ledger.Response = true, id
-	if model := record.Get("model").Str; model != "" {
+	if model := record.Get("model").Str(); model != "" {
 		r.Ledger.Model = transcript.SafeID(model)
 	}
 	used := countsOf(record.Get("usage"))
 	r.bill(used, used)
 }
 
-func (r *reader) tokenCount(info gjson.Result) {
+func (r *reader) tokenCount(info jsonview.Value) {
 	if r.Ledger.PerRequest || !info.IsObject() {
 		return
 	}

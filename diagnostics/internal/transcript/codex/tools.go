@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
-	"github.com/tidwall/gjson"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -34,23 +34,23 @@ type call struct {
 	computed bool
 }
 
-func describe(kind string, item gjson.Result) call {
+func describe(kind string, item jsonview.Value) call {
 	switch kind {
 	case "local_shell_call":
 		return function("local_shell", item.Get("action"))
 	case "tool_search_call":
 		return function("tool_search", item.Get("arguments"))
 	case "function_call":
-		name, arguments := item.Get("name").Str, item.Get("arguments")
-		if space := item.Get("namespace").Str; strings.HasPrefix(space, "mcp__") {
+		name, arguments := item.Get("name").Str(), item.Get("arguments")
+		if space := item.Get("namespace").Str(); strings.HasPrefix(space, "mcp__") {
 			name = strings.TrimSuffix(space, "__") + "__" + name
 		}
-		if arguments.Type == gjson.String {
-			arguments = gjson.Parse(arguments.Str)
+		if arguments.IsString() {
+			arguments = jsonview.Loose(arguments.Str())
 		}
 		return function(name, arguments)
 	}
-	name, input := item.Get("name").Str, item.Get("input").Str
+	name, input := item.Get("name").Str(), item.Get("input").Str()
 	if name == "exec" {
 		return describeScript(input)
 	}
@@ -61,24 +61,24 @@ func describe(kind string, item gjson.Result) call {
 	return c
 }
 
-func function(name string, arguments gjson.Result) call {
+func function(name string, arguments jsonview.Value) call {
 	c := call{Tool: transcript.Tool{
 		Name: name, Class: classes[name],
 		Arguments: transcript.Arguments(arguments, "justification", "yield_time_ms", "max_output_tokens", "prefix_rule"),
 	}}
 	switch {
 	case c.Class == transcript.Shell:
-		c.Target = cmp.Or(arguments.Get("cmd").Str, commandOf(arguments.Get("command")), commandOf(arguments.Get("input")))
+		c.Target = cmp.Or(arguments.Get("cmd").Str(), commandOf(arguments.Get("command")), commandOf(arguments.Get("input")))
 		if strings.Contains(c.Target, "apply_patch") && strings.Contains(c.Target, patchStart) {
 			c.edits(c.Target)
 		}
 	case c.Class == transcript.Edit:
 		c.edits(transcript.First(arguments, "input", "patch"))
-	case name == "write_stdin" && arguments.Get("chars").Str != "":
-		c.Class, c.Target = transcript.Other, arguments.Get("chars").Str
+	case name == "write_stdin" && arguments.Get("chars").Str() != "":
+		c.Class, c.Target = transcript.Other, arguments.Get("chars").Str()
 	case name == "update_plan":
-		for _, step := range arguments.Get("plan").Array() {
-			c.tasks = append(c.tasks, transcript.Task{Text: step.Get("step").Str, Done: step.Get("status").Str == "completed"})
+		for step := range arguments.Get("plan").Elements {
+			c.tasks = append(c.tasks, transcript.Task{Text: step.Get("step").Str(), Done: step.Get("status").Str() == "completed"})
 		}
 	default:
 		c.Target = transcript.First(arguments, "pattern", "file_path", "dir_path", "path", "questions.0.question", "task_name", "message", "query", "url")
@@ -90,13 +90,13 @@ func function(name string, arguments gjson.Result) call {
 }
 
 // commandOf returns the command that a string or a list of words runs, without the shell that was started for it.
-func commandOf(command gjson.Result) string {
+func commandOf(command jsonview.Value) string {
 	if !command.IsArray() {
-		return command.Str
+		return command.Str()
 	}
 	var words []string
-	for _, word := range command.Array() {
-		words = append(words, word.Str)
+	for word := range command.Elements {
+		words = append(words, word.Str())
 	}
 	if n := len(words); n >= 3 && (words[n-2] == "-lc" || words[n-2] == "-Command" || words[n-2] == "/c" ||
 		words[n-2] == "-c" && strings.HasSuffix(strings.TrimSuffix(words[0], ".exe"), "sh")) {

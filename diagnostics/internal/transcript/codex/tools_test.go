@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/tidwall/gjson"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -63,7 +63,7 @@ func TestResults(t *testing.T) {
 		{`"apply_patch verification failed: x"`, "apply_patch verification failed: x", transcript.Failed},
 		{`7`, "", transcript.Succeeded},
 	} {
-		text, outcome := resultOf(gjson.Parse(c.output))
+		text, outcome := resultOf(jsonview.Loose(c.output))
 		assert.Equal(t, []any{c.text, c.outcome}, []any{text, outcome}, c.output)
 	}
 }

@@ -4,8 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
@@ -31,8 +30,8 @@ type turn struct {
 	Calls []openCall `json:"calls,omitempty"`
 }
 
-func (r *reader) startTurn(event gjson.Result) {
-	id := transcript.SafeID(event.Get("turn_id").Str)
+func (r *reader) startTurn(event jsonview.Value) {
+	id := transcript.SafeID(event.Get("turn_id").Str())
 	if r.Turn.Started && (r.Turn.Review || id == r.Turn.ID && uuid.MatchString(id)) {
 		return
 	}
@@ -50,16 +49,16 @@ const unrecordedError = "the model never answered a tool's result (this version 
 
 // completeTurn reads a task_complete, which also ends turns that failed. A null last_agent_message alone is no fault:
 // it also follows a plan, a compaction, a shell escape and an empty closing message.
-func (r *reader) completeTurn(event gjson.Result) {
+func (r *reader) completeTurn(event jsonview.Value) {
 	last, failure := event.Get("last_agent_message"), event.Get("error")
 	end := transcript.Event{Type: transcript.TurnEnd}
 	switch {
 	case r.Turn.Failed:
-	case failure.IsObject() || failure.Str != "":
+	case failure.IsObject() || failure.Str() != "":
 		end = r.failure(failure)
-	case last.Str != "" && !r.Turn.Spoke:
-		r.reply(last.Str)
-	case last.Raw == "null" && r.Turn.Owed && !r.Ledger.PerRequest && !event.Get("started_at").Exists():
+	case last.Str() != "" && !r.Turn.Spoke:
+		r.reply(last.Str())
+	case last.Peek() == "null" && r.Turn.Owed && !r.Ledger.PerRequest && !event.Get("started_at").Exists():
 		end = transcript.Event{Type: transcript.Failure, Text: unrecordedError}
 	}
 	r.endTurn(end)
@@ -71,9 +70,9 @@ func (r *reader) endTurn(end transcript.Event) {
 	r.Turn = turn{}
 }
 
-func (r *reader) errorEvent(event gjson.Result) {
+func (r *reader) errorEvent(event jsonview.Value) {
 	info := event.Get("codex_error_info")
-	if info.Str == "thread_rollback_failed" || info.Get("active_turn_not_steerable").Exists() {
+	if info.Str() == "thread_rollback_failed" || info.Get("active_turn_not_steerable").Exists() {
 		return // a refused request of the user's, after which the turn goes on
 	}
 	r.say(r.failure(event))
@@ -81,7 +80,7 @@ func (r *reader) errorEvent(event gjson.Result) {
 }
 
 // failure describes the error that ends a turn, after telling of the compaction that it broke off, if any.
-func (r *reader) failure(details gjson.Result) transcript.Event {
+func (r *reader) failure(details jsonview.Value) transcript.Event {
 	event := providerError(transcript.Failure, details)
 	if strings.Contains(event.Text, "compact task") {
 		r.compaction(transcript.Failed, event.Text)
@@ -91,12 +90,12 @@ func (r *reader) failure(details gjson.Result) transcript.Event {
 
 var statusInText = lazy.MustCompile(`\bstatus"?:? ?([45]\d\d)\b`)
 
-func providerError(sort transcript.Type, details gjson.Result) transcript.Event {
-	event := transcript.Event{Type: sort, Text: details.Str}
+func providerError(sort transcript.Type, details jsonview.Value) transcript.Event {
+	event := transcript.Event{Type: sort, Text: details.Str()}
 	if details.IsObject() {
 		event.Text = transcript.First(details, "message", "codex_error_info")
-		event.Rejected = details.Get("codex_error_info").Str == "bad_request"
-		event.Status = int(details.Get("codex_error_info.*.http_status_code").Int())
+		event.Rejected = details.Get("codex_error_info").Str() == "bad_request"
+		event.Status = int(details.Query("codex_error_info.*.http_status_code").Int())
 	}
 	if match := statusInText.FindStringSubmatch(event.Text); match != nil && event.Status == 0 {
 		event.Status, _ = strconv.Atoi(match[1]) // three digits
@@ -159,15 +158,15 @@ func isContext(text string) bool {
 	return openingTag.MatchString(text) || strings.HasPrefix(text, "# AGENTS.md instructions")
 }
 
-func (r *reader) message(item gjson.Result) {
-	switch item.Get("role").Str {
+func (r *reader) message(item jsonview.Value) {
+	switch item.Get("role").Str() {
 	case "assistant":
 		r.reply(textOf(item.Get("content")))
-		if !r.Turn.Started && item.Get("phase").Str != "commentary" {
+		if !r.Turn.Started && item.Get("phase").Str() != "commentary" {
 			r.endTurn(transcript.Event{Type: transcript.TurnEnd})
 		}
 	case "user":
-		r.injected(item.Get("content.0.text").Str)
+		r.injected(item.Get("content.0.text").Str())
 	}
 }
 
@@ -178,7 +177,7 @@ func (r *reader) injected(text string) {
 		r.ask(text, transcript.Automatic)
 	}
 	if notice, ok := strings.CutPrefix(text, "<subagent_notification>"); ok {
-		r.child(transcript.ChildEnd, transcript.First(gjson.Parse(notice), "agent_id", "agent_path"))
+		r.child(transcript.ChildEnd, transcript.First(jsonview.Loose(notice), "agent_id", "agent_path"))
 	}
 }
 

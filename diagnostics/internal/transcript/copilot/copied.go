@@ -4,8 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
@@ -37,7 +36,7 @@ func copiedRecords(path, author string) int {
 	defer theirs.Close()
 	shared := 0
 	for ours.Next() {
-		if !gjson.ValidBytes(ours.Line().Text) {
+		if !jsonview.Valid(ours.Line().Text) {
 			continue
 		}
 		if !skipTo(theirs, mark(ours.Line())) {
@@ -57,4 +56,6 @@ func skipTo(lines *tail.Reader, wanted string) bool {
 	return false
 }
 
-func mark(line tail.Line) string { return gjson.GetBytes(line.Text, "[id,timestamp,type]").Raw }
+func mark(line tail.Line) string {
+	return jsonview.Loose(string(line.Text)).Query("[id,timestamp,type]").Raw()
+}

@@ -8,8 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
@@ -41,8 +40,8 @@ func Path(folder, id string) string {
 	return filepath.Join(folder, "session-state", transcript.SafeID(id), fileName)
 }
 
-func recognise(record gjson.Result) bool {
-	switch record.Get("type").Str {
+func recognise(record jsonview.Value) bool {
+	switch record.Get("type").Str() {
 	case "session.start", "session.resume", "user.message", "assistant.message", "tool.execution_start", "tool.execution_complete":
 		return record.Get("data").IsObject()
 	}

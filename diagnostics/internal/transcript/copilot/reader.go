@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -26,30 +25,30 @@ type reader struct {
 const maxThreads = 64
 
 // Read implements transcript.Reader.
-func (r *reader) Read(record gjson.Result, emit func(transcript.Event)) bool {
+func (r *reader) Read(record jsonview.Value, emit func(transcript.Event)) bool {
 	var kind, parent string
-	var data gjson.Result
+	var data jsonview.Value
 	var base transcript.Event
-	record.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	record.ForEach(func(key string, value jsonview.Value) bool {
+		switch key {
 		case "type":
-			kind = value.Str
+			kind = value.Str()
 		case "data":
 			data = value
 		case "timestamp":
 			base.Time = transcript.Time(value)
 		case "parentId":
-			parent = value.Str
+			parent = value.Str()
 		case "agentId":
-			base.Thread = value.Str
+			base.Thread = value.Str()
 		}
 		return true
 	})
 	if kind == "session.start" && r.Copied == 0 {
-		r.Copied = copiedRecords(r.path, data.Get("sessionId").Str)
+		r.Copied = copiedRecords(r.path, data.Get("sessionId").Str())
 	}
 	if base.Thread == "" && (strings.HasPrefix(kind, "assistant.") || strings.HasPrefix(kind, "tool.")) {
-		base.Thread = data.Get("parentToolCallId").Str // older versions give a sub-agent no id of its own
+		base.Thread = data.Get("parentToolCallId").Str() // older versions give a sub-agent no id of its own
 	}
 	base.Copied, r.Copied = r.Copied > 0, max(r.Copied-1, 0)
 	say := func(event transcript.Event) {
@@ -69,7 +68,7 @@ func (r *reader) Read(record gjson.Result, emit func(transcript.Event)) bool {
 
 // watchWriters tells when the process that held the session goes on from where it was, after another has resumed it.
 // Being in use is not enough: a shared server holds idle sessions too.
-func (r *reader) watchWriters(kind, parent string, data gjson.Result, say func(transcript.Event)) {
+func (r *reader) watchWriters(kind, parent string, data jsonview.Value, say func(transcript.Event)) {
 	switch {
 	case kind == "session.resume" && data.Get("alreadyInUse").Bool():
 		r.Contested = transcript.SafeID(parent)
@@ -79,30 +78,30 @@ func (r *reader) watchWriters(kind, parent string, data gjson.Result, say func(t
 	}
 }
 
-func lifecycle(kind string, data gjson.Result, say func(transcript.Event)) bool {
+func lifecycle(kind string, data jsonview.Value, say func(transcript.Event)) bool {
 	switch kind {
 	case "session.start":
 		info := place(data.Get("context"))
-		info.ID, info.Version = data.Get("sessionId").Str, data.Get("copilotVersion").Str
-		info.Author, info.Folder = info.ID, cmp.Or(info.Folder, data.Get("workingDirectory").Str)
+		info.ID, info.Version = data.Get("sessionId").Str(), data.Get("copilotVersion").Str()
+		info.Author, info.Folder = info.ID, cmp.Or(info.Folder, data.Get("workingDirectory").Str())
 		say(transcript.Event{Type: transcript.Meta, Info: info})
 	case "session.context_changed":
 		say(transcript.Event{Type: transcript.Meta, Info: place(data)})
 	case "session.title_changed":
-		say(transcript.Event{Type: transcript.Meta, Info: transcript.Info{Title: data.Get("title").Str}})
+		say(transcript.Event{Type: transcript.Meta, Info: transcript.Info{Title: data.Get("title").Str()}})
 	case "session.resume":
 		say(transcript.Event{Type: transcript.Meta, Info: place(data.Get("context"))})
 		say(transcript.Event{Type: transcript.Resume})
 	case "session.shutdown":
 		say(transcript.Event{Type: transcript.Shutdown})
 	case "session.error":
-		say(transcript.Event{Type: transcript.Failure, Text: data.Get("message").Str, Status: int(data.Get("statusCode").Int())})
+		say(transcript.Event{Type: transcript.Failure, Text: data.Get("message").Str(), Status: int(data.Get("statusCode").Int())})
 	case "session.compaction_complete":
-		event := transcript.Event{Type: transcript.Compaction, Origin: transcript.Automatic, Text: data.Get("summaryContent").Str}
-		if data.Get("trigger").Str == "manual" {
+		event := transcript.Event{Type: transcript.Compaction, Origin: transcript.Automatic, Text: data.Get("summaryContent").Str()}
+		if data.Get("trigger").Str() == "manual" {
 			event.Origin = transcript.Person
 		}
-		if data.Get("success").Type == gjson.False {
+		if data.Get("success").IsFalse() {
 			event.Outcome, event.Text = transcript.Failed, transcript.First(data, "error", "error.message")
 		}
 		say(event)
@@ -114,26 +113,26 @@ func lifecycle(kind string, data gjson.Result, say func(transcript.Event)) bool 
 	return true
 }
 
-func place(context gjson.Result) transcript.Info {
+func place(context jsonview.Value) transcript.Info {
 	return transcript.Info{
-		Folder:     context.Get("cwd").Str,
+		Folder:     context.Get("cwd").Str(),
 		Repository: transcript.First(context, "repository", "gitRoot"),
-		Branch:     context.Get("branch").Str,
+		Branch:     context.Get("branch").Str(),
 	}
 }
 
 // conversation reads prompts and answers. Copilot's "turn" is one model round: the prompt is done only when a round
 // ends whose answer asked for no tool.
-func (r *reader) conversation(kind string, data gjson.Result, thread string, say func(transcript.Event)) bool {
+func (r *reader) conversation(kind string, data jsonview.Value, thread string, say func(transcript.Event)) bool {
 	switch kind {
 	case "user.message":
 		r.Prompted = r.Prompted || thread == ""
-		say(transcript.Event{Type: transcript.Prompt, Text: data.Get("content").Str, Origin: origin(data)})
+		say(transcript.Event{Type: transcript.Prompt, Text: data.Get("content").Str(), Origin: origin(data)})
 	case "assistant.turn_start":
 		r.answered(thread, r.Prompted && thread == "") // an answer with nothing in it may leave no message
 		say(transcript.Event{Type: transcript.Request})
 	case "assistant.message":
-		say(transcript.Event{Type: transcript.Reply, Text: data.Get("content").Str})
+		say(transcript.Event{Type: transcript.Reply, Text: data.Get("content").Str()})
 		r.answered(thread, !data.Get("toolRequests.0").Exists())
 	case "tool.execution_start":
 		r.answered(thread, false)
@@ -144,7 +143,7 @@ func (r *reader) conversation(kind string, data gjson.Result, thread string, say
 		}
 		delete(r.Answered, thread)
 	case "session.task_complete", "session.idle":
-		if summary := data.Get("summary").Str; summary != "" {
+		if summary := data.Get("summary").Str(); summary != "" {
 			say(transcript.Event{Type: transcript.Reply, Text: summary, More: true})
 		}
 		say(transcript.Event{Type: transcript.TurnEnd})
@@ -165,22 +164,22 @@ func (r *reader) answered(thread string, done bool) {
 	r.Answered[thread] = true
 }
 
-func origin(prompt gjson.Result) transcript.Origin {
+func origin(prompt jsonview.Value) transcript.Origin {
 	switch {
 	case prompt.Get("isAutopilotContinuation").Bool():
 		return transcript.Automatic
-	case prompt.Get("delivery").Str == "steering":
+	case prompt.Get("delivery").Str() == "steering":
 		return transcript.Steering
-	case strings.HasPrefix(prompt.Get("source").Str, "skill"), prompt.Get("source").Str == "system":
+	case strings.HasPrefix(prompt.Get("source").Str(), "skill"), prompt.Get("source").Str() == "system":
 		return transcript.Notice
 	}
 	return transcript.Person
 }
 
 // subagent tells both the parent and the child, whose id the envelope carries.
-func subagent(kind string, data gjson.Result, base transcript.Event, emit func(transcript.Event)) {
+func subagent(kind string, data jsonview.Value, base transcript.Event, emit func(transcript.Event)) {
 	child := base
-	child.Thread = cmp.Or(base.Thread, data.Get("toolCallId").Str)
+	child.Thread = cmp.Or(base.Thread, data.Get("toolCallId").Str())
 	parent := transcript.Event{Time: base.Time, Copied: base.Copied, ID: child.Thread}
 	switch kind {
 	case "subagent.started":

@@ -1,8 +1,7 @@
 package copilot
 
 import (
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -15,7 +14,7 @@ type tokenLedger struct {
 	Output int64 `json:"output,omitempty"`
 }
 
-func (l *tokenLedger) read(kind string, data gjson.Result) transcript.Tokens {
+func (l *tokenLedger) read(kind string, data jsonview.Value) transcript.Tokens {
 	switch {
 	case kind == "session.usage_record":
 		l.PerRequest = true
@@ -31,7 +30,7 @@ func (l *tokenLedger) read(kind string, data gjson.Result) transcript.Tokens {
 		l.Output = 0
 	case kind == "session.shutdown":
 		var total transcript.Tokens
-		data.Get("modelMetrics").ForEach(func(_, model gjson.Result) bool {
+		data.Get("modelMetrics").ForEach(func(_ string, model jsonview.Value) bool {
 			used := tokens(model.Get("usage"))
 			total.Input, total.Cached, total.Output = total.Input+used.Input, total.Cached+used.Cached, total.Output+used.Output
 			return true
@@ -42,7 +41,7 @@ func (l *tokenLedger) read(kind string, data gjson.Result) transcript.Tokens {
 	return transcript.Tokens{}
 }
 
-func tokens(usage gjson.Result) transcript.Tokens {
+func tokens(usage jsonview.Value) transcript.Tokens {
 	either := func(current, older string) int64 { return max(usage.Get(current).Int(), usage.Get(older).Int()) }
 	return transcript.Tokens{
 		Input:  either("inputTokens", "input"),
@@ -52,6 +51,6 @@ func tokens(usage gjson.Result) transcript.Tokens {
 }
 
 // load leaves out the cache's figures: providers report writes to it in too many ways to judge a collapse by.
-func load(usage gjson.Result) transcript.Load {
-	return transcript.Load{Model: usage.Get("model").Str, Context: usage.Get("inputTokens").Int(), Limit: usage.Get("maxPromptTokens").Int()}
+func load(usage jsonview.Value) transcript.Load {
+	return transcript.Load{Model: usage.Get("model").Str(), Context: usage.Get("inputTokens").Int(), Limit: usage.Get("maxPromptTokens").Int()}
 }

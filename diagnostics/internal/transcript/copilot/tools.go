@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
@@ -26,27 +25,27 @@ var classes = map[string]transcript.Class{
 // shellFooter ends a command's output. Its shell id rises with every call, and older versions give the exit code nowhere else.
 var shellFooter = lazy.MustCompile(`^<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>\s*$`)
 
-func tools(kind string, data gjson.Result, say func(transcript.Event)) bool {
+func tools(kind string, data jsonview.Value, say func(transcript.Event)) bool {
 	switch kind {
 	case "tool.execution_start":
-		say(transcript.Event{Type: transcript.CallStart, ID: data.Get("toolCallId").Str, Tool: tool(data)})
-		if todos := data.Get("arguments.todos").Str; todos != "" {
+		say(transcript.Event{Type: transcript.CallStart, ID: data.Get("toolCallId").Str(), Tool: tool(data)})
+		if todos := data.Get("arguments.todos").Str(); todos != "" {
 			say(transcript.Event{Type: transcript.Plan, Tasks: checklist(todos)})
 		}
 	case "tool.execution_complete":
 		say(result(data))
 	case "permission.requested":
-		say(transcript.Event{Type: transcript.ApprovalAsked, ID: data.Get("requestId").Str})
+		say(transcript.Event{Type: transcript.ApprovalAsked, ID: data.Get("requestId").Str()})
 	case "permission.completed":
-		say(transcript.Event{Type: transcript.ApprovalAnswered, ID: data.Get("requestId").Str})
+		say(transcript.Event{Type: transcript.ApprovalAnswered, ID: data.Get("requestId").Str()})
 	default:
 		return false
 	}
 	return true
 }
 
-func tool(data gjson.Result) transcript.Tool {
-	name, arguments := data.Get("toolName").Str, data.Get("arguments")
+func tool(data jsonview.Value) transcript.Tool {
+	name, arguments := data.Get("toolName").Str(), data.Get("arguments")
 	if !arguments.Exists() {
 		arguments = data.Get("input")
 	}
@@ -55,15 +54,15 @@ func tool(data gjson.Result) transcript.Tool {
 		Class:     classes[name],
 		Target:    transcript.First(arguments, "command", "pattern", "path", "question", "description", "url"),
 		Arguments: transcript.Arguments(arguments, "description", "initial_wait", "delay"),
-		Range:     arguments.Get("view_range").Raw,
+		Range:     arguments.Get("view_range").Raw(),
 	}
 	switch name {
 	case "str_replace_editor": // one tool for viewing and editing, in older versions
-		if t.Target = arguments.Get("path").Str; arguments.Get("command").Str == "view" {
+		if t.Target = arguments.Get("path").Str(); arguments.Get("command").Str() == "view" {
 			t.Class = transcript.Read
 		}
 	case "apply_patch":
-		t.Files = transcript.PatchedFiles(cmp.Or(arguments.Str, transcript.First(arguments, "input", "patch")))
+		t.Files = transcript.PatchedFiles(cmp.Or(arguments.Str(), transcript.First(arguments, "input", "patch")))
 		t.Target = strings.Join(t.Files, " ")
 	}
 	return t
@@ -78,12 +77,12 @@ func checklist(markdown string) (tasks []transcript.Task) {
 	return tasks
 }
 
-func result(data gjson.Result) transcript.Event {
-	event := transcript.Event{Type: transcript.CallEnd, ID: data.Get("toolCallId").Str}
-	if data.Get("success").Type == gjson.False {
+func result(data jsonview.Value) transcript.Event {
+	event := transcript.Event{Type: transcript.CallEnd, ID: data.Get("toolCallId").Str()}
+	if data.Get("success").IsFalse() {
 		failure := data.Get("error")
 		event.Outcome, event.Text = transcript.Failed, transcript.First(data, "error.message", "error", "result.content")
-		switch failure.Get("code").Str {
+		switch failure.Get("code").Str() {
 		case "interrupted":
 			event.Outcome = transcript.Interrupted
 		case "rejected", "aborted":
@@ -91,7 +90,7 @@ func result(data gjson.Result) transcript.Event {
 		}
 		return event
 	}
-	event.Text = data.Get("result.content").Str
+	event.Text = data.Get("result.content").Str()
 	failed := data.Get("shellExecution.exitCode").Int() != 0
 	if start := strings.LastIndexByte(event.Text, '<'); start >= 0 {
 		if footer := shellFooter.FindStringSubmatch(event.Text[start:]); footer != nil {

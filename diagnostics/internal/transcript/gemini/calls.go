@@ -4,8 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -23,18 +22,18 @@ type openCall struct {
 type call struct {
 	id, name, status  string
 	at                time.Time
-	arguments, result gjson.Result
+	arguments, result jsonview.Value
 }
 
-func parseCall(entry gjson.Result) (c call) {
-	entry.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+func parseCall(entry jsonview.Value) (c call) {
+	entry.ForEach(func(key string, value jsonview.Value) bool {
+		switch key {
 		case "id":
-			c.id = value.Str
+			c.id = value.Str()
 		case "name":
-			c.name = value.Str
+			c.name = value.Str()
 		case "status":
-			c.status = value.Str
+			c.status = value.Str()
 		case "timestamp":
 			c.at = transcript.Time(value)
 		case "args":
@@ -60,7 +59,7 @@ func (r *reader) running() bool {
 }
 
 // calls reports the starts and ends that a write of a message adds.
-func (r *reader) calls(entries []gjson.Result, message *seen) {
+func (r *reader) calls(entries []jsonview.Value, message *seen) {
 	var last call
 	for place, entry := range entries {
 		i := slices.IndexFunc(r.Open, func(open openCall) bool { return open.Message == message.Key && open.Place == place })
@@ -113,14 +112,14 @@ func (r *reader) end(c *call) {
 }
 
 // responses reads the results that were sent to the model. They are news only for a call that is still open.
-func (r *reader) responses(responses []gjson.Result, madeUp bool) {
+func (r *reader) responses(responses []jsonview.Value, madeUp bool) {
 	for _, response := range responses {
-		id := response.Get("id").Str
+		id := response.Get("id").Str()
 		i := slices.IndexFunc(r.Open, func(open openCall) bool { return !open.Interrupted && open.ID == transcript.SafeID(id) })
 		if i < 0 {
 			continue
 		}
-		event := result(id, response.Get("name").Str, response.Get("response"))
+		event := result(id, response.Get("name").Str(), response.Get("response"))
 		if madeUp {
 			event.Outcome, r.Open[i].Interrupted = transcript.Interrupted, true
 		} else {

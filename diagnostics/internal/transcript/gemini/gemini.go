@@ -17,6 +17,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -42,9 +43,9 @@ func relocated(home string, getenv func(string) string) []string {
 	return places
 }
 
-func recognise(record gjson.Result) bool {
-	return record.Get("projectHash").Type == gjson.String && record.Get("sessionId").Type == gjson.String ||
-		record.Get("type").Str == "gemini" && record.Get("id").Type == gjson.String
+func recognise(record jsonview.Value) bool {
+	return record.Get("projectHash").IsString() && record.Get("sessionId").IsString() ||
+		record.Get("type").Str() == "gemini" && record.Get("id").IsString()
 }
 
 // identify knows only a sub-agent's ids: a main session's file name holds just the start of its own.
@@ -56,30 +57,30 @@ func identify(path string) (id, parent string) {
 	return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), filepath.Base(folder)
 }
 
-func isDocument(start gjson.Result) bool {
-	if first, rest, _ := strings.Cut(start.Raw, "\n"); strings.TrimSpace(rest) != "" && gjson.Valid(first) {
+func isDocument(start jsonview.Value) bool {
+	if first, rest, _ := strings.Cut(start.Raw(), "\n"); strings.TrimSpace(rest) != "" && jsonview.Valid(first) {
 		return false
 	}
 	messages := start.Get("messages")
-	return start.IsObject() && messages.IsArray() && (recognise(start) || messages.Get(`#(type=="gemini")`).Exists())
+	return start.IsObject() && messages.IsArray() && (recognise(start) || messages.Query(`#(type=="gemini")`).Exists())
 }
 
 // records yields the document without its messages, as a header, and then each message.
-func records(document gjson.Result, yield func(record string, offset int)) {
+func records(document jsonview.Value, yield func(record string, offset int)) {
 	var header []string
-	var messages gjson.Result
-	document.ForEach(func(key, value gjson.Result) bool {
-		if key.Str == "messages" {
+	var messages jsonview.Value
+	document.ForEach(func(key string, value jsonview.Value) bool {
+		if key == "messages" {
 			messages = value
 		} else {
-			header = append(header, key.Raw+":"+value.Raw)
+			header = append(header, string(gjson.AppendJSONString(nil, key))+":"+value.Raw())
 		}
 		return true
 	})
 	yield("{"+strings.Join(header, ",")+"}", 0)
-	messages.ForEach(func(_, message gjson.Result) bool {
+	messages.ForEach(func(_ string, message jsonview.Value) bool {
 		if message.IsObject() {
-			yield(message.Raw, message.Index)
+			yield(message.Raw(), message.Offset())
 		}
 		return true
 	})

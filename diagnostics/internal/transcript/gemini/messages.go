@@ -2,11 +2,11 @@ package gemini
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
@@ -45,11 +45,11 @@ func (r *reader) user(f *fields, key uint64) {
 }
 
 // userParts returns the first text that is not mere context, and the calls' results.
-func userParts(content gjson.Result) (said string, results []gjson.Result) {
-	for _, part := range content.Array() {
+func userParts(content jsonview.Value) (said string, results []jsonview.Value) {
+	for part := range content.Elements {
 		if response := part.Get("functionResponse"); response.IsObject() {
 			results = append(results, response)
-		} else if s := strings.TrimSpace(cmp.Or(part.Str, part.Get("text").Str)); said == "" && !transcript.Starts(s, contextOpenings...) {
+		} else if s := strings.TrimSpace(cmp.Or(part.Str(), part.Get("text").Str())); said == "" && !transcript.Starts(s, contextOpenings...) {
 			said = s
 		}
 	}
@@ -73,7 +73,7 @@ func (r *reader) prompt(sent, typed string, key uint64) {
 }
 
 func (r *reader) reply(f *fields, message *seen) {
-	counted, calls := f.tokens.IsObject(), f.calls.Array()
+	counted, calls := f.tokens.IsObject(), slices.Collect(f.calls.Elements)
 	first, said := !message.Replied, ""
 	if first {
 		said = text(f.content)
@@ -90,7 +90,7 @@ func (r *reader) reply(f *fields, message *seen) {
 	}
 	r.calls(calls, message)
 	// Output that is not text is a call, which some versions record only when it ends.
-	if first && len(calls) == 0 && (r.Schedules || strings.TrimSpace(said) != "" || f.tokens.Get("output").Raw == "0") {
+	if first && len(calls) == 0 && (r.Schedules || strings.TrimSpace(said) != "" || f.tokens.Get("output").Peek() == "0") {
 		r.say(transcript.Event{Type: transcript.TurnEnd})
 	}
 }
@@ -99,8 +99,8 @@ func (r *reader) reply(f *fields, message *seen) {
 // own tools put in the prompt is input.
 func (r *reader) usage(f *fields, message *seen) {
 	var input, cached, output int64
-	f.tokens.ForEach(func(key, value gjson.Result) bool {
-		switch n := max(value.Int(), 0); key.Str {
+	f.tokens.ForEach(func(key string, value jsonview.Value) bool {
+		switch n := max(value.Int(), 0); key {
 		case "input", "tool":
 			input += n
 		case "cached":
@@ -162,13 +162,13 @@ func (r *reader) notice(kind, said string) {
 }
 
 // text joins what a message says, without its thoughts. Content is a string, a part or a list of either.
-func text(content gjson.Result) string {
+func text(content jsonview.Value) string {
 	var said []string
-	for _, part := range content.Array() {
+	for part := range content.Elements {
 		if !part.IsObject() {
-			said = append(said, part.Str)
+			said = append(said, part.Str())
 		} else if !part.Get("thought").Bool() {
-			said = append(said, part.Get("text").Str)
+			said = append(said, part.Get("text").Str())
 		}
 	}
 	return strings.Join(said, "")

@@ -7,8 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -42,9 +41,9 @@ func workingFolder(path string) string {
 	}
 	var found string
 	registry := head(filepath.Join(project, "..", "..", "projects.json"), maxRegistryBytes)
-	gjson.Get(registry, "projects").ForEach(func(folder, name gjson.Result) bool {
-		if name.Str == filepath.Base(project) {
-			found = folder.Str
+	jsonview.Loose(registry).Get("projects").ForEach(func(folder string, name jsonview.Value) bool {
+		if name.Str() == filepath.Base(project) {
+			found = folder
 		}
 		return found == ""
 	})
@@ -71,7 +70,7 @@ func copiedUntil(path, projectHash string) time.Time {
 		if original == path {
 			continue
 		}
-		if at := transcript.Time(gjson.Get(head(original, maxHeaderBytes), "lastUpdated")); !at.IsZero() {
+		if at := transcript.Time(jsonview.Loose(head(original, maxHeaderBytes)).Get("lastUpdated")); !at.IsZero() {
 			return at
 		}
 	}

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -61,20 +60,20 @@ type seen struct {
 type fields struct {
 	id, kind, model               string
 	at                            time.Time
-	content, typed, tokens, calls gjson.Result
-	set, patch, messages          gjson.Result
+	content, typed, tokens, calls jsonview.Value
+	set, patch, messages          jsonview.Value
 	header, rewinds               bool
 }
 
-func parse(record gjson.Result) (f fields) {
-	record.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+func parse(record jsonview.Value) (f fields) {
+	record.ForEach(func(key string, value jsonview.Value) bool {
+		switch key {
 		case "id":
-			f.id = value.Str
+			f.id = value.Str()
 		case "type":
-			f.kind = value.Str
+			f.kind = value.Str()
 		case "model":
-			f.model = value.Str
+			f.model = value.Str()
 		case "timestamp":
 			f.at = transcript.Time(value)
 		case "content":
@@ -102,7 +101,7 @@ func parse(record gjson.Result) (f fields) {
 }
 
 // Read implements transcript.Reader.
-func (r *reader) Read(record gjson.Result, emit func(transcript.Event)) bool {
+func (r *reader) Read(record jsonview.Value, emit func(transcript.Event)) bool {
 	f := parse(record)
 	r.emit, r.at = emit, time.Time{}
 	defer r.forget()
@@ -143,10 +142,10 @@ func (r *reader) say(event transcript.Event) {
 	r.emit(event)
 }
 
-func (r *reader) header(record gjson.Result) {
-	r.at, r.Subagent = transcript.Time(record.Get("startTime")), record.Get("kind").Str == "subagent"
-	r.CopiedUntil = copiedUntil(r.path, record.Get("projectHash").Str)
-	r.place(transcript.Info{ID: record.Get("sessionId").Str, Folder: record.Get("directories.0").Str, Title: r.title(record)})
+func (r *reader) header(record jsonview.Value) {
+	r.at, r.Subagent = transcript.Time(record.Get("startTime")), record.Get("kind").Str() == "subagent"
+	r.CopiedUntil = copiedUntil(r.path, record.Get("projectHash").Str())
+	r.place(transcript.Info{ID: record.Get("sessionId").Str(), Folder: record.Get("directories.0").Str(), Title: r.title(record)})
 }
 
 func (r *reader) place(info transcript.Info) {
@@ -157,14 +156,14 @@ func (r *reader) place(info transcript.Info) {
 }
 
 // title returns the summary, unless that is a sub-agent's result.
-func (r *reader) title(metadata gjson.Result) string {
+func (r *reader) title(metadata jsonview.Value) string {
 	if r.Subagent {
 		return ""
 	}
-	return metadata.Get("summary").Str
+	return metadata.Get("summary").Str()
 }
 
-func (r *reader) set(changes gjson.Result) {
+func (r *reader) set(changes jsonview.Value) {
 	if title := r.title(changes); title != "" {
 		r.say(transcript.Event{Type: transcript.Meta, Info: transcript.Info{Title: title}})
 	}
@@ -177,8 +176,8 @@ func (r *reader) set(changes gjson.Result) {
 }
 
 // history takes what is new from a list of all the messages.
-func (r *reader) history(messages gjson.Result) {
-	messages.ForEach(func(_, message gjson.Result) bool {
+func (r *reader) history(messages jsonview.Value) {
+	messages.ForEach(func(_ string, message jsonview.Value) bool {
 		if f := parse(message); r.Forgotten.IsZero() || f.at.After(r.Forgotten) {
 			r.message(&f)
 		}
@@ -187,13 +186,13 @@ func (r *reader) history(messages gjson.Result) {
 	r.Replaying = false
 }
 
-func (r *reader) patch(patch gjson.Result) {
+func (r *reader) patch(patch jsonview.Value) {
 	r.resumed()
 	r.Replaying = false
 	if r.Warning == 0 {
 		return
 	}
-	if slices.ContainsFunc(patch.Get("removeIds").Array(), func(id gjson.Result) bool { return hash(id.Str) == r.Warning }) {
+	if slices.ContainsFunc(slices.Collect(patch.Get("removeIds").Elements), func(id jsonview.Value) bool { return hash(id.Str()) == r.Warning }) {
 		r.Warning = 0
 		r.say(transcript.Event{Type: transcript.TurnEnd})
 	}
@@ -230,7 +229,7 @@ func (r *reader) message(f *fields) bool {
 func (r *reader) recall(f *fields) (*seen, bool) {
 	key := hash(f.id)
 	if f.id == "" || f.id == "REDACTED" { // a rewrite keeps the time, which must stand in for a masked id
-		key = hash(f.kind + f.at.String() + f.content.Raw)
+		key = hash(f.kind + f.at.String() + f.content.Peek())
 	}
 	if i := slices.IndexFunc(r.Recent, func(s seen) bool { return s.Key == key }); i >= 0 {
 		return &r.Recent[i], true

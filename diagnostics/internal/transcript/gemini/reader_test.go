@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -22,8 +22,8 @@ func events(t *testing.T, path string, records ...string) (all []transcript.Even
 	for _, record := range records {
 		r := Format.NewReader(path)
 		require.NoError(t, json.Unmarshal(state, r))
-		require.True(t, gjson.Valid(record), record)
-		assert.True(t, r.Read(gjson.Parse(record), func(e transcript.Event) { all = append(all, e) }), record)
+		require.True(t, jsonview.Valid(record), record)
+		assert.True(t, r.Read(jsonview.Loose(record), func(e transcript.Event) { all = append(all, e) }), record)
 		var err error
 		state, err = json.Marshal(r)
 		require.NoError(t, err)
@@ -178,13 +178,13 @@ func TestCommandResult(t *testing.T) {
 }
 
 func TestTools(t *testing.T) {
-	read := func(arguments string) transcript.Tool { return tool("read_file", gjson.Parse(arguments)) }
+	read := func(arguments string) transcript.Tool { return tool("read_file", jsonview.Loose(arguments)) }
 	assert.Equal(t, "/a", read(`{"absolute_path":"/a"}`).Target)
 	assert.Empty(t, read(`{"file_path":"a"}`).Range)
 	assert.NotEqual(t, read(`{"file_path":"a","offset":1}`).Range, read(`{"file_path":"a","offset":2}`).Range)
-	assert.Equal(t, tool(shell, gjson.Parse(`{"command":"ls","description":"one"}`)), tool(shell, gjson.Parse(`{"description":"two","command":"ls"}`)))
+	assert.Equal(t, tool(shell, jsonview.Loose(`{"command":"ls","description":"one"}`)), tool(shell, jsonview.Loose(`{"description":"two","command":"ls"}`)))
 	assert.Equal(t, []transcript.Task{{Text: "a", Done: true}, {Text: "c"}},
-		tasks(gjson.Parse(`[{"description":"a","status":"completed"},{"description":"b","status":"cancelled"},{"description":"c"}]`)))
+		tasks(jsonview.Loose(`[{"description":"a","status":"completed"},{"description":"b","status":"cancelled"},{"description":"c"}]`)))
 }
 
 func write(t *testing.T, path, content string) {
@@ -220,10 +220,10 @@ func TestHistoryCountsWhereItWasFirstWritten(t *testing.T) {
 func TestDocuments(t *testing.T) {
 	const header = `{"sessionId":"s","projectHash":"h"`
 	compact := header + `,"messages":[` + user("u", "go") + "," + answer("a", "", "success") + `],"summary":"Title"}`
-	for _, document := range []string{compact, gjson.Get(compact, "@pretty").Raw} {
-		assert.True(t, isDocument(gjson.Parse(document[:len(document)/2])))
+	for _, document := range []string{compact, jsonview.Loose(compact).Query("@pretty").Raw()} {
+		assert.True(t, isDocument(jsonview.Loose(document[:len(document)/2])))
 		var lines []string
-		records(gjson.Parse(document), func(record string, offset int) {
+		records(jsonview.Loose(document), func(record string, offset int) {
 			assert.True(t, len(lines) == 0 || strings.HasPrefix(document[offset:], record))
 			lines = append(lines, record)
 		})
@@ -232,7 +232,7 @@ func TestDocuments(t *testing.T) {
 		assert.Equal(t, transcript.Info{ID: "s", Title: "Title"}, got[0].Info)
 	}
 	for _, other := range []string{header + "}\n" + `{"messages":[]}`, compact + "\n" + user("v", "on"), `{"messages":[{"role":"user"}]}`} {
-		assert.False(t, isDocument(gjson.Parse(other)), other)
+		assert.False(t, isDocument(jsonview.Loose(other)), other)
 	}
 }
 
@@ -241,7 +241,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file string) {
 		r := &reader{}
 		for line := range strings.Lines(file) {
-			r.Read(gjson.Parse(line), func(transcript.Event) {})
+			r.Read(jsonview.Loose(line), func(transcript.Event) {})
 		}
 		_, err := json.Marshal(r)
 		assert.NoError(t, err)

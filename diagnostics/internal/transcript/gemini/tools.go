@@ -3,8 +3,7 @@ package gemini
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -24,7 +23,7 @@ var classes = map[string]transcript.Class{
 	"complete_task": transcript.Bookkeeping, "enter_plan_mode": transcript.Bookkeeping,
 }
 
-func tool(name string, arguments gjson.Result) transcript.Tool {
+func tool(name string, arguments jsonview.Value) transcript.Tool {
 	t := transcript.Tool{
 		Name:  name,
 		Class: classes[name],
@@ -46,13 +45,13 @@ func tool(name string, arguments gjson.Result) transcript.Tool {
 	return t
 }
 
-func result(id, name string, response gjson.Result) transcript.Event {
-	event := transcript.Event{Type: transcript.CallEnd, ID: id, Text: response.Get("error").Str}
+func result(id, name string, response jsonview.Value) transcript.Event {
+	event := transcript.Event{Type: transcript.CallEnd, ID: id, Text: response.Get("error").Str()}
 	if event.Text != "" {
 		event.Outcome = transcript.Failed
 		return event
 	}
-	event.Text = response.Get("output").Str
+	event.Text = response.Get("output").Str()
 	if inner, wrapped := strings.CutPrefix(event.Text, "<untrusted_context>\n"); wrapped {
 		event.Text = strings.TrimSuffix(inner, "\n</untrusted_context>")
 	}
@@ -91,11 +90,11 @@ func commandResult(output string) (string, transcript.Outcome) {
 	return strings.TrimPrefix(output, "Output: "), outcome
 }
 
-func tasks(todos gjson.Result) []transcript.Task {
+func tasks(todos jsonview.Value) []transcript.Task {
 	var list []transcript.Task
-	for _, todo := range todos.Array() {
-		if status := todo.Get("status").Str; status != "cancelled" {
-			list = append(list, transcript.Task{Text: todo.Get("description").Str, Done: status == "completed"})
+	for todo := range todos.Elements {
+		if status := todo.Get("status").Str(); status != "cancelled" {
+			list = append(list, transcript.Task{Text: todo.Get("description").Str(), Done: status == "completed"})
 		}
 	}
 	return list

@@ -3,32 +3,32 @@ package opencode
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 )
 
-func isExport(start gjson.Result) bool {
-	if first, rest, _ := strings.Cut(start.Raw, "\n"); strings.TrimSpace(rest) != "" && gjson.Valid(first) {
+func isExport(start jsonview.Value) bool {
+	if first, rest, _ := strings.Cut(start.Raw(), "\n"); strings.TrimSpace(rest) != "" && jsonview.Valid(first) {
 		return false
 	}
 	// The messages may lie beyond the start, after the diffs that info holds.
-	return start.IsObject() && (strings.HasPrefix(start.Get("info.id").Str, "ses_") ||
+	return start.IsObject() && (strings.HasPrefix(start.Get("info.id").Str(), "ses_") ||
 		start.Get("messages.0.info.role").Exists() && start.Get("messages.0.info.time.created").Exists())
 }
 
-func exportRecords(document gjson.Result, yield func(record string, offset int)) {
+func exportRecords(document jsonview.Value, yield func(record string, offset int)) {
 	info := document.Get("info")
 	yield(about{
-		ID: info.Get("id").Str, Parent: info.Get("parentID").Str, Version: info.Get("version").Str,
-		Folder: info.Get("directory").Str, Title: info.Get("title").Str, Created: info.Get("time.created").Int(),
-	}.record(), info.Index)
+		ID: info.Get("id").Str(), Parent: info.Get("parentID").Str(), Version: info.Get("version").Str(),
+		Folder: info.Get("directory").Str(), Title: info.Get("title").Str(), Created: info.Get("time.created").Int(),
+	}.record(), info.Offset())
 
 	line := timeline{yield: yield}
-	document.Get("messages").ForEach(func(_, entry gjson.Result) bool {
+	document.Get("messages").ForEach(func(_ string, entry jsonview.Value) bool {
 		info := entry.Get("info")
-		m := newMessage(info.Get("id").Str, info.Get("time.created").Int(), info)
+		m := newMessage(info.Get("id").Str(), info.Get("time.created").Int(), info)
 		line.flushUntil(m.created)
 		line.add(m.begin())
-		entry.Get("parts").ForEach(func(_, data gjson.Result) bool {
+		entry.Get("parts").ForEach(func(_ string, data jsonview.Value) bool {
 			steps, _ := m.part(data, 0, unseen)
 			line.add(steps...)
 			return true

@@ -14,8 +14,7 @@ package opencode
 import (
 	"path/filepath"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -28,7 +27,7 @@ var Format = transcript.Format{
 	Relocated:     relocated,
 	Transcripts:   []string{"opencode.db", "opencode-*.db"},
 	Logs:          []string{"log/**"},
-	Recognise:     func(gjson.Result) bool { return false }, // it writes no file of lines
+	Recognise:     func(jsonview.Value) bool { return false }, // it writes no file of lines
 	Document:      &transcript.Document{Recognise: isExport, Records: exportRecords},
 	Database:      &transcript.Database{Name: "opencode*.db", Sessions: sessions, Records: databaseRecords, Predecessor: "storage/message"},
 	Identify:      func(string) (id, parent string) { return "", "" },

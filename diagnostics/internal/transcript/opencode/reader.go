@@ -5,8 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
@@ -35,20 +34,20 @@ type prompt struct {
 }
 
 // Read implements transcript.Reader.
-func (r *reader) Read(record gjson.Result, emit func(transcript.Event)) bool {
+func (r *reader) Read(record jsonview.Value, emit func(transcript.Event)) bool {
 	var kind, id, author string
-	var data gjson.Result
+	var data jsonview.Value
 	r.emit, r.at = emit, time.Time{}
-	record.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	record.ForEach(func(key string, value jsonview.Value) bool {
+		switch key {
 		case "step":
-			kind = value.Str
+			kind = value.Str()
 		case "at":
 			r.at = transcript.Time(value)
 		case "message":
-			id = transcript.SafeID(value.Str)
+			id = transcript.SafeID(value.Str())
 		case "author":
-			author = transcript.SafeID(value.Str)
+			author = transcript.SafeID(value.Str())
 		case "data":
 			data = value
 		}
@@ -86,10 +85,10 @@ func (r *reader) say(event transcript.Event) {
 // defaultTitle stands until the model has named the session.
 var defaultTitle = lazy.MustCompile(`^(New|Child) session - \d{4}-`)
 
-func (r *reader) session(data gjson.Result) {
+func (r *reader) session(data jsonview.Value) {
 	info := transcript.Info{
-		ID: data.Get("id").Str, Parent: data.Get("parent").Str, Version: data.Get("version").Str,
-		Folder: data.Get("folder").Str, Repository: data.Get("repository").Str, Title: data.Get("title").Str,
+		ID: data.Get("id").Str(), Parent: data.Get("parent").Str(), Version: data.Get("version").Str(),
+		Folder: data.Get("folder").Str(), Repository: data.Get("repository").Str(), Title: data.Get("title").Str(),
 	}
 	if defaultTitle.MatchString(info.Title) {
 		info.Title = ""
@@ -98,8 +97,8 @@ func (r *reader) session(data gjson.Result) {
 	r.say(transcript.Event{Type: transcript.Meta, Info: info})
 }
 
-func (r *reader) begin(id string, data gjson.Result) bool {
-	switch data.Get("role").Str {
+func (r *reader) begin(id string, data jsonview.Value) bool {
+	switch data.Get("role").Str() {
 	case "user":
 		r.Prompt = prompt{ID: id, Waiting: r.Prompt.Waiting}
 	case "assistant":
@@ -113,8 +112,8 @@ func (r *reader) begin(id string, data gjson.Result) bool {
 // childNews opens the text that tells a parent how a sub-agent in the background ended.
 var childNews = lazy.MustCompile(`^<task id="([^"]+)" state="(?:completed|error)"`)
 
-func (r *reader) promptPart(kind string, data gjson.Result) {
-	text := data.Get("text").Str
+func (r *reader) promptPart(kind string, data jsonview.Value) {
+	text := data.Get("text").Str()
 	switch {
 	case r.Prompt.Told, data.Get("ignored").Bool():
 	case kind == "compaction":

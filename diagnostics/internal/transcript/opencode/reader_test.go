@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -20,8 +20,8 @@ func events(t require.TestingT, records []string) (all []transcript.Event) {
 	for _, record := range records {
 		r := Format.NewReader("")
 		require.NoError(t, json.Unmarshal(state, r))
-		require.True(t, gjson.Valid(record), record)
-		r.Read(gjson.Parse(record), func(e transcript.Event) { all = append(all, e) })
+		require.True(t, jsonview.Valid(record), record)
+		r.Read(jsonview.Loose(record), func(e transcript.Event) { all = append(all, e) })
 		var err error
 		state, err = json.Marshal(r)
 		require.NoError(t, err)
@@ -66,7 +66,7 @@ func export(messages ...string) string {
 
 func exported(t *testing.T, document string) []transcript.Event {
 	var records []string
-	exportRecords(gjson.Parse(document), func(record string, _ int) { records = append(records, record) })
+	exportRecords(jsonview.Loose(document), func(record string, _ int) { records = append(records, record) })
 	return events(t, records)
 }
 
@@ -143,22 +143,22 @@ func TestTokens(t *testing.T) {
 
 func TestExports(t *testing.T) {
 	compact := export(user(1, `{"type":"text","text":"\"say \\\"hi\\\"\""}`))
-	for _, document := range []string{compact, gjson.Get(compact, "@pretty").Raw} {
-		assert.True(t, isExport(gjson.Parse(document[:60])))
+	for _, document := range []string{compact, jsonview.Loose(compact).Query("@pretty").Raw()} {
+		assert.True(t, isExport(jsonview.Loose(document[:60])))
 		got := exported(t, document)
 		assert.Equal(t, transcript.Info{ID: "ses_1", Folder: "/src"}, got[0].Info)
 		assert.Equal(t, `say "hi"`, got[1].Text)
 	}
-	assert.False(t, isExport(gjson.Parse(compact+"\n"+compact)))
-	assert.False(t, isExport(gjson.Parse(`{"info":{"id":"api"},"messages":[]}`)))
+	assert.False(t, isExport(jsonview.Loose(compact+"\n"+compact)))
+	assert.False(t, isExport(jsonview.Loose(`{"info":{"id":"api"},"messages":[]}`)))
 }
 
 func TestTools(t *testing.T) {
-	patch := tool("apply_patch", gjson.Parse(`{"patchText":"*** Update File: a.go\n+x\n*** Add File: b.go\n"}`))
+	patch := tool("apply_patch", jsonview.Loose(`{"patchText":"*** Update File: a.go\n+x\n*** Add File: b.go\n"}`))
 	assert.Equal(t, []string{"a.go", "b.go"}, patch.Files)
-	assert.Empty(t, tool("read", gjson.Parse(`{"filePath":"a"}`)).Range)
-	assert.NotEmpty(t, tool("read", gjson.Parse(`{"filePath":"a","offset":9}`)).Range)
-	assert.Equal(t, tool("bash", gjson.Parse(`{"command":"ls","description":"one"}`)), tool("bash", gjson.Parse(`{"description":"two","command":"ls"}`)))
+	assert.Empty(t, tool("read", jsonview.Loose(`{"filePath":"a"}`)).Range)
+	assert.NotEmpty(t, tool("read", jsonview.Loose(`{"filePath":"a","offset":9}`)).Range)
+	assert.Equal(t, tool("bash", jsonview.Loose(`{"command":"ls","description":"one"}`)), tool("bash", jsonview.Loose(`{"description":"two","command":"ls"}`)))
 }
 
 func TestRelocated(t *testing.T) {
@@ -175,7 +175,7 @@ func TestRelocated(t *testing.T) {
 func FuzzExport(f *testing.F) {
 	f.Add(export(user(1, `{"type":"text","text":"hi"}`), assistant(2, 3, `"finish":"stop"`, called("bash", `"status":"completed"`))))
 	f.Fuzz(func(t *testing.T, document string) {
-		if gjson.Valid(document) {
+		if jsonview.Valid(document) {
 			exported(t, document) // requires each record to be JSON
 		}
 	})

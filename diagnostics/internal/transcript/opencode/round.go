@@ -3,8 +3,7 @@ package opencode
 import (
 	"cmp"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -24,12 +23,12 @@ type round struct {
 	Declined bool `json:"declined,omitempty"`
 }
 
-func (r *reader) beginRound(id string, data gjson.Result) {
+func (r *reader) beginRound(id string, data jsonview.Value) {
 	if r.Round.Open && !r.Round.Escape {
 		r.say(transcript.Event{Type: transcript.Resume})
 	}
 	r.Round = round{
-		ID: id, Model: transcript.SafeID(data.Get("modelID").Str), Open: true,
+		ID: id, Model: transcript.SafeID(data.Get("modelID").Str()), Open: true,
 		Summary: data.Get("summary").Bool(), Manual: r.Prompt.Manual, Escape: r.Prompt.Escape,
 	}
 	if r.Round.Escape {
@@ -42,14 +41,14 @@ func (r *reader) beginRound(id string, data gjson.Result) {
 	r.say(transcript.Event{Type: transcript.Request})
 }
 
-func (r *reader) roundStep(kind string, data gjson.Result) {
+func (r *reader) roundStep(kind string, data jsonview.Value) {
 	if r.Round.Escape {
 		r.Round.Open = kind != stepEnd
 		return
 	}
 	switch kind {
 	case "text":
-		r.answer(data.Get("text").Str)
+		r.answer(data.Get("text").Str())
 	case "reasoning":
 		r.say(transcript.Event{Type: transcript.Progress})
 	case "retry":
@@ -60,7 +59,7 @@ func (r *reader) roundStep(kind string, data gjson.Result) {
 		if !r.Round.Replied {
 			r.answer("")
 		}
-		r.say(transcript.Event{Type: transcript.CallStart, ID: data.Get("callID").Str, Tool: tool(data.Get("tool").Str, data.Get("input"))})
+		r.say(transcript.Event{Type: transcript.CallStart, ID: data.Get("callID").Str(), Tool: tool(data.Get("tool").Str(), data.Get("input"))})
 	case stepCallEnd:
 		ended := r.endCall(data)
 		r.Round.Declined = r.Round.Declined || ended.Outcome == transcript.Refused && endsTurn(ended.Text)
@@ -86,7 +85,7 @@ func (r round) origin() transcript.Origin {
 }
 
 // count prefers a step's tokens to its message's, which older versions overwrite at each of several steps.
-func (r *reader) count(tokens gjson.Result) {
+func (r *reader) count(tokens jsonview.Value) {
 	event := usage(tokens)
 	if event.Usage == (transcript.Tokens{}) {
 		return
@@ -98,14 +97,14 @@ func (r *reader) count(tokens gjson.Result) {
 	r.say(event)
 }
 
-func (r *reader) endRound(data gjson.Result) {
+func (r *reader) endRound(data jsonview.Value) {
 	r.Round.Open = false
 	if !r.Round.Counted {
 		r.count(data.Get("tokens"))
 	}
-	finish, failure := data.Get("finish").Str, data.Get("error")
+	finish, failure := data.Get("finish").Str(), data.Get("error")
 	switch {
-	case failure.Get("name").Str == "MessageAbortedError", r.Round.Declined:
+	case failure.Get("name").Str() == "MessageAbortedError", r.Round.Declined:
 		r.Prompt.Waiting = false
 		r.say(transcript.Event{Type: transcript.Abort})
 	case failure.IsObject():
@@ -128,7 +127,7 @@ func (r *reader) endRound(data gjson.Result) {
 
 // overtaken reads a step of a round that a later one has replaced. It does not reopen the turn: its process stops
 // once it sees that the newest prompt has an answer.
-func (r *reader) overtaken(kind string, data gjson.Result) {
+func (r *reader) overtaken(kind string, data jsonview.Value) {
 	switch kind {
 	case "step-finish":
 		r.say(transcript.Event{Type: transcript.Usage, Usage: usage(data.Get("tokens")).Usage})
@@ -139,14 +138,14 @@ func (r *reader) overtaken(kind string, data gjson.Result) {
 	}
 }
 
-func providerError(kind transcript.Type, failure gjson.Result) transcript.Event {
+func providerError(kind transcript.Type, failure jsonview.Value) transcript.Event {
 	return transcript.Event{
-		Type: kind, Text: cmp.Or(failure.Get("data.message").Str, failure.Get("name").Str), Status: int(failure.Get("data.statusCode").Int()),
+		Type: kind, Text: cmp.Or(failure.Get("data.message").Str(), failure.Get("name").Str()), Status: int(failure.Get("data.statusCode").Int()),
 	}
 }
 
 // usage adds the cache to the input. Whether the output includes the reasoning differs by version, and the total tells.
-func usage(tokens gjson.Result) transcript.Event {
+func usage(tokens jsonview.Value) transcript.Event {
 	count := func(field string) int64 { return max(tokens.Get(field).Int(), 0) }
 	read, written, output := count("cache.read"), count("cache.write"), count("output")
 	input := count("input") + read + written

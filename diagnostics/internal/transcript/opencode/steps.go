@@ -8,6 +8,8 @@ import (
 	"strconv"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 )
 
 // The kinds of step, beside those that are named after a part's type.
@@ -86,7 +88,7 @@ const (
 // message makes the steps of one message and its parts. Times are epoch milliseconds.
 type message struct {
 	id                 string
-	data               gjson.Result
+	data               jsonview.Value
 	created, completed int64
 	assistant          bool
 	// author is the session that a fork copied it from.
@@ -95,8 +97,8 @@ type message struct {
 	latest int64
 }
 
-func newMessage(id string, created int64, data gjson.Result) *message {
-	m := &message{id: id, data: data, created: created, latest: created, assistant: data.Get("role").Str == "assistant"}
+func newMessage(id string, created int64, data jsonview.Value) *message {
+	m := &message{id: id, data: data, created: created, latest: created, assistant: data.Get("role").Str() == "assistant"}
 	if m.assistant {
 		m.completed = data.Get("time.completed").Int()
 	}
@@ -129,22 +131,22 @@ func (m *message) begin() step {
 	if m.assistant {
 		fixed = "{role,modelID,summary}"
 	}
-	return m.step(stepBegin, m.created, m.created, m.data.Index, m.data.Get(fixed).Raw)
+	return m.step(stepBegin, m.created, m.created, m.data.Offset(), m.data.Query(fixed).Raw())
 }
 
 func (m *message) end() []step {
 	if m.completed <= 0 {
 		return nil
 	}
-	return []step{m.step(stepEnd, m.completed, m.completed, m.data.Index, m.data.Get("{finish,error,tokens}").Raw)}
+	return []step{m.step(stepEnd, m.completed, m.completed, m.data.Offset(), m.data.Query("{finish,error,tokens}").Raw())}
 }
 
 // part returns the steps that a part adds to what was taken before. Created is its row's time, or 0 in an export.
-func (m *message) part(data gjson.Result, created int64, taken stage) ([]step, stage) {
-	kind, at := data.Get("type").Str, cmp.Or(created, m.latest)
+func (m *message) part(data jsonview.Value, created int64, taken stage) ([]step, stage) {
+	kind, at := data.Get("type").Str(), cmp.Or(created, m.latest)
 	switch kind {
 	case "":
-		return []step{m.step(stepUnreadable, at, at, data.Index, "{}")}, finished
+		return []step{m.step(stepUnreadable, at, at, data.Offset(), "{}")}, finished
 	case "tool":
 		return m.call(data, created, taken)
 	case "text", "reasoning":
@@ -164,23 +166,23 @@ func (m *message) part(data gjson.Result, created int64, taken stage) ([]step, s
 	if !m.assistant {
 		at = m.created
 	}
-	return []step{m.step(kind, at, at, data.Index, data.Raw)}, finished
+	return []step{m.step(kind, at, at, data.Offset(), data.Raw())}, finished
 }
 
 // call prefers the row's time for the start, because some versions move state.time.start while the tool runs.
-func (m *message) call(data gjson.Result, created int64, taken stage) (steps []step, _ stage) {
+func (m *message) call(data jsonview.Value, created int64, taken stage) (steps []step, _ stage) {
 	state := data.Get("state")
-	status, times := state.Get("status").Str, state.Get("time")
+	status, times := state.Get("status").Str(), state.Get("time")
 	if status == "pending" { // the model is still writing the arguments
 		return nil, taken
 	}
 	start := cmp.Or(times.Get("start").Int(), created, m.latest)
 	if taken == unseen {
-		steps = append(steps, m.step(stepCallStart, cmp.Or(created, start), start, data.Index, data.Get("{tool,callID,state.input}").Raw))
+		steps = append(steps, m.step(stepCallStart, cmp.Or(created, start), start, data.Offset(), data.Query("{tool,callID,state.input}").Raw()))
 	}
 	if status != "completed" && status != "error" {
 		return steps, started
 	}
 	end := max(times.Get("end").Int(), start)
-	return append(steps, m.step(stepCallEnd, end, end, data.Index, data.Raw)), finished
+	return append(steps, m.step(stepCallEnd, end, end, data.Offset(), data.Raw())), finished
 }

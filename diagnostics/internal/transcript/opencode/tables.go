@@ -7,8 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -74,7 +73,7 @@ const (
 type row struct {
 	id      string
 	created int64
-	data    gjson.Result
+	data    jsonview.Value
 	// unread is how many of its bytes are not in data.
 	unread int64
 }
@@ -103,8 +102,8 @@ func collect[T any](rows *sql.Rows, scan func(*sql.Rows) (T, error)) ([]T, error
 
 func scanRow(rows *sql.Rows) (r row, err error) {
 	var data string
-	if err = rows.Scan(&r.id, &r.created, &r.unread, &data); err == nil && gjson.Valid(data) {
-		r.data, r.unread = gjson.Parse(data), max(r.unread-int64(len(data)), 0)
+	if err = rows.Scan(&r.id, &r.created, &r.unread, &data); err == nil && jsonview.Valid(data) {
+		r.data, r.unread = jsonview.Loose(data), max(r.unread-int64(len(data)), 0)
 	}
 	return r, err
 }
@@ -118,7 +117,7 @@ func scanStored(rows *sql.Rows) (s transcript.Stored, err error) {
 	var updated, title int64
 	var messages, parts string
 	err = rows.Scan(&s.ID, &updated, &messages, &parts, &title)
-	s.Updated = time.UnixMilli(max(updated, gjson.Get(messages, "0").Int(), gjson.Get(parts, "0").Int())).UTC()
+	s.Updated = time.UnixMilli(max(updated, jsonview.Loose(messages).Get("0").Int(), jsonview.Loose(parts).Get("0").Int())).UTC()
 	s.Stamp = fmt.Sprint(updated, title, messages, parts)
 	return s, err
 }

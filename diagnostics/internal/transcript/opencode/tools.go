@@ -3,8 +3,7 @@ package opencode
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -20,7 +19,7 @@ var classes = map[string]transcript.Class{
 	"todowrite": transcript.Bookkeeping, "todoread": transcript.Bookkeeping,
 }
 
-func tool(name string, input gjson.Result) transcript.Tool {
+func tool(name string, input jsonview.Value) transcript.Tool {
 	t := transcript.Tool{
 		Name:   name,
 		Class:  classes[name],
@@ -33,7 +32,7 @@ func tool(name string, input gjson.Result) transcript.Tool {
 	case transcript.Read:
 		t.Range = transcript.Arguments(input, "filePath")
 	case transcript.Edit:
-		if t.Files = transcript.PatchedFiles(input.Get("patchText").Str); len(t.Files) > 0 {
+		if t.Files = transcript.PatchedFiles(input.Get("patchText").Str()); len(t.Files) > 0 {
 			t.Target = t.Files[0]
 		}
 	}
@@ -42,9 +41,9 @@ func tool(name string, input gjson.Result) transcript.Tool {
 }
 
 // endCall reports a call's result and what follows from it, and returns the result.
-func (r *reader) endCall(part gjson.Result) transcript.Event {
-	name, state := part.Get("tool").Str, part.Get("state")
-	event := transcript.Event{Type: transcript.CallEnd, ID: part.Get("callID").Str}
+func (r *reader) endCall(part jsonview.Value) transcript.Event {
+	name, state := part.Get("tool").Str(), part.Get("state")
+	event := transcript.Event{Type: transcript.CallEnd, ID: part.Get("callID").Str()}
 	event.Text, event.Outcome = result(name, state)
 	r.say(event)
 	switch {
@@ -52,27 +51,27 @@ func (r *reader) endCall(part gjson.Result) transcript.Event {
 	case name == "todowrite":
 		r.say(transcript.Event{Type: transcript.Plan, Tasks: tasks(state.Get("input.todos"))})
 	case name == "task" && state.Get("metadata.background").Bool(): // any other sub-agent runs within its call
-		r.say(transcript.Event{Type: transcript.ChildStart, ID: state.Get("metadata.sessionId").Str})
+		r.say(transcript.Event{Type: transcript.ChildStart, ID: state.Get("metadata.sessionId").Str()})
 	}
 	return event
 }
 
-func result(name string, state gjson.Result) (string, transcript.Outcome) {
-	if state.Get("status").Str == "error" {
-		text := strings.TrimPrefix(state.Get("error").Str, "Error: ")
+func result(name string, state jsonview.Value) (string, transcript.Outcome) {
+	if state.Get("status").Str() == "error" {
+		text := strings.TrimPrefix(state.Get("error").Str(), "Error: ")
 		// A round that is stopped closes its own calls so. Its end says whether a person or an error did it.
 		if text == "Tool execution aborted" || text == "Cancelled" || strings.HasPrefix(text, rejected) || endsTurn(text) {
 			return text, transcript.Refused
 		}
 		return text, transcript.Failed
 	}
-	output := state.Get("output").Str
+	output := state.Get("output").Str()
 	switch exit := state.Get("metadata.exit"); {
 	case name == "invalid": // stands in for a call that the model got wrong
 		return output, transcript.Failed
-	case classes[name] != transcript.Shell, !exit.Exists(), exit.Raw == "0":
+	case classes[name] != transcript.Shell, !exit.Exists(), exit.Peek() == "0":
 		return output, transcript.Succeeded
-	case exit.Type == gjson.Null && strings.Contains(output, "User aborted the command"):
+	case exit.IsNull() && strings.Contains(output, "User aborted the command"):
 		return output, transcript.Refused
 	}
 	return output, transcript.Failed // with no exit code, it was killed or ran out of time
@@ -85,11 +84,11 @@ func endsTurn(refusal string) bool {
 		strings.HasPrefix(refusal, rejected) && !strings.Contains(refusal, "with the following feedback")
 }
 
-func tasks(todos gjson.Result) []transcript.Task {
+func tasks(todos jsonview.Value) []transcript.Task {
 	var list []transcript.Task
-	for _, todo := range todos.Array() {
-		if status := todo.Get("status").Str; status != "cancelled" {
-			list = append(list, transcript.Task{Text: todo.Get("content").Str, Done: status == "completed"})
+	for todo := range todos.Elements {
+		if status := todo.Get("status").Str(); status != "cancelled" {
+			list = append(list, transcript.Task{Text: todo.Get("content").Str(), Done: status == "completed"})
 		}
 	}
 	return list
