@@ -13,7 +13,7 @@ func (p *pass) logFolder(sample []byte) folder {
 	if p.summary.Log == nil {
 		p.summary.Log = &logs.State{}
 	}
-	return logFolder{p.summary.Log.Reader(&p.env, p.logOptions(p.key()), sample), &p.summary}
+	return &logFolder{p.summary.Log.Reader(&p.env, p.logOptions(p.key()), sample), &p.summary}
 }
 
 type logFolder struct {
@@ -21,13 +21,13 @@ type logFolder struct {
 	summary *summary
 }
 
-func (l logFolder) Line(_ *fold.Env, line tail.Line) {
+func (l *logFolder) Line(_ *fold.Env, line tail.Line) {
 	if !ownLogLine(line.Text) {
-		l.reader.Line(line)
+		l.reader.Line(&line)
 	}
 }
 
-func (l logFolder) Flush(*fold.Env) error {
+func (l *logFolder) Flush(*fold.Env) error {
 	l.reader.Flush()
 	l.summary.Format = l.reader.Parser.Format()
 	return nil

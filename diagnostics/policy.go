@@ -113,7 +113,10 @@ func (p policy) unread(file string) bool {
 var ownReport = lazy.MustCompile(`^(?:(?:# )?snagwatch: |\{\s*"schema":\s*\d+,\s*"now":|<!doctype html><html lang="en" data-app="snagwatch">)`)
 
 // ownLogLine reports whether snagwatch logged a line, which may stand among other programs' in a system log.
-func ownLogLine(text []byte) bool { return bytes.Contains(text, []byte("app=snagwatch")) }
+func ownLogLine(text []byte) bool {
+	// A search stops at each copy of its first byte, and a w is rarer than an a.
+	return bytes.Contains(text, []byte("watch")) && bytes.Contains(text, []byte("app=snagwatch"))
+}
 
 func exists(file string) bool {
 	_, err := os.Stat(file)

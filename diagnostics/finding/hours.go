@@ -16,7 +16,11 @@ type Hour struct {
 
 // CountAt adds occurrences that bring no evidence of their own.
 func (f *Finding) CountAt(at time.Time, count int64) {
-	f.Hours = addHour(f.hours(), Hour{at.UTC().Truncate(time.Hour), count})
+	if last := len(f.Hours) - 1; last >= 0 && uint64(at.Unix()-f.Hours[last].Start.Unix()) < 3600 {
+		f.Hours[last].Count += count // as for most lines of a log, with no division
+	} else {
+		f.Hours = addHour(f.hours(), Hour{at.UTC().Truncate(time.Hour), count})
+	}
 	if f.Count == 0 || at.Before(f.FirstSeen) {
 		f.FirstSeen = at
 	}

@@ -50,7 +50,9 @@ type clue struct {
 	bit    uint64
 }
 
-func slot(b []byte) uint32 { return binary.LittleEndian.Uint32(b) * 0x9E3779B1 >> (32 - slotBits) }
+func slot(b []byte) uint32 { return slotOf(binary.LittleEndian.Uint32(b)) }
+
+func slotOf(gram uint32) uint32 { return gram * 0x9E3779B1 >> (32 - slotBits) }
 
 func indexClues() *clueIndex {
 	index := &clueIndex{buckets: [][]clue{nil}}
@@ -77,13 +79,11 @@ func (x *clueIndex) add(texts []string, bit uint64) {
 }
 
 func (x *clueIndex) scan(text []byte) (found uint64) {
-	for i, last := 0, min(len(text), clueWindow)-4; i <= last; i += 4 {
-		bucket := x.slots[slot(text[i:i+4])]
-		if bucket == 0 {
-			continue
-		}
-		for _, c := range x.buckets[bucket] {
-			if start := i - c.offset; start >= 0 && len(text)-start >= len(c.text) && string(text[start:start+len(c.text)]) == c.text {
+	window := text[:min(len(text), clueWindow)]
+	for i := x.next(window, 0); i >= 0; i = x.next(window, i+4) {
+		for _, c := range x.buckets[x.slots[slot(text[i:])]] {
+			start, last := i-c.offset, len(c.text)-1
+			if start >= 0 && start+last < len(text) && text[start+last] == c.text[last] && string(text[start:start+last]) == c.text[:last] {
 				found |= c.bit
 			}
 		}
@@ -91,7 +91,24 @@ func (x *clueIndex) scan(text []byte) (found uint64) {
 	return found
 }
 
-// mayOpen is all that a line costs while no trace is open.
+// next returns the first of i, i+4 and so on at which a part of a clue may stand, or -1. Its first loop takes one branch
+// for 16 bytes.
+func (x *clueIndex) next(text []byte, i int) int {
+	for ; i+16 <= len(text); i += 16 {
+		b := (*[16]byte)(text[i:])
+		if x.slots[slot(b[:])]|x.slots[slot(b[4:])]|x.slots[slot(b[8:])]|x.slots[slot(b[12:])] != 0 {
+			break
+		}
+	}
+	for ; i+4 <= len(text); i += 4 {
+		if x.slots[slot(text[i:i+4])] != 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// mayOpen is all that a line costs while its stream has no open trace.
 func mayOpen(text []byte, headed bool) bool {
 	return clues.scan(text) != 0 || (!headed || len(text) < minClue) && (isClassName(text) || isScriptPlace(trimEnd(text)))
 }

@@ -72,17 +72,24 @@ type Finder struct {
 
 // Line reads the next line. On the line that confirms a crash, introducers says how many of the stream's last error
 // records belong to it. On any other it is 0.
-func (f *Finder) Line(env *fold.Env, line Line) (claim Claim, introducers int) {
+func (f *Finder) Line(env *fold.Env, line *Line) (claim Claim, introducers int) {
 	switch {
-	case len(line.Stack) > 0 || bytes.IndexByte(line.Message, '\n') >= 0 || hasZerologStack(&line):
+	case len(line.Stack) > 0 || bytes.IndexByte(line.Message, '\n') >= 0 || hasZerologStack(line):
 		claim = f.whole(env, line)
-	case len(f.Open) > 0 || mayOpen(line.Record.Text, line.Headed):
+	case f.follows(line.Stream) || mayOpen(line.Record.Text, line.Headed):
 		claim, introducers = f.next(&input{env: env, line: line, text: line.Record.Text, headed: line.Headed})
+	case len(f.Open) > 0 && len(bytes.TrimSpace(line.Record.Text)) > 0:
+		f.age(env, line.Stream, nil)
 	}
 	if len(f.Leads) > 0 || line.Level >= record.Error {
-		f.Leads.note(&line, claim)
+		f.Leads.note(line, claim)
 	}
 	return claim, introducers
+}
+
+// follows reports whether the stream has an open trace.
+func (f *Finder) follows(stream uint64) bool {
+	return slices.ContainsFunc(f.Open, func(t *trace) bool { return t.Stream == stream })
 }
 
 // Flush counts the crashes that more lines may still change, in a way that can be taken back.
@@ -130,7 +137,7 @@ func (f *Finder) next(in *input) (Claim, int) {
 		t.prose(in.row(in.text, true))
 		return f.took(in, t)
 	}
-	f.age(in, nil)
+	f.age(in.env, in.line.Stream, nil)
 	return Free, 0
 }
 
@@ -182,22 +189,30 @@ func (f *Finder) took(in *input, t *trace) (claim Claim, introducers int) {
 			return other != t && other.Stream == t.Stream && (confirmed || !other.Sure)
 		})
 	}
-	f.age(in, t)
+	f.age(in.env, in.line.Stream, t)
 	return t.claim(), introducers
 }
 
 // age counts a line against every trace but the one that took it, and ends those that are over.
-func (f *Finder) age(in *input, taker *trace) {
-	f.end(in.env, func(t *trace) bool {
+func (f *Finder) age(env *fold.Env, stream uint64, taker *trace) {
+	over := false
+	for _, t := range f.Open {
 		if t != taker {
 			t.Idle++
-			if t.Stream == in.line.Stream {
+			if t.Stream == stream {
 				t.Gap++
 				t.Interrupted = true
 			}
 		}
-		return t.Idle > maxIdle || t.Gap > maxGap || !t.Sure && t.Gap > maxDoubtfulGap || t.Lines >= maxTraceLines
-	})
+		over = over || t.over()
+	}
+	if over {
+		f.end(env, (*trace).over)
+	}
+}
+
+func (t *trace) over() bool {
+	return t.Idle > maxIdle || t.Gap > maxGap || !t.Sure && t.Gap > maxDoubtfulGap || t.Lines >= maxTraceLines
 }
 
 // end closes the traces that are over, and counts for good those that were crashes.

@@ -244,7 +244,7 @@ func BenchmarkLogWithNoCrash(b *testing.B) {
 	env := &fold.Env{}
 	for b.Loop() {
 		for _, line := range log {
-			finder.Line(env, line)
+			finder.Line(env, &line)
 		}
 	}
 }

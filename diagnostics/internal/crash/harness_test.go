@@ -77,7 +77,7 @@ func read(t require.TestingT, log string, cuts ...int) outcome {
 				at = rec.Time
 			}
 			before := func() []redact.Text { return []redact.Text{redact.Sprintf("line %d", i)} }
-			claim, introducers := finder.Line(env, Line{Line: line, Record: rec, At: at, Before: before})
+			claim, introducers := finder.Line(env, &Line{Line: line, Record: rec, At: at, Before: before})
 			claims = append(claims, map[bool]string{false: "fmt", true: "FMT"}[introducers > 0][claim])
 		}
 	}

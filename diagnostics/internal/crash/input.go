@@ -22,7 +22,7 @@ const (
 // input is one line of text: a record's own, or one of those in its stack or message.
 type input struct {
 	env    *fold.Env
-	line   Line
+	line   *Line
 	text   []byte
 	headed bool
 	inner  bool
@@ -53,7 +53,13 @@ func (in *input) row(text []byte, own bool) row {
 // searched returns the part of the line in which a crash's first words are looked for.
 func (in *input) searched() []byte { return trimEnd(in.text[:min(len(in.text), maxRowBytes)]) }
 
-func trimEnd(text []byte) []byte { return bytes.TrimRight(text, " \t\r") }
+// trimEnd is called for every line, and bytes.TrimRight would build its set of characters each time.
+func trimEnd(text []byte) []byte {
+	for n := len(text); n > 0 && (text[n-1] == ' ' || text[n-1] == '\t' || text[n-1] == '\r'); n-- {
+		text = text[:n-1]
+	}
+	return text
+}
 
 // offer reports whether t's machine takes the line: behind the trace's margin, as it is, or behind its own header.
 func (in *input) offer(t *trace) bool {

@@ -2,6 +2,7 @@ package crash
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"time"
 
@@ -39,17 +40,48 @@ type lead struct {
 
 type leads []lead
 
-func toneOf(line *Line) tone {
-	if line.Level < record.Error {
-		return noError
+// loudWords have five letters or more, which mayBeLoud relies on.
+var loudWords = []string{"panic", "exception", "crash", "fatal", "traceback", "unhandled", "uncaught"}
+
+// loudGrams has a bit for the four letters at the first two places of each loud word.
+var loudGrams = func() (set [1 << slotBits / 64]uint64) {
+	for _, word := range loudWords {
+		for i := range 2 {
+			h := foldedSlot([]byte(word[i:]))
+			set[h/64] |= 1 << (h % 64)
+		}
 	}
-	words := string(bytes.ToLower(line.Message[:min(len(line.Message), leadBytes)]))
+	return set
+}()
+
+func foldedSlot(b []byte) uint32 { return slotOf(binary.LittleEndian.Uint32(b) | 0x20202020) }
+
+// mayBeLoud spares most error lines a copy in lower case and nine searches of it.
+func mayBeLoud(message []byte) bool {
+	for i := 0; i+4 <= len(message); i += 2 {
+		if h := foldedSlot(message[i : i+4]); loudGrams[h/64]>>(h%64)&1 != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func toneOf(line *Line) tone {
+	message := line.Message[:min(len(line.Message), leadBytes)]
 	switch {
+	case line.Level < record.Error:
+		return noError
 	case line.Inferred && !line.Headed:
 		return plainError
-	case line.Level == record.Fatal, contains(words, "unhandled", "uncaught") && !contains(words, "request", "recover"):
+	case line.Level == record.Fatal:
 		return lastWords
-	case contains(words, "panic", "exception", "crash", "fatal", "traceback", "unhandled", "uncaught"):
+	case !mayBeLoud(message):
+		return plainError
+	}
+	switch words := string(bytes.ToLower(message)); {
+	case contains(words, "unhandled", "uncaught") && !contains(words, "request", "recover"):
+		return lastWords
+	case contains(words, loudWords...):
 		return loudError
 	}
 	return plainError
@@ -57,9 +89,14 @@ func toneOf(line *Line) tone {
 
 // note remembers whether a stream's last line is an error.
 func (l *leads) note(line *Line, claim Claim) {
-	*l = slices.DeleteFunc(*l, func(old lead) bool { return old.Stream == line.Stream })
+	for i, all := len(*l)-1, *l; i >= 0; i-- { // Every line comes here, so it calls no function for each lead.
+		if all[i].Stream == line.Stream {
+			*l = slices.Delete(all, i, i+1)
+			break
+		}
+	}
 	if claim != Taken && line.Level >= record.Error {
-		*l = append((*l)[max(len(*l)-maxLeads+1, 0):], lead{line.Stream, line.At.UTC(), toneOf(line)})
+		*l = append(slices.Delete(*l, 0, max(len(*l)-maxLeads+1, 0)), lead{line.Stream, line.At.UTC(), toneOf(line)})
 	}
 }
 
@@ -67,7 +104,7 @@ func (l *leads) note(line *Line, claim Claim) {
 func (l leads) of(in *input, t *trace) tone {
 	if in.inner || in.headed && t.Margin > 0 {
 		t.Headed = true
-		return toneOf(&in.line)
+		return toneOf(in.line)
 	}
 	for _, before := range l {
 		if before.Stream == in.line.Stream && in.line.At.Sub(before.At) <= leadTime {

@@ -8,12 +8,12 @@ import (
 
 // whole reads a record that holds its trace in a field or in its message. The stack is tried alone first, because a
 // message often repeats its first line.
-func (f *Finder) whole(env *fold.Env, line Line) Claim {
+func (f *Finder) whole(env *fold.Env, line *Line) Claim {
 	in := &input{env: env, line: line, inner: true}
-	if hasZerologStack(&line) && f.zerolog(in) || f.within(in, line.Stack) || f.within(in, line.Message, line.Stack) {
+	if hasZerologStack(line) && f.zerolog(in) || f.within(in, line.Stack) || f.within(in, line.Message, line.Stack) {
 		return Taken
 	}
-	f.age(in, nil)
+	f.age(env, line.Stream, nil)
 	return Free
 }
 

@@ -25,12 +25,14 @@ type leadUp struct {
 }
 
 func (l *leadUp) add(text []byte) {
-	if len(bytes.TrimSpace(text)) > 0 {
+	if len(text) > 0 && (isGraphic(text[0]) || len(bytes.TrimSpace(text)) > 0) {
 		slot := &l.ring[l.added%leadLines]
 		*slot = append((*slot)[:0], text[:min(len(text), keptBytes)]...)
 		l.added++
 	}
 }
+
+func isGraphic(c byte) bool { return '!' <= c && c <= '~' }
 
 // lines returns the lines before the current one, oldest first.
 func (l *leadUp) lines() []redact.Text {

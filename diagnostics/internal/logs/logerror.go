@@ -47,6 +47,8 @@ type heldLine struct {
 	Key string `json:"key,omitempty"`
 
 	raw tail.Line
+	// count spares a second look-up by template, unless it has gone to the tally since.
+	count *errorCount
 }
 
 // errorCounts holds a batch's error lines by template.
@@ -60,9 +62,11 @@ type errorCount struct {
 	program redact.Text
 	// last is the newest line, if it is not in the evidence yet.
 	last *heldLine
+	// tallied says that nothing more may be counted here.
+	tallied bool
 }
 
-func (r *Reader) hold(line crash.Line) {
+func (r *Reader) hold(line *crash.Line) {
 	message, repeats := unfolded(line.Message)
 	t, replaced := r.Templates.Add(r.env.Redactor, message)
 	for _, old := range replaced {
@@ -74,12 +78,13 @@ func (r *Reader) hold(line crash.Line) {
 	held := r.errors.newHeld()
 	held.Stream, held.Template, held.At, held.Repeats = line.Stream, t.Text, line.At, repeats
 	text := line.Record.Text
-	held.raw = tail.Line{Text: append(held.raw.Text[:0], text[:min(len(text), keptBytes)]...), Path: line.Path, Offset: line.Offset, Number: line.Number}
-	if count := r.errors.byTemplate[t.Text]; count == nil || count.Count < sampled {
+	held.raw.Text = append(held.raw.Text[:0], text[:min(len(text), keptBytes)]...)
+	held.raw.Path, held.raw.Offset, held.raw.Number = line.Path, line.Offset, line.Number
+	if held.count = r.errors.byTemplate[t.Text]; held.count == nil || held.count.Count < sampled {
 		held.Program = r.env.Redactor.Head(line.Program, programBytes)
 		held.evidence(r.env).Before = line.Before()
 	} else {
-		held.Program = count.program
+		held.Program = held.count.program
 	}
 	r.Held = append(r.Held, held)
 }
@@ -97,12 +102,13 @@ func unfolded(message []byte) (inner []byte, repeats int64) {
 	return message, 0
 }
 
+// newHeld returns a line with no evidence or key. Its other fields are for the caller to set.
 func (e *errorCounts) newHeld() *heldLine {
 	if len(e.spare) == 0 {
 		return &heldLine{}
 	}
 	held := e.spare[len(e.spare)-1]
-	e.spare, *held = e.spare[:len(e.spare)-1], heldLine{raw: held.raw}
+	e.spare, held.Evidence, held.Key = e.spare[:len(e.spare)-1], nil, ""
 	return held
 }
 
@@ -140,7 +146,10 @@ func (r *Reader) unhold(i int) *heldLine {
 }
 
 func (r *Reader) count(held *heldLine) {
-	count := r.errors.byTemplate[held.Template]
+	count := held.count
+	if count == nil || count.tallied {
+		count = r.errors.byTemplate[held.Template]
+	}
 	if count == nil {
 		if r.errors.byTemplate == nil || len(r.errors.byTemplate) == maxCounting {
 			r.tallyErrors()
@@ -168,6 +177,7 @@ func (r *Reader) tallyError(count *errorCount) {
 	if count.last != nil {
 		count.Evidence = append(count.Evidence, *count.last.evidence(r.env))
 	}
+	count.tallied = true
 	r.env.Add(count.Finding)
 }
 

@@ -48,10 +48,9 @@ type Reader struct {
 	options Options
 	env     *fold.Env
 	lead    leadUp
-	before  func() []redact.Text
 	errors  errorCounts
-	// last is the place of the newest line.
-	last tail.Line
+	// line is the newest line. It is filled in place and passed by address, since copies of it showed in profiles.
+	line crash.Line
 }
 
 // Reader returns a reader for the next lines. Sample is the start of the file.
@@ -60,12 +59,12 @@ func (s *State) Reader(env *fold.Env, options Options, sample []byte) *Reader {
 	s.Rates.begin(env)
 	s.Warnings.begin(env)
 	r := &Reader{State: s, options: options, env: env, lead: leadUp{redactor: env.Redactor, earlier: s.Recent}}
-	r.before = r.lead.lines
+	r.line.Before = r.lead.lines
 	return r
 }
 
 // Line folds the next line.
-func (r *Reader) Line(line tail.Line) {
+func (r *Reader) Line(line *tail.Line) {
 	rec, whole := r.Parser.Parse(line.Text)
 	if !whole {
 		return
@@ -73,26 +72,27 @@ func (r *Reader) Line(line tail.Line) {
 	if !rec.Time.IsZero() {
 		r.Clock = rec.Time.UTC()
 	}
-	at := r.Clock
-	if at.IsZero() {
-		at = r.env.Modified
+	r.line.Path, r.line.Offset, r.line.Number, r.line.Line.Text = line.Path, line.Offset, line.Number, line.Text
+	r.line.Record, r.line.At = rec, r.Clock
+	timed := !r.Clock.IsZero()
+	if !timed {
+		r.line.At = r.env.Modified
 	}
 	failed := false
 	if !slices.ContainsFunc(r.options.Ignore, func(ignore *regexp.Regexp) bool { return ignore.Match(rec.Text) }) {
-		failed = r.examine(crash.Line{Line: line, Record: rec, At: at, Before: r.before})
+		failed = r.examine(&r.line)
 	}
-	if !r.Clock.IsZero() {
+	if timed {
 		r.Rates.count(r, line, failed)
 	}
 	r.lead.add(rec.Text)
-	r.last = line
 }
 
 // examine gives a line to the most specific rule that wants it, and reports whether it is an error line.
-func (r *Reader) examine(line crash.Line) bool {
+func (r *Reader) examine(line *crash.Line) bool {
 	claim, introducers := r.Crashes.Line(r.env, line)
-	ruled := claim != crash.Taken && r.applyRules(line)
-	if claim != crash.Maybe || ruled {
+	ruled := claim != crash.Taken && len(r.options.Rules) > 0 && r.applyRules(line)
+	if len(r.Held) > 0 && (claim != crash.Maybe || ruled) {
 		r.release(line.Stream, introducers)
 	}
 	failed := line.Level >= record.Error && claim != crash.Taken && !ruled

@@ -78,29 +78,37 @@ func (s *rates) begin(env *fold.Env) {
 	s.Grown = s.Grown || !env.Modified.Equal(s.First)
 }
 
-func (s *rates) count(r *Reader, line tail.Line, failed bool) {
+func (s *rates) count(r *Reader, line *tail.Line, failed bool) {
 	at, w := r.Clock, &s.Window
 	// A line that is a little late belongs to the current window. An hour back is a clock that was set.
-	if since := at.Sub(w.Start); since >= window || since <= -time.Hour {
+	if since := between(w.Start, at); since >= window || since <= -time.Hour {
 		s.judgeWindow(r)
 		s.closeWindow()
 		*w = span{Start: at.Truncate(window)}
 	}
 	if at.After(s.Newest) {
 		if !s.Newest.IsZero() {
-			w.Gap = max(w.Gap, at.Sub(s.Newest))
+			w.Gap = max(w.Gap, between(s.Newest, at))
 		}
 		s.Newest = at
 	}
 	w.Lines, w.Bytes, w.Watched = w.Lines+1, w.Bytes+int64(len(line.Text))+1, s.Grown
 	if failed {
 		if w.Errors++; w.Errors == minSpike {
-			w.Error = new(r.env.Quote(line, at))
+			w.Error = new(r.env.Quote(*line, at))
 		}
 	}
 	if w.Bulk == nil && w.Bytes >= minFlood {
-		w.Bulk = new(r.env.Quote(line, at))
+		w.Bulk = new(r.env.Quote(*line, at))
 	}
+}
+
+// between is to.Sub(from), without the costly check for overflow where there can be none. Every line needs two.
+func between(from, to time.Time) time.Duration {
+	if seconds := to.Unix() - from.Unix(); seconds == int64(int32(seconds)) {
+		return time.Duration(seconds)*time.Second + time.Duration(to.Nanosecond()-from.Nanosecond())
+	}
+	return to.Sub(from)
 }
 
 func (s *rates) closeWindow() {

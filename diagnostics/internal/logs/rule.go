@@ -19,7 +19,7 @@ type Rule struct {
 	Severity     finding.Severity
 }
 
-func (r *Reader) applyRules(line crash.Line) bool {
+func (r *Reader) applyRules(line *crash.Line) bool {
 	for _, rule := range r.options.Rules {
 		if !rule.Match.Match(line.Record.Text) {
 			continue

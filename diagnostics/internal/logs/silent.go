@@ -23,7 +23,7 @@ const (
 // noteLast keeps the last line of a batch.
 func (s *rates) noteLast(r *Reader) {
 	if lines := r.lead.lines(); r.lead.added > 0 {
-		s.Last = r.env.Evidence(r.last, r.env.Modified, lines[len(lines)-1])
+		s.Last = r.env.Evidence(r.line.Line, r.env.Modified, lines[len(lines)-1])
 	}
 }
 

@@ -54,7 +54,7 @@ func (w *Warnings) begin(env *fold.Env) {
 	w.baseline, w.Begun, w.Novelties = !w.Begun, true, w.Recent(env.Now)
 }
 
-func (w *Warnings) learn(env *fold.Env, line crash.Line) {
+func (w *Warnings) learn(env *fold.Env, line *crash.Line) {
 	known := len(w.Templates.Templates)
 	t, replaced := w.Templates.Add(env.Redactor, line.Message)
 	if w.baseline {

@@ -11,7 +11,15 @@ func isLetter(c byte) bool { return isLower(c | 0x20) }
 func isSpace(c byte) bool  { return c == ' ' || c == '\t' }
 
 // isWord reports whether c can be part of an identifier, in any script.
-func isWord(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' || c >= 0x80 }
+func isWord(c byte) bool { return wordBytes[c] }
+
+var wordBytes = func() (table [256]bool) {
+	for i := range table {
+		c := byte(i)
+		table[c] = isLetter(c) || isDigit(c) || c == '_' || c >= 0x80
+	}
+	return table
+}()
 
 // peek returns b[i], or 0 outside b.
 func peek(b []byte, i int) byte {

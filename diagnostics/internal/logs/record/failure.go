@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"strings"
 )
 
@@ -39,31 +40,42 @@ func gramHash(gram uint32) uint32 { return (gram | 0x20202020) * 0x9e3779b1 >> 1
 
 // nextGram returns the first of i, i+3 and so on at which a part of a failure word may stand, or -1.
 func nextGram(b []byte, i int) int {
+	for ; i+13 <= len(b); i += 12 { // four places to a branch
+		w := (*[13]byte)(b[i:])
+		if hits := gramBit(w[0:]) | gramBit(w[3:])<<1 | gramBit(w[6:])<<2 | gramBit(w[9:])<<3; hits != 0 {
+			return i + 3*bits.TrailingZeros64(hits)
+		}
+	}
 	for ; i+4 <= len(b); i += 3 {
-		if h := gramHash(binary.LittleEndian.Uint32(b[i : i+4 : i+4])); failureGrams[h>>6]>>(h&63)&1 != 0 {
+		if gramBit(b[i:i+4]) != 0 {
 			return i
 		}
 	}
 	return -1
 }
 
+func gramBit(b []byte) uint64 {
+	h := gramHash(binary.LittleEndian.Uint32(b))
+	return failureGrams[h>>6] >> (h & 63) & 1
+}
+
 // saysFailure reports whether a message holds a failure word that is not negated, counted, or part of a name.
 func saysFailure(message []byte) bool {
 	for i := nextGram(message, 0); i >= 0; i = nextGram(message, i+3) {
 		for start := i - 2; start <= i+1; start++ {
-			if failureAt(message, start) {
+			if startsWord(message, start) && failureAt(message, start) {
 				return true
 			}
 		}
 	}
-	return failureAt(message, len(message)-4) // The shortest word has no byte after it here.
+	last := len(message) - 4 // The shortest word has no byte after it here.
+	return startsWord(message, last) && failureAt(message, last)
 }
 
-// failureAt reports whether a failure word that counts starts at b[start].
+func startsWord(b []byte, i int) bool { return !isWord(peek(b, i-1)) && isLetter(peek(b, i)) }
+
+// failureAt reports whether the word that starts at b[start] is a failure word that counts.
 func failureAt(b []byte, start int) bool {
-	if !isLetter(peek(b, start)) || isWord(peek(b, start-1)) {
-		return false
-	}
 	end := skipLetters(b, start)
 	if peek(b, end) == '\'' && peek(b, end+1)|0x20 == 't' {
 		end += 2
@@ -91,10 +103,13 @@ func failureAt(b []byte, start int) bool {
 			return false
 		}
 	}
-	if earlier, _ := wordBefore(b, beforeStart); isNo(earlier) && len(before) > 0 && word[len(word)-1] == 's' {
-		return false // "no new errors"
+	plural := word[len(word)-1] == 's'
+	if plural && len(before) > 0 {
+		if earlier, _ := wordBefore(b, beforeStart); isNo(earlier) {
+			return false // "no new errors"
+		}
 	}
-	return !negates(before) && !isCount(b, end, word[len(word)-1] == 's') && !namesThing(next)
+	return !negates(before) && !isCount(b, end, plural) && !namesThing(next)
 }
 
 // inName reports whether the word is part of a path, an option, an identifier or a key.
@@ -138,6 +153,9 @@ func isNo(word []byte) bool {
 }
 
 func negates(word []byte) bool {
+	if len(word) > len("standard") {
+		return false
+	}
 	var buffer wordBuffer
 	switch string(buffer.lower(word)) {
 	case "not", "never", "none", "nothing", "non", "on", "if", "may", "might", "standard", "didn't":
@@ -146,18 +164,19 @@ func negates(word []byte) bool {
 	return isNo(word)
 }
 
+var leadsToValue = [256]bool{'"': true, '\'': true, ' ': true, ':': true, '=': true, '(': true, '<': true}
+
 // isCount reports whether what follows a word gives it an empty value, as in "failed=0" and "error: none". A plural with
 // any number is a tally.
 func isCount(b []byte, i int, plural bool) bool {
-	start := i
-	for i < len(b) && strings.IndexByte(`"' :=(<`, b[i]) >= 0 {
-		i++
+	start, assigned := i, false
+	for ; leadsToValue[peek(b, i)]; i++ {
+		assigned = assigned || b[i] == ':' || b[i] == '='
 	}
 	end := i
 	for isWord(peek(b, end)) {
 		end++
 	}
-	assigned := bytes.ContainsAny(b[start:i], ":=")
 	if end == i {
 		return assigned && (bytes.HasSuffix(bytes.TrimRight(b[start:i], " "), []byte(`""`)) || has(b, i, "[]"))
 	}

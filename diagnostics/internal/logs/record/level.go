@@ -1,5 +1,7 @@
 package record
 
+import "strings"
+
 // usage says where a word can be trusted to be a level.
 type usage uint8
 
@@ -12,35 +14,43 @@ const (
 	labelled
 )
 
+// levelWord is what a word says as a level.
+type levelWord struct {
+	level Level
+	use   usage
+}
+
+// levelWords has the words in lower case. By a word's first two letters, levelLengths has a bit for each length that one
+// has, which turns nearly all other words away before a look-up.
+var levelWords, levelLengths = func() (words map[string]levelWord, lengths [32][32]uint16) {
+	words = map[string]levelWord{}
+	for meaning, texts := range map[levelWord]string{
+		{Routine, plainly}:  "trace debug info notice trc dbg inf vrb trce dbug debu trac",
+		{Routine, marked}:   "verbose information informational fine finer finest silly",
+		{Routine, labelled}: "log note system config detail hint statement context query location",
+		{Warning, plainly}:  "warn warning wrn",
+		{Error, plainly}:    "error err erro eror severe",
+		{Error, marked}:     "failure",
+		{Fatal, plainly}:    "fatal ftl fata crit critical emerg",
+		{Fatal, marked}:     "panic pani dpanic alert emergency",
+	} {
+		for text := range strings.FieldsSeq(texts) {
+			words[text] = meaning
+			lengths[text[0]&31][text[1]&31] |= 1 << len(text)
+		}
+	}
+	return words, lengths
+}()
+
 // levelNamed looks a word up in any letter case.
 func levelNamed(word []byte) (Level, usage) {
-	if len(word) < 3 || len(word) > len("informational") || levelWords[word[0]&31]>>(word[1]&31)&1 == 0 {
+	if len(word) < 2 || levelLengths[word[0]&31][word[1]&31]>>len(word)&1 == 0 {
 		return None, plainly
 	}
 	var buffer wordBuffer
-	switch string(buffer.lower(word)) {
-	case "trace", "debug", "info", "notice", "trc", "dbg", "inf", "vrb", "trce", "dbug", "debu", "trac":
-		return Routine, plainly
-	case "verbose", "information", "informational", "fine", "finer", "finest", "silly":
-		return Routine, marked
-	case "log", "note", "system", "config", "detail", "hint", "statement", "context", "query", "location":
-		return Routine, labelled
-	case "warn", "warning", "wrn":
-		return Warning, plainly
-	case "error", "err", "erro", "eror", "severe":
-		return Error, plainly
-	case "failure":
-		return Error, marked
-	case "fatal", "ftl", "fata", "crit", "critical", "emerg":
-		return Fatal, plainly
-	case "panic", "pani", "dpanic", "alert", "emergency":
-		return Fatal, marked
-	}
-	return None, plainly
+	meaning := levelWords[string(buffer.lower(word))]
+	return meaning.level, meaning.use
 }
-
-// levelWords has a bit for the first two letters of each word that levelNamed knows.
-var levelWords = pairSet("trdeinnodbvrvefisilosycohistquwawrersefaftcrempadpal")
 
 // levelLettered reads the single letter of klog, logcat and the like.
 func levelLettered(letter byte) Level {

@@ -55,6 +55,7 @@ type Parser struct {
 	rec     Record
 	line    lineState
 	fields  fields
+	sender  sender
 	// scratch holds the current line's decoded text. It is only appended to, so slices of it stay valid.
 	scratch []byte
 }

@@ -44,6 +44,9 @@ func (p *Parser) syslog(b []byte, at *stamp, likely bool) (inner []byte, ok bool
 	if len(b) < 4 || b[0] != ' ' || !isWord(b[1]) && b[1] != '#' || len(p.rec.Program) > 0 {
 		return nil, false
 	}
+	if p.sender.opens(b) {
+		return p.sent(b, at, &p.sender), true
+	}
 	start := 1 + bytes.IndexByte(b[1:], ' ') + 1
 	if start == 1 || start > maxName {
 		return nil, false
@@ -55,7 +58,8 @@ func (p *Parser) syslog(b []byte, at *stamp, likely bool) (inner []byte, ok bool
 		return nil, false
 	}
 	nameEnd, end, pid := scanTag(b, start)
-	if end == 0 && likely {
+	usual := end > 0
+	if !usual && likely {
 		start, priority = skipFacility(b, start)
 		if nameEnd, end, pid = scanTag(b, start); end == 0 {
 			nameEnd, end, pid = scanSpacedTag(b, start)
@@ -68,14 +72,37 @@ func (p *Parser) syslog(b []byte, at *stamp, likely bool) (inner []byte, ok bool
 	if level, use := levelNamed(name); level != None && use == plainly {
 		return nil, false
 	}
+	p.line.priority = max(p.line.priority, priority)
+	from := &p.sender
+	from.nameStart, from.nameEnd, from.end, from.stream, from.size = start, start+len(name), end, xxhash.Sum64(b[:end]), 0
+	if usual && pid && b[end-1] == ':' && b[end-2] == ']' && end < min(len(b), len(from.text)) {
+		from.size = copy(from.text[:], b[:end+1])
+	}
+	return p.sent(b, at, from), true
+}
+
+// sender is the " host program[pid]: " of the last syslog line. A process most often writes several lines in a row, and
+// then one comparison stands in for reading and hashing it.
+type sender struct {
+	// text is kept only in the usual form, which reads the same after any time and before any message.
+	text                          [64]byte
+	size, nameStart, nameEnd, end int
+	stream                        uint64
+}
+
+func (s *sender) opens(b []byte) bool {
+	return s.size > 0 && len(b) >= s.size && string(b[:s.size]) == string(s.text[:s.size])
+}
+
+// sent takes a syslog line whose sender has been read.
+func (p *Parser) sent(b []byte, at *stamp, from *sender) (inner []byte) {
 	if at.offset && at.nanos == 0 {
 		p.setKind(journalFormat)
 	}
 	p.setKind(syslogFormat)
 	p.setTime(at)
-	p.line.priority = max(p.line.priority, priority)
-	p.rec.Program, p.rec.Stream = name, xxhash.Sum64(b[:end])
-	return p.unescapeSyslog(b[min(end+1, len(b)):]), true
+	p.rec.Program, p.rec.Stream = b[from.nameStart:from.nameEnd], from.stream
+	return p.unescapeSyslog(b[min(from.end+1, len(b)):])
 }
 
 // isSentence tells "connection failed: why" and "db ALERT: why" from a host and a program.

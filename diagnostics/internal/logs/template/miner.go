@@ -62,6 +62,7 @@ type Miner struct {
 	wide   []*Template          // the others, oldest first
 	known  map[uint64]*Template // which of those takes a shape, by its hash
 	lexer  *lexer
+	recent *recent
 }
 
 // Add returns the message's template, and the texts of any templates that it has just replaced. A blank
@@ -75,23 +76,38 @@ func (m *Miner) Add(r *redact.Redactor, message []byte) (t *Template, replaced [
 	if m.lexer == nil {
 		m.restore()
 	}
-	if t = m.match(message); t != nil {
-		return t, nil
+	seen := m.recent.entry(message)
+	if seen.template == nil {
+		seen.template = m.find(r, message)
 	}
-	if safe := r.Head(message, MaxMessage).String(); safe != string(message) {
-		if t = m.match([]byte(safe)); t != nil {
-			return t, nil
-		}
-	}
-	if len(m.Templates) >= MaxTemplates {
-		return overflow, nil
+	if seen.template != nil {
+		return seen.template, nil
 	}
 	return m.learn(r)
 }
 
+// find returns the template of the message or of its redaction. Nil means that one is to be learned.
+func (m *Miner) find(r *redact.Redactor, message []byte) *Template {
+	if t := m.match(message); t != nil {
+		return t
+	}
+	if safe := r.Head(message, MaxMessage).String(); safe != string(message) {
+		if t := m.match([]byte(safe)); t != nil {
+			return t
+		}
+	}
+	if len(m.Templates) >= MaxTemplates {
+		return overflow
+	}
+	return nil
+}
+
 func (m *Miner) restore() {
 	saved := m.Templates
-	*m = Miner{lexer: new(lexer), byText: map[redact.Text]*Template{}, exact: map[uint64]*Template{}, known: map[uint64]*Template{}}
+	*m = Miner{
+		lexer: new(lexer), recent: newRecent(),
+		byText: map[redact.Text]*Template{}, exact: map[uint64]*Template{}, known: map[uint64]*Template{},
+	}
 	for _, t := range saved {
 		if t != nil {
 			m.insert(t)
@@ -143,6 +159,7 @@ func (m *Miner) learn(r *redact.Redactor) (t *Template, replaced []redact.Text) 
 		replaced = m.dropCovered(t)
 	}
 	m.insert(t)
+	m.recent.forget()
 	return t, replaced
 }
 
