@@ -2,9 +2,9 @@ package ledger
 
 import (
 	"context"
-	"database/sql"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -17,7 +17,7 @@ type statement struct {
 	args  []any
 }
 
-func run(ctx context.Context, tx *sql.Tx, statements ...statement) error {
+func run(ctx context.Context, tx sqlite.Executor, statements ...statement) error {
 	for _, s := range statements {
 		if _, err := tx.ExecContext(ctx, s.query, s.args...); err != nil {
 			return err
@@ -28,7 +28,7 @@ func run(ctx context.Context, tx *sql.Tx, statements ...statement) error {
 
 // absorb hands a finding's life, mute and answer to the one that it has become a part of. A second time, nothing is
 // left to hand over.
-func absorb(ctx context.Context, tx *sql.Tx, from, to string, now time.Time) error {
+func absorb(ctx context.Context, tx sqlite.Executor, from, to string, now time.Time) error {
 	both, one := []any{from, to}, []any{from}
 	// Of two mutes, the one that ends later stays.
 	err := run(ctx, tx,

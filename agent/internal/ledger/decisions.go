@@ -106,7 +106,7 @@ func (l *Ledger) Resolve(ctx context.Context, ids []string, d report.Decision) e
 
 // apply runs statements in one transaction.
 func (l *Ledger) apply(ctx context.Context, what string, statements []statement) error {
-	if err := sqlite.Write(ctx, l.db, func(tx *sql.Tx) error { return run(ctx, tx, statements...) }); err != nil {
+	if err := sqlite.Write(ctx, l.db, func(tx *sql.Tx) error { return run(ctx, sqlite.Prepare(tx), statements...) }); err != nil {
 		return fmt.Errorf("%s: %w", what, err)
 	}
 	return nil

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
@@ -23,10 +25,15 @@ type Record struct {
 	Sightings  []Sighting
 }
 
+// MaxIDs bounds [Filter.IDs].
+const MaxIDs = 64
+
 // Filter chooses findings. The zero Filter takes all the open ones.
 type Filter struct {
 	// Prefix is how their present or former ids start.
 	Prefix string
+	// IDs, unless it is nil, stands in for Prefix. It holds from one to [MaxIDs] present ids.
+	IDs []string
 	// Closed also takes those that are no longer open.
 	Closed bool
 	// Sources, unless it is nil, leaves out the sightings of other sources, and the findings that then have none.
@@ -37,11 +44,20 @@ type Filter struct {
 func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]Record, error) {
 	var records []Record
 	// An id is hexadecimal, so a prefix is a range of the index that ends before the letter g.
+	where := `(f.id >= $2 AND f.id < $3 OR f.id IN (SELECT finding FROM aliases WHERE alias >= $2 AND alias < $3))`
+	args := []any{filter.Closed, filter.Prefix, filter.Prefix + "g"}
+	if filter.IDs != nil {
+		marks := make([]string, len(filter.IDs))
+		args = args[:1]
+		for i, id := range filter.IDs {
+			marks[i], args = "$"+strconv.Itoa(i+2), append(args, id)
+		}
+		where = `f.id IN (` + strings.Join(marks, ", ") + `)`
+	}
 	err := sqlite.Each(ctx, l.db, `
 		SELECT f.id, f.mark, f.marked_at, f.revision, f.resolution, s.source, s.body FROM findings f JOIN sightings s ON s.finding = f.id
-		WHERE (f.id >= $1 AND f.id < $2 OR f.id IN (SELECT finding FROM aliases WHERE alias >= $1 AND alias < $2))
-			AND ($3 OR f.mark <> 'resolved') ORDER BY f.id, s.host, s.source`,
-		[]any{filter.Prefix, filter.Prefix + "g", filter.Closed}, func(row *sql.Rows) error {
+		WHERE ($1 OR f.mark <> 'resolved') AND `+where+` ORDER BY f.id, s.host, s.source`,
+		args, func(row *sql.Rows) error {
 			var (
 				id       string
 				standing life
@@ -54,6 +70,7 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 			if filter.Sources != nil && !filter.Sources[sighting.Source] {
 				return nil
 			}
+			l.decoded.Add(1)
 			if err := l.redactor.Unmarshal(body, &sighting); err != nil {
 				return fmt.Errorf("finding %s: %w", id, err)
 			}
@@ -73,6 +90,9 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 	}
 	return records, nil
 }
+
+// Decoded counts the sightings that Findings has read in full, which is where a report's time goes.
+func (l *Ledger) Decoded() int64 { return l.decoded.Load() }
 
 func (l *Ledger) record(id string, standing life, now time.Time) (Record, error) {
 	record := Record{

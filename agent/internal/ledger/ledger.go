@@ -8,6 +8,8 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
+	"sync/atomic"
 
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -20,6 +22,7 @@ var migrations embed.FS
 type Ledger struct {
 	db       *sql.DB
 	redactor *redact.Redactor
+	decoded  atomic.Int64
 }
 
 // Open opens the ledger at path, creating it if need be. An empty path is a new one in memory. Stored text passes
@@ -29,7 +32,11 @@ func Open(ctx context.Context, path string, r *redact.Redactor) (*Ledger, error)
 	if err != nil {
 		return nil, err
 	}
-	return &Ledger{db: db, redactor: r}, nil
+	l := &Ledger{db: db, redactor: r}
+	if err := l.backfill(ctx); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return l, nil
 }
 
 // Check says why this release cannot use the ledger at path, without changing it.

@@ -32,6 +32,7 @@ type life struct {
 	count, live           int64
 	recordedAt            int64
 	resolution            string
+	index
 }
 
 // next returns the life after its sightings have come to t. The same totals again change nothing.

@@ -13,7 +13,7 @@ import (
 
 // deploy resolves the finding whose fix was deployed at d.At. A deployment may be recorded late: if the fault has
 // occurred since, the finding has regressed instead.
-func deploy(ctx context.Context, tx *sql.Tx, id string, d proposal.Decision) error {
+func deploy(ctx context.Context, tx sqlite.Executor, id string, d proposal.Decision) error {
 	standing, err := lifeOf(ctx, tx, id)
 	if err != nil || standing.mark == "" || standing.mark == report.Resolved {
 		return err
@@ -37,7 +37,7 @@ func deploy(ctx context.Context, tx *sql.Tx, id string, d proposal.Decision) err
 
 // predatesFix reports whether all that is known of a finding happened before its fix was deployed, as when an old line
 // is read late.
-func predatesFix(ctx context.Context, tx *sql.Tx, id string) (bool, error) {
+func predatesFix(ctx context.Context, tx sqlite.Executor, id string) (bool, error) {
 	var deployed sql.NullInt64
 	err := tx.QueryRowContext(ctx, `SELECT max(changed_at) FROM proposals
 		WHERE state = 'deployed' AND (finding = $1 OR finding IN (SELECT alias FROM aliases WHERE finding = $1))`, id).Scan(&deployed)
@@ -49,7 +49,7 @@ func predatesFix(ctx context.Context, tx *sql.Tx, id string) (bool, error) {
 }
 
 // lastOccurrence is by the sources' own clocks.
-func lastOccurrence(ctx context.Context, tx *sql.Tx, id string) (last time.Time, err error) {
+func lastOccurrence(ctx context.Context, tx sqlite.Executor, id string) (last time.Time, err error) {
 	err = sqlite.Each(ctx, tx, `SELECT body FROM sightings WHERE finding = $1`, []any{id}, func(row *sql.Rows) error {
 		var body []byte
 		var sighting struct {

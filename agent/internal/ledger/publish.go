@@ -15,8 +15,8 @@ import (
 // Publish replaces sightings and moves their findings' lives on, in one transaction. All the changed sightings of one
 // finding belong in one call, or a part of them may be taken for a turn in its life. A finding with none left is deleted.
 func (l *Ledger) Publish(ctx context.Context, now time.Time, sightings []Sighting) error {
-	err := sqlite.Write(ctx, l.db, func(tx *sql.Tx) error {
-		touched := map[string]bool{}
+	err := sqlite.Write(ctx, l.db, func(unprepared *sql.Tx) error {
+		tx, touched := sqlite.Prepare(unprepared), map[string]bool{}
 		for _, s := range sightings {
 			touched[s.Finding.ID] = true
 			for _, former := range s.Absorbs {
@@ -41,7 +41,7 @@ func (l *Ledger) Publish(ctx context.Context, now time.Time, sightings []Sightin
 	return nil
 }
 
-func putSighting(ctx context.Context, tx *sql.Tx, s Sighting) error {
+func putSighting(ctx context.Context, tx sqlite.Executor, s Sighting) error {
 	if s.Finding.Count == 0 {
 		_, err := tx.ExecContext(ctx, `DELETE FROM sightings WHERE finding = $1 AND host = '' AND source = $2`, s.Finding.ID, s.Source)
 		return err
@@ -58,7 +58,7 @@ func putSighting(ctx context.Context, tx *sql.Tx, s Sighting) error {
 }
 
 // advance brings a finding's row into line with its sightings.
-func advance(ctx context.Context, tx *sql.Tx, id string, now time.Time) error {
+func advance(ctx context.Context, tx sqlite.Executor, id string, now time.Time) error {
 	var t totals
 	err := tx.QueryRowContext(ctx, `
 		SELECT coalesce(sum(total), 0), coalesce(max(severity) FILTER (WHERE state <> 'ended'), 0),
@@ -83,6 +83,9 @@ func advance(ctx context.Context, tx *sql.Tx, id string, now time.Time) error {
 			is.mark, is.markedAt, is.markedCount, is.revision = was.mark, was.markedAt, was.markedCount, was.revision
 		}
 	}
+	if is.index, err = indexOf(ctx, tx, id); err != nil {
+		return err
+	}
 	if is != was {
 		return putLife(ctx, tx, id, is)
 	}
@@ -90,10 +93,11 @@ func advance(ctx context.Context, tx *sql.Tx, id string, now time.Time) error {
 }
 
 // lifeOf returns the zero life for a finding that has no row.
-func lifeOf(ctx context.Context, tx *sql.Tx, id string) (l life, err error) {
+func lifeOf(ctx context.Context, tx sqlite.Executor, id string) (l life, err error) {
 	err = tx.QueryRowContext(ctx, `
-		SELECT mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution FROM findings WHERE id = $1`, id).
-		Scan(&l.mark, &l.markedAt, &l.markedCount, &l.revision, &l.severity, &l.count, &l.live, &l.recordedAt, &l.resolution)
+		SELECT mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution, kind, last_seen, seen_in
+		FROM findings WHERE id = $1`, id).
+		Scan(&l.mark, &l.markedAt, &l.markedCount, &l.revision, &l.severity, &l.count, &l.live, &l.recordedAt, &l.resolution, &l.kind, &l.lastSeen, &l.places)
 	if errors.Is(err, sql.ErrNoRows) {
 		return life{}, nil
 	}
@@ -101,21 +105,21 @@ func lifeOf(ctx context.Context, tx *sql.Tx, id string) (l life, err error) {
 }
 
 // putLife writes a finding's row. An id that has one is no alias, whatever it once was.
-func putLife(ctx context.Context, tx *sql.Tx, id string, l life) error {
+func putLife(ctx context.Context, tx sqlite.Executor, id string, l life) error {
 	return run(ctx, tx, statement{`DELETE FROM aliases WHERE alias = $1`, []any{id}}, statement{`
-		INSERT INTO findings (id, mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+		INSERT INTO findings (id, mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution, kind, last_seen, seen_in)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 		ON CONFLICT (id) DO UPDATE SET mark = $2, marked_at = $3, marked_count = $4, revision = $5, severity = $6,
-			total = $7, live = $8, recorded_at = $9, resolution = $10`,
-		[]any{id, l.mark, l.markedAt, l.markedCount, l.revision, l.severity, l.count, l.live, l.recordedAt, l.resolution},
+			total = $7, live = $8, recorded_at = $9, resolution = $10, kind = $11, last_seen = $12, seen_in = $13`,
+		[]any{id, l.mark, l.markedAt, l.markedCount, l.revision, l.severity, l.count, l.live, l.recordedAt, l.resolution, l.kind, l.lastSeen, l.places},
 	})
 }
 
 // ResolveQuiet resolves the findings that have been quiet for the given time. It spares those with a live condition,
 // and those seen in an unread source, whose silence proves nothing.
 func (l *Ledger) ResolveQuiet(ctx context.Context, now time.Time, quiet time.Duration, unread map[SourceID]bool) error {
-	err := sqlite.Write(ctx, l.db, func(tx *sql.Tx) error {
-		spared := map[string]bool{}
+	err := sqlite.Write(ctx, l.db, func(unprepared *sql.Tx) error {
+		tx, spared := sqlite.Prepare(unprepared), map[string]bool{}
 		err := sqlite.Each(ctx, tx, `
 			SELECT f.id, s.source FROM findings f JOIN sightings s ON s.finding = f.id
 			WHERE f.mark <> 'resolved' AND f.live = 0 AND f.recorded_at <= $1`,

@@ -14,14 +14,24 @@ const maxErrorFindings, maxFindings = 1000, 2000
 // overflowID is the finding that counts what a source has no room for.
 var overflowID = finding.ID(finding.LogError, "overflow", "")
 
-// hasRoom reports whether a source has a finding already, or may have one more.
+// hasRoom reports whether a source has a finding already, or may have one more. Counting a source's findings for each
+// new one would be quadratic, so a transaction counts again only when its running estimate comes to a limit.
 func (w *writer) hasRoom(source string, f finding.Finding) bool {
-	var count int
-	w.each(`
-		SELECT iif(EXISTS (SELECT 1 FROM tallies WHERE source = $1 AND finding = $2), 0,
-			(SELECT count(DISTINCT finding) FROM tallies WHERE source = $1))`,
-		[]any{source, f.ID}, func(row *sql.Rows) error { return row.Scan(&count) })
-	return count < maxErrorFindings || count < maxFindings && f.Kind != finding.LogError
+	if w.column(`SELECT finding FROM tallies WHERE source = $1 AND finding = $2 LIMIT 1`, source, f.ID) != nil {
+		return true
+	}
+	fits := func(count int) bool {
+		return count < maxErrorFindings || count < maxFindings && f.Kind != finding.LogError
+	}
+	count, known := w.room[source]
+	if !known || !fits(count) {
+		w.each(`SELECT count(DISTINCT finding) FROM tallies WHERE source = $1`, []any{source}, func(row *sql.Rows) error { return row.Scan(&count) })
+	}
+	if w.room == nil {
+		w.room = map[string]int{}
+	}
+	w.room[source] = count + 1 // this finding, or the one for the overflow
+	return fits(count)
 }
 
 func overflowed(f finding.Finding) finding.Finding {

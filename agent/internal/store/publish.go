@@ -33,7 +33,8 @@ func (s *Store) Publish(ctx context.Context, tell func([]ledger.Sighting) error)
 		}
 		err = s.write(ctx, "note what was published", func(w *writer) {
 			last := page[len(page)-1].Finding.ID
-			w.exec(`UPDATE aliases SET told = true WHERE NOT told AND finding <= $1`, last)
+			// The lower bound keeps each page from passing over the aliases of all the pages before it.
+			w.exec(`UPDATE aliases SET told = true WHERE NOT told AND finding BETWEEN $1 AND $2`, page[0].Finding.ID, last)
 			w.exec(`DELETE FROM dirty WHERE finding <= $1`, last)
 		})
 		if err != nil {

@@ -68,14 +68,16 @@ func (s *Store) Sources(ctx context.Context) (sources []string, err error) {
 // writer is one transaction. After its first error it does nothing, so a run of statements is checked once.
 type writer struct {
 	ctx      context.Context
-	tx       *sql.Tx
+	tx       sqlite.Executor
 	redactor *redact.Redactor
 	err      error
+	// room holds, for some sources, a number of findings that each has at most.
+	room map[string]int
 }
 
 func (s *Store) write(ctx context.Context, what string, change func(*writer)) error {
 	return wrap(what, sqlite.Write(ctx, s.db, func(tx *sql.Tx) error {
-		w := &writer{ctx: ctx, tx: tx, redactor: s.redactor}
+		w := &writer{ctx: ctx, tx: sqlite.Prepare(tx), redactor: s.redactor}
 		change(w)
 		return w.err
 	}))
