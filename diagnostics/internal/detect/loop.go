@@ -101,7 +101,26 @@ func resultHash(m *moment) uint64 {
 		return xxhash.Sum64String(m.Text)
 	}
 	split := max(len(m.Text)-timedBytes, 0)
-	return xxhash.Sum64String(m.Text[:split] + timings.ReplaceAllString(m.Text[split:], ""))
+	var hash xxhash.Digest
+	hash.Reset()
+	_, _ = hash.WriteString(m.Text[:split]) // cannot fail
+	for line := range strings.Lines(m.Text[split:]) {
+		if mayHoldTiming(line) {
+			line = timings.ReplaceAllString(line, "")
+		}
+		_, _ = hash.WriteString(line)
+	}
+	return hash.Sum64()
+}
+
+// mayHoldTiming spares the pattern nearly all lines: it looks for a digit before the first letter of a unit.
+func mayHoldTiming(line string) bool {
+	for i := range len(line) {
+		if line[i]-'0' <= 9 && transcript.Starts(strings.TrimPrefix(line[i+1:], " "), "s", "ms") {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *loopMemory) rounds(length int) int { return l.Runs[length-1].Calls/length + 1 }

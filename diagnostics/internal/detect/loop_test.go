@@ -55,3 +55,14 @@ func TestLoop(t *testing.T) {
 		"a person asks again": {script: repeat(9, func(id string) script { return script{prompt, called(id, "make", works, "x"), answered} })},
 	})
 }
+
+func FuzzTimingHint(f *testing.F) {
+	for _, seed := range []string{"ok 0.12s", "in 1.5 seconds", "12 ms", "7ms", "3 steps"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		if timings.MatchString(line) && !mayHoldTiming(line) {
+			t.Errorf("the hint misses the timing in %q", line)
+		}
+	})
+}

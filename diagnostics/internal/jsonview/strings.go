@@ -1,6 +1,7 @@
 package jsonview
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"strings"
 	"unicode/utf16"
@@ -75,25 +76,38 @@ func code(s string) rune {
 	return r
 }
 
-// appendDecoded appends the content of a valid string. Half a surrogate pair becomes U+FFFD.
-func appendDecoded(out []byte, s string) []byte {
-	for {
-		i := strings.IndexByte(s, '\\')
-		if i < 0 {
-			return append(out, s...)
+// decode writes the content of a valid string to out, which is as long, and returns the part that it used. Half a
+// surrogate pair becomes U+FFFD.
+func decode(out []byte, s string) []byte {
+	n := 0
+	for i := 0; i < len(s); {
+		// Escapes come every few words in source code, too often for a call to find each and another to copy up to it.
+		for i+8 <= len(s) {
+			w := word(s[i : i+8])
+			binary.LittleEndian.PutUint64(out[n:], w)
+			if found := special(w); found != 0 {
+				plain := bits.TrailingZeros64(found) >> 3
+				i, n = i+plain, n+plain
+				break
+			}
+			i, n = i+8, n+8
 		}
-		out = append(out, s[:i]...)
-		if c := unescaped[s[i+1]]; c != 0 {
-			out, s = append(out, c), s[i+2:]
-			continue
+		switch {
+		case i == len(s):
+		case s[i] != '\\':
+			out[n], i, n = s[i], i+1, n+1
+		case s[i+1] != 'u':
+			out[n], i, n = unescaped[s[i+1]], i+2, n+1
+		default:
+			r := code(s[i:])
+			i += codeBytes
+			if pair := utf16.DecodeRune(r, code(s[i:])); pair != utf8.RuneError {
+				r, i = pair, i+codeBytes
+			}
+			n += utf8.EncodeRune(out[n:], r)
 		}
-		r := code(s[i:])
-		s = s[i+codeBytes:]
-		if pair := utf16.DecodeRune(r, code(s)); pair != utf8.RuneError {
-			r, s = pair, s[codeBytes:]
-		}
-		out = utf8.AppendRune(out, r)
 	}
+	return out[:n]
 }
 
 const (
@@ -103,21 +117,22 @@ const (
 )
 
 // keep copies s out of the text, and decodes it if it is a string's content with escapes.
-func (p *Parser) keep(s string, decode bool) string {
+func (p *Parser) keep(s string, escaped bool) string {
 	var room []byte
 	if len(s) > shortString {
-		if !decode {
+		if !escaped {
 			return strings.Clone(s)
 		}
-		room = make([]byte, 0, len(s))
+		room = make([]byte, len(s))
 	} else {
 		if len(s) > len(p.spare) {
 			p.spare = make([]byte, spareBytes)
 		}
-		room, p.spare = p.spare[:0:len(s)], p.spare[len(s):]
+		room, p.spare = p.spare[:len(s):len(s)], p.spare[len(s):]
 	}
-	if decode {
-		return view(appendDecoded(room, s))
+	if escaped {
+		return view(decode(room, s))
 	}
-	return view(append(room, s...))
+	copy(room, s)
+	return view(room)
 }

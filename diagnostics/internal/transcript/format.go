@@ -101,8 +101,7 @@ const maxID = 128
 func SafeID(id string) string {
 	safe := []byte(id[:min(len(id), maxID)])
 	for i, c := range safe {
-		word := c >= '0' && c <= '9' || c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z'
-		if !word && (i == 0 || !strings.ContainsRune(".:-", rune(c))) {
+		if !isWordByte(c) && (i == 0 || !strings.ContainsRune(".:-", rune(c))) {
 			safe[i] = '_'
 		}
 	}

@@ -29,7 +29,6 @@ var waitHints = []string{"leep", "gh pr", "timeout /"}
 var (
 	leadingChdir = lazy.MustCompile(`^cd\s+\S+\s*(?:&&|;)\s*`)
 	waits        = lazy.MustCompile(`(?i)(?:^|[;&|\s("'/])(?:(?:start-)?sleep\s+[-\d$]|time\.sleep\(|timeout /t |gh pr (?:checks|status|view))`)
-	writes       = lazy.MustCompile(`(?:^|[^2&])>>?\s*[^&\s/]|>>?\s*/[^d]|\b(?:tee|mv|cp|patch|\w*fmt|prettier|black)\b|\bgit (?:checkout|switch|pull|merge|rebase|reset|restore|stash|apply)\b`)
 )
 
 // Plain returns the tool as what it really does: agents read, search and wait through the shell too. The Target of a
@@ -82,9 +81,4 @@ func classOf(program string, arguments []string) Class {
 		program += " " + word
 	}
 	return shellClasses[program]
-}
-
-// MayWrite reports whether a command may change files that it does not plainly name.
-func (t Tool) MayWrite() bool {
-	return t.Class == Shell && (len(t.Target) > maxSeenThrough || writes.MatchString(t.Target))
 }
