@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -13,19 +14,26 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/snagwatch/snagwatch/agent/internal/jsonsize"
 )
 
 const (
 	// maxResponseBytes bounds a response's body, after decompression, and maxHeaderBytes its header.
 	maxResponseBytes = 1 << 20
 	maxHeaderBytes   = 64 << 10
+	// maxResponseItems bounds the elements of its arrays. A completion has one or two.
+	maxResponseItems = 1000
 	idleTimeout      = 30 * time.Second
 
 	// MaxRetryAfter bounds how long a server can ask to be left alone.
 	MaxRetryAfter = 24 * time.Hour
 )
 
-var errTooLarge = errors.New("response too large")
+var (
+	errTooLarge     = errors.New("response too large")
+	errTooIntricate = fmt.Errorf("it has over %d items, or is nested too deeply", maxResponseItems)
+)
 
 // rejection is a response that holds an error in place of a completion. Its fields are not redacted.
 type rejection struct {
@@ -85,6 +93,8 @@ func (t transport) Do(request *http.Request) (*http.Response, error) {
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes+1))
 	switch failed := response.StatusCode >= http.StatusMultipleChoices; {
+	case jsonsize.Items(body) > maxResponseItems:
+		return nil, errTooIntricate
 	case failed:
 		return nil, rejected(response, body)
 	case err != nil:

@@ -39,7 +39,7 @@ func Reach(ctx context.Context, o Options) (name, commit string, err error) {
 }
 
 func (s *server) greetForPush(ctx context.Context, url string) error {
-	endpoint, err := transport.NewEndpoint(url)
+	endpoint, err := transport.NewEndpoint(guardedURL(url))
 	if err != nil {
 		return err
 	}
@@ -51,6 +51,9 @@ func (s *server) greetForPush(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	_, err = session.AdvertisedReferencesContext(ctx)
+	err = s.limits.within(ctx, func(ctx context.Context) error {
+		_, err := session.AdvertisedReferencesContext(ctx)
+		return err
+	})
 	return errors.Join(err, session.Close())
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 	"github.com/go-git/go-git/v5/storage"
+	"github.com/go-git/go-git/v5/storage/filesystem"
 )
 
 // The pause after a 429 is the server's Retry-After, within these bounds.
@@ -40,10 +41,14 @@ type server struct {
 	remote *git.Remote
 	auth   transport.AuthMethod
 	token  string
+	limits limits
 }
 
 func newServer(url, token string, clone storage.Storer) *server {
-	s := &server{remote: git.NewRemote(clone, &config.RemoteConfig{Name: git.DefaultRemoteName, URLs: []string{url}}), token: token}
+	if onDisk, ok := clone.(*filesystem.Storage); ok {
+		clone = packStore{onDisk}
+	}
+	s := &server{remote: git.NewRemote(clone, &config.RemoteConfig{Name: git.DefaultRemoteName, URLs: []string{guardedURL(url)}}), token: token, limits: usualLimits}
 	if token != "" {
 		s.auth = &githttp.BasicAuth{Username: "x-access-token", Password: token}
 	}
@@ -51,7 +56,11 @@ func newServer(url, token string, clone storage.Storer) *server {
 }
 
 func (s *server) list(ctx context.Context) (map[plumbing.ReferenceName]*plumbing.Reference, error) {
-	listed, err := s.remote.ListContext(ctx, &git.ListOptions{Auth: s.auth})
+	var listed []*plumbing.Reference
+	err := s.limits.within(ctx, func(ctx context.Context) (err error) {
+		listed, err = s.remote.ListContext(ctx, &git.ListOptions{Auth: s.auth})
+		return err
+	})
 	if err != nil && !errors.Is(err, transport.ErrEmptyRemoteRepository) {
 		return nil, s.explain("reach the repository", err)
 	}
@@ -67,7 +76,9 @@ func (s *server) fetch(ctx context.Context, refs []*plumbing.Reference) error {
 	for _, ref := range refs {
 		specs = append(specs, config.RefSpec(fmt.Sprintf("+%s:%s", ref.Name(), tracking(ref.Name()))))
 	}
-	err := s.remote.FetchContext(ctx, &git.FetchOptions{RefSpecs: specs, Auth: s.auth, Tags: git.NoTags})
+	err := s.limits.within(ctx, func(ctx context.Context) error {
+		return s.remote.FetchContext(ctx, &git.FetchOptions{RefSpecs: specs, Auth: s.auth, Tags: git.NoTags})
+	})
 	switch {
 	case err == nil || errors.Is(err, git.NoErrAlreadyUpToDate):
 		return nil
@@ -89,7 +100,7 @@ func (s *server) swap(ctx context.Context, name plumbing.ReferenceName, from, to
 		spec = ":" + name.String()
 	}
 	options.RefSpecs = []config.RefSpec{config.RefSpec(spec)}
-	err := s.remote.PushContext(ctx, options)
+	err := s.limits.within(ctx, func(ctx context.Context) error { return s.remote.PushContext(ctx, options) })
 	if err == nil || errors.Is(err, git.NoErrAlreadyUpToDate) {
 		return nil
 	}

@@ -6,9 +6,12 @@
 package forge
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -19,6 +22,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/jsonsize"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -29,6 +33,10 @@ const (
 	maxResponse = 32 << 20
 	// maxPages bounds one list. A longer list is an error, since what was not read might be the item that is sought.
 	maxPages = 200
+	// maxListBytes and maxItems bound all pages of a list together. An item is an element of any array.
+	maxListBytes   = 128 << 20
+	maxItems       = 100_000
+	maxHeaderBytes = 64 << 10
 )
 
 // Client acts on one repository, from one goroutine.
@@ -82,15 +90,27 @@ func baseURL(raw string) (*url.URL, error) {
 	return base, nil
 }
 
-// bounded fails the reading of a response above maxResponse.
+var network = &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: requestTimeout, MaxResponseHeaderBytes: maxHeaderBytes}
+
+// bounded hands go-github only whole responses within maxResponse and maxItems.
 type bounded struct{}
 
 func (bounded) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := http.DefaultTransport.RoundTrip(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxResponse)
+	response, err := network.RoundTrip(request)
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	defer response.Body.Close()
+	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxResponse))
+	if err != nil {
+		return nil, err
+	}
+	if jsonsize.Items(body) > maxItems {
+		return nil, errTooMuch
+	}
+	whole := *response
+	whole.Body = io.NopCloser(bytes.NewReader(body))
+	return &whole, nil
 }
 
 // pages gets every page of a list under the repository. It builds the query itself because go-github's options lack
@@ -99,15 +119,24 @@ func pages[Page any](ctx context.Context, c *Client, path string, query url.Valu
 	query.Set("per_page", "100")
 	query.Set("limit", "100")
 	var all []Page
+	var body bytes.Buffer
+	size, items := 0, 0
 	for number := 1; number <= maxPages; number++ {
 		query.Set("page", strconv.Itoa(number))
 		request, err := c.api.NewRequest(http.MethodGet, "repos/"+c.cfg.Project+"/"+path+"?"+query.Encode(), nil)
 		if err != nil {
 			return nil, err
 		}
-		var page Page
-		response, err := c.api.Do(ctx, request, &page)
+		body.Reset()
+		response, err := c.api.Do(ctx, request, &body)
 		if err != nil {
+			return nil, err
+		}
+		if size, items = size+body.Len(), items+jsonsize.Items(body.Bytes()); size > maxListBytes || items > maxItems {
+			return nil, errTooMuch
+		}
+		var page Page
+		if err := json.Unmarshal(body.Bytes(), &page); err != nil && body.Len() > 0 {
 			return nil, err
 		}
 		if all = append(all, page); response.NextPage == 0 {

@@ -16,7 +16,10 @@ import (
 // ErrRefused means that the token is wrong, has expired or lacks a permission. Retrying will not help.
 var ErrRefused = errors.New("the forge refused the token")
 
-var errTooLong = fmt.Errorf("the list is longer than the %d pages that snagwatch reads", maxPages)
+var (
+	errTooLong = fmt.Errorf("the list is longer than the %d pages that snagwatch reads", maxPages)
+	errTooMuch = fmt.Errorf("the answer holds more than the %d items or %d MiB that snagwatch reads, or is nested too deeply: check fix.forge.url", maxItems, maxListBytes>>20)
+)
 
 // Wait is a rate limit. The caller is to send nothing before Until.
 type Wait struct{ Until time.Time }
@@ -49,7 +52,7 @@ func (c *Client) cause(err error) error {
 	if refusal, ok := errors.AsType[*github.ErrorResponse](err); ok {
 		return c.refusal(refusal)
 	}
-	for _, known := range []error{context.Canceled, errTooLong} {
+	for _, known := range []error{context.Canceled, errTooLong, errTooMuch} {
 		if errors.Is(err, known) {
 			return known
 		}
