@@ -136,7 +136,9 @@ func (h *handover) pass(ctx context.Context, path, row string, format *transcrip
 		maps.Copy(h.sources, earlier)
 		return p.reading, err
 	}
-	h.take(tail.Find([]string{path}, h.policy.unread), true)
+	if err := h.take(tail.Find([]string{path}, h.policy.unread), true); err != nil {
+		return p.reading, err
+	}
 	if p.source = h.sources[path]; p.source == nil {
 		return p.reading, errors.New("it is not a file that snagwatch reads as a transcript")
 	}

@@ -2,7 +2,6 @@ package diagnostics
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync"
 
@@ -97,7 +96,7 @@ func (p *pass) readConfigured(ctx context.Context) error {
 
 // noteUnmatched tells of each Log whose glob matches no source, of this cycle or an earlier one.
 func (s *Scan) noteUnmatched() {
-	r, sources := s.settings.Redactor, s.ordered()
+	r := s.settings.Redactor
 	told := map[string]bool{"": true}
 	for _, log := range s.settings.Logs {
 		if told[log.Match] {
@@ -105,9 +104,23 @@ func (s *Scan) noteUnmatched() {
 		}
 		told[log.Match] = true
 		glob := newSelection(r, []string{log.Match})
-		if !slices.ContainsFunc(sources, func(src *source) bool { return glob.hasPath(src.key()) }) {
+		if !s.hasSource(glob.hasPath) {
 			note := redact.Sprintf("a [[log]] or [[rule]] in the config is for %s, which matches no source; check the glob", r.Text(log.Match))
 			s.passedOver = append(s.passedOver, Reading{Path: r.Text(log.Match), Skipped: []Skip{}, Notes: []redact.Text{note}})
 		}
 	}
+}
+
+func (s *Scan) hasSource(matches func(key string) bool) bool {
+	for key := range s.sources {
+		if matches(key) {
+			return true
+		}
+	}
+	for e := range s.dormant.all {
+		if matches(e.key) {
+			return true
+		}
+	}
+	return false
 }

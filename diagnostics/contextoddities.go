@@ -42,8 +42,12 @@ func (s *Scan) Oddities(verdict Verdict) []Oddity {
 		if !open(session.Source) || !endedOddly(session, s.settings.Now) {
 			continue
 		}
+		if s.unshelve(s.sources[session.Source]) != nil {
+			continue // the next cycle meets the same error, and reports it
+		}
 		title := redact.Sprintf("Session stopped with %d of its %d calls failed", session.Health.Failures, session.Health.Calls)
 		f := observation(finding.ID(finding.ModelObservation, "session", session.ID), title, (&handover{Scan: s}).thread(session).Last)
+		s.shelve(s.sources[session.Source])
 		f.Sessions = []string{session.ID}
 		f.CountAt(session.LastActive, 1)
 		oddities = append(oddities, Oddity{f, session.Source})

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,15 +24,16 @@ import (
 const rowSeparator = "#"
 
 var (
-	oldSession = redact.Const("sessions in a database that have not changed in the last 7 days; --all reads them")
-	cutRows    = redact.Const("rows of a database that are over 1 MiB, or are not JSON, are read in part or not at all")
-	oldStorage = redact.Const("sessions from before the agent had a database are not read; upgrade it, or scan its exports")
+	oldSession      = redact.Const("sessions in a database that have not changed in the last 7 days; --all reads them")
+	surplusSessions = redact.Sprintf("only the %d newest sessions of a database are read", tail.MaxSources)
+	cutRows         = redact.Const("rows of a database that are over 1 MiB, or are not JSON, are read in part or not at all")
+	oldStorage      = redact.Const("sessions from before the agent had a database are not read; upgrade it, or scan its exports")
 )
 
 // notePredecessors reports the sessions of an agent that has no database yet, so that they do not pass for healthy.
 func (s *Scan) notePredecessors(places []string) {
 	for _, format := range formats {
-		if format.Database == nil || slices.ContainsFunc(slices.Collect(maps.Keys(s.found)), func(path string) bool { return s.databaseFormat(path) == format }) {
+		if format.Database == nil || slices.ContainsFunc(s.ordered(), func(src *source) bool { return s.found[src.key()] && s.databaseFormat(src.key()) == format }) {
 			continue
 		}
 		for _, place := range places {
@@ -107,6 +107,14 @@ func (p *pass) readSessions(ctx context.Context, db *sql.DB, format *transcript.
 	if err != nil {
 		return err
 	}
+	if len(sessions) > tail.MaxSources {
+		slices.SortStableFunc(sessions, func(a, b transcript.Stored) int { return b.Updated.Compare(a.Updated) })
+		for _, stored := range sessions[tail.MaxSources:] {
+			delete(known, transcript.SafeID(stored.ID)) // it is not gone
+		}
+		p.skipRows(surplusSessions, 0)
+		sessions = sessions[:tail.MaxSources]
+	}
 	var failures error
 	for _, stored := range sessions {
 		id := transcript.SafeID(stored.ID)
@@ -117,16 +125,18 @@ func (p *pass) readSessions(ctx context.Context, db *sql.DB, format *transcript.
 				continue
 			}
 			src = &source{saved: Saved{Source: p.key() + rowSeparator + id}, summary: summary{Row: id}, covered: true}
+			release := p.lease.hold()
 			p.sources[src.key()] = src
+			release()
 		}
-		row := &pass{Scan: p.Scan, source: src, batches: p.batches, env: p.env}
+		row := &pass{Scan: p.Scan, source: src, batches: p.batches, lease: p.lease, env: p.env}
 		if err := row.readSession(ctx, db, format, stored, p.skipCut); err != nil && failures == nil {
 			failures = fmt.Errorf("session %s: %w", id, err)
 		}
 		p.reading.BytesRead += row.reading.BytesRead
 	}
 	for _, src := range known {
-		failures = errors.Join(failures, (&pass{Scan: p.Scan, source: src, batches: p.batches}).vanish())
+		failures = errors.Join(failures, (&pass{Scan: p.Scan, source: src, batches: p.batches, lease: p.lease}).vanish())
 	}
 	return failures
 }

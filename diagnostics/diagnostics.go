@@ -1,7 +1,7 @@
 // Package diagnostics finds faults in transcripts and logs. Sources and saved state go in; findings and new state come
 // out. It has no store, model or screen, and never writes to what it reads.
 //
-// One cycle is [Discover], then [Scan.Fold], then [Scan.Judge].
+// One cycle is [Discover] or [Resume], then [Scan.Fold], then [Scan.Judge].
 package diagnostics
 
 import (
@@ -92,7 +92,8 @@ type Skip struct {
 
 // Verdict is what is true now.
 type Verdict struct {
-	// Conditions holds only those whose whole basis is settled.
+	// Conditions holds only those whose whole basis is settled. Like Sessions, it leaves out those of the sources that
+	// stayed dormant.
 	Conditions []finding.Condition
 	// Sessions holds the sessions of every saved source, covered by this cycle or not.
 	Sessions []Session
@@ -102,4 +103,12 @@ type Verdict struct {
 	Settled map[string]bool
 	// Private holds the sources that must not leave this machine.
 	Private map[string]bool
+	// Gone holds the settled sources that no longer exist.
+	Gone map[string]bool
+	// Faults names the sources that could not be judged, which are therefore not settled.
+	Faults []Reading
+	// Judged lists the sources that were not dormant, and Dormant is the index for the next cycle. Both are nil unless
+	// the scan was resumed.
+	Judged  []string
+	Dormant *Dormant
 }

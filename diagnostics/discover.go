@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
@@ -30,26 +31,44 @@ type Scan struct {
 	searched   []string
 	// observe, if set, is shown every step of every transcript that is folded.
 	observe func(sessionID string, step *session.Step, change session.Change)
+
+	// archive and dormant are nil unless the scan was resumed. No source is both in dormant and in sources.
+	archive Archive
+	dormant *Dormant
+	// disturbed names the sessions of the sources that have left dormant, as they were then.
+	disturbed []name
+	// held counts towards maxHeld.
+	held *atomic.Int64
 }
 
-// Discover finds the sources and pairs them with their saved state. It fails only if that state cannot be decoded.
+func newScan(settings Settings) *Scan {
+	return &Scan{settings: settings, policy: newPolicy(settings), sources: map[string]*source{}, found: map[string]bool{}, held: new(atomic.Int64)}
+}
+
+// Discover finds the sources and pairs them with their saved state. It fails only if a later release wrote that state.
 func Discover(settings Settings, saved []Saved) (*Scan, error) {
-	s := &Scan{settings: settings, policy: newPolicy(settings), sources: make(map[string]*source, len(saved)), found: map[string]bool{}}
+	s := newScan(settings)
 	for _, state := range saved {
-		src := &source{saved: state}
-		if err := src.restore(settings.Redactor); err != nil {
+		if _, err := s.admit(state); err != nil {
 			return nil, err
 		}
-		s.sources[state.Source] = src
 	}
+	return s, s.discover()
+}
 
+func (s *Scan) discover() error {
+	settings := s.settings
 	named := slices.DeleteFunc(slices.Clone(settings.Paths), func(path string) bool { return path == stdin })
 	if len(named) < len(settings.Paths) {
 		s.sources[stdin] = &source{saved: Saved{Source: stdin}, file: &tail.Source{Path: stdin}, covered: true}
 	}
-	s.take(tail.Find(named, s.policy.unread), true)
+	if err := s.take(tail.Find(named, s.policy.unread), true); err != nil {
+		return err
+	}
 	places, patterns := agentData(settings.Home, settings.Getenv)
-	s.take(tail.Find(patterns, s.policy.unread), false)
+	if err := s.take(tail.Find(patterns, s.policy.unread), false); err != nil {
+		return err
+	}
 	s.notePredecessors(places)
 	s.searched = slices.Concat(settings.Paths, places)
 	s.takeConfigured()
@@ -57,15 +76,15 @@ func Discover(settings Settings, saved []Saved) (*Scan, error) {
 		s.noteUnmatched()
 	}
 
-	patterns = append(patterns, named...)
+	covers := tail.Coverage(append(patterns, named...))
 	for _, src := range s.sources {
 		if src.isConfigured() {
 			src.covered = s.found[src.key()] || settings.Complete
 			continue
 		}
-		src.covered = src.file != nil || s.found[src.path()] || tail.Covers(patterns, src.path())
+		src.covered = src.file != nil || s.found[src.path()] || covers(src.path())
 	}
-	return s, nil
+	return s.wakeVanished(covers)
 }
 
 // Searched lists the places in which sources were looked for.
@@ -78,42 +97,84 @@ func (s *Scan) Searched() []redact.Text {
 }
 
 // take notes what a search found. Where the agents might keep data, finding nothing is not worth a word.
-func (s *Scan) take(found tail.Found, asked bool) {
+func (s *Scan) take(found tail.Found, asked bool) error {
 	others := s.othersThan(found.Sources)
-	for _, file := range found.Sources {
-		if reason := refusal(file); !reason.IsZero() {
+	for i := range found.Sources {
+		file := &found.Sources[i]
+		if e := s.dormant.find(file.Path); e != nil && s.undisturbed(e, file) {
+			e.file, s.found[file.Path] = file, true
+			continue
+		}
+		if reason := refusal(*file); !reason.IsZero() {
 			s.passOver(tail.Left{Path: file.Path, Skip: tail.Skip{Bytes: size(file.Info), Reason: reason}})
 			continue
 		}
 		s.found[file.Path] = true
-		if s.sources[file.Path] == nil {
+		src, err := s.known(file.Path)
+		if src == nil && err == nil {
 			// A file keeps the path that it was first read under, or its lines would count once for each link to it.
 			if i := slices.IndexFunc(others(), func(other tail.Source) bool { return os.SameFile(other.Info, file.Info) }); i >= 0 {
-				file = tail.Source{Path: others()[i].Path, Info: file.Info, Named: file.Named}
-			} else {
-				s.sources[file.Path] = &source{saved: Saved{Source: file.Path}}
+				file = &tail.Source{Path: others()[i].Path, Info: file.Info, Named: file.Named}
+				src, err = s.known(file.Path)
 			}
 		}
-		s.sources[file.Path].file, s.found[file.Path] = &file, true
+		if err != nil {
+			return err
+		}
+		if src == nil {
+			src = &source{saved: Saved{Source: file.Path}}
+			s.sources[file.Path] = src
+		}
+		src.file, s.found[file.Path] = file, true
 	}
 	for _, left := range found.Left {
-		if _, err := os.Lstat(left.Path); asked || !errors.Is(err, fs.ErrNotExist) {
+		if asked || errors.Is(left.Err, tail.ErrStuck) || !isAbsent(left.Path) {
 			s.passOver(left)
 		}
 	}
+	return nil
+}
+
+func isAbsent(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// known returns the source with this key, woken if need be, or nil.
+func (s *Scan) known(key string) (*source, error) {
+	if e := s.dormant.find(key); e != nil {
+		return s.wake(e)
+	}
+	return s.sources[key], nil
 }
 
 // othersThan returns a function that lists the known sources which exist but are not among those found. It looks at
 // them only if it is called, and only once.
 func (s *Scan) othersThan(found []tail.Source) func() []tail.Source {
 	return sync.OnceValue(func() (others []tail.Source) {
-		for _, src := range s.ordered() {
-			_, among := slices.BinarySearchFunc(found, src.key(), func(file tail.Source, key string) int { return cmp.Compare(file.Path, key) })
-			if among || src.key() == stdin || src.isConfigured() || src.summary.Gone || s.policy.unread(src.key()) {
+		var keys []string
+		add := func(key string) {
+			if _, among := slices.BinarySearchFunc(found, key, func(file tail.Source, key string) int { return cmp.Compare(file.Path, key) }); !among {
+				keys = append(keys, key)
+			}
+		}
+		for key, src := range s.sources {
+			if key != stdin && !src.isConfigured() && !src.summary.Gone {
+				add(key)
+			}
+		}
+		for e := range s.dormant.all {
+			if !e.is(isGone | isOld) {
+				add(e.key)
+			}
+		}
+		slices.Sort(keys)
+		for _, key := range keys {
+			if s.policy.unread(key) || tail.IsStuck(key) {
 				continue
 			}
-			if info, err := os.Stat(src.key()); err == nil {
-				others = append(others, tail.Source{Path: src.key(), Info: info})
+			if info, err := os.Stat(key); err == nil {
+				others = append(others, tail.Source{Path: key, Info: info})
 			}
 		}
 		return others

@@ -1,84 +1,44 @@
 package diagnostics
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-const (
-	// maxReaders bounds the files read at once, and so the memory: each reader holds at most one line.
-	maxReaders = 4
-	// batchesPerCommit bounds one transaction. Many small files cost one sync, not one each.
-	batchesPerCommit = 64
-	// noStage is the stage of commands and probes, which are read beside all the stages.
-	noStage = -1
-)
+// batchesPerCommit bounds one transaction. Many small files cost one sync, not one each.
+const batchesPerCommit = 64
 
 // Fold reads what is new in every source, and returns how that went. It hands batches to commit, from one goroutine,
 // and each call is to be one transaction. When ctx ends it commits what it has, and counts the rest as skipped: the next
-// cycle goes on from there. It fails only if commit does.
+// cycle goes on from there. It fails only if commit or the archive does.
 func (s *Scan) Fold(ctx context.Context, commit func([]Batch) error) ([]Reading, error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	batches, written := make(chan Batch, batchesPerCommit), make(chan error)
-	go func() { written <- write(batches, commit, stop) }()
-
-	sources := s.ordered()
-	readings := make([]*Reading, len(sources))
-	neighbours := s.cursorsByFolder()
-	stages := make([]int, len(sources))
-	for i, src := range sources {
-		if stages[i] = noStage; !src.isConfigured() {
-			stages[i] = s.stageOf(src)
-		}
-	}
-	progress := s.newMeter(sources)
-	read := func(i int) {
-		readings[i] = (&pass{Scan: s, source: sources[i], batches: batches, neighbours: neighbours, progress: progress}).run(ctx)
-		progress.leave(sources[i], 0)
-	}
-	waitForConfigured := startConfigured(sources, read)
-	// A host's files come first and in turn. Its log names sessions by its roster, and a reply that the log shows must
-	// have had time to reach the transcript before that is read.
-	for stage := range lastStage + 1 {
-		var readers errgroup.Group
-		if readers.SetLimit(1); stage == lastStage {
-			readers.SetLimit(min(runtime.GOMAXPROCS(0), maxReaders))
-		}
-		for i := range sources {
-			if stages[i] == stage {
-				readers.Go(func() error {
-					read(i)
-					return nil
-				})
-			}
-		}
-		_ = readers.Wait() // a source's trouble is in its reading
-	}
-	waitForConfigured()
-	close(batches)
-	s.spreadPrivacy()
-
 	all := append([]Reading{}, s.passedOver...)
-	for _, reading := range readings {
-		if reading != nil {
-			all = append(all, *reading)
+	sources, neighbours := s.ordered(), s.cursorsByFolder()
+	progress := s.newMeter(sources)
+	defer progress.close()
+	for first := true; first || len(sources) > 0; first = false {
+		r := &round{Scan: s, neighbours: neighbours, progress: progress}
+		readings, err := r.run(ctx, sources, commit)
+		if all = append(all, readings...); err != nil {
+			return all, err
+		}
+		if sources, err = s.wakeRelated(); err != nil {
+			return all, err
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Reading) int { return cmp.Compare(a.Path.String(), b.Path.String()) })
-	return all, <-written
+	if err := s.holdHosted(); err != nil {
+		return all, err
+	}
+	s.spreadPrivacy()
+	slices.SortStableFunc(all, byPath)
+	return all, nil
 }
 
 // write commits whatever batches are ready. After a failure it stops the readers, and commits nothing more.
@@ -105,6 +65,7 @@ type pass struct {
 	batches    chan<- Batch
 	neighbours map[string][]namedCursor
 	progress   *meter
+	lease      *lease
 	env        fold.Env
 	reading    Reading
 }
@@ -114,6 +75,9 @@ func (p *pass) run(ctx context.Context) *Reading {
 	if p.policy.unread(p.path()) {
 		p.forget(redact.Text{})
 		return nil
+	}
+	if p.damage != nil && p.covered {
+		return p.startOver()
 	}
 	if p.leftOut() || !p.covered || p.summary.Row != "" && p.found[p.path()] { // a database's pass reads its sessions
 		return nil
@@ -135,6 +99,14 @@ func (p *pass) run(ctx context.Context) *Reading {
 		p.reading.Skipped = append(p.reading.Skipped, skip.Skip)
 	}
 	return &p.reading
+}
+
+// startOver drops a source whose state is damaged. Its counts go with its cursor, so that nothing is counted twice.
+func (p *pass) startOver() *Reading {
+	r, damage := p.settings.Redactor, p.damage
+	p.forget(redact.Text{})
+	return &Reading{Path: r.Text(p.key()), Skipped: []Skip{}, Error: redact.Sprintf(
+		"%s; what was recorded from it is dropped, and the next cycle reads it as a new source", r.Text(damage.Error()))}
 }
 
 // guarded reads the source. A panic costs this source alone, and only what has not been committed.
@@ -170,7 +142,7 @@ func (p *pass) guarded(ctx context.Context) (err error) {
 // missing notes that a source has vanished. Agents delete old transcripts, so that is no error. A file that exists but
 // was not found lies in a folder that could not be listed, which is reported on its own.
 func (p *pass) missing() error {
-	if _, err := os.Lstat(p.path()); !errors.Is(err, fs.ErrNotExist) {
+	if !isAbsent(p.path()) {
 		return nil
 	}
 	return p.vanish()
@@ -187,6 +159,7 @@ func (p *pass) vanish() error {
 
 // commit hands over the state with what has been learned since the last commit.
 func (p *pass) commit() error {
+	defer p.lease.hold()()
 	changed, err := p.save()
 	if occurrences := p.env.Take(); err == nil && (changed || len(occurrences) > 0) {
 		for i := range occurrences {
@@ -224,6 +197,7 @@ func (p *pass) leftOut() bool {
 
 // forget drops all that is known of the source, but for the folder that excludes it, if one does.
 func (p *pass) forget(folder redact.Text) {
+	defer p.lease.hold()()
 	*p.source = source{saved: Saved{Source: p.key()}, summary: summary{ExcludedFolder: folder, Row: p.summary.Row}}
 	if !folder.IsZero() {
 		_, _ = p.save() // one string cannot fail to encode

@@ -2,6 +2,9 @@ package diagnostics
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -16,48 +19,40 @@ import (
 
 // Judge returns what is true now, from the summaries, the processes that hold sessions, and the time.
 func (s *Scan) Judge() Verdict {
-	sources := s.ordered()
+	sources, size := s.ordered(), len(s.found)
 	j := judgement{
-		Scan:    s,
-		Verdict: Verdict{Covered: map[string]bool{}, Settled: map[string]bool{}, Private: map[string]bool{}, Sessions: []Session{}},
-		hosts:   s.hosts(sources),
-		origins: map[*session.Summary]*source{},
-		files:   map[*session.Summary]*detect.Transcript{},
+		Scan: s,
+		Verdict: Verdict{
+			Covered: make(map[string]bool, size), Settled: make(map[string]bool, size), Private: map[string]bool{}, Gone: map[string]bool{},
+			Sessions: make([]Session, 0, len(sources)),
+		},
+		hosts: s.hosts(sources), hostedNames: s.hosted(), copilots: map[string]*source{}, obstructed: map[*session.Summary]string{},
+		lulled: &Dormant{locks: map[lockFolder]bool{}},
 	}
-	j.gatherSleeps()
-	summaries, copilots := map[string][]*session.Summary{}, map[string]*source{}
+	j.sleeps = s.knownSleeps(j.hosts)
+	j.markDormant()
 	for _, src := range sources {
+		s.shelve(src)
 		j.mark(src)
-		j.probed(src)
-		if src.summary.Log != nil && !src.summary.Gone {
-			j.log(src)
-		}
-		t := src.summary.Transcript
-		if t == nil || src.summary.Gone {
-			continue
-		}
-		for _, thread := range t.Threads {
-			summaries[src.summary.Format] = append(summaries[src.summary.Format], &thread.Summary)
-			j.origins[&thread.Summary], j.files[&thread.Summary] = src, t
-		}
-		if src.summary.Format == copilot.Format.Agent {
-			copilots[t.Main().ID] = src
+		j.guard([]*source{src}, func() {
+			j.probed(src)
+			if src.summary.Log != nil && !src.summary.Gone {
+				j.log(src)
+			}
+		})
+		j.lullOld(src)
+	}
+	for _, family := range families(sources) {
+		j.guard(family, func() { j.family(family) })
+		for _, src := range family {
+			s.shelve(src)
 		}
 	}
-	for _, format := range formats {
-		for _, root := range session.Forest(summaries[format.Agent]) {
-			j.tree(format, root)
-		}
-	}
-	for summary, f := range j.friction.Findings {
-		j.raise(finding.Condition{Finding: f, Basis: []string{j.origins[summary].key()}})
-	}
-	for folder, home := range j.hosts {
-		for _, condition := range s.judgeHost(folder, home, copilots) {
-			j.raise(condition)
-		}
-	}
+	j.acrossSessions(sources)
 	slices.SortStableFunc(j.Conditions, func(a, b finding.Condition) int { return cmp.Compare(a.ID, b.ID) })
+	if s.archive != nil {
+		j.Judged, j.Dormant = slices.Collect(maps.Keys(s.sources)), s.dormant.with(j.lulled)
+	}
 	return j.Verdict
 }
 
@@ -65,24 +60,110 @@ func (s *Scan) Judge() Verdict {
 type judgement struct {
 	*Scan
 	Verdict
-	hosts    map[string]*polypilot.Home
+	sleeps      []fold.Span
+	hosts       map[string]*polypilot.Home
+	hostedNames map[name]bool
+	// copilots holds the transcripts that a host may ask for, by session.
+	copilots map[string]*source
+	// origins and files are about the family in hand.
 	origins  map[*session.Summary]*source
 	files    map[*session.Summary]*detect.Transcript
 	friction detect.Friction
-	sleeps   []fold.Span
+	// obstructed holds the source of each root that friction may name.
+	obstructed map[*session.Summary]string
+	lulled     *Dormant
 }
 
-// gatherSleeps adds the sleeps that hosts have logged to those that the caller knows of.
-func (j *judgement) gatherSleeps() {
-	for _, sleep := range j.settings.Sleeps {
-		j.sleeps = append(j.sleeps, fold.Span(sleep))
+// guard runs rules. A panic costs the sources that they were about, which then prove nothing.
+func (j *judgement) guard(sources []*source, rules func()) {
+	sessions, conditions := len(j.Sessions), len(j.Conditions)
+	defer func() {
+		if cause := recover(); cause != nil {
+			j.Sessions, j.Conditions = j.Sessions[:sessions], j.Conditions[:conditions]
+			j.fail(sources, fmt.Errorf("snagwatch failed to judge this file, which is a bug: %v", cause))
+		}
+	}()
+	rules()
+}
+
+func (j *judgement) fail(sources []*source, err error) {
+	r := j.settings.Redactor
+	for _, src := range sources {
+		delete(j.Settled, src.key())
+		j.Faults = append(j.Faults, Reading{Path: r.Text(src.key()), Format: src.summary.Format, Skipped: []Skip{}, Error: r.Text(err.Error())})
 	}
-	for _, home := range j.hosts {
-		for _, sleep := range home.Sleeps() {
-			j.sleeps = append(j.sleeps, fold.Span(sleep))
+}
+
+// family judges transcripts whose sessions are related to one another and to no others.
+func (j *judgement) family(family []*source) {
+	j.origins, j.files = map[*session.Summary]*source{}, map[*session.Summary]*detect.Transcript{}
+	var failure error
+	for _, src := range family {
+		err := j.unshelve(src)
+		if failure = cmp.Or(failure, err); err != nil && len(j.policy.private.paths) > 0 || err == nil && j.policy.private.hasFolder(src.summary.Transcript.Main().Folder) {
+			j.Private[src.key()] = true
 		}
 	}
-	slices.SortFunc(j.sleeps, func(a, b fold.Span) int { return a.From.Compare(b.From) })
+	if failure != nil {
+		j.fail(family, failure)
+		return
+	}
+	summaries := map[string][]*session.Summary{}
+	for _, src := range family {
+		if src.summary.Gone {
+			continue
+		}
+		t := src.summary.Transcript
+		for _, thread := range t.Threads {
+			summaries[src.summary.Format] = append(summaries[src.summary.Format], &thread.Summary)
+			j.origins[&thread.Summary], j.files[&thread.Summary] = src, t
+		}
+		if src.summary.Format == copilot.Format.Agent && src.namedIn(j.hostedNames) {
+			j.copilots[t.Main().ID] = src
+		}
+	}
+	var cases []*detect.Case
+	for _, format := range formats {
+		for _, root := range session.Forest(summaries[format.Agent]) {
+			cases = append(cases, j.tree(format, root))
+		}
+	}
+	j.lull(family, cases)
+}
+
+// acrossSessions runs the rules that span trees.
+func (j *judgement) acrossSessions(sources []*source) {
+	var blamed []*source
+	for _, key := range slices.Compact(slices.Sorted(maps.Values(j.obstructed))) {
+		blamed = append(blamed, j.sources[key])
+	}
+	j.guard(blamed, func() {
+		for root, f := range j.friction.Findings {
+			j.raise(finding.Condition{Finding: f, Basis: []string{j.obstructed[root]}})
+		}
+	})
+	for folder, home := range j.hosts {
+		files := slices.DeleteFunc(slices.Clone(sources), func(src *source) bool { return filepath.Dir(src.key()) != folder })
+		j.guard(files, func() {
+			for _, condition := range j.judgeHost(folder, home, j.copilots) {
+				j.raise(condition)
+			}
+		})
+	}
+}
+
+// knownSleeps adds the sleeps that hosts have logged to those that the caller knows of.
+func (s *Scan) knownSleeps(hosts map[string]*polypilot.Home) (sleeps []fold.Span) {
+	for _, sleep := range s.settings.Sleeps {
+		sleeps = append(sleeps, fold.Span(sleep))
+	}
+	for _, home := range hosts {
+		for _, sleep := range home.Sleeps() {
+			sleeps = append(sleeps, fold.Span(sleep))
+		}
+	}
+	slices.SortFunc(sleeps, func(a, b fold.Span) int { return a.From.Compare(b.From) })
+	return sleeps
 }
 
 func (j *judgement) mark(src *source) {
@@ -92,8 +173,11 @@ func (j *judgement) mark(src *source) {
 	if src.settled {
 		j.Settled[src.key()] = true
 	}
-	t := src.summary.Transcript
-	if j.policy.private.hasPath(src.path()) || t != nil && j.policy.private.hasFolder(t.Main().Folder) {
+	if src.settled && src.summary.Gone {
+		j.Gone[src.key()] = true
+	}
+	// A damaged summary no longer tells its project.
+	if private := j.policy.private; private.hasPath(src.path()) || src.damage != nil && len(private.paths) > 0 {
 		j.Private[src.key()] = true
 	}
 }
@@ -106,7 +190,7 @@ func (j *judgement) raise(condition finding.Condition) {
 	}
 }
 
-func (j *judgement) tree(format *transcript.Format, root *session.Tree) {
+func (j *judgement) tree(format *transcript.Format, root *session.Tree) *detect.Case {
 	c := &detect.Case{Root: root, Format: format, Redactor: j.settings.Redactor, Now: j.settings.Now, Files: j.files, Sleeps: j.sleeps}
 	if format.Writer != nil {
 		c.Writer = format.Writer(j.origins[root.Summary].key(), root.ID)
@@ -118,22 +202,27 @@ func (j *judgement) tree(format *transcript.Format, root *session.Tree) {
 	}
 
 	if root.Superseded && root.LastActive.IsZero() {
-		return // a stub that a resume left
+		return c // a stub that a resume left
 	}
 	var basis []string
+	listed := map[string]bool{}
 	for member := range root.All {
-		if key := j.origins[member.Summary].key(); !slices.Contains(basis, key) {
-			basis = append(basis, key)
+		if key := j.origins[member.Summary].key(); !listed[key] {
+			basis, listed[key] = append(basis, key), true
 		}
 		j.Sessions = append(j.Sessions, j.session(c, member))
 	}
 	if root.Superseded {
-		return
+		return c
 	}
-	j.friction.Add(c)
+	if c.Obstructed() {
+		j.obstructed[root.Summary] = basis[0]
+		j.friction.Add(c)
+	}
 	for _, f := range c.Judge() {
 		j.raise(finding.Condition{Finding: f, Basis: slices.Clone(basis)})
 	}
+	return c
 }
 
 func (j *judgement) session(c *detect.Case, member *session.Tree) Session {

@@ -7,6 +7,7 @@ type meter struct {
 	tell        func(done, total int64)
 	mu          sync.Mutex
 	done, total int64
+	closed      bool
 	// left holds what is still to be counted of each source.
 	left map[*source]int64
 }
@@ -33,8 +34,15 @@ func (m *meter) leave(src *source, bytes int64) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if gain := m.left[src] - max(bytes, 0); gain > 0 {
+	if gain := m.left[src] - max(bytes, 0); gain > 0 && !m.closed {
 		m.done, m.left[src] = m.done+gain, m.left[src]-gain
 		m.tell(m.done, m.total)
 	}
+}
+
+// close silences a reader that outlives the fold.
+func (m *meter) close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.closed = true
 }

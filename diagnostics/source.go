@@ -3,6 +3,7 @@ package diagnostics
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -19,6 +20,8 @@ import (
 // stateVersion is the version of a Saved's cursor and summary.
 const stateVersion = 1
 
+var errLaterState = errors.New("upgrade it")
+
 // skipsShownFor is how long content that was passed over stays in reports.
 const skipsShownFor = 7 * 24 * time.Hour
 
@@ -34,6 +37,13 @@ type source struct {
 	probe   *Probe
 	// covered and settled are as in Verdict.
 	covered, settled bool
+	// damage is why its saved state could not be decoded.
+	damage error
+
+	// names is as in a sleeper. A shelved source's saved state and transcript are in the archive alone, and a held
+	// one's never are.
+	names         string
+	shelved, held bool
 }
 
 // summary is what Saved.Summary holds. Format says which of the parts is in use.
@@ -80,12 +90,16 @@ func (s *source) restore(r *redact.Redactor) error {
 	}
 	err := r.Unmarshal(s.saved.Summary, &s.summary)
 	if s.summary.Version > stateVersion {
-		return fmt.Errorf("the state of %s has version %d, and this snagwatch knows %d: upgrade it", r.Text(s.key()), s.summary.Version, stateVersion)
+		return fmt.Errorf("the state of %s has version %d, and this snagwatch knows %d: %w", r.Text(s.key()), s.summary.Version, stateVersion, errLaterState)
+	}
+	if t := s.summary.Transcript; err == nil && t != nil && (len(t.Threads) == 0 || slices.Contains(t.Threads, nil)) {
+		err = errors.New("a session is missing")
 	}
 	if err == nil && len(s.saved.Cursor) > 0 {
 		err = json.Unmarshal(s.saved.Cursor, &s.cursor)
 	}
 	if err != nil {
+		s.cursor, s.summary = tail.Cursor{}, summary{}
 		return fmt.Errorf("decode the state of %s: %w", r.Text(s.key()), err)
 	}
 	return nil

@@ -3,12 +3,12 @@ package tail
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -33,6 +33,7 @@ type visit struct {
 }
 
 type finder struct {
+	watchdog
 	prune   func(string) bool
 	files   []Source
 	byID    map[fileID]int // index in files
@@ -41,18 +42,53 @@ type finder struct {
 	left    []Left
 	leftAt  map[string]bool
 	matched map[glob]bool
+	surplus surplus
 }
 
+// findPatience is how long a search waits for one system call, at least.
+const findPatience = 10 * time.Second
+
 // Find returns the sources that files, folders and globs take in, with absolute paths and each real file once.
-// A file or folder for which prune, which may be nil, returns true is left out silently.
+// A file or folder for which prune, which may be nil, returns true is left out silently. A folder that does not answer
+// is left with ErrStuck.
 func Find(patterns []string, prune func(path string) bool) Found {
+	return findWithin(findPatience, MaxSources, patterns, prune)
+}
+
+func findWithin(patience time.Duration, limit int, patterns []string, prune func(path string) bool) Found {
 	if prune == nil {
 		prune = func(string) bool { return false }
 	}
-	f := &finder{prune: prune, byID: map[fileID]int{}, visited: map[visit]bool{}, leftAt: map[string]bool{}, matched: map[glob]bool{}}
+	for {
+		f := &finder{
+			prune: prune, byID: map[fileID]int{}, visited: map[visit]bool{}, leftAt: map[string]bool{}, matched: map[glob]bool{},
+			surplus: surplus{limit: limit},
+		}
+		var found Found
+		if f.run(patience, func() { found = f.search(patterns) }) {
+			return found
+		}
+	}
+}
+
+func (f *finder) search(patterns []string) Found {
 	var globs []glob
+	walked := 0
+	// Neighbouring globs with one base share a walk, which lists each folder once.
+	flush := func() {
+		if walked < len(globs) {
+			f.under(globs[walked:])
+		}
+		walked = len(globs)
+	}
 	for _, pattern := range patterns {
+		if !f.enter(literalPart(pattern)) {
+			continue
+		}
 		g, err := parsePattern(pattern)
+		if walked < len(globs) && (g.pattern == "" || globs[walked].base != g.base) {
+			flush()
+		}
 		switch {
 		case err != nil:
 			f.leave(Left{Path: g.String(), Err: err})
@@ -60,13 +96,9 @@ func Find(patterns []string, prune func(path string) bool) Found {
 			f.named(g.base)
 		default:
 			globs = append(globs, g)
-			if info, err := os.Stat(g.base); err == nil && info.IsDir() && !f.prunedLink(g.base) {
-				f.walk(g.base, info, g)
-			} else if errors.Is(err, fs.ErrPermission) {
-				f.leave(Left{Path: g.base, Err: err})
-			}
 		}
 	}
+	flush()
 	for i := 0; i < len(f.links); i++ { // following a link may add more
 		f.links[i]()
 	}
@@ -75,11 +107,34 @@ func Find(patterns []string, prune func(path string) bool) Found {
 			f.skip(g.String(), reasonNoMatch)
 		}
 	}
-	return Found{Sources: group(f.files), Left: f.left}
+	f.keepNewest()
+	f.step("") // what follows takes time in proportion to the files
+	return Found{Sources: group(f.files), Left: append(f.left, f.surplus.left()...)}
+}
+
+// enter reports whether a path may be touched, and blames it if that hangs.
+func (f *finder) enter(path string) bool {
+	if IsStuck(path) {
+		f.leave(Left{Path: path, Err: ErrStuck})
+		return false
+	}
+	f.step(path)
+	return true
+}
+
+// under searches for globs that have one base.
+func (f *finder) under(globs []glob) {
+	base := globs[0].base
+	f.step(base)
+	if info, err := os.Stat(base); err == nil && info.IsDir() && !f.prunedLink(base) {
+		f.walk(base, resolved(base), info, globs)
+	} else if errors.Is(err, fs.ErrPermission) {
+		f.leave(Left{Path: base, Err: err})
+	}
 }
 
 func (f *finder) named(path string) {
-	if f.prunedLink(path) {
+	if f.step(path); f.prunedLink(path) {
 		return
 	}
 	info, err := os.Stat(path)
@@ -89,9 +144,9 @@ func (f *finder) named(path string) {
 	case err != nil:
 		f.leave(Left{Path: path, Err: err})
 	case info.IsDir():
-		f.walk(path, info, glob{})
+		f.walk(path, resolved(path), info, []glob{{}})
 	default:
-		f.file(path, info, true)
+		f.file(Source{Path: path, Info: info, Named: true})
 	}
 }
 
@@ -102,75 +157,6 @@ func (f *finder) prunedLink(path string) bool {
 	}
 	target, err := filepath.EvalSymlinks(path)
 	return err == nil && target != path && f.prune(target)
-}
-
-// walk takes in what g matches under dir, or everything if g is zero.
-func (f *finder) walk(dir string, info fs.FileInfo, g glob) {
-	if v := (visit{pathID(dir, info), g}); v.id.inode != 0 {
-		if f.visited[v] {
-			return
-		}
-		f.visited[v] = true
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		f.leave(Left{Path: dir, Err: fmt.Errorf("list folder: %w", err)})
-	}
-	target, err := filepath.EvalSymlinks(dir)
-	linked := err == nil && target != dir
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		switch {
-		case !g.matches(path) && (entry.Type().IsRegular() || !g.mayMatchUnder(path)):
-		case entry.Type()&fs.ModeSymlink != 0:
-			f.links = append(f.links, func() { f.link(path, g) })
-		case f.prune(path) || linked && f.prune(filepath.Join(target, entry.Name())):
-			f.matched[g] = f.matched[g] || g.matches(path)
-		default:
-			if info, err := os.Stat(path); err == nil {
-				f.entry(path, info, g)
-			} else if !errors.Is(err, fs.ErrNotExist) {
-				f.leave(Left{Path: path, Err: err})
-			}
-		}
-	}
-}
-
-func (f *finder) entry(path string, info fs.FileInfo, g glob) {
-	matches := g.matches(path)
-	f.matched[g] = f.matched[g] || matches
-	switch {
-	case !info.IsDir():
-		if matches {
-			f.file(path, info, false)
-		}
-	case g.shuns(filepath.Base(path)):
-		f.skip(path, reasonVendored)
-	case matches:
-		f.walk(path, info, glob{})
-	default:
-		f.walk(path, info, g)
-	}
-}
-
-func (f *finder) link(path string, g glob) {
-	if f.prunedLink(path) {
-		return
-	}
-	info, err := os.Stat(path)
-	switch {
-	case err == nil && info.IsDir() && leadsUp(path, info):
-		f.skip(path, reasonLoop)
-	case err == nil:
-		f.entry(path, info, g)
-	case !g.matches(path):
-	case errors.Is(err, fs.ErrNotExist):
-		f.skip(path, reasonDangling)
-	case errors.Is(err, syscall.ELOOP):
-		f.skip(path, reasonLoop)
-	default:
-		f.leave(Left{Path: path, Err: err})
-	}
 }
 
 // leadsUp reports whether a link's target is a folder that the link is in.
@@ -184,8 +170,8 @@ func leadsUp(link string, target fs.FileInfo) bool {
 	return false
 }
 
-func (f *finder) file(path string, info fs.FileInfo, named bool) {
-	switch mode := info.Mode(); {
+func (f *finder) file(file Source) {
+	switch path, mode := file.Path, file.Info.Mode(); {
 	case mode&fs.ModeNamedPipe != 0:
 		f.skip(path, reasonPipe)
 	case mode&fs.ModeSocket != 0:
@@ -193,17 +179,24 @@ func (f *finder) file(path string, info fs.FileInfo, named bool) {
 	case !mode.IsRegular():
 		f.skip(path, reasonDevice)
 	default:
-		id := pathID(path, info)
-		if id.inode == 0 {
-			id.device = nameSum(path)
-		}
+		id := file.id()
 		if i, ok := f.byID[id]; ok {
-			f.files[i].Named = f.files[i].Named || named
+			f.files[i].Named = f.files[i].Named || file.Named
 			return
 		}
 		f.byID[id] = len(f.files)
-		f.files = append(f.files, Source{Path: path, Info: info, Named: named})
+		if f.files = append(f.files, file); len(f.files) > f.surplus.limit+f.surplus.limit/2 {
+			f.keepNewest()
+		}
 	}
+}
+
+func (s *Source) id() fileID {
+	id := pathID(s.Path, s.Info)
+	if id.inode == 0 {
+		id.device = nameSum(s.Path)
+	}
+	return id
 }
 
 func (f *finder) skip(path string, reason redact.Text) {

@@ -47,13 +47,13 @@ func TestFindAndCoversAgree(t *testing.T) {
 		patterns := []string{s.path(pattern), s.path(pattern)}
 		for _, src := range Find(patterns, func(path string) bool { return path == s.path("state") }).Sources {
 			for _, path := range append([]string{src.Path}, src.Older...) {
-				require.True(t, Covers(patterns, path), path)
+				require.True(t, Coverage(patterns)(path), path)
 				got = append(got, filepath.ToSlash(path[len(s.dir)+1:]))
 			}
 		}
 		require.Equal(t, want, strings.Join(got, " "), pattern)
-		require.False(t, Covers(patterns, s.path(".git/c.log")), pattern)
-		require.False(t, Covers(patterns, s.dir+"2/app.log"), pattern)
+		require.False(t, Coverage(patterns)(s.path(".git/c.log")), pattern)
+		require.False(t, Coverage(patterns)(s.dir+"2/app.log"), pattern)
 	}
 }
 

@@ -34,8 +34,9 @@ func parsePattern(pattern string) (glob, error) {
 // below returns path relative to the base, with forward slashes.
 func (g glob) below(path string) (string, bool) {
 	const separator = string(filepath.Separator)
-	rel, ok := strings.CutPrefix(path, strings.TrimSuffix(g.base, separator)+separator)
-	return filepath.ToSlash(rel), ok
+	rel, under := strings.CutPrefix(path, strings.TrimSuffix(g.base, separator))
+	rel, ok := strings.CutPrefix(rel, separator)
+	return filepath.ToSlash(rel), under && ok
 }
 
 func (g glob) matches(path string) bool {
@@ -66,19 +67,33 @@ func (g glob) shuns(name string) bool {
 	return (name == ".git" || name == "node_modules") && !slices.Contains(strings.Split(g.pattern, "/"), name)
 }
 
-// Covers reports whether Find would take path in, if it were there. It does not follow links.
-func Covers(patterns []string, path string) bool {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return false
+// literalPart returns the folder or file that a pattern starts from, without touching it.
+func literalPart(pattern string) string {
+	if strings.ContainsAny(pattern, "*?[{") {
+		pattern, _ = doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(pattern)))
 	}
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		if literal, err := filepath.Abs(pattern); err == nil && literal == path {
-			return true
+	path, _ := filepath.Abs(filepath.FromSlash(pattern)) // parsePattern reports a failure
+	return path
+}
+
+// Coverage returns the test of whether Find would take a path in, if it were there. It does not follow links.
+func Coverage(patterns []string) func(path string) bool {
+	literals := map[string]bool{}
+	var globs []glob
+	for _, pattern := range patterns {
+		if literal, err := filepath.Abs(pattern); err == nil {
+			literals[literal] = true
 		}
-		g, err := parsePattern(pattern)
-		return err == nil && g.covers(path)
-	})
+		if start := literalPart(pattern); IsStuck(start) {
+			literals[start], globs = true, append(globs, glob{base: start})
+		} else if g, err := parsePattern(pattern); err == nil {
+			globs = append(globs, g)
+		}
+	}
+	return func(path string) bool {
+		path, err := filepath.Abs(path)
+		return err == nil && (literals[path] || slices.ContainsFunc(globs, func(g glob) bool { return g.covers(path) }))
+	}
 }
 
 func (g glob) covers(path string) bool {

@@ -67,6 +67,8 @@ type Source struct {
 	Named bool
 
 	folder *folder // shared by the sources that Find saw in one folder; may be nil
+	// folderStamp is its folder's stamp from before that was listed, or zero.
+	folderStamp uint64
 }
 
 // Options says how a source is read. Any of its functions may be nil.

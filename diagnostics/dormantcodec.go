@@ -1,0 +1,99 @@
+package diagnostics
+
+import (
+	"cmp"
+	"encoding/binary"
+	"maps"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// dormantLayout changes with what Encode writes. An index is only a short cut, so one in another layout is dropped.
+const dormantLayout = 1
+
+// Encode returns the index as it is stored: a checksum, the layout, the terms, the lock folders and the sources, with
+// numbers as varints and each text after its length. Equal indexes give equal bytes.
+func (d *Dormant) Encode() []byte {
+	size, count := 1024, 0
+	for e := range d.all {
+		size, count = size+len(e.key)+len(e.format)+len(e.names)+32, count+1
+	}
+	b := make([]byte, 8, size)
+	number := func(n uint64) { b = binary.AppendUvarint(b, n) }
+	text := func(s string) { b = append(binary.AppendUvarint(b, uint64(len(s))), s...) }
+	number(dormantLayout)
+	number(d.terms)
+	number(uint64(len(d.locks)))
+	for _, folder := range slices.SortedFunc(maps.Keys(d.locks), func(a, b lockFolder) int {
+		return cmp.Or(cmp.Compare(a.agent, b.agent), cmp.Compare(a.path, b.path))
+	}) {
+		text(folder.agent)
+		text(folder.path)
+	}
+	number(uint64(count))
+	for e := range d.all {
+		text(e.key)
+		text(e.format)
+		text(e.names)
+		number(e.stamp)
+		number(uint64(e.size))
+		number(uint64(e.since))
+		number(uint64(e.traits))
+	}
+	binary.LittleEndian.PutUint64(b, xxhash.Sum64(b[8:]))
+	return b
+}
+
+// DecodeDormant returns nil for anything but an intact index of this layout. The result shares the text's memory.
+func DecodeDormant(stored string) *Dormant {
+	if len(stored) < 8 || binary.LittleEndian.Uint64([]byte(stored[:8])) != xxhash.Sum64String(stored[8:]) {
+		return nil
+	}
+	r := &fieldReader{rest: stored[8:]}
+	if r.number() != dormantLayout {
+		return nil
+	}
+	d := &Dormant{terms: r.number(), locks: map[lockFolder]bool{}}
+	for range r.count() {
+		d.locks[lockFolder{r.text(), r.text()}] = true
+	}
+	d.sleepers = make([]sleeper, r.count())
+	for i := range d.sleepers {
+		d.sleepers[i] = sleeper{
+			key: r.text(), format: r.text(), names: r.text(),
+			stamp: r.number(), size: int64(r.number()), since: int64(r.number()), traits: traits(r.number()),
+		}
+	}
+	if r.failed || r.rest != "" {
+		return nil
+	}
+	return d
+}
+
+type fieldReader struct {
+	rest   string
+	failed bool
+}
+
+func (r *fieldReader) number() uint64 {
+	n, width := binary.Uvarint([]byte(r.rest[:min(len(r.rest), binary.MaxVarintLen64)]))
+	r.rest, r.failed = r.rest[max(width, 0):], r.failed || width <= 0
+	return n
+}
+
+// count reads the number of things that follow, which take at least a byte each.
+func (r *fieldReader) count() int {
+	n := r.number()
+	if n > uint64(len(r.rest)) {
+		r.failed = true
+		return 0
+	}
+	return int(n)
+}
+
+func (r *fieldReader) text() (s string) {
+	n := r.count()
+	s, r.rest = r.rest[:n], r.rest[n:]
+	return s
+}

@@ -1,0 +1,53 @@
+package detect
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+)
+
+// Dormant reports whether every rule's timer has run out for a tree that has been quiet since an instant. A rule that
+// reads the clock must be covered here or in [Case.QuietSince].
+func Dormant(since, now time.Time, sleeps []fold.Span) bool {
+	return now.Sub(since) > day && fold.Awake(since, now, sleeps) > max(liveFor, stallAfter)
+}
+
+// QuietSince returns the instant from which [Dormant] counts. It returns false if the tree must be judged in every
+// cycle all the same: a lock names it, it waits for a person, or a rule measures it against the sleeps or the present.
+func (c *Case) QuietSince() (since time.Time, ok bool) {
+	if c.Writer != (transcript.Writer{}) || !c.Closed.IsZero() || c.State(c.Root) == "waiting" {
+		return since, false
+	}
+	for memory := range c.current {
+		if run := memory.Failures.Retried; run != nil && run.Last.Time.Sub(run.First.Time).Abs() >= retryingFor {
+			return since, false
+		}
+	}
+	advance := func(to time.Time) {
+		if to.After(since) {
+			since = to
+		}
+	}
+	for member := range c.Root.All {
+		file := c.Files[member.Summary]
+		advance(cmp.Or(member.Moved(), file.Clock, file.Touched))
+		for _, o := range c.memory(member).Friction.Met {
+			advance(o.Last.Time.Add(frictionWindow - day))
+		}
+	}
+	return since, true
+}
+
+// Obstructed reports whether [Friction] takes anything from the tree.
+func (c *Case) Obstructed() bool {
+	for member := range c.Root.All {
+		for _, o := range c.memory(member).Friction.Met {
+			if c.Now.Sub(o.Last.Time) <= frictionWindow {
+				return true
+			}
+		}
+	}
+	return false
+}
