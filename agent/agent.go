@@ -40,7 +40,8 @@ type Agent struct {
 	watch *watch
 }
 
-// Open reads the config and checks that the state folder can be used. It creates nothing.
+// Open reads the config and checks that the state folder can be used. It creates nothing. A damaged database is no
+// error here: the first cycle sets it aside, and logs what that cost.
 func Open(options Options) (*Agent, error) {
 	if options.Getenv == nil {
 		options.Getenv = os.Getenv
@@ -114,7 +115,7 @@ func (a *Agent) Close() error {
 }
 
 // withCycle waits for its turn, and hands use a cycle that is ready to run.
-func (a *Agent) withCycle(ctx context.Context, use func(cycle.Cycle, *setup) error) (err error) {
+func (a *Agent) withCycle(ctx context.Context, use func(cycle.Cycle, *setup) error) error {
 	select {
 	case a.turn <- struct{}{}:
 		defer func() { <-a.turn }()
@@ -124,6 +125,10 @@ func (a *Agent) withCycle(ctx context.Context, use func(cycle.Cycle, *setup) err
 	if a.closed.Load() {
 		return errClosed
 	}
+	return a.repairing(ctx, func() error { return a.openCycle(ctx, use) })
+}
+
+func (a *Agent) openCycle(ctx context.Context, use func(cycle.Cycle, *setup) error) (err error) {
 	o, s := a.options, a.setup.Load()
 	st, err := o.openState(ctx, s.redactor)
 	if err != nil {

@@ -131,7 +131,10 @@ func (o Options) usableStateDir() (dir string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return dir, state.Check(context.Background(), dir)
+	if err := state.Check(context.Background(), dir); err != nil && !state.Passing(err) {
+		return "", err
+	}
+	return dir, nil
 }
 
 // openState is the one place where a run that saves nothing differs: it gets a state that is thrown away.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/snagwatch/snagwatch/agent/internal/state"
 )
 
 const (
@@ -41,8 +43,9 @@ func (a *Agent) Start(ctx context.Context) error {
 		return err
 	}
 	s := a.setup.Load()
-	// A state folder that cannot be used is the caller's error, not a line in the log every ten minutes.
-	if err := a.notePulse(ctx, s.inForce); err != nil {
+	// A state folder that cannot be used is the caller's error, not a line in the log every ten minutes. Damage and a
+	// full disk are for the cycles to meet.
+	if err := a.notePulse(ctx, s.inForce); err != nil && !state.Passing(err) {
 		return errors.Join(err, page.abandon())
 	}
 	a.watch = startWatch(ctx, s.schedule, &watcher{agent: a, page: page})

@@ -21,11 +21,15 @@ import (
 // These are under the state folder.
 const reportsFolder, checkpointsFolder = "reports", "checkpoints"
 
+const examineEvery = 24 * time.Hour
+
 // watcher does what a scheduled cycle adds to a plain one: it saves the report, and logs the news.
 type watcher struct {
 	agent *Agent
 	// last is the news as the previous cycle left it, so that none is logged twice.
 	last news
+	// examined is when the databases were last read in full.
+	examined time.Time
 	// page is nil unless one is served.
 	page *page
 	// background is the page and the fix lane's work, which no cycle waits for.
@@ -47,6 +51,7 @@ func (w *watcher) runCycle(ctx context.Context) {
 			w.agent.options.Log.Error("cycle panicked", "error", w.agent.redacted(cause), "stack", w.agent.redacted(string(debug.Stack())))
 		}
 	}()
+	w.examine(ctx)
 	err = w.agent.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
 		c.Scheduled, c.SavesCheckpoints = true, !w.agent.options.DryRun
 		if w.agent.options.tendsFixes(s) {
@@ -76,6 +81,15 @@ func (w *watcher) runCycle(ctx context.Context) {
 	if err != nil && ctx.Err() == nil {
 		w.agent.options.Log.Error("cycle failed", "error", w.agent.redacted(err))
 	}
+}
+
+// examine finds the damage that fails no cycle, such as in a table that only a notifier reads.
+func (w *watcher) examine(ctx context.Context) {
+	if w.agent.options.DryRun || time.Since(w.examined) < examineEvery {
+		return
+	}
+	w.examined = time.Now()
+	_, _ = w.agent.repair(ctx) // the cycle reports whatever keeps the folder from being used
 }
 
 // save replaces latest.md, and adds a dated report if this one differs from the last. It returns the path of the first.

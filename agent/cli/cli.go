@@ -89,7 +89,7 @@ func (p *program) root() *cobra.Command {
 	root.PersistentFlags().Var(&p.stateDir, "state", "the `DIR` that holds cursors, findings and saved reports (default: the platform's usual place)")
 	root.PersistentFlags().Var(&p.envFile, "env-file", "set the NAME=VALUE lines of this `FILE`, which only you may read, as environment variables")
 	root.AddCommand(p.scanCommand(), p.watchCommand(), p.serveCommand(), p.reportCommand(), p.showCommand(), p.checkpointCommand(), p.sessionsCommand(), p.patternsCommand(), p.redactCommand(),
-		p.muteCommand(), p.unmuteCommand(), p.resolveCommand(), p.digestCommand(), p.fixCommand(), p.mcpCommand(), p.initCommand(), p.doctorCommand(), p.serviceCommand(), p.demoCommand(), p.evalCommand(), versionCommand())
+		p.muteCommand(), p.unmuteCommand(), p.resolveCommand(), p.digestCommand(), p.fixCommand(), p.mcpCommand(), p.initCommand(), p.doctorCommand(), p.serviceCommand(), p.demoCommand(), p.evalCommand(), p.stateCommand(), versionCommand())
 	p.addColorFlag(root)
 	p.addCompletion(root)
 	arrangeHelp(root)

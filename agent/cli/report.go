@@ -11,6 +11,8 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -67,7 +69,12 @@ func (p *program) atDesk(ctx context.Context, work func(*desk.Desk) error) error
 	if err != nil {
 		return err
 	}
-	return errors.Join(work(d), d.Close())
+	p.mentionDamage(dir)
+	err = errors.Join(work(d), d.Close())
+	if sqlite.FromDatabase(err) { // and not from printing
+		return state.Explain(dir, err)
+	}
+	return err
 }
 
 func (p *program) stateFolder() (string, error) {

@@ -190,6 +190,9 @@ func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now tim
 	if err := c.State.Store.Publish(ctx, tell); err != nil {
 		return err
 	}
+	if err := c.State.Recount(ctx, now); err != nil {
+		return err
+	}
 	// What retention takes from a count is told apart from what this cycle added, or it could hide a return.
 	if err := c.State.Store.Prune(ctx, now, c.terms(), inUse(verdict)); err != nil {
 		return err

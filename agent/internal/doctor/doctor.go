@@ -135,6 +135,8 @@ func (e *exam) state(ctx context.Context) bool {
 	switch info, missing := os.Stat(dir); {
 	case err != nil:
 		e.note(State, dir, Failed, err.Error(), "Mend the folder or move it aside, or name another with --state DIR.")
+	case len(state.SetAside(dir)) > 0:
+		e.note(State, dir, Warning, "a damaged database was set aside", "Read "+state.NoteFile+" in its damaged-* folder, then delete that folder.")
 	case missing != nil:
 		e.note(State, dir, OK, "the first scan will create it", "")
 	case runtime.GOOS != "windows" && info.Mode().Perm()&0o022 != 0:

@@ -9,6 +9,7 @@ import (
 	"database/sql"
 	"embed"
 	"errors"
+	"io/fs"
 	"sync/atomic"
 
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
@@ -39,8 +40,8 @@ func Open(ctx context.Context, path string, r *redact.Redactor) (*Ledger, error)
 	return l, nil
 }
 
-// Check says why this release cannot use the ledger at path, without changing it.
-func Check(ctx context.Context, path string) error { return sqlite.Check(ctx, path, migrations) }
+// Migrations returns the files that make up the schema.
+func Migrations() fs.FS { return migrations }
 
 // Close closes the database.
 func (l *Ledger) Close() error { return l.db.Close() }

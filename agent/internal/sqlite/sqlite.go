@@ -78,6 +78,7 @@ func peek(path string, read func(*sql.DB) error) error {
 	}
 	db, err := sql.Open("sqlite", address(path, mode))
 	if err == nil {
+		db.SetMaxOpenConns(1)
 		err = errors.Join(read(db), db.Close())
 	}
 	return explain(path, err)
@@ -131,18 +132,12 @@ func address(path, mode string) string {
 	return (&url.URL{Scheme: "file", Path: path, RawQuery: mode + "&" + settings}).String()
 }
 
-// explain names the file in an error, and says what to do about damage or a lack of access.
+// explain names the file in an error.
 func explain(path string, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case code(err) == codes.SQLITE_NOTADB || code(err) == codes.SQLITE_CORRUPT:
-		return fmt.Errorf("open %s: %w; it is damaged: restore the state folder, or move it aside to start afresh", path, err)
-	case code(err) == codes.SQLITE_CANTOPEN || code(err) == codes.SQLITE_READONLY || errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("open %s: %w; check that this user may write to it and its folder, or name another folder with --state", path, err)
-	default:
+	if err != nil {
 		return fmt.Errorf("open %s: %w", path, err)
 	}
+	return nil
 }
 
 // code returns an error's primary SQLite result code, or 0.

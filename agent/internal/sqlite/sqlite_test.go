@@ -134,7 +134,7 @@ func TestOtherFilesAreRefusedUntouched(t *testing.T) {
 	require.NoError(t, errors.Join(err, foreign.Close()))
 
 	before := contents(t, dir)
-	for name, want := range map[string]string{"text.db": "move it aside", "foreign.db": "another program's"} {
+	for name, want := range map[string]string{"text.db": "not a database", "foreign.db": "another program's"} {
 		_, err := sqlite.Open(t.Context(), filepath.Join(dir, name), release(first))
 		require.ErrorContains(t, err, want)
 		require.ErrorContains(t, err, name)
@@ -161,7 +161,8 @@ func TestMemoryOutlivesAnInterruptedStatement(t *testing.T) {
 	assert.Equal(t, 11, sum(t, open(t, "", first, second)), "each is a database of its own")
 }
 
-func TestAFileThatCannotBeOpenedSaysWhatToDo(t *testing.T) {
+func TestAFileThatCannotBeOpenedIsNotTakenForDamaged(t *testing.T) {
 	_, err := sqlite.Open(t.Context(), t.TempDir(), release(first))
-	require.ErrorContains(t, err, "check that this user may write to it")
+	assert.True(t, sqlite.Denied(err), err)
+	assert.False(t, sqlite.Damaged(err))
 }

@@ -26,22 +26,26 @@ func (s *State) Lock(ctx context.Context, log *slog.Logger) (unlock func(), err 
 	if s.dir == "" {
 		return func() {}, nil
 	}
-	lock := flock.New(filepath.Join(s.dir, lockFile), flock.SetPermissions(0o600))
+	return lockFolder(ctx, s.dir, log)
+}
+
+func lockFolder(ctx context.Context, dir string, log *slog.Logger) (unlock func(), err error) {
+	lock := flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o600))
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
-		log.Info("waiting for another cycle on this state folder", "holder", s.holder())
+		log.Info("waiting for another cycle on this state folder", "holder", holder(dir))
 		waiting, cancel := context.WithTimeout(ctx, lockWait)
 		defer cancel()
 		if _, err = lock.TryLockContext(waiting, lockPoll); err != nil && waiting.Err() != nil {
 			return nil, fmt.Errorf("state folder %s is held by %s: try again when that cycle is over, or name another folder with --state (%w)",
-				s.dir, s.holder(), err)
+				dir, holder(dir), err)
 		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("lock the state folder: %w", err)
 	}
 	// The note only serves a message, so a cycle goes ahead without it.
-	note := filepath.Join(s.dir, holderFile)
+	note := filepath.Join(dir, holderFile)
 	_ = os.WriteFile(note, fmt.Appendf(nil, "%d %d\n", os.Getpid(), time.Now().Unix()), 0o600)
 	return func() {
 		_ = os.Remove(note)
@@ -50,9 +54,9 @@ func (s *State) Lock(ctx context.Context, log *slog.Logger) (unlock func(), err 
 }
 
 // holder says who has the lock. It is made of numbers, so it needs no redaction.
-func (s *State) holder() string {
+func holder(dir string) string {
 	var pid, since int64
-	note, _ := os.ReadFile(filepath.Join(s.dir, holderFile))
+	note, _ := os.ReadFile(filepath.Join(dir, holderFile))
 	if _, err := fmt.Sscan(string(note), &pid, &since); err != nil {
 		return "another process"
 	}

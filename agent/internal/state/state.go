@@ -2,6 +2,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,26 +35,33 @@ type State struct {
 	scratch string
 }
 
-// Check says why this release cannot use the folder, without changing or creating anything.
+// Check says why this release cannot use the folder, without changing or creating anything. It reads only the start
+// of each database; [Inspect] can read the rest.
 func Check(ctx context.Context, dir string) error {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return fmt.Errorf("state folder %s is a file: name a folder with --state", dir)
 	}
-	if err := store.Check(ctx, filepath.Join(dir, storeFile)); err != nil {
-		return err
+	var damage error
+	for _, db := range databases {
+		if err := db.check(ctx, dir, sqlite.Check); sqlite.Damaged(err) {
+			damage = cmp.Or(damage, err) // a refusal of the other outranks it
+		} else if err != nil {
+			return Explain(dir, err)
+		}
 	}
-	return ledger.Check(ctx, filepath.Join(dir, ledgerFile))
+	return Explain(dir, damage)
 }
 
-// Open opens the folder, creating it if need be.
+// Open opens the folder, creating it if need be. It refuses a damaged one, which is for [Repair].
 func Open(ctx context.Context, dir string, r *redact.Redactor) (*State, error) {
 	if err := Check(ctx, dir); err != nil { // both first, so that neither is migrated if the other is refused
 		return nil, err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("create the state folder: %w; name another with --state", err)
+	if err := create(ctx, dir); err != nil {
+		return nil, Explain(dir, err)
 	}
-	return open(ctx, dir, filepath.Join(dir, storeFile), filepath.Join(dir, ledgerFile), r)
+	s, err := open(ctx, dir, storeDB.path(dir), ledgerDB.path(dir), r)
+	return s, Explain(dir, err)
 }
 
 // OpenExisting is like [Open] but creates nothing: a database that is missing reads as empty.
@@ -67,7 +75,8 @@ func OpenExisting(ctx context.Context, dir string, r *redact.Redactor) (*State, 
 		}
 		return filepath.Join(dir, name)
 	}
-	return open(ctx, dir, existing(storeFile), existing(ledgerFile), r)
+	s, err := open(ctx, dir, existing(storeFile), existing(ledgerFile), r)
+	return s, Explain(dir, err)
 }
 
 // OpenEmpty returns a new state in memory.

@@ -11,6 +11,7 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
 	"github.com/snagwatch/snagwatch/diagnostics"
@@ -36,8 +37,8 @@ func Open(ctx context.Context, path string, r *redact.Redactor) (*Store, error) 
 	return &Store{db: db, redactor: r}, nil
 }
 
-// Check says why this release cannot use the store at path, without changing it.
-func Check(ctx context.Context, path string) error { return sqlite.Check(ctx, path, migrations) }
+// Migrations returns the files that make up the schema.
+func Migrations() fs.FS { return migrations }
 
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
