@@ -14,6 +14,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/analyst"
 	"github.com/snagwatch/snagwatch/agent/internal/cycle"
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/sleep"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -68,7 +69,24 @@ func Open(options Options) (*Agent, error) {
 //
 // If the config turns the fix lane on, RunOnce also syncs it and proposes the fixes that are due, before it reports.
 func (a *Agent) RunOnce(ctx context.Context) (rep *report.Report, err error) {
-	err = a.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
+	err = a.run(ctx, desk.Whole, func(whole *report.Report) error {
+		rep = whole
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return rep, nil
+}
+
+// RunWith is like RunOnce, but its memory does not grow with the findings: the report holds the 2,000 worst log errors
+// and the 2,000 worst findings of other kinds. Until use returns, [report.Report.Every] reads them all.
+func (a *Agent) RunWith(ctx context.Context, use func(*report.Report) error) error {
+	return a.run(ctx, desk.Worst, use)
+}
+
+func (a *Agent) run(ctx context.Context, hold desk.Hold, use func(*report.Report) error) error {
+	return a.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
 		if a.options.tendsFixes(s) {
 			c.Fix = func(ctx context.Context, subjects []report.Finding) (spent report.Model) {
 				if a.claimLane() {
@@ -77,14 +95,13 @@ func (a *Agent) RunOnce(ctx context.Context) (rep *report.Report, err error) {
 				return spent
 			}
 		}
-		c.Filter = a.options.Filter
-		rep, err = c.Run(ctx)
-		return err
+		c.Filter, c.Hold = a.options.Filter, hold
+		rep, err := c.Run(ctx)
+		if err != nil {
+			return err
+		}
+		return use(rep)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return rep, nil
 }
 
 // Reload reads the config again, for the cycles to come. If the new one is bad, it says why and keeps the old one.

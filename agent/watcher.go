@@ -123,7 +123,7 @@ func (w *watcher) log(ctx context.Context, rep *report.Report, path string) {
 	for _, f := range rep.Findings {
 		occurrences += f.Count
 	}
-	level, attrs := slog.LevelInfo, []any{"findings", len(rep.Findings), "occurrences", occurrences}
+	level, attrs := slog.LevelInfo, []any{"findings", rep.Count(nil), "occurrences", occurrences}
 	if len(rep.Findings) > 0 {
 		attrs = append(attrs, "worst", rep.Findings[0].Title.OneLine().String())
 	}

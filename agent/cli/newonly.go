@@ -36,7 +36,10 @@ func (p *program) gateFor(ctx context.Context, opt agent.Options, out *output, n
 		if err != nil {
 			return err
 		}
-		for _, f := range rep.Findings {
+		for f, err := range rep.Every() {
+			if err != nil {
+				return err
+			}
 			gate.before[f.ID] = f.Turn
 		}
 		return nil
@@ -49,7 +52,10 @@ func (g *newsGate) judge(rep *report.Report, history bool) error {
 		return nil
 	}
 	met := 0
-	for _, f := range rep.Findings {
+	for f, err := range rep.Every() {
+		if err != nil {
+			return err
+		}
 		news := f.Turn.At.UnixMilli() == rep.Now.UnixMilli() && f.Turn != g.before[f.ID]
 		if news && f.Open() && f.Severity >= g.least && (history || !f.History) {
 			met++

@@ -54,12 +54,7 @@ func (o *output) print(rep *report.Report, opt render.Options) error {
 	if err := least.UnmarshalText([]byte(o.failOn)); err != nil {
 		return err
 	}
-	met := 0
-	for _, f := range rep.Findings {
-		if f.Open() && f.Severity >= least && (opt.History || !f.History) {
-			met++
-		}
-	}
+	met := rep.Count(func(c report.Class) bool { return c.Open() && c.Severity >= least && (opt.History || !c.History) })
 	if met > 0 {
 		return fmt.Errorf("%w: %d of the open findings at %s or worse", errFailOn, met, least)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -54,11 +55,18 @@ func (p *program) scan(ctx context.Context, opt agent.Options, out output, gate 
 		return err
 	}
 	opt, removeBar := withBar(opt)
-	rep, err := runOnce(ctx, opt)
-	removeBar()
-	if err != nil {
-		return err
-	}
+	removeBar = sync.OnceFunc(removeBar)
+	defer removeBar()
+	return withAgent(ctx, opt, func(ctx context.Context, a *agent.Agent) error {
+		return a.RunWith(ctx, func(rep *report.Report) error {
+			removeBar()
+			return p.conclude(rep, opt, out, gate)
+		})
+	})
+}
+
+// conclude prints a scan's report, and returns the error that stands for its exit code.
+func (p *program) conclude(rep *report.Report, opt agent.Options, out output, gate *newsGate) error {
 	view := p.renderOptions()
 	view.History = opt.History || opt.All || len(opt.Paths) > 0
 	view.DryRun, view.Unsaved = opt.DryRun, opt.DryRun || slices.Contains(opt.Paths, "-")
@@ -106,16 +114,25 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func runOnce(ctx context.Context, opt agent.Options) (*report.Report, error) {
+func runOnce(ctx context.Context, opt agent.Options) (rep *report.Report, err error) {
+	err = withAgent(ctx, opt, func(ctx context.Context, a *agent.Agent) (err error) {
+		rep, err = a.RunOnce(ctx)
+		return err
+	})
+	return rep, err
+}
+
+// withAgent opens an agent for one piece of work, which a signal interrupts.
+func withAgent(ctx context.Context, opt agent.Options, work func(context.Context, *agent.Agent) error) error {
 	ctx, release := untilSignal(ctx)
 	defer release()
 	a, err := agent.Open(opt)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	rep, err := a.RunOnce(ctx)
+	err = work(ctx, a)
 	if ctx.Err() != nil {
 		err = errors.New("interrupted; run the command again to go on")
 	}
-	return rep, errors.Join(err, a.Close())
+	return errors.Join(err, a.Close())
 }

@@ -19,6 +19,8 @@ type Report struct {
 	Now    time.Time `json:"now"`
 	// Findings holds every open finding, the worst first.
 	Findings []Finding `json:"findings"`
+	// Beyond is nil unless Findings holds only the worst ones, which a report from RunOnce never does.
+	Beyond *Beyond `json:"-"`
 	// Incidents links the open findings that are probably one event, oldest first. Each stays in Findings too.
 	Incidents []finding.Incident `json:"incidents"`
 	// Muted counts the open findings that a mute hides, and MuteRules holds the mutes that were made with selectors.
@@ -78,7 +80,7 @@ type Finding struct {
 }
 
 // Open reports whether a finding is neither muted nor resolved.
-func (f Finding) Open() bool { return f.Status != Muted && f.Status != Resolved }
+func (f Finding) Open() bool { return f.Class().Open() }
 
 // Turn is a change of status, timed by snagwatch's clock.
 type Turn struct {

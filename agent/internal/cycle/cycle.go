@@ -43,6 +43,8 @@ type Cycle struct {
 	History bool
 	// Filter narrows the report, once all else is done.
 	Filter report.Filter
+	// Hold says how many findings the report holds.
+	Hold desk.Hold
 	// Scheduled says that the cycle is one of watch.
 	Scheduled bool
 	// Checkpoints is the folder of hand-over notes, or empty. SavesCheckpoints has the cycle write those that are due.
@@ -78,7 +80,7 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	query := desk.Query{Now: seen.now, Filter: c.Filter}
+	query := desk.Query{Now: seen.now, Filter: c.Filter, Hold: c.Hold}
 	if c.Scoped {
 		query.Sources = make(map[string]bool, len(seen.verdict.Covered)) // never nil, which would mean every source
 		maps.Copy(query.Sources, seen.verdict.Covered)

@@ -52,7 +52,7 @@ func (c Cycle) draftDigest(ctx context.Context, seen *observation) (*draft, erro
 	if seen.now.Before(d.due) {
 		return nil, nil //nolint:nilnil // nothing is due
 	}
-	view, err := desk.Look(ctx, c.State, seen.verdict.Sessions, desk.Query{Now: seen.now, Closed: true})
+	view, err := desk.Look(ctx, c.State, seen.verdict.Sessions, desk.Query{Now: seen.now, Closed: true, Hold: desk.Outlines})
 	if err != nil {
 		return nil, err
 	}
@@ -63,13 +63,17 @@ func (c Cycle) draftDigest(ctx context.Context, seen *observation) (*draft, erro
 	d.digest.Shareable.Next = d.digest.Next
 	// A digest that cannot be saved is drafted again by every cycle, and must not cost a call each time.
 	if c.Model != nil && c.Digests.Folder.Writable() {
-		err = c.prioritise(ctx, seen, view, d.digest)
+		err = c.prioritise(ctx, seen, d.digest)
 	}
 	return d, err
 }
 
 // prioritise has the model say what to fix first. If the model fails, the digest says why.
-func (c Cycle) prioritise(ctx context.Context, seen *observation, view *desk.View, digest *report.Digest) error {
+func (c Cycle) prioritise(ctx context.Context, seen *observation, digest *report.Digest) error {
+	view, err := desk.Look(ctx, c.State, seen.verdict.Sessions, desk.Query{Now: seen.now})
+	if err != nil {
+		return err
+	}
 	open, err := view.Subjects(ctx, seen.private)
 	if err != nil {
 		return err

@@ -18,8 +18,14 @@ func (c Cycle) tell(ctx context.Context, seen *observation, view *desk.View, rep
 	if c.Notifiers == nil {
 		return
 	}
+	findings, err := view.News(ctx, seen.private)
+	if err != nil {
+		c.Log.Warn("only the worst findings are told", "error", c.State.Redactor.Text(err.Error()).String())
+		findings = view.Shareable(seen.private)
+	}
 	news := notify.News{
-		At: seen.now, Scope: c.scope(), Findings: view.Shareable(seen.private), Incidents: rep.Incidents, Fixes: rep.Fixes,
+		Unlisted: func(ctx context.Context, id string) (bool, error) { return view.Shares(ctx, id, seen.private) },
+		At:       seen.now, Scope: c.scope(), Findings: findings, Incidents: rep.Incidents, Fixes: rep.Fixes,
 		Sessions: shareableSessions(rep.Sessions, seen.verdict.Sessions, seen.private), Private: ledger.IDsOf(seen.private),
 	}
 	reported := make(map[string]report.Finding, len(rep.Findings))
@@ -27,7 +33,7 @@ func (c Cycle) tell(ctx context.Context, seen *observation, view *desk.View, rep
 		reported[f.ID] = f
 	}
 	for i, f := range news.Findings {
-		news.Findings[i].Turn, news.Findings[i].Analysis = reported[f.ID].Turn, reported[f.ID].Analysis
+		news.Findings[i].Analysis = reported[f.ID].Analysis
 	}
 	if rep.Digest != nil {
 		news.Digest = rep.Digest.Shareable

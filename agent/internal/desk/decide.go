@@ -38,7 +38,7 @@ type Order struct {
 
 // Outcome is what an order did, or in a dry run would do.
 type Outcome struct {
-	// Changed holds the findings that it acted on, as they were before.
+	// Changed holds the findings that it acted on, as they were before. Those that selectors chose lack their evidence.
 	Changed []report.Finding
 	// Unchanged holds those that it chose but left as they were: already resolved, not muted, or muted by another rule.
 	Unchanged []report.Finding
@@ -75,13 +75,13 @@ func (d *Desk) choose(ctx context.Context, o Order, closed bool) (*View, []Entry
 	if !d.state.Lasting {
 		return nil, nil, fmt.Errorf("%w: this state folder holds no findings; run `snagwatch scan` first, or name another with --state", ErrRefused)
 	}
-	view, err := d.look(ctx, Query{Now: o.Now, Closed: true}, "")
+	view, err := d.newView(ctx, Query{Now: o.Now, Closed: true})
 	if err != nil {
 		return nil, nil, err
 	}
 	var chosen []Entry
 	for _, prefix := range o.IDs {
-		_, entry, err := d.one(ctx, o.Now, prefix)
+		entry, err := view.named(ctx, prefix)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -95,8 +95,16 @@ func (d *Desk) choose(ctx context.Context, o Order, closed bool) (*View, []Entry
 	if err := view.loadSources(ctx); err != nil {
 		return nil, nil, err
 	}
-	for _, e := range view.entries {
-		if (closed || e.Status != report.Resolved) && view.chooses(o.Rule, e) && (o.OlderThan == 0 || o.Now.Sub(e.LastSeen) >= o.OlderThan) {
+	view.query.Hold, view.pick = Outlines, func(e Entry) bool { return view.chooses(o.Rule, e) }
+	all, err := view.survey(ctx, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	for e, err := range view.load(ctx, idsOf(all.refs)) {
+		if err != nil {
+			return nil, nil, err
+		}
+		if (closed || e.Status != report.Resolved) && (o.OlderThan == 0 || o.Now.Sub(e.LastSeen) >= o.OlderThan) {
 			chosen = append(chosen, e)
 		}
 	}

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -35,6 +37,7 @@ type Query struct {
 	Sources map[string]bool
 	// Filter is applied by [Desk.Report] and [View.Narrow] alone, so it changes nothing but what is shown.
 	Filter report.Filter
+	Hold   Hold
 }
 
 // Open opens a state folder. A missing one reads as empty, and is not created.
@@ -51,27 +54,40 @@ func (d *Desk) Close() error { return d.state.Close() }
 
 // Report returns what is stored, and scans nothing.
 func (d *Desk) Report(ctx context.Context, q Query) (*report.Report, error) {
-	view, err := d.look(ctx, q, "")
+	_, rep, err := d.report(ctx, q)
+	return rep, err
+}
+
+func (d *Desk) report(ctx context.Context, q Query) (*View, *report.Report, error) {
+	view, err := d.look(ctx, q)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	last, err := d.state.Store.LastCycle(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	rep, err := view.Report(ctx, last)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return rep, view.Narrow(ctx, rep)
+	return view, rep, view.Narrow(ctx, rep)
 }
 
-func (d *Desk) look(ctx context.Context, q Query, idPrefix string) (*View, error) {
+func (d *Desk) look(ctx context.Context, q Query) (*View, error) {
+	view, err := d.newView(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	return view, view.fill(ctx)
+}
+
+func (d *Desk) newView(ctx context.Context, q Query) (*View, error) {
 	sessions, err := d.state.Store.Sessions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return look(ctx, d.state, sessions, q, idPrefix)
+	return newView(ctx, d.state, sessions, q)
 }
 
 // Finding returns the one finding, open or not, whose present or former id starts with idPrefix.
@@ -89,17 +105,34 @@ func (d *Desk) Finding(ctx context.Context, now time.Time, idPrefix string) (rep
 
 // one returns a view that holds exactly one finding, and that finding.
 func (d *Desk) one(ctx context.Context, now time.Time, idPrefix string) (*View, Entry, error) {
-	prefix := strings.ToLower(strings.TrimSpace(idPrefix))
-	view, err := d.look(ctx, Query{Now: now, Closed: true}, prefix)
-	switch {
-	case err != nil:
+	view, err := d.newView(ctx, Query{Now: now, Closed: true})
+	if err != nil {
 		return nil, Entry{}, err
-	case len(view.entries) == 0 || prefix == "":
-		return nil, Entry{}, fmt.Errorf("%w %q: `snagwatch report` lists them", ErrNotFound, idPrefix)
-	case len(view.entries) > 1:
-		return nil, Entry{}, fmt.Errorf("%w %q; give more of it:%s", ErrAmbiguous, idPrefix, candidates(view.entries))
 	}
-	return view, view.entries[0], nil
+	entry, err := view.named(ctx, idPrefix)
+	view.entries = []Entry{entry}
+	return view, entry, err
+}
+
+// named reads the one finding, open or not, whose present or former id starts with idPrefix.
+func (v *View) named(ctx context.Context, idPrefix string) (Entry, error) {
+	var found []Entry
+	if prefix := strings.ToLower(strings.TrimSpace(idPrefix)); prefix != "" {
+		records, err := v.state.Ledger.Findings(ctx, v.query.Now, ledger.Filter{Prefix: prefix, Closed: true})
+		if err != nil {
+			return Entry{}, err
+		}
+		for _, record := range records {
+			found = append(found, v.recorded(record))
+		}
+	}
+	switch slices.SortFunc(found, worstFirst); len(found) {
+	case 0:
+		return Entry{}, fmt.Errorf("%w %q: `snagwatch report` lists them", ErrNotFound, idPrefix)
+	case 1:
+		return found[0], nil
+	}
+	return Entry{}, fmt.Errorf("%w %q; give more of it:%s", ErrAmbiguous, idPrefix, candidates(found))
 }
 
 func candidates(found []Entry) string {

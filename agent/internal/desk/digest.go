@@ -15,7 +15,7 @@ import (
 
 // Digest returns the digest in the making, and changes nothing. The schedule is nil if there is none.
 func (d *Desk) Digest(ctx context.Context, now time.Time, schedule cron.Schedule) (*report.Digest, error) {
-	view, err := d.look(ctx, Query{Now: now, Closed: true}, "")
+	view, err := d.look(ctx, Query{Now: now, Closed: true, Hold: Outlines})
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func DigestDue(schedule cron.Schedule, began time.Time) time.Time {
 }
 
 // Digest returns what has changed since a mark, with its shareable variant, and the mark for the next. The view must
-// hold closed findings too.
+// hold every finding, closed ones too.
 func (v *View) Digest(ctx context.Context, mark store.DigestMark, last store.Cycle, private map[string]bool) (*report.Digest, store.DigestMark, error) {
 	fixes, err := v.fixes(ctx)
 	if err != nil {

@@ -43,10 +43,29 @@ func (v *View) Narrow(ctx context.Context, rep *report.Report) error {
 		return err
 	}
 	inSource := func(s ledger.Sighting) bool { return filter.Source == "" || names(filter.Source, v.sources[s.Source]) }
+	since := filter.Since
+	if filter.Within > 0 {
+		since = later(since, rep.Now.Add(-filter.Within))
+	}
+	fits := func(e Entry) bool {
+		return !e.LastSeen.Before(since) && e.Severity >= filter.Severity && v.chooses(ledger.Rule{Kind: filter.Kind}, e) && slices.ContainsFunc(e.sightings, inSource)
+	}
+	findings, sessions, entries := rep.Count(nil), len(rep.Sessions), v.entries
+	if len(v.beyond) > 0 { // what fits may be among those that the view does not hold
+		narrow := v.anew()
+		narrow.pick, narrow.span.SeenSince = fits, since
+		err := narrow.fill(ctx)
+		if err == nil {
+			rep.Findings, err = narrow.findings(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		entries, rep.Beyond = narrow.entries, narrow.rest(ctx)
+	}
 	picked, touched := map[string]bool{}, map[string]bool{}
-	for _, e := range v.entries {
-		recent := !e.LastSeen.Before(filter.Since) && (filter.Within == 0 || rep.Now.Sub(e.LastSeen) <= filter.Within)
-		if recent && e.Severity >= filter.Severity && v.chooses(ledger.Rule{Kind: filter.Kind}, e) && slices.ContainsFunc(e.sightings, inSource) {
+	for _, e := range entries {
+		if fits(e) {
 			picked[e.ID] = true
 			for _, id := range e.Sessions {
 				touched[id] = true
@@ -54,7 +73,6 @@ func (v *View) Narrow(ctx context.Context, rep *report.Report) error {
 		}
 	}
 	trees := wholeTrees(rep.Sessions, func(s diagnostics.Session) bool { return touched[s.ID] })
-	findings, sessions := len(rep.Findings), len(rep.Sessions)
 	rep.Findings = slices.DeleteFunc(rep.Findings, func(f report.Finding) bool { return !picked[f.ID] })
 	rep.Sessions = slices.DeleteFunc(rep.Sessions, func(s diagnostics.Session) bool { return !trees[s.ID] })
 	// What is left of an incident could name the wrong first cause, so its findings then stand alone.
@@ -62,7 +80,7 @@ func (v *View) Narrow(ctx context.Context, rep *report.Report) error {
 		return slices.ContainsFunc(in.Findings, func(id string) bool { return !picked[id] })
 	})
 	rep.Filtered = &report.Filtered{
-		Flags: v.state.Redactor.Text(v.filterFlags()), Findings: findings - len(rep.Findings), Sessions: sessions - len(rep.Sessions),
+		Flags: v.state.Redactor.Text(v.filterFlags()), Findings: findings - rep.Count(nil), Sessions: sessions - len(rep.Sessions),
 	}
 	return nil
 }

@@ -76,14 +76,12 @@ func (p Project) holds(path redact.Text) bool {
 }
 
 // Findings returns a project's open findings, the worst first, with only its own share of their counts and evidence.
-func (s *Shared) Findings(ctx context.Context, p Project) ([]report.Finding, error) {
+// It counts those that are beyond [MaxHeld].
+func (s *Shared) Findings(ctx context.Context, p Project) ([]report.Finding, *report.Beyond, error) {
 	v := s.view
 	analyses, err := v.state.Ledger.Analyses(ctx)
 	if err != nil {
-		return nil, err
-	}
-	if err := v.loadSources(ctx); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	ours := wholeTrees(s.sessions, func(session diagnostics.Session) bool {
 		return p.holds(session.Folder) || !p.Name.IsZero() && session.Project == p.Name
@@ -93,6 +91,22 @@ func (s *Shared) Findings(ctx context.Context, p Project) ([]report.Finding, err
 			return !slices.ContainsFunc(seen.Finding.Sessions, func(id string) bool { return ours[id] })
 		}
 		return !p.holds(s.settings.Redactor.Text(v.sources[seen.Source]))
+	}
+	partial := len(v.beyond) > 0
+	if partial { // the project's findings may be among those that the view does not hold
+		withheld := v.withholds(s.private)
+		v = v.anew()
+		// A source that a running cycle has added since the desk was opened was never checked for being private.
+		v.scope = map[ledger.SourceID]bool{}
+		for id := range v.sources {
+			v.scope[id] = true
+		}
+		v.pick = func(e Entry) bool {
+			return slices.ContainsFunc(e.sightings, func(seen ledger.Sighting) bool { return !withheld(seen) && !foreign(seen) })
+		}
+		if err := v.fill(ctx); err != nil {
+			return nil, nil, err
+		}
 	}
 	public := v.Shareable(s.private)
 	unsafe := v.drawingOnWithheld(public)
@@ -105,14 +119,15 @@ func (s *Shared) Findings(ctx context.Context, p Project) ([]report.Finding, err
 	slices.SortFunc(entries, worstFirst)
 	var findings []report.Finding
 	for _, e := range entries {
-		if !unsafe[e.ID] {
+		// A partial view cannot show that an explanation's whole incident is public.
+		if !unsafe[e.ID] && (!partial || len(s.private) == 0) {
 			e.Analysis = analyses[e.ID]
 		}
 		if e.Open() {
 			findings = append(findings, e.Finding)
 		}
 	}
-	return findings, nil
+	return findings, &report.Beyond{Counts: v.beyond}, nil
 }
 
 // drawingOnWithheld returns the findings whose explanation may date from before a source was made private, and quote it:

@@ -2,9 +2,12 @@ package desk
 
 import (
 	"cmp"
+	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -23,29 +26,26 @@ type Search struct {
 	Order string
 }
 
-// In returns those of the report's findings that the search picks.
-func (s Search) In(rep *report.Report) []report.Finding {
+// fits applies the search's kind and severity, and takes its status.
+func (s Search) fits(c report.Class) bool {
+	fits, _ := path.Match(cmp.Or(s.Kind, "*"), string(c.Kind))
+	return fits && c.Severity >= s.Least
+}
+
+func (s Search) takes(c report.Class) bool {
+	return s.Status == "all" || s.Status == string(c.Status) || cmp.Or(s.Status, "open") == "open" && c.Open()
+}
+
+// wordsIn returns the test of the search's words for the findings of a report, or nil if it has none.
+func (s Search) wordsIn(rep *report.Report) func(report.Finding) bool {
 	words, about := strings.Fields(strings.ToLower(s.Words)), map[string]string{}
+	if len(words) == 0 {
+		return nil
+	}
 	for _, session := range rep.Sessions {
 		about[session.ID] = strings.Join([]string{session.Agent, session.Project.String(), session.Branch.String(), session.Title.String()}, "\n")
 	}
-	found := slices.DeleteFunc(slices.Clone(rep.Findings), func(f report.Finding) bool {
-		if fits, _ := path.Match(cmp.Or(s.Kind, "*"), string(f.Kind)); !fits || f.Severity < s.Least || !s.takes(f) {
-			return true
-		}
-		return len(words) > 0 && !holdsAll(searchable(f, about), words)
-	})
-	switch s.Order {
-	case "recent":
-		slices.SortStableFunc(found, func(a, b report.Finding) int { return b.LastSeen.Compare(a.LastSeen) })
-	case "count":
-		slices.SortStableFunc(found, func(a, b report.Finding) int { return cmp.Compare(b.Count, a.Count) })
-	}
-	return found
-}
-
-func (s Search) takes(f report.Finding) bool {
-	return s.Status == "all" || s.Status == string(f.Status) || cmp.Or(s.Status, "open") == "open" && f.Open()
+	return func(f report.Finding) bool { return holdsAll(searchable(f, about), words) }
 }
 
 func holdsAll(text string, words []string) bool {
@@ -64,4 +64,93 @@ func searchable(f report.Finding, sessions map[string]string) string {
 		parts = append(parts, f.Analysis.Cause.String())
 	}
 	return strings.ToLower(strings.Join(parts, "\n"))
+}
+
+// Found is one page of a search.
+type Found struct {
+	// Report is the one that was searched, with its closed findings.
+	Report *report.Report
+	Page   []report.Finding
+	// counts holds all that the search would pick if it took every status.
+	counts map[report.Class]int
+}
+
+// Count returns how many findings the search would pick with this [Search.Status].
+func (f Found) Count(status string) int {
+	return (&report.Beyond{Counts: f.counts}).Count(Search{Status: status}.takes)
+}
+
+// Search returns up to limit of the findings that s picks, from offset on. Only a search for words reads every finding.
+func (d *Desk) Search(ctx context.Context, now time.Time, s Search, offset, limit int) (Found, error) {
+	view, rep, err := d.report(ctx, Query{Now: now, Closed: true})
+	if err != nil {
+		return Found{}, err
+	}
+	found, holdsWords := Found{Report: rep, Page: []report.Finding{}, counts: map[report.Class]int{}}, s.wordsIn(rep)
+	if holdsWords == nil {
+		found.counts = rep.Census()
+		maps.DeleteFunc(found.counts, func(c report.Class, _ int) bool { return !s.fits(c) })
+	}
+	held := rep.Findings
+	if rep.Beyond != nil {
+		held = held[:min(view.leading, len(held))]
+	}
+	held = slices.DeleteFunc(slices.Clone(held), func(f report.Finding) bool { return !s.fits(f.Class()) || holdsWords != nil && !holdsWords(f) })
+	if rep.Beyond == nil && holdsWords != nil {
+		found.counts = (&report.Report{Findings: held}).Census()
+	}
+	held = slices.DeleteFunc(held, func(f report.Finding) bool { return !s.takes(f.Class()) })
+	worstFirst := s.Order != "recent" && s.Order != "count"
+	if rep.Beyond != nil && (holdsWords != nil || !worstFirst || len(held) < min(offset+limit, found.Count(s.Status))) {
+		err := view.searchBeyond(ctx, s, &found, offset, limit)
+		return found, err
+	}
+	switch s.Order {
+	case "recent":
+		slices.SortStableFunc(held, func(a, b report.Finding) int { return b.LastSeen.Compare(a.LastSeen) })
+	case "count":
+		slices.SortStableFunc(held, func(a, b report.Finding) int { return cmp.Compare(b.Count, a.Count) })
+	}
+	found.Page = append(found.Page, window(held, offset, limit)...)
+	return found, nil
+}
+
+// searchBeyond fills a page that the findings in memory cannot.
+func (v *View) searchBeyond(ctx context.Context, s Search, found *Found, offset, limit int) error {
+	all, err := v.survey(ctx, true)
+	if err != nil {
+		return err
+	}
+	refs := slices.DeleteFunc(all.refs, func(r ref) bool { return !s.fits(*r.Class) })
+	if holdsWords := s.wordsIn(found.Report); holdsWords != nil {
+		matches := map[string]bool{}
+		for f, err := range v.completed(ctx, refs) {
+			if err != nil {
+				return err
+			}
+			if holdsWords(f) {
+				matches[f.ID] = true
+				found.counts[f.Class()]++
+			}
+		}
+		refs = slices.DeleteFunc(refs, func(r ref) bool { return !matches[r.id] })
+	}
+	refs = slices.DeleteFunc(refs, func(r ref) bool { return !s.takes(*r.Class) })
+	switch s.Order {
+	case "recent":
+		slices.SortStableFunc(refs, func(a, b ref) int { return cmp.Compare(b.lastSeen, a.lastSeen) })
+	case "count":
+		slices.SortStableFunc(refs, func(a, b ref) int { return cmp.Compare(b.count, a.count) })
+	}
+	for f, err := range v.completed(ctx, window(refs, offset, limit)) {
+		if err != nil {
+			return err
+		}
+		found.Page = append(found.Page, f)
+	}
+	return nil
+}
+
+func window[T any](all []T, offset, limit int) []T {
+	return all[min(offset, len(all)):min(offset+limit, len(all))]
 }

@@ -27,8 +27,11 @@ type Shared struct {
 // may have had another config. The settings name no source. The result is good until the desk is closed.
 func (d *Desk) Shared(ctx context.Context, settings diagnostics.Settings) (*Shared, error) {
 	// The view is read first, so that it holds nothing from a source that a running cycle adds after the check.
-	view, err := d.look(ctx, Query{Now: settings.Now}, "")
+	view, err := d.look(ctx, Query{Now: settings.Now})
 	if err != nil {
+		return nil, err
+	}
+	if err := view.loadSources(ctx); err != nil {
 		return nil, err
 	}
 	private, err := d.private(ctx, settings)

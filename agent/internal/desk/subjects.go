@@ -33,7 +33,7 @@ func (d *Desk) Subjects(ctx context.Context, settings diagnostics.Settings, idPr
 		return nil, err
 	}
 	if idPrefix == "" {
-		view, err := d.look(ctx, Query{Now: settings.Now}, "")
+		view, err := d.look(ctx, Query{Now: settings.Now})
 		if err != nil {
 			return nil, err
 		}

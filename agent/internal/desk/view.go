@@ -22,6 +22,10 @@ const historyAfter = 24 * time.Hour
 type View struct {
 	state *state.State
 	query Query
+	// scope, span and pick say which findings it covers. A nil scope or pick takes all.
+	scope map[ledger.SourceID]bool
+	span  ledger.Span
+	pick  func(Entry) bool
 	// sessions holds all that are known, in scope or not, and lastActive their last activity by id.
 	sessions   []diagnostics.Session
 	lastActive map[string]time.Time
@@ -33,6 +37,9 @@ type View struct {
 	rules   []ledger.Mute
 	muted   int
 	entries []Entry
+	// beyond counts the findings that it covers and does not hold. The first leading entries are the worst of all.
+	beyond  map[report.Class]int
+	leading int
 }
 
 // Entry is a finding and what it was added up from.
@@ -44,40 +51,26 @@ type Entry struct {
 
 // Look reads the findings that q asks for.
 func Look(ctx context.Context, s *state.State, sessions []diagnostics.Session, q Query) (*View, error) {
-	return look(ctx, s, sessions, q, "")
-}
-
-func look(ctx context.Context, s *state.State, sessions []diagnostics.Session, q Query, idPrefix string) (*View, error) {
-	filter := ledger.Filter{Prefix: idPrefix, Closed: q.Closed}
-	if q.Sources != nil {
-		filter.Sources = ledger.IDsOf(q.Sources)
-	}
-	records, err := s.Ledger.Findings(ctx, q.Now, filter)
+	v, err := newView(ctx, s, sessions, q)
 	if err != nil {
 		return nil, err
 	}
-	v := &View{state: s, query: q, sessions: sessions, lastActive: map[string]time.Time{}, projects: map[string]string{}}
+	return v, v.fill(ctx)
+}
+
+// newView returns a view that has read no findings yet.
+func newView(ctx context.Context, s *state.State, sessions []diagnostics.Session, q Query) (*View, error) {
+	v := &View{state: s, query: q, span: ledger.Span{Closed: q.Closed}, sessions: sessions, lastActive: map[string]time.Time{}, projects: map[string]string{}}
+	if q.Sources != nil {
+		v.scope = ledger.IDsOf(q.Sources)
+	}
 	for _, session := range sessions {
 		v.projects[session.ID] = session.Project.String()
 		if session.LastActive.After(v.lastActive[session.ID]) {
 			v.lastActive[session.ID] = session.LastActive
 		}
 	}
-	if err := v.loadMutes(ctx); err != nil {
-		return nil, err
-	}
-	for _, record := range records {
-		entry := v.entry(record.Status, record.Revision, record.Sightings)
-		entry.Turn, entry.Resolution = record.Turn, record.Resolution
-		if entry.Status == report.Muted {
-			v.muted++
-		}
-		if q.Closed || entry.Open() {
-			v.entries = append(v.entries, entry)
-		}
-	}
-	slices.SortFunc(v.entries, worstFirst)
-	return v, nil
+	return v, v.loadMutes(ctx)
 }
 
 func (v *View) loadMutes(ctx context.Context) error {
@@ -124,19 +117,23 @@ func (v *View) history(f finding.Finding) bool {
 	return f.Kind != finding.TranscriptSecret && len(f.Sessions) > 0 && !f.LastSeen.After(cutoff) && !slices.ContainsFunc(f.Sessions, active)
 }
 
-func worstFirst(a, b Entry) int {
-	rank := func(e Entry) int {
-		switch {
-		case e.Status == report.Resolved:
-			return 3
-		case e.Status == report.Muted:
-			return 2
-		case e.History:
-			return 1
-		}
-		return 0
+// ranks is one more than the greatest rank.
+const ranks = 4
+
+func rank(c report.Class) int {
+	switch {
+	case c.Status == report.Resolved:
+		return 3
+	case c.Status == report.Muted:
+		return 2
+	case c.History:
+		return 1
 	}
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Severity, a.Severity), b.LastSeen.Compare(a.LastSeen), cmp.Compare(a.ID, b.ID))
+	return 0
+}
+
+func worstFirst(a, b Entry) int {
+	return cmp.Or(cmp.Compare(rank(a.Class()), rank(b.Class())), cmp.Compare(b.Severity, a.Severity), b.LastSeen.Compare(a.LastSeen), cmp.Compare(a.ID, b.ID))
 }
 
 // Shareable returns the open findings as they may leave this machine, worst first.
@@ -147,17 +144,7 @@ func (v *View) Shareable(private map[string]bool) []Entry {
 // without adds the findings up anew, without any sighting that was judged from a private source or that names a private
 // source's session. One that has no other is left out.
 func (v *View) without(private map[string]bool) []Entry {
-	sources, sessions := ledger.IDsOf(private), map[string]bool{}
-	for _, session := range v.sessions {
-		if private[session.Source] {
-			sessions[session.ID] = true
-		}
-	}
-	withheld := func(s ledger.Sighting) bool {
-		return sources[s.Source] ||
-			slices.ContainsFunc(s.Basis, func(id ledger.SourceID) bool { return sources[id] }) ||
-			slices.ContainsFunc(s.Finding.Sessions, func(id string) bool { return sessions[id] })
-	}
+	withheld := v.withholds(private)
 	var entries []Entry
 	for _, entry := range v.entries {
 		if slices.ContainsFunc(entry.sightings, withheld) {
@@ -171,6 +158,21 @@ func (v *View) without(private map[string]bool) []Entry {
 	}
 	slices.SortFunc(entries, worstFirst)
 	return entries
+}
+
+// withholds returns the test of whether a sighting must stay on this machine.
+func (v *View) withholds(private map[string]bool) func(ledger.Sighting) bool {
+	sources, sessions := ledger.IDsOf(private), map[string]bool{}
+	for _, session := range v.sessions {
+		if private[session.Source] {
+			sessions[session.ID] = true
+		}
+	}
+	return func(s ledger.Sighting) bool {
+		return sources[s.Source] ||
+			slices.ContainsFunc(s.Basis, func(id ledger.SourceID) bool { return sources[id] }) ||
+			slices.ContainsFunc(s.Finding.Sessions, func(id string) bool { return sessions[id] })
+	}
 }
 
 // Report joins the view to a cycle and to the answers that are stored now. No list in it is nil.
@@ -196,7 +198,7 @@ func (v *View) Report(ctx context.Context, last store.Cycle) (*report.Report, er
 		return nil, err
 	}
 	return &report.Report{
-		Schema: report.Schema, Now: v.query.Now, Findings: findings, Sessions: v.sessionsInScope(), Sources: sources,
+		Schema: report.Schema, Now: v.query.Now, Findings: findings, Beyond: v.rest(ctx), Sessions: v.sessionsInScope(), Sources: sources,
 		Incidents: v.incidents(), Muted: v.muted, MuteRules: rules, Fixes: fixes, Branch: branch,
 		Model: last.Model, Searched: append([]redact.Text{}, last.Searched...), LastCycle: last.Ran, LastWatch: last.Watched,
 		Notifications: last.Notifications,
@@ -214,6 +216,19 @@ func (v *View) incidents() []finding.Incident {
 }
 
 func (v *View) findings(ctx context.Context) ([]report.Finding, error) {
+	complete, err := v.completer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	findings := make([]report.Finding, len(v.entries))
+	for i, entry := range v.entries {
+		findings[i] = complete(entry)
+	}
+	return findings, nil
+}
+
+// completer returns what joins an entry to its answer and its fix.
+func (v *View) completer(ctx context.Context) (func(Entry) report.Finding, error) {
 	analyses, err := v.state.Ledger.Analyses(ctx)
 	if err != nil {
 		return nil, err
@@ -226,12 +241,10 @@ func (v *View) findings(ctx context.Context) ([]report.Finding, error) {
 	for _, f := range fixes {
 		newest[f.Finding] = f.ID
 	}
-	findings := make([]report.Finding, len(v.entries))
-	for i, entry := range v.entries {
-		findings[i] = entry.Finding
-		findings[i].Analysis, findings[i].Parts, findings[i].Fix = analyses[entry.ID], entry.parts(), newest[entry.ID]
-	}
-	return findings, nil
+	return func(e Entry) report.Finding {
+		e.Analysis, e.Parts, e.Fix = analyses[e.ID], e.parts(), newest[e.ID]
+		return e.Finding
+	}, nil
 }
 
 // parts keeps what adding up loses: which call, time and command belong to which session.

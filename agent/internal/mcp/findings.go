@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -77,25 +78,31 @@ func (c call) findings(in findingsQuery) (findings, error) {
 	if err != nil {
 		return findings{}, err
 	}
-	open, err := c.shared.Findings(c.ctx, project)
+	open, beyond, err := c.shared.Findings(c.ctx, project)
 	if err != nil {
 		return findings{}, err
 	}
 	out := findings{preamble: start, Untrusted: projectText{brief(project.Name)}}
-	var wanted []report.Finding
-	for _, f := range open {
+	wants := func(class report.Class, n int) bool {
 		switch {
-		case f.Severity < in.Severity:
-			out.LeftOut.LessSevere++
-		case f.History && !in.History:
-			out.LeftOut.History++
+		case class.Severity < in.Severity:
+			out.LeftOut.LessSevere += n
+		case class.History && !in.History:
+			out.LeftOut.History += n
 		default:
-			wanted = append(wanted, f)
+			return true
+		}
+		return false
+	}
+	for class, n := range beyond.Counts {
+		if wants(class, n) {
+			out.LeftOut.NoRoom += n
 		}
 	}
+	wanted := slices.DeleteFunc(open, func(f report.Finding) bool { return !wants(f.Class(), 1) })
 	wanted = wanted[min(int(in.Offset), len(wanted)):]
 	out.Findings, err = page(wanted)
-	out.LeftOut.NoRoom = len(wanted) - len(out.Findings)
+	out.LeftOut.NoRoom += len(wanted) - len(out.Findings)
 	return out, err
 }
 

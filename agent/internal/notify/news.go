@@ -2,6 +2,7 @@ package notify
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -42,8 +43,10 @@ type News struct {
 	// Findings holds the open ones, worst first. Incidents may also name others.
 	Findings  []desk.Entry
 	Incidents []finding.Incident
-	Fixes     []report.Fix
-	Sessions  []diagnostics.Session
+	// Unlisted, unless it is nil, reports whether a finding is missing from Findings only for lack of room.
+	Unlisted func(ctx context.Context, id string) (bool, error)
+	Fixes    []report.Fix
+	Sessions []diagnostics.Session
 	// Digest is nil unless the cycle made one.
 	Digest *report.Digest
 	// Private holds the sources that nothing may be told about, however long it has been held.

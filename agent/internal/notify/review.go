@@ -71,6 +71,11 @@ func (n *Notifiers) fateOf(ctx context.Context, id string, current map[string]bo
 	if err != nil || len(records) == 0 {
 		return withdrawn, err
 	}
+	if news.Unlisted != nil {
+		if open, err := news.Unlisted(ctx, records[0].ID); err != nil || open {
+			return stands, err
+		}
+	}
 	private := func(s ledger.Sighting) bool {
 		return news.Private[s.Source] || slices.ContainsFunc(s.Basis, func(source ledger.SourceID) bool { return news.Private[source] })
 	}

@@ -86,11 +86,17 @@ type hints struct {
 	opt                    Options
 	findingIDs, sessionIDs prefixes
 	index                  sessionIndex
+	// least is the shortest prefix of a finding's id.
+	least int
 }
 
 func hintsFor(rep *report.Report, index sessionIndex, opt Options) hints {
+	least := minPrefix
+	if rep.Beyond != nil || rep.Filtered != nil && rep.Filtered.Findings > manyFiltered {
+		least = longPrefix
+	}
 	return hints{
-		opt: opt, index: index,
+		least: least, opt: opt, index: index,
 		findingIDs: prefixesOf(rep.Findings, func(f report.Finding) string { return f.ID }),
 		sessionIDs: prefixesOf(rep.Sessions, func(s diagnostics.Session) string { return s.ID }),
 	}
@@ -101,7 +107,7 @@ func (h hints) findingID(f report.Finding) string {
 	if h.opt.Unsaved {
 		return ""
 	}
-	return h.findingIDs.short(f.ID, minPrefix)
+	return h.findingIDs.short(f.ID, h.least)
 }
 
 func (h hints) sessionID(s diagnostics.Session) string {

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -47,6 +48,8 @@ func (in incident) severity() finding.Severity {
 // link takes each incident's findings out of the other lists. A session that needs a person keeps its entry, which
 // alone tells an incident that lies wholly in that session. One that asks nothing of anybody stays as its findings.
 func (t *triage) link(incidents []incident) {
+	// No finding is in two incidents, so the lists can be thinned once, at the end, and not once for each.
+	faults, minor, told := idSet(t.faults), idSet(t.minor), map[string]bool{}
 	for _, in := range incidents {
 		within := slices.IndexFunc(t.needs, func(n need) bool { return t.confined(in, n) })
 		needed := slices.ContainsFunc(t.needs, func(n need) bool { return slices.ContainsFunc(n.findings, in.has) })
@@ -55,13 +58,27 @@ func (t *triage) link(incidents []incident) {
 			if t.needs[within].origin == "" {
 				t.needs[within].origin = in.members[0].ID
 			}
-		case needed || slices.ContainsFunc(t.faults, in.has):
+		case needed || in.meets(faults):
 			t.incidents = append(t.incidents, in)
-			t.faults, t.minor, t.history = slices.DeleteFunc(t.faults, in.has), slices.DeleteFunc(t.minor, in.has), slices.DeleteFunc(t.history, in.has)
-		case !slices.ContainsFunc(t.minor, in.has):
+			maps.Copy(told, idSet(in.members))
+		case !in.meets(minor):
 			t.pastIncidents = append(t.pastIncidents, in)
 		}
 	}
+	isTold := func(f report.Finding) bool { return told[f.ID] }
+	t.faults, t.minor, t.history = slices.DeleteFunc(t.faults, isTold), slices.DeleteFunc(t.minor, isTold), slices.DeleteFunc(t.history, isTold)
+}
+
+func idSet(findings []report.Finding) map[string]bool {
+	ids := make(map[string]bool, len(findings))
+	for _, f := range findings {
+		ids[f.ID] = true
+	}
+	return ids
+}
+
+func (in incident) meets(ids map[string]bool) bool {
+	return slices.ContainsFunc(in.members, func(m report.Finding) bool { return ids[m.ID] })
 }
 
 // confined reports whether a session's entry names all of an incident, and no other session has a part in it.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -91,7 +92,7 @@ func outlineOf(rep *report.Report, opt Options) outline {
 	return outline{
 		verdict:  o.verdict(),
 		sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.entries)+len(s.briefs) == 0 }),
-		notes:    slices.Concat(o.fine(), o.historyNote(), o.filteredNote(), o.mutedNotes(), assumed(rep.Sources), unread(rep.Sources), unsent(rep), o.gettingStarted()),
+		notes:    slices.Concat(o.fine(), o.historyNote(), o.filteredNote(), o.beyondNote(), o.mutedNotes(), assumed(rep.Sources), unread(rep.Sources), unsent(rep), o.gettingStarted()),
 		closing:  filled(o.model(), lastRuns(rep), opt.Remark),
 	}
 }
@@ -112,10 +113,12 @@ func (o outliner) section(heading string, full, lesser []report.Finding) section
 
 func (o outliner) historySection() section {
 	var told []entry
-	lone := slices.Clone(o.history)
+	linked := map[string]bool{}
 	for _, in := range o.pastIncidents {
-		told, lone = append(told, o.incidentEntry(in)), slices.DeleteFunc(lone, in.has)
+		told = append(told, o.incidentEntry(in))
+		maps.Copy(linked, idSet(in.members))
 	}
+	lone := slices.DeleteFunc(slices.Clone(o.history), func(f report.Finding) bool { return linked[f.ID] })
 	split := slices.IndexFunc(lone, func(f report.Finding) bool { return f.Severity == finding.Info })
 	if split < 0 {
 		split = len(lone)
@@ -133,7 +136,7 @@ func (o outliner) historySection() section {
 
 func (o outliner) historyNote() []note {
 	var parts []string
-	if n := len(o.history); n > 0 {
+	if n := o.historyCount(); n > 0 {
 		parts = append(parts, counted(n, "fault"))
 	}
 	if n := len(o.abandoned); n > 0 {

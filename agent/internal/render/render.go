@@ -45,7 +45,12 @@ type Options struct {
 }
 
 // JSON writes the whole report, whatever the options.
-func JSON(w io.Writer, rep *report.Report, _ Options) error { return writeJSON(w, rep) }
+func JSON(w io.Writer, rep *report.Report, _ Options) error {
+	if rep.Beyond != nil {
+		return streamJSON(w, rep)
+	}
+	return writeJSON(w, rep)
+}
 
 // FindingJSON writes a report that holds only f, its sessions and its incident.
 func FindingJSON(w io.Writer, rep *report.Report, f report.Finding, _ Options) error {

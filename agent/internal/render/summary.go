@@ -16,7 +16,7 @@ import (
 
 // verdict is the report in one line. It calls all well only if everything was read and nothing was found.
 func (o outliner) verdict() string {
-	history := len(o.history)
+	history := o.historyCount()
 	var failed, skipped int
 	for _, s := range o.rep.Sources {
 		if !s.Error.IsZero() {
@@ -25,7 +25,7 @@ func (o outliner) verdict() string {
 			skipped++
 		}
 	}
-	trouble, blind := joined(" ", o.needyCount(), o.incidentCount(), faultCount(o.faults), awaiting(o.rep.Fixes), branchTrouble(o.rep.Branch)), ""
+	trouble, blind := joined(" ", o.needyCount(), o.incidentCount(), faultCount(o.faults), o.beyondCount(), awaiting(o.rep.Fixes), branchTrouble(o.rep.Branch)), ""
 	if failed > 0 {
 		blind = counted(failed, "source") + " could not be read."
 	}

@@ -116,6 +116,11 @@ func Digest(rep *report.Report) string {
 		}
 		facts = append(facts, fact)
 	}
+	if rep.Beyond != nil {
+		for class, n := range rep.Beyond.Counts {
+			facts = append(facts, fmt.Sprint(class, n))
+		}
+	}
 	for _, source := range rep.Sources {
 		if !source.Error.IsZero() {
 			facts = append(facts, fmt.Sprintf("%q %q", source.Path, source.Error))

@@ -39,16 +39,13 @@ type findingsView struct {
 }
 
 func (v *visit) findings() error {
-	rep, say, err := v.report(true)
-	if err != nil {
-		return err
-	}
 	q := queryOf(v.r)
 	search := q.search()
-	page, p, err := pageOf(q, search.In(rep))
+	found, p, err := v.search(v.r.Context(), v.desk, q, search)
 	if err != nil {
 		return err
 	}
+	rep, page, say := found.Report, found.Page, render.Present(found.Report, v.Render)
 	view := findingsView{
 		rows: rowsOf(page, len(page), windowOf(page, rep.Now)), Paging: p, Search: search, Scanned: rep.LastCycle != nil,
 		Filtered: search.Words != "" || search.Kind != "" || search.Least > 0,
@@ -59,18 +56,26 @@ func (v *visit) findings() error {
 		},
 	}
 	for _, status := range []string{"open", "new", "escalating", "regressed", "muted", "resolved", "all"} {
-		other := search
-		other.Status, other.Order = status, ""
-		view.Statuses = append(view.Statuses, statusTab{tab{status, q.with("status", status), status == cmp.Or(search.Status, "open")}, len(other.In(rep))})
+		view.Statuses = append(view.Statuses, statusTab{tab{status, q.with("status", status), status == cmp.Or(search.Status, "open")}, found.Count(status)})
 	}
 	return v.show(screen{Template: "findings", Title: "Findings", Say: say, Body: view})
+}
+
+// search returns the page of findings that a request asks for.
+func (s *server) search(ctx context.Context, d *desk.Desk, q *query, search desk.Search) (desk.Found, paging, error) {
+	offset, limit, err := q.window()
+	if err != nil {
+		return desk.Found{}, paging{}, err
+	}
+	found, err := d.Search(ctx, s.now(), search, offset, limit)
+	return found, q.paging(offset, limit, found.Count(search.Status)), err
 }
 
 // kindsOf returns the kinds that there are findings of, and the one that is asked for.
 func kindsOf(rep *report.Report, asked string) []string {
 	kinds := []string{asked}
-	for _, f := range rep.Findings {
-		kinds = append(kinds, string(f.Kind))
+	for class := range rep.Census() {
+		kinds = append(kinds, string(class.Kind))
 	}
 	slices.Sort(kinds)
 	return slices.DeleteFunc(slices.Compact(kinds), func(kind string) bool { return kind == "" })

@@ -70,9 +70,9 @@ func (s *server) measure(r *http.Request, d *desk.Desk, g gauges) error {
 
 	open := g.each("open_findings", "Open findings that are not history.", "severity", severities)
 	kinds := g.by("findings", "Open findings, history included.", "kind", "severity", "status")
-	for _, f := range rep.Findings {
-		if kinds.WithLabelValues(string(f.Kind), f.Severity.String(), string(f.Status)).Inc(); !f.History {
-			open.WithLabelValues(f.Severity.String()).Inc()
+	for f, n := range rep.Census() {
+		if kinds.WithLabelValues(string(f.Kind), f.Severity.String(), string(f.Status)).Add(float64(n)); !f.History {
+			open.WithLabelValues(f.Severity.String()).Add(float64(n))
 		}
 	}
 	g.one("muted_findings", "Findings that a mute hides.").Set(float64(rep.Muted))

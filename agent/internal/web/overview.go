@@ -59,12 +59,13 @@ func overviewOf(rep *report.Report, say render.Presenter, opt render.Options, li
 		Faults: rowsOf(say.Faults(), limit, w), Minor: rowsOf(say.Minor(), limit, w),
 	}
 	o.Notes, o.Closing = say.Footer()
-	for _, f := range findings {
-		switch f.Severity {
-		case finding.Critical:
-			o.Critical++
-		case finding.Warning:
-			o.Warning++
+	for class, n := range rep.Census() {
+		switch {
+		case !class.Open() || class.History && !opt.History:
+		case class.Severity == finding.Critical:
+			o.Critical += n
+		case class.Severity == finding.Warning:
+			o.Warning += n
 		}
 	}
 	for _, f := range rep.Fixes {

@@ -107,19 +107,30 @@ type paging struct {
 	Previous, Next     string
 }
 
-// pageOf reads limit and offset, which must be the last parameters that are asked for. The page is never nil.
-func pageOf[T any](q *query, all []T) ([]T, paging, error) {
-	limit, offset := q.number("limit", defaultLimit, 1, maxLimit), q.number("offset", 0, 0, 1<<30)
-	if err := q.done(); err != nil {
-		return nil, paging{}, err
-	}
-	offset = min(offset, len(all))
-	p := paging{First: offset + 1, Last: min(offset+limit, len(all)), Total: len(all)}
+// window reads offset and limit, which must be the last parameters that are asked for.
+func (q *query) window() (offset, limit int, err error) {
+	limit, offset = q.number("limit", defaultLimit, 1, maxLimit), q.number("offset", 0, 0, 1<<30)
+	return offset, limit, q.done()
+}
+
+func (q *query) paging(offset, limit, total int) paging {
+	offset = min(offset, total)
+	p := paging{First: offset + 1, Last: min(offset+limit, total), Total: total}
 	if offset > 0 {
 		p.Previous = q.with("offset", strconv.Itoa(max(offset-limit, 0)))
 	}
 	if p.Last < p.Total {
 		p.Next = q.with("offset", strconv.Itoa(p.Last))
 	}
-	return append([]T{}, all[offset:p.Last]...), p, nil
+	return p
+}
+
+// pageOf cuts the query's window out of a list. The page is never nil.
+func pageOf[T any](q *query, all []T) ([]T, paging, error) {
+	offset, limit, err := q.window()
+	if err != nil {
+		return nil, paging{}, err
+	}
+	p := q.paging(offset, limit, len(all))
+	return append([]T{}, all[p.First-1:p.Last]...), p, nil
 }

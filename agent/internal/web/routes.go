@@ -123,7 +123,7 @@ func (s *server) status(r *http.Request, d *desk.Desk) (any, error) {
 		return nil, err
 	}
 	live, p, err := pageOf(queryOf(r), desk.Live(rep.Sessions, rep.Now))
-	return statusAnswer{listed(rep.Now, p), pulse, len(rep.Findings), unreadable(rep), rep.Model.Error, live}, err
+	return statusAnswer{listed(rep.Now, p), pulse, rep.Count(nil), unreadable(rep), rep.Model.Error, live}, err
 }
 
 func unreadable(rep *report.Report) (n int) {
@@ -136,16 +136,15 @@ func unreadable(rep *report.Report) (n int) {
 }
 
 func (s *server) listFindings(r *http.Request, d *desk.Desk) (any, error) {
-	rep, err := d.Report(r.Context(), desk.Query{Now: s.now(), Closed: true})
+	q := queryOf(r)
+	found, p, err := s.search(r.Context(), d, q, q.search())
 	if err != nil {
 		return nil, err
 	}
-	q := queryOf(r)
-	page, p, err := pageOf(q, q.search().In(rep))
 	return struct {
 		listing
 		Findings []report.Finding `json:"findings"`
-	}{listed(rep.Now, p), page}, err
+	}{listed(found.Report.Now, p), found.Page}, nil
 }
 
 func (s *server) oneFinding(r *http.Request, d *desk.Desk) (any, error) {

@@ -1,0 +1,117 @@
+package agent_test
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent"
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// faultyLogs writes logs of 500 distinct error lines each, and returns their folder.
+func faultyLogs(b *testing.B, findings int, end time.Time) string {
+	dir, random := b.TempDir(), rand.New(rand.NewPCG(1, 1))
+	for log := range findings / 500 {
+		var text bytes.Buffer
+		for line := range 500 {
+			text.WriteString(end.Add(time.Duration(log*37+line*41-50_000)*time.Second).Format(time.RFC3339) + " ERROR")
+			for syllable := range 16 {
+				if syllable%4 == 0 {
+					text.WriteByte(' ')
+				}
+				text.Write([]byte{"ghjklmnpqrstvwxz"[random.IntN(16)], "aeiou"[random.IntN(5)]})
+			}
+			text.WriteString(" failed\n")
+		}
+		require.NoError(b, os.WriteFile(filepath.Join(dir, fmt.Sprintf("app%d.log", log)), text.Bytes(), 0o600))
+	}
+	return dir
+}
+
+// BenchmarkFindings measures what grows with the number of findings. Run it with -benchtime 1x.
+func BenchmarkFindings(b *testing.B) {
+	for _, n := range []int{10_000, 100_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) { benchmarkFindings(b, n) })
+	}
+}
+
+func benchmarkFindings(b *testing.B, n int) {
+	at := time.Now().UTC()
+	options := agent.Options{Paths: []string{faultyLogs(b, n, at)}, Home: b.TempDir(), Now: at, Getenv: func(string) string { return "" }}
+	var worst string
+	scan := func(b *testing.B) {
+		a, err := agent.Open(options)
+		require.NoError(b, err)
+		defer a.Close()
+		require.NoError(b, a.RunWith(b.Context(), func(rep *report.Report) error {
+			require.Equal(b, n, rep.Count(nil))
+			worst = rep.Findings[0].ID
+			return render.Text(io.Discard, rep, render.Options{})
+		}))
+	}
+	states, runs := b.TempDir(), 0
+	b.Run("record", func(b *testing.B) {
+		for b.Loop() {
+			runs++
+			options.StateDir = filepath.Join(states, fmt.Sprint(runs))
+			scan(b)
+		}
+	})
+	if runs == 0 {
+		b.Skip("the other benchmarks read what record leaves")
+	}
+	b.Run("quiet", func(b *testing.B) {
+		for b.Loop() {
+			scan(b)
+		}
+	})
+
+	r, err := redact.New(redact.Options{})
+	require.NoError(b, err)
+	d, err := desk.Open(b.Context(), options.StateDir, r)
+	require.NoError(b, err)
+	defer d.Close()
+	printed := func(write func(io.Writer, *report.Report, render.Options) error) func() error {
+		return func() error {
+			rep, err := d.Report(b.Context(), desk.Query{Now: at})
+			require.NoError(b, err)
+			return write(io.Discard, rep, render.Options{})
+		}
+	}
+	searched := func(s desk.Search) func() error {
+		return func() error {
+			_, err := d.Search(b.Context(), at, s, 0, 50)
+			return err
+		}
+	}
+	for _, work := range []struct {
+		name string
+		do   func() error
+	}{
+		{"report", printed(render.Text)},
+		{"json", printed(render.JSON)},
+		{"page", searched(desk.Search{})},
+		{"page by count", searched(desk.Search{Order: "count"})},
+		{"mute", func() error {
+			_, err := d.Mute(b.Context(), desk.Order{IDs: []string{worst}, Now: at})
+			return err
+		}},
+	} {
+		b.Run(work.name, func(b *testing.B) {
+			for b.Loop() {
+				require.NoError(b, work.do())
+			}
+		})
+	}
+}
