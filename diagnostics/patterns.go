@@ -1,18 +1,14 @@
 package diagnostics
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"slices"
 	"time"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/template"
@@ -52,7 +48,7 @@ var levelNames = map[record.Level]string{record.Routine: "info", record.Warning:
 // FindPatterns reads a log, which may be compressed with gzip, to its end. With byLine it also keeps each line's
 // template, and then fails on a log of over 50 million lines, or with a line that cannot be read.
 func FindPatterns(r *redact.Redactor, in io.Reader, name string, byLine bool) (*Patterns, error) {
-	in, err := gunzipped(in)
+	in, err := tail.Gunzipped(in)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
@@ -88,18 +84,6 @@ func FindPatterns(r *redact.Redactor, in io.Reader, name string, byLine bool) (*
 		found.LineIDs = lineIDs(numbers, ids)
 	}
 	return found, nil
-}
-
-func gunzipped(in io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(in)
-	magic, err := buffered.Peek(2)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	if string(magic) != "\x1f\x8b" {
-		return buffered, nil
-	}
-	return gzip.NewReader(buffered)
 }
 
 func lineIDs(numbers []byte, ids []int) iter.Seq[int] {

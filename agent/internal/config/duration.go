@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
@@ -23,6 +24,9 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	part, err := time.ParseDuration(rest)
 	if err != nil {
 		return fmt.Errorf(`%q is not a duration; write it like "90s", "10m" or "1h30m"`, text)
+	}
+	if part > math.MaxInt64-24*hourPerDay {
+		return fmt.Errorf("%q is over 292 years; write a shorter duration", text)
 	}
 	d.Duration = 24*hourPerDay + part
 	return nil

@@ -99,6 +99,8 @@ func syntaxMistake(text []byte, err error) mistake {
 	line := strings.Split(string(text), "\n")[m.line-1]
 	_, value, assigns := strings.Cut(line, "=")
 	switch {
+	case strings.HasPrefix(line, "```"):
+		m.problem = "this line is a Markdown code fence, not part of the config; remove it and the one that closes it"
 	case strings.ContainsAny(line, "“”‘’"):
 		m.problem += `; use straight quotes (")`
 	case strings.ContainsAny(line, "\u00a0\u202f\u200b"):

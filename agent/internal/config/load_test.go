@@ -33,6 +33,7 @@ func TestMistakesAreNamedByLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nshedule = '@hourly'":                    `:2: unknown key "shedule"; did you mean "schedule"?`,
 		"Schedule = '@hourly'":                     `:1: unknown key "Schedule"; did you mean "schedule"?`,
+		"```toml\n[model]\n```":                    `:1: this line is a Markdown code fence`,
 		"[modell]\nname = 'x'":                     `:1: unknown section "modell"; did you mean [model]?`,
 		"[[sources]]\npaths = []":                  `:1: unknown section "sources"; did you mean [sources]?`,
 		"[model]\n\nretrys = 1":                    `:3: unknown key "retrys"; did you mean "retries"?`,

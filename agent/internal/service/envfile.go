@@ -87,14 +87,17 @@ func (f EnvFile) Add(env []Variable) (added, kept []string, err error) {
 		case i >= 0 && had[i].Value != v.Value:
 			kept = append(kept, v.Name)
 		case i >= 0:
-		case strings.ContainsAny(v.Value, "\r\n"):
-			return nil, nil, fmt.Errorf("%s holds a line break, which an environment file cannot; set it without one", v.Name)
+		case strings.ContainsAny(v.Value, "\r\n\x00"):
+			return nil, nil, fmt.Errorf("%s holds a line break or a NUL, which an environment file cannot; set it without one", v.Name)
 		default:
 			added, had, lines = append(added, v.Name), append(had, v), lines+v.Name+"='"+v.Value+"'\n"
 		}
 	}
 	if lines == "\n" {
 		return nil, kept, nil
+	}
+	if info, err := os.Stat(string(f)); len(lines) > maxEnvFileBytes || err == nil && info.Size()+int64(len(lines)) > maxEnvFileBytes {
+		return nil, nil, fmt.Errorf("%s would grow over %d KiB, and could not be read again; check the values of %s", f, maxEnvFileBytes>>10, strings.Join(added, ", "))
 	}
 	if err := f.append(lines); err != nil {
 		return nil, nil, fmt.Errorf("write the environment file: %w", err)

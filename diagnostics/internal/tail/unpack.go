@@ -23,6 +23,8 @@ var (
 	errBomb    = errors.New("compressed data expands too far")
 )
 
+func isBomb(packed, plain int64) bool { return plain > max(bombBytes, bombRatio*packed) }
+
 type decoder func(io.Reader) (io.ReadCloser, error)
 
 // decoderFor knows a compressed file by its first bytes. It returns nil for any other.
@@ -77,7 +79,7 @@ func (u *unpacker) Read(p []byte) (n int, err error) {
 	if u.err != nil {
 		return 0, u.err
 	}
-	if u.offset > max(bombBytes, bombRatio*u.size) {
+	if isBomb(u.size, u.offset) {
 		return 0, errBomb
 	}
 	n, err = u.stream.Read(p)
