@@ -125,7 +125,7 @@ func (w *walk) revisit(ctx context.Context) error {
 // advance takes the new messages.
 func (w *walk) advance(ctx context.Context) error {
 	for {
-		page, err := query(ctx, w.db, scanRow, messagesFrom, w.about.ID, w.Created, w.Message, w.newest.created, w.newest.id)
+		page, more, err := queryPage(ctx, w.db, scanRow, messagesFrom, w.about.ID, w.Created, w.Message, w.newest.created, w.newest.id)
 		if err != nil {
 			return err
 		}
@@ -134,7 +134,7 @@ func (w *walk) advance(ctx context.Context) error {
 				return err
 			}
 		}
-		if len(page) < pageRows {
+		if !more {
 			return nil
 		}
 	}
@@ -178,19 +178,14 @@ func (w *walk) follow(ctx context.Context, open *openMessage, m *message) (done 
 		}
 	}
 	for more := true; more; {
-		rows, err := w.parts.QueryContext(ctx, m.id, open.Part)
-		if err != nil {
-			return false, err
-		}
-		page, err := collect(rows, scanRow)
-		if err != nil {
+		page, full, err := collect(func() (*sql.Rows, error) { return w.parts.QueryContext(ctx, m.id, open.Part) }, scanRow)
+		if more = full; err != nil {
 			return false, err
 		}
 		for _, part := range page {
 			open.Part = part.id
 			w.take(open, m, part, unseen)
 		}
-		more = len(page) == pageRows
 	}
 	w.line.add(m.end()...)
 	return m.completed > 0 || !m.assistant && m.id != w.newest.id, nil

@@ -277,11 +277,11 @@ func TestOnlySessionTablesAreRead(t *testing.T) {
 
 	db, err := sql.Open("sqlite", path)
 	require.NoError(t, err)
-	tables, err := query(t.Context(), db, scanRow, "SELECT name, 0, 0, '' FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('session', 'message', 'part')")
-	require.NoError(t, err)
-	require.True(t, slices.ContainsFunc(tables, func(table row) bool { return table.id == "credential" }))
-	for _, table := range tables {
-		_, err = db.Exec("DROP TABLE " + table.id)
+	var tables string
+	require.NoError(t, db.QueryRow("SELECT group_concat(name, ' ') FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('session', 'message', 'part')").Scan(&tables))
+	require.True(t, slices.Contains(strings.Fields(tables), "credential"))
+	for table := range strings.FieldsSeq(tables) {
+		_, err = db.Exec("DROP TABLE " + table)
 		require.NoError(t, err)
 	}
 	require.NoError(t, db.Close())

@@ -12,13 +12,16 @@ import (
 )
 
 const (
-	// pageRows bounds the rows of one query.
+	// A page ends at whichever of these comes first. Under a rollback journal, OpenCode cannot commit while it is read.
 	pageRows = 32
+	pageTime = 50 * time.Millisecond
 	// A row over maxRowBytes loses its attachments and diffs, and its texts are cut to maxCutChars. If it is still too
 	// large, or is over maxLoadBytes to begin with, or is not JSON, it becomes a record that the reader does not know.
 	maxRowBytes  = 1 << 20
 	maxLoadBytes = 32 << 20
 	maxCutChars  = 32 << 10
+	// maxLockedBytes takes the place of maxLoadBytes under a rollback journal, where OpenCode waits while a row is cut.
+	maxLockedBytes = 4 << 20
 	// stampedMessages is how many of a session's newest messages have their parts in its stamp. A part of an older one
 	// is noticed when its message ends; stamping them all would read the largest table whole in each cycle.
 	stampedMessages = 4
@@ -33,11 +36,12 @@ var boundedData = func() string {
 		fmt.Fprintf(&cuts, ", '$.%[1]s', substr(data ->> '$.%[1]s', 1, %[2]d)", field, maxCutChars)
 	}
 	return fmt.Sprintf(`CASE WHEN octet_length(data) <= %[1]d THEN data
-		WHEN octet_length(data) > %[2]d THEN '' WHEN NOT json_valid(data) THEN ''
+		WHEN octet_length(data) > iif((SELECT journal_mode FROM pragma_journal_mode) = 'delete', %[4]d, %[2]d) THEN ''
+		WHEN NOT json_valid(data) THEN ''
 		ELSE substr(CAST(json_replace(json_remove(data, '$.url', '$.system', '$.summary.diffs', '$.error.data.responseBody',
 			'$.state.attachments', '$.state.metadata.output', '$.state.metadata.display', '$.state.metadata.diff',
 			'$.state.metadata.filediff', '$.state.metadata.files', '$.state.metadata.diagnostics')%[3]s) AS BLOB), 1, %[1]d) END`,
-		maxRowBytes, maxLoadBytes, cuts.String())
+		maxRowBytes, maxLoadBytes, cuts.String(), maxLockedBytes)
 }()
 
 // Each query for rows selects the same four columns. The limit is literal, since binding it makes SQLite compile again.
@@ -78,26 +82,33 @@ type row struct {
 	unread int64
 }
 
-// query returns a whole page, so that no read stays open while records are folded.
+// query is queryPage for a query of one row at most.
 func query[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), text string, arguments ...any) ([]T, error) {
-	rows, err := db.QueryContext(ctx, text, arguments...)
-	if err != nil {
-		return nil, err
-	}
-	return collect(rows, scan)
+	found, _, err := queryPage(ctx, db, scan, text, arguments...)
+	return found, err
 }
 
-func collect[T any](rows *sql.Rows, scan func(*sql.Rows) (T, error)) ([]T, error) {
+// queryPage returns a whole page, so that no read stays open while records are folded, and whether more may follow.
+func queryPage[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), text string, arguments ...any) ([]T, bool, error) {
+	return collect(func() (*sql.Rows, error) { return db.QueryContext(ctx, text, arguments...) }, scan)
+}
+
+func collect[T any](run func() (*sql.Rows, error), scan func(*sql.Rows) (T, error)) (page []T, more bool, err error) {
+	start := time.Now()
+	rows, err := run()
+	if err != nil {
+		return nil, false, err
+	}
 	defer rows.Close()
-	var page []T
-	for rows.Next() {
+	for !more && rows.Next() {
 		entry, err := scan(rows)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		page = append(page, entry)
+		more = len(page) == pageRows || time.Since(start) > pageTime
 	}
-	return page, rows.Err()
+	return page, more, rows.Err()
 }
 
 func scanRow(rows *sql.Rows) (r row, err error) {
@@ -125,11 +136,11 @@ func scanStored(rows *sql.Rows) (s transcript.Stored, err error) {
 func sessions(ctx context.Context, db *sql.DB) ([]transcript.Stored, error) {
 	var all []transcript.Stored
 	for after := ""; ; after = all[len(all)-1].ID {
-		page, err := query(ctx, db, scanStored, sessionsAfter, stampedMessages, after, pageRows)
+		page, more, err := queryPage(ctx, db, scanStored, sessionsAfter, stampedMessages, after, pageRows)
 		if err != nil {
 			return nil, fmt.Errorf("list OpenCode's sessions: %w", err)
 		}
-		if all = append(all, page...); len(page) < pageRows {
+		if all = append(all, page...); !more {
 			return all, nil
 		}
 	}
