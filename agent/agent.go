@@ -155,7 +155,7 @@ func (a *Agent) openCycle(ctx context.Context, use func(cycle.Cycle, *setup) err
 
 	c := cycle.Cycle{
 		State: st, Settings: o.settings(s), Timeout: s.CycleTimeout.Duration,
-		Scoped: len(o.Paths) > 0, History: o.wantsHistory(), Log: o.Log,
+		Scoped: len(o.Paths) > 0, History: o.wantsHistory(), Brief: o.Brief, Log: o.Log,
 		QuietPeriod: s.Findings.QuietPeriod.Duration, Retention: s.Findings.Retention.Duration, Digests: o.digests(s),
 	}
 	if !o.readsStdin() {

@@ -42,6 +42,9 @@ type Options struct {
 	History bool
 	// Filter narrows the report that RunOnce returns. It has no effect on what is read, saved, explained or sent.
 	Filter report.Filter
+	// Brief lets a cycle's report leave out the sessions that have been inactive for a day, unless a finding that is
+	// shown names them, and their unchanged sources. The cycle then costs little more than a stat of each.
+	Brief bool
 	// Progress, unless it is nil, is told how many bytes of the changed files a cycle has got through. It must not block.
 	Progress func(done, total int64)
 	// DryRun works on a copy of the state, and puts the prompts in the report instead of sending them.

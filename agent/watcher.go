@@ -53,7 +53,7 @@ func (w *watcher) runCycle(ctx context.Context) {
 	}()
 	w.examine(ctx)
 	err = w.agent.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
-		c.Scheduled, c.SavesCheckpoints = true, !w.agent.options.DryRun
+		c.Scheduled, c.Brief, c.SavesCheckpoints = true, true, !w.agent.options.DryRun
 		if w.agent.options.tendsFixes(s) {
 			c.Fix = func(ctx context.Context, subjects []report.Finding) report.Model {
 				if w.agent.claimLane() {

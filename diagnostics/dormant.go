@@ -27,6 +27,8 @@ type Dormant struct {
 	locks    map[lockFolder]bool
 	// byName is made when it is first needed.
 	byName []namedSleeper
+	// stored is set while it is as it was decoded.
+	stored bool
 }
 
 // sleeper is one dormant source.
@@ -142,6 +144,9 @@ func (d *Dormant) kin(names []name) (found []*sleeper) {
 	return found
 }
 
+// Changed reports whether the index differs from the stored one that it came from.
+func (d *Dormant) Changed() bool { return !d.stored }
+
 // Has reports whether a source is dormant.
 func (d *Dormant) Has(source string) bool { return d.find(source) != nil }
 
@@ -209,7 +214,7 @@ func (d *Dormant) with(others *Dormant) *Dormant {
 	next := &Dormant{terms: d.terms, locks: maps.Clone(d.locks), sleepers: others.sleepers}
 	maps.Copy(next.locks, others.locks)
 	if len(others.sleepers) == 0 {
-		next.sleepers, next.byName = d.sleepers, d.byName
+		next.sleepers, next.byName, next.stored = d.sleepers, d.byName, d.stored
 		return next
 	}
 	next.sleepers = slices.Grow(next.sleepers, len(d.sleepers))

@@ -54,7 +54,7 @@ func DecodeDormant(stored string) *Dormant {
 	if r.number() != dormantLayout {
 		return nil
 	}
-	d := &Dormant{terms: r.number(), locks: map[lockFolder]bool{}}
+	d := &Dormant{terms: r.number(), locks: map[lockFolder]bool{}, stored: true}
 	for range r.count() {
 		d.locks[lockFolder{r.text(), r.text()}] = true
 	}

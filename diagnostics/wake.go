@@ -56,13 +56,17 @@ func (s *Scan) wake(e *sleeper) (*source, error) {
 
 // rouse takes a source out of the index. Its former relatives must follow, since it may be leaving their tree.
 func (s *Scan) rouse(e *sleeper) {
-	e.woken, s.disturbed = true, slices.AppendSeq(s.disturbed, eachName(e.names))
+	e.woken, s.dormant.stored = true, false
+	s.disturbed = slices.AppendSeq(s.disturbed, eachName(e.names))
 }
 
 // wakeVanished notes which dormant sources the cycle covers, and wakes those of them that it should have found.
 func (s *Scan) wakeVanished(covers func(path string) bool) error {
 	for e := range s.dormant.all {
-		e.set(isCovered, e.file != nil || s.found[e.key] || covers(e.key))
+		if covered := e.file != nil || s.found[e.key] || covers(e.key); covered != e.is(isCovered) {
+			e.set(isCovered, covered)
+			s.dormant.stored = false
+		}
 		if e.file == nil && e.is(isCovered) && !e.is(isGone) {
 			if _, err := s.wake(e); err != nil {
 				return err

@@ -54,6 +54,7 @@ func (p *program) scan(ctx context.Context, opt agent.Options, out output, gate 
 	if err != nil {
 		return err
 	}
+	opt.Brief = out.format == "text" || out.format == "markdown"
 	opt, removeBar := withBar(opt)
 	removeBar = sync.OnceFunc(removeBar)
 	defer removeBar()

@@ -95,17 +95,19 @@ func (c Cycle) raise(ctx context.Context, seen *observation, ids []string) error
 		return err
 	}
 	defer unlock()
-	saved, err := c.State.Store.Saved(ctx)
-	if err != nil {
-		return err
-	}
 	var batches []diagnostics.Batch
 	for _, oddity := range seen.oddities {
-		at := slices.IndexFunc(saved, func(s diagnostics.Saved) bool { return s.Source == oddity.Source })
-		if at >= 0 && slices.Contains(ids, oddity.ID) {
+		if !slices.Contains(ids, oddity.ID) {
+			continue
+		}
+		saved, err := c.State.Store.Archive(ctx).Load(oddity.Source)
+		if err != nil {
+			return err
+		}
+		if saved.Summary != nil {
 			// With a key, raising it again after a crash counts nothing twice.
 			occurrence := finding.Occurrence{Finding: oddity.Finding, Key: string(ledger.IDOf(oddity.Source))}
-			batches = append(batches, diagnostics.Batch{Saved: saved[at], Occurrences: []finding.Occurrence{occurrence}})
+			batches = append(batches, diagnostics.Batch{Saved: saved, Occurrences: []finding.Occurrence{occurrence}})
 		}
 	}
 	if err := c.State.Store.Commit(ctx, batches); err != nil {

@@ -45,6 +45,8 @@ type Cycle struct {
 	Filter report.Filter
 	// Hold says how many findings the report holds.
 	Hold desk.Hold
+	// Brief lets the report leave out the dormant sessions and sources that a report in words would not show.
+	Brief bool
 	// Scheduled says that the cycle is one of watch.
 	Scheduled bool
 	// Checkpoints is the folder of hand-over notes, or empty. SavesCheckpoints has the cycle write those that are due.
@@ -72,6 +74,8 @@ type observation struct {
 	verdict   diagnostics.Verdict
 	private   map[string]bool
 	oddities  []diagnostics.Oddity
+	// recalled holds the dormant sources whose sessions have been added to the verdict.
+	recalled map[string]bool
 }
 
 // Run returns the cycle's report. If ctx is cancelled it keeps what it has read, and returns the context's error.
@@ -85,7 +89,7 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 		query.Sources = make(map[string]bool, len(seen.verdict.Covered)) // never nil, which would mean every source
 		maps.Copy(query.Sources, seen.verdict.Covered)
 	}
-	view, err := desk.Look(ctx, c.State, seen.verdict.Sessions, query)
+	view, err := c.look(ctx, seen, query)
 	if err != nil {
 		return nil, err
 	}
@@ -112,10 +116,13 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 		}
 		seen.Model.AddCost(c.Fix(ctx, subjects))
 	}
+	var leftOut int
+	seen.Readings, leftOut = seen.verdict.Dormant.AddReadings(c.State.Redactor, seen.Readings, c.Brief)
 	rep, err := view.Report(ctx, seen.Cycle)
 	if err != nil {
 		return nil, err
 	}
+	rep.Dormant = leftOut
 	rep.Digest = c.issueDigest(ctx, digest)
 	c.tell(ctx, seen, view, rep)
 	return rep, view.Narrow(ctx, rep)
@@ -137,7 +144,7 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 	if c.Settings.Now.IsZero() {
 		c.Settings.Now = start.UTC()
 	}
-	seen := &observation{now: c.Settings.Now, modelEnds: after(modelShare)}
+	seen := &observation{now: c.Settings.Now, modelEnds: after(modelShare), recalled: map[string]bool{}}
 
 	if c.Settings.Sleeps, err = c.sleeps(ctx); err != nil {
 		return nil, err
@@ -145,11 +152,7 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 	if err := c.expire(ctx, seen.now); err != nil {
 		return nil, err
 	}
-	saved, err := c.State.Store.Saved(ctx)
-	if err != nil {
-		return nil, err
-	}
-	scan, err := diagnostics.Discover(c.Settings, saved)
+	scan, err := diagnostics.Resume(c.Settings, c.State.Store.Archive(context.WithoutCancel(ctx)))
 	if err != nil {
 		return nil, err
 	}
@@ -162,6 +165,7 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 		return nil, err
 	}
 	seen.verdict, seen.Searched = scan.Judge(), scan.Searched()
+	seen.Readings = withFaults(seen.Readings, seen.verdict.Faults)
 	seen.oddities = scan.Oddities(seen.verdict)
 	noting, stop := context.WithDeadline(ctx, after(noteShare))
 	defer stop()
@@ -196,7 +200,8 @@ func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now tim
 		return err
 	}
 	// What retention takes from a count is told apart from what this cycle added, or it could hide a return.
-	if err := c.State.Store.Prune(ctx, now, c.terms(), inUse(verdict)); err != nil {
+	inUse := func(source string) bool { return verdict.Covered[source] && !verdict.Gone[source] }
+	if err := c.State.Store.Prune(ctx, now, c.terms(), inUse); err != nil {
 		return err
 	}
 	if err := c.State.Store.Publish(ctx, tell); err != nil {
@@ -204,7 +209,7 @@ func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now tim
 	}
 	unread := map[ledger.SourceID]bool{}
 	for source, covered := range verdict.Covered {
-		if covered && !verdict.Settled[source] {
+		if covered && !verdict.Settled[source] && !verdict.Dormant.Has(source) {
 			unread[ledger.IDOf(source)] = true
 		}
 	}

@@ -52,11 +52,15 @@ func (c Cycle) draftDigest(ctx context.Context, seen *observation) (*draft, erro
 	if seen.now.Before(d.due) {
 		return nil, nil //nolint:nilnil // nothing is due
 	}
+	if _, err := c.recall(ctx, seen, seen.verdict.Dormant.Sources()); err != nil {
+		return nil, err
+	}
+	readings, _ := seen.verdict.Dormant.AddReadings(c.State.Redactor, seen.Readings, false)
 	view, err := desk.Look(ctx, c.State, seen.verdict.Sessions, desk.Query{Now: seen.now, Closed: true, Hold: desk.Outlines})
 	if err != nil {
 		return nil, err
 	}
-	if d.digest, d.to, err = view.Digest(ctx, mark, store.Cycle{Readings: seen.Readings, Ran: &seen.now}, seen.private); err != nil {
+	if d.digest, d.to, err = view.Digest(ctx, mark, store.Cycle{Readings: readings, Ran: &seen.now}, seen.private); err != nil {
 		return nil, err
 	}
 	d.digest.Next = new(desk.DigestDue(c.Digests.Schedule, seen.now))

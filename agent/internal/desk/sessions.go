@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
@@ -49,4 +50,28 @@ func PickSession(known []diagnostics.Session, name string) (diagnostics.Session,
 		err = fmt.Errorf("no scan has found a session in %s; run `snagwatch scan` on it first", name)
 	}
 	return s, err
+}
+
+// SessionsNamed returns the sessions of the view's findings, but for those of history unless it is asked for.
+func (v *View) SessionsNamed(history bool) (ids []string) {
+	for _, e := range v.entries {
+		if history || !e.History {
+			ids = append(ids, e.Sessions...)
+		}
+	}
+	return ids
+}
+
+// MutesByProject reports whether the view's findings depend on the projects of their sessions.
+func (v *View) MutesByProject() bool {
+	return slices.ContainsFunc(v.rules, func(m ledger.Mute) bool { return m.Rule.Project != "" })
+}
+
+// AddSessions shows the view sessions that have been inactive for a day. They change no finding, unless
+// [View.MutesByProject].
+func (v *View) AddSessions(sessions []diagnostics.Session) {
+	v.sessions = slices.Concat(v.sessions, sessions)
+	for _, session := range sessions {
+		v.projects[session.ID] = session.Project.String()
+	}
 }

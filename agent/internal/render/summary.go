@@ -38,7 +38,7 @@ func (o outliner) verdict() string {
 		return "nothing has been scanned yet."
 	case o.empty():
 		return "found nothing to read."
-	case failed > 0 && failed == len(o.rep.Sources):
+	case failed > 0 && failed == len(o.rep.Sources)+o.rep.Dormant:
 		return blind
 	case failed > 0:
 		return blind + " Nothing in the rest needs you."
@@ -62,7 +62,7 @@ func (o outliner) empty() bool {
 	if left := o.rep.Filtered; left != nil && left.Findings+left.Sessions > 0 {
 		return false
 	}
-	return len(o.rep.Sessions)+len(o.rep.Findings)+o.rep.Muted == 0 && !slices.ContainsFunc(o.rep.Sources, something)
+	return len(o.rep.Sessions)+len(o.rep.Findings)+o.rep.Muted+o.rep.Dormant == 0 && !slices.ContainsFunc(o.rep.Sources, something)
 }
 
 func (o outliner) needyCount() string {

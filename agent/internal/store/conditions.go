@@ -27,12 +27,12 @@ type condition struct {
 // putConditions records those that hold, and ends the others where the verdict can show their absence.
 func (w *writer) putConditions(verdict diagnostics.Verdict, now time.Time, quiet time.Duration) {
 	holding := byPair(verdict.Conditions)
-	for at, was := range w.conditions(`live`) {
+	for at, was := range w.liveConditions(verdict.Dormant) {
 		switch found, holds := holding[at]; {
 		case holds:
 			w.hold(at, was, found, now)
 			delete(holding, at)
-		case all(was.Basis, verdict.Settled), !all(was.Basis, verdict.Covered) && now.Sub(was.checkedAt) >= quiet:
+		case all(was.Basis, verdict.Settled) && !stands(was.Basis, verdict.Dormant), !all(was.Basis, verdict.Covered) && now.Sub(was.checkedAt) >= quiet:
 			w.exec(`UPDATE conditions SET live = false, checked_at = $3 WHERE finding = $1 AND source = $2`, at.id, at.source, now.UnixMilli())
 			w.flag(at.id, at.source)
 		case all(was.Basis, verdict.Covered):
@@ -42,6 +42,16 @@ func (w *writer) putConditions(verdict diagnostics.Verdict, now time.Time, quiet
 	for at, found := range holding {
 		w.hold(at, w.conditions(`finding = $1 AND source = $2`, at.id, at.source)[at], found, now)
 	}
+}
+
+// stands reports whether nothing that a condition rests on was judged.
+func stands(basis []string, dormant *diagnostics.Dormant) bool {
+	return !slices.ContainsFunc(basis, func(source string) bool { return !dormant.Stands(source) })
+}
+
+// liveConditions does not decode the finding of one that stands, since no verdict can hold it.
+func (w *writer) liveConditions(dormant *diagnostics.Dormant) map[pair]condition {
+	return w.conditionsBut(func(basis []string) bool { return stands(basis, dormant) }, `live`)
 }
 
 // hold records a condition that is true now. One that had ended carries its count and its start on.
@@ -72,16 +82,23 @@ func (w *writer) touch(at pair, was condition, now time.Time) {
 }
 
 func (w *writer) conditions(where string, args ...any) map[pair]condition {
+	return w.conditionsBut(func([]string) bool { return false }, where, args...)
+}
+
+func (w *writer) conditionsBut(bare func(basis []string) bool, where string, args ...any) map[pair]condition {
 	found := map[pair]condition{}
 	w.each(`SELECT finding, source, basis, live, earlier, checked_at, body FROM conditions WHERE `+where, args, func(row *sql.Rows) error {
 		var (
-			at        pair
-			c         condition
-			basis     string
-			checkedAt int64
+			at          pair
+			c           condition
+			basis, body string
+			checkedAt   int64
 		)
-		err := row.Scan(&at.id, &at.source, &basis, &c.live, &c.earlier, &checkedAt, decoded{w.redactor, &c.Finding})
+		err := row.Scan(&at.id, &at.source, &basis, &c.live, &c.earlier, &checkedAt, &body)
 		c.Basis, c.checkedAt = strings.Split(strings.Trim(basis, "\x00"), "\x00"), time.UnixMilli(checkedAt)
+		if err == nil && !bare(c.Basis) {
+			err = decoded{w.redactor, &c.Finding}.Scan(body)
+		}
 		found[at] = c
 		return err
 	})

@@ -14,6 +14,7 @@ import (
 
 // Cycle is what a report says about the last cycle.
 type Cycle struct {
+	// Readings is stored without those of dormant sources, which [Store.LastCycle] adds from their index.
 	Readings []diagnostics.Reading
 	Searched []redact.Text
 	Model    report.Model
@@ -60,7 +61,9 @@ func (s *Store) LastCycle(ctx context.Context) (Cycle, error) {
 			return Cycle{}, wrap("read the last cycle", err)
 		}
 	}
-	return c, nil
+	dormant, err := s.Archive(ctx).Dormant()
+	c.Readings, _ = dormant.AddReadings(s.redactor, c.Readings, false)
+	return c, err
 }
 
 // Reported returns the digest of the last dated report, or "".

@@ -59,22 +59,26 @@ func (s *Store) Prune(ctx context.Context, now time.Time, terms ledger.Terms, in
 // pruneSources drops a source's counts with its cursor, so that if it is ever read again nothing counts twice.
 func (w *writer) pruneSources(now time.Time, keep time.Duration, inUse func(string) bool) {
 	grain := min(lookGrain, keep/4)
-	w.exec(`INSERT INTO looks SELECT source, $1 FROM sources WHERE source NOT IN (SELECT source FROM looks)`, now.UnixMilli())
+	w.exec(`UPDATE looks SET at = $1 WHERE at = 0`, now.UnixMilli())
 	due := map[string]time.Time{}
-	w.each(`SELECT source, at FROM looks WHERE abs($1 - at) >= $2`, []any{now.UnixMilli(), grain.Milliseconds()}, func(row *sql.Rows) error {
+	w.each(`SELECT source, at FROM looks WHERE at <= $1 - $2 OR at >= $1 + $2`, []any{now.UnixMilli(), grain.Milliseconds()}, func(row *sql.Rows) error {
 		var source string
 		var at int64
 		err := row.Scan(&source, &at)
 		due[source] = time.UnixMilli(at)
 		return err
 	})
+	var used []string
 	for source, at := range due {
 		if inUse(source) {
-			w.exec(`UPDATE looks SET at = $2 WHERE source = $1`, source, now.UnixMilli())
+			used = append(used, source)
 		} else if now.Sub(at) >= keep+grain {
 			w.forget(source)
 			w.exec(`DELETE FROM private WHERE source = $1`, source)
 		}
+	}
+	for list, args := range lists(used) {
+		w.exec(`UPDATE looks SET at = ? WHERE source IN `+list, append([]any{now.UnixMilli()}, args...)...)
 	}
 }
 

@@ -46,13 +46,11 @@ func (s *Store) Close() error { return s.db.Close() }
 // Saved returns the state of every source.
 func (s *Store) Saved(ctx context.Context) ([]diagnostics.Saved, error) {
 	var all []diagnostics.Saved
-	err := sqlite.Each(ctx, s.db, `SELECT source, cursor, summary FROM sources`, nil, func(row *sql.Rows) error {
-		var saved diagnostics.Saved
-		err := row.Scan(&saved.Source, &saved.Cursor, &saved.Summary)
+	err := s.Archive(ctx).Each(false, func(saved diagnostics.Saved) error {
 		all = append(all, saved)
-		return err
+		return nil
 	})
-	return all, wrap("read the cursors", err)
+	return all, err
 }
 
 // Sources returns the key of every source that has a cursor or a condition.
