@@ -70,12 +70,12 @@ func (j *judgement) sleeperOf(src *source) (sleeper, bool) {
 
 // lullOld puts a transcript that was too old on first sight into the next index. Most of a long-used home is such.
 func (j *judgement) lullOld(src *source) {
-	if j.archive == nil || src.saved.Summary != nil || src.file == nil || len(src.summary.Skipped) != 1 {
+	if j.archive == nil || src.saved.Summary != nil || src.shelved || src.file == nil || src.file.Info == nil {
 		return
 	}
 	e := sleeper{key: src.key(), size: size(src.file.Info), stamp: src.file.Stamp(false), traits: isOld | isCovered, judged: true}
 	e.set(isPrivate, j.Private[e.key])
-	if src.summary.Skipped[0].Skip == Skip(tail.TooOld(e.size)) && e.stamp != 0 && agentAt(e.key) != nil {
+	if e.stamp != 0 && j.undisturbed(&e, src.file) && src.damage == nil && j.databaseFormat(e.key) == nil && agentAt(e.key) != nil {
 		j.lulled.sleepers = append(j.lulled.sleepers, e)
 	}
 }

@@ -52,13 +52,17 @@ func parseRotation(name string) (rotation, bool) {
 			}
 		}
 	}
-	return rotation{live: plain, sure: extension.MatchString(plain)}, plain != name
+	return rotation{live: plain, sure: plain != name && extension.MatchString(plain)}, plain != name
 }
 
-// mayHaveTag spares most names the regular expressions.
+// mayHaveTag spares most names the regular expressions, which would cost more than the file's stat.
 func mayHaveTag(name string) bool {
-	return strings.Count(name, ".") > 1 || !extension.MatchString(name) || strings.Contains(name, "20") ||
-		strings.Contains(name, "19") || strings.Contains(name, "-1") ||
+	return mayEndInTag(name) || mayEndInTag(strings.TrimSuffix(name, filepath.Ext(name)))
+}
+
+func mayEndInTag(name string) bool {
+	end := name[len(strings.TrimRight(name, "0123456789-_.:TZ ")):]
+	return len(end) >= len("-20260101") || strings.Contains(end, ".") ||
 		strings.HasSuffix(name, ".old") || strings.HasSuffix(name, ".bak") || strings.HasSuffix(name, ".prev")
 }
 
