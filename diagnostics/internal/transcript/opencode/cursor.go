@@ -46,11 +46,11 @@ type waitingPart struct {
 type walk struct {
 	cursor
 	db *sql.DB
-	// parts is partsAfter, which runs for every message.
-	parts *sql.Stmt
-	about about
-	line  timeline
-	skip  func(bytes int64)
+	// parts and messages are partsAfter and messagesFrom, which run too often to be compiled each time.
+	parts, messages *sql.Stmt
+	about           about
+	line            timeline
+	skip            func(bytes int64)
 	// newest is the last message that this reading takes in.
 	newest row
 }
@@ -94,6 +94,10 @@ func (w *walk) session(ctx context.Context, id string) error {
 		return err
 	}
 	defer w.parts.Close()
+	if w.messages, err = w.db.PrepareContext(ctx, messagesFrom); err != nil {
+		return err
+	}
+	defer w.messages.Close()
 	if err := w.revisit(ctx); err != nil {
 		return err
 	}
@@ -125,7 +129,7 @@ func (w *walk) revisit(ctx context.Context) error {
 // advance takes the new messages.
 func (w *walk) advance(ctx context.Context) error {
 	for {
-		page, more, err := queryPage(ctx, w.db, scanRow, messagesFrom, w.about.ID, w.Created, w.Message, w.newest.created, w.newest.id)
+		page, more, err := rowsOf(ctx, w.messages, w.about.ID, w.Created, w.Message, w.newest.created, w.newest.id)
 		if err != nil {
 			return err
 		}
@@ -178,7 +182,7 @@ func (w *walk) follow(ctx context.Context, open *openMessage, m *message) (done 
 		}
 	}
 	for more := true; more; {
-		page, full, err := collect(func() (*sql.Rows, error) { return w.parts.QueryContext(ctx, m.id, open.Part) }, scanRow)
+		page, full, err := rowsOf(ctx, w.parts, m.id, open.Part)
 		if more = full; err != nil {
 			return false, err
 		}

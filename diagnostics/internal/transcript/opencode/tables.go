@@ -93,6 +93,15 @@ func queryPage[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, 
 	return collect(func() (*sql.Rows, error) { return db.QueryContext(ctx, text, arguments...) }, scan)
 }
 
+// rowsOf is queryPage for a prepared statement. It heeds ctx only between pages, which are short: watching it during one
+// takes goroutines that cost a sixth of a scan.
+func rowsOf(ctx context.Context, statement *sql.Stmt, arguments ...any) ([]row, bool, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, false, err
+	}
+	return collect(func() (*sql.Rows, error) { return statement.QueryContext(context.WithoutCancel(ctx), arguments...) }, scanRow)
+}
+
 func collect[T any](run func() (*sql.Rows, error), scan func(*sql.Rows) (T, error)) (page []T, more bool, err error) {
 	start := time.Now()
 	rows, err := run()
