@@ -134,6 +134,7 @@ func (p *pass) readSessions(ctx context.Context, db *sql.DB, format *transcript.
 			failures = fmt.Errorf("session %s: %w", id, err)
 		}
 		p.reading.BytesRead += row.reading.BytesRead
+		p.summary.Skipped = withSkips(p.summary.Skipped, src.crowding(), p.settings.Now)
 	}
 	for _, src := range known {
 		failures = errors.Join(failures, (&pass{Scan: p.Scan, source: src, batches: p.batches, lease: p.lease}).vanish())

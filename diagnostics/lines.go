@@ -30,6 +30,8 @@ const ownFormat = "snagwatch"
 
 var backlog = redact.Const("not reached before the cycle's deadline; the next cycle goes on from there (cycle_timeout)")
 
+var crowded = redact.Const("over 64 calls or 64 sub-agents ran at once in a session; all are counted, but only the newest are watched for faults")
+
 // folder takes in the lines of one source.
 type folder interface {
 	Line(env *fold.Env, line tail.Line)
@@ -112,7 +114,7 @@ func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {
 			}
 		}
 		p.cursor, committed = reader.Cursor(), reader.BytesRead()
-		p.summary.Skipped = withSkips(earlier, reader.Skipped(), p.settings.Now)
+		p.summary.Skipped = withSkips(earlier, append(reader.Skipped(), p.crowding()...), p.settings.Now)
 		return p.commit()
 	}
 	p.settled = true
@@ -150,6 +152,14 @@ func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {
 		return nil
 	}
 	return commit()
+}
+
+// crowding counts the lines at which a transcript had more going on than is followed.
+func (s *source) crowding() []tail.Skip {
+	if t := s.summary.Transcript; t != nil && t.Crowded > 0 {
+		return []tail.Skip{{Bytes: t.Crowded, Reason: crowded}}
+	}
+	return nil
 }
 
 // measure tells a transcript what only its file can show.

@@ -16,12 +16,16 @@ import (
 // maxSecrets bounds those whose first place is remembered. One that has dropped out is shown at its next place.
 const maxSecrets = 16
 
+// maxSecretsInLine bounds the findings of one line, which must all fit one batch. The last counts the rest.
+const maxSecretsInLine = 100
+
 type secretMemory struct {
 	Seen []string `json:"seen,omitempty"`
 }
 
 func (s *secretMemory) watch(t *Transcript) {
-	for _, secret := range t.step.Env.Redactor.Secrets(t.step.Line.Text) {
+	secrets, raised := t.step.Env.Redactor.Secrets(t.step.Line.Text), 0
+	for i, secret := range secrets {
 		id := finding.ID(finding.TranscriptSecret, secret.Fingerprint)
 		if slices.Contains(s.Seen, id) {
 			continue
@@ -29,10 +33,16 @@ func (s *secretMemory) watch(t *Transcript) {
 		s.Seen = newest(append(s.Seen, id), maxSecrets)
 		title := redact.Join([]redact.Text{redact.Sprintf("%s saved in a transcript", secret.Type), t.origin()}, ", ")
 		evidence := t.here(redact.Sprintf("%s at byte %d of this line", secret.Type, secret.Offset))
+		if raised++; raised == maxSecretsInLine && i+1 < len(secrets) {
+			evidence.Text = redact.Sprintf("%s, and %d more credentials after it that are not listed", evidence.Text, len(secrets)-i-1)
+		}
 		t.step.Env.Put(t.Main().key("secret"), newFinding(id, finding.TranscriptSecret, t.Main().ID, wording{
 			title:  title,
 			remedy: redact.Const("Rotate it: the model's provider has seen it too. Then remove it from the file, and keep the agent's folder out of sync and version control."),
 		}, evidence))
+		if raised == maxSecretsInLine {
+			return
+		}
 	}
 }
 

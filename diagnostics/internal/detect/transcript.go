@@ -49,11 +49,15 @@ type Transcript struct {
 	// Observe, if set, is shown each step after the session with that id has taken it in.
 	Observe func(sessionID string, step *session.Step, change session.Change) `json:"-"`
 
+	// Crowded sums the lines, since the state was loaded, at which a running call or sub-agent had to make room for another.
+	Crowded int64 `json:"-"`
+
 	format *transcript.Format
 	reader transcript.Reader
 	step   session.Step
 	// finished names the call whose result the current line holds, if it holds one.
 	finished redact.Text
+	crowded  bool
 }
 
 // Thread is one session, with what the rules remember about it.
@@ -92,7 +96,7 @@ func (t *Transcript) Line(env *fold.Env, line tail.Line) {
 	if damage != transcript.Piece || t.Known == 0 {
 		t.Lines++
 	}
-	t.step, t.finished = session.Step{Env: env, Line: line}, redact.Text{}
+	t.step, t.finished, t.crowded = session.Step{Env: env, Line: line}, redact.Text{}, false
 	unread := t.Damage.End > 0 && line.Offset-t.Damage.End >= oversizedLine // the line before was too long to be read
 	if unread || damage != transcript.Sound && damage != transcript.Joined {
 		for _, thread := range t.Threads {
@@ -106,6 +110,9 @@ func (t *Transcript) Line(env *fold.Env, line tail.Line) {
 		if t.reader.Read(record, t.event) {
 			t.Known++
 		}
+	}
+	if t.crowded {
+		t.Crowded += int64(len(line.Text))
 	}
 	t.Damage.watch(t, damage)
 	t.Secrets.watch(t)
@@ -145,6 +152,7 @@ func (t *Transcript) event(event transcript.Event) {
 	thread := t.thread(event.Thread)
 	t.step.Event = event
 	change := thread.Apply(&t.step)
+	t.crowded = t.crowded || change.Crowded
 	if change.Finished != nil {
 		t.finished = change.Finished.Label
 	}
@@ -165,6 +173,7 @@ func (t *Transcript) thread(id string) *Thread {
 	}
 	if len(t.Threads) > maxThreads {
 		oldest := 1 + max(slices.IndexFunc(t.Threads[1:], func(thread *Thread) bool { return !thread.Open }), 0)
+		t.crowded = t.crowded || t.Threads[oldest].Open
 		main.Absorb(&t.Threads[oldest].Summary)
 		t.Threads = slices.Delete(t.Threads, oldest, oldest+1)
 	}

@@ -39,6 +39,8 @@ type Change struct {
 	Finished *Call
 	// Orphans are the calls whose real results can no longer be expected.
 	Orphans []Call
+	// Crowded says that a call or sub-agent began while the list of them was full, so the oldest is no longer followed.
+	Crowded bool
 }
 
 // track pairs calls with their results.

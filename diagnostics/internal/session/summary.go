@@ -87,8 +87,11 @@ func (s *Summary) Apply(step *Step) Change {
 	s.LastEvent = later(s.LastEvent, step.Time)
 	if step.Type != transcript.Progress && step.Type != transcript.TurnEnd {
 		s.unsettled = *step
+		s.unsettled.Line.Text = nil // the buffer is about to be reused, or dropped
 	}
+	crowded := step.Type == transcript.CallStart && len(s.Calls) == maxCalls || step.Type == transcript.ChildStart && len(s.Children) == maxChildren
 	change := s.track(step)
+	change.Crowded = crowded
 	s.advance(step, change)
 	return change
 }

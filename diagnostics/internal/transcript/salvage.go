@@ -46,6 +46,7 @@ type Salvager struct {
 	Pieces int   `json:"pieces,omitempty"`
 
 	joined []byte
+	braces braces
 	parser jsonview.Parser
 	one    [1]jsonview.Value
 }
@@ -103,6 +104,7 @@ func (s *Salvager) salvage(line tail.Line) ([]string, Damage) {
 		return nil, Piece
 	}
 	s.Start, s.Pieces, s.joined = line.Offset, 1, slices.Clone(line.Text[:min(len(line.Text), maxSplitBytes)])
+	s.braces = braces{}
 	return nil, Broken
 }
 
@@ -114,10 +116,10 @@ func (s *Salvager) rejoin(line tail.Line) (string, bool) {
 		return "", false
 	}
 	if s.joined == nil {
-		s.joined = reread(line.Path, s.Start, line.Offset)
+		s.joined, s.braces = reread(line.Path, s.Start, line.Offset), braces{}
 	}
 	s.joined = append(append(s.joined, `\n`...), line.Text...)
-	if !bytes.HasSuffix(s.joined, []byte("}")) {
+	if !s.braces.closeAtEnd(s.joined) {
 		return "", false
 	}
 	record := strings.ReplaceAll(string(s.joined), "\t", `\t`)
@@ -126,6 +128,30 @@ func (s *Salvager) rejoin(line tail.Line) (string, bool) {
 	}
 	s.Pieces, s.joined = 0, nil
 	return record, true
+}
+
+// braces follows a growing text to the end of its first object, so that the text is checked once and not for each piece.
+type braces struct {
+	at, depth      int
+	quoted, closed bool
+}
+
+func (b *braces) closeAtEnd(text []byte) bool {
+	for ; b.at < len(text) && !b.closed; b.at++ {
+		switch c := text[b.at]; {
+		case c == '\\':
+			b.at++
+		case c == '"':
+			b.quoted = !b.quoted
+		case b.quoted:
+		case c == '{':
+			b.depth++
+		case c == '}':
+			b.depth--
+			b.closed = b.depth == 0
+		}
+	}
+	return b.closed && b.at == len(text)
 }
 
 // reread returns the pieces that an earlier cycle saw. If it cannot, the record simply stays broken.

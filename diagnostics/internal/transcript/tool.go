@@ -47,6 +47,9 @@ type Tool struct {
 	Files []string
 }
 
+// maxArguments bounds the arguments that are put in order. A call with more is compared as it is written.
+const maxArguments = 1000
+
 // Arguments returns a call's arguments without the named fields, for Tool.Arguments.
 func Arguments(arguments jsonview.Value, without ...string) string {
 	if !arguments.IsObject() {
@@ -57,8 +60,11 @@ func Arguments(arguments jsonview.Value, without ...string) string {
 		if !slices.Contains(without, key) {
 			kept = append(kept, `"`+key+`"`+value.Peek())
 		}
-		return true
+		return len(kept) <= maxArguments
 	})
+	if len(kept) > maxArguments {
+		return arguments.Raw()
+	}
 	slices.Sort(kept)
 	return strings.Join(kept, ",")
 }

@@ -3,6 +3,7 @@ package claude
 import (
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
@@ -29,22 +30,25 @@ func (m *message) take(key string, value jsonview.Value) bool {
 		m.usage = value
 	case "content":
 		if m.text = value.Str(); value.IsArray() {
-			value.ForEach(m.takeBlock)
+			m.takeBlocks(value)
 		}
 	}
 	return true
 }
 
-func (m *message) takeBlock(_ string, block jsonview.Value) bool {
-	switch block.Get("type").Str() {
-	case "text":
-		if text := block.Get("text").Str(); text != "(no content)" {
-			m.text = strings.TrimSpace(m.text + "\n" + text)
+func (m *message) takeBlocks(content jsonview.Value) {
+	texts := make([]string, 0, 1)
+	for block := range content.Elements {
+		switch block.Get("type").Str() {
+		case "text":
+			if text := block.Get("text").Str(); text != "(no content)" && strings.TrimSpace(text) != "" {
+				texts = append(texts, strings.TrimRightFunc(text, unicode.IsSpace))
+			}
+		case "tool_use":
+			m.calls = append(m.calls, block)
 		}
-	case "tool_use":
-		m.calls = append(m.calls, block)
 	}
-	return true
+	m.text = strings.TrimSpace(strings.Join(texts, "\n"))
 }
 
 func (r *reader) assistant() role {

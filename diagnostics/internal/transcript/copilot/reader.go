@@ -12,6 +12,8 @@ type reader struct {
 	path string
 	// Copied is how many more records were copied from another session's folder.
 	Copied int `json:"copied,omitempty"`
+	// Starts counts the start records for which an original has been looked for.
+	Starts int `json:"starts,omitempty"`
 	// Prompted says that the main thread has a prompt which no round has taken up.
 	Prompted bool `json:"prompted,omitempty"`
 	// Answered holds the threads whose prompt is done if their model round ends now.
@@ -20,6 +22,9 @@ type reader struct {
 	// Contested is the last record before a resume that found the session in use by another process.
 	Contested string `json:"contested,omitempty"`
 }
+
+// maxStarts bounds the searches for an original, each of which may read two files. A real file has one start record.
+const maxStarts = 4
 
 // maxThreads bounds Answered. Entries last for one round, so only damage could fill it.
 const maxThreads = 64
@@ -44,7 +49,8 @@ func (r *reader) Read(record jsonview.Value, emit func(transcript.Event)) bool {
 		}
 		return true
 	})
-	if kind == "session.start" && r.Copied == 0 {
+	if kind == "session.start" && r.Copied == 0 && r.Starts < maxStarts {
+		r.Starts++
 		r.Copied = copiedRecords(r.path, data.Get("sessionId").Str())
 	}
 	if base.Thread == "" && (strings.HasPrefix(kind, "assistant.") || strings.HasPrefix(kind, "tool.")) {

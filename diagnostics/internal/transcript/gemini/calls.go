@@ -59,9 +59,11 @@ func (r *reader) running() bool {
 }
 
 // calls reports the starts and ends that a write of a message adds.
-func (r *reader) calls(entries []jsonview.Value, message *seen) {
+func (r *reader) calls(entries jsonview.Value, message *seen) {
 	var last call
-	for place, entry := range entries {
+	place := -1
+	for entry := range entries.Elements {
+		place++
 		i := slices.IndexFunc(r.Open, func(open openCall) bool { return open.Message == message.Key && open.Place == place })
 		if i < 0 && place < message.Calls || !entry.IsObject() {
 			continue
@@ -77,7 +79,7 @@ func (r *reader) calls(entries []jsonview.Value, message *seen) {
 			last = c
 		}
 	}
-	message.Calls = max(message.Calls, len(entries))
+	message.Calls = max(message.Calls, place+1)
 	switch {
 	case r.awaits(message.Key):
 	case last.status == "cancelled": // if other calls ran, the model is asked again, and its reply reopens the turn

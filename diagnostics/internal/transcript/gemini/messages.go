@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -73,12 +72,12 @@ func (r *reader) prompt(sent, typed string, key uint64) {
 }
 
 func (r *reader) reply(f *fields, message *seen) {
-	counted, calls := f.tokens.IsObject(), slices.Collect(f.calls.Elements)
+	counted, calls := f.tokens.IsObject(), f.calls.Get("0").Exists() || !f.calls.IsArray() && !f.calls.IsNull()
 	first, said := !message.Replied, ""
 	if first {
 		said = text(f.content)
 		// What the CLI writes in the model's name is a list of parts, with no model and no tokens.
-		if !counted && len(calls) == 0 && (f.model == "" && f.content.IsArray() || strings.HasPrefix(said, madeUpAnswer)) {
+		if !counted && !calls && (f.model == "" && f.content.IsArray() || strings.HasPrefix(said, madeUpAnswer)) {
 			return
 		}
 		r.resumed()
@@ -88,9 +87,9 @@ func (r *reader) reply(f *fields, message *seen) {
 	if counted {
 		r.usage(f, message)
 	}
-	r.calls(calls, message)
+	r.calls(f.calls, message)
 	// Output that is not text is a call, which some versions record only when it ends.
-	if first && len(calls) == 0 && (r.Schedules || strings.TrimSpace(said) != "" || f.tokens.Get("output").Peek() == "0") {
+	if first && !calls && (r.Schedules || strings.TrimSpace(said) != "" || f.tokens.Get("output").Peek() == "0") {
 		r.say(transcript.Event{Type: transcript.TurnEnd})
 	}
 }

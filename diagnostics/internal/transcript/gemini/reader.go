@@ -192,9 +192,12 @@ func (r *reader) patch(patch jsonview.Value) {
 	if r.Warning == 0 {
 		return
 	}
-	if slices.ContainsFunc(slices.Collect(patch.Get("removeIds").Elements), func(id jsonview.Value) bool { return hash(id.Str()) == r.Warning }) {
-		r.Warning = 0
-		r.say(transcript.Event{Type: transcript.TurnEnd})
+	for id := range patch.Get("removeIds").Elements {
+		if hash(id.Str()) == r.Warning {
+			r.Warning = 0
+			r.say(transcript.Event{Type: transcript.TurnEnd})
+			return
+		}
 	}
 }
 

@@ -1,0 +1,134 @@
+package diagnostics_test
+
+import (
+	"crypto/sha256"
+	"encoding/base32"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
+
+const (
+	limitsClaudeFile  = ".claude/projects/p/792d056f-1794-4062-aa7b-899163b74606.jsonl"
+	limitsCopilotFile = ".copilot/session-state/s/events.jsonl"
+	limitsCodexFile   = ".codex/sessions/2026/12/24/rollout-a.jsonl"
+	limitsGeminiFile  = ".gemini/tmp/p/chats/session-a.jsonl"
+
+	limitsPrompt = `{"parentUuid":null,"uuid":"u#","type":"user","message":{"content":"go"}`
+)
+
+// numbered repeats a text, with its number in place of each #.
+func numbered(n int, text string) string {
+	var all strings.Builder
+	for i := range n {
+		all.WriteString(strings.ReplaceAll(text, "#", fmt.Sprint(i)))
+	}
+	return all.String()
+}
+
+// foldHostile scans one file. Its state must be small, and its garbage, which stands in for time, in proportion to it.
+func foldHostile(t *testing.T, file, text string) *watcher {
+	const stateBytes, allocatedPerByte, allocatedAnyway = 256 << 10, 100, 32 << 20
+	home, now := t.TempDir(), time.Date(2026, 12, 25, 0, 0, 0, 0, time.UTC)
+	appendTo(t, filepath.Join(home, file), text, now)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	w := newWatcher(t, diagnostics.Settings{Home: home}).cycle(now)
+	runtime.ReadMemStats(&after)
+
+	require.Len(t, w.readings, 1)
+	assert.Empty(t, w.readings[0].Error.String())
+	assert.EqualValues(t, len(text), w.bytesRead())
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(allocatedPerByte*len(text)+allocatedAnyway))
+	for _, saved := range w.saved {
+		assert.Less(t, len(saved.Summary), stateBytes)
+	}
+	return w
+}
+
+func skipReasons(w *watcher) string { return fmt.Sprint(w.readings[0].Skipped) }
+
+func TestDeepNestingIsDamage(t *testing.T) {
+	for depth, damaged := range map[int]int64{9_999: 0, 10_000: 1, 1_000_000: 1} {
+		deep := limitsPrompt + `,"x":` + strings.Repeat("[", depth) + strings.Repeat("]", depth) + "}\n"
+		w := foldHostile(t, limitsClaudeFile, deep+`{"type":"assistant","message":{"id":"m","usage":{"output_tokens":7}}}`+"\n")
+		assert.Equal(t, damaged, w.counts()[finding.TranscriptDamaged], depth)
+		assert.EqualValues(t, 7, w.tokens().Output, "the next line is read")
+	}
+}
+
+func TestHugeTranscriptLineIsCounted(t *testing.T) {
+	huge := limitsPrompt + `,"x":"` + strings.Repeat("a", 17<<20) + `"}`
+	w := foldHostile(t, limitsClaudeFile, limitsPrompt+"}\n"+huge+"\n")
+	require.Len(t, w.readings[0].Skipped, 1)
+	assert.EqualValues(t, len(huge), w.readings[0].Skipped[0].Bytes)
+	w.only(finding.TranscriptOversized)
+}
+
+func TestCrowdedTranscripts(t *testing.T) {
+	n := 10_000
+	if os.Getenv("SNAGWATCH_LONG") == "1" {
+		n = 1_000_000
+	}
+	const call = `{"parentUuid":null,"uuid":"u#","type":"assistant","message":{"id":"m","content":[{"type":"tool_use","id":"c#","name":"Bash"}]}}` + "\n"
+	t.Run("open calls", func(t *testing.T) {
+		assert.Empty(t, foldHostile(t, limitsClaudeFile, numbered(64, call)).readings[0].Skipped)
+		assert.Contains(t, skipReasons(foldHostile(t, limitsClaudeFile, numbered(65, call))), "over 64 calls")
+		w := foldHostile(t, limitsClaudeFile, numbered(n, call))
+		assert.Equal(t, n, w.verdict.Sessions[0].Health.Work.Calls)
+		assert.Contains(t, skipReasons(w.cycle(w.settings.Now)), "over 64 calls", "also when nothing is new")
+	})
+	t.Run("sub-agents", func(t *testing.T) {
+		const answer = `{"uuid":"u#","isSidechain":true,"agentId":"a#","type":"assistant","message":{"id":"m#","stop_reason":"tool_use","usage":{"output_tokens":1}}}` + "\n"
+		w := foldHostile(t, limitsClaudeFile, numbered(n, answer))
+		assert.Len(t, w.verdict.Sessions, 1+64)
+		assert.EqualValues(t, n, w.tokens().Output)
+		assert.Contains(t, skipReasons(w), "64 sub-agents")
+	})
+	for file, start := range map[string]string{
+		limitsClaudeFile:  limitsPrompt + `,"sessionId":"s#"}`,
+		limitsCopilotFile: `{"type":"session.start","id":"e#","timestamp":"2026-12-24T10:00:00Z","data":{"sessionId":"s#"}}`,
+		limitsCodexFile:   `{"type":"session_meta","timestamp":"2026-12-24T10:00:00Z","payload":{"id":"s#"}}`,
+	} {
+		t.Run("sessions in "+filepath.Base(file), func(t *testing.T) {
+			assert.Len(t, foldHostile(t, file, numbered(n, start+"\n")).verdict.Sessions, 1, "a file is one session")
+		})
+	}
+}
+
+func TestWideRecords(t *testing.T) {
+	const n, answer = 100_000, `{"parentUuid":null,"uuid":"u","type":"assistant","message":{"id":"m","content":[%s{}],"usage":{"output_tokens":7}}}`
+	for name, c := range map[string]struct{ file, line string }{
+		"texts":     {limitsClaudeFile, fmt.Sprintf(answer, numbered(n, `{"type":"text","text":"#"},`))},
+		"arguments": {limitsClaudeFile, fmt.Sprintf(answer, `{"type":"tool_use","input":{`+numbered(n, `"#":0,`)+`"":0}},`)},
+		"calls":     {limitsGeminiFile, `{"id":"m","type":"gemini","toolCalls":[` + strings.Repeat("0,", 10*n) + `0],"tokens":{"output":7}}`},
+	} {
+		t.Run(name, func(t *testing.T) { assert.EqualValues(t, 7, foldHostile(t, c.file, c.line+"\n").tokens().Output) })
+	}
+}
+
+func TestPiecesThatMakeNoRecord(t *testing.T) {
+	w := foldHostile(t, limitsClaudeFile, limitsPrompt+"}\n{\"a\":\"\n"+strings.Repeat(strings.Repeat("x", 2000)+"}\n", 3000))
+	assert.EqualValues(t, 1, w.only(finding.TranscriptDamaged).Count)
+}
+
+func TestSecretsOfOneLineAreLimited(t *testing.T) {
+	var tokens strings.Builder
+	for i := range 1000 {
+		sum := sha256.Sum256(fmt.Append(nil, i))
+		tokens.WriteString(" ghp" + "_" + base32.StdEncoding.EncodeToString(sum[:])[:36])
+	}
+	w := foldHostile(t, limitsClaudeFile, limitsPrompt+`,"x":"`+tokens.String()+"\"}\n")
+	assert.EqualValues(t, 100, w.counts()[finding.TranscriptSecret])
+	assert.Regexp(t, `and \d{3} more credentials`, fmt.Sprint(w.findings()))
+}
