@@ -14,7 +14,10 @@ func (a *Agent) notePulse(ctx context.Context, change func(*store.Watch)) error 
 	if err != nil {
 		return err
 	}
-	return errors.Join(st.Store.UpdateWatch(ctx, change), st.Close())
+	return errors.Join(st.Store.UpdateWatch(ctx, func(w *store.Watch) {
+		*w = w.AsOf(time.Now())
+		change(w)
+	}), st.Close())
 }
 
 // inForce records the schedule. A start that follows no finished cycle gets no new grace, or a watch that kept

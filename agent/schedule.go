@@ -10,13 +10,8 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 )
 
-const (
-	// stopWait is how long Stop waits for a cycle that it has cancelled.
-	stopWait = 3 * time.Second
-	// wakeEvery bounds how late a cycle is after the machine has slept. Timers stand still during sleep, and cron
-	// looks at the wall clock only when one fires.
-	wakeEvery = time.Minute
-)
+// stopWait is how long Stop waits for a cycle that it has cancelled.
+const stopWait = 3 * time.Second
 
 // Start runs a cycle at once and then on the schedule, in the background, until Stop is called or ctx ends. Each keeps
 // the reports folder up to date. A cycle that fails or panics is logged, and the next one runs as usual. A time that
@@ -63,23 +58,26 @@ func (a *Agent) Stop() {
 	}
 }
 
-// watch is one run of the schedule, from Start to Stop. cron only keeps the time: every cycle runs on one goroutine,
-// so two cannot overlap.
+// watch is one run of the schedule, from Start to Stop. Every cycle runs on one goroutine, so two cannot overlap.
 type watch struct {
-	ctx    context.Context
-	cancel context.CancelFunc
-	clock  *cron.Cron
-	entry  cron.EntryID
-	due    chan struct{}
-	done   chan struct{}
+	ctx      context.Context
+	cancel   context.CancelFunc
+	replaced chan cron.Schedule
+	due      chan struct{}
+	done     chan struct{}
 }
 
 func startWatch(ctx context.Context, schedule cron.Schedule, cycles *watcher) *watch {
-	w := &watch{clock: cron.New(cron.WithLogger(cron.DiscardLogger)), due: make(chan struct{}), done: make(chan struct{})}
+	w := &watch{replaced: make(chan cron.Schedule), due: make(chan struct{}), done: make(chan struct{})}
 	w.ctx, w.cancel = context.WithCancel(ctx)
-	w.clock.Schedule(cron.Every(wakeEvery), cron.FuncJob(func() {}))
-	w.reschedule(schedule)
-	w.clock.Start()
+	cycles.background.Go(func() {
+		keepTime(w.ctx, schedule, w.replaced, time.Now, func() {
+			select {
+			case w.due <- struct{}{}:
+			default:
+			}
+		})
+	})
 	if page := cycles.page; page != nil {
 		cycles.background.Go(func() {
 			if err := page.serve(w.ctx); err != nil {
@@ -96,20 +94,16 @@ func startWatch(ctx context.Context, schedule cron.Schedule, cycles *watcher) *w
 			case <-w.ctx.Done():
 			}
 		}
-		<-w.clock.Stop().Done()
 		cycles.background.Wait()
 	}()
 	return w
 }
 
 func (w *watch) reschedule(schedule cron.Schedule) {
-	w.clock.Remove(w.entry)
-	w.entry = w.clock.Schedule(schedule, cron.FuncJob(func() {
-		select {
-		case w.due <- struct{}{}:
-		default:
-		}
-	}))
+	select {
+	case w.replaced <- schedule:
+	case <-w.ctx.Done():
+	}
 }
 
 func (w *watch) stop() {

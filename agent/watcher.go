@@ -32,7 +32,7 @@ type watcher struct {
 	examined time.Time
 	// page is nil unless one is served.
 	page *page
-	// background is the page and the fix lane's work, which no cycle waits for.
+	// background is the timekeeper, the page and the fix lane's work, which no cycle waits for.
 	background sync.WaitGroup
 }
 

@@ -64,6 +64,9 @@ type Cycle struct {
 	// Notifiers is nil when nothing may be sent.
 	Notifiers *notify.Notifiers
 	Log       *slog.Logger
+
+	// ages is false while the date is in doubt.
+	ages bool
 }
 
 // observation is what a cycle learns while it holds the lock.
@@ -146,7 +149,7 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 	}
 	seen := &observation{now: c.Settings.Now, modelEnds: after(modelShare), recalled: map[string]bool{}}
 
-	if c.Settings.Sleeps, err = c.sleeps(ctx); err != nil {
+	if c.Settings.Sleeps, c.ages, err = c.readClocks(ctx); err != nil {
 		return nil, err
 	}
 	if err := c.expire(ctx, seen.now); err != nil {
@@ -176,19 +179,6 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 	return seen, c.publish(ctx, seen.verdict, seen.now)
 }
 
-// sleeps records any sleep since the last cycle, and returns all that are known.
-func (c Cycle) sleeps(ctx context.Context) ([]diagnostics.Span, error) {
-	if c.Clocks == nil {
-		return nil, nil
-	}
-	record, err := c.State.Store.Sleep(ctx)
-	if err != nil {
-		return nil, err
-	}
-	record = record.Advance(c.Clocks())
-	return record.Spans, c.State.Store.SetSleep(ctx, record)
-}
-
 // publish brings the ledger up to date, also with what an interrupted cycle left.
 func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now time.Time) error {
 	l := c.State.Ledger
@@ -196,7 +186,7 @@ func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now tim
 	if err := c.State.Store.Publish(ctx, tell); err != nil {
 		return err
 	}
-	if err := c.State.Recount(ctx, now); err != nil {
+	if err := c.State.Recount(ctx, now); err != nil || !c.ages {
 		return err
 	}
 	// What retention takes from a count is told apart from what this cycle added, or it could hide a return.

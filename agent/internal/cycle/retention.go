@@ -18,6 +18,9 @@ func (c Cycle) terms() ledger.Terms {
 // expire deletes the findings that have outlived the retention. It comes before any reading, so that after a crash
 // between the two databases it is finished before anything is counted again.
 func (c Cycle) expire(ctx context.Context, now time.Time) error {
+	if !c.ages {
+		return nil
+	}
 	cutoff := now.Add(-c.terms().Retention)
 	ids, err := c.State.Ledger.Expired(ctx, cutoff)
 	if err != nil {

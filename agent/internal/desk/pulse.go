@@ -53,6 +53,7 @@ func (d *Desk) Pulse(ctx context.Context, now time.Time, cfg config.Config) (Pul
 	if err != nil {
 		return Pulse{}, err
 	}
+	watch = watch.AsOf(now)
 	cycle, err := d.state.Store.LastCycle(ctx)
 	if err != nil {
 		return Pulse{}, err

@@ -10,6 +10,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/verify"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -23,7 +24,7 @@ const (
 	// afterUnmapped follows a look that found none of the repository's code in it.
 	afterUnmapped = 24 * time.Hour
 	// afterDecline follows a try that had no fix to offer.
-	afterDecline = 7 * 24 * time.Hour
+	afterDecline = ledger.MaxFixDelay
 )
 
 // Subject is a finding to fix. Analysis may be nil.
@@ -207,7 +208,7 @@ func (l *Lane) queued(ctx context.Context, subjects []Subject) ([]Subject, error
 	var m memory
 	now := l.o.Now()
 	tries, err := l.o.Ledger.FixTries(ctx, now)
-	if err = errors.Join(err, l.o.Ledger.FixStatus(ctx, &m)); err != nil || tries >= l.o.Config.DailyProposals || now.Before(m.NotBefore) {
+	if err = errors.Join(err, l.o.Ledger.FixStatus(ctx, &m)); err != nil || tries >= l.o.Config.DailyProposals || m.waits(now) {
 		return nil, err
 	}
 	all, err := l.o.Ledger.Proposals(ctx)

@@ -47,3 +47,8 @@ func LastStatus(ctx context.Context, l *ledger.Ledger) (Status, error) {
 	err := l.FixStatus(ctx, &m)
 	return m.Status, err
 }
+
+// waits reports whether a rate limit still holds. None lasts a day: an end further off is from before the clock was put back.
+func (m *memory) waits(now time.Time) bool {
+	return now.Before(m.NotBefore) && m.NotBefore.Sub(now) <= 24*time.Hour
+}

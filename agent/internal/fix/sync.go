@@ -52,7 +52,7 @@ func (l *Lane) Sync(ctx context.Context) (Status, error) {
 }
 
 func (l *Lane) reconcile(ctx context.Context, m *memory) error {
-	if l.o.Now().Before(m.NotBefore) {
+	if m.waits(l.o.Now()) {
 		return &forge.Wait{Until: m.NotBefore}
 	}
 	// A fault of the approval issue alone does not hold up what was approved some other way.

@@ -50,12 +50,13 @@ func (l *Ledger) DelayFix(ctx context.Context, now time.Time, delay time.Duratio
 func (l *Ledger) DelayedFixes(ctx context.Context, now time.Time) (map[string]bool, error) {
 	delayed := map[string]bool{}
 	err := sqlite.Each(ctx, l.db, `SELECT coalesce(a.finding, d.finding) FROM fix_delays d
-		LEFT JOIN aliases a ON a.alias = d.finding WHERE d.not_before > $1`, []any{now.UnixMilli()}, func(row *sql.Rows) error {
-		var id string
-		err := row.Scan(&id)
-		delayed[id] = true
-		return err
-	})
+		LEFT JOIN aliases a ON a.alias = d.finding WHERE d.not_before > $1 AND d.not_before <= $2`,
+		[]any{now.UnixMilli(), now.Add(MaxFixDelay).UnixMilli()}, func(row *sql.Rows) error {
+			var id string
+			err := row.Scan(&id)
+			delayed[id] = true
+			return err
+		})
 	if err != nil {
 		return nil, fmt.Errorf("read the fixes that were put off: %w", err)
 	}

@@ -1,5 +1,5 @@
 // Package sleep finds out for how long the machine has slept between two cycles, which may be different processes. It
-// compares a clock that stops in suspend with one that does not.
+// compares a clock that stops in suspend with one that does not, and both with the date, which may have been set.
 package sleep
 
 import (
@@ -37,12 +37,13 @@ func Read() Clocks {
 type Record struct {
 	Last  Clocks             `json:"last"`
 	Spans []diagnostics.Span `json:"spans"`
+	Doubt Doubt              `json:"doubt,omitzero"`
 }
 
 // Advance adds the sleep since the last look. The clocks tell only its length, so it is taken to have just ended: that
 // way it cannot be spent on the time before a session's last step.
 func (r Record) Advance(now Clocks) Record {
-	last := r.Last
+	last, doubt := r.Last, r.doubt(now)
 	switch {
 	case now.Wall.IsZero():
 		return r
@@ -55,5 +56,5 @@ func (r Record) Advance(now Clocks) Record {
 	if slept >= minSleep {
 		r.Spans = append(slices.Clone(r.Spans[max(len(r.Spans)-maxSpans+1, 0):]), diagnostics.Span{From: now.Wall.Add(-slept), To: now.Wall})
 	}
-	return Record{Last: now, Spans: r.Spans}
+	return Record{Last: now, Spans: r.Spans, Doubt: doubt}
 }

@@ -24,6 +24,16 @@ type Watch struct {
 	Failed time.Time   `json:"failed"`
 }
 
+// AsOf drops the times that lie well after now, which are from before the clock was put back.
+func (w Watch) AsOf(now time.Time) Watch {
+	for _, at := range []*time.Time{&w.Since, &w.Began, &w.Finished, &w.Failed} {
+		if at.Sub(now) > time.Hour {
+			*at = time.Time{}
+		}
+	}
+	return w
+}
+
 // Watch returns the zero Watch if none has run on this state.
 func (s *Store) Watch(ctx context.Context) (watch Watch, err error) {
 	err = s.note(ctx, s.db, watchNote, &watch)

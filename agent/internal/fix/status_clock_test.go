@@ -1,0 +1,16 @@
+package fix
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestARateLimitDoesNotOutlastAClockThatWasPutBack(t *testing.T) {
+	now := time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
+	var m memory
+	m.NotBefore = now.Add(time.Hour)
+	assert.True(t, m.waits(now))
+	assert.False(t, m.waits(now.AddDate(-1, 0, 0)))
+}
