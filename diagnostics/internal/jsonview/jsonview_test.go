@@ -63,14 +63,18 @@ func sameTokens(t *testing.T, text string, v Value, tokens *json.Decoder) {
 	}
 }
 
+// agreesWithEncodingJSON tries each way to read a string that this processor has.
 func agreesWithEncodingJSON(t *testing.T, text string) {
-	v, ok := new(Parser).Parse([]byte(text))
-	require.Equal(t, json.Valid([]byte(text)), ok, "%q", text)
-	require.Equal(t, ok, Valid(text))
-	if ok {
-		tokens := json.NewDecoder(strings.NewReader(text))
-		tokens.UseNumber()
-		sameTokens(t, text, v, tokens)
+	defer func(had bool) { hasVectors = had }(hasVectors)
+	for _, hasVectors = range slices.Compact([]bool{false, hasVectors}) {
+		v, ok := new(Parser).Parse([]byte(text))
+		require.Equal(t, json.Valid([]byte(text)), ok, "%q", text)
+		require.Equal(t, ok, Valid(text))
+		if ok {
+			tokens := json.NewDecoder(strings.NewReader(text))
+			tokens.UseNumber()
+			sameTokens(t, text, v, tokens)
+		}
 	}
 }
 
@@ -81,6 +85,7 @@ func FuzzParse(f *testing.F) {
 		`"\ud83d\ude00 \ud83d\u0041 \ude00 \u00E9\/\b\f\n\r\t\"\\"`,
 		" {\"a\" : [ 1 , true,false , null ] ,\r\n\t\"\\u0061\":{\"\":\"\"},\"b\":[[],{}]} ",
 		`{"type":"user","message":{"content":[{"text":"a line that is longer than two words\nand another, é"}]}}`,
+		`["` + strings.Repeat(`\tsay(\"a\\\"\\n\")\r\n`, 8) + `\\","` + strings.Repeat("x", 2*vectorBytes) + `","\n"]`,
 	} {
 		f.Add(seed)
 	}
@@ -94,6 +99,24 @@ func TestEveryByteAtEveryPlaceOfAWord(t *testing.T) {
 				content := bytes.Repeat([]byte(filler), 40)
 				content[place] = byte(c)
 				agreesWithEncodingJSON(t, `"`+string(content)+`"`)
+			}
+		}
+	}
+}
+
+func TestEveryEscapeAtEveryPlaceOfAVector(t *testing.T) {
+	const letters = "\\\"nu\t"
+	var p Parser
+	for place := range 2*vectorBytes + 2 {
+		for n := range 5 * 5 * 5 * 5 {
+			start := `["` + strings.Repeat("x", place) + string([]byte{letters[n%5], letters[n/5%5], letters[n/25%5], letters[n/125]})
+			for _, after := range []int{0, 1, vectorBytes} {
+				text := []byte(start + strings.Repeat("0", after) + `"]`)
+				var want []string
+				v, ok := p.Parse(text)
+				if ok != (json.Unmarshal(text, &want) == nil) || ok && v.Get("0").Str() != want[0] {
+					t.Fatalf("%q is read differently", text)
+				}
 			}
 		}
 	}

@@ -11,20 +11,23 @@ import (
 // unescaped gives the byte that a backslash and one letter stand for.
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
-// codeBytes is the length of an escape such as \u00e9.
-const codeBytes = 6
+const (
+	// codeBytes is the length of an escape such as \u00e9.
+	codeBytes = 6
+	// vectorBytes is one step of skipVectors.
+	vectorBytes = 32
+)
 
 // stringEnd returns the offset after the string whose content starts at i, and whether it holds an escape.
 func stringEnd(text string, i int) (end int, escaped bool) {
 	for {
-		// Nine tenths of a transcript pass through this loop, so it takes two words at a time.
-		for ; i+16 <= len(text); i += 16 {
-			chunk := text[i : i+16]
-			if low, high := special(word(chunk)), special(word(chunk[8:])); low|high != 0 {
-				skipped := bits.TrailingZeros64(low) >> 3
-				i += skipped + bits.TrailingZeros64(high)>>3&-(skipped>>3) // high counts only if low had none
-				break
-			}
+		// Nine tenths of a transcript pass through here.
+		if hasVectors && i+vectorBytes < len(text) {
+			var met bool
+			i, met = skipVectors(text, i)
+			escaped = escaped || met
+		} else {
+			i = skipWords(text, i)
 		}
 		switch c := at(text, i); {
 		case c == '"':
@@ -41,6 +44,18 @@ func stringEnd(text string, i int) (end int, escaped bool) {
 			return invalid, false
 		}
 	}
+}
+
+// skipWords passes plain bytes two words at a time. It may stop early near the end.
+func skipWords(text string, i int) int {
+	for ; i+16 <= len(text); i += 16 {
+		chunk := text[i : i+16]
+		if low, high := special(word(chunk)), special(word(chunk[8:])); low|high != 0 {
+			skipped := bits.TrailingZeros64(low) >> 3
+			return i + skipped + bits.TrailingZeros64(high)>>3&-(skipped>>3) // high counts only if low had none
+		}
+	}
+	return i
 }
 
 // word compiles to one load.

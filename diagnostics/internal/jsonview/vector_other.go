@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package jsonview
+
+var hasVectors = false
+
+func skipVectors(_ string, i int) (next int, escaped bool) { return i, false }
