@@ -33,7 +33,7 @@ func (r *Redactor) Secrets(b []byte) []Secret {
 	// A copy would cost as much as the search. Nothing that is returned refers to s.
 	s := unsafe.String(unsafe.SliceData(b), len(b))
 	found := r.privateKeys(s)
-	for start, end := nextRun(s, 0); start < end; start, end = nextRun(s, end) {
+	for start, end := nextSuspectRun(b, 0); start < end; start, end = nextSuspectRun(b, end) {
 		if end-start > maxWord {
 			continue
 		}

@@ -1,0 +1,97 @@
+package redact
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"strings"
+	"sync"
+	"unsafe"
+)
+
+// A transcript's line is full of long runs: ids, paths, names and base64. Stopping at each to look for a credential was
+// a fifth of a first scan, so Secrets first sifts the line for the prefixes, with a shift-or search over pairs of bytes.
+
+const (
+	// suspectPairs is how many pairs of a token are tested. They must fit in minRun.
+	suspectPairs = 8
+	// A token opens a pair, or starts with a pair's second byte.
+	opensPair, closesPair = 2, 1
+)
+
+// pairMisfits has, for a pair of bytes, two bits for each of the first places in a token that is worth an alarm. One is
+// set if the pair cannot stand there, for each of the two ways in which a token may start.
+var pairMisfits = sync.OnceValue(func() *[1 << 16]uint16 {
+	table := new([1 << 16]uint16)
+	for i := range table {
+		table[i] = math.MaxUint16
+	}
+	allow := func(places uint16, firsts, seconds string) {
+		for _, second := range []byte(seconds) {
+			for _, first := range []byte(firsts) {
+				table[uint16(first)|uint16(second)<<8] &^= places
+			}
+		}
+	}
+	var anyByte, anyInRun []byte
+	for c := range 256 {
+		if anyByte = append(anyByte, byte(c)); is(byte(c), runChar) {
+			anyInRun = append(anyInRun, byte(c))
+		}
+	}
+	allow(math.MaxUint16&^0b1111, string(anyInRun), string(anyInRun))
+	for _, sh := range shapes {
+		if sh.traits&minor != 0 {
+			continue
+		}
+		for prefix := range strings.FieldsSeq(sh.prefixes) {
+			fourth := string(anyInRun)
+			if len(prefix) > 3 {
+				fourth = prefix[3:4]
+			}
+			allow(opensPair, prefix[:1], prefix[1:2])
+			allow(opensPair<<2, prefix[2:3], fourth)
+			allow(closesPair, string(anyByte), prefix[:1])
+			allow(closesPair<<2, prefix[1:2], prefix[2:3])
+		}
+	}
+	return table
+})
+
+// nextSuspectRun finds the next run of token characters in which a token that is worth an alarm may start. From must not be
+// inside a run.
+func nextSuspectRun(text []byte, from int) (start, end int) {
+	s := unsafe.String(unsafe.SliceData(text), len(text))
+	const step, history = 2 * suspectPairs, 2 * (suspectPairs - 1)
+	table, state := pairMisfits(), ^uint32(0)
+	var last [step]byte
+	for i := from; i < len(s); i += step {
+		b := &last
+		if i+step <= len(s) {
+			b = (*[step]byte)(text[i:])
+		} else {
+			copy(b[:], s[i:])
+		}
+		misfits := func(n int) uint32 { return uint32(table[binary.LittleEndian.Uint16(b[n:])]) }
+		state = state<<step | ((misfits(0)<<14 | misfits(2)<<12 | misfits(4)<<10 | misfits(6)<<8) |
+			(misfits(8)<<6 | misfits(10)<<4 | misfits(12)<<2 | misfits(14)))
+		// Each bit stands for a token whose last tested pair is in this step. The highest starts first.
+		for fits := ^uint16(state >> history); fits != 0; {
+			n := bits.LeadingZeros16(fits)
+			if place := i - history + n; mayAlarm(s, place) {
+				return skipBack(s, place, runChar), runEnd(s, place)
+			}
+			fits &^= 1 << 15 >> n
+		}
+	}
+	return len(s), len(s)
+}
+
+func mayAlarm(s string, i int) bool {
+	for _, o := range openings[openingIndex[pair(s, i)]] {
+		if o.traits&minor == 0 && strings.HasPrefix(s[i:], o.prefix) {
+			return true
+		}
+	}
+	return false
+}
