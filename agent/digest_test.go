@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -106,6 +107,42 @@ func TestADigestThatCannotBeSavedStaysDue(t *testing.T) {
 	require.NoError(t, os.Remove(f.path("state/digests")))
 	assert.NotNil(t, f.digestOn(2, 6))
 	assert.Contains(t, f.saved()["digests/latest.md"], "found nothing to read")
+}
+
+// The ledger refuses the outbox's write, which leaves the state as a kill between the digest and the notifiers does.
+func TestADigestThatMissedTheOutboxIsSentOnceLater(t *testing.T) {
+	f := newFixture(t)
+	heard := f.listen(digestSources, `digest.schedule = "@every 1h"`)
+	f.fail("app.log", "disk full", 1)
+	f.scan()
+	heard()
+	alter := func(file, statement string, args ...any) {
+		db, err := sql.Open("sqlite", filepath.Join(f.StateDir, file))
+		require.NoError(t, err)
+		defer db.Close()
+		_, err = db.Exec(statement, args...)
+		require.NoError(t, err)
+	}
+	alter("ledger.db", `CREATE TRIGGER refuse BEFORE UPDATE ON outboxes BEGIN SELECT RAISE(ABORT, 'refused'); END`)
+	for range 2 {
+		alter("state.db", `UPDATE notes SET body = json_set(body, '$.began', ?) WHERE name = 'digest'`, time.Now().Add(-2*time.Hour).Format(time.RFC3339))
+		rep := f.scan()
+		require.NotNil(t, rep.Digest)
+		require.Contains(t, rep.Notifications[0].Error.String(), "refused")
+	}
+	alter("ledger.db", `DROP TRIGGER refuse`)
+	for range 2 {
+		assert.Nil(t, f.scan().Digest)
+	}
+	messages, _ := heard()
+	require.Len(t, messages, 1)
+	assert.Regexp(t, `(?s)^DIGEST: .*And 1 more`, messages[0])
+
+	heard = f.listen(digestSources, `digest.schedule = "@every 1h"`)
+	alter("ledger.db", `DELETE FROM told`) // as for a notifier that is new
+	f.scan()
+	messages, _ = heard()
+	assert.NotContains(t, strings.Join(messages, ""), "DIGEST")
 }
 
 func TestADigestKeepsPrivateFindingsFromTheModelAndOutlivesItsFailure(t *testing.T) {

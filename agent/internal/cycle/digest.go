@@ -9,6 +9,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/store"
@@ -120,14 +121,18 @@ func (c Cycle) advance(ctx context.Context, d *draft) (bool, error) {
 	if mark, err := c.State.Store.DigestMark(ctx); err != nil || !mark.Began.Equal(d.from.Began) {
 		return false, err
 	}
+	var untold []ledger.Notice
 	if d.digest != nil {
 		path, err := c.Digests.save(d)
 		if err != nil {
 			return false, err
 		}
 		c.Log.Info("digest saved", "path", c.Settings.Redactor.Text(path).String())
+		if c.Notifiers != nil {
+			untold = append(untold, c.Notifiers.DigestNotice(d.digest.Shareable))
+		}
 	}
-	return true, c.State.Store.SetDigestMark(ctx, d.to)
+	return true, c.State.Store.SetDigestMark(ctx, d.to, untold...)
 }
 
 func (ds *Digests) save(d *draft) (string, error) {

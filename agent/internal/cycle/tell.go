@@ -35,12 +35,26 @@ func (c Cycle) tell(ctx context.Context, seen *observation, view *desk.View, rep
 	for i, f := range news.Findings {
 		news.Findings[i].Analysis = reported[f.ID].Analysis
 	}
-	if rep.Digest != nil {
-		news.Digest = rep.Digest.Shareable
-	}
+	c.addDigests(ctx, &news)
 	rep.Notifications = c.Notifiers.Tell(ctx, news)
 	if err := c.State.Store.Notified(context.WithoutCancel(ctx), rep.Notifications); err != nil {
 		c.Log.Warn("later reports will not say how the notifiers fared", "error", c.State.Redactor.Text(err.Error()).String())
+	}
+}
+
+// addDigests adds this cycle's digest, and any that an earlier one made but did not get into the outboxes.
+func (c Cycle) addDigests(ctx context.Context, news *notify.News) {
+	untold, err := c.State.Store.UntoldDigests(ctx)
+	if err != nil {
+		c.Log.Warn("a digest may be sent late", "error", c.State.Redactor.Text(err.Error()).String())
+	}
+	if len(untold) == 0 {
+		return
+	}
+	news.Digests, news.Recorded = untold, func() {
+		if err := c.State.Store.DigestsTold(context.WithoutCancel(ctx), untold); err != nil {
+			c.Log.Warn("the next cycle offers the notifiers the digest again", "error", c.State.Redactor.Text(err.Error()).String())
+		}
 	}
 }
 

@@ -47,8 +47,10 @@ type News struct {
 	Unlisted func(ctx context.Context, id string) (bool, error)
 	Fixes    []report.Fix
 	Sessions []diagnostics.Session
-	// Digest is nil unless the cycle made one.
-	Digest *report.Digest
+	// Digests holds what [Notifiers.DigestNotice] has worded, oldest first. To offer one again does no harm.
+	Digests []ledger.Notice
+	// Recorded, unless it is nil, is called if the news has got into every notifier's outbox.
+	Recorded func()
 	// Private holds the sources that nothing may be told about, however long it has been held.
 	Private map[ledger.SourceID]bool
 }
@@ -67,7 +69,7 @@ func (c chooser) notices() (all []ledger.Notice) {
 	for _, kind := range []struct {
 		event   string
 		notices func() []ledger.Notice
-	}{{config.OnFindings, c.findings}, {config.OnProposals, c.proposals}, {config.OnWaiting, c.waits}, {config.OnDigest, c.digest}} {
+	}{{config.OnFindings, c.findings}, {config.OnProposals, c.proposals}, {config.OnWaiting, c.waits}, {config.OnDigest, c.digests}} {
 		if !c.entry.Wants(kind.event) {
 			continue
 		}
@@ -226,13 +228,20 @@ func (c chooser) waits() (notices []ledger.Notice) {
 	return notices
 }
 
-func (c chooser) digest() []ledger.Notice {
-	d := c.news.Digest
-	if d == nil || !c.once(config.OnDigest, d.Now) {
-		return nil
+func (c chooser) digests() (notices []ledger.Notice) {
+	for _, notice := range c.news.Digests {
+		if c.once(config.OnDigest, notice.At) {
+			notice.Details = slices.Clone(notice.Details) // each notifier edits its own
+			notices = append(notices, notice)
+		}
 	}
+	return notices
+}
+
+// DigestNotice words a shareable digest.
+func (n *Notifiers) DigestNotice(d *report.Digest) ledger.Notice {
 	notice := ledger.Notice{
-		Subjects: []string{fmt.Sprintf("%s:%d", config.OnDigest, d.Now.UnixMilli())}, Command: c.command("report"),
+		Subjects: []string{fmt.Sprintf("%s:%d", config.OnDigest, d.Now.UnixMilli())}, At: d.Now, Command: n.command("report"),
 		Title: redact.Sprintf("%d new, %d worse, %d resolved, %d unchanged", len(d.New), len(d.Worse), len(d.Resolved), len(d.Unchanged)),
 	}
 	if len(d.FixFirst) > 0 {
@@ -241,7 +250,7 @@ func (c chooser) digest() []ledger.Notice {
 	changes := slices.Concat(d.Worse, d.New)
 	slices.SortStableFunc(changes, func(a, b report.Change) int { return cmp.Compare(b.Severity, a.Severity) })
 	for _, change := range changes[:min(len(changes), maxLinked)] {
-		notice.Details = append(notice.Details, redact.Sprintf("%s: %s", c.Redactor.Text(change.Severity.String()), change.Title))
+		notice.Details = append(notice.Details, redact.Sprintf("%s: %s", n.Redactor.Text(change.Severity.String()), change.Title))
 	}
 	if len(d.Awaiting) > 0 {
 		notice.Details = append(notice.Details, redact.Sprintf("Fixes that await approval: %d.", len(d.Awaiting)))
@@ -249,5 +258,5 @@ func (c chooser) digest() []ledger.Notice {
 	if d.Unreadable > 0 {
 		notice.Details = append(notice.Details, redact.Sprintf("Sources that could not be read: %d of %d.", d.Unreadable, d.Sources))
 	}
-	return []ledger.Notice{notice}
+	return notice
 }

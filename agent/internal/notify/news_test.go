@@ -148,7 +148,9 @@ func TestProposalsWaitsAndDigests(t *testing.T) {
 	w.news.Sessions[0].LastActive = w.now
 	assert.Contains(t, w.oneAfter(time.Hour).Subject, "WAITING", "its next wait")
 
-	w.news.Digest = &report.Digest{Now: w.now, New: []report.Change{{Title: w.text("disk full"), Severity: finding.Warning}}}
+	digest := &report.Digest{Now: w.now, New: []report.Change{{Title: w.text("disk full"), Severity: finding.Warning}}}
+	wording := Notifiers{Redactor: w.redactor, Command: command}
+	w.news.Digests = append(w.news.Digests, wording.DigestNotice(digest))
 	assert.Equal(t, "DIGEST: 1 new, 0 worse, 0 resolved, 0 unchanged\n  warning: disk full\n  Run: snagwatch report", w.oneAfter(0).Text)
 	assert.Empty(t, w.after(time.Minute))
 }

@@ -47,15 +47,19 @@ type Notifiers struct {
 // longest of their timeouts. A failure is in the result, and costs nothing else.
 func (n *Notifiers) Tell(ctx context.Context, news News) []report.Notifier {
 	results := make([]report.Notifier, len(n.Entries))
+	recorded := make([]bool, len(n.Entries))
 	var work sync.WaitGroup
 	for i, entry := range n.Entries {
-		work.Go(func() { results[i] = n.tell(ctx, entry, news) })
+		work.Go(func() { results[i], recorded[i] = n.tell(ctx, entry, news) })
 	}
 	var heartbeat []report.Notifier
 	if n.Heartbeat != (config.Heartbeat{}) {
 		heartbeat = append(heartbeat, n.beat(ctx))
 	}
 	work.Wait()
+	if news.Recorded != nil && !slices.Contains(recorded, false) {
+		news.Recorded()
+	}
 	var names []string
 	for _, entry := range n.Entries {
 		names = append(names, entry.Label())
@@ -66,10 +70,10 @@ func (n *Notifiers) Tell(ctx context.Context, news News) []report.Notifier {
 	return slices.Concat(results, heartbeat)
 }
 
-func (n *Notifiers) tell(ctx context.Context, entry config.Notify, news News) report.Notifier {
-	result := report.Notifier{Name: entry.Label(), Type: entry.Type}
+func (n *Notifiers) tell(ctx context.Context, entry config.Notify, news News) (result report.Notifier, recorded bool) {
+	result = report.Notifier{Name: entry.Label(), Type: entry.Type}
 	box, err := n.record(ctx, entry, news)
-	if err == nil {
+	if recorded = err == nil; recorded {
 		result.Sent, err = n.deliver(ctx, entry, news.Scope, &box)
 	}
 	result.Waiting, result.Dropped, result.Error = len(box.Held)+box.More, box.Dropped, box.Error
@@ -86,7 +90,7 @@ func (n *Notifiers) tell(ctx context.Context, entry config.Notify, news News) re
 		result.Error = redacted(n.Redactor, err)
 		n.warn(ctx, result)
 	}
-	return result
+	return result, recorded
 }
 
 // record puts what is news to this notifier in its outbox, and takes out what may no longer be sent.

@@ -134,6 +134,8 @@ func (w *world) mute(title string) {
 	require.NoError(w.t, err)
 }
 
+func command(words string) string { return "snagwatch " + words }
+
 func (w *world) tell() (result report.Notifier) {
 	w.with(func(st *state.State) {
 		view, err := desk.Look(w.t.Context(), st, nil, desk.Query{Now: w.now})
@@ -142,7 +144,7 @@ func (w *world) tell() (result report.Notifier) {
 		news.At, news.Findings, news.Private = w.now, slices.Concat(view.Shareable(w.private), news.Findings), ledger.IDsOf(w.private)
 		n := Notifiers{
 			Entries: []config.Notify{w.entry}, Ledger: st.Ledger, Redactor: w.redactor, Getenv: w.getenv, system: w.system,
-			Command: func(words string) string { return "snagwatch " + words }, Now: func() time.Time { return w.now }, Log: slog.New(slog.DiscardHandler),
+			Command: command, Now: func() time.Time { return w.now }, Log: slog.New(slog.DiscardHandler),
 		}
 		result = n.Tell(w.t.Context(), news)[0]
 	})
