@@ -79,3 +79,21 @@ func FuzzSchedule(f *testing.F) {
 		require.LessOrEqual(t, gap, maxInterval)
 	})
 }
+
+func FuzzDigestSchedule(f *testing.F) {
+	for _, text := range []string{"off", " nightly ", "weekly", "0 8 * * MON-FRI", "@every 72h", "0 0 29 2 *", "CRON_TZ="} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		schedule, err := Digest{text}.Parse()
+		switch {
+		case err != nil:
+			require.ErrorContains(t, err, strconv.Quote(text))
+		case schedule == nil:
+			require.Contains(t, []string{"", "off"}, strings.TrimSpace(text))
+		default:
+			began := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
+			require.GreaterOrEqual(t, schedule.Next(began).Sub(began), time.Second, "a digest would be due in every cycle")
+		}
+	})
+}

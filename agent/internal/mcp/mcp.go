@@ -51,14 +51,19 @@ type Server struct {
 
 // Serve answers on standard input and output until the client leaves or ctx ends.
 func (s Server) Serve(ctx context.Context) error {
-	server := sdk.NewServer(&sdk.Implementation{Name: "snagwatch", Version: s.Version}, &sdk.ServerOptions{Instructions: instructions})
-	if err := errors.Join(add(server, s, healthTool, call.health), add(server, s, checkpointTool, call.checkpoint), add(server, s, findingsTool, call.findings)); err != nil {
+	server, err := s.withTools()
+	if err != nil {
 		return err
 	}
 	if err := server.Run(ctx, &sdk.StdioTransport{MaxLineLength: maxRequestBytes}); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("serve MCP, which is one JSON-RPC message a line: %w", err)
 	}
 	return nil
+}
+
+func (s Server) withTools() (*sdk.Server, error) {
+	server := sdk.NewServer(&sdk.Implementation{Name: "snagwatch", Version: s.Version}, &sdk.ServerOptions{Instructions: instructions})
+	return server, errors.Join(add(server, s, healthTool, call.health), add(server, s, checkpointTool, call.checkpoint), add(server, s, findingsTool, call.findings))
 }
 
 // call is what one use of a tool can see.

@@ -3,6 +3,7 @@ package notify
 import (
 	"net/http"
 	"net/textproto"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -99,4 +100,20 @@ func TestAPopUpThatHangsHoldsUpNoCycleAndStartsNoOther(t *testing.T) {
 	close(release)
 	w.entry.Timeout.Duration = time.Minute
 	assert.Equal(t, 1, w.tell().Sent)
+}
+
+func TestAHeartbeatEndsWhateverItsServerDoes(t *testing.T) {
+	for want, ill := range map[string]http.HandlerFunc{
+		"no whole answer":          peertest.Hang,
+		"HTTP 500|no whole answer": peertest.Drip(500, "", "no "),
+		"HTTP 503":                 peertest.Flood(503, "", "no "),
+		"headers exceeded":         peertest.EndlessHeaders,
+	} {
+		t.Run(want, func(t *testing.T) {
+			if strings.Contains(want, "no whole answer") && os.Getenv("SNAGWATCH_LONG") != "1" {
+				t.Skip("it waits for the heartbeat's 10 seconds; set SNAGWATCH_LONG=1")
+			}
+			assert.Regexp(t, want, ping(t.Context(), config.Heartbeat{URL: peertest.Serve(t, ill, ill).URL}, nil))
+		})
+	}
 }

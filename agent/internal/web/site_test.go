@@ -37,7 +37,7 @@ const hostile = `<script>document.title='owned'</script><img src=/planted><a hre
 // site is a real server on loopback, over a scratch state.
 type site struct {
 	Options
-	t     *testing.T
+	t     testing.TB
 	url   string
 	state *state.State
 	rep   *report.Report
@@ -45,7 +45,7 @@ type site struct {
 	off   atomic.Bool
 }
 
-func serve(t *testing.T, home string, now time.Time) *site {
+func serve(t testing.TB, home string, now time.Time) *site {
 	r, err := redact.New(redact.Options{Homes: []string{home}})
 	require.NoError(t, err)
 	s, dir := &site{t: t}, filepath.Join(home, "state")
@@ -75,7 +75,7 @@ func serve(t *testing.T, home string, now time.Time) *site {
 func emptySite(t *testing.T) *site { return serve(t, t.TempDir(), time.Time{}) }
 
 // demoSite has scanned the demo's recordings, and a log with these errors.
-func demoSite(t *testing.T, errors ...string) *site {
+func demoSite(t testing.TB, errors ...string) *site {
 	stage, err := demo.Open(true)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, stage.Close()) })

@@ -1,0 +1,26 @@
+package diagnostics
+
+import (
+	"encoding/binary"
+	"testing"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/stretchr/testify/require"
+)
+
+func FuzzDormantIndex(f *testing.F) {
+	index := &Dormant{terms: 7, locks: map[lockFolder]bool{{"claude", "/h/sessions"}: true}, sleepers: []sleeper{
+		{key: "/h/a.jsonl", format: "claude", names: "a", stamp: 1 << 60, size: 900, since: -1}, {key: "/h/b.jsonl", traits: isGone},
+	}}
+	f.Add(index.Encode()[8:])
+	f.Fuzz(func(t *testing.T, body []byte) {
+		stored := append(binary.LittleEndian.AppendUint64(nil, xxhash.Sum64(body)), body...)
+		decoded := DecodeDormant(string(stored))
+		if decoded == nil {
+			return
+		}
+		require.Equal(t, decoded.Encode(), DecodeDormant(string(decoded.Encode())).Encode())
+		stored[len(stored)/2] ^= 1
+		require.Nil(t, DecodeDormant(string(stored)))
+	})
+}
