@@ -116,14 +116,17 @@ func (h *handover) fold(ctx context.Context, key string, format *transcript.Form
 
 // pass folds a file, or one session of a database, and keeps the faults that it finds instead of committing them.
 func (h *handover) pass(ctx context.Context, path, row string, format *transcript.Format) (Reading, error) {
-	batches, drained := make(chan Batch), make(chan struct{})
+	batches, drained := newQueue(), make(chan struct{})
 	go func() {
 		defer close(drained)
-		for batch := range batches {
-			h.follow(batch.Occurrences)
-		}
+		_ = batches.write(func(ready []Batch) error { // this never fails
+			for _, batch := range ready {
+				h.follow(batch.Occurrences)
+			}
+			return nil
+		}, nil)
 	}()
-	defer func() { close(batches); <-drained }()
+	defer func() { batches.close(); <-drained }()
 
 	p := &pass{Scan: h.Scan, batches: batches, reading: Reading{Path: h.settings.Redactor.Text(path)}}
 	if row != "" {

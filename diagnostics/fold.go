@@ -12,9 +12,6 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// batchesPerCommit bounds one transaction. Many small files cost one sync, not one each.
-const batchesPerCommit = 64
-
 // Fold reads what is new in every source, and returns how that went. It hands batches to commit, from one goroutine,
 // and each call is to be one transaction. When ctx ends it commits what it has, and counts the rest as skipped: the next
 // cycle goes on from there. It fails only if commit or the archive does.
@@ -41,28 +38,11 @@ func (s *Scan) Fold(ctx context.Context, commit func([]Batch) error) ([]Reading,
 	return all, nil
 }
 
-// write commits whatever batches are ready. After a failure it stops the readers, and commits nothing more.
-func write(batches <-chan Batch, commit func([]Batch) error, stop func()) error {
-	var failure error
-	for first := range batches {
-		ready := []Batch{first}
-		for len(ready) < batchesPerCommit && len(batches) > 0 {
-			ready = append(ready, <-batches)
-		}
-		if failure == nil {
-			if failure = commit(ready); failure != nil {
-				stop()
-			}
-		}
-	}
-	return failure
-}
-
 // pass is the reading of one source.
 type pass struct {
 	*Scan
 	*source
-	batches    chan<- Batch
+	batches    *queue
 	neighbours map[string][]namedCursor
 	progress   *meter
 	lease      *lease
@@ -165,7 +145,7 @@ func (p *pass) commit() error {
 		for i := range occurrences {
 			p.date(&occurrences[i].Finding)
 		}
-		p.batches <- Batch{Saved: p.saved, Renames: p.env.TakeRenames(), Occurrences: occurrences}
+		p.batches.put(Batch{Saved: p.saved, Renames: p.env.TakeRenames(), Occurrences: occurrences})
 	}
 	return err
 }
@@ -202,5 +182,5 @@ func (p *pass) forget(folder redact.Text) {
 	if !folder.IsZero() {
 		_, _ = p.save() // one string cannot fail to encode
 	}
-	p.batches <- Batch{Saved: p.saved, Forget: true}
+	p.batches.put(Batch{Saved: p.saved, Forget: true})
 }

@@ -47,6 +47,14 @@ func (p *pass) qualifyLog() {
 	}
 }
 
+// shedLog swaps a log's state for what was saved of it. That frees the indexes and buffers of reading, which are
+// several times as large, and would otherwise add up over a first scan of many logs.
+func (s *source) shedLog(r *redact.Redactor) {
+	if stored := (source{saved: s.saved}); s.summary.Log != nil && stored.restore(r) == nil && stored.summary.Log != nil {
+		s.summary.Log = stored.summary.Log
+	}
+}
+
 // noteUnfinished counts a last line that is waiting for its end. In a transcript that only means a write in progress.
 func (p *pass) noteUnfinished(cursor tail.Cursor) {
 	if held := cursor.HeldBytes(size(p.file.Info)); held > 0 && p.summary.Transcript == nil && agentAt(p.key()) == nil {

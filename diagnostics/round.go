@@ -22,7 +22,7 @@ type round struct {
 	*Scan
 	neighbours map[string][]namedCursor
 	progress   *meter
-	batches    chan Batch
+	batches    *queue
 
 	mu       sync.Mutex
 	readings []Reading
@@ -34,8 +34,8 @@ func (r *round) run(ctx context.Context, sources []*source, commit func([]Batch)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	written := make(chan error)
-	r.batches = make(chan Batch, batchesPerCommit)
-	go func() { written <- write(r.batches, commit, stop) }()
+	r.batches = newQueue()
+	go func() { written <- r.batches.write(commit, stop) }()
 
 	var stages [lastStage + 1][]*source
 	for _, src := range sources {
@@ -54,7 +54,7 @@ func (r *round) run(ctx context.Context, sources []*source, commit func([]Batch)
 	}
 	r.readTogether(ctx, stages[lastStage])
 	waitForConfigured()
-	close(r.batches)
+	r.batches.close()
 	err := <-written
 	for _, src := range r.sources {
 		r.shelve(src) // a database's sessions have had no pass of their own
@@ -113,6 +113,9 @@ func (r *round) read(ctx context.Context, view *Scan, src *source) {
 	}
 	if r.progress.leave(src, 0); finished {
 		view.shelve(src)
+		if reading != nil && reading.BytesRead > 0 {
+			src.shedLog(view.settings.Redactor)
+		}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -1,0 +1,55 @@
+package diagnostics
+
+import (
+	"context"
+
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	// batchesPerCommit bounds one transaction. Many small files cost one sync, not one each.
+	batchesPerCommit = 64
+	// maxQueued bounds the occurrences that wait to be committed, since readers find them faster than they are stored.
+	maxQueued = 2000
+)
+
+// queue takes batches from the readers to the one writer.
+type queue struct {
+	batches chan Batch
+	room    *semaphore.Weighted
+}
+
+func newQueue() *queue {
+	return &queue{make(chan Batch, batchesPerCommit), semaphore.NewWeighted(maxQueued)}
+}
+
+// weight lets a batch that is larger than the queue have it all.
+func weight(b Batch) int64 { return int64(min(len(b.Occurrences), maxQueued)) }
+
+// put waits for room.
+func (q *queue) put(b Batch) {
+	_ = q.room.Acquire(context.Background(), weight(b)) // only its context could fail it
+	q.batches <- b
+}
+
+func (q *queue) close() { close(q.batches) }
+
+// write commits whatever batches are ready. After a failure it stops the readers, and commits nothing more.
+func (q *queue) write(commit func([]Batch) error, stop func()) error {
+	var failure error
+	for first := range q.batches {
+		ready := []Batch{first}
+		for len(ready) < batchesPerCommit && len(q.batches) > 0 {
+			ready = append(ready, <-q.batches)
+		}
+		if failure == nil {
+			if failure = commit(ready); failure != nil {
+				stop()
+			}
+		}
+		for _, b := range ready {
+			q.room.Release(weight(b))
+		}
+	}
+	return failure
+}

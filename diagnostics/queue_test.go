@@ -1,0 +1,33 @@
+package diagnostics
+
+import (
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
+
+func TestReadersWaitForASlowWriter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := newQueue()
+		var queued atomic.Int64
+		go func() {
+			defer q.close()
+			for _, n := range []int{maxQueued / 2, maxQueued / 2, 1, 3 * maxQueued, 0} {
+				q.put(Batch{Occurrences: make([]finding.Occurrence, n)})
+				queued.Add(int64(n))
+			}
+		}()
+		synctest.Wait()
+		assert.EqualValues(t, maxQueued, queued.Load())
+		written := 0
+		assert.NoError(t, q.write(func(ready []Batch) error {
+			written += len(ready)
+			return nil
+		}, nil))
+		assert.Equal(t, 5, written)
+	})
+}
