@@ -57,7 +57,7 @@ func (c Cycle) draftDigest(ctx context.Context, seen *observation) (*draft, erro
 		return nil, err
 	}
 	readings, _ := seen.verdict.Dormant.AddReadings(c.State.Redactor, seen.Readings, false)
-	view, err := desk.Look(ctx, c.State, seen.verdict.Sessions, desk.Query{Now: seen.now, Closed: true, Hold: desk.Outlines})
+	view, err := desk.Look(ctx, c.State, seen.verdict.Sessions, desk.Query{Now: seen.now, Closed: true})
 	if err != nil {
 		return nil, err
 	}

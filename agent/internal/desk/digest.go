@@ -2,6 +2,7 @@ package desk
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 
 // Digest returns the digest in the making, and changes nothing. The schedule is nil if there is none.
 func (d *Desk) Digest(ctx context.Context, now time.Time, schedule cron.Schedule) (*report.Digest, error) {
-	view, err := d.look(ctx, Query{Now: now, Closed: true, Hold: Outlines})
+	view, err := d.look(ctx, Query{Now: now, Closed: true})
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +32,16 @@ func (d *Desk) Digest(ctx context.Context, now time.Time, schedule cron.Schedule
 	if err != nil {
 		return nil, err
 	}
-	digest := digestOf(now, view.entries, fixes, mark, last)
+	digest := digestOf(now, mark, last)
+	digest.Awaiting = awaiting(fixes)
+	for page, err := range view.pages(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range page.entries {
+			place(digest, e, mark)
+		}
+	}
 	if mark.Began.IsZero() {
 		mark.Began = now
 	}
@@ -47,37 +57,81 @@ func DigestDue(schedule cron.Schedule, began time.Time) time.Time {
 }
 
 // Digest returns what has changed since a mark, with its shareable variant, and the mark for the next. The view must
-// hold every finding, closed ones too.
+// cover closed findings too.
 func (v *View) Digest(ctx context.Context, mark store.DigestMark, last store.Cycle, private map[string]bool) (*report.Digest, store.DigestMark, error) {
 	fixes, err := v.fixes(ctx)
 	if err != nil {
 		return nil, mark, err
 	}
-	digest := digestOf(v.query.Now, v.entries, fixes, mark, last)
-
-	public, stillOpen, known := v.without(private), map[string]bool{}, map[string]bool{}
-	for _, e := range public {
-		known[e.ID], stillOpen[e.ID] = true, e.Open()
+	digest, next := digestOf(v.query.Now, mark, last), store.DigestMark{Began: v.query.Now, Made: true}
+	digest.Awaiting, digest.Shareable = awaiting(fixes), digestOf(v.query.Now, mark, last)
+	public := map[string]bool{} // of the findings that have a fix
+	for _, f := range digest.Awaiting {
+		public[f.Finding] = false
 	}
-	fixes = slices.DeleteFunc(fixes, func(f report.Fix) bool { return !known[f.Finding] })
-	digest.Shareable = digestOf(v.query.Now, public, fixes, mark, last)
-
-	next := store.DigestMark{Began: v.query.Now, Made: true}
-	for _, e := range v.entries {
-		if e.Status != report.Resolved {
-			next.Open = append(next.Open, e.ID)
+	for page, err := range v.pages(ctx) {
+		if err != nil {
+			return nil, mark, err
 		}
-		if e.Open() && !stillOpen[e.ID] {
-			digest.Shareable.Withheld++
+		stillOpen := map[string]bool{}
+		for _, e := range page.without(private) {
+			place(digest.Shareable, e, mark)
+			stillOpen[e.ID] = e.Open()
+			if _, hasFix := public[e.ID]; hasFix {
+				public[e.ID] = true
+			}
+		}
+		for _, e := range page.entries {
+			if place(digest, e, mark); e.Status != report.Resolved {
+				next.Open = append(next.Open, e.ID)
+			}
+			if e.Open() && !stillOpen[e.ID] {
+				digest.Shareable.Withheld++
+			}
 		}
 	}
+	digest.Shareable.Awaiting = slices.DeleteFunc(awaiting(fixes), func(f report.Fix) bool { return !public[f.Finding] })
 	slices.Sort(next.Open)
 	return digest, next, nil
 }
 
-func digestOf(now time.Time, entries []Entry, fixes []report.Fix, mark store.DigestMark, last store.Cycle) *report.Digest {
+// pages yields views that between them hold every finding of this one, the worst first. Each is good until the next.
+func (v *View) pages(ctx context.Context) iter.Seq2[*View, error] {
+	return func(yield func(*View, error) bool) {
+		if len(v.beyond) == 0 {
+			yield(v, nil)
+			return
+		}
+		page := v.anew()
+		all, err := page.survey(ctx, true)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for refs := range slices.Chunk(all.refs, MaxHeld) {
+			page.entries = page.entries[:0]
+			for e, err := range page.load(ctx, idsOf(refs)) {
+				if err != nil {
+					yield(nil, err)
+					return
+				}
+				page.entries = append(page.entries, e)
+			}
+			if !yield(page, nil) {
+				return
+			}
+		}
+	}
+}
+
+func awaiting(fixes []report.Fix) []report.Fix {
+	return slices.DeleteFunc(append([]report.Fix{}, fixes...), func(f report.Fix) bool { return proposal.State(f.State) != proposal.Pending })
+}
+
+// digestOf returns a digest that has no findings or fixes yet.
+func digestOf(now time.Time, mark store.DigestMark, last store.Cycle) *report.Digest {
 	d := &report.Digest{
-		Schema: report.Schema, Now: now, LastCycle: last.Ran, Awaiting: []report.Fix{}, FixFirst: []report.Priority{},
+		Schema: report.Schema, Now: now, LastCycle: last.Ran, FixFirst: []report.Priority{},
 		New: []report.Change{}, Worse: []report.Change{}, Resolved: []report.Change{}, Unchanged: []report.Change{},
 	}
 	if mark.Made {
@@ -93,14 +147,6 @@ func digestOf(now time.Time, entries []Entry, fixes []report.Fix, mark store.Dig
 			continue
 		}
 		d.Sources++
-	}
-	for _, f := range fixes {
-		if proposal.State(f.State) == proposal.Pending {
-			d.Awaiting = append(d.Awaiting, f)
-		}
-	}
-	for _, e := range entries {
-		place(d, e, mark)
 	}
 	return d
 }

@@ -3,8 +3,10 @@ package desk_test
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/store"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -148,6 +151,22 @@ func TestManyFindings(t *testing.T) {
 		found, err = d.Search(t.Context(), now, desk.Search{Order: "count"}, 0, 500)
 		require.NoError(t, err)
 		assert.Equal(t, idsIn(all[:500]), idsIn(found.Page))
+	})
+
+	t.Run("digests all of them", func(t *testing.T) {
+		digest := func(hold desk.Hold) (*report.Digest, store.DigestMark) {
+			view, err := desk.Look(t.Context(), s, sessions, desk.Query{Now: now, Closed: true, Hold: hold})
+			require.NoError(t, err)
+			made, mark, err := view.Digest(t.Context(), store.DigestMark{}, store.Cycle{}, map[string]bool{"/logs/3.log": true})
+			require.NoError(t, err)
+			slices.SortFunc(made.Shareable.New, func(a, b report.Change) int { return strings.Compare(a.ID, b.ID) })
+			return made, mark
+		}
+		paged, pagedMark := digest(desk.Worst)
+		whole, wholeMark := digest(desk.Whole)
+		require.Greater(t, len(whole.New), desk.MaxHeld)
+		assert.True(t, reflect.DeepEqual(whole, paged))
+		assert.True(t, reflect.DeepEqual(wholeMark, pagedMark))
 	})
 
 	t.Run("gives a project its own", func(t *testing.T) {
