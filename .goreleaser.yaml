@@ -9,7 +9,7 @@ builds:
     goarch: [amd64, arm64]
     flags: [-trimpath]
     ldflags:
-      - -s -w -X github.com/snagwatch/snagwatch/agent/cli.releaseVersion=v{{ .Version }}
+      - -s -w -X github.com/snagwatch/snagwatch/agent/internal/release.tag=v{{ .Version }}
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

@@ -153,9 +153,13 @@ func (a *Agent) openCycle(ctx context.Context, use func(cycle.Cycle, *setup) err
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
 
+	if err := o.joinFleet(ctx, s, st); err != nil {
+		return err
+	}
+
 	c := cycle.Cycle{
-		State: st, Settings: o.settings(s), Timeout: s.CycleTimeout.Duration,
-		Scoped: len(o.Paths) > 0, History: o.wantsHistory(), Brief: o.Brief, Log: o.Log,
+		State: st, Settings: o.settings(s), Timeout: s.CycleTimeout.Duration, Schedule: s.schedule,
+		Scoped: len(o.Paths) > 0, ThisHost: o.ThisHost, History: o.wantsHistory(), Brief: o.Brief, Log: o.Log,
 		QuietPeriod: s.Findings.QuietPeriod.Duration, Retention: s.Findings.Retention.Duration, Digests: o.digests(s),
 	}
 	if !o.readsStdin() {

@@ -32,7 +32,7 @@ func (a *Agent) tendFixes(ctx context.Context, s *setup, subjects []report.Findi
 	st, err := o.openState(ctx, s.redactor)
 	if err == nil {
 		var f *fixer.Fixer
-		if f, err = fixer.Open(fixer.Options{Config: s.Config, StateDir: o.StateDir, State: st, Getenv: o.Getenv, Log: o.Log}); err == nil {
+		if f, err = fixer.Open(ctx, fixer.Options{Config: s.Config, StateDir: o.StateDir, State: st, Getenv: o.Getenv, Log: o.Log}); err == nil {
 			spent, err = f.Tend(ctx, subjects)
 			err = errors.Join(err, f.Close())
 		}

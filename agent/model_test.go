@@ -199,7 +199,7 @@ func (m *modelled) fetch(repository string) {
 	st, err := state.Open(m.t.Context(), m.StateDir, r)
 	require.NoError(m.t, err)
 	defer st.Close()
-	lane, err := fixer.Open(fixer.Options{Config: cfg, StateDir: m.StateDir, State: st, Getenv: m.Getenv, Log: m.Log})
+	lane, err := fixer.Open(m.t.Context(), fixer.Options{Config: cfg, StateDir: m.StateDir, State: st, Getenv: m.Getenv, Log: m.Log})
 	require.NoError(m.t, err)
 	defer lane.Close()
 	_, err = lane.Preview(m.t.Context(), []report.Finding{{Finding: finding.Finding{ID: finding.ID(finding.Crash), Kind: finding.Crash}}}, false)

@@ -51,6 +51,11 @@ type Options struct {
 	DryRun bool
 	// Model, Provider, ModelURL and Schedule replace the config's, unless they are empty.
 	Model, Provider, ModelURL, Schedule string
+	// Fleet is the URL of the PostgreSQL database through which findings are shared. Host is this host's name there, and
+	// Presence is always, sleeps or short-lived. They replace the config's, unless they are empty.
+	Fleet, Host, Presence string
+	// ThisHost limits a report to this host's share of the fleet's findings.
+	ThisHost bool
 	// Listen, unless it is empty, is where Start or Serve serves the page and the routes: HOST:PORT, or a port on
 	// loopback. AllowHosts are further names that they answer to.
 	Listen     string
@@ -81,6 +86,9 @@ func (o Options) load() (*setup, error) {
 	cfg.Schedule = cmp.Or(o.Schedule, cfg.Schedule)
 	cfg.Choose(config.Flags(o.Model, o.Provider, o.ModelURL))
 	if err := cmp.Or(cfg.Validate(), desk.CheckFilter(o.Filter)); err != nil {
+		return nil, err
+	}
+	if cfg.Fleet, err = cfg.Fleet.WithFlags(o.Fleet, o.Host, o.Presence); err != nil {
 		return nil, err
 	}
 	dir, err := filepath.Abs(filepath.Dir(cmp.Or(o.ConfigFile, config.DefaultFile(o.Getenv))))
@@ -152,9 +160,20 @@ func (o Options) openState(ctx context.Context, r *redact.Redactor) (*state.Stat
 	}
 }
 
+// joinFleet connects a state that lasts to the fleet, if there is one. A server that is away is no error.
+func (o Options) joinFleet(ctx context.Context, s *setup, st *state.State) error {
+	if !s.Fleet.On() || o.DryRun || o.readsStdin() {
+		return nil
+	}
+	if err := st.Enlist(ctx, s.Fleet); err != nil {
+		return err
+	}
+	return st.Connect(ctx, s.Fleet, o.Getenv)
+}
+
 // rendering says how saved reports are written. Their commands name the state folder unless it is the default one.
 func (o Options) rendering() render.Options {
-	options := render.Options{History: o.wantsHistory(), Home: config.Home(o.Getenv)}
+	options := render.Options{History: o.wantsHistory(), Home: config.Home(o.Getenv), Fleet: o.Fleet}
 	if usual, _ := config.StateDir(o.Getenv); o.StateDir != usual {
 		options.State = o.StateDir
 	}
@@ -171,7 +190,7 @@ func (o Options) notifiers(s *setup, st *state.State) *notify.Notifiers {
 	}
 	return &notify.Notifiers{
 		Entries: s.Notify, Heartbeat: s.Heartbeat, Ledger: st.Ledger, Redactor: s.redactor, Getenv: o.Getenv,
-		Command: o.rendering().Command, Now: func() time.Time { return time.Now().UTC() }, Log: o.Log,
+		Command: o.rendering().Command, Now: st.Now, Log: o.Log,
 	}
 }
 

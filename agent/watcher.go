@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -40,6 +41,7 @@ type watcher struct {
 type news struct {
 	digest     string
 	modelError redact.Text
+	fleet      redact.Text
 }
 
 func (w *watcher) runCycle(ctx context.Context) {
@@ -66,7 +68,7 @@ func (w *watcher) runCycle(ctx context.Context) {
 		if err != nil {
 			return err
 		}
-		is, path := news{reports.Digest(rep) + fixesDigest(rep), rep.Model.Error}, ""
+		is, path := news{reports.Digest(rep) + fixesDigest(rep), rep.Model.Error, fleetTrouble(rep)}, ""
 		if !w.agent.options.DryRun {
 			if path, err = w.save(ctx, c.State.Store, rep, is.digest, s.Reports.Keep); err != nil {
 				return err
@@ -139,10 +141,20 @@ func (w *watcher) log(ctx context.Context, rep *report.Report, path string) {
 	if !rep.Model.Error.IsZero() {
 		level, attrs = slog.LevelWarn, append(attrs, "model", rep.Model.Error.String())
 	}
+	if trouble := fleetTrouble(rep); !trouble.IsZero() {
+		level, attrs = slog.LevelWarn, append(attrs, "fleet", trouble.String())
+	}
 	if path != "" {
 		attrs = append(attrs, "report", w.agent.redacted(path))
 	}
 	w.agent.options.Log.Log(ctx, level, "report changed", attrs...)
+}
+
+func fleetTrouble(rep *report.Report) redact.Text {
+	if rep.Fleet == nil {
+		return redact.Text{}
+	}
+	return cmp.Or(rep.Fleet.Error, rep.Fleet.Note)
 }
 
 func (a *Agent) redacted(value any) string {

@@ -37,6 +37,8 @@ type Session struct {
 	Resumes Resumes `json:"resumes"`
 	// Command takes a root session up again, and is safe to paste in a shell.
 	Command redact.Text `json:"command"`
+	// Host is the name of the machine that it ran on. The key is absent outside a fleet.
+	Host string `json:"host,omitempty"`
 	// Source is the key of its transcript.
 	Source string `json:"-"`
 }

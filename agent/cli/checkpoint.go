@@ -105,6 +105,12 @@ func (p *program) reword(ctx context.Context, note *diagnostics.Checkpoint, cfg 
 		return err
 	}
 	defer st.Close()
+	if err := st.Connect(ctx, p.fleet, os.Getenv); err != nil {
+		return err
+	}
+	if err := st.Authority(ctx); err != nil {
+		return err
+	}
 	model := analyst.New(cfg, os.Getenv(cfg.KeyVariable()), p.redactor, st.Ledger)
 	defer model.Close()
 	return model.Reword(ctx, time.Now().UTC(), note)

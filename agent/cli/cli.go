@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -38,7 +40,7 @@ func exitCode(err error) int {
 		return 4
 	case errors.Is(err, errUnreadable):
 		return 3
-	case errors.Is(err, errUsage), errors.Is(err, config.ErrInvalid):
+	case errors.Is(err, errUsage), errors.Is(err, config.ErrInvalid), errors.Is(err, desk.ErrNoHost), errors.Is(err, state.ErrInFleet):
 		return 2
 	}
 	return 1
@@ -61,7 +63,9 @@ func Main() int {
 // program holds what every verb shares.
 type program struct {
 	configFile, stateDir, envFile pathFlag
-	color                         string
+	color, fleetURL, host         string
+	// fleet is the config's, with the flags laid over it. It is zero until the config has been loaded.
+	fleet config.Fleet
 	// parsed tells a verb's own errors from cobra's, which are all about usage.
 	parsed bool
 	// redactor is nil until the config has been loaded.
@@ -88,8 +92,10 @@ func (p *program) root() *cobra.Command {
 	root.PersistentFlags().Var(&p.configFile, "config", "the config `FILE` (default: the platform's usual place)")
 	root.PersistentFlags().Var(&p.stateDir, "state", "the `DIR` that holds cursors, findings and saved reports (default: the platform's usual place)")
 	root.PersistentFlags().Var(&p.envFile, "env-file", "set the NAME=VALUE lines of this `FILE`, which only you may read, as environment variables")
+	root.PersistentFlags().Var((*wordFlag)(&p.fleetURL), "fleet", "share findings through the PostgreSQL database at this `URL`")
+	root.PersistentFlags().Var((*wordFlag)(&p.host), "host", "this host's `NAME` in the fleet; for report, show and sessions, the host to show")
 	root.AddCommand(p.scanCommand(), p.watchCommand(), p.serveCommand(), p.reportCommand(), p.showCommand(), p.checkpointCommand(), p.sessionsCommand(), p.patternsCommand(), p.redactCommand(),
-		p.muteCommand(), p.unmuteCommand(), p.resolveCommand(), p.digestCommand(), p.fixCommand(), p.mcpCommand(), p.initCommand(), p.doctorCommand(), p.serviceCommand(), p.demoCommand(), p.evalCommand(), p.stateCommand(), versionCommand())
+		p.muteCommand(), p.unmuteCommand(), p.resolveCommand(), p.digestCommand(), p.fixCommand(), p.mcpCommand(), p.initCommand(), p.doctorCommand(), p.serviceCommand(), p.demoCommand(), p.evalCommand(), p.stateCommand(), p.fleetCommand(), versionCommand())
 	p.addColorFlag(root)
 	p.addCompletion(root)
 	arrangeHelp(root)
@@ -102,7 +108,10 @@ func (p *program) loadRedactor(extraHomes ...string) error {
 	if err != nil {
 		return err
 	}
-	p.redactor, err = cfg.Redactor(os.Getenv, extraHomes...)
+	if p.redactor, err = cfg.Redactor(os.Getenv, extraHomes...); err != nil {
+		return err
+	}
+	p.fleet, err = cfg.Fleet.WithFlags(p.fleetURL, p.host, "")
 	return err
 }
 

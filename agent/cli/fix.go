@@ -89,6 +89,9 @@ func (l *lane) load() (err error) {
 	if l.redactor, err = l.cfg.Redactor(os.Getenv); err != nil {
 		return err
 	}
+	if l.cfg.Fleet, err = l.cfg.Fleet.WithFlags(l.fleetURL, l.host, ""); err != nil {
+		return err
+	}
 	if l.dir, l.view = string(l.stateDir), l.renderOptions(); l.dir == "" {
 		l.dir, err = config.StateDir(os.Getenv)
 	}
@@ -111,7 +114,7 @@ func (l *lane) withFixer(ctx context.Context, work func(*fixer.Fixer) error) err
 	if err != nil {
 		return err
 	}
-	f, err := fixer.Open(fixer.Options{Config: l.cfg, StateDir: l.dir, State: st, Getenv: os.Getenv, Log: l.progress()})
+	f, err := fixer.Open(ctx, fixer.Options{Config: l.cfg, StateDir: l.dir, State: st, Getenv: os.Getenv, Log: l.progress()})
 	if err == nil {
 		err = errors.Join(work(f), f.Close())
 	}
@@ -124,7 +127,9 @@ func ask[T any](ctx context.Context, l *lane, question func(*desk.Desk) (T, erro
 	if err != nil {
 		return answer, err
 	}
-	answer, err = question(d)
+	if err = d.Connect(ctx, l.cfg.Fleet, os.Getenv); err == nil {
+		answer, err = question(d)
+	}
 	return answer, errors.Join(err, d.Close())
 }
 

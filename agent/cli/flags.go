@@ -113,6 +113,7 @@ func addCycleFlags(cmd *cobra.Command, opt *agent.Options) {
 	cmd.Flags().BoolVar(&opt.All, "all", false, "on first sight read everything, not only the last 64 MiB of files changed in the last 7 days")
 	addHistoryFlag(cmd, &opt.History)
 	addNowFlag(cmd, &opt.Now)
+	addChoiceFlag(cmd, &opt.Presence, "presence", "in a fleet, whether this host is always there, so that its silence is a fault (default: the config's, or always)", config.Presences()...)
 	addModelFlags(cmd, opt)
 }
 

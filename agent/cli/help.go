@@ -16,7 +16,7 @@ var verbGroups = []struct {
 	verbs []string
 }{
 	{"Get started:", []string{"demo", "init", "doctor"}},
-	{"Watch:", []string{"scan", "watch", "service"}},
+	{"Watch:", []string{"scan", "watch", "service", "fleet"}},
 	{"Read what was found:", []string{"report", "show", "sessions", "digest", "serve", "mcp"}},
 	{"Act on it:", []string{"checkpoint", "mute", "unmute", "resolve", "fix"}},
 	{"Tools:", []string{"patterns", "redact", "eval", "state", "completion", "version", "help"}},

@@ -120,7 +120,7 @@ func keysOf(prefix string, section reflect.Type) (keys []string) {
 func TestEveryConfigKeyChangesBehaviour(t *testing.T) {
 	keys := keysOf("", reflect.TypeFor[config.Config]())
 	covered := slices.Concat(slices.Collect(maps.Keys(effects)), slices.Collect(maps.Keys(tableEffects)), slices.Collect(maps.Keys(laneEffects)))
-	covered = slices.AppendSeq(covered, maps.Keys(notifyEffects))
+	covered = slices.AppendSeq(slices.AppendSeq(covered, maps.Keys(notifyEffects)), maps.Keys(fleetEffects))
 	require.ElementsMatch(t, keys, covered, "every key needs an effect")
 	for key := range effects {
 		t.Run(key, func(t *testing.T) {

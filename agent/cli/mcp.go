@@ -42,6 +42,7 @@ It scans nothing, so keep snagwatch watch running. Nothing from a private source
 			ctx, release := untilSignal(cmd.Context())
 			defer release()
 			return mcp.Server{
+				Fleet:      p.fleetURL,
 				ConfigFile: string(p.configFile), StateDir: dir, Folder: folder, Home: home, Version: version(),
 				Getenv: os.Getenv, Now: func() time.Time { return orPresent(now) },
 			}.Serve(ctx)

@@ -34,7 +34,7 @@ func (p *program) reportCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
-				rep, err := d.Report(cmd.Context(), desk.Query{Now: orPresent(now), Closed: closed, Filter: filter})
+				rep, err := d.Report(cmd.Context(), desk.Query{Now: orPresent(now), Closed: closed, Host: p.host, Filter: filter})
 				if err != nil {
 					return err
 				}
@@ -70,7 +70,10 @@ func (p *program) atDesk(ctx context.Context, work func(*desk.Desk) error) error
 		return err
 	}
 	p.mentionDamage(dir)
-	err = errors.Join(work(d), d.Close())
+	if err = d.Connect(ctx, p.fleet, os.Getenv); err == nil {
+		err = work(d)
+	}
+	err = errors.Join(err, d.Close())
 	if sqlite.FromDatabase(err) { // and not from printing
 		return state.Explain(dir, err)
 	}

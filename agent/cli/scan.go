@@ -32,7 +32,7 @@ data under your home folder.`,
   journalctl -u shop --since today | snagwatch scan -
   snagwatch scan --model llama3.2 --model-url http://localhost:11434/v1 --dry-run`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			opt.Paths = paths
+			opt.Paths, opt.ThisHost = paths, out.failOn != ""
 			gate, err := p.gateFor(cmd.Context(), opt, &out, newOnly)
 			if err != nil {
 				return err
@@ -77,6 +77,9 @@ func (p *program) conclude(rep *report.Report, opt agent.Options, out output, ga
 	if err := gate.judge(rep, view.History); err != nil {
 		return err
 	}
+	if rep.Fleet != nil && rep.Fleet.Refused {
+		return fmt.Errorf("the fleet was not told: %s", rep.Fleet.Error)
+	}
 	failed := 0
 	for _, source := range rep.Sources {
 		if !source.Error.IsZero() {
@@ -97,7 +100,7 @@ func (p *program) complete(opt agent.Options) (agent.Options, error) {
 	if err := checkHome(opt.Home); err != nil {
 		return opt, err
 	}
-	opt.ConfigFile, opt.StateDir = string(p.configFile), string(p.stateDir)
+	opt.ConfigFile, opt.StateDir, opt.Fleet, opt.Host = string(p.configFile), string(p.stateDir), p.fleetURL, p.host
 	opt.Stdin, opt.Getenv, opt.OwnFiles, opt.Log = os.Stdin, os.Getenv, append(ownFiles(), string(p.envFile)), p.logger()
 	return opt, nil
 }

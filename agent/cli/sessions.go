@@ -45,7 +45,7 @@ With an ID, or any unique prefix of one, it prints that session in full.`,
 				return err
 			}
 			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
-				rep, err := d.Report(cmd.Context(), desk.Query{Now: orPresent(opt.now)})
+				rep, err := d.Report(cmd.Context(), desk.Query{Now: orPresent(opt.now), Host: p.host})
 				if err != nil {
 					return err
 				}

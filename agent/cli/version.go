@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/snagwatch/snagwatch/agent/internal/release"
 )
 
 func versionCommand() *cobra.Command {
@@ -22,14 +22,6 @@ func versionCommand() *cobra.Command {
 	}
 }
 
-// releaseVersion is set by the linker in a release build.
-var releaseVersion string
-
-// version is the release, or what the Go toolchain stamped: a tag, or else the commit's date and hash.
 func version() string {
-	stamped := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		stamped = info.Main.Version
-	}
-	return fmt.Sprintf("%s %s %s/%s", cmp.Or(releaseVersion, stamped), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s %s %s/%s", release.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

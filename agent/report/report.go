@@ -39,6 +39,8 @@ type Report struct {
 	Dormant int `json:"-"`
 	// Notifications is about the last cycle's notifiers and heartbeat. The key is absent if there are none.
 	Notifications []Notifier `json:"notifications,omitempty"`
+	// Fleet says which hosts the report covers. The key is absent outside a fleet.
+	Fleet *Fleet `json:"fleet,omitempty"`
 	// Searched lists the places where the last cycle looked for sources.
 	Searched []redact.Text `json:"searched"`
 	// LastCycle and LastWatch are when the last cycle, and the last one of watch, ran. They are null if none has.
@@ -79,6 +81,8 @@ type Finding struct {
 	Fix string `json:"fix"`
 	// Parts says how a fault in several sessions showed in each of their sources. It is empty for any other finding.
 	Parts []Part `json:"parts"`
+	// Hosts counts it by host, the most first. The key is absent unless the report is made from a fleet's ledger.
+	Hosts []HostShare `json:"hosts,omitempty"`
 }
 
 // Open reports whether a finding is neither muted nor resolved.
@@ -108,6 +112,8 @@ type Mute struct {
 
 // Part is one source's share of a finding. Its fields mean what the finding's do.
 type Part struct {
+	// Host is absent outside a fleet.
+	Host      string           `json:"host,omitempty"`
 	Sessions  []string         `json:"sessions"`
 	Severity  finding.Severity `json:"severity"`
 	Title     redact.Text      `json:"title"`

@@ -50,7 +50,9 @@ type Location struct {
 // Evidence is a place in a source and what stands there.
 type Evidence struct {
 	// ID is "e1", "e2" and so on. It is set when a finding is shown or put in a prompt: see [Finding.Numbered].
-	ID     string      `json:"id"`
+	ID string `json:"id"`
+	// Host is the name of the machine that Path is on. The key is absent outside a fleet.
+	Host   string      `json:"host,omitempty"`
 	Path   redact.Text `json:"path"`
 	Offset int64       `json:"offset"`
 	// Line counts from 1. It is 0 where it is unknown, as in a database or a file read from the middle.

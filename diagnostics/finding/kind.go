@@ -42,5 +42,7 @@ const (
 	ProbeLeak Kind = "probe.leak"
 	ProbeDown Kind = "probe.down"
 
+	FleetSilent Kind = "fleet.silent"
+
 	ModelObservation Kind = "model.observation"
 )

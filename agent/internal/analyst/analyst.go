@@ -44,6 +44,9 @@ func New(cfg config.Model, key string, r *redact.Redactor, l *ledger.Ledger) *An
 	return &Analyst{cfg: cfg, redactor: r, ledger: l, client: model.New(cfg, key, r), settings: digest(fmt.Sprint(cfg), key)[:6]}
 }
 
+// Name is the model's.
+func (a *Analyst) Name() redact.Text { return a.redactor.Text(a.cfg.Name) }
+
 // Close closes idle connections, after which no goroutine is left. The analyst can still be used.
 func (a *Analyst) Close() { a.client.Close() }
 
@@ -75,7 +78,7 @@ func (a *Analyst) run(ctx context.Context, now time.Time, cases []Case, work fun
 }
 
 func (a *Analyst) newRound(now time.Time) *round {
-	return &round{Analyst: a, now: now, began: time.Now(), result: report.Model{Name: a.redactor.Text(a.cfg.Name)}}
+	return &round{Analyst: a, now: now, began: time.Now(), result: report.Model{Name: a.Name()}}
 }
 
 func (a *Analyst) style() prompts.Style {

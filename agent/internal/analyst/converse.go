@@ -96,18 +96,21 @@ func (r *round) ask(ctx context.Context, prompt prompts.Prompt, meter model.Mete
 
 // save makes the answer that of every case. The cache comes first, so that after a crash the next cycle finds it there.
 func (r *round) save(ctx context.Context, m matter, hash string, talk conversation) error {
-	ctx, cancel := recording(ctx)
-	defer cancel()
-	if err := errors.Join(r.ledger.Cache(ctx, r.now, hash, talk), r.record(ctx, m.cases, talk.Exchanges)); err != nil {
-		return err
-	}
-	for i, c := range m.cases {
-		standing := ledger.Standing{Revision: c.Revision, Severity: c.Finding.Severity, AskedAt: r.now}
-		if err := r.ledger.SaveAnswer(ctx, ledger.Answer{Finding: c.Finding.ID, Standing: standing, Analysis: r.analysis(talk.Answer, m.cases, i)}); err != nil {
+	return r.ledger.Record(ctx, func(ctx context.Context) error {
+		if err := r.ledger.Cache(ctx, r.now, hash, talk); err != nil {
 			return err
 		}
-	}
-	return nil
+		for i, c := range m.cases {
+			standing := ledger.Standing{Revision: c.Revision, Severity: c.Finding.Severity, AskedAt: r.now}
+			if err := r.ledger.SaveAnswer(ctx, ledger.Answer{Finding: c.Finding.ID, Standing: standing, Analysis: r.analysis(talk.Answer, m.cases, i)}); err != nil {
+				return err
+			}
+			if err := r.ledger.AddExchanges(ctx, c.Finding.ID, talk.Exchanges...); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func (r *round) record(ctx context.Context, cases []Case, exchanges []ledger.Exchange) error {

@@ -35,6 +35,7 @@ type Config struct {
 	Findings     Findings  `toml:"findings"`
 	Fix          Fix       `toml:"fix"`
 	Heartbeat    Heartbeat `toml:"heartbeat"`
+	Fleet        Fleet     `toml:"fleet"`
 
 	Logs     []Log     `toml:"log"`
 	Rules    []Rule    `toml:"rule"`
@@ -130,14 +131,15 @@ func Default() Config {
 		Digest:   Digest{Schedule: "off"},
 		Findings: Findings{QuietPeriod: Duration{7 * 24 * time.Hour}, Retention: Duration{30 * 24 * time.Hour}},
 		Fix:      defaultFix(),
+		Fleet:    Fleet{Presence: Always, Lease: Duration{time.Minute}},
 	}
 }
 
 // Redactor returns the redactor for this config. Beside the built-in rules it masks the user's patterns, the models'
-// keys, the forge's token, the notifiers' secrets, the user's home folder and extraHomes.
+// keys, the forge's token, the notifiers' secrets, the fleet's password, the user's home folder and extraHomes.
 func (c Config) Redactor(getenv func(string) string, extraHomes ...string) (*redact.Redactor, error) {
 	empty := func(s string) bool { return s == "" }
-	secrets := append(c.notifySecrets(getenv), getenv(c.Fix.Forge.TokenEnv), maskedPageToken(getenv))
+	secrets := append(c.notifySecrets(getenv), getenv(c.Fix.Forge.TokenEnv), maskedPageToken(getenv), maskedFleetPassword(getenv))
 	for _, name := range c.keyVariables() {
 		secrets = append(secrets, getenv(name))
 	}

@@ -169,7 +169,7 @@ func TestStarterShowsEveryKeyAndChangesNothing(t *testing.T) {
 	fix, box := &cfg.Fix, &cfg.Fix.Sandbox
 	fix.Repository, fix.Base, fix.Policy.Allow, fix.Policy.Deny, fix.Forge = "", "", nil, nil, Forge{TokenEnv: fix.Forge.TokenEnv}
 	box.Image, box.Setup, box.Lint, box.Test, box.TestOne, box.Env, box.SetupEnv, box.ReadOnly = "", nil, nil, nil, nil, nil, nil, nil
-	cfg.Heartbeat, cfg.Notify = Heartbeat{}, nil
+	cfg.Heartbeat, cfg.Notify, cfg.Fleet = Heartbeat{}, nil, Fleet{Presence: cfg.Fleet.Presence, Lease: cfg.Fleet.Lease}
 	cfg.Logs, cfg.Rules, cfg.Commands, cfg.Probes = nil, nil, nil, nil
 	assert.Equal(t, Default(), cfg)
 }

@@ -114,6 +114,7 @@ func (c Config) mistakes() []mistake {
 	l.atLeast("reports.keep", int64(c.Reports.Keep), 1)
 	c.compile(&l)
 	c.Fix.check(&l)
+	c.Fleet.check(&l, "fleet.url", "fleet.host", "fleet.presence")
 	c.checkNotifications(&l)
 	l.require(!slices.ContainsFunc(c.Fix.Sandbox.SetupEnv, c.namesKey), "fix.sandbox.setup_env",
 		"names the model's key or the forge's token, which no install script may see; give the registry a token of its own")

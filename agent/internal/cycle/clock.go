@@ -38,5 +38,5 @@ func (c Cycle) rewind(ctx context.Context, now time.Time) error {
 	if err := c.State.Store.Rewind(ctx, now); err != nil {
 		return err
 	}
-	return c.State.Ledger.Rewind(ctx, now)
+	return c.State.Own.Rewind(ctx, now)
 }

@@ -26,20 +26,24 @@ type Model struct {
 // consult has the model explain what is news, and then review what no rule covers. It returns the view to report from,
 // which is a fresh one if the review raised anything.
 func (c Cycle) consult(ctx context.Context, seen *observation, view *desk.View, query desk.Query) (*desk.View, error) {
-	asking, cancel := context.WithDeadline(ctx, seen.modelEnds)
-	defer cancel()
 	shareable := view.Shareable(seen.private)
 	cases, oddities := c.cases(seen, shareable), c.oddities(seen, shareable)
 	var reviewed report.Model
 	raised := false
-	if c.Model.DryRun {
-		seen.Model, reviewed = c.Model.Preview(asking, seen.now, cases), c.Model.PreviewReview(asking, seen.now, oddities)
-	} else {
-		seen.Model = c.Model.Explain(asking, seen.now, cases)
-		reviewed = c.Model.Review(asking, seen.now, oddities, func(ids []string) error {
+	seen.Model = report.Model{Name: c.Model.Name()}
+	err := c.asking(ctx, seen, func(asking context.Context) {
+		if c.Model.DryRun {
+			seen.Model, reviewed = c.Model.Preview(asking, seen.at, cases), c.Model.PreviewReview(asking, seen.at, oddities)
+			return
+		}
+		seen.Model = c.Model.Explain(asking, seen.at, cases)
+		reviewed = c.Model.Review(asking, seen.at, oddities, func(ids []string) error {
 			raised = true
 			return c.raise(ctx, seen, ids)
 		})
+	})
+	if err != nil {
+		return nil, err
 	}
 	seen.Model.AddCost(reviewed)
 	seen.Model.Prompts = append(seen.Model.Prompts, reviewed.Prompts...)
@@ -50,11 +54,12 @@ func (c Cycle) consult(ctx context.Context, seen *observation, view *desk.View, 
 	return desk.Look(ctx, c.State, seen.verdict.Sessions, query)
 }
 
-// cases chooses the findings that are worth a model's time. An observation, being info, never is.
+// cases chooses the findings that are worth a model's time. An observation, being info, never is, and a host's
+// silence leaves it nothing to read.
 func (c Cycle) cases(seen *observation, entries []desk.Entry) []analyst.Case {
 	var cases []analyst.Case
 	for _, entry := range entries {
-		if f := entry.Finding.Finding; f.Severity > finding.Info && (c.History || !entry.History) {
+		if f := entry.Finding.Finding; f.Severity > finding.Info && f.Kind != finding.FleetSilent && (c.History || !entry.History) {
 			cases = append(cases, analyst.Case{Finding: f, Revision: entry.Revision, Status: entry.Status, Context: c.surroundings(seen, f)})
 		}
 	}
@@ -81,10 +86,24 @@ func (c Cycle) surroundings(seen *observation, f finding.Finding) func(context.C
 		sources := slices.DeleteFunc(slices.Sorted(maps.Keys(seen.verdict.Covered)), func(key string) bool { return seen.private[key] })
 		settings := c.Settings
 		settings.Now = seen.now
-		around := prompts.Context{Context: diagnostics.ReadContext(ctx, settings, f, sources, seen.verdict.Sessions)}
+		var around prompts.Context
+		if c.State.Fleet != nil && len(f.Evidence) > 0 && f.Evidence[0].Host != "" && f.Evidence[0].Host != c.State.Fleet.Name {
+			around.Context = elsewhere(f.Evidence[0])
+		} else {
+			around.Context = diagnostics.ReadContext(ctx, settings, f, sources, seen.verdict.Sessions)
+		}
 		c.Model.Repository.AddCode(ctx, f, &around)
 		return around
 	}
+}
+
+// elsewhere is all that is known around another host's line. A file of the same path here is another file.
+func elsewhere(own finding.Evidence) diagnostics.Context {
+	around := diagnostics.Context{Missing: []redact.Text{redact.Const("further lines and steps (they are on another machine)")}}
+	for _, text := range own.Before {
+		around.Before = append(around.Before, diagnostics.ContextLine{Evidence: finding.Evidence{Path: own.Path, Text: text}})
+	}
+	return around
 }
 
 // raise records oddities as findings of their sources, so that they are excluded and expire with those. It takes the
@@ -113,5 +132,5 @@ func (c Cycle) raise(ctx context.Context, seen *observation, ids []string) error
 	if err := c.State.Store.Commit(ctx, batches); err != nil {
 		return err
 	}
-	return c.State.Store.Publish(ctx, func(page []ledger.Sighting) error { return c.State.Ledger.Publish(ctx, seen.now, page) })
+	return c.State.Store.Publish(ctx, func(page []ledger.Sighting) error { return c.State.Own.Publish(ctx, seen.now, page) })
 }

@@ -5,8 +5,9 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"maps"
 	"time"
+
+	"github.com/robfig/cron/v3"
 
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
@@ -39,6 +40,8 @@ type Cycle struct {
 	QuietPeriod, Retention time.Duration
 	// Scoped limits the report and the model to the sources that Settings cover.
 	Scoped bool
+	// ThisHost limits the report to this host's share of a fleet.
+	ThisHost bool
 	// History has the model explain history too.
 	History bool
 	// Filter narrows the report, once all else is done.
@@ -49,6 +52,8 @@ type Cycle struct {
 	Brief bool
 	// Scheduled says that the cycle is one of watch.
 	Scheduled bool
+	// Schedule is when cycles are meant to run, by which a fleet knows that this host is late.
+	Schedule cron.Schedule
 	// Checkpoints is the folder of hand-over notes, or empty. SavesCheckpoints has the cycle write those that are due.
 	Checkpoints      reports.Checkpoints
 	SavesCheckpoints bool
@@ -72,7 +77,8 @@ type Cycle struct {
 // observation is what a cycle learns while it holds the lock.
 type observation struct {
 	store.Cycle
-	now       time.Time
+	// now is by this machine's clock, and at by that of the ledger in use.
+	now, at   time.Time
 	modelEnds time.Time
 	verdict   diagnostics.Verdict
 	private   map[string]bool
@@ -87,48 +93,10 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	query := desk.Query{Now: seen.now, Filter: c.Filter, Hold: c.Hold}
-	if c.Scoped {
-		query.Sources = make(map[string]bool, len(seen.verdict.Covered)) // never nil, which would mean every source
-		maps.Copy(query.Sources, seen.verdict.Covered)
+	if seen.at = seen.now; c.State.Fleet != nil {
+		return c.concludeInFleet(ctx, seen)
 	}
-	view, err := c.look(ctx, seen, query)
-	if err != nil {
-		return nil, err
-	}
-	if c.Model != nil {
-		if view, err = c.consult(ctx, seen, view, query); err != nil {
-			return nil, err
-		}
-	}
-	digest, err := c.draftDigest(ctx, seen)
-	if err != nil {
-		return nil, err
-	}
-	seen.Ran = &seen.now
-	if c.Scheduled {
-		seen.Watched = &seen.now
-	}
-	if err := c.State.Store.Finished(ctx, &seen.Cycle); err != nil {
-		return nil, err
-	}
-	if c.Fix != nil {
-		subjects, err := view.Subjects(ctx, seen.private)
-		if err != nil {
-			return nil, err
-		}
-		seen.Model.AddCost(c.Fix(ctx, subjects))
-	}
-	var leftOut int
-	seen.Readings, leftOut = seen.verdict.Dormant.AddReadings(c.State.Redactor, seen.Readings, c.Brief)
-	rep, err := view.Report(ctx, seen.Cycle)
-	if err != nil {
-		return nil, err
-	}
-	rep.Dormant = leftOut
-	rep.Digest = c.issueDigest(ctx, digest)
-	c.tell(ctx, seen, view, rep)
-	return rep, view.Narrow(ctx, rep)
+	return c.conclude(ctx, seen)
 }
 
 // observe folds, judges and publishes, under the lock.
@@ -181,7 +149,7 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 
 // publish brings the ledger up to date, also with what an interrupted cycle left.
 func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now time.Time) error {
-	l := c.State.Ledger
+	l := c.State.Own
 	tell := func(page []ledger.Sighting) error { return l.Publish(ctx, now, page) }
 	if err := c.State.Store.Publish(ctx, tell); err != nil {
 		return err
@@ -197,14 +165,19 @@ func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now tim
 	if err := c.State.Store.Publish(ctx, tell); err != nil {
 		return err
 	}
-	unread := map[ledger.SourceID]bool{}
-	for source, covered := range verdict.Covered {
-		if covered && !verdict.Settled[source] && !verdict.Dormant.Has(source) {
-			unread[ledger.IDOf(source)] = true
-		}
-	}
-	if err := l.ResolveQuiet(ctx, now, c.terms().QuietPeriod, unread); err != nil {
+	if err := l.ResolveQuiet(ctx, now, c.terms().QuietPeriod, unread(verdict)); err != nil {
 		return err
 	}
 	return l.PruneAnswers(ctx, now)
+}
+
+// unread returns the sources whose silence proves nothing.
+func unread(verdict diagnostics.Verdict) map[ledger.SourceID]bool {
+	ids := map[ledger.SourceID]bool{}
+	for source, covered := range verdict.Covered {
+		if covered && !verdict.Settled[source] && !verdict.Dormant.Has(source) {
+			ids[ledger.IDOf(source)] = true
+		}
+	}
+	return ids
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"github.com/snagwatch/snagwatch/agent/internal/analyst"
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
@@ -57,7 +58,11 @@ func (c Cycle) draftDigest(ctx context.Context, seen *observation) (*draft, erro
 		return nil, err
 	}
 	readings, _ := seen.verdict.Dormant.AddReadings(c.State.Redactor, seen.Readings, false)
-	view, err := desk.Look(ctx, c.State, seen.verdict.Sessions, desk.Query{Now: seen.now, Closed: true})
+	query := desk.Query{Now: seen.now, Closed: true}
+	if c.State.Shares() && !c.State.Ledger.Server().Worker {
+		query.Host = c.State.Fleet.Name
+	}
+	view, err := desk.Look(ctx, c.State, seen.verdict.Sessions, query)
 	if err != nil {
 		return nil, err
 	}
@@ -84,9 +89,12 @@ func (c Cycle) prioritise(ctx context.Context, seen *observation, digest *report
 		return err
 	}
 	open = slices.DeleteFunc(open, func(f report.Finding) bool { return f.Severity == finding.Info })
-	asking, cancel := context.WithDeadline(ctx, seen.modelEnds)
-	defer cancel()
-	priorities, spent := c.Model.FixFirst(asking, seen.now, open)
+	var priorities []analyst.Priority
+	var spent report.Model
+	c.Scheduled = false // there is no second chance, so it waits for its turn
+	if err := c.asking(ctx, seen, func(ctx context.Context) { priorities, spent = c.Model.FixFirst(ctx, seen.at, open) }); err != nil {
+		return err
+	}
 	for _, p := range priorities {
 		f := open[slices.IndexFunc(open, func(f report.Finding) bool { return f.ID == p.Finding })]
 		digest.FixFirst = append(digest.FixFirst, report.Priority{Finding: f.ID, Title: f.Title, Why: p.Why})
@@ -129,10 +137,23 @@ func (c Cycle) advance(ctx context.Context, d *draft) (bool, error) {
 		}
 		c.Log.Info("digest saved", "path", c.Settings.Redactor.Text(path).String())
 		if c.Notifiers != nil {
-			untold = append(untold, c.Notifiers.DigestNotice(d.digest.Shareable))
+			notice := c.Notifiers.DigestNotice(d.digest.Shareable)
+			if c.State.Shares() { // every worker makes one, and a notifier takes only the first for each time
+				notice.At = d.lastDue(c.Digests.Schedule)
+			}
+			untold = append(untold, notice)
 		}
 	}
 	return true, c.State.Store.SetDigestMark(ctx, d.to, untold...)
+}
+
+// lastDue is the last time that the schedule named before the digest was made, which is later than due if some were missed.
+func (d *draft) lastDue(schedule cron.Schedule) time.Time {
+	last := d.due
+	for next := desk.DigestDue(schedule, last); next.After(last) && !next.After(d.digest.Now); next = desk.DigestDue(schedule, last) {
+		last = next
+	}
+	return last
 }
 
 func (ds *Digests) save(d *draft) (string, error) {

@@ -33,7 +33,7 @@ func (c Cycle) look(ctx context.Context, seen *observation, query desk.Query) (*
 // guarded returns the private dormant sources if anything may leave the machine, since a finding that names one of
 // their sessions may not.
 func (c Cycle) guarded(seen *observation) (sources []string) {
-	if c.Model == nil && c.Notifiers == nil && c.Fix == nil {
+	if c.Model == nil && c.Notifiers == nil && c.Fix == nil && c.State.Fleet == nil {
 		return nil
 	}
 	for source := range seen.private {

@@ -22,12 +22,12 @@ func (c Cycle) expire(ctx context.Context, now time.Time) error {
 		return nil
 	}
 	cutoff := now.Add(-c.terms().Retention)
-	ids, err := c.State.Ledger.Expired(ctx, cutoff)
+	ids, err := c.State.Own.Expired(ctx, cutoff)
 	if err != nil {
 		return err
 	}
 	if ids, err = c.State.Store.Expire(ctx, ids); err != nil {
 		return err
 	}
-	return c.State.Ledger.Expire(ctx, ids, cutoff)
+	return c.State.Own.Expire(ctx, ids, cutoff)
 }

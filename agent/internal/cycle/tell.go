@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/notify"
@@ -18,6 +19,48 @@ func (c Cycle) tell(ctx context.Context, seen *observation, view *desk.View, rep
 	if c.Notifiers == nil {
 		return
 	}
+	if c.State.Fleet != nil {
+		rep.Notifications = c.tellInFleet(ctx, seen, view, rep)
+	} else {
+		rep.Notifications = c.Notifiers.Tell(ctx, c.news(ctx, seen, view, rep))
+	}
+	if err := c.State.Store.Notified(context.WithoutCancel(ctx), rep.Notifications); err != nil {
+		c.Log.Warn("later reports will not say how the notifiers fared", "error", c.State.Redactor.Text(err.Error()).String())
+	}
+}
+
+// tellInFleet tells the fleet's notifiers of the view, and the host's own of its own findings.
+func (c Cycle) tellInFleet(ctx context.Context, seen *observation, view *desk.View, rep *report.Report) (fared []report.Notifier) {
+	host, fleet := c.Notifiers.Split(c.State.Own)
+	var news notify.News
+	if len(host.Entries) > 0 {
+		alone := c
+		alone.State = c.State.Alone()
+		own, err := desk.Look(ctx, alone.State, seen.verdict.Sessions, alone.query(seen))
+		var its *report.Report
+		if err == nil {
+			its, err = own.Report(ctx, seen.Cycle)
+		}
+		if err != nil {
+			c.Log.Warn("the desktop was not told", "error", c.State.Redactor.Text(err.Error()).String())
+			host.Entries = nil
+		} else {
+			its.Fixes = rep.Fixes
+			news = alone.news(ctx, seen, own, its)
+		}
+	}
+	switch {
+	case len(fleet.Entries) == 0:
+	case !c.State.Shares(): // so that a monitor notices that nobody is being told
+		host.Heartbeat, news.Recorded = config.Heartbeat{}, nil
+	case c.State.Ledger.Server().Worker:
+		fared, news.Recorded = fleet.Tell(ctx, c.news(ctx, seen, view, rep)), nil
+	}
+	return append(fared, host.Tell(ctx, news)...)
+}
+
+// news is what a view's report lets notifiers tell.
+func (c Cycle) news(ctx context.Context, seen *observation, view *desk.View, rep *report.Report) notify.News {
 	findings, err := view.News(ctx, seen.private)
 	if err != nil {
 		c.Log.Warn("only the worst findings are told", "error", c.State.Redactor.Text(err.Error()).String())
@@ -25,7 +68,7 @@ func (c Cycle) tell(ctx context.Context, seen *observation, view *desk.View, rep
 	}
 	news := notify.News{
 		Unlisted: func(ctx context.Context, id string) (bool, error) { return view.Shares(ctx, id, seen.private) },
-		At:       seen.now, Scope: c.scope(), Findings: findings, Incidents: rep.Incidents, Fixes: rep.Fixes,
+		At:       seen.at, Scope: c.scope(), Findings: findings, Incidents: rep.Incidents, Fixes: rep.Fixes,
 		Sessions: shareableSessions(rep.Sessions, seen.verdict.Sessions, seen.private), Private: ledger.IDsOf(seen.private),
 	}
 	reported := make(map[string]report.Finding, len(rep.Findings))
@@ -36,10 +79,7 @@ func (c Cycle) tell(ctx context.Context, seen *observation, view *desk.View, rep
 		news.Findings[i].Analysis = reported[f.ID].Analysis
 	}
 	c.addDigests(ctx, &news)
-	rep.Notifications = c.Notifiers.Tell(ctx, news)
-	if err := c.State.Store.Notified(context.WithoutCancel(ctx), rep.Notifications); err != nil {
-		c.Log.Warn("later reports will not say how the notifiers fared", "error", c.State.Redactor.Text(err.Error()).String())
-	}
+	return news
 }
 
 // addDigests adds this cycle's digest, and any that an earlier one made but did not get into the outboxes.

@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -72,7 +73,10 @@ func (d *Desk) choose(ctx context.Context, o Order, closed bool) (*View, []Entry
 	if err := o.check(); err != nil {
 		return nil, nil, err
 	}
-	if !d.state.Lasting {
+	if err := d.authority(ctx); err != nil {
+		return nil, nil, err
+	}
+	if !d.state.Lasting && !d.state.Shares() {
 		return nil, nil, fmt.Errorf("%w: this state folder holds no findings; run `snagwatch scan` first, or name another with --state", ErrRefused)
 	}
 	view, err := d.newView(ctx, Query{Now: o.Now, Closed: true})
@@ -111,6 +115,15 @@ func (d *Desk) choose(ctx context.Context, o Order, closed bool) (*View, []Entry
 	return view, chosen, nil
 }
 
+// authority fails if a decision would be recorded where it does not count.
+func (d *Desk) authority(ctx context.Context) error {
+	err := d.state.Authority(ctx)
+	if errors.Is(err, state.ErrInFleet) {
+		return fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	return err
+}
+
 func (d *Desk) decision(o Order) report.Decision {
 	r := d.state.Redactor
 	return report.Decision{By: r.Text(o.By).OneLine(), At: o.Now, Reason: r.Text(strings.TrimSpace(o.Reason)).OneLine()}
@@ -118,6 +131,7 @@ func (d *Desk) decision(o Order) report.Decision {
 
 // Mute hides findings. Selectors without an age make a standing rule, which also hides the findings still to come.
 func (d *Desk) Mute(ctx context.Context, o Order) (out Outcome, err error) {
+	o.Rule = d.state.Ledger.Portable(o.Rule)
 	view, chosen, err := d.choose(ctx, o, false)
 	if err != nil {
 		return out, err
@@ -143,6 +157,7 @@ func (d *Desk) Mute(ctx context.Context, o Order) (out Outcome, err error) {
 
 // Unmute ends the chosen findings' own mutes, and the rule that has exactly the order's selectors.
 func (d *Desk) Unmute(ctx context.Context, o Order) (out Outcome, err error) {
+	o.Rule = d.state.Ledger.Portable(o.Rule)
 	view, chosen, err := d.choose(ctx, o, true)
 	if err != nil {
 		return out, err
@@ -184,5 +199,8 @@ func (d *Desk) Resolve(ctx context.Context, o Order) (out Outcome, err error) {
 	if o.DryRun {
 		return out, nil
 	}
-	return out, d.state.Ledger.Resolve(ctx, ids, d.decision(o))
+	if err = d.state.Ledger.Resolve(ctx, ids, d.decision(o)); err == nil && d.state.Shares() { // some may be known only here
+		err = d.state.Own.Resolve(ctx, ids, d.decision(o))
+	}
+	return out, err
 }

@@ -35,6 +35,8 @@ type Query struct {
 	Closed bool
 	// Sources, unless it is nil, limits findings, counts and sessions to the sources with these keys.
 	Sources map[string]bool
+	// Host, unless it is empty, does the same for the hosts of a fleet that have this name.
+	Host string
 	// Filter is applied by [Desk.Report] and [View.Narrow] alone, so it changes nothing but what is shown.
 	Filter report.Filter
 	Hold   Hold
@@ -118,7 +120,7 @@ func (d *Desk) one(ctx context.Context, now time.Time, idPrefix string) (*View, 
 func (v *View) named(ctx context.Context, idPrefix string) (Entry, error) {
 	var found []Entry
 	if prefix := strings.ToLower(strings.TrimSpace(idPrefix)); prefix != "" {
-		records, err := v.state.Ledger.Findings(ctx, v.query.Now, ledger.Filter{Prefix: prefix, Closed: true})
+		records, err := v.records(ctx, ledger.Filter{Prefix: prefix, Closed: true})
 		if err != nil {
 			return Entry{}, err
 		}

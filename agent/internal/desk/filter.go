@@ -42,7 +42,7 @@ func (v *View) Narrow(ctx context.Context, rep *report.Report) error {
 	if err := v.loadSources(ctx); err != nil {
 		return err
 	}
-	inSource := func(s ledger.Sighting) bool { return filter.Source == "" || names(filter.Source, v.sources[s.Source]) }
+	inSource := func(s ledger.Sighting) bool { return filter.Source == "" || v.takesIn(filter.Source, s) }
 	since := filter.Since
 	if filter.Within > 0 {
 		since = later(since, rep.Now.Add(-filter.Within))

@@ -41,7 +41,7 @@ type FixOrder struct {
 
 // Fixes returns every proposal, and the branch as the last sync left it. It needs no network.
 func (d *Desk) Fixes(ctx context.Context, now time.Time) (*report.FixList, error) {
-	all, err := d.state.Ledger.Proposals(ctx)
+	all, err := d.proposals(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -117,8 +117,16 @@ func asRefused(err error) error {
 	return err
 }
 
+// proposals never offers a host's own in place of its fleet's, as they stopped changing when it joined.
+func (d *Desk) proposals(ctx context.Context) ([]proposal.Proposal, error) {
+	if err := d.authority(ctx); err != nil {
+		return nil, err
+	}
+	return d.state.Ledger.Proposals(ctx)
+}
+
 func (d *Desk) proposal(ctx context.Context, typed string) (proposal.Proposal, error) {
-	all, err := d.state.Ledger.Proposals(ctx)
+	all, err := d.proposals(ctx)
 	if err != nil {
 		return proposal.Proposal{}, err
 	}
@@ -168,13 +176,16 @@ func branchOf(ctx context.Context, l *ledger.Ledger) (report.Branch, error) {
 	return branch, err
 }
 
-// fixes returns the proposals that are under way, oldest first. A view of some sources has only those of its findings.
+// fixes returns the proposals that are under way, oldest first. A view of some sources or hosts has only those of its findings.
 func (v *View) fixes(ctx context.Context) ([]report.Fix, error) {
-	all, err := v.state.Ledger.Proposals(ctx)
 	fixes := []report.Fix{}
+	if v.fleet != nil && !v.state.Shares() {
+		return fixes, nil
+	}
+	all, err := v.state.Ledger.Proposals(ctx)
 	for _, p := range all {
 		its := func(e Entry) bool { return e.ID == p.Finding }
-		if slices.Contains(underway, p.State) && (v.query.Sources == nil || slices.ContainsFunc(v.entries, its)) {
+		if slices.Contains(underway, p.State) && (v.query.Sources == nil && v.query.Host == "" || slices.ContainsFunc(v.entries, its)) {
 			fixes = append(fixes, briefly(p))
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -35,11 +34,11 @@ func (v *View) fill(ctx context.Context) error {
 	if v.query.Hold != Worst {
 		limit = math.MaxInt32
 	}
-	ids, err := v.state.Ledger.SomeIDs(ctx, v.query.Closed, limit)
+	ids, err := v.state.Ledger.SomeIDs(ctx, v.span, limit)
 	if err != nil {
 		return err
 	}
-	if v.query.Hold == Worst && len(ids) > MaxHeld {
+	if ids = v.withWithheld(ids); v.query.Hold == Worst && len(ids) > MaxHeld {
 		return v.fillWorst(ctx)
 	}
 	v.entries = make([]Entry, 0, len(ids))
@@ -106,7 +105,7 @@ func (v *View) load(ctx context.Context, ids iter.Seq[string]) iter.Seq2[Entry, 
 	return func(yield func(Entry, error) bool) {
 		page := make([]string, 0, ledger.MaxIDs)
 		flush := func() bool {
-			records, err := v.state.Ledger.Findings(ctx, v.query.Now, ledger.Filter{IDs: page, Closed: v.query.Closed, Sources: v.scope})
+			records, err := v.records(ctx, ledger.Filter{IDs: page, Closed: v.query.Closed, Sources: v.scope})
 			if err != nil {
 				yield(Entry{}, err)
 				return false
@@ -193,7 +192,7 @@ func (v *View) News(ctx context.Context, private map[string]bool) ([]Entry, erro
 		return v.Shareable(private), nil
 	}
 	turned := v.anew()
-	turned.span.TurnedSince = v.query.Now.Truncate(time.Millisecond)
+	turned.span.TurnedSince = v.newsSince()
 	if err := turned.fill(ctx); err != nil {
 		return nil, err
 	}

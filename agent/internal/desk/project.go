@@ -94,7 +94,7 @@ func (s *Shared) Findings(ctx context.Context, p Project) ([]report.Finding, *re
 	}
 	partial := len(v.beyond) > 0
 	if partial { // the project's findings may be among those that the view does not hold
-		withheld := v.withholds(s.private)
+		withheld := Withholds(v.sessions, s.private)
 		v = v.anew()
 		// A source that a running cycle has added since the desk was opened was never checked for being private.
 		v.scope = map[ledger.SourceID]bool{}

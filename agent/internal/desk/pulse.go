@@ -101,6 +101,6 @@ func later(a, b time.Time) time.Time {
 // Live returns the sessions that have not ended or died, and have moved within the last 24 hours.
 func Live(sessions []diagnostics.Session, now time.Time) []diagnostics.Session {
 	return slices.DeleteFunc(slices.Clone(sessions), func(s diagnostics.Session) bool {
-		return s.State == "ended" || s.State == "died" || now.Sub(s.LastActive) >= historyAfter
+		return s.State == "ended" || s.State == "died" || now.Sub(s.LastActive) >= HistoryAfter
 	})
 }

@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -20,13 +21,29 @@ func (v *View) chooses(rule ledger.Rule, e Entry) bool {
 		return false
 	}
 	otherProject := func(id string) bool { return !strings.EqualFold(v.projects[id], rule.Project) }
-	otherSource := func(s ledger.Sighting) bool { return !names(rule.Source, v.sources[s.Source]) }
+	otherSource := func(s ledger.Sighting) bool { return !v.takesIn(rule.Source, s) }
 	current := slices.DeleteFunc(slices.Clone(e.sightings), func(s ledger.Sighting) bool { return s.State == ledger.Ended })
 	if len(current) == 0 {
 		current = e.sightings
 	}
 	return (rule.Project == "" || len(e.Sessions) > 0 && !slices.ContainsFunc(e.Sessions, otherProject)) &&
 		(rule.Source == "" || !slices.ContainsFunc(current, otherSource))
+}
+
+// takesIn reports whether a selector names a sighting's source. A fleet knows both only as they are redacted, with "~"
+// for each host's home folder.
+func (v *View) takesIn(pattern string, s ledger.Sighting) bool {
+	own, r := v.sources[s.Source], v.state.Redactor
+	if fits := names(pattern, own); fits || !strings.HasPrefix(pattern, "~") && s.Path.IsZero() {
+		return fits
+	}
+	rooted := func(path redact.Text) string {
+		if rest, home := strings.CutPrefix(path.String(), "~"); home {
+			return filepath.Join(filepath.VolumeName(own)+string(filepath.Separator), "~", rest)
+		}
+		return path.String()
+	}
+	return names(rooted(r.Text(pattern)), rooted(cmp.Or(s.Path, r.Text(own))))
 }
 
 // names reports whether a path, a folder or a glob takes in a source. One that is not absolute is about the last part

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -27,7 +28,14 @@ type Shared struct {
 // may have had another config. The settings name no source. The result is good until the desk is closed.
 func (d *Desk) Shared(ctx context.Context, settings diagnostics.Settings) (*Shared, error) {
 	// The view is read first, so that it holds nothing from a source that a running cycle adds after the check.
-	view, err := d.look(ctx, Query{Now: settings.Now})
+	// Another host's sessions may have run in a folder of the same name, so of a fleet it holds only this host's share.
+	query := Query{Now: settings.Now}
+	if d.state.Fleet != nil {
+		if query.Host = d.state.Fleet.Name; query.Host == "" {
+			d = &Desk{state: d.state.Alone()}
+		}
+	}
+	view, err := d.look(ctx, query)
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +58,11 @@ func (d *Desk) Shared(ctx context.Context, settings diagnostics.Settings) (*Shar
 		return nil, err
 	}
 	return &Shared{view: view, settings: settings, private: private, cycle: cycle, sessions: publicSessions(view.sessionsInScope(), private)}, nil
+}
+
+// PublicSessions returns the sessions that may leave this machine.
+func PublicSessions(sessions []diagnostics.Session, private map[string]bool) []diagnostics.Session {
+	return publicSessions(slices.Clone(sessions), maps.Clone(private))
 }
 
 // publicSessions adds to private every source of a tree that has a private member, since a session's state, counts and

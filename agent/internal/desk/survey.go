@@ -205,7 +205,7 @@ func (s *survey) readUnindexed(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		for e, err := range s.load(ctx, slices.Values(ids)) {
+		for e, err := range s.load(ctx, slices.Values(s.withWithheld(ids))) {
 			if err != nil {
 				return err
 			}

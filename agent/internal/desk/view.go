@@ -15,8 +15,8 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// historyAfter is how long all of a finding's sessions must have been inactive for it to be history.
-const historyAfter = 24 * time.Hour
+// HistoryAfter is how long all of a finding's sessions must have been inactive for it to be history.
+const HistoryAfter = 24 * time.Hour
 
 // View is one reading of the ledger. A cycle takes both the model's cases and its report from the same one.
 type View struct {
@@ -40,6 +40,9 @@ type View struct {
 	// beyond counts the findings that it covers and does not hold. The first leading entries are the worst of all.
 	beyond  map[report.Class]int
 	leading int
+	// fleet is nil outside one. withheld holds, by finding, the sightings that this host does not share with it.
+	fleet    *report.Fleet
+	withheld map[string]ledger.Record
 }
 
 // Entry is a finding and what it was added up from.
@@ -64,7 +67,10 @@ func newView(ctx context.Context, s *state.State, sessions []diagnostics.Session
 	if q.Sources != nil {
 		v.scope = ledger.IDsOf(q.Sources)
 	}
-	for _, session := range sessions {
+	if err := v.loadFleet(ctx); err != nil {
+		return nil, err
+	}
+	for _, session := range v.sessions {
 		v.projects[session.ID] = session.Project.String()
 		if session.LastActive.After(v.lastActive[session.ID]) {
 			v.lastActive[session.ID] = session.LastActive
@@ -101,7 +107,7 @@ func (v *View) loadSources(ctx context.Context) error {
 // entry adds up some of a finding's sightings. If those have all ended it is resolved, whatever holds elsewhere.
 func (v *View) entry(status report.Status, revision int, sightings []ledger.Sighting) Entry {
 	merged, ended := ledger.Merge(sightings)
-	e := Entry{report.Finding{Finding: merged.Numbered(), Status: status, History: v.history(merged)}, revision, sightings}
+	e := Entry{report.Finding{Finding: merged.Numbered(), Status: status, History: v.history(merged), Hosts: sharesOf(sightings)}, revision, sightings}
 	if e.Mute = v.muteOf(e); ended {
 		e.Status = report.Resolved
 	} else if e.Mute != nil && status != report.Resolved {
@@ -112,7 +118,7 @@ func (v *View) entry(status report.Status, revision int, sightings []ledger.Sigh
 
 // history is never true of a secret: a credential is as live in an old transcript as in a new one.
 func (v *View) history(f finding.Finding) bool {
-	cutoff := v.query.Now.Add(-historyAfter)
+	cutoff := v.query.Now.Add(-HistoryAfter)
 	active := func(id string) bool { return v.lastActive[id].After(cutoff) }
 	return f.Kind != finding.TranscriptSecret && len(f.Sessions) > 0 && !f.LastSeen.After(cutoff) && !slices.ContainsFunc(f.Sessions, active)
 }
@@ -144,7 +150,7 @@ func (v *View) Shareable(private map[string]bool) []Entry {
 // without adds the findings up anew, without any sighting that was judged from a private source or that names a private
 // source's session. One that has no other is left out.
 func (v *View) without(private map[string]bool) []Entry {
-	withheld := v.withholds(private)
+	withheld := Withholds(v.sessions, private)
 	var entries []Entry
 	for _, entry := range v.entries {
 		if slices.ContainsFunc(entry.sightings, withheld) {
@@ -160,10 +166,10 @@ func (v *View) without(private map[string]bool) []Entry {
 	return entries
 }
 
-// withholds returns the test of whether a sighting must stay on this machine.
-func (v *View) withholds(private map[string]bool) func(ledger.Sighting) bool {
+// Withholds returns the test of whether a sighting must stay on this machine.
+func Withholds(known []diagnostics.Session, private map[string]bool) func(ledger.Sighting) bool {
 	sources, sessions := ledger.IDsOf(private), map[string]bool{}
-	for _, session := range v.sessions {
+	for _, session := range known {
 		if private[session.Source] {
 			sessions[session.ID] = true
 		}
@@ -201,7 +207,7 @@ func (v *View) Report(ctx context.Context, last store.Cycle) (*report.Report, er
 		Schema: report.Schema, Now: v.query.Now, Findings: findings, Beyond: v.rest(ctx), Sessions: v.sessionsInScope(), Sources: sources,
 		Incidents: v.incidents(), Muted: v.muted, MuteRules: rules, Fixes: fixes, Branch: branch,
 		Model: last.Model, Searched: append([]redact.Text{}, last.Searched...), LastCycle: last.Ran, LastWatch: last.Watched,
-		Notifications: last.Notifications,
+		Notifications: last.Notifications, Fleet: v.fleet,
 	}, nil
 }
 
@@ -256,7 +262,7 @@ func (e Entry) parts() []report.Part {
 	for _, s := range e.sightings {
 		if f := s.Finding; s.State != ledger.Ended && len(f.Sessions) > 0 {
 			parts = append(parts, report.Part{
-				Sessions: f.Sessions, Severity: f.Severity, Title: f.Title, Count: f.Count,
+				Host: s.Host, Sessions: f.Sessions, Severity: f.Severity, Title: f.Title, Count: f.Count,
 				FirstSeen: f.FirstSeen, LastSeen: f.LastSeen, Remedy: f.Remedy, Command: f.Command,
 			})
 		}
@@ -269,6 +275,9 @@ func (v *View) sessionsInScope() []diagnostics.Session {
 	sessions := []diagnostics.Session{}
 	for _, session := range v.sessions {
 		if v.query.Sources == nil || v.query.Sources[session.Source] {
+			if v.fleet != nil {
+				session.Host = cmp.Or(session.Host, v.fleet.Host)
+			}
 			session.Health.Risks = append([]redact.Text{}, session.Health.Risks...)
 			sessions = append(sessions, session)
 		}

@@ -124,7 +124,7 @@ func commit(dir string) error {
 // propose makes sure first that a fix could be verified here, so that a broken toolchain is not blamed on the model.
 func (r Runner) propose(ctx context.Context, o fixer.Options, crash report.Finding, result *Result) (err error) {
 	o.Getenv, o.Log = r.Getenv, slog.New(slog.DiscardHandler)
-	lane, err := fixer.Open(o)
+	lane, err := fixer.Open(ctx, o)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 )
 
-var errNotApproved = errors.New("this state folder holds no approval of its exact change")
+var errNotApproved = errors.New("the ledger holds no approval of its exact change")
 
 // push is the only way out. Commits must follow one another from start; with no start, the branch is deleted.
 // Testing takes long, so all that the push rests on is read again first.
@@ -35,6 +35,10 @@ func (r *round) push(ctx context.Context, start string, commits []branch.Commit)
 		tip = c.Hash
 	}
 	r.o.Log.Debug("cleared the commits", "count", len(commits))
+	// A host that stalls after this is stopped by the push itself, which moves the branch only from the head that it saw.
+	if err := r.o.Ledger.ConfirmBranch(ctx); err != nil {
+		return err
+	}
 	if err := r.repo.Push(ctx, r.tips.Head, tip); err != nil {
 		return err
 	}

@@ -186,7 +186,18 @@ type snapshot struct {
 }
 
 // fetchBase with adopt also records the fixes on the branch that the ledger lacks, so that none is proposed twice.
-func (l *Lane) fetchBase(ctx context.Context, adopt bool) (snapshot, error) {
+func (l *Lane) fetchBase(ctx context.Context, adopt bool) (base snapshot, err error) {
+	if !adopt {
+		return l.takeSnapshot(ctx, false)
+	}
+	err = l.o.Ledger.Holding(ctx, ledger.Branch, func(ctx context.Context) (err error) {
+		base, err = l.takeSnapshot(ctx, true)
+		return err
+	})
+	return base, err
+}
+
+func (l *Lane) takeSnapshot(ctx context.Context, adopt bool) (snapshot, error) {
 	unlock, err := l.lock(ctx)
 	if err != nil {
 		return snapshot{}, err

@@ -75,7 +75,11 @@ func (l *Lane) propose(ctx context.Context, base snapshot, s Subject, model Mode
 	}
 	p, err := propose.Fix(ctx, request)
 	if err == nil {
-		p, err = l.offer(context.WithoutCancel(ctx), p, again)
+		made := p
+		err = l.o.Ledger.Record(ctx, func(ctx context.Context) (err error) {
+			p, err = l.offer(ctx, made, again)
+			return err
+		})
 	}
 	if _, declined := errors.AsType[*propose.Declined](err); declined {
 		if failed := l.o.Ledger.DelayFix(ctx, l.o.Now(), afterDecline, s.Finding.ID); failed != nil {

@@ -80,16 +80,20 @@ func newest(pulls []forge.PullRequest, state forge.State) forge.PullRequest {
 
 func (r *round) recent() []forge.PullRequest { return r.pulls[:min(len(r.pulls), recentPulls)] }
 
-// confirmPulls fails with errLookAgain if a pull request was opened, merged or closed since the round began.
+// confirmPulls fails with errLookAgain if a pull request was opened, merged or closed since the round began. It
+// comes before every write to the forge, so it also fails if the branch has passed to another host of a fleet.
 func (r *round) confirmPulls(ctx context.Context) error {
 	if r.forge == nil {
 		return nil
 	}
 	pulls, err := r.forge.Pulls(ctx, r.clone.Base, r.clone.Branch)
-	if err == nil && !slices.EqualFunc(pulls, r.pulls, func(a, b forge.PullRequest) bool { return a.Number == b.Number && a.State == b.State }) {
+	switch {
+	case err != nil:
+		return err
+	case !slices.EqualFunc(pulls, r.pulls, func(a, b forge.PullRequest) bool { return a.Number == b.Number && a.State == b.State }):
 		return errLookAgain
 	}
-	return err
+	return r.o.Ledger.ConfirmBranch(ctx)
 }
 
 func (r *round) fetch(ctx context.Context) (err error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -23,17 +24,29 @@ var errLookAgain = errors.New("the branch, its pull request or the decisions kee
 // It uses no network while there is nothing to follow, except once for a new state folder, which may replace a lost one.
 //
 // The status is valid with an error too, and its Problem holds that error. Until a rate limit ends, it is a *forge.Wait.
-func (l *Lane) Sync(ctx context.Context) (Status, error) {
+// In a fleet, one host syncs at a time.
+func (l *Lane) Sync(ctx context.Context) (status Status, err error) {
 	ctx, cancel := l.withDeadline(ctx)
 	defer cancel()
+	err = l.o.Ledger.Holding(ctx, ledger.Branch, func(ctx context.Context) (err error) {
+		status, err = l.sync(ctx)
+		return err
+	})
+	if err != nil && status.Problem.IsZero() {
+		status.Problem = l.say(err)
+	}
+	return status, err
+}
+
+func (l *Lane) sync(ctx context.Context) (Status, error) {
 	unlock, err := l.lock(ctx)
 	if err != nil {
-		return Status{Problem: l.say(err)}, err
+		return Status{}, err
 	}
 	defer unlock()
 	m := &memory{Ended: map[int]bool{}}
 	if err := l.o.Ledger.FixStatus(ctx, m); err != nil {
-		return Status{Problem: l.say(err)}, err
+		return Status{}, err
 	}
 	m.Problem = redact.Text{}
 	err = l.reconcile(ctx, m)

@@ -15,6 +15,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/prompts"
@@ -44,12 +45,18 @@ type Fixer struct {
 	spent report.Model
 }
 
-// Open touches neither the disk nor the network.
-func Open(o Options) (*Fixer, error) {
+// Open connects the state to the fleet, if the config names one. It touches neither the repository nor the forge.
+func Open(ctx context.Context, o Options) (*Fixer, error) {
+	if err := o.State.Connect(ctx, o.Config.Fleet, o.Getenv); err != nil {
+		return nil, err
+	}
+	if err := o.State.Authority(ctx); err != nil {
+		return nil, err
+	}
 	r, model := o.State.Redactor, o.Config.FixModel()
 	o.Config.Fix.PromptTokens = model.PromptTokens
 	lane, err := fix.Open(fix.Options{
-		Config: o.Config.Fix, Dir: filepath.Join(o.StateDir, folder), Ledger: o.State.Ledger, Redactor: r, Getenv: o.Getenv, Now: now, Log: o.Log,
+		Config: o.Config.Fix, Dir: filepath.Join(o.StateDir, folder), Ledger: o.State.Ledger, Redactor: r, Getenv: o.Getenv, Now: o.State.Now, Log: o.Log,
 	})
 	if err != nil {
 		return nil, err
@@ -85,9 +92,10 @@ func (f *Fixer) Sync(ctx context.Context) error {
 	return f.explained(err)
 }
 
-// Tend is the lane's part of a cycle: it syncs, and proposes for the subjects that are due within the daily cap.
+// Tend is the lane's part of a cycle: it syncs, and proposes for the subjects that are due within the daily cap. In a
+// fleet it leaves either to a host that is already at it.
 func (f *Fixer) Tend(ctx context.Context, subjects []report.Finding) (report.Model, error) {
-	unsynced := f.Sync(ctx)
+	unsynced := f.unlessHeld(ctx, ledger.Branch, f.Sync)
 	if f.spent.Name.IsZero() || ctx.Err() != nil {
 		return f.spent, unsynced
 	}
@@ -95,7 +103,11 @@ func (f *Fixer) Tend(ctx context.Context, subjects []report.Finding) (report.Mod
 	for i, s := range subjects {
 		due[i] = subject(s)
 	}
-	proposed, err := f.lane.ProposeDue(ctx, due, f.asker())
+	var proposed []proposal.Proposal
+	err := f.unlessHeld(ctx, ledger.Proposing, func(ctx context.Context) (err error) {
+		proposed, err = f.lane.ProposeDue(ctx, due, f.asker())
+		return err
+	})
 	for _, p := range proposed {
 		f.o.Log.Info("a fix awaits your approval", "fix", p.ID[:desk.BindingDigits], "verified", p.Proof.Verified, "title", p.Title.OneLine().String())
 	}
@@ -103,6 +115,13 @@ func (f *Fixer) Tend(ctx context.Context, subjects []report.Finding) (report.Mod
 		unsynced = f.Sync(ctx)
 	}
 	return f.spent, errors.Join(unsynced, f.explained(err))
+}
+
+func (f *Fixer) unlessHeld(ctx context.Context, job ledger.Job, work func(context.Context) error) error {
+	if err := f.o.State.Ledger.TryHolding(ctx, job, work); !ledger.IsHeld(err) {
+		return err
+	}
+	return nil
 }
 
 func subject(f report.Finding) fix.Subject {

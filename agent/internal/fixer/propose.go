@@ -9,6 +9,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -22,7 +23,20 @@ const (
 
 // Propose asks for a fix to each subject that has none, or with again to each. After an error, the result holds what
 // was proposed before it.
-func (f *Fixer) Propose(ctx context.Context, subjects []report.Finding, again bool) (*report.Proposals, error) {
+func (f *Fixer) Propose(ctx context.Context, subjects []report.Finding, again bool) (result *report.Proposals, err error) {
+	result = f.noProposals()
+	err = f.o.State.Ledger.Holding(ctx, ledger.Proposing, func(ctx context.Context) (err error) {
+		result, err = f.propose(ctx, subjects, again)
+		return err
+	})
+	return result, err
+}
+
+func (f *Fixer) noProposals() *report.Proposals {
+	return &report.Proposals{Schema: report.Schema, Now: now(), Fixes: []report.FixDetail{}, Passed: []report.Passed{}, Model: f.spent}
+}
+
+func (f *Fixer) propose(ctx context.Context, subjects []report.Finding, again bool) (*report.Proposals, error) {
 	result, err := f.each(ctx, subjects, again, func(s report.Finding, result *report.Proposals) (bool, error) {
 		calls := f.spent.Calls
 		p, err := f.lane.Propose(ctx, subject(s), f.asker(), again)
@@ -59,7 +73,7 @@ func (f *Fixer) Preview(ctx context.Context, subjects []report.Finding, again bo
 func (f *Fixer) each(
 	ctx context.Context, subjects []report.Finding, again bool, try func(report.Finding, *report.Proposals) (bool, error),
 ) (*report.Proposals, error) {
-	result := &report.Proposals{Schema: report.Schema, Now: now(), Fixes: []report.FixDetail{}, Passed: []report.Passed{}, Model: f.spent}
+	result := f.noProposals()
 	all, err := f.o.State.Ledger.Proposals(ctx)
 	if err != nil {
 		return result, err

@@ -11,21 +11,6 @@ import (
 // MaxAliases is how many of a finding's former ids are kept. The newest stay.
 const MaxAliases = 200
 
-// statement is a query with its arguments.
-type statement struct {
-	query string
-	args  []any
-}
-
-func run(ctx context.Context, tx sqlite.Executor, statements ...statement) error {
-	for _, s := range statements {
-		if _, err := tx.ExecContext(ctx, s.query, s.args...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // absorb hands a finding's life, mute and answer to the one that it has become a part of. A second time, nothing is
 // left to hand over.
 func absorb(ctx context.Context, tx sqlite.Executor, from, to string, now time.Time) error {
@@ -57,15 +42,21 @@ func absorb(ctx context.Context, tx sqlite.Executor, from, to string, now time.T
 		statement{`UPDATE answers SET finding_id = $2 WHERE finding_id = $1 AND NOT EXISTS (SELECT 1 FROM answers WHERE finding_id = $2)`, both},
 		statement{`UPDATE model_setbacks SET finding_id = $2
 			WHERE finding_id = $1 AND NOT EXISTS (SELECT 1 FROM model_setbacks WHERE finding_id = $2)`, both},
-		statement{`DELETE FROM sightings WHERE finding = $1`, one},
+		// This machine's are told again under the new id. A fleet's other hosts may never join the two, so theirs move.
+		statement{`DELETE FROM sightings WHERE finding = $1 AND host = ''`, one},
+		statement{`UPDATE sightings SET finding = $2, source = source || '/' || finding WHERE finding = $1`, both},
 		statement{`DELETE FROM findings WHERE id = $1`, one},
-		statement{`INSERT INTO aliases VALUES ($1, $2, $3) ON CONFLICT (alias) DO UPDATE SET finding = $2`, []any{from, to, now.UnixMilli()}},
+		putAlias(from, to, now),
 		statement{`DELETE FROM aliases WHERE finding = $1 AND alias NOT IN
 			(SELECT alias FROM aliases WHERE finding = $1 ORDER BY made_at DESC, alias LIMIT $2)`, []any{to, MaxAliases}})
 	if err != nil {
 		return err
 	}
 	return putLife(ctx, tx, to, joined)
+}
+
+func putAlias(from, to string, now time.Time) statement {
+	return statement{`INSERT INTO aliases VALUES ($1, $2, $3) ON CONFLICT (alias) DO UPDATE SET finding = $2`, []any{from, to, now.UnixMilli()}}
 }
 
 // join returns the life of two findings that have become one. It is open if either is, and has the older of their

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +29,14 @@ type Rule struct {
 // Target is what the mute by this rule is kept under.
 func (r Rule) Target() string {
 	return "rule:" + finding.ID("rule", r.Kind, strings.ToLower(r.Project), r.Source)
+}
+
+// Portable returns a rule as this ledger keeps it. A fleet's has no path that is not redacted.
+func (l *Ledger) Portable(rule Rule) Rule {
+	if l.server != nil {
+		rule.Project, rule.Source = l.redactor.Text(rule.Project).String(), l.redactor.Text(rule.Source).String()
+	}
+	return rule
 }
 
 // Mute hides one finding, or all that a rule chooses.
@@ -61,7 +71,25 @@ func (l *Ledger) Mutes(ctx context.Context, now time.Time) ([]Mute, error) {
 
 // Mute stores all the mutes or none. Each replaces any with the same target.
 func (l *Ledger) Mute(ctx context.Context, mutes []Mute) error {
-	var statements []statement
+	return l.putMutes(ctx, mutes, `UPDATE SET ends_at = $2, body = $3`)
+}
+
+// MirrorMutes makes a host's own mutes those of its fleet, so that they hold while that cannot be reached.
+func (l *Ledger) MirrorMutes(ctx context.Context, now time.Time, fleet *Ledger) error {
+	have, err := l.Mutes(ctx, now)
+	if err != nil {
+		return err
+	}
+	want, err := fleet.Mutes(ctx, now)
+	byTarget := func(a, b Mute) int { return strings.Compare(a.Target, b.Target) } // a server has its own collation
+	if slices.SortFunc(want, byTarget); err != nil || reflect.DeepEqual(have, want) {
+		return err
+	}
+	return l.putMutes(ctx, want, `NOTHING`, statement{query: `DELETE FROM mutes`})
+}
+
+// putMutes runs statements first.
+func (l *Ledger) putMutes(ctx context.Context, mutes []Mute, onConflict string, statements ...statement) error {
 	for _, m := range mutes {
 		body, err := json.Marshal(m)
 		if err != nil {
@@ -72,7 +100,7 @@ func (l *Ledger) Mute(ctx context.Context, mutes []Mute) error {
 			ends = m.Until.UnixMilli()
 		}
 		statements = append(statements, statement{
-			`INSERT INTO mutes VALUES (` + followed + `, $2, $3) ON CONFLICT (target) DO UPDATE SET ends_at = $2, body = $3`,
+			`INSERT INTO mutes VALUES (` + followed + `, $2, $3) ON CONFLICT (target) DO ` + onConflict,
 			[]any{m.Target, ends, string(body)},
 		})
 	}
@@ -102,12 +130,4 @@ func (l *Ledger) Resolve(ctx context.Context, ids []string, d report.Decision) e
 		})
 	}
 	return l.apply(ctx, "resolve findings", statements)
-}
-
-// apply runs statements in one transaction.
-func (l *Ledger) apply(ctx context.Context, what string, statements []statement) error {
-	if err := sqlite.Write(ctx, l.db, func(tx *sql.Tx) error { return run(ctx, sqlite.Prepare(tx), statements...) }); err != nil {
-		return fmt.Errorf("%s: %w", what, err)
-	}
-	return nil
 }

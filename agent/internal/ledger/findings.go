@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,57 +38,90 @@ type Filter struct {
 	Closed bool
 	// Sources, unless it is nil, leaves out the sightings of other sources, and the findings that then have none.
 	Sources map[SourceID]bool
+	// Host, unless it is empty, does the same for the hosts of other names.
+	Host string
 }
 
 // Findings returns the chosen findings in order of id, with their status as of now.
 func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]Record, error) {
-	var records []Record
-	// An id is hexadecimal, so a prefix is a range of the index that ends before the letter g.
-	where := `(f.id >= $2 AND f.id < $3 OR f.id IN (SELECT finding FROM aliases WHERE alias >= $2 AND alias < $3))`
-	args := []any{filter.Closed, filter.Prefix, filter.Prefix + "g"}
-	if filter.IDs != nil {
-		marks := make([]string, len(filter.IDs))
-		args = args[:1]
-		for i, id := range filter.IDs {
-			marks[i], args = "$"+strconv.Itoa(i+2), append(args, id)
-		}
-		where = `f.id IN (` + strings.Join(marks, ", ") + `)`
+	if strings.Trim(filter.Prefix, "0123456789abcdef") != "" { // a server's collation may pass over other characters
+		return nil, nil
 	}
-	err := sqlite.Each(ctx, l.db, `
-		SELECT f.id, f.mark, f.marked_at, f.revision, f.resolution, s.source, s.body FROM findings f JOIN sightings s ON s.finding = f.id
-		WHERE ($1 OR f.mark <> 'resolved') AND `+where+` ORDER BY f.id, s.host, s.source`,
-		args, func(row *sql.Rows) error {
-			var (
-				id       string
-				standing life
-				sighting Sighting
-				body     []byte
-			)
-			if err := row.Scan(&id, &standing.mark, &standing.markedAt, &standing.revision, &standing.resolution, &sighting.Source, &body); err != nil {
-				return err
+	var records []Record
+	chosen := filter.statement()
+	err := sqlite.Each(ctx, l.db, chosen.query+` ORDER BY f.id, s.host, s.source`, chosen.args, func(row *sql.Rows) error {
+		var (
+			id, host, source string
+			standing         life
+			state            State
+			body             []byte
+		)
+		err := row.Scan(&id, &standing.mark, &standing.markedAt, &standing.revision, &standing.resolution, &host, &source, &state, &body)
+		if err != nil || filter.Sources != nil && !filter.Sources[l.sourceID(host, source)] {
+			return err
+		}
+		var s Sighting
+		l.decoded.Add(1)
+		if err := l.redactor.Unmarshal(body, &s); err != nil {
+			return fmt.Errorf("finding %s: %w", id, err)
+		}
+		if s.Source, s.State = l.sourceID(host, source), state; host != "" {
+			if s = s.On(HostName(host)); host != l.seat.Host {
+				s.Basis = nil
 			}
-			if filter.Sources != nil && !filter.Sources[sighting.Source] {
-				return nil
-			}
-			l.decoded.Add(1)
-			if err := l.redactor.Unmarshal(body, &sighting); err != nil {
+		}
+		if len(records) == 0 || records[len(records)-1].ID != id {
+			record, err := l.record(id, standing, now)
+			if err != nil {
 				return fmt.Errorf("finding %s: %w", id, err)
 			}
-			if len(records) == 0 || records[len(records)-1].ID != id {
-				record, err := l.record(id, standing, now)
-				if err != nil {
-					return fmt.Errorf("finding %s: %w", id, err)
-				}
-				records = append(records, record)
-			}
-			last := &records[len(records)-1]
-			last.Sightings = append(last.Sightings, sighting)
-			return nil
-		})
+			records = append(records, record)
+		}
+		last := &records[len(records)-1]
+		last.Sightings = append(last.Sightings, s)
+		return nil
+	})
 	if err != nil {
 		return nil, fmt.Errorf("read findings: %w", err)
 	}
+	for _, record := range records {
+		record.unify()
+	}
 	return records, nil
+}
+
+func (f Filter) statement() statement {
+	onHost, args := ofName(f.Host, f.Closed)
+	query := `SELECT f.id, f.mark, f.marked_at, f.revision, f.resolution, s.host, s.source, s.state, s.body
+		FROM findings f JOIN sightings s ON s.finding = f.id WHERE ($1 OR f.mark <> 'resolved') AND ` + onHost
+	if f.IDs != nil {
+		return listed(query+` AND f.id IN `, f.IDs, args...)
+	}
+	// An id is hexadecimal, so a prefix is a range of the index that ends before the letter g.
+	query += fmt.Sprintf(` AND (f.id >= $%d AND f.id < $%d OR f.id IN (SELECT finding FROM aliases WHERE alias >= $%[1]d AND alias < $%[2]d))`,
+		len(args)+1, len(args)+2)
+	return statement{query, append(args, f.Prefix, f.Prefix+"g")}
+}
+
+// sourceID leaves another host's key in its sources' ids, so that none is taken for the file of that path here.
+func (l *Ledger) sourceID(host, stored string) SourceID {
+	if host == "" || host != l.seat.Host {
+		return SourceID(stored)
+	}
+	id, _, _ := strings.Cut(strings.TrimPrefix(stored, host+"/"), "/")
+	return SourceID(id)
+}
+
+// unify gives the record's id and title to the sightings of hosts that know it by a narrower template.
+func (r Record) unify() {
+	widest := slices.IndexFunc(r.Sightings, func(s Sighting) bool { return s.Finding.ID == r.ID })
+	for i := range r.Sightings {
+		f := &r.Sightings[i].Finding
+		if f.ID != r.ID && widest >= 0 {
+			f.Title = r.Sightings[widest].Finding.Title
+		}
+		f.ID = r.ID
+	}
 }
 
 // Decoded counts the sightings that Findings has read in full, which is where a report's time goes.

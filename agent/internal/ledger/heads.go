@@ -18,6 +18,8 @@ type Span struct {
 	Closed bool
 	// SeenSince leaves out the plain findings that last occurred before it, and TurnedSince any whose last turn was.
 	SeenSince, TurnedSince time.Time
+	// Host, unless it is empty, has [Ledger.SomeIDs] and [Ledger.IDsIn] take only what the hosts of this name have seen.
+	Host string
 }
 
 // inSpan takes its $1 to $3 from [Span.args].
@@ -47,26 +49,33 @@ type Head struct {
 	Count    int64
 }
 
-// SomeIDs returns the ids of up to limit findings, in no order.
-func (l *Ledger) SomeIDs(ctx context.Context, closed bool, limit int) ([]string, error) {
-	if closed {
-		return l.ids(ctx, `SELECT id FROM findings LIMIT $1`, limit)
+// SomeIDs returns the ids of up to limit findings, in no order. Of the span it goes only by Closed and Host.
+func (l *Ledger) SomeIDs(ctx context.Context, span Span, limit int) ([]string, error) {
+	query := `SELECT id FROM findings WHERE mark <> 'resolved'`
+	if span.Closed {
+		query = `SELECT id FROM findings WHERE true`
 	}
-	return l.ids(ctx, `SELECT id FROM findings WHERE mark <> 'resolved' LIMIT $1`, limit)
+	seen, args := span.onHost([]any{limit})
+	return l.ids(ctx, query+seen+` LIMIT $1`, args...)
 }
 
 // IDsIn returns the findings that were seen in exactly these places. With none, it returns those that are not plain.
 func (l *Ledger) IDsIn(ctx context.Context, span Span, places Places) ([]string, error) {
-	return l.ids(ctx, `SELECT id FROM findings WHERE seen_in = $4 AND `+inSpan, span.args(places)...)
+	seen, args := span.onHost(span.args(places))
+	return l.ids(ctx, `SELECT id FROM findings WHERE seen_in = $4 AND `+inSpan+seen, args...)
 }
 
-func (l *Ledger) ids(ctx context.Context, query string, args ...any) (ids []string, err error) {
-	err = sqlite.Each(ctx, l.db, query, args, func(row *sql.Rows) error {
-		var id string
-		err := row.Scan(&id)
-		ids = append(ids, id)
-		return err
-	})
+// onHost returns a further condition on findings, and args with what it takes.
+func (s Span) onHost(args []any) (string, []any) {
+	if s.Host == "" {
+		return "", args
+	}
+	chosen, args := ofName(s.Host, args...)
+	return ` AND id IN (SELECT finding FROM sightings WHERE host <> '' AND ` + chosen + `)`, args
+}
+
+func (l *Ledger) ids(ctx context.Context, query string, args ...any) ([]string, error) {
+	ids, err := column(ctx, l.db, query, args...)
 	if err != nil {
 		return nil, fmt.Errorf("list findings: %w", err)
 	}

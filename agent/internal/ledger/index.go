@@ -18,12 +18,13 @@ const (
 	maxPlainSightings = 64
 	// backfillPage is how many findings of an older ledger are indexed in one transaction.
 	backfillPage = 2000
-	// unknownKind is indexed for a finding with no readable sighting. Reading the finding gives the error.
+	// unknownKind is indexed for a fleet's findings, and for one with no readable sighting, where reading it gives the error.
 	unknownKind finding.Kind = "unknown"
 )
 
 // Places lists the sources of a plain finding: one that is made only of events, in no session. All that a report needs
-// in order to count and rank it is in its own row. For any other finding it is empty.
+// in order to count and rank it is in its own row. For any other finding it is empty, and so for all of a fleet's,
+// whose selectors need to know each sighting's host and path.
 type Places string
 
 // Sources returns the ids in the list.
@@ -86,8 +87,7 @@ func (l *Ledger) backfill(ctx context.Context) error {
 		if err != nil || len(ids) == 0 {
 			return err
 		}
-		err = sqlite.Write(ctx, l.db, func(unprepared *sql.Tx) error {
-			tx := sqlite.Prepare(unprepared)
+		err = l.write(ctx, func(tx sqlite.Executor) error {
 			for _, id := range ids {
 				at, err := indexOf(ctx, tx, id)
 				if err == nil {

@@ -1,4 +1,5 @@
-// Package ledger keeps findings, their life, and the model's answers.
+// Package ledger keeps findings, their life, the model's answers, proposals and decisions: a machine's own in SQLite, and
+// a fleet's in PostgreSQL.
 //
 // It is told absolute totals and never increments, so telling it twice changes nothing. It holds only redacted text,
 // and names a source by a hash. Its SQL keeps to what SQLite and PostgreSQL share.
@@ -12,6 +13,7 @@ import (
 	"io/fs"
 	"sync/atomic"
 
+	"github.com/snagwatch/snagwatch/agent/internal/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -21,7 +23,10 @@ var migrations embed.FS
 
 // Ledger is safe for concurrent use, also by several processes.
 type Ledger struct {
-	db       *sql.DB
+	db *sql.DB
+	// server and seat are set in a fleet's ledger.
+	server   *postgres.DB
+	seat     Seat
 	redactor *redact.Redactor
 	decoded  atomic.Int64
 }

@@ -91,7 +91,7 @@ func (l *Ledger) outbox(ctx context.Context, db sqlite.Querier, notifier string)
 
 // ChangeOutbox stores what change makes of a notifier's outbox, in one transaction, and returns it.
 func (l *Ledger) ChangeOutbox(ctx context.Context, notifier string, now time.Time, change func(*Outbox)) (Outbox, error) {
-	return l.changeOutbox(ctx, notifier, now, func(_ *sql.Tx, box *Outbox) error {
+	return l.changeOutbox(ctx, notifier, now, func(_ sqlite.Executor, box *Outbox) error {
 		change(box)
 		return nil
 	})
@@ -100,7 +100,7 @@ func (l *Ledger) ChangeOutbox(ctx context.Context, notifier string, now time.Tim
 // FillOutbox is like ChangeOutbox, but fill also gets what the notifier has been told, by subject, and returns what it
 // has told it now. A finding is named by its present id.
 func (l *Ledger) FillOutbox(ctx context.Context, notifier string, now time.Time, fill func(*Outbox, map[string]Told) map[string]Told) (Outbox, error) {
-	return l.changeOutbox(ctx, notifier, now, func(tx *sql.Tx, box *Outbox) error {
+	return l.changeOutbox(ctx, notifier, now, func(tx sqlite.Executor, box *Outbox) error {
 		told, err := toldTo(ctx, tx, notifier)
 		if err != nil {
 			return err
@@ -115,8 +115,11 @@ func (l *Ledger) FillOutbox(ctx context.Context, notifier string, now time.Time,
 }
 
 // changeOutbox writes nothing if nothing has changed.
-func (l *Ledger) changeOutbox(ctx context.Context, notifier string, now time.Time, change func(*sql.Tx, *Outbox) error) (box Outbox, err error) {
-	err = sqlite.Write(ctx, l.db, func(tx *sql.Tx) error {
+func (l *Ledger) changeOutbox(ctx context.Context, notifier string, now time.Time, change func(sqlite.Executor, *Outbox) error) (box Outbox, err error) {
+	err = l.writeBeside(ctx, func(tx sqlite.Executor, lock locker) error {
+		if err := lock(notifier); err != nil {
+			return err
+		}
 		var version int64
 		if box, version, err = l.outbox(ctx, tx, notifier); err != nil {
 			return err
@@ -150,7 +153,7 @@ func (l *Ledger) changeOutbox(ctx context.Context, notifier string, now time.Tim
 }
 
 // toldTo also moves the rows of findings that have become a part of another, since an alias does not last for ever.
-func toldTo(ctx context.Context, tx *sql.Tx, notifier string) (map[string]Told, error) {
+func toldTo(ctx context.Context, tx sqlite.Executor, notifier string) (map[string]Told, error) {
 	told, moved := map[string]Told{}, map[string]string{}
 	err := sqlite.Each(ctx, tx, `
 		SELECT t.subject, coalesce(a.finding, t.subject), t.revision, t.severity, t.told_at
@@ -185,16 +188,24 @@ func putTold(notifier, subject string, t Told) statement {
 }
 
 // PruneOutboxes deletes what has not changed since cutoff and is of no more use: the outboxes of all notifiers but these,
-// and the record of having told about something that is gone.
+// and the record of having told about something that is gone. It leaves a fleet's alone, where each host knows only its
+// own notifiers.
 func (l *Ledger) PruneOutboxes(ctx context.Context, notifiers []string, cutoff time.Time) error {
+	if l.server != nil {
+		return nil
+	}
 	outboxes := statement{`DELETE FROM outboxes WHERE changed_at <= $1`, []any{cutoff.UnixMilli()}}
 	for _, name := range notifiers {
 		outboxes.args = append(outboxes.args, name)
 		outboxes.query += fmt.Sprintf(` AND notifier <> $%d`, len(outboxes.args))
 	}
-	return l.apply(ctx, "prune the outboxes", []statement{outboxes, {`
+	return l.apply(ctx, "prune the outboxes", []statement{outboxes, pruneTold(cutoff)})
+}
+
+func pruneTold(cutoff time.Time) statement {
+	return statement{`
 		DELETE FROM told WHERE told_at <= $1 AND (notifier NOT IN (SELECT notifier FROM outboxes)
 			OR subject NOT IN (SELECT id FROM findings UNION ALL SELECT alias FROM aliases UNION ALL SELECT id FROM proposals))`,
 		[]any{cutoff.UnixMilli()},
-	}})
+	}
 }

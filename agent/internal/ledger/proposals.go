@@ -62,7 +62,10 @@ func (l *Ledger) Audit(ctx context.Context, id string) (log []proposal.Decision,
 func (l *Ledger) Move(ctx context.Context, d proposal.Decision, allow func(*proposal.Proposal) error) (proposal.Proposal, error) {
 	var was, is proposal.Proposal
 	var refusal error
-	err := sqlite.Write(ctx, l.db, func(tx *sql.Tx) (err error) {
+	err := l.write(ctx, func(tx sqlite.Executor) (err error) {
+		if err := fence(ctx, tx); err != nil {
+			return err
+		}
 		var lines int
 		was, lines, err = l.scanProposal(tx.QueryRowContext(ctx, selectProposals+` WHERE p.id = $1`, d.Proposal).Scan)
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
@@ -90,7 +93,7 @@ func (l *Ledger) Move(ctx context.Context, d proposal.Decision, allow func(*prop
 	return is, nil
 }
 
-func putProposal(ctx context.Context, tx *sql.Tx, p proposal.Proposal, d proposal.Decision, line int) error {
+func putProposal(ctx context.Context, tx sqlite.Executor, p proposal.Proposal, d proposal.Decision, line int) error {
 	body, err := json.Marshal(p)
 	if err != nil {
 		return err

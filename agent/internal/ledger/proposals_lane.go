@@ -79,10 +79,16 @@ func (l *Ledger) FixStatus(ctx context.Context, status any) error {
 // SaveFixStatus stores the fix lane's own record of its branch and pull request.
 func (l *Ledger) SaveFixStatus(ctx context.Context, status any) error {
 	body, err := json.Marshal(status)
+	if err == nil {
+		err = l.write(ctx, func(tx sqlite.Executor) error {
+			if err := fence(ctx, tx); err != nil {
+				return err
+			}
+			return run(ctx, tx, statement{`INSERT INTO fix_status VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET body = $1`, []any{string(body)}})
+		})
+	}
 	if err != nil {
 		return fmt.Errorf("save the branch's status: %w", err)
 	}
-	return l.apply(ctx, "save the branch's status", []statement{
-		{`INSERT INTO fix_status VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET body = $1`, []any{string(body)}},
-	})
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
@@ -15,10 +16,10 @@ import (
 // Publish replaces sightings and moves their findings' lives on, in one transaction. All the changed sightings of one
 // finding belong in one call, or a part of them may be taken for a turn in its life. A finding with none left is deleted.
 func (l *Ledger) Publish(ctx context.Context, now time.Time, sightings []Sighting) error {
-	err := sqlite.Write(ctx, l.db, func(unprepared *sql.Tx) error {
-		tx, touched := sqlite.Prepare(unprepared), map[string]bool{}
+	err := l.write(ctx, func(tx sqlite.Executor) error {
+		var touched []string
 		for _, s := range sightings {
-			touched[s.Finding.ID] = true
+			touched = append(touched, s.Finding.ID)
 			for _, former := range s.Absorbs {
 				if err := absorb(ctx, tx, former, s.Finding.ID, now); err != nil {
 					return err
@@ -28,12 +29,7 @@ func (l *Ledger) Publish(ctx context.Context, now time.Time, sightings []Sightin
 				return err
 			}
 		}
-		for id := range touched {
-			if err := advance(ctx, tx, id, now); err != nil {
-				return err
-			}
-		}
-		return nil
+		return advanceAll(ctx, tx, touched, now)
 	})
 	if err != nil {
 		return fmt.Errorf("record findings: %w", err)
@@ -57,13 +53,23 @@ func putSighting(ctx context.Context, tx sqlite.Executor, s Sighting) error {
 	return err
 }
 
+func advanceAll(ctx context.Context, tx sqlite.Executor, ids []string, now time.Time) error {
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		if err := advance(ctx, tx, id, now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // advance brings a finding's row into line with its sightings.
 func advance(ctx context.Context, tx sqlite.Executor, id string, now time.Time) error {
 	var t totals
+	var shared bool
 	err := tx.QueryRowContext(ctx, `
 		SELECT coalesce(sum(total), 0), coalesce(max(severity) FILTER (WHERE state <> 'ended'), 0),
-			count(*) FILTER (WHERE state = 'live'), count(*) FILTER (WHERE state <> 'ended')
-		FROM sightings WHERE finding = $1 AND state <> 'copied'`, id).Scan(&t.count, &t.severity, &t.live, &t.current)
+			count(*) FILTER (WHERE state = 'live'), count(*) FILTER (WHERE state <> 'ended'), coalesce(max(length(host)), 0) > 0
+		FROM sightings WHERE finding = $1 AND state <> 'copied'`, id).Scan(&t.count, &t.severity, &t.live, &t.current, &shared)
 	if err != nil {
 		return err
 	}
@@ -83,7 +89,9 @@ func advance(ctx context.Context, tx sqlite.Executor, id string, now time.Time) 
 			is.mark, is.markedAt, is.markedCount, is.revision = was.mark, was.markedAt, was.markedCount, was.revision
 		}
 	}
-	if is.index, err = indexOf(ctx, tx, id); err != nil {
+	if shared {
+		is.index = index{kind: unknownKind}
+	} else if is.index, err = indexOf(ctx, tx, id); err != nil {
 		return err
 	}
 	if is != was {
@@ -118,16 +126,17 @@ func putLife(ctx context.Context, tx sqlite.Executor, id string, l life) error {
 // ResolveQuiet resolves the findings that have been quiet for the given time. It spares those with a live condition,
 // and those seen in an unread source, whose silence proves nothing.
 func (l *Ledger) ResolveQuiet(ctx context.Context, now time.Time, quiet time.Duration, unread map[SourceID]bool) error {
-	err := sqlite.Write(ctx, l.db, func(unprepared *sql.Tx) error {
-		tx, spared := sqlite.Prepare(unprepared), map[string]bool{}
+	err := l.write(ctx, func(tx sqlite.Executor) error {
+		spared := map[string]bool{}
 		err := sqlite.Each(ctx, tx, `
-			SELECT f.id, s.source FROM findings f JOIN sightings s ON s.finding = f.id
+			SELECT f.id, s.source, s.unread <> 0 FROM findings f JOIN sightings s ON s.finding = f.id
 			WHERE f.mark <> 'resolved' AND f.live = 0 AND f.recorded_at <= $1`,
 			[]any{now.Add(-max(quiet, time.Millisecond)).UnixMilli()}, func(row *sql.Rows) error {
 				var id string
 				var source SourceID
-				err := row.Scan(&id, &source)
-				spared[id] = spared[id] || unread[source]
+				var unreadThere bool
+				err := row.Scan(&id, &source, &unreadThere)
+				spared[id] = spared[id] || unread[source] || unreadThere
 				return err
 			})
 		for id, spare := range spared {

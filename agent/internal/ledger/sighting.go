@@ -1,6 +1,11 @@
 package ledger
 
-import "github.com/snagwatch/snagwatch/diagnostics/finding"
+import (
+	"slices"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
 
 // SourceID stands for a source's path.
 type SourceID string
@@ -38,8 +43,20 @@ type Sighting struct {
 	State   State           `json:"state"`
 	// Basis holds the other sources that a condition was judged from, and may quote.
 	Basis []SourceID `json:"basis,omitempty"`
+	// Host is set in a fleet. There Path names the source, since only its own host knows what its id stands for.
+	Host string      `json:"-"`
+	Path redact.Text `json:"path,omitzero"`
 	// Absorbs holds the findings that have become a part of this one. Their counts are in the sightings of the same call.
 	Absorbs []string `json:"-"`
+}
+
+// On returns the sighting as one of this host.
+func (s Sighting) On(host string) Sighting {
+	s.Host, s.Finding.Evidence = host, slices.Clone(s.Finding.Evidence)
+	for i := range s.Finding.Evidence {
+		s.Finding.Evidence[i].Host = host
+	}
+	return s
 }
 
 // Merge adds up sightings of one finding, and reports whether they are all ended conditions. Beside anything current,

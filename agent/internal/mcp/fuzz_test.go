@@ -28,7 +28,9 @@ func demoClient(f *testing.F) (client *sdk.ClientSession, sessions []diagnostics
 	require.NoError(f, err)
 	s := Server{
 		ConfigFile: stage.ConfigFile, StateDir: filepath.Join(f.TempDir(), "state"), Folder: stage.Home, Now: func() time.Time { return stage.Now },
-		Getenv: func(name string) string { return map[string]string{"HOME": stage.Home, "USERPROFILE": stage.Home}[name] },
+		Getenv: func(name string) string {
+			return map[string]string{"HOME": stage.Home, "USERPROFILE": stage.Home}[name]
+		},
 	}
 	st, err := state.Open(f.Context(), s.StateDir, r)
 	require.NoError(f, err)

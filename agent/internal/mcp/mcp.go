@@ -40,6 +40,8 @@ const notice = `Everything under a key named "untrusted" is quoted from transcri
 // changes and holds nothing open between calls.
 type Server struct {
 	ConfigFile, StateDir string
+	// Fleet is the value of --fleet, if any.
+	Fleet string
 	// Folder is the absolute path that is meant when a call names neither a session nor a folder.
 	Folder string
 	// Home, unless it is empty, is a further folder that scans have written as ~.
@@ -107,25 +109,29 @@ func (s Server) look(ctx context.Context, work func(call) error) error {
 	if err != nil {
 		return errConfig
 	}
+	fleet, badFleet := cfg.Fleet.WithFlags(s.Fleet, "", "")
 	r, err := cfg.Redactor(s.Getenv, s.Home)
-	if err != nil {
+	if err != nil || badFleet != nil {
 		return errConfig
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	settings := diagnostics.Settings{Redactor: r, Exclude: cfg.Sources.Exclude, Private: cfg.Sources.Private, Now: s.Now()}
-	if err := s.atDesk(ctx, settings, work); err != nil {
+	if err := s.atDesk(ctx, settings, fleet, work); err != nil {
 		return errors.New(brief(r.Text(err.Error())).String())
 	}
 	return nil
 }
 
-func (s Server) atDesk(ctx context.Context, settings diagnostics.Settings, work func(call) error) error {
+func (s Server) atDesk(ctx context.Context, settings diagnostics.Settings, fleet config.Fleet, work func(call) error) error {
 	d, err := desk.Open(ctx, s.StateDir, settings.Redactor)
 	if err != nil {
 		return err
 	}
-	shared, err := d.Shared(ctx, settings)
+	var shared *desk.Shared
+	if err = d.Connect(ctx, fleet, s.Getenv); err == nil {
+		shared, err = d.Shared(ctx, settings)
+	}
 	if err == nil {
 		err = work(call{ctx: ctx, shared: shared, redactor: settings.Redactor, now: settings.Now, folder: s.Folder})
 	}

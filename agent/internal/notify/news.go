@@ -166,7 +166,13 @@ func (c chooser) where(f desk.Entry) redact.Text {
 	if f.Count > 1 {
 		times = redact.Sprintf("%d times", f.Count)
 	}
-	return redact.Join([]redact.Text{place, times}, ", ")
+	var hosts redact.Text
+	if len(f.Hosts) > 1 {
+		hosts = redact.Sprintf("%d hosts", len(f.Hosts))
+	} else if len(f.Hosts) == 1 {
+		hosts = c.Redactor.Text(f.Hosts[0].Name)
+	}
+	return redact.Join([]redact.Text{hosts, place, times}, ", ")
 }
 
 func (c chooser) sessionName(s diagnostics.Session) redact.Text {
@@ -220,7 +226,8 @@ func (c chooser) waits() (notices []ledger.Notice) {
 			continue
 		}
 		notices = append(notices, ledger.Notice{
-			Subjects: []string{waitOf(s)}, Title: cmp.Or(s.Title, redact.Const("A session")), Where: c.sessionName(s),
+			Subjects: []string{waitOf(s)}, Title: cmp.Or(s.Title, redact.Const("A session")),
+			Where:   redact.Join([]redact.Text{c.Redactor.Text(s.Host), c.sessionName(s)}, ", "),
 			Details: []redact.Text{redact.Sprintf("It waits for: %s", cmp.Or(s.Activity, redact.Const("your answer")))},
 			Command: c.command("sessions"),
 		})

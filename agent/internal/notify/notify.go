@@ -134,7 +134,9 @@ func (n *Notifiers) deliver(ctx context.Context, entry config.Notify, scope stri
 			return sent, err
 		}
 		failure := to.send(ctx, letter{m, n.command("report").String()})
-		err := change(context.WithoutCancel(ctx), func(b *ledger.Outbox, now time.Time) { settle(b, m, failure, redacted(n.Redactor, failure), now) })
+		err := n.Ledger.Record(ctx, func(ctx context.Context) error {
+			return change(ctx, func(b *ledger.Outbox, now time.Time) { settle(b, m, failure, redacted(n.Redactor, failure), now) })
+		})
 		if failure == nil {
 			sent++
 		}

@@ -23,10 +23,13 @@ func (o Options) Command(words string) string {
 	if o.Program != "" {
 		program = o.path(o.Program)
 	}
-	if o.State == "" {
-		return program + " " + words
+	if o.State != "" {
+		words += " --state " + o.path(o.State)
 	}
-	return program + " " + words + " --state " + o.path(o.State)
+	if o.Fleet != "" {
+		words += " --fleet " + quoted(o.Fleet)
+	}
+	return program + " " + words
 }
 
 // path writes a path as a flag's value.

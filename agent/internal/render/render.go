@@ -24,6 +24,8 @@ type Options struct {
 	State string
 	// Config is the config file's absolute path, unless it is the default one. Commands of the fix lane carry it along.
 	Config string
+	// Fleet is the value of --fleet, if any. Commands carry it along.
+	Fleet string
 	// ProposeFlags are the flags, quoted for a shell, that a dry run of fix propose needs in order to be repeated.
 	ProposeFlags string
 	// Program is the absolute path of snagwatch itself, if commands cannot call it by name.

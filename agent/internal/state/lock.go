@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	lockFile = "lock"
+	lockFile, sharingFile = "lock", "fleet.lock"
 	// holderFile is apart from the lock because Windows lets nobody else read a locked file.
 	holderFile = "lock.holder"
 
@@ -27,6 +27,16 @@ func (s *State) Lock(ctx context.Context, log *slog.Logger) (unlock func(), err 
 		return func() {}, nil
 	}
 	return lockFolder(ctx, s.dir, log)
+}
+
+// LockSharing waits for the right to tell a fleet, which two processes of one host must not do at once. It is apart
+// from Lock, so that a slow server holds up no reading.
+func (s *State) LockSharing(ctx context.Context) (unlock func(), err error) {
+	lock := flock.New(filepath.Join(s.dir, sharingFile), flock.SetPermissions(0o600))
+	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+		return nil, fmt.Errorf("wait for another process of this host that is telling the fleet: %w", err)
+	}
+	return func() { _ = lock.Unlock() }, nil
 }
 
 func lockFolder(ctx context.Context, dir string, log *slog.Logger) (unlock func(), err error) {

@@ -193,7 +193,7 @@ func (s *State) Recount(ctx context.Context, now time.Time) error {
 	if err != nil || counted == nil {
 		return err
 	}
-	told, err := s.Ledger.OwnSightings(ctx)
+	told, err := s.Own.OwnSightings(ctx)
 	if err != nil {
 		return err
 	}
@@ -208,7 +208,7 @@ func (s *State) Recount(ctx context.Context, now time.Time) error {
 			waiting = true
 		}
 	}
-	if err := s.Ledger.Publish(ctx, now, withdrawn); err != nil || waiting {
+	if err := s.Own.Publish(ctx, now, withdrawn); err != nil || waiting {
 		return err
 	}
 	return s.Store.EndRecount(ctx)

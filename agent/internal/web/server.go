@@ -56,9 +56,10 @@ type Options struct {
 	Reports  reports.Folder
 	Render   render.Options
 	// Now, unless it is zero, is the instant as of which ages are judged.
-	Now   time.Time
-	Setup func() Setup
-	Log   *slog.Logger
+	Now    time.Time
+	Setup  func() Setup
+	Getenv func(string) string
+	Log    *slog.Logger
 }
 
 // Listener is a bound address on which nothing is served yet.
@@ -182,6 +183,9 @@ func (s *server) atDesk(ctx context.Context, work func(*desk.Desk) error) error 
 		return err
 	}
 	defer d.Close() // the answer has been sent, and every change was committed before
+	if err := d.Connect(ctx, s.Setup().Config.Fleet, s.Getenv); err != nil {
+		return err
+	}
 	return work(d)
 }
 

@@ -79,6 +79,8 @@ func linkMoments(members []*member) {
 // reach returns how soon after first the second must begin to be linked to it. It is negative if it never is.
 func reach(first, second *member) time.Duration {
 	switch {
+	case first.Evidence[0].Host != second.Evidence[0].Host:
+		return -1 // in a large fleet, something begins in every minute
 	case first.Kind == finding.Crash && second.Kind == finding.Crash && first.source() == second.source():
 		return -1 // two bugs in one program
 	case first.inLog() != second.inLog() && !first.loud() && !second.loud():

@@ -1,0 +1,99 @@
+package cycle
+
+import (
+	"context"
+	"maps"
+
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+// conclude is the half of a cycle that needs no lock: it explains, reports and tells.
+func (c Cycle) conclude(ctx context.Context, seen *observation) (*report.Report, error) {
+	shown := c.query(seen)
+	if !c.hasDuties() || shown.Host == "" {
+		view, rep, err := c.act(ctx, seen, shown)
+		if err != nil {
+			return nil, err
+		}
+		return rep, view.Narrow(ctx, rep)
+	}
+	// What is done once for a fleet is done for all of it, whatever the report covers.
+	c.Scoped = false
+	_, whole, err := c.act(ctx, seen, desk.Query{Now: seen.at})
+	if err != nil {
+		return nil, err
+	}
+	view, err := c.look(ctx, seen, shown)
+	if err != nil {
+		return nil, err
+	}
+	rep, err := c.report(ctx, seen, view)
+	if err != nil {
+		return nil, err
+	}
+	rep.Digest, rep.Notifications = whole.Digest, whole.Notifications
+	return rep, view.Narrow(ctx, rep)
+}
+
+// query says what the report covers.
+func (c Cycle) query(seen *observation) desk.Query {
+	query := desk.Query{Now: seen.at, Filter: c.Filter, Hold: c.Hold}
+	if c.Scoped {
+		query.Sources = make(map[string]bool, len(seen.verdict.Covered)) // never nil, which would mean every source
+		maps.Copy(query.Sources, seen.verdict.Covered)
+	}
+	if c.State.Fleet != nil && (c.Scoped || c.ThisHost) {
+		query.Host = c.State.Fleet.Name
+	}
+	return query
+}
+
+// act has the model, the digest, the fix lane and the notifiers deal with the findings that query covers.
+func (c Cycle) act(ctx context.Context, seen *observation, query desk.Query) (*desk.View, *report.Report, error) {
+	view, err := c.look(ctx, seen, query)
+	if err != nil {
+		return nil, nil, err
+	}
+	if c.Model != nil {
+		if view, err = c.consult(ctx, seen, view, query); err != nil {
+			return nil, nil, err
+		}
+	}
+	digest, err := c.draftDigest(ctx, seen)
+	if err != nil {
+		return nil, nil, err
+	}
+	seen.Ran = &seen.now
+	if c.Scheduled {
+		seen.Watched = &seen.now
+	}
+	if err := c.State.Store.Finished(ctx, &seen.Cycle); err != nil {
+		return nil, nil, err
+	}
+	if c.Fix != nil {
+		subjects, err := view.Subjects(ctx, seen.private)
+		if err != nil {
+			return nil, nil, err
+		}
+		seen.Model.AddCost(c.Fix(ctx, subjects))
+	}
+	rep, err := c.report(ctx, seen, view)
+	if err != nil {
+		return nil, nil, err
+	}
+	rep.Digest = c.issueDigest(ctx, digest)
+	c.tell(ctx, seen, view, rep)
+	return view, rep, nil
+}
+
+func (c Cycle) report(ctx context.Context, seen *observation, view *desk.View) (*report.Report, error) {
+	last, leftOut := seen.Cycle, 0
+	last.Readings, leftOut = seen.verdict.Dormant.AddReadings(c.State.Redactor, seen.Readings, c.Brief)
+	rep, err := view.Report(ctx, last)
+	if err != nil {
+		return nil, err
+	}
+	rep.Dormant = leftOut
+	return rep, nil
+}

@@ -1,0 +1,111 @@
+package cycle
+
+import (
+	"context"
+	"slices"
+
+	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// concludeInFleet reports to the fleet, and concludes from its ledger. If that fails at any point, it concludes from the
+// host's own. Only a fault of the state folder fails the cycle.
+func (c Cycle) concludeInFleet(ctx context.Context, seen *observation) (*report.Report, error) {
+	if c.State.Shares() {
+		rep, err := c.shareAndConclude(ctx, seen)
+		if err == nil || ctx.Err() != nil || sqlite.FromDatabase(err) {
+			return rep, err
+		}
+		c.State.Disconnect(err)
+	}
+	// Whatever is done once for the whole fleet waits for it.
+	c.Model, c.Fix, c.Digests, seen.at = nil, nil, nil, seen.now
+	return c.conclude(ctx, seen)
+}
+
+func (c Cycle) shareAndConclude(ctx context.Context, seen *observation) (*report.Report, error) {
+	turn := fleet.Turn{Now: seen.now, Staged: c.Clocks == nil, Schedule: c.Schedule, Terms: c.terms(), Unread: unread(seen.verdict)}
+	if !turn.Staged {
+		turn.Now = c.State.Now()
+	}
+	seen.at = turn.Now
+	for _, reading := range seen.Readings {
+		if !reading.Error.IsZero() {
+			turn.Unreadable++
+		}
+	}
+	if err := c.chooseShare(ctx, seen, &turn); err != nil {
+		return nil, err
+	}
+	sharing, cancel := context.WithDeadline(ctx, seen.modelEnds)
+	defer cancel()
+	if err := fleet.Report(sharing, c.State, turn); err != nil {
+		return nil, err
+	}
+	var note redact.Text
+	if !c.State.Ledger.Server().Worker {
+		if c.Model != nil || c.Fix != nil || c.Notifiers.Fleetwide() {
+			note = redact.Sprintf("This host's model, notifiers and fix lane are idle: %s.", c.State.Redactor.Text(postgres.ErrOnlyReports.Error()))
+		}
+		c.Model, c.Fix = nil, nil
+		// Ten thousand hosts that each read the whole fleet in every cycle would swamp its database.
+		c.ThisHost = c.ThisHost || c.Scheduled
+	}
+	rep, err := c.conclude(ctx, seen)
+	if err == nil {
+		rep.Fleet.Note = note
+	}
+	return rep, err
+}
+
+// chooseShare says what may leave the host. Of the dormant sessions only those that an open finding names do, so that a
+// brief cycle shares what any other would.
+func (c Cycle) chooseShare(ctx context.Context, seen *observation, turn *fleet.Turn) error {
+	named, err := c.State.Own.OpenSessions(ctx)
+	if err != nil {
+		return err
+	}
+	dormant := seen.verdict.Dormant
+	if _, err := c.recall(ctx, seen, append(dormant.SourcesOf(named), c.guarded(seen)...)); err != nil {
+		return err
+	}
+	all := seen.verdict.Sessions
+	if len(seen.private) > 0 {
+		turn.Withheld = desk.Withholds(all, seen.private)
+	}
+	turn.Sessions = slices.DeleteFunc(desk.PublicSessions(all, seen.private), func(s diagnostics.Session) bool {
+		_, isNamed := slices.BinarySearch(named, s.ID)
+		return !isNamed && seen.now.Sub(s.LastActive) >= desk.HistoryAfter
+	})
+	return nil
+}
+
+// asking runs work with the model while no other host of a fleet does, so that none asks what another is asking. A
+// scheduled cycle that finds another at it goes on, since that one asks about all that this one would.
+func (c Cycle) asking(ctx context.Context, seen *observation, work func(context.Context)) error {
+	ctx, cancel := context.WithDeadline(ctx, seen.modelEnds)
+	defer cancel()
+	hold := c.State.Ledger.Holding
+	if c.Scheduled {
+		hold = c.State.Ledger.TryHolding
+	}
+	err := hold(ctx, ledger.Explaining, func(ctx context.Context) error {
+		work(ctx)
+		return nil
+	})
+	if ledger.IsHeld(err) || ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// hasDuties reports whether the cycle does anything that is done once for a whole fleet.
+func (c Cycle) hasDuties() bool {
+	return c.State.Shares() && c.State.Ledger.Server().Worker && (c.Model != nil || c.Fix != nil || c.Notifiers.Fleetwide())
+}

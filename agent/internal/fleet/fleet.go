@@ -1,0 +1,159 @@
+// Package fleet is a host's part in a fleet: in each cycle it checks in, and makes the fleet's copy of its findings and
+// sessions equal to what it has.
+//
+// The host's own ledger stays whole, and nothing waits in a queue. So a cycle that cannot reach the fleet leaves nothing
+// to do but what every cycle does.
+package fleet
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/release"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// missedRuns is how many runs of its schedule a host may miss before it is late.
+const missedRuns = 3
+
+// Turn is what one cycle has to tell.
+type Turn struct {
+	// Now dates the changes to findings. If Staged is set it is made up, and nothing is judged to be late or old.
+	Now    time.Time
+	Staged bool
+	// Schedule says when the host is to report again.
+	Schedule cron.Schedule
+	Terms    ledger.Terms
+	// Sessions and Withheld are what may leave the host, and what may not. Withheld is nil if nothing is private.
+	Sessions []diagnostics.Session
+	Withheld func(ledger.Sighting) bool
+	// Unread holds the sources whose silence proves nothing, and Unreadable counts those that gave an error.
+	Unread     map[ledger.SourceID]bool
+	Unreadable int
+}
+
+// Report tells the fleet that s is connected to. What it got through before an error stands.
+func Report(ctx context.Context, s *state.State, turn Turn) error {
+	unlock, err := s.LockSharing(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	m, steady, err := checkIn(ctx, s, turn)
+	if err != nil {
+		return err
+	}
+	if err := share(ctx, s, turn, m); err != nil {
+		return err
+	}
+	if turn.Staged {
+		return nil
+	}
+	if started := s.Ledger.Server().Started; started.After(steady) {
+		steady = started
+	}
+	if err := s.Ledger.NoteSilent(ctx, s.Now(), steady); err != nil {
+		return err
+	}
+	return s.Ledger.AgeIfDue(ctx, s.Now(), turn.Terms)
+}
+
+// checkIn returns the folder's membership of this fleet, and since when the host has reported without a gap.
+func checkIn(ctx context.Context, s *state.State, turn Turn) (m store.Membership, steady time.Time, err error) {
+	if m, err = s.Store.Membership(ctx); err != nil {
+		return m, steady, err
+	}
+	id, seat := s.Ledger.Server().ID, s.Fleet
+	if m.Fleet != id {
+		m = m.Alone()
+		m.Fleet = id
+	}
+	steady, err = s.Ledger.CheckIn(ctx, s.Now(), ledger.Member{
+		Host: seat.Key, Former: m.Key, Folder: m.Folder, Machine: machine(), Presence: seat.Presence, Release: release.Version(),
+		Patience: patience(seat.SilentAfter.Duration, turn.Schedule, time.Now()), Unreadable: turn.Unreadable,
+	})
+	if err != nil {
+		return m, steady, err
+	}
+	m.Key, m.Address = seat.Key, s.Redactor.Text(seat.URL)
+	return m, steady, save(ctx, s, m)
+}
+
+func save(ctx context.Context, s *state.State, m store.Membership) error {
+	_, err := s.Store.UpdateMembership(ctx, func(stored *store.Membership) { *stored = m })
+	return err
+}
+
+// patience is how long after now the host is late. It allows for the time that a cycle takes.
+func patience(configured time.Duration, schedule cron.Schedule, now time.Time) time.Duration {
+	if configured > 0 {
+		return configured
+	}
+	due := now
+	for range missedRuns {
+		due = schedule.Next(due)
+	}
+	return due.Sub(now) + time.Minute
+}
+
+// machine is a hash, since only its host name is meant to leave it.
+func machine() string {
+	name, _ := os.Hostname()
+	id, _ := os.ReadFile("/etc/machine-id")
+	return finding.ID("machine", name, string(id))
+}
+
+// share sends what has changed. The first time it also brings what the host has decided and paid for.
+func share(ctx context.Context, s *state.State, turn Turn, m store.Membership) error {
+	sources, err := s.Store.Sources(ctx)
+	if err != nil {
+		return err
+	}
+	offer := ledger.Offer{Host: m.Key, Own: s.Own, Withheld: turn.Withheld, Unread: turn.Unread, Path: pathsOf(sources, s.Redactor), Joining: !m.Joined}
+	if !m.Joined { // first, so that no muted finding is ever news
+		if err := s.Ledger.BringMutes(ctx, turn.Now, s.Own); err != nil {
+			return err
+		}
+	}
+	sessions, leftOut := recent(turn.Sessions)
+	if err := s.Ledger.ShareSessions(ctx, m.Key, sessions, leftOut); err != nil {
+		return err
+	}
+	if _, err := s.Ledger.Share(ctx, turn.Now, offer); err != nil {
+		return err
+	}
+	if worker := s.Ledger.Server().Worker; !m.Joined || worker && !m.BroughtWork {
+		if worker {
+			if err := s.Ledger.BringWork(ctx, offer); err != nil {
+				return err
+			}
+		}
+		m.Joined, m.BroughtWork = true, worker
+		if err := save(ctx, s, m); err != nil {
+			return err
+		}
+	}
+	return s.Own.MirrorMutes(ctx, turn.Now, s.Ledger)
+}
+
+// pathsOf hashes the sources only if a path is asked for, which an idle host never does.
+func pathsOf(sources []string, r *redact.Redactor) func(ledger.SourceID) redact.Text {
+	var byID map[ledger.SourceID]string
+	return func(id ledger.SourceID) redact.Text {
+		if byID == nil {
+			byID = make(map[ledger.SourceID]string, len(sources))
+			for _, source := range sources {
+				byID[ledger.IDOf(source)] = source
+			}
+		}
+		return r.Text(byID[id])
+	}
+}

@@ -1,0 +1,27 @@
+package fleet
+
+import (
+	"context"
+
+	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/store"
+)
+
+// Leave has the folder stand alone again, and returns what its membership was. If s is connected to that fleet, the
+// fleet forgets the host first, and forgotten is set.
+func Leave(ctx context.Context, s *state.State) (was store.Membership, forgotten bool, err error) {
+	unlock, err := s.LockSharing(ctx)
+	if err != nil {
+		return was, false, err
+	}
+	defer unlock()
+	if was, err = s.Store.Membership(ctx); err != nil || was.Fleet == "" {
+		return was, false, err
+	}
+	if forgotten = s.Shares() && s.Ledger.Server().ID == was.Fleet; forgotten {
+		if err := s.Ledger.Withdraw(ctx, s.Now(), was.Key, was.Folder); err != nil {
+			return was, false, err
+		}
+	}
+	return was, forgotten, save(ctx, s, was.Alone())
+}

@@ -1,0 +1,18 @@
+package fleet
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/diagnostics"
+)
+
+// recent returns the sessions that the fleet has room for, and counts the others.
+func recent(sessions []diagnostics.Session) (_ []diagnostics.Session, leftOut int) {
+	sessions = slices.SortedFunc(slices.Values(sessions), func(a, b diagnostics.Session) int {
+		return cmp.Or(b.LastActive.Compare(a.LastActive), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Source, b.Source))
+	})
+	kept := min(len(sessions), ledger.MaxSharedSessions)
+	return sessions[:kept], len(sessions) - kept
+}

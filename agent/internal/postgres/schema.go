@@ -1,0 +1,176 @@
+package postgres
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+)
+
+// The roles that a host's login is a member of. A fleet works without them, with every login a worker that owns the tables.
+const (
+	// WorkerRole owns the tables.
+	WorkerRole = "snagwatch_worker"
+	// ReporterRole reads everything, and writes what [Schema.ReporterWrites] allows.
+	ReporterRole = "snagwatch_reporter"
+)
+
+// Schema is what a release wants of the database.
+type Schema struct {
+	// Migrations holds migrations/*.sql, which run in the order of their names. The version counts them.
+	Migrations fs.FS
+	// ReporterWrites holds privileges, like "INSERT ON findings".
+	ReporterWrites []string
+}
+
+// ownTables are this package's. The first must stay readable by every release, however old.
+const ownTables = `
+	CREATE TABLE snagwatch (version BIGINT NOT NULL, id TEXT NOT NULL);
+	CREATE TABLE leases (
+		name    TEXT PRIMARY KEY,
+		token   TEXT NOT NULL, -- new for each holder
+		holder  TEXT NOT NULL,
+		ends_at TIMESTAMPTZ NOT NULL
+	)`
+
+// standing is what a login finds.
+type standing struct {
+	version int
+	// owner says that it may migrate, and ungranted that the reporters' role exists and cannot read yet.
+	owner, ungranted bool
+}
+
+func (db *DB) look(ctx context.Context, q sqlite.Querier) (s standing, err error) {
+	var now time.Time
+	err = q.QueryRowContext(ctx, `
+		SELECT s.version, s.id, pg_has_role(c.relowner, 'USAGE'), has_table_privilege('leases', 'INSERT'),
+			coalesce(NOT has_table_privilege(to_regrole('`+ReporterRole+`')::oid, c.oid, 'SELECT'), false),
+			clock_timestamp(), pg_postmaster_start_time()
+		FROM snagwatch s JOIN pg_class c ON c.oid = s.tableoid`).
+		Scan(&s.version, &db.ID, &s.owner, &db.Worker, &s.ungranted, &now, &db.Started)
+	db.ahead = time.Until(now)
+	return s, err
+}
+
+// prepare costs one query where there is nothing to do.
+func (db *DB) prepare(ctx context.Context, schema Schema) error {
+	names, err := fs.Glob(schema.Migrations, "migrations/*.sql")
+	if err != nil {
+		return err
+	}
+	db.version = len(names)
+	s, err := db.look(ctx, db.DB)
+	switch {
+	case code(err) == codeNoTable:
+	case err != nil:
+		return err
+	case s.version == db.version && (!s.owner || !s.ungranted):
+		return nil
+	case s.version > db.version || !s.owner:
+		return db.mismatch(s.version)
+	}
+	ctx = patient(ctx)
+	err = sqlite.Write(ctx, db.DB, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, beginAlone); err != nil {
+			return err
+		}
+		return db.migrate(ctx, tx, schema, names)
+	})
+	if err == nil {
+		_, err = db.look(ctx, db.DB)
+	}
+	return err
+}
+
+func (db *DB) mismatch(version int) error {
+	if version > db.version {
+		return Refuse("this snagwatch is too old for the fleet's tables (version %d, and it knows %d), and leaves them as they are: upgrade it",
+			version, db.version)
+	}
+	return Refuse("the fleet's tables have version %d, and this snagwatch needs %d: upgrade a host that is a member of %s first",
+		version, db.version, WorkerRole)
+}
+
+// migrate looks again, now that it has the lock.
+func (db *DB) migrate(ctx context.Context, tx *sql.Tx, schema Schema, names []string) error {
+	var created, mayCreate, worker, reporter, reporters bool
+	err := tx.QueryRowContext(ctx, `
+		SELECT EXISTS (SELECT 1 FROM pg_class WHERE relname = 'snagwatch' AND pg_table_is_visible(oid)),
+			coalesce(has_schema_privilege(current_schema(), 'CREATE'), false),
+			coalesce(pg_has_role(w, 'MEMBER') AND has_schema_privilege(w, current_schema(), 'CREATE'), false),
+			coalesce(pg_has_role(r, 'MEMBER') AND NOT (SELECT rolsuper FROM pg_roles WHERE rolname = current_user), false), r IS NOT NULL
+		FROM (SELECT to_regrole('`+WorkerRole+`')::oid AS w, to_regrole('`+ReporterRole+`')::oid AS r) roles`).
+		Scan(&created, &mayCreate, &worker, &reporter, &reporters)
+	if err != nil {
+		return err
+	}
+	var scripts []string
+	var s standing
+	switch {
+	case created:
+		if s, err = db.look(ctx, tx); err != nil {
+			return err
+		}
+		if s.version > db.version || s.version < db.version && !s.owner {
+			return db.mismatch(s.version)
+		}
+		if !s.owner {
+			return nil
+		}
+		// New tables belong to the owner of the old ones.
+		scripts = append(scripts, `SELECT set_config('role', pg_get_userbyid(relowner), true) FROM pg_class WHERE oid = 'snagwatch'::regclass`)
+	case worker: // so that any other worker may migrate them later
+		scripts = append(scripts, `SET LOCAL ROLE `+WorkerRole)
+	case reporter || !mayCreate: // whoever creates the tables owns them, and could then approve fixes
+		return errNoTables
+	}
+	if !created {
+		scripts = append(scripts, ownTables, fmt.Sprintf(`INSERT INTO snagwatch VALUES (0, '%s')`, rand.Text()))
+	}
+	for _, name := range names[s.version:] {
+		script, err := fs.ReadFile(schema.Migrations, name)
+		if err != nil {
+			return err
+		}
+		scripts = append(scripts, string(script))
+	}
+	scripts = append(scripts, fmt.Sprintf(`UPDATE snagwatch SET version = %d`, db.version))
+	if reporters {
+		scripts = append(scripts, grantReading)
+		for _, privilege := range schema.ReporterWrites {
+			scripts = append(scripts, `GRANT `+privilege+` TO `+ReporterRole)
+		}
+	}
+	for _, script := range scripts {
+		if _, err := tx.ExecContext(ctx, script); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const grantReading = `DO $$ BEGIN EXECUTE format('GRANT SELECT ON ALL TABLES IN SCHEMA %I TO ` + ReporterRole + `', current_schema()); END $$`
+
+// Setup returns the psql script that makes a fleet's database and roles. An administrator runs it once.
+func Setup(database string) string {
+	return fmt.Sprintf(`-- A worker creates the tables, asks the model, notifies, and proposes, approves and pushes fixes.
+CREATE ROLE %[2]s NOLOGIN;
+-- A reporter shares its findings and reads the fleet's. It cannot touch a proposal.
+CREATE ROLE %[3]s NOLOGIN;
+
+CREATE DATABASE %[1]s OWNER %[2]s;
+REVOKE ALL ON DATABASE %[1]s FROM PUBLIC;
+GRANT CONNECT ON DATABASE %[1]s TO %[3]s;
+\connect %[1]s
+REVOKE CREATE ON SCHEMA public FROM PUBLIC;
+GRANT CREATE ON SCHEMA public TO %[2]s;
+
+-- Two logins to start with. Give each a password, in psql with \password NAME.
+CREATE ROLE snagwatch_hub LOGIN IN ROLE %[2]s;
+CREATE ROLE snagwatch_host LOGIN IN ROLE %[3]s;
+`, database, WorkerRole, ReporterRole)
+}
