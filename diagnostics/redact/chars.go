@@ -21,7 +21,6 @@ const (
 	blank
 	newline
 	quote
-	trigger
 
 	letter    = lower | upper
 	alnum     = letter | digit
@@ -37,7 +36,7 @@ var classes = func() (table [256]class) {
 	for c, members := range map[class]string{
 		lower: "abcdefghijklmnopqrstuvwxyz", upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", digit: "0123456789",
 		underscore: "_", dash: "-", dot: ".", slash: "/", plus: "+", equals: "=", blank: " \t", newline: "\n",
-		quote: "\"'`", trigger: `=:@/\->'`,
+		quote: "\"'`",
 	} {
 		for _, member := range []byte(members) {
 			table[member] |= c

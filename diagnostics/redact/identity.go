@@ -119,7 +119,7 @@ func homeSpellings(homes []string) (spellings, users []string) {
 func (sc *scanner) homeFolders(homes []string) {
 	s := sc.s
 	for _, home := range homes {
-		for i := strings.Index(s, home); i >= 0; i = indexFrom(s, home, i+1) {
+		for i := indexCommon(s, home, 0); i >= 0; i = indexCommon(s, home, i+1) {
 			end := i + len(home)
 			opens := startsAfter(s, i, dotted) && at(s, i-1) != '~' && (i == 0 || !closesMask(s, i))
 			if opens && !is(at(s, skip(s, end, dot)), base64URL) && !alphabetic(s, end) {

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"fmt"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 )
@@ -23,8 +24,12 @@ func inert(s string) string {
 
 func inertOnce(s string) string {
 	var out strings.Builder
-	done := 0
-	for i := skipPlain(s, 0); i < len(s); i = skipPlain(s, i) {
+	done, stop := 0, byte('\\')
+	i := skipPlain(s, 0, stop)
+	if !maySpellSequence(s[i:]) {
+		stop = 0 // Backslashes are then plain, which spares JSON a stop at each.
+	}
+	for ; i < len(s); i = skipPlain(s, i, stop) {
 		n, shown, changed := inertAt(s, i)
 		if changed {
 			if done == 0 {
@@ -43,21 +48,28 @@ func inertOnce(s string) string {
 	return out.String()
 }
 
-// skipPlain skips printable ASCII other than the backslash, eight bytes at a time.
-func skipPlain(s string, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; i+8 <= len(s); i += 8 {
-		b := s[i : i+8]
-		x := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-		if (x|(x+ones)|(x-' '*ones)|((x^'\\'*ones)-ones))&highs != 0 {
-			break
+// skipPlain skips printable ASCII other than stop, eight bytes at a time.
+func skipPlain(s string, i int, stop byte) int {
+	for stops := uint64(stop) * ones; i+8 <= len(s); i += 8 {
+		x := eight(s, i)
+		if others := (x | (x + ones) | (x - ' '*ones) | ((x ^ stops) - ones)) & highs; others != 0 {
+			return i + bits.TrailingZeros64(others)/8
 		}
 	}
-	for i < len(s) && s[i] >= ' ' && s[i] < 0x7f && s[i] != '\\' {
+	for i < len(s) && s[i] >= ' ' && s[i] < 0x7f && s[i] != stop {
 		i++
 	}
 	return i
+}
+
+// maySpellSequence reports whether s has the end of one of the spellings that escapedSequenceLen knows.
+func maySpellSequence(s string) bool {
+	for i := indexFrom(s, "[", 0); i >= 0; i = indexFrom(s, "[", i+1) {
+		if end := s[max(i-2, 0):i]; end == "1b" || end == "1B" || end == "33" {
+			return true
+		}
+	}
+	return false
 }
 
 // inertAt says how many bytes at i belong together, and what stands for them if they may not stay.

@@ -16,8 +16,22 @@ type armour struct {
 	begins     bool
 }
 
+// nextKeyLabel searches from the label's rarest letter, since a search stops at each copy of its first.
+func nextKeyLabel(s string, from int) int {
+	const rarest = len("PRI")
+	for ; from+rarest < len(s); from++ {
+		if from = indexFrom(s, keyLabel[rarest:], from+rarest) - rarest; from < 0 {
+			break
+		}
+		if strings.HasPrefix(s[from:], keyLabel) {
+			return from
+		}
+	}
+	return -1
+}
+
 func nextArmour(s string, from int) (armour, bool) {
-	for i := indexFrom(s, keyLabel, from); i >= 0; i = indexFrom(s, keyLabel, i+1) {
+	for i := nextKeyLabel(s, from); i >= 0; i = nextKeyLabel(s, i+1) {
 		lead := max(i-len("BEGIN SSH2 ENCRYPTED "), from)
 		begin, finish := strings.LastIndex(s[lead:i], "BEGIN "), strings.LastIndex(s[lead:i], "END ")
 		end := len(s) - len(strings.TrimPrefix(strings.TrimPrefix(s[i+len(keyLabel):], " BLOCK"), " "))

@@ -21,6 +21,9 @@ func (sc *scanner) assignment(i int) int {
 	if is(at(s, end-1), digit) && !is(at(s, skipBack(s, end, digit|dot|dash)-1), letter|underscore) {
 		return 0 // a time or an address
 	}
+	if !mayNameSecret(s, end) {
+		return 0
+	}
 	name := nameBefore(s, end)
 	level := secrecyOf(name)
 	if level == plainName && strings.EqualFold(name, "value") {
@@ -131,6 +134,9 @@ func (sc *scanner) userPassword(i int) int {
 // element handles the > at i, which may end a tag such as <password>.
 func (sc *scanner) element(i int) int {
 	s := sc.s
+	if !mayNameSecret(s, i) {
+		return 0
+	}
 	name := nameBefore(s, i)
 	if at(s, i-len(name)-1) != '<' || secrecyOf(name) < secretName {
 		return 0

@@ -64,6 +64,37 @@ var (
 		error exit status source`)
 )
 
+// stemStarts has, by the first three letters of each stem and of "value", a bit for each letter that may come fourth.
+var stemStarts = func() (set [1 << 15]uint32) {
+	add := func(text string) {
+		fourth := ^uint32(0)
+		if len(text) > 3 {
+			fourth = 1 << (text[3] & 31)
+		}
+		set[trigram(text[0], text[1], text[2])] |= fourth
+	}
+	for _, list := range stems {
+		for _, st := range list {
+			add(st.text)
+		}
+	}
+	add("value")
+	return set
+}()
+
+// mayNameSecret turns away, in one pass backwards, the names in which no stem begins. Most are such.
+func mayNameSecret(s string, end int) bool {
+	var last uint32 // the letters passed, five bits each, with the newest highest
+	for i := end - 1; i >= max(end-maxName, 0) && is(s[i], dotted); i-- {
+		if is(s[i], letter) {
+			if last = last>>5 | uint32(s[i]&31)<<15; stemStarts[last>>5&(1<<15-1)]>>(last&31)&1 != 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // nameBefore returns the name that ends at end.
 func nameBefore(s string, end int) string {
 	start := end

@@ -18,41 +18,6 @@ func (sc *scanner) mark(start, end int, mask string) {
 	}
 }
 
-// nextRun finds the next run of at least minRun token characters. It reads each window from its far end, so most of
-// the bytes of ordinary text are never looked at.
-func nextRun(s string, from int) (start, end int) {
-	for start = from; start+minRun <= len(s); {
-		i := start + minRun
-		for i > start && is(s[i-1], runChar) {
-			i--
-		}
-		if i == start {
-			return start, runEnd(s, start+minRun)
-		}
-		start = i
-	}
-	return len(s), len(s)
-}
-
-var inRun = func() (table [256]uint8) {
-	for c := range table {
-		if is(byte(c), runChar) {
-			table[c] = 1
-		}
-	}
-	return table
-}()
-
-func runEnd(s string, i int) int {
-	for ; i+8 <= len(s); i += 8 {
-		b := s[i : i+8]
-		if inRun[b[0]]&inRun[b[1]]&inRun[b[2]]&inRun[b[3]]&inRun[b[4]]&inRun[b[5]]&inRun[b[6]]&inRun[b[7]] == 0 {
-			break
-		}
-	}
-	return skip(s, i, runChar)
-}
-
 // longRuns applies the rules that need a long unbroken word.
 func (sc *scanner) longRuns() {
 	s, done := sc.s, 0
@@ -74,7 +39,7 @@ func (sc *scanner) longRuns() {
 		sc.namedInProse(start, end)
 	}
 	const bearer = "earer "
-	for i := strings.Index(s, bearer); i >= 0; i = indexFrom(s, bearer, i+1) {
+	for i := indexCommon(s, bearer, 0); i >= 0; i = indexCommon(s, bearer, i+1) {
 		start := skip(s, i+len(bearer), blank)
 		end := skipBack(s, skip(s, start, runChar|equals), dot)
 		if value := s[start:end]; at(s, i-1)|0x20 == 'b' && len(value) >= 8 && (count(value, digit) > 0 || random(value)) {
@@ -105,37 +70,36 @@ func (sc *scanner) namedInProse(start, end int) {
 	}
 }
 
-// punctuation applies the rules that hang on one character. Each returns where to go on from, or 0.
+// punctuation applies the rules that hang on one character.
 func (sc *scanner) punctuation() {
-	s := sc.s
-	for i := 0; i < len(s); i++ {
-		if !is(s[i], trigger) {
-			continue
-		}
-		next := 0
-		switch s[i] {
-		case ':':
-			if strings.HasPrefix(s[i:], "://") {
-				next = sc.userinfo(i + len("://"))
-			} else {
-				next = sc.assignment(i)
-			}
-		case '=':
-			next = sc.assignment(i)
-		case '@':
-			sc.address(i)
-		case '/', '\\':
-			sc.userFolder(i)
-		case '-':
-			if !is(at(s, i-1), alnum) || startsAfter(s, i, alnum) {
-				sc.dashedFolder(i)
-				next = sc.flag(i)
-			}
-		case '>':
-			next = sc.element(i)
-		case '\'':
-			next = sc.sqlPassword(i)
-		}
-		i = max(i, next-1)
+	for i := nextMark(sc.s, 0); i < len(sc.s); {
+		i = nextMark(sc.s, max(i+1, sc.punctuationAt(i)))
 	}
+}
+
+// punctuationAt returns, as each of its rules does, where to go on from, or 0. A new rule needs a place in settings.
+func (sc *scanner) punctuationAt(i int) int {
+	switch s := sc.s; s[i] {
+	case ':':
+		if strings.HasPrefix(s[i:], "://") {
+			return sc.userinfo(i + len("://"))
+		}
+		return sc.assignment(i)
+	case '=':
+		return sc.assignment(i)
+	case '@':
+		sc.address(i)
+	case '/', '\\':
+		sc.userFolder(i)
+	case '-':
+		if startsAfter(s, i, alnum) {
+			sc.dashedFolder(i)
+			return sc.flag(i)
+		}
+	case '>':
+		return sc.element(i)
+	case '\'':
+		return sc.sqlPassword(i)
+	}
+	return 0
 }

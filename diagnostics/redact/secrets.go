@@ -39,7 +39,7 @@ func (r *Redactor) Secrets(b []byte) []Secret {
 		}
 		first := wordStart(s, start)
 		for i := first; i+minRun <= end; i++ {
-			if openingIndex[pair(s, i)] == 0 || i > first && !is(s[i-1], slash|dot) && (i > first+1 || is(s[first], alnum)) {
+			if i > first && !is(s[i-1], slash|dot) && (i > first+1 || is(s[first], alnum)) || openingIndex[pair(s, i)] == 0 {
 				continue
 			}
 			if t, ok := tokenAt(s, i); ok && t.live(s, i <= first+1) && !r.kept(s[i:t.end]) {

@@ -135,7 +135,7 @@ const probeLen = 128
 // tokenAt matches the shapes at i, which must not be the last byte.
 func tokenAt(s string, i int) (token, bool) {
 	for _, o := range openings[openingIndex[pair(s, i)]] {
-		if !strings.HasPrefix(s[i:], o.prefix) {
+		if last := len(o.prefix) - 1; at(s, i+last) != o.prefix[last] || !strings.HasPrefix(s[i:], o.prefix) {
 			continue
 		}
 		body := i + len(o.prefix)

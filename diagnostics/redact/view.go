@@ -21,7 +21,7 @@ type decoder func(s string, i int) (c rune, end int)
 // decodeJSON decodes \uXXXX and \/ at any depth of nesting. Rules read \n, \" and \\ in place, since a Windows path
 // or a password can hold those as they are.
 func decodeJSON(s string) (view, bool) {
-	return decode(s, `\`, func(s string, i int) (rune, int) {
+	return decode(s, nextJSONEscape, func(s string, i int) (rune, int) {
 		i = skipBackslashes(s, i)
 		if at(s, i) == '/' {
 			return '/', i + 1
@@ -35,7 +35,7 @@ func decodeJSON(s string) (view, bool) {
 
 // decodePercent decodes the escapes of a URL.
 func decodePercent(s string) (view, bool) {
-	return decode(s, "%", func(s string, i int) (rune, int) {
+	return decode(s, nextPercent, func(s string, i int) (rune, int) {
 		if c, ok := hexAt(s, i+1, 2); ok && c < utf8.RuneSelf {
 			return c, i + 3
 		}
@@ -43,11 +43,14 @@ func decodePercent(s string) (view, bool) {
 	})
 }
 
-func decode(s, lead string, read decoder) (view, bool) {
+func nextPercent(s string, from int) int { return indexFrom(s, "%", from) }
+
+// decode reads the escapes that next finds.
+func decode(s string, next func(s string, from int) int, read decoder) (view, bool) {
 	var out strings.Builder
 	var shifts []shift
 	done := 0
-	for i := strings.Index(s, lead); i >= 0; {
+	for i := next(s, 0); i >= 0; {
 		c, end := read(s, i)
 		if c != 0 {
 			if done == 0 {
@@ -58,7 +61,7 @@ func decode(s, lead string, read decoder) (view, bool) {
 			done = end
 			shifts = append(shifts, shift{out.Len(), done - out.Len()})
 		}
-		i = indexFrom(s, lead, end)
+		i = next(s, end)
 	}
 	if done == 0 {
 		return view{}, false
