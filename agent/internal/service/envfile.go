@@ -17,7 +17,12 @@ import (
 // maxEnvFileBytes stops a log that was named by mistake from being read whole.
 const maxEnvFileBytes = 64 << 10
 
-var assignment = lazy.MustCompile(`^(?:export\s+)?([A-Za-z_]\w*)\s*=\s*([^\x00]*)$`)
+var (
+	lineEnds   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	assignment = lazy.MustCompile(`^(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(.*)$`)
+	// doubtful matches an unquoted value that is unlikely to be meant as it stands.
+	doubtful = lazy.MustCompile(`\s#|^\s*[“”„‘’]`)
+)
 
 // EnvFile is the path of a private file of NAME=VALUE lines. Unlike a shell or a dotenv library, it expands and
 // unescapes nothing, so that a key may hold any character. One pair of quotes around a value is dropped.
@@ -30,11 +35,14 @@ func (f EnvFile) Read() ([]Variable, error) {
 		return nil, err
 	}
 	var env []Variable
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+	for i, line := range strings.Split(lineEnds.Replace(strings.TrimPrefix(text, "\ufeff")), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
 		parts := assignment.FindStringSubmatch(line)
+		if strings.Contains(line, "\x00") {
+			return nil, fmt.Errorf("%s:%d: this line holds a NUL, as UTF-16 does; save the file as UTF-8", f, i+1)
+		}
 		if parts == nil {
 			return nil, fmt.Errorf("%s:%d: write NAME=VALUE, or start a comment with #", f, i+1)
 		}
@@ -44,6 +52,8 @@ func (f EnvFile) Read() ([]Variable, error) {
 				return nil, fmt.Errorf("%s:%d: the line must end with the quote that opens its value", f, i+1)
 			}
 			value = value[1 : len(value)-1]
+		} else if doubtful.MatchString(line[strings.Index(line, "=")+1:]) {
+			return nil, fmt.Errorf("%s:%d: a comment or curly quotes would become part of the value; remove them, or put the value in 'plain quotes'", f, i+1)
 		}
 		env = append(env, Variable{parts[1], value})
 	}

@@ -26,14 +26,16 @@ func TestEnvFileIsLiteral(t *testing.T) {
 
 func TestEnvFileRefusals(t *testing.T) {
 	for want, file := range map[string]EnvFile{
-		"mode 0640":         envFile(t, "A=hush", 0o640),
-		"mode 0604":         envFile(t, "A=hush", 0o604),
-		"mode 0620":         envFile(t, "A=hush", 0o620),
-		":2: write NAME":    envFile(t, "A=1\nhush", 0o600),
-		":1: write NAME":    envFile(t, "A=hush\x00", 0o600),
-		":1: the line must": envFile(t, `A="hush" # key`, 0o600),
-		"over 64 KiB":       envFile(t, strings.Repeat("A=hush\n", 10_000), 0o600),
-		"is a directory":    EnvFile(t.TempDir()),
+		"mode 0640":              envFile(t, "A=hush", 0o640),
+		"mode 0604":              envFile(t, "A=hush", 0o604),
+		"mode 0620":              envFile(t, "A=hush", 0o620),
+		":2: write NAME":         envFile(t, "A=1\nhush", 0o600),
+		"as UTF-8":               envFile(t, "\xff\xfeA\x00=\x00hush\x00", 0o600),
+		":1: a comment":          envFile(t, "A=hush # key", 0o600),
+		":2: a comment or curly": envFile(t, "# keys\rA=“hush”", 0o600),
+		":1: the line must":      envFile(t, `A="hush" # key`, 0o600),
+		"over 64 KiB":            envFile(t, strings.Repeat("A=hush\n", 10_000), 0o600),
+		"is a directory":         EnvFile(t.TempDir()),
 	} {
 		_, err := file.Read()
 		require.ErrorContains(t, err, want)

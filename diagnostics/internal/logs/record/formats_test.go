@@ -162,6 +162,7 @@ func TestJSON(t *testing.T) {
 		{`{"level":"ERROR","fields":{"message":"pay"}}`, "", Error, "pay"},
 		{`{"t":{"$date":"2026-12-20T09:00:05Z"},"s":"E","msg":"pay"}`, nine, Error, "pay"},
 		{`{"level":"info","msg":"handled","request":{"method":"GET","uri":"/a?b=1"},"status":500}`, "", Error, "GET /a 500"},
+		{`{"level":" WARN ","msg":"padded"}`, "", Warning, "padded"},
 		{`{"level":"error","msg":"cut sho`, "", Error, "cut sho"},
 		{nine + ` {"level":"error","msg":"pay"}`, nine, Error, "pay"},
 	})

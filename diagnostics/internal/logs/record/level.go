@@ -1,6 +1,9 @@
 package record
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+)
 
 // usage says where a word can be trusted to be a level.
 type usage uint8
@@ -83,6 +86,7 @@ func levelOfPriority(severity int) Level {
 // levelOfValue reads a field that is known to hold a level: a word, a letter or a number. Numbers below 8 are syslog's,
 // those from 100 are Monolog's, and the others are pino's and bunyan's.
 func levelOfValue(value []byte) Level {
+	value = bytes.TrimSpace(value) // a layout such as %5p pads it
 	n, end := number(value, 0)
 	switch {
 	case len(value) == 0:
