@@ -146,6 +146,12 @@ func TestManyFindings(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, []string{nth(crowd - 3)}, idsIn(found.Page))
 		assert.Equal(t, 1, found.Count("all"))
+		found, err = d.Search(t.Context(), now, desk.Search{Words: "FAULT"}, 0, 50)
+		require.NoError(t, err)
+		assert.Equal(t, len(all), found.Count(""))
+		found, err = d.Search(t.Context(), now, desk.Search{Words: strconv.Itoa(crowd-3) + "."}, 0, 50)
+		require.NoError(t, err)
+		assert.Equal(t, []string{nth(crowd - 3)}, idsIn(found.Page))
 
 		slices.SortStableFunc(all, func(a, b report.Finding) int { return int(b.Count - a.Count) })
 		found, err = d.Search(t.Context(), now, desk.Search{Order: "count"}, 0, 500)

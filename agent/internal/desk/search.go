@@ -80,7 +80,7 @@ func (f Found) Count(status string) int {
 	return (&report.Beyond{Counts: f.counts}).Count(Search{Status: status}.takes)
 }
 
-// Search returns up to limit of the findings that s picks, from offset on. Only a search for words reads every finding.
+// Search returns up to limit of the findings that s picks, from offset on.
 func (d *Desk) Search(ctx context.Context, now time.Time, s Search, offset, limit int) (Found, error) {
 	view, rep, err := d.report(ctx, Query{Now: now, Closed: true})
 	if err != nil {
@@ -123,6 +123,9 @@ func (v *View) searchBeyond(ctx context.Context, s Search, found *Found, offset,
 	}
 	refs := slices.DeleteFunc(all.refs, func(r ref) bool { return !s.fits(*r.Class) })
 	if holdsWords := s.wordsIn(found.Report); holdsWords != nil {
+		if refs, err = v.candidates(ctx, s.Words, refs); err != nil {
+			return err
+		}
 		matches := map[string]bool{}
 		for f, err := range v.completed(ctx, refs) {
 			if err != nil {
@@ -149,6 +152,26 @@ func (v *View) searchBeyond(ctx context.Context, s Search, found *Found, offset,
 		found.Page = append(found.Page, f)
 	}
 	return nil
+}
+
+// candidates drops the findings that cannot hold the words, without decoding them, which makes a search for a rare word
+// several times quicker. All that is searched of a plain finding is in its sightings, but for its explanation.
+func (v *View) candidates(ctx context.Context, words string, refs []ref) ([]ref, error) {
+	pieces := strings.FieldsFunc(strings.ToLower(words), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	if len(pieces) == 0 {
+		return refs, nil
+	}
+	longest := slices.MaxFunc(pieces, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	ids, err := v.state.Ledger.Mentioning(ctx, longest)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(ids)
+	analyses, err := v.state.Ledger.Analyses(ctx)
+	return slices.DeleteFunc(refs, func(r ref) bool {
+		_, mentions := slices.BinarySearch(ids, r.id)
+		return r.indexed && !mentions && analyses[r.id] == nil && !strings.Contains(r.id, longest)
+	}), err
 }
 
 func window[T any](all []T, offset, limit int) []T {

@@ -23,6 +23,8 @@ type ref struct {
 	id string
 	// lastSeen is in Unix microseconds, as the ledger ranks by.
 	lastSeen, count int64
+	// indexed says that it is a plain finding, which has not been read.
+	indexed bool
 }
 
 // worstRef agrees with [worstFirst].
@@ -156,7 +158,7 @@ func (s *survey) list(class report.Class, id string, lastSeen time.Time, count i
 	if s.classes[class] == nil {
 		s.classes[class] = new(class)
 	}
-	s.refs = append(s.refs, ref{s.classes[class], id, lastSeen.UnixMicro(), count})
+	s.refs = append(s.refs, ref{s.classes[class], id, lastSeen.UnixMicro(), count, false})
 }
 
 func (s *survey) listEvery(ctx context.Context) error {
@@ -164,6 +166,7 @@ func (s *survey) listEvery(ctx context.Context) error {
 	return s.state.Ledger.Heads(ctx, s.query.Now, s.span, func(h ledger.Head) bool {
 		if class, covered := s.classOf(h); covered && s.shows(class) {
 			s.list(class, h.ID, h.LastSeen, h.Count)
+			s.refs[len(s.refs)-1].indexed = true
 		}
 		return true
 	})
