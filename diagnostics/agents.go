@@ -2,7 +2,6 @@ package diagnostics
 
 import (
 	"bytes"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,7 +30,7 @@ func agentData(home string, getenv func(string) string) (places, patterns []stri
 	}
 	add := func(usual string, others, globs []string) {
 		for i, folder := range append([]string{filepath.Join(home, usual)}, others...) {
-			if i > 0 && (folder == "" || !exists(folder)) {
+			if i > 0 && (folder == "" || tail.IsAbsent(folder)) {
 				continue
 			}
 			if places = append(places, folder); isFile(folder) {
@@ -96,8 +95,7 @@ var credentialFiles = []string{
 
 // refusal says why a file that the user's paths take in is not read, if it is not.
 func refusal(file tail.Source) redact.Text {
-	target, _ := os.Readlink(file.Path) // empty unless it is a link
-	if matchesAny(credentialFiles, filepath.Base(file.Path)) || matchesAny(credentialFiles, filepath.Base(target)) {
+	if matchesAny(credentialFiles, filepath.Base(file.Path)) || matchesAny(credentialFiles, filepath.Base(file.Link)) {
 		return redact.Const("credential files are never read")
 	}
 	other := redact.Const("an agent's settings and own logs are not read")

@@ -33,7 +33,6 @@ func Resume(settings Settings, archive Archive) (*Scan, error) {
 	if s.archive, s.dormant = archive, index; !valid {
 		s.dormant = &Dormant{terms: s.terms(), locks: map[lockFolder]bool{}}
 	}
-	s.found = make(map[string]bool, len(s.dormant.sleepers))
 	err = archive.Each(valid, func(saved Saved) (err error) {
 		if e := s.dormant.find(saved.Source); e != nil {
 			s.rouse(e)

@@ -55,6 +55,9 @@ func NewCheckpoint(ctx context.Context, settings Settings, of Session, known []S
 		return nil, err
 	}
 	verdict := scan.Judge()
+	if len(verdict.Faults) > 0 {
+		return nil, fmt.Errorf("%s: %s", verdict.Faults[0].Path, verdict.Faults[0].Error)
+	}
 	main := cmp.Or(of.ID, h.sources[of.Source].summary.Transcript.Main().ID)
 	i := slices.IndexFunc(verdict.Sessions, func(s Session) bool { return s.ID == main && s.Source == of.Source })
 	if i < 0 {

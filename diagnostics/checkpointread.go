@@ -83,7 +83,7 @@ func (h *handover) fold(ctx context.Context, key string, format *transcript.Form
 	if i := strings.LastIndex(key, rowSeparator); i >= 0 && format != nil && format.Database != nil && !isFile(key) {
 		path, row = key[:i], key[i+1:]
 	}
-	switch info, err := os.Stat(path); {
+	switch info, err := tail.Stat(path); {
 	case errors.Is(err, os.ErrNotExist):
 		return fmt.Errorf("the transcript %s is gone: its agent may have deleted it; give the path of a copy if you have one", path)
 	case err != nil:
@@ -135,7 +135,7 @@ func (h *handover) pass(ctx context.Context, path, row string, format *transcrip
 		// A pass takes the sessions that it knows and does not find for deleted, so it is shown none.
 		earlier := h.sources
 		h.sources = map[string]*source{}
-		err := p.readDatabase(ctx, onlyRow(format, row))
+		err := p.guarded(func() error { return p.readDatabase(ctx, onlyRow(format, row)) })
 		maps.Copy(h.sources, earlier)
 		return p.reading, err
 	}
@@ -146,7 +146,10 @@ func (h *handover) pass(ctx context.Context, path, row string, format *transcrip
 		return p.reading, errors.New("it is not a file that snagwatch reads as a transcript")
 	}
 	p.covered = true
-	if p.run(ctx); !p.reading.Error.IsZero() {
+	if stuck, finished := p.supervise(ctx); !finished {
+		return *stuck, tail.ErrStuck
+	}
+	if !p.reading.Error.IsZero() {
 		return p.reading, errors.New(p.reading.Error.String())
 	}
 	return p.reading, nil
@@ -155,9 +158,12 @@ func (h *handover) pass(ctx context.Context, path, row string, format *transcrip
 // onlyRow returns the format as if its database held one session.
 func onlyRow(format *transcript.Format, row string) *transcript.Format {
 	narrow, database := *format, *format.Database
-	database.Sessions = func(ctx context.Context, db *sql.DB) ([]transcript.Stored, error) {
-		all, err := format.Database.Sessions(ctx, db)
-		return slices.DeleteFunc(all, func(s transcript.Stored) bool { return transcript.SafeID(s.ID) != row }), err
+	database.Sessions = func(ctx context.Context, db *sql.DB, show func(transcript.Stored)) error {
+		return format.Database.Sessions(ctx, db, func(s transcript.Stored) {
+			if transcript.SafeID(s.ID) == row {
+				show(s)
+			}
+		})
 	}
 	narrow.Database = &database
 	return &narrow

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -37,13 +38,17 @@ type ContextLine struct {
 
 // ReadContext reads what surrounds a finding, with bounded reads. It opens only the sources whose keys are given, so
 // the caller leaves out the private ones. Of the settings, those that say where to look are ignored.
-func ReadContext(ctx context.Context, settings Settings, f finding.Finding, sources []string, sessions []Session) Context {
-	var c Context
+func ReadContext(ctx context.Context, settings Settings, f finding.Finding, sources []string, sessions []Session) (c Context) {
+	defer func() {
+		if recover() != nil { // a cycle meets the same panic, and reports it
+			c.Missing = append(c.Missing, redact.Const("the surroundings (snagwatch failed on the file)"))
+		}
+	}()
 	// What stands next to one secret may be another, of a shape that the redactor does not know.
 	if len(f.Evidence) == 0 || f.Kind == finding.TranscriptSecret {
 		return c
 	}
-	scan := &Scan{settings: settings, policy: newPolicy(settings), sources: map[string]*source{}, found: map[string]bool{}}
+	scan := newScan(settings)
 	miss := func(what redact.Text, err error) {
 		why := redact.Const("the file cannot be read now")
 		if errors.Is(err, errChanged) || errors.Is(err, os.ErrNotExist) {
@@ -89,18 +94,25 @@ type windowLine struct {
 	text   string
 }
 
-// readWindow returns the whole lines of a regular file that lie between two offsets.
+// readBetween returns the bytes of a regular file that lie between two offsets.
+func readBetween(path string, from, to int64) ([]byte, error) {
+	return tail.Try(path, func() ([]byte, error) {
+		if !isFile(path) {
+			return nil, fmt.Errorf("read %s: %w", path, os.ErrNotExist)
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		return io.ReadAll(io.NewSectionReader(file, from, to-from))
+	})
+}
+
+// readWindow returns the whole lines among them.
 func readWindow(path string, from, to int64) ([]windowLine, error) {
-	if !isFile(path) {
-		return nil, fmt.Errorf("read %s: %w", path, os.ErrNotExist)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
 	from = max(from, 0)
-	data, err := io.ReadAll(io.NewSectionReader(file, from, to-from))
+	data, err := readBetween(path, from, to)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package diagnostics
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"time"
 
@@ -61,7 +60,7 @@ func (r *stepRing) steps() []ContextLine {
 // lastSteps returns the steps up to the newest evidence in the session's transcript, or else up to its end.
 func (s *Scan) lastSteps(ctx context.Context, of Session, evidence []finding.Evidence) ([]ContextLine, error) {
 	format, ring := formatNamed(of.Agent), &stepRing{id: of.ID}
-	info, err := os.Stat(of.Source)
+	info, err := tail.Stat(of.Source)
 	if format == nil || s.policy.unread(of.Source) {
 		return nil, errors.ErrUnsupported
 	}
@@ -132,15 +131,6 @@ func (s *Scan) replay(path string, format *transcript.Format, size int64, fault 
 const documentSample = 64 << 10
 
 func isDocument(path string) bool {
-	if !isFile(path) {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	sample := make([]byte, documentSample)
-	n, _ := file.ReadAt(sample, 0) // a short file is an error here, and an unreadable one fails again later
-	return recogniseDocument(sample[:n]) != nil
+	sample, _ := readBetween(path, 0, documentSample) // an unreadable file fails again later
+	return recogniseDocument(sample) != nil
 }

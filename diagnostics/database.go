@@ -25,7 +25,7 @@ const rowSeparator = "#"
 
 var (
 	oldSession      = redact.Const("sessions in a database that have not changed in the last 7 days; --all reads them")
-	surplusSessions = redact.Sprintf("only the %d newest sessions of a database are read", tail.MaxSources)
+	crowdedDatabase = redact.Const("the database is too full")
 	cutRows         = redact.Const("rows of a database that are over 1 MiB, or are not JSON, are read in part or not at all")
 	oldStorage      = redact.Const("sessions from before the agent had a database are not read; upgrade it, or scan its exports")
 )
@@ -88,7 +88,9 @@ func (p *pass) readDatabase(ctx context.Context, format *transcript.Format) erro
 		return err
 	}
 	defer db.Close()
-	earlier := slices.DeleteFunc(p.summary.recentSkips(p.settings.Now), func(skip datedSkip) bool { return skip.Reason == oldSession })
+	earlier := slices.DeleteFunc(p.summary.recentSkips(p.settings.Now), func(skip datedSkip) bool {
+		return skip.Reason == oldSession || strings.HasPrefix(skip.Reason.String(), crowdedDatabase.String())
+	})
 	p.summary = summary{Format: format.Agent, Skipped: earlier}
 	err = p.readSessions(ctx, db, format, known)
 	if ctx.Err() != nil {
@@ -103,17 +105,9 @@ func (p *pass) readDatabase(ctx context.Context, format *transcript.Format) erro
 }
 
 func (p *pass) readSessions(ctx context.Context, db *sql.DB, format *transcript.Format, known map[string]*source) error {
-	sessions, err := format.Database.Sessions(ctx, db)
+	sessions, err := p.newestSessions(ctx, db, format, known)
 	if err != nil {
 		return err
-	}
-	if len(sessions) > tail.MaxSources {
-		slices.SortStableFunc(sessions, func(a, b transcript.Stored) int { return b.Updated.Compare(a.Updated) })
-		for _, stored := range sessions[tail.MaxSources:] {
-			delete(known, transcript.SafeID(stored.ID)) // it is not gone
-		}
-		p.skipRows(surplusSessions, 0)
-		sessions = sessions[:tail.MaxSources]
 	}
 	var failures error
 	for _, stored := range sessions {
@@ -130,7 +124,8 @@ func (p *pass) readSessions(ctx context.Context, db *sql.DB, format *transcript.
 			release()
 		}
 		row := &pass{Scan: p.Scan, source: src, batches: p.batches, lease: p.lease, env: p.env}
-		if err := row.readSession(ctx, db, format, stored, p.skipCut); err != nil && failures == nil {
+		err := row.guarded(func() error { return row.readSession(ctx, db, format, stored, p.skipCut) })
+		if err != nil && failures == nil {
 			failures = fmt.Errorf("session %s: %w", id, err)
 		}
 		p.reading.BytesRead += row.reading.BytesRead
@@ -140,6 +135,30 @@ func (p *pass) readSessions(ctx context.Context, db *sql.DB, format *transcript.
 		failures = errors.Join(failures, (&pass{Scan: p.Scan, source: src, batches: p.batches, lease: p.lease}).vanish())
 	}
 	return failures
+}
+
+// newestSessions lists no more sessions than the limit, and counts the others. Those leave known, as they are not gone.
+func (p *pass) newestSessions(ctx context.Context, db *sql.DB, format *transcript.Format, known map[string]*source) (sessions []transcript.Stored, err error) {
+	surplus := 0
+	cut := func() {
+		slices.SortStableFunc(sessions, func(a, b transcript.Stored) int { return b.Updated.Compare(a.Updated) })
+		for _, stored := range sessions[p.limit:] {
+			delete(known, transcript.SafeID(stored.ID))
+		}
+		surplus, sessions = surplus+len(sessions)-p.limit, sessions[:p.limit]
+	}
+	err = format.Database.Sessions(ctx, db, func(stored transcript.Stored) {
+		if sessions = append(sessions, stored); len(sessions) > 2*p.limit {
+			cut()
+		}
+	})
+	if len(sessions) > p.limit {
+		cut()
+	}
+	if surplus > 0 {
+		p.skipRows(redact.Sprintf("%s: %d sessions beyond the newest %d are not read", crowdedDatabase, surplus, p.limit), 0)
+	}
+	return sessions, err
 }
 
 // skipRows counts what was left out under the database itself, since its sessions are not listed as sources.

@@ -3,6 +3,7 @@ package diagnostics
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -24,8 +25,11 @@ type Scan struct {
 	policy   policy
 	// sources holds those found now and those saved before, by key.
 	sources map[string]*source
-	// found holds the keys of those found now.
+	// found holds the keys of those found now, but for the dormant ones.
 	found map[string]bool
+	// limit is how many files one search takes in, and crowded says that there were more.
+	limit   int
+	crowded bool
 	// passedOver holds the paths that will not be read, with the reason.
 	passedOver []Reading
 	searched   []string
@@ -42,12 +46,18 @@ type Scan struct {
 }
 
 func newScan(settings Settings) *Scan {
-	return &Scan{settings: settings, policy: newPolicy(settings), sources: map[string]*source{}, found: map[string]bool{}, held: new(atomic.Int64)}
+	return &Scan{
+		settings: settings, policy: newPolicy(settings), limit: tail.MaxSources,
+		sources: map[string]*source{}, found: map[string]bool{}, held: new(atomic.Int64),
+	}
 }
 
 // Discover finds the sources and pairs them with their saved state. It fails only if a later release wrote that state.
 func Discover(settings Settings, saved []Saved) (*Scan, error) {
-	s := newScan(settings)
+	return newScan(settings).start(saved)
+}
+
+func (s *Scan) start(saved []Saved) (*Scan, error) {
 	for _, state := range saved {
 		if _, err := s.admit(state); err != nil {
 			return nil, err
@@ -62,21 +72,29 @@ func (s *Scan) discover() error {
 	if len(named) < len(settings.Paths) {
 		s.sources[stdin] = &source{saved: Saved{Source: stdin}, file: &tail.Source{Path: stdin}, covered: true}
 	}
-	if err := s.take(tail.Find(named, s.policy.unread), true); err != nil {
+	search := tail.Search{Prune: s.policy.unread, Limit: s.limit, Expected: min(len(s.sources)+s.dormant.size(), s.limit)}
+	if err := s.take(search.Find(named), true); err != nil {
 		return err
 	}
 	places, patterns := agentData(settings.Home, settings.Getenv)
-	if err := s.take(tail.Find(patterns, s.policy.unread), false); err != nil {
+	if err := s.take(search.Find(patterns), false); err != nil {
 		return err
 	}
 	s.notePredecessors(places)
 	s.searched = slices.Concat(settings.Paths, places)
 	s.takeConfigured()
+	for _, glob := range s.policy.private.stuck {
+		s.passOver(tail.Left{Path: glob, Err: fmt.Errorf("until the links in this glob can be followed, every source is private: %w", tail.ErrStuck)})
+	}
 	if s.sources[stdin] == nil { // standard input is read with no saved sources to go by
 		s.noteUnmatched()
 	}
 
 	covers := tail.Coverage(append(patterns, named...))
+	if inPatterns := covers; s.crowded {
+		// A file that has fallen beyond the limit is no longer watched, so that retention bounds the state.
+		covers = func(path string) bool { return tail.IsStuck(path) && inPatterns(path) }
+	}
 	for _, src := range s.sources {
 		if src.isConfigured() {
 			src.covered = s.found[src.key()] || settings.Complete
@@ -99,10 +117,11 @@ func (s *Scan) Searched() []redact.Text {
 // take notes what a search found. Where the agents might keep data, finding nothing is not worth a word.
 func (s *Scan) take(found tail.Found, asked bool) error {
 	others := s.othersThan(found.Sources)
+	s.crowded = s.crowded || found.Crowded
 	for i := range found.Sources {
 		file := &found.Sources[i]
 		if e := s.dormant.find(file.Path); e != nil && s.undisturbed(e, file) {
-			e.file, s.found[file.Path] = file, true
+			e.file = file
 			continue
 		}
 		if reason := refusal(*file); !reason.IsZero() {
@@ -113,7 +132,7 @@ func (s *Scan) take(found tail.Found, asked bool) error {
 		src, err := s.known(file.Path)
 		if src == nil && err == nil {
 			// A file keeps the path that it was first read under, or its lines would count once for each link to it.
-			if i := slices.IndexFunc(others(), func(other tail.Source) bool { return os.SameFile(other.Info, file.Info) }); i >= 0 {
+			if i := slices.IndexFunc(others(), func(other tail.Source) bool { return tail.SameFile(other.Info, file.Info) }); i >= 0 {
 				file = &tail.Source{Path: others()[i].Path, Info: file.Info, Named: file.Named}
 				src, err = s.known(file.Path)
 			}
@@ -128,16 +147,11 @@ func (s *Scan) take(found tail.Found, asked bool) error {
 		src.file, s.found[file.Path] = file, true
 	}
 	for _, left := range found.Left {
-		if asked || errors.Is(left.Err, tail.ErrStuck) || !isAbsent(left.Path) {
+		if asked || errors.Is(left.Err, tail.ErrStuck) || !tail.IsAbsent(left.Path) {
 			s.passOver(left)
 		}
 	}
 	return nil
-}
-
-func isAbsent(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, fs.ErrNotExist)
 }
 
 // known returns the source with this key, woken if need be, or nil.
@@ -169,16 +183,20 @@ func (s *Scan) othersThan(found []tail.Source) func() []tail.Source {
 			}
 		}
 		slices.Sort(keys)
-		for _, key := range keys {
-			if s.policy.unread(key) || tail.IsStuck(key) {
-				continue
-			}
-			if info, err := os.Stat(key); err == nil {
-				others = append(others, tail.Source{Path: key, Info: info})
-			}
-		}
+		keys = slices.DeleteFunc(keys, func(key string) bool { return s.policy.unread(key) || tail.IsStuck(key) })
+		// If one hangs, a new link to any of them is taken for a file of its own.
+		others, _ = tail.Try("sources of other cycles", func() ([]tail.Source, error) { return existing(keys), nil })
 		return others
 	})
+}
+
+func existing(paths []string) (files []tail.Source) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			files = append(files, tail.Source{Path: path, Info: info})
+		}
+	}
+	return files
 }
 
 func (s *Scan) passOver(left tail.Left) {

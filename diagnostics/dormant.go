@@ -86,6 +86,27 @@ type namedSleeper struct {
 
 // find returns nil for a source that is not dormant.
 func (d *Dormant) find(key string) *sleeper {
+	if e := d.entry(key); e != nil && !e.woken {
+		return e
+	}
+	return nil
+}
+
+// wasFound reports whether this cycle found a source unchanged.
+func (d *Dormant) wasFound(key string) bool {
+	e := d.entry(key)
+	return e != nil && e.file != nil
+}
+
+func (d *Dormant) size() int {
+	if d == nil {
+		return 0
+	}
+	return len(d.sleepers)
+}
+
+// entry returns one that has woken too.
+func (d *Dormant) entry(key string) *sleeper {
 	if d == nil {
 		return nil
 	}
@@ -97,7 +118,7 @@ func (d *Dormant) find(key string) *sleeper {
 			high = middle
 		}
 	}
-	if low == len(d.sleepers) || d.sleepers[low].key != key || d.sleepers[low].woken {
+	if low == len(d.sleepers) || d.sleepers[low].key != key {
 		return nil
 	}
 	return &d.sleepers[low]
@@ -143,9 +164,6 @@ func (d *Dormant) kin(names []name) (found []*sleeper) {
 	}
 	return found
 }
-
-// Changed reports whether the index differs from the stored one that it came from.
-func (d *Dormant) Changed() bool { return !d.stored }
 
 // Has reports whether a source is dormant.
 func (d *Dormant) Has(source string) bool { return d.find(source) != nil }

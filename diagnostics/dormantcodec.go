@@ -13,8 +13,11 @@ import (
 const dormantLayout = 1
 
 // Encode returns the index as it is stored: a checksum, the layout, the terms, the lock folders and the sources, with
-// numbers as varints and each text after its length. Equal indexes give equal bytes.
+// numbers as varints and each text after its length. It returns nil if the index is still as it was decoded.
 func (d *Dormant) Encode() []byte {
+	if d.stored {
+		return nil
+	}
 	size, count := 1024, 0
 	for e := range d.all {
 		size, count = size+len(e.key)+len(e.format)+len(e.names)+32, count+1

@@ -19,7 +19,11 @@ func FuzzDormantIndex(f *testing.F) {
 		if decoded == nil {
 			return
 		}
-		require.Equal(t, decoded.Encode(), DecodeDormant(string(decoded.Encode())).Encode())
+		require.Nil(t, decoded.Encode(), "it needs no storing")
+		decoded.stored = false
+		again := DecodeDormant(string(decoded.Encode()))
+		again.stored = false
+		require.Equal(t, decoded, again)
 		stored[len(stored)/2] ^= 1
 		require.Nil(t, DecodeDormant(string(stored)))
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -51,7 +52,33 @@ type pass struct {
 }
 
 // run returns nil for a source that there is nothing to say about.
-func (p *pass) run(ctx context.Context) *Reading {
+func (p *pass) run(ctx context.Context) (reading *Reading) {
+	if err := p.guarded(func() error { reading = p.attend(ctx); return nil }); err != nil {
+		p.reading = p.failure(p.source, err)
+		return &p.reading
+	}
+	return reading
+}
+
+// failure is the reading of a source of which nothing is known but an error.
+func (s *Scan) failure(src *source, err error) Reading {
+	r := s.settings.Redactor
+	return Reading{Path: r.Text(src.key()), Format: src.summary.Format, Skipped: []Skip{}, Error: r.Text(err.Error())}
+}
+
+// guarded runs readers and rules. A panic costs this source alone, and only what has not been committed.
+func (p *pass) guarded(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			row := p.summary.Row
+			err = errors.Join(fmt.Errorf("snagwatch failed on this file, which is a bug: %v", cause), p.restore(p.settings.Redactor))
+			p.settled, p.summary.Row = false, row
+		}
+	}()
+	return work()
+}
+
+func (p *pass) attend(ctx context.Context) *Reading {
 	if p.policy.unread(p.path()) {
 		p.forget(redact.Text{})
 		return nil
@@ -65,7 +92,7 @@ func (p *pass) run(ctx context.Context) *Reading {
 	r := p.settings.Redactor
 	p.env = fold.Env{Redactor: r, Now: p.settings.Now, Modified: p.settings.Now.UTC()}
 	p.reading = Reading{Path: r.Text(p.key()), Skipped: []Skip{}}
-	err := p.guarded(ctx)
+	err := p.read(ctx)
 	if p.file == nil && p.command == nil && p.probe == nil && err == nil || !p.summary.ExcludedFolder.IsZero() {
 		return nil
 	}
@@ -89,13 +116,7 @@ func (p *pass) startOver() *Reading {
 		"%s; what was recorded from it is dropped, and the next cycle reads it as a new source", r.Text(damage.Error()))}
 }
 
-// guarded reads the source. A panic costs this source alone, and only what has not been committed.
-func (p *pass) guarded(ctx context.Context) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = errors.Join(fmt.Errorf("snagwatch failed on this file, which is a bug: %v", cause), p.restore(p.settings.Redactor))
-		}
-	}()
+func (p *pass) read(ctx context.Context) (err error) {
 	if p.isConfigured() {
 		return p.readConfigured(ctx)
 	}
@@ -122,7 +143,7 @@ func (p *pass) guarded(ctx context.Context) (err error) {
 // missing notes that a source has vanished. Agents delete old transcripts, so that is no error. A file that exists but
 // was not found lies in a folder that could not be listed, which is reported on its own.
 func (p *pass) missing() error {
-	if !isAbsent(p.path()) {
+	if !tail.IsAbsent(p.path()) {
 		return nil
 	}
 	return p.vanish()

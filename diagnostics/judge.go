@@ -19,7 +19,7 @@ import (
 
 // Judge returns what is true now, from the summaries, the processes that hold sessions, and the time.
 func (s *Scan) Judge() Verdict {
-	sources, size := s.ordered(), len(s.found)
+	sources, size := s.ordered(), len(s.sources)+s.dormant.size()
 	j := judgement{
 		Scan: s,
 		Verdict: Verdict{
@@ -87,10 +87,9 @@ func (j *judgement) guard(sources []*source, rules func()) {
 }
 
 func (j *judgement) fail(sources []*source, err error) {
-	r := j.settings.Redactor
 	for _, src := range sources {
 		delete(j.Settled, src.key())
-		j.Faults = append(j.Faults, Reading{Path: r.Text(src.key()), Format: src.summary.Format, Skipped: []Skip{}, Error: r.Text(err.Error())})
+		j.Faults = append(j.Faults, j.failure(src, err))
 	}
 }
 
@@ -192,8 +191,10 @@ func (j *judgement) raise(condition finding.Condition) {
 
 func (j *judgement) tree(format *transcript.Format, root *session.Tree) *detect.Case {
 	c := &detect.Case{Root: root, Format: format, Redactor: j.settings.Redactor, Now: j.settings.Now, Files: j.files, Sleeps: j.sleeps}
-	if format.Writer != nil {
-		c.Writer = format.Writer(j.origins[root.Summary].key(), root.ID)
+	var err error
+	origin := j.origins[root.Summary]
+	if c.Writer, err = writerOf(format, origin.key(), root.ID); err != nil && j.Settled[origin.key()] {
+		j.fail([]*source{origin}, err)
 	}
 	for _, home := range j.hosts {
 		if closed := home.TurnClosed(root.ID); closed.After(c.Closed) {

@@ -88,7 +88,7 @@ func (p *pass) tailOptions() tail.Options {
 		Now: p.settings.Now, All: p.settings.All,
 		Whole:    func(last []byte) bool { return p.summary.Document || transcript.Whole(last) },
 		Rewrites: p.summary.Transcript != nil || p.summary.Format == "" && agentAt(p.key()) != nil,
-		Watched:  func(path string) bool { return p.found[path] },
+		Watched:  func(path string) bool { return p.found[path] || p.dormant.wasFound(path) },
 		Neighbours: func() []tail.Cursor {
 			var cursors []tail.Cursor
 			for _, other := range p.neighbours[filepath.Dir(p.reading.Path.String())] {

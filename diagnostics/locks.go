@@ -1,6 +1,10 @@
 package diagnostics
 
 import (
+	"fmt"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript/claude"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript/codex"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript/copilot"
@@ -24,3 +28,31 @@ var lockings = map[string]locking{
 
 // lockFolder is a folder of one agent's locks.
 type lockFolder struct{ agent, path string }
+
+// locksOf names all of an agent's locks to [tail.Try], so that a hang is waited for once and not for each session.
+func locksOf(agent string) string { return "locks of " + agent }
+
+// locked returns the sessions that have a lock in the folder, or none if it does not answer.
+func (f lockFolder) locked() []string {
+	list := lockings[f.agent].locked
+	if list == nil {
+		return nil
+	}
+	ids, _ := tail.Try(locksOf(f.agent), func() ([]string, error) { return list(f.path), nil })
+	return ids
+}
+
+// writerOf returns the process that holds a session.
+func writerOf(format *transcript.Format, path, id string) (transcript.Writer, error) {
+	if format.Writer == nil {
+		return transcript.Writer{}, nil
+	}
+	if tail.IsStuck(path) {
+		return transcript.Writer{}, tail.ErrStuck
+	}
+	writer, err := tail.Try(locksOf(format.Agent), func() (transcript.Writer, error) { return format.Writer(path, id), nil })
+	if err != nil {
+		return writer, fmt.Errorf("read %s's locks: %w", format.Agent, err)
+	}
+	return writer, nil
+}

@@ -55,7 +55,7 @@ func (j *judgement) sleeperOf(src *source) (sleeper, bool) {
 	e.set(isGone, src.summary.Gone)
 	locking, known := lockings[e.format]
 	switch {
-	case !src.settled || src.summary.Row != "" || src.namedIn(j.hostedNames):
+	case !j.Settled[e.key] || src.summary.Row != "" || src.namedIn(j.hostedNames):
 		return e, false
 	case src.summary.Gone:
 		return e, src.file == nil

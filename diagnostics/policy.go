@@ -2,6 +2,7 @@ package diagnostics
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -28,10 +30,15 @@ type selection struct {
 	folders []string
 	// files holds sources that are selected for what they hold, whatever their path.
 	files map[string]bool
+	// stuck holds the globs whose links could not be followed, because that hangs.
+	stuck []string
 }
 
 func newPolicy(settings Settings) policy {
 	p := policy{exclude: newSelection(settings.Redactor, settings.Exclude), private: newSelection(settings.Redactor, settings.Private)}
+	if p.private.stuck = append(p.private.stuck, p.exclude.stuck...); len(p.private.stuck) > 0 {
+		p.private.paths, p.private.folders = []string{"**"}, []string{"**"} // they could lead anywhere
+	}
 	for _, own := range settings.Own {
 		if own == "" {
 			continue
@@ -51,7 +58,8 @@ var maskBrackets = strings.NewReplacer("[", "(", "]", ")")
 
 func newSelection(r *redact.Redactor, globs []string) selection {
 	s := selection{files: map[string]bool{}}
-	for _, glob := range withTargets(globs) {
+	globs, s.stuck = withTargets(globs)
+	for _, glob := range globs {
 		glob = strings.TrimSuffix(filepath.ToSlash(glob), "/")
 		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
@@ -63,18 +71,24 @@ func newSelection(r *redact.Redactor, globs []string) selection {
 }
 
 // withTargets adds each glob as it reads with its links resolved, which is how an agent records its folder.
-func withTargets(globs []string) []string {
-	all := slices.Clone(globs)
+func withTargets(globs []string) (all, stuck []string) {
+	all = slices.Clone(globs)
 	for _, glob := range globs {
 		base, rest := glob, ""
 		if !exists(glob) {
 			base, rest = doublestar.SplitPattern(filepath.ToSlash(glob))
 		}
-		if target, err := filepath.EvalSymlinks(base); err == nil && filepath.IsAbs(base) && target != filepath.Clean(base) {
+		if !filepath.IsAbs(base) {
+			continue
+		}
+		target, err := tail.Try(base, func() (string, error) { return filepath.EvalSymlinks(base) })
+		if errors.Is(err, tail.ErrStuck) {
+			stuck = append(stuck, glob)
+		} else if err == nil && target != filepath.Clean(base) {
 			all = append(all, filepath.Join(globEscaper.Replace(target), rest))
 		}
 	}
-	return all
+	return all, stuck
 }
 
 func (s selection) hasPath(file string) bool {
@@ -104,7 +118,11 @@ func matchesAbove(globs []string, name string) bool {
 
 // unread reports whether a file or folder is left out without a word.
 func (p policy) unread(file string) bool {
-	return p.exclude.hasPath(file) || slices.ContainsFunc(p.own, func(own string) bool {
+	return p.exclude.hasPath(file) || p.owns(file)
+}
+
+func (p policy) owns(file string) bool {
+	return slices.ContainsFunc(p.own, func(own string) bool {
 		return file == own || strings.HasPrefix(file, own) && os.IsPathSeparator(file[len(own)])
 	})
 }
@@ -119,11 +137,11 @@ func ownLogLine(text []byte) bool {
 }
 
 func exists(file string) bool {
-	_, err := os.Stat(file)
+	_, err := tail.Stat(file)
 	return err == nil
 }
 
 func isFile(path string) bool {
-	info, err := os.Stat(path)
+	info, err := tail.Stat(path)
 	return err == nil && info.Mode().IsRegular()
 }

@@ -105,8 +105,7 @@ func (r *round) read(ctx context.Context, view *Scan, src *source) {
 	var reading *Reading
 	finished, before := true, *src
 	if err := view.unshelve(src); err != nil {
-		text := view.settings.Redactor.Text
-		reading = &Reading{Path: text(src.key()), Skipped: []Skip{}, Error: text(err.Error())}
+		reading = new(view.failure(src, err))
 	} else {
 		p := &pass{Scan: view, source: src, batches: r.batches, neighbours: r.neighbours, progress: r.progress}
 		reading, finished = p.supervise(ctx)

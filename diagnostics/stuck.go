@@ -48,12 +48,9 @@ func (p *pass) supervise(ctx context.Context) (reading *Reading, finished bool) 
 	if p.key() == stdin || p.isConfigured() { // a pipe may take its time, and a command has its own limit
 		return p.run(ctx), true
 	}
-	key, format, r := p.key(), p.summary.Format, p.settings.Redactor
-	failure := func(err error) *Reading {
-		return &Reading{Path: r.Text(key), Format: format, Skipped: []Skip{}, Error: r.Text(err.Error())}
-	}
+	was := *p.source
 	if p.covered && tail.IsStuck(p.path()) {
-		return failure(tail.ErrStuck), true
+		return new(p.failure(&was, tail.ErrStuck)), true
 	}
 	p.lease = &lease{}
 	result, ended := make(chan *Reading, 1), make(chan struct{})
@@ -72,8 +69,8 @@ func (p *pass) supervise(ctx context.Context) (reading *Reading, finished bool) 
 			return reading, true
 		case <-time.After(grace):
 			if p.lease.revoke() {
-				tail.MarkStuck(key, ended)
-				return failure(tail.ErrStuck), false
+				tail.MarkStuck(was.key(), ended)
+				return new(p.failure(&was, tail.ErrStuck)), false
 			}
 		}
 	}

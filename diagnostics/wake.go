@@ -23,10 +23,11 @@ var program = sync.OnceValue(func() string {
 	return stampOf(path)
 })
 
-// terms is the fingerprint of all that bears on every source's verdict.
+// terms is the fingerprint of all that bears on every source's verdict. The program's own files are no part of it, since
+// they differ with where a run's output goes.
 func (s *Scan) terms() uint64 {
 	p := s.policy
-	return xxhash.Sum64(fmt.Appendf(nil, "%q %x %q %q %q", program(), s.settings.Redactor.Fingerprint(), p.own, p.exclude.paths, p.private.paths))
+	return xxhash.Sum64(fmt.Appendf(nil, "%q %x %q %q", program(), s.settings.Redactor.Fingerprint(), p.exclude.paths, p.private.paths))
 }
 
 // undisturbed reports whether a file that was found is as it was when it fell dormant.
@@ -49,7 +50,9 @@ func (s *Scan) wake(e *sleeper) (*source, error) {
 	}
 	src, err := s.admit(saved)
 	if err == nil {
-		src.file, src.covered = e.file, e.is(isCovered)
+		if src.file, src.covered = e.file, e.is(isCovered); e.file != nil {
+			s.found[e.key] = true
+		}
 	}
 	return src, err
 }
@@ -67,7 +70,7 @@ func (s *Scan) wakeVanished(covers func(path string) bool) error {
 			e.set(isCovered, covered)
 			s.dormant.stored = false
 		}
-		if e.file == nil && e.is(isCovered) && !e.is(isGone) {
+		if e.file == nil && (e.is(isCovered) && !e.is(isGone) || s.policy.owns(e.key)) {
 			if _, err := s.wake(e); err != nil {
 				return err
 			}
@@ -87,10 +90,8 @@ func (s *Scan) wakeRelated() (woken []*source, err error) {
 		names = slices.AppendSeq(names, eachName(src.names))
 	}
 	for folder := range s.dormant.locks {
-		if locked := lockings[folder.agent].locked; locked != nil {
-			for _, id := range locked(folder.path) {
-				names = append(names, nameOf(id))
-			}
+		for _, id := range folder.locked() {
+			names = append(names, nameOf(id))
 		}
 	}
 	for _, e := range s.dormant.kin(slices.Concat(names, s.disturbed, s.notYetDormant())) {

@@ -1,5 +1,8 @@
 // Package lazy compiles a package-level regular expression when it is first used. A run uses few of the project's
 // hundreds, and compiling them all would cost more than the rest of start-up together.
+//
+// It is a building block of snagwatch's packages and has no other purpose. It is exported only because they lie in
+// several trees.
 package lazy
 
 import (
@@ -47,11 +50,6 @@ func (r *Regexp) Find(b []byte) []byte { return r.Compiled().Find(b) }
 
 // FindAllString is [regexp.Regexp.FindAllString].
 func (r *Regexp) FindAllString(s string, n int) []string { return r.Compiled().FindAllString(s, n) }
-
-// FindAllStringIndex is [regexp.Regexp.FindAllStringIndex].
-func (r *Regexp) FindAllStringIndex(s string, n int) [][]int {
-	return r.Compiled().FindAllStringIndex(s, n)
-}
 
 // FindAllStringSubmatch is [regexp.Regexp.FindAllStringSubmatch].
 func (r *Regexp) FindAllStringSubmatch(s string, n int) [][]string {

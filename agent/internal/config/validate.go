@@ -129,7 +129,7 @@ func (c Config) mistakes() []mistake {
 	l.atLeast("model.daily_tokens", m.DailyTokens, 1)
 	l.between("model.more_rounds", m.MoreRounds, 0, maxMoreRounds)
 	l.atLeast("model.daily_reviews", int64(m.DailyReviews), 0)
-	l.require(languageName.MatchString(m.Language), "model.language", "must be the name of a language in at most 40 letters, like German")
+	l.require(m.Language == "" || languageName.MatchString(m.Language), "model.language", "must be the name of a language in at most 40 letters, like German")
 	return l
 }
 

@@ -173,7 +173,9 @@ func compareWithJudgingAll(t *testing.T, random *rand.Rand, steps int) {
 			m.settings.Now = recorded.Add(ages[random.IntN(len(ages))] * time.Hour)
 		},
 		17: func(string) {
-			switch random.IntN(5) {
+			switch random.IntN(6) {
+			case 3:
+				m.settings.Own = either(filepath.Join(m.home, ".codex"))
 			case 0:
 				m.mask(either("coupons")...)
 			case 1:
@@ -237,6 +239,7 @@ func TestACycleTouchesOnlyWhatChanged(t *testing.T) {
 	// Decoding any other summary or session would now be an error.
 	const others = ` WHERE source NOT LIKE '%00000007-%'`
 	m.sql(folder, `UPDATE sources SET summary = 'x'`+others+`; UPDATE sessions SET body = 'x'`+others+`; DELETE FROM awake`)
+	m.settings.Own = []string{filepath.Join(folder, "another-report.txt")}
 	rep := m.scan(folder, true)
 	assert.Equal(t, []int{30, 0, 0}, []int{rep.Dormant, len(rep.Sources), len(rep.Sessions)})
 

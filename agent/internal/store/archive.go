@@ -68,8 +68,8 @@ func (w *writer) putDormant(verdict diagnostics.Verdict) {
 		w.exec(`DELETE FROM dormant`)
 		return
 	}
-	if verdict.Dormant.Changed() {
-		w.exec(`INSERT OR REPLACE INTO dormant VALUES (1, $1)`, verdict.Dormant.Encode())
+	if body := verdict.Dormant.Encode(); body != nil {
+		w.exec(`INSERT OR REPLACE INTO dormant VALUES (1, $1)`, body)
 	}
 	missing := map[string]bool{}
 	for _, source := range verdict.Judged {

@@ -17,6 +17,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/foreigndb"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/polypilot"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript/opencode"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -149,9 +150,9 @@ func TestOpenCodeLosesNoWrite(t *testing.T) {
 					db, err := foreigndb.Open(path)
 					require.NoError(t, err)
 					defer db.Close()
-					sessions, err := opencode.Format.Database.Sessions(t.Context(), db)
-					require.NoError(t, err)
-					require.Len(t, sessions, 1)
+					sessions := 0
+					require.NoError(t, opencode.Format.Database.Sessions(t.Context(), db, func(transcript.Stored) { sessions++ }))
+					require.Equal(t, 1, sessions)
 					records, cut := 0, 0
 					_, err = opencode.Format.Database.Records(t.Context(), db, "old", nil, func(string) { records++ }, func(bytes int64) { cut += int(min(bytes, 1)) })
 					require.NoError(t, err)

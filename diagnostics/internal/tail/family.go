@@ -106,7 +106,7 @@ func (o *opener) addRotated(path string, info fs.FileInfo, wanted bool) {
 }
 
 func (o *opener) isOpen(info fs.FileInfo) bool {
-	return slices.ContainsFunc(o.files, func(f *file) bool { return os.SameFile(f.info, info) })
+	return slices.ContainsFunc(o.files, func(f *file) bool { return SameFile(f.info, info) })
 }
 
 // beingPacked reports whether f is a compressed file whose original is still beside it.

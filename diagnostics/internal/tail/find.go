@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
-	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -17,6 +16,8 @@ import (
 type Found struct {
 	Sources []Source // sorted by path
 	Left    []Left
+	// Crowded says that there were more files than the limit.
+	Crowded bool
 }
 
 // Left is a path that gives no source: by design, with a Skip, or by failure, with an Err.
@@ -45,27 +46,35 @@ type finder struct {
 	surplus surplus
 }
 
-// findPatience is how long a search waits for one system call, at least.
-const findPatience = 10 * time.Second
-
 // Find returns the sources that files, folders and globs take in, with absolute paths and each real file once.
 // A file or folder for which prune, which may be nil, returns true is left out silently. A folder that does not answer
 // is left with ErrStuck.
 func Find(patterns []string, prune func(path string) bool) Found {
-	return findWithin(findPatience, MaxSources, patterns, prune)
+	return Search{Prune: prune, Limit: MaxSources}.Find(patterns)
 }
 
-func findWithin(patience time.Duration, limit int, patterns []string, prune func(path string) bool) Found {
-	if prune == nil {
-		prune = func(string) bool { return false }
+// Search holds the terms of a [Find].
+type Search struct {
+	Prune func(path string) bool
+	// Limit is how many files are taken in. Expected is about how many there are, which spares growing the tables.
+	Limit, Expected int
+}
+
+// Find is the function [Find] on these terms.
+func (s Search) Find(patterns []string) Found {
+	if len(patterns) == 0 {
+		return Found{}
 	}
-	for {
+	if s.Prune == nil {
+		s.Prune = func(string) bool { return false }
+	}
+	for { // each further round keeps away from one more path
 		f := &finder{
-			prune: prune, byID: map[fileID]int{}, visited: map[visit]bool{}, leftAt: map[string]bool{}, matched: map[glob]bool{},
-			surplus: surplus{limit: limit},
+			prune: s.Prune, files: make([]Source, 0, s.Expected), byID: make(map[fileID]int, s.Expected),
+			visited: map[visit]bool{}, leftAt: map[string]bool{}, matched: map[glob]bool{}, surplus: surplus{limit: s.Limit},
 		}
 		var found Found
-		if f.run(patience, func() { found = f.search(patterns) }) {
+		if f.run(func() { found = f.search(patterns) }) {
 			return found
 		}
 	}
@@ -109,7 +118,7 @@ func (f *finder) search(patterns []string) Found {
 	}
 	f.keepNewest()
 	f.step("") // what follows takes time in proportion to the files
-	return Found{Sources: group(f.files), Left: append(f.left, f.surplus.left()...)}
+	return Found{Sources: group(f.files), Left: append(f.left, f.surplus.left()...), Crowded: f.surplus.files > 0}
 }
 
 // enter reports whether a path may be touched, and blames it if that hangs.
@@ -146,7 +155,7 @@ func (f *finder) named(path string) {
 	case info.IsDir():
 		f.walk(path, resolved(path), info, []glob{{}})
 	default:
-		f.file(Source{Path: path, Info: info, Named: true})
+		f.file(Source{Path: path, Info: info, Named: true, Link: linkAt(path)})
 	}
 }
 
@@ -210,51 +219,57 @@ func (f *finder) leave(left Left) {
 	}
 }
 
-// group puts rotated files under their live source.
+// group puts rotated files under their live source. It reuses the slice.
 func group(files []Source) []Source {
-	present := make(map[string]bool, len(files))
-	for _, file := range files {
-		present[file.Path] = true
+	byPath := func(a, b Source) int { return cmp.Compare(a.Path, b.Path) }
+	slices.SortFunc(files, byPath)
+	present := func(path string) bool {
+		_, ok := slices.BinarySearchFunc(files, Source{Path: path}, byPath)
+		return ok
 	}
-	sources := make([]Source, 0, len(files))
-	older := map[string][]string{}
+	older, rotated := map[string][]string{}, map[string]bool{}
 	for _, file := range files {
 		if live := liveOf(file, present); live != file.Path {
-			older[live] = append(older[live], file.Path)
-		} else {
-			sources = append(sources, file)
+			older[live], rotated[file.Path] = append(older[live], file.Path), true
 		}
 	}
+	var absent []Source
 	for live := range older {
-		if !present[live] {
-			sources = append(sources, Source{Path: live})
+		if !present(live) {
+			absent = append(absent, Source{Path: live})
 		}
+	}
+	sources := slices.DeleteFunc(files, func(file Source) bool { return rotated[file.Path] })
+	if len(absent) > 0 {
+		sources = append(sources, absent...)
+		slices.SortFunc(sources, byPath)
 	}
 	folders := map[string]*folder{}
 	for i := range sources {
-		src, dir := &sources[i], filepath.Dir(sources[i].Path)
-		if folders[dir] == nil {
-			folders[dir] = &folder{path: dir}
+		src := &sources[i]
+		dir, _ := filepath.Split(src.Path)
+		if src.folder = folders[dir]; src.folder == nil {
+			src.folder = &folder{path: filepath.Clean(dir)}
+			folders[dir] = src.folder
 		}
-		src.Older, src.folder = older[src.Path], folders[dir]
+		src.Older = older[src.Path]
 		sortOldestFirst(src.Older)
 	}
-	slices.SortFunc(sources, func(a, b Source) int { return cmp.Compare(a.Path, b.Path) })
 	return sources
 }
 
 // liveOf returns the path of the source that a file belongs to, which may be its own.
-func liveOf(file Source, present map[string]bool) string {
+func liveOf(file Source, present func(path string) bool) string {
 	r, ok := parseRotation(filepath.Base(file.Path))
 	if !ok {
 		return file.Path
 	}
 	live := filepath.Join(filepath.Dir(file.Path), r.live)
-	if present[live] {
+	if present(live) {
 		return liveOf(Source{Path: live, Named: file.Named}, present)
 	}
 	// A live file that exists but was not taken in must not be read for its rotated files' sake.
-	if _, err := os.Lstat(live); r.sure && !file.Named && errors.Is(err, fs.ErrNotExist) {
+	if r.sure && !file.Named && IsAbsent(live) {
 		return live
 	}
 	return file.Path

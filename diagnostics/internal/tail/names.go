@@ -61,9 +61,14 @@ func mayHaveTag(name string) bool {
 }
 
 func mayEndInTag(name string) bool {
-	end := name[len(strings.TrimRight(name, "0123456789-_.:TZ ")):]
-	return len(end) >= len("-20260101") || strings.Contains(end, ".") ||
-		strings.HasSuffix(name, ".old") || strings.HasSuffix(name, ".bak") || strings.HasSuffix(name, ".prev")
+	for i := len(name) - 1; i >= 0 && strings.IndexByte("0123456789-_.:TZ ", name[i]) >= 0; i-- {
+		tag := name[i+1:]
+		dated := len(tag) >= len("20260101") && (strings.HasPrefix(tag, "19") || strings.HasPrefix(tag, "20"))
+		if name[i] == '.' || name[i] == '-' && len(tag) == len("1797811200") || dated && (name[i] == '-' || name[i] == '_') {
+			return true
+		}
+	}
+	return strings.HasSuffix(name, ".old") || strings.HasSuffix(name, ".bak") || strings.HasSuffix(name, ".prev")
 }
 
 // sortOldestFirst orders the rotated files of one log by their names: dates rise, and numbers fall.

@@ -48,3 +48,10 @@ func pathID(path string, info fs.FileInfo) fileID {
 	defer f.Close()
 	return openID(f, info)
 }
+
+func openFolder(path string) (*os.File, error) { return os.Open(path) }
+
+func statIn(_ *os.File, _, path string) (fs.FileInfo, error) { return os.Stat(path) }
+
+// SameFile is [os.SameFile].
+func SameFile(a, b fs.FileInfo) bool { return os.SameFile(a, b) }

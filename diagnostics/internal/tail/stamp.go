@@ -2,7 +2,6 @@ package tail
 
 import (
 	"math/bits"
-	"os"
 	"path/filepath"
 )
 
@@ -21,7 +20,7 @@ func (s *Source) Stamp(withFolder bool) uint64 {
 	}
 	folder := s.folderStamp
 	if s.Named {
-		if info, err := os.Stat(filepath.Dir(s.Path)); err == nil && !justChanged(info) {
+		if info, err := Stat(filepath.Dir(s.Path)); err == nil && !justChanged(info) {
 			folder = stamp(info)
 		}
 	}

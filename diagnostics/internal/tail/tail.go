@@ -65,6 +65,8 @@ type Source struct {
 	Info fs.FileInfo
 	// Named is true if the user named this very file.
 	Named bool
+	// Link is what Path points to, if it is a link.
+	Link string
 
 	folder *folder // shared by the sources that Find saw in one folder; may be nil
 	// folderStamp is its folder's stamp from before that was listed, or zero.

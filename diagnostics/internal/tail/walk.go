@@ -21,6 +21,9 @@ type place struct {
 	prefix, target string
 	stamp          uint64
 	globs          []glob
+	// ending is as [glob.endingIn] gives it for the first glob.
+	ending string
+	folder *os.File
 }
 
 // resolved returns where a path leads.
@@ -29,6 +32,11 @@ func resolved(path string) string {
 		return target
 	}
 	return path
+}
+
+func linkAt(path string) string {
+	target, _ := os.Readlink(path) // empty unless it is a link
+	return target
 }
 
 func withSeparator(dir string) string {
@@ -51,8 +59,10 @@ func (f *finder) walk(dir, target string, info fs.FileInfo, globs []glob) {
 	if !justChanged(info) {
 		here.stamp = stamp(info)
 	}
-	folder, err := os.Open(dir)
-	if err == nil {
+	here.ending = here.globs[0].endingIn(dir)
+	f.step(dir)
+	folder, err := openFolder(dir)
+	if here.folder = folder; err == nil {
 		defer folder.Close()
 	}
 	for err == nil {
@@ -74,7 +84,10 @@ func (f *finder) walk(dir, target string, info fs.FileInfo, globs []glob) {
 
 func (f *finder) listed(here *place, dir string, entry fs.DirEntry) {
 	path, regular := here.prefix+entry.Name(), entry.Type().IsRegular()
-	first := slices.IndexFunc(here.globs, func(g glob) bool { return g.matches(path) || !regular && g.mayMatchUnder(path) })
+	first := 0
+	if here.ending == "" || !strings.HasSuffix(path, here.ending) {
+		first = slices.IndexFunc(here.globs, func(g glob) bool { return g.matches(path) || !regular && g.mayMatchUnder(path) })
+	}
 	if first < 0 {
 		return
 	}
@@ -93,7 +106,7 @@ func (f *finder) listed(here *place, dir string, entry fs.DirEntry) {
 	case f.prune(path) || target != path && f.prune(target):
 		f.noteMatches(path, globs)
 	default:
-		if info, err := os.Stat(path); err == nil {
+		if info, err := statIn(here.folder, entry.Name(), path); err == nil {
 			f.entry(Source{Path: path, Info: info, folderStamp: here.stamp}, target, globs, regular)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			f.leave(Left{Path: path, Err: err})
@@ -147,7 +160,7 @@ func (f *finder) link(path string, globs []glob) {
 	case err == nil && info.IsDir() && leadsUp(path, info):
 		f.skip(path, reasonLoop)
 	case err == nil:
-		f.entry(Source{Path: path, Info: info}, resolved(path), globs, false)
+		f.entry(Source{Path: path, Info: info, Link: linkAt(path)}, resolved(path), globs, false)
 	case !slices.ContainsFunc(globs, func(g glob) bool { return g.matches(path) }):
 	case errors.Is(err, fs.ErrNotExist):
 		f.skip(path, reasonDangling)

@@ -287,3 +287,8 @@ func TestOnlySessionTablesAreRead(t *testing.T) {
 	require.NoError(t, db.Close())
 	assert.Equal(t, before, readAll())
 }
+
+func sessions(ctx context.Context, db *sql.DB) (all []transcript.Stored, err error) {
+	err = eachSession(ctx, db, func(stored transcript.Stored) { all = append(all, stored) })
+	return all, err
+}

@@ -29,7 +29,7 @@ var Format = transcript.Format{
 	Logs:          []string{"log/**"},
 	Recognise:     func(jsonview.Value) bool { return false }, // it writes no file of lines
 	Document:      &transcript.Document{Recognise: isExport, Records: exportRecords},
-	Database:      &transcript.Database{Name: "opencode*.db", Sessions: sessions, Records: databaseRecords, Predecessor: "storage/message"},
+	Database:      &transcript.Database{Name: "opencode*.db", Sessions: eachSession, Records: databaseRecords, Predecessor: "storage/message"},
 	Identify:      func(string) (id, parent string) { return "", "" },
 	NewReader:     func(string) transcript.Reader { return &reader{} },
 	ResumeCommand: "opencode --session",

@@ -142,15 +142,18 @@ func scanStored(rows *sql.Rows) (s transcript.Stored, err error) {
 	return s, err
 }
 
-func sessions(ctx context.Context, db *sql.DB) ([]transcript.Stored, error) {
-	var all []transcript.Stored
-	for after := ""; ; after = all[len(all)-1].ID {
+func eachSession(ctx context.Context, db *sql.DB, show func(transcript.Stored)) error {
+	for after := ""; ; {
 		page, more, err := queryPage(ctx, db, scanStored, sessionsAfter, stampedMessages, after, pageRows)
 		if err != nil {
-			return nil, fmt.Errorf("list OpenCode's sessions: %w", err)
+			return fmt.Errorf("list OpenCode's sessions: %w", err)
 		}
-		if all = append(all, page...); !more {
-			return all, nil
+		for _, stored := range page {
+			show(stored)
+			after = stored.ID
+		}
+		if !more {
+			return nil
 		}
 	}
 }
