@@ -20,7 +20,7 @@ import (
 )
 
 // faultyLogs writes logs of 500 distinct error lines each, and returns their folder.
-func faultyLogs(b *testing.B, findings int, end time.Time) string {
+func faultyLogs(b testing.TB, findings int, end time.Time) string {
 	dir, random := b.TempDir(), rand.New(rand.NewPCG(1, 1))
 	for log := range findings / 500 {
 		var text bytes.Buffer

@@ -4,11 +4,16 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/template"
 )
 
 // maxHeld bounds the encoded size of the transcripts' summaries that a scan keeps in memory. It loads any others from
 // the archive each time it needs them, so that a first scan's memory does not grow with them.
 const maxHeld = 2 << 20
+
+// largeLog is the encoded size from which a log's summary counts towards maxHeld.
+const largeLog = 16 << 10
 
 // Archive is where batches and verdicts are stored. A scan reads from it only what it needs.
 type Archive interface {
@@ -68,6 +73,7 @@ func (s *Scan) shelve(src *source) {
 		if !src.shelved {
 			src.names = ""
 		}
+		s.shelveLog(src)
 		return
 	}
 	var names []byte
@@ -83,6 +89,16 @@ func (s *Scan) shelve(src *source) {
 	}
 	if src.held = s.held.Add(int64(len(src.saved.Summary))) <= maxHeld; !src.held {
 		src.shelved, src.summary.Transcript, src.saved = true, nil, Saved{Source: src.key()}
+	}
+}
+
+// shelveLog lets go of a large log's templates if too much is held. Only reading needs them.
+func (s *Scan) shelveLog(src *source) {
+	if s.archive == nil || src.held || src.summary.Log == nil || len(src.saved.Summary) < largeLog || src.key() == stdin {
+		return
+	}
+	if src.held = s.held.Add(int64(len(src.saved.Summary))) <= maxHeld; !src.held {
+		src.shelved, src.summary.Log.Templates, src.saved = true, template.Miner{}, Saved{Source: src.key()}
 	}
 }
 

@@ -111,10 +111,10 @@ func (r *round) read(ctx context.Context, view *Scan, src *source) {
 		reading, finished = p.supervise(ctx)
 	}
 	if r.progress.leave(src, 0); finished {
-		view.shelve(src)
 		if reading != nil && reading.BytesRead > 0 {
 			src.shedLog(view.settings.Redactor)
 		}
+		view.shelve(src)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

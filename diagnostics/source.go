@@ -40,7 +40,7 @@ type source struct {
 	// damage is why its saved state could not be decoded.
 	damage error
 
-	// names is as in a sleeper. A shelved source's saved state and transcript are in the archive alone, and a held
+	// names is as in a sleeper. A shelved source's saved state and transcript or templates are in the archive alone, and a held
 	// one's never are.
 	names         string
 	shelved, held bool

@@ -9,7 +9,7 @@ import (
 )
 
 // publishPage is how many findings are handed over at a time.
-const publishPage = 500
+const publishPage = 2000
 
 // Publish hands every changed total to tell, with all those of one finding in the same call. A change is forgotten
 // only after tell has taken it, so after a failure it is told again.
