@@ -91,6 +91,7 @@ func connect(ctx context.Context, path string) (*sql.DB, error) {
 	if err := create(path); err != nil {
 		return nil, err
 	}
+	freeSideFiles(path)
 	db, err := sql.Open("sqlite", address(path, "mode=rw"))
 	if err != nil {
 		return nil, err
@@ -102,6 +103,19 @@ func connect(ctx context.Context, path string) (*sql.DB, error) {
 		}
 		if code(err) != codes.SQLITE_BUSY || time.Now().After(deadline) {
 			return nil, errors.Join(err, db.Close())
+		}
+	}
+}
+
+// freeSideFiles mends what a spell as a read-only database leaves: side files of that mode, which would keep it so.
+func freeSideFiles(path string) {
+	db, err := os.Stat(path)
+	if err != nil || db.Mode()&0o200 == 0 {
+		return
+	}
+	for _, file := range []string{path + "-shm", path + "-wal"} {
+		if side, err := os.Lstat(file); err == nil && side.Mode().IsRegular() && side.Mode()&0o200 == 0 {
+			_ = os.Chmod(file, db.Mode()) // if it stays read-only, the first write says so
 		}
 	}
 }
