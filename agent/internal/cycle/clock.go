@@ -23,7 +23,7 @@ func (c Cycle) readClocks(ctx context.Context) (sleeps []diagnostics.Span, belie
 	switch {
 	case is.Doubt == was.Doubt:
 	case believed:
-		if err := c.rewind(ctx, is.Last.Wall); err != nil {
+		if err := c.rewind(ctx, was.Misdated(is.Last), is.Last.Wall); err != nil {
 			return nil, false, err
 		}
 	default:
@@ -33,10 +33,10 @@ func (c Cycle) readClocks(ctx context.Context) (sleeps []diagnostics.Span, belie
 	return is.Spans, believed, c.State.Store.SetSleep(ctx, is)
 }
 
-// rewind dates now what was recorded under a clock that was ahead, or it would not age until that date came.
-func (c Cycle) rewind(ctx context.Context, now time.Time) error {
-	if err := c.State.Store.Rewind(ctx, now); err != nil {
+// rewind dates now what was recorded under a wrong date, or it would age too late or too soon.
+func (c Cycle) rewind(ctx context.Context, wrong diagnostics.Span, now time.Time) error {
+	if err := c.State.Store.Rewind(ctx, wrong, now); err != nil {
 		return err
 	}
-	return c.State.Own.Rewind(ctx, now)
+	return c.State.Own.Rewind(ctx, wrong, now)
 }

@@ -110,3 +110,13 @@ func TestAMachineThatIsSeldomOnStillResolvesFindings(t *testing.T) {
 	m.day += 8
 	assert.Empty(t, m.after(0))
 }
+
+func TestAWrongDateAfterAWeekendOffDestroysNothing(t *testing.T) {
+	m := newClocked(t)
+	m.log("app.log", "ERROR disk full", "INFO fine")
+	m.after(0)
+	for _, gap := range []int{2, 365} {
+		m.day += gap
+		assert.Len(t, m.after(0), 1, gap)
+	}
+}
