@@ -1,0 +1,90 @@
+package faults
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/cli"
+)
+
+const (
+	// asProgram makes the test binary snagwatch itself, and dateVariable then sets its clock, in RFC 3339.
+	asProgram    = "FAULTS_AS_PROGRAM"
+	dateVariable = "FAULTS_DATE"
+
+	day = 24 * time.Hour
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) == "" {
+		os.Exit(m.Run())
+	}
+	if date, err := time.Parse(time.RFC3339, os.Getenv(dateVariable)); err == nil {
+		runOn(date)
+	}
+	os.Exit(cli.Main())
+}
+
+// runOn runs the program on a fake clock. Unlike --now, that leaves it no way to know that the date is made up.
+func runOn(date time.Time) {
+	// The runtime's signal goroutine must start outside the fake clock's bubble.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGUSR1)
+	args := os.Args
+	os.Args = args[:1]
+	testing.Main(func(_, _ string) (bool, error) { return true, nil }, []testing.InternalTest{{Name: "program", F: func(t *testing.T) {
+		synctest.Test(t, func(*testing.T) {
+			time.Sleep(time.Until(date))
+			os.Args = args
+			os.Exit(cli.Main())
+		})
+	}}}, nil, nil)
+}
+
+// rounds chooses by SNAGWATCH_LONG.
+func rounds(quick, long int) int {
+	if os.Getenv("SNAGWATCH_LONG") == "1" {
+		return long
+	}
+	return quick
+}
+
+func seeded(t *testing.T) *rand.Rand {
+	seed, err := strconv.ParseUint(os.Getenv("SNAGWATCH_SEED"), 10, 64)
+	if err != nil {
+		seed = uint64(rounds(1, rand.IntN(1e9)))
+	}
+	t.Logf("SNAGWATCH_SEED=%d", seed)
+	return rand.New(rand.NewPCG(seed, 0))
+}
+
+// needs skips the test if a command does not work here, and fails it in CI.
+func needs(t *testing.T, command ...string) {
+	if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
+		reason := fmt.Sprintf("this test needs %v to work: %v %s", command, err, out)
+		require.NotEqual(t, "true", os.Getenv("CI"), reason)
+		t.Skip(reason)
+	}
+}
+
+// bubblewrap returns the start of a command that sees this machine with other mounts.
+func bubblewrap(t *testing.T, mounts ...string) []string {
+	start := []string{"bwrap", "--die-with-parent", "--unshare-user", "--dev-bind", "/", "/"}
+	needs(t, append(start, "true")...)
+	return append(start, mounts...)
+}
+
+func self(t *testing.T) string {
+	path, err := os.Executable()
+	require.NoError(t, err)
+	return path
+}
