@@ -39,6 +39,7 @@ func (o *opener) gather() {
 		o.inherit(m)
 		o.claim(m, func(k *mark) bool { return !k.wasRead() && (m.role != roleLive || k.Role == rolePassed) })
 	}
+	o.findEdited()
 	o.keepMissed()
 }
 
