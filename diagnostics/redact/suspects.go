@@ -64,14 +64,9 @@ func nextSuspectRun(text []byte, from int) (start, end int) {
 	s := unsafe.String(unsafe.SliceData(text), len(text))
 	const step, history = 2 * suspectPairs, 2 * (suspectPairs - 1)
 	table, state := pairMisfits(), ^uint32(0)
-	var last [step]byte
-	for i := from; i < len(s); i += step {
-		b := &last
-		if i+step <= len(s) {
-			b = (*[step]byte)(text[i:])
-		} else {
-			copy(b[:], s[i:])
-		}
+	i := from
+	for ; i <= len(text)-step; i += step {
+		b := (*[step]byte)(text[i : i+step : i+step])
 		misfits := func(n int) uint32 { return uint32(table[binary.LittleEndian.Uint16(b[n:])]) }
 		state = state<<step | ((misfits(0)<<14 | misfits(2)<<12 | misfits(4)<<10 | misfits(6)<<8) |
 			(misfits(8)<<6 | misfits(10)<<4 | misfits(12)<<2 | misfits(14)))
@@ -84,7 +79,8 @@ func nextSuspectRun(text []byte, from int) (start, end int) {
 			fits &^= 1 << 15 >> n
 		}
 	}
-	return len(s), len(s)
+	// Less than a step is left, in which a token that began earlier may end.
+	return nextRun(s, from+skipBack(s[from:], max(i-history-from, 0), runChar))
 }
 
 func mayAlarm(s string, i int) bool {
