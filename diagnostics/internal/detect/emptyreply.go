@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -18,16 +19,25 @@ type emptyMemory struct {
 	Prompt *finding.Evidence `json:"prompt,omitempty"`
 	Turns  int64             `json:"turns,omitempty"`
 	End    *finding.Evidence `json:"end,omitempty"`
+	// unsettled is a newer prompt. Most are answered before they have to be redacted.
+	unsettled *session.Step
+}
+
+func (e *emptyMemory) settle() {
+	if e.unsettled != nil {
+		e.Prompt, e.unsettled = new(e.unsettled.Evidence()), nil
+	}
 }
 
 func (e *emptyMemory) watch(m *moment) {
 	switch m.Type {
 	case transcript.Prompt:
 		if m.Origin == transcript.Person {
-			e.Prompt, e.End = new(m.Evidence()), nil
+			e.unsettled, e.End = new(*m.Step), nil
+			e.unsettled.Line.Text = nil // the buffer is about to be reused
 		}
 	case transcript.TurnEnd:
-		if e.Prompt != nil && e.End == nil {
+		if e.settle(); e.Prompt != nil && e.End == nil {
 			e.Turns, e.End = e.Turns+1, new(m.Env.Evidence(m.Line, m.Time, redact.Const("turn ended with no text, call or error")))
 		}
 	case transcript.Reply:

@@ -72,7 +72,7 @@ func (f *frictionMemory) watch(m *moment) {
 			continue
 		}
 		met := obstacle{Sort: sort, Subject: subject, Calls: 1}
-		met.Last = m.Env.Evidence(m.Line, m.Time, redact.Sprintf("%s failed: %s", quoted(m.Finished.Label), line))
+		met.Last = m.Env.Evidence(m.Line, m.Time, redact.Sprintf("%s failed: %s", quoted(m.Finished.Settle().Label), line))
 		if i := slices.IndexFunc(f.Met, func(other obstacle) bool { return other.id() == met.id() }); i >= 0 {
 			met.Calls, f.Met = f.Met[i].Calls+1, slices.Delete(f.Met, i, i+1)
 		}

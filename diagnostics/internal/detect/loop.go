@@ -15,6 +15,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -41,6 +42,8 @@ type pastCall struct {
 	At     time.Time   `json:"at"`
 	Failed bool        `json:"failed,omitempty"`
 	Poll   bool        `json:"poll,omitempty"`
+	// unsettled gives the label when that is needed.
+	unsettled *session.Call
 }
 
 type repetition struct {
@@ -63,14 +66,14 @@ func (l *loopMemory) watch(m *moment) {
 			}
 		}
 		if l.Key != "" {
-			l.report(m, m.Finished.Start, m.Evidence())
+			l.report(m, m.Finished.Settle().Start, m.Evidence())
 		}
 	}
 }
 
 func (l *loopMemory) add(m *moment) {
 	call := pastCall{
-		Hash: m.Finished.Asked*31 + resultHash(m) + uint64(m.Outcome), Label: m.Finished.Label.Clip(80), At: m.Finished.Start.Time,
+		Hash: m.Finished.Asked*31 + resultHash(m) + uint64(m.Outcome), unsettled: m.Finished, At: m.Finished.Start.Time,
 		Failed: m.Outcome == transcript.Failed, Poll: m.Finished.Class == transcript.Poll,
 	}
 	for i := range l.Runs {
@@ -86,7 +89,18 @@ func (l *loopMemory) add(m *moment) {
 	if l.Key != "" && l.Runs[l.Length-1].Calls == 0 {
 		l.Key, l.Length = "", 0
 	}
-	l.Recent = newest(append(l.Recent, call), maxCycle)
+	if len(l.Recent) >= maxCycle {
+		l.Recent = slices.Delete(l.Recent, 0, len(l.Recent)-maxCycle+1)
+	}
+	l.Recent = append(l.Recent, call)
+}
+
+func (l *loopMemory) settle() {
+	for i := range l.Recent {
+		if past := &l.Recent[i]; past.unsettled != nil {
+			past.Label, past.unsettled = past.unsettled.Settle().Label.Clip(80), nil
+		}
+	}
 }
 
 // timings matches how long a command says that it took.
@@ -142,6 +156,7 @@ func allFailed(calls []pastCall) bool {
 }
 
 func (l *loopMemory) report(m *moment, evidence ...finding.Evidence) {
+	l.settle()
 	cycle := slices.Clone(newest(l.Recent, l.Length))
 	slices.SortFunc(cycle, func(a, b pastCall) int { return strings.Compare(a.Label.String(), b.Label.String()) })
 	names, key := make([]redact.Text, len(cycle)), make([]string, len(cycle))

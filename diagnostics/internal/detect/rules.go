@@ -23,6 +23,12 @@ type Memory struct {
 	Friction    frictionMemory   `json:"friction,omitzero"`
 }
 
+// settle words what the rules have put off, because it is seldom needed.
+func (m *Memory) settle() {
+	m.Loop.settle()
+	m.Empty.settle()
+}
+
 // moment is a step that a session's summary has just taken in.
 type moment struct {
 	*session.Step

@@ -49,8 +49,8 @@ func (s *secretMemory) watch(t *Transcript) {
 // origin says how the current line's text got into the session, if that is known.
 func (t *Transcript) origin() redact.Text {
 	switch {
-	case !t.finished.IsZero():
-		return redact.Sprintf("from %s", quoted(t.finished))
+	case t.finished != nil && !t.finished.Settle().Label.IsZero():
+		return redact.Sprintf("from %s", quoted(t.finished.Label))
 	case t.step.Type == transcript.Prompt:
 		return redact.Const("from a prompt")
 	}

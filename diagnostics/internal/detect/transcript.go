@@ -54,9 +54,11 @@ type Transcript struct {
 
 	format *transcript.Format
 	reader transcript.Reader
-	step   session.Step
-	// finished names the call whose result the current line holds, if it holds one.
-	finished redact.Text
+	// emit is the method event, which would be allocated anew for each line.
+	emit func(transcript.Event)
+	step session.Step
+	// finished is the call whose result the current line holds, if it holds one.
+	finished *session.Call
 	crowded  bool
 }
 
@@ -77,7 +79,7 @@ func NewTranscript(format *transcript.Format, path string, partial bool) *Transc
 
 // Begin makes the state ready for more lines of the file at path.
 func (t *Transcript) Begin(format *transcript.Format, path string) error {
-	t.format, t.reader = format, format.NewReader(path)
+	t.format, t.reader, t.emit = format, format.NewReader(path), t.event
 	if len(t.Reader) == 0 {
 		return nil
 	}
@@ -96,7 +98,7 @@ func (t *Transcript) Line(env *fold.Env, line tail.Line) {
 	if damage != transcript.Piece || t.Known == 0 {
 		t.Lines++
 	}
-	t.step, t.finished, t.crowded = session.Step{Env: env, Line: line}, redact.Text{}, false
+	t.step, t.finished, t.crowded = session.Step{Env: env, Line: line}, nil, false
 	unread := t.Damage.End > 0 && line.Offset-t.Damage.End >= oversizedLine // the line before was too long to be read
 	if unread || damage != transcript.Sound && damage != transcript.Joined {
 		for _, thread := range t.Threads {
@@ -107,7 +109,7 @@ func (t *Transcript) Line(env *fold.Env, line tail.Line) {
 		}
 	}
 	for _, record := range records {
-		if t.reader.Read(record, t.event) {
+		if t.reader.Read(record, t.emit) {
 			t.Known++
 		}
 	}
@@ -123,8 +125,9 @@ func (t *Transcript) Line(env *fold.Env, line tail.Line) {
 func (t *Transcript) Flush(*fold.Env) (err error) {
 	for _, thread := range t.Threads {
 		thread.Settle()
+		thread.Memory.settle()
 	}
-	t.step = session.Step{}
+	t.step, t.finished = session.Step{}, nil
 	t.Salvager.Rest()
 	t.Reader, err = json.Marshal(t.reader)
 	return err
@@ -154,7 +157,7 @@ func (t *Transcript) event(event transcript.Event) {
 	change := thread.Apply(&t.step)
 	t.crowded = t.crowded || change.Crowded
 	if change.Finished != nil {
-		t.finished = change.Finished.Label
+		t.finished = change.Finished
 	}
 	watch(&moment{Step: &t.step, Change: change, thread: thread, format: t.format})
 	if t.Observe != nil {

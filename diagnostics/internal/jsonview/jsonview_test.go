@@ -52,6 +52,7 @@ func sameTokens(t *testing.T, text string, v Value, tokens *json.Decoder) {
 	case string:
 		require.True(t, v.IsString())
 		require.Equal(t, token, string([]rune(v.Str())))
+		require.Equal(t, v.Str(), v.PeekStr())
 	case json.Number:
 		require.True(t, v.IsNumber())
 		require.Equal(t, token.String(), v.Raw())

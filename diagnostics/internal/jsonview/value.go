@@ -81,6 +81,14 @@ func (v Value) Str() string {
 	return v.parser.keep(v.raw[1:len(v.raw)-1], !v.indexed || v.parser.nodes[v.place].escaped)
 }
 
+// PeekStr is Str without the copy, for a hash or a comparison. The result lasts only as long as the value.
+func (v Value) PeekStr() string {
+	if v.indexed && v.IsString() && !v.parser.nodes[v.place].escaped {
+		return v.raw[1 : len(v.raw)-1]
+	}
+	return v.Str()
+}
+
 // String returns a string's content, or any other value as text. Null is empty.
 func (v Value) String() string { return gjson.Parse(v.Raw()).String() }
 

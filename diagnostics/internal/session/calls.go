@@ -14,6 +14,8 @@ const (
 	// maxCalls bounds the calls in flight. Agents run a few dozen at most; beyond that the oldest is no longer followed.
 	maxCalls = 64
 	maxEarly = 16
+	// maxUnsettled bounds the name that a call holds until it is settled.
+	maxUnsettled = 8 << 10
 )
 
 // Call is a tool call in flight.
@@ -24,18 +26,31 @@ type Call struct {
 	// Asked is equal for calls that ask for the same thing. Files holds hashes of the files that it edits.
 	Asked uint64   `json:"asked,omitempty"`
 	Files []uint32 `json:"files,omitempty"`
-	// Label is the command, or the tool's name and target.
+	// Label is the command, or the tool's name and target. It and Start's text are empty until Settle.
 	Label redact.Text      `json:"label"`
 	Start finding.Evidence `json:"start"`
 	// Resume is the first resume that found it open.
 	Resume *finding.Evidence `json:"resume,omitempty"`
 	// Doubtful says that its result may have come without leaving a record that can be paired with it.
 	Doubtful bool `json:"doubtful,omitempty"`
+
+	// name waits for redactor, if that is set.
+	name     string
+	redactor *redact.Redactor
+}
+
+// Settle words the call. Few are ever shown or saved, and redacting each as it started was a twelfth of a first scan.
+func (c *Call) Settle() *Call {
+	if c.redactor != nil {
+		c.Label = label(c.redactor, c.name)
+		c.Start.Text, c.name, c.redactor = redact.Sprintf("call started: %s", c.Label), "", nil
+	}
+	return c
 }
 
 // Change is what one step did to the calls in flight.
 type Change struct {
-	// Finished is the call that a real result closed.
+	// Finished is the call that a real result closed. It may not be settled yet.
 	Finished *Call
 	// Orphans are the calls whose real results can no longer be expected.
 	Orphans []Call
@@ -77,9 +92,19 @@ func (s *Summary) track(step *Step) Change {
 }
 
 func (s *Summary) orphanAll() Change {
+	if len(s.Calls) == 0 {
+		return Change{} // the list keeps its room for the next call
+	}
+	s.settleCalls()
 	change := Change{Orphans: s.Calls}
 	s.Calls = nil
 	return change
+}
+
+func (s *Summary) settleCalls() {
+	for i := range s.Calls {
+		s.Calls[i].Settle()
+	}
 }
 
 func (s *Summary) start(step *Step) {
@@ -89,11 +114,13 @@ func (s *Summary) start(step *Step) {
 		s.Early = slices.Delete(s.Early, i, i+1)
 		return
 	}
-	name := step.CallLabel()
 	call := Call{
-		ID: id, Class: tool.Class, Label: name, Doubtful: !Pairable(id),
+		ID: id, Class: tool.Class, Doubtful: !Pairable(id), name: step.callName(), redactor: step.Env.Redactor,
 		Asked: xxhash.Sum64String(step.Tool.Name+"\x00"+step.Tool.Target) ^ xxhash.Sum64String(step.Tool.Arguments),
-		Start: step.Env.Evidence(step.Line, step.Time, redact.Sprintf("call started: %s", name)),
+		Start: step.Env.Evidence(step.Line, step.Time, redact.Text{}),
+	}
+	if len(call.name) > maxUnsettled {
+		call.Settle()
 	}
 	edited := tool.Edited()
 	for _, file := range edited[:min(len(edited), maxModified)] {
@@ -114,7 +141,7 @@ func (s *Summary) finish(step *Step) Change {
 	call := s.Calls[i]
 	s.Calls = slices.Delete(s.Calls, i, i+1)
 	if step.Outcome == transcript.Interrupted {
-		return Change{Orphans: []Call{call}}
+		return Change{Orphans: []Call{*call.Settle()}}
 	}
 	if !step.Copied {
 		s.Work.finished(&call, step.Outcome)

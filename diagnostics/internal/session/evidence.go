@@ -54,9 +54,11 @@ func (s *Step) Evidence() finding.Evidence {
 }
 
 // CallLabel names the call that the step starts: by its command, or else by its tool and target.
-func (s *Step) CallLabel() redact.Text {
+func (s *Step) CallLabel() redact.Text { return label(s.Env.Redactor, s.callName()) }
+
+func (s *Step) callName() string {
 	if s.Tool.Class == transcript.Shell && s.Tool.Target != "" {
-		return label(s.Env.Redactor, s.Tool.Target)
+		return s.Tool.Target
 	}
-	return label(s.Env.Redactor, s.Tool.Name+" "+s.Tool.Target)
+	return s.Tool.Name + " " + s.Tool.Target
 }

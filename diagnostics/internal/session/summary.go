@@ -160,8 +160,9 @@ func (s *Summary) Absorb(child *Summary) {
 	s.Absorbed.add(child)
 }
 
-// Settle brings Last up to date. Call it before the summary is saved or judged.
+// Settle brings Last and the calls up to date. Call it before the summary is saved or judged.
 func (s *Summary) Settle() {
+	s.settleCalls()
 	if s.unsettled.Type != 0 {
 		s.Last, s.unsettled = s.unsettled.Evidence(), Step{}
 	}

@@ -113,7 +113,7 @@ func Time(value jsonview.Value) time.Time {
 	if value.IsNumber() && value.Float() > 0 && value.Float() < 1e14 {
 		return time.UnixMilli(value.Int()).UTC()
 	}
-	at, err := time.Parse(time.RFC3339Nano, value.Str())
+	at, err := time.Parse(time.RFC3339Nano, value.PeekStr())
 	if err != nil || at.UTC().Year() > 9999 || at.Year() < 1970 {
 		return time.Time{}
 	}

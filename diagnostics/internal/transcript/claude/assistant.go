@@ -10,7 +10,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
-// message is one line of an answer.
+// message is one line of an answer. Its id and stop last only as long as the line.
 type message struct {
 	id, model, stop string
 	usage           jsonview.Value
@@ -21,11 +21,11 @@ type message struct {
 func (m *message) take(key string, value jsonview.Value) bool {
 	switch key {
 	case "id":
-		m.id = value.Str()
+		m.id = value.PeekStr()
 	case "model":
 		m.model = value.Str()
 	case "stop_reason":
-		m.stop = value.Str()
+		m.stop = value.PeekStr()
 	case "usage":
 		m.usage = value
 	case "content":
@@ -39,7 +39,7 @@ func (m *message) take(key string, value jsonview.Value) bool {
 func (m *message) takeBlocks(content jsonview.Value) {
 	texts := make([]string, 0, 1)
 	for block := range content.Elements {
-		switch block.Get("type").Str() {
+		switch block.Get("type").PeekStr() {
 		case "text":
 			if text := block.Get("text").Str(); text != "(no content)" && strings.TrimSpace(text) != "" {
 				texts = append(texts, strings.TrimRightFunc(text, unicode.IsSpace))

@@ -36,7 +36,7 @@ type tip struct {
 }
 
 func (b *branches) add(rec *record, part role, say func(transcript.Event)) {
-	parent := digestOf(rec.parent)
+	parent := rec.parentID
 	i := slices.IndexFunc(b.Tips, func(t tip) bool { return slices.Contains(t.Records, parent) })
 	switch {
 	case masked(rec.uuid), i < 0 && part == aside && rec.subtype != "compact_boundary":
@@ -56,7 +56,7 @@ func (b *branches) add(rec *record, part role, say func(transcript.Event)) {
 	if part != aside {
 		at.Busy = part == prompt || part == call
 	}
-	at.Records = push(at.Records, digestOf(rec.uuid), maxTipRecords)
+	at.Records = push(at.Records, rec.id, maxTipRecords)
 }
 
 // answer is told whether the answer is sure to be on that branch. A resume too can pick an old branch, so a return

@@ -57,7 +57,7 @@ func (c *chain) find(id digest) *link {
 // repeats reports whether the record is already in the file, as when a resume writes history out again. The filter
 // may err, so its word counts only for a record that is also too old to be new.
 func (c *chain) repeats(rec *record) bool {
-	id := digestOf(rec.uuid)
+	id := rec.id
 	old := !rec.at.IsZero() && !rec.at.After(c.Newest) && (c.Replaying || !within(rec.at, c.Newest, maxBackstep))
 	c.Replaying = !masked(rec.uuid) && (c.find(id) != nil || old && c.Seen.has(id))
 	return c.Replaying
@@ -70,8 +70,8 @@ func (c *chain) add(rec *record, part role, say func(transcript.Event)) {
 			c.Recent[i].Gap = above
 		}
 	}
-	c.Recent = push(c.Recent, link{digestOf(rec.uuid), above}, recentLinks)
-	c.Seen.add(digestOf(rec.uuid))
+	c.Recent = push(c.Recent, link{rec.id, above}, recentLinks)
+	c.Seen.add(rec.id)
 	c.Excused = max(c.Excused-1, 0)
 	if part != aside {
 		c.Messages++
@@ -101,7 +101,7 @@ func (c *chain) gapAbove(rec *record) gap {
 		c.Rooted = true
 		return gap{}
 	}
-	parent := digestOf(rec.parent)
+	parent := rec.parentID
 	if known := c.find(parent); known != nil {
 		return known.Gap
 	}

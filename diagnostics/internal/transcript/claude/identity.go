@@ -29,13 +29,14 @@ func (r *reader) describe() {
 	var info transcript.Info
 	if source := cmp.Or(rec.forkedFrom, rec.session); source != "" && digestOf(source) != known.Source {
 		known.Source = digestOf(source)
-		info = r.authorship(source)
+		info = r.authorship(strings.Clone(source))
 	}
 	if place := digestOf(rec.folder) ^ digestOf(rec.branch)<<1 ^ digestOf(rec.version)<<2; place != known.Place {
 		known.Place = place
-		info.Folder, info.Repository, info.Version = rec.folder, mainCheckout(rec.folder), rec.version
+		info.Folder, info.Version = strings.Clone(rec.folder), strings.Clone(rec.version)
+		info.Repository = mainCheckout(info.Folder)
 		if rec.branch != "HEAD" {
-			info.Branch = rec.branch
+			info.Branch = strings.Clone(rec.branch)
 		}
 	}
 	if info != (transcript.Info{}) {
@@ -48,10 +49,10 @@ func (r *reader) authorship(source string) transcript.Info {
 	id, parent := identify(r.path)
 	if r.subagent {
 		about := jsonview.Loose(string(readSmall(strings.TrimSuffix(r.path, ".jsonl") + ".meta.json")))
-		return transcript.Info{Parent: cmp.Or(parent, r.record.session), Title: about.Get("description").Str()}
+		return transcript.Info{Parent: cmp.Or(parent, strings.Clone(r.record.session)), Title: about.Get("description").Str()}
 	}
 	if id == "" {
-		return transcript.Info{ID: r.record.session}
+		return transcript.Info{ID: strings.Clone(r.record.session)}
 	}
 	original, err := os.Stat(filepath.Join(filepath.Dir(r.path), transcript.SafeID(source)+".jsonl"))
 	if r.Identity.Copied = source != id && err == nil && original.Mode().IsRegular(); r.Identity.Copied {

@@ -64,6 +64,7 @@ func (r *reader) Read(line jsonview.Value, emit func(transcript.Event)) bool {
 	if bookkeeping[rec.kind] {
 		return true
 	}
+	rec.id, rec.parentID = digestOf(rec.uuid), digestOf(rec.parent)
 	linked := rec.uuid != "" && !rec.sidechain && !r.subagent
 	if linked && r.Chain.repeats(rec) {
 		return true
@@ -143,15 +144,15 @@ func (r *reader) resume() {
 // inlineThread names a sub-agent that has no id after its first record.
 func (r *reader) inlineThread() string {
 	if r.record.agent != "" {
-		return r.record.agent
+		return strings.Clone(r.record.agent)
 	}
-	thread, parent := transcript.SafeID(r.record.uuid), digestOf(r.record.parent)
+	thread, parent := transcript.SafeID(r.record.uuid), r.record.parentID
 	if i := slices.IndexFunc(r.Sidechains, func(s sidechain) bool { return s.Record == parent }); i >= 0 {
 		thread = r.Sidechains[i].Thread
 	} else if last := len(r.Sidechains) - 1; last >= 0 && (r.record.parent != "" || thread == "") {
 		thread = r.Sidechains[last].Thread
 	}
-	r.Sidechains = push(r.Sidechains, sidechain{digestOf(r.record.uuid), thread}, maxSidechains)
+	r.Sidechains = push(r.Sidechains, sidechain{r.record.id, thread}, maxSidechains)
 	return thread
 }
 
@@ -181,7 +182,7 @@ func (r *reader) system() {
 // turnOver reads a record that follows a turn's last answer. Some versions at times fail to write that answer, which
 // then shows only as this record's missing parent.
 func (r *reader) turnOver() {
-	if rec := &r.record; rec.parent != "" && !rec.sidechain && !r.subagent && !r.Chain.Seen.has(digestOf(rec.parent)) {
+	if rec := &r.record; rec.parent != "" && !rec.sidechain && !r.subagent && !r.Chain.Seen.has(rec.parentID) {
 		r.say(transcript.Event{Type: transcript.Reply, More: true, Text: "[the answer is missing from the transcript]"})
 	}
 	r.Asked = false
@@ -191,13 +192,13 @@ func (r *reader) turnOver() {
 // progress leaves out what a timer writes, which goes on while a command hangs.
 func (r *reader) progress() {
 	data := r.record.payload
-	switch data.Get("type").Str() {
+	switch data.Get("type").PeekStr() {
 	case "agent_progress", "skill_progress":
-		if data.Get("message.type").Str() != "progress" {
+		if data.Get("message.type").PeekStr() != "progress" {
 			r.tell(transcript.Progress)
 		}
 	case "hook_progress":
-		if data.Get("hookEvent").Str() == "Stop" {
+		if data.Get("hookEvent").PeekStr() == "Stop" {
 			r.turnOver()
 		}
 	case "query_update", "search_results_received":
@@ -213,7 +214,7 @@ func (r *reader) progress() {
 
 func (r *reader) attachment() {
 	attachment := r.record.payload
-	switch attachment.Get("type").Str() {
+	switch attachment.Get("type").PeekStr() {
 	case "queued_command":
 		text := typed(attachment.Get("prompt"))
 		if mode := attachment.Get("commandMode").Str(); !r.childEnd(text) && text != "" && (mode == "prompt" || mode == "") {

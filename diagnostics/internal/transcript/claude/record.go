@@ -12,11 +12,13 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
-// record holds the fields of one line that most records need, taken in one walk.
+// record holds the fields of one line that most records need, taken in one walk. Its strings last only as long as
+// the line: copying them all was a twentieth of a first scan.
 type record struct {
 	whole                       jsonview.Value
 	kind, subtype               string
 	uuid, parent                string
+	id, parentID                digest
 	session, agent, forkedFrom  string
 	folder, branch, version     string
 	origin, denial              string
@@ -29,30 +31,30 @@ type record struct {
 func (r *record) take(key string, value jsonview.Value) bool {
 	switch key {
 	case "type":
-		r.kind = value.Str()
+		r.kind = value.PeekStr()
 		return !bookkeeping[r.kind]
 	case "subtype":
-		r.subtype = value.Str()
+		r.subtype = value.PeekStr()
 	case "uuid":
-		r.uuid = value.Str()
+		r.uuid = value.PeekStr()
 	case "parentUuid":
-		r.parent = value.Str()
+		r.parent = value.PeekStr()
 	case "sessionId":
-		r.session = value.Str()
+		r.session = value.PeekStr()
 	case "agentId":
-		r.agent = value.Str()
+		r.agent = value.PeekStr()
 	case "forkedFrom":
-		r.forkedFrom = value.Get("sessionId").Str()
+		r.forkedFrom = value.Get("sessionId").PeekStr()
 	case "cwd":
-		r.folder = value.Str()
+		r.folder = value.PeekStr()
 	case "gitBranch":
-		r.branch = value.Str()
+		r.branch = value.PeekStr()
 	case "version":
-		r.version = value.Str()
+		r.version = value.PeekStr()
 	case "origin":
-		r.origin = value.Get("kind").Str()
+		r.origin = value.Get("kind").PeekStr()
 	case "toolDenialKind":
-		r.denial = value.Str()
+		r.denial = value.PeekStr()
 	case "timestamp":
 		r.at = transcript.Time(value)
 	case "isSidechain":

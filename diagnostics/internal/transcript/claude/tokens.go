@@ -52,15 +52,15 @@ func (r *reader) count(response *response, m *message, more bool) {
 	var fresh, output int64
 	load := transcript.Load{Model: m.model}
 	m.usage.ForEach(func(key string, value jsonview.Value) bool {
-		switch n := max(value.Int(), 0); key {
+		switch key {
 		case "input_tokens":
-			fresh = n
+			fresh = max(value.Int(), 0)
 		case "cache_read_input_tokens":
-			load.CacheRead = n
+			load.CacheRead = max(value.Int(), 0)
 		case "cache_creation_input_tokens":
-			load.CacheWrite = n
+			load.CacheWrite = max(value.Int(), 0)
 		case "output_tokens":
-			output = n
+			output = max(value.Int(), 0)
 		}
 		return true
 	})

@@ -116,7 +116,7 @@ func output(content jsonview.Value) string {
 	if content.IsArray() {
 		var parts []string
 		content.ForEach(func(_ string, block jsonview.Value) bool {
-			if kind := block.Get("type").Str(); kind == "text" {
+			if kind := block.Get("type").PeekStr(); kind == "text" {
 				parts = append(parts, block.Get("text").Str())
 			} else {
 				parts = append(parts, "["+cmp.Or(kind, "block")+" "+digestOf(block.Peek()).String()+"]")

@@ -16,7 +16,7 @@ func (r *reader) user() role {
 	var texts []string
 	if content.IsArray() {
 		content.ForEach(func(_ string, block jsonview.Value) bool {
-			if kind := block.Get("type").Str(); kind == "tool_result" {
+			if kind := block.Get("type").PeekStr(); kind == "tool_result" {
 				r.result(block)
 				results = true
 			} else {
@@ -102,7 +102,7 @@ func typed(content jsonview.Value) string {
 	}
 	var texts []string
 	content.ForEach(func(_ string, block jsonview.Value) bool {
-		texts = appendTyped(texts, block.Get("type").Str(), block)
+		texts = appendTyped(texts, block.Get("type").PeekStr(), block)
 		return true
 	})
 	return strings.Join(texts, "\n")
