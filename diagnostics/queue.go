@@ -2,6 +2,7 @@ package diagnostics
 
 import (
 	"context"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 )
@@ -11,6 +12,10 @@ const (
 	batchesPerCommit = 64
 	// maxQueued bounds the occurrences that wait to be committed, since readers find them faster than they are stored.
 	maxQueued = 2000
+	// gatherFor is how long batches wait for more, while they hold under fewQueued occurrences. A transcript is read about
+	// as fast as it is committed, so without a wait nearly each would have a sync of its own.
+	gatherFor = 250 * time.Millisecond
+	fewQueued = maxQueued / 10
 )
 
 // queue takes batches from the readers to the one writer.
@@ -38,10 +43,7 @@ func (q *queue) close() { close(q.batches) }
 func (q *queue) write(commit func([]Batch) error, stop func()) error {
 	var failure error
 	for first := range q.batches {
-		ready := []Batch{first}
-		for len(ready) < batchesPerCommit && len(q.batches) > 0 {
-			ready = append(ready, <-q.batches)
-		}
+		ready := q.gather(first)
 		if failure == nil {
 			if failure = commit(ready); failure != nil {
 				stop()
@@ -52,4 +54,23 @@ func (q *queue) write(commit func([]Batch) error, stop func()) error {
 		}
 	}
 	return failure
+}
+
+// gather adds the batches that come soon after the first.
+func (q *queue) gather(first Batch) []Batch {
+	ready, held := []Batch{first}, weight(first)
+	timer := time.NewTimer(gatherFor)
+	defer timer.Stop()
+	for len(ready) < batchesPerCommit && (held < fewQueued || len(q.batches) > 0) {
+		select {
+		case next, open := <-q.batches:
+			if !open {
+				return ready
+			}
+			ready, held = append(ready, next), held+weight(next)
+		case <-timer.C:
+			return ready
+		}
+	}
+	return ready
 }
