@@ -186,17 +186,36 @@ func (p *pass) readSession(ctx context.Context, db *sql.DB, format *transcript.F
 	if err := p.begin(s.Transcript, format, p.path()); err != nil {
 		return err
 	}
-	cursor, err := format.Database.Records(ctx, db, stored.ID, s.RowCursor, func(record string) {
+	for {
+		full, err := p.readRows(ctx, db, format, stored.ID, skip)
+		if s.Gone = false; err == nil && !full {
+			s.Stamp, p.settled = stored.Stamp, true
+		}
+		if p.leftOut() {
+			return nil
+		}
+		if err = errors.Join(err, s.Transcript.Flush(&p.env), p.commit()); err != nil || !full {
+			return err
+		}
+	}
+}
+
+// readRows folds one batch of a session, and reports whether it ended because that was full.
+func (p *pass) readRows(ctx context.Context, db *sql.DB, format *transcript.Format, id string, skip func(bytes int64)) (full bool, err error) {
+	batch, end := context.WithCancel(ctx)
+	defer end()
+	s, before := &p.summary, p.reading.BytesRead
+	s.RowCursor, err = format.Database.Records(batch, db, id, s.RowCursor, func(record string) {
 		p.reading.BytesRead += int64(len(record))
 		s.Transcript.Line(&p.env, tail.Line{Text: []byte(record), Path: p.key(), Offset: s.Transcript.Size.File + 1})
+		if p.reading.BytesRead-before >= batchBytes || p.env.Len() >= batchFindings {
+			end()
+		}
 	}, skip)
-	if s.RowCursor, s.Gone = cursor, false; err == nil {
-		s.Stamp, p.settled = stored.Stamp, true
+	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+		return true, nil
 	}
-	if p.leftOut() {
-		return nil
-	}
-	return errors.Join(err, s.Transcript.Flush(&p.env), p.commit())
+	return false, err
 }
 
 // stampOf changes when a file does. An empty file is the same as none, since opening a database may make an empty log.

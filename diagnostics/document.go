@@ -3,6 +3,7 @@ package diagnostics
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/detect"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
@@ -34,21 +35,28 @@ func recogniseDocument(sample []byte) *transcript.Format {
 type documentFolder struct {
 	pass   *pass
 	format *transcript.Format
-	text   []byte
+	text   strings.Builder
 	path   string
+	// size also counts what text has no room for.
+	size int
 }
 
 func (d *documentFolder) Line(_ *fold.Env, line tail.Line) {
-	if d.path = line.Path; len(d.text) <= maxDocument {
-		d.text = append(append(d.text, line.Text...), '\n')
+	if file := d.pass.file; d.size == 0 && file != nil && size(file.Info) <= maxDocument {
+		d.text.Grow(int(size(file.Info)) + 1) // growing by steps would take thrice the memory
+	}
+	if d.path, d.size = line.Path, d.size+len(line.Text)+1; d.size <= maxDocument {
+		d.text.Write(line.Text)
+		d.text.WriteByte('\n')
 	}
 }
 
 func (d *documentFolder) Flush(env *fold.Env) error {
-	if len(d.text) > maxDocument {
+	if d.size > maxDocument {
 		return fmt.Errorf("a %s transcript that is one JSON document may have %d MiB at most: exclude the file", d.format.Agent, maxDocument>>20)
 	}
-	if !jsonview.Valid(d.text) {
+	text := d.text.String()
+	if !jsonview.Valid(text) {
 		return fmt.Errorf("not a whole JSON document: %s may be rewriting it, and the next cycle tries again; if it stays so, it is damaged: restore or exclude the file", d.format.Agent)
 	}
 	t := detect.NewTranscript(d.format, d.pass.key(), false)
@@ -56,9 +64,9 @@ func (d *documentFolder) Flush(env *fold.Env) error {
 		return err
 	}
 	line, counted := int64(1), 0
-	d.format.Document.Records(jsonview.Loose(string(d.text)), func(record string, offset int) {
-		if offset > counted && offset <= len(d.text) {
-			line, counted = line+int64(bytes.Count(d.text[counted:offset], []byte("\n"))), offset
+	d.format.Document.Records(jsonview.Loose(text), func(record string, offset int) {
+		if offset > counted && offset <= len(text) {
+			line, counted = line+int64(strings.Count(text[counted:offset], "\n")), offset
 		}
 		t.Line(env, tail.Line{Text: []byte(record), Path: d.path, Offset: int64(offset), Number: line})
 	})

@@ -2,11 +2,14 @@ package diagnostics_test
 
 import (
 	"crypto/sha256"
-	"encoding/base32"
+	"database/sql"
 	"fmt"
+	"maps"
+	"math/big"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -122,13 +125,70 @@ func TestPiecesThatMakeNoRecord(t *testing.T) {
 	assert.EqualValues(t, 1, w.only(finding.TranscriptDamaged).Count)
 }
 
-func TestSecretsOfOneLineAreLimited(t *testing.T) {
+// madeUpTokens returns credentials that differ for each seed.
+func madeUpTokens(seed, n int) string {
 	var tokens strings.Builder
-	for i := range 1000 {
-		sum := sha256.Sum256(fmt.Append(nil, i))
-		tokens.WriteString(" ghp" + "_" + base32.StdEncoding.EncodeToString(sum[:])[:36])
+	for i := range n {
+		sum := sha256.Sum256(fmt.Append(nil, seed, i))
+		tokens.WriteString(" ghp" + "_" + new(big.Int).SetBytes(sum[:]).Text(62)[:36])
 	}
-	w := foldHostile(t, limitsClaudeFile, limitsPrompt+`,"x":"`+tokens.String()+"\"}\n")
+	return tokens.String()
+}
+
+func TestSecretsOfOneLineAreLimited(t *testing.T) {
+	w := foldHostile(t, limitsClaudeFile, limitsPrompt+`,"x":"`+madeUpTokens(0, 1000)+"\"}\n")
 	assert.EqualValues(t, 100, w.counts()[finding.TranscriptSecret])
 	assert.Regexp(t, `and \d{3} more credentials`, fmt.Sprint(w.findings()))
+}
+
+func TestLargeDocumentIsRefused(t *testing.T) {
+	const limit, start = 30 << 20, `{"sessionId":"s","projectHash":"p","messages":[{"id":"m","type":"gemini","tokens":{"output":7}}]`
+	document := func(size int) string {
+		padding := strings.Repeat(strings.Repeat(" ", 1023)+"\n", size>>10)
+		return start + padding[:size-len(start)-2] + "}\n"
+	}
+	file := strings.TrimSuffix(limitsGeminiFile, "l")
+	assert.EqualValues(t, 7, foldHostile(t, file, document(limit)).tokens().Output)
+
+	home, now := t.TempDir(), time.Date(2026, 12, 25, 0, 0, 0, 0, time.UTC)
+	appendTo(t, filepath.Join(home, file), document(limit+1), now)
+	assert.Contains(t, newWatcher(t, diagnostics.Settings{Home: home}).cycle(now).readings[0].Error.String(), "30 MiB at most")
+}
+
+func TestLongStoredSessionIsReadInBatches(t *testing.T) {
+	const prompts, secretsEach = 100, 40
+	h := loadHome(t, "opencode-healthy")
+	w := h.laidOut(t)
+	db, err := sql.Open("sqlite", filepath.Join(w.settings.Home, ".local/share/opencode/opencode.db"))
+	require.NoError(t, err)
+	defer db.Close()
+	before := w.cycle(h.Now).tokens()
+	var session string
+	var at int64
+	require.NoError(t, db.QueryRow("SELECT session_id, max(time_updated) FROM message").Scan(&session, &at))
+	tx, err := db.Begin()
+	require.NoError(t, err)
+	for i := range prompts {
+		_, err = tx.Exec(`INSERT INTO message VALUES (?1, ?2, ?3, ?3, '{"role":"user"}');
+			INSERT INTO part VALUES (?1, ?1, ?2, ?3, ?3, json_object('type', 'text', 'text', ?4))`,
+			fmt.Sprint("msg_z", 1000+i), session, at+1+int64(i), madeUpTokens(i, secretsEach))
+		require.NoError(t, err)
+	}
+	require.NoError(t, tx.Commit())
+
+	scan, err := diagnostics.Discover(w.settings, slices.Collect(maps.Values(w.saved)))
+	require.NoError(t, err)
+	found := 0
+	_, err = scan.Fold(t.Context(), func(batches []diagnostics.Batch) error {
+		for _, batch := range batches {
+			found += len(batch.Occurrences)
+			assert.Less(t, len(batch.Occurrences), prompts*secretsEach/2)
+		}
+		return w.commit(batches)
+	})
+	require.NoError(t, err)
+	assert.InDelta(t, prompts*secretsEach, found, 10, "a few random tokens look typed")
+	assert.EqualValues(t, found, w.cycle(h.Now).counts()[finding.TranscriptSecret], "none is found twice")
+	assert.Zero(t, w.bytesRead())
+	assert.Equal(t, before, w.tokens())
 }
