@@ -79,7 +79,7 @@ func foldText(t testing.TB, r *redact.Redactor, format *transcript.Format, path 
 }
 
 // FuzzFoldTranscript runs salvage, an agent's reader, the summary and the rules that count. What they learn must not
-// depend on where cycles end, nor on a line's buffer after its turn.
+// depend on where cycles end, nor on a line's buffer after its turn, and must stay small.
 func FuzzFoldTranscript(f *testing.F) {
 	const seedBytes = 6000
 	fixtures := fixtureTranscripts(f)
@@ -99,6 +99,7 @@ func FuzzFoldTranscript(f *testing.F) {
 		cutState, cutFound := foldText(t, r, format, path, text, true)
 		require.JSONEq(t, string(state), string(cutState))
 		require.Equal(t, found, cutFound)
+		requireBounded(t, state)
 	})
 }
 

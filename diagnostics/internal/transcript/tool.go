@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -55,18 +56,26 @@ func Arguments(arguments jsonview.Value, without ...string) string {
 	if !arguments.IsObject() {
 		return arguments.Raw()
 	}
-	var kept []string
+	type argument struct{ key, value string }
+	kept, size := make([]argument, 0, 8), 0
 	arguments.ForEach(func(key string, value jsonview.Value) bool {
 		if !slices.Contains(without, key) {
-			kept = append(kept, `"`+key+`"`+value.Peek())
+			kept, size = append(kept, argument{key, value.Peek()}), size+len(`"",`)+len(key)+len(value.Peek())
 		}
 		return len(kept) <= maxArguments
 	})
 	if len(kept) > maxArguments {
 		return arguments.Raw()
 	}
-	slices.Sort(kept)
-	return strings.Join(kept, ",")
+	slices.SortFunc(kept, func(a, b argument) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.value, b.value)) })
+	var joined strings.Builder
+	joined.Grow(size)
+	for _, a := range kept {
+		for _, part := range [...]string{`"`, a.key, `"`, a.value, ","} {
+			joined.WriteString(part)
+		}
+	}
+	return strings.TrimSuffix(joined.String(), ",")
 }
 
 // Edited returns the files that the call changes.
