@@ -35,7 +35,7 @@ linters:
             - { pkg: os, desc: prompts does no I/O }
             - { pkg: net, desc: prompts does no I/O }
         internal:
-          files: ["**/agent/internal/**", "!**/agent/internal/faults/**"] # faults is only tests, of the whole program
+          files: ["**/agent/internal/**", "!**/agent/internal/faults/**", "!**/agent/internal/fleet/*_test.go"] # those test the whole program
           deny:
             - { pkg: github.com/snagwatch/snagwatch/agent$, desc: agent wires the internal packages, never the reverse }
             - { pkg: github.com/snagwatch/snagwatch/agent/cli, desc: imports point down only }

@@ -30,7 +30,8 @@ type Lease struct {
 	term        time.Duration
 }
 
-// Take returns the lease of this name for one term, or a [*Held].
+// Take returns the lease of this name for one term, or a [*Held]. After the server starts, a holder has one more term
+// in which to record what it did meanwhile.
 func (db *DB) Take(ctx context.Context, name, holder string, term time.Duration) (*Lease, error) {
 	if !db.Worker {
 		return nil, &Refusal{ErrOnlyReports}
@@ -40,7 +41,8 @@ func (db *DB) Take(ctx context.Context, name, holder string, term time.Duration)
 	err := db.WriteBeside(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `
 			INSERT INTO leases VALUES ($1, $2, $3, clock_timestamp() + make_interval(secs => $4)) ON CONFLICT (name)
-			DO UPDATE SET token = $2, holder = $3, ends_at = excluded.ends_at WHERE leases.ends_at <= clock_timestamp()`,
+			DO UPDATE SET token = $2, holder = $3, ends_at = excluded.ends_at
+			WHERE greatest(leases.ends_at, pg_postmaster_start_time() + make_interval(secs => $4)) <= clock_timestamp()`,
 			name, l.token, holder, term.Seconds())
 		if err != nil {
 			return err
