@@ -105,6 +105,14 @@ func (l *lane) requireOn() error {
 	return nil
 }
 
+// requireLedger fails if no lane could hold a fix. A fleet's may be on another host, which alone needs the token.
+func (l *lane) requireLedger() error {
+	if l.cfg.Fleet.On() {
+		return nil
+	}
+	return l.requireOn()
+}
+
 // withFixer opens the state and the lane for the length of one piece of work. Its progress goes to standard error.
 func (l *lane) withFixer(ctx context.Context, work func(*fixer.Fixer) error) error {
 	if err := l.requireOn(); err != nil {

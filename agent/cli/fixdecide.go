@@ -35,7 +35,7 @@ If the sync fails, the exit code is 1 but the approval stands, and the next sync
 	cmd.Flags().BoolVar(&order.Unverified, "unverified", false, "approve it although the sandbox did not prove it")
 	cmd.Flags().StringVar(&order.Reason, "reason", "", "keep this `TEXT` in the audit log")
 	return p.fixVerb(cmd, l, func(ctx context.Context, args []string) error {
-		if err := l.requireOn(); err != nil {
+		if err := l.requireLedger(); err != nil {
 			return err
 		}
 		rep, err := l.fix(ctx, args[0])
@@ -89,7 +89,7 @@ func (p *program) fixDecision(to proposal.State, cmd *cobra.Command) *cobra.Comm
 	cmd.Args = oneHash
 	cmd.Flags().StringVar(&order.Reason, "reason", "", "keep this `TEXT` in the audit log")
 	return p.fixVerb(cmd, l, func(ctx context.Context, args []string) error {
-		if err := l.requireOn(); err != nil {
+		if err := l.requireLedger(); err != nil {
 			return err
 		}
 		order.Hash = args[0]
@@ -105,7 +105,11 @@ func (l *lane) decide(ctx context.Context, order desk.FixOrder) error {
 		return err
 	}
 	var unsynced error
-	if order.State == proposal.Approved || order.State == proposal.Withdrawing {
+	switch {
+	case order.State != proposal.Approved && order.State != proposal.Withdrawing:
+	case !l.cfg.Fix.On():
+		fmt.Fprintln(os.Stderr, "snagwatch: the fix lane is off here, so a worker that has it carries this out in its next cycle")
+	default:
 		if err := l.sync(ctx); err != nil {
 			unsynced = fmt.Errorf("your decision is recorded and stands, but the sync failed: %w", err)
 		}

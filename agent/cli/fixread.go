@@ -63,7 +63,7 @@ func (p *program) fixShowCommand() *cobra.Command {
 func (l *lane) fix(ctx context.Context, hash string) (*report.FixReport, error) {
 	rep, err := ask(ctx, l, func(d *desk.Desk) (*report.FixReport, error) { return d.Fix(ctx, time.Now().UTC(), hash) })
 	if errors.Is(err, desk.ErrNoFix) {
-		return nil, cmp.Or(l.requireOn(), err)
+		return nil, cmp.Or(l.requireLedger(), err)
 	}
 	return rep, err
 }

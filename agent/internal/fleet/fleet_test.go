@@ -115,6 +115,22 @@ var scenarios = map[string]func(*testing.T, *world){
 		assert.Contains(t, asked[0], "on another machine")
 	},
 
+	"what another host wrote is inert": func(t *testing.T, w *world) {
+		a := w.host("a", pgtest.Hub)
+		require.NoError(t, os.CopyFS(a.dir, os.DirFS("../../../testdata/homes/claude-loop/home")))
+		a.scan("--all", "--home", a.dir)
+		w.exec(`UPDATE sessions SET body = replace(body, '"agent":"', '"agent":"\u001b[2J');
+			UPDATE sightings SET body = replace(replace(body, '"kind":"', '"kind":"\u001b[2J'), '"title":"', '"title":"\u001b[2J');
+			UPDATE hosts SET presence = E'\x1b[2J'`)
+		viewer := w.host("viewer", pgtest.Host)
+		for _, verb := range []string{"report --history", "sessions --all", "fleet hosts", "report --format json"} {
+			said := viewer.run(0, strings.Fields(verb)...)
+			assert.NotContains(t, said, "\x1b", verb)
+			assert.NotContains(t, said, `\u001b`, verb)
+		}
+		assert.Equal(t, "__2Jclaude", viewer.report().Sessions[0].Agent)
+	},
+
 	"workers explain and tell each thing once": func(t *testing.T, w *world) {
 		a, b, c := w.host("a", pgtest.Hub, w.duties()), w.host("b", pgtest.Hub, w.duties()), w.host("c", pgtest.Host, w.duties())
 		a.scan()

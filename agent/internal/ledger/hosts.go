@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/snagwatch/snagwatch/agent/internal/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
@@ -18,13 +17,7 @@ import (
 // HostName returns the name in a host's key. Short-lived hosts of one name differ after a plus sign.
 func HostName(key string) string {
 	name, _, _ := strings.Cut(key, "+")
-	// Another host wrote it, and it is shown as it is.
-	return strings.Map(func(r rune) rune {
-		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r) {
-			return '_'
-		}
-		return r
-	}, name)
+	return word(name)
 }
 
 // Member is what a host says of itself.
@@ -192,7 +185,7 @@ func (l *Ledger) Hosts(ctx context.Context, now time.Time, name string) ([]repor
 			seenAt, dueAt int64
 		)
 		err := row.Scan(&h.Name, &h.Presence, &release, &seenAt, &dueAt, &h.Unreadable, &h.SessionsLeftOut)
-		h.Name, h.Presence, h.Version, h.LastSeen = HostName(h.Name), HostName(h.Presence), l.redactor.Text(release), time.UnixMilli(seenAt).UTC()
+		h.Name, h.Presence, h.Version, h.LastSeen = HostName(h.Name), word(h.Presence), l.redactor.Text(release), time.UnixMilli(seenAt).UTC()
 		h.State = hostState(h.Presence, now.UnixMilli() > dueAt)
 		if _, known := places[h.Name]; !known {
 			places[h.Name], hosts = len(hosts), append(hosts, h)

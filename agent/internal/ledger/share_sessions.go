@@ -107,6 +107,7 @@ func (l *Ledger) OthersSessions(ctx context.Context, name string) (sessions []di
 			}
 			err := l.redactor.Unmarshal(body, &s)
 			s.Host = HostName(host)
+			tameSession(&s)
 			sessions = append(sessions, s)
 			return err
 		})

@@ -1,0 +1,61 @@
+package fix
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/postgres/pgtest"
+)
+
+// seat makes the world that of another host of a fleet, with a clone of its own.
+func (w *world) seat(server postgres.Server, name string) {
+	l, err := ledger.OpenShared(w.t.Context(), server, ledger.Seat{Host: name, Name: name, Term: time.Minute}, w.options.Redactor)
+	require.NoError(w.t, err)
+	w.t.Cleanup(func() { assert.NoError(w.t, l.Close()) })
+	w.options.Ledger, w.options.Dir = l, w.t.TempDir()
+}
+
+func TestAHostThatLostTheBranchCannotPush(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t)
+	for name, meanwhile := range map[string]func(*world){
+		"while the other does nothing": func(*world) {},
+		"after the other has pushed": func(w *world) {
+			w.ship("b")
+			w.commits("Mend a", "Mend b")
+		},
+		"after the other has withdrawn the fix": func(w *world) {
+			w.decide("a", proposal.Withdrawing)
+			w.sync()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			database := server.NewDatabase()
+			w := onForge(t, forgetest.Fake(t))
+			w.seat(server.As(pgtest.Hub, database), "sleeper")
+			w.approve("a")
+			var head string
+			var pulls []forgetest.Issue
+			w.suite.during = func() { // it falls asleep in its tests, and its lease passes on
+				_, err := server.Connect(pgtest.Admin, database).Exec(`DELETE FROM leases`)
+				require.NoError(t, err)
+				w.seat(server.As(pgtest.Hub, database), "heir")
+				meanwhile(w)
+				head, pulls = w.Head(ourBranch), w.Pulls()
+			}
+			_, err := w.lane().Sync(t.Context())
+			require.ErrorIs(t, err, postgres.ErrLost)
+			assert.Equal(t, head, w.Head(ourBranch))
+			assert.Equal(t, pulls, w.Pulls())
+			assert.Empty(t, w.sync().Problem.String())
+			assert.LessOrEqual(t, len(w.Pulls()), 1)
+		})
+	}
+}

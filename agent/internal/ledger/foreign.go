@@ -1,0 +1,35 @@
+package ledger
+
+import (
+	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
+
+// Any host of a fleet may have written what another reads. Its texts pass through the reader's redactor. Its names and
+// ids are shown as they are, so they are cut down here to what an honest host writes.
+
+const maxWordBytes = 200
+
+func word(s string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("._:-", r) {
+			return r
+		}
+		return '_'
+	}, s[:min(len(s), maxWordBytes)])
+}
+
+func tameFinding(f *finding.Finding) {
+	f.Kind = finding.Kind(word(string(f.Kind)))
+	for i, id := range f.Sessions {
+		f.Sessions[i] = word(id)
+	}
+}
+
+func tameSession(s *diagnostics.Session) {
+	for _, field := range []*string{&s.ID, &s.Agent, &s.Parent, &s.State, &s.Health.Status} {
+		*field = word(*field)
+	}
+}
