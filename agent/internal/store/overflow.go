@@ -15,7 +15,8 @@ const maxErrorFindings, maxFindings = 1000, 2000
 var overflowID = finding.ID(finding.LogError, "overflow", "")
 
 // hasRoom reports whether a source has a finding already, or may have one more. Counting a source's findings for each
-// new one would be quadratic, so a transaction counts again only when its running estimate comes to a limit.
+// new one would be quadratic, so a transaction counts again only when its running estimate comes to a limit,
+// and a batch that has found its source full does not count again.
 func (w *writer) hasRoom(source string, f finding.Finding) bool {
 	if w.column(`SELECT finding FROM tallies WHERE source = $1 AND finding = $2 LIMIT 1`, source, f.ID) != nil {
 		return true
@@ -23,9 +24,13 @@ func (w *writer) hasRoom(source string, f finding.Finding) bool {
 	fits := func(count int) bool {
 		return count < maxErrorFindings || count < maxFindings && f.Kind != finding.LogError
 	}
+	if !fits(w.counted) {
+		return false
+	}
 	count, known := w.room[source]
 	if !known || !fits(count) {
 		w.each(`SELECT count(DISTINCT finding) FROM tallies WHERE source = $1`, []any{source}, func(row *sql.Rows) error { return row.Scan(&count) })
+		w.counted = count
 	}
 	if w.room == nil {
 		w.room = map[string]int{}

@@ -72,6 +72,8 @@ type writer struct {
 	err      error
 	// room holds, for some sources, a number of findings that each has at most.
 	room map[string]int
+	// counted is how many findings the source of the batch at hand had when they were last counted, or 0.
+	counted int
 }
 
 func (s *Store) write(ctx context.Context, what string, change func(*writer)) error {

@@ -29,6 +29,7 @@ func (s *Store) Commit(ctx context.Context, batches []diagnostics.Batch) error {
 
 // record applies a batch's renames, and then counts its occurrences under the findings that their ids stand for.
 func (w *writer) record(batch diagnostics.Batch) {
+	w.counted = 0
 	for _, rename := range batch.Renames {
 		w.rename(batch.Source, rename)
 	}
