@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
@@ -109,8 +110,13 @@ func (x *clueIndex) next(text []byte, i int) int {
 }
 
 // mayOpen is all that a line costs while its stream has no open trace.
-func mayOpen(text []byte, headed bool) bool {
-	return clues.scan(text) != 0 || (!headed || len(text) < minClue) && (isClassName(text) || isScriptPlace(trimEnd(text)))
+func mayOpen(rec *record.Record) bool {
+	text := rec.Text
+	may := clues.scan(text) != 0 || (!rec.Headed || len(text) < minClue) && (isClassName(text) || isScriptPlace(trimEnd(text)))
+	if rec.Prose != nil {
+		rec.Prose.Harmless = !may
+	}
+	return may
 }
 
 // open returns the trace that a line with these clues starts, or nil.

@@ -68,21 +68,28 @@ type Finder struct {
 	Known memory   `json:"known,omitempty"`
 	// Crashes counts the traces that were confirmed, to tell apart two that one record holds.
 	Crashes int64 `json:"crashes,omitempty"`
+
+	// leadless, unless it is 0, is a stream with no lead. It spares a run of that stream's lines a search of Leads.
+	leadless uint64
 }
 
 // Line reads the next line. On the line that confirms a crash, introducers says how many of the stream's last error
 // records belong to it. On any other it is 0.
 func (f *Finder) Line(env *fold.Env, line *Line) (claim Claim, introducers int) {
+	harmless := line.Prose != nil && line.Prose.Harmless
 	switch {
-	case len(line.Stack) > 0 || bytes.IndexByte(line.Message, '\n') >= 0 || hasZerologStack(line):
+	case !harmless && (len(line.Stack) > 0 || bytes.IndexByte(line.Message, '\n') >= 0) || hasZerologStack(line):
 		claim = f.whole(env, line)
-	case f.follows(line.Stream) || mayOpen(line.Record.Text, line.Headed):
+	case f.follows(line.Stream) || !harmless && mayOpen(line.Record):
 		claim, introducers = f.next(&input{env: env, line: line, text: line.Record.Text, headed: line.Headed})
 	case len(f.Open) > 0 && len(bytes.TrimSpace(line.Record.Text)) > 0:
 		f.age(env, line.Stream, nil)
 	}
-	if len(f.Leads) > 0 || line.Level >= record.Error {
+	if failed := line.Level >= record.Error; failed || len(f.Leads) > 0 && (line.Stream == 0 || line.Stream != f.leadless) {
 		f.Leads.note(line, claim)
+		if f.leadless = line.Stream; failed {
+			f.leadless = 0
+		}
 	}
 	return claim, introducers
 }

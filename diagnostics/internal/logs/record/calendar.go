@@ -50,6 +50,8 @@ type calendar struct {
 	year            int
 	// recent holds the last minute seen outside and inside a wrapper.
 	recent [2]minute
+	// minutesRead counts the times read that had a date.
+	minutesRead int
 }
 
 func (c *calendar) begin(options Options, modified time.Time) {

@@ -92,7 +92,7 @@ func (p *Parser) settleLevel() {
 		}
 	}
 	score := p.Levels.cast(rec.Program, line.vote)
-	if (line.suspect || line.vote < 0 && score <= 0) && saysFailure(rec.Message) {
+	if (line.suspect || line.vote < 0 && score <= 0) && rec.saysFailure() {
 		rec.Level, rec.Inferred, p.Levels.Inferred = Error, true, true
 	}
 }

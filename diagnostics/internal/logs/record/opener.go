@@ -29,7 +29,7 @@ func (p *Parser) followOpener() {
 			return
 		}
 		p.setLevel(opened.Level)
-		rec.Message = message
+		rec.Message, rec.Prose = message, nil
 	}
 	if rec.Time.IsZero() {
 		rec.Time = opened.Time

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -56,6 +57,7 @@ type Parser struct {
 	line    lineState
 	fields  fields
 	sender  sender
+	prose   memo.Table[Prose]
 	// scratch holds the current line's decoded text. It is only appended to, so slices of it stay valid.
 	scratch []byte
 }
@@ -77,6 +79,8 @@ type lineState struct {
 	// suspect says that failure words count although the line has a level.
 	suspect bool
 	matched bool
+	// weighed says that a bare level was judged by the log's other lines.
+	weighed bool
 }
 
 // Begin starts a cycle. The sample is the start of the file, and may be empty. Modified dates the times that have no
@@ -87,6 +91,7 @@ func (p *Parser) Begin(options Options, sample []byte, modified time.Time) {
 		p.Pattern, p.Lines, p.Matched, p.Untimed, p.Undated = id, 0, 0, 0, 0
 	}
 	p.Dates.begin(options, modified)
+	p.prose.Forget()
 	for i := range p.Held {
 		p.Held[i].resume()
 	}
@@ -176,6 +181,9 @@ func (p *Parser) read(text []byte) bool {
 // inside reads what a wrapper holds. Of several lines the first is the record, and they all are its stack.
 func (p *Parser) inside(text []byte) bool {
 	p.line.depth++
+	if p.line.depth == 1 && len(p.rec.Program) > 0 && len(p.scratch) == 0 && p.pattern == nil {
+		return p.readTagged(text)
+	}
 	if len(p.scratch) == 0 || bytes.IndexByte(text, '\n') < 0 {
 		return p.read(text)
 	}

@@ -44,6 +44,7 @@ func (c *calendar) scan(b []byte, depth int, at *stamp) {
 			return
 		}
 	}
+	c.minutesRead++
 	c.scanRest(b, m, at)
 }
 

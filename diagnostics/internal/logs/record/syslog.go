@@ -81,8 +81,8 @@ func (p *Parser) syslog(b []byte, at *stamp, likely bool) (inner []byte, ok bool
 	return p.sent(b, at, from), true
 }
 
-// sender is the " host program[pid]: " of the last syslog line. A process most often writes several lines in a row, and
-// then one comparison stands in for reading and hashing it.
+// sender is the " host program[pid]: " of the last syslog line. A program most often writes several lines in a row, and
+// then one comparison stands in for reading it.
 type sender struct {
 	// text is kept only in the usual form, which reads the same after any time and before any message.
 	text                          [64]byte
@@ -90,8 +90,21 @@ type sender struct {
 	stream                        uint64
 }
 
+// opens reports whether b starts with the sender, or with another process of its program, which it then becomes.
 func (s *sender) opens(b []byte) bool {
-	return s.size > 0 && len(b) >= s.size && string(b[:s.size]) == string(s.text[:s.size])
+	if s.size == 0 {
+		return false
+	}
+	if len(b) >= s.size && string(b[:s.size]) == string(s.text[:s.size]) {
+		return true
+	}
+	pid := s.nameEnd + len("[")
+	end := skipDigits(b, pid) + len("]:")
+	if end == pid+len("]:") || end >= len(s.text) || !has(b, end-len("]:"), "]: ") || string(b[:pid]) != string(s.text[:pid]) {
+		return false
+	}
+	s.end, s.stream, s.size = end, xxhash.Sum64(b[:end]), copy(s.text[:], b[:end+1])
+	return true
 }
 
 // sent takes a syslog line whose sender has been read.

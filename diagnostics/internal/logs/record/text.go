@@ -90,7 +90,7 @@ func (p *Parser) embedded(h *header) bool {
 
 // weigh drops a level that is more likely the first word of a sentence, going by the log's other lines.
 func (p *Parser) weigh(h *header) {
-	switch {
+	switch p.line.weighed = h.bare; {
 	case !h.bare:
 	case h.i == len(h.text):
 		h.level = None

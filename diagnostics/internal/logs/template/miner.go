@@ -12,6 +12,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -62,7 +63,7 @@ type Miner struct {
 	wide   []*Template          // the others, oldest first
 	known  map[uint64]*Template // which of those takes a shape, by its hash
 	lexer  *lexer
-	recent *recent
+	recent memo.Table[*Template] // by message, since errors come again and again
 }
 
 // Add returns the message's template, and the texts of any templates that it has just replaced. A blank
@@ -76,12 +77,12 @@ func (m *Miner) Add(r *redact.Redactor, message []byte) (t *Template, replaced [
 	if m.lexer == nil {
 		m.restore()
 	}
-	seen := m.recent.entry(message)
-	if seen.template == nil {
-		seen.template = m.find(r, message)
+	seen := m.recent.At(message)
+	if *seen == nil {
+		*seen = m.find(r, message)
 	}
-	if seen.template != nil {
-		return seen.template, nil
+	if *seen != nil {
+		return *seen, nil
 	}
 	return m.learn(r)
 }
@@ -105,7 +106,7 @@ func (m *Miner) find(r *redact.Redactor, message []byte) *Template {
 func (m *Miner) restore() {
 	saved := m.Templates
 	*m = Miner{
-		lexer: new(lexer), recent: newRecent(),
+		lexer:  new(lexer),
 		byText: map[redact.Text]*Template{}, exact: map[uint64]*Template{}, known: map[uint64]*Template{},
 	}
 	for _, t := range saved {
@@ -159,7 +160,7 @@ func (m *Miner) learn(r *redact.Redactor) (t *Template, replaced []redact.Text) 
 		replaced = m.dropCovered(t)
 	}
 	m.insert(t)
-	m.recent.forget()
+	m.recent.Forget()
 	return t, replaced
 }
 
