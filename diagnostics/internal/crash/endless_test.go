@@ -39,7 +39,7 @@ func liveHeap() int64 {
 }
 
 // Unless SNAGWATCH_LONG=1, a trace is made to have had all but its last 3,000 lines.
-func TestAnEndlessTraceOfAnyRuntimeEndsAtTheLimit(t *testing.T) {
+func TestAnEndlessTraceOfAnyRuntimeIsCountedOnceAtTheLimit(t *testing.T) {
 	redactor, err := redact.New(redact.Options{})
 	require.NoError(t, err)
 	for name, form := range endless {
@@ -66,12 +66,18 @@ func TestAnEndlessTraceOfAnyRuntimeEndsAtTheLimit(t *testing.T) {
 				require.Less(t, fed, maxTraceLines+10, "the trace took only %d lines", trace.Lines)
 				feed(form[1], n)
 			}
-			assert.NotContains(t, finder.Open, trace)
+			require.Equal(t, 1, env.Len())
+			for n := range 1000 {
+				feed(form[1], n)
+			}
+			finder.Flush(env)
 			assert.Less(t, liveHeap()-before, int64(2<<20))
 			saved, err := json.Marshal(trace)
 			require.NoError(t, err)
 			assert.Less(t, len(saved), 8<<10)
-			assert.Len(t, env.Take(), 1)
+			counted := env.Take()
+			require.Len(t, counted, 1)
+			assert.EqualValues(t, 1, counted[0].Count)
 		})
 	}
 }

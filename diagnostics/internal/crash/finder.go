@@ -31,7 +31,7 @@ const (
 	maxDoubtfulGap = 8
 	// maxIdle is the same for the lines of all streams together.
 	maxIdle = 1000
-	// maxTraceLines ends a trace that goes on for ever.
+	// maxTraceLines is where a trace that goes on for ever is counted as it stands.
 	maxTraceLines = 100_000
 	// maxProse is how many lines in a row a message may have.
 	maxProse = 40
@@ -103,7 +103,7 @@ func (f *Finder) follows(stream uint64) bool {
 func (f *Finder) Flush(env *fold.Env) {
 	known := slices.Clone(f.Known)
 	for _, t := range f.Open {
-		if !t.Sure {
+		if !t.Sure || t.Spent {
 			continue
 		}
 		found := known.place(t, t.finding(env.Redactor))
@@ -129,7 +129,7 @@ func (f *Finder) next(in *input) (Claim, int) {
 		if blank && t.Gap == 0 {
 			return t.claim(), 0
 		}
-		if !blank && in.offer(t) {
+		if !blank && (t.passesOver(in) || in.offer(t)) {
 			t.Prose = 0
 			return f.took(in, t)
 		}
@@ -196,8 +196,17 @@ func (f *Finder) took(in *input, t *trace) (claim Claim, introducers int) {
 			return other != t && other.Stream == t.Stream && (confirmed || !other.Sure)
 		})
 	}
+	if t.Sure && !t.Spent && t.Lines >= maxTraceLines {
+		f.count(in.env, t)
+		t.Spent, t.Quotes = true, nil
+	}
 	f.age(in.env, in.line.Stream, t)
 	return t.claim(), introducers
+}
+
+// passesOver reports whether a line is surely one more frame of a spent trace, which spares it the machine's patterns.
+func (t *trace) passesOver(in *input) bool {
+	return t.Spent && t.Gap == 0 && !in.headed && (in.text[0] == ' ' || in.text[0] == '\t')
 }
 
 // age counts a line against every trace but the one that took it, and ends those that are over.
@@ -219,7 +228,7 @@ func (f *Finder) age(env *fold.Env, stream uint64, taker *trace) {
 }
 
 func (t *trace) over() bool {
-	return t.Idle > maxIdle || t.Gap > maxGap || !t.Sure && t.Gap > maxDoubtfulGap || t.Lines >= maxTraceLines
+	return t.Idle > maxIdle || t.Gap > maxGap || !t.Sure && (t.Gap > maxDoubtfulGap || t.Lines >= maxTraceLines)
 }
 
 // end closes the traces that are over, and counts for good those that were crashes.
@@ -228,10 +237,14 @@ func (f *Finder) end(env *fold.Env, over func(*trace) bool) {
 		if !over(t) {
 			return false
 		}
-		if t.Sure {
-			t.retract(env)
-			env.Add(f.Known.place(t, t.finding(env.Redactor)))
+		if t.Sure && !t.Spent {
+			f.count(env, t)
 		}
 		return true
 	})
+}
+
+func (f *Finder) count(env *fold.Env, t *trace) {
+	t.retract(env)
+	env.Add(f.Known.place(t, t.finding(env.Redactor)))
 }

@@ -164,7 +164,7 @@ func TestAnEndlessTraceEndsAndItsStateStaysSmall(t *testing.T) {
 	assert.Less(t, len(read(t, head+strings.Repeat(frame+"Caused by: "+head, 500)).state), 8<<10)
 	out := read(t, head+frame+strings.Repeat("\t... 1 more\n", maxTraceLines))
 	assert.Equal(t, []string{"1 warning: IllegalStateException in total"}, out.summary())
-	assert.True(t, strings.HasSuffix(out.claims, "tff"))
+	assert.True(t, strings.HasSuffix(out.claims, "ttt"))
 }
 
 func TestManyStreamsAndManyBugsAreAllCountedInBoundedState(t *testing.T) {

@@ -58,6 +58,9 @@ type trace struct {
 	Fatal    bool `json:"fatal,omitempty"`
 	// Settled says that the cause is complete, and that later frames are not its own.
 	Settled bool `json:"settled,omitempty"`
+	// Spent says that it came to maxTraceLines and was counted. It still takes its lines, or each later cause in it would
+	// be a crash of its own.
+	Spent bool `json:"spent,omitempty"`
 	// Wordy says that a message may go on in the next line, and Prose counts such lines.
 	Wordy bool `json:"wordy,omitempty"`
 	Prose int  `json:"prose,omitempty"`
