@@ -16,6 +16,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/crash"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/template"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -27,8 +28,9 @@ const (
 	// sampled is how many of a template's first lines in a batch are evidence. Its last is too. The rest are only
 	// counted, which costs no redaction.
 	sampled = 3
-	// maxCounting bounds the templates that are counted outside the tally.
-	maxCounting = 500
+	// maxCounting bounds the templates that are counted outside the tally. With room for fewer than a miner holds, a log
+	// that goes round its templates would pay for evidence on every line.
+	maxCounting = template.MaxTemplates + 1
 
 	titleBytes, programBytes = 200, 40
 )
@@ -209,13 +211,13 @@ func (r *Reader) rename(from, to, program redact.Text) {
 	r.env.Rename(finding.Rename{From: errorID(from), To: errorID(to), Title: errorTitle(program, to)})
 }
 
-func errorID(template redact.Text) string { return finding.ID(finding.LogError, template.String()) }
+func errorID(text redact.Text) string { return finding.ID(finding.LogError, text.String()) }
 
-func errorTitle(program, template redact.Text) redact.Text {
-	if template.IsZero() {
-		template = redact.Const("(an error with no message)")
+func errorTitle(program, text redact.Text) redact.Text {
+	if text.IsZero() {
+		text = redact.Const("(an error with no message)")
 	}
-	return redact.Join([]redact.Text{program, template}, ": ").Clip(titleBytes)
+	return redact.Join([]redact.Text{program, text}, ": ").Clip(titleBytes)
 }
 
 // errorFinding returns the finding that a line belongs to, with no occurrence yet.
