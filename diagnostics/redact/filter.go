@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -63,7 +64,8 @@ func (f *lineFilter) write(line *inputLine) {
 		f.patience = keyPatience // A key may have begun in what was not read.
 		return
 	}
-	sc := scanner{s: inert(string(line.text))}
+	// No part of the string outlives this call, and a copy of each line would be a third of the garbage.
+	sc := scanner{s: inert(unsafe.String(unsafe.SliceData(line.text), len(line.text)))}
 	f.patience = sc.keyBlocks(f.patience)
 	if indent := skip(sc.s, 0, blank); f.blockIndent > 0 && (indent >= f.blockIndent || indent == len(sc.s)) {
 		sc.mark(indent, len(sc.s), maskSecret)

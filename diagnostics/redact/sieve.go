@@ -23,11 +23,15 @@ func zeros(x uint64) uint64 { return (x - ones) &^ x & highs }
 // indexCommon is indexFrom for a text whose first byte is common, at each of which strings.Index would stop.
 func indexCommon(s, sub string, from int) int {
 	last := len(sub) - 1
-	middle := last / 2
+	middle := (last + 1) / 2
 	a, b, c := uint64(sub[0])*ones, uint64(sub[middle])*ones, uint64(sub[last])*ones
-	for ; from+last+8 <= len(s); from += 8 {
-		for hits := zeros((eight(s, from) ^ a) | (eight(s, from+middle) ^ b) | (eight(s, from+last) ^ c)); hits != 0; hits &= hits - 1 {
-			if i := from + bits.TrailingZeros64(hits)/8; strings.HasPrefix(s[i:], sub) {
+	const step = 32
+	for ; from+last+step <= len(s); from += step {
+		x, y, z := s[from:][:step], s[from+middle:][:step], s[from+last:][:step]
+		hits := zeros((eight(x, 0)^a)|(eight(y, 0)^b)|(eight(z, 0)^c)) | zeros((eight(x, 8)^a)|(eight(y, 8)^b)|(eight(z, 8)^c)) |
+			zeros((eight(x, 16)^a)|(eight(y, 16)^b)|(eight(z, 16)^c)) | zeros((eight(x, 24)^a)|(eight(y, 24)^b)|(eight(z, 24)^c))
+		if hits != 0 {
+			if i := indexFrom(s[:from+last+step], sub, from); i >= 0 {
 				return i
 			}
 		}
