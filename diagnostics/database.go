@@ -111,6 +111,9 @@ func (p *pass) readSessions(ctx context.Context, db *sql.DB, format *transcript.
 	}
 	var failures error
 	for _, stored := range sessions {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 		id := transcript.SafeID(stored.ID)
 		src := known[id]
 		if delete(known, id); src == nil {

@@ -32,7 +32,9 @@ type Scan struct {
 	crowded bool
 	// passedOver holds the paths that will not be read, with the reason.
 	passedOver []Reading
-	searched   []string
+	// failed holds the paths that were asked for and gave an error.
+	failed   map[string]bool
+	searched []string
 	// observe, if set, is shown every step of every transcript that is folded.
 	observe func(sessionID string, step *session.Step, change session.Change)
 
@@ -48,7 +50,7 @@ type Scan struct {
 func newScan(settings Settings) *Scan {
 	return &Scan{
 		settings: settings, policy: newPolicy(settings), limit: tail.MaxSources,
-		sources: map[string]*source{}, found: map[string]bool{}, held: new(atomic.Int64),
+		sources: map[string]*source{}, found: map[string]bool{}, failed: map[string]bool{}, held: new(atomic.Int64),
 	}
 }
 
@@ -118,9 +120,10 @@ func (s *Scan) Searched() []redact.Text {
 func (s *Scan) take(found tail.Found, asked bool) error {
 	others := s.othersThan(found.Sources)
 	s.crowded = s.crowded || found.Crowded
+	next := s.dormant.inOrder()
 	for i := range found.Sources {
 		file := &found.Sources[i]
-		if e := s.dormant.find(file.Path); e != nil && s.undisturbed(e, file) {
+		if e := next(file.Path); e != nil && s.undisturbed(e, file) {
 			e.file = file
 			continue
 		}
@@ -147,6 +150,9 @@ func (s *Scan) take(found tail.Found, asked bool) error {
 		src.file, s.found[file.Path] = file, true
 	}
 	for _, left := range found.Left {
+		if asked && left.Err != nil {
+			s.failed[left.Path] = true
+		}
 		if asked || errors.Is(left.Err, tail.ErrStuck) || !tail.IsAbsent(left.Path) {
 			s.passOver(left)
 		}

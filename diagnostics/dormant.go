@@ -92,6 +92,20 @@ func (d *Dormant) find(key string) *sleeper {
 	return nil
 }
 
+// inOrder returns find for keys that come in order, which takes one step where a search takes a dozen.
+func (d *Dormant) inOrder() func(key string) *sleeper {
+	at := 0
+	return func(key string) *sleeper {
+		for at < d.size() && d.sleepers[at].key < key {
+			at++
+		}
+		if at == d.size() || d.sleepers[at].key != key || d.sleepers[at].woken {
+			return nil
+		}
+		return &d.sleepers[at]
+	}
+}
+
 // wasFound reports whether this cycle found a source unchanged.
 func (d *Dormant) wasFound(key string) bool {
 	e := d.entry(key)

@@ -148,11 +148,24 @@ func TestANamedLogThatVanishesIsAnErrorUntilItIsBack(t *testing.T) {
 	w.prepare = nil
 	for range 5 {
 		assert.Contains(t, w.cycle(noon).failures()["app.log"], "app.log")
+		assert.Empty(t, w.verdict.Settled)
 	}
 
 	require.NoError(t, os.Rename(away, path))
 	assert.Empty(t, w.cycle(noon).failures())
 	assert.Equal(t, counts{finding.LogError: 2}, w.counts())
+}
+
+func TestANamedFolderThatVanishesProvesNothing(t *testing.T) {
+	tr, away := newTroubled(t), filepath.Join(t.TempDir(), "away")
+	folder := filepath.Join(tr.settings.Home, ".copilot")
+	tr.settings.Paths = []string{folder}
+	require.NoError(t, os.Rename(folder, away))
+	assert.Contains(t, tr.cycle(tr.now).failures()[".copilot"], ".copilot")
+	assert.False(t, tr.verdict.Settled[tr.path])
+	assert.Equal(t, counts{finding.SessionDied: 1}, tr.counts())
+	require.NoError(t, os.Rename(away, folder))
+	tr.recovers(t)
 }
 
 // hang marks a path as a hung call does, until the returned function is called.

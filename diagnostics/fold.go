@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -141,12 +142,20 @@ func (p *pass) read(ctx context.Context) (err error) {
 }
 
 // missing notes that a source has vanished. Agents delete old transcripts, so that is no error. A file that exists but
-// was not found lies in a folder that could not be listed, which is reported on its own.
+// was not found lies in a folder that could not be listed, which is reported on its own. So is a path that was asked
+// for and is missing: its disk may only be unmounted, so what was read there is not taken for gone.
 func (p *pass) missing() error {
-	if !tail.IsAbsent(p.path()) {
+	if !p.summary.Gone && p.underFailure(p.path()) || !tail.IsAbsent(p.path()) {
 		return nil
 	}
 	return p.vanish()
+}
+
+func (s *Scan) underFailure(path string) bool {
+	for !s.failed[path] && filepath.Dir(path) != path {
+		path = filepath.Dir(path)
+	}
+	return s.failed[path]
 }
 
 func (p *pass) vanish() error {

@@ -174,8 +174,8 @@ func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now tim
 // unread returns the sources whose silence proves nothing.
 func unread(verdict diagnostics.Verdict) map[ledger.SourceID]bool {
 	ids := map[ledger.SourceID]bool{}
-	for source, covered := range verdict.Covered {
-		if covered && !verdict.Settled[source] && !verdict.Dormant.Has(source) {
+	for _, source := range verdict.Judged {
+		if verdict.Covered[source] && !verdict.Settled[source] && !verdict.Dormant.Has(source) {
 			ids[ledger.IDOf(source)] = true
 		}
 	}

@@ -1,12 +1,12 @@
 package tail
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -221,7 +221,7 @@ func (f *finder) leave(left Left) {
 
 // group puts rotated files under their live source. It reuses the slice.
 func group(files []Source) []Source {
-	byPath := func(a, b Source) int { return cmp.Compare(a.Path, b.Path) }
+	byPath := func(a, b Source) int { return strings.Compare(a.Path, b.Path) }
 	slices.SortFunc(files, byPath)
 	present := func(path string) bool {
 		_, ok := slices.BinarySearchFunc(files, Source{Path: path}, byPath)

@@ -21,7 +21,7 @@ type place struct {
 	prefix, target string
 	stamp          uint64
 	globs          []glob
-	// ending is as [glob.endingIn] gives it for the first glob.
+	// A file whose name has this ending matches the first glob and no other. It is empty if there is none such.
 	ending string
 	folder *os.File
 }
@@ -59,7 +59,9 @@ func (f *finder) walk(dir, target string, info fs.FileInfo, globs []glob) {
 	if !justChanged(info) {
 		here.stamp = stamp(info)
 	}
-	here.ending = here.globs[0].endingIn(dir)
+	if !slices.ContainsFunc(here.globs[1:], func(g glob) bool { rel, _ := g.below(here.prefix + "file"); return !g.deeperThan(rel) }) {
+		here.ending = here.globs[0].endingIn(dir)
+	}
 	f.step(dir)
 	folder, err := openFolder(dir)
 	if here.folder = folder; err == nil {
@@ -84,14 +86,14 @@ func (f *finder) walk(dir, target string, info fs.FileInfo, globs []glob) {
 
 func (f *finder) listed(here *place, dir string, entry fs.DirEntry) {
 	path, regular := here.prefix+entry.Name(), entry.Type().IsRegular()
-	first := 0
-	if here.ending == "" || !strings.HasSuffix(path, here.ending) {
-		first = slices.IndexFunc(here.globs, func(g glob) bool { return g.matches(path) || !regular && g.mayMatchUnder(path) })
+	globs, target := here.globs[:1], path
+	if !regular || here.ending == "" || !strings.HasSuffix(path, here.ending) {
+		first := slices.IndexFunc(here.globs, func(g glob) bool { return g.matches(path) || !regular && g.mayMatchUnder(path) })
+		if first < 0 {
+			return
+		}
+		globs = here.globs[first:]
 	}
-	if first < 0 {
-		return
-	}
-	globs, target := here.globs[first:], path
 	if here.target != here.prefix {
 		target = here.target + entry.Name()
 	}

@@ -60,17 +60,19 @@ const (
 	// A fork's copies keep their times, so the original has a message of the same instant.
 	originalSession = `SELECT id, time_created, 0, '' FROM session s WHERE time_created <= ?1
 		AND EXISTS (SELECT 1 FROM message WHERE session_id = s.id AND time_created = ?1) ORDER BY time_created, id LIMIT 1`
-	// Worktrees share a project. Its shortest folder stands for the main checkout.
+	// Worktrees share a project. The shortest folder of its first 200 sessions stands for the main checkout: to look at all
+	// would take quadratic time.
 	sessionByID = `SELECT coalesce(parent_id, ''), version, substr(directory, 1, 4096), substr(title, 1, 4096), time_created,
-		coalesce((SELECT substr(directory, 1, 4096) FROM session WHERE project_id = s.project_id AND project_id <> 'global'
-			AND time_created <= s.time_created ORDER BY length(directory), directory LIMIT 1), '')
+		coalesce((SELECT substr(directory, 1, 4096) FROM
+			(SELECT directory, time_created FROM session WHERE project_id = s.project_id AND project_id <> 'global' ORDER BY rowid LIMIT 200)
+			WHERE time_created <= s.time_created ORDER BY length(directory), directory LIMIT 1), '')
 		FROM session s WHERE id = ?`
 	sessionsAfter = `SELECT id, time_updated,
-		(SELECT json_array(max(time_updated), total(time_updated % 1000000000), total(octet_length(data))) FROM message WHERE session_id = s.id),
-		(SELECT json_array(max(time_updated), total(time_updated % 1000000000), total(octet_length(data))) FROM part WHERE message_id IN
-			(SELECT id FROM message WHERE session_id = s.id ORDER BY time_created DESC, id DESC LIMIT ?)),
+		(SELECT json_array(max(time_updated), total(time_updated %% 1000000000), total(octet_length(data))) FROM message WHERE session_id = s.id),
+		(SELECT json_array(max(time_updated), total(time_updated %% 1000000000), total(octet_length(data))) FROM part WHERE message_id IN
+			(SELECT id FROM message WHERE session_id = s.id ORDER BY time_created DESC, id DESC LIMIT %d)),
 		octet_length(title)
-		FROM session s WHERE id > ? ORDER BY id LIMIT ?`
+		FROM session s WHERE id > ? ORDER BY id LIMIT %d`
 )
 
 // row is a message or a part. Its data is empty if it could not be read.
@@ -143,8 +145,14 @@ func scanStored(rows *sql.Rows) (s transcript.Stored, err error) {
 }
 
 func eachSession(ctx context.Context, db *sql.DB, show func(transcript.Stored)) error {
-	for after := ""; ; {
-		page, more, err := queryPage(ctx, db, scanStored, sessionsAfter, stampedMessages, after, pageRows)
+	// Compiling the query for each page, or again for its bound limits, would be a third of the work.
+	statement, err := db.PrepareContext(ctx, fmt.Sprintf(sessionsAfter, stampedMessages, pageRows))
+	if err != nil {
+		return fmt.Errorf("list OpenCode's sessions: %w", err)
+	}
+	defer statement.Close()
+	for after := ""; ctx.Err() == nil; {
+		page, more, err := collect(func() (*sql.Rows, error) { return statement.QueryContext(context.WithoutCancel(ctx), after) }, scanStored)
 		if err != nil {
 			return fmt.Errorf("list OpenCode's sessions: %w", err)
 		}
@@ -156,4 +164,5 @@ func eachSession(ctx context.Context, db *sql.DB, show func(transcript.Stored)) 
 			return nil
 		}
 	}
+	return ctx.Err()
 }
