@@ -25,7 +25,7 @@ func Backup(ctx context.Context, dir, dest string, log *slog.Logger) (err error)
 	if _, err := os.Lstat(dest); err == nil {
 		return fmt.Errorf("%s exists, and a backup replaces nothing: %w", dest, ErrDestination)
 	}
-	if inside, err := filepath.Rel(dir, dest); err == nil && filepath.IsLocal(inside) {
+	if inside, err := filepath.Rel(resolved(dir), resolved(dest)); err == nil && filepath.IsLocal(inside) {
 		return fmt.Errorf("%s would be lost with the state folder: %w", dest, ErrDestination)
 	}
 	if err := Check(ctx, dir); err != nil {
@@ -54,6 +54,17 @@ func Backup(ctx context.Context, dir, dest string, log *slog.Logger) (err error)
 		return fmt.Errorf("finish the backup: %w", err)
 	}
 	return nil
+}
+
+// resolved follows the links in as much of a path as exists.
+func resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolved(parent), filepath.Base(path))
+	}
+	return path
 }
 
 // copyDatabases holds the lock, without which a cycle could widen or expire a finding between the two copies.
