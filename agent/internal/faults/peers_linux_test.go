@@ -29,7 +29,8 @@ func newPeers(t *testing.T) *peers {
 	return p
 }
 
-var firstEvidence = regexp.MustCompile(`e1: (ERROR [a-z ]+)`)
+// firstEvidence passes over the prompt's example.
+var firstEvidence = regexp.MustCompile(`Fault: log.error.*e1: (ERROR [a-z ]+)`)
 
 func (p *peers) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	content, _ := io.ReadAll(r.Body)

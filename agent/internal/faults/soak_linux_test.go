@@ -72,6 +72,7 @@ func TestAWatchLevelsOff(t *testing.T) {
 		assert.LessOrEqual(t, end.State, halfway.State*11/10)
 		assert.LessOrEqual(t, end.Files, halfway.Files+2)
 		assert.Contains(t, read(t, filepath.Join(s.state, "reports", "latest.md")), word(days-1)+" broke")
+		assert.Contains(t, read(t, filepath.Join(s.state, "reports", "latest.md")), "A scripted cause")
 	})
 	assert.Greater(t, peers.asked.Load(), int64(days/2))
 	assert.Greater(t, peers.told.Load(), int64(days/2))

@@ -97,7 +97,7 @@ func lost(path string, was, is any) (losses []string) {
 			losses = append(losses, lost(fmt.Sprint(path, ".", i), was[i], is[i])...)
 		}
 	default:
-		if was != is {
+		if was != is && path != ".now" {
 			return []string{fmt.Sprintf("%s was %v and is %v", path, was, is)}
 		}
 	}
