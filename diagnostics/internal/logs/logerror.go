@@ -6,6 +6,7 @@ package logs
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -167,9 +168,10 @@ func (r *Reader) count(held *heldLine) {
 	}
 }
 
-// tallyErrors moves the counts to the tally, in an order that does not depend on the run.
+// tallyErrors moves the counts to the tally. The largest go first, since a store may not have room for them all.
 func (r *Reader) tallyErrors() {
-	for _, count := range slices.SortedFunc(maps.Values(r.errors.byTemplate), func(a, b *errorCount) int { return strings.Compare(a.ID, b.ID) }) {
+	largest := func(a, b *errorCount) int { return cmp.Or(cmp.Compare(b.Count, a.Count), strings.Compare(a.ID, b.ID)) }
+	for _, count := range slices.SortedFunc(maps.Values(r.errors.byTemplate), largest) {
 		r.tallyError(count)
 	}
 	r.errors.byTemplate = map[redact.Text]*errorCount{}
