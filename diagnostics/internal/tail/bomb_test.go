@@ -9,7 +9,7 @@ import (
 )
 
 func TestEveryKindOfBombIsCutOffInLittleMemory(t *testing.T) {
-	const members = 400 // of 1 MiB each
+	const members = 4000 // of 1 MiB each
 	for name, content := range map[string]string{
 		"lines.gz": strings.Repeat("a", 1<<20-1) + "\n", "lines.zst": strings.Repeat("a", 1<<20-1) + "\n",
 		"one line.gz": strings.Repeat("a", 1<<20), "one line.zst": strings.Repeat("a", 1<<20),

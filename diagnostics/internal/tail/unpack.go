@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	// A compressed file is read until it passes both of these.
+	// A compressed file is read until it passes both of these. The ratio is to the bytes that have been unpacked, not to
+	// the whole file, so that a larger bomb costs no more than a small one.
 	bombBytes = 256 << 20
 	bombRatio = 250
 
@@ -51,6 +52,7 @@ type unpacker struct {
 	start  decoder
 
 	stream io.ReadCloser
+	taken  *counter
 	offset int64
 	err    error
 }
@@ -58,7 +60,8 @@ type unpacker struct {
 func (u *unpacker) readAt(p []byte, offset int64) (n int, err error) {
 	if u.stream == nil || offset < u.offset {
 		u.stop()
-		stream, err := u.start(io.NewSectionReader(u.packed, 0, u.size))
+		u.taken = &counter{Reader: io.NewSectionReader(u.packed, 0, u.size)}
+		stream, err := u.start(u.taken)
 		if err != nil {
 			return 0, errDamaged
 		}
@@ -79,7 +82,7 @@ func (u *unpacker) Read(p []byte) (n int, err error) {
 	if u.err != nil {
 		return 0, u.err
 	}
-	if isBomb(u.size, u.offset) {
+	if isBomb(u.taken.bytes, u.offset) {
 		return 0, errBomb
 	}
 	n, err = u.stream.Read(p)
