@@ -64,6 +64,8 @@ func putAlias(from, to string, now time.Time) statement {
 func (l life) join(other life) life {
 	if l.mark == "" {
 		return other
+	} else if other.mark == "" {
+		return l
 	}
 	lead := l
 	switch closed, otherClosed := l.mark == report.Resolved, other.mark == report.Resolved; {

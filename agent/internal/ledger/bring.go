@@ -93,7 +93,7 @@ func (l *Ledger) bringAnswers(ctx context.Context, offer Offer) error {
 			body, err := json.Marshal(analyses[id])
 			statements = append(statements, statement{`
 				INSERT INTO answers (finding_id, revision, severity, asked_at, analysis)
-				SELECT id, revision, $2, $3, $4 FROM findings WHERE id = $1 ON CONFLICT (finding_id) DO NOTHING`,
+				SELECT id, revision, $2, $3, $4 FROM findings WHERE id = ` + followed + ` ON CONFLICT (finding_id) DO NOTHING`,
 				[]any{id, severity, askedAt, string(body)}})
 			return err
 		})

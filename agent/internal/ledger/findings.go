@@ -32,7 +32,7 @@ const MaxIDs = 64
 type Filter struct {
 	// Prefix is how their present or former ids start.
 	Prefix string
-	// IDs, unless it is nil, stands in for Prefix. It holds from one to [MaxIDs] present ids.
+	// IDs, unless it is nil, stands in for Prefix. It holds up to [MaxIDs] present ids.
 	IDs []string
 	// Closed also takes those that are no longer open.
 	Closed bool
@@ -44,7 +44,7 @@ type Filter struct {
 
 // Findings returns the chosen findings in order of id, with their status as of now.
 func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]Record, error) {
-	if strings.Trim(filter.Prefix, "0123456789abcdef") != "" { // a server's collation may pass over other characters
+	if strings.Trim(filter.Prefix, "0123456789abcdef") != "" || filter.IDs != nil && len(filter.IDs) == 0 {
 		return nil, nil
 	}
 	var records []Record

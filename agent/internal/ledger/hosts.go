@@ -122,8 +122,12 @@ func rename(ctx context.Context, tx sqlite.Executor, now time.Time, m Member) er
 
 // Forget deletes the hosts of this name with all that they reported, and returns how many there were.
 func (l *Ledger) Forget(ctx context.Context, now time.Time, name string) (forgotten int, err error) {
+	if name == "" {
+		return 0, nil
+	}
 	err = l.write(ctx, func(tx sqlite.Executor) error {
-		keys, err := column(ctx, tx, `SELECT host FROM hosts WHERE name = $1`, name)
+		chosen, args := ofName(name)
+		keys, err := column(ctx, tx, `SELECT host FROM hosts WHERE `+chosen, args...)
 		for _, key := range keys {
 			if err == nil {
 				err = forget(ctx, tx, now, key)
@@ -156,6 +160,9 @@ func (l *Ledger) Withdraw(ctx context.Context, now time.Time, host, folder strin
 func ofName(name string, args ...any) (string, []any) {
 	if name == "" {
 		return "true", args
+	}
+	if HostName(name) != name { // no host has it, and it may not be text that a server takes
+		return "false", args
 	}
 	return fmt.Sprintf(`host IN (SELECT host FROM hosts WHERE name = $%d)`, len(args)+1), append(args, name)
 }

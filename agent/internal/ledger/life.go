@@ -68,6 +68,13 @@ func (l life) next(t totals, now time.Time) life {
 	return l
 }
 
+// including returns the life that has long had these totals, so that coming to them is no turn.
+func (l life) including(t totals) life {
+	l.markedCount += max(t.count-l.count, 0)
+	l.severity, l.count, l.live = t.severity, t.count, t.live
+	return l
+}
+
 // status is worked out on reading, so that a day's passing writes nothing.
 func (l life) status(now time.Time) report.Status {
 	if l.mark != report.Resolved && now.Sub(time.UnixMilli(l.markedAt)) >= markLasts {

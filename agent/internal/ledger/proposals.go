@@ -34,7 +34,7 @@ func (l *Ledger) scanProposal(scan func(...any) error) (p proposal.Proposal, lin
 		return p, 0, err
 	}
 	err = l.redactor.Unmarshal(body, &p)
-	p.Finding = finding
+	p.Finding = word(finding) // it goes into a commit message, and any host may have written the alias
 	return p, lines, err
 }
 

@@ -11,29 +11,6 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
 )
 
-func startOfDay(now time.Time) int64 { return now.UTC().Truncate(24 * time.Hour).UnixMilli() }
-
-// FixTries returns how many fixes the schedule has tried on now's UTC day.
-func (l *Ledger) FixTries(ctx context.Context, now time.Time) (tries int, err error) {
-	err = l.db.QueryRowContext(ctx, `SELECT coalesce(max(tries), 0) FROM fix_tries WHERE day = $1`, startOfDay(now)).Scan(&tries)
-	if err != nil {
-		return 0, fmt.Errorf("count today's fixes: %w", err)
-	}
-	return tries, nil
-}
-
-// ReserveFixTry counts one more try, unless the day has had its limit, which is at least 1.
-func (l *Ledger) ReserveFixTry(ctx context.Context, now time.Time, limit int) (bool, error) {
-	var tries int
-	err := l.db.QueryRowContext(ctx, `INSERT INTO fix_tries VALUES ($1, 1)
-		ON CONFLICT (day) DO UPDATE SET tries = fix_tries.tries + 1 WHERE fix_tries.tries < $2 RETURNING tries`,
-		startOfDay(now), limit).Scan(&tries)
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return false, fmt.Errorf("count today's fixes: %w", err)
-	}
-	return err == nil, nil
-}
-
 // DelayFix has the schedule leave these findings alone for a while.
 func (l *Ledger) DelayFix(ctx context.Context, now time.Time, delay time.Duration, findings ...string) error {
 	statements := []statement{{`DELETE FROM fix_delays WHERE not_before <= $1`, []any{now.UnixMilli()}}}

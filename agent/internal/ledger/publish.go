@@ -64,6 +64,11 @@ func advanceAll(ctx context.Context, tx sqlite.Executor, ids []string, now time.
 
 // advance brings a finding's row into line with its sightings.
 func advance(ctx context.Context, tx sqlite.Executor, id string, now time.Time) error {
+	return advanceFrom(ctx, tx, id, now, func(l life, _ totals) life { return l })
+}
+
+// advanceFrom is advance with a say in the life that the new totals are compared with.
+func advanceFrom(ctx context.Context, tx sqlite.Executor, id string, now time.Time, from func(life, totals) life) error {
 	var t totals
 	var shared bool
 	err := tx.QueryRowContext(ctx, `
@@ -81,7 +86,7 @@ func advance(ctx context.Context, tx sqlite.Executor, id string, now time.Time) 
 	if err != nil {
 		return err
 	}
-	is := was.next(t, now)
+	is := from(was, t).next(t, now)
 	if was.mark == report.Resolved && is.mark == report.Regressed && t.live == 0 {
 		if old, err := predatesFix(ctx, tx, id); err != nil {
 			return err
@@ -101,7 +106,7 @@ func advance(ctx context.Context, tx sqlite.Executor, id string, now time.Time) 
 }
 
 // lifeOf returns the zero life for a finding that has no row.
-func lifeOf(ctx context.Context, tx sqlite.Executor, id string) (l life, err error) {
+func lifeOf(ctx context.Context, tx sqlite.Querier, id string) (l life, err error) {
 	err = tx.QueryRowContext(ctx, `
 		SELECT mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution, kind, last_seen, seen_in
 		FROM findings WHERE id = $1`, id).

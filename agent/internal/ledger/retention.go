@@ -2,11 +2,7 @@ package ledger
 
 import (
 	"context"
-	"database/sql"
-	"fmt"
 	"time"
-
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
 )
 
 // Terms say how long things last.
@@ -22,18 +18,8 @@ var DefaultTerms = Terms{QuietPeriod: 7 * 24 * time.Hour, Retention: 30 * 24 * t
 
 // Expired returns the findings that have been resolved since cutoff. A condition that was resolved by hand is kept
 // while it holds, or it would come back as new.
-func (l *Ledger) Expired(ctx context.Context, cutoff time.Time) (ids []string, err error) {
-	err = sqlite.Each(ctx, l.db, `SELECT id FROM findings WHERE mark = 'resolved' AND live = 0 AND marked_at <= $1 AND recorded_at <= $1`,
-		[]any{cutoff.UnixMilli()}, func(row *sql.Rows) error {
-			var id string
-			err := row.Scan(&id)
-			ids = append(ids, id)
-			return err
-		})
-	if err != nil {
-		return nil, fmt.Errorf("list expired findings: %w", err)
-	}
-	return ids, nil
+func (l *Ledger) Expired(ctx context.Context, cutoff time.Time) ([]string, error) {
+	return l.ids(ctx, `SELECT id FROM findings WHERE mark = 'resolved' AND live = 0 AND marked_at <= $1 AND recorded_at <= $1`, cutoff.UnixMilli())
 }
 
 // Expire deletes these findings, the aliases of all that are gone, and the mutes that ended by cutoff.

@@ -3,9 +3,7 @@ package ledger
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +16,9 @@ import (
 // sharePage is how many findings one transaction takes. It is small, since a far host holds their locks for several
 // round trips each.
 const sharePage = 25
+
+// clockSlack is the least difference between two clocks that is not put down to a slow answer.
+const clockSlack = 5 * time.Second
 
 // Share makes this ledger's copy of a host's sightings equal to its offer, and returns how many findings that changed.
 //
@@ -36,15 +37,22 @@ func (l *Ledger) share(ctx context.Context, now time.Time, offer Offer) (int, er
 		return 0, err
 	}
 	var done int
-	err = l.mirror(ctx, offer.Host, "sightings", have, func(stale []string) error {
+	err = l.send(ctx, mirror{table: "sightings", host: offer.Host, have: have}, func(stale []string) error {
 		groups, err := offer.byFinding(ctx, stale)
 		if err != nil {
 			return err
 		}
-		for ids := range slices.Chunk(slices.Sorted(maps.Keys(groups)), sharePage) {
+		pages, err := l.pages(ctx, slices.Sorted(maps.Keys(groups)))
+		if err != nil {
+			return err
+		}
+		for _, ids := range pages {
 			page, err := offer.read(ctx, ids, groups)
 			if err == nil {
-				err = errors.Join(l.shareAliases(ctx, now, page), l.sharePage(ctx, now, offer, page))
+				err = l.shareAliases(ctx, now, page)
+			}
+			if err == nil {
+				err = l.sharePage(ctx, now, offer, page)
 			}
 			if err != nil {
 				return err
@@ -56,43 +64,23 @@ func (l *Ledger) share(ctx context.Context, now time.Time, offer Offer) (int, er
 	return done, err
 }
 
-// mirror calls send with the origins at which a host's rows of a table differ from have, its digests by origin. If their
-// sum is that of the last time, it costs one query.
-func (l *Ledger) mirror(ctx context.Context, host, table string, have map[string]int64, send func(stale []string) error) error {
-	sum, stored := int64(1), int64(0)
-	for _, digest := range have {
-		sum += digest
+// pages keeps together the ids that are one finding in the fleet, so that counts which move between them, as when a state
+// folder is restored from before they were joined, are never there twice or not at all.
+func (l *Ledger) pages(ctx context.Context, ids []string) (pages [][]string, err error) {
+	aliases, err := follow(ctx, l.db, ids)
+	parts := map[string][]string{}
+	for _, id := range ids {
+		whole := cmp.Or(aliases[id], id)
+		parts[whole] = append(parts[whole], id)
 	}
-	if err := l.db.QueryRowContext(ctx, `SELECT `+table+`_digest FROM hosts WHERE host = $1`, host).Scan(&stored); err != nil || stored == sum {
-		return err
+	for wholes := range slices.Chunk(slices.Sorted(maps.Keys(parts)), sharePage) {
+		var page []string
+		for _, whole := range wholes {
+			page = append(page, parts[whole]...)
+		}
+		pages = append(pages, page)
 	}
-	note := func(sum int64) error {
-		_, err := l.db.ExecContext(ctx, `UPDATE hosts SET `+table+`_digest = $2 WHERE host = $1`, host, sum)
-		return err
-	}
-	if err := note(0); err != nil {
-		return err
-	}
-	missing := maps.Clone(have)
-	var stale []string
-	err := sqlite.Each(ctx, l.db, `SELECT origin, digest FROM `+table+` WHERE host = $1 AND host <> '' AND origin <> $2`,
-		[]any{host, silenceOrigin}, func(row *sql.Rows) error {
-			var origin string
-			var digest int64
-			err := row.Scan(&origin, &digest)
-			if own, kept := have[origin]; !kept || own != digest {
-				stale = append(stale, origin)
-			}
-			delete(missing, origin)
-			return err
-		})
-	if err == nil {
-		err = send(slices.AppendSeq(stale, maps.Keys(missing)))
-	}
-	if err != nil {
-		return err
-	}
-	return note(sum)
+	return pages, err
 }
 
 // shareAliases joins in the fleet what a host has joined, with the sightings of hosts that have not. An id keeps the
@@ -167,35 +155,46 @@ func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page
 		if err := lock(touched...); err != nil {
 			return err
 		}
+		if err := unsettle(ctx, tx, "sightings", offer.Host); err != nil {
+			return err
+		}
+		atHost := map[string]life{} // by the fleet's id
 		for _, o := range page {
-			if err := o.put(ctx, tx, offer, cmp.Or(aliases[o.id], o.id), placed); err != nil {
+			bearsOn := map[string]bool{}
+			for _, c := range o.copies {
+				id := cmp.Or(placed[c.origin], aliases[o.id], o.id)
+				bearsOn[id] = true
+				if err := putCopy(ctx, tx, id, offer.Host, c); err != nil {
+					return err
+				}
+			}
+			for id := range bearsOn {
+				atHost[id] = atHost[id].join(o.life)
+			}
+		}
+		for id, own := range atHost {
+			if err := advanceFrom(ctx, tx, id, now, knowing(own, offer.Joining, l.server.Ahead())); err != nil {
 				return err
 			}
 		}
-		return advanceAll(ctx, tx, touched, now)
+		return nil
 	})
 }
 
-// put writes a host's sightings of one finding, which the fleet knows as id.
-func (o offered) put(ctx context.Context, tx sqlite.Executor, offer Offer, id string, placed map[string]string) error {
-	first := true
-	for _, c := range o.copies {
-		first = first && placed[c.origin] == ""
-		if err := putCopy(ctx, tx, cmp.Or(placed[c.origin], id), offer.Host, c); err != nil {
-			return err
+// knowing sees to it that what a host has long known is no news. own is the finding's life there. One that it brings
+// keeps its standing. One that is over there, or that it last recorded before a person resolved it in the fleet, reopens
+// and escalates nothing. ahead is how far the fleet's clock is ahead of the host's.
+func knowing(own life, joining bool, ahead time.Duration) func(life, totals) life {
+	over, recordedAt := own.mark == report.Resolved, own.recordedAt+ahead.Truncate(clockSlack).Milliseconds()
+	return func(l life, t totals) life {
+		switch {
+		case l.mark == "" && (over || joining):
+			return own
+		case over, l.mark == report.Resolved && l.resolution != "" && recordedAt < l.markedAt:
+			return l.including(t)
 		}
+		return l
 	}
-	// What a host has long known is no news: a finding that it brings keeps its standing, and one that is over there
-	// reopens nothing.
-	over := o.life.mark == report.Resolved
-	if !first || !over && !offer.Joining {
-		return nil
-	}
-	standing, err := lifeOf(ctx, tx, id)
-	if err != nil || standing.mark != "" && !over {
-		return err
-	}
-	return putLife(ctx, tx, id, standing.join(o.life))
 }
 
 // putCopy withdraws a sighting whose count is 0.

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -57,7 +55,7 @@ func (o Offer) each(ctx context.Context, where string, args []any, decode bool, 
 		if o.Unread[source] {
 			c.unread = 1
 		}
-		c.origin, c.digest = id+":"+string(source), int64(xxhash.Sum64(body))^c.unread
+		c.origin, c.digest = id+":"+string(source), digestOf(body, []byte{byte(c.unread)})
 		if decode || o.Withheld != nil {
 			if err := o.Own.redactor.Unmarshal(body, &c.Sighting); err != nil {
 				return fmt.Errorf("finding %s: %w", id, err)

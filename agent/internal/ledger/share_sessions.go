@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -56,13 +54,13 @@ func (l *Ledger) ShareSessions(ctx context.Context, host string, sessions []diag
 			return err
 		}
 		origin := finding.ID("session", s.ID, s.Source)
-		have[origin] = int64(xxhash.Sum64(append(body, origin...)))
+		have[origin] = digestOf(body, []byte(origin))
 		puts[origin] = statement{
 			`INSERT INTO sessions VALUES ($1, $2, $3, $4, $5) ON CONFLICT (host, origin) DO UPDATE SET digest = $3, last_active = $4, body = $5`,
 			[]any{host, origin, have[origin], s.LastActive.UnixMilli(), string(body)},
 		}
 	}
-	err := l.mirror(ctx, host, "sessions", have, func(stale []string) error {
+	err := l.send(ctx, mirror{table: "sessions", host: host, have: have, beside: int64(leftOut)}, func(stale []string) error {
 		statements := []statement{{`UPDATE hosts SET sessions_left_out = $2 WHERE host = $1`, []any{host, leftOut}}}
 		for _, origin := range stale {
 			put, kept := puts[origin]
@@ -72,8 +70,8 @@ func (l *Ledger) ShareSessions(ctx context.Context, host string, sessions []diag
 			statements = append(statements, put)
 		}
 		for page := range slices.Chunk(statements, sessionPage) {
-			err := l.writeBeside(ctx, func(tx sqlite.Executor, lock locker) error {
-				if err := lock(host); err != nil {
+			err := l.writeBeside(ctx, func(tx sqlite.Executor, _ locker) error {
+				if err := unsettle(ctx, tx, "sessions", host); err != nil { // which also locks the host's row
 					return err
 				}
 				return run(ctx, tx, page...)

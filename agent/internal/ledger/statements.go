@@ -34,6 +34,39 @@ func (l *Ledger) apply(ctx context.Context, what string, statements []statement)
 	return nil
 }
 
+// applyBeside is apply for statements that need no lock but that of the rows which they change.
+func (l *Ledger) applyBeside(ctx context.Context, what string, statements ...statement) error {
+	if err := l.writeBeside(ctx, func(tx sqlite.Executor, _ locker) error { return run(ctx, tx, statements...) }); err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	return nil
+}
+
+// reserve runs a statement that adds to a budget if there is room, and reports whether it changed a row. As it both tests
+// and adds, processes that share the ledger cannot overspend together.
+func (l *Ledger) reserve(ctx context.Context, what, query string, args ...any) (bool, error) {
+	var changed int64
+	err := l.writeBeside(ctx, func(tx sqlite.Executor, _ locker) error {
+		result, err := tx.ExecContext(ctx, query, args...)
+		if err == nil {
+			changed, err = result.RowsAffected()
+		}
+		return err
+	})
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", what, err)
+	}
+	return changed == 1, nil
+}
+
+// each calls row for every row of a query. row must not use the ledger.
+func (l *Ledger) each(ctx context.Context, what, query string, args []any, row func(*sql.Rows) error) error {
+	if err := sqlite.Each(ctx, l.db, query, args, row); err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	return nil
+}
+
 // column returns the values of a query for one column of text.
 func column(ctx context.Context, q sqlite.Querier, query string, args ...any) (values []string, err error) {
 	err = sqlite.Each(ctx, q, query, args, func(row *sql.Rows) error {

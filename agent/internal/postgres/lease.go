@@ -58,18 +58,26 @@ func (db *DB) Take(ctx context.Context, name, holder string, term time.Duration)
 	return l, nil
 }
 
-// Renew starts a new term, or fails with [ErrLost] if another has had the lease since. In a transaction, nobody can take
-// it over before that ends.
+// Renew starts a new term, or fails with [ErrLost] if another has had the lease since, or with a [*Refusal] after a
+// migration. In a transaction, nobody can take it over before that ends.
 func (l *Lease) Renew(ctx context.Context, q sqlite.Querier) error {
-	var name string
+	var version int
+	var renewed bool
 	err := q.QueryRowContext(ctx, `
-		UPDATE leases SET ends_at = clock_timestamp() + make_interval(secs => $3) WHERE name = $1 AND token = $2 RETURNING name`,
-		l.name, l.token, l.term.Seconds()).Scan(&name)
-	if errors.Is(err, sql.ErrNoRows) {
-		return ErrLost
+		WITH renewed AS (UPDATE leases SET ends_at = clock_timestamp() + make_interval(secs => $4) WHERE `+stillHeld+` RETURNING name)
+		SELECT version, EXISTS (SELECT 1 FROM renewed) FROM snagwatch`,
+		l.name, l.token, l.db.version, l.term.Seconds()).Scan(&version, &renewed)
+	switch {
+	case err != nil || renewed:
+		return err
+	case version != l.db.version:
+		return l.db.mismatch(version)
 	}
-	return err
+	return ErrLost
 }
+
+// stillHeld checks the version itself, so that a renewal need not wait for the fleet's lock.
+const stillHeld = `name = $1 AND token = $2 AND (SELECT version FROM snagwatch) = $3`
 
 // Keep renews the lease until release is called. The context ends, with [ErrLost] as its cause, once a term has gone by
 // without a renewal.
@@ -90,7 +98,7 @@ func (l *Lease) Keep(ctx context.Context) (_ context.Context, release func()) {
 		ending, done := context.WithTimeout(context.WithoutCancel(ctx), connectWait)
 		defer done()
 		// If this fails, the term ends by itself.
-		_, _ = l.db.ExecContext(ending, `DELETE FROM leases WHERE name = $1 AND token = $2`, l.name, l.token)
+		_, _ = l.db.ExecContext(ending, `DELETE FROM leases WHERE `+stillHeld, l.name, l.token, l.db.version)
 	}
 }
 
@@ -108,7 +116,7 @@ func (l *Lease) keep(ctx context.Context) {
 		cancel()
 		if err == nil {
 			ends = asked.Add(l.term)
-		} else if errors.Is(err, ErrLost) {
+		} else if errors.Is(err, ErrLost) || IsRefusal(err) {
 			return
 		}
 	}

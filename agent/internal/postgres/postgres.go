@@ -57,6 +57,9 @@ func Open(ctx context.Context, server Server, schema Schema) (*DB, error) {
 // Now is the time by the server's clock, which all hosts share.
 func (db *DB) Now() time.Time { return time.Now().Add(db.ahead).UTC() }
 
+// Ahead is how far the server's clock is ahead of this machine's.
+func (db *DB) Ahead() time.Duration { return db.ahead }
+
 // deadlines gives every statement one, unless its context is [patient].
 type deadlines struct{}
 

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"fmt"
 	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
@@ -136,7 +137,7 @@ func (db *DB) migrate(ctx context.Context, tx *sql.Tx, schema Schema, names []st
 		if err != nil {
 			return err
 		}
-		scripts = append(scripts, string(script))
+		scripts = append(scripts, byBytes(string(script)))
 	}
 	scripts = append(scripts, fmt.Sprintf(`UPDATE snagwatch SET version = %d`, db.version))
 	if reporters {
@@ -152,6 +153,9 @@ func (db *DB) migrate(ctx context.Context, tx *sql.Tx, schema Schema, names []st
 	}
 	return nil
 }
+
+// byBytes has a migration's text columns sort as SQLite's do, whatever the database's locale.
+func byBytes(script string) string { return strings.ReplaceAll(script, " TEXT", ` TEXT COLLATE "C"`) }
 
 const grantReading = `DO $$ BEGIN EXECUTE format('GRANT SELECT ON ALL TABLES IN SCHEMA %I TO ` + ReporterRole + `', current_schema()); END $$`
 

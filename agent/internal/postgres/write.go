@@ -12,11 +12,12 @@ import (
 )
 
 // Every writing transaction takes the fleet's advisory lock first: alone, as SQLite's writers do, or beside others.
-// The server ends one that stands idle, so a laptop that falls asleep in it holds up nobody for long.
+// The server ends one that stands idle, so a laptop that falls asleep in it holds up nobody for long. At a stricter
+// isolation level, which may be the server's default, it would not see what was written while it waited for a lock.
 const (
 	fleetLock   = "1936613735, 0" // "snag"
 	keyLocks    = "1936613736"
-	begin       = `SET LOCAL idle_in_transaction_session_timeout = '15s'; `
+	begin       = `SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '15s'; `
 	beginAlone  = begin + `SELECT pg_advisory_xact_lock(` + fleetLock + `)`
 	beginBeside = begin + `SELECT pg_advisory_xact_lock_shared(` + fleetLock + `)`
 )
