@@ -1,9 +1,8 @@
 package ledger
 
 import (
+	"context"
 	"fmt"
-	"path/filepath"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -11,88 +10,126 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-var answeredAt = time.Date(2026, 12, 21, 10, 0, 0, 0, time.UTC)
+func TestAnswers(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, open opener) {
+		for _, id := range []string{"aa", "bb", WholeModel} {
+			require.NoError(t, l.SaveSetback(ctx, id, Setback{Failures: 1}))
+		}
+		require.NoError(t, l.SaveSetback(ctx, "bb", Setback{Failures: 2, NotBefore: t0}))
+		require.NoError(t, l.SaveAnswer(ctx, Answer{Finding: "aa"}))
+		require.NoError(t, l.SaveAnswer(ctx, answerFor("aa", 2)))
+		require.NoError(t, l.RenewAnswer(ctx, "aa", 3))
+		require.NoError(t, l.ClearSetback(ctx, WholeModel))
+		assert.Equal(t, map[string]Standing{"aa": {3, finding.Critical, t0}}, must(l.Standings(ctx))(t))
+		assert.Equal(t, map[string]Setback{"bb": {Failures: 2, NotBefore: t0}}, must(l.Setbacks(ctx))(t))
+		cause := must(open("orion").Analyses(ctx))(t)["aa"].Cause.String()
+		assert.Contains(t, cause, "a cause on")
+		assert.NotContains(t, cause, "orion", "it is read through today's redactor")
 
-func openForAnswers(t *testing.T, path string, patterns ...string) *Ledger {
-	t.Helper()
-	r, err := redact.New(redact.Options{Patterns: patterns})
-	require.NoError(t, err)
-	l, err := Open(t.Context(), path, r)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, l.Close()) })
-	return l
+		var cached int
+		assert.False(t, must(l.Cached(ctx, "prompt", &cached))(t))
+		require.NoError(t, l.Cache(ctx, t0, "prompt", 1))
+		require.NoError(t, l.Cache(ctx, t0, "prompt", 2))
+		assert.True(t, must(l.Cached(ctx, "prompt", &cached))(t))
+		assert.Equal(t, 2, cached)
+
+		require.NoError(t, l.MarkReviewed(ctx, t0, []string{"aa", "bb", "aa"}))
+		assert.Equal(t, map[string]bool{"aa": true, "bb": true}, must(l.Reviewed(ctx))(t))
+	})
 }
 
-func TestNewestAnswerIsReadThroughTodaysRedactor(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "ledger.db")
-	l := openForAnswers(t, path)
-	for revision := 1; revision <= 2; revision++ {
-		analysis := report.Analysis{Cause: redact.Sprintf("cause %d on orion", revision)}
-		require.NoError(t, l.SaveAnswer(t.Context(), Answer{Finding: "f", Standing: Standing{Revision: revision}, Analysis: analysis}))
-	}
-	analyses, err := openForAnswers(t, path, "orion").Analyses(t.Context())
-	require.NoError(t, err)
-	assert.Contains(t, analyses["f"].Cause.String(), "cause 2")
-	assert.NotContains(t, analyses["f"].Cause.String(), "orion")
+func TestTheLastExchangesFollowTheirFinding(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+		exchanges := make([]Exchange, maxExchanges+1)
+		for i := range exchanges {
+			exchanges[i] = Exchange{At: t0.Add(time.Duration(i)), Reply: redact.Sprintf("reply %d", i)}
+		}
+		publish(t, l, t0, saw("aa", "s", 1))
+		require.NoError(t, l.AddExchanges(ctx, "aa", exchanges[:2]...))
+		publish(t, l, t0, saw("bb", "s", 2).absorbing("aa"))
+		require.NoError(t, l.PruneAnswers(ctx, t0))
+		assert.Equal(t, exchanges[:2], must(l.Exchanges(ctx, "bb"))(t))
+		require.NoError(t, l.AddExchanges(ctx, "bb", exchanges[1:]...))
+		assert.Equal(t, exchanges[1:], must(l.Exchanges(ctx, "bb"))(t))
+	})
 }
 
-func TestTwoLedgersCannotOverspendTogether(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "ledger.db")
-	var (
-		granted atomic.Int32
-		group   sync.WaitGroup
-	)
-	for _, l := range []*Ledger{openForAnswers(t, path), openForAnswers(t, path)} {
-		for range 10 {
-			group.Go(func() {
-				ok, err := l.ReserveSpending(t.Context(), answeredAt, Spending{1, 100}, Spending{50, 799})
-				if assert.NoError(t, err) && ok {
+func TestProcessesCannotOverspendTogether(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, open opener) {
+		ledgers, limit := []*Ledger{l, open(), open()}, Spending{50, 7<<32 + 1}
+		for name, reserve := range map[string]func(*Ledger, time.Time) (bool, error){
+			"tokens": func(l *Ledger, now time.Time) (bool, error) {
+				return l.ReserveSpending(ctx, now, Spending{1, 1 << 32}, limit)
+			},
+			"reviews": func(l *Ledger, now time.Time) (bool, error) { return l.ReserveReview(ctx, now, 7) },
+			"fixes":   func(l *Ledger, now time.Time) (bool, error) { return l.ReserveFixTry(ctx, now, 7) },
+		} {
+			var granted atomic.Int32
+			together(21, func(i int) {
+				if ok, err := reserve(ledgers[i%len(ledgers)], t0); assert.NoError(t, err) && ok {
 					granted.Add(1)
 				}
 			})
+			assert.EqualValues(t, 7, granted.Load(), name)
+			midnight := t0.Add(12 * time.Hour).In(time.FixedZone("west", -5*3600))
+			assert.False(t, must(reserve(l, midnight.Add(-1)))(t), name)
+			assert.True(t, must(reserve(l, midnight))(t), name)
 		}
-	}
-	group.Wait()
-	assert.EqualValues(t, 7, granted.Load())
+		assert.Equal(t, 7, must(l.FixTries(ctx, t0))(t))
+		assert.Zero(t, must(l.FixTries(ctx, t0.Add(-day)))(t))
+
+		require.NoError(t, l.SettleSpending(ctx, t0, Spending{1, 1 << 32}, Spending{1, 1}))
+		assert.False(t, must(l.ReserveSpending(ctx, t0, Spending{44, 1}, limit))(t))
+		assert.True(t, must(l.ReserveSpending(ctx, t0, Spending{43, 1 << 32}, limit))(t))
+		assert.False(t, must(l.ReserveSpending(ctx, t0.Add(-day), Spending{51, 1}, limit))(t))
+		assert.False(t, must(l.ReserveReview(ctx, t0.Add(-day), 0))(t))
+	})
 }
 
 func TestPruneAnswers(t *testing.T) {
-	l, ctx := openForAnswers(t, ""), t.Context()
-	_, err := l.db.ExecContext(ctx, `INSERT INTO findings (id, mark, marked_at, marked_count, revision, severity, total, live, recorded_at)
-		VALUES ('f0', 'new', 0, 1, 1, 1, 1, 0, 0)`)
-	require.NoError(t, err)
-	for i := range maxCachedAnswers + 5 {
-		id := fmt.Sprint("f", i)
-		require.NoError(t, l.SaveAnswer(ctx, Answer{Finding: id}))
-		require.NoError(t, l.Cache(ctx, answeredAt.Add(-time.Duration(i)*time.Second), id, i))
-	}
-	for day := range maxUsageDays + 5 {
-		_, err := l.ReserveSpending(ctx, answeredAt.AddDate(0, 0, -day), Spending{1, 1}, Spending{1, 1})
-		require.NoError(t, err)
-	}
-	for _, id := range []string{WholeModel, "f0", "f1"} {
-		require.NoError(t, l.SaveSetback(ctx, id, Setback{Failures: 1}))
-	}
-	rows := func() (counts [4]int) {
-		for i, table := range []string{"answers", "model_setbacks", "answer_cache", "model_usage"} {
-			require.NoError(t, l.db.QueryRowContext(ctx, "SELECT COUNT(*) FROM "+table).Scan(&counts[i]))
+	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+		publish(t, l, t0, saw("f0", "s", 1))
+		for _, id := range []string{WholeModel, "f0", "f1"} {
+			require.NoError(t, l.SaveAnswer(ctx, Answer{Finding: id}))
+			require.NoError(t, l.SaveSetback(ctx, id, Setback{Failures: 1}))
+			require.NoError(t, l.AddExchanges(ctx, id, Exchange{}))
 		}
-		return counts
-	}
+		bounds := map[string]int{"answers": 1, "model_exchanges": 1, "model_setbacks": 2}
+		// overfill gives a table five rows too many, of which the row with i = 0 is the newest.
+		overfill := func(table, row string, bound int) {
+			exec(t, l.db, fmt.Sprintf(`WITH RECURSIVE n(i) AS (SELECT CAST(0 AS BIGINT) UNION ALL SELECT i + 1 FROM n WHERE i < %d)
+				INSERT INTO %s SELECT %s FROM n`, bound+4, table, row))
+			bounds[table] = bound
+		}
+		overfill("answer_cache", fmt.Sprintf(`'p' || i, '1', %d - i`, t0.UnixMilli()), maxCachedAnswers)
+		overfill("model_reviewed", `'r' || i, -i`, maxReviewed)
+		overfill("model_usage", fmt.Sprintf(`%d - i, 1, 1`, usageDay(t0)), maxUsageDays)
+		overfill("model_review_usage", `-i, 1`, maxUsageDays)
 
-	require.NoError(t, l.PruneAnswers(ctx, answeredAt))
-	assert.Equal(t, [4]int{1, 2, maxCachedAnswers, maxUsageDays}, rows())
-	newest, err := l.Cached(ctx, "f0", new(int))
-	require.NoError(t, err)
-	assert.True(t, newest)
+		require.NoError(t, l.PruneAnswers(ctx, t0))
+		for table, bound := range bounds {
+			assert.Equal(t, bound, count(t, l, table), table)
+		}
+		assert.True(t, must(l.Cached(ctx, "p0", new(int)))(t))
+		assert.True(t, must(l.Reviewed(ctx))(t)["r0"])
 
-	require.NoError(t, l.PruneAnswers(ctx, answeredAt.AddDate(1, 0, 0)))
-	assert.Equal(t, [4]int{1, 2, 0, maxUsageDays}, rows())
-	granted, err := l.ReserveSpending(ctx, answeredAt, Spending{1, 1}, Spending{1, 1})
-	require.NoError(t, err)
-	assert.False(t, granted, "pruning as of a later time must not forget today's spending")
+		require.NoError(t, l.PruneAnswers(ctx, t0.AddDate(1, 0, 0)))
+		assert.Zero(t, count(t, l, "answer_cache"))
+		assert.False(t, must(l.ReserveSpending(ctx, t0, Spending{1, 1}, Spending{1, 1}))(t), "pruning as of a later time keeps today's spending")
+	})
+}
+
+func TestWhatWasPaidForIsRecordedAfterItsContextEnds(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+		require.NoError(t, l.Holding(ctx, Explaining, func(ctx context.Context) error {
+			ended, cancel := context.WithCancel(ctx)
+			cancel()
+			return l.Record(ended, func(ctx context.Context) error { return l.SaveAnswer(ctx, answerFor("aa", 1)) })
+		}))
+		assert.Contains(t, must(l.Standings(ctx))(t), "aa")
+	})
 }

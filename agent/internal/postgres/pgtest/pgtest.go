@@ -46,13 +46,19 @@ type Server struct {
 // test, or fails it in CI.
 func Start(t testing.TB, settings ...string) *Server {
 	t.Helper()
+	return start(t, t.Cleanup, settings)
+}
+
+// start hands atEnd what ends the server.
+func start(t testing.TB, atEnd func(func()), settings []string) *Server {
+	t.Helper()
 	s := &Server{t: t, bin: find(t), settings: append([]string{"fsync=off", "shared_buffers=32MB"}, settings...)}
 	var err error
 	s.dir, err = os.MkdirTemp("", "pgtest-") // the folder above a test's own is closed to the server's user
 	require.NoError(t, err)
-	t.Cleanup(func() {
+	atEnd(func() {
 		s.Crash()
-		require.NoError(t, os.RemoveAll(s.dir))
+		_ = os.RemoveAll(s.dir)
 	})
 	require.NoError(t, os.WriteFile(filepath.Join(s.dir, "password"), []byte(Password), 0o644))
 	require.NoError(t, handOver(s.dir))
@@ -121,11 +127,18 @@ func (s *Server) Connect(login, database string) *sql.DB {
 	return db
 }
 
-// NewDatabase returns the name of another empty database, like the first.
+// NewDatabase returns the name of another empty database, with the rights of the first. Where the server can, it sorts text
+// as in Danish, with "aa" after "z", so that SQL which leans on the order of bytes fails.
 func (s *Server) NewDatabase() string {
 	s.t.Helper()
-	name := "fleet_" + strings.ToLower(rand.Text())
-	_, err := s.Connect(Admin, "postgres").Exec(`CREATE DATABASE ` + name + ` OWNER ` + postgres.WorkerRole)
+	name, admin := "fleet_"+strings.ToLower(rand.Text()), s.Connect(Admin, "postgres")
+	var options string
+	require.NoError(s.t, admin.QueryRow(`SELECT CASE WHEN current_setting('server_version_num')::int >= 150000
+		AND EXISTS (SELECT 1 FROM pg_collation WHERE collname = 'da-x-icu')
+		THEN 'TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE da' ELSE '' END`).Scan(&options))
+	_, err := admin.Exec(fmt.Sprintf(`CREATE DATABASE %s OWNER %s %s`, name, postgres.WorkerRole, options))
+	require.NoError(s.t, err)
+	_, err = admin.Exec(fmt.Sprintf(`REVOKE ALL ON DATABASE %[1]s FROM PUBLIC; GRANT CONNECT ON DATABASE %[1]s TO %s`, name, postgres.ReporterRole))
 	require.NoError(s.t, err)
 	return name
 }

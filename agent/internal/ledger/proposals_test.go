@@ -1,0 +1,66 @@
+package ledger
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
+
+func TestOneOfRacingMovesWins(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, open opener) {
+		must(l.Move(ctx, moveOf("p2", proposal.Pending, t0), fixing("aa")))(t)
+		must(l.Move(ctx, moveOf("p1", proposal.Pending, t0.Add(time.Minute)), fixing("bb")))(t)
+		ledgers, decided, later := []*Ledger{l, open(), open()}, errors.New("decided"), t0.Add(time.Hour)
+		together(9, func(i int) {
+			p, err := ledgers[i%len(ledgers)].Move(ctx, moveOf("p2", proposal.Approved, later), func(p *proposal.Proposal) error {
+				if p.State != proposal.Pending {
+					p.Base = "never stored"
+					return decided
+				}
+				return nil
+			})
+			assert.True(t, err == nil || errors.Is(err, decided), err)
+			assert.Equal(t, proposal.Approved, p.State)
+		})
+		assert.Equal(t, []proposal.Decision{moveOf("p2", proposal.Pending, t0), moveOf("p2", proposal.Approved, later)}, must(l.Audit(ctx, "p2"))(t))
+		all := must(l.Proposals(ctx))(t)
+		require.Len(t, all, 2)
+		assert.Equal(t, proposal.Proposal{ID: "p2", Finding: "aa", State: proposal.Approved, Created: t0, Changed: later}, all[0])
+	})
+}
+
+func TestOnlyWhatOccursAfterADeploymentRegresses(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+		publish(t, l, t0, saw("aa", "s", 1), saw("bb", "s", 1))
+		must(l.Move(ctx, moveOf("p1", proposal.Deployed, t0.Add(time.Hour)), fixing("aa")))(t)
+		must(l.Move(ctx, moveOf("p2", proposal.Deployed, t0.Add(-time.Hour)), fixing("bb")))(t)
+		publish(t, l, t0.Add(day), saw("aa", "s", 2))
+		expect(t, l, "aa", "resolved r1 x2", "bb", "regressed r2 x1")
+		publish(t, l, t0.Add(day), saw("aa", "s", 3).with(func(f *finding.Finding) { f.LastSeen = t0.Add(day) }))
+		expect(t, l, "aa", "regressed r2 x3", "bb", "regressed r2 x1")
+	})
+}
+
+func TestTheLanesOwnRecords(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+		require.NoError(t, l.DelayFix(ctx, t0, time.Hour, "aa", "bb"))
+		require.NoError(t, l.DelayFix(ctx, t0, day, "bb"))
+		assert.Equal(t, map[string]bool{"aa": true, "bb": true}, must(l.DelayedFixes(ctx, t0))(t))
+		assert.Equal(t, map[string]bool{"bb": true}, must(l.DelayedFixes(ctx, t0.Add(time.Hour)))(t))
+		assert.Empty(t, must(l.DelayedFixes(ctx, t0.Add(-MaxFixDelay)))(t), "the clock was put back")
+
+		var status struct{ Head string }
+		require.NoError(t, l.FixStatus(ctx, &status))
+		for _, head := range []string{"one", "two"} {
+			require.NoError(t, l.SaveFixStatus(ctx, struct{ Head string }{head}))
+			require.NoError(t, l.FixStatus(ctx, &status))
+			assert.Equal(t, head, status.Head)
+		}
+	})
+}
