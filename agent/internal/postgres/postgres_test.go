@@ -170,6 +170,8 @@ func TestLeases(t *testing.T) {
 		require.NoError(t, first.Renew(ctx, db))
 		expire("race")
 		_, err := db.Take(ctx, "race", "b", time.Hour)
+		require.ErrorAs(t, err, new(*postgres.Held), "the server started less than a term ago")
+		_, err = db.Take(ctx, "race", "b", time.Millisecond)
 		require.NoError(t, err)
 		require.ErrorIs(t, first.Renew(ctx, db), postgres.ErrLost)
 		_, release := first.Keep(ctx)
