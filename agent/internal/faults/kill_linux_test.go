@@ -3,6 +3,7 @@ package faults
 import (
 	"bytes"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -59,4 +60,22 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 	assert.Greater(t, len(undisturbed), len(messages)+3, "the transcripts have findings too")
 	assert.Equal(t, undisturbed.counts(), disturbed.counts())
 	assert.Empty(t, s.run("state", "check").stderr, "no kill passed for damage")
+}
+
+// Every line comes after a long silence, so each condition that it could raise is raised.
+func TestCountsDoNotDependOnWhenCyclesLook(t *testing.T) {
+	s := newSite(t)
+	scan, unwritten := []string{"scan", "--all", "--now", "2026-12-25T09:00:00Z"}, s.recordings()
+	for more := true; more; s.run(scan...) {
+		more = false
+		for i, file := range unwritten {
+			if line, rest, ok := strings.Cut(file.text, "\n"); ok {
+				s.append(file.name, line+"\n")
+				unwritten[i].text, more = rest, true
+			}
+		}
+	}
+	want := s.withState(filepath.Join(t.TempDir(), "state")).findings(scan...)
+	require.NotEmpty(t, want)
+	assert.Equal(t, want.counts(), s.findings(scan...).counts())
 }

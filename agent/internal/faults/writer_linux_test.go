@@ -47,13 +47,14 @@ func (s *site) record(n int, role, message string) string {
 
 // turn is a prompt, a call that fails so many times, and an answer.
 func (s *site) turn(n, failures int) string {
-	text := s.record(n, "user", `"content":"Fix the rounding of coupons"`)
+	var text strings.Builder
+	text.WriteString(s.record(n, "user", `"content":"Fix the rounding of coupons"`))
 	for range failures {
 		call := s.lines
-		text += s.record(n, "assistant", fmt.Sprintf(`"id":"c%d","content":[{"type":"tool_use","id":"t%[1]d","name":"Bash","input":{"command":"make"}}],"stop_reason":"tool_use"`, call))
-		text += s.record(n, "user", fmt.Sprintf(`"content":[{"type":"tool_result","tool_use_id":"t%d","is_error":true,"content":"make: no rule for target all"}]`, call))
+		text.WriteString(s.record(n, "assistant", fmt.Sprintf(`"id":"c%d","content":[{"type":"tool_use","id":"t%[1]d","name":"Bash","input":{"command":"make"}}],"stop_reason":"tool_use"`, call)))
+		text.WriteString(s.record(n, "user", fmt.Sprintf(`"content":[{"type":"tool_result","tool_use_id":"t%d","is_error":true,"content":"make: no rule for target all"}]`, call)))
 	}
-	return text + s.record(n, "assistant", fmt.Sprintf(`"id":"m%d","content":[{"type":"text","text":"Done."}],"stop_reason":"end_turn","usage":{"input_tokens":900,"output_tokens":9}`, s.lines))
+	return text.String() + s.record(n, "assistant", fmt.Sprintf(`"id":"m%d","content":[{"type":"text","text":"Done."}],"stop_reason":"end_turn","usage":{"input_tokens":900,"output_tokens":9}`, s.lines))
 }
 
 // recording is a file of a recorded home, by its name there.

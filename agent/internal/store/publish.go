@@ -68,7 +68,12 @@ func (w *writer) sighting(at pair) ledger.Sighting {
 	}
 	s := ledger.Sighting{Finding: own, Source: ledger.IDOf(at.source), State: ledger.Occurred}
 	if c, ok := w.conditions(`finding = $1 AND source = $2`, at.id, at.source)[at]; ok {
-		s.Finding.Merge(c.Finding)
+		// A lost call is a condition only until a later line makes it an occurrence, which then stands for it.
+		if c.Kind != finding.SessionToolLost || own.Count == 0 {
+			s.Finding.Merge(c.Finding)
+		} else if c.Count -= c.earlier; c.live {
+			s.Finding.Merge(c.Finding)
+		}
 		for _, source := range c.Basis[1:] {
 			s.Basis = append(s.Basis, ledger.IDOf(source))
 		}
