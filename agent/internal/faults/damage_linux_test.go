@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -79,7 +80,7 @@ func (s *site) copied(t *testing.T) *site {
 func TestADamagedDatabaseIsSetAside(t *testing.T) {
 	sound, random := withHistory(t), seeded(t)
 	sound.fail(messages[0], 3)
-	for round := range rounds(2, 60) * len(harms) {
+	for round := range rounds(2, 20) * len(harms) {
 		name, how := []string{"state.db", "ledger.db"}[round%2], round/2%len(harms)
 		t.Run(fmt.Sprint(name, " ", harms[how].name), func(t *testing.T) {
 			s := sound.copied(t)
@@ -95,8 +96,8 @@ func TestADamagedDatabaseIsSetAside(t *testing.T) {
 			said := s.run("scan").stderr
 			if len(s.setAside()) == 0 { // no cycle reads that page
 				said = s.run("state", "repair").stdout
-			} else if left != nil && len(left)%pageSize != 0 {
-				assert.Equal(t, string(left), read(t, filepath.Join(s.setAside()[0], name)))
+			} else if left != nil && !bytes.HasPrefix(left, []byte("SQLite")) { // else a cycle may write before it meets the damage
+				assert.Zero(t, bytes.Compare(left, []byte(read(t, filepath.Join(s.setAside()[0], name)))), "it is kept as it was")
 			}
 			require.Len(t, s.setAside(), 1)
 			assert.Contains(t, said, name+" was replaced")

@@ -166,7 +166,7 @@ func (s *site) requireNeutral(name, content string) {
 	source, err := filepath.Abs("../../..")
 	require.NoError(s.t, err)
 	for _, path := range []string{source, filepath.Dir(s.home), filepath.Dir(self(s.t))} {
-		require.False(s.t, strings.Contains(content, path), "%s names %s", name, path)
+		require.Zero(s.t, strings.Count(content, path), "%s names %s", name, path)
 	}
 }
 

@@ -111,13 +111,13 @@ func tables(ctx context.Context, db Querier) (all []table, err error) {
 
 // soundRow is the SQL that is true of a row whose JSON is whole.
 func (t table) soundRow() string {
-	test := "true"
+	tests := []string{"true"}
 	for _, column := range t.columns {
 		if slices.Contains(jsonColumns, column) {
-			test += fmt.Sprintf(" AND (typeof(%[1]s) <> 'text' OR %[1]s = '' OR json_valid(%[1]s))", quoted(column))
+			tests = append(tests, fmt.Sprintf("(typeof(%[1]s) <> 'text' OR %[1]s = '' OR json_valid(%[1]s))", quoted(column)))
 		}
 	}
-	return "(" + test + ")"
+	return "(" + strings.Join(tests, " AND ") + ")"
 }
 
 // quoted uses backticks, since SQLite takes an unknown name in double quotes for a string.

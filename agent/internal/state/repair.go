@@ -17,9 +17,10 @@ import (
 )
 
 const (
-	// asidePrefix starts the name of a folder that holds damaged files, and NoteFile in it says what happened.
+	// asidePrefix starts the name of a folder that holds damaged files.
 	asidePrefix = "damaged-"
-	NoteFile    = "what-happened.txt"
+	// NoteFile in such a folder says what happened.
+	NoteFile = "what-happened.txt"
 	// maxAside keeps a failing disk from being filled with copies.
 	maxAside = 10
 )
