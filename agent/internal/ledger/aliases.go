@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -13,7 +13,7 @@ const MaxAliases = 200
 
 // absorb hands a finding's life, mute and answer to the one that it has become a part of. A second time, nothing is
 // left to hand over.
-func absorb(ctx context.Context, tx sqlite.Executor, from, to string, now time.Time) error {
+func absorb(ctx context.Context, tx sqldb.Executor, from, to string, now time.Time) error {
 	both, one := []any{from, to}, []any{from}
 	// Of two mutes, the one that ends later stays.
 	err := run(ctx, tx,

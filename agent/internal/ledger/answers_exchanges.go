@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -35,7 +35,7 @@ type Exchange struct {
 // Exchanges returns the last exchanges about a finding, oldest first, with those from before its template widened.
 func (l *Ledger) Exchanges(ctx context.Context, id string) ([]Exchange, error) {
 	all := []Exchange{}
-	err := sqlite.Each(ctx, l.db, `
+	err := sqldb.Each(ctx, l.db, `
 		SELECT exchanges FROM model_exchanges WHERE finding_id = $1 OR finding_id IN (SELECT alias FROM aliases WHERE finding = $1)
 		ORDER BY finding_id`, []any{id}, func(row *sql.Rows) error {
 		var (

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 // What a joining host brings never replaces what the fleet has, so bringing it twice changes nothing.
@@ -50,7 +50,7 @@ func (l *Ledger) bringProposals(ctx context.Context, own *Ledger) error {
 		if err != nil {
 			return err
 		}
-		err = l.write(ctx, func(tx sqlite.Executor) error {
+		err = l.write(ctx, func(tx sqldb.Executor) error {
 			known, err := column(ctx, tx, `SELECT id FROM proposals WHERE id = $1`, p.ID)
 			for i := 0; err == nil && len(known) == 0 && i < len(log); i++ {
 				err = putProposal(ctx, tx, p, log[i], i+1)
@@ -82,7 +82,7 @@ func (l *Ledger) bringAnswers(ctx context.Context, offer Offer) error {
 		return err
 	}
 	var statements []statement
-	err = sqlite.Each(ctx, offer.Own.db, `
+	err = sqldb.Each(ctx, offer.Own.db, `
 		SELECT a.finding_id, a.severity, a.asked_at FROM answers a JOIN findings f ON f.id = a.finding_id AND f.revision = a.revision`, nil,
 		func(row *sql.Rows) error {
 			var id string

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -52,7 +52,7 @@ type Mute struct {
 // Mutes returns those that have not ended by now, in order of target.
 func (l *Ledger) Mutes(ctx context.Context, now time.Time) ([]Mute, error) {
 	var mutes []Mute
-	err := sqlite.Each(ctx, l.db, `SELECT target, body FROM mutes WHERE ends_at > $1 ORDER BY target`, []any{now.UnixMilli()},
+	err := sqldb.Each(ctx, l.db, `SELECT target, body FROM mutes WHERE ends_at > $1 ORDER BY target`, []any{now.UnixMilli()},
 		func(row *sql.Rows) error {
 			var m Mute
 			var body []byte

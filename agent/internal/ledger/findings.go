@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -49,7 +49,7 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 	}
 	var records []Record
 	chosen := filter.statement()
-	err := sqlite.Each(ctx, l.db, chosen.query+` ORDER BY f.id, s.host, s.source`, chosen.args, func(row *sql.Rows) error {
+	err := sqldb.Each(ctx, l.db, chosen.query+` ORDER BY f.id, s.host, s.source`, chosen.args, func(row *sql.Rows) error {
 		var (
 			id, host, source string
 			standing         life

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -84,7 +84,7 @@ func (l *Ledger) ids(ctx context.Context, query string, args ...any) ([]string, 
 
 // Census counts the plain findings by class, from an index alone. count must not use the ledger.
 func (l *Ledger) Census(ctx context.Context, now time.Time, span Span, count func(Class, int)) error {
-	err := sqlite.Each(ctx, l.db, `
+	err := sqldb.Each(ctx, l.db, `
 		SELECT seen_in, kind, severity, mark, marked_at, count(*) FROM findings WHERE seen_in > '' AND `+inSpan+`
 		GROUP BY seen_in, kind, severity, mark, marked_at`, span.args(), func(row *sql.Rows) error {
 		var (
@@ -126,7 +126,7 @@ func (l *Ledger) MutedHeads(ctx context.Context, now time.Time, span Span, next 
 var errEnough = errors.New("no more rows are wanted")
 
 func (l *Ledger) heads(ctx context.Context, now time.Time, query string, args []any, next func(Head) bool) error {
-	err := sqlite.Each(ctx, l.db, query, args, func(row *sql.Rows) error {
+	err := sqldb.Each(ctx, l.db, query, args, func(row *sql.Rows) error {
 		var (
 			h        Head
 			standing life

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/postgres"
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -38,7 +38,7 @@ type hostRow struct {
 	dueAt, steadySince, silent int64
 }
 
-func hostOf(ctx context.Context, tx sqlite.Querier, host string) (h hostRow, err error) {
+func hostOf(ctx context.Context, tx sqldb.Querier, host string) (h hostRow, err error) {
 	err = tx.QueryRowContext(ctx, `SELECT folder, machine, due_at, steady_since, silent FROM hosts WHERE host = $1`, host).
 		Scan(&h.folder, &h.machine, &h.dueAt, &h.steadySince, &h.silent)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -53,10 +53,10 @@ func hostOf(ctx context.Context, tx sqlite.Querier, host string) (h hostRow, err
 // that it took it from is refused from then on, as two would delete each other's findings in turn.
 func (l *Ledger) CheckIn(ctx context.Context, now time.Time, m Member) (steady time.Time, err error) {
 	if m.Former != "" && m.Former != m.Host {
-		err = l.write(ctx, func(tx sqlite.Executor) error { return rename(ctx, tx, now, m) })
+		err = l.write(ctx, func(tx sqldb.Executor) error { return rename(ctx, tx, now, m) })
 	}
 	if err == nil {
-		err = l.writeBeside(ctx, func(tx sqlite.Executor, lock locker) error {
+		err = l.writeBeside(ctx, func(tx sqldb.Executor, lock locker) error {
 			if err := lock(silenceOf(m.Host)); err != nil {
 				return err
 			}
@@ -78,7 +78,7 @@ func (h hostRow) refuses(m Member, now time.Time) error {
 	return nil
 }
 
-func checkIn(ctx context.Context, tx sqlite.Executor, now time.Time, m Member) (time.Time, error) {
+func checkIn(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) (time.Time, error) {
 	was, err := hostOf(ctx, tx, m.Host)
 	if err = errors.Join(err, was.refuses(m, now)); err != nil {
 		return time.Time{}, err
@@ -99,7 +99,7 @@ func checkIn(ctx context.Context, tx sqlite.Executor, now time.Time, m Member) (
 }
 
 // rename moves a host's sightings as they are, so that no finding takes a turn.
-func rename(ctx context.Context, tx sqlite.Executor, now time.Time, m Member) error {
+func rename(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) error {
 	former, err := hostOf(ctx, tx, m.Former)
 	if err != nil || former.folder != m.Folder {
 		return err
@@ -125,7 +125,7 @@ func (l *Ledger) Forget(ctx context.Context, now time.Time, name string) (forgot
 	if name == "" {
 		return 0, nil
 	}
-	err = l.write(ctx, func(tx sqlite.Executor) error {
+	err = l.write(ctx, func(tx sqldb.Executor) error {
 		chosen, args := ofName(name)
 		keys, err := column(ctx, tx, `SELECT host FROM hosts WHERE `+chosen, args...)
 		for _, key := range keys {
@@ -144,7 +144,7 @@ func (l *Ledger) Forget(ctx context.Context, now time.Time, name string) (forgot
 
 // Withdraw is like Forget for the one host with this key, if the state folder still has it.
 func (l *Ledger) Withdraw(ctx context.Context, now time.Time, host, folder string) error {
-	err := l.write(ctx, func(tx sqlite.Executor) error {
+	err := l.write(ctx, func(tx sqldb.Executor) error {
 		if h, err := hostOf(ctx, tx, host); err != nil || h.folder != folder {
 			return err
 		}
@@ -167,7 +167,7 @@ func ofName(name string, args ...any) (string, []any) {
 	return fmt.Sprintf(`host IN (SELECT host FROM hosts WHERE name = $%d)`, len(args)+1), append(args, name)
 }
 
-func forget(ctx context.Context, tx sqlite.Executor, now time.Time, host string) error {
+func forget(ctx context.Context, tx sqldb.Executor, now time.Time, host string) error {
 	ids, err := column(ctx, tx, `DELETE FROM sightings WHERE host = $1 AND host <> '' RETURNING finding`, host)
 	if err == nil {
 		err = advanceAll(ctx, tx, ids, now)
@@ -183,7 +183,7 @@ func forget(ctx context.Context, tx sqlite.Executor, now time.Time, host string)
 func (l *Ledger) Hosts(ctx context.Context, now time.Time, name string) ([]report.Host, error) {
 	chosen, args := ofName(name)
 	hosts, places := []report.Host{}, map[string]int{}
-	err := sqlite.Each(ctx, l.db, `
+	err := sqldb.Each(ctx, l.db, `
 		SELECT host, presence, release, seen_at, due_at, unreadable, sessions_left_out FROM hosts WHERE `+chosen+`
 		ORDER BY seen_at`, args, func(row *sql.Rows) error {
 		var (

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 // ageingEvery is how often one host of a fleet ages its ledger.
@@ -30,7 +30,7 @@ func (l *Ledger) AgeIfDue(ctx context.Context, now time.Time, terms Terms) error
 // dealt with here: after the quiet period their conditions end, and after the retention too they are forgotten.
 func (l *Ledger) Age(ctx context.Context, now time.Time, terms Terms) error {
 	absent, cutoff := now.Add(-terms.QuietPeriod), now.Add(-terms.Retention)
-	err := l.write(ctx, func(tx sqlite.Executor) error {
+	err := l.write(ctx, func(tx sqldb.Executor) error {
 		gone, err := column(ctx, tx, `SELECT host FROM hosts WHERE due_at <= $1`, absent.Add(-terms.Retention).UnixMilli())
 		for _, host := range gone {
 			if err == nil {
@@ -49,7 +49,7 @@ func (l *Ledger) Age(ctx context.Context, now time.Time, terms Terms) error {
 }
 
 // retire clears the digests of what it changes, so that a host which returns sends that again.
-func retire(ctx context.Context, tx sqlite.Executor, now, absent, cutoff time.Time) error {
+func retire(ctx context.Context, tx sqldb.Executor, now, absent, cutoff time.Time) error {
 	const away = `SELECT host FROM hosts WHERE due_at <= $1`
 	ended, err := column(ctx, tx, `
 		UPDATE sightings SET state = CASE WHEN state = 'live' THEN 'ended' ELSE state END, unread = 0, digest = 0

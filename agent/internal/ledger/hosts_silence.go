@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -27,7 +27,7 @@ func (l *Ledger) NoteSilent(ctx context.Context, now, watching time.Time) error 
 		if err != nil {
 			break
 		}
-		err = l.writeBeside(ctx, func(tx sqlite.Executor, lock locker) error {
+		err = l.writeBeside(ctx, func(tx sqldb.Executor, lock locker) error {
 			if err := lock(silenceOf(host)); err != nil {
 				return err
 			}
@@ -47,7 +47,7 @@ func (l *Ledger) NoteSilent(ctx context.Context, now, watching time.Time) error 
 	return nil
 }
 
-func (l *Ledger) beginSilence(ctx context.Context, tx sqlite.Executor, now time.Time, host string, seen time.Time) error {
+func (l *Ledger) beginSilence(ctx context.Context, tx sqldb.Executor, now time.Time, host string, seen time.Time) error {
 	was, err := lifeOf(ctx, tx, silenceOf(host))
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func (l *Ledger) beginSilence(ctx context.Context, tx sqlite.Executor, now time.
 	return advance(ctx, tx, s.Finding.ID, now)
 }
 
-func endSilence(ctx context.Context, tx sqlite.Executor, now time.Time, host string) error {
+func endSilence(ctx context.Context, tx sqldb.Executor, now time.Time, host string) error {
 	if _, err := tx.ExecContext(ctx, `UPDATE sightings SET state = 'ended' WHERE finding = $1`, silenceOf(host)); err != nil {
 		return err
 	}

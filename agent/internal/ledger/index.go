@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -43,10 +43,10 @@ type index struct {
 }
 
 // indexOf stops at the first sighting that keeps the finding from being plain.
-func indexOf(ctx context.Context, tx sqlite.Executor, id string) (index, error) {
+func indexOf(ctx context.Context, tx sqldb.Executor, id string) (index, error) {
 	at, plain := index{kind: unknownKind, lastSeen: time.Time{}.UnixMicro()}, true
 	var sources []string
-	err := sqlite.Each(ctx, tx, `SELECT source, state, body FROM sightings WHERE finding = $1 ORDER BY host, source LIMIT $2`,
+	err := sqldb.Each(ctx, tx, `SELECT source, state, body FROM sightings WHERE finding = $1 ORDER BY host, source LIMIT $2`,
 		[]any{id, maxPlainSightings + 1}, func(row *sql.Rows) error {
 			if !plain {
 				return nil
@@ -87,7 +87,7 @@ func (l *Ledger) backfill(ctx context.Context) error {
 		if err != nil || len(ids) == 0 {
 			return err
 		}
-		err = l.write(ctx, func(tx sqlite.Executor) error {
+		err = l.write(ctx, func(tx sqldb.Executor) error {
 			for _, id := range ids {
 				at, err := indexOf(ctx, tx, id)
 				if err == nil {

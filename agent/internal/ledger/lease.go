@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/postgres"
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 // Job is work that one host of a fleet does at a time. On one machine, no job needs a lease.
@@ -67,7 +67,7 @@ func IsHeld(err error) bool {
 func (l *Ledger) ConfirmBranch(ctx context.Context) error { return fence(ctx, l.db) }
 
 // fence keeps a host that has lost the branch from recording what it believes.
-func fence(ctx context.Context, q sqlite.Querier) error {
+func fence(ctx context.Context, q sqldb.Querier) error {
 	if lease, ok := ctx.Value(Branch).(*postgres.Lease); ok {
 		return lease.Renew(ctx, q)
 	}

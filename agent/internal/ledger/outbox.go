@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -77,7 +77,7 @@ func (l *Ledger) Outbox(ctx context.Context, notifier string) (Outbox, error) {
 	return box, nil
 }
 
-func (l *Ledger) outbox(ctx context.Context, db sqlite.Querier, notifier string) (box Outbox, version int64, err error) {
+func (l *Ledger) outbox(ctx context.Context, db sqldb.Querier, notifier string) (box Outbox, version int64, err error) {
 	var body []byte
 	err = db.QueryRowContext(ctx, `SELECT version, body FROM outboxes WHERE notifier = $1`, notifier).Scan(&version, &body)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -91,7 +91,7 @@ func (l *Ledger) outbox(ctx context.Context, db sqlite.Querier, notifier string)
 
 // ChangeOutbox stores what change makes of a notifier's outbox, in one transaction, and returns it.
 func (l *Ledger) ChangeOutbox(ctx context.Context, notifier string, now time.Time, change func(*Outbox)) (Outbox, error) {
-	return l.changeOutbox(ctx, notifier, now, func(_ sqlite.Executor, box *Outbox) error {
+	return l.changeOutbox(ctx, notifier, now, func(_ sqldb.Executor, box *Outbox) error {
 		change(box)
 		return nil
 	})
@@ -100,7 +100,7 @@ func (l *Ledger) ChangeOutbox(ctx context.Context, notifier string, now time.Tim
 // FillOutbox is like ChangeOutbox, but fill also gets what the notifier has been told, by subject, and returns what it
 // has told it now. A finding is named by its present id.
 func (l *Ledger) FillOutbox(ctx context.Context, notifier string, now time.Time, fill func(*Outbox, map[string]Told) map[string]Told) (Outbox, error) {
-	return l.changeOutbox(ctx, notifier, now, func(tx sqlite.Executor, box *Outbox) error {
+	return l.changeOutbox(ctx, notifier, now, func(tx sqldb.Executor, box *Outbox) error {
 		told, err := toldTo(ctx, tx, notifier)
 		if err != nil {
 			return err
@@ -115,8 +115,8 @@ func (l *Ledger) FillOutbox(ctx context.Context, notifier string, now time.Time,
 }
 
 // changeOutbox writes nothing if nothing has changed.
-func (l *Ledger) changeOutbox(ctx context.Context, notifier string, now time.Time, change func(sqlite.Executor, *Outbox) error) (box Outbox, err error) {
-	err = l.writeBeside(ctx, func(tx sqlite.Executor, lock locker) error {
+func (l *Ledger) changeOutbox(ctx context.Context, notifier string, now time.Time, change func(sqldb.Executor, *Outbox) error) (box Outbox, err error) {
+	err = l.writeBeside(ctx, func(tx sqldb.Executor, lock locker) error {
 		if err := lock(notifier); err != nil {
 			return err
 		}
@@ -153,9 +153,9 @@ func (l *Ledger) changeOutbox(ctx context.Context, notifier string, now time.Tim
 }
 
 // toldTo also moves the rows of findings that have become a part of another, since an alias does not last for ever.
-func toldTo(ctx context.Context, tx sqlite.Executor, notifier string) (map[string]Told, error) {
+func toldTo(ctx context.Context, tx sqldb.Executor, notifier string) (map[string]Told, error) {
 	told, moved := map[string]Told{}, map[string]string{}
-	err := sqlite.Each(ctx, tx, `
+	err := sqldb.Each(ctx, tx, `
 		SELECT t.subject, coalesce(a.finding, t.subject), t.revision, t.severity, t.told_at
 		FROM told t LEFT JOIN aliases a ON a.alias = t.subject WHERE t.notifier = $1 ORDER BY t.revision, t.told_at`,
 		[]any{notifier}, func(row *sql.Rows) error {

@@ -8,7 +8,7 @@ import (
 	"fmt"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 // selectProposals names each proposal's finding by its present id.
@@ -16,7 +16,7 @@ const selectProposals = `SELECT p.body, coalesce(a.finding, p.finding), p.lines 
 
 // Proposals returns them all, oldest first.
 func (l *Ledger) Proposals(ctx context.Context) (all []proposal.Proposal, err error) {
-	err = sqlite.Each(ctx, l.db, selectProposals+` ORDER BY p.created_at, p.id`, nil, func(row *sql.Rows) error {
+	err = sqldb.Each(ctx, l.db, selectProposals+` ORDER BY p.created_at, p.id`, nil, func(row *sql.Rows) error {
 		p, _, err := l.scanProposal(row.Scan)
 		all = append(all, p)
 		return err
@@ -40,7 +40,7 @@ func (l *Ledger) scanProposal(scan func(...any) error) (p proposal.Proposal, lin
 
 // Audit returns every move of a proposal, oldest first.
 func (l *Ledger) Audit(ctx context.Context, id string) (log []proposal.Decision, err error) {
-	err = sqlite.Each(ctx, l.db, `SELECT body FROM audit WHERE proposal = $1 ORDER BY line`, []any{id}, func(row *sql.Rows) error {
+	err = sqldb.Each(ctx, l.db, `SELECT body FROM audit WHERE proposal = $1 ORDER BY line`, []any{id}, func(row *sql.Rows) error {
 		var body []byte
 		var d proposal.Decision
 		if err := row.Scan(&body); err != nil {
@@ -62,7 +62,7 @@ func (l *Ledger) Audit(ctx context.Context, id string) (log []proposal.Decision,
 func (l *Ledger) Move(ctx context.Context, d proposal.Decision, allow func(*proposal.Proposal) error) (proposal.Proposal, error) {
 	var was, is proposal.Proposal
 	var refusal error
-	err := l.write(ctx, func(tx sqlite.Executor) (err error) {
+	err := l.write(ctx, func(tx sqldb.Executor) (err error) {
 		if err := fence(ctx, tx); err != nil {
 			return err
 		}
@@ -93,7 +93,7 @@ func (l *Ledger) Move(ctx context.Context, d proposal.Decision, allow func(*prop
 	return is, nil
 }
 
-func putProposal(ctx context.Context, tx sqlite.Executor, p proposal.Proposal, d proposal.Decision, line int) error {
+func putProposal(ctx context.Context, tx sqldb.Executor, p proposal.Proposal, d proposal.Decision, line int) error {
 	body, err := json.Marshal(p)
 	if err != nil {
 		return err

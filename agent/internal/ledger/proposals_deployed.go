@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 // deploy resolves the finding whose fix was deployed at d.At. A deployment may be recorded late: if the fault has
 // occurred since, the finding has regressed instead.
-func deploy(ctx context.Context, tx sqlite.Executor, id string, d proposal.Decision) error {
+func deploy(ctx context.Context, tx sqldb.Executor, id string, d proposal.Decision) error {
 	standing, err := lifeOf(ctx, tx, id)
 	if err != nil || standing.mark == "" || standing.mark == report.Resolved {
 		return err
@@ -37,7 +37,7 @@ func deploy(ctx context.Context, tx sqlite.Executor, id string, d proposal.Decis
 
 // predatesFix reports whether all that is known of a finding happened before its fix was deployed, as when an old line
 // is read late.
-func predatesFix(ctx context.Context, tx sqlite.Executor, id string) (bool, error) {
+func predatesFix(ctx context.Context, tx sqldb.Executor, id string) (bool, error) {
 	var deployed sql.NullInt64
 	err := tx.QueryRowContext(ctx, `SELECT max(changed_at) FROM proposals
 		WHERE state = 'deployed' AND (finding = $1 OR finding IN (SELECT alias FROM aliases WHERE finding = $1))`, id).Scan(&deployed)
@@ -49,8 +49,8 @@ func predatesFix(ctx context.Context, tx sqlite.Executor, id string) (bool, erro
 }
 
 // lastOccurrence is by the sources' own clocks.
-func lastOccurrence(ctx context.Context, tx sqlite.Executor, id string) (last time.Time, err error) {
-	err = sqlite.Each(ctx, tx, `SELECT body FROM sightings WHERE finding = $1`, []any{id}, func(row *sql.Rows) error {
+func lastOccurrence(ctx context.Context, tx sqldb.Executor, id string) (last time.Time, err error) {
+	err = sqldb.Each(ctx, tx, `SELECT body FROM sightings WHERE finding = $1`, []any{id}, func(row *sql.Rows) error {
 		var body []byte
 		var sighting struct {
 			Finding struct {

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 // DelayFix has the schedule leave these findings alone for a while.
@@ -26,7 +26,7 @@ func (l *Ledger) DelayFix(ctx context.Context, now time.Time, delay time.Duratio
 // DelayedFixes returns the findings that the schedule is still to leave alone.
 func (l *Ledger) DelayedFixes(ctx context.Context, now time.Time) (map[string]bool, error) {
 	delayed := map[string]bool{}
-	err := sqlite.Each(ctx, l.db, `SELECT coalesce(a.finding, d.finding) FROM fix_delays d
+	err := sqldb.Each(ctx, l.db, `SELECT coalesce(a.finding, d.finding) FROM fix_delays d
 		LEFT JOIN aliases a ON a.alias = d.finding WHERE d.not_before > $1 AND d.not_before <= $2`,
 		[]any{now.UnixMilli(), now.Add(MaxFixDelay).UnixMilli()}, func(row *sql.Rows) error {
 			var id string
@@ -57,7 +57,7 @@ func (l *Ledger) FixStatus(ctx context.Context, status any) error {
 func (l *Ledger) SaveFixStatus(ctx context.Context, status any) error {
 	body, err := json.Marshal(status)
 	if err == nil {
-		err = l.write(ctx, func(tx sqlite.Executor) error {
+		err = l.write(ctx, func(tx sqldb.Executor) error {
 			if err := fence(ctx, tx); err != nil {
 				return err
 			}

@@ -9,14 +9,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 // Publish replaces sightings and moves their findings' lives on, in one transaction. All the changed sightings of one
 // finding belong in one call, or a part of them may be taken for a turn in its life. A finding with none left is deleted.
 func (l *Ledger) Publish(ctx context.Context, now time.Time, sightings []Sighting) error {
-	err := l.write(ctx, func(tx sqlite.Executor) error {
+	err := l.write(ctx, func(tx sqldb.Executor) error {
 		var touched []string
 		for _, s := range sightings {
 			touched = append(touched, s.Finding.ID)
@@ -37,7 +37,7 @@ func (l *Ledger) Publish(ctx context.Context, now time.Time, sightings []Sightin
 	return nil
 }
 
-func putSighting(ctx context.Context, tx sqlite.Executor, s Sighting) error {
+func putSighting(ctx context.Context, tx sqldb.Executor, s Sighting) error {
 	if s.Finding.Count == 0 {
 		_, err := tx.ExecContext(ctx, `DELETE FROM sightings WHERE finding = $1 AND host = '' AND source = $2`, s.Finding.ID, s.Source)
 		return err
@@ -53,7 +53,7 @@ func putSighting(ctx context.Context, tx sqlite.Executor, s Sighting) error {
 	return err
 }
 
-func advanceAll(ctx context.Context, tx sqlite.Executor, ids []string, now time.Time) error {
+func advanceAll(ctx context.Context, tx sqldb.Executor, ids []string, now time.Time) error {
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		if err := advance(ctx, tx, id, now); err != nil {
 			return err
@@ -63,12 +63,12 @@ func advanceAll(ctx context.Context, tx sqlite.Executor, ids []string, now time.
 }
 
 // advance brings a finding's row into line with its sightings.
-func advance(ctx context.Context, tx sqlite.Executor, id string, now time.Time) error {
+func advance(ctx context.Context, tx sqldb.Executor, id string, now time.Time) error {
 	return advanceFrom(ctx, tx, id, now, func(l life, _ totals) life { return l })
 }
 
 // advanceFrom is advance with a say in the life that the new totals are compared with.
-func advanceFrom(ctx context.Context, tx sqlite.Executor, id string, now time.Time, from func(life, totals) life) error {
+func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Time, from func(life, totals) life) error {
 	var t totals
 	var shared bool
 	err := tx.QueryRowContext(ctx, `
@@ -106,7 +106,7 @@ func advanceFrom(ctx context.Context, tx sqlite.Executor, id string, now time.Ti
 }
 
 // lifeOf returns the zero life for a finding that has no row.
-func lifeOf(ctx context.Context, tx sqlite.Querier, id string) (l life, err error) {
+func lifeOf(ctx context.Context, tx sqldb.Querier, id string) (l life, err error) {
 	err = tx.QueryRowContext(ctx, `
 		SELECT mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution, kind, last_seen, seen_in
 		FROM findings WHERE id = $1`, id).
@@ -118,7 +118,7 @@ func lifeOf(ctx context.Context, tx sqlite.Querier, id string) (l life, err erro
 }
 
 // putLife writes a finding's row. An id that has one is no alias, whatever it once was.
-func putLife(ctx context.Context, tx sqlite.Executor, id string, l life) error {
+func putLife(ctx context.Context, tx sqldb.Executor, id string, l life) error {
 	return run(ctx, tx, statement{`DELETE FROM aliases WHERE alias = $1`, []any{id}}, statement{`
 		INSERT INTO findings (id, mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution, kind, last_seen, seen_in)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
@@ -131,9 +131,9 @@ func putLife(ctx context.Context, tx sqlite.Executor, id string, l life) error {
 // ResolveQuiet resolves the findings that have been quiet for the given time. It spares those with a live condition,
 // and those seen in an unread source, whose silence proves nothing.
 func (l *Ledger) ResolveQuiet(ctx context.Context, now time.Time, quiet time.Duration, unread map[SourceID]bool) error {
-	err := l.write(ctx, func(tx sqlite.Executor) error {
+	err := l.write(ctx, func(tx sqldb.Executor) error {
 		spared := map[string]bool{}
-		err := sqlite.Each(ctx, tx, `
+		err := sqldb.Each(ctx, tx, `
 			SELECT f.id, s.source, s.unread <> 0 FROM findings f JOIN sightings s ON s.finding = f.id
 			WHERE f.mark <> 'resolved' AND f.live = 0 AND f.recorded_at <= $1`,
 			[]any{now.Add(-max(quiet, time.Millisecond)).UnixMilli()}, func(row *sql.Rows) error {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -97,14 +97,14 @@ func (l *Ledger) shareAliases(ctx context.Context, now time.Time, page []offered
 		if len(known) == len(o.aliases) {
 			continue
 		}
-		if err := l.write(ctx, func(tx sqlite.Executor) error { return absorbAll(ctx, tx, now, o) }); err != nil {
+		if err := l.write(ctx, func(tx sqldb.Executor) error { return absorbAll(ctx, tx, now, o) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func absorbAll(ctx context.Context, tx sqlite.Executor, now time.Time, o offered) error {
+func absorbAll(ctx context.Context, tx sqldb.Executor, now time.Time, o offered) error {
 	known, err := follow(ctx, tx, append([]string{o.id}, o.aliases...))
 	if err != nil {
 		return err
@@ -126,7 +126,7 @@ func absorbAll(ctx context.Context, tx sqlite.Executor, now time.Time, o offered
 }
 
 // follow returns the present ids of those that are aliases.
-func follow(ctx context.Context, q sqlite.Querier, ids []string) (map[string]string, error) {
+func follow(ctx context.Context, q sqldb.Querier, ids []string) (map[string]string, error) {
 	return pairs(ctx, q, `SELECT alias, finding FROM aliases WHERE alias IN `, ids)
 }
 
@@ -138,7 +138,7 @@ func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page
 			origins = append(origins, c.origin)
 		}
 	}
-	return l.writeBeside(ctx, func(tx sqlite.Executor, lock locker) error {
+	return l.writeBeside(ctx, func(tx sqldb.Executor, lock locker) error {
 		aliases, err := follow(ctx, tx, ids)
 		if err != nil {
 			return err
@@ -198,7 +198,7 @@ func knowing(own life, joining bool, ahead time.Duration) func(life, totals) lif
 }
 
 // putCopy withdraws a sighting whose count is 0.
-func putCopy(ctx context.Context, tx sqlite.Executor, id, host string, c copied) error {
+func putCopy(ctx context.Context, tx sqldb.Executor, id, host string, c copied) error {
 	if c.Finding.Count == 0 {
 		_, err := tx.ExecContext(ctx, `DELETE FROM sightings WHERE host = $1 AND host <> '' AND origin = $2`, host, c.origin)
 		return err

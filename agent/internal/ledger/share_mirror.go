@@ -10,7 +10,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 var errNoHost = errors.New("the fleet has forgotten this host, which joins again in its next cycle")
@@ -48,7 +48,7 @@ func (l *Ledger) send(ctx context.Context, m mirror, write func(stale []string) 
 	rows := ` FROM ` + m.table + ` WHERE host = $1 AND host <> '' AND origin <> '` + silenceOrigin + `'`
 	missing := maps.Clone(m.have)
 	var stale []string
-	err = sqlite.Each(ctx, l.db, `SELECT origin, digest`+rows, []any{m.host}, func(row *sql.Rows) error {
+	err = sqldb.Each(ctx, l.db, `SELECT origin, digest`+rows, []any{m.host}, func(row *sql.Rows) error {
 		var origin string
 		var digest int64
 		err := row.Scan(&origin, &digest)
@@ -73,7 +73,7 @@ func (l *Ledger) send(ctx context.Context, m mirror, write func(stale []string) 
 
 // unsettle clears a host's sum, since its rows are about to change. It fails for a host that has been forgotten, whose
 // rows nothing would ever delete.
-func unsettle(ctx context.Context, tx sqlite.Executor, table, host string) error {
+func unsettle(ctx context.Context, tx sqldb.Executor, table, host string) error {
 	found, err := column(ctx, tx, `UPDATE hosts SET `+table+`_digest = 0 WHERE host = $1 RETURNING host`, host)
 	if err == nil && len(found) == 0 {
 		return errNoHost

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -42,7 +42,7 @@ type copied struct {
 
 // each yields the own sightings that may leave. Unless decode is set, it may leave their Sighting empty.
 func (o Offer) each(ctx context.Context, where string, args []any, decode bool, yield func(copied)) error {
-	return sqlite.Each(ctx, o.Own.db, `SELECT finding, source, body FROM sightings WHERE host = ''`+where, args, func(row *sql.Rows) error {
+	return sqldb.Each(ctx, o.Own.db, `SELECT finding, source, body FROM sightings WHERE host = ''`+where, args, func(row *sql.Rows) error {
 		var (
 			id     string
 			source SourceID

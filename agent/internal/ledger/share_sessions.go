@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -23,7 +23,7 @@ const (
 
 // OpenSessions returns, in order, the sessions that the open findings name.
 func (l *Ledger) OpenSessions(ctx context.Context) (ids []string, err error) {
-	err = sqlite.Each(ctx, l.db, `SELECT s.body FROM findings f JOIN sightings s ON s.finding = f.id WHERE f.seen_in = '' AND f.mark <> 'resolved'`,
+	err = sqldb.Each(ctx, l.db, `SELECT s.body FROM findings f JOIN sightings s ON s.finding = f.id WHERE f.seen_in = '' AND f.mark <> 'resolved'`,
 		nil, func(row *sql.Rows) error {
 			var body sql.RawBytes
 			var s struct {
@@ -70,7 +70,7 @@ func (l *Ledger) ShareSessions(ctx context.Context, host string, sessions []diag
 			statements = append(statements, put)
 		}
 		for page := range slices.Chunk(statements, sessionPage) {
-			err := l.writeBeside(ctx, func(tx sqlite.Executor, _ locker) error {
+			err := l.writeBeside(ctx, func(tx sqldb.Executor, _ locker) error {
 				if err := unsettle(ctx, tx, "sessions", host); err != nil { // which also locks the host's row
 					return err
 				}
@@ -93,7 +93,7 @@ func (l *Ledger) ShareSessions(ctx context.Context, host string, sessions []diag
 func (l *Ledger) OthersSessions(ctx context.Context, name string) (sessions []diagnostics.Session, leftOut int, err error) {
 	chosen, args := ofName(name, l.seat.Host)
 	chosen = ` FROM sessions WHERE host <> $1 AND ` + chosen
-	err = sqlite.Each(ctx, l.db, fmt.Sprintf(`SELECT host, body%s ORDER BY last_active DESC, host, origin LIMIT %d`, chosen, maxFleetSessions),
+	err = sqldb.Each(ctx, l.db, fmt.Sprintf(`SELECT host, body%s ORDER BY last_active DESC, host, origin LIMIT %d`, chosen, maxFleetSessions),
 		args, func(row *sql.Rows) error {
 			var (
 				host string

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -41,9 +42,9 @@ func OpenShared(ctx context.Context, server postgres.Server, seat Seat, r *redac
 func (l *Ledger) Server() *postgres.DB { return l.server }
 
 // write runs change in a transaction that no other overlaps.
-func (l *Ledger) write(ctx context.Context, change func(sqlite.Executor) error) error {
+func (l *Ledger) write(ctx context.Context, change func(sqldb.Executor) error) error {
 	if l.server == nil {
-		return sqlite.Write(ctx, l.db, func(tx *sql.Tx) error { return change(sqlite.Prepare(tx)) })
+		return sqldb.Write(ctx, l.db, func(tx *sql.Tx) error { return change(sqlite.Prepare(tx)) })
 	}
 	return l.server.Write(ctx, func(tx *sql.Tx) error { return change(tx) })
 }
@@ -53,9 +54,9 @@ type locker func(keys ...string) error
 
 // writeBeside is for what every host does in every cycle. In a fleet such transactions overlap, unless they lock the
 // same key. None overlaps one of write, so aliases stand still.
-func (l *Ledger) writeBeside(ctx context.Context, change func(sqlite.Executor, locker) error) error {
+func (l *Ledger) writeBeside(ctx context.Context, change func(sqldb.Executor, locker) error) error {
 	if l.server == nil {
-		return l.write(ctx, func(tx sqlite.Executor) error { return change(tx, func(...string) error { return nil }) })
+		return l.write(ctx, func(tx sqldb.Executor) error { return change(tx, func(...string) error { return nil }) })
 	}
 	return l.server.WriteBeside(ctx, func(tx *sql.Tx) error {
 		return change(tx, func(keys ...string) error { return postgres.Lock(ctx, tx, keys...) })

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 // statement is a query with its arguments.
@@ -17,7 +17,7 @@ type statement struct {
 	args  []any
 }
 
-func run(ctx context.Context, tx sqlite.Executor, statements ...statement) error {
+func run(ctx context.Context, tx sqldb.Executor, statements ...statement) error {
 	for _, s := range statements {
 		if _, err := tx.ExecContext(ctx, s.query, s.args...); err != nil {
 			return err
@@ -28,7 +28,7 @@ func run(ctx context.Context, tx sqlite.Executor, statements ...statement) error
 
 // apply runs statements in one transaction.
 func (l *Ledger) apply(ctx context.Context, what string, statements []statement) error {
-	if err := l.write(ctx, func(tx sqlite.Executor) error { return run(ctx, tx, statements...) }); err != nil {
+	if err := l.write(ctx, func(tx sqldb.Executor) error { return run(ctx, tx, statements...) }); err != nil {
 		return fmt.Errorf("%s: %w", what, err)
 	}
 	return nil
@@ -36,7 +36,7 @@ func (l *Ledger) apply(ctx context.Context, what string, statements []statement)
 
 // applyBeside is apply for statements that need no lock but that of the rows which they change.
 func (l *Ledger) applyBeside(ctx context.Context, what string, statements ...statement) error {
-	if err := l.writeBeside(ctx, func(tx sqlite.Executor, _ locker) error { return run(ctx, tx, statements...) }); err != nil {
+	if err := l.writeBeside(ctx, func(tx sqldb.Executor, _ locker) error { return run(ctx, tx, statements...) }); err != nil {
 		return fmt.Errorf("%s: %w", what, err)
 	}
 	return nil
@@ -46,7 +46,7 @@ func (l *Ledger) applyBeside(ctx context.Context, what string, statements ...sta
 // and adds, processes that share the ledger cannot overspend together.
 func (l *Ledger) reserve(ctx context.Context, what, query string, args ...any) (bool, error) {
 	var changed int64
-	err := l.writeBeside(ctx, func(tx sqlite.Executor, _ locker) error {
+	err := l.writeBeside(ctx, func(tx sqldb.Executor, _ locker) error {
 		result, err := tx.ExecContext(ctx, query, args...)
 		if err == nil {
 			changed, err = result.RowsAffected()
@@ -61,15 +61,15 @@ func (l *Ledger) reserve(ctx context.Context, what, query string, args ...any) (
 
 // each calls row for every row of a query. row must not use the ledger.
 func (l *Ledger) each(ctx context.Context, what, query string, args []any, row func(*sql.Rows) error) error {
-	if err := sqlite.Each(ctx, l.db, query, args, row); err != nil {
+	if err := sqldb.Each(ctx, l.db, query, args, row); err != nil {
 		return fmt.Errorf("%s: %w", what, err)
 	}
 	return nil
 }
 
 // column returns the values of a query for one column of text.
-func column(ctx context.Context, q sqlite.Querier, query string, args ...any) (values []string, err error) {
-	err = sqlite.Each(ctx, q, query, args, func(row *sql.Rows) error {
+func column(ctx context.Context, q sqldb.Querier, query string, args ...any) (values []string, err error) {
+	err = sqldb.Each(ctx, q, query, args, func(row *sql.Rows) error {
 		var value string
 		err := row.Scan(&value)
 		values = append(values, value)
@@ -93,11 +93,11 @@ func listed(query string, values []string, args ...any) statement {
 }
 
 // pairs runs a query for two columns of text that ends in a list, and returns the second by the first.
-func pairs(ctx context.Context, q sqlite.Querier, query string, values []string, args ...any) (map[string]string, error) {
+func pairs(ctx context.Context, q sqldb.Querier, query string, values []string, args ...any) (map[string]string, error) {
 	found := map[string]string{}
 	for some := range slices.Chunk(values, maxListed) {
 		s := listed(query, some, args...)
-		err := sqlite.Each(ctx, q, s.query, s.args, func(row *sql.Rows) error {
+		err := sqldb.Each(ctx, q, s.query, s.args, func(row *sql.Rows) error {
 			var key, value string
 			err := row.Scan(&key, &value)
 			found[key] = value

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 // renewalsPerTerm leaves a holder several tries before its lease ends.
@@ -60,7 +60,7 @@ func (db *DB) Take(ctx context.Context, name, holder string, term time.Duration)
 
 // Renew starts a new term, or fails with [ErrLost] if another has had the lease since, or with a [*Refusal] after a
 // migration. In a transaction, nobody can take it over before that ends.
-func (l *Lease) Renew(ctx context.Context, q sqlite.Querier) error {
+func (l *Lease) Renew(ctx context.Context, q sqldb.Querier) error {
 	var version int
 	var renewed bool
 	err := q.QueryRowContext(ctx, `

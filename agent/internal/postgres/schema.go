@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 // The roles that a host's login is a member of. A fleet works without them, with every login a worker that owns the tables.
@@ -45,7 +45,7 @@ type standing struct {
 	owner, ungranted bool
 }
 
-func (db *DB) look(ctx context.Context, q sqlite.Querier) (s standing, err error) {
+func (db *DB) look(ctx context.Context, q sqldb.Querier) (s standing, err error) {
 	var now time.Time
 	err = q.QueryRowContext(ctx, `
 		SELECT s.version, s.id, pg_has_role(c.relowner, 'USAGE'), has_table_privilege('leases', 'INSERT'),
@@ -75,7 +75,7 @@ func (db *DB) prepare(ctx context.Context, schema Schema) error {
 		return db.mismatch(s.version)
 	}
 	ctx = patient(ctx)
-	err = sqlite.Write(ctx, db.DB, func(tx *sql.Tx) error {
+	err = sqldb.Write(ctx, db.DB, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, beginAlone); err != nil {
 			return err
 		}

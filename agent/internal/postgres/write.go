@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 // Every writing transaction takes the fleet's advisory lock first: alone, as SQLite's writers do, or beside others.
@@ -33,7 +33,7 @@ func (db *DB) WriteBeside(ctx context.Context, change func(*sql.Tx) error) error
 }
 
 func (db *DB) write(ctx context.Context, begin string, change func(*sql.Tx) error) error {
-	err := sqlite.Write(ctx, db.DB, func(tx *sql.Tx) error {
+	err := sqldb.Write(ctx, db.DB, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, begin); err != nil {
 			return err
 		}

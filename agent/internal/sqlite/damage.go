@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	codes "modernc.org/sqlite/lib"
+
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 // ErrDamaged marks damage that SQLite itself gives no error for.
@@ -93,8 +95,8 @@ type table struct {
 	columns []string
 }
 
-func tables(ctx context.Context, db Querier) (all []table, err error) {
-	err = Each(ctx, db, `SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c
+func tables(ctx context.Context, db sqldb.Querier) (all []table, err error) {
+	err = sqldb.Each(ctx, db, `SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c
 		WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite_%' ORDER BY t.rowid, c.cid`, nil, func(row *sql.Rows) error {
 		var name, column string
 		if err := row.Scan(&name, &column); err != nil {

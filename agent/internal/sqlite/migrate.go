@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 const migrationFiles = "migrations/*.sql"
 
 // pending returns the database's version and the migrations that it lacks.
-func pending(ctx context.Context, db Querier, migrations fs.FS) (version int, names []string, err error) {
+func pending(ctx context.Context, db sqldb.Querier, migrations fs.FS) (version int, names []string, err error) {
 	if names, err = fs.Glob(migrations, migrationFiles); err != nil {
 		return 0, nil, err
 	}
@@ -41,7 +43,7 @@ func migrate(ctx context.Context, db *sql.DB, migrations fs.FS) error {
 	if _, names, err := pending(ctx, db, migrations); err != nil || len(names) == 0 {
 		return err
 	}
-	return Write(ctx, db, func(tx *sql.Tx) error {
+	return sqldb.Write(ctx, db, func(tx *sql.Tx) error {
 		version, names, err := pending(ctx, tx, migrations) // another process may have got there first
 		if err != nil {
 			return err

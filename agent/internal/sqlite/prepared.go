@@ -3,17 +3,13 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-)
 
-// Executor is a transaction, with or without [Prepare].
-type Executor interface {
-	Querier
-	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
-}
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
+)
 
 // Prepare returns tx as one that parses each distinct statement once. Parsing costs more than running a short one. The
 // statements end with the transaction. Only its own context cancels them, which spares a goroutine for each.
-func Prepare(tx *sql.Tx) Executor { return prepared{tx, map[string]*sql.Stmt{}} }
+func Prepare(tx *sql.Tx) sqldb.Executor { return prepared{tx, map[string]*sql.Stmt{}} }
 
 type prepared struct {
 	tx         *sql.Tx

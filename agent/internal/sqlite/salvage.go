@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	codes "modernc.org/sqlite/lib"
+
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 // headerSize is the length of the header with which every SQLite file starts.
@@ -122,7 +124,7 @@ func copyTables(ctx context.Context, from, to string) (incomplete []string, err 
 	if err != nil {
 		return nil, err
 	}
-	err = Write(ctx, target, func(tx *sql.Tx) error {
+	err = sqldb.Write(ctx, target, func(tx *sql.Tx) error {
 		all, err := tables(ctx, tx)
 		if err != nil {
 			return err
@@ -155,7 +157,7 @@ func (t table) copyRows(ctx context.Context, source *sql.DB, target *sql.Tx, ord
 	}
 	defer insert.Close()
 	query := fmt.Sprintf(`SELECT %s, %s FROM %s %s`, strings.Join(names, ", "), t.soundRow(), quoted(t.name), order)
-	err = Each(ctx, source, query, nil, func(row *sql.Rows) error {
+	err = sqldb.Each(ctx, source, query, nil, func(row *sql.Rows) error {
 		var sound bool
 		if err := row.Scan(append(fields, &sound)...); err != nil || !sound {
 			whole = false

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
 )
 
@@ -153,7 +154,7 @@ func TestMemoryOutlivesAnInterruptedStatement(t *testing.T) {
 	db := open(t, "", first)
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	require.Error(t, sqlite.Write(ctx, db, func(tx *sql.Tx) error {
+	require.Error(t, sqldb.Write(ctx, db, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, second+`; WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n FROM c) SELECT count(*) FROM c`)
 		return err
 	}))

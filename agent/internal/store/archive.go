@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
@@ -24,7 +24,7 @@ func (s *Store) Archive(ctx context.Context) Archive { return Archive{ctx, s} }
 
 // Dormant implements [diagnostics.Archive].
 func (a Archive) Dormant() (index *diagnostics.Dormant, err error) {
-	err = sqlite.Each(a.ctx, a.store.db, `SELECT body FROM dormant`, nil, func(row *sql.Rows) error {
+	err = sqldb.Each(a.ctx, a.store.db, `SELECT body FROM dormant`, nil, func(row *sql.Rows) error {
 		var body string
 		err := row.Scan(&body)
 		index = diagnostics.DecodeDormant(body)
@@ -53,7 +53,7 @@ func (a Archive) Load(source string) (diagnostics.Saved, error) {
 }
 
 func (a Archive) each(query string, args []any, show func(diagnostics.Saved) error) error {
-	return wrap("read the cursors", sqlite.Each(a.ctx, a.store.db, query, args, func(row *sql.Rows) error {
+	return wrap("read the cursors", sqldb.Each(a.ctx, a.store.db, query, args, func(row *sql.Rows) error {
 		var saved diagnostics.Saved
 		if err := row.Scan(&saved.Source, &saved.Cursor, &saved.Summary); err != nil {
 			return err

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/sleep"
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -89,8 +89,8 @@ func (s *Store) SetSleep(ctx context.Context, record sleep.Record) error {
 }
 
 // note decodes a note into value, which it leaves alone if there is none.
-func (s *Store) note(ctx context.Context, db sqlite.Querier, name string, value any) error {
-	return sqlite.Each(ctx, db, `SELECT body FROM notes WHERE name = $1`, []any{name},
+func (s *Store) note(ctx context.Context, db sqldb.Querier, name string, value any) error {
+	return sqldb.Each(ctx, db, `SELECT body FROM notes WHERE name = $1`, []any{name},
 		func(row *sql.Rows) error { return row.Scan(decoded{s.redactor, value}) })
 }
 

@@ -5,7 +5,7 @@ import (
 	"database/sql"
 
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 // recountNote is there while the ledger may hold totals that this store did not give it.
@@ -34,7 +34,7 @@ func (s *Store) Recounted(ctx context.Context) (*Counted, error) {
 	}
 	c := &Counted{Sources: map[ledger.SourceID]bool{}, Findings: map[string]map[ledger.SourceID]bool{}}
 	const query = `SELECT finding, source FROM tallies UNION SELECT finding, source FROM conditions UNION SELECT '', source FROM sources`
-	err := sqlite.Each(ctx, s.db, query, nil, func(row *sql.Rows) error {
+	err := sqldb.Each(ctx, s.db, query, nil, func(row *sql.Rows) error {
 		var id, source string
 		err := row.Scan(&id, &source)
 		if c.Findings[id] == nil {

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -55,7 +56,7 @@ func (s *Store) Saved(ctx context.Context) ([]diagnostics.Saved, error) {
 
 // Sources returns the key of every source that has a cursor or a condition.
 func (s *Store) Sources(ctx context.Context) (sources []string, err error) {
-	err = sqlite.Each(ctx, s.db, `SELECT source FROM sources UNION SELECT source FROM conditions`, nil, func(row *sql.Rows) error {
+	err = sqldb.Each(ctx, s.db, `SELECT source FROM sources UNION SELECT source FROM conditions`, nil, func(row *sql.Rows) error {
 		var source string
 		err := row.Scan(&source)
 		sources = append(sources, source)
@@ -67,7 +68,7 @@ func (s *Store) Sources(ctx context.Context) (sources []string, err error) {
 // writer is one transaction. After its first error it does nothing, so a run of statements is checked once.
 type writer struct {
 	ctx      context.Context
-	tx       sqlite.Executor
+	tx       sqldb.Executor
 	redactor *redact.Redactor
 	err      error
 	// room holds, for some sources, a number of findings that each has at most.
@@ -77,7 +78,7 @@ type writer struct {
 }
 
 func (s *Store) write(ctx context.Context, what string, change func(*writer)) error {
-	return wrap(what, sqlite.Write(ctx, s.db, func(tx *sql.Tx) error {
+	return wrap(what, sqldb.Write(ctx, s.db, func(tx *sql.Tx) error {
 		w := &writer{ctx: ctx, tx: sqlite.Prepare(tx), redactor: s.redactor}
 		change(w)
 		return w.err
@@ -92,7 +93,7 @@ func (w *writer) exec(query string, args ...any) {
 
 func (w *writer) each(query string, args []any, row func(*sql.Rows) error) {
 	if w.err == nil {
-		w.err = sqlite.Each(w.ctx, w.tx, query, args, row)
+		w.err = sqldb.Each(w.ctx, w.tx, query, args, row)
 	}
 }
 

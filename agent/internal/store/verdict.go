@@ -7,7 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
@@ -91,7 +91,7 @@ func (s *Store) SessionsOf(ctx context.Context, sources []string) (sessions []di
 }
 
 func (s *Store) appendSessions(ctx context.Context, sessions []diagnostics.Session, query string, args []any) ([]diagnostics.Session, error) {
-	err := sqlite.Each(ctx, s.db, query, args, func(row *sql.Rows) error {
+	err := sqldb.Each(ctx, s.db, query, args, func(row *sql.Rows) error {
 		var session diagnostics.Session
 		err := row.Scan(decoded{s.redactor, &session}, &session.Source)
 		sessions = append(sessions, session)

@@ -1,4 +1,5 @@
-package sqlite
+// Package sqldb runs transactions and queries through database/sql, for SQLite and PostgreSQL alike.
+package sqldb
 
 import (
 	"context"
@@ -9,6 +10,12 @@ import (
 type Querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// Executor is a transaction.
+type Executor interface {
+	Querier
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 }
 
 // Write runs change in one transaction, which is rolled back if it fails or panics.
