@@ -10,7 +10,7 @@ import (
 
 // maxHeld bounds the encoded size of the transcripts' summaries that a scan keeps in memory. It loads any others from
 // the archive each time it needs them, so that a first scan's memory does not grow with them.
-const maxHeld = 2 << 20
+const maxHeld = 1 << 20
 
 // largeLog is the encoded size from which a log's summary counts towards maxHeld.
 const largeLog = 16 << 10
@@ -76,6 +76,7 @@ func (s *Scan) shelve(src *source) {
 		s.shelveLog(src)
 		return
 	}
+	t.End()
 	var names []byte
 	for _, thread := range t.Threads {
 		names = binary.LittleEndian.AppendUint64(names, uint64(nameOf(thread.ID)))

@@ -189,6 +189,7 @@ func (p *pass) readSession(ctx context.Context, db *sql.DB, format *transcript.F
 	if err := p.begin(s.Transcript, format, p.path()); err != nil {
 		return err
 	}
+	defer s.Transcript.End()
 	for {
 		full, err := p.readRows(ctx, db, format, stored.ID, skip)
 		if s.Gone = false; err == nil && !full {

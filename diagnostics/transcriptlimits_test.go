@@ -192,3 +192,27 @@ func TestLongStoredSessionIsReadInBatches(t *testing.T) {
 	assert.Zero(t, w.bytesRead())
 	assert.Equal(t, before, w.tokens())
 }
+
+func TestReadTranscriptsKeepNoText(t *testing.T) {
+	const files, lineBytes = 32, 1 << 20
+	home, now := t.TempDir(), time.Date(2026, 12, 25, 0, 0, 0, 0, time.UTC)
+	open := limitsPrompt + `,"x":"` + strings.Repeat("a ", lineBytes/2)
+	for i := range files {
+		last := []string{`"}`, ""}[i%2] // a whole record, and the first piece of one
+		appendTo(t, filepath.Join(home, ".claude/projects/p", fmt.Sprint(i, ".jsonl")), limitsPrompt+"}\n"+open+last+"\n", now)
+	}
+	w := newWatcher(t, diagnostics.Settings{Home: home, Now: now})
+	scan, err := diagnostics.Discover(w.settings, nil)
+	require.NoError(t, err)
+	live := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before := live()
+	_, err = scan.Fold(t.Context(), w.commit)
+	require.NoError(t, err)
+	assert.Less(t, live()-before, int64(files*lineBytes/4))
+	assert.Len(t, scan.Judge().Sessions, files)
+}

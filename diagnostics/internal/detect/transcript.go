@@ -128,9 +128,15 @@ func (t *Transcript) Flush(*fold.Env) (err error) {
 		thread.Memory.settle()
 	}
 	t.step, t.finished = session.Step{}, nil
-	t.Salvager.Rest()
 	t.Reader, err = json.Marshal(t.reader)
 	return err
+}
+
+// End lets go of all that only further lines need, which thousands of transcripts must not each keep. Call it after Flush,
+// and Begin before the next line.
+func (t *Transcript) End() {
+	t.reader, t.emit = nil, nil
+	t.Salvager.End()
 }
 
 // Main returns the file's own session.

@@ -72,8 +72,8 @@ func (s *Salvager) Records(line tail.Line) ([]jsonview.Value, Damage) {
 	return records, damage
 }
 
-// Rest lets go of the last line and its index, which thousands of transcripts must not each keep.
-func (s *Salvager) Rest() { s.parser, s.one[0] = jsonview.Parser{}, jsonview.Value{} }
+// End lets go of the last line, its index, and the pieces, which are read again if more of them come.
+func (s *Salvager) End() { *s = Salvager{Start: s.Start, Pieces: s.Pieces} }
 
 // salvage reads a line that is not one whole record.
 func (s *Salvager) salvage(line tail.Line) ([]string, Damage) {
