@@ -216,3 +216,12 @@ func TestReadTranscriptsKeepNoText(t *testing.T) {
 	assert.Less(t, live()-before, int64(files*lineBytes/4))
 	assert.Len(t, scan.Judge().Sessions, files)
 }
+
+func TestEndlessDamageIsCountedInFewRows(t *testing.T) {
+	const n, sound, broken, split = 3000, limitsPrompt + "}\n", "{\n", limitsPrompt + `,"x":"a` + "\n" + `b"}` + "\n"
+	for text, sorts := range map[string]int{sound + broken: 1, split: 1, sound + broken + sound + split: 2} {
+		w := foldHostile(t, limitsClaudeFile, sound+numbered(n, text))
+		assert.EqualValues(t, sorts*n, w.counts()[finding.TranscriptDamaged])
+		assert.LessOrEqual(t, len(w.counted), 1000+sorts)
+	}
+}

@@ -26,7 +26,13 @@ var damages = map[transcript.Damage]struct{ name, repair redact.Text }{
 	rawSeparator:      {redact.Const("a raw line separator (U+2028 or U+2029)"), redact.Const(`write it as \u2028 or \u2029`)},
 }
 
+// maxDamagedLines bounds the lines of a file that are counted under keys of their own, each of which is a stored row.
+const maxDamagedLines = 1000
+
 type damageMemory struct {
+	// Keyed counts those lines. Later ones share a key for each sort of damage, and More has their numbers.
+	Keyed int                     `json:"keyed,omitempty"`
+	More  [rawSeparator + 1]int64 `json:"more,omitzero"`
 	// Broken is the last broken line, which may turn out to start a split record.
 	Broken *finding.Evidence `json:"broken,omitempty"`
 	// Start and End are the offsets of the last line. One that counted before its newline came may yet go on.
@@ -50,24 +56,46 @@ func (d *damageMemory) watch(t *Transcript, damage transcript.Damage) {
 	if damage == transcript.Sound || damage == transcript.Piece {
 		return
 	}
-	id := func(damage transcript.Damage) string {
-		return finding.ID(finding.TranscriptDamaged, t.format.Agent, damages[damage].name.String())
-	}
 	excerpt := t.step.Env.Redactor.Head(bytes.Trim(text, "\x00"), 160)
 	evidence := t.here(redact.Join([]redact.Text{damages[damage].name, excerpt}, ": "))
 	if evidence.Offset = d.Start; damage == transcript.Split && d.Broken != nil {
 		evidence.Offset, evidence.Line, evidence.Text = d.Broken.Offset, d.Broken.Line, damages[damage].name
 	}
 	key := t.Main().key(strconv.FormatInt(evidence.Offset, 10))
-	if damage == transcript.Split {
-		t.step.Env.Retract(id(transcript.Broken), key)
+	if damage == transcript.Split && d.More[transcript.Broken] == 0 {
+		t.step.Env.Retract(damageID(t, transcript.Broken), key)
+	} else if damage == transcript.Split && d.Broken != nil {
+		d.countMore(t, transcript.Broken, -1, *d.Broken)
 	}
 	if d.Broken = nil; damage == transcript.Broken {
 		d.Broken = &evidence
 	}
-	t.step.Env.Put(key, newFinding(id(damage), finding.TranscriptDamaged, t.Main().ID, wording{
+	if d.Keyed < maxDamagedLines {
+		d.Keyed++
+		t.step.Env.Put(key, damageFinding(t, damage, evidence))
+	} else {
+		d.countMore(t, damage, 1, evidence)
+	}
+}
+
+func (d *damageMemory) countMore(t *Transcript, damage transcript.Damage, change int64, evidence finding.Evidence) {
+	f, key := damageFinding(t, damage, evidence), t.Main().key("more")
+	d.More[damage] += change
+	if f.Count = d.More[damage]; f.Count == 0 {
+		t.step.Env.Retract(f.ID, key)
+	} else {
+		t.step.Env.Put(key, f)
+	}
+}
+
+func damageID(t *Transcript, damage transcript.Damage) string {
+	return finding.ID(finding.TranscriptDamaged, t.format.Agent, damages[damage].name.String())
+}
+
+func damageFinding(t *Transcript, damage transcript.Damage, evidence finding.Evidence) finding.Finding {
+	return newFinding(damageID(t, damage), finding.TranscriptDamaged, t.Main().ID, wording{
 		title: redact.Sprintf("Damaged transcript: %s", damages[damage].name),
 		remedy: redact.Sprintf("The agent may refuse the session or drop part of it on resume. To repair it, exit the agent, copy the file, and %s.",
 			damages[damage].repair),
-	}, evidence))
+	}, evidence)
 }
