@@ -86,7 +86,7 @@ func (p *pass) open(options tail.Options) (*tail.Reader, error) {
 func (p *pass) tailOptions() tail.Options {
 	return tail.Options{
 		Now: p.settings.Now, All: p.settings.All,
-		Whole:    func(last []byte) bool { return p.summary.Document || transcript.Whole(last) },
+		Whole:    p.whole,
 		Rewrites: p.summary.Transcript != nil || p.summary.Format == "" && agentAt(p.key()) != nil,
 		Watched:  func(path string) bool { return p.found[path] || p.dormant.wasFound(path) },
 		Neighbours: func() []tail.Cursor {
@@ -99,6 +99,13 @@ func (p *pass) tailOptions() tail.Options {
 			return cursors
 		},
 	}
+}
+
+// whole reports whether a last line with no newline counts at once. A NUL ends only a transcript's: a log's writer may go
+// on after one, and the second half of a secret could not be recognised.
+func (p *pass) whole(last []byte) bool {
+	mayBeTranscript := p.summary.Transcript != nil || agentAt(p.key()) != nil
+	return p.summary.Document || transcript.Whole(last) && (mayBeTranscript || !slices.Contains(last, 0))
 }
 
 func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {

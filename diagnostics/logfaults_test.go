@@ -61,6 +61,7 @@ func FuzzASecretInALog(f *testing.F) {
 			f.Add(uint64(i*len(places)+place), uint8(place), depth, depth+uint16(30+7*place), "a ")
 		}
 	}
+	f.Add(uint64(17), uint8(1), uint16(151), uint16(227), "\x00")
 	f.Fuzz(func(t *testing.T, seed uint64, place uint8, depth, cut uint16, filler string) {
 		const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 		random, secret := rand.New(rand.NewPCG(seed, 0)), make([]byte, 36)
