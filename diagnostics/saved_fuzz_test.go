@@ -2,6 +2,7 @@ package diagnostics_test
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -61,6 +62,13 @@ func FuzzSavedState(f *testing.F) {
 	for i := range sources {
 		for at, value := range []string{"{}", "null", "-1", `""`, "[null]", "9223372036854775807", `{"a":null}`} {
 			f.Add(uint8(i), uint16(at*3), value)
+		}
+		for at, old := range valuesIn(gjson.ParseBytes(start.saved[sources[i]].Summary)) {
+			if os.Getenv("SNAGWATCH_LONG") == "1" && old.Type == gjson.JSON {
+				for _, hollow := range []string{"null", "[null]", `{"a":null}`} {
+					f.Add(uint8(i), uint16(at), hollow)
+				}
+			}
 		}
 	}
 	f.Fuzz(func(t *testing.T, source uint8, at uint16, value string) {
