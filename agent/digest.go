@@ -16,6 +16,6 @@ func (o Options) digests(s *setup) *cycle.Digests {
 		return nil
 	}
 	return &cycle.Digests{
-		Schedule: s.digestSchedule, Folder: reports.Folder(filepath.Join(o.StateDir, digestsFolder)), Keep: s.Reports.Keep, Rendering: o.rendering(),
+		Schedule: s.digestSchedule, Folder: reports.Folder(filepath.Join(o.StateDir, digestsFolder)), Keep: s.Reports.Keep, Rendering: o.rendering(s),
 	}
 }

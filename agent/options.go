@@ -85,10 +85,10 @@ func (o Options) load() (*setup, error) {
 	}
 	cfg.Schedule = cmp.Or(o.Schedule, cfg.Schedule)
 	cfg.Choose(config.Flags(o.Model, o.Provider, o.ModelURL))
-	if err := cmp.Or(cfg.Validate(), desk.CheckFilter(o.Filter)); err != nil {
+	if cfg.Fleet, err = cfg.Fleet.WithFlags(o.Fleet, o.Host, o.Presence); err != nil {
 		return nil, err
 	}
-	if cfg.Fleet, err = cfg.Fleet.WithFlags(o.Fleet, o.Host, o.Presence); err != nil {
+	if err := cmp.Or(cfg.Validate(), desk.CheckFilter(o.Filter)); err != nil {
 		return nil, err
 	}
 	dir, err := filepath.Abs(filepath.Dir(cmp.Or(o.ConfigFile, config.DefaultFile(o.Getenv))))
@@ -172,8 +172,8 @@ func (o Options) joinFleet(ctx context.Context, s *setup, st *state.State) error
 }
 
 // rendering says how saved reports are written. Their commands name the state folder unless it is the default one.
-func (o Options) rendering() render.Options {
-	options := render.Options{History: o.wantsHistory(), Home: config.Home(o.Getenv), Fleet: o.Fleet}
+func (o Options) rendering(s *setup) render.Options {
+	options := render.Options{History: o.wantsHistory(), Home: config.Home(o.Getenv), Fleet: o.Fleet, NeedsConfig: s.Fleet.On() && o.Fleet == ""}
 	if usual, _ := config.StateDir(o.Getenv); o.StateDir != usual {
 		options.State = o.StateDir
 	}
@@ -190,7 +190,7 @@ func (o Options) notifiers(s *setup, st *state.State) *notify.Notifiers {
 	}
 	return &notify.Notifiers{
 		Entries: s.Notify, Heartbeat: s.Heartbeat, Ledger: st.Ledger, Redactor: s.redactor, Getenv: o.Getenv,
-		Command: o.rendering().Command, Now: st.Now, Log: o.Log,
+		Command: o.rendering(s).Command, Now: st.Now, Log: o.Log,
 	}
 }
 

@@ -113,7 +113,7 @@ func (p *page) serve(ctx context.Context) error {
 	}
 	return p.listener.Serve(ctx, web.Options{
 		Token: p.token, Hosts: o.AllowHosts, StateDir: o.StateDir, Reports: reports.Folder(filepath.Join(o.StateDir, reportsFolder)),
-		Render: o.rendering(), Now: o.Now, Getenv: o.Getenv, Log: o.Log,
+		Render: o.rendering(a.setup.Load()), Now: o.Now, Getenv: o.Getenv, Log: o.Log,
 		Setup: func() web.Setup {
 			s := a.setup.Load()
 			setup := web.Setup{Config: s.Config, Redactor: s.redactor}

@@ -37,6 +37,7 @@ paths:
       operationId: status
       summary: The last and next cycle, the last error, and each live session's health
       parameters:
+        - {$ref: '#/components/parameters/host'}
         - {$ref: '#/components/parameters/limit'}
         - {$ref: '#/components/parameters/offset'}
       responses:
@@ -46,7 +47,9 @@ paths:
         "400": {$ref: '#/components/responses/BadQuery'}
         "401": {$ref: '#/components/responses/NoToken'}
         "403": {$ref: '#/components/responses/Foreign'}
+        "404": {$ref: '#/components/responses/NoHost'}
         "500": {$ref: '#/components/responses/Failed'}
+        "503": {$ref: '#/components/responses/NoFleet'}
   /v1/findings:
     get:
       operationId: listFindings
@@ -57,6 +60,7 @@ paths:
         - {name: severity, in: query, schema: {$ref: '#/components/schemas/Severity'}, description: "This bad or worse."}
         - {name: kind, in: query, schema: {type: string, maxLength: 200}, description: "A kind, or a pattern like session.*"}
         - {name: sort, in: query, schema: {type: string, enum: [worst, recent, count]}, description: "Worst by default."}
+        - {$ref: '#/components/parameters/host'}
         - {$ref: '#/components/parameters/limit'}
         - {$ref: '#/components/parameters/offset'}
       responses:
@@ -66,22 +70,27 @@ paths:
         "400": {$ref: '#/components/responses/BadQuery'}
         "401": {$ref: '#/components/responses/NoToken'}
         "403": {$ref: '#/components/responses/Foreign'}
+        "404": {$ref: '#/components/responses/NoHost'}
         "500": {$ref: '#/components/responses/Failed'}
+        "503": {$ref: '#/components/responses/NoFleet'}
   /v1/findings/{id}:
     get:
       operationId: getFinding
       summary: One finding, open or not
       parameters:
         - {$ref: '#/components/parameters/id'}
+        - {$ref: '#/components/parameters/host'}
       responses:
         "200":
           description: The finding.
           content: {application/json: {schema: {$ref: '#/components/schemas/OneFinding'}}}
+        "400": {$ref: '#/components/responses/BadQuery'}
         "401": {$ref: '#/components/responses/NoToken'}
         "403": {$ref: '#/components/responses/Foreign'}
         "404": {$ref: '#/components/responses/NotFound'}
         "409": {$ref: '#/components/responses/Ambiguous'}
         "500": {$ref: '#/components/responses/Failed'}
+        "503": {$ref: '#/components/responses/NoFleet'}
   /v1/sessions:
     get:
       operationId: listSessions
@@ -90,6 +99,7 @@ paths:
         - {name: agent, in: query, schema: {type: string, enum: [claude, codex, copilot, gemini, opencode]}, description: "Only this agent's."}
         - {name: state, in: query, schema: {type: string, enum: [working, waiting, idle, stalled, died, ended]}, description: "Only those in this state."}
         - {name: project, in: query, schema: {type: string, maxLength: 200}, description: "Only this repository's."}
+        - {$ref: '#/components/parameters/host'}
         - {$ref: '#/components/parameters/limit'}
         - {$ref: '#/components/parameters/offset'}
       responses:
@@ -99,7 +109,9 @@ paths:
         "400": {$ref: '#/components/responses/BadQuery'}
         "401": {$ref: '#/components/responses/NoToken'}
         "403": {$ref: '#/components/responses/Foreign'}
+        "404": {$ref: '#/components/responses/NoHost'}
         "500": {$ref: '#/components/responses/Failed'}
+        "503": {$ref: '#/components/responses/NoFleet'}
   /v1/proposals:
     get:
       operationId: listProposals
@@ -116,6 +128,7 @@ paths:
         "401": {$ref: '#/components/responses/NoToken'}
         "403": {$ref: '#/components/responses/Foreign'}
         "500": {$ref: '#/components/responses/Failed'}
+        "503": {$ref: '#/components/responses/NoFleet'}
   /v1/proposals/{id}:
     get:
       operationId: getProposal
@@ -131,11 +144,30 @@ paths:
         "404": {$ref: '#/components/responses/NotFound'}
         "409": {$ref: '#/components/responses/Ambiguous'}
         "500": {$ref: '#/components/responses/Failed'}
+        "503": {$ref: '#/components/responses/NoFleet'}
+  /v1/hosts:
+    get:
+      operationId: listHosts
+      summary: The fleet's hosts by name, or none outside a fleet
+      parameters:
+        - {name: state, in: query, schema: {type: string, enum: [reporting, silent, away]}, description: "Only those in this state."}
+        - {$ref: '#/components/parameters/limit'}
+        - {$ref: '#/components/parameters/offset'}
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Hosts'}}}
+        "400": {$ref: '#/components/responses/BadQuery'}
+        "401": {$ref: '#/components/responses/NoToken'}
+        "403": {$ref: '#/components/responses/Foreign'}
+        "500": {$ref: '#/components/responses/Failed'}
+        "503": {$ref: '#/components/responses/NoFleet'}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
   parameters:
     id: {name: id, in: path, required: true, schema: {type: string}, description: "Any unique prefix."}
+    host: {name: host, in: query, schema: {type: string, maxLength: 63}, description: "Only the share of the fleet's host of this name."}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
     offset: {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
   responses:
@@ -149,7 +181,13 @@ components:
       description: The Host or Origin header is not this server's.
       content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
     NotFound:
-      description: No id starts so.
+      description: No id starts so, or the fleet has no such host.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
+    NoHost:
+      description: The fleet has no such host, or there is no fleet.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
+    NoFleet:
+      description: The answer needs the fleet's database, which is away or refuses this host.
       content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
     Ambiguous:
       description: Several ids start so.
@@ -186,6 +224,48 @@ components:
         unreadable_sources: {type: integer}
         model_error: {type: string}
         sessions: {type: array, items: {$ref: '#/components/schemas/Session'}, description: "The live ones. The paging is theirs."}
+        fleet: {$ref: '#/components/schemas/FleetStatus'}
+    FleetStatus:
+      type: object
+      description: Absent outside a fleet. With an error, the counts are 0 and the rest of the status is this host's alone.
+      required: [host, error, refused, reporting, silent, away, with_unreadable_sources, sessions_left_out]
+      properties:
+        host: {type: string, description: "The name of the host that answers, or empty if it has never reported."}
+        error: {type: string, description: "Why the fleet cannot be used, or empty."}
+        refused: {type: boolean, description: "Waiting will not cure the error."}
+        reporting: {type: integer}
+        silent: {type: integer}
+        away: {type: integer}
+        with_unreadable_sources: {type: integer}
+        sessions_left_out: {type: integer}
+    Hosts:
+      type: object
+      required: [schema, now, total, next, hosts]
+      properties:
+        schema: {type: integer, enum: [1]}
+        now: {type: string, format: date-time}
+        total: {type: integer, description: "How many there are on all pages."}
+        next: {type: string, nullable: true, description: "The path and query of the next page."}
+        hosts: {type: array, items: {$ref: '#/components/schemas/Host'}}
+    Host:
+      type: object
+      required: [name, state, presence, version, last_seen, unreadable, sessions_left_out]
+      properties:
+        name: {type: string}
+        state: {type: string, enum: [reporting, silent, away]}
+        presence: {type: string, enum: [always, sleeps, short-lived]}
+        version: {type: string}
+        last_seen: {type: string, format: date-time}
+        unreadable: {type: integer, description: "Sources that its last cycle could not read."}
+        sessions_left_out: {type: integer, description: "Sessions that it did not share for their number."}
+    HostShare:
+      type: object
+      required: [name, count, last_seen, ended]
+      properties:
+        name: {type: string}
+        count: {type: integer}
+        last_seen: {type: string, format: date-time}
+        ended: {type: boolean, description: "The condition no longer holds there."}
     Failure:
       type: object
       nullable: true
@@ -262,6 +342,7 @@ components:
         analysis: {$ref: '#/components/schemas/Analysis'}
         fix: {type: string, description: "The id of its proposal, or empty."}
         parts: {type: array, items: {$ref: '#/components/schemas/Part'}}
+        hosts: {type: array, items: {$ref: '#/components/schemas/HostShare'}, description: "The most first. Absent outside a fleet."}
     Hour:
       type: object
       required: [start, count]
@@ -286,6 +367,7 @@ components:
         line: {type: integer}
         time: {type: string, format: date-time}
         text: {type: string}
+        host: {type: string, description: "Absent outside a fleet."}
         before: {type: array, items: {type: string}}
     Turn:
       type: object
@@ -332,6 +414,7 @@ components:
       type: object
       required: [sessions, severity, title, count, first_seen, last_seen, remedy, command]
       properties:
+        host: {type: string, description: "Absent outside a fleet."}
         sessions: {type: array, items: {type: string}}
         severity: {$ref: '#/components/schemas/Severity'}
         title: {type: string}
@@ -345,6 +428,7 @@ components:
       required: [id, agent, version, parent, state, project, folder, branch, title, last_active, activity, partial, health, tokens, below, resumes, command]
       properties:
         id: {type: string}
+        host: {type: string, description: "Absent outside a fleet."}
         agent: {type: string, enum: [claude, codex, copilot, gemini, opencode]}
         version: {type: string}
         parent: {type: string}

@@ -41,7 +41,7 @@ needs no model; if one is configured, it rewords the prose.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			note, err := p.checkpoint(cmd.Context(), args[0], opt)
 			switch {
-			case errors.Is(err, desk.ErrNoSession), errors.Is(err, desk.ErrManySessions):
+			case errors.Is(err, desk.ErrNoSession), errors.Is(err, desk.ErrManySessions), errors.Is(err, desk.ErrElsewhere):
 				return fmt.Errorf("%w: %w", errUsage, err)
 			case err != nil:
 				return err
@@ -81,6 +81,9 @@ func (p *program) checkpoint(ctx context.Context, name string, opt agent.Options
 	}
 	settings := diagnostics.Settings{Redactor: p.redactor, Exclude: cfg.Sources.Exclude, Private: cfg.Sources.Private, Now: orPresent(opt.Now)}
 	note, err := d.Checkpoint(ctx, settings, name)
+	if errors.Is(err, desk.ErrNoSession) && p.fleet.On() {
+		err = cmp.Or(p.elsewhere(ctx, d, settings.Now, name), err)
+	}
 	if err = errors.Join(err, d.Close()); err != nil || cfg.Model.Name == "" {
 		return note, err
 	}
@@ -88,6 +91,22 @@ func (p *program) checkpoint(ctx context.Context, name string, opt agent.Options
 		p.complain(fmt.Errorf("the note is not reworded: %w", err))
 	}
 	return note, nil
+}
+
+// elsewhere returns the error that says which other host has the session, if the fleet knows it.
+func (p *program) elsewhere(ctx context.Context, d *desk.Desk, now time.Time, name string) error {
+	if p.connect(ctx, d) != nil {
+		return nil //nolint:nilerr // the caller's own error stands
+	}
+	rep, err := d.Report(ctx, desk.Query{Now: now})
+	if err != nil {
+		return err
+	}
+	s, err := desk.PickSession(rep.Sessions, name)
+	if err != nil {
+		return err
+	}
+	return desk.Elsewhere(s)
 }
 
 // reword creates the state folder if need be, since the daily caps are counted there.

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -66,6 +67,8 @@ type program struct {
 	color, fleetURL, host         string
 	// fleet is the config's, with the flags laid over it. It is zero until the config has been loaded.
 	fleet config.Fleet
+	// connectWait, unless it is zero, bounds the wait for the fleet's database.
+	connectWait time.Duration
 	// parsed tells a verb's own errors from cobra's, which are all about usage.
 	parsed bool
 	// redactor is nil until the config has been loaded.
@@ -83,8 +86,11 @@ func (p *program) root() *cobra.Command {
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			p.parsed = true
+			if err := p.checkScope(cmd); err != nil {
+				return err
+			}
 			return p.loadEnvFile()
 		},
 	}
@@ -92,8 +98,8 @@ func (p *program) root() *cobra.Command {
 	root.PersistentFlags().Var(&p.configFile, "config", "the config `FILE` (default: the platform's usual place)")
 	root.PersistentFlags().Var(&p.stateDir, "state", "the `DIR` that holds cursors, findings and saved reports (default: the platform's usual place)")
 	root.PersistentFlags().Var(&p.envFile, "env-file", "set the NAME=VALUE lines of this `FILE`, which only you may read, as environment variables")
-	root.PersistentFlags().Var((*wordFlag)(&p.fleetURL), "fleet", "share findings through the PostgreSQL database at this `URL`")
-	root.PersistentFlags().Var((*wordFlag)(&p.host), "host", "this host's `NAME` in the fleet; for report, show and sessions, the host to show")
+	root.PersistentFlags().Var((*scopeFlag)(&p.fleetURL), "fleet", "share findings through the PostgreSQL database at this `URL`")
+	root.PersistentFlags().Var((*scopeFlag)(&p.host), "host", "this host's `NAME` in the fleet; for report, show and sessions, the host to show")
 	root.AddCommand(p.scanCommand(), p.watchCommand(), p.serveCommand(), p.reportCommand(), p.showCommand(), p.checkpointCommand(), p.sessionsCommand(), p.patternsCommand(), p.redactCommand(),
 		p.muteCommand(), p.unmuteCommand(), p.resolveCommand(), p.digestCommand(), p.fixCommand(), p.mcpCommand(), p.initCommand(), p.doctorCommand(), p.serviceCommand(), p.demoCommand(), p.evalCommand(), p.stateCommand(), p.fleetCommand(), versionCommand())
 	p.addColorFlag(root)

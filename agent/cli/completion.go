@@ -39,13 +39,14 @@ type offerer func(context.Context, *desk.Desk) ([]offer, error)
 func (p *program) addCompletion(root *cobra.Command) {
 	open := findingOffers(report.Finding.Open)
 	arguments := map[string]cobra.CompletionFunc{
-		"show":        once(p.offering(findingOffers(func(report.Finding) bool { return true }))),
-		"mute":        p.offering(open),
-		"resolve":     p.offering(findingOffers(func(f report.Finding) bool { return f.Status != report.Resolved })),
-		"unmute":      p.offering(findingOffers(func(f report.Finding) bool { return f.Mute != nil })),
-		"sessions":    once(p.offering(sessionOffers)),
-		"checkpoint":  once(orPath(p.offering(sessionOffers))),
-		"fix propose": once(p.offering(open)),
+		"show":         once(p.offering(findingOffers(func(report.Finding) bool { return true }))),
+		"mute":         p.offering(open),
+		"resolve":      p.offering(findingOffers(func(f report.Finding) bool { return f.Status != report.Resolved })),
+		"unmute":       p.offering(findingOffers(func(f report.Finding) bool { return f.Mute != nil })),
+		"sessions":     once(p.offering(sessionOffers)),
+		"checkpoint":   once(orPath(p.offering(sessionOffers))),
+		"fleet forget": once(p.offering(hostOffers)),
+		"fix propose":  once(p.offering(open)),
 	}
 	for _, verb := range []string{"show", "approve", "reject", "withdraw", "deployed"} {
 		arguments["fix "+verb] = once(p.offering(fixOffers))
@@ -58,6 +59,7 @@ func (p *program) addCompletion(root *cobra.Command) {
 	folders := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	flags := map[string]cobra.CompletionFunc{
 		"kind": cobra.FixedCompletions(kinds, cobra.ShellCompDirectiveNoFileComp), "project": p.offering(projectOffers),
+		"host": p.offering(hostOffers), "fleet": cobra.NoFileCompletions,
 		"since": ages, "for": ages, "older-than": ages, "home": folders, "state": folders,
 		"now": cobra.NoFileCompletions, "model": cobra.NoFileCompletions, "model-url": cobra.NoFileCompletions,
 		"reason": cobra.NoFileCompletions, "schedule": cobra.NoFileCompletions, "listen": cobra.NoFileCompletions,
@@ -93,6 +95,7 @@ func (p *program) offering(list offerer) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, given []string, typed string) (words []string, _ cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), offerTimeout)
 		defer cancel()
+		p.connectWait = offerTimeout / 2 // which leaves time to offer what this host knows
 		_ = p.atDesk(ctx, func(d *desk.Desk) error {
 			offers, err := list(ctx, d)
 			words = fitting(offers, given, typed)
@@ -178,6 +181,18 @@ var projectOffers = fromReport(func(rep *report.Report) (offers []offer) {
 	}
 	return offers
 })
+
+func hostOffers(ctx context.Context, d *desk.Desk) (offers []offer, _ error) {
+	hosts, err := d.Hosts(ctx)
+	for _, h := range hosts {
+		offers = append(offers, offer{h.Name, hostStates[h.State]})
+	}
+	return offers, err
+}
+
+var hostStates = map[string]redact.Text{
+	report.HostReporting: redact.Const(report.HostReporting), report.HostSilent: redact.Const(report.HostSilent), report.HostAway: redact.Const(report.HostAway),
+}
 
 func fixOffers(ctx context.Context, d *desk.Desk) (offers []offer, _ error) {
 	list, err := d.Fixes(ctx, time.Now().UTC())

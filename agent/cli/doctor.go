@@ -22,9 +22,10 @@ func (p *program) doctorCommand() *cobra.Command {
 	format := "text"
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the config, sources, model, sandbox, token and notifiers, and say how to mend each",
-		Long: `Doctor tries all that the config names. It moves no cursor and writes nothing to a forge. It runs the
-config's commands and probes, and sends each model one small request that holds nothing of yours.
+		Short: "Check the config, sources, fleet, model, sandbox, token and notifiers, and say how to mend each",
+		Long: `Doctor tries all that the config names. It moves no cursor and writes nothing to a forge or a fleet.
+It runs the config's commands and probes, and sends each model one small request that holds nothing
+of yours.
 
 It exits with 0 if no check failed, 2 if the config is bad, 3 if only sources failed, and otherwise 1.`,
 		Example: `  snagwatch doctor
@@ -58,6 +59,7 @@ func (p *program) examine(ctx context.Context, opt agent.Options, sendTest bool,
 	result := diagnosis{Schema: report.Schema}
 	doctor.Exam{
 		ConfigFile: string(p.configFile), StateDir: string(p.stateDir), Home: opt.Home, Getenv: os.Getenv, SendTest: sendTest,
+		Fleet: p.fleetURL, Host: p.host,
 		Model:  config.Flags(opt.Model, opt.Provider, opt.ModelURL),
 		DryRun: func(ctx context.Context) (*report.Report, error) { return p.trialCycle(ctx, opt) },
 		Each: func(c doctor.Check) {

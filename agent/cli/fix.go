@@ -92,6 +92,10 @@ func (l *lane) load() (err error) {
 	if l.cfg.Fleet, err = l.cfg.Fleet.WithFlags(l.fleetURL, l.host, ""); err != nil {
 		return err
 	}
+	if err := l.cfg.Validate(); err != nil { // some rules hold only in a fleet
+		return err
+	}
+	l.fleet = l.cfg.Fleet
 	if l.dir, l.view = string(l.stateDir), l.renderOptions(); l.dir == "" {
 		l.dir, err = config.StateDir(os.Getenv)
 	}
@@ -144,7 +148,7 @@ func ask[T any](ctx context.Context, l *lane, question func(*desk.Desk) (T, erro
 // printAs prints a result as JSON, or else with text.
 func printAs[T any](l *lane, result T, text func(io.Writer, T, render.Options) error) error {
 	if l.format == "json" {
-		return render.FixJSON(os.Stdout, result)
+		return render.ValueJSON(os.Stdout, result)
 	}
 	return text(os.Stdout, result, l.view)
 }

@@ -69,7 +69,7 @@ func (p *program) fleetHostsCommand() *cobra.Command {
 				}
 				list := &report.HostList{Schema: report.Schema, Now: time.Now().UTC(), Hosts: hosts}
 				if format == "json" {
-					return render.FixJSON(os.Stdout, list)
+					return render.ValueJSON(os.Stdout, list)
 				}
 				return render.HostsText(os.Stdout, list, p.renderOptions())
 			})

@@ -63,7 +63,7 @@ func (o *output) print(rep *report.Report, opt render.Options) error {
 
 // renderOptions fits a report to the terminal, and its commands to the state folder in use.
 func (p *program) renderOptions() render.Options {
-	opt := render.Options{Home: config.Home(os.Getenv), Fleet: p.fleetURL}
+	opt := render.Options{Home: config.Home(os.Getenv), Fleet: p.fleetURL, NeedsConfig: p.fleet.On() && p.fleetURL == ""}
 	if usual, _ := config.StateDir(os.Getenv); usual != string(p.stateDir) {
 		opt.State = string(p.stateDir)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -29,6 +30,7 @@ func (p *program) reportCommand() *cobra.Command {
 		Example: `  snagwatch report
   snagwatch report --severity critical --since 2h
   snagwatch report --kind 'log.*' --source app.log
+  snagwatch report --host build-7
   snagwatch report --history --format markdown > report.md
   snagwatch report --format json | jq -r '.findings[].title'`,
 		Args: cobra.NoArgs,
@@ -39,8 +41,11 @@ func (p *program) reportCommand() *cobra.Command {
 					return err
 				}
 				view := p.renderOptions()
-				view.History, view.Closed = history, closed
-				return out.print(rep, view)
+				view.History, view.Closed, view.Joined = history, closed, p.unnamedFleet(cmd.Context())
+				if err := out.print(rep, view); err != nil || out.failOn == "" || d.FleetErr() == nil {
+					return err
+				}
+				return fmt.Errorf("%w: --fail-on saw only this host, as the fleet could not be reached", errUnreadable)
 			})
 		},
 	}
@@ -70,7 +75,7 @@ func (p *program) atDesk(ctx context.Context, work func(*desk.Desk) error) error
 		return err
 	}
 	p.mentionDamage(dir)
-	if err = d.Connect(ctx, p.fleet, os.Getenv); err == nil {
+	if err = p.connect(ctx, d); err == nil {
 		err = work(d)
 	}
 	err = errors.Join(err, d.Close())
@@ -78,6 +83,15 @@ func (p *program) atDesk(ctx context.Context, work func(*desk.Desk) error) error
 		return state.Explain(dir, err)
 	}
 	return err
+}
+
+func (p *program) connect(ctx context.Context, d *desk.Desk) error {
+	if p.connectWait > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, p.connectWait)
+		defer cancel()
+	}
+	return d.Connect(ctx, p.fleet, os.Getenv)
 }
 
 func (p *program) stateFolder() (string, error) {

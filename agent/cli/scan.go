@@ -61,16 +61,19 @@ func (p *program) scan(ctx context.Context, opt agent.Options, out output, gate 
 	return withAgent(ctx, opt, func(ctx context.Context, a *agent.Agent) error {
 		return a.RunWith(ctx, func(rep *report.Report) error {
 			removeBar()
-			return p.conclude(rep, opt, out, gate)
+			return p.conclude(ctx, rep, opt, out, gate)
 		})
 	})
 }
 
 // conclude prints a scan's report, and returns the error that stands for its exit code.
-func (p *program) conclude(rep *report.Report, opt agent.Options, out output, gate *newsGate) error {
+func (p *program) conclude(ctx context.Context, rep *report.Report, opt agent.Options, out output, gate *newsGate) error {
 	view := p.renderOptions()
 	view.History = opt.History || opt.All || len(opt.Paths) > 0
 	view.DryRun, view.Unsaved = opt.DryRun, opt.DryRun || slices.Contains(opt.Paths, "-")
+	if !view.Unsaved {
+		view.Joined = p.unnamedFleet(ctx)
+	}
 	if err := out.print(rep, view); err != nil {
 		return err
 	}

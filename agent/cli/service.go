@@ -109,6 +109,12 @@ func (p *program) planService(flags *pflag.FlagSet, paths []string) (plan servic
 	if p.configFile != "" { // the usual one need not exist, and HOME and XDG_CONFIG_HOME say where it is
 		places = append(places, "--config="+string(p.configFile))
 	}
+	if p.fleetURL != "" { // checkWatch has seen that it holds no password
+		places = append(places, "--fleet="+p.fleetURL)
+	}
+	if p.host != "" {
+		places = append(places, "--host="+p.host)
+	}
 	plan.definition = service.Definition{Command: slices.Concat([]string{program, "watch"}, places, args), Env: service.Locations(os.Getenv)}
 	plan.check = append([]string{"snagwatch", "doctor"}, places...)
 	for _, name := range append(cfg.SecretVariables(), serviceSecrets...) {
@@ -127,6 +133,7 @@ func (p *program) checkWatch(flags *pflag.FlagSet) (config.Config, error) {
 	value := func(name string) string { return flags.Lookup(name).Value.String() }
 	opt, err := p.complete(agent.Options{
 		Home: value("home"), Schedule: value("schedule"), Model: value("model"), Provider: value("provider"), ModelURL: value("model-url"),
+		Presence: value("presence"),
 	})
 	if err != nil {
 		return config.Config{}, err
@@ -138,6 +145,7 @@ func (p *program) checkWatch(flags *pflag.FlagSet) (config.Config, error) {
 	defer a.Close()
 	cfg, err := config.Load(opt.ConfigFile, os.Getenv)
 	cfg.Choose(config.Flags(opt.Model, opt.Provider, opt.ModelURL))
+	cfg.Fleet = p.fleet
 	return cfg, err
 }
 

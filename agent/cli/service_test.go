@@ -21,6 +21,7 @@ func TestServiceKeepsSecretsOutOfTheUnit(t *testing.T) {
 		cmd := exec.Command("snagwatch", append([]string{"service"}, args...)...)
 		cmd.Dir, cmd.Env = home, []string{
 			"HOME=" + home, "PATH=" + bin, "CODEX_HOME=codex", "OPENAI_API_KEY=" + key, "HOOK=http://127.0.0.1/" + key, "GITHUB_TOKEN=unused", noExitDelay,
+			"SNAGWATCH_FLEET_PASSWORD=db" + key,
 		}
 		said, _ := cmd.CombinedOutput()
 		require.Equal(t, want, cmd.ProcessState.ExitCode(), string(said))
@@ -45,6 +46,15 @@ func TestServiceKeepsSecretsOutOfTheUnit(t *testing.T) {
 	require.Contains(t, printed, contentOf(t, unit))
 	require.Contains(t, contentOf(t, secrets), "OPENAI_API_KEY='"+key+"'")
 	require.Contains(t, contentOf(t, bin+"/calls"), "systemctl --user restart snagwatch.service")
+
+	fleet := noServer(t)
+	exits(2, "install", "--fleet", strings.Replace(fleet, "@", ":"+key+"@", 1))
+	exits(2, "install", "--presence", "sleeps")
+	said := exits(0, "install", "--fleet", fleet, "--host", "ada", "--presence", "sleeps")
+	require.Regexp(t, `copied SNAGWATCH_FLEET_PASSWORD to(?s:.*)snagwatch doctor .*--fleet=postgres://me@\S+ --host=ada\n`, said)
+	require.Contains(t, contentOf(t, unit), `"--fleet=`+fleet+`" "--host=ada" "--presence=sleeps"`)
+	require.NotContains(t, contentOf(t, unit), key)
+	require.Contains(t, contentOf(t, secrets), "SNAGWATCH_FLEET_PASSWORD='db"+key+"'")
 
 	putFile(t, home+"/mine.env", "A=1\n")
 	exits(0, "install", "--model", "m", "--env-file", "mine.env")

@@ -31,6 +31,9 @@ func (p *program) showCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if prompt && p.host != "" {
+				return fmt.Errorf("%w: a model is asked once for the whole fleet; leave out --host or --prompt", errUsage)
+			}
 			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
 				show := p.show
 				if prompt {
@@ -66,11 +69,11 @@ func (p *program) showPrompts(ctx context.Context, d *desk.Desk, id string, now 
 }
 
 func (p *program) show(ctx context.Context, d *desk.Desk, id string, now time.Time, out output) error {
-	f, err := d.Finding(ctx, now, id)
+	f, err := d.FindingOn(ctx, now, p.host, id)
 	if err != nil {
 		return err
 	}
-	rep, err := d.Report(ctx, desk.Query{Now: now})
+	rep, err := d.Report(ctx, desk.Query{Now: now, Host: p.host})
 	if err != nil {
 		return err
 	}

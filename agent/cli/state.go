@@ -59,6 +59,14 @@ type stateInfo struct {
 	Path    string       `json:"path"`
 	Bytes   int64        `json:"bytes"`
 	Entries []stateEntry `json:"entries"`
+	// Fleet is absent for a folder that is in none.
+	Fleet *stateFleet `json:"fleet,omitempty"`
+}
+
+// stateFleet is the fleet that the folder last reported to, and under which name.
+type stateFleet struct {
+	URL  redact.Text `json:"url"`
+	Host string      `json:"host"`
 }
 
 type stateEntry struct {
@@ -87,6 +95,10 @@ func (p *program) stateListing(cmd *cobra.Command, thorough bool) *cobra.Command
 					entry.Problem, problem = p.redactor.Text(e.Problem.Error()).OneLine(), cmp.Or(problem, e.Problem)
 				}
 				info.Entries, info.Bytes = append(info.Entries, entry), info.Bytes+e.Bytes
+			}
+			// A store that cannot be read has its problem above.
+			if m, err := state.MembershipIn(ctx, dir, p.redactor); err == nil && m.Fleet != "" {
+				info.Fleet = &stateFleet{m.Address, m.Name}
 			}
 			p.mentionDamage(dir)
 			if thorough && len(entries) == 0 {
@@ -122,6 +134,9 @@ func (info stateInfo) print(format string, thorough bool) error {
 			remark += "; no damage found"
 		}
 		lines = append(lines, strings.TrimRight(fmt.Sprintf("  %-13s %8s  %s", e.Name, humanize.IBytes(uint64(e.Bytes)), remark), " "))
+	}
+	if f := info.Fleet; f != nil {
+		lines = append(lines, fmt.Sprintf("It is host %s of the fleet at %s, which holds its decisions and fixes.", f.Host, f.URL))
 	}
 	_, err := fmt.Println(strings.Join(lines, "\n"))
 	return err

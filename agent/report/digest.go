@@ -37,6 +37,8 @@ type Digest struct {
 	// FixFirst is the model's opinion, and Model what that cost or why it is missing. No private source has a part in it.
 	FixFirst []Priority `json:"fix_first"`
 	Model    Model      `json:"model"`
+	// Fleet says which hosts the digest covers. The key is absent outside a fleet.
+	Fleet *Fleet `json:"fleet,omitempty"`
 
 	// Shareable is the same digest with no finding or fix from a private source, and so the only one that may leave the machine.
 	// It is set in the digest of a cycle's report, and is nil in itself.
@@ -54,6 +56,8 @@ type Change struct {
 	LastSeen time.Time        `json:"last_seen"`
 	// Turn is its last change of status, which is escalating or regressed for one that is worse.
 	Turn Turn `json:"turn"`
+	// Hosts counts it by host, the most first. The key is absent outside a fleet.
+	Hosts []HostShare `json:"hosts,omitempty"`
 }
 
 // Priority is the model's reason to fix a finding early.

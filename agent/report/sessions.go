@@ -17,6 +17,8 @@ type Listing struct {
 	NeedsYou []string `json:"needs_you"`
 	// Resumes holds each agent version in which a resume of a listed session met an open call.
 	Resumes []VersionResumes `json:"resumes"`
+	// Fleet says which hosts the list covers. The key is absent outside a fleet.
+	Fleet *Fleet `json:"fleet,omitempty"`
 }
 
 // VersionResumes adds up the resumes of one agent version.

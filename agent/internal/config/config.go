@@ -139,7 +139,8 @@ func Default() Config {
 // keys, the forge's token, the notifiers' secrets, the fleet's password, the user's home folder and extraHomes.
 func (c Config) Redactor(getenv func(string) string, extraHomes ...string) (*redact.Redactor, error) {
 	empty := func(s string) bool { return s == "" }
-	secrets := append(c.notifySecrets(getenv), getenv(c.Fix.Forge.TokenEnv), maskedPageToken(getenv), maskedFleetPassword(getenv))
+	secrets := append(c.notifySecrets(getenv), getenv(c.Fix.Forge.TokenEnv), maskedPageToken(getenv))
+	secrets = append(secrets, maskedFleetPasswords(getenv)...)
 	for _, name := range c.keyVariables() {
 		secrets = append(secrets, getenv(name))
 	}

@@ -3,6 +3,8 @@ package config
 import (
 	"cmp"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
@@ -10,6 +12,8 @@ import (
 
 // FleetPasswordEnv holds the password of the fleet's database. Without it, PGPASSWORD or ~/.pgpass does.
 const FleetPasswordEnv = "SNAGWATCH_FLEET_PASSWORD"
+
+const libpqPasswordEnv = "PGPASSWORD"
 
 // The values of fleet.presence.
 const (
@@ -23,8 +27,8 @@ const (
 
 const (
 	minLease = time.Second
-	// minMaskedPassword keeps a password like "postgres" from masking that word in every log.
-	minMaskedPassword = 12
+	// MinMaskedPassword keeps a password like "postgres" from masking that word in every log.
+	MinMaskedPassword = 12
 )
 
 var hostName = lazy.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
@@ -64,14 +68,27 @@ func (f Fleet) WithFlags(address, host, presence string) (Fleet, error) {
 
 // FleetPassword returns the password that the environment holds, if any.
 func FleetPassword(getenv func(string) string) string {
-	return cmp.Or(getenv(FleetPasswordEnv), getenv("PGPASSWORD"))
+	return cmp.Or(getenv(FleetPasswordEnv), getenv(libpqPasswordEnv))
 }
 
-func maskedFleetPassword(getenv func(string) string) string {
-	if password := FleetPassword(getenv); len(password) >= minMaskedPassword {
-		return password
+func maskedFleetPasswords(getenv func(string) string) []string {
+	return slices.DeleteFunc([]string{getenv(FleetPasswordEnv), getenv(libpqPasswordEnv)}, func(password string) bool { return len(password) < MinMaskedPassword })
+}
+
+// namesPassword reports whether a variable may hold the fleet's password. Without a fleet, PGPASSWORD is another program's.
+func (f Fleet) namesPassword(variable string) bool {
+	return strings.EqualFold(variable, FleetPasswordEnv) || f.On() && strings.EqualFold(variable, libpqPasswordEnv)
+}
+
+// variables names what a service needs from the environment in order to connect.
+func (f Fleet) variables() []string {
+	if !f.On() {
+		return nil
 	}
-	return ""
+	return []string{
+		FleetPasswordEnv, libpqPasswordEnv, "PGPASSFILE", "PGHOST", "PGPORT", "PGUSER", "PGDATABASE",
+		"PGSSLMODE", "PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY", "PGSSLPASSWORD",
+	}
 }
 
 // check never quotes the URL, which may hold a password.

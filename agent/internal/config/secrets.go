@@ -4,7 +4,7 @@ import "slices"
 
 // SecretVariables names the environment variables whose secrets this config uses, and no key of a feature that is off.
 func (c Config) SecretVariables() []string {
-	names := c.notifyVariables()
+	names := append(c.notifyVariables(), c.Fleet.variables()...)
 	if c.Model.Name != "" {
 		names = append(names, c.Model.KeyVariable())
 	}

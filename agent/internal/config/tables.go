@@ -89,10 +89,11 @@ func (c Config) withoutSecrets(environ []string) []string {
 	kept := slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
 		name, value, _ := strings.Cut(variable, "=")
 		isKey := c.namesKey(name) || c.namesNotifySecret(name)
-		if isKey && len(value) >= minKeyLength {
+		isPassword := c.Fleet.namesPassword(name)
+		if isKey && len(value) >= minKeyLength || isPassword && len(value) >= MinMaskedPassword {
 			keys = append(keys, value)
 		}
-		return isKey || strings.HasPrefix(strings.ToUpper(name), "SNAGWATCH_")
+		return isKey || isPassword || strings.HasPrefix(strings.ToUpper(name), "SNAGWATCH_")
 	})
 	return slices.DeleteFunc(kept, func(variable string) bool {
 		return slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(variable, key) })

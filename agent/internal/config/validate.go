@@ -118,6 +118,8 @@ func (c Config) mistakes() []mistake {
 	c.checkNotifications(&l)
 	l.require(!slices.ContainsFunc(c.Fix.Sandbox.SetupEnv, c.namesKey), "fix.sandbox.setup_env",
 		"names the model's key or the forge's token, which no install script may see; give the registry a token of its own")
+	l.require(!slices.ContainsFunc(c.Fix.Sandbox.SetupEnv, c.Fleet.namesPassword), "fix.sandbox.setup_env",
+		"names a variable that the fleet's password is read from, which no install script may see; use another name")
 
 	m := c.Model
 	m.choice().check(&l, "model.")

@@ -18,6 +18,23 @@ var (
 	ErrManySessions = errors.New("several sessions have an id that starts with")
 )
 
+// ErrElsewhere is the error for a session whose transcript another host of the fleet has.
+var ErrElsewhere = errors.New("its transcript never leaves its host")
+
+// Elsewhere says where the checkpoint of another host's session can be had.
+func Elsewhere(s diagnostics.Session) error {
+	return fmt.Errorf("that session is on %s, and %w: run `snagwatch checkpoint %s` there", s.Host, ErrElsewhere, s.ID)
+}
+
+// CheckpointOf is [Desk.Checkpoint] for a session of a report. Another host may have written its id, so that is never
+// taken for a path or a prefix.
+func (d *Desk) CheckpointOf(ctx context.Context, settings diagnostics.Settings, s diagnostics.Session) (*diagnostics.Checkpoint, error) {
+	if s.Source == "" {
+		return nil, Elsewhere(s)
+	}
+	return d.Checkpoint(ctx, settings, s.ID)
+}
+
 // Checkpoint builds the hand-over note of the session that name stands for: the start of an id, or a transcript's path.
 func (d *Desk) Checkpoint(ctx context.Context, settings diagnostics.Settings, name string) (*diagnostics.Checkpoint, error) {
 	known, err := d.state.Store.Sessions(ctx)

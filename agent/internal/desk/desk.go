@@ -65,7 +65,7 @@ func (d *Desk) report(ctx context.Context, q Query) (*View, *report.Report, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	last, err := d.state.Store.LastCycle(ctx)
+	last, err := view.lastCycle(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -94,7 +94,12 @@ func (d *Desk) newView(ctx context.Context, q Query) (*View, error) {
 
 // Finding returns the one finding, open or not, whose present or former id starts with idPrefix.
 func (d *Desk) Finding(ctx context.Context, now time.Time, idPrefix string) (report.Finding, error) {
-	view, _, err := d.one(ctx, now, idPrefix)
+	return d.FindingOn(ctx, now, "", idPrefix)
+}
+
+// FindingOn is [Desk.Finding] with only the share of the fleet's host of this name, unless that is empty.
+func (d *Desk) FindingOn(ctx context.Context, now time.Time, host, idPrefix string) (report.Finding, error) {
+	view, _, err := d.one(ctx, Query{Now: now, Host: host}, idPrefix)
 	if err != nil {
 		return report.Finding{}, err
 	}
@@ -106,8 +111,9 @@ func (d *Desk) Finding(ctx context.Context, now time.Time, idPrefix string) (rep
 }
 
 // one returns a view that holds exactly one finding, and that finding.
-func (d *Desk) one(ctx context.Context, now time.Time, idPrefix string) (*View, Entry, error) {
-	view, err := d.newView(ctx, Query{Now: now, Closed: true})
+func (d *Desk) one(ctx context.Context, q Query, idPrefix string) (*View, Entry, error) {
+	q.Closed = true
+	view, err := d.newView(ctx, q)
 	if err != nil {
 		return nil, Entry{}, err
 	}
@@ -130,11 +136,21 @@ func (v *View) named(ctx context.Context, idPrefix string) (Entry, error) {
 	}
 	switch slices.SortFunc(found, worstFirst); len(found) {
 	case 0:
-		return Entry{}, fmt.Errorf("%w %q: `snagwatch report` lists them", ErrNotFound, idPrefix)
+		return Entry{}, v.notFound(idPrefix)
 	case 1:
 		return found[0], nil
 	}
 	return Entry{}, fmt.Errorf("%w %q; give more of it:%s", ErrAmbiguous, idPrefix, candidates(found))
+}
+
+func (v *View) notFound(idPrefix string) error {
+	switch {
+	case v.fleet != nil && !v.state.Shares():
+		return fmt.Errorf("this host has no finding %q of its own, and the fleet cannot be asked: %w", idPrefix, v.state.Fleet.Err)
+	case v.query.Host != "":
+		return fmt.Errorf("%w %q on host %s: `snagwatch report --host %[3]s` lists those that it has", ErrNotFound, idPrefix, v.query.Host)
+	}
+	return fmt.Errorf("%w %q: `snagwatch report` lists them", ErrNotFound, idPrefix)
 }
 
 func candidates(found []Entry) string {

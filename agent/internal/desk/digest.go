@@ -24,7 +24,7 @@ func (d *Desk) Digest(ctx context.Context, now time.Time, schedule cron.Schedule
 	if err != nil {
 		return nil, err
 	}
-	last, err := d.state.Store.LastCycle(ctx)
+	last, err := view.lastCycle(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func (d *Desk) Digest(ctx context.Context, now time.Time, schedule cron.Schedule
 	if err != nil {
 		return nil, err
 	}
-	digest := digestOf(now, mark, last)
+	digest := view.digestOf(mark, last)
 	digest.Awaiting = awaiting(fixes)
 	for page, err := range view.pages(ctx) {
 		if err != nil {
@@ -63,8 +63,8 @@ func (v *View) Digest(ctx context.Context, mark store.DigestMark, last store.Cyc
 	if err != nil {
 		return nil, mark, err
 	}
-	digest, next := digestOf(v.query.Now, mark, last), store.DigestMark{Began: v.query.Now, Made: true}
-	digest.Awaiting, digest.Shareable = awaiting(fixes), digestOf(v.query.Now, mark, last)
+	digest, next := v.digestOf(mark, last), store.DigestMark{Began: v.query.Now, Made: true}
+	digest.Awaiting, digest.Shareable = awaiting(fixes), v.digestOf(mark, last)
 	public := map[string]bool{} // of the findings that have a fix
 	for _, f := range digest.Awaiting {
 		public[f.Finding] = false
@@ -129,9 +129,9 @@ func awaiting(fixes []report.Fix) []report.Fix {
 }
 
 // digestOf returns a digest that has no findings or fixes yet.
-func digestOf(now time.Time, mark store.DigestMark, last store.Cycle) *report.Digest {
+func (v *View) digestOf(mark store.DigestMark, last store.Cycle) *report.Digest {
 	d := &report.Digest{
-		Schema: report.Schema, Now: now, LastCycle: last.Ran, FixFirst: []report.Priority{},
+		Schema: report.Schema, Now: v.query.Now, LastCycle: last.Ran, Fleet: v.fleet, FixFirst: []report.Priority{},
 		New: []report.Change{}, Worse: []report.Change{}, Resolved: []report.Change{}, Unchanged: []report.Change{},
 	}
 	if mark.Made {
@@ -155,7 +155,7 @@ func digestOf(now time.Time, mark store.DigestMark, last store.Cycle) *report.Di
 func place(d *report.Digest, e Entry, mark store.DigestMark) {
 	_, wasOpen := slices.BinarySearch(mark.Open, e.ID)
 	turned := !mark.Made || e.Turn.At.After(mark.Began)
-	change := report.Change{ID: e.ID, Kind: e.Kind, Severity: e.Severity, Status: e.Status, Title: e.Title, Count: e.Count, LastSeen: e.LastSeen, Turn: e.Turn}
+	change := report.Change{ID: e.ID, Kind: e.Kind, Severity: e.Severity, Status: e.Status, Title: e.Title, Count: e.Count, LastSeen: e.LastSeen, Turn: e.Turn, Hosts: e.Hosts}
 	switch {
 	case e.Status == report.Resolved:
 		if turned && e.Turn.Status == report.Resolved && (wasOpen || !e.History) {

@@ -12,6 +12,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/store"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -28,6 +29,14 @@ func (d *Desk) Connect(ctx context.Context, cfg config.Fleet, getenv func(string
 		return err
 	}
 	return nil
+}
+
+// FleetErr is why the fleet that the desk was connected to cannot be used, or nil.
+func (d *Desk) FleetErr() error {
+	if d.state.Fleet == nil {
+		return nil
+	}
+	return d.state.Fleet.Err
 }
 
 // Hosts returns the fleet's hosts by name.
@@ -95,6 +104,14 @@ func (v *View) loadFleet(ctx context.Context) (err error) {
 	others, leftOut, err := v.state.Ledger.OthersSessions(ctx, host)
 	v.sessions, v.fleet.SessionsLeftOut = slices.Concat(v.sessions, others), leftOut
 	return err
+}
+
+// lastCycle is this host's, or none if the view does not cover this host.
+func (v *View) lastCycle(ctx context.Context) (store.Cycle, error) {
+	if v.state.Shares() && (v.fleet.Host == "" || v.query.Host != "" && v.query.Host != v.fleet.Host) {
+		return store.Cycle{}, nil
+	}
+	return v.state.Store.LastCycle(ctx)
 }
 
 // loadWithheld reads the sightings that the fleet is never told, since the people at this host may see them.

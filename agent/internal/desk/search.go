@@ -24,6 +24,8 @@ type Search struct {
 	Least finding.Severity
 	// Order is "recent", "count", or else the report's own.
 	Order string
+	// Host is as in a [Query].
+	Host string
 }
 
 // fits applies the search's kind and severity, and takes its status.
@@ -82,7 +84,7 @@ func (f Found) Count(status string) int {
 
 // Search returns up to limit of the findings that s picks, from offset on.
 func (d *Desk) Search(ctx context.Context, now time.Time, s Search, offset, limit int) (Found, error) {
-	view, rep, err := d.report(ctx, Query{Now: now, Closed: true})
+	view, rep, err := d.report(ctx, Query{Now: now, Closed: true, Host: s.Host})
 	if err != nil {
 		return Found{}, err
 	}

@@ -39,7 +39,7 @@ func (d *Desk) Subjects(ctx context.Context, settings diagnostics.Settings, idPr
 		}
 		return view.Subjects(ctx, private)
 	}
-	view, entry, err := d.one(ctx, settings.Now, idPrefix)
+	view, entry, err := d.one(ctx, Query{Now: settings.Now}, idPrefix)
 	if err != nil {
 		return nil, err
 	}

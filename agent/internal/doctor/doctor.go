@@ -37,6 +37,7 @@ const (
 	Config     Area = "config"
 	State      Area = "state"
 	Source     Area = "source"
+	Fleet      Area = "fleet"
 	Model      Area = "model"
 	FixModel   Area = "fix-model"
 	Sandbox    Area = "sandbox"
@@ -60,9 +61,11 @@ type Check struct {
 type Exam struct {
 	ConfigFile, StateDir string
 	// Home is one more folder to mask.
-	Home   string
-	Model  config.Choice
-	Getenv func(string) string
+	Home  string
+	Model config.Choice
+	// Fleet and Host are the values of those flags, if any.
+	Fleet, Host string
+	Getenv      func(string) string
 	// DryRun runs a cycle that saves and sends nothing.
 	DryRun func(context.Context) (*report.Report, error)
 	// SendTest sends a message through each notifier.
@@ -89,7 +92,7 @@ func (o Exam) Run(ctx context.Context) {
 	} else {
 		e.note(Source, "", Skipped, "not read, as the state cannot be used", "")
 	}
-	for _, check := range []func(context.Context){e.models, e.lane, e.notifiers} {
+	for _, check := range []func(context.Context){e.fleet, e.models, e.lane, e.notifiers} {
 		if ctx.Err() == nil {
 			check(ctx)
 		}
@@ -107,7 +110,9 @@ func (e *exam) config() bool {
 	if e.cfg, err = config.Load(e.ConfigFile, e.Getenv); err == nil {
 		e.cfg.Choose(e.Model)
 		e.redactor, err = e.cfg.Redactor(e.Getenv, e.Home)
-		err = errors.Join(err, e.cfg.Validate())
+		var badFlag error
+		e.cfg.Fleet, badFlag = e.cfg.Fleet.WithFlags(e.Fleet, e.Host, "")
+		err = errors.Join(err, cmp.Or(badFlag, e.cfg.Validate()))
 	}
 	if e.redactor == nil {
 		e.redactor, _ = config.Default().Redactor(e.Getenv, e.Home) // the built-in rules cannot fail to compile
@@ -129,7 +134,7 @@ func (e *exam) state(ctx context.Context) bool {
 	if dir == "" {
 		dir, err = config.StateDir(e.Getenv)
 	}
-	if err == nil {
+	if e.StateDir = dir; err == nil {
 		err = cmp.Or(state.Check(ctx, dir), writable(dir))
 	}
 	switch info, missing := os.Stat(dir); {

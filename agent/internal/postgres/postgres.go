@@ -44,14 +44,19 @@ func Open(ctx context.Context, server Server, schema Schema) (*DB, error) {
 	if err != nil {
 		return nil, &Refusal{err}
 	}
-	config.Tracer = deadlines{}
-	db := &DB{DB: stdlib.OpenDB(*config)}
-	db.SetMaxOpenConns(maxConnections)
-	db.SetConnMaxIdleTime(idleConnection)
+	db := connect(config)
 	if err := db.prepare(ctx, schema); err != nil {
 		return nil, errors.Join(server.explain(err), db.Close())
 	}
 	return db, nil
+}
+
+func connect(config *pgx.ConnConfig) *DB {
+	config.Tracer = deadlines{}
+	db := &DB{DB: stdlib.OpenDB(*config)}
+	db.SetMaxOpenConns(maxConnections)
+	db.SetConnMaxIdleTime(idleConnection)
+	return db
 }
 
 // Now is the time by the server's clock, which all hosts share.

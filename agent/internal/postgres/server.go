@@ -56,6 +56,10 @@ func isLocal(address *url.URL) bool {
 	if named := address.Query().Get("host"); named != "" {
 		host = named
 	}
+	return isLocalHost(host)
+}
+
+func isLocalHost(host string) bool {
 	ip, _ := netip.ParseAddr(host)
 	return host == "localhost" || ip.IsLoopback() || strings.HasPrefix(host, "/") && !strings.Contains(host, ",")
 }

@@ -20,6 +20,7 @@ func DigestText(w io.Writer, d *report.Digest, opt Options) error {
 	o, t := digestOutline(d, opt), newTerminal(opt)
 	t.title(o.verdict)
 	t.prose(period(d))
+	t.footer(o.fleet, nil)
 	for _, s := range o.sections {
 		t.section(s)
 	}
@@ -32,6 +33,7 @@ func DigestMarkdown(w io.Writer, d *report.Digest, opt Options) error {
 	o := digestOutline(d, opt)
 	var doc document
 	doc.printf("# snagwatch: %s\n\n%s\n", o.verdict, period(d))
+	doc.notes(o.fleet)
 	for _, s := range o.sections {
 		doc.section(s)
 	}
@@ -54,25 +56,30 @@ func DigestVerdict(d *report.Digest) string {
 	open := joined(", ", count(len(d.New), "new"), count(len(d.Worse), "worse"), count(len(d.Unchanged), "still open"),
 		count(d.Withheld, "open in private sources"))
 	var blind string
+	fleet := coverage{Fleet: d.Fleet}
 	switch {
-	case d.LastCycle == nil:
-		return "digest: nothing has been scanned yet."
+	case fleet.deserted():
+		return "digest: " + noHosts
+	case d.LastCycle == nil && !fleet.othersToo():
+		return "digest: " + fleet.verdict("nothing has been scanned yet.")
 	case d.Unreadable > 0:
 		blind = counted(d.Unreadable, "source") + " could not be read."
-	case d.Sources == 0:
+	case d.Sources == 0 && !fleet.othersToo():
 		blind = "The last cycle found nothing to read."
 	}
-	standing := joined(" ", sentence(open), awaiting(d.Awaiting), blind)
+	standing := joined(" ", sentence(open), awaiting(d.Awaiting), blind, fleet.blind(0))
 	switch {
 	case standing != "":
 	case d.Skipped > 0:
 		standing = "nothing that was read needs you. " + counted(d.Skipped, "source") + " not read in full."
+	case fleet.cutOff():
+		standing = "nothing on it needs you."
 	case d.History+d.Muted > 0:
 		standing = "nothing needs you now."
 	default:
 		standing = "all is well."
 	}
-	return joined(" ", "digest:", standing, sentence(count(len(d.Resolved), "resolved")))
+	return joined(" ", "digest:", fleet.verdict(standing), sentence(count(len(d.Resolved), "resolved")))
 }
 
 func period(d *report.Digest) string {
@@ -90,7 +97,7 @@ type digester struct {
 
 func digestOutline(d *report.Digest, opt Options) outline {
 	ids := prefixesOf(slices.Concat(d.New, d.Worse, d.Unchanged, d.Resolved), func(c report.Change) string { return c.ID })
-	g := digester{d, hints{opt: opt, findingIDs: ids}}
+	g := digester{d, hints{opt: opt, findingIDs: ids, fleet: coverage{d.Fleet, d.Now, opt}}}
 	unchanged := g.changes("Still open", d.Unchanged)
 	unchanged.limit = maxUnchanged
 	sections := []section{g.fixFirst(), g.changes("New", d.New), g.changes("Worse", d.Worse), g.approvals(), unchanged, g.changes("Resolved", d.Resolved)}
@@ -98,13 +105,13 @@ func digestOutline(d *report.Digest, opt Options) outline {
 	if i := slices.IndexFunc(sections, func(s section) bool { return len(s.briefs) > 0 && s.example == "" }); i >= 0 {
 		sections[i].example = g.own("show", sections[i].briefs[0].id)
 	}
-	return outline{verdict: DigestVerdict(d), sections: sections, notes: g.notes(), closing: filled(g.model(), g.runs(), opt.Remark)}
+	return outline{verdict: DigestVerdict(d), fleet: g.fleet.notes(), sections: sections, notes: g.notes(), closing: filled(g.model(), g.runs(), opt.Remark)}
 }
 
 func (g digester) changes(heading string, changes []report.Change) section {
 	s := section{heading: heading}
 	for _, c := range changes {
-		f := report.Finding{Finding: finding.Finding{ID: c.ID, Kind: c.Kind, Severity: c.Severity, Title: c.Title, Count: c.Count}}
+		f := report.Finding{Finding: finding.Finding{ID: c.ID, Kind: c.Kind, Severity: c.Severity, Title: c.Title, Count: c.Count}, Hosts: c.Hosts}
 		var severity, turn string
 		if c.Severity != finding.Warning {
 			severity = c.Severity.String()
@@ -113,7 +120,7 @@ func (g digester) changes(heading string, changes []report.Change) section {
 			turn = string(c.Turn.Status)
 		}
 		s.briefs = append(s.briefs, brief{
-			label: label(f), place: joined(", ", severity, turn), text: briefText(f), id: g.findingID(f), age: ago(g.Now, c.LastSeen),
+			label: label(f), place: joined(", ", severity, turn, hostsOf(f)), text: briefText(f), id: g.findingID(f), age: ago(g.Now, c.LastSeen),
 			severity: c.Severity, command: g.own("show", g.findingID(f)),
 		})
 	}
@@ -165,7 +172,7 @@ func (g digester) model() string {
 }
 
 func (g digester) runs() string {
-	scanned := lastRuns(&report.Report{Now: g.Now, LastCycle: g.LastCycle})
+	scanned := lastRuns(&report.Report{Now: g.Now, LastCycle: g.LastCycle, Fleet: g.Fleet})
 	if g.Next == nil {
 		return joined(" ", scanned, "No digest is scheduled: set `schedule` under `[digest]` in the config.")
 	}

@@ -32,7 +32,10 @@ func (o outliner) needEntry(n need) entry {
 	if number > 0 {
 		f.Analysis = nil // the incident's entry gives it
 	}
-	e = o.described(e, f, flat(f.Title), command)
+	f.Hosts = nil // the session's name has its own
+	if e = o.described(e, f, flat(f.Title), command); command != "" {
+		e.runOn = runOn(o.fleet.elsewhere(n.Host))
+	}
 	if number > 0 {
 		e.lines = append(e.lines, "Part of "+o.incidentName(number)+" below.")
 	}
@@ -64,7 +67,7 @@ func (o outliner) faultEntry(f report.Finding) entry {
 	who, lead := sessionNames(o.sessions.of(f.Sessions), sessionName), ""
 	if aboutSession(f.Kind) && who != "" {
 		e.headline, lead = who, flat(f.Title)
-	} else if where := cmp.Or(who, source(f)); where != "" {
+	} else if where := cmp.Or(who, sourceOnHost(f)); where != "" {
 		lead = "In " + where
 	}
 	return o.described(e, f, lead, o.fitted(f))
@@ -83,7 +86,8 @@ func (o outliner) described(e entry, f report.Finding, lead, command string) ent
 		id = o.idRemark(f)
 	}
 	e.severity, e.trend = f.Severity, trend(f.Hours)
-	e.lines = filled(joined(" ", lead, bracketed(severity, status, o.times(f), id)), o.remedy(f), o.explanation(f), fixPointer(o.rep, f))
+	e.runOn = runOn(o.homeOf(f))
+	e.lines = filled(joined(" ", lead, bracketed(severity, status, o.times(f), id)), spread(f), o.remedy(f), o.explanation(f), fixPointer(o.rep, f))
 	return e
 }
 
@@ -95,8 +99,12 @@ func (o outliner) idRemark(f report.Finding) string {
 }
 
 func (o outliner) brief(f report.Finding) brief {
+	hosts, who := hostsOf(f), sessionNames(o.sessions.of(f.Sessions), sessionPlace)
+	if who != "" && len(f.Hosts) == 1 {
+		hosts = ""
+	}
 	return brief{
-		label: label(f), place: cmp.Or(sessionNames(o.sessions.of(f.Sessions), sessionPlace), briefPlace(f)), text: briefText(f),
+		label: label(f), place: joined(", ", hosts, cmp.Or(who, briefPlace(f))), text: briefText(f),
 		id: o.findingID(f), age: ago(o.now, f.LastSeen), detail: opinion(f),
 		trend: trend(f.Hours), severity: f.Severity, command: o.own("show", o.findingID(f)),
 	}

@@ -18,11 +18,12 @@ const oneEvent = "These findings are probably one event:"
 func FindingText(w io.Writer, rep *report.Report, f report.Finding, opt Options) error {
 	t := newTerminal(opt)
 	t.title(flat(f.Title))
+	t.footer(coverageOf(rep, opt).caveats(), nil)
 	t.printf("\n")
 	for _, fact := range facts(rep, f) {
 		t.paragraph(fact.name, fact.value)
 	}
-	t.command(firstStep(rep, f, opt))
+	t.commandOn(firstStep(rep, f, opt))
 	if e, ok := incidentAround(rep, f, opt); ok {
 		t.heading("INCIDENT")
 		t.links(oneEvent, e)
@@ -37,7 +38,7 @@ func FindingText(w io.Writer, rep *report.Report, f report.Finding, opt Options)
 		t.printf("\n%s", t.paint(bold, "EVIDENCE"))
 	}
 	for _, e := range f.Evidence {
-		t.printf("\n%s\n", joined("  ", e.ID, place(e), moment(rep.Now, e.Time)))
+		t.printf("\n%s\n", joined("  ", e.ID, placeOnHost(e), moment(rep.Now, e.Time)))
 		t.quote("  : ", leadUp(e))
 		t.quote("  | ", e.Text.String())
 	}
@@ -57,16 +58,21 @@ func lastStep(rep *report.Report, f report.Finding, opt Options) []note {
 		}
 		return []note{{label: "NEXT", text: "To have it in reports again:", command: h.own("unmute", id)}}
 	default:
-		return []note{{label: "NEXT", text: "If it does not matter, mute it. Once it is dealt with:", command: h.own("resolve", id)}}
+		text := "If it does not matter, mute it. Once it is dealt with:"
+		if rep.Fleet != nil {
+			text = "If it does not matter, mute it. Once it is dealt with on every host:"
+		}
+		return []note{{label: "NEXT", text: text, command: h.own("resolve", id)}}
 	}
 }
 
-// firstStep is the command that shows a finding's fix, or else the finding's own.
-func firstStep(rep *report.Report, f report.Finding, opt Options) string {
+// firstStep is the command that shows a finding's fix, or else the finding's own, with where to run it.
+func firstStep(rep *report.Report, f report.Finding, opt Options) (where, command string) {
 	if f.Fix != "" {
-		return opt.FixCommand("show", shortHash(f.Fix))
+		return "", opt.FixCommand("show", shortHash(f.Fix))
 	}
-	return hintsFor(rep, indexSessions(rep), opt).fitted(f)
+	h := hintsFor(rep, indexSessions(rep), opt)
+	return runOn(h.homeOf(f)), h.fitted(f)
 }
 
 func (t *terminal) quote(gutter, text string) {
@@ -81,11 +87,13 @@ func leadUp(e finding.Evidence) string { return redact.Join(e.Before, "\n").Stri
 // FindingMarkdown is [FindingText] as a document.
 func FindingMarkdown(w io.Writer, rep *report.Report, f report.Finding, opt Options) error {
 	var d document
-	d.printf("# snagwatch: %s\n\n", inert(flat(f.Title)))
+	d.printf("# snagwatch: %s\n", inert(flat(f.Title)))
+	d.notes(coverageOf(rep, opt).caveats())
+	d.printf("\n")
 	for _, fact := range facts(rep, f) {
 		d.item(fact.name, fact.value)
 	}
-	d.block("sh", firstStep(rep, f, opt))
+	d.commandOn(firstStep(rep, f, opt))
 	if e, ok := incidentAround(rep, f, opt); ok {
 		d.printf("\n## Incident\n\n")
 		d.links(oneEvent, e)
@@ -100,7 +108,7 @@ func FindingMarkdown(w io.Writer, rep *report.Report, f report.Finding, opt Opti
 		d.printf("\n## Evidence\n")
 	}
 	for _, e := range f.Evidence {
-		d.printf("\n%s\n", joined(", ", "**"+e.ID+"**", code(place(e)), moment(rep.Now, e.Time)))
+		d.printf("\n%s\n", joined(", ", "**"+e.ID+"**", joined(" on ", code(place(e)), code(e.Host)), moment(rep.Now, e.Time)))
 		d.block("text", e.Text.String())
 		if before := leadUp(e); before != "" {
 			d.printf("\nThe lines before it:\n")
@@ -124,7 +132,7 @@ func facts(rep *report.Report, f report.Finding) []fact {
 		{"First seen", moment(rep.Now, f.FirstSeen)},
 		{"Last seen", moment(rep.Now, f.LastSeen)},
 	}
-	list = append(list, lifeFacts(rep.Now, f)...)
+	list = slices.Concat(list, lifeFacts(rep.Now, f), hostFacts(rep.Now, f))
 	if f.Location != nil {
 		list = append(list, fact{"Location", frame(*f.Location)})
 	}

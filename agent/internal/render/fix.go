@@ -10,9 +10,6 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// FixJSON writes any result of the fix lane.
-func FixJSON(w io.Writer, result any) error { return writeJSON(w, result) }
-
 // FixList writes one entry for each fix, then the branch and the next step.
 func FixList(w io.Writer, list *report.FixList, opt Options) error {
 	t, verdict := newTerminal(opt), "no fix has been proposed yet."

@@ -32,10 +32,7 @@ func shortHash(hash string) string { return hash[:min(len(hash), hashDigits)] }
 
 // FixCommand returns a command of the fix lane, which needs the config as well as the state.
 func (o Options) FixCommand(words ...string) string {
-	if o.Config != "" {
-		words = append(words, "--config", o.path(o.Config))
-	}
-	return o.Command("fix " + joined(" ", words...))
+	return o.withConfig().Command("fix " + joined(" ", words...))
 }
 
 // fixStanding says in a sentence where a fix is.

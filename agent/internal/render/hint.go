@@ -23,6 +23,9 @@ func (o Options) Command(words string) string {
 	if o.Program != "" {
 		program = o.path(o.Program)
 	}
+	if o.Config != "" && o.NeedsConfig {
+		words += " --config " + o.path(o.Config)
+	}
 	if o.State != "" {
 		words += " --state " + o.path(o.State)
 	}
@@ -30,6 +33,11 @@ func (o Options) Command(words string) string {
 		words += " --fleet " + quoted(o.Fleet)
 	}
 	return program + " " + words
+}
+
+func (o Options) withConfig() Options {
+	o.NeedsConfig = true
+	return o
 }
 
 // path writes a path as a flag's value.
@@ -89,6 +97,7 @@ type hints struct {
 	opt                    Options
 	findingIDs, sessionIDs prefixes
 	index                  sessionIndex
+	fleet                  coverage
 	// least is the shortest prefix of a finding's id.
 	least int
 }
@@ -99,7 +108,7 @@ func hintsFor(rep *report.Report, index sessionIndex, opt Options) hints {
 		least = longPrefix
 	}
 	return hints{
-		least: least, opt: opt, index: index,
+		least: least, opt: opt, index: index, fleet: coverageOf(rep, opt),
 		findingIDs: prefixesOf(rep.Findings, func(f report.Finding) string { return f.ID }),
 		sessionIDs: prefixesOf(rep.Sessions, func(s diagnostics.Session) string { return s.ID }),
 	}
@@ -117,12 +126,25 @@ func (h hints) sessionID(s diagnostics.Session) string {
 	return h.sessionIDs.short(s.ID, sessionPrefix[s.Agent])
 }
 
-// own returns a command that reads the state, or nothing if no state holds this report.
+// own returns a command that reads the state, or nothing if no state holds this report. One that can keeps to
+// the report's host.
 func (h hints) own(words ...string) string {
 	if h.opt.Unsaved {
 		return ""
 	}
-	return h.opt.Command(joined(" ", words...))
+	command := joined(" ", words...)
+	if verb, _, _ := strings.Cut(command, " "); h.fleet.only() != "" && slices.Contains([]string{"report", "show", "sessions"}, verb) {
+		command += " --host " + quoted(h.fleet.only())
+	}
+	return h.opt.Command(command)
+}
+
+// on is own for a command that may have to be run on another host, to which this one's paths mean nothing.
+func (h hints) on(otherHost string, words ...string) string {
+	if otherHost != "" {
+		return Options{}.Command(joined(" ", words...))
+	}
+	return h.own(words...)
 }
 
 // fitted returns a finding's command. One of snagwatch's own gets short session ids and the state folder.
@@ -140,5 +162,5 @@ func (h hints) fitted(f report.Finding) string {
 	if h.opt.Sample {
 		return h.opt.Command(joined(" ", words...))
 	}
-	return h.own(words...)
+	return h.on(h.homeOf(f), words...)
 }

@@ -135,7 +135,7 @@ func (o outliner) incidentEntry(in incident) entry {
 	last := slices.MaxFunc(in.members, func(a, b report.Finding) int { return a.LastSeen.Compare(b.LastSeen) }).LastSeen
 	e := entry{label: "INCIDENT", headline: "Likely first cause: " + flat(cause.Title), age: ago(o.now, last)}
 	var lead string
-	if where := cmp.Or(sessionNames(o.sessions.of(cause.Sessions), sessionName), source(cause)); where != "" {
+	if where := cmp.Or(sessionNames(o.sessions.of(cause.Sessions), sessionName), sourceOnHost(cause)); where != "" {
 		lead = "In " + where
 	}
 	cause.Analysis = nil

@@ -77,9 +77,9 @@ func (index sessionIndex) of(ids []string) []diagnostics.Session {
 	return roots
 }
 
-// sessionPlace is project/branch, or the start of the id if neither is known.
+// sessionPlace is project/branch, or the start of the id if neither is known. In a fleet its host comes first.
 func sessionPlace(s diagnostics.Session) string {
-	return cmp.Or(joined("/", cmp.Or(flat(s.Project), flat(s.Folder)), flat(s.Branch)), s.ID[:min(len(s.ID), minPrefix)])
+	return joined(":", s.Host, cmp.Or(joined("/", cmp.Or(flat(s.Project), flat(s.Folder)), flat(s.Branch)), s.ID[:min(len(s.ID), minPrefix)]))
 }
 
 func sessionTitle(s diagnostics.Session) string {

@@ -22,6 +22,7 @@ type Selection struct {
 // listing is what the list of sessions says, in order.
 type listing struct {
 	verdict string
+	fleet   []note
 	groups  []group
 	notes   []note
 	closing []string
@@ -90,14 +91,19 @@ func (l lister) members() []diagnostics.Session {
 func (l lister) listing() listing {
 	if len(l.sessions.roots) == 0 {
 		next := note{label: "NEXT", text: "This command lists the sessions that earlier scans found. Run one:", command: l.own("scan")}
-		return listing{verdict: "no sessions are known.", notes: append(l.unread(), next), closing: filled(lastRuns(l.rep))}
+		notes := append(l.unread(), next)
+		if l.fleet.othersToo() {
+			notes = append(l.unread(), note{label: "NOTE", text: "A host shares the sessions that moved in the last day, and those that an open finding names."})
+		}
+		return listing{verdict: l.fleet.verdict("no sessions are known."), fleet: l.fleet.notes(), notes: notes, closing: filled(lastRuns(l.rep))}
 	}
 	groups := []group{l.group("Needs you", l.needy), l.group("Active in the last 24 hours", l.others)}
 	if l.sel.All {
 		groups = append(groups, l.group("Older", l.old))
 	}
 	return listing{
-		verdict: l.verdict(),
+		verdict: l.fleet.verdict(l.verdict()),
+		fleet:   l.fleet.notes(),
 		groups:  slices.DeleteFunc(groups, func(g group) bool { return len(g.rows) == 0 }),
 		notes:   slices.Concat(l.leftOut(), l.unread(), resumeNotes(l.members())),
 		closing: filled(lastRuns(l.rep)),

@@ -13,6 +13,7 @@ func Markdown(w io.Writer, rep *report.Report, opt Options) error {
 	o := outlineOf(rep, opt)
 	var d document
 	d.printf("# snagwatch: %s\n\nAs of %s.\n", o.verdict, stamp(rep.Now))
+	d.notes(o.fleet)
 	for _, s := range o.sections {
 		d.section(s)
 	}
@@ -54,7 +55,7 @@ func (d *document) section(s section) {
 		if e.age != "" {
 			d.printf("- Last seen %s.\n", e.age)
 		}
-		d.block("sh", e.command)
+		d.commandOn(e.runOn, e.command)
 	}
 	if len(s.briefs) == 0 {
 		return
@@ -71,15 +72,26 @@ func (d *document) section(s section) {
 
 func (d *document) footer(notes []note, closing []string) {
 	d.printf("\n---\n")
+	d.notes(notes)
+	for _, line := range closing {
+		d.printf("\n%s\n", inert(line))
+	}
+}
+
+func (d *document) notes(notes []note) {
 	if len(notes) > 0 {
 		d.printf("\n")
 	}
 	for _, n := range notes {
 		d.note(n)
 	}
-	for _, line := range closing {
-		d.printf("\n%s\n", inert(line))
+}
+
+func (d *document) commandOn(where, command string) {
+	if where != "" {
+		d.printf("\n%s\n", inert(where))
 	}
+	d.block("sh", command)
 }
 
 // prose is inert text that may start a list item.

@@ -15,7 +15,9 @@ const maxRemarks = 3
 
 // outline is what a report says, in order. Any string in it may hold watched text, always on one line.
 type outline struct {
-	verdict  string
+	verdict string
+	// fleet stands right below the verdict.
+	fleet    []note
 	sections []section
 	notes    []note
 	closing  []string
@@ -37,6 +39,8 @@ type entry struct {
 	label, headline, age string
 	lines                []string
 	command              string
+	// runOn says where, if the command is for another host.
+	runOn string
 	// severity and trend are those of its finding, if it has one.
 	severity finding.Severity
 	trend    string
@@ -91,6 +95,7 @@ func outlineOf(rep *report.Report, opt Options) outline {
 	sections = append(sections, o.closedSections()...)
 	return outline{
 		verdict:  o.verdict(),
+		fleet:    o.fleet.notes(),
 		sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.entries)+len(s.briefs) == 0 }),
 		notes:    slices.Concat(o.fine(), o.historyNote(), o.filteredNote(), o.beyondNote(), o.mutedNotes(), assumed(rep.Sources), unread(rep.Sources), unsent(rep), o.gettingStarted()),
 		closing:  filled(o.model(), lastRuns(rep), opt.Remark),
@@ -187,7 +192,7 @@ func (o outliner) remarks() (notes []note) {
 	for _, f := range o.handovers {
 		s := o.sessions.of(f.Sessions)[0]
 		due[s.ID] = true
-		text := joined(" ", sessionPlace(s), "·", sentence(flat(f.Title)), o.remedy(f)) // the remedy names a saved note
+		text := joined(" ", sessionPlace(s), "·", sentence(flat(f.Title)), o.remedy(f), runOn(o.homeOf(f))) // the remedy names a saved note
 		notes = append(notes, note{text: text, command: o.fitted(f)})
 	}
 	for _, s := range o.calm {

@@ -25,10 +25,10 @@ type Note struct {
 
 // Card is a session that needs a person, or a fault. Finding is nil if a session only waits.
 type Card struct {
-	Label, Headline, Age, Command string
-	Lines                         []string
-	Finding                       *report.Finding
-	Session                       string
+	Label, Headline, Age, RunOn, Command string
+	Lines                                []string
+	Finding                              *report.Finding
+	Session                              string
 }
 
 // Present words a report.
@@ -52,7 +52,7 @@ func (p Presenter) Needs() (cards []Card) {
 }
 
 func card(e entry) Card {
-	return Card{Label: e.label, Headline: e.headline, Age: e.age, Command: e.command, Lines: e.lines}
+	return Card{Label: e.label, Headline: e.headline, Age: e.age, RunOn: e.runOn, Command: e.command, Lines: e.lines}
 }
 
 // Faults returns what is to be fixed once, the worst first.
@@ -118,8 +118,27 @@ func (Presenter) Label(f report.Finding) string { return label(f) }
 
 // Place says in which sessions or file a finding shows.
 func (p Presenter) Place(f report.Finding) string {
-	return cmp.Or(sessionNames(p.SessionsOf(f), sessionName), source(f))
+	where := cmp.Or(sessionNames(p.SessionsOf(f), sessionName), sourceOnHost(f))
+	if len(f.Hosts) > 1 {
+		return joined(", on ", where, hostsOf(f))
+	}
+	return where
 }
+
+// RunOn says where a finding's command must be run, if that is on another host.
+func (p Presenter) RunOn(f report.Finding) string { return runOn(p.o.homeOf(f)) }
+
+// Elsewhere reports whether a session is another host's.
+func (p Presenter) Elsewhere(s diagnostics.Session) bool { return p.o.fleet.elsewhere(s.Host) != "" }
+
+// FleetNotes say which hosts the report is of.
+func (p Presenter) FleetNotes() []Note { return publicNotes(p.o.fleet.notes()) }
+
+// Caveats say so only if that is not all of them.
+func (p Presenter) Caveats() []Note { return publicNotes(p.o.fleet.caveats()) }
+
+// Shortfall says what is missing from a host's share, if anything.
+func (Presenter) Shortfall(h report.Host) string { return sentence(shortfall(h)) }
 
 // Command is a finding's own first step, if it has one.
 func (p Presenter) Command(f report.Finding) string { return p.o.fitted(f) }
@@ -131,7 +150,7 @@ func (p Presenter) SessionsOf(f report.Finding) []diagnostics.Session {
 
 // FindingFacts says where a finding stands in its life.
 func (p Presenter) FindingFacts(f report.Finding) []Fact {
-	return publicFacts(facts(p.o.rep, f), "Standing", "Session", "Fix", "What to do", "By hour", "By day", "")
+	return publicFacts(facts(p.o.rep, f), "Standing", "Session", "Fix", "What to do", "By hour", "By day", "Host", "Seen on", "")
 }
 
 // FixStanding says in a sentence where a fix is.
@@ -158,7 +177,7 @@ func (p Presenter) Roots(sel Selection) (roots []diagnostics.Session, verdict st
 	if roots = slices.Concat(l.needy, l.others); sel.All {
 		roots = append(roots, l.old...)
 	}
-	return roots, l.verdict()
+	return roots, l.fleet.verdict(l.verdict())
 }
 
 // Member is a session's row in a tree.

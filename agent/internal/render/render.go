@@ -12,6 +12,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 // Options say what a reader asked for, and what the commands in a report need in order to work when pasted.
@@ -26,6 +27,10 @@ type Options struct {
 	Config string
 	// Fleet is the value of --fleet, if any. Commands carry it along.
 	Fleet string
+	// Joined is the address of a fleet that the state folder is in, and that the report was made without.
+	Joined redact.Text
+	// NeedsConfig has every command carry Config, as when only that file names the fleet.
+	NeedsConfig bool
 	// ProposeFlags are the flags, quoted for a shell, that a dry run of fix propose needs in order to be repeated.
 	ProposeFlags string
 	// Program is the absolute path of snagwatch itself, if commands cannot call it by name.
@@ -61,6 +66,9 @@ func FindingJSON(w io.Writer, rep *report.Report, f report.Finding, _ Options) e
 	one.Incidents = slices.DeleteFunc(slices.Clone(rep.Incidents), func(in finding.Incident) bool { return !slices.Contains(in.Findings, f.ID) })
 	return writeJSON(w, &one)
 }
+
+// ValueJSON writes any other result, such as those of the fix lane and the list of hosts.
+func ValueJSON(w io.Writer, result any) error { return writeJSON(w, result) }
 
 func writeJSON(w io.Writer, value any) error {
 	enc := json.NewEncoder(w)

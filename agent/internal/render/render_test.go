@@ -80,15 +80,20 @@ func TestGolden(t *testing.T) {
 		"finding.txt":      written(t, first(FindingText), rep, Options{}),
 		"finding.md":       written(t, first(FindingMarkdown), rep, Options{}),
 	} {
-		path := filepath.Join("testdata", "golden", name)
-		if *update {
-			require.NoError(t, os.WriteFile(path, []byte(got), 0o644))
-		}
-		want, err := os.ReadFile(path)
-		require.NoError(t, err)
-		assert.Equal(t, string(want), got, name)
-		assert.Regexp(t, `^(# )?snagwatch: `, got, name)
+		matchGolden(t, name, got)
 	}
+}
+
+func matchGolden(t *testing.T, name, got string) {
+	t.Helper()
+	path := filepath.Join("testdata", "golden", name)
+	if *update {
+		require.NoError(t, os.WriteFile(path, []byte(got), 0o644))
+	}
+	want, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, string(want), got, name)
+	assert.Regexp(t, `^(# )?snagwatch: `, got, name)
 }
 
 func TestJSONLosesNothingAndStartsAsSavedReportsAreKnown(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 func SessionText(w io.Writer, rep *report.Report, s diagnostics.Session, opt Options) error {
 	l, t := listerOfAll(rep, opt), newTerminal(opt)
 	t.title(sessionName(s))
+	t.footer(l.fleet.caveats(), nil)
 	t.printf("\n")
 	for _, fact := range l.facts(s) {
 		t.paragraph(fact.name, fact.value)
@@ -28,7 +29,9 @@ func SessionText(w io.Writer, rep *report.Report, s diagnostics.Session, opt Opt
 func SessionMarkdown(w io.Writer, rep *report.Report, s diagnostics.Session, opt Options) error {
 	l := listerOfAll(rep, opt)
 	var d document
-	d.printf("# snagwatch: %s\n\n", inert(sessionName(s)))
+	d.printf("# snagwatch: %s\n", inert(sessionName(s)))
+	d.notes(l.fleet.caveats())
+	d.printf("\n")
 	for _, fact := range l.facts(s) {
 		d.item(fact.name, fact.value)
 	}
@@ -47,7 +50,7 @@ func listerOfAll(rep *report.Report, opt Options) lister {
 }
 
 func (l lister) writeJSON(w io.Writer, members []diagnostics.Session) error {
-	out := report.Listing{Schema: report.Schema, Now: l.now, Sessions: members, NeedsYou: []string{}, Resumes: resumesByVersion(members)}
+	out := report.Listing{Schema: report.Schema, Now: l.now, Sessions: members, NeedsYou: []string{}, Resumes: resumesByVersion(members), Fleet: l.rep.Fleet}
 	for _, s := range members {
 		if l.need(s) != nil {
 			out.NeedsYou = append(out.NeedsYou, s.ID)
@@ -59,6 +62,7 @@ func (l lister) writeJSON(w io.Writer, members []diagnostics.Session) error {
 func (l lister) facts(s diagnostics.Session) []fact {
 	list := []fact{
 		{"Id", s.ID},
+		{"Host", s.Host},
 		{"Agent", joined(" ", s.Agent, flat(s.Version))},
 		{"Started by", s.Parent},
 		{"Folder", flat(s.Folder)},
@@ -124,16 +128,23 @@ func (l lister) findingFacts(s diagnostics.Session) (list []fact) {
 // steps holds the commands that take a session's work up again. For a sub-agent they are those of its root.
 func (l lister) steps(s diagnostics.Session) (notes []note) {
 	root := l.sessions.root(s)
+	home := l.fleet.elsewhere(root.Host)
+	there := func(text string) string {
+		if home == "" {
+			return text
+		}
+		return strings.TrimSuffix(text, ":") + ", run this on " + home + ":"
+	}
 	if !root.Command.IsZero() {
 		text := "To go on with it:"
 		if root.State != "ended" && root.State != "died" {
 			text = "Only if it is not open elsewhere, since two processes must not write one session:"
 		}
-		notes = append(notes, note{label: "RESUME", text: text, command: flat(root.Command)})
+		notes = append(notes, note{label: "RESUME", text: there(text), command: flat(root.Command)})
 	}
 	text := "To write a note that a new session can start from:"
 	if root.Health.ShouldCheckpoint {
 		text = "A checkpoint is due. " + text
 	}
-	return append(notes, note{label: "HAND OVER", text: text, command: l.own("checkpoint", l.sessionID(root))})
+	return append(notes, note{label: "HAND OVER", text: there(text), command: l.on(home, "checkpoint", l.sessionID(root))})
 }

@@ -21,6 +21,7 @@ const (
 func SessionsText(w io.Writer, rep *report.Report, sel Selection, opt Options) error {
 	l, t := listerOf(rep, sel, opt).listing(), newTerminal(opt)
 	t.title(l.verdict)
+	t.footer(l.fleet, nil)
 	table := table{terminal: t, width: maxTableWidth, idWidth: minPrefix}
 	if opt.Width > 0 {
 		table.width = max(opt.Width, minWidth)
@@ -82,6 +83,7 @@ func SessionsMarkdown(w io.Writer, rep *report.Report, sel Selection, opt Option
 	l := listerOf(rep, sel, opt).listing()
 	var d document
 	d.printf("# snagwatch: %s\n\nAs of %s.\n", l.verdict, stamp(rep.Now))
+	d.notes(l.fleet)
 	for _, g := range l.groups {
 		d.printf("\n## %s\n\n", g.heading)
 		for _, r := range g.rows {

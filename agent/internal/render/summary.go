@@ -15,7 +15,9 @@ import (
 )
 
 // verdict is the report in one line. It calls all well only if everything was read and nothing was found.
-func (o outliner) verdict() string {
+func (o outliner) verdict() string { return o.fleet.verdict(o.standing()) }
+
+func (o outliner) standing() string {
 	history := o.historyCount()
 	var failed, skipped int
 	for _, s := range o.rep.Sources {
@@ -29,40 +31,51 @@ func (o outliner) verdict() string {
 	if failed > 0 {
 		blind = counted(failed, "source") + " could not be read."
 	}
+	silences := slices.DeleteFunc(slices.Clone(o.faults), func(f report.Finding) bool { return f.Kind != finding.FleetSilent })
+	blind = joined(" ", blind, o.fleet.blind(len(silences)))
 	switch {
 	case o.rep.Filtered != nil && o.rep.Filtered.Findings+o.rep.Filtered.Sessions > 0:
 		return o.filteredVerdict(trouble, blind)
 	case trouble != "":
 		return joined(" ", trouble, blind)
+	case o.empty() && o.fleet.deserted():
+		return noHosts
 	case o.empty() && o.rep.LastCycle == nil && !o.opt.Unsaved:
 		return "nothing has been scanned yet."
 	case o.empty():
 		return "found nothing to read."
-	case failed > 0 && failed == len(o.rep.Sources)+o.rep.Dormant:
+	case failed > 0 && failed == len(o.rep.Sources)+o.rep.Dormant && !o.fleet.othersToo(), blind != "" && failed == 0 && o.fleet.only() != "":
 		return blind
-	case failed > 0:
+	case blind != "":
 		return blind + " Nothing in the rest needs you."
 	case history > 0 && o.opt.History:
 		return fmt.Sprintf("nothing needs you now. %s in older sessions.", counted(history, "fault"))
 	case skipped > 0:
 		return fmt.Sprintf("nothing that was read needs you. %s not read in full.", counted(skipped, "source"))
+	case o.fleet.cutOff():
+		return "nothing on it needs you."
 	case len(o.rep.Findings)+o.rep.Muted+len(o.rep.Fixes) > 0:
 		return "nothing needs you now."
 	}
 	return "all is well."
 }
 
-// empty reports whether there was nothing to read. A path that was passed over, such as a glob that matches no file,
-// has no format and no bytes.
+// empty reports whether there was nothing to read.
 func (o outliner) empty() bool {
+	if left := o.rep.Filtered; left != nil && left.Findings+left.Sessions > 0 {
+		return false
+	}
+	return len(o.rep.Sessions)+len(o.rep.Findings)+o.rep.Muted == 0 && o.readNothing() && !o.fleet.othersToo()
+}
+
+// readNothing is about this host's last cycle. A path that was passed over, such as a glob that matches no file, has no
+// format and no bytes.
+func (o outliner) readNothing() bool {
 	something := func(s diagnostics.Reading) bool {
 		return s.Format != "" || !s.Error.IsZero() || len(s.Skipped) == 0 ||
 			slices.ContainsFunc(s.Skipped, func(skip diagnostics.Skip) bool { return skip.Bytes > 0 })
 	}
-	if left := o.rep.Filtered; left != nil && left.Findings+left.Sessions > 0 {
-		return false
-	}
-	return len(o.rep.Sessions)+len(o.rep.Findings)+o.rep.Muted+o.rep.Dormant == 0 && !slices.ContainsFunc(o.rep.Sources, something)
+	return o.rep.Dormant == 0 && !slices.ContainsFunc(o.rep.Sources, something)
 }
 
 func (o outliner) needyCount() string {
@@ -82,6 +95,9 @@ func (o outliner) needyCount() string {
 func faultCount(faults []report.Finding) string {
 	var keys, others, critical int
 	for _, f := range faults {
+		if f.Kind == finding.FleetSilent { // the verdict counts those as hosts
+			continue
+		}
 		if f.Kind == finding.TranscriptSecret {
 			keys++
 			continue
@@ -107,7 +123,14 @@ func faultCount(faults []report.Finding) string {
 
 // gettingStarted says where snagwatch looked and what to do, when there was nothing to read.
 func (o outliner) gettingStarted() (notes []note) {
-	if !o.empty() {
+	ours := func(s diagnostics.Session) bool { return o.fleet.elsewhere(s.Host) == "" }
+	switch {
+	case o.empty() && o.fleet.deserted():
+		return []note{joinNote(o.opt)}
+	case o.empty():
+	case o.fleet.othersToo() && o.rep.LastCycle != nil && o.rep.Filtered == nil && o.readNothing() && !slices.ContainsFunc(o.rep.Sessions, ours):
+		notes = []note{{label: "THIS HOST", text: "It found nothing to read."}}
+	default:
 		return nil
 	}
 	if o.rep.LastCycle == nil && !o.opt.Unsaved {
@@ -178,6 +201,10 @@ func (o outliner) model() string {
 		return "Dry run: nothing was saved. Model off."
 	case o.opt.DryRun:
 		return joined(" ", fmt.Sprintf("Dry run: nothing was saved or sent. %s would get %s.", name, counted(len(m.Prompts), "prompt")), sentence(flat(m.Error)))
+	case m.Name.IsZero() && o.rep.Fleet != nil && o.rep.LastCycle == nil: // the report holds no cycle of this host's
+		return ""
+	case m.Name.IsZero() && (o.rep.Fleet != nil || !o.opt.Joined.IsZero()):
+		return "Model off on this host."
 	case m.Name.IsZero() && slices.ContainsFunc(o.rep.Findings, func(f report.Finding) bool { return f.Analysis != nil }):
 		return "Model off. The explanations are from earlier cycles."
 	case m.Name.IsZero() && (o.rep.Branch != (report.Branch{}) || len(o.rep.Notifications) > 0): // a sync or a notifier talks to a server
@@ -194,15 +221,19 @@ func (o outliner) model() string {
 // lastRuns says how fresh the report is.
 func lastRuns(rep *report.Report) string {
 	var scan, watch string
+	scanned, watched := "Last scanned ", "Watch last ran "
+	if rep.Fleet != nil {
+		scanned, watched = "This host last scanned ", "Watch last ran on this host "
+	}
 	cycle := rep.LastCycle
 	if t := rep.LastWatch; t != nil {
-		watch = "Watch last ran " + ago(rep.Now, *t) + "."
+		watch = watched + ago(rep.Now, *t) + "."
 		if cycle != nil && !cycle.After(*t) {
 			cycle = nil
 		}
 	}
 	if cycle != nil && !cycle.Equal(rep.Now) {
-		scan = "Last scanned " + ago(rep.Now, *cycle) + "."
+		scan = scanned + ago(rep.Now, *cycle) + "."
 	}
 	return joined(" ", scan, watch)
 }

@@ -31,7 +31,7 @@ const (
 
 var (
 	severityInks = map[finding.Severity]ink{finding.Warning: yellow, finding.Critical: red}
-	labelInks    = map[string]ink{"FINE": green, "NOT READ": yellow, "WAITING": yellow, "UNREADABLE": red, "FAILED": red}
+	labelInks    = map[string]ink{"FINE": green, "NOT READ": yellow, "WAITING": yellow, "UNREADABLE": red, "FAILED": red, "NO FLEET": red}
 )
 
 // terminal lays text out in two columns: labels, and what they label.

@@ -16,6 +16,7 @@ const maxEntries = 25
 func Text(w io.Writer, rep *report.Report, opt Options) error {
 	o, t := outlineOf(rep, opt), newTerminal(opt)
 	t.title(o.verdict)
+	t.footer(o.fleet, nil)
 	for _, s := range o.sections {
 		t.section(s)
 	}
@@ -104,7 +105,14 @@ func (t *terminal) entry(e entry) {
 	if e.explanation != "" {
 		t.paragraph("", e.explanation)
 	}
-	t.command(e.command)
+	t.commandOn(e.runOn, e.command)
+}
+
+func (t *terminal) commandOn(where, command string) {
+	if where != "" {
+		t.paragraph("", where)
+	}
+	t.command(command)
 }
 
 func (t *terminal) note(n note) {

@@ -47,7 +47,7 @@ func Verify(ctx context.Context, path string, migrations fs.FS) error {
 	if err := Check(ctx, path, migrations); err != nil {
 		return err
 	}
-	return peek(path, func(db *sql.DB) error {
+	return Peek(path, func(db *sql.DB) error {
 		var verdict string
 		if err := db.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&verdict); err != nil {
 			return err
@@ -75,7 +75,7 @@ func Version(ctx context.Context, path string, migrations fs.FS) (has, latest in
 	if err != nil {
 		return 0, 0, err
 	}
-	err = peek(path, func(db *sql.DB) (err error) {
+	err = Peek(path, func(db *sql.DB) (err error) {
 		has, err = headerVersion(ctx, db)
 		return err
 	})

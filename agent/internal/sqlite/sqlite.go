@@ -48,7 +48,7 @@ func Open(ctx context.Context, path string, migrations fs.FS) (*sql.DB, error) {
 
 // Check says why this release cannot use the database at path, without changing it. A missing one passes.
 func Check(ctx context.Context, path string, migrations fs.FS) error {
-	return peek(path, func(db *sql.DB) error {
+	return Peek(path, func(db *sql.DB) error {
 		_, _, err := pending(ctx, db, migrations)
 		return err
 	})
@@ -56,7 +56,7 @@ func Check(ctx context.Context, path string, migrations fs.FS) error {
 
 // Copy writes a consistent copy of a database to a new file, even while it is in use. A missing one copies nothing.
 func Copy(ctx context.Context, from, to string) error {
-	return peek(from, func(db *sql.DB) error {
+	return Peek(from, func(db *sql.DB) error {
 		if err := create(to); err != nil {
 			return err
 		}
@@ -65,8 +65,8 @@ func Copy(ctx context.Context, from, to string) error {
 	})
 }
 
-// peek runs read on the database at path, if there is one, and leaves it as it was.
-func peek(path string, read func(*sql.DB) error) error {
+// Peek runs read on the database at path, if there is one, and leaves it as it was.
+func Peek(path string, read func(*sql.DB) error) error {
 	if _, err := os.Stat(path); path == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -30,13 +30,22 @@ type Seat struct {
 
 // Enlist records the name under which the folder is about to report, even if no fleet can be reached yet.
 func (s *State) Enlist(ctx context.Context, cfg config.Fleet) error {
-	_, err := s.Store.UpdateMembership(ctx, func(m *store.Membership) {
-		m.Folder, m.Name = cmp.Or(m.Folder, strings.ToLower(rand.Text())), cmp.Or(cfg.Host, m.Name, machineName())
-		if m.Claim = m.Name; cfg.Presence == config.ShortLived {
-			m.Claim += "+" + m.Folder
-		}
-	})
+	_, err := s.Store.UpdateMembership(ctx, func(m *store.Membership) { *m = Enlisted(*m, cfg) })
 	return err
+}
+
+// Enlisted returns what [State.Enlist] makes of a membership.
+func Enlisted(m store.Membership, cfg config.Fleet) store.Membership {
+	m.Folder, m.Name = cmp.Or(m.Folder, strings.ToLower(rand.Text())), cmp.Or(cfg.Host, m.Name, machineName())
+	if m.Claim = m.Name; cfg.Presence == config.ShortLived {
+		m.Claim += "+" + m.Folder
+	}
+	return m
+}
+
+// ServerOf says where a fleet's database is, and how to log in.
+func ServerOf(cfg config.Fleet, getenv func(string) string) postgres.Server {
+	return postgres.Server{URL: cfg.URL, Password: config.FleetPassword(getenv), PasswordEnv: config.FleetPasswordEnv, SSLMode: getenv("PGSSLMODE")}
 }
 
 func machineName() string {
@@ -58,8 +67,7 @@ func (s *State) Connect(ctx context.Context, cfg config.Fleet, getenv func(strin
 		return err
 	}
 	s.Fleet = &Seat{Fleet: cfg, Name: m.Name, Key: m.Claim}
-	server := postgres.Server{URL: cfg.URL, Password: config.FleetPassword(getenv), PasswordEnv: config.FleetPasswordEnv, SSLMode: getenv("PGSSLMODE")}
-	shared, err := ledger.OpenShared(ctx, server, ledger.Seat{Host: m.Claim, Name: cmp.Or(m.Name, machineName()), Term: cfg.Lease.Duration}, s.Redactor)
+	shared, err := ledger.OpenShared(ctx, ServerOf(cfg, getenv), ledger.Seat{Host: m.Claim, Name: cmp.Or(m.Name, machineName()), Term: cfg.Lease.Duration}, s.Redactor)
 	if s.Fleet.Err = err; err == nil {
 		s.shared, s.Ledger = shared, shared
 	}

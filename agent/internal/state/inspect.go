@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 // Entry is a database with its side files, or a folder with all that is in it.
@@ -51,6 +53,11 @@ func Inspect(ctx context.Context, dir string, thorough bool) (entries []Entry, e
 		}
 	}
 	return entries, nil
+}
+
+// MembershipIn returns a folder's place in a fleet, without changing or creating anything.
+func MembershipIn(ctx context.Context, dir string, r *redact.Redactor) (store.Membership, error) {
+	return store.PeekMembership(ctx, filepath.Join(dir, storeFile), r)
 }
 
 // size adds up the files at or under path. Those that go away meanwhile or cannot be listed count for nothing.

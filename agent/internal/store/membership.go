@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"database/sql"
 
+	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -34,6 +36,15 @@ func (m Membership) Alone() Membership {
 func (s *Store) Membership(ctx context.Context) (m Membership, err error) {
 	err = s.note(ctx, s.db, membershipNote, &m)
 	return m, wrap("read this host's place in the fleet", err)
+}
+
+// PeekMembership returns that of the store at path, which it neither creates nor migrates.
+func PeekMembership(ctx context.Context, path string, r *redact.Redactor) (m Membership, err error) {
+	err = sqlite.Peek(path, func(db *sql.DB) (err error) {
+		m, err = (&Store{db: db, redactor: r}).Membership(ctx)
+		return err
+	})
+	return m, err
 }
 
 // UpdateMembership changes it in one transaction, and returns the result.

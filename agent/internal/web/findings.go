@@ -34,20 +34,21 @@ type findingsView struct {
 	Statuses []statusTab
 	Choices  []choice
 	Filtered bool
-	// Scanned says that a cycle has run.
+	// Scanned says that a cycle has run, here or on a host of the fleet.
 	Scanned bool
 }
 
 func (v *visit) findings() error {
-	q := queryOf(v.r)
+	q := v.query
 	search := q.search()
+	search.Host = v.host
 	found, p, err := v.search(v.r.Context(), v.desk, q, search)
 	if err != nil {
 		return err
 	}
 	rep, page, say := found.Report, found.Page, render.Present(found.Report, v.Render)
 	view := findingsView{
-		rows: rowsOf(page, len(page), windowOf(page, rep.Now)), Paging: p, Search: search, Scanned: rep.LastCycle != nil,
+		rows: rowsOf(page, len(page), windowOf(page, rep.Now)), Paging: p, Search: search, Scanned: rep.LastCycle != nil || rep.Fleet != nil && len(rep.Fleet.Hosts) > 0,
 		Filtered: search.Words != "" || search.Kind != "" || search.Least > 0,
 		Choices: []choice{
 			{"severity", "Severity, at least", "Any severity", q.values.Get("severity"), severities[1:]},
@@ -96,7 +97,7 @@ func findingOf(rep *report.Report, f report.Finding, incidents []render.Incident
 }
 
 func (v *visit) finding() error {
-	f, err := v.desk.Finding(v.r.Context(), v.now(), v.r.PathValue("id"))
+	f, err := v.desk.FindingOn(v.r.Context(), v.now(), v.host, v.r.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -133,5 +134,8 @@ func (v *visit) decideFinding() error {
 	if len(out.Changed) == 0 {
 		action.notice = "It is as it was: that had been done already, or a mute rule covers it."
 	}
-	return v.done("/findings/"+url.PathEscape(id), action.notice)
+	if v.inFleet() && len(out.Changed) > 0 {
+		action.notice += " That holds for every host."
+	}
+	return v.done(withHost("/findings/"+url.PathEscape(id), v.host), action.notice)
 }

@@ -129,7 +129,7 @@ func (s *server) signedIn(page func(*visit) error) http.Handler {
 			})
 		}
 		if err != nil {
-			s.sendProblem(w, err, screen{CSRF: v.login.csrf, Tabs: tabs(r.URL.Path)})
+			s.sendProblem(w, err, screen{CSRF: v.login.csrf, Tabs: s.tabs(r.URL.Path, "")})
 		}
 	})
 }

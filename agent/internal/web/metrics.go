@@ -1,7 +1,9 @@
 package web
 
 import (
+	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -9,6 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // metrics reads the state anew for each scrape, so serve and watch give the same figures. All are gauges, and every
@@ -23,6 +27,8 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 	m.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	promhttp.HandlerFor(m, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 }
+
+var healths = []string{"healthy", "warning", "degraded"}
 
 type gauges struct{ *prometheus.Registry }
 
@@ -49,6 +55,38 @@ func (g gauges) flag(name, help string, on bool) {
 	}
 }
 
+// fleet leaves the hosts out while they cannot be counted, since 0 silent ones would read as good news.
+func (g gauges) fleet(status *fleetStatus) {
+	if g.flag("fleet_reachable", "1 if the fleet's database can be used. At 0 the other gauges cover this host alone.", status.Error == ""); status.Error != "" {
+		return
+	}
+	hosts := g.by("fleet_hosts", "The fleet's hosts.", "state")
+	for state, n := range map[string]int{report.HostReporting: status.Reporting, report.HostSilent: status.Silent, report.HostAway: status.Away} {
+		hosts.WithLabelValues(state).Set(float64(n))
+	}
+	g.one("fleet_hosts_with_unreadable_sources", "Hosts whose last cycle could not read a source.").Set(float64(status.WithUnreadable))
+}
+
+func (g gauges) proposals(ctx context.Context, d *desk.Desk, now time.Time) error {
+	fixes, err := d.Fixes(ctx, now)
+	if err != nil {
+		return err
+	}
+	proposals := g.each("proposals", "Proposed fixes.", "state", fixStates)
+	for _, f := range fixes.Fixes {
+		proposals.WithLabelValues(f.State).Inc()
+	}
+	return nil
+}
+
+// among keeps a label's values fixed, whatever another host of a fleet has written.
+func among[T ~string](known []T, value T) string {
+	if !slices.Contains(known, value) {
+		return "other"
+	}
+	return string(value)
+}
+
 func (s *server) measure(r *http.Request, d *desk.Desk, g gauges) error {
 	rep, err := d.Report(r.Context(), desk.Query{Now: s.now()})
 	if err != nil {
@@ -58,9 +96,13 @@ func (s *server) measure(r *http.Request, d *desk.Desk, g gauges) error {
 	if err != nil {
 		return err
 	}
-	fixes, err := d.Fixes(r.Context(), rep.Now)
-	if err != nil {
-		return err
+	if fleet := statusOf(rep.Fleet); fleet != nil {
+		g.fleet(fleet)
+	}
+	if d.FleetErr() == nil { // only the fleet knows its proposals
+		if err := g.proposals(r.Context(), d, rep.Now); err != nil {
+			return err
+		}
 	}
 	g.flag("cycles_healthy", "1 while cycles finish on schedule, as /healthz says.", pulse.Healthy())
 	g.flag("last_cycle_failed", "1 if the last scheduled cycle failed.", pulse.LastError != nil && pulse.LastError.Current)
@@ -71,7 +113,7 @@ func (s *server) measure(r *http.Request, d *desk.Desk, g gauges) error {
 	open := g.each("open_findings", "Open findings that are not history.", "severity", severities)
 	kinds := g.by("findings", "Open findings, history included.", "kind", "severity", "status")
 	for f, n := range rep.Census() {
-		if kinds.WithLabelValues(string(f.Kind), f.Severity.String(), string(f.Status)).Add(float64(n)); !f.History {
+		if kinds.WithLabelValues(among(finding.Kinds(), f.Kind), f.Severity.String(), string(f.Status)).Add(float64(n)); !f.History {
 			open.WithLabelValues(f.Severity.String()).Add(float64(n))
 		}
 	}
@@ -79,15 +121,11 @@ func (s *server) measure(r *http.Request, d *desk.Desk, g gauges) error {
 
 	sessions := g.by("sessions", "Known sessions.", "agent", "state")
 	for _, session := range rep.Sessions {
-		sessions.WithLabelValues(session.Agent, session.State).Inc()
+		sessions.WithLabelValues(among(agents, session.Agent), among(sessionStates, session.State)).Inc()
 	}
-	health := g.each("live_sessions", "Sessions that are open and have moved within 24 hours.", "health", []string{"healthy", "warning", "degraded"})
+	health := g.each("live_sessions", "Sessions that are open and have moved within 24 hours.", "health", healths)
 	for _, session := range desk.Live(rep.Sessions, rep.Now) {
-		health.WithLabelValues(session.Health.Status).Inc()
-	}
-	proposals := g.each("proposals", "Proposed fixes.", "state", fixStates)
-	for _, f := range fixes.Fixes {
-		proposals.WithLabelValues(f.State).Inc()
+		health.WithLabelValues(among(healths, session.Health.Status)).Inc()
 	}
 
 	read := g.one("last_cycle_read_bytes", "New content that the last cycle took in.")

@@ -16,13 +16,15 @@ type overviewView struct {
 	*report.Report
 	Verdict                          string
 	Critical, Warning, Live, Pending int
-	Chart                            chart
-	Needs                            []render.Card
-	Events                           []render.Incident
-	Faults, Minor                    rows
-	MoreNeeds, MoreEvents            int
-	Notes                            []render.Note
-	Closing                          []string
+	// CutOff says that the fleet could not be asked, for which the page has a banner.
+	CutOff                bool
+	Chart                 chart
+	Needs                 []render.Card
+	Events                []render.Incident
+	Faults, Minor         rows
+	MoreNeeds, MoreEvents int
+	Notes                 []render.Note
+	Closing               []string
 }
 
 // rows is a list of findings, with how many More were left out of it.
@@ -58,6 +60,7 @@ func overviewOf(rep *report.Report, say render.Presenter, opt render.Options, li
 		Events: events[:min(len(events), limit)], MoreEvents: max(len(events)-limit, 0),
 		Faults: rowsOf(say.Faults(), limit, w), Minor: rowsOf(say.Minor(), limit, w),
 	}
+	o.CutOff = rep.Fleet != nil && !rep.Fleet.Error.IsZero()
 	o.Notes, o.Closing = say.Footer()
 	for class, n := range rep.Census() {
 		switch {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
 )
 
@@ -67,6 +68,12 @@ func (q *query) number(name string, usual, least, most int) int {
 	n, err := strconv.Atoi(cmp.Or(q.text(name), strconv.Itoa(usual)))
 	q.require(err == nil && n >= least && n <= most, "%s must be a whole number from %d to %d", name, least, most)
 	return n
+}
+
+func (q *query) host() string {
+	name := q.text("host")
+	q.require(name == "" || config.IsHostName(name), "host must be a host's name: up to 63 letters, digits, dots, dashes and underscores")
+	return name
 }
 
 func (q *query) search() desk.Search {

@@ -81,6 +81,7 @@ type sourcesView struct {
 	Sources  []diagnostics.Reading
 	Searched []redact.Text
 	Paging   paging
+	InFleet  bool
 }
 
 func skippedBytes(source diagnostics.Reading) (n int64) {
@@ -109,5 +110,5 @@ func (v *visit) sources() error {
 	if err != nil {
 		return err
 	}
-	return v.show(screen{Template: "sources", Title: "Sources", Say: say, Body: sourcesView{page, rep.Searched, p}})
+	return v.show(screen{Template: "sources", Title: "Sources", Say: say, Body: sourcesView{page, rep.Searched, p, v.inFleet()}})
 }

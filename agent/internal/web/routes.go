@@ -18,15 +18,28 @@ func (s *server) routes() map[string]http.Handler {
 		"/healthz":           http.HandlerFunc(s.healthz),
 		"/metrics":           s.bearer(http.HandlerFunc(s.metrics)),
 		"/v1/status":         s.route(s.status),
-		"/v1/findings":       s.route(s.listFindings),
-		"/v1/findings/{id}":  s.route(s.oneFinding),
-		"/v1/sessions":       s.route(s.listSessions),
+		"/v1/findings":       s.route(whole(s.listFindings)),
+		"/v1/findings/{id}":  s.route(whole(s.oneFinding)),
+		"/v1/sessions":       s.route(whole(s.listSessions)),
+		"/v1/hosts":          s.route(s.listHosts),
 		"/v1/proposals":      s.route(s.listProposals),
 		"/v1/proposals/{id}": s.route(s.oneProposal),
 	}
 }
 
-func (s *server) route(answer func(*http.Request, *desk.Desk) (any, error)) http.Handler {
+type answerer func(*http.Request, *desk.Desk) (any, error)
+
+// whole fails while the fleet is away, since a program would take this host's part for all.
+func whole(answer answerer) answerer {
+	return func(r *http.Request, d *desk.Desk) (any, error) {
+		if err := d.FleetErr(); err != nil {
+			return nil, err
+		}
+		return answer(r, d)
+	}
+}
+
+func (s *server) route(answer answerer) http.Handler {
 	return s.bearer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var body any
 		err := s.atDesk(r.Context(), func(d *desk.Desk) (err error) {
@@ -60,13 +73,13 @@ func noRoute(w http.ResponseWriter, r *http.Request) {
 		writeError(w, http.StatusMethodNotAllowed, "the routes only read; decide on the page or the command line")
 		return
 	}
-	writeError(w, http.StatusNotFound, "there is no such route; there are /v1/status, /v1/findings, /v1/sessions and /v1/proposals")
+	writeError(w, http.StatusNotFound, "there is no such route; there are /v1/status, /v1/findings, /v1/sessions, /v1/proposals and /v1/hosts")
 }
 
-// healthz needs no token, so it says one word.
+// healthz needs no token, so it says one word and costs the fleet nothing.
 func (s *server) healthz(w http.ResponseWriter, r *http.Request) {
 	var pulse desk.Pulse
-	err := s.atDesk(r.Context(), func(d *desk.Desk) (err error) {
+	err := s.atOwnDesk(r.Context(), func(d *desk.Desk) (err error) {
 		pulse, err = d.Pulse(r.Context(), time.Now(), s.Setup().Config)
 		return err
 	})
@@ -111,10 +124,21 @@ type statusAnswer struct {
 	Unreadable   int                   `json:"unreadable_sources"`
 	ModelError   redact.Text           `json:"model_error"`
 	Sessions     []diagnostics.Session `json:"sessions"`
+	Fleet        *fleetStatus          `json:"fleet,omitempty"`
+}
+
+// reportFor reads the report of the host that a query names, or of all.
+func (s *server) reportFor(r *http.Request, d *desk.Desk, q *query) (*report.Report, error) {
+	host := q.host()
+	if q.mistake != "" {
+		return nil, q.done()
+	}
+	return d.Report(r.Context(), desk.Query{Now: s.now(), Host: host})
 }
 
 func (s *server) status(r *http.Request, d *desk.Desk) (any, error) {
-	rep, err := d.Report(r.Context(), desk.Query{Now: s.now()})
+	q := queryOf(r)
+	rep, err := s.reportFor(r, d, q)
 	if err != nil {
 		return nil, err
 	}
@@ -122,8 +146,8 @@ func (s *server) status(r *http.Request, d *desk.Desk) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	live, p, err := pageOf(queryOf(r), desk.Live(rep.Sessions, rep.Now))
-	return statusAnswer{listed(rep.Now, p), pulse, rep.Count(nil), unreadable(rep), rep.Model.Error, live}, err
+	live, p, err := pageOf(q, desk.Live(rep.Sessions, rep.Now))
+	return statusAnswer{listed(rep.Now, p), pulse, rep.Count(nil), unreadable(rep), rep.Model.Error, live, statusOf(rep.Fleet)}, err
 }
 
 func unreadable(rep *report.Report) (n int) {
@@ -137,7 +161,9 @@ func unreadable(rep *report.Report) (n int) {
 
 func (s *server) listFindings(r *http.Request, d *desk.Desk) (any, error) {
 	q := queryOf(r)
-	found, p, err := s.search(r.Context(), d, q, q.search())
+	search := q.search()
+	search.Host = q.host()
+	found, p, err := s.search(r.Context(), d, q, search)
 	if err != nil {
 		return nil, err
 	}
@@ -148,8 +174,12 @@ func (s *server) listFindings(r *http.Request, d *desk.Desk) (any, error) {
 }
 
 func (s *server) oneFinding(r *http.Request, d *desk.Desk) (any, error) {
-	now := s.now()
-	f, err := d.Finding(r.Context(), now, r.PathValue("id"))
+	now, q := s.now(), queryOf(r)
+	host := q.host()
+	if err := q.done(); err != nil && q.values.Has("host") {
+		return nil, err
+	}
+	f, err := d.FindingOn(r.Context(), now, host, r.PathValue("id"))
 	return struct {
 		heading
 		Finding report.Finding `json:"finding"`
@@ -157,11 +187,11 @@ func (s *server) oneFinding(r *http.Request, d *desk.Desk) (any, error) {
 }
 
 func (s *server) listSessions(r *http.Request, d *desk.Desk) (any, error) {
-	rep, err := d.Report(r.Context(), desk.Query{Now: s.now()})
+	q := queryOf(r)
+	rep, err := s.reportFor(r, d, q)
 	if err != nil {
 		return nil, err
 	}
-	q := queryOf(r)
 	filter := q.sessionFilter()
 	page, p, err := pageOf(q, slices.DeleteFunc(rep.Sessions, func(session diagnostics.Session) bool { return !filter.Matches(session) }))
 	return struct {

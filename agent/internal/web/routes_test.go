@@ -26,17 +26,33 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// Every route, key and status that the server gives is in the file, and every one in the file is given.
-func TestTheOpenAPIFileIsTrue(t *testing.T) {
+func openAPI(t *testing.T) *openapi3.T {
 	doc, err := openapi3.NewLoader().LoadFromFile("../../../docs/openapi.yaml")
 	require.NoError(t, err)
 	require.NoError(t, doc.Validate(t.Context()))
-	for _, schema := range doc.Components.Schemas { // clients must allow for new keys, but this test must not
+	for _, schema := range doc.Components.Schemas { // clients must allow for new keys, but tests must not
 		schema.Value.AdditionalProperties.Has = new(false)
 	}
+	return doc
+}
+
+func requireDescribed(t *testing.T, doc *openapi3.T, pattern string, a answer) {
+	t.Helper()
+	request := &openapi3filter.RequestValidationInput{
+		Request: httptest.NewRequest(http.MethodGet, "/", nil), Route: &routers.Route{Spec: doc, Operation: doc.Paths.Value(pattern).Get},
+	}
+	require.NoError(t, openapi3filter.ValidateResponse(t.Context(), &openapi3filter.ResponseValidationInput{
+		RequestValidationInput: request, Status: a.status, Header: a.header, Body: io.NopCloser(strings.NewReader(a.body)),
+	}), "%s: bring docs/openapi.yaml up to date", pattern)
+}
+
+// Every route, key and status that the server gives is in the file, and every one in the file is given.
+func TestTheOpenAPIFileIsTrue(t *testing.T) {
+	doc := openAPI(t)
 	require.ElementsMatch(t, slices.Collect(maps.Keys(new(server).routes())), doc.Paths.InMatchingOrder())
 
-	s, broken := demoSite(t), emptySite(t)
+	s, broken, cutOff := demoSite(t), emptySite(t), emptySite(t)
+	cutOff.join(hangingUp(t), "")
 	require.NoError(t, os.Rename(broken.StateDir, filepath.Join(t.TempDir(), "moved")))
 	require.NoError(t, os.WriteFile(broken.StateDir, nil, 0o600))
 	s.watched(func(w *store.Watch) { w.Error, w.Failed = redact.Const("disk full"), time.Now() })
@@ -54,6 +70,7 @@ func TestTheOpenAPIFileIsTrue(t *testing.T) {
 	for pattern, item := range doc.Paths.Map() {
 		path := strings.Replace(pattern, "{id}", "none", 1)
 		answers := []answer{s.get(path), s.get(path + "?surprise=1"), s.ask(path, nil), s.ask(path, nil, "Host", "rebound.test"), broken.get(path)}
+		answers = append(answers, cutOff.get(path), cutOff.get(path+"?host=other"), s.get(path+"?host=other"), s.get(path+"?host=a+b"))
 		for _, id := range ids[pattern] {
 			answers = append(answers, s.get(strings.Replace(pattern, "{id}", id, 1)))
 		}
@@ -71,17 +88,14 @@ func TestTheOpenAPIFileIsTrue(t *testing.T) {
 		given := map[string]bool{}
 		for _, a := range answers {
 			given[fmt.Sprint(a.status)] = true
-			request := &openapi3filter.RequestValidationInput{Request: httptest.NewRequest(http.MethodGet, path, nil), Route: &routers.Route{Spec: doc, Operation: item.Get}}
-			require.NoError(t, openapi3filter.ValidateResponse(t.Context(), &openapi3filter.ResponseValidationInput{
-				RequestValidationInput: request, Status: a.status, Header: a.header, Body: io.NopCloser(strings.NewReader(a.body)),
-			}), "%s: bring docs/openapi.yaml up to date", pattern)
+			requireDescribed(t, doc, pattern, a)
 		}
 		assert.ElementsMatch(t, slices.Collect(maps.Keys(item.Get.Responses.Map())), slices.Collect(maps.Keys(given)), pattern)
 	}
 }
 
 func examples(p *openapi3.Parameter) []any {
-	if p.In != "query" {
+	if p.In != "query" || p.Name == "host" { // which takes a fleet
 		return nil
 	} else if values := p.Schema.Value.Enum; values != nil {
 		return values

@@ -7,6 +7,7 @@ import (
 	"html/template"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -46,6 +47,9 @@ type screen struct {
 	Tabs         []tab
 	CSRF, Notice string
 	Pulse        *desk.Pulse
+	// Host is the one that the page is narrowed to, if any, and NoFleet why the fleet cannot be used.
+	Host, NoFleet string
+	Chooser       *chooser
 }
 
 type tab struct {
@@ -53,13 +57,31 @@ type tab struct {
 	Current    bool
 }
 
-func tabs(path string) []tab {
-	list := []tab{{"Overview", "/", path == "/"}}
-	for _, name := range []string{"Findings", "Sessions", "Fixes", "Reports", "Sources"} {
-		own := "/" + strings.ToLower(name)
-		list = append(list, tab{name, own, strings.HasPrefix(path, own)})
+// tabs keeps the host in those that it narrows.
+func (s *server) tabs(path, host string) []tab {
+	list := []tab{{"Overview", withHost("/", host), path == "/"}}
+	add := func(host string, names ...string) {
+		for _, name := range names {
+			own := "/" + strings.ToLower(name)
+			list = append(list, tab{name, withHost(own, host), strings.HasPrefix(path, own)})
+		}
 	}
+	add(host, "Findings", "Sessions")
+	if s.inFleet() {
+		add("", "Hosts")
+	}
+	add("", "Fixes", "Reports", "Sources")
 	return list
+}
+
+func withHost(address, host string) string {
+	switch {
+	case host == "":
+		return address
+	case strings.Contains(address, "?"):
+		return address + "&host=" + url.QueryEscape(host)
+	}
+	return address + "?host=" + url.QueryEscape(host)
 }
 
 func (s screen) functions(set *template.Template) template.FuncMap {
@@ -78,16 +100,19 @@ func (s screen) functions(set *template.Template) template.FuncMap {
 			if s.File {
 				return "#f-" + id
 			}
-			return "/findings/" + id
+			return withHost("/findings/"+id, s.Host)
 		},
-		"comma":   humanize.Comma,
-		"bytes":   func(n int64) string { return humanize.IBytes(uint64(max(n, 0))) },
-		"capital": capital,
-		"lower":   strings.ToLower,
-		"spans":   spans,
-		"diff":    diffLines,
-		"since":   humanize.Time,
-		"iso":     func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"link":      func(parts ...string) string { return withHost(strings.Join(parts, ""), s.Host) },
+		"host":      func() string { return s.Host },
+		"maxShares": func() int { return render.MaxHostShares },
+		"comma":     humanize.Comma,
+		"bytes":     func(n int64) string { return humanize.IBytes(uint64(max(n, 0))) },
+		"capital":   capital,
+		"lower":     strings.ToLower,
+		"spans":     spans,
+		"diff":      diffLines,
+		"since":     humanize.Time,
+		"iso":       func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"isURL": func(text string) bool {
 			return strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")
 		},
@@ -159,10 +184,13 @@ type visit struct {
 	r     *http.Request
 	login *login
 	desk  *desk.Desk
+	// query and host are set by [byHost].
+	query *query
+	host  string
 }
 
 func (v *visit) report(closed bool) (*report.Report, render.Presenter, error) {
-	rep, err := v.desk.Report(v.r.Context(), desk.Query{Now: v.now(), Closed: closed})
+	rep, err := v.desk.Report(v.r.Context(), desk.Query{Now: v.now(), Closed: closed, Host: v.host})
 	if err != nil {
 		return nil, render.Presenter{}, err
 	}
@@ -179,7 +207,13 @@ func (v *visit) show(s screen) error {
 	if err != nil {
 		return err
 	}
-	s.Tabs, s.CSRF, s.Pulse = tabs(v.r.URL.Path), v.login.csrf, &pulse
+	if s.Chooser, err = v.chooser(s.Template); err != nil {
+		return err
+	}
+	if err := v.desk.FleetErr(); err != nil {
+		s.NoFleet = v.Setup().Redactor.Text(err.Error()).OneLine().String()
+	}
+	s.Tabs, s.CSRF, s.Pulse, s.Host = v.tabs(v.r.URL.Path, v.host), v.login.csrf, &pulse, v.host
 	select {
 	case s.Notice = <-v.login.notice:
 	default:

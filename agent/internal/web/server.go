@@ -18,6 +18,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -148,20 +149,21 @@ func (s *server) handler() http.Handler {
 	mux.HandleFunc("GET /icon.svg", asset("image/svg+xml", icon))
 	mux.HandleFunc("POST /login", s.login)
 	for pattern, page := range map[string]func(*visit) error{
-		"GET /{$}":                      (*visit).overview,
-		"GET /findings":                 (*visit).findings,
-		"GET /findings/{id}":            (*visit).finding,
-		"POST /findings/{id}":           (*visit).decideFinding,
-		"GET /sessions":                 (*visit).sessions,
-		"GET /sessions/{id}":            (*visit).session,
-		"GET /sessions/{id}/checkpoint": (*visit).checkpoint,
+		"GET /{$}":                      byHost((*visit).overview),
+		"GET /findings":                 byHost((*visit).findings),
+		"GET /findings/{id}":            byHost((*visit).finding),
+		"POST /findings/{id}":           byHost((*visit).decideFinding),
+		"GET /sessions":                 byHost((*visit).sessions),
+		"GET /sessions/{id}":            byHost((*visit).session),
+		"GET /sessions/{id}/checkpoint": byHost((*visit).checkpoint),
 		"GET /fixes":                    (*visit).fixes,
 		"GET /fixes/{id}":               (*visit).fix,
 		"POST /fixes":                   (*visit).decideFix,
 		"GET /reports":                  (*visit).savedReports,
 		"GET /reports/{time}":           (*visit).savedReport,
-		"GET /report.html":              (*visit).download,
+		"GET /report.html":              byHost((*visit).download),
 		"GET /sources":                  (*visit).sources,
+		"GET /hosts":                    (*visit).hosts,
 		"POST /logout":                  (*visit).logout,
 		"/":                             func(*visit) error { return refusal{http.StatusNotFound, "There is no such page."} },
 	} {
@@ -170,8 +172,28 @@ func (s *server) handler() http.Handler {
 	return s.guarded(mux)
 }
 
-// atDesk opens the state for one request, so that the server holds no file between them.
+// atDesk is atOwnDesk with the fleet, if there is one. Should that be away, work still runs, and may answer for this
+// host alone if it says so.
 func (s *server) atDesk(ctx context.Context, work func(*desk.Desk) error) error {
+	return s.atOwnDesk(ctx, func(d *desk.Desk) error {
+		if err := d.Connect(ctx, s.Setup().Config.Fleet, s.Getenv); err != nil && d.FleetErr() == nil {
+			return err
+		}
+		switch err := work(d); {
+		case err == nil || !s.inFleet():
+			return err
+		case errors.Is(err, postgres.ErrOnlyReports):
+			return refusal{http.StatusForbidden, "Nothing was changed: " + postgres.ErrOnlyReports.Error() + ". Decide on a worker's page or command line."}
+		case errors.Is(err, d.FleetErr()), postgres.Unreachable(err), postgres.IsRefusal(err):
+			return refusal{http.StatusServiceUnavailable, "that needs the fleet's database: " + err.Error()}
+		default:
+			return err
+		}
+	})
+}
+
+// atOwnDesk opens the state for one request, so that the server holds no file between them.
+func (s *server) atOwnDesk(ctx context.Context, work func(*desk.Desk) error) error {
 	select {
 	case s.seats <- struct{}{}:
 		defer func() { <-s.seats }()
@@ -183,9 +205,6 @@ func (s *server) atDesk(ctx context.Context, work func(*desk.Desk) error) error 
 		return err
 	}
 	defer d.Close() // the answer has been sent, and every change was committed before
-	if err := d.Connect(ctx, s.Setup().Config.Fleet, s.Getenv); err != nil {
-		return err
-	}
 	return work(d)
 }
 
@@ -211,9 +230,9 @@ func (s *server) explain(err error) (int, string) {
 	switch {
 	case errors.As(err, &refused):
 		status = refused.status
-	case errors.Is(err, desk.ErrNotFound), errors.Is(err, desk.ErrNoFix), errors.Is(err, desk.ErrNoReport):
+	case errors.Is(err, desk.ErrNotFound), errors.Is(err, desk.ErrNoFix), errors.Is(err, desk.ErrNoReport), errors.Is(err, desk.ErrNoHost):
 		status = http.StatusNotFound
-	case errors.Is(err, desk.ErrAmbiguous), errors.Is(err, desk.ErrManyFixes), errors.Is(err, desk.ErrRefused):
+	case errors.Is(err, desk.ErrAmbiguous), errors.Is(err, desk.ErrManyFixes), errors.Is(err, desk.ErrRefused), errors.Is(err, desk.ErrElsewhere):
 		status = http.StatusConflict
 	case errors.Is(err, context.DeadlineExceeded):
 		status, message = http.StatusServiceUnavailable, fmt.Sprintf("that took over %s; try again, or use the command line", workTimeout)

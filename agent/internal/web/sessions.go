@@ -24,7 +24,7 @@ func (v *visit) sessions() error {
 	if err != nil {
 		return err
 	}
-	q := queryOf(v.r)
+	q := v.query
 	filter := q.sessionFilter()
 	roots, verdict := say.Roots(render.Selection{Matches: filter.Matches, All: true})
 	page, p, err := pageOf(q, roots)
@@ -84,7 +84,7 @@ func (v *visit) checkpoint() error {
 	}
 	setup := v.Setup()
 	settings := diagnostics.Settings{Redactor: setup.Redactor, Exclude: setup.Config.Sources.Exclude, Private: setup.Config.Sources.Private, Now: rep.Now}
-	note, err := v.desk.Checkpoint(v.r.Context(), settings, s.ID)
+	note, err := v.desk.CheckpointOf(v.r.Context(), settings, s)
 	if err != nil {
 		return err
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/cycle"
 	"github.com/snagwatch/snagwatch/agent/internal/demo"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/postgres/pgtest"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
@@ -43,6 +44,7 @@ type site struct {
 	rep   *report.Report
 	syncs atomic.Int32
 	off   atomic.Bool
+	fleet atomic.Pointer[config.Fleet]
 }
 
 func serve(t testing.TB, home string, now time.Time) *site {
@@ -50,11 +52,16 @@ func serve(t testing.TB, home string, now time.Time) *site {
 	require.NoError(t, err)
 	s, dir := &site{t: t}, filepath.Join(home, "state")
 	s.Options = Options{StateDir: dir, Reports: reports.Folder(filepath.Join(dir, "reports")), Now: now, Hosts: []string{"proxy.test"}, Log: slog.New(slog.DiscardHandler)}
+	s.Getenv = func(name string) string { return map[string]string{config.FleetPasswordEnv: pgtest.Password}[name] }
 	s.Setup = func() Setup {
-		if s.off.Load() {
-			return Setup{config.Default(), r, nil}
+		cfg := config.Default()
+		if fleet := s.fleet.Load(); fleet != nil {
+			cfg.Fleet = *fleet
 		}
-		return Setup{config.Default(), r, func() { s.syncs.Add(1) }}
+		if s.off.Load() {
+			return Setup{cfg, r, nil}
+		}
+		return Setup{cfg, r, func() { s.syncs.Add(1) }}
 	}
 	s.Token, err = EnsureToken(dir)
 	require.NoError(t, err)

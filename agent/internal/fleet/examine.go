@@ -1,0 +1,23 @@
+package fleet
+
+import (
+	"context"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/store"
+)
+
+// Examine says under which name the next cycle of a folder with this membership would report, and how the fleet would
+// receive it. It changes nothing.
+func Examine(ctx context.Context, m store.Membership, cfg config.Fleet, getenv func(string) string) (name string, _ ledger.Exam, _ error) {
+	m = state.Enlisted(m, cfg)
+	exam, err := ledger.Examine(ctx, state.ServerOf(cfg, getenv), func(id string) ledger.Member {
+		if m.Fleet != id {
+			m = m.Alone()
+		}
+		return ledger.Member{Host: m.Claim, Former: m.Key, Folder: m.Folder, Machine: machine()}
+	})
+	return m.Name, exam, err
+}

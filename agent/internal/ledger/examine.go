@@ -1,0 +1,35 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+
+	"github.com/snagwatch/snagwatch/agent/internal/postgres"
+)
+
+// Exam is how a fleet would receive a host.
+type Exam struct {
+	postgres.Exam
+	// ID and Worker are as in a [postgres.DB].
+	ID     string
+	Worker bool
+	// Taken is why the host may not report under its name, or nil. It is looked at only if the tables are up to date.
+	Taken error
+	// Displaces says that it would take the name from another state folder.
+	Displaces bool
+}
+
+// Examine changes nothing. Its errors are those of [postgres.Open].
+func Examine(ctx context.Context, server postgres.Server, member func(fleetID string) Member) (exam Exam, err error) {
+	db, found, err := postgres.Examine(ctx, server, postgres.Schema{Migrations: migrations, ReporterWrites: reporterWrites})
+	if err != nil {
+		return exam, err
+	}
+	if exam = (Exam{Exam: found, ID: db.ID, Worker: db.Worker}); found.Version == found.Wanted {
+		var holder hostRow
+		m := member(db.ID)
+		holder, err = hostOf(ctx, db.DB, m.Host)
+		exam.Taken, exam.Displaces = holder.refuses(m, db.Now()), holder.folder != "" && holder.folder != m.Folder
+	}
+	return exam, errors.Join(err, db.Close())
+}
