@@ -76,15 +76,16 @@ func (l *Ledger) Standings(ctx context.Context) (map[string]Standing, error) {
 	})
 }
 
-// SaveAnswer makes an analysis its finding's, and ends the finding's setback.
+// SaveAnswer makes an analysis its finding's, and ends the finding's setback. If that has meanwhile become a part of
+// another, the analysis is the other's, unless it has one.
 func (l *Ledger) SaveAnswer(ctx context.Context, answer Answer) error {
 	stored, err := json.Marshal(answer.Analysis)
 	if err != nil {
 		return fmt.Errorf("save the answer for finding %s: %w", answer.Finding, err)
 	}
 	return l.applyBeside(ctx, "save the answer for finding "+answer.Finding, statement{`
-		INSERT INTO answers (finding_id, revision, severity, asked_at, analysis) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (finding_id) DO UPDATE SET revision = $2, severity = $3, asked_at = $4, analysis = $5`,
+		INSERT INTO answers (finding_id, revision, severity, asked_at, analysis) VALUES (` + followed + `, $2, $3, $4, $5)
+		ON CONFLICT (finding_id) DO UPDATE SET revision = $2, severity = $3, asked_at = $4, analysis = $5 WHERE answers.finding_id = $1`,
 		[]any{answer.Finding, answer.Revision, answer.Severity, answer.AskedAt.UnixMilli(), string(stored)},
 	}, clearSetback(answer.Finding))
 }

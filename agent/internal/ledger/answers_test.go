@@ -42,6 +42,16 @@ func TestAnswers(t *testing.T) {
 	})
 }
 
+func TestAnAnswerThatComesAfterAWideningIsKept(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+		publish(t, l, t0, saw("a1", "s", 1), saw("a2", "s", 1))
+		publish(t, l, t0, saw("bb", "s", 2).absorbing("a1", "a2"))
+		require.NoError(t, l.SaveAnswer(ctx, answerFor("a1", 1)))
+		require.NoError(t, l.SaveAnswer(ctx, Answer{Finding: "a2"}))
+		assert.Equal(t, map[string]Standing{"bb": answerFor("", 1).Standing}, must(l.Standings(ctx))(t))
+	})
+}
+
 func TestTheLastExchangesFollowTheirFinding(t *testing.T) {
 	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
 		exchanges := make([]Exchange, maxExchanges+1)

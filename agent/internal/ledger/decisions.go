@@ -5,13 +5,13 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -52,7 +52,7 @@ type Mute struct {
 // Mutes returns those that have not ended by now, in order of target.
 func (l *Ledger) Mutes(ctx context.Context, now time.Time) ([]Mute, error) {
 	var mutes []Mute
-	err := sqldb.Each(ctx, l.db, `SELECT target, body FROM mutes WHERE ends_at > $1 ORDER BY target`, []any{now.UnixMilli()},
+	err := l.each(ctx, "read the mutes", `SELECT target, body FROM mutes WHERE ends_at > $1 ORDER BY target`, []any{now.UnixMilli()},
 		func(row *sql.Rows) error {
 			var m Mute
 			var body []byte
@@ -63,10 +63,7 @@ func (l *Ledger) Mutes(ctx context.Context, now time.Time) ([]Mute, error) {
 			mutes = append(mutes, m)
 			return err
 		})
-	if err != nil {
-		return nil, fmt.Errorf("read the mutes: %w", err)
-	}
-	return mutes, nil
+	return mutes, err
 }
 
 // Mute stores all the mutes or none. Each replaces any with the same target.
@@ -81,11 +78,32 @@ func (l *Ledger) MirrorMutes(ctx context.Context, now time.Time, fleet *Ledger) 
 		return err
 	}
 	want, err := fleet.Mutes(ctx, now)
-	byTarget := func(a, b Mute) int { return strings.Compare(a.Target, b.Target) } // a server has its own collation
-	if slices.SortFunc(want, byTarget); err != nil || reflect.DeepEqual(have, want) {
+	if err == nil {
+		want, err = l.withNarrower(ctx, want, fleet)
+	}
+	if err != nil || reflect.DeepEqual(have, want) {
 		return err
 	}
 	return l.putMutes(ctx, want, `NOTHING`, statement{query: `DELETE FROM mutes`})
+}
+
+// withNarrower adds to a fleet's mutes one for each finding that is a part of a muted one there, and stands alone here.
+func (l *Ledger) withNarrower(ctx context.Context, mutes []Mute, fleet *Ledger) ([]Mute, error) {
+	byTarget := map[string]Mute{}
+	for _, m := range mutes {
+		byTarget[m.Target] = m
+	}
+	wider, err := pairs(ctx, fleet.db, `SELECT alias, finding FROM aliases WHERE finding IN `, slices.Collect(maps.Keys(byTarget)))
+	if err != nil {
+		return nil, fmt.Errorf("read the mutes: %w", err)
+	}
+	here, err := pairs(ctx, l.db, `SELECT id, mark FROM findings WHERE id IN `, slices.Collect(maps.Keys(wider)))
+	for id := range here {
+		m := byTarget[wider[id]]
+		m.Target = id
+		byTarget[id] = m
+	}
+	return slices.SortedFunc(maps.Values(byTarget), func(a, b Mute) int { return strings.Compare(a.Target, b.Target) }), err
 }
 
 // putMutes runs statements first.

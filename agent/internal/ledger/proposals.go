@@ -16,15 +16,12 @@ const selectProposals = `SELECT p.body, coalesce(a.finding, p.finding), p.lines 
 
 // Proposals returns them all, oldest first.
 func (l *Ledger) Proposals(ctx context.Context) (all []proposal.Proposal, err error) {
-	err = sqldb.Each(ctx, l.db, selectProposals+` ORDER BY p.created_at, p.id`, nil, func(row *sql.Rows) error {
+	err = l.each(ctx, "read the proposals", selectProposals+` ORDER BY p.created_at, p.id`, nil, func(row *sql.Rows) error {
 		p, _, err := l.scanProposal(row.Scan)
 		all = append(all, p)
 		return err
 	})
-	if err != nil {
-		return nil, fmt.Errorf("read the proposals: %w", err)
-	}
-	return all, nil
+	return all, err
 }
 
 func (l *Ledger) scanProposal(scan func(...any) error) (p proposal.Proposal, lines int, err error) {
@@ -40,7 +37,7 @@ func (l *Ledger) scanProposal(scan func(...any) error) (p proposal.Proposal, lin
 
 // Audit returns every move of a proposal, oldest first.
 func (l *Ledger) Audit(ctx context.Context, id string) (log []proposal.Decision, err error) {
-	err = sqldb.Each(ctx, l.db, `SELECT body FROM audit WHERE proposal = $1 ORDER BY line`, []any{id}, func(row *sql.Rows) error {
+	err = l.each(ctx, "read the audit log", `SELECT body FROM audit WHERE proposal = $1 ORDER BY line`, []any{id}, func(row *sql.Rows) error {
 		var body []byte
 		var d proposal.Decision
 		if err := row.Scan(&body); err != nil {
@@ -50,10 +47,7 @@ func (l *Ledger) Audit(ctx context.Context, id string) (log []proposal.Decision,
 		log = append(log, d)
 		return err
 	})
-	if err != nil {
-		return nil, fmt.Errorf("read the audit log: %w", err)
-	}
-	return log, nil
+	return log, err
 }
 
 // Move is the one way to write a proposal. In one transaction it hands allow the stored proposal, or the zero one, then

@@ -26,7 +26,7 @@ func (l *Ledger) DelayFix(ctx context.Context, now time.Time, delay time.Duratio
 // DelayedFixes returns the findings that the schedule is still to leave alone.
 func (l *Ledger) DelayedFixes(ctx context.Context, now time.Time) (map[string]bool, error) {
 	delayed := map[string]bool{}
-	err := sqldb.Each(ctx, l.db, `SELECT coalesce(a.finding, d.finding) FROM fix_delays d
+	err := l.each(ctx, "read the fixes that were put off", `SELECT coalesce(a.finding, d.finding) FROM fix_delays d
 		LEFT JOIN aliases a ON a.alias = d.finding WHERE d.not_before > $1 AND d.not_before <= $2`,
 		[]any{now.UnixMilli(), now.Add(MaxFixDelay).UnixMilli()}, func(row *sql.Rows) error {
 			var id string
@@ -34,10 +34,7 @@ func (l *Ledger) DelayedFixes(ctx context.Context, now time.Time) (map[string]bo
 			delayed[id] = true
 			return err
 		})
-	if err != nil {
-		return nil, fmt.Errorf("read the fixes that were put off: %w", err)
-	}
-	return delayed, nil
+	return delayed, err
 }
 
 // FixStatus decodes what SaveFixStatus last stored into the struct that status points to, if anything was.

@@ -313,5 +313,7 @@ func TestAHostBringsWhatTheFleetLacks(t *testing.T) {
 	assert.Equal(t, 1, count(t, f.Ledger, "fix_status"))
 
 	require.NoError(t, h.own.MirrorMutes(ctx, t0, h.fleet))
-	assert.Equal(t, must(f.Mutes(ctx, t0))(t), must(h.own.Mutes(ctx, t0))(t))
+	mirrored := must(h.own.Mutes(ctx, t0))(t)
+	assert.Equal(t, must(f.Mutes(ctx, t0))(t), mirrored[1:])
+	assert.Equal(t, "a1", mirrored[0].Target, "the host knows bb by its narrow id")
 }
