@@ -74,6 +74,29 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	})
 }
 
+// A new database is renamed into place, so the disk must not fill unnoticed while it is finished.
+func TestNoHalfMadeDatabaseIsPutInPlace(t *testing.T) {
+	onSmallDisk(t, func(d disk) {
+		s, random := withHistory(t), seeded(t)
+		s.run("state", "backup", s.path("backup"))
+		s.state = d.path("state")
+		for pages := 0; pages < 280; pages += rounds(25, 4) {
+			for damage := range 2 { // a first run, and a repair
+				require.NoError(t, os.RemoveAll(s.state))
+				if damage == 1 {
+					require.NoError(t, os.CopyFS(s.state, os.DirFS(s.path("backup"))))
+					s.harm("ledger.db", 3, random)
+				}
+				free := d.fill(t, pages)
+				s.try("scan")
+				free()
+				s.requireCounted(s.findings("scan"))
+				require.Len(t, s.setAside(), damage, "with %d pages free", pages)
+			}
+		}
+	})
+}
+
 func TestAWatchOutwaitsAFullDisk(t *testing.T) {
 	onSmallDisk(t, func(d disk) {
 		synctest.Test(t, func(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 // headerSize is the length of the header with which every SQLite file starts.
 const headerSize = 100
 
-// Create makes a new database at path, in place of any that is there, and closes it.
+// Create makes a new database at path, in place of any that is there, and leaves it as [Seal] does.
 func Create(ctx context.Context, path string, migrations fs.FS) error {
 	if err := Remove(path); err != nil {
 		return err
@@ -27,7 +27,22 @@ func Create(ctx context.Context, path string, migrations fs.FS) error {
 	if err != nil {
 		return err
 	}
-	return db.Close()
+	return errors.Join(checkpoint(ctx, db, path), db.Close())
+}
+
+// Seal moves all of a database that nobody has open into its own file, which may then be renamed. Closing it does the
+// same, but says nothing if a full disk keeps it from finishing.
+func Seal(ctx context.Context, path string) error {
+	db, err := connect(ctx, path)
+	if err != nil {
+		return explain(path, err)
+	}
+	return errors.Join(checkpoint(ctx, db, path), db.Close())
+}
+
+func checkpoint(ctx context.Context, db *sql.DB, path string) error {
+	_, err := db.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
+	return explain(path, err)
 }
 
 // Files returns the paths that make up the database at path, with its own last.

@@ -113,6 +113,11 @@ func repair(ctx context.Context, dir string) (done Repaired, err error) {
 	if err := startRecount(ctx, storePath); err != nil {
 		return done, err
 	}
+	for _, d := range damaged {
+		if err := sqlite.Seal(ctx, d.draft(dir)); err != nil {
+			return done, err
+		}
+	}
 	if done.Folder, err = writeNote(dir, done.Account); err != nil {
 		return done, err
 	}
