@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -24,7 +25,7 @@ func TestReadersWaitForASlowWriter(t *testing.T) {
 		synctest.Wait()
 		assert.EqualValues(t, maxQueued, queued.Load())
 		written := 0
-		assert.NoError(t, q.write(func(ready []Batch) error {
+		require.NoError(t, q.write(func(ready []Batch) error {
 			written += len(ready)
 			return nil
 		}, nil))
