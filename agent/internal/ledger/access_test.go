@@ -32,7 +32,7 @@ var (
 
 	reportersCalls = map[string]func(*Ledger, *host) error{
 		"BringMutes":   func(l *Ledger, h *host) error { return l.BringMutes(ctx, t0, h.own) },
-		"CheckIn":      func(l *Ledger, h *host) error { return errorOf(l.CheckIn(ctx, t0, Member{Host: "new"})) },
+		"CheckIn":      func(l *Ledger, _ *host) error { return errorOf(l.CheckIn(ctx, t0, Member{Host: "new"})) },
 		"Expire":       func(l *Ledger, _ *host) error { return l.Expire(ctx, []string{"cc"}, t0) },
 		"Forget":       func(l *Ledger, _ *host) error { return errorOf(l.Forget(ctx, t0, "b")) },
 		"Mute":         func(l *Ledger, _ *host) error { return l.Mute(ctx, []Mute{{Target: "aa"}}) },

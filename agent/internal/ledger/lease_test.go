@@ -17,9 +17,9 @@ import (
 func TestOneHostHoldsAJob(t *testing.T) {
 	f := newFleet(t)
 	second, ran := f.open(pgtest.Hub, "second"), 0
-	work := func(context.Context) error {
+	work := func(ctx context.Context) error {
 		ran++
-		return nil
+		return ctx.Err()
 	}
 	require.NoError(t, f.Holding(ctx, Branch, func(holding context.Context) error {
 		assert.Equal(t, &postgres.Held{By: "hub"}, second.TryHolding(ctx, Branch, work))

@@ -168,12 +168,12 @@ func (m *machine) share(t *rapid.T, f *fleet, now time.Time) error {
 
 // copyTables makes the rows of one schema those of another.
 func (f *fleet) copyTables(from, to string) {
-	var script string
+	var script strings.Builder
 	for _, table := range []string{"hosts", "sightings", "findings", "aliases"} {
-		script += fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %[2]s.%[3]s (LIKE public.%[3]s);
+		fmt.Fprintf(&script, `CREATE TABLE IF NOT EXISTS %[2]s.%[3]s (LIKE public.%[3]s);
 			DELETE FROM %[2]s.%[3]s; INSERT INTO %[2]s.%[3]s TABLE %[1]s.%[3]s;`, from, to, table)
 	}
-	exec(f.t, f.db, script)
+	exec(f.t, f.db, script.String())
 }
 
 func TestAFleetEndsWithTheSumOfItsHostsAndNoFalseNews(t *testing.T) {

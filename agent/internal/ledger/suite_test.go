@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -110,11 +111,11 @@ func (f *fleet) tables() []string {
 
 // dump returns every row, with the transaction that wrote it.
 func (f *fleet) dump() []string {
-	query := `SELECT '' WHERE false`
+	var selects []string
 	for _, table := range f.tables() {
-		query += fmt.Sprintf(` UNION ALL SELECT concat('%[1]s ', xmin, t) FROM %[1]s t`, table)
+		selects = append(selects, fmt.Sprintf(`SELECT concat('%[1]s ', xmin, t) FROM %[1]s t`, table))
 	}
-	return must(column(ctx, f.db, query+` ORDER BY 1`))(f.t)
+	return must(column(ctx, f.db, strings.Join(selects, ` UNION ALL `)+` ORDER BY 1`))(f.t)
 }
 
 func exec(t cleaner, db *sql.DB, query string, args ...any) {
