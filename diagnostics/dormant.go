@@ -74,7 +74,10 @@ func nameOf(id string) name { return name(xxhash.Sum64String(id)) }
 
 func eachName(names string) iter.Seq[name] {
 	return func(yield func(name) bool) {
-		for ; len(names) >= nameBytes && yield(name(binary.LittleEndian.Uint64([]byte(names[:nameBytes])))); names = names[nameBytes:] {
+		for rest := names; len(rest) >= nameBytes; rest = rest[nameBytes:] {
+			if !yield(name(binary.LittleEndian.Uint64([]byte(rest[:nameBytes])))) {
+				return
+			}
 		}
 	}
 }
