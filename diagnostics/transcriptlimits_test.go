@@ -88,7 +88,7 @@ func TestCrowdedTranscripts(t *testing.T) {
 		assert.Empty(t, foldHostile(t, limitsClaudeFile, numbered(64, call)).readings[0].Skipped)
 		assert.Contains(t, skipReasons(foldHostile(t, limitsClaudeFile, numbered(65, call))), "over 64 calls")
 		w := foldHostile(t, limitsClaudeFile, numbered(n, call))
-		assert.Equal(t, n, w.verdict.Sessions[0].Health.Work.Calls)
+		assert.Equal(t, n, w.verdict.Sessions[0].Health.Calls)
 		assert.Contains(t, skipReasons(w.cycle(w.settings.Now)), "over 64 calls", "also when nothing is new")
 	})
 	t.Run("sub-agents", func(t *testing.T) {

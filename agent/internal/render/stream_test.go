@@ -1,0 +1,22 @@
+package render
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
+)
+
+func TestStreamedSessionsAreWrittenAsWholeOnesAre(t *testing.T) {
+	for _, sessions := range [][]diagnostics.Session{nil, {}, {{ID: "a"}}, {{ID: "a"}, {ID: "b", Parent: "a"}}} {
+		rep := &report.Report{Findings: make([]report.Finding, 2), Sessions: sessions}
+		var whole, streamed bytes.Buffer
+		require.NoError(t, writeJSON(&whole, rep))
+		require.NoError(t, streamJSON(&streamed, rep))
+		assert.Equal(t, whole.String(), streamed.String())
+	}
+}
