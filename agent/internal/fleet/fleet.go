@@ -83,7 +83,7 @@ func checkIn(ctx context.Context, s *state.State, turn Turn) (m store.Membership
 	if err != nil {
 		return m, steady, err
 	}
-	m.Key, m.Address = seat.Key, s.Redactor.Text(seat.URL)
+	m.Name, m.Claim, m.Key, m.Address = seat.Name, seat.Key, seat.Key, s.Redactor.Text(seat.URL)
 	return m, steady, save(ctx, s, m)
 }
 

@@ -219,6 +219,10 @@ var scenarios = map[string]func(*testing.T, *world){
 		assert.Equal(t, map[string]int{declined: 3}, counts(twin.scan("--fleet", url, "--host", "second")), "a new state folder replaces the old")
 		assert.Contains(t, a.run(1, "scan", "--fleet", url), "another state folder reports under that name")
 		assert.Equal(t, map[string]int{declined: 3}, counts(twin.report("--fleet", url)))
+
+		a.scan("--fleet", url, "--host", "third")
+		assert.Contains(t, a.run(1, "scan", "--fleet", url, "--host", "second"), "another state folder")
+		assert.Equal(t, "third", a.scan("--fleet", url).Fleet.Host, "a refused name is not kept")
 	},
 
 	"short-lived hosts of one name add up": func(t *testing.T, w *world) {
@@ -257,6 +261,13 @@ var scenarios = map[string]func(*testing.T, *world){
 		assert.Contains(t, said, declined)
 		assert.Contains(t, a.run(1, "report"), "too old")
 		assert.Equal(t, before, w.everything())
+	},
+
+	"only a cycle migrates": func(t *testing.T, w *world) {
+		a := w.host("a", pgtest.Hub)
+		a.scan()
+		w.exec(`UPDATE snagwatch SET version = version - 1`)
+		assert.Contains(t, a.run(1, "report"), "let it run a cycle")
 	},
 
 	"a password comes only from the environment": func(t *testing.T, w *world) {

@@ -7,6 +7,7 @@ import (
 	mathrand "math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,8 +32,7 @@ type rack struct {
 	hosts   []*host
 	process *exec.Cmd
 	// key is the model's, and new for each start.
-	key  string
-	said strings.Builder
+	key string
 }
 
 func (r *rack) start() {
@@ -43,7 +43,7 @@ func (r *rack) start() {
 	}
 	r.key, r.process = rand.Text(), exec.Command(self(h.t))
 	r.process.Env = append(slices.Clone(h.env), "OPENAI_API_KEY="+r.key, asHosts+"="+strings.Join(dirs, string(os.PathListSeparator)))
-	r.process.Stdout, r.process.Stderr = &r.said, &r.said
+	r.process.Stdout, r.process.Stderr = h.said, h.said
 
 	input, err := r.process.StdinPipe()
 	require.NoError(h.t, err)
@@ -70,7 +70,7 @@ func (w *world) restart(r *rack) bool {
 	return true
 }
 
-// TestAHundredHosts has three workers and 97 reporters run cycles without pause while their logs grow, racks of them
+// TestAHundredHosts has three workers and 97 reporters run cycle after cycle while their logs grow, racks of them
 // are killed, and the database crashes. With -short there are 13 hosts, and with SNAGWATCH_LONG=1 it goes on for longer.
 func TestAHundredHosts(t *testing.T) {
 	size, rounds := 100, len(incidents)
@@ -86,6 +86,10 @@ func TestAHundredHosts(t *testing.T) {
 
 	w := newWorld(t, pgtest.Start(t, "max_connections=220"))
 	forge, lane := w.shop()
+	var err error
+	w.said, err = os.Create(filepath.Join(t.TempDir(), "said"))
+	require.NoError(t, err)
+	defer w.said.Close()
 	hosts, racks := w.racks(size, w.duties(), lane, "fleet.lease = '8s'")
 	for _, r := range racks[:workers] {
 		r.hosts[0].env = append(r.hosts[0].env, "GITHUB_TOKEN="+forge.Token)
@@ -95,7 +99,7 @@ func TestAHundredHosts(t *testing.T) {
 		r.start()
 		defer r.kill()
 	}
-	eventually(t, "every host has joined", func() bool {
+	w.eventually("every host has joined", func() bool {
 		var joined int
 		return w.db.QueryRow(`SELECT count(*) FROM hosts`).Scan(&joined) == nil && joined == size
 	})
@@ -137,7 +141,7 @@ func TestAHundredHosts(t *testing.T) {
 	}
 
 	got := map[string]map[string]int{}
-	eventually(t, "the fleet has settled", func() bool {
+	w.eventually("the fleet has settled", func() bool {
 		tend()
 		rep, explained := person.report(), true
 		clear(got)
@@ -149,10 +153,6 @@ func TestAHundredHosts(t *testing.T) {
 		}
 		return explained && maps.EqualFunc(want, got, maps.Equal) && !rep.Branch.PullRequest.IsZero()
 	})
-	for _, r := range racks {
-		r.kill()
-		assert.Empty(t, r.said.String())
-	}
 	assert.Equal(t, want, got)
 	asked, _ := w.heard()
 	assert.Len(t, asked, len(incidents), "one call for each incident")
@@ -182,12 +182,15 @@ func (w *world) racks(size int, duties ...string) (hosts []*host, racks []*rack)
 	return hosts, racks
 }
 
-// eventually asks on the test's own goroutine, so that done may fail the test.
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for end := time.Now().Add(5 * time.Minute); !done(); time.Sleep(time.Second) {
-		if time.Now().After(end) {
-			t.Errorf("after five minutes, it is still not true that %s", what)
+// eventually asks on the test's own goroutine, so that done may fail the test. It stops if a host gives up.
+func (w *world) eventually(what string, done func() bool) {
+	w.t.Helper()
+	for end := time.Now().Add(4 * time.Minute); ; time.Sleep(time.Second) {
+		finished := done()
+		said, err := os.ReadFile(w.said.Name())
+		require.NoError(w.t, err)
+		require.Empty(w.t, string(said))
+		if finished || !assert.True(w.t, time.Now().Before(end), "it is still not true that %s", what) {
 			return
 		}
 	}

@@ -31,7 +31,7 @@ import (
 )
 
 // asProgram makes the test binary snagwatch itself. asHosts makes it run the cycles of the hosts in a list of folders,
-// one after another without end, since no schedule is shorter than a minute.
+// without end, since no schedule is shorter than a minute.
 const asProgram, asHosts = "FLEET_AS_PROGRAM", "FLEET_AS_HOSTS"
 
 func TestMain(m *testing.M) {
@@ -54,11 +54,13 @@ func optionsIn(dir string) agent.Options {
 
 func cycleForever(dir string) {
 	a, err := agent.Open(optionsIn(dir))
-	for ; err == nil; time.Sleep(time.Second) {
+	for err == nil {
 		var rep *report.Report
+		began := time.Now()
 		if rep, err = a.RunOnce(context.Background()); err == nil && rep.Fleet.Refused {
 			err = errors.New(rep.Fleet.Error.String())
 		}
+		time.Sleep(time.Second + min(2*time.Since(began), 20*time.Second)) // so that a slow machine is not swamped
 	}
 	fmt.Println(filepath.Base(dir), "gave up:", err)
 }
@@ -70,6 +72,8 @@ type world struct {
 	database string
 	db       *sql.DB
 	peer     string
+	// said is the output of the processes that run hosts, which is empty while all is well.
+	said *os.File
 	// began is when the logs' first lines are dated.
 	began time.Time
 

@@ -71,7 +71,7 @@ func (l *Ledger) CheckIn(ctx context.Context, now time.Time, m Member) (steady t
 }
 
 func (h hostRow) refuses(m Member, now time.Time) error {
-	if h.folder != "" && h.folder != m.Folder && (m.Former == m.Host || h.machine != m.Machine && now.UnixMilli() <= h.dueAt) {
+	if h.folder != "" && h.folder != m.Folder && (m.Former != "" || h.machine != m.Machine && now.UnixMilli() <= h.dueAt) {
 		return postgres.Refuse("another state folder reports under that name: give this one its own with --host, "+
 			"or if the other is gone, run `snagwatch fleet forget %s`", HostName(m.Host))
 	}

@@ -27,11 +27,13 @@ type Seat struct {
 	Name string
 	// Term is how long a lease outlasts its holder.
 	Term time.Duration
+	// Visiting is set for all but a cycle. A visitor never migrates, as that locks every older host out.
+	Visiting bool
 }
 
 // OpenShared opens a fleet's ledger. Its errors are those of [postgres.Open].
 func OpenShared(ctx context.Context, server postgres.Server, seat Seat, r *redact.Redactor) (*Ledger, error) {
-	db, err := postgres.Open(ctx, server, postgres.Schema{Migrations: migrations, ReporterWrites: reporterWrites})
+	db, err := postgres.Open(ctx, server, postgres.Schema{Migrations: migrations, ReporterWrites: reporterWrites, KeepVersion: seat.Visiting})
 	if err != nil {
 		return nil, err
 	}

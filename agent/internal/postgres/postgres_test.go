@@ -78,7 +78,7 @@ func TestVersions(t *testing.T) {
 	together(hub, 1)
 	assert.Equal(t, "1", one(t, admin, runs), "twelve first hosts migrate once")
 	old := open(t, host, 1)
-	assert.Contains(t, refusal(t, host, 2), "upgrade a host that is a member of snagwatch_worker first")
+	assert.Contains(t, refusal(t, host, 2), "upgrade a host that is a member of snagwatch_worker")
 
 	_, err = admin.Exec(`CREATE ROLE second LOGIN PASSWORD '` + pgtest.Password + `' IN ROLE snagwatch_worker`)
 	require.NoError(t, err)

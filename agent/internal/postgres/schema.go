@@ -26,6 +26,8 @@ type Schema struct {
 	Migrations fs.FS
 	// ReporterWrites holds privileges, like "INSERT ON findings".
 	ReporterWrites []string
+	// KeepVersion refuses older tables, where they would be migrated.
+	KeepVersion bool
 }
 
 // ownTables are this package's. The first must stay readable by every release, however old.
@@ -71,7 +73,7 @@ func (db *DB) prepare(ctx context.Context, schema Schema) error {
 		return err
 	case s.version == db.version && (!s.owner || !s.ungranted):
 		return nil
-	case s.version > db.version || !s.owner:
+	case s.version > db.version || !s.owner || s.version < db.version && schema.KeepVersion:
 		return db.mismatch(s.version)
 	}
 	ctx = patient(ctx)
@@ -92,7 +94,7 @@ func (db *DB) mismatch(version int) error {
 		return Refuse("this snagwatch is too old for the fleet's tables (version %d, and it knows %d), and leaves them as they are: upgrade it",
 			version, db.version)
 	}
-	return Refuse("the fleet's tables have version %d, and this snagwatch needs %d: upgrade a host that is a member of %s first",
+	return Refuse("the fleet's tables have version %d, and this snagwatch needs %d: upgrade a host that is a member of %s, and let it run a cycle",
 		version, db.version, WorkerRole)
 }
 

@@ -28,13 +28,18 @@ type Seat struct {
 	Err error
 }
 
-// Enlist records the name under which the folder is about to report, even if no fleet can be reached yet.
+// Enlist chooses the name under which the folder is about to report. A first name is saved at once, since no fleet may
+// be reachable yet. A change is saved only when the fleet has accepted it.
 func (s *State) Enlist(ctx context.Context, cfg config.Fleet) error {
-	_, err := s.Store.UpdateMembership(ctx, func(m *store.Membership) { *m = Enlisted(*m, cfg) })
+	_, err := s.Store.UpdateMembership(ctx, func(m *store.Membership) {
+		if s.enlisted = new(Enlisted(*m, cfg)); m.Key == "" {
+			*m = *s.enlisted
+		}
+	})
 	return err
 }
 
-// Enlisted returns what [State.Enlist] makes of a membership.
+// Enlisted returns a membership with the name that [State.Enlist] chooses.
 func Enlisted(m store.Membership, cfg config.Fleet) store.Membership {
 	m.Folder, m.Name = cmp.Or(m.Folder, strings.ToLower(rand.Text())), cmp.Or(cfg.Host, m.Name, machineName())
 	if m.Claim = m.Name; cfg.Presence == config.ShortLived {
@@ -66,8 +71,12 @@ func (s *State) Connect(ctx context.Context, cfg config.Fleet, getenv func(strin
 	if err != nil {
 		return err
 	}
+	if s.enlisted != nil {
+		m = *s.enlisted
+	}
 	s.Fleet = &Seat{Fleet: cfg, Name: m.Name, Key: m.Claim}
-	shared, err := ledger.OpenShared(ctx, ServerOf(cfg, getenv), ledger.Seat{Host: m.Claim, Name: cmp.Or(m.Name, machineName()), Term: cfg.Lease.Duration}, s.Redactor)
+	seat := ledger.Seat{Host: m.Claim, Name: cmp.Or(m.Name, machineName()), Term: cfg.Lease.Duration, Visiting: s.enlisted == nil}
+	shared, err := ledger.OpenShared(ctx, ServerOf(cfg, getenv), seat, s.Redactor)
 	if s.Fleet.Err = err; err == nil {
 		s.shared, s.Ledger = shared, shared
 	}

@@ -32,6 +32,8 @@ type State struct {
 	Redactor *redact.Redactor
 	// Lasting is false if the ledger is only in memory.
 	Lasting bool
+	// enlisted is set for a cycle that is to report to a fleet.
+	enlisted *store.Membership
 	// shared is the fleet's ledger if it was opened, in use or not.
 	shared *ledger.Ledger
 	// dir is empty for a state that no other process can see.
