@@ -11,6 +11,9 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
+// manySessions is the number above which encoding them at once would be the peak of a scan's memory.
+const manySessions = 100
+
 // streamJSON writes the same bytes as writeJSON would for the whole report, but holds one finding or session at a time.
 func streamJSON(w io.Writer, rep *report.Report) error {
 	frame := *rep
