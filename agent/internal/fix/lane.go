@@ -8,14 +8,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"log/slog"
-	"net/netip"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -28,6 +24,9 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
+
+// Folder is the lane's, under the state folder.
+const Folder = "fix"
 
 // What the lane keeps in its folder.
 const (
@@ -82,7 +81,7 @@ func Open(o Options) (*Lane, error) {
 		return nil, fmt.Errorf("find the fix lane's folder: %w", err)
 	}
 	o.Dir = dir
-	l := &Lane{o: o, clone: branch.Options{Dir: filepath.Join(dir, cloneFolder), Repository: cfg.Repository, Base: cfg.Base, Branch: cfg.Branch}}
+	l := &Lane{o: o, clone: CloneIn(dir, cfg)}
 	if l.hasForge() && atForge(cfg.Repository, cfg.Forge.URL) {
 		l.clone.Token = l.token()
 	}
@@ -95,35 +94,15 @@ func Open(o Options) (*Lane, error) {
 	return l, nil
 }
 
+// CloneIn names the clone of the lane whose folder is dir, without a token.
+func CloneIn(dir string, cfg config.Fix) branch.Options {
+	return branch.Options{Dir: filepath.Join(dir, cloneFolder), Repository: cfg.Repository, Base: cfg.Base, Branch: cfg.Branch}
+}
+
 // Close ends the lane's use. Each call has already let go of the lock and the clone.
 func (l *Lane) Close() error { return nil }
 
 func (l *Lane) hasForge() bool { return l.o.Config.Forge.Project != "" }
-
-func (l *Lane) token() string { return strings.TrimSpace(l.o.Getenv(l.o.Config.Forge.TokenEnv)) }
-
-// atForge reports whether the forge's token may go to a repository: only to the API's own host and port, or the host
-// whose "api." that is, and only over https or loopback.
-func atForge(repository, api string) bool {
-	if api == "" {
-		api = "https://api.github.com/"
-	}
-	to, err := url.Parse(repository)
-	if err != nil {
-		return false
-	}
-	home, err := url.Parse(api)
-	if err != nil || to.Scheme != home.Scheme {
-		return false
-	}
-	address, _ := netip.ParseAddr(to.Hostname())
-	if to.Scheme != "https" && (to.Scheme != "http" || !address.IsLoopback() && to.Hostname() != "localhost") {
-		return false
-	}
-	host, apiHost := strings.ToLower(to.Host), strings.ToLower(home.Host)
-	hosted := host == "github.com" || strings.HasSuffix(host, ".ghe.com")
-	return host == apiHost || hosted && "api."+host == apiHost
-}
 
 func (l *Lane) verifier() (Verifier, error) {
 	l.mu.Lock()
@@ -178,51 +157,6 @@ func (l *Lane) compact() {
 	}
 }
 
-// snapshot is the base as it was just fetched. It can be read without the lane's lock until it is closed.
-type snapshot struct {
-	commit string
-	files  fs.FS
-	io.Closer
-}
-
-// fetchBase with adopt also records the fixes on the branch that the ledger lacks, so that none is proposed twice.
-func (l *Lane) fetchBase(ctx context.Context, adopt bool) (base snapshot, err error) {
-	if !adopt {
-		return l.takeSnapshot(ctx, false)
-	}
-	err = l.o.Ledger.Holding(ctx, ledger.Branch, func(ctx context.Context) (err error) {
-		base, err = l.takeSnapshot(ctx, true)
-		return err
-	})
-	return base, err
-}
-
-func (l *Lane) takeSnapshot(ctx context.Context, adopt bool) (snapshot, error) {
-	unlock, err := l.lock(ctx)
-	if err != nil {
-		return snapshot{}, err
-	}
-	defer unlock()
-	r := &round{Lane: l}
-	if err := r.fetch(ctx); err != nil {
-		return snapshot{}, err
-	}
-	if adopt {
-		if err := r.survey(ctx); err != nil {
-			return snapshot{}, err
-		}
-	}
-	files, err := r.repo.Files(r.tips.Base)
-	if err != nil {
-		return snapshot{}, err
-	}
-	readers := l.readers()
-	if err := readers.RLock(); err != nil {
-		return snapshot{}, fmt.Errorf("lock the clone for reading: %w", err)
-	}
-	return snapshot{r.tips.Base, files, readers}, nil
-}
-
 // Check runs the set-up, the linter and the tests on the base, in the sandbox.
 func (l *Lane) Check(ctx context.Context) (verify.Baseline, error) {
 	ctx, cancel := l.withDeadline(ctx)
@@ -237,4 +171,9 @@ func (l *Lane) Check(ctx context.Context) (verify.Baseline, error) {
 	}
 	defer base.Close()
 	return v.Baseline(ctx, base.commit, base.files)
+}
+
+// Reach is [branch.Reach] for the lane's repository and token. It needs no ledger.
+func (l *Lane) Reach(ctx context.Context) (name, commit string, err error) {
+	return branch.Reach(ctx, l.clone)
 }

@@ -21,9 +21,6 @@ import (
 	"github.com/snagwatch/snagwatch/prompts"
 )
 
-// folder is the lane's, under the state folder.
-const folder = "fix"
-
 // Progress is the level of what a waiting person is told and a log is spared.
 const Progress = slog.LevelInfo - 1
 
@@ -56,7 +53,7 @@ func Open(ctx context.Context, o Options) (*Fixer, error) {
 	r, model := o.State.Redactor, o.Config.FixModel()
 	o.Config.Fix.PromptTokens = model.PromptTokens
 	lane, err := fix.Open(fix.Options{
-		Config: o.Config.Fix, Dir: filepath.Join(o.StateDir, folder), Ledger: o.State.Ledger, Redactor: r, Getenv: o.Getenv, Now: o.State.Now, Log: o.Log,
+		Config: o.Config.Fix, Dir: filepath.Join(o.StateDir, fix.Folder), Ledger: o.State.Ledger, Redactor: r, Getenv: o.Getenv, Now: o.State.Now, Log: o.Log,
 	})
 	if err != nil {
 		return nil, err

@@ -1,0 +1,44 @@
+package branch
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/go-git/go-git/v5"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
+)
+
+// ErrNotFetched means that there is no clone yet, or no base branch in it.
+var ErrNotFetched = errors.New("the repository has not been fetched")
+
+// FetchedBase returns the base branch's commit as it was last fetched, and neither fetches nor writes. If the options name
+// no base, it is the newest of the fetched branches but ours.
+func FetchedBase(o Options) (*object.Commit, error) {
+	clone, err := git.PlainOpen(o.Dir)
+	if errors.Is(err, git.ErrRepositoryNotExists) {
+		return nil, ErrNotFetched
+	} else if err != nil {
+		return nil, err
+	}
+	refs, err := clone.References()
+	if err != nil {
+		return nil, err
+	}
+	var tip *object.Commit
+	err = refs.ForEach(func(ref *plumbing.Reference) error {
+		name, fetched := strings.CutPrefix(ref.Name().String(), tracking("refs/heads/").String())
+		if !fetched || name == o.Branch || o.Base != "" && name != o.Base {
+			return nil
+		}
+		commit, err := clone.CommitObject(ref.Hash())
+		if err == nil && (tip == nil || commit.Committer.When.After(tip.Committer.When)) {
+			tip = commit
+		}
+		return err
+	})
+	if err == nil && tip == nil {
+		err = ErrNotFetched
+	}
+	return tip, err
+}
