@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 )
 
 func set(t *testing.T, name string) []Case {
@@ -67,9 +69,7 @@ func TestEachProgramCrashesUntilItIsFixed(t *testing.T) {
 	for _, c := range set(t, Fixes) {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
-			if _, err := exec.LookPath(c.Run[0]); err != nil && os.Getenv("CI") != "true" {
-				t.Skip(err)
-			}
+			testenv.Program(t, c.Run[0])
 			run := func(files map[string][]byte) (string, error) {
 				cmd := exec.CommandContext(t.Context(), c.Run[0], c.Run[1:]...)
 				cmd.Dir = t.TempDir()

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -36,9 +37,7 @@ func checkout(t *testing.T) string {
 
 func runGit(t *testing.T, dir string, args ...string) string {
 	t.Helper()
-	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") != "true" {
-		t.Skip("git is not installed")
-	}
+	testenv.Program(t, "git")
 	cmd := exec.CommandContext(t.Context(), "git", append([]string{"-c", "user.name=owner", "-c", "user.email=owner@example.test"}, args...)...)
 	cmd.Dir, cmd.Env = dir, []string{"HOME=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
 	out, err := cmd.CombinedOutput()

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
 )
@@ -30,11 +31,7 @@ type realServer struct {
 
 func findServer(t *testing.T, name string) *realServer {
 	t.Helper()
-	program, err := exec.LookPath(name)
-	if err != nil {
-		require.NotEqual(t, "true", os.Getenv("CI"), "CI needs %s: %v", name, err)
-		t.Skipf("%s is not on PATH", name)
-	}
+	program := testenv.Program(t, name)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	require.NoError(t, listener.Close())

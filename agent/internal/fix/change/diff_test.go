@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 )
 
 func TestApplyMakesEditsInOrder(t *testing.T) {
@@ -47,10 +48,7 @@ func TestApplyRefusesAnEditWithNoOnePlace(t *testing.T) {
 }
 
 func TestDiffRoundTripsThroughGitApply(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil {
-		require.NotEqual(t, "true", os.Getenv("CI"), "CI must have git")
-		t.Skip("git is not installed")
-	}
+	testenv.Program(t, "git")
 	line := rapid.SampledFrom([]string{"a\n", "a\n", "b\n", "}\n", "\n", "c\r\n", "-- a/x\n", "++ b/x\n", "@@ -1 +1 @@\n", "\\ x\n", " é\t \n"})
 	scratch := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {

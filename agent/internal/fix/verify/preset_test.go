@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -13,16 +12,14 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/verify/verifytest"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 )
 
 // needs skips the test unless the command works, or fails it in CI.
 func needs(t *testing.T, program string, args ...string) {
 	t.Helper()
 	verifytest.Config(t)
-	if err := exec.Command(program, args...).Run(); err != nil {
-		require.NotEqual(t, "true", os.Getenv("CI"), "%s %q: %v", program, args, err)
-		t.Skipf("%s %q: %v", program, args, err)
-	}
+	testenv.Works(t, program, args...)
 }
 
 // language is a buggy project, its fix, and new tests by the problem that each should meet.

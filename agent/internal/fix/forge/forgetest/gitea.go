@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 )
 
 // Gitea makes a fresh repository on a real Gitea. One server serves the whole test binary, and ends with it. Without
@@ -24,9 +26,7 @@ func Gitea(t testing.TB) *Forge {
 		t.Skip("Gitea takes minutes")
 	}
 	if giteaProgram == "" || runtime.GOOS == "windows" {
-		const reason = "this test needs a Unix system with gitea on PATH"
-		require.False(t, inCI, reason)
-		t.Skip(reason)
+		testenv.Lacks(t, "this test needs a Unix system with gitea on PATH")
 	}
 	g, err := sharedGitea()
 	require.NoError(t, err, "start gitea")
@@ -45,7 +45,6 @@ func Gitea(t testing.TB) *Forge {
 // These are read before any test can clear the environment.
 var (
 	giteaProgram, _ = exec.LookPath("gitea")
-	inCI            = os.Getenv("CI") == "true"
 	startPath       = os.Getenv("PATH")
 	startTemp       = os.TempDir()
 )
@@ -110,7 +109,7 @@ func (g *gitea) install() error {
 	if err := os.WriteFile(settings, fmt.Appendf(nil, giteaSettings, g.dir, listener.Addr().(*net.TCPAddr).Port), 0o600); err != nil {
 		return err
 	}
-	if err := handOver(g.dir, settings); err != nil {
+	if err := testenv.HandOver(g.dir, settings); err != nil {
 		return err
 	}
 	if g.command("/bin/sh", "-c", `test -x "$0"`, g.program).Run() != nil {
@@ -123,7 +122,7 @@ func (g *gitea) install() error {
 		if err := os.WriteFile(g.program, program, 0o700); err != nil {
 			return err
 		}
-		if err := handOver(g.program); err != nil {
+		if err := testenv.HandOver(g.program); err != nil {
 			return err
 		}
 	}
@@ -173,6 +172,6 @@ func scopes(user string) string {
 func (g *gitea) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = g.dir, []string{"HOME=" + g.dir, "USER=nobody", "PATH=" + startPath}
-	cmd.SysProcAttr = unprivileged()
+	testenv.Unprivileged(cmd, true) // an interrupt must not stop the cleaning up
 	return cmd
 }

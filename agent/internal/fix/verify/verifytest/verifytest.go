@@ -3,11 +3,11 @@
 package verifytest
 
 import (
-	"os"
 	"testing"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 	"github.com/snagwatch/snagwatch/sandbox"
 )
 
@@ -20,10 +20,7 @@ case $? in 0) echo "ok - $n";; 77) echo "ok - $n # SKIP";; *) echo "not ok - $n"
 func Config(t testing.TB) config.Sandbox {
 	t.Helper()
 	if _, err := sandbox.New(t.Context(), "auto", ""); err != nil {
-		if os.Getenv("CI") == "true" {
-			t.Fatal(err)
-		}
-		t.Skip(err)
+		testenv.Lacks(t, err)
 	}
 	return config.Sandbox{
 		Mechanism: "auto",
