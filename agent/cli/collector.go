@@ -1,18 +1,24 @@
 package cli
 
-import "os"
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+)
 
-// heapFloor is counted by the garbage collector as if it were in use.
-const heapFloor = 6 << 20
+// The collector runs when the heap has grown by gcPercent, and counts heapFloor as if it were in use.
+const gcPercent, heapFloor = 25, 32 << 20
 
 // ballast is never touched, so it takes no memory.
-var ballast []byte //nolint:unused // its size is its whole job
+var ballast []byte
 
-// relaxCollector lets a small heap gather heapFloor more garbage between collections, which spares a short run most of
-// them. A higher GOGC would multiply a large heap, and a memory limit would make one thrash. A program that embeds the
-// agent is left alone, and so is a user who has tuned the collector.
-func relaxCollector() {
+// tuneCollector has the heap gather 8 MiB of garbage between collections, and a quarter of what is in use. That spares a
+// short run most collections, and a large heap the doubling. A memory limit would make a large one thrash. A program
+// that embeds the agent is left alone, and so is a user who has tuned the collector.
+func tuneCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		ballast = make([]byte, heapFloor)
+		runtime.KeepAlive(ballast)
+		debug.SetGCPercent(gcPercent)
 	}
 }

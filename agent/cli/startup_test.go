@@ -20,7 +20,7 @@ func TestTheUsersCollectorSettingsStand(t *testing.T) {
 		t.Setenv("GOGC", c.percent)
 		t.Setenv("GOMEMLIMIT", c.limit)
 		ballast = nil
-		relaxCollector()
+		tuneCollector()
 		require.Len(t, ballast, c.floor)
 	}
 }
