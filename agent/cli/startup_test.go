@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"runtime/debug"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,6 +14,7 @@ func TestEveryLazyExpressionCompiles(t *testing.T) {
 }
 
 func TestTheUsersCollectorSettingsStand(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(100))
 	for _, c := range []struct {
 		percent, limit string
 		floor          int

@@ -88,7 +88,7 @@ func (s Server) explain(err error) error {
 		return Refuse("%s holds another program's tables (%s) and is left as it is: give the fleet a database of its own", s.URL, answer.Message)
 	case isUntrusted:
 		return Refuse("%s: %w; name its authority with ?sslrootcert=FILE in the URL", s.URL, untrusted)
-	case strings.Contains(err.Error(), "server refused TLS"):
+	case strings.Contains(err.Error(), "server refused TLS") && s.needsTLS(): // else the try without it failed too, for a cause of its own
 		return Refuse("%s offers no TLS: turn it on there or, on a network that you trust, add ?sslmode=disable to the URL", s.URL)
 	}
 	return fmt.Errorf("%s cannot be reached: %w", s.URL, cause(err))

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // connectWait is short, since a host that cannot connect goes on alone.
@@ -48,6 +50,12 @@ func (s Server) config() (*pgx.ConnConfig, error) {
 		config.RuntimeParams["application_name"] = "snagwatch"
 	}
 	return config, nil
+}
+
+func (s Server) needsTLS() bool {
+	config, err := s.config()
+	plain := func(fallback *pgconn.FallbackConfig) bool { return fallback.TLSConfig == nil }
+	return err == nil && config.TLSConfig != nil && !slices.ContainsFunc(config.Fallbacks, plain)
 }
 
 // isLocal reports whether a URL names loopback or a socket's folder.

@@ -1,6 +1,8 @@
 package postgres
 
 import (
+	"errors"
+	"io"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,4 +25,10 @@ func TestAFarServerMustProveItselfUnlessTheURLSaysOtherwise(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, verified, config.TLSConfig != nil && !config.TLSConfig.InsecureSkipVerify && len(config.Fallbacks) == 0, address)
 	}
+}
+
+func TestAServerWithoutTLSIsARefusalOnlyWhereTLSIsNeeded(t *testing.T) {
+	err := errors.Join(errors.New("tls error: server refused TLS connection"), io.ErrUnexpectedEOF)
+	assert.False(t, IsRefusal(Server{URL: "postgres://u@127.0.0.1/d"}.explain(err)), "it crashed between the two tries")
+	assert.True(t, IsRefusal(Server{URL: "postgres://u@127.0.0.1/d?sslmode=require"}.explain(err)))
 }
