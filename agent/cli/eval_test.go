@@ -19,6 +19,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/eval"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/verify/verifytest"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
 )
@@ -191,8 +192,7 @@ func fixed(edit prompts.FixEdit, test string) any {
 func skipUnlessRun(t *testing.T, outcome eval.Outcome) {
 	for _, result := range outcome.Cases {
 		if !result.Skipped.IsZero() {
-			require.NotEqual(t, "true", os.Getenv("CI"), result.Skipped)
-			t.Skip(result.Skipped)
+			testenv.Lacks(t, result.Skipped)
 		}
 	}
 }
@@ -202,7 +202,7 @@ func TestEvalGivesFullMarksForTheReferenceFixes(t *testing.T) {
 	t.Parallel()
 	verifytest.Config(t)
 	filter := eval.Filter{Set: eval.Fixes, Names: []string{"empty-reduce", "empty-average"}}
-	if os.Getenv("CI") == "true" && !testing.Short() {
+	if testenv.CI() && !testing.Short() {
 		filter.Names = nil
 	}
 	outcome := examine(t, filter, func(c eval.Case, _ string) any {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/verify/verifytest"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -211,15 +212,10 @@ func TestTheDemoStopsAtTheGateAndItsCommandGoesOn(t *testing.T) {
 	// With sh alone on its PATH, the demo takes its last choice.
 	shellOnly := t.TempDir()
 	for _, name := range []string{"sh", "date"} {
-		program, err := exec.LookPath(name)
-		if err != nil && os.Getenv("CI") != "true" {
-			t.Skip(err)
-		}
-		require.NoError(t, err)
-		require.NoError(t, os.Symlink(program, filepath.Join(shellOnly, name)))
+		require.NoError(t, os.Symlink(testenv.Program(t, name), filepath.Join(shellOnly, name)))
 	}
 	paths := map[string]string{"shell": shellOnly}
-	if _, err := exec.LookPath("python3"); err == nil || os.Getenv("CI") == "true" {
+	if _, err := exec.LookPath("python3"); err == nil || testenv.CI() {
 		paths["Python"] = os.Getenv("PATH")
 	}
 	for language, path := range paths {

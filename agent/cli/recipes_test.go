@@ -20,19 +20,11 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 const workflowFile = "../../docs/snagwatch-workflow.yml"
-
-func neededProgram(t *testing.T, name string) string {
-	path, err := exec.LookPath(name)
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
-	require.NoError(t, err)
-	return path
-}
 
 func contentOf(t *testing.T, path string) string {
 	content, err := os.ReadFile(path)
@@ -58,7 +50,7 @@ func TestCronRecipeIsQuietWhenAllIsWell(t *testing.T) {
 	line := regexp.MustCompile("```crontab\n(?:\\S+ ){5}(.*)").FindStringSubmatch(contentOf(t, "../../docs/scheduling.md"))[1]
 	require.NotContains(t, line, "%", "cron takes it for a new line")
 	home := t.TempDir()
-	putFile(t, home+"/go/bin/snagwatch", fmt.Sprintf("#!/bin/sh\nexec '%s' \"$@\"\n", neededProgram(t, "snagwatch")))
+	putFile(t, home+"/go/bin/snagwatch", fmt.Sprintf("#!/bin/sh\nexec '%s' \"$@\"\n", testenv.Program(t, "snagwatch")))
 	mail := func(config, log string) string {
 		putFile(t, home+"/.config/snagwatch/config.toml", config)
 		putFile(t, home+"/app.log", log)
@@ -77,7 +69,7 @@ func TestCronRecipeIsQuietWhenAllIsWell(t *testing.T) {
 }
 
 func TestActionlintAcceptsTheWorkflow(t *testing.T) {
-	said, err := exec.Command(neededProgram(t, "actionlint"), workflowFile).CombinedOutput()
+	said, err := exec.Command(testenv.Program(t, "actionlint"), workflowFile).CombinedOutput()
 	require.NoError(t, err, string(said))
 }
 
@@ -96,7 +88,7 @@ type runner struct {
 }
 
 func newRunner(t *testing.T) *runner {
-	neededProgram(t, "curl")
+	testenv.Program(t, "curl")
 	s := newShop(t, "shell", forgetest.Fake)
 	s.set(map[string]string{"fix.daily_proposals": "3", "fix.forge.approval_issue": "true"})
 	logs := httptest.NewServer(http.FileServer(http.Dir(s.home)))

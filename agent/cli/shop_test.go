@@ -19,6 +19,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/verify/verifytest"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -49,9 +50,7 @@ func newShop(t *testing.T, language string, forge func(testing.TB) *forgetest.Fo
 	archive, err := txtar.ParseFile(path)
 	require.NoError(t, err)
 	command := strings.Fields(string(archive.Comment))
-	if _, err := exec.LookPath(command[0]); err != nil && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
+	testenv.Program(t, command[0])
 
 	s := &shop{Forge: forge(t), t: t, home: t.TempDir(), files: map[string]string{}}
 	server := httptest.NewServer(s)

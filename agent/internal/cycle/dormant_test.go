@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -133,10 +133,10 @@ func recordings(t *testing.T, homes ...string) (names []string, lines map[string
 
 func TestDormancyChangesNoReport(t *testing.T) {
 	seeds, steps := []uint64{1, 2}, 50
-	if os.Getenv("SNAGWATCH_LONG") == "1" {
+	if testenv.Long() {
 		seeds, steps = []uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}, 400
 	}
-	if seed, err := strconv.ParseUint(os.Getenv("SNAGWATCH_SEED"), 10, 64); err == nil {
+	if seed, set := testenv.Seed(); set {
 		seeds = []uint64{seed}
 	}
 	for _, seed := range seeds {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 )
 
 var monday = time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)
@@ -43,7 +45,7 @@ func TestAClockThatJumpsLosesAndRepeatsNothing(t *testing.T) {
 
 // The kernel's own clocks are moved as a suspend moves them, in a time namespace.
 func TestALaptopThatSleepsStallsNoSession(t *testing.T) {
-	needs(t, "unshare", "--map-root-user", "--time", "--boottime", "1", "true")
+	testenv.Works(t, "unshare", "--map-root-user", "--time", "--boottime", "1", "true")
 	s, random := newSite(t), seeded(t)
 	s.date = monday
 	s.append(".copilot/session-state/s1/events.jsonl", `{"type":"session.start","data":{"sessionId":"s1","producer":"copilot-agent"},"id":"1","parentId":null,"timestamp":"2026-03-02T09:00:00Z"}

@@ -1,12 +1,9 @@
 package faults
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"os/signal"
-	"strconv"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -15,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/cli"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 )
 
 const (
@@ -52,34 +50,25 @@ func runOn(date time.Time) {
 
 // rounds chooses by SNAGWATCH_LONG.
 func rounds(quick, long int) int {
-	if os.Getenv("SNAGWATCH_LONG") == "1" {
+	if testenv.Long() {
 		return long
 	}
 	return quick
 }
 
 func seeded(t *testing.T) *rand.Rand {
-	seed, err := strconv.ParseUint(os.Getenv("SNAGWATCH_SEED"), 10, 64)
-	if err != nil {
+	seed, set := testenv.Seed()
+	if !set {
 		seed = uint64(rounds(1, rand.IntN(1e9)))
 	}
 	t.Logf("SNAGWATCH_SEED=%d", seed)
 	return rand.New(rand.NewPCG(seed, 0))
 }
 
-// needs skips the test if a command does not work here, and fails it in CI.
-func needs(t *testing.T, command ...string) {
-	if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
-		reason := fmt.Sprintf("this test needs %v to work: %v %s", command, err, out)
-		require.NotEqual(t, "true", os.Getenv("CI"), reason)
-		t.Skip(reason)
-	}
-}
-
 // bubblewrap returns the start of a command that sees this machine with other mounts.
 func bubblewrap(t *testing.T, mounts ...string) []string {
 	start := []string{"bwrap", "--die-with-parent", "--unshare-user", "--dev-bind", "/", "/"}
-	needs(t, append(start, "true")...)
+	testenv.Works(t, start[0], append(start[1:], "true")...)
 	return append(start, mounts...)
 }
 

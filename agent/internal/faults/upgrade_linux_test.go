@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 )
 
 // A fixture is a folder under upgrades, with a config, a home folder and what its version said of that.
@@ -43,7 +44,7 @@ type expectation struct {
 
 // atFixedHome returns a site on which snagwatch runs as a user with no name, in fixedHome.
 func atFixedHome(t *testing.T) *site {
-	needs(t, "git", "--version")
+	testenv.Works(t, "git", "--version")
 	s := newSite(t)
 	s.program = bubblewrap(t, "--uid", "4242", "--tmpfs", "/home", "--bind", s.home, fixedHome, "--ro-bind", self(t), "/home/snagwatch",
 		"--chdir", fixedHome, "/home/snagwatch")

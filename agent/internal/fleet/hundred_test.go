@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
 	"github.com/snagwatch/snagwatch/agent/internal/postgres/pgtest"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 )
 
 // incidents holds what the hosts log. Each is of an hour of its own, and the lines of one come together.
@@ -77,10 +77,10 @@ func TestAHundredHosts(t *testing.T) {
 	if testing.Short() {
 		size = 13
 	}
-	if os.Getenv("SNAGWATCH_LONG") == "1" {
+	if testenv.Long() {
 		rounds *= 5
 	}
-	seed, _ := strconv.ParseUint(os.Getenv("SNAGWATCH_SEED"), 10, 64)
+	seed, _ := testenv.Seed()
 	t.Logf("SNAGWATCH_SEED=%d", seed)
 	dice := mathrand.New(mathrand.NewPCG(seed, 0))
 

@@ -5,8 +5,8 @@ import (
 	"flag"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/snagwatch/snagwatch/agent/internal/postgres/pgtest"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -178,10 +179,11 @@ func (f *fleet) copyTables(from, to string) {
 
 func TestAFleetEndsWithTheSumOfItsHostsAndNoFalseNews(t *testing.T) {
 	checks := "20"
-	if os.Getenv("SNAGWATCH_LONG") == "1" {
+	if testenv.Long() {
 		checks = "300"
 	}
-	for name, value := range map[string]string{"rapid.checks": checks, "rapid.seed": cmp.Or(os.Getenv("SNAGWATCH_SEED"), "0")} {
+	seed, _ := testenv.Seed()
+	for name, value := range map[string]string{"rapid.checks": checks, "rapid.seed": strconv.FormatUint(seed, 10)} {
 		require.NoError(t, flag.Set(name, value))
 	}
 	f := newFleet(t)

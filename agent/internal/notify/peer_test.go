@@ -3,7 +3,6 @@ package notify
 import (
 	"net/http"
 	"net/textproto"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/peertest"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -110,7 +110,7 @@ func TestAHeartbeatEndsWhateverItsServerDoes(t *testing.T) {
 		"headers exceeded":         peertest.EndlessHeaders,
 	} {
 		t.Run(want, func(t *testing.T) {
-			if strings.Contains(want, "no whole answer") && os.Getenv("SNAGWATCH_LONG") != "1" {
+			if strings.Contains(want, "no whole answer") && !testenv.Long() {
 				t.Skip("it waits for the heartbeat's 10 seconds; set SNAGWATCH_LONG=1")
 			}
 			assert.Regexp(t, want, ping(t.Context(), config.Heartbeat{URL: peertest.Serve(t, ill, ill).URL}, nil))

@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 )
 
 const awkward = `a b%h $HOME ${X} "q" 'r' \n <&> é;`
@@ -57,10 +59,10 @@ func open(t *testing.T, goos string) (Service, *fake) {
 var plain = Definition{Command: []string{"/usr/bin/snagwatch", "watch"}}
 
 func TestSystemdAcceptsTheUnit(t *testing.T) {
-	analyze, err := exec.LookPath("systemd-analyze")
-	if err != nil && (os.Getenv("CI") != "true" || runtime.GOOS != "linux") {
-		t.Skip(err)
+	if runtime.GOOS != "linux" {
+		t.Skip("systemd is Linux's")
 	}
+	analyze := testenv.Program(t, "systemd-analyze")
 	s, _ := open(t, "linux")
 	program := filepath.Join(t.TempDir(), "my 100%h $bin", "snagwatch")
 	require.NoError(t, os.Mkdir(filepath.Dir(program), 0o700))

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 )
 
 // Password is that of every login.
@@ -61,7 +63,7 @@ func start(t testing.TB, atEnd func(func()), settings []string) *Server {
 		_ = os.RemoveAll(s.dir)
 	})
 	require.NoError(t, os.WriteFile(filepath.Join(s.dir, "password"), []byte(Password), 0o644))
-	require.NoError(t, handOver(s.dir))
+	require.NoError(t, testenv.HandOver(s.dir))
 	s.run(s.command("initdb", "--pgdata=data", "--username="+Admin, "--pwfile=password", "--auth=scram-sha-256", "--no-sync",
 		"--encoding=UTF8", "--locale=C"))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -85,8 +87,7 @@ func find(t testing.TB) string {
 		found = append(found, path)
 	}
 	if len(found) == 0 {
-		require.NotEqual(t, "true", os.Getenv("CI"), "CI must have PostgreSQL")
-		t.Skip("needs PostgreSQL's initdb, postgres and psql")
+		testenv.Lacks(t, "needs PostgreSQL's initdb, postgres and psql")
 	}
 	return filepath.Dir(found[len(found)-1])
 }
@@ -94,7 +95,7 @@ func find(t testing.TB) string {
 func (s *Server) command(name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(s.bin, name), args...)
 	cmd.Dir, cmd.Env = s.dir, []string{"PATH=/usr/bin:/bin", "HOME=" + s.dir, "PGPASSWORD=" + Password}
-	unprivileged(cmd)
+	testenv.Unprivileged(cmd, false)
 	return cmd
 }
 
@@ -146,7 +147,10 @@ func (s *Server) NewDatabase() string {
 // Crash ends the server with no checkpoint and no goodbye.
 func (s *Server) Crash() {
 	if s.process != nil {
-		quit(s.process.Process)
+		// This is PostgreSQL's immediate shutdown. Windows has no such signal.
+		if s.process.Process.Signal(syscall.SIGQUIT) != nil {
+			_ = s.process.Process.Kill()
+		}
 		<-s.processed
 		s.process = nil
 	}
