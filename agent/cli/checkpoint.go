@@ -61,19 +61,18 @@ needs no model; if one is configured, it rewords the prose.`,
 }
 
 func (p *program) checkpoint(ctx context.Context, name string, opt agent.Options) (*diagnostics.Checkpoint, error) {
-	cfg, err := config.Load(string(p.configFile), os.Getenv)
+	cfg, err := p.loadConfig()
 	if err != nil {
 		return nil, err
 	}
+	adopted := p.adopt(cfg, opt.Home)
 	cfg.Choose(config.Flags(opt.Model, opt.Provider, opt.ModelURL))
-	if err := cmp.Or(cfg.Validate(), p.loadRedactor(opt.Home)); err != nil {
+	if err := cmp.Or(cfg.Validate(), adopted); err != nil {
 		return nil, err
 	}
-	dir := string(p.stateDir)
-	if dir == "" {
-		if dir, err = config.StateDir(os.Getenv); err != nil {
-			return nil, err
-		}
+	dir, err := p.stateFolder()
+	if err != nil {
+		return nil, err
 	}
 	d, err := desk.Open(ctx, dir, p.redactor)
 	if err != nil {

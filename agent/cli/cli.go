@@ -108,19 +108,6 @@ func (p *program) root() *cobra.Command {
 	return root
 }
 
-// loadRedactor reads the config, so that from here on the user's own patterns apply to all that is printed.
-func (p *program) loadRedactor(extraHomes ...string) error {
-	cfg, err := config.Load(string(p.configFile), os.Getenv)
-	if err != nil {
-		return err
-	}
-	if p.redactor, err = cfg.Redactor(os.Getenv, extraHomes...); err != nil {
-		return err
-	}
-	p.fleet, err = cfg.Fleet.WithFlags(p.fleetURL, p.host, "")
-	return err
-}
-
 // complain prints an error, which may quote a path, a config line or a server, through the redactor.
 func (p *program) complain(err error) {
 	r := p.redactor

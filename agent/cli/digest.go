@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -31,7 +30,7 @@ time makes the digest, and saves it in the state folder as digests/latest.md.`,
   snagwatch digest --format json | jq -r '.new[].title'`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := config.Load(string(p.configFile), os.Getenv)
+			cfg, err := p.loadConfig()
 			if err != nil {
 				return err
 			}

@@ -78,7 +78,7 @@ func (p *program) eval(ctx context.Context, opt evalOptions) error {
 }
 
 func (p *program) evalConfig(opt evalOptions) (config.Config, error) {
-	cfg, err := config.Load(string(p.configFile), os.Getenv)
+	cfg, err := p.loadConfig()
 	if err != nil {
 		return cfg, err
 	}

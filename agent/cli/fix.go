@@ -82,23 +82,19 @@ func interruptible(ctx context.Context, work func(context.Context) error) error 
 }
 
 func (l *lane) load() (err error) {
-	if l.cfg, err = config.Load(string(l.configFile), os.Getenv); err != nil {
+	if l.cfg, err = l.loadConfig(); err != nil {
 		return err
 	}
 	l.cfg.ChooseForFixes(config.Flags(l.model, l.provider, l.modelURL))
-	if l.redactor, err = l.cfg.Redactor(os.Getenv); err != nil {
+	if err := l.adopt(l.cfg); err != nil {
 		return err
 	}
-	if l.cfg.Fleet, err = l.cfg.Fleet.WithFlags(l.fleetURL, l.host, ""); err != nil {
-		return err
-	}
+	l.cfg.Fleet = l.fleet
 	if err := l.cfg.Validate(); err != nil { // some rules hold only in a fleet
 		return err
 	}
-	l.fleet = l.cfg.Fleet
-	if l.dir, l.view = string(l.stateDir), l.renderOptions(); l.dir == "" {
-		l.dir, err = config.StateDir(os.Getenv)
-	}
+	l.view = l.renderOptions()
+	l.dir, err = l.stateFolder()
 	return err
 }
 

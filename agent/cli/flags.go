@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -120,3 +121,5 @@ func addCycleFlags(cmd *cobra.Command, opt *agent.Options) {
 func addHistoryFlag(cmd *cobra.Command, history *bool) {
 	cmd.Flags().BoolVar(history, "history", false, "include faults in sessions that have been inactive for 24 hours")
 }
+
+func orPresent(now time.Time) time.Time { return cmp.Or(now, time.Now()).UTC() }

@@ -1,19 +1,12 @@
 package cli
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
-	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -57,46 +50,4 @@ func (p *program) reportCommand() *cobra.Command {
 	out.addFormatFlag(cmd)
 	out.addFailOnFlag(cmd)
 	return cmd
-}
-
-func orPresent(now time.Time) time.Time { return cmp.Or(now, time.Now()).UTC() }
-
-// atDesk opens the state for the length of one piece of work.
-func (p *program) atDesk(ctx context.Context, work func(*desk.Desk) error) error {
-	if err := p.loadRedactor(); err != nil {
-		return err
-	}
-	dir, err := p.stateFolder()
-	if err != nil {
-		return err
-	}
-	d, err := desk.Open(ctx, dir, p.redactor)
-	if err != nil {
-		return err
-	}
-	p.mentionDamage(dir)
-	if err = p.connect(ctx, d); err == nil {
-		err = work(d)
-	}
-	err = errors.Join(err, d.Close())
-	if sqlite.FromDatabase(err) { // and not from printing
-		return state.Explain(dir, err)
-	}
-	return err
-}
-
-func (p *program) connect(ctx context.Context, d *desk.Desk) error {
-	if p.connectWait > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, p.connectWait)
-		defer cancel()
-	}
-	return d.Connect(ctx, p.fleet, os.Getenv)
-}
-
-func (p *program) stateFolder() (string, error) {
-	if p.stateDir != "" {
-		return string(p.stateDir), nil
-	}
-	return config.StateDir(os.Getenv)
 }
