@@ -74,3 +74,6 @@ func send(ts *testscript.TestScript, _ bool, args []string) {
 	signals := map[string]syscall.Signal{"HUP": syscall.SIGHUP, "TERM": syscall.SIGTERM}
 	ts.Check(ts.BackgroundCmds()[0].Process.Signal(signals[args[0]]))
 }
+
+// No test may look at this machine's own logs. The test binary is also the snagwatch that the tests run.
+func init() { systemLogFolders = nil }

@@ -43,13 +43,13 @@ func crowded(t *testing.T) (*desk.Desk, *state.State) {
 		case 2:
 			f.Kind, f.Sessions = finding.SessionLoop, []string{sessions[i/20%2].ID}
 		case 3:
-			sightings = append(sightings, seen("/logs/shared.log", f))
+			sightings = append(sightings, seen("/logs/public.log", f))
 			f.Severity = finding.Info
 		}
 		sightings = append(sightings, seen(fmt.Sprintf("/logs/%d.log", i%7), f))
 	}
 	d, s := stocked(t, sightings...)
-	batches := []diagnostics.Batch{{Saved: diagnostics.Saved{Source: "/logs/shared.log"}}}
+	batches := []diagnostics.Batch{{Saved: diagnostics.Saved{Source: "/logs/public.log"}}}
 	for i := range 7 {
 		batches = append(batches, diagnostics.Batch{Saved: diagnostics.Saved{Source: fmt.Sprintf("/logs/%d.log", i)}})
 	}
@@ -176,10 +176,10 @@ func TestManyFindings(t *testing.T) {
 	})
 
 	t.Run("gives a project its own", func(t *testing.T) {
-		shared, err := d.Shared(t.Context(), diagnostics.Settings{Now: now, Redactor: s.Redactor, Paths: []string{}})
+		public, err := d.Public(t.Context(), diagnostics.Settings{Now: now, Redactor: s.Redactor, Paths: []string{}})
 		require.NoError(t, err)
-		for folder, want := range map[string]int{"/logs/shared.log": crowd / 20, "/elsewhere": 0} {
-			own, beyond, err := shared.Findings(t.Context(), shared.ProjectAt(folder))
+		for folder, want := range map[string]int{"/logs/public.log": crowd / 20, "/elsewhere": 0} {
+			own, beyond, err := public.Findings(t.Context(), public.ProjectAt(folder))
 			require.NoError(t, err)
 			assert.Len(t, own, want)
 			assert.Zero(t, beyond.Count(nil))

@@ -14,7 +14,7 @@ import (
 
 // SessionsIn returns the root sessions that ran in a folder, the most recently active first. If there are none, it tries
 // the folders above, short of the home folder and the root, which are nobody's project.
-func (s *Shared) SessionsIn(folder string) []diagnostics.Session {
+func (s *Public) SessionsIn(folder string) []diagnostics.Session {
 	for start := folder; ; folder = filepath.Dir(folder) {
 		spellings := s.spellings(folder)
 		if folder != start && (folder == filepath.Dir(folder) || slices.Contains(spellings, "~")) {
@@ -33,7 +33,7 @@ func (s *Shared) SessionsIn(folder string) []diagnostics.Session {
 }
 
 // spellings returns a folder as a session's would be stored, with and without its links resolved.
-func (s *Shared) spellings(folder string) []string {
+func (s *Public) spellings(folder string) []string {
 	spellings := []string{slashed(s.settings.Redactor.Text(folder))}
 	if target, err := filepath.EvalSymlinks(folder); err == nil {
 		spellings = append(spellings, slashed(s.settings.Redactor.Text(target)))
@@ -53,7 +53,7 @@ type Project struct {
 }
 
 // ProjectOf returns a session's project.
-func (s *Shared) ProjectOf(session diagnostics.Session) Project {
+func (s *Public) ProjectOf(session diagnostics.Session) Project {
 	p := Project{Name: session.Project}
 	if !session.Folder.IsZero() {
 		p.folders = []string{slashed(session.Folder)}
@@ -62,7 +62,7 @@ func (s *Shared) ProjectOf(session diagnostics.Session) Project {
 }
 
 // ProjectAt returns the project that a folder is in. One in which no session ran is a project of its own.
-func (s *Shared) ProjectAt(folder string) Project {
+func (s *Public) ProjectAt(folder string) Project {
 	var p Project
 	if found := s.SessionsIn(folder); len(found) > 0 {
 		p = s.ProjectOf(found[0])
@@ -77,7 +77,7 @@ func (p Project) holds(path redact.Text) bool {
 
 // Findings returns a project's open findings, the worst first, with only its own share of their counts and evidence.
 // It counts those that are beyond [MaxHeld].
-func (s *Shared) Findings(ctx context.Context, p Project) ([]report.Finding, *report.Beyond, error) {
+func (s *Public) Findings(ctx context.Context, p Project) ([]report.Finding, *report.Beyond, error) {
 	v := s.view
 	analyses, err := v.state.Ledger.Analyses(ctx)
 	if err != nil {

@@ -78,7 +78,7 @@ func (c call) findings(in findingsQuery) (findings, error) {
 	if err != nil {
 		return findings{}, err
 	}
-	open, beyond, err := c.shared.Findings(c.ctx, project)
+	open, beyond, err := c.public.Findings(c.ctx, project)
 	if err != nil {
 		return findings{}, err
 	}
@@ -110,7 +110,7 @@ func (c call) project(in subject) (desk.Project, preamble, error) {
 	if in.Session != "" {
 		s, start, err := c.session(in)
 		start.Chosen = "The project of session " + s.ID + "."
-		return c.shared.ProjectOf(s), start, err
+		return c.public.ProjectOf(s), start, err
 	}
 	start, err := c.preamble()
 	if err != nil {
@@ -120,7 +120,7 @@ func (c call) project(in subject) (desk.Project, preamble, error) {
 	if err != nil {
 		return desk.Project{}, start, err
 	}
-	project := c.shared.ProjectAt(folder)
+	project := c.public.ProjectAt(folder)
 	if start.Chosen = "The project at " + words + "."; project.Name.IsZero() {
 		start.Chosen += " No session is known there, so an empty list does not show that all is well."
 	}

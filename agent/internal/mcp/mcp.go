@@ -1,6 +1,6 @@
 // Package mcp lets a coding agent ask about its own session and project, over the Model Context Protocol.
 //
-// Every answer goes to a model, so the tools see the state only as a [desk.Shared], which holds nothing private and has
+// Every answer goes to a model, so the tools see the state only as a [desk.Public], which holds nothing private and has
 // no way to decide anything. Watched text stands only below a key named "untrusted".
 package mcp
 
@@ -71,7 +71,7 @@ func (s Server) withTools() (*sdk.Server, error) {
 // call is what one use of a tool can see.
 type call struct {
 	ctx      context.Context
-	shared   *desk.Shared
+	public   *desk.Public
 	redactor *redact.Redactor
 	now      time.Time
 	folder   string
@@ -128,12 +128,12 @@ func (s Server) atDesk(ctx context.Context, settings diagnostics.Settings, fleet
 	if err != nil {
 		return err
 	}
-	var shared *desk.Shared
+	var public *desk.Public
 	if err = d.Connect(ctx, fleet, s.Getenv); err == nil {
-		shared, err = d.Shared(ctx, settings)
+		public, err = d.Public(ctx, settings)
 	}
 	if err == nil {
-		err = work(call{ctx: ctx, shared: shared, redactor: settings.Redactor, now: settings.Now, folder: s.Folder})
+		err = work(call{ctx: ctx, public: public, redactor: settings.Redactor, now: settings.Now, folder: s.Folder})
 	}
 	return errors.Join(err, d.Close())
 }

@@ -59,7 +59,7 @@ func (c call) health(in subject) (health, error) {
 		Work: s.Health.Work, Tokens: s.Tokens, SubAgents: s.Below,
 		Untrusted: healthText{
 			Title: brief(s.Title), Folder: brief(s.Folder), Branch: brief(s.Branch), OpenCall: brief(s.Activity),
-			Risks: briefs(s.Health.Risks), Unread: briefs(c.shared.Unread(s)),
+			Risks: briefs(s.Health.Risks), Unread: briefs(c.public.Unread(s)),
 		},
 	}, nil
 }
@@ -88,7 +88,7 @@ func (c call) checkpoint(in subject) (checkpoint, error) {
 	if err != nil {
 		return checkpoint{}, err
 	}
-	note, err := c.shared.Checkpoint(c.ctx, s)
+	note, err := c.public.Checkpoint(c.ctx, s)
 	if err != nil {
 		return checkpoint{}, err
 	}

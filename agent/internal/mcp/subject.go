@@ -41,7 +41,7 @@ type freshness struct {
 
 // preamble fails if there has been no scan, since an empty answer would then read as good news.
 func (c call) preamble() (preamble, error) {
-	last := c.shared.LastCycle()
+	last := c.public.LastCycle()
 	if last == nil {
 		return preamble{}, errors.New("snagwatch has not scanned yet, so nothing is known; a person can run `snagwatch scan`, " +
 			"or give this server the --state that their scans use")
@@ -73,7 +73,7 @@ func (c call) session(in subject) (diagnostics.Session, preamble, error) {
 	}
 	unknown := fmt.Sprintf("it may have begun after the last scan, %s ago, or be private", time.Duration(start.Freshness.AgeSeconds)*time.Second)
 	if in.Session != "" {
-		s, err := c.shared.Session(in.Session)
+		s, err := c.public.Session(in.Session)
 		if errors.Is(err, desk.ErrNoSession) {
 			err = fmt.Errorf("%w: %s; without session, the latest one in the folder is chosen", err, unknown)
 		}
@@ -84,7 +84,7 @@ func (c call) session(in subject) (diagnostics.Session, preamble, error) {
 	if err != nil {
 		return diagnostics.Session{}, start, err
 	}
-	found := c.shared.SessionsIn(folder)
+	found := c.public.SessionsIn(folder)
 	if len(found) == 0 {
 		return diagnostics.Session{}, start, fmt.Errorf("no session is known in %s: %s; give session, or another folder", folder, unknown)
 	}

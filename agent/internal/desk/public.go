@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,8 +13,8 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// Shared is the state as somebody else's model may see it. To it, a private session is one that no scan has found.
-type Shared struct {
+// Public is the state as somebody else's model may see it. To it, a private session is one that no scan has found.
+type Public struct {
 	view     *View
 	settings diagnostics.Settings
 	private  map[string]bool
@@ -24,9 +23,9 @@ type Shared struct {
 	sessions []diagnostics.Session
 }
 
-// Shared withholds what the settings' globs make private or exclude now, and what was private to the last cycle, which
+// Public withholds what the settings' globs make private or exclude now, and what was private to the last cycle, which
 // may have had another config. The settings name no source. The result is good until the desk is closed.
-func (d *Desk) Shared(ctx context.Context, settings diagnostics.Settings) (*Shared, error) {
+func (d *Desk) Public(ctx context.Context, settings diagnostics.Settings) (*Public, error) {
 	// The view is read first, so that it holds nothing from a source that a running cycle adds after the check.
 	// Another host's sessions may have run in a folder of the same name, so of a fleet it holds only this host's share.
 	query := Query{Now: settings.Now}
@@ -57,62 +56,14 @@ func (d *Desk) Shared(ctx context.Context, settings diagnostics.Settings) (*Shar
 	if err != nil {
 		return nil, err
 	}
-	return &Shared{view: view, settings: settings, private: private, cycle: cycle, sessions: publicSessions(view.sessionsInScope(), private)}, nil
-}
-
-// PublicSessions returns the sessions that may leave this machine.
-func PublicSessions(sessions []diagnostics.Session, private map[string]bool) []diagnostics.Session {
-	return publicSessions(slices.Clone(sessions), maps.Clone(private))
-}
-
-// publicSessions adds to private every source of a tree that has a private member, since a session's state, counts and
-// note speak for its whole tree. It returns the sessions that are left.
-func publicSessions(sessions []diagnostics.Session, private map[string]bool) []diagnostics.Session {
-	transcripts := map[string]bool{}
-	for known := -1; known != len(private); {
-		known = len(private)
-		withheld := wholeTrees(sessions, func(s diagnostics.Session) bool { return private[s.Source] })
-		for _, s := range sessions {
-			if transcripts[s.Source] = true; withheld[s.ID] {
-				private[s.Source] = true
-			}
-		}
-	}
-	hostMayBePrivate := false
-	for source := range private {
-		hostMayBePrivate = hostMayBePrivate || !transcripts[source]
-	}
-	sessions = slices.DeleteFunc(sessions, func(s diagnostics.Session) bool { return private[s.Source] })
-	for i, s := range sessions {
-		if hostMayBePrivate && s.Agent == "copilot" { // its title may be from the files of the app that hosts it
-			sessions[i].Title = redact.Text{}
-		}
-	}
-	return sessions
-}
-
-// wholeTrees returns the ids of all the sessions in each tree that has a picked member.
-func wholeTrees(sessions []diagnostics.Session, picked func(diagnostics.Session) bool) map[string]bool {
-	ids := map[string]bool{}
-	for known := -1; known != len(ids); {
-		known = len(ids)
-		for _, s := range sessions {
-			if !ids[s.ID] && !ids[s.Parent] && !picked(s) {
-				continue
-			}
-			if ids[s.ID] = true; s.Parent != "" {
-				ids[s.Parent] = true
-			}
-		}
-	}
-	return ids
+	return &Public{view: view, settings: settings, private: private, cycle: cycle, sessions: publicSessions(view.sessionsInScope(), private)}, nil
 }
 
 // LastCycle is when a cycle last ran, or nil.
-func (s *Shared) LastCycle() *time.Time { return s.cycle.Ran }
+func (s *Public) LastCycle() *time.Time { return s.cycle.Ran }
 
 // Session returns the session whose id starts with prefix. It never takes that for a path.
-func (s *Shared) Session(prefix string) (diagnostics.Session, error) {
+func (s *Public) Session(prefix string) (diagnostics.Session, error) {
 	prefix = strings.ToLower(strings.TrimSpace(prefix))
 	var found []diagnostics.Session
 	for _, session := range s.sessions {
@@ -136,7 +87,7 @@ func (s *Shared) Session(prefix string) (diagnostics.Session, error) {
 }
 
 // Unread says why the last cycle could not read all of a session's transcript.
-func (s *Shared) Unread(session diagnostics.Session) []redact.Text {
+func (s *Public) Unread(session diagnostics.Session) []redact.Text {
 	path, reasons := s.settings.Redactor.Text(session.Source), []redact.Text{}
 	for _, reading := range s.cycle.Readings {
 		if reading.Path != path {
@@ -153,7 +104,7 @@ func (s *Shared) Unread(session diagnostics.Session) []redact.Text {
 }
 
 // Checkpoint reads a session's transcripts as they are now, and builds its hand-over note.
-func (s *Shared) Checkpoint(ctx context.Context, session diagnostics.Session) (*diagnostics.Checkpoint, error) {
+func (s *Public) Checkpoint(ctx context.Context, session diagnostics.Session) (*diagnostics.Checkpoint, error) {
 	slept, err := s.view.state.Store.Sleep(ctx)
 	if err != nil {
 		return nil, err
