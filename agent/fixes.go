@@ -34,7 +34,7 @@ func (a *Agent) tendFixes(ctx context.Context, s *setup, subjects []report.Findi
 		var f *fixer.Fixer
 		if f, err = fixer.Open(ctx, fixer.Options{Config: s.Config, StateDir: o.StateDir, State: st, Getenv: o.Getenv, Log: o.Log}); err == nil {
 			spent, err = f.Tend(ctx, subjects)
-			err = errors.Join(err, f.Close())
+			f.Close()
 		}
 		err = errors.Join(err, st.Close())
 	}

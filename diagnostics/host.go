@@ -155,7 +155,7 @@ func (s *Scan) judgeHost(folder string, home *polypilot.Home, transcripts map[st
 			// Only a session folder that is there, and empty of events, shows that nothing is being saved.
 			path := copilot.Path(filepath.Join(filepath.Dir(folder), copilot.Format.Folder), id)
 			missing := tail.IsAbsent(path) && exists(filepath.Dir(path)) && !s.policy.unread(path)
-			return polypilot.Transcript{Missing: true}, missing
+			return polypilot.Transcript{}, missing
 		}
 		main := src.summary.Transcript.Main()
 		var lastPrompt time.Time

@@ -124,7 +124,8 @@ func (l *lane) withFixer(ctx context.Context, work func(*fixer.Fixer) error) err
 	}
 	f, err := fixer.Open(ctx, fixer.Options{Config: l.cfg, StateDir: l.dir, State: st, Getenv: os.Getenv, Log: l.progress()})
 	if err == nil {
-		err = errors.Join(work(f), f.Close())
+		err = work(f)
+		f.Close()
 	}
 	return errors.Join(err, st.Close())
 }

@@ -45,9 +45,6 @@ func (r *Regexp) Compiled() *regexp.Regexp {
 // String returns the expression's text.
 func (r *Regexp) String() string { return r.expression }
 
-// Find is [regexp.Regexp.Find].
-func (r *Regexp) Find(b []byte) []byte { return r.Compiled().Find(b) }
-
 // FindAllString is [regexp.Regexp.FindAllString].
 func (r *Regexp) FindAllString(s string, n int) []string { return r.Compiled().FindAllString(s, n) }
 
@@ -86,9 +83,6 @@ func (r *Regexp) Match(b []byte) bool { return r.Compiled().Match(b) }
 
 // MatchString is [regexp.Regexp.MatchString].
 func (r *Regexp) MatchString(s string) bool { return r.Compiled().MatchString(s) }
-
-// ReplaceAll is [regexp.Regexp.ReplaceAll].
-func (r *Regexp) ReplaceAll(b, with []byte) []byte { return r.Compiled().ReplaceAll(b, with) }
 
 // ReplaceAllLiteralString is [regexp.Regexp.ReplaceAllLiteralString].
 func (r *Regexp) ReplaceAllLiteralString(s, with string) string {

@@ -122,13 +122,13 @@ func commit(dir string) error {
 }
 
 // propose makes sure first that a fix could be verified here, so that a broken toolchain is not blamed on the model.
-func (r Runner) propose(ctx context.Context, o fixer.Options, crash report.Finding, result *Result) (err error) {
+func (r Runner) propose(ctx context.Context, o fixer.Options, crash report.Finding, result *Result) error {
 	o.Getenv, o.Log = r.Getenv, slog.New(slog.DiscardHandler)
 	lane, err := fixer.Open(ctx, o)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, lane.Close()) }()
+	defer lane.Close()
 	baseline, err := lane.Check(ctx)
 	if err != nil {
 		return err

@@ -99,9 +99,6 @@ func CloneIn(dir string, cfg config.Fix) branch.Options {
 	return branch.Options{Dir: filepath.Join(dir, cloneFolder), Repository: cfg.Repository, Base: cfg.Base, Branch: cfg.Branch}
 }
 
-// Close ends the lane's use. Each call has already let go of the lock and the clone.
-func (l *Lane) Close() error { return nil }
-
 func (l *Lane) hasForge() bool { return l.o.Config.Forge.Project != "" }
 
 func (l *Lane) verifier() (Verifier, error) {

@@ -63,11 +63,8 @@ func Open(ctx context.Context, o Options) (*Fixer, error) {
 
 func now() time.Time { return time.Now().UTC() }
 
-// Close closes the lane and the model's connections, but not the state.
-func (f *Fixer) Close() error {
-	f.model.Close()
-	return f.lane.Close()
-}
+// Close closes the model's connections, but not the state. The lane holds nothing between calls.
+func (f *Fixer) Close() { f.model.Close() }
 
 // Check runs the base commit's set-up, linter and tests in the sandbox.
 func (f *Fixer) Check(ctx context.Context) (*report.Baseline, error) {

@@ -196,7 +196,8 @@ func (h *host) log(file string, hour, n int, messages ...string) {
 	f, err := os.OpenFile(filepath.Join(h.dir, file), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	require.NoError(h.t, err)
 	_, err = f.WriteString(text.String())
-	require.NoError(h.t, errors.Join(err, f.Close()))
+	f.Close()
+	require.NoError(h.t, err)
 }
 
 func self(t testing.TB) string {

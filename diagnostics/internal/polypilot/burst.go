@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 )
 
 // burstQuotes is how many of a burst's waiting events keep their line.
@@ -30,7 +31,7 @@ func (b *burst) add(f finding.Finding, threshold int, window time.Duration) (fin
 	} else {
 		own.Session, own.Quote = f.Sessions, f.Evidence[0]
 	}
-	*b = push(marks, own, threshold-1)
+	*b = bounded.Append(marks, own, threshold-1)
 	for i := range (*b)[:max(len(*b)-burstQuotes, 0)] {
 		(*b)[i].Quote = finding.Evidence{}
 	}

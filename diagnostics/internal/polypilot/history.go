@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/foreigndb"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -116,7 +117,7 @@ func (h *History) add(id int64, sessionID, kind string, ticks int64) {
 	c.LastID, c.LastRow = id, at
 	switch {
 	case kind == "User":
-		c.Turns = push(c.Turns, turn{Sent: at}, maxTurns)
+		c.Turns = bounded.Append(c.Turns, turn{Sent: at}, maxTurns)
 	case kind == "Assistant" && len(c.Turns) > 0:
 		c.Turns[len(c.Turns)-1].Answered = at
 	}

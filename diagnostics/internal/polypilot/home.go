@@ -32,8 +32,6 @@ type Transcript struct {
 	Prompts []time.Time
 	// Last is the last event.
 	Last finding.Evidence
-	// Missing says that Copilot's folder was searched, and holds no events.jsonl for this id.
-	Missing bool
 }
 
 // Sleep is a span in which the app was suspended.
@@ -126,10 +124,4 @@ func withTranscript(t Transcript, evidence ...finding.Evidence) []finding.Eviden
 		return evidence
 	}
 	return append(evidence, t.Last)
-}
-
-// push appends an item and keeps the newest limit.
-func push[T any](items []T, item T, limit int) []T {
-	items = append(items, item)
-	return slices.Delete(items, 0, max(len(items)-limit, 0))
 }

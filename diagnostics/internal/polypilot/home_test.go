@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 )
 
 func unread(string) (Transcript, bool) { return Transcript{}, false }
@@ -56,10 +57,10 @@ func (s story) tell(t *testing.T) (Home, Transcript) {
 		rows = append(rows, row{"User", at}, row{"Assistant", at.Add(reply)})
 	}
 	home.History = historyOf(t, rows)
-	transcript := Transcript{Source: "events", Missing: s.transcript == 0}
+	transcript := Transcript{Source: "events"}
 	for n := range s.transcript {
 		transcript.LastPrompt, transcript.LastReply = s.sent(n).Add(12*time.Millisecond), s.sent(n).Add(reply)
-		transcript.Prompts = push(transcript.Prompts, transcript.LastPrompt, 16)
+		transcript.Prompts = bounded.Append(transcript.Prompts, transcript.LastPrompt, 16)
 		transcript.LastEvent = now // A shutdown, which is no progress.
 	}
 	return home, transcript
@@ -137,7 +138,7 @@ func TestDeadStreamNeedsToBeSure(t *testing.T) {
 
 	home.Roster = rosterOf(t, "api")
 	home.Roster.Entries[0].Created = now
-	assert.Empty(t, judge(home, now, Transcript{Missing: true}), "the turns were an earlier session's")
+	assert.Empty(t, judge(home, now, Transcript{}), "the turns were an earlier session's")
 }
 
 func TestPhantoms(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
@@ -104,7 +105,7 @@ func (l *Log) detect(e event) {
 	case suspended:
 		if match := suspension.FindStringSubmatch(e.fixed); match != nil {
 			seconds, _ := strconv.Atoi(match[1]) // Nine digits always fit.
-			l.Sleeps = push(l.Sleeps, Sleep{From: e.at.Add(-time.Duration(seconds) * time.Second), To: e.at}, maxSleeps)
+			l.Sleeps = bounded.Append(l.Sleeps, Sleep{From: e.at.Add(-time.Duration(seconds) * time.Second), To: e.at}, maxSleeps)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
@@ -50,7 +51,7 @@ func (s *session) apply(e event) {
 	switch e.effect {
 	case sends:
 		s.Open, s.Incident, s.Kill = true, incident{}, pendingKill{}
-		s.Turns = push(s.Turns, turn{Sent: e.at}, maxTurns)
+		s.Turns = bounded.Append(s.Turns, turn{Sent: e.at}, maxTurns)
 	case opens:
 		s.Open = true
 	case completes:

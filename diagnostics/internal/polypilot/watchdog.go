@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -34,7 +35,7 @@ func watchdog(e event) {
 	says := func(fragment string) bool { return strings.Contains(e.fixed, fragment) }
 	switch {
 	case e.class == killLead:
-		k.Last, k.Leads = e.at, push(k.Leads, e.quote(), maxKillLeads)
+		k.Last, k.Leads = e.at, bounded.Append(k.Leads, e.quote(), maxKillLeads)
 		k.Benign = k.Benign || says("timeout=30s") && says("isResumed=True")
 		k.Tool = k.Tool || says("hasActiveTool=True") || says("despite server alive")
 		k.Server = k.Server || says("server is not responding")

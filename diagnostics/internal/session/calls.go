@@ -6,6 +6,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -126,7 +127,7 @@ func (s *Summary) start(step *Step) {
 	for _, file := range edited[:min(len(edited), maxModified)] {
 		call.Files = append(call.Files, hash32(file))
 	}
-	s.Calls = push(s.Calls, call, maxCalls)
+	s.Calls = bounded.Append(s.Calls, call, maxCalls)
 }
 
 func (s *Summary) finish(step *Step) Change {
@@ -134,7 +135,7 @@ func (s *Summary) finish(step *Step) Change {
 	i := slices.IndexFunc(s.Calls, func(call Call) bool { return call.ID == id })
 	if i < 0 {
 		if Pairable(id) {
-			s.Early = push(s.Early, id, maxEarly)
+			s.Early = bounded.Append(s.Early, id, maxEarly)
 		}
 		return Change{}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
@@ -117,11 +118,11 @@ func (s *Summary) advance(step *Step, change Change) {
 			s.Work.compacted(step.Copied)
 		}
 	case transcript.ApprovalAsked:
-		s.Waits = push(s.Waits, transcript.SafeID(step.ID), maxWaits)
+		s.Waits = bounded.Append(s.Waits, transcript.SafeID(step.ID), maxWaits)
 	case transcript.ApprovalAnswered:
 		s.Waits = without(s.Waits, transcript.SafeID(step.ID))
 	case transcript.ChildStart:
-		s.Children = push(without(s.Children, transcript.SafeID(step.ID)), transcript.SafeID(step.ID), maxChildren)
+		s.Children = bounded.Append(without(s.Children, transcript.SafeID(step.ID)), transcript.SafeID(step.ID), maxChildren)
 	case transcript.ChildEnd:
 		s.Children = without(s.Children, transcript.SafeID(step.ID))
 	case transcript.TurnEnd, transcript.Failure:
@@ -140,7 +141,7 @@ func (s *Summary) prompt(step *Step) {
 	if step.Origin != transcript.Person && step.Origin != transcript.Steering {
 		return
 	}
-	s.Waits, s.Prompts = nil, push(s.Prompts, step.Time, maxPrompts)
+	s.Waits, s.Prompts = nil, bounded.Append(s.Prompts, step.Time, maxPrompts)
 	if s.Title.IsZero() {
 		s.Title = label(step.Env.Redactor, step.Text)
 	}
@@ -186,14 +187,6 @@ func later(a, b time.Time) time.Time {
 		return b
 	}
 	return a
-}
-
-// push appends to a list that keeps its newest limit entries.
-func push[T any](list []T, entry T, limit int) []T {
-	if len(list) >= limit {
-		list = slices.Delete(list, 0, len(list)-limit+1)
-	}
-	return append(list, entry)
 }
 
 func without(list []string, entry string) []string {

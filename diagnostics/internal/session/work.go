@@ -7,6 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -85,7 +86,7 @@ func (w *Work) look(name uint64, call string) int {
 	if slices.Contains(w.Looks, look) {
 		return 1
 	}
-	w.Looks = push(w.Looks, look, maxLooks)
+	w.Looks = bounded.Append(w.Looks, look, maxLooks)
 	return 0
 }
 
@@ -100,7 +101,7 @@ func (w *Work) finished(call *Call, outcome transcript.Outcome) {
 	case outcome == transcript.Succeeded:
 		for _, file := range call.Files {
 			if !slices.Contains(w.Modified, file) {
-				w.FilesModified, w.Modified = w.FilesModified+1, push(w.Modified, file, maxModified)
+				w.FilesModified, w.Modified = w.FilesModified+1, bounded.Append(w.Modified, file, maxModified)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -42,7 +43,7 @@ func (b *branches) add(rec *record, part role, say func(transcript.Event)) {
 	case masked(rec.uuid), i < 0 && part == aside && rec.subtype != "compact_boundary":
 		return
 	case len(b.Tips) == 0, part == prompt && (i < 0 || b.Tips[i].Busy):
-		b.Tips = push(b.Tips, tip{}, maxTips)
+		b.Tips = bounded.Append(b.Tips, tip{}, maxTips)
 	case i < 0 && part == remark:
 		return
 	case i >= 0 && i < len(b.Tips)-1:
@@ -56,7 +57,7 @@ func (b *branches) add(rec *record, part role, say func(transcript.Event)) {
 	if part != aside {
 		at.Busy = part == prompt || part == call
 	}
-	at.Records = push(at.Records, rec.id, maxTipRecords)
+	at.Records = bounded.Append(at.Records, rec.id, maxTipRecords)
 }
 
 // answer is told whether the answer is sure to be on that branch. A resume too can pick an old branch, so a return

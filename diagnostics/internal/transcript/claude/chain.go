@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -70,7 +71,7 @@ func (c *chain) add(rec *record, part role, say func(transcript.Event)) {
 			c.Recent[i].Gap = above
 		}
 	}
-	c.Recent = push(c.Recent, link{rec.id, above}, recentLinks)
+	c.Recent = bounded.Append(c.Recent, link{rec.id, above}, recentLinks)
 	c.Seen.add(rec.id)
 	c.Excused = max(c.Excused-1, 0)
 	if part != aside {

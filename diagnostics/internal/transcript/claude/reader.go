@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
@@ -152,7 +153,7 @@ func (r *reader) inlineThread() string {
 	} else if last := len(r.Sidechains) - 1; last >= 0 && (r.record.parent != "" || thread == "") {
 		thread = r.Sidechains[last].Thread
 	}
-	r.Sidechains = push(r.Sidechains, sidechain{r.record.id, thread}, maxSidechains)
+	r.Sidechains = bounded.Append(r.Sidechains, sidechain{r.record.id, thread}, maxSidechains)
 	return thread
 }
 
@@ -206,7 +207,7 @@ func (r *reader) progress() {
 	case "bash_progress", "powershell_progress":
 		printed := digestOf(data.Get("output").Peek() + data.Get("totalLines").Peek())
 		if !slices.Contains(r.Outputs, printed) {
-			r.Outputs = push(r.Outputs, printed, maxOutputs)
+			r.Outputs = bounded.Append(r.Outputs, printed, maxOutputs)
 			r.tell(transcript.Progress)
 		}
 	}

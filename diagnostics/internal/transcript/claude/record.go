@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -105,14 +104,6 @@ func digestOf(id string) digest { return digest(xxhash.Sum64String(id) >> 32) }
 
 // masked reports whether an id may stand for many. Tools that share transcripts mask some.
 func masked(id string) bool { return id == "" || strings.Contains(id, "REDACTED") }
-
-// push appends to a list that keeps its newest limit entries.
-func push[T any](list []T, entry T, limit int) []T {
-	if len(list) >= limit {
-		list = slices.Delete(list, 0, len(list)-limit+1)
-	}
-	return append(list, entry)
-}
 
 // between returns the text of the first element with that tag.
 func between(text, tag string) string {

@@ -3,6 +3,7 @@ package claude
 import (
 	"slices"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
@@ -42,7 +43,7 @@ func (r *reader) createTask(task jsonview.Value) {
 	}
 	list.whole, list.Begun = list.whole || !list.Begun, true
 	list.tasks = slices.DeleteFunc(list.tasks, func(t numberedTask) bool { return t.id == id })
-	list.tasks = push(list.tasks, numberedTask{transcript.Task{Text: task.Get("subject").Str()}, id}, maxTasks)
+	list.tasks = bounded.Append(list.tasks, numberedTask{transcript.Task{Text: task.Get("subject").Str()}, id}, maxTasks)
 	r.plan()
 }
 

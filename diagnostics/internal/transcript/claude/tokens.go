@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
@@ -44,7 +45,7 @@ func (l *ledger) response(m *message) (found *response, more bool) {
 			return &l.Responses[i], true
 		}
 	}
-	l.Responses = push(l.Responses, response{ID: id}, maxResponses)
+	l.Responses = bounded.Append(l.Responses, response{ID: id}, maxResponses)
 	return &l.Responses[len(l.Responses)-1], false
 }
 
