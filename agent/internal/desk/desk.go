@@ -92,12 +92,8 @@ func (d *Desk) newView(ctx context.Context, q Query) (*View, error) {
 	return newView(ctx, d.state, sessions, q)
 }
 
-// Finding returns the one finding, open or not, whose present or former id starts with idPrefix.
-func (d *Desk) Finding(ctx context.Context, now time.Time, idPrefix string) (report.Finding, error) {
-	return d.FindingOn(ctx, now, "", idPrefix)
-}
-
-// FindingOn is [Desk.Finding] with only the share of the fleet's host of this name, unless that is empty.
+// FindingOn returns the one finding, open or not, whose present or former id starts with idPrefix. It has only the share of
+// the fleet's host of this name, unless that is empty.
 func (d *Desk) FindingOn(ctx context.Context, now time.Time, host, idPrefix string) (report.Finding, error) {
 	view, _, err := d.one(ctx, Query{Now: now, Host: host}, idPrefix)
 	if err != nil {

@@ -107,7 +107,7 @@ func TestHistory(t *testing.T) {
 	} {
 		c.ID = "ab"
 		d, _ := stocked(t, seen("/a", c.Finding))
-		f, err := d.Finding(t.Context(), now, "a")
+		f, err := d.FindingOn(t.Context(), now, "", "a")
 		require.NoError(t, err)
 		assert.Equal(t, c.want, f.History, name)
 	}
@@ -134,16 +134,16 @@ func TestScopeLimitsFindingsCountsAndSessions(t *testing.T) {
 
 func TestFindingByPrefix(t *testing.T) {
 	d, _ := stocked(t, seen("/a", finding.Finding{ID: "abc1"}), seen("/a", finding.Finding{ID: "abff"}))
-	f, err := d.Finding(t.Context(), now, "ABF")
+	f, err := d.FindingOn(t.Context(), now, "", "ABF")
 	require.NoError(t, err)
 	assert.Equal(t, "abff", f.ID)
 
-	_, err = d.Finding(t.Context(), now, "ab")
+	_, err = d.FindingOn(t.Context(), now, "", "ab")
 	require.ErrorIs(t, err, desk.ErrAmbiguous)
 	assert.Regexp(t, `(?s)abc1.*abff`, err.Error())
 
 	for _, prefix := range []string{"ac", "a%", "abc12", ""} {
-		_, err = d.Finding(t.Context(), now, prefix)
+		_, err = d.FindingOn(t.Context(), now, "", prefix)
 		require.ErrorIs(t, err, desk.ErrNotFound, prefix)
 	}
 }

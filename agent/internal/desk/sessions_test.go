@@ -29,7 +29,7 @@ func TestPartsKeepEachSessionsOwnWords(t *testing.T) {
 	d, _ := stocked(t,
 		seen("/active", finding.Finding{ID: "a", Sessions: []string{"active"}, LastSeen: now, Title: redact.Const("make")}),
 		seen("/asleep", finding.Finding{ID: "a", Sessions: []string{"asleep"}, LastSeen: old, Title: redact.Const("ls")}))
-	f, err := d.Finding(t.Context(), now, "a")
+	f, err := d.FindingOn(t.Context(), now, "", "a")
 	require.NoError(t, err)
 	titles := map[string]string{}
 	for _, part := range f.Parts {

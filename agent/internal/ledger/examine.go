@@ -10,8 +10,7 @@ import (
 // Exam is how a fleet would receive a host.
 type Exam struct {
 	postgres.Exam
-	// ID and Worker are as in a [postgres.DB].
-	ID     string
+	// Worker is as in a [postgres.DB].
 	Worker bool
 	// Taken is why the host may not report under its name, or nil. It is looked at only if the tables are up to date.
 	Taken error
@@ -25,7 +24,7 @@ func Examine(ctx context.Context, server postgres.Server, member func(fleetID st
 	if err != nil {
 		return exam, err
 	}
-	if exam = (Exam{Exam: found, ID: db.ID, Worker: db.Worker}); found.Version == found.Wanted {
+	if exam = (Exam{Exam: found, Worker: db.Worker}); found.Version == found.Wanted {
 		var holder hostRow
 		m := member(db.ID)
 		holder, err = hostOf(ctx, db.DB, m.Host)

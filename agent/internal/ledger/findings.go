@@ -68,7 +68,7 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 		if s.Source, s.State = l.sourceID(host, source), state; host != "" {
 			id, standing.mark = word(id), report.Status(word(string(standing.mark)))
 			tameFinding(&s.Finding)
-			if s = s.On(HostName(host)); host != l.seat.Host {
+			if s = s.On(hostName(host)); host != l.seat.Host {
 				s.Basis = nil
 			}
 		}

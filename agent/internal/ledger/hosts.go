@@ -14,8 +14,8 @@ import (
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
-// HostName returns the name in a host's key. Short-lived hosts of one name differ after a plus sign.
-func HostName(key string) string {
+// hostName returns the name in a host's key. Short-lived hosts of one name differ after a plus sign.
+func hostName(key string) string {
 	name, _, _ := strings.Cut(key, "+")
 	return word(name)
 }
@@ -65,7 +65,7 @@ func (l *Ledger) CheckIn(ctx context.Context, now time.Time, m Member) (steady t
 		})
 	}
 	if err != nil {
-		return steady, fmt.Errorf("report as host %s: %w", HostName(m.Host), err)
+		return steady, fmt.Errorf("report as host %s: %w", hostName(m.Host), err)
 	}
 	return steady, nil
 }
@@ -73,7 +73,7 @@ func (l *Ledger) CheckIn(ctx context.Context, now time.Time, m Member) (steady t
 func (h hostRow) refuses(m Member, now time.Time) error {
 	if h.folder != "" && h.folder != m.Folder && (m.Former != "" || h.machine != m.Machine && now.UnixMilli() <= h.dueAt) {
 		return postgres.Refuse("another state folder reports under that name: give this one its own with --host, "+
-			"or if the other is gone, run `snagwatch fleet forget %s`", HostName(m.Host))
+			"or if the other is gone, run `snagwatch fleet forget %s`", hostName(m.Host))
 	}
 	return nil
 }
@@ -91,7 +91,7 @@ func checkIn(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) (t
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (host) DO UPDATE SET folder = $2, machine = $3, presence = $4,
 			release = $5, seen_at = $6, due_at = $7, steady_since = $8, unreadable = $9, silent = 0`,
 		m.Host, m.Folder, m.Machine, m.Presence, m.Release, now.UnixMilli(), now.Add(m.Patience).UnixMilli(), was.steadySince, m.Unreadable,
-		HostName(m.Host))
+		hostName(m.Host))
 	if err == nil && was.silent != 0 {
 		err = endSilence(ctx, tx, now, m.Host)
 	}
@@ -151,7 +151,7 @@ func (l *Ledger) Withdraw(ctx context.Context, now time.Time, host, folder strin
 		return forget(ctx, tx, now, host)
 	})
 	if err != nil {
-		return fmt.Errorf("take host %s out of the fleet: %w", HostName(host), err)
+		return fmt.Errorf("take host %s out of the fleet: %w", hostName(host), err)
 	}
 	return nil
 }
@@ -161,7 +161,7 @@ func ofName(name string, args ...any) (string, []any) {
 	if name == "" {
 		return "true", args
 	}
-	if HostName(name) != name { // no host has it, and it may not be text that a server takes
+	if hostName(name) != name { // no host has it, and it may not be text that a server takes
 		return "false", args
 	}
 	return fmt.Sprintf(`host IN (SELECT host FROM hosts WHERE name = $%d)`, len(args)+1), append(args, name)
@@ -192,7 +192,7 @@ func (l *Ledger) Hosts(ctx context.Context, now time.Time, name string) ([]repor
 			seenAt, dueAt int64
 		)
 		err := row.Scan(&h.Name, &h.Presence, &release, &seenAt, &dueAt, &h.Unreadable, &h.SessionsLeftOut)
-		h.Name, h.Presence, h.Version, h.LastSeen = HostName(h.Name), word(h.Presence), l.redactor.Text(release), time.UnixMilli(seenAt).UTC()
+		h.Name, h.Presence, h.Version, h.LastSeen = hostName(h.Name), word(h.Presence), l.redactor.Text(release), time.UnixMilli(seenAt).UTC()
 		h.State = hostState(h.Presence, now.UnixMilli() > dueAt)
 		if _, known := places[h.Name]; !known {
 			places[h.Name], hosts = len(hosts), append(hosts, h)

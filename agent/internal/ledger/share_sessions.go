@@ -104,7 +104,7 @@ func (l *Ledger) OthersSessions(ctx context.Context, name string) (sessions []di
 				return err
 			}
 			err := l.redactor.Unmarshal(body, &s)
-			s.Host = HostName(host)
+			s.Host = hostName(host)
 			tameSession(&s)
 			sessions = append(sessions, s)
 			return err

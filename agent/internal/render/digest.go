@@ -44,9 +44,9 @@ func DigestMarkdown(w io.Writer, d *report.Digest, opt Options) error {
 // DigestJSON writes the whole digest.
 func DigestJSON(w io.Writer, d *report.Digest, _ Options) error { return writeJSON(w, d) }
 
-// DigestVerdict is a digest in one line, with no watched text. It calls all well only if the last cycle had sources
+// digestVerdict is a digest in one line, with no watched text. It calls all well only if the last cycle had sources
 // and read them in full, and nothing is open.
-func DigestVerdict(d *report.Digest) string {
+func digestVerdict(d *report.Digest) string {
 	count := func(n int, what string) string {
 		if n == 0 {
 			return ""
@@ -105,7 +105,7 @@ func digestOutline(d *report.Digest, opt Options) outline {
 	if i := slices.IndexFunc(sections, func(s section) bool { return len(s.briefs) > 0 && s.example == "" }); i >= 0 {
 		sections[i].example = g.own("show", sections[i].briefs[0].id)
 	}
-	return outline{verdict: DigestVerdict(d), fleet: g.fleet.notes(), sections: sections, notes: g.notes(), closing: filled(g.model(), g.runs(), opt.Remark)}
+	return outline{verdict: digestVerdict(d), fleet: g.fleet.notes(), sections: sections, notes: g.notes(), closing: filled(g.model(), g.runs(), opt.Remark)}
 }
 
 func (g digester) changes(heading string, changes []report.Change) section {

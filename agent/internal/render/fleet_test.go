@@ -93,8 +93,8 @@ func TestAFleetIsWellOnlyIfEveryHostWasHeard(t *testing.T) {
 		}
 		text := written(t, Text, &rep, Options{})
 		assert.True(t, strings.HasPrefix(text, "snagwatch: "+c.want), text)
-		assert.True(t, strings.HasPrefix(DigestVerdict(&digest), "digest: "+c.want), DigestVerdict(&digest))
-		assert.Equal(t, c.want == "all is well.", strings.Contains(text+DigestVerdict(&digest), "is well"), text)
+		assert.True(t, strings.HasPrefix(digestVerdict(&digest), "digest: "+c.want), digestVerdict(&digest))
+		assert.Equal(t, c.want == "all is well.", strings.Contains(text+digestVerdict(&digest), "is well"), text)
 		assert.NotRegexp(t, "Nothing left this machine|has been scanned yet|Last scanned", text)
 	}
 }

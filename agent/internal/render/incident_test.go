@@ -79,9 +79,9 @@ func TestASmallCostIsNotRoundedToNothing(t *testing.T) {
 func TestADigestListsWhatAwaitsApprovalAndIsNotWellWhenBlind(t *testing.T) {
 	now := time.Now()
 	d := &report.Digest{Now: now, LastCycle: &now, Sources: 2, Unreadable: 1}
-	assert.Equal(t, "digest: 1 source could not be read.", DigestVerdict(d))
+	assert.Equal(t, "digest: 1 source could not be read.", digestVerdict(d))
 	d.Unreadable, d.Withheld = 0, 1
-	assert.Equal(t, "digest: 1 open in private sources.", DigestVerdict(d))
+	assert.Equal(t, "digest: 1 open in private sources.", digestVerdict(d))
 	d.Awaiting = []report.Fix{{ID: strings.Repeat("ab", 32), State: "pending", Title: redact.Const("Check for nil"), Verified: true}}
 	var out strings.Builder
 	require.NoError(t, DigestText(&out, d, Options{}))

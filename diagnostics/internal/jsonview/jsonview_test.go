@@ -125,7 +125,7 @@ func TestEveryEscapeAtEveryPlaceOfAVector(t *testing.T) {
 
 func TestDepthIsLimited(t *testing.T) {
 	for _, pair := range [][2]string{{"[", "]"}, {`{"a":`, "}"}} {
-		for depth, want := range map[int]bool{MaxDepth: true, MaxDepth + 1: false, 1_000_000: false} {
+		for depth, want := range map[int]bool{maxDepth: true, maxDepth + 1: false, 1_000_000: false} {
 			text := []byte(strings.Repeat(pair[0], depth) + "0" + strings.Repeat(pair[1], depth))
 			_, ok := new(Parser).Parse(text)
 			assert.Equal(t, want, ok, depth)

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// MaxDepth is the deepest nesting that is valid. It is also encoding/json's.
-	MaxDepth = 10_000
+	// maxDepth is the deepest nesting that is valid. It is also encoding/json's.
+	maxDepth = 10_000
 	// maxIndexed bounds the index, to 1.5 MiB. A text with more values is read without one.
 	maxIndexed = 1 << 16
 	// invalid is the offset that a step of the parser returns for bad input.
@@ -56,7 +56,7 @@ func (p *Parser) Parse(text []byte) (Value, bool) {
 	return p.at(0), true
 }
 
-// Valid reports whether text is one JSON value, nested MaxDepth deep at most.
+// Valid reports whether text is one JSON value, nested maxDepth deep at most.
 func Valid[T string | []byte](text T) bool {
 	var p Parser
 	switch text := any(text).(type) {
@@ -122,7 +122,7 @@ func (p *Parser) value(i, depth, n int) (end int) {
 
 func (p *Parser) object(i, depth int) (end int) {
 	text := p.text
-	if depth > MaxDepth {
+	if depth > maxDepth {
 		return invalid
 	}
 	if i = skipSpace(text, i); at(text, i) == '}' {
@@ -155,7 +155,7 @@ func (p *Parser) object(i, depth int) (end int) {
 
 func (p *Parser) array(i, depth int) (end int) {
 	text := p.text
-	if depth > MaxDepth {
+	if depth > maxDepth {
 		return invalid
 	}
 	if i = skipSpace(text, i); at(text, i) == ']' {

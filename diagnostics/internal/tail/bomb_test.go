@@ -31,7 +31,7 @@ func TestEveryKindOfBombIsCutOffInLittleMemory(t *testing.T) {
 			runtime.ReadMemStats(&after)
 			require.NoError(t, r.Err())
 			require.Contains(t, r.Skipped(), Skip{int64(len(s.content(name))), reasonBomb})
-			require.LessOrEqual(t, r.BytesRead(), int64(bombBytes+MaxLine))
+			require.LessOrEqual(t, r.BytesRead(), int64(bombBytes+maxLine))
 			require.Less(t, int(after.TotalAlloc-before.TotalAlloc)>>20, 80)
 		})
 	}
@@ -53,7 +53,7 @@ func TestABombInAStreamIsCutOff(t *testing.T) {
 	require.NoError(t, err)
 	r := Stream(in, "-")
 	for r.Next() {
-		require.LessOrEqual(t, r.BytesRead(), int64(bombBytes+MaxLine))
+		require.LessOrEqual(t, r.BytesRead(), int64(bombBytes+maxLine))
 	}
 	require.NoError(t, r.Err())
 	require.Equal(t, []Skip{{0, reasonBomb}}, r.Skipped())

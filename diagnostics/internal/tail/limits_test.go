@@ -10,7 +10,7 @@ import (
 )
 
 func TestTheLineLimit(t *testing.T) {
-	for _, size := range []int{bufferSize - window, bufferSize, MaxLine, MaxLine + 1, MaxLine + 1<<20} {
+	for _, size := range []int{bufferSize - window, bufferSize, maxLine, maxLine + 1, maxLine + 1<<20} {
 		s := newSite(t, t.TempDir(), "app.log")
 		text := "a\n" + strings.Repeat("x", size) + "\nb\n"
 		s.write("app.log", text)
@@ -19,7 +19,7 @@ func TestTheLineLimit(t *testing.T) {
 			for r.Next() {
 				sizes = append(sizes, len(r.Line().Text))
 			}
-			if size <= MaxLine {
+			if size <= maxLine {
 				require.Equal(t, []int{1, size, 1}, sizes)
 			} else {
 				require.Equal(t, []int{1, 1}, sizes)
@@ -34,7 +34,7 @@ func TestTheLineLimit(t *testing.T) {
 
 func TestAnOverLongLineGetsNoBufferAndSpansReads(t *testing.T) {
 	s := newSite(t, t.TempDir(), "app.log")
-	s.write("app.log", "a\n"+strings.Repeat("x", MaxLine+1<<20))
+	s.write("app.log", "a\n"+strings.Repeat("x", maxLine+1<<20))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	s.gives([]string{"a"})

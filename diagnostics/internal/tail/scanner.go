@@ -74,7 +74,7 @@ func (s *scanner) next(line *Line) bool {
 			if s.emit(line, s.searched+n, s.unit()) {
 				return true
 			}
-		case s.skipping && len(rest) >= s.unit(), len(rest) > MaxLine+s.unit():
+		case s.skipping && len(rest) >= s.unit(), len(rest) > maxLine+s.unit():
 			s.skipping = true
 			s.discard(s.whole(len(rest)))
 		case s.err == nil:
@@ -109,7 +109,7 @@ func (s *scanner) emit(line *Line, n, ending int) bool {
 	if ending > 0 && s.lines >= 0 {
 		s.lines++
 	}
-	if s.skipping || len(raw) > MaxLine {
+	if s.skipping || len(raw) > maxLine {
 		s.discard(n)
 		s.take(ending)
 		s.skipping, s.skipped = ending == 0, 0
@@ -160,10 +160,10 @@ func (s *scanner) makeRoom() bool {
 	drop := max(s.pos-window, 0)
 	kept, next := s.buf[drop:], s.pooled[:0]
 	if len(kept) > bufferSize-window {
-		size := min(2*len(kept), MaxLine+4*window)
+		size := min(2*len(kept), maxLine+4*window)
 		if s.plain != nil {
-			end, _ := findLineEnd(s.plain, s.layout, s.offset()+int64(s.searched), MaxLine+window)
-			if end-s.offset() > MaxLine+int64(2*s.unit()) {
+			end, _ := findLineEnd(s.plain, s.layout, s.offset()+int64(s.searched), maxLine+window)
+			if end-s.offset() > maxLine+int64(2*s.unit()) {
 				s.skipping = true
 				return false
 			}

@@ -12,8 +12,8 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// MaxLine is the longest line that is read, in stored bytes. A longer one is skipped and counted.
-const MaxLine = 16 << 20
+// maxLine is the longest line that is read, in stored bytes. A longer one is skipped and counted.
+const maxLine = 16 << 20
 
 // FirstSightAge is the age beyond which a source is not read on first sight, without All.
 const FirstSightAge = 7 * 24 * time.Hour

@@ -12,8 +12,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
-// MaxCommits is how many commits the branch may have that the base lacks.
-const MaxCommits = 1000
+// maxCommits is how many commits the branch may have that the base lacks.
+const maxCommits = 1000
 
 // History is a set of commits with all their ancestors.
 type History map[plumbing.Hash]bool
@@ -104,8 +104,8 @@ func (r *Repo) Ahead(head string, h History) (commits []Commit, fork string, err
 		case h[hash]:
 			shared = append(shared, c)
 			return nil
-		case len(seen)-len(shared) > MaxCommits:
-			return fmt.Errorf("the branch has over %d commits that the base lacks: check fix.base, or set another fix.branch", MaxCommits)
+		case len(seen)-len(shared) > maxCommits:
+			return fmt.Errorf("the branch has over %d commits that the base lacks: check fix.base, or set another fix.branch", maxCommits)
 		}
 		for _, parent := range c.ParentHashes {
 			if err := visit(parent); err != nil {

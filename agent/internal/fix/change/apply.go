@@ -13,8 +13,8 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 )
 
-// MaxFileBytes is the size of the largest file that is read or edited.
-const MaxFileBytes = 1 << 20
+// maxFileBytes is the size of the largest file that is read or edited.
+const maxFileBytes = 1 << 20
 
 // ErrDoesNotApply means that an edit has no one safe place in the base.
 var ErrDoesNotApply = errors.New("the change does not apply")
@@ -69,8 +69,8 @@ func current(base fs.FS, files map[string][]byte, name string) (text string, exi
 	if err != nil || info == nil {
 		return "", false, err
 	}
-	if info.Size() > MaxFileBytes {
-		return "", false, misfit(name, fmt.Sprintf("it is larger than %d bytes", MaxFileBytes))
+	if info.Size() > maxFileBytes {
+		return "", false, misfit(name, fmt.Sprintf("it is larger than %d bytes", maxFileBytes))
 	}
 	data, err := fs.ReadFile(base, name)
 	if err != nil {

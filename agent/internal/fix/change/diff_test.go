@@ -28,7 +28,7 @@ func TestApplyMakesEditsInOrder(t *testing.T) {
 
 func TestApplyRefusesAnEditWithNoOnePlace(t *testing.T) {
 	base := fstest.MapFS{
-		"a.go": {Data: []byte("aaa\n")}, "big.go": {Data: make([]byte, MaxFileBytes+1)},
+		"a.go": {Data: []byte("aaa\n")}, "big.go": {Data: make([]byte, maxFileBytes+1)},
 		"moved.go": {Data: []byte("a.go"), Mode: fs.ModeSymlink},
 	}
 	for want, edits := range map[string][]proposal.Edit{

@@ -11,8 +11,8 @@ type span struct{ start, end int }
 // lexer turns a message into its shape: its words, with one variable for each run of values between them. Punctuation
 // and the values before the first word are no part of a shape.
 type lexer struct {
-	codes [MaxTokens]code
-	spans [MaxTokens]span
+	codes [maxTokens]code
+	spans [maxTokens]span
 	pass
 }
 
@@ -33,14 +33,14 @@ type pass struct {
 func (l *lexer) shape() shape { return l.codes[:l.n] }
 
 func (l *lexer) read(message []byte) {
-	l.pass = pass{b: message[:min(len(message), MaxMessage)]}
+	l.pass = pass{b: message[:min(len(message), maxMessage)]}
 	if l.run(); l.failed && l.sawRoute {
 		l.pass = pass{b: l.b, keepRoutes: true}
 		l.run()
 	}
 }
 
-func (l *lexer) full() bool { return l.n == MaxTokens || l.bytes > maxWordBytes }
+func (l *lexer) full() bool { return l.n == maxTokens || l.bytes > maxWordBytes }
 
 func (l *lexer) run() {
 	b := l.b

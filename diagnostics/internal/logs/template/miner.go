@@ -20,10 +20,10 @@ const (
 	// MaxTemplates is how many templates a miner holds. It then learns no more, and a message that fits none gets the
 	// [Overflow] template.
 	MaxTemplates = 4096
-	// MaxTokens is how many words and variables of a message count.
-	MaxTokens = 64
-	// MaxMessage is how many bytes of a message are read.
-	MaxMessage = 4096
+	// maxTokens is how many words and variables of a message count.
+	maxTokens = 64
+	// maxMessage is how many bytes of a message are read.
+	maxMessage = 4096
 
 	maxText  = 1024    // bytes in a template's text
 	maxKnown = 1 << 14 // shapes whose template is remembered
@@ -92,7 +92,7 @@ func (m *Miner) find(r *redact.Redactor, message []byte) *Template {
 	if t := m.match(message); t != nil {
 		return t
 	}
-	if safe := r.Head(message, MaxMessage).String(); safe != string(message) {
+	if safe := r.Head(message, maxMessage).String(); safe != string(message) {
 		if t := m.match([]byte(safe)); t != nil {
 			return t
 		}
@@ -191,7 +191,7 @@ type tally struct {
 
 // evidence returns a bit for each token of s that the templates show to be a name.
 func (m *Miner) evidence(s shape) (open uint64) {
-	var tallies [MaxTokens]tally
+	var tallies [maxTokens]tally
 	lacks := ^s.signature()
 	for _, other := range m.Templates {
 		if missing := other.signature & lacks; missing&(missing-1) != 0 {

@@ -132,7 +132,7 @@ func TestNoSecretIsKept(t *testing.T) {
 	token := "ghp" + "_" + strings.Repeat("aBcDeF", 6)
 	for _, message := range []string{
 		"vault 12 ajar", "vault 1234 sesame", "push with " + token, "GET /hook/" + token + " 500",
-		"login password: " + "Swordfish" + "Tacos", strings.Repeat("1 ", MaxMessage/2-8) + token,
+		"login password: " + "Swordfish" + "Tacos", strings.Repeat("1 ", maxMessage/2-8) + token,
 	} {
 		m.Add(r, []byte(message))
 	}
@@ -178,7 +178,7 @@ func TestRememberedShapesAreBounded(t *testing.T) {
 }
 
 func TestALongMessageIsCut(t *testing.T) {
-	long := strings.Repeat("very ", MaxTokens)
+	long := strings.Repeat("very ", maxTokens)
 	assert.Equal(t, []string{long + "…"}, mine(t, long+"long", long+"wide"))
 }
 

@@ -9,7 +9,7 @@ type code uint32
 const (
 	// variable stands for a run of values. A code from 1 to maxSlot is a slot, which also takes that many loose words.
 	variable code = 0
-	maxSlot  code = MaxTokens
+	maxSlot  code = maxTokens
 
 	// loose marks a word that may turn out to be a name, and fixed one that never does.
 	loose code = 1 << 30
