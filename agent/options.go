@@ -23,7 +23,8 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// Options are the command line's flags. The zero Options watches the agents' data under the user's home folder.
+// Options hold what the flags of scan and watch do, and what a program lends to its agent.
+// The zero Options watches the agents' data under the user's home folder.
 type Options struct {
 	// ConfigFile and StateDir default to the platform's usual places. The default config file need not exist.
 	ConfigFile, StateDir string

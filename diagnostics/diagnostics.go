@@ -23,7 +23,7 @@ type Settings struct {
 	// Getenv reads the agents' own location variables. If it is nil, they are ignored.
 	Getenv func(string) string
 	// Exclude and Private are globs for sources and project folders. The first are not read. The second are, but
-	// must never reach a model, a notifier or a pull request.
+	// must never reach a model, a notifier, a fleet or a pull request.
 	Exclude, Private []string
 	// Logs say how ordinary logs are read. All that match a log apply, in order.
 	Logs []Log

@@ -97,7 +97,7 @@ type Step struct {
 type Move struct {
 	Decision
 	State string `json:"state"`
-	// Via is the command line, the forge, or snagwatch itself.
+	// Via is the command line, the page, the forge, or snagwatch itself.
 	Via redact.Text `json:"via"`
 }
 

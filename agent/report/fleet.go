@@ -45,7 +45,7 @@ type Host struct {
 	SessionsLeftOut int `json:"sessions_left_out"`
 }
 
-// HostList is what `fleet hosts` prints.
+// HostList is the JSON that fleet hosts prints.
 type HostList struct {
 	Schema int       `json:"schema"`
 	Now    time.Time `json:"now"`

@@ -1,4 +1,4 @@
-// Package report holds the types of the JSON that scan, report, sessions and fix print. Every key is always present
+// Package report holds the types of the JSON that snagwatch's commands print. Every key is always present
 // unless its field says otherwise, and an empty list is []. Decode it with [redact.Redactor.Unmarshal].
 package report
 
@@ -17,7 +17,7 @@ const Schema = 1
 type Report struct {
 	Schema int       `json:"schema"`
 	Now    time.Time `json:"now"`
-	// Findings holds every open finding, the worst first.
+	// Findings holds every open finding, the worst first, but for those in Beyond.
 	Findings []Finding `json:"findings"`
 	// Beyond is nil unless Findings holds only the worst ones, which a report from RunOnce never does.
 	Beyond *Beyond `json:"-"`

@@ -87,7 +87,7 @@ type Decision struct {
 	Proposal string      `json:"proposal"`
 	State    State       `json:"state"`
 	Who      redact.Text `json:"who"`
-	// Via is the command line, the forge, or snagwatch itself.
+	// Via is the command line, the page, the forge, or snagwatch itself.
 	Via    redact.Text `json:"via"`
 	Reason redact.Text `json:"reason"`
 	At     time.Time   `json:"at"`
