@@ -113,18 +113,7 @@ func TestAHundredHosts(t *testing.T) {
 		}
 	}
 	for round := range rounds {
-		for _, h := range hosts {
-			for _, hour := range []int{round % len(incidents), dice.IntN(min(round+1, len(incidents)))} {
-				n := 1 + dice.IntN(3)
-				h.log("app.log", 2*hour, n, incidents[hour]...)
-				for _, message := range incidents[hour] {
-					if want[message] == nil {
-						want[message] = map[string]int{}
-					}
-					want[message][h.name] += n
-				}
-			}
-		}
+		logRound(hosts, round, dice, want)
 		for _, r := range []*rack{racks[dice.IntN(workers)], racks[workers+dice.IntN(len(racks)-workers)]} {
 			time.Sleep(time.Duration(dice.IntN(1200)) * time.Millisecond)
 			if w.restart(r) {
@@ -161,6 +150,22 @@ func TestAHundredHosts(t *testing.T) {
 	assert.Len(t, forge.Pulls(), 1)
 	assert.Len(t, forge.Log("fix/session-analyzer-findings"), len(forge.Log(forgetest.Base))+1)
 	t.Logf("%d hosts, %d host kills, %d database crashes: %d findings, %d calls, %d pull request", size, kills, crashes, len(got), len(asked), len(forge.Pulls()))
+}
+
+// logRound has each host log the round's incident and one that has come before, and adds the counts by message and host to want.
+func logRound(hosts []*host, round int, dice *mathrand.Rand, want map[string]map[string]int) {
+	for _, h := range hosts {
+		for _, hour := range []int{round % len(incidents), dice.IntN(min(round+1, len(incidents)))} {
+			n := 1 + dice.IntN(3)
+			h.log("app.log", 2*hour, n, incidents[hour]...)
+			for _, message := range incidents[hour] {
+				if want[message] == nil {
+					want[message] = map[string]int{}
+				}
+				want[message][h.name] += n
+			}
+		}
+	}
 }
 
 // workers is how many of the hosts are. Each has a rack to itself.

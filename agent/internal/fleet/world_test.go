@@ -138,9 +138,9 @@ func (w *world) duties() string {
 	return fmt.Sprintf("model.name = 'm'\nmodel.url = %q\nmodel.more_rounds = 0\nmodel.daily_reviews = 0\nnotify = [{type = 'ntfy', url = '%[1]s/topic'}]", w.peer)
 }
 
-func (w *world) count(query string, args ...any) (n int) {
+func (w *world) count(query string) (n int) {
 	w.t.Helper()
-	require.NoError(w.t, w.db.QueryRow(query, args...).Scan(&n))
+	require.NoError(w.t, w.db.QueryRow(query).Scan(&n))
 	return n
 }
 
