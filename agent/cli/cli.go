@@ -49,7 +49,7 @@ func exitCode(err error) int {
 
 // Main runs the command that the process's arguments name, and returns its exit code.
 func Main() int {
-	tuneCollector()
+	tuneCollector(os.Getenv)
 	p := new(program)
 	if cmd, err := p.root().ExecuteC(); err != nil {
 		if !p.parsed {

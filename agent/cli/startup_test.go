@@ -14,15 +14,13 @@ func TestEveryLazyExpressionCompiles(t *testing.T) {
 }
 
 func TestTheUsersCollectorSettingsStand(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(100))
-	for _, c := range []struct {
-		percent, limit string
-		floor          int
-	}{{"50", "", 0}, {"", "30MiB", 0}, {"", "", heapFloor}} {
-		t.Setenv("GOGC", c.percent)
-		t.Setenv("GOMEMLIMIT", c.limit)
-		ballast = nil
-		tuneCollector()
-		require.Len(t, ballast, c.floor)
+	defer debug.SetGCPercent(debug.SetGCPercent(77))
+	for _, set := range []string{"GOGC", "GOMEMLIMIT"} {
+		tuneCollector(func(name string) string { return map[string]string{set: "50"}[name] })
+		require.Equal(t, 77, debug.SetGCPercent(77))
 	}
+}
+
+func TestALargeHeapGrowsByLittle(t *testing.T) {
+	require.Equal(t, []int{300, 300, 125, 26}, []int{percentFor(0), percentFor(1 << 20), percentFor(8 << 20), percentFor(800 << 20)})
 }
