@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -72,4 +73,28 @@ func anchorsOf(page string) (anchors []string) {
 		anchors = append(anchors, strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
 	}
 	return anchors
+}
+
+func TestEveryTestThatTheManualNamesExists(t *testing.T) {
+	exists, declared := map[string]bool{}, regexp.MustCompile(`(?m)^func (\w+)\(`)
+	files, err := doublestar.FilepathGlob("../../{agent,diagnostics,prompts,sandbox}/**/*_test.go")
+	require.NoError(t, err)
+	pages, err := filepath.Glob("../../docs/*.md")
+	require.NoError(t, err)
+	matches := func(files []string, pattern *regexp.Regexp) (names []string) {
+		for _, file := range files {
+			for _, match := range pattern.FindAllStringSubmatch(contentOf(t, file), -1) {
+				names = append(names, match[1])
+			}
+		}
+		return names
+	}
+	for _, name := range matches(files, declared) {
+		exists[name] = true
+	}
+	named := matches(pages, regexp.MustCompile("`((?:Test|Fuzz|Benchmark)[A-Z]\\w+)`"))
+	require.NotEmpty(t, named)
+	for _, name := range named {
+		assert.True(t, exists[name], name)
+	}
 }
