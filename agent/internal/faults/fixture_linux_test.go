@@ -24,10 +24,10 @@ import (
 var newFixture = flag.String("fixture", "", "write a new folder of this name under "+upgrades)
 
 func TestWriteFixture(t *testing.T) {
-	if *newFixture == "" {
-		t.Skip("-fixture NAME writes one")
-	}
 	fixture, draft := filepath.Join(upgrades, *newFixture), t.TempDir()
+	if *newFixture == "" { // it only shows that one could be written
+		fixture = filepath.Join(t.TempDir(), "fixture")
+	}
 	require.NoDirExists(t, fixture, "a fixture is never replaced")
 	everyKey := filepath.Join("testdata", configName)
 	require.Empty(t, unset("", read(t, everyKey), reflect.TypeFor[config.Config]()), "add these keys to %s", everyKey)
