@@ -33,7 +33,7 @@ func (sc *scanner) userinfo(start int) int {
 			colon = i
 		} else if c == '[' && colon < 0 || strings.HasPrefix(s[i:], "://") {
 			break
-		} else if (c == '/' || c == '?' || c == '#' || c == ',' || c == '\\') && (sign >= 0 || colon < 0 || all(s[colon+1:i], digit)) {
+		} else if endsHost(s, i) && (sign >= 0 || colon < 0 || all(s[colon+1:i], digit)) {
 			break
 		}
 	}
@@ -53,6 +53,11 @@ func (sc *scanner) userinfo(start int) int {
 		sc.mark(start, colon, maskSecret)
 	}
 	return sign + 1
+}
+
+// endsHost reports whether the byte at i may follow a URL's host, as a path does, or the ;name=value of a JDBC address.
+func endsHost(s string, i int) bool {
+	return strings.IndexByte(`/?#,\`, s[i]) >= 0 || s[i] == ';' && at(s, skip(s, i+1, dotted)) == '='
 }
 
 // address handles the @ at i, which may be in an e-mail address or in a Go MySQL data source name.

@@ -79,6 +79,37 @@ var namedForms = []string{
 	"/home/§/src", `C:\Users\§\x`, "/mnt/c/Users/§/x", "projects/-Users-§-src/a.jsonl", "AccountKey=§==;Suffix=x", "blob?sv=1&sig=§",
 }
 
+// A client may join several Set-Cookie headers with commas, and a string that opens with cookies may go on to other things.
+func TestWhatFollowsACookieIsRead(t *testing.T) {
+	r, secret := redactor(t, Options{}), newMaker(1).chars(24, alnum)
+	for _, form := range []string{
+		`{"Set-Cookie": "a=b; Path=/, id=§; HttpOnly"}`, `{'set-cookie': 'a=b; Expires=Wed, 21 Oct 2026 07:28:00 GMT, id=§'}`,
+		`Cookie:"a=b password=§`, `cookie="a=b then db://u:§@h"`, `Cookie: "a=b Authorization: Basic §"`,
+		"Set-Cookie: a=b; Path=/, id=§; HttpOnly", "Set-Cookie: a=b; Expires=Wed, 21 Oct 2026 07:28:00 GMT; Secure, id=§",
+		`Set-Cookie: a="b", id=§`, "Cookie: a=b; password='§'", "Cookie: a=b, token=x;§",
+	} {
+		for line, depth := strings.ReplaceAll(form, "§", secret), 0; depth < 3; line, depth = inJSON(line), depth+1 {
+			got := r.Text(line).s
+			assert.False(t, survives(secret, got), "%s became %s", line, got)
+			assert.True(t, depth == 0 || json.Valid([]byte(got)), "%s became %s", line, got)
+		}
+	}
+	const dated = "Set-Cookie: a=%s; Expires=Wed, 21 Oct 2026 07:28:00 GMT; Path=/ status=200"
+	assert.Equal(t, fmt.Sprintf(dated, maskCookie), r.Text(fmt.Sprintf(dated, "b")).s)
+}
+
+func TestWhatOneRulePassesOverIsReadByTheOthers(t *testing.T) {
+	r, secret := redactor(t, Options{}), newMaker(1).chars(24, alnum)
+	for _, form := range []string{
+		`key=["a password=§", 1]`, `key=["db://u:§@h",]`, `cookie: ["a=b then token=§", null]`,
+		"jdbc:sqlserver://db;user=app;password=a@§", "jdbc:sqlserver://db:1433;user=app@srv;password=a@§;encrypt=true",
+		"db://app:12;x§@h", "db://app:x;a=§@h",
+	} {
+		got := r.Text(strings.ReplaceAll(form, "§", secret)).s
+		assert.False(t, survives(secret, got), got)
+	}
+}
+
 func TestNamedSecretsGoAtEveryDepthOfQuoting(t *testing.T) {
 	r, m := redactor(t, Options{}), newMaker(1)
 	for _, form := range namedForms {

@@ -10,6 +10,8 @@ type scanner struct {
 	s     string
 	users []string
 	found []span
+	// cookiesEnd is how far cookies have been masked, so that a list of them is walked once.
+	cookiesEnd int
 }
 
 func (sc *scanner) mark(start, end int, mask string) {

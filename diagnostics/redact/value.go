@@ -10,11 +10,7 @@ type form struct {
 	prose, leads bool
 }
 
-var (
-	schemes = setOf("bearer basic token digest negotiate ntlm apikey api-key key bot oauth ssws splunk aws4-hmac-sha256")
-	// cookieAttributes are the parts of Set-Cookie that are not cookies.
-	cookieAttributes = setOf("path domain expires max-age samesite priority")
-)
+var schemes = setOf("bearer basic token digest negotiate ntlm apikey api-key key bot oauth ssws splunk aws4-hmac-sha256")
 
 // value masks the value at i, if there is one, and returns its end.
 func (sc *scanner) value(i int, f form) int {
@@ -35,8 +31,8 @@ func (sc *scanner) value(i int, f form) int {
 		return sc.blockScalar(skip(s, i+1, dash|plus))
 	}
 	if f.secrecy == cookieName {
-		if end := sc.cookies(i, len(s)); end > 0 {
-			return end
+		if sc.cookies(i, len(s)) {
+			return 0
 		}
 		if f.prose {
 			return sc.doubtful(i)
@@ -72,6 +68,7 @@ func uuid(s string) bool {
 	return len(s) >= 36 && s[8] == '-' && s[13] == '-' && s[18] == '-' && s[23] == '-'
 }
 
+// list masks the values of a list. It leaves quoted ones to the other rules too, since some may have stayed.
 func (sc *scanner) list(i int, f form) int {
 	s := sc.s
 	if first := skipBackslashes(s, skip(s, i, space)); !is(at(s, first), quote) {
@@ -80,15 +77,14 @@ func (sc *scanner) list(i int, f form) int {
 		}
 		return sc.value(i, f)
 	}
-	for end := 0; ; {
+	for {
 		i = skip(s, i, space)
 		open := skipBackslashes(s, i)
 		if !is(at(s, open), quote) {
-			return end
+			return 0
 		}
 		sc.quoted(open+1, open-i, f)
-		end = quotedEnd(s, open+1, open-i)
-		if i = skipBackslashes(s, end) + 1; at(s, i) != ',' {
+		if i = skipBackslashes(s, quotedEnd(s, open+1, open-i)) + 1; at(s, i) != ',' {
 			return 0
 		}
 		i++
@@ -105,8 +101,8 @@ func (sc *scanner) quoted(start, depth int, f form) int {
 		return 0 // The quote closes a string that ended in the name.
 	}
 	end := quotedEnd(s, start, depth)
-	if f.secrecy == cookieName && sc.cookies(start, end) > 0 {
-		return end
+	if f.secrecy == cookieName && sc.cookies(start, end) {
+		return 0
 	}
 	if scheme := skip(s, start, base64URL); scheme < end && s[scheme] == ' ' && schemes.has(s[start:scheme]) {
 		start = scheme + 1
@@ -218,35 +214,4 @@ func (sc *scanner) blockScalar(end int) int {
 		sc.mark(start, end, maskSecret)
 	}
 	return end
-}
-
-// cookies masks the value of each name=value pair from i on, and returns the end of the last.
-func (sc *scanner) cookies(i, limit int) (last int) {
-	s := sc.s[:limit]
-	for {
-		name := i
-		for i < len(s) && !is(s[i], space|equals|quote) && s[i] != ';' && s[i] != ':' {
-			i++
-		}
-		if at(s, i) == '=' && is(at(s, skip(s, i, equals)), space) && last == 0 {
-			return 0 // one value in base64
-		}
-		if at(s, i) == '=' {
-			start, attribute := i+1, cookieAttributes.has(s[name:i])
-			if open := skipBackslashes(s, start); at(s, open) == '"' && is(at(s, open+1), runChar) {
-				start = open + 1
-			}
-			for i = start; i < len(s) && !is(s[i], space|quote) && s[i] != ';' && s[i] != '\\'; {
-				i++
-			}
-			if last = i; !attribute {
-				sc.mark(start, i, maskCookie)
-			}
-			i = skip(s, skipBackslashes(s, i), quote)
-		}
-		if at(s, i) != ';' {
-			return last
-		}
-		i = skip(s, i+1, blank)
-	}
 }
