@@ -44,6 +44,14 @@ func TestBrokenChain(t *testing.T) {
 	}
 }
 
+func TestIdsThatHashAlikeAreNoRepeat(t *testing.T) {
+	s := begin()
+	for _, id := range []string{"u533037", "u533061"} { // their hashes agree in the first 32 bits
+		s.raw(`{"parentUuid":null,"type":"user","message":{"content":"Go"},"uuid":"` + id + `"}`)
+	}
+	assert.Len(t, only(transcript.Prompt, s.events(t, ownID+".jsonl")), 2)
+}
+
 func TestSecondWriter(t *testing.T) {
 	// The first branch ends at u4, and the second at u6.
 	forked := func() *script { return begin().turns(2).from("u2").turns(1) }

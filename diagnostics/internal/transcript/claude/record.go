@@ -97,10 +97,11 @@ const (
 	result
 )
 
-// digest stands for an id in saved state.
-type digest uint32
+// digest stands for an id in saved state. A record that shares one with a neighbour is dropped as a repeat, and with
+// 32 bits that would befall one in 130 million.
+type digest uint64
 
-func digestOf(id string) digest { return digest(xxhash.Sum64String(id) >> 32) }
+func digestOf(id string) digest { return digest(xxhash.Sum64String(id)) }
 
 // masked reports whether an id may stand for many. Tools that share transcripts mask some.
 func masked(id string) bool { return id == "" || strings.Contains(id, "REDACTED") }
