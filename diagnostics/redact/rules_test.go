@@ -77,37 +77,19 @@ var namedForms = []string{
 	"next=%2Fa%3Ftoken%3D§", "password: |\n  §\n", "password=a&b;§", `password="a \" §"`, "user[password]=§", "password: two §",
 	"pass\x1b[1mword\x1b[0m=§", "https://§@github.com/a/b", `Authorization: Digest username="a", response="§"`, "API key: §",
 	"/home/§/src", `C:\Users\§\x`, "/mnt/c/Users/§/x", "projects/-Users-§-src/a.jsonl", "AccountKey=§==;Suffix=x", "blob?sv=1&sig=§",
+	// A client may join several Set-Cookie headers with commas.
+	`{"Set-Cookie": "a=b; Path=/, id=§; HttpOnly"}`, `{'set-cookie': 'a=b; Expires=Wed, 21 Oct 2026 07:28:00 GMT, id=§'}`,
+	"Set-Cookie: a=b; Path=/, id=§; HttpOnly", "Set-Cookie: a=b; Expires=Wed, 21 Oct 2026 07:28:00 GMT; Secure, id=§", `Set-Cookie: a="b", id=§`,
+	// What one rule reads and leaves, the others must still see.
+	`Cookie:"a=b password=§`, `cookie="a=b then db://u:§@h"`, `Cookie: "a=b Authorization: Basic §"`, "Cookie: a=b; password='§'",
+	"Cookie: a=b, token=x;§", `key=["a password=§", 1]`, `key=["db://u:§@h",]`, `cookie: ["a=b then token=§", null]`,
+	"jdbc:sqlserver://db;user=app;password=a@§", "jdbc:sqlserver://db:1433;user=app@srv;password=a@§;encrypt=true",
+	"db://app:12;x§@h", "db://app:x;a=§@h",
 }
 
-// A client may join several Set-Cookie headers with commas, and a string that opens with cookies may go on to other things.
-func TestWhatFollowsACookieIsRead(t *testing.T) {
-	r, secret := redactor(t, Options{}), newMaker(1).chars(24, alnum)
-	for _, form := range []string{
-		`{"Set-Cookie": "a=b; Path=/, id=§; HttpOnly"}`, `{'set-cookie': 'a=b; Expires=Wed, 21 Oct 2026 07:28:00 GMT, id=§'}`,
-		`Cookie:"a=b password=§`, `cookie="a=b then db://u:§@h"`, `Cookie: "a=b Authorization: Basic §"`,
-		"Set-Cookie: a=b; Path=/, id=§; HttpOnly", "Set-Cookie: a=b; Expires=Wed, 21 Oct 2026 07:28:00 GMT; Secure, id=§",
-		`Set-Cookie: a="b", id=§`, "Cookie: a=b; password='§'", "Cookie: a=b, token=x;§",
-	} {
-		for line, depth := strings.ReplaceAll(form, "§", secret), 0; depth < 3; line, depth = inJSON(line), depth+1 {
-			got := r.Text(line).s
-			assert.False(t, survives(secret, got), "%s became %s", line, got)
-			assert.True(t, depth == 0 || json.Valid([]byte(got)), "%s became %s", line, got)
-		}
-	}
+func TestACookiesAttributesStay(t *testing.T) {
 	const dated = "Set-Cookie: a=%s; Expires=Wed, 21 Oct 2026 07:28:00 GMT; Path=/ status=200"
-	assert.Equal(t, fmt.Sprintf(dated, maskCookie), r.Text(fmt.Sprintf(dated, "b")).s)
-}
-
-func TestWhatOneRulePassesOverIsReadByTheOthers(t *testing.T) {
-	r, secret := redactor(t, Options{}), newMaker(1).chars(24, alnum)
-	for _, form := range []string{
-		`key=["a password=§", 1]`, `key=["db://u:§@h",]`, `cookie: ["a=b then token=§", null]`,
-		"jdbc:sqlserver://db;user=app;password=a@§", "jdbc:sqlserver://db:1433;user=app@srv;password=a@§;encrypt=true",
-		"db://app:12;x§@h", "db://app:x;a=§@h",
-	} {
-		got := r.Text(strings.ReplaceAll(form, "§", secret)).s
-		assert.False(t, survives(secret, got), got)
-	}
+	assert.Equal(t, fmt.Sprintf(dated, maskCookie), redactor(t, Options{}).Text(fmt.Sprintf(dated, "b")).s)
 }
 
 func TestNamedSecretsGoAtEveryDepthOfQuoting(t *testing.T) {

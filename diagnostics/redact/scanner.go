@@ -79,7 +79,8 @@ func (sc *scanner) punctuation() {
 	}
 }
 
-// punctuationAt returns, as each of its rules does, where to go on from, or 0. A new rule needs a place in settings.
+// punctuationAt returns, as each of its rules does, where to go on from, or 0. No other such rule sees what is skipped, so
+// a rule must not skip text that it leaves and that could hold a secret. A new rule needs a place in settings.
 func (sc *scanner) punctuationAt(i int) int {
 	switch s := sc.s; s[i] {
 	case ':':
