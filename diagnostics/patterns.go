@@ -45,10 +45,10 @@ type Pattern struct {
 
 var levelNames = map[record.Level]string{record.Routine: "info", record.Warning: "warning", record.Error: "error", record.Fatal: "fatal"}
 
-// FindPatterns reads a log, which may be compressed with gzip, to its end. With byLine it also keeps each line's
+// FindPatterns reads a log, which may be compressed, to its end. With byLine it also keeps each line's
 // template, and then fails on a log of over 50 million lines, or with a line that cannot be read.
 func FindPatterns(r *redact.Redactor, in io.Reader, name string, byLine bool) (*Patterns, error) {
-	in, err := tail.Gunzipped(in)
+	in, err := tail.Unpacked(in)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}

@@ -49,7 +49,7 @@ func TestABombInAStreamIsCutOff(t *testing.T) {
 	s := newSite(t, t.TempDir(), "app.log.gz")
 	s.write("plain", strings.Repeat("a", 1<<20-1)+"\n")
 	s.pack("plain", "app.log.gz")
-	in, err := Gunzipped(strings.NewReader(strings.Repeat(s.content("app.log.gz"), 400)))
+	in, err := Unpacked(strings.NewReader(strings.Repeat(s.content("app.log.gz"), 400)))
 	require.NoError(t, err)
 	r := Stream(in, "-")
 	for r.Next() {

@@ -54,8 +54,8 @@ func (f *file) identify() (err error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if start := decoderFor(head[:n]); start != nil {
-		f.unpacker = &unpacker{packed: f.handle, size: f.info.Size(), start: start}
+	f.unpacker = unpackerFor(f.handle, f.info.Size(), head[:n])
+	if f.unpacker != nil {
 		head = make([]byte, window)
 		n, _ = f.ReadAt(head, 0) // damage is met again, and counted, when the file is read
 		f.rest()

@@ -30,12 +30,13 @@ type rotation struct {
 	sure bool
 }
 
+// packedEndings are those of compressed files and archives, with some that cannot be read.
+var packedEndings = []string{".gz", ".zst", ".zstd", ".xz", ".bz2", ".zip", ".lz4", ".lz", ".lzma", ".lzo", ".Z", ".br", ".7z"}
+
 // unpackedName returns name without the ending of a compressed file.
 func unpackedName(name string) string {
-	for _, ending := range []string{".gz", ".zst", ".zstd"} {
-		if plain, ok := strings.CutSuffix(name, ending); ok && plain != "" {
-			return plain
-		}
+	if ending := filepath.Ext(name); ending != name && slices.Contains(packedEndings, ending) {
+		return strings.TrimSuffix(name, ending)
 	}
 	return name
 }

@@ -1,13 +1,17 @@
 package tail
 
 import (
+	"archive/zip"
 	"bytes"
+	"compress/bzip2"
 	"errors"
 	"io"
 	"io/fs"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/mikelolasagasti/xz"
 )
 
 const (
@@ -16,7 +20,11 @@ const (
 	bombBytes = 256 << 20
 	bombRatio = 250
 
-	maxZstdWindow = 32 << 20
+	maxZstdWindow   = 32 << 20
+	maxXZDictionary = 64 << 20 // what `xz -9` uses
+
+	// magicSize is how many of its first bytes tell a compressed file.
+	magicSize = 10
 )
 
 var (
@@ -41,8 +49,51 @@ func decoderFor(head []byte) decoder {
 			}
 			return d.IOReadCloser(), nil
 		}
+	case bytes.HasPrefix(head, []byte("\xfd7zXZ\x00")):
+		return func(r io.Reader) (io.ReadCloser, error) {
+			d, err := xz.NewReader(r, maxXZDictionary)
+			return io.NopCloser(d), err
+		}
+	case isBzip2(head):
+		return func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }
 	}
 	return nil
+}
+
+// isBzip2 also wants the mark of a block or of the end, since text may start with "BZh".
+func isBzip2(head []byte) bool {
+	if len(head) < magicSize || !bytes.HasPrefix(head, []byte("BZh")) {
+		return false
+	}
+	next := string(head[4:magicSize])
+	return next == "1AY&SY" || next == "\x17\x72\x45\x38\x50\x90"
+}
+
+// unpackerFor returns nil unless the file is compressed, or is a zip archive of one file, as log4j and Logback make.
+func unpackerFor(packed io.ReaderAt, size int64, head []byte) *unpacker {
+	if start := decoderFor(head); start != nil {
+		return &unpacker{packed: packed, size: size, start: start}
+	}
+	if !bytes.HasPrefix(head, []byte("PK\x03\x04")) || !listsOneFile(packed, size) {
+		return nil
+	}
+	archive, err := zip.NewReader(packed, size)
+	if err != nil || len(archive.File) != 1 || archive.File[0].Method != zip.Deflate {
+		return nil
+	}
+	offset, err := archive.File[0].DataOffset()
+	if err != nil {
+		return nil
+	}
+	inflate := func(r io.Reader) (io.ReadCloser, error) { return flate.NewReader(r), nil }
+	return &unpacker{packed: io.NewSectionReader(packed, offset, size-offset), size: size - offset, start: inflate}
+}
+
+// listsOneFile reads the count at the end of a zip archive, which spares loading the directory of a large one.
+func listsOneFile(packed io.ReaderAt, size int64) bool {
+	var end [22]byte
+	_, err := packed.ReadAt(end[:], size-int64(len(end)))
+	return err == nil && string(end[:4]) == "PK\x05\x06" && string(end[10:12]) == "\x01\x00"
 }
 
 // unpacker gives random access to a compressed file, by starting again when it is asked to go back.
