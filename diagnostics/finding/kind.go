@@ -42,6 +42,7 @@ const (
 	ProbeLeak Kind = "probe.leak"
 	ProbeDown Kind = "probe.down"
 
+	SourceLost  Kind = "source.lost"
 	FleetSilent Kind = "fleet.silent"
 
 	ModelObservation Kind = "model.observation"

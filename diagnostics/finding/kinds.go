@@ -7,6 +7,6 @@ func Kinds() []Kind {
 		SessionEmptyReply, SessionCompactionLoop, SessionCacheCollapse, SessionTwoWriters, SessionFriction, SessionCheckpointDue,
 		TranscriptDamaged, TranscriptOversized, TranscriptBrokenChain, TranscriptDeadStream, TranscriptSecret, TranscriptStaleLock,
 		HostWatchdogKill, HostPrematureCompletion, HostReconnectStorm, HostError, HostPhantomSession, HostHistoryGap,
-		Crash, LogError, LogRule, LogSpike, LogFlood, LogSilent, ProbeLeak, ProbeDown, FleetSilent, ModelObservation,
+		Crash, LogError, LogRule, LogSpike, LogFlood, LogSilent, ProbeLeak, ProbeDown, SourceLost, FleetSilent, ModelObservation,
 	}
 }
