@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,6 +26,38 @@ type Cursor struct {
 	Idle uint64 `json:"idle,omitempty"`
 	// Held is true if a last line with no newline is waiting.
 	Held bool `json:"held,omitempty"`
+	// HeldRecord is true if that is an unfinished record of a JSON list, which may be many lines.
+	HeldRecord bool `json:"held_record,omitempty"`
+	// Live says what had become of the live file.
+	Live fate `json:"live,omitempty"`
+}
+
+// fate says where a source's live file is.
+type fate uint8
+
+const (
+	fateUnknown fate = iota // it has never been seen, or the cursor is older than this field
+	fatePresent
+	fateRotated // it is missing, and its content is in a rotated file
+	fateDeleted
+)
+
+// Deleted reports whether the live file is missing, and not because of a rotation.
+func (c Cursor) Deleted() bool { return c.Live == fateDeleted }
+
+// Started reports whether any of the source's content counts as read.
+func (c Cursor) Started() bool { return slices.ContainsFunc(c.Marks, mark.wasRead) }
+
+// Modified returns when the content that was read last changed, or the zero time if that is not known.
+func (c Cursor) Modified() time.Time {
+	var latest int64
+	for _, m := range c.Marks {
+		latest = max(latest, m.Modified)
+	}
+	if latest == 0 {
+		return time.Time{}
+	}
+	return time.Unix(0, latest)
 }
 
 // role says what a mark's file is to its source.
@@ -33,7 +66,7 @@ type role uint8
 const (
 	roleLive    role = iota
 	roleRotated      // read up to the mark
-	roleStray        // likewise, but under a name that no rotation scheme gives
+	roleStray        // likewise, but in another folder, or under a name that parseRotation does not know
 	rolePassed       // not read: it was there before first sight, or too old
 	roleCopy         // not read: the live file had the same content, and that was read
 )
@@ -60,14 +93,28 @@ type mark struct {
 	// Skipping is true inside an over-long line.
 	Skipping bool `json:"skipping,omitempty"`
 	Missed   int  `json:"missed,omitempty"`
+	// Born and Modified are the file's times in Unix nanoseconds, or 0 if they are not known.
+	Born     int64 `json:"born,omitempty"`
+	Modified int64 `json:"modified,omitempty"`
+	// Timed hashes the last line before Offset that has a time of day, or is 0 if none is near.
+	Timed uint64 `json:"timed,omitempty"`
+	// Folder leads from the source's folder to a stray file's.
+	Folder string `json:"folder,omitempty"`
+	Gap    gap    `json:"gap,omitzero"`
 }
 
 // wasRead reports whether the content before the mark has been counted.
 func (m mark) wasRead() bool { return m.Role < rolePassed }
 
+// wasLive reports whether the mark is in what was the live file at the last read.
+func (m mark) wasLive() bool { return m.Role == roleLive && m.Missed == 0 }
+
 // Unchanged reports whether there is surely nothing to do. It opens nothing.
 func (c Cursor) Unchanged(src Source, opt Options) bool {
 	if c.Idle == 0 || src.Info == nil || c.Idle != sourceStamp(src.Info, src.Older) {
+		return false
+	}
+	if opt.All && c.SkippedHead().Bytes > 0 {
 		return false
 	}
 	return !c.Held || !opt.ToEnd && !opt.settled(src.Info)
@@ -99,9 +146,12 @@ func sourceStamp(info fs.FileInfo, older []string) uint64 {
 	return stamp(info) ^ xxhash.Sum64String(strings.Join(older, "\x00"))
 }
 
+// clockTick is the coarsest step of a file system's clock, unless it counts whole seconds.
+const clockTick = 20 * time.Millisecond
+
 // justChanged reports whether another write could still get the same modification time, which then proves nothing.
 func justChanged(info fs.FileInfo) bool {
-	tick := 20 * time.Millisecond
+	tick := clockTick
 	if info.ModTime().Nanosecond() == 0 {
 		tick = 2 * time.Second
 	}

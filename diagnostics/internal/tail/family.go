@@ -10,14 +10,13 @@ import (
 
 // gather opens the source's rotated files, and gives each file of the family the saved mark that it holds.
 func (o *opener) gather() {
-	var name string
-	o.folder, name = o.src.home()
+	o.folder, o.name = o.src.home(o.opt.Known)
 	// The live file is opened first, so a rotation in between shows it twice and never hides it. An old listing will
 	// do for a file that has never been rotated.
 	undisturbed := o.live != nil && (o.first && o.src.Info != nil && stamp(o.src.Info) == stamp(o.live.info) ||
 		len(o.marks) == 1 && o.marks[0].Inode == o.live.id.inode && o.live.holds(&o.marks[0]))
 	o.list = o.folder.list(!undisturbed)
-	o.openRotated(slices.Concat(o.list.rotated[name], o.src.Older))
+	o.openRotated(slices.Concat(o.list.rotated[o.name], o.src.Older))
 
 	family := slices.Clone(o.rotated)
 	if o.live != nil {
@@ -25,22 +24,43 @@ func (o *opener) gather() {
 	}
 	// Where two files have the same content, the mark stays with the inode.
 	for _, m := range family {
-		o.claim(m, func(k *mark) bool { return k.wasRead() && k.Inode != 0 && k.Inode == m.id.inode })
+		o.claim(m, func(k *mark) bool { return k.wasRead() && m.is(k) })
 	}
 	for _, m := range family {
 		o.claim(m, (*mark).wasRead)
 	}
-	for i := range o.marks {
-		if k := &o.marks[i]; !o.claimed[k] && k.wasRead() {
-			o.pursue(k)
+	for _, m := range o.rotated {
+		if m.mark != nil && m.mark.wasLive() {
+			o.movedTo = m.path
 		}
 	}
+	if o.live != nil && o.isRerun() {
+		o.live.mark = nil
+		family = family[1:] // it must not find its old mark again
+	}
+	o.pursueUnclaimed()
 	for _, m := range family {
 		o.inherit(m)
 		o.claim(m, func(k *mark) bool { return !k.wasRead() && (m.role != roleLive || k.Role == rolePassed) })
 	}
 	o.findEdited()
 	o.keepMissed()
+}
+
+// pursueUnclaimed looks for the content of the marks that no file of the family holds. The former live file comes last,
+// as the newest.
+func (o *opener) pursueUnclaimed() {
+	inFamily := o.movedTo != ""
+	for _, live := range []bool{false, true} {
+		for i := range o.marks {
+			if k := &o.marks[i]; !o.claimed[k] && k.wasRead() && (k.Role == roleLive) == live {
+				o.pursue(k)
+			}
+		}
+	}
+	if !inFamily {
+		o.addLaterRotations()
+	}
 }
 
 func (o *opener) openRotated(paths []string) {
@@ -75,6 +95,9 @@ func (o *opener) keepUntouched(path string, info fs.FileInfo, wanted bool) bool 
 		if k.Stamp != now || o.claimed[k] {
 			continue
 		}
+		if o.opt.All && k.Gap.size() > 0 {
+			return false
+		}
 		if k.Role == rolePassed && wanted {
 			if !o.opt.tooOld(info) {
 				return false
@@ -82,7 +105,7 @@ func (o *opener) keepUntouched(path string, info fs.FileInfo, wanted bool) bool 
 			o.skip(reasonOld, info.Size())
 			o.busy = true
 		}
-		k.Missed = 0
+		k.Missed, o.untouched[path] = 0, true
 		o.claimed[k], o.kept = true, append(o.kept, *k)
 		o.busy = o.busy || k.wasRead() && unpackedName(path) == path
 		return true
@@ -93,8 +116,9 @@ func (o *opener) keepUntouched(path string, info fs.FileInfo, wanted bool) bool 
 func (o *opener) addRotated(path string, info fs.FileInfo, wanted bool) {
 	f, err := openFile(path)
 	if err != nil {
-		if o.busy = true; !errors.Is(err, fs.ErrNotExist) && (wanted || !o.first) {
-			o.skip(reasonNoAccess, info.Size())
+		o.busy = true
+		if wanted || !o.first {
+			o.skipUnopened(err, info.Size())
 		}
 		return
 	}
@@ -104,6 +128,13 @@ func (o *opener) addRotated(path string, info fs.FileInfo, wanted bool) {
 	}
 	o.files = append(o.files, f)
 	o.rotated = append(o.rotated, &member{file: f, role: roleRotated, wanted: wanted})
+}
+
+// skipUnopened counts a rotated file that could not be opened, unless it has only been renamed since it was listed.
+func (o *opener) skipUnopened(err error, size int64) {
+	if !errors.Is(err, fs.ErrNotExist) {
+		o.skip(reasonNoAccess, size)
+	}
 }
 
 func (o *opener) isOpen(info fs.FileInfo) bool {

@@ -21,7 +21,8 @@ type file struct {
 	path     string
 	info     fs.FileInfo
 	id       fileID
-	fresh    bool // it had only just changed when it was opened
+	born     int64 // as in mark
+	fresh    bool  // it had only just changed when it was opened
 	handle   *os.File
 	unpacker *unpacker // nil for a plain file
 	head     []byte    // the first window
@@ -49,6 +50,7 @@ func (f *file) identify() (err error) {
 		return fmt.Errorf("open %s: it is no longer a regular file", f.path)
 	}
 	f.id, f.fresh = openID(f.handle, f.info), justChanged(f.info)
+	f.born = bornAt(f.handle)
 	head := make([]byte, min(window, f.info.Size()))
 	n, err := f.ReadAt(head, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -106,6 +108,32 @@ func (f *file) before(offset int64) []byte {
 	return b
 }
 
+// is reports whether the mark was made in this very file, and not in one whose inode it was given.
+func (f *file) is(m *mark) bool {
+	return m.Inode != 0 && m.Inode == f.id.inode && (m.Born == 0 || f.born == 0 || m.Born == f.born)
+}
+
+// sample returns up to 64 KiB of text from the file's start. An error is met again when the file is read.
+func (f *file) sample(l layout) []byte {
+	buf := takeBuffer()
+	defer buffers.Put(buf)
+	defer f.rest()
+	n, _ := f.ReadAt(buf[:sampleSize*l.unit()], l.Start)
+	return l.sample(buf[:n])
+}
+
+// withRecords is the layout's method for this file. It reads more than the first window only if that looks like JSON.
+func (f *file) withRecords(l layout, split func(sample []byte) bool) layout {
+	if split == nil || !l.mayHoldRecords(f.head[min(l.Start, int64(len(f.head))):]) {
+		return l
+	}
+	buf := takeBuffer()
+	defer buffers.Put(buf)
+	defer f.rest()
+	n, _ := f.ReadAt(buf[:sampleSize*l.unit()], l.Start)
+	return l.withRecords(buf[:n], split)
+}
+
 // holds reports whether the file has the content that the mark was made in.
 func (f *file) holds(m *mark) bool {
 	n := int(min(m.Offset, window))
@@ -136,6 +164,8 @@ func (f *file) startsLike(other *file) bool { return bytes.HasPrefix(other.head,
 func (f *file) place(m mark, before []byte) mark {
 	m.Head = xxhash.Sum64(f.head[:min(m.Offset, int64(len(f.head)))])
 	m.fingerprint(before)
+	m.noteTimed(before)
+	m.Born, m.Modified = f.born, f.info.ModTime().UnixNano()
 	m.Inode, m.Name = f.id.inode, nameSum(filepath.Base(f.path))
 	m.Stamp, m.Missed, m.Unread = 0, 0, 0
 	if f.unpacker == nil {

@@ -25,6 +25,8 @@ type Left struct {
 	Path string
 	Skip Skip
 	Err  error
+	// Named is true if the user named this very path.
+	Named bool
 }
 
 // visit is a folder searched for a glob, or for everything.
@@ -149,9 +151,9 @@ func (f *finder) named(path string) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, syscall.ELOOP):
-		f.skip(path, reasonLoop)
+		f.leave(Left{Path: path, Skip: Skip{Reason: reasonLoop}, Named: true})
 	case err != nil:
-		f.leave(Left{Path: path, Err: err})
+		f.leave(Left{Path: path, Err: err, Named: true})
 	case info.IsDir():
 		f.walk(path, resolved(path), info, []glob{{}})
 	default:
@@ -180,13 +182,16 @@ func leadsUp(link string, target fs.FileInfo) bool {
 }
 
 func (f *finder) file(file Source) {
-	switch path, mode := file.Path, file.Info.Mode(); {
+	skip := func(reason redact.Text) {
+		f.leave(Left{Path: file.Path, Skip: Skip{Reason: reason}, Named: file.Named})
+	}
+	switch mode := file.Info.Mode(); {
 	case mode&fs.ModeNamedPipe != 0:
-		f.skip(path, reasonPipe)
+		skip(reasonPipe)
 	case mode&fs.ModeSocket != 0:
-		f.skip(path, reasonSocket)
+		skip(reasonSocket)
 	case !mode.IsRegular():
-		f.skip(path, reasonDevice)
+		skip(reasonDevice)
 	default:
 		id := file.id()
 		if i, ok := f.byID[id]; ok {
@@ -263,6 +268,9 @@ func liveOf(file Source, present func(path string) bool) string {
 	r, ok := parseRotation(filepath.Base(file.Path))
 	if !ok {
 		return file.Path
+	}
+	if original := unpackedName(file.Path); original != file.Path && present(original) {
+		return liveOf(Source{Path: original, Named: file.Named}, present)
 	}
 	live := filepath.Join(filepath.Dir(file.Path), r.live)
 	if present(live) {

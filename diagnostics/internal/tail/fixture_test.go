@@ -118,19 +118,13 @@ func (s *site) readUpTo(limit int) (got []string) {
 	for path := range s.saved {
 		before[path] = s.cursor(path)
 	}
+	known := NewKnown(before)
 	for _, src := range sources {
 		opt := s.opt
 		opt.Watched = func(path string) bool {
-			return slices.ContainsFunc(sources, func(other Source) bool { return other.Path == path })
+			return slices.ContainsFunc(sources, func(other Source) bool { return other.Path == path || slices.Contains(other.Older, path) })
 		}
-		opt.Neighbours = func() (others []Cursor) {
-			for path, c := range before {
-				if path != src.Path {
-					others = append(others, c)
-				}
-			}
-			return others
-		}
+		opt.Known = known
 		if before[src.Path].Unchanged(src, opt) || src.Path == s.dir {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -20,6 +21,8 @@ type folder struct {
 
 // listing is the paths of a folder's files. It is never changed.
 type listing struct {
+	// folders leaves out hidden ones and node_modules.
+	paths, folders []string
 	// entries returns the regular files, newest first. It costs a stat of each, once.
 	entries func() []entry
 	rotated map[string][]string // by the live file's name
@@ -41,15 +44,17 @@ func (d *folder) list(current bool) *listing {
 		return d.listing
 	}
 	l := &listing{rotated: map[string][]string{}, bySum: map[uint64]string{}}
-	var paths []string
-	l.entries = sync.OnceValue(func() []entry { return newestFirst(paths) })
+	l.entries = sync.OnceValue(func() []entry { return newestFirst(l.paths) })
 	entries, _ := os.ReadDir(d.path)
 	for _, entry := range entries {
+		path := filepath.Join(d.path, entry.Name())
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && entry.Name() != "node_modules" {
+			l.folders = append(l.folders, path)
+		}
 		if entry.Type()&^fs.ModeSymlink != 0 {
 			continue
 		}
-		path := filepath.Join(d.path, entry.Name())
-		paths = append(paths, path)
+		l.paths = append(l.paths, path)
 		l.bySum[nameSum(entry.Name())] = path
 		if r, ok := parseRotation(entry.Name()); ok {
 			l.rotated[r.live] = append(l.rotated[r.live], path)
@@ -62,13 +67,14 @@ func (d *folder) list(current bool) *listing {
 type entry struct {
 	path    string
 	inode   uint64
+	size    int64
 	changed time.Time
 }
 
 func newestFirst(paths []string) (entries []entry) {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			entries = append(entries, entry{path, pathID(path, info).inode, info.ModTime()})
+			entries = append(entries, entry{path, pathID(path, info).inode, info.Size(), info.ModTime()})
 		}
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return b.changed.Compare(a.changed) })
@@ -76,7 +82,7 @@ func newestFirst(paths []string) (entries []entry) {
 }
 
 // home returns the folder in which a source is rotated, and its name there: those of its target, if it is a link.
-func (src Source) home() (*folder, string) {
+func (src Source) home(known *Known) (*folder, string) {
 	path := src.Path
 	if _, err := os.Readlink(path); err == nil {
 		if target, err := filepath.EvalSymlinks(path); err == nil {
@@ -84,7 +90,7 @@ func (src Source) home() (*folder, string) {
 		}
 	}
 	if dir := filepath.Dir(path); src.folder == nil || src.folder.path != dir {
-		return &folder{path: dir}, filepath.Base(path)
+		return known.folder(dir), filepath.Base(path)
 	}
 	return src.folder, filepath.Base(path)
 }

@@ -6,7 +6,10 @@ import (
 	"unicode/utf8"
 )
 
-const sniffSize = 8 << 10
+const (
+	sniffSize = 8 << 10
+	utf8Mark  = "\xef\xbb\xbf"
+)
 
 type encoding uint8
 
@@ -21,7 +24,9 @@ type layout struct {
 	Encoding encoding `json:"encoding,omitempty"`
 	// LoneCR is true if a carriage return ends a line too.
 	LoneCR bool `json:"lone_cr,omitempty"`
-	// Start is where the text begins, after a hole and a byte-order mark.
+	// Records is true if the file is split into JSON records in place of lines.
+	Records bool `json:"records,omitempty"`
+	// Start is where the text begins, after a hole, a byte-order mark and the opening of a JSON envelope.
 	Start int64 `json:"start,omitempty"`
 }
 
@@ -29,7 +34,7 @@ type layout struct {
 func sniff(b []byte) (l layout, text bool) {
 	b = b[:min(len(b), sniffSize)]
 	switch {
-	case bytes.HasPrefix(b, []byte("\xef\xbb\xbf")):
+	case bytes.HasPrefix(b, []byte(utf8Mark)):
 		l.Start = 3
 	case bytes.HasPrefix(b, []byte("\xff\xfe")):
 		l = layout{Encoding: utf16LE, Start: 2}
@@ -141,8 +146,11 @@ func (l layout) appendUTF8(dst, b []byte) []byte {
 	return dst
 }
 
-// sample returns a copy of b as UTF-8, with a lone CR that ends a line as a newline.
+// sample returns a copy of b as UTF-8, with a lone CR that ends a line as a newline, or with each record on a line.
 func (l layout) sample(b []byte) []byte {
+	if l.Records {
+		return l.sampleRecords(b)
+	}
 	if l.Encoding == utf8Text {
 		b = bytes.Clone(b[:min(len(b), sampleSize)])
 	} else {

@@ -55,7 +55,7 @@ func TestFirstSightOfALargeFile(t *testing.T) {
 	require.True(t, r.Next())
 	require.Len(t, r.Line().Text, 1<<20-1)
 	require.Zero(t, r.Line().Number)
-	require.Equal(t, []Skip{{6 + 2<<20, reasonHead}}, r.Skipped())
+	require.Equal(t, Skip{6 + 2<<20, reasonHead}, r.Cursor().SkippedHead())
 }
 
 func TestOldFilesWaitForAll(t *testing.T) {

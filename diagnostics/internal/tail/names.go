@@ -11,13 +11,15 @@ import (
 )
 
 const (
+	digits      = "0123456789"
 	datePattern = `(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[-_.T ]?\d[\d\-_.:]*Z?)?`
-	tagPattern  = `(?:[-_.](` + datePattern + `)|\.(\d{1,4})|[-.](\d{10})|\.(old|bak|prev))`
+	tagPattern  = `(?:(?:[-_.]|__)(` + datePattern + `)|\.(\d{1,4})|[-.](\d{10})|\.(old|bak|prev))`
 )
 
 var (
 	tagAfter  = lazy.MustCompile(`^(.+?)` + tagPattern + `()$`)                       // app.log.1, app.log-20261221
 	tagInside = lazy.MustCompile(`^(.+?)` + tagPattern + `(\.[A-Za-z][A-Za-z0-9]*)$`) // app.1.log, app-<time>.log
+	fullDate  = lazy.MustCompile(datePattern + `|[0-3]\d[-_.][0-3]\d[-_.]20\d\d|1\d{9}`)
 	extension = lazy.MustCompile(`.\.[A-Za-z]+$`)
 )
 
@@ -70,6 +72,49 @@ func mayEndInTag(name string) bool {
 		}
 	}
 	return strings.HasSuffix(name, ".old") || strings.HasSuffix(name, ".bak") || strings.HasSuffix(name, ".prev")
+}
+
+// isNamesake reports whether a file's name holds that of a log, without its extension, as a whole word.
+func isNamesake(name, log string) bool {
+	_, found := besideStem(name, log)
+	return found
+}
+
+// besideStem returns name without the log's stem, if that is in it as a whole word.
+func besideStem(name, log string) (rest string, found bool) {
+	stem := unpackedName(log)
+	if ending := filepath.Ext(stem); ending != stem && !strings.ContainsAny(ending, digits) {
+		stem = strings.TrimSuffix(stem, ending)
+	}
+	before, after, found := strings.Cut(name, stem)
+	if !found || before != "" && isWordByte(before[len(before)-1]) {
+		return "", false
+	}
+	return before + after, after == "" || !isWordByte(after[0]) || fullDate.MatchString(after) && !isDigit(stem[len(stem)-1])
+}
+
+func isWordByte(c byte) bool { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+// isDerived reports whether a name can only be that of a rotated or compressed copy of a log. A sibling's, such as
+// app-2.log or app-error.log beside app.log, is not.
+func isDerived(name, log string) bool {
+	rest, found := besideStem(name, log)
+	if !found || name == log {
+		return false
+	}
+	r, rotated := parseRotation(name)
+	return rotated && r.live == log || unpackedName(name) != name || fullDate.MatchString(rest)
+}
+
+// inSeries reports whether two paths differ only in their digits, as those of two workers or of two nights' jobs do.
+func inSeries(a, b string) bool {
+	withoutDigits := func(c rune) rune {
+		if strings.ContainsRune(digits, c) {
+			return -1
+		}
+		return c
+	}
+	return strings.Map(withoutDigits, a) == strings.Map(withoutDigits, b)
 }
 
 // sortOldestFirst orders the rotated files of one log by their names: dates rise, and numbers fall.

@@ -3,7 +3,10 @@ package tail
 import (
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
+
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 // member is an open file of a source's family.
@@ -12,7 +15,8 @@ type member struct {
 	role role
 	// wanted is true if the user's patterns took the file in.
 	wanted bool
-	mark   *mark // the saved mark that it holds, if any
+	mark   *mark  // the saved mark that it holds, if any
+	folder string // as in mark
 }
 
 // opener works out, for one Open, where in which files the new lines are.
@@ -21,27 +25,33 @@ type opener struct {
 	src    Source
 	first  bool
 	folder *folder
+	name   string // the live file's, in that folder
 	list   *listing
 
-	marks      []mark
-	claimed    map[*mark]bool
-	live       *member // nil if it is missing
-	rotated    []*member
-	neighbours []Cursor
-	asked      bool // for neighbours
+	marks   []mark
+	claimed map[*mark]bool
+	live    *member // nil if it is missing
+	rotated []*member
+	// untouched holds the paths of the files whose marks were kept without opening them.
+	untouched map[string]bool
+	// movedTo is the path of the former live file, if it was found under another.
+	movedTo string
 	// busy is true if there may be work later although the live file stays the same.
 	busy bool
 }
 
 // Open returns a Reader of what is new in src since cur. The error matches fs.ErrNotExist if the file is gone and
-// nothing is left to read. A file that is too old or binary gives a Reader with no lines and a Skip.
+// nothing is left to read, and ErrRotated too if a rotation took it. A file that is too old or binary gives a Reader with no lines and a Skip.
 func Open(src Source, cur Cursor, opt Options) (*Reader, error) {
-	r := &Reader{opt: opt}
-	if !cur.Seen && src.Info != nil && len(src.Older) == 0 && opt.tooOld(src.Info) {
+	r := &Reader{opt: opt, fate: cur.Live}
+	if !cur.Seen && src.Info != nil && len(src.Older) == 0 && opt.tooOld(src.Info) && !opt.Known.hasOriginalOf(src.Path) {
 		r.skip(reasonOld, src.Info.Size())
 		return r, nil
 	}
-	o := &opener{Reader: r, src: src, first: !cur.Seen, marks: slices.Clone(cur.Marks), claimed: map[*mark]bool{}}
+	o := &opener{
+		Reader: r, src: src, first: !cur.Seen, marks: slices.Clone(cur.Marks),
+		claimed: map[*mark]bool{}, untouched: map[string]bool{},
+	}
 	if err := o.open(); err != nil {
 		_ = r.Close() // it cannot fail
 		return nil, err
@@ -63,7 +73,7 @@ func (o *opener) open() error {
 		return err
 	}
 	if o.opt.Rewrites {
-		o.claim(o.live, (*mark).wasRead)
+		o.claim(o.live, func(k *mark) bool { return k.wasRead() && (!o.opt.All || k.Gap.size() == 0) })
 		o.restarted = o.live.mark == nil && len(o.marks) > 0
 	} else {
 		o.gather()
@@ -72,18 +82,37 @@ func (o *opener) open() error {
 		o.plan(m)
 	}
 	if o.live == nil {
-		o.seen = true
-		if len(o.src.Older) == 0 && !slices.ContainsFunc(o.parts, part.hasMore) {
-			return err
-		}
-		return nil
+		return o.withoutLive(err)
 	}
+	o.fate = fatePresent
+	o.overwritten = o.live.mark == nil && o.movedTo == "" && slices.ContainsFunc(o.marks, mark.wasLive)
 	o.plan(o.live)
 	o.seen = !o.first || len(o.parts) > 0 || !o.opt.tooOld(f.info)
 	if !o.busy && !f.fresh {
 		o.idle = sourceStamp(f.info, o.src.Older)
 	}
 	return nil
+}
+
+// withoutLive notes what has become of a missing live file. It returns an error if nothing is left of the source.
+func (o *opener) withoutLive(missing error) error {
+	o.seen = true
+	switch {
+	case o.fate == fatePresent || o.fate == fateUnknown && slices.ContainsFunc(o.marks, mark.wasLive):
+		o.fate = fateDeleted
+		if o.movedTo != "" && (isNamesake(filepath.Base(o.movedTo), o.name) || o.opt.watched(o.movedTo)) {
+			o.fate = fateRotated
+		}
+	case o.fate == fateRotated && len(o.claimed) == 0 && len(o.src.Older) == 0:
+		o.fate = fateDeleted
+	}
+	switch {
+	case len(o.src.Older) > 0 || slices.ContainsFunc(o.parts, part.hasMore):
+		return nil
+	case o.fate == fateRotated:
+		return ErrRotated
+	}
+	return missing
 }
 
 func (p part) hasMore() bool { return p.unpacker != nil || p.at.Unread > 0 }
@@ -107,11 +136,16 @@ func (o *opener) plan(m *member) {
 	}
 	l, text := sniffFile(m.file, o.opt.Rewrites)
 	if !text {
-		o.skip(reasonBinary, m.info.Size())
+		o.skip(whyNoText(m.path), m.info.Size())
 		o.busy = true
 		return
 	}
+	bare := l.Start
+	l = m.withRecords(l, o.opt.Split)
 	at := mark{Offset: l.Start, Layout: l}
+	if l.Start > bare {
+		at.Lines = l.countLines(m.file, bare, l.Start)
+	}
 	if firstSight && !o.opt.All {
 		at = o.lastStretch(m.file, at)
 	}
@@ -121,13 +155,23 @@ func (o *opener) plan(m *member) {
 	o.read(m, at)
 }
 
+func whyNoText(path string) redact.Text {
+	if unpackedName(path) != path {
+		return reasonArchive
+	}
+	return reasonBinary
+}
+
 func (o *opener) read(m *member, at mark) {
 	defer m.rest()
 	before := m.before(at.Offset)
-	at.Role = m.role
+	at.Role, at.Folder = m.role, m.folder
 	if m.mark != nil && m.mark.wasRead() && (len(before) < at.TailLen || !at.endsWith(before)) {
 		o.kept, o.busy = append(o.kept, at), true // it has changed this instant; the next read finds the content
 		return
+	}
+	if o.opt.All && at.Gap.size() > 0 {
+		o.parts = append(o.parts, headOf(m.file, at))
 	}
 	movedOn := m.role != roleLive && o.live != nil && o.live.info.Size() > 0 && !o.live.info.ModTime().Before(m.info.ModTime())
 	o.parts = append(o.parts, part{file: m.file, at: m.place(at, before), final: m.unpacker != nil || movedOn})
@@ -182,18 +226,4 @@ func (o *opener) isCutShort(m *member) bool {
 		}
 	}
 	return false
-}
-
-// lastStretch moves at to the first line that starts in the last firstSightBytes of the file.
-func (o *opener) lastStretch(f *file, at mark) mark {
-	l := at.Layout
-	excess := f.length() - firstSightBytes - l.Start
-	if excess <= 0 {
-		return at
-	}
-	unit := int64(l.unit())
-	offset, found := findLineEnd(f, l, l.Start+(excess-1)/unit*unit, firstSightBytes)
-	o.skip(reasonHead, offset-l.Start)
-	o.partial = true
-	return mark{Offset: offset, Lines: -1, Layout: l, Skipping: !found}
 }

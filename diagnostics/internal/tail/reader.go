@@ -16,6 +16,8 @@ type part struct {
 	at mark
 	// final is true if nothing more will be written to the file, so that its last line counts.
 	final bool
+	// until is where a skipped head ends, or 0. The next part reads the rest of that file.
+	until int64
 }
 
 // Reader gives the new lines of one source, oldest file first. It is not safe for concurrent use.
@@ -28,6 +30,7 @@ type Reader struct {
 	seen   bool
 	idle   uint64 // Cursor.Idle, once everything has been read
 	held   bool
+	fate   fate
 
 	current int      // index in parts
 	scan    *scanner // of the current part, or of the stream
@@ -36,9 +39,9 @@ type Reader struct {
 	err     error
 	done    bool
 
-	tally              tally
-	skips              []Skip
-	restarted, partial bool
+	tally                      tally
+	skips                      []Skip
+	restarted, partial, overwritten bool
 }
 
 // Next moves to the next line. It returns false at the end, and on an error.
@@ -72,6 +75,9 @@ func (r *Reader) startPart(p *part) {
 		return
 	}
 	s := &scanner{in: p.from(p.at.Offset), layout: p.at.Layout, tally: &r.tally, lines: p.at.Lines, skipping: p.at.Skipping}
+	if p.until > 0 {
+		s.in = io.LimitReader(s.in, p.until-p.at.Offset)
+	}
 	if p.unpacker == nil {
 		s.plain = p.file
 	}
@@ -82,7 +88,7 @@ func (r *Reader) startPart(p *part) {
 
 // lastLine says how much of a last line with no line end counts now.
 func (r *Reader) lastLine(p *part, raw []byte) int {
-	if r.opt.Whole != nil && r.opt.Whole(r.scan.text(raw)) {
+	if r.scan.closesEnvelope(raw) || r.opt.Whole != nil && r.opt.Whole(r.scan.text(raw)) {
 		return len(raw)
 	}
 	if !p.final && !r.opt.ToEnd && !r.opt.settled(p.info) {
@@ -131,7 +137,17 @@ func (r *Reader) endInput(size int64) bool {
 func (r *Reader) position(p *part) mark {
 	m := p.at
 	m.Offset, m.Lines, m.Skipping = r.scan.offset(), r.scan.lines, r.scan.skipping
-	return p.place(m, r.scan.buf[:r.scan.pos])
+	m = p.place(m, r.scan.buf[:r.scan.pos])
+	m.Unread = max(m.Unread-r.scan.trailing, 0)
+	return m
+}
+
+// markOf returns how far a part has been read.
+func (r *Reader) markOf(i int) mark {
+	if i == r.current && r.scan != nil {
+		return r.position(&r.parts[i])
+	}
+	return r.parts[i].at
 }
 
 // Cursor returns the place just after the last line that Next gave. Resuming from it loses and repeats nothing.
@@ -139,14 +155,14 @@ func (r *Reader) Cursor() Cursor {
 	if !r.seen {
 		return Cursor{}
 	}
-	c := Cursor{Seen: true, Marks: slices.Clone(r.kept)}
+	c := Cursor{Seen: true, Marks: slices.Clone(r.kept), Live: r.fate}
 	for i := range r.parts {
-		m := r.parts[i].at
-		if i == r.current && r.scan != nil {
-			m = r.position(&r.parts[i])
-		}
-		if m.Offset <= m.Layout.Start {
+		m := r.markOf(i)
+		if m.Offset <= m.Layout.Start || r.parts[i].until > 0 {
 			continue
+		}
+		if i > 0 && r.parts[i-1].until > 0 {
+			m.Gap = r.parts[i-1].remainder(r.markOf(i - 1))
 		}
 		c.Marks = append(c.Marks, m)
 		for _, copied := range r.copies {
@@ -158,6 +174,7 @@ func (r *Reader) Cursor() Cursor {
 	}
 	if r.current == len(r.parts) {
 		c.Idle, c.Held = r.idle, r.held
+		c.HeldRecord = r.held && r.parts[len(r.parts)-1].at.Layout.Records
 	}
 	return c
 }
@@ -168,14 +185,9 @@ func (r *Reader) Sample() []byte {
 	if r.stream != nil {
 		return r.sampleStream()
 	}
-	buf := takeBuffer()
-	defer buffers.Put(buf)
 	for _, p := range slices.Backward(r.parts) {
-		l := p.at.Layout
-		n, _ := p.ReadAt(buf[:sampleSize*l.unit()], l.Start) // Next reports an error
-		p.rest()
-		if n > 0 {
-			return l.sample(buf[:n])
+		if sample := p.sample(p.at.Layout); len(sample) > 0 {
+			return sample
 		}
 	}
 	return nil
@@ -190,6 +202,9 @@ func (r *Reader) Err() error { return r.err }
 // Restarted reports, with Options.Rewrites, that there was a cursor but reading starts again.
 func (r *Reader) Restarted() bool { return r.restarted }
 
+// Overwritten reports that a log's live file has new content, and that what it held was not rotated.
+func (r *Reader) Overwritten() bool { return r.overwritten }
+
 // Partial reports that first sight began in the middle of a file.
 func (r *Reader) Partial() bool { return r.partial }
 
@@ -199,11 +214,14 @@ func (r *Reader) BytesRead() int64 { return r.tally.read }
 // LongestLine returns the size of the longest line so far, skipped ones included.
 func (r *Reader) LongestLine() int64 { return r.tally.longest }
 
-// Skipped returns what has been left out so far, summed by reason.
+// Skipped returns what has been left out so far, summed by reason. A skipped head is told by the cursor.
 func (r *Reader) Skipped() []Skip {
 	skips := slices.Clone(r.skips)
 	if r.tally.overLong > 0 {
 		skips = append(skips, Skip{Bytes: r.tally.overLong, Reason: reasonLongLine})
+	}
+	if r.tally.invalid > 0 {
+		skips = append(skips, Skip{Bytes: r.tally.invalid, Reason: reasonInvalid})
 	}
 	return skips
 }

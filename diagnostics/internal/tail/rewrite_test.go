@@ -2,6 +2,7 @@ package tail
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -53,4 +54,31 @@ func TestATranscriptStartsAgain(t *testing.T) {
 	s.write("events.jsonl", "history\nline 1\n")
 	s.gives([]string{"history", "line 1"})
 	require.True(t, s.restarted)
+}
+
+func TestTheSameContentWrittenAgain(t *testing.T) {
+	for line, again := range map[string]bool{"backup failed": true, "2026-12-21 02:00:00 backup failed": false} {
+		s := logsSite(t, "app.log")
+		for night := range 3 {
+			s.write("app.log", line+"\n")
+			s.age("app.log", time.Duration(3-night)*24*time.Hour)
+			if again || night == 0 {
+				s.gives([]string{line})
+			} else {
+				s.gives()
+			}
+			require.Empty(t, s.skips)
+		}
+	}
+}
+
+func TestAnotherRunThatEndsAlikeIsNoTrim(t *testing.T) {
+	for _, headers := range [][2]string{{"run of 21 December", "run of 22 December"}, {"Wednesday 02:00:01", "Friday 02:00:01"}} {
+		s := logsSite(t, "app.log")
+		trace := s.log("trace", 60)
+		for _, header := range headers {
+			s.write("app.log", header+"\n"+joined(trace))
+			s.gives([]string{header}, trace)
+		}
+	}
 }

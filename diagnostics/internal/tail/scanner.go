@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const bufferSize = 256 << 10
@@ -17,7 +19,7 @@ func takeBuffer() *[bufferSize]byte { return buffers.Get().(*[bufferSize]byte) }
 var errChanged = errors.New("the file changed while it was read")
 
 // tally is what the scanners of one Reader have met.
-type tally struct{ read, overLong, longest int64 }
+type tally struct{ read, overLong, invalid, longest int64 }
 
 // scanner splits one file or stream into lines.
 type scanner struct {
@@ -36,6 +38,8 @@ type scanner struct {
 	base     int64 // the offset of buf[0]
 	err      error // what ended the input
 	decoded  []byte
+	compact  jsontext.Value
+	trailing int64 // the punctuation after the last record, which is not taken in
 
 	lines    int64 // as in mark
 	skipping bool
@@ -66,6 +70,13 @@ func (s *scanner) take(n int) {
 
 // next puts the next line in line, all but its path.
 func (s *scanner) next(line *Line) bool {
+	if s.Records {
+		return s.nextRecord(line)
+	}
+	return s.nextLine(line)
+}
+
+func (s *scanner) nextLine(line *Line) bool {
 	for {
 		rest := s.buf[s.pos:]
 		n := s.lineEnd(rest[s.searched:])

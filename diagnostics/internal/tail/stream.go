@@ -6,11 +6,17 @@ import "io"
 type stream struct {
 	in      io.Reader
 	started bool
+	split   func(sample []byte) bool
 }
 
 // Stream reads standard input or a command's output to its end. Lines carry name as their path.
 func Stream(r io.Reader, name string) *Reader {
 	return &Reader{stream: &stream{in: r}, line: Line{Path: name}}
+}
+
+// StreamRecords is [Stream] for an input that may be a JSON list, with split as in [Options]. Sample must be called first.
+func StreamRecords(r io.Reader, name string, split func(sample []byte) bool) *Reader {
+	return &Reader{stream: &stream{in: r, split: split}, line: Line{Path: name}}
 }
 
 // startStream waits for no more than the first line, so that a filter on a slow pipe keeps up.
@@ -30,8 +36,8 @@ func (r *Reader) startStream() {
 		r.done = true
 		return
 	}
-	s.layout = l
-	s.take(int(l.Start))
+	s.layout = l.withRecords(s.buf[l.Start:], r.stream.split)
+	s.takeSpan(int(s.Start))
 }
 
 func (r *Reader) streamScanner() *scanner {

@@ -6,7 +6,9 @@
 package tail
 
 import (
+	"fmt"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -34,14 +36,28 @@ type Skip struct {
 // Recurs reports whether the skip is of a whole file, which every read tells again for as long as that is so.
 // Any other is told once, as its bytes go by.
 func (s Skip) Recurs() bool {
-	return s.Reason == reasonBinary || s.Reason == reasonOld || s.Reason == reasonTooMany || s.Reason == reasonNoAccess
+	return s.Reason == reasonBinary || s.Reason == reasonOld || s.Reason == reasonTooMany || s.Reason == reasonNoAccess ||
+		s.Reason == reasonArchive
 }
+
+// NoLog reports whether the skip is of something that is no log, such as a program or a socket.
+func (s Skip) NoLog() bool {
+	return slices.Contains([]redact.Text{reasonBinary, reasonPipe, reasonSocket, reasonDevice, reasonLoop, reasonDangling, reasonVendored}, s.Reason)
+}
+
+// NoMatch reports whether the skip is of a glob that matches nothing.
+func (s Skip) NoMatch() bool { return s.Reason == reasonNoMatch }
+
+// ErrRotated is the error of a log that has been rotated away, with no new file in its place yet.
+var ErrRotated = fmt.Errorf("rotated away: %w", fs.ErrNotExist)
 
 var (
 	reasonLongLine = redact.Const("lines longer than 16 MiB are not read")
-	reasonHead     = redact.Const("only the last 64 MiB of a new file is read; --all on first sight reads all of it")
+	reasonHead     = redact.Const("only the last 64 MiB of a new file is read; --all goes back for the rest")
 	reasonOld      = redact.Const("not changed in the last 7 days; --all reads it")
 	reasonBinary   = redact.Const("binary file")
+	reasonArchive  = redact.Const("an archive that holds no text, several files, or a kind of compression that is not read; unpack it")
+	reasonInvalid  = redact.Const("records of a JSON list that are not valid JSON are read only as plain text")
 	reasonLost     = redact.Const("the file was replaced and no rotated copy was found; anything added since the last read is lost")
 	reasonDamaged  = redact.Const("the compressed file is damaged or cut short")
 	reasonBomb     = redact.Const("the compressed file expands to over 256 MiB and 250 times its size; unpack it to have it read")
@@ -65,6 +81,8 @@ type Source struct {
 	Info fs.FileInfo
 	// Named is true if the user named this very file.
 	Named bool
+	// Asked is for the caller, to note that the user's own paths took it in.
+	Asked bool
 	// Link is what Path points to, if it is a link.
 	Link string
 
@@ -76,8 +94,10 @@ type Source struct {
 // Options says how a source is read. Any of its functions may be nil.
 type Options struct {
 	Now time.Time
-	// All lifts the limits on age and size that apply on first sight.
+	// All lifts the limits on age and size that apply on first sight, and goes back for a head that was skipped.
 	All bool
+	// AnyAge lifts only the limit on age.
+	AnyAge bool
 	// Whole says whether a last line with no newline may count now. Otherwise it waits until the file has been
 	// unchanged for 10 minutes before Now.
 	Whole func(last []byte) bool
@@ -86,17 +106,30 @@ type Options struct {
 	// Rewrites is for a transcript: rotated files are never looked for, NUL runs are kept, and reading starts again
 	// if the content before the cursor has changed.
 	Rewrites bool
-	// Watched says whether another file is a source of its own in this cycle.
+	// Watched says whether another file is taken in by some source in this cycle.
 	Watched func(path string) bool
-	// Neighbours returns the saved cursors of the folder's other sources, as of the cycle's start. It is called at
-	// most once by Open, on first sight of a file's content, which may have been read under another name.
-	Neighbours func() []Cursor
+	// Excluded says whether a folder must not be searched for a rotated file.
+	Excluded func(path string) bool
+	// Known, which may be nil, holds the cursors of other sources, under which a file's content may have been read.
+	// Related says which of them may be used.
+	Known   *Known
+	Related func(source string) bool
+	// Dated says whether any line in a sample of a file carries a date. If it is nil, a file that is written again with
+	// the same content is never read again.
+	Dated func(sample []byte) bool
+	// Split says whether a JSON file that starts so may be split into records. If it is nil, none is.
+	Split func(sample []byte) bool
 }
 
 func (o Options) tooOld(info fs.FileInfo) bool {
-	return !o.All && o.Now.Sub(info.ModTime()) > FirstSightAge
+	return !o.All && !o.AnyAge && o.Now.Sub(info.ModTime()) > FirstSightAge
 }
 
 func (o Options) settled(info fs.FileInfo) bool { return o.Now.Sub(info.ModTime()) >= settleTime }
 
 func (o Options) watched(path string) bool { return o.Watched != nil && o.Watched(path) }
+
+func (o Options) dated(f *file) bool {
+	l, _ := sniffFile(f, false)
+	return o.Dated != nil && o.Dated(f.sample(f.withRecords(l, o.Split)))
+}

@@ -1,0 +1,140 @@
+package tail
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Known holds the cursors that a cycle's logs had when it began, so that content which turns up under another path is
+// not read again. It is safe for concurrent use, and a nil Known is empty.
+type Known struct {
+	cursors map[string]Cursor
+	index   func() markIndex
+
+	mu      sync.Mutex
+	folders map[string]*folder
+}
+
+// knownMark is a mark with the path of its source.
+type knownMark struct {
+	*mark
+	source string
+}
+
+// headKey is the hash of a file's first bytes, with their number.
+type headKey struct {
+	length int
+	sum    uint64
+}
+
+type markIndex struct {
+	byHead  map[headKey][]knownMark
+	lengths []int // those of the keys, in rising order
+}
+
+// NewKnown takes cursors by the paths of their sources. It indexes them only if a file with unknown content turns up.
+func NewKnown(cursors map[string]Cursor) *Known {
+	k := &Known{cursors: cursors, folders: map[string]*folder{}}
+	k.index = sync.OnceValue(k.buildIndex)
+	return k
+}
+
+func (k *Known) buildIndex() markIndex {
+	index := markIndex{byHead: map[headKey][]knownMark{}}
+	lengths := map[int]bool{}
+	for _, source := range slices.Sorted(maps.Keys(k.cursors)) {
+		marks := k.cursors[source].Marks
+		for i, m := range marks {
+			if !m.wasRead() || m.Offset <= 0 {
+				continue
+			}
+			key := headKey{int(min(m.Offset, window)), m.Head}
+			index.byHead[key] = append(index.byHead[key], knownMark{&marks[i], source})
+			lengths[key.length] = true
+		}
+	}
+	index.lengths = slices.Sorted(maps.Keys(lengths))
+	return index
+}
+
+// startingLike returns the marks that were made in files which start as f does.
+func (k *Known) startingLike(f *file) (marks []knownMark) {
+	if k == nil {
+		return nil
+	}
+	index := k.index()
+	for _, length := range index.lengths {
+		if length > len(f.head) {
+			break
+		}
+		marks = append(marks, index.byHead[headKey{length, f.headSum(length)}]...)
+	}
+	return marks
+}
+
+// hasOriginalOf reports whether a path is that of a known log with the ending of a compressed file added.
+func (k *Known) hasOriginalOf(path string) bool {
+	plain := unpackedName(path)
+	return k != nil && plain != path && k.cursors[plain].Seen
+}
+
+// folder returns the cycle's one listing of a folder.
+func (k *Known) folder(path string) *folder {
+	if k == nil {
+		return &folder{path: path}
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.folders[path] == nil {
+		k.folders[path] = &folder{path: path}
+	}
+	return k.folders[path]
+}
+
+// inherit gives m the mark of another source, if m's content was read there before it was moved.
+func (o *opener) inherit(m *member) {
+	if m.mark != nil && m.mark.Missed == 0 {
+		return
+	}
+	for _, k := range o.opt.Known.startingLike(m.file) {
+		further := m.mark == nil || k.Offset > m.mark.Offset
+		related := k.source != o.src.Path && (o.opt.Related == nil || o.opt.Related(k.source))
+		if further && related && m.holds(k.mark) && o.movedHere(m.file, k) {
+			m.mark = k.mark
+		}
+	}
+}
+
+// movedHere tells a file that was moved from a twin, whose lines count too. The file holds the mark.
+func (o *opener) movedHere(f *file, k knownMark) bool {
+	derived := isDerived(filepath.Base(f.path), filepath.Base(k.source))
+	near := strings.HasPrefix(f.path, withSeparator(filepath.Dir(k.source))) || namesArchive(filepath.Dir(f.path))
+	switch {
+	case f.is(k.mark), derived && near:
+		return true
+	case o.stillInPlace(k):
+		return false
+	}
+	return derived || o.opt.dated(f) || k.Offset >= window && !inSeries(f.path, k.source)
+}
+
+// stillInPlace reports whether the file in which a mark was made still holds it.
+func (o *opener) stillInPlace(k knownMark) bool {
+	path := k.source
+	if IsStuck(path) {
+		return true
+	}
+	if k.Name != nameSum(filepath.Base(path)) {
+		home, _ := Source{Path: path}.home(o.opt.Known)
+		path = o.opt.Known.folder(filepath.Join(home.path, k.Folder)).list(true).bySum[k.Name]
+	}
+	origin, err := openFile(path)
+	if err != nil {
+		return false
+	}
+	defer origin.close()
+	return origin.holds(k.mark)
+}
