@@ -27,6 +27,10 @@ type Scan struct {
 	sources map[string]*source
 	// found holds the keys of those found now, but for the dormant ones.
 	found map[string]bool
+	// rotated holds the paths of the rotated files that those take in.
+	rotated map[string]bool
+	// asked holds the user's own paths.
+	asked *tail.Patterns
 	// limit is how many files one search takes in, and crowded says that there were more.
 	limit   int
 	crowded bool
@@ -50,7 +54,8 @@ type Scan struct {
 func newScan(settings Settings) *Scan {
 	return &Scan{
 		settings: settings, policy: newPolicy(settings), limit: tail.MaxSources,
-		sources: map[string]*source{}, found: map[string]bool{}, failed: map[string]bool{}, held: new(atomic.Int64),
+		sources: map[string]*source{}, held: new(atomic.Int64),
+		found: map[string]bool{}, rotated: map[string]bool{}, failed: map[string]bool{},
 	}
 }
 
@@ -72,10 +77,12 @@ func (s *Scan) discover() error {
 	settings := s.settings
 	named := slices.DeleteFunc(slices.Clone(settings.Paths), func(path string) bool { return path == stdin })
 	if len(named) < len(settings.Paths) {
-		s.sources[stdin] = &source{saved: Saved{Source: stdin}, file: &tail.Source{Path: stdin}, covered: true}
+		s.sources[stdin] = &source{saved: Saved{Source: stdin}, file: &tail.Source{Path: stdin, Asked: true}, covered: true}
 	}
 	search := tail.Search{Prune: s.policy.unread, Limit: s.limit, Expected: min(len(s.sources)+s.dormant.size(), s.limit)}
-	if err := s.take(search.Find(named), true); err != nil {
+	found := search.Find(named)
+	s.asked = tail.NewPatterns(named, found)
+	if err := s.take(found, true); err != nil {
 		return err
 	}
 	places, patterns := agentData(settings.Home, settings.Getenv)
@@ -104,6 +111,7 @@ func (s *Scan) discover() error {
 		}
 		src.covered = src.file != nil || s.found[src.path()] || covers(src.path())
 	}
+	s.lookForMissing()
 	return s.wakeVanished(covers)
 }
 
@@ -123,12 +131,19 @@ func (s *Scan) take(found tail.Found, asked bool) error {
 	next := s.dormant.inOrder()
 	for i := range found.Sources {
 		file := &found.Sources[i]
+		file.Asked = asked
+		for _, path := range file.Older {
+			s.rotated[path] = true
+		}
 		if e := next(file.Path); e != nil && s.undisturbed(e, file) {
 			e.file = file
 			continue
 		}
 		if reason := refusal(*file); !reason.IsZero() {
-			s.passOver(tail.Left{Path: file.Path, Skip: tail.Skip{Bytes: size(file.Info), Reason: reason}})
+			left := tail.Left{Path: file.Path, Skip: tail.Skip{Bytes: size(file.Info), Reason: reason}, Named: file.Named}
+			if reading := s.passOver(left); asked && file.Named {
+				reading.Unread = &Unread{Reason: reason}
+			}
 			continue
 		}
 		s.found[file.Path] = true
@@ -136,7 +151,7 @@ func (s *Scan) take(found tail.Found, asked bool) error {
 		if src == nil && err == nil {
 			// A file keeps the path that it was first read under, or its lines would count once for each link to it.
 			if i := slices.IndexFunc(others(), func(other tail.Source) bool { return tail.SameFile(other.Info, file.Info) }); i >= 0 {
-				file = &tail.Source{Path: others()[i].Path, Info: file.Info, Named: file.Named}
+				file = &tail.Source{Path: others()[i].Path, Info: file.Info, Named: file.Named, Asked: asked}
 				src, err = s.known(file.Path)
 			}
 		}
@@ -147,17 +162,36 @@ func (s *Scan) take(found tail.Found, asked bool) error {
 			src = &source{saved: Saved{Source: file.Path}}
 			s.sources[file.Path] = src
 		}
-		src.file, s.found[file.Path] = file, true
+		if src.file == nil || !src.file.Asked {
+			src.file = file
+		}
+		s.found[file.Path] = true
 	}
 	for _, left := range found.Left {
-		if asked && left.Err != nil {
-			s.failed[left.Path] = true
-		}
-		if asked || errors.Is(left.Err, tail.ErrStuck) || !tail.IsAbsent(left.Path) {
-			s.passOver(left)
-		}
+		s.takeLeft(left, asked)
 	}
 	return nil
+}
+
+// takeLeft notes a path that gave no source. A named log that is missing is read all the same: it may have been rotated.
+func (s *Scan) takeLeft(left tail.Left, asked bool) {
+	src := s.sources[left.Path]
+	switch {
+	case !asked:
+		if errors.Is(left.Err, tail.ErrStuck) || !tail.IsAbsent(left.Path) {
+			s.passOver(left)
+		}
+	case left.Named && errors.Is(left.Err, fs.ErrNotExist) && src != nil && src.isLog() && !src.summary.Gone:
+		if src.file == nil {
+			src.file = &tail.Source{Path: left.Path}
+		}
+		src.file.Named, src.file.Asked = true, true
+	case left.Err != nil:
+		s.failed[left.Path] = true
+		s.passOver(left)
+	default:
+		s.passOver(left).Unread = s.unreadIn(left)
+	}
 }
 
 // known returns the source with this key, woken if need be, or nil.
@@ -205,7 +239,8 @@ func existing(paths []string) (files []tail.Source) {
 	return files
 }
 
-func (s *Scan) passOver(left tail.Left) {
+// passOver notes a path that will not be read. The reading that it returns is valid until the next call.
+func (s *Scan) passOver(left tail.Left) *Reading {
 	reading := Reading{Path: s.settings.Redactor.Text(left.Path), Skipped: []Skip{}}
 	if left.Err != nil {
 		reading.Error = s.settings.Redactor.Text(left.Err.Error())
@@ -213,6 +248,7 @@ func (s *Scan) passOver(left tail.Left) {
 		reading.Skipped = append(reading.Skipped, Skip(left.Skip))
 	}
 	s.passedOver = append(s.passedOver, reading)
+	return &s.passedOver[len(s.passedOver)-1]
 }
 
 // ordered returns the sources by key.

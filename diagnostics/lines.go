@@ -3,11 +3,14 @@ package diagnostics
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/detect"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/polypilot"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
@@ -30,6 +33,8 @@ const ownFormat = "snagwatch"
 
 var backlog = redact.Const("not reached before the cycle's deadline; the next cycle goes on from there (cycle_timeout)")
 
+var unfinishedRecord = redact.Const("the JSON ends in the middle of a record; it counts once that is whole, or as plain text after 10 minutes")
+
 var crowded = redact.Const("over 64 calls or 64 sub-agents ran at once in a session; all are counted, but only the newest are watched for faults")
 
 // folder takes in the lines of one source.
@@ -41,71 +46,81 @@ type folder interface {
 
 // readLines folds the lines after the cursor.
 func (p *pass) readLines(ctx context.Context) error {
-	options := p.tailOptions()
-	if p.key() != stdin && !p.summary.Gone && p.cursor.Unchanged(*p.file, options) {
+	p.upgradeSkippedHead()
+	if p.unchanged() {
 		p.settled = true
-		p.noteUnfinished(p.cursor)
+		p.noteWaiting(p.cursor)
 		return p.understood()
 	}
 	if ctx.Err() != nil {
 		p.reading.Skipped = append(p.reading.Skipped, Skip{Bytes: size(p.file.Info), Reason: backlog})
 		return nil
 	}
-	reader, err := p.open(options)
+	reader, err := p.open()
 	if err != nil {
-		return err
+		return p.whenMissing(err)
 	}
 	defer reader.Close()
 	if reader.Restarted() {
-		p.summary = summary{}
+		p.summary = summary{Lost: p.summary.Lost}
 	}
-	p.summary.Gone = false
+	if log := p.summary.Log; log != nil && reader.Overwritten() {
+		// A job that fails may write quite unlike one that works, and its lines are not of the last run's time.
+		log.Parser, log.Clock = record.Parser{}, time.Time{}
+	}
+	p.summary.Gone, p.skippedHead = false, reader.Partial()
 	p.noteTarget()
 	if err := p.foldLines(ctx, reader); err != nil || p.leftOut() {
 		return err
 	}
 	p.reading.BytesRead = reader.BytesRead()
-	p.noteUnfinished(reader.Cursor())
+	p.noteWaiting(reader.Cursor())
 	if err := reader.Err(); err != nil {
 		return err
+	}
+	if p.file.Named && p.cursor.Deleted() {
+		return &fs.PathError{Op: "open", Path: p.key(), Err: fs.ErrNotExist}
 	}
 	return p.understood()
 }
 
-func (p *pass) open(options tail.Options) (*tail.Reader, error) {
+// unchanged reports whether the file need not be opened. A gate looks at a last line that is waiting for its end.
+func (p *pass) unchanged() bool {
+	if p.key() == stdin || p.summary.Gone || p.settings.Gate && p.cursor.Held {
+		return false
+	}
+	return p.cursor.Unchanged(*p.file, tail.Options{Now: p.settings.Now, All: p.settings.All})
+}
+
+// noteWaiting counts what a later read may take in: a skipped head, and a last line with no end.
+func (p *pass) noteWaiting(cursor tail.Cursor) {
+	if head := cursor.SkippedHead(); head.Bytes > 0 {
+		p.reading.Skipped = append(p.reading.Skipped, Skip(head))
+	}
+	if cursor.HeldRecord {
+		p.reading.Skipped = append(p.reading.Skipped, Skip{Bytes: cursor.HeldBytes(size(p.file.Info)), Reason: unfinishedRecord})
+		return
+	}
+	p.noteUnfinished(cursor)
+}
+
+func (p *pass) open() (*tail.Reader, error) {
 	if p.key() == stdin {
-		return tail.Stream(p.settings.Stdin, stdin), nil
+		return tail.StreamRecords(p.settings.Stdin, stdin, p.splittable), nil
+	}
+	options := tail.Options{
+		Now: p.settings.Now, All: p.settings.All || p.summary.Document,
+		AnyAge:   p.file.Named && p.file.Asked || p.onlyLooksOld(),
+		Rewrites: p.summary.Transcript != nil || p.summary.Format == "" && agentAt(p.key()) != nil,
+		Whole:    p.whole, Dated: p.dated, Split: p.splittable,
+		Watched:  func(path string) bool { return p.found[path] || p.rotated[path] || p.dormant.wasFound(path) },
+		Excluded: p.policy.unread,
+		Known:    p.neighbours.known, Related: p.related,
 	}
 	if p.summary.Document {
-		options.All = true
 		return tail.Open(*p.file, tail.Cursor{}, options)
 	}
 	return tail.Open(*p.file, p.cursor, options)
-}
-
-func (p *pass) tailOptions() tail.Options {
-	return tail.Options{
-		Now: p.settings.Now, All: p.settings.All,
-		Whole:    p.whole,
-		Rewrites: p.summary.Transcript != nil || p.summary.Format == "" && agentAt(p.key()) != nil,
-		Watched:  func(path string) bool { return p.found[path] || p.dormant.wasFound(path) },
-		Neighbours: func() []tail.Cursor {
-			var cursors []tail.Cursor
-			for _, other := range p.neighbours[filepath.Dir(p.reading.Path.String())] {
-				if other.key != p.key() {
-					cursors = append(cursors, other.cursor)
-				}
-			}
-			return cursors
-		},
-	}
-}
-
-// whole reports whether a last line with no newline counts at once. A NUL ends only a transcript's: a log's writer may go
-// on after one, and the second half of a secret could not be recognised.
-func (p *pass) whole(last []byte) bool {
-	mayBeTranscript := p.summary.Transcript != nil || agentAt(p.key()) != nil
-	return p.summary.Document || transcript.Whole(last) && (mayBeTranscript || !slices.Contains(last, 0))
 }
 
 func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {
@@ -131,6 +146,9 @@ func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {
 			if into, err = p.folderFor(sample, line, reader.Partial()); err != nil {
 				return err
 			}
+			if p.summary.Log != nil && p.settings.All && p.cursor.SkippedHead().Bytes > 0 {
+				into = &headFolder{folder: into, reader: reader, log: p.summary.Log}
+			}
 		}
 		into.Line(&p.env, line)
 		next = line.Offset + int64(len(line.Text))
@@ -153,12 +171,21 @@ func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {
 		p.reading.Skipped = append(p.reading.Skipped, Skip{Bytes: max(size(p.file.Info)-next, 0), Reason: backlog})
 	}
 	p.reading.Skipped = append(p.reading.Skipped, recurring(reader.Skipped())...)
-	if into == nil && p.summary.Format == "" {
+	if into == nil && p.summary.Format == "" && !p.worthKeeping(reader) {
 		// Nothing has ever been read from it, so it is passed over afresh in each cycle and needs no state.
 		p.summary.Skipped, p.settled = withSkips(nil, reader.Skipped(), p.settings.Now), len(reader.Skipped()) == 0
 		return nil
 	}
 	return commit()
+}
+
+// worthKeeping reports whether a file that gave no lines needs state: it took over another's cursor, or the user named
+// it and is to be told if it goes.
+func (p *pass) worthKeeping(reader *tail.Reader) bool {
+	cursor := reader.Cursor()
+	empty := cursor.Seen && size(p.file.Info) == 0 && agentAt(p.key()) == nil
+	return cursor.Started() && !reader.Partial() || p.saved.Summary != nil && cursor.Seen && len(reader.Skipped()) == 0 ||
+		empty && p.file.Named && p.file.Asked
 }
 
 // crowding counts the lines at which a transcript had more going on than is followed.
@@ -230,27 +257,37 @@ func (p *pass) understood() error {
 	return nil
 }
 
-// namedCursor is a log's cursor as it was when the cycle began.
-type namedCursor struct {
-	key    string
-	cursor tail.Cursor
+// neighbours holds the logs as they were when the cycle began, so that one which was moved keeps its cursor.
+type neighbours struct {
+	known *tail.Known
+	// outside holds, for each log that the cycle does not cover, its folder and that of its link's target. They are
+	// redacted, as targets are.
+	outside map[string][]string
 }
 
-// cursorsByFolder lets a log that was renamed take over the cursor of its old name, or of a link that is gone.
-// The folders are redacted, as a link's targets are.
-func (s *Scan) cursorsByFolder() map[string][]namedCursor {
-	folders := map[string][]namedCursor{}
+func (s *Scan) neighbours() neighbours {
+	cursors, outside := map[string]tail.Cursor{}, map[string][]string{}
 	for key, src := range s.sources {
-		if src.summary.Log == nil && src.summary.HostLog == nil {
+		if !src.isLog() && src.summary.HostLog == nil {
+			continue
+		}
+		cursors[key] = src.cursor
+		if src.covered {
 			continue
 		}
 		targets := src.summary.Targets
 		for _, path := range append([]redact.Text{s.settings.Redactor.Text(key)}, targets[max(len(targets)-1, 0):]...) {
-			folder := filepath.Dir(path.String())
-			folders[folder] = append(folders[folder], namedCursor{key, src.cursor})
+			outside[key] = append(outside[key], filepath.Dir(path.String()))
 		}
 	}
-	return folders
+	return neighbours{tail.NewKnown(cursors), outside}
+}
+
+// related reports whether the source may take over another's cursor. A report leaves out the findings of a log that the
+// cycle does not cover, so such a log must at least be of the same folder, and a gate reads its lines again.
+func (p *pass) related(other string) bool {
+	folders, outside := p.neighbours.outside[other]
+	return !outside || !p.settings.Gate && slices.Contains(folders, filepath.Dir(p.reading.Path.String()))
 }
 
 // ignored folds nothing.

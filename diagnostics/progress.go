@@ -18,7 +18,7 @@ func (s *Scan) newMeter(sources []*source) *meter {
 		return m
 	}
 	for _, src := range sources {
-		if src.file != nil && src.covered && !src.cursor.Unchanged(*src.file, (&pass{Scan: s, source: src}).tailOptions()) {
+		if src.file != nil && src.covered && !(&pass{Scan: s, source: src}).unchanged() {
 			m.left[src] = size(src.file.Info)
 			m.total += m.left[src]
 		}
