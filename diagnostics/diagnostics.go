@@ -35,8 +35,10 @@ type Settings struct {
 	Complete bool
 	// Own names snagwatch's own files and folders, which are never read as sources.
 	Own []string
-	// All reads the whole of a source on first sight, whatever its age or size.
+	// All reads the whole of a source on first sight, whatever its age or size, and goes back for a skipped head.
 	All bool
+	// Gate says that an exit code rests on the cycle, so a log's unfinished last line counts if it shows a fault.
+	Gate bool
 	// Now is the instant as of which ages are judged.
 	Now time.Time
 	// Probe allows Probes to be tried, and connections to the ports that sources name.
@@ -81,6 +83,8 @@ type Reading struct {
 	Notes []redact.Text `json:"notes,omitempty"`
 	// Error is why the source could not be read, or empty.
 	Error redact.Text `json:"error"`
+	// Unread is set if Skipped holds something that was asked for. It is not saved.
+	Unread *Unread `json:"-"`
 }
 
 // Skip counts content that was left out for one reason. The reason is the same for every source that it applies to,

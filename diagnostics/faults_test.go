@@ -81,7 +81,9 @@ func (tr *troubled) costsOnlyTheVictim(t *testing.T, message string) {
 	assert.Contains(t, tr.failures()["events.jsonl"], message)
 	assert.True(t, tr.verdict.Covered[tr.path])
 	assert.False(t, tr.verdict.Settled[tr.path], "it must prove nothing")
-	assert.Equal(t, counts{finding.SessionDied: 1}, tr.counts())
+	others := tr.counts()
+	delete(others, finding.SourceLost)
+	assert.Equal(t, counts{finding.SessionDied: 1}, others)
 	assert.Len(t, tr.verdict.Sessions, 2)
 }
 
@@ -97,13 +99,15 @@ func (tr *troubled) recovers(t *testing.T) {
 func TestASourceThatHangsInMidReadCostsOnlyItself(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tr, answer := newTroubled(t), make(chan struct{})
-		before := tr.saved[tr.path]
 		tr.atStep(func() { <-answer })
 		tr.costsOnlyTheVictim(t, "does not answer")
 
 		tr.atStep(func() { t.Error("a second reader was sent after it") })
 		tr.costsOnlyTheVictim(t, "does not answer")
 
+		assert.Equal(t, "a copilot transcript can no longer be read", tr.only(finding.SourceLost).Title.String())
+
+		before := tr.saved[tr.path]
 		close(answer)
 		synctest.Wait()
 		assert.Equal(t, before, tr.saved[tr.path], "the reader that was left behind changed the state")

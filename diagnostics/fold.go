@@ -19,7 +19,7 @@ import (
 // cycle goes on from there. It fails only if commit or the archive does.
 func (s *Scan) Fold(ctx context.Context, commit func([]Batch) error) ([]Reading, error) {
 	all := append([]Reading{}, s.passedOver...)
-	sources, neighbours := s.ordered(), s.cursorsByFolder()
+	sources, neighbours := s.ordered(), s.neighbours()
 	progress := s.newMeter(sources)
 	defer progress.close()
 	for first := true; first || len(sources) > 0; first = false {
@@ -31,6 +31,9 @@ func (s *Scan) Fold(ctx context.Context, commit func([]Batch) error) ([]Reading,
 		if sources, err = s.wakeRelated(); err != nil {
 			return all, err
 		}
+	}
+	if err := s.noteLosses(all, commit); err != nil {
+		return all, err
 	}
 	if err := s.holdHosted(); err != nil {
 		return all, err
@@ -45,11 +48,13 @@ type pass struct {
 	*Scan
 	*source
 	batches    *queue
-	neighbours map[string][]namedCursor
+	neighbours neighbours
 	progress   *meter
 	lease      *lease
 	env        fold.Env
 	reading    Reading
+	// skippedHead says that this pass began in the middle of a file.
+	skippedHead bool
 }
 
 // run returns nil for a source that there is nothing to say about.
@@ -106,6 +111,7 @@ func (p *pass) attend(ctx context.Context) *Reading {
 	for _, skip := range p.summary.recentSkips(p.settings.Now) {
 		p.reading.Skipped = append(p.reading.Skipped, skip.Skip)
 	}
+	p.reading.Unread = p.unread()
 	return &p.reading
 }
 

@@ -49,6 +49,7 @@ func (s *Scan) Judge() Verdict {
 		}
 	}
 	j.acrossSessions(sources)
+	j.lost(sources)
 	slices.SortStableFunc(j.Conditions, func(a, b finding.Condition) int { return cmp.Compare(a.ID, b.ID) })
 	if s.archive != nil {
 		j.Judged, j.Dormant = slices.Collect(maps.Keys(s.sources)), s.dormant.with(j.lulled)

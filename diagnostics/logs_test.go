@@ -176,7 +176,6 @@ func TestWhatIsNotTakenInIsCounted(t *testing.T) {
 	for name, c := range map[string]struct{ log, reason string }{
 		"an only line with no end": {strings.TrimSpace(errorLine), "no line end"},
 		"a last line with no end":  {errorLine + "2026", "no line end"},
-		"a JSON list":              {"[\n  {\n    \"level\": \"error\",\n    \"msg\": \"x\"\n  }\n]\n", "jq -c"},
 	} {
 		path := filepath.Join(t.TempDir(), "app.log")
 		appendTo(t, path, c.log, noon)

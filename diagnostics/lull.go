@@ -59,7 +59,7 @@ func (j *judgement) sleeperOf(src *source) (sleeper, bool) {
 		return e, false
 	case src.summary.Gone:
 		return e, src.file == nil
-	case src.file == nil || src.cursor.Held || !src.cursor.Unchanged(*src.file, tail.Options{}):
+	case src.file == nil || src.cursor.Held || src.cursor.SkippedHead().Bytes > 0 || !src.cursor.Unchanged(*src.file, tail.Options{}):
 		return e, false
 	case !known && formatNamed(e.format).Writer != nil:
 		return e, false
@@ -75,7 +75,7 @@ func (j *judgement) lullOld(src *source) {
 	}
 	e := sleeper{key: src.key(), size: size(src.file.Info), stamp: src.file.Stamp(false), traits: isOld | isCovered, judged: true}
 	e.set(isPrivate, j.Private[e.key])
-	if e.stamp != 0 && j.undisturbed(&e, src.file) && src.damage == nil && j.databaseFormat(e.key) == nil && agentAt(e.key) != nil {
+	if e.stamp != 0 && j.undisturbed(&e, src.file) && src.damage == nil && j.databaseFormat(e.key) == nil && (agentAt(e.key) != nil || mayLookOld(e.key)) {
 		j.lulled.sleepers = append(j.lulled.sleepers, e)
 	}
 }

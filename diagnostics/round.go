@@ -20,7 +20,7 @@ const (
 // round is one reading of some sources.
 type round struct {
 	*Scan
-	neighbours map[string][]namedCursor
+	neighbours neighbours
 	progress   *meter
 	batches    *queue
 

@@ -37,6 +37,8 @@ type source struct {
 	probe   *Probe
 	// covered and settled are as in Verdict.
 	covered, settled bool
+	// dropped says that it was lost, and that the config no longer names it.
+	dropped bool
 	// damage is why its saved state could not be decoded.
 	damage error
 
@@ -52,6 +54,8 @@ type summary struct {
 	Format  string `json:"format,omitempty"`
 	// Gone says that the file no longer exists.
 	Gone bool `json:"gone,omitempty"`
+	// Lost is set while the source is gone or unreadable, and should not be.
+	Lost *loss `json:"lost,omitempty"`
 	// ExcludedFolder stands in for a transcript whose project is excluded, so that it need not be opened again.
 	ExcludedFolder redact.Text `json:"excluded_folder,omitzero"`
 	Skipped        []datedSkip `json:"skipped,omitempty"`

@@ -35,7 +35,8 @@ func (s *Scan) undisturbed(e *sleeper, file *tail.Source) bool {
 	if e.is(isGone) || file.Stamp(lockings[e.format].beside) != e.stamp {
 		return false
 	}
-	return !e.is(isOld) || !s.settings.All && s.settings.Now.Sub(file.Info.ModTime()) > tail.FirstSightAge
+	wanted := s.settings.All || file.Asked && (file.Named || s.settings.Gate)
+	return !e.is(isOld) || !wanted && s.settings.Now.Sub(file.Info.ModTime()) > tail.FirstSightAge
 }
 
 // wake makes a dormant source an ordinary one. It returns nil for one of which there is neither state nor file.
