@@ -36,8 +36,10 @@ type Options struct {
 	Stdin io.Reader
 	// Now, unless it is zero, is the instant as of which ages are judged, and nothing is probed.
 	Now time.Time
-	// All reads the whole of a source on first sight, whatever its age or size.
+	// All reads the whole of a source on first sight, whatever its age or size, and goes back for a skipped head.
 	All bool
+	// Gate says that an exit code rests on the cycle, so a log's unfinished last line counts if it shows a fault.
+	Gate bool
 	// History has the model explain, and saved reports list, faults in sessions that are long inactive. All and Paths
 	// imply it.
 	History bool
@@ -115,7 +117,7 @@ func (o Options) settings(s *setup) diagnostics.Settings {
 	settings := diagnostics.Settings{
 		Redactor: s.redactor, Paths: o.Paths, Stdin: o.Stdin, Exclude: s.Sources.Exclude, Private: s.Sources.Private,
 		Own: slices.DeleteFunc(own, func(path string) bool { return path == "" }),
-		All: o.All, Now: o.Now, Probe: o.Now.IsZero(), Logs: s.tables.Logs, Progress: o.Progress,
+		All: o.All, Gate: o.Gate, Now: o.Now, Probe: o.Now.IsZero(), Logs: s.tables.Logs, Progress: o.Progress,
 	}
 	if len(o.Paths) > 0 {
 		return settings

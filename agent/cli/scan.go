@@ -12,6 +12,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent"
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
 func (p *program) scanCommand() *cobra.Command {
@@ -32,7 +33,9 @@ data under your home folder.`,
   journalctl -u shop --since today | snagwatch scan -
   snagwatch scan --model llama3.2 --model-url http://localhost:11434/v1 --dry-run`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			opt.Paths, opt.ThisHost = paths, out.failOn != ""
+			opt.Paths = paths
+			opt.Gate = out.failOn != ""
+			opt.ThisHost = opt.Gate
 			gate, err := p.gateFor(cmd.Context(), opt, &out, newOnly)
 			if err != nil {
 				return err
@@ -92,7 +95,23 @@ func (p *program) conclude(ctx context.Context, rep *report.Report, opt agent.Op
 	if failed > 0 {
 		return fmt.Errorf("%w: %d of its sources could not be read", errUnreadable, failed)
 	}
+	if opt.Gate {
+		return checkAllRead(rep.Sources, gate != nil)
+	}
 	return nil
+}
+
+// checkAllRead keeps --fail-on from passing what was asked for and not read. With newOnly, what an earlier run passed
+// over does not count.
+func checkAllRead(sources []diagnostics.Reading, newOnly bool) error {
+	unread := slices.DeleteFunc(slices.Clone(sources), func(source diagnostics.Reading) bool {
+		return source.Unread == nil || newOnly && source.Unread.Earlier
+	})
+	if len(unread) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w: --fail-on did not see all of %d of its sources, such as %s: %s",
+		errUnreadable, len(unread), unread[0].Path.OneLine(), unread[0].Unread.Reason)
 }
 
 // complete adds what the process itself gives an agent: its environment, streams and shared flags.
