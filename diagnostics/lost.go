@@ -50,6 +50,10 @@ func (s *source) isLog() bool {
 // lookForMissing has the logs that were not found opened all the same, since their last lines may be in a rotated file.
 func (s *Scan) lookForMissing() {
 	for key, src := range s.sources {
+		if s.rotated[key] && src.file == nil {
+			src.settled = true // it is now read as another log's rotated file
+			continue
+		}
 		missing := src.covered && src.file == nil && !src.summary.Gone && src.isLog()
 		if missing && s.asked.Cover(key) != "" && !s.underFailure(key) && tail.IsAbsent(key) {
 			src.file = &tail.Source{Path: key, Asked: true}

@@ -94,9 +94,10 @@ func (k *Known) folder(path string) *folder {
 	return k.folders[path]
 }
 
-// inherit gives m the mark of another source, if m's content was read there before it was moved.
+// inherit gives m the mark of another source, if m's content was read there before it was moved. A rotated file may have
+// been read further as a source of its own, while there was no live file beside it.
 func (o *opener) inherit(m *member) {
-	if m.mark != nil && m.mark.Missed == 0 {
+	if m.role == roleLive && m.mark != nil && m.mark.Missed == 0 {
 		return
 	}
 	for _, k := range o.opt.Known.startingLike(m.file) {

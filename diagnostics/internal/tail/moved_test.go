@@ -73,6 +73,15 @@ func TestADatedLogIsCompressedLater(t *testing.T) {
 	require.Empty(t, s.skips, "it was read, and so is not too old")
 }
 
+func TestARotatedFileThatWasReadOnItsOwn(t *testing.T) {
+	s := logsSite(t, ".")
+	s.gives(s.log("app.log", 3))
+	rest := s.log("app.log", 2)
+	s.move("app.log", "app.1.log.gz")
+	s.gives(rest)
+	s.gives(s.log("app.log", 1))
+}
+
 func TestLogsThatBeginAlikeAreNotConfused(t *testing.T) {
 	for _, names := range [][2]string{
 		{"worker-1.log", "worker-2.log"}, {"app.log", "app-2.log"}, {"app.log", "app-error.log"}, {"a.log", "b.log"},

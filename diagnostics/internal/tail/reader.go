@@ -39,8 +39,8 @@ type Reader struct {
 	err     error
 	done    bool
 
-	tally                      tally
-	skips                      []Skip
+	tally                           tally
+	skips                           []Skip
 	restarted, partial, overwritten bool
 }
 

@@ -30,7 +30,9 @@ func (l layout) withRecords(raw []byte, split func(sample []byte) bool) layout {
 		sample = l.appendUTF8(nil, raw)
 	}
 	text := string(sample)
-	start, found := recordsStart(text)
+	preamble := len(sample) - len(afterComments(sample))
+	start, found := recordsStart(text[preamble:])
+	start += preamble
 	if !found || !split(sample) {
 		return l
 	}
@@ -47,13 +49,21 @@ func (l layout) mayHoldRecords(raw []byte) bool {
 	if l.Encoding != utf8Text {
 		raw = l.appendUTF8(nil, raw[:min(len(raw), window)])
 	}
-	raw = bytes.TrimLeft(raw, jsonSpace)
+	raw = bytes.TrimLeft(afterComments(raw), jsonSpace)
 	if list, isList := bytes.CutPrefix(raw, []byte("[")); isList {
 		return bytes.HasPrefix(bytes.TrimLeft(list, jsonSpace), []byte("{"))
 	}
 	first, rest, _ := bytes.Cut(raw, []byte("\n"))
 	oneToALine := bytes.HasSuffix(bytes.TrimSpace(first), []byte("}")) && bytes.HasPrefix(rest, []byte("{"))
 	return bytes.HasPrefix(raw, []byte("{")) && !oneToALine
+}
+
+// afterComments drops leading lines that are comments, or open a Markdown fence, as in JSON that was pasted.
+func afterComments(text []byte) []byte {
+	for bytes.HasPrefix(text, []byte("//")) || bytes.HasPrefix(text, []byte("# ")) || bytes.HasPrefix(text, []byte("```")) {
+		_, text, _ = bytes.Cut(text, []byte("\n"))
+	}
+	return text
 }
 
 // recordsStart returns where the records begin in the start of a file, which may be cut anywhere.

@@ -29,6 +29,7 @@ func TestJSONIsSplitIntoRecords(t *testing.T) {
 	for text, want := range map[string][]string{
 		"[" + a + "," + b + "]":                     {a, b},
 		"[\n" + spreadA + ",\n" + spreadB + "\n]\n": {a, b},
+		"```json\n// é\n[" + spreadA + "]\n":        {a},
 		"[" + a + "]\n[" + b + "]\n":                {a, b},
 		spreadA + "\n" + spreadB + "\n":             {a, b},
 		`{"é":1,"events":[` + a + "," + b + "]}":    {a, b},
