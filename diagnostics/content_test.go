@@ -86,3 +86,15 @@ func TestWhatLeavesAGateInDoubt(t *testing.T) {
 		})
 	}
 }
+
+func TestAPrivateFolderIsNotSearchedForAPublicLog(t *testing.T) {
+	for private, want := range map[string]int64{"old": 1, "*.log*": 2} {
+		folder := t.TempDir()
+		path := filepath.Join(folder, "app.log")
+		appendTo(t, path, errorLine, noon)
+		w := newWatcher(t, diagnostics.Settings{Paths: []string{path}, Private: []string{private}}).cycle(noon)
+		appendTo(t, filepath.Join(folder, "old", "app.log.1"), errorLine+errorLine, noon)
+		require.NoError(t, os.Truncate(path, 0))
+		assert.Equal(t, counts{finding.LogError: want}, w.cycle(noon).counts(), private)
+	}
+}

@@ -114,7 +114,7 @@ func (p *pass) open() (*tail.Reader, error) {
 		Rewrites: p.summary.Transcript != nil || p.summary.Format == "" && agentAt(p.key()) != nil,
 		Whole:    p.whole, Dated: p.dated, Split: p.splittable,
 		Watched:  func(path string) bool { return p.found[path] || p.rotated[path] || p.dormant.wasFound(path) },
-		Excluded: p.policy.unread,
+		Excluded: p.offLimits,
 		Known:    p.neighbours.known, Related: p.related,
 	}
 	if p.summary.Document {
@@ -146,9 +146,7 @@ func (p *pass) foldLines(ctx context.Context, reader *tail.Reader) (err error) {
 			if into, err = p.folderFor(sample, line, reader.Partial()); err != nil {
 				return err
 			}
-			if p.summary.Log != nil && p.settings.All && p.cursor.SkippedHead().Bytes > 0 {
-				into = &headFolder{folder: into, reader: reader, log: p.summary.Log}
-			}
+			into = p.mindingHead(into, reader)
 		}
 		into.Line(&p.env, line)
 		next = line.Offset + int64(len(line.Text))
@@ -281,6 +279,11 @@ func (s *Scan) neighbours() neighbours {
 		}
 	}
 	return neighbours{tail.NewKnown(cursors), outside}
+}
+
+// offLimits reports whether a path must not be read as a part of this source: it is excluded, or more private.
+func (p *pass) offLimits(path string) bool {
+	return p.policy.unread(path) || p.policy.private.hasPath(path) && !p.policy.private.hasPath(p.key())
 }
 
 // related reports whether the source may take over another's cursor. A report leaves out the findings of a log that the

@@ -33,6 +33,14 @@ type headFolder struct {
 	present *logs.State
 }
 
+// mindingHead wraps a log's folder if the reader goes back for a skipped head.
+func (p *pass) mindingHead(into folder, reader *tail.Reader) folder {
+	if p.summary.Log == nil || !p.settings.All || p.cursor.SkippedHead().Bytes == 0 {
+		return into
+	}
+	return &headFolder{folder: into, reader: reader, log: p.summary.Log}
+}
+
 func (h *headFolder) Line(env *fold.Env, line tail.Line) {
 	switch inHead := h.reader.InHead(); {
 	case inHead && h.present == nil:

@@ -122,7 +122,7 @@ func (o *opener) candidates(k *mark) iter.Seq[string] {
 func (o *opener) namesakes(dir *folder, since time.Time) []entry {
 	var paths []string
 	for _, path := range dir.list(true).paths {
-		if isNamesake(filepath.Base(path), o.name) && path != o.src.Path {
+		if isNamesake(filepath.Base(path), o.name) && path != o.src.Path && !o.opt.excluded(path) {
 			paths = append(paths, path)
 		}
 	}
@@ -133,28 +133,14 @@ func (o *opener) namesakes(dir *folder, since time.Time) []entry {
 // nearbyFolders yields the log's folder, the subfolders that have changed since then, and the folders below or beside it
 // that are named like archives.
 func (o *opener) nearbyFolders(since time.Time) iter.Seq[*folder] {
-	type step struct {
-		path  string
-		depth int
-	}
 	return func(yield func(*folder) bool) {
 		if !yield(o.folder) {
 			return
 		}
-		var queue []step
-		for _, path := range o.list.folders {
-			if namesArchive(path) || namesDate(path) || changedSince(path, since) {
-				queue = append(queue, step{path, 1})
-			}
-		}
-		for _, path := range o.folderAt("..").list(false).folders {
-			if namesArchive(path) && path != o.folder.path {
-				queue = append(queue, step{path, 1})
-			}
-		}
+		queue := o.firstSteps(since)
 		for i := 0; i < min(len(queue), maxFolders); i++ {
 			at := queue[i]
-			if IsStuck(at.path) || o.opt.Excluded != nil && o.opt.Excluded(at.path) {
+			if IsStuck(at.path) || o.opt.excluded(at.path) {
 				continue
 			}
 			dir := o.opt.Known.folder(at.path)
@@ -168,6 +154,26 @@ func (o *opener) nearbyFolders(since time.Time) iter.Seq[*folder] {
 			}
 		}
 	}
+}
+
+// step is a folder to search, and how far it is from the log's.
+type step struct {
+	path  string
+	depth int
+}
+
+func (o *opener) firstSteps(since time.Time) (steps []step) {
+	for _, path := range o.list.folders {
+		if namesArchive(path) || namesDate(path) || changedSince(path, since) {
+			steps = append(steps, step{path, 1})
+		}
+	}
+	for _, path := range o.folderAt("..").list(false).folders {
+		if namesArchive(path) && path != o.folder.path {
+			steps = append(steps, step{path, 1})
+		}
+	}
+	return steps
 }
 
 func changedSince(path string, since time.Time) bool {

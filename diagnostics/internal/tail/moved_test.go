@@ -12,8 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// move puts a file's content under another name with a new inode, compressed if that name ends in .gz.
-func (s *site) move(from, to string) {
+// moveTo puts app.log's content under another name with a new inode, compressed if that name ends in .gz.
+func (s *site) moveTo(to string) {
+	const from = "app.log"
 	require.NoError(s.t, os.MkdirAll(filepath.Dir(s.path(to)), 0o700))
 	if filepath.Ext(to) == ".gz" {
 		s.pack(from, to)
@@ -45,10 +46,10 @@ func TestRotationToAnyPlace(t *testing.T) {
 				want := s.log("app.log", 2)
 				for round := range 3 {
 					if round == 2 { // a file that is never seen live
-						s.move("app.log", fmt.Sprintf(scheme, 7))
+						s.moveTo(fmt.Sprintf(scheme, 7))
 						want = append(want, s.log("app.log", 2)...)
 					}
-					s.move("app.log", fmt.Sprintf(scheme, round+1))
+					s.moveTo(fmt.Sprintf(scheme, round+1))
 					require.ElementsMatch(t, append(want, s.log("app.log", 3)...), s.read())
 					require.Empty(t, s.skips)
 					for range maxMissed + 1 {
@@ -77,7 +78,7 @@ func TestARotatedFileThatWasReadOnItsOwn(t *testing.T) {
 	s := logsSite(t, ".")
 	s.gives(s.log("app.log", 3))
 	rest := s.log("app.log", 2)
-	s.move("app.log", "app.1.log.gz")
+	s.moveTo("app.1.log.gz")
 	s.gives(rest)
 	s.gives(s.log("app.log", 1))
 }
@@ -128,7 +129,7 @@ func TestAMissingFileWasRotatedOrDeleted(t *testing.T) {
 	s := logsSite(t, "app.log")
 	s.gives(s.log("app.log", 3))
 	rest := s.log("app.log", 1)
-	s.move("app.log", "old/app.log.1.gz")
+	s.moveTo("old/app.log.1.gz")
 	s.age("old/app.log.1.gz", time.Second)
 	s.gives(rest)
 	_, err := Open(Source{Path: s.path("app.log")}, s.cursor(s.path("app.log")), s.opt)

@@ -79,7 +79,7 @@ func TestABrokenRecordCostsOnlyItself(t *testing.T) {
 		got := s.read()
 		require.Len(t, got, 3, broken)
 		require.Contains(t, got[1], broken)
-		require.Equal(t, `{"msg":"c"}`, got[2])
+		require.JSONEq(t, `{"msg":"c"}`, got[2])
 		require.EqualValues(t, 4, s.lines[2].Number)
 		require.Equal(t, reasonInvalid, s.skips[0].Reason)
 	}

@@ -108,7 +108,7 @@ type Options struct {
 	Rewrites bool
 	// Watched says whether another file is taken in by some source in this cycle.
 	Watched func(path string) bool
-	// Excluded says whether a folder must not be searched for a rotated file.
+	// Excluded says whether a file or folder is left out of the search for a rotated file.
 	Excluded func(path string) bool
 	// Known, which may be nil, holds the cursors of other sources, under which a file's content may have been read.
 	// Related says which of them may be used.
@@ -128,6 +128,8 @@ func (o Options) tooOld(info fs.FileInfo) bool {
 func (o Options) settled(info fs.FileInfo) bool { return o.Now.Sub(info.ModTime()) >= settleTime }
 
 func (o Options) watched(path string) bool { return o.Watched != nil && o.Watched(path) }
+
+func (o Options) excluded(path string) bool { return o.Excluded != nil && o.Excluded(path) }
 
 func (o Options) dated(f *file) bool {
 	l, _ := sniffFile(f, false)
