@@ -111,7 +111,7 @@ func (p *program) addColorFlag(root *cobra.Command) {
 // addCycleFlags adds the flags that scan and watch share.
 func addCycleFlags(cmd *cobra.Command, opt *agent.Options) {
 	cmd.Flags().Var((*pathFlag)(&opt.Home), "home", "look for agents' data under `DIR`, ignoring their own location variables")
-	cmd.Flags().BoolVar(&opt.All, "all", false, "on first sight read everything, not only the last 64 MiB of files changed in the last 7 days")
+	cmd.Flags().BoolVar(&opt.All, "all", false, "read everything, not only the last 64 MiB of files changed in the last 7 days")
 	addHistoryFlag(cmd, &opt.History)
 	addNowFlag(cmd, &opt.Now)
 	addChoiceFlag(cmd, &opt.Presence, "presence", "in a fleet, whether this host is always there, so that its silence is a fault (default: the config's, or always)", config.Presences()...)

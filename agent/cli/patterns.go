@@ -20,7 +20,7 @@ func (p *program) patternsCommand() *cobra.Command {
 		Use:   "patterns FILE",
 		Short: "Print a log's message templates, most frequent first",
 		Long: `Patterns reads one log to its end and groups its lines by message, with <*> for what varies. FILE may be
-compressed with gzip, and - is standard input. Secrets are masked, and nothing is saved.`,
+compressed, and - is standard input. Secrets are masked, and nothing is saved.`,
 		Example: `  snagwatch patterns app.log
   journalctl -b | snagwatch patterns - --format json
   snagwatch patterns --lines app.log | paste - app.log | grep -w ^7`,

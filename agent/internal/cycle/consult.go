@@ -59,7 +59,7 @@ func (c Cycle) consult(ctx context.Context, seen *observation, view *desk.View, 
 func (c Cycle) cases(seen *observation, entries []desk.Entry) []analyst.Case {
 	var cases []analyst.Case
 	for _, entry := range entries {
-		if f := entry.Finding.Finding; f.Severity > finding.Info && f.Kind != finding.FleetSilent && (c.History || !entry.History) {
+		if f := entry.Finding.Finding; f.Severity > finding.Info && f.Kind != finding.FleetSilent && f.Kind != finding.SourceLost && (c.History || !entry.History) {
 			cases = append(cases, analyst.Case{Finding: f, Revision: entry.Revision, Status: entry.Status, Context: c.surroundings(seen, f)})
 		}
 	}

@@ -38,7 +38,6 @@ var labels = map[finding.Kind]string{
 	finding.LogSpike:                "ERROR RATE",
 	finding.LogFlood:                "LOG FLOOD",
 	finding.LogSilent:               "GONE QUIET",
-	finding.SourceLost:              "NOT READ",
 	finding.FleetSilent:             "NO CONTACT",
 	finding.ModelObservation:        "OBSERVED",
 }
