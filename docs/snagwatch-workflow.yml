@@ -75,7 +75,7 @@ jobs:
       - name: Download the logs
         env:
           LOG_URL: ${{ secrets.LOG_URL }}
-        run: curl --fail --silent --show-error --location --create-dirs --output "$RUNNER_TEMP/logs/app.log" "$LOG_URL"
+        run: curl --fail --silent --show-error --location --remote-time --create-dirs --output "$RUNNER_TEMP/logs/app.log" "$LOG_URL"
 
       # This also takes in approvals. It fails the run only for news, so one fault does not fail every run.
       - name: Scan
