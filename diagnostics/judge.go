@@ -194,7 +194,7 @@ func (j *judgement) tree(format *transcript.Format, root *session.Tree) *detect.
 	c := &detect.Case{Root: root, Format: format, Redactor: j.settings.Redactor, Now: j.settings.Now, Files: j.files, Sleeps: j.sleeps}
 	var err error
 	origin := j.origins[root.Summary]
-	if c.Writer, err = writerOf(format, origin.key(), root.ID); err != nil && j.Settled[origin.key()] {
+	if c.Writer, err = j.writerOf(format, root); err != nil && j.Settled[origin.key()] {
 		j.fail([]*source{origin}, err)
 	}
 	for _, home := range j.hosts {

@@ -2,7 +2,10 @@ package diagnostics
 
 import (
 	"fmt"
+	"os"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript/claude"
@@ -42,17 +45,43 @@ func (f lockFolder) locked() []string {
 	return ids
 }
 
-// writerOf returns the process that holds a session.
-func writerOf(format *transcript.Format, path, id string) (transcript.Writer, error) {
+// writerOf returns the process that holds a tree of sessions.
+func (j *judgement) writerOf(format *transcript.Format, root *session.Tree) (transcript.Writer, error) {
 	if format.Writer == nil {
 		return transcript.Writer{}, nil
 	}
+	path, id := j.origins[root.Summary].key(), root.ID
 	if tail.IsStuck(path) {
 		return transcript.Writer{}, tail.ErrStuck
 	}
-	writer, err := tail.Try(locksOf(format.Agent), func() (transcript.Writer, error) { return format.Writer(path, id), nil })
+	swept := j.sweptLock(format, root)
+	writer, err := tail.Try(locksOf(format.Agent), func() (transcript.Writer, error) {
+		writer := format.Writer(path, id)
+		if writer == (transcript.Writer{}) && swept != nil && swept() {
+			writer = transcript.Writer{Life: probe.Gone, Path: path, Swept: true}
+		}
+		return writer, nil
+	})
 	if err != nil {
 		return writer, fmt.Errorf("read %s's locks: %w", format.Agent, err)
 	}
 	return writer, nil
+}
+
+// sweptLock returns a test of whether a tree's open work has lost its lock, or nil if that cannot be so. A process
+// that has finished its turn and left since the transcript was found has none either, but then the file has grown.
+func (j *judgement) sweptLock(format *transcript.Format, root *session.Tree) func() bool {
+	busy := root.Busy()
+	if format.Unlocked == nil || busy == nil {
+		return nil
+	}
+	file, id, version := j.origins[busy.Summary].file, busy.ID, busy.Version.String()
+	path := j.origins[busy.Summary].key()
+	return func() bool {
+		if !format.Unlocked(path, id, version) {
+			return false
+		}
+		info, err := os.Stat(path)
+		return err == nil && file != nil && info.Size() == size(file.Info)
+	}
 }

@@ -1,9 +1,9 @@
 package detect
 
-// session.died: work is open, nobody aborted it, and a lock or pid file names a process that is gone. Key: the root
-// session.
+// session.died: work is open, nobody aborted it, and a lock or pid file names a process that is gone, or the lock
+// that its agent always holds has been deleted. Key: the root session.
 //
-// Look-alikes: a stale lock beside a finished turn, and a transcript with no lock at all, which proves nothing.
+// Look-alikes: a stale lock beside a finished turn, and a version that makes no locks.
 
 import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -31,6 +31,9 @@ func died(c *Case) *finding.Finding {
 
 func (c *Case) lockEvidence() finding.Evidence {
 	text := redact.Const("no process holds this lock")
+	if c.Writer.Swept {
+		text = redact.Const("its lock is gone, so no process has this session open")
+	}
 	if c.Writer.PID != 0 {
 		text = redact.Sprintf("names process %d, which is no longer %s", c.Writer.PID, c.Redactor.Text(c.Format.Agent))
 	}

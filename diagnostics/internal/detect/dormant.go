@@ -17,7 +17,8 @@ func Dormant(since, now time.Time, sleeps []fold.Span) bool {
 // QuietSince returns the instant from which [Dormant] counts. It returns false if the tree must be judged in every
 // cycle all the same: a lock names it, it waits for a person, or a rule measures it against the sleeps or the present.
 func (c *Case) QuietSince() (since time.Time, ok bool) {
-	if c.Writer != (transcript.Writer{}) || !c.Closed.IsZero() || c.State(c.Root) == "waiting" {
+	locked := c.Writer != (transcript.Writer{}) && !c.Writer.Swept
+	if locked || !c.Closed.IsZero() || c.State(c.Root) == "waiting" {
 		return since, false
 	}
 	for memory := range c.current {

@@ -13,7 +13,7 @@ import (
 )
 
 func staleLock(c *Case) *finding.Finding {
-	if c.Writer.Life != probe.Gone {
+	if c.Writer.Life != probe.Gone || c.Writer.Swept {
 		return nil
 	}
 	lock := c.lockEvidence()

@@ -34,6 +34,9 @@ type Format struct {
 	NewReader func(path string) Reader
 	// Writer looks for the process that holds a session. It is nil if the agent leaves no trace of one.
 	Writer func(path, id string) Writer
+	// Unlocked, if set, reports whether a session that a given version wrote has no lock, although that version holds
+	// one for as long as it has a session open.
+	Unlocked func(path, id, version string) bool
 	// MarksApprovals says that every wait for a person's approval is recorded.
 	MarksApprovals bool
 	// RefusesSeparators says that the agent may fail to load a transcript with a raw U+2028 or U+2029 in it.
@@ -92,6 +95,8 @@ type Writer struct {
 	// Idle says that a live process reports no work, whatever the transcript's end looks like. Waiting says that it
 	// reports a wait for a person.
 	Idle, Waiting bool
+	// Swept says that the process is known to be gone only because its lock is. Path is then the transcript's.
+	Swept bool
 }
 
 // maxID bounds an id that is stored.

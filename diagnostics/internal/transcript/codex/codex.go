@@ -42,6 +42,7 @@ var Format = transcript.Format{
 	Identify:      identify,
 	NewReader:     func(path string) transcript.Reader { return &reader{path: path} },
 	Writer:        writer,
+	Unlocked:      unlocked,
 	ResumeCommand: "codex resume",
 }
 
