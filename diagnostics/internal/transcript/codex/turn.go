@@ -162,8 +162,11 @@ func (r *reader) message(item jsonview.Value) {
 	switch item.Get("role").Str() {
 	case "assistant":
 		r.reply(textOf(item.Get("content")))
-		if !r.Turn.Started && item.Get("phase").Str() != "commentary" {
+		switch phase := item.Get("phase").Str(); {
+		case !r.Turn.Started && phase != "commentary":
 			r.endTurn(transcript.Event{Type: transcript.TurnEnd})
+		case phase == "final_answer": // a copy that a Stop hook takes ends here, before the task_complete
+			r.say(transcript.Event{Type: transcript.TurnEnd})
 		}
 	case "user":
 		r.injected(item.Get("content.0.text").Str())
