@@ -34,6 +34,9 @@ type failureMemory struct {
 type errorRun struct {
 	Message redact.Text `json:"message"`
 	Status  int         `json:"status,omitempty"`
+	// Reset is the provider's word on when a limit ends, and Unpaid says that no waiting will end it.
+	Reset  redact.Text `json:"reset,omitzero"`
+	Unpaid bool        `json:"unpaid,omitempty"`
 	// Rejected says that the error's code blames the request.
 	Rejected bool             `json:"rejected,omitempty"`
 	Times    int              `json:"times"`
@@ -85,6 +88,8 @@ func newErrorRun(m *moment) *errorRun {
 	if _, last, found := strings.Cut(text, "Last error: "); found {
 		text = last
 	}
+	run.Reset = m.Env.Redactor.Text(resetOf(text, m.Time))
+	run.Unpaid = run.Reset.IsZero() && billingWords.MatchString(text)
 	if message := jsonMessage.FindStringSubmatch(text); message != nil {
 		text = message[1]
 	}
@@ -135,14 +140,7 @@ func apiFailure(c *Case) *finding.Finding {
 	if run == nil {
 		return nil
 	}
-	remedy := redact.Const("Check the provider's status page and your network, then prompt again or switch model.")
-	switch message := run.Message.String(); {
-	case quotaWords.MatchString(message) || run.Status == 429:
-		remedy = redact.Const("A rate or usage limit was reached. Wait for it to reset, or switch model or account, then prompt again.")
-	case incurable(run):
-		remedy = cure(run)
-	}
-	words := wording{title: redact.Join([]redact.Text{title, run.Message.Clip(120)}, ": "), remedy: remedy}
+	words := wording{title: redact.Join([]redact.Text{title, run.brief()}, ": "), remedy: run.remedy()}
 	if c.State(c.Root) == "ended" {
 		words.command = c.ResumeCommand()
 	}
