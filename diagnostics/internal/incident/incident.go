@@ -1,7 +1,8 @@
 // Package incident links findings that are probably one event.
 //
 // It goes by when each finding last began, not by when it occurred: a chronic error coincides with everything. Links by
-// time start from the earliest finding and do not chain, or a busy day would become one incident.
+// time start from the earliest finding and do not chain, or a busy day would become one incident. Time
+// alone links no sessions: several are often started together, and each needs its own attention.
 package incident
 
 import (
@@ -51,7 +52,7 @@ func linkSessions(members []*member) {
 	for _, m := range members {
 		for _, id := range m.Sessions {
 			earlier := latest[id]
-			if earlier != nil && m.onset.Sub(earlier.LastSeen) <= sameSession && earlier.near(m) {
+			if earlier != nil && m.onset.Sub(earlier.LastSeen) <= sameSession && earlier.near(m) && !strangers(earlier, m) {
 				join(earlier, m)
 			}
 			if earlier == nil || m.LastSeen.After(earlier.LastSeen) {
@@ -59,6 +60,23 @@ func linkSessions(members []*member) {
 			}
 		}
 	}
+}
+
+// strangers reports whether joining two groups would put the faults of two sessions together, with nothing between
+// them but a finding that both share. A fault of the app that hosts both does explain them.
+func strangers(a, b *member) bool {
+	own := ""
+	differ := false
+	for _, m := range slices.Concat(*a.group, *b.group) {
+		if m.ofHost() && len(m.Sessions) > 1 {
+			return false
+		}
+		if len(m.Sessions) == 1 {
+			differ = differ || own != "" && own != m.Sessions[0]
+			own = m.Sessions[0]
+		}
+	}
+	return differ
 }
 
 func linkMoments(members []*member) {
@@ -81,6 +99,8 @@ func reach(first, second *member) time.Duration {
 	switch {
 	case first.Evidence[0].Host != second.Evidence[0].Host:
 		return -1 // in a large fleet, something begins in every minute
+	case !first.mayCoincide(second) || !second.mayCoincide(first):
+		return -1
 	case first.Kind == finding.Crash && second.Kind == finding.Crash && first.source() == second.source():
 		return -1 // two bugs in one program
 	case first.inLog() != second.inLog() && !first.loud() && !second.loud():

@@ -30,6 +30,12 @@ func found(id string, kind finding.Kind, place string, seconds ...int) finding.F
 	return f
 }
 
+// shared adds a session to a finding.
+func shared(f finding.Finding, session string) finding.Finding {
+	f.Sessions = append(f.Sessions, session)
+	return f
+}
+
 // at moves a finding's own line.
 func at(line int64, f finding.Finding) finding.Finding {
 	f.Evidence[0].Line, f.Evidence[0].Offset = line, 100*line
@@ -56,7 +62,12 @@ func TestLink(t *testing.T) {
 		"one session": {findings{
 			found("wedged", finding.SessionWedged, "s1", 5*minute), found("lost", finding.SessionToolLost, "s1", 0), found("loop", finding.SessionLoop, "s2", 0),
 		}, [][]string{{"lost", "wedged"}}},
-		"sessions that died together": {findings{found("a", finding.SessionDied, "s1", 0), found("b", finding.SessionDied, "s2", 9)}, [][]string{{"a", "b"}}},
+		"sessions that share one fault": {findings{
+			shared(found("lost", finding.SessionToolLost, "s1", 0), "s2"), found("a", finding.SessionWedged, "s1", 9), found("b", finding.SessionLoop, "s2", 20),
+		}, [][]string{{"lost", "a"}}},
+		"sessions that their host let down": {findings{
+			shared(found("storm", finding.HostReconnectStorm, "s1", 0), "s2"), found("a", finding.SessionStalled, "s1", 9), found("b", finding.SessionDied, "s2", 20),
+		}, [][]string{{"storm", "a", "b"}}},
 		"no chain of errors": {findings{
 			found("a", finding.LogError, "db", 0), found("b", finding.LogError, "app", 25), found("c", finding.LogError, "web", 50),
 		}, [][]string{{"a", "b"}}},
@@ -72,6 +83,11 @@ func TestLink(t *testing.T) {
 			found("crash", finding.Crash, "app", 0), found("502", finding.LogError, "proxy", 20, 9*minute, 30*minute),
 		}, [][]string{{"crash", "502"}}},
 
+		"sessions that began together": {findings{found("a", finding.SessionDied, "s1", 0), found("b", finding.SessionDied, "s2", 9)}, nil},
+		"sessions beside a crash and an outage": {findings{
+			found("crash", finding.Crash, "app", 0), found("a", finding.SessionLoop, "s1", 5), found("b", finding.SessionStalled, "s2", 9),
+			found("c", finding.SessionLoop, "s3", 20*minute), found("down", finding.ProbeDown, "port", 21*minute),
+		}, nil},
 		"errors far apart in a busy log":       {findings{found("a", finding.LogError, "app", 0), at(40, found("b", finding.LogError, "app", 1))}, nil},
 		"errors in a quiet log":                {findings{found("a", finding.LogError, "app", 0), at(8, found("b", finding.LogError, "app", 20))}, nil},
 		"an error long before its log's crash": {findings{found("a", finding.LogError, "app", 0), found("b", finding.Crash, "app", 80)}, nil},

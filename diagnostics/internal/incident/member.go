@@ -70,6 +70,14 @@ func (m *member) inLog() bool {
 	return m.Kind == finding.Crash || strings.HasPrefix(string(m.Kind), "log.")
 }
 
+func (m *member) ofHost() bool { return strings.HasPrefix(string(m.Kind), "host.") }
+
+// mayCoincide reports whether nearness in time may link it to another. A session's fault is linked only through its
+// session, unless it is a fault of the hosting app and the other is an outage.
+func (m *member) mayCoincide(other *member) bool {
+	return len(m.Sessions) == 0 || m.ofHost() && len(other.Sessions) == 0 && other.loud()
+}
+
 func (m *member) sporadic() bool {
 	span := m.LastSeen.Sub(m.onset)
 	return (m.Kind == finding.Crash || m.Kind == finding.LogError) && span >= sporadicSpan && span/time.Duration(max(m.inRun-1, 1)) > sporadicGap
