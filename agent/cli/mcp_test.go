@@ -98,8 +98,10 @@ type toolArguments struct {
 	Offset   int    `json:"offset,omitempty"`
 }
 
-func (w workplace) connect(now string) mcpClient {
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(w.t.Context(), &sdk.CommandTransport{Command: w.command("mcp", now)}, nil)
+func (w workplace) connect(now string, variables ...string) mcpClient {
+	server := w.command("mcp", now)
+	server.Env = append(server.Env, variables...)
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(w.t.Context(), &sdk.CommandTransport{Command: server}, nil)
 	require.NoError(w.t, err)
 	w.t.Cleanup(func() { _ = session.Close() })
 	return mcpClient{w.t, session}
@@ -174,6 +176,22 @@ func TestMCPAnswersAndChangesNothing(t *testing.T) {
 
 	require.NoError(t, c.Close())
 	assert.Equal(t, before, w.stateBytes())
+}
+
+func TestMCPAnswersForTheSessionThatStartedIt(t *testing.T) {
+	t.Parallel()
+	w := newWorkplace(t)
+	w.scan()
+	for _, id := range []string{loopingClaude, delegating} {
+		c := w.connect("08:05", "CLAUDE_CODE_SESSION_ID="+id)
+		for folder, want := range map[string]string{"": id, filepath.Join(w.home, "shop"): id, filepath.Join(w.home, "bank"): loopingCodex} {
+			assert.Equal(t, want, c.answer("session_health", toolArguments{Folder: folder}).Get("session").Str, folder)
+		}
+	}
+	unscanned := w.connect("08:05", "CLAUDE_CODE_SESSION_ID=77777777-8d34-4c25-8f7c-80269e1571ae")
+	for _, folder := range []string{"", filepath.Join(w.home, "shop")} {
+		assert.Contains(t, unscanned.refusal("session_health", toolArguments{Folder: folder}), "may have begun after the last scan")
+	}
 }
 
 func TestMCPWithholdsPrivateSources(t *testing.T) {

@@ -75,6 +75,8 @@ type call struct {
 	redactor *redact.Redactor
 	now      time.Time
 	folder   string
+	// caller is the id of the session that started the server, if its agent passes that.
+	caller string
 }
 
 // textTypes holds the types that JSON writes as strings.
@@ -133,7 +135,7 @@ func (s Server) atDesk(ctx context.Context, settings diagnostics.Settings, fleet
 		public, err = d.Public(ctx, settings)
 	}
 	if err == nil {
-		err = work(call{ctx: ctx, public: public, redactor: settings.Redactor, now: settings.Now, folder: s.Folder})
+		err = work(call{ctx: ctx, public: public, redactor: settings.Redactor, now: settings.Now, folder: s.Folder, caller: s.Getenv(callerVariable)})
 	}
 	return errors.Join(err, d.Close())
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
@@ -17,6 +18,8 @@ const (
 	rivalWithin = time.Hour
 	// maxIDs bounds a list of session ids.
 	maxIDs = 5
+	// callerVariable is how Claude Code tells a server which session started it.
+	callerVariable = "CLAUDE_CODE_SESSION_ID"
 )
 
 // subject says what a call is about.
@@ -75,7 +78,7 @@ func (c call) session(in subject) (diagnostics.Session, preamble, error) {
 	if in.Session != "" {
 		s, err := c.public.Session(in.Session)
 		if errors.Is(err, desk.ErrNoSession) {
-			err = fmt.Errorf("%w: %s; without session, the latest one in the folder is chosen", err, unknown)
+			err = fmt.Errorf("%w: %s; without session, your own or the latest one in the folder is chosen", err, unknown)
 		}
 		start.Chosen = fmt.Sprintf("Session %s, by its id.", s.ID)
 		return s, start, err
@@ -85,6 +88,18 @@ func (c call) session(in subject) (diagnostics.Session, preamble, error) {
 		return diagnostics.Session{}, start, err
 	}
 	found := c.public.SessionsIn(folder)
+	isCaller := func(s diagnostics.Session) bool { return s.ID == c.caller }
+	inside, _ := filepath.Rel(folder, c.folder) // it is empty if they are unrelated
+	if c.caller != "" && (filepath.IsLocal(inside) || slices.ContainsFunc(found, isCaller)) {
+		s, err := c.public.Session(c.caller)
+		if err != nil {
+			return s, start, fmt.Errorf("your session, %s, is not known: %s; ask again after the next scan", c.caller, unknown)
+		}
+		others := slices.Insert(slices.DeleteFunc(found, isCaller), 0, s)
+		start.Chosen = fmt.Sprintf("Session %s, which started this server. After /clear that is an earlier one; "+
+			"then give your session's id.%s", s.ID, rivals(others))
+		return s, start, nil
+	}
 	if len(found) == 0 {
 		return diagnostics.Session{}, start, fmt.Errorf("no session is known in %s: %s; give session, or another folder", folder, unknown)
 	}
@@ -104,5 +119,5 @@ func rivals(found []diagnostics.Session) string {
 	if ids == nil {
 		return ""
 	}
-	return fmt.Sprintf(" Others active there within an hour of it: %d, the latest being %v.", len(ids), ids[:min(len(ids), maxIDs)])
+	return fmt.Sprintf(" Others active there within an hour of it, or since: %d, the latest being %v.", len(ids), ids[:min(len(ids), maxIDs)])
 }
