@@ -19,6 +19,8 @@ import (
 
 const retryingFor = 10 * time.Minute
 
+var unrecorded = redact.Const("the request failed, and the agent did not record why")
+
 // failureMemory is about the provider's errors since the last reply. session.wedged reads it too.
 type failureMemory struct {
 	// Ended is the error that ended the last turn, and Retried is the one being retried.
@@ -52,10 +54,18 @@ func (f *failureMemory) watch(m *moment) {
 		f.Prompted = true
 	case transcript.Abort, transcript.Resume, transcript.Shutdown:
 		f.Retried = nil
+		if m.Type == transcript.Abort && f.Ended != nil && f.Ended.Message == unrecorded {
+			f.Ended = nil // the person was the reason
+		}
 	case transcript.Retry:
 		f.Retried = newErrorRun(m).following(f.Retried)
 	case transcript.Failure:
 		run := newErrorRun(m)
+		if run.Message.IsZero() { // the error itself may follow, and is then the one that answers the prompt
+			run.Message = unrecorded
+			f.Ended, f.Retried = run, nil
+			return
+		}
 		if incurable(run) {
 			f.Refused = f.extend(f.Refused, *run)
 		}

@@ -1,9 +1,10 @@
 package detect
 
-// session.empty-reply: a person's prompt's whole turn ends with no text, call, error or abort, and no real reply has
-// come since. Key: the root session.
+// session.empty-reply: a person's prompt's whole turn ends with no text, call, error or abort; or it ends on thinking
+// alone, with no word since its last call. No real reply has come since. Key: the root session.
 //
-// Look-alikes: a message that only calls tools, an empty closing message after work, and a turn that only compacts.
+// Look-alikes: a message that only calls tools, an empty closing message after work, a turn that only compacts, and
+// one that falls silent to wait for something that it has started.
 
 import (
 	"strings"
@@ -19,6 +20,11 @@ type emptyMemory struct {
 	Prompt *finding.Evidence `json:"prompt,omitempty"`
 	Turns  int64             `json:"turns,omitempty"`
 	End    *finding.Evidence `json:"end,omitempty"`
+	// Asked says that a person began the turn, Silent that no word has followed its last call, and Thought that the
+	// model has been thinking since.
+	Asked   bool `json:"asked,omitempty"`
+	Silent  bool `json:"silent,omitempty"`
+	Thought bool `json:"thought,omitempty"`
 	// unsettled is a newer prompt. Most are answered before they have to be redacted.
 	unsettled *session.Step
 }
@@ -30,23 +36,49 @@ func (e *emptyMemory) settle() {
 }
 
 func (e *emptyMemory) watch(m *moment) {
+	e.Thought = e.Thought || m.Thought
 	switch m.Type {
 	case transcript.Prompt:
 		if m.Origin == transcript.Person {
-			e.unsettled, e.End = new(*m.Step), nil
+			e.unsettled, e.End, e.Asked, e.Silent, e.Thought = new(*m.Step), nil, true, false, false
 			e.unsettled.Line.Text = nil // the buffer is about to be reused
 		}
+		e.Asked = e.Asked && m.Origin != transcript.Notice
 	case transcript.TurnEnd:
-		if e.settle(); e.Prompt != nil && e.End == nil {
-			e.Turns, e.End = e.Turns+1, new(m.Env.Evidence(m.Line, m.Time, redact.Const("turn ended with no text, call or error")))
-		}
+		e.end(m)
 	case transcript.Reply:
 		if strings.TrimSpace(m.Text) != "" {
-			*e = emptyMemory{}
+			*e = emptyMemory{Asked: e.Asked}
 		}
-	case transcript.CallStart, transcript.CallEnd, transcript.Failure, transcript.Abort, transcript.Compaction, transcript.Plan:
+	case transcript.CallStart:
+		*e = emptyMemory{Asked: e.Asked, Silent: e.silentAfter(m.Tool.Class)}
+	case transcript.CallEnd, transcript.Compaction, transcript.Plan:
+		*e = emptyMemory{Asked: e.Asked, Silent: e.Silent}
+	case transcript.Failure, transcript.Abort:
 		*e = emptyMemory{}
 	}
+}
+
+// silentAfter reports whether the person is owed a word after a call. A to-do list is often ticked after the answer.
+func (e *emptyMemory) silentAfter(class transcript.Class) bool {
+	if class == transcript.Bookkeeping {
+		return e.Silent || e.Prompt != nil || e.unsettled != nil
+	}
+	return class != transcript.Poll
+}
+
+func (e *emptyMemory) end(m *moment) {
+	e.settle()
+	how := redact.Const("turn ended with no text, call or error")
+	switch {
+	case e.End != nil:
+		return
+	case e.Asked && e.Silent && e.Thought && len(m.thread.Children) == 0:
+		how = redact.Const("turn ended with no word since its last call")
+	case e.Prompt == nil:
+		return
+	}
+	e.Turns, e.End = e.Turns+1, new(m.Env.Evidence(m.Line, m.Time, how))
 }
 
 func emptyReply(c *Case) *finding.Finding {
@@ -54,10 +86,14 @@ func emptyReply(c *Case) *finding.Finding {
 	if memory.End == nil || c.Root.Open {
 		return nil
 	}
+	evidence := []finding.Evidence{*memory.End}
+	if memory.Prompt != nil {
+		evidence = append(evidence, *memory.Prompt)
+	}
 	f := c.condition(finding.SessionEmptyReply, wording{
 		title:  redact.Const("The last prompt got no answer, and no error"),
 		remedy: redact.Const("Prompt again. If it repeats, check any custom provider or proxy, or switch model."),
-	}, *memory.End, *memory.Prompt)
+	}, evidence...)
 	f.Count = memory.Turns
 	return f
 }

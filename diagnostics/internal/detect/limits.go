@@ -50,6 +50,8 @@ func (e *errorRun) brief() redact.Text {
 
 func (e *errorRun) remedy() redact.Text {
 	switch message := e.Message.String(); {
+	case e.Message == unrecorded:
+		return redact.Const("Look at what the agent printed, where the error is. Then prompt again.")
 	case e.Status == 402, e.Unpaid:
 		return redact.Const("The account is out of credit or quota, and waiting will not help. Pay or raise its limit, or switch account, then prompt again.")
 	case e.Status == 529, overloadWords.MatchString(message) && e.Reset.IsZero():

@@ -1,7 +1,8 @@
 package detect
 
 // session.loop: equal calls with equal results, 4 times if they fail and 5 otherwise, or a cycle of up to 5 calls that
-// repeats so. A cycle with a poll or a sleep in it has a budget instead: 100 calls, or an hour. Key: the calls' names.
+// repeats so. A cycle with a poll or a sleep in it has a budget instead: 100 calls, or an hour. Bookkeeping calls
+// break no loop, and make one only among themselves. Key: the calls' names.
 //
 // Look-alikes: polling, edit-and-test cycles, a file read in pieces, and a person who asks for the same thing again. In
 // ordinary use no failing call ran more than twice in a row, and every longer run of any call was a poll.
@@ -55,20 +56,51 @@ func (l *loopMemory) watch(m *moment) {
 	switch {
 	case m.Type == transcript.Prompt && m.Origin != transcript.Automatic:
 		*l = loopMemory{}
-	case m.Type == transcript.LoopStopped && l.Key == "" && len(l.Recent) > 0:
-		l.Key, l.Length = m.Time.Format(time.RFC3339Nano), 1
-		l.report(m, m.Evidence())
-	case m.Finished != nil && m.Finished.Class != transcript.Bookkeeping && m.Outcome != transcript.Refused:
-		l.add(m)
-		for length := 1; l.Key == "" && length <= len(l.Recent); length++ {
-			if l.loops(m, length) {
-				l.Key, l.Length = fmt.Sprint(m.Finished.ID, m.thread.Work.Calls+m.thread.Work.Inherited), length // not the time, which a fork stamps anew
-			}
-		}
-		if l.Key != "" {
-			l.report(m, m.Finished.Settle().Start, m.Evidence())
+	case m.Type == transcript.LoopStopped && l.Key == "":
+		l.stopped(m)
+	case m.Finished != nil && m.Finished.Class != transcript.Bookkeeping:
+		l.follow(m)
+	}
+}
+
+// watchBookkeeping follows the bookkeeping calls that no work or prompt comes between.
+func (l *loopMemory) watchBookkeeping(m *moment) {
+	switch {
+	case m.Finished != nil && m.Finished.Class == transcript.Bookkeeping:
+		l.follow(m)
+	case len(l.Recent) > 0 && (m.Type == transcript.Prompt || m.Finished != nil):
+		*l = loopMemory{}
+	}
+}
+
+// follow takes in a call that has finished.
+func (l *loopMemory) follow(m *moment) {
+	if m.Outcome == transcript.Refused {
+		return
+	}
+	l.add(m)
+	for length := 1; l.Key == "" && length <= len(l.Recent); length++ {
+		if l.loops(m, length) {
+			l.Key, l.Length = fmt.Sprint(m.Finished.ID, m.thread.Work.Calls+m.thread.Work.Inherited), length // not the time, which a fork stamps anew
 		}
 	}
+	if l.Key != "" {
+		l.report(m, m.Finished.Settle().Start, m.Evidence())
+	}
+}
+
+// stopped reports a loop that the agent itself has found. If no call was repeated, it was one of words.
+func (l *loopMemory) stopped(m *moment) {
+	key := m.Time.Format(time.RFC3339Nano)
+	if i := slices.IndexFunc(l.Runs[:], func(run repetition) bool { return run.Calls > 0 }); i >= 0 {
+		l.Key, l.Length = key, i+1
+		l.report(m, m.Evidence())
+		return
+	}
+	m.Env.Put(m.thread.key(key), newFinding(finding.ID(finding.SessionLoop, "stopped", m.format.Agent), finding.SessionLoop, m.thread.ID, wording{
+		title:  redact.Const("The agent found that the model was repeating itself"),
+		remedy: redact.Const("See whether the work was finished. If not, give it one concrete next step, or switch model."),
+	}, m.Evidence()))
 }
 
 func (l *loopMemory) add(m *moment) {

@@ -12,9 +12,13 @@ import (
 
 // Memory is what the rules remember about one session.
 type Memory struct {
-	Lost        lostMemory       `json:"lost,omitzero"`
-	Failures    failureMemory    `json:"failures,omitzero"`
-	Loop        loopMemory       `json:"loop,omitzero"`
+	Lost     lostMemory    `json:"lost,omitzero"`
+	Failures failureMemory `json:"failures,omitzero"`
+	Loop     loopMemory    `json:"loop,omitzero"`
+	// Notes is about loops of bookkeeping calls, which Loop looks past.
+	Notes       loopMemory       `json:"notes,omitzero"`
+	Pace        paceMemory       `json:"pace,omitzero"`
+	Steps       stepsMemory      `json:"steps,omitzero"`
 	Runaway     runawayMemory    `json:"runaway,omitzero"`
 	Empty       emptyMemory      `json:"empty,omitzero"`
 	Compactions compactionMemory `json:"compactions,omitzero"`
@@ -26,6 +30,7 @@ type Memory struct {
 // settle words what the rules have put off, because it is seldom needed.
 func (m *Memory) settle() {
 	m.Loop.settle()
+	m.Notes.settle()
 	m.Empty.settle()
 }
 
@@ -43,12 +48,15 @@ func watch(m *moment) {
 	memory.Lost.watch(m)
 	memory.Failures.watch(m)
 	memory.Loop.watch(m)
+	memory.Notes.watchBookkeeping(m)
+	memory.Steps.watch(m)
 	memory.Runaway.watch(m)
 	memory.Empty.watch(m)
 	memory.Compactions.watch(m)
 	memory.Cache.watch(m)
 	memory.Writers.watch(m)
 	memory.Friction.watch(m)
+	repeatingReply(m)
 	brokenChain(m)
 }
 
@@ -57,7 +65,7 @@ type rule func(*Case) *finding.Finding
 
 // rules lists the conditions. Those in one row describe the same event, so only the first that holds is raised.
 var rules = [][]rule{
-	{runaway, wedged, apiFailure, emptyReply},
+	{runaway, idleSteps, wedged, apiFailure, emptyReply},
 	{died, lostToResume, stalled, staleLock},
 	{compactionLoop},
 	{cacheCollapse},

@@ -1,7 +1,7 @@
 package detect
 
 // session.runaway: five automatic prompts in a row bring no tool work. It lasts until a tool runs or a person speaks.
-// Key: the root session.
+// Prompts that come at a machine's pace are automatic too (pace.go). Key: the root session.
 //
 // Look-alike: an autopilot whose every prompt brings new work.
 
@@ -39,7 +39,7 @@ func runaway(c *Case) *finding.Finding {
 	}
 	f := c.condition(finding.SessionRunaway, wording{
 		title:  redact.Sprintf("%d automatic prompts in a row brought no work", memory.Prompts),
-		remedy: redact.Const("Each one costs a request. Interrupt the session, settle what it is stuck on, and cap its automatic continuations."),
+		remedy: redact.Const("Each one costs a request. Interrupt the session, settle what it is stuck on, and cap the autopilot, hook or plugin that keeps it going."),
 	}, c.Root.Last, *memory.First)
 	f.Severity = finding.Critical
 	return f

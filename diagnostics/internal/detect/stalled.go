@@ -25,6 +25,10 @@ func stalled(c *Case) *finding.Finding {
 		title:  redact.Const("No activity: the model has not answered"),
 		remedy: redact.Const("Look at the session. If it shows nothing new, interrupt it and prompt again; if it is closed, resume it."),
 	}
+	if c.Format.DelaysCalls && !busy.Requested {
+		words.title = redact.Const("No activity, may be waiting for you")
+		words.remedy = redact.Const("Check the session for a plan or a call to approve. If there is none, interrupt it and prompt again; if it is closed, resume it.")
+	}
 	evidence := []finding.Evidence{busy.Last}
 	if len(busy.Calls) > 0 {
 		call := busy.Calls[len(busy.Calls)-1]

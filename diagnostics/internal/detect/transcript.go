@@ -160,6 +160,7 @@ func (t *Transcript) event(event transcript.Event) {
 	}
 	thread := t.thread(event.Thread)
 	t.step.Event = event
+	thread.Memory.Pace.attribute(&t.step.Event, thread)
 	change := thread.Apply(&t.step)
 	t.crowded = t.crowded || change.Crowded
 	if change.Finished != nil {

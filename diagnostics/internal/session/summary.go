@@ -29,6 +29,8 @@ type Summary struct {
 	// Open says that the agent owes an answer. Ended says that its process has shut down since it last worked.
 	Open  bool `json:"open,omitempty"`
 	Ended bool `json:"ended,omitempty"`
+	// Requested says that the last step put something to the model.
+	Requested bool `json:"requested,omitempty"`
 	// Calls are in flight, Waits are the approvals that are pending, and Children are the sub-agents still running.
 	Calls    []Call   `json:"calls,omitempty"`
 	Waits    []string `json:"waits,omitempty"`
@@ -87,6 +89,7 @@ func (s *Summary) Apply(step *Step) Change {
 	}
 	s.LastEvent = later(s.LastEvent, step.Time)
 	if step.Type != transcript.Progress && step.Type != transcript.TurnEnd {
+		s.Requested = step.Type == transcript.Prompt || step.Type == transcript.Request || step.Type == transcript.Retry
 		s.unsettled = *step
 		s.unsettled.Line.Text = nil // the buffer is about to be reused, or dropped
 	}

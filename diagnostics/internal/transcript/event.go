@@ -11,7 +11,8 @@ type Type uint8
 const (
 	// Meta tells something about the session (Info). It is no sign of progress.
 	Meta Type = iota + 1
-	// Prompt gives the agent work (Text, Origin). Text that no person typed and that starts no work is no event.
+	// Prompt gives the agent work (Text, Origin). Text that no person typed and that starts no work is no event. If the
+	// text is no longer at hand, ID tells one prompt from another.
 	Prompt
 	// Request says that the model has been asked and has not answered yet.
 	Request
@@ -29,7 +30,8 @@ const (
 	TurnEnd
 	// Abort says that a person stopped the turn.
 	Abort
-	// Failure is a provider's error that ended the turn (Text, Status, Rejected).
+	// Failure is a provider's error that ended the turn (Text, Status, Rejected). With neither text nor status it is a
+	// request that failed for a reason which is not recorded, or not yet.
 	Failure
 	// Retry is a provider's error after which the agent tries again (Text, Status). It is no sign of progress.
 	Retry
@@ -55,7 +57,7 @@ const (
 	SecondWriter
 	// ChainBroken says that a missing parent (ID) cuts Count messages off from a resume. A Count of 0 takes it back.
 	ChainBroken
-	// LoopStopped says that the agent itself found that it was repeating a call (Text).
+	// LoopStopped says that the agent itself found that it was repeating a call or its words (Text).
 	LoopStopped
 )
 
@@ -69,9 +71,11 @@ type Event struct {
 	// Copied marks history that another transcript also holds, and whose tokens are counted there.
 	Copied bool
 
-	ID      string
-	Text    string
-	More    bool
+	ID   string
+	Text string
+	More bool
+	// Thought marks a Reply or Progress in which the model was thinking.
+	Thought bool
 	Origin  Origin
 	Outcome Outcome
 	// Status is the HTTP status, or 0 if it is unknown.
@@ -95,7 +99,7 @@ const (
 	Person Origin = iota
 	// Steering was typed into a turn that is still running.
 	Steering
-	// Automatic is the agent telling itself to carry on.
+	// Automatic is the agent, a hook or a plugin telling it to carry on.
 	Automatic
 	// Notice is news that wakes the agent, such as the end of a background task.
 	Notice

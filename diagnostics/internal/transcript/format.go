@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 )
@@ -39,6 +41,8 @@ type Format struct {
 	Unlocked func(path, id, version string) bool
 	// MarksApprovals says that every wait for a person's approval is recorded.
 	MarksApprovals bool
+	// DelaysCalls says that a call which awaits approval may be recorded only once that is given.
+	DelaysCalls bool
 	// RefusesSeparators says that the agent may fail to load a transcript with a raw U+2028 or U+2029 in it.
 	RefusesSeparators bool
 	// FatalSize, if set, is the size from which the agent may soon fail to load a transcript.
@@ -138,4 +142,16 @@ func First(object jsonview.Value, fields ...string) string {
 // Starts reports whether text starts with one of the prefixes.
 func Starts(text string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+// Gist is equal for two texts that differ only in their numbers, as the prompts of one plugin do.
+func Gist(text string) uint64 {
+	const compared = 4 << 10
+	kept := make([]byte, 0, compared)
+	for _, c := range []byte(text[:min(len(text), compared)]) {
+		if c < '0' || c > '9' {
+			kept = append(kept, c)
+		}
+	}
+	return xxhash.Sum64(kept)
 }

@@ -10,11 +10,15 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
+// noResponse is the stub that fills the gap after a last message that was not the model's.
+const noResponse = "No response requested."
+
 // message is one line of an answer. Its id and stop last only as long as the line.
 type message struct {
 	id, model, stop string
 	usage           jsonview.Value
 	text            string
+	thought         bool
 	calls           []jsonview.Value
 }
 
@@ -44,6 +48,8 @@ func (m *message) takeBlocks(content jsonview.Value) {
 			if text := block.Get("text").Str(); text != "(no content)" && strings.TrimSpace(text) != "" {
 				texts = append(texts, strings.TrimRightFunc(text, unicode.IsSpace))
 			}
+		case "thinking", "redacted_thinking":
+			m.thought = true
 		case "tool_use":
 			m.calls = append(m.calls, block)
 		}
@@ -60,9 +66,17 @@ func (r *reader) assistant() role {
 	}
 	response, more := r.Ledger.response(&m)
 	if r.Idle && !more && r.thread == "" { // only the answer tells that a command or a schedule started work
-		r.say(transcript.Event{Type: transcript.Prompt, Origin: transcript.Notice, Text: "[a command, hook or schedule]"})
+		woken := transcript.Event{Type: transcript.Prompt, Origin: transcript.Notice, Text: "[a command, hook or schedule]"}
+		if r.Urged {
+			woken.Origin = transcript.Automatic
+		}
+		r.say(woken)
 	}
-	r.say(transcript.Event{Type: transcript.Reply, Text: m.text, More: more})
+	reply := transcript.Event{Type: transcript.Reply, Text: m.text, More: more, Thought: m.thought}
+	if m.text == noResponse { // the model has copied the stub from its history, and says no more by it
+		reply.Text, reply.Thought = "", true
+	}
+	r.say(reply)
 	r.count(response, &m, more)
 	for _, block := range m.calls {
 		response.Calls = true
@@ -94,8 +108,11 @@ var statusInText = lazy.MustCompile(`^API Error:? \(?([45]\d\d)\b`)
 // synthetic reads a message that Claude Code wrote in the model's name.
 func (r *reader) synthetic(text string) {
 	switch {
-	case text == "No response requested.": // fills the gap after a last message that was not the model's
+	case text == noResponse:
 		r.resume()
+		if r.Prompted && r.thread == "" {
+			r.tell(transcript.TurnEnd)
+		}
 	case strings.HasPrefix(text, "API Error: Request was aborted"):
 		r.tell(transcript.Abort)
 	case r.record.apiError || strings.HasPrefix(text, "API Error"):

@@ -31,6 +31,7 @@ var Format = transcript.Format{
 	Identify:      identify,
 	NewReader:     newReader,
 	Writer:        writer,
+	DelaysCalls:   true,
 	ResumeCommand: "claude --resume",
 }
 

@@ -27,6 +27,10 @@ type reader struct {
 	Resumed bool `json:"resumed,omitempty"`
 	// Idle says that the main thread's turn is over.
 	Idle bool `json:"idle,omitempty"`
+	// Urged says that a hook or Claude Code itself has added a note to a finished turn, on which it may go on.
+	Urged bool `json:"urged,omitempty"`
+	// Prompted says that the main thread's last step was a prompt.
+	Prompted bool `json:"prompted,omitempty"`
 
 	path string
 	// subagent says that the file is a sub-agent's own, and chore that the agent is one that no call started.
@@ -124,9 +128,11 @@ func (r *reader) say(event transcript.Event) {
 	if r.thread == "" {
 		switch event.Type {
 		case transcript.TurnEnd, transcript.Abort, transcript.Failure:
-			r.Idle = true
+			r.Idle, r.Prompted = true, false
 		case transcript.Prompt, transcript.CallStart:
-			r.Idle = false
+			r.Idle, r.Urged, r.Prompted = false, false, event.Type == transcript.Prompt
+		case transcript.Reply:
+			r.Prompted = false
 		}
 	}
 	event.Time, event.Thread, event.Copied = r.record.at, r.thread, r.Identity.Copied
@@ -160,7 +166,11 @@ func (r *reader) inlineThread() string {
 func (r *reader) system() {
 	whole := r.record.whole
 	switch r.record.subtype {
-	case "turn_duration", "stop_hook_summary":
+	case "turn_duration":
+		r.Urged = false
+		r.turnOver()
+	case "stop_hook_summary":
+		r.Urged = r.Urged || whole.Get("hookAdditionalContext.0").Exists()
 		r.turnOver()
 	case "api_error":
 		r.Explained = true
@@ -221,6 +231,8 @@ func (r *reader) attachment() {
 		if mode := attachment.Get("commandMode").Str(); !r.childEnd(text) && text != "" && (mode == "prompt" || mode == "") {
 			r.say(transcript.Event{Type: transcript.Prompt, Origin: transcript.Steering, Text: text})
 		}
+	case "hook_additional_context":
+		r.Urged = r.Urged || attachment.Get("hookEvent").PeekStr() == "Stop"
 	case "hook_stopped_continuation", "max_turns_reached":
 		r.tell(transcript.TurnEnd)
 	}

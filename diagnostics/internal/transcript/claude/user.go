@@ -50,6 +50,9 @@ func (r *reader) text(text string, origin transcript.Origin) role {
 		origin = transcript.Notice
 	case transcript.Starts(text, "Stop hook feedback:", "SubagentStop hook feedback:"):
 		origin = transcript.Automatic
+	case rec.meta && strings.HasPrefix(text, "[Your previous response had no visible output"):
+		r.Urged = true
+		return remark
 	case rec.meta, r.command(text):
 		return remark
 	case rec.origin != "" && rec.origin != "human":

@@ -159,8 +159,7 @@ func (r *reader) item(kind string, item jsonview.Value) bool {
 	case "agent_message":
 		r.mail(item)
 	case "reasoning":
-		r.Turn.Owed, r.Ledger.Unbilled = false, true
-		r.say(transcript.Event{Type: transcript.Progress})
+		r.think()
 	case "function_call", "custom_tool_call", "local_shell_call", "tool_search_call":
 		r.startCall(kind, item)
 	case "function_call_output", "custom_tool_call_output", "tool_search_output":

@@ -87,6 +87,7 @@ func (r *reader) bill(used, request counts) {
 		r.Turn.Owed = false // the model did answer, with nothing
 	}
 	r.Ledger.Unbilled = false
+	r.Turn.Answering = r.Turn.Answering && len(r.Turn.Calls) > 0 // what follows is another request's
 	r.say(transcript.Event{
 		Type:  transcript.Usage,
 		Usage: transcript.Tokens{Input: used.Input, Cached: used.Cached, Output: used.Output},

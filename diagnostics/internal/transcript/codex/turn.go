@@ -192,3 +192,13 @@ func (r *reader) reply(text string) {
 	r.Turn.Answering, r.Turn.Owed, r.Turn.Failed, r.Ledger.Unbilled = true, false, false, true
 	r.Turn.Spoke = r.Turn.Spoke || text != ""
 }
+
+// think tells of the model's reasoning, which may be all that there is of an answer.
+func (r *reader) think() {
+	event := transcript.Event{Type: transcript.Progress, Thought: true}
+	if !r.Turn.Answering {
+		event.Type = transcript.Reply
+	}
+	r.Turn.Answering, r.Turn.Owed, r.Ledger.Unbilled = true, false, true
+	r.say(event)
+}

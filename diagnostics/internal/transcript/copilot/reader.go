@@ -137,8 +137,11 @@ func (r *reader) conversation(kind string, data jsonview.Value, thread string, s
 	case "assistant.turn_start":
 		r.answered(thread, r.Prompted && thread == "") // an answer with nothing in it may leave no message
 		say(transcript.Event{Type: transcript.Request})
+	case "assistant.reasoning":
+		say(transcript.Event{Type: transcript.Progress, Thought: true})
 	case "assistant.message":
-		say(transcript.Event{Type: transcript.Reply, Text: data.Get("content").Str()})
+		thought := data.Get("reasoningText").PeekStr() != "" || data.Get("reasoningOpaque").PeekStr() != ""
+		say(transcript.Event{Type: transcript.Reply, Text: data.Get("content").Str(), Thought: thought})
 		r.answered(thread, !data.Get("toolRequests.0").Exists())
 	case "tool.execution_start":
 		r.answered(thread, false)

@@ -62,7 +62,7 @@ func (r *reader) prompt(sent, typed string, key uint64) {
 		details, _, _ := strings.Cut(strings.TrimPrefix(sent, loopWarning), ". Please take a step back")
 		r.Warning = key
 		r.say(transcript.Event{Type: transcript.LoopStopped, Text: strings.TrimPrefix(strings.TrimSpace(details), "Details: ")})
-	case sent == "Please continue." || sent == "System: Please continue.":
+	case sent == "Please continue." || sent == "System: Please continue." || strings.HasPrefix(sent, "[System: You "):
 		r.say(transcript.Event{Type: transcript.Prompt, Origin: transcript.Automatic, Text: sent})
 	case strings.HasPrefix(sent, "User steering hint:"):
 		r.say(transcript.Event{Type: transcript.Prompt, Origin: transcript.Steering, Text: sent})
@@ -82,7 +82,7 @@ func (r *reader) reply(f *fields, message *seen) {
 		}
 		r.resumed()
 		message.Replied, r.Replaying, r.Compacted, r.Warning = true, false, false, 0
-		r.say(transcript.Event{Type: transcript.Reply, Text: said})
+		r.say(transcript.Event{Type: transcript.Reply, Text: said, Thought: f.thought})
 	}
 	if counted {
 		r.usage(f, message)
@@ -123,11 +123,15 @@ func (r *reader) usage(f *fields, message *seen) {
 	r.say(event)
 }
 
+// contextLimit is what the CLI itself takes the limit to be, and compacts by.
 func contextLimit(model string) int64 {
-	if transcript.Starts(model, "gemini-2.0-flash", "gemini-2.5-", "gemini-3-", "gemini-3.1-") {
-		return 1 << 20
+	switch {
+	case model == "":
+		return 0
+	case strings.HasPrefix(model, "gemma-4"):
+		return 256_000
 	}
-	return 0
+	return 1 << 20
 }
 
 // notice reads what the terminal showed. Most of it is about commands and settings, and so is an error, unless the

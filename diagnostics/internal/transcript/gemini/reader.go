@@ -30,8 +30,9 @@ type reader struct {
 	Subagent bool `json:"subagent,omitempty"`
 	// Schedules says that this version records a call when it starts.
 	Schedules bool `json:"schedules,omitempty"`
-	// Busy says that the turn is open.
-	Busy bool `json:"busy,omitempty"`
+	// Busy says that the turn is open, and Prompted that its last step was a prompt.
+	Busy     bool `json:"busy,omitempty"`
+	Prompted bool `json:"prompted,omitempty"`
 	// Reopened says that the id was set again. The next record tells whether that was a resume or a compaction.
 	Reopened bool `json:"reopened,omitempty"`
 	// Replaying says that a compaction is writing the messages that it keeps again, under new ids. Compacted lasts from
@@ -62,7 +63,7 @@ type fields struct {
 	at                            time.Time
 	content, typed, tokens, calls jsonview.Value
 	set, patch, messages          jsonview.Value
-	header, rewinds               bool
+	header, rewinds, thought      bool
 }
 
 func parse(record jsonview.Value) (f fields) {
@@ -82,6 +83,8 @@ func parse(record jsonview.Value) (f fields) {
 			f.typed = value
 		case "tokens":
 			f.tokens = value
+		case "thoughts":
+			f.thought = value.Get("0").Exists()
 		case "toolCalls":
 			f.calls = value
 		case "$set":
@@ -119,9 +122,7 @@ func (r *reader) Read(record jsonview.Value, emit func(transcript.Event)) bool {
 	case f.patch.IsObject():
 		r.patch(f.patch)
 	case f.rewinds:
-		if r.Busy {
-			r.say(transcript.Event{Type: transcript.Abort})
-		}
+		r.rewind()
 	default:
 		return r.message(&f)
 	}
@@ -135,11 +136,22 @@ func (r *reader) say(event transcript.Event) {
 	event.Copied = !r.at.IsZero() && !r.at.After(r.CopiedUntil)
 	switch event.Type {
 	case transcript.Prompt, transcript.Reply, transcript.CallStart:
-		r.Busy = true
+		r.Busy, r.Prompted = true, event.Type == transcript.Prompt
 	case transcript.TurnEnd, transcript.Abort, transcript.Failure, transcript.Resume:
 		r.Busy = false
 	}
 	r.emit(event)
+}
+
+// rewind reads the taking back of messages. The CLI takes back a prompt whose request has failed, and outside its
+// terminal UI records nothing else of the error. A person's cancelling has a notice of its own.
+func (r *reader) rewind() {
+	switch {
+	case r.Busy && r.Prompted:
+		r.say(transcript.Event{Type: transcript.Failure})
+	case r.Busy:
+		r.say(transcript.Event{Type: transcript.Abort})
+	}
 }
 
 func (r *reader) header(record jsonview.Value) {

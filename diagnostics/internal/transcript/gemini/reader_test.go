@@ -90,7 +90,8 @@ func TestEvents(t *testing.T) {
 		"an error of the terminal's":     {[]string{shown("error", "Unknown command"), answer("a", "", "scheduled"), shown("error", "No such file")}, "reply start"},
 		"an error in place of an answer": {[]string{ask, shown("error", "The stream was invalid")}, "prompt failure"},
 		"a full context ends":            {[]string{ask, shown("info", "Sending this message (9 tokens) might exceed")}, "prompt done"},
-		"a rewind stops work":            {[]string{ask, `{"$rewindTo":"u"}`, `{"$rewindTo":"u"}`}, "prompt abort"},
+		"a prompt is taken back":         {[]string{ask, `{"$rewindTo":"u"}`, `{"$rewindTo":"u"}`}, "prompt failure"},
+		"a rewind stops work":            {[]string{ask, answer("a", "", "success"), `{"$rewindTo":"u"}`}, "prompt reply start end abort"},
 		"two writers": {
 			[]string{answer("a", "", "scheduled"), reopen, madeUp, ask, answer("a", "", "success")},
 			"reply start resume end:interrupted prompt end",

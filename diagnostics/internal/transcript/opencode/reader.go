@@ -28,6 +28,8 @@ type prompt struct {
 	// Told says that its meaning has been reported. Waiting says that it gave work which no round has taken up.
 	Told    bool `json:"told,omitempty"`
 	Waiting bool `json:"waiting,omitempty"`
+	// Gist stands for its words, if no person typed any.
+	Gist uint64 `json:"gist,omitempty"`
 	// Escape is a command that the person ran. Manual is a compaction that they asked for.
 	Escape bool `json:"escape,omitempty"`
 	Manual bool `json:"manual,omitempty"`
@@ -128,6 +130,7 @@ func (r *reader) promptPart(kind string, data jsonview.Value) {
 	case data.Get("metadata.compaction_continue").Bool(), strings.HasPrefix(text, "Continue if you have next steps"):
 		r.ask(text, transcript.Automatic)
 	default:
+		r.Prompt.Gist = transcript.Gist(text)
 		if match := childNews.FindStringSubmatch(text); match != nil {
 			r.say(transcript.Event{Type: transcript.ChildEnd, ID: match[1]})
 		}

@@ -2,6 +2,7 @@ package opencode
 
 import (
 	"cmp"
+	"strconv"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
@@ -35,7 +36,7 @@ func (r *reader) beginRound(id string, data jsonview.Value) {
 		return
 	}
 	if !r.Prompt.Told && r.Prompt.ID != "" { // nothing in it was typed, yet it woke the agent
-		r.say(transcript.Event{Type: transcript.Prompt, Origin: transcript.Notice})
+		r.say(transcript.Event{Type: transcript.Prompt, Origin: transcript.Notice, ID: strconv.FormatUint(r.Prompt.Gist, 16)})
 	}
 	r.Prompt.Told, r.Prompt.Waiting = true, false
 	r.say(transcript.Event{Type: transcript.Request})
@@ -50,7 +51,7 @@ func (r *reader) roundStep(kind string, data jsonview.Value) {
 	case "text":
 		r.answer(data.Get("text").Str())
 	case "reasoning":
-		r.say(transcript.Event{Type: transcript.Progress})
+		r.say(transcript.Event{Type: transcript.Progress, Thought: true})
 	case "retry":
 		r.say(providerError(transcript.Retry, data.Get("error")))
 	case "step-finish":
