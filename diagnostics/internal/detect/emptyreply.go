@@ -39,11 +39,11 @@ func (e *emptyMemory) watch(m *moment) {
 	e.Thought = e.Thought || m.Thought
 	switch m.Type {
 	case transcript.Prompt:
-		if m.Origin == transcript.Person {
+		if m.recorded == transcript.Person {
 			e.unsettled, e.End, e.Asked, e.Silent, e.Thought = new(*m.Step), nil, true, false, false
 			e.unsettled.Line.Text = nil // the buffer is about to be reused
 		}
-		e.Asked = e.Asked && m.Origin != transcript.Notice
+		e.Asked = e.Asked && m.recorded != transcript.Notice
 	case transcript.TurnEnd:
 		e.end(m)
 	case transcript.Reply:

@@ -31,6 +31,9 @@ func TestLoop(t *testing.T) {
 			return script{called(id, "make", fails, "x"), use("n"+id, transcript.Bookkeeping, id), result("n"+id, works, "")}
 		}), want: 1},
 		"failures that differ in their timings": {script: repeat(4, func(id string) script { return called(id, "pytest", fails, "1 failed in 0."+id+"s") }), want: 1},
+		"one note again and again":              {script: repeat(5, func(id string) script { return noted(id, "goal") }), want: 1, title: "`tool goal` ran 5 times"},
+		"a plugin asks again":                   {script: repeat(6, func(id string) script { return script{prompt, called(id, "make", works, "x"), answered} }), want: 1},
+		"the agent stopped a loop of words":     {script: script{same(1, "ls", works), event{Type: transcript.LoopStopped}}, want: 1, title: "was repeating itself"},
 		"a hundred polls":                       {script: polled(100, 0), want: 1},
 		"an hour of polls":                      {script: polled(7, 10*time.Minute), want: 1},
 		"the agent stopped it":                  {script: script{same(3, "make", works), event{Type: transcript.LoopStopped}}, want: 1},
@@ -52,7 +55,11 @@ func TestLoop(t *testing.T) {
 		"edit and test": {script: repeat(9, func(id string) script {
 			return script{called("e"+id, "fix "+id, works, ""), called(id, "make", fails, "x")}
 		})},
-		"a person asks again": {script: repeat(9, func(id string) script { return script{prompt, called(id, "make", works, "x"), answered} })},
+		"a person asks again": {script: repeat(9, func(id string) script {
+			return script{10 * time.Second, prompt, called(id, "make", works, "x"), answered}
+		})},
+		"a list of different items": {script: repeat(20, func(id string) script { return noted(id, id) })},
+		"one note before each step": {script: repeat(9, func(id string) script { return script{noted(id, "fixing"), called(id, "make "+id, works, "")} })},
 	})
 }
 

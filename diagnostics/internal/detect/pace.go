@@ -16,8 +16,8 @@ import (
 
 const (
 	// A repeated prompt is a machine's if it follows the answer within machinePace, or within patientPace if the answer
-	// was a repeat too. Plugins that are known to loop wait for two seconds.
-	machinePace, patientPace = 5 * time.Second, 30 * time.Second
+	// was a repeat too and used no tool.
+	machinePace, patientPace = 5 * time.Second, 20 * time.Second
 	// shortestTurn is less than any model takes. Prompts that are closer together were copied.
 	shortestTurn = 50 * time.Millisecond
 )
@@ -38,6 +38,8 @@ func (p *paceMemory) attribute(event *transcript.Event, thread *Thread) {
 		if event.Text != "" {
 			p.Answer = xxhash.Sum64String(event.Text)
 		}
+	case transcript.CallStart:
+		p.Earlier = 0
 	case transcript.Failure, transcript.Abort:
 		*p = paceMemory{}
 	case transcript.Prompt:

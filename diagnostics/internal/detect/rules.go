@@ -40,6 +40,8 @@ type moment struct {
 	session.Change
 	thread *Thread
 	format *transcript.Format
+	// recorded is the origin that the transcript gives a prompt, whatever its pace says.
+	recorded transcript.Origin
 }
 
 // watch shows a step to every rule that counts events.

@@ -1,7 +1,9 @@
 package detect
 
 import (
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -24,4 +26,50 @@ func TestRunaway(t *testing.T) {
 		"a person stepped in": {script: script{idle(9), prompt, answered}},
 	})
 	assert.Empty(t, scene{script: quota}.play(t).of(finding.SessionAPIFailure), "runaway is the more specific")
+}
+
+func TestRunawayByPace(t *testing.T) {
+	again := func(pause time.Duration, origin transcript.Origin, asked, said string) script {
+		return repeat(8, func(id string) script {
+			number := strings.NewReplacer("#", id, "@", strings.Repeat("a", int(id[0]-'0')))
+			return script{pause, event{Type: transcript.Prompt, Origin: origin, Text: number.Replace(asked)}, says(number.Replace(said)), turnEnd}
+		})
+	}
+	check(t, finding.SessionRunaway, map[string]scene{
+		"a plugin":           {script: again(2*time.Second, transcript.Person, "Round #: go on", "Done #"), want: 1, title: "7 automatic prompts"},
+		"a patient plugin":   {script: again(15*time.Second, transcript.Person, "Go on", "Done"), want: 1},
+		"the same news over": {script: again(0, transcript.Notice, "Go on", "Done"), want: 1},
+
+		"a person who reads":       {script: again(15*time.Second, transcript.Person, "Another name", "Name #")},
+		"a person who checks":      {script: again(time.Minute, transcript.Person, "Any news?", "None")},
+		"a script of questions":    {script: again(0, transcript.Person, "Is @ a word?", "No")},
+		"news of different tasks":  {script: again(0, transcript.Notice, "Task # has ended", "Noted")},
+		"a person who tries again": {script: repeat(8, func(string) script { return script{prompt, failure(500, "oops")} })},
+		"history copied in one go": {script: repeat(8, func(string) script { return script{prompt, -time.Second, reply, -time.Second, turnEnd, -time.Second} })},
+		"a plugin that brings work": {script: repeat(8, func(id string) script {
+			return script{prompt, called(id, "make "+id, transcript.Succeeded, ""), answered}
+		})},
+	})
+}
+
+func TestRunawayWithinOnePrompt(t *testing.T) {
+	answers := func(n int, each func(id string) script) script { return script{prompt, repeat(n, each)} }
+	empty := func(string) script { return script{says("")} }
+	different := func(id string) script { return script{says("Part " + id)} }
+	listing := func(id string) script { return script{says(""), noted(id, id)} }
+	check(t, finding.SessionRunaway, map[string]scene{
+		"empty answers":          {script: answers(5, empty), want: 1, title: "5 answers in a row"},
+		"equal answers":          {script: answers(6, func(string) script { return answered }), want: 1},
+		"answers without end":    {script: answers(40, different), want: 1},
+		"to-do lists, no work":   {script: answers(40, listing), want: 1},
+		"in a running sub-agent": {script: script{prompt, run("a", "explore"), repeat(5, func(string) script { return script{in("child", says(""))} })}, want: 1},
+
+		"a few tries":            {script: answers(4, empty)},
+		"an answer at last":      {script: script{answers(9, empty), answered}},
+		"a person stepped in":    {script: script{answers(9, empty), prompt}},
+		"a continued answer":     {script: answers(8, different)},
+		"one answer in pieces":   {script: answers(9, func(string) script { return script{event{Type: transcript.Reply, More: true}} })},
+		"a long to-do list":      {script: answers(20, listing)},
+		"answers that are calls": {script: answers(9, func(id string) script { return script{says(""), called(id, "make "+id, transcript.Succeeded, "")} })},
+	})
 }

@@ -193,6 +193,13 @@ func called(id, command string, outcome transcript.Outcome, output string) scrip
 	return script{run(id, command), result(id, outcome, output)}
 }
 
+// noted is a whole bookkeeping call.
+func noted(id, note string) script {
+	return script{use("n"+id, transcript.Bookkeeping, note), result("n"+id, transcript.Succeeded, "")}
+}
+
+func says(text string) event { return event{Type: transcript.Reply, Text: text} }
+
 func failure(status int, text string) event {
 	return event{Type: transcript.Failure, Status: status, Text: text}
 }

@@ -166,7 +166,7 @@ func (t *Transcript) event(event transcript.Event) {
 	if change.Finished != nil {
 		t.finished = change.Finished
 	}
-	watch(&moment{Step: &t.step, Change: change, thread: thread, format: t.format})
+	watch(&moment{Step: &t.step, Change: change, thread: thread, format: t.format, recorded: event.Origin})
 	if t.Observe != nil {
 		t.Observe(thread.ID, &t.step, change)
 	}

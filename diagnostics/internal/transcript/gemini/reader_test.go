@@ -248,3 +248,10 @@ func FuzzRead(f *testing.F) {
 		assert.NoError(t, err)
 	})
 }
+
+func TestContextSizes(t *testing.T) {
+	for model, limit := range map[string]int64{"gemini-2.5-pro": 1_048_576, "gemini-3.5-flash": 1_048_576, "gemma-4-31b-it": 256_000, "": 0} {
+		told := events(t, "", fmt.Sprintf(`{"id":"a","type":"gemini","content":"hi","model":%q,"tokens":{"input":950000}}`, model))
+		assert.Equal(t, limit, told[1].Load.Limit, model)
+	}
+}
