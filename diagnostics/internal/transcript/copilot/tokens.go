@@ -6,12 +6,22 @@ import (
 )
 
 // tokenLedger counts each token once. Current versions record every request. Older ones give only each message's
-// output, and the totals of one process's run when it shuts down.
+// output, and totals at each shutdown: those of one process's run in 1.0.10, and of all runs so far in 1.0.78.
 type tokenLedger struct {
-	// PerRequest is set once a usage record has been seen. From then on shutdown totals are cumulative, and ignored.
+	// PerRequest is set once a usage record has been seen. From then on shutdown totals are ignored.
 	PerRequest bool `json:"per_request,omitempty"`
-	// Output is what messages have reported since the process started.
-	Output int64 `json:"output,omitempty"`
+	// Output is what messages have reported since the process started, and Answers counts them.
+	Output  int64 `json:"output,omitempty"`
+	Answers int64 `json:"answers,omitempty"`
+	// Restores says that the version saves its totals, to go on from them after a resume.
+	Restores bool `json:"restores,omitempty"`
+	// Last holds the totals of the last shutdown.
+	Last totals `json:"last,omitzero"`
+}
+
+type totals struct {
+	transcript.Tokens
+	Requests int64
 }
 
 func (l *tokenLedger) read(kind string, data jsonview.Value) transcript.Tokens {
@@ -25,20 +35,56 @@ func (l *tokenLedger) read(kind string, data jsonview.Value) transcript.Tokens {
 	case kind == "assistant.message":
 		output := data.Get("outputTokens").Int()
 		l.Output += output
+		l.Answers++
 		return transcript.Tokens{Output: output}
+	case kind == "session.usage_checkpoint":
+		l.Restores = true
 	case kind == "session.resume":
-		l.Output = 0
+		l.Output, l.Answers = 0, 0
 	case kind == "session.shutdown":
-		var total transcript.Tokens
-		data.Get("modelMetrics").ForEach(func(_ string, model jsonview.Value) bool {
-			used := tokens(model.Get("usage"))
-			total.Input, total.Cached, total.Output = total.Input+used.Input, total.Cached+used.Cached, total.Output+used.Output
-			return true
-		})
-		total.Output, l.Output = max(total.Output-l.Output, 0), 0
-		return total
+		return l.shutDown(totalsOf(data.Get("modelMetrics")))
 	}
 	return transcript.Tokens{}
+}
+
+// shutDown returns what a shutdown's totals add to the tokens that have been counted.
+func (l *tokenLedger) shutDown(now totals) transcript.Tokens {
+	added := now.Tokens
+	if l.includesLast(now) {
+		added = transcript.Tokens{Input: now.Input - l.Last.Input, Cached: now.Cached - l.Last.Cached, Output: now.Output - l.Last.Output}
+	}
+	added.Output = max(added.Output-l.Output, 0)
+	l.Output, l.Answers = 0, 0
+	if now != (totals{}) {
+		l.Last = now
+	}
+	return added
+}
+
+// includesLast reports whether totals go on from the last ones. The first version that does so is not known, so the
+// run's own messages decide: the totals are either close to them, or close to them and the last totals together.
+func (l *tokenLedger) includesLast(now totals) bool {
+	switch {
+	case now.Input < l.Last.Input || now.Cached < l.Last.Cached || now.Output < l.Last.Output:
+		return false
+	case l.Restores:
+		return true
+	case l.Output > 0:
+		return 2*(now.Output-l.Output) > l.Last.Output
+	}
+	return 2*(now.Requests-l.Answers) > l.Last.Requests || now.Requests == 0
+}
+
+func totalsOf(models jsonview.Value) (sum totals) {
+	models.ForEach(func(_ string, model jsonview.Value) bool {
+		used := tokens(model.Get("usage"))
+		sum.Input += used.Input
+		sum.Cached += used.Cached
+		sum.Output += used.Output
+		sum.Requests += model.Get("requests.count").Int()
+		return true
+	})
+	return sum
 }
 
 func tokens(usage jsonview.Value) transcript.Tokens {
