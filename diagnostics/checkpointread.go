@@ -35,6 +35,7 @@ type handover struct {
 
 // read folds the session's own source, which must be readable, and then its sub-agents'.
 func (h *handover) read(ctx context.Context, of Session, known []Session) error {
+	h.readBases(ctx, of.Source)
 	members := descendants(of, known)
 	// A sub-agent that shares its parent's file is one thread of it. Any other session is all of its file.
 	thread := slices.ContainsFunc(known, func(s Session) bool { return s.ID == of.Parent && s.Source == of.Source })

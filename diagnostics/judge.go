@@ -203,10 +203,12 @@ func (j *judgement) tree(format *transcript.Format, root *session.Tree) *detect.
 		}
 	}
 
-	if root.Superseded && root.LastActive.IsZero() {
-		return c // a stub that a resume left
+	parts := j.otherParts(format, root)
+	if root.Superseded && (root.LastActive.IsZero() || len(parts) > 0) {
+		return c // a stub that a resume left, or a file that the session has gone on from
 	}
 	var basis []string
+	first := len(j.Sessions)
 	listed := map[string]bool{}
 	for member := range root.All {
 		if key := j.origins[member.Summary].key(); !listed[key] {
@@ -214,6 +216,7 @@ func (j *judgement) tree(format *transcript.Format, root *session.Tree) *detect.
 		}
 		j.Sessions = append(j.Sessions, j.session(c, member))
 	}
+	j.Sessions[first].addParts(parts)
 	if root.Superseded {
 		return c
 	}

@@ -32,6 +32,16 @@ type Counts struct {
 	Compactions   int `json:"compactions,omitempty"`
 }
 
+// Plus returns the sum of two counts.
+func (c Counts) Plus(o Counts) Counts {
+	return Counts{
+		Calls: c.Calls + o.Calls, Failures: c.Failures + o.Failures, Reads: c.Reads + o.Reads,
+		RepeatedReads: c.RepeatedReads + o.RepeatedReads, NameSearches: c.NameSearches + o.NameSearches,
+		TextSearches: c.TextSearches + o.TextSearches, FilesModified: c.FilesModified + o.FilesModified,
+		Compactions: c.Compactions + o.Compactions,
+	}
+}
+
 // Work is what a session's health is judged from.
 type Work struct {
 	Counts

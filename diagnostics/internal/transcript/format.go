@@ -24,6 +24,11 @@ type Format struct {
 	Relocated func(home string, getenv func(string) string) []string
 	// Transcripts and Logs are globs under such a place, or match a place that is a file. Its own logs are never read: healthy runs fill them with errors.
 	Transcripts, Logs []string
+	// Beside holds globs for the files and folders that could be taken for sessions, but which known versions keep
+	// beside their transcripts, such as an index. Any other such file is reported as not read.
+	Beside []string
+	// SessionDepth is how many folders below such a place a new session appears.
+	SessionDepth int
 	// Recognise reports whether a record, one of a file's first, can only be this agent's.
 	Recognise func(record jsonview.Value) bool
 	// Document, if set, reads a transcript that is one JSON document, rewritten whole.
@@ -32,6 +37,12 @@ type Format struct {
 	Database *Database
 	// Identify returns the ids that a transcript's path tells, if any.
 	Identify func(path string) (id, parent string)
+	// Part, if set, returns the name of the part that a transcript is of a session that has gone on in a new file. It
+	// is empty for the first part.
+	Part func(path string) string
+	// Base, if set, returns the transcript whose first bytes are the history before a given one, and how many they are.
+	// It is told that one's first record. The path is empty if there is no such history, or if its file is gone.
+	Base func(path string, first jsonview.Value) (base string, bytes int64)
 	// NewReader returns a pointer to an empty reader, into which saved state may be decoded.
 	NewReader func(path string) Reader
 	// Writer looks for the process that holds a session. It is nil if the agent leaves no trace of one.
@@ -78,6 +89,8 @@ type Database struct {
 	// with an error. A cursor is small JSON with no text of the session. Any timing of calls must yield the same events.
 	// Skip is told, once for each row, how many of its bytes were not read.
 	Records func(ctx context.Context, db *sql.DB, id string, cursor json.RawMessage, yield func(record string), skip func(bytes int64)) (json.RawMessage, error)
+	// Unread returns the tables that hold something and are not understood.
+	Unread func(ctx context.Context, db *sql.DB) ([]string, error)
 	// Predecessor is the folder, beside the file, in which earlier releases kept sessions. It is not read.
 	Predecessor string
 }

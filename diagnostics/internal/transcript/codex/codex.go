@@ -1,6 +1,9 @@
 // Package codex reads the sessions of OpenAI Codex CLI: one append-only rollout-TIME-ID.jsonl for each thread,
 // sub-agents included, which Codex may later archive or compress.
 //
+// Reverting a thread starts rollout-TIME-ID_PART.jsonl. Nothing is copied: its header's history_base names the earlier
+// file, and how much of that still counts. A fork may begin in the same way.
+//
 // A record is {timestamp, type, payload}. Those of type response_item are what the model saw and said, and those of
 // type event_msg are what the screen showed, so most things are there twice. Prompts are taken from the events, since
 // the role "user" also carries context that nobody typed; answers and calls are taken from the items, which every
@@ -16,6 +19,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
@@ -37,9 +41,16 @@ var Format = transcript.Format{
 		liveFolder + "/**/rollout-*.jsonl", liveFolder + "/**/rollout-*.jsonl.zst",
 		archivedFolder + "/**/rollout-*.jsonl", archivedFolder + "/**/rollout-*.jsonl.zst",
 	},
-	Logs:          []string{"log/**", "logs_*.sqlite*"},
+	Logs: []string{"log/**", "logs_*.sqlite*"},
+	Beside: []string{
+		"history.jsonl", "{session_index,transcription-history}.jsonl", "thread-writer-locks",
+		"{state,goals,memories,queue,thread_history,turn_metadata,agent_message_board}_*.sqlite",
+	},
+	SessionDepth:  4,
 	Recognise:     recognise,
 	Identify:      identify,
+	Part:          part,
+	Base:          base,
 	NewReader:     func(path string) transcript.Reader { return &reader{path: path} },
 	Writer:        writer,
 	Unlocked:      unlocked,
@@ -64,7 +75,7 @@ const uuidPattern = `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`
 
 var (
 	uuid        = lazy.MustCompile(`^` + uuidPattern + `$`)
-	rolloutName = lazy.MustCompile(`^rollout-.*?(` + uuidPattern + `)`)
+	rolloutName = lazy.MustCompile(`^rollout-.*?(` + uuidPattern + `)(?:_(` + uuidPattern + `))?`)
 )
 
 func identify(path string) (id, parent string) {
@@ -84,17 +95,38 @@ func homeOf(path string) string {
 	return ""
 }
 
-// hasRollout reports whether the thread with that id has a file beside the one at path, or in the same Codex folder.
-func hasRollout(path, id string) bool {
+func part(path string) string {
+	name := filepath.Base(path)
+	if !strings.Contains(name, "_") {
+		return ""
+	}
+	if match := rolloutName.FindStringSubmatch(name); match != nil {
+		return match[2]
+	}
+	return ""
+}
+
+func base(path string, header jsonview.Value) (string, int64) {
+	history := header.Get("payload.history_base")
+	return findRollout(path, history.Get("thread_id").Str()), history.Get("end_byte_offset").Int()
+}
+
+// findRollout returns the file of the thread or part with that id, beside the one at path or in the same Codex folder.
+// It returns "" if there is none.
+func findRollout(path, id string) string {
 	if id == "" {
-		return false
+		return ""
 	}
-	name := "rollout-*" + transcript.SafeID(id) + "*.jsonl*"
-	holds := func(folder, pattern string) bool {
-		found, _ := fs.Glob(os.DirFS(folder), pattern) // the pattern is well formed
-		return len(found) > 0
+	name := "rollout-*" + transcript.SafeID(id) + ".jsonl*"
+	places := [][2]string{{filepath.Dir(path), name}}
+	if home := homeOf(path); home != "" {
+		places = append(places, [2]string{home, archivedFolder + "/" + name}, [2]string{home, liveFolder + "/*/*/*/" + name})
 	}
-	home := homeOf(path)
-	return holds(filepath.Dir(path), name) ||
-		home != "" && (holds(home, archivedFolder+"/"+name) || holds(home, liveFolder+"/*/*/*/"+name))
+	for _, place := range places {
+		found, _ := fs.Glob(os.DirFS(place[0]), place[1]) // the pattern is well formed
+		if len(found) > 0 {
+			return filepath.Join(place[0], found[0])
+		}
+	}
+	return ""
 }

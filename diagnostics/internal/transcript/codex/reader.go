@@ -94,6 +94,10 @@ func (r *reader) header(meta jsonview.Value) {
 		info.Title = transcript.First(meta, "agent_path", "source.subagent.thread_spawn.agent_path")
 		r.emit(transcript.Event{Type: transcript.Meta, Time: r.at, Info: info})
 		r.expectReplay(meta, info.Parent)
+		if part(r.path) != "" { // the person has taken back what went before, so this file is now the session's
+			r.Replay = replay{Over: true, Original: id}
+			r.say(transcript.Event{Type: transcript.Abort})
+		}
 	case id == r.ID:
 		r.emit(transcript.Event{Type: transcript.Meta, Time: r.at, Info: info})
 	default:

@@ -50,7 +50,7 @@ func (r *reader) foreignHeader(id string) {
 }
 
 func (r *reader) beginReplay() {
-	r.Replay.Active, r.Replay.Kept = true, hasRollout(r.path, r.Replay.Original)
+	r.Replay.Active, r.Replay.Kept = true, findRollout(r.path, r.Replay.Original) != ""
 	if r.Replay.Kept {
 		r.emit(transcript.Event{Type: transcript.Meta, Time: r.at, Info: transcript.Info{Author: r.Replay.Original}})
 	}
