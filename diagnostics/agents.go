@@ -25,15 +25,10 @@ func agentData(home string, getenv func(string) string) (places, patterns []stri
 	if home == "" {
 		return nil, nil
 	}
-	if getenv == nil {
-		getenv = func(string) string { return "" }
-	}
-	add := func(usual string, others, globs []string) {
-		for i, folder := range append([]string{filepath.Join(home, usual)}, others...) {
-			if i > 0 && (folder == "" || tail.IsAbsent(folder)) {
-				continue
-			}
-			if places = append(places, folder); isFile(folder) {
+	add := func(folders, globs []string) {
+		places = append(places, folders...)
+		for _, folder := range folders {
+			if isFile(folder) {
 				patterns = append(patterns, globEscaper.Replace(folder))
 				continue
 			}
@@ -43,10 +38,22 @@ func agentData(home string, getenv func(string) string) (places, patterns []stri
 		}
 	}
 	for _, format := range formats {
-		add(format.Folder, format.Relocated(home, getenv), format.Transcripts)
+		add(placesOf(format, home, getenv), format.Transcripts)
 	}
-	add(hostFolder, []string{filepath.Join(home, hostContainer, hostFolder)}, hostFiles)
+	add(usualAndExisting(filepath.Join(home, hostFolder), filepath.Join(home, hostContainer, hostFolder)), hostFiles)
 	return places, patterns
+}
+
+// placesOf returns where one agent keeps its data. Getenv may be nil.
+func placesOf(format *transcript.Format, home string, getenv func(string) string) []string {
+	if getenv == nil {
+		getenv = func(string) string { return "" }
+	}
+	return usualAndExisting(filepath.Join(home, format.Folder), format.Relocated(home, getenv)...)
+}
+
+func usualAndExisting(usual string, others ...string) []string {
+	return append([]string{usual}, slices.DeleteFunc(others, func(place string) bool { return place == "" || tail.IsAbsent(place) })...)
 }
 
 func formatNamed(agent string) *transcript.Format {

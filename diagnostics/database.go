@@ -26,23 +26,9 @@ const rowSeparator = "#"
 var (
 	oldSession      = redact.Const("sessions in a database that have not changed in the last 7 days; --all reads them")
 	crowdedDatabase = redact.Const("the database is too full")
-	cutRows         = redact.Const("rows of a database that are over 1 MiB, or are not JSON, are read in part or not at all")
-	oldStorage      = redact.Const("sessions from before the agent had a database are not read; upgrade it, or scan its exports")
+	cutRows         = redact.Const("rows of a database that are over 1 MiB, are not JSON or are of an unknown type are read in part or not at all")
+	unknownTables   = redact.Const("tables that snagwatch does not know are not read, and may hold sessions; upgrade snagwatch")
 )
-
-// notePredecessors reports the sessions of an agent that has no database yet, so that they do not pass for healthy.
-func (s *Scan) notePredecessors(places []string) {
-	for _, format := range formats {
-		if format.Database == nil || slices.ContainsFunc(s.ordered(), func(src *source) bool { return s.found[src.key()] && s.databaseFormat(src.key()) == format }) {
-			continue
-		}
-		for _, place := range places {
-			if old := filepath.Join(place, format.Database.Predecessor); exists(old) && !s.policy.unread(old) {
-				s.passOver(tail.Left{Path: old, Skip: tail.Skip{Reason: oldStorage}})
-			}
-		}
-	}
-}
 
 // databaseFormat returns the agent that keeps its sessions in a file of this name, or whose variable names it, or nil.
 func (s *Scan) databaseFormat(path string) *transcript.Format {
@@ -74,8 +60,8 @@ func (p *pass) readDatabase(ctx context.Context, format *transcript.Format) erro
 			known[src.summary.Row] = src
 		}
 	}
-	// Settings are part of the stamp, because they decide which sessions are read.
-	stamp := fmt.Sprint(stampOf(p.key()), stampOf(p.key()+"-wal"), p.settings.All, xxhash.Sum64String(strings.Join(p.settings.Exclude, "\x00")))
+	// Settings and the build are part of the stamp, because they decide which sessions are read.
+	stamp := fmt.Sprint(program(), stampOf(p.key()), stampOf(p.key()+"-wal"), p.settings.All, xxhash.Sum64String(strings.Join(p.settings.Exclude, "\x00")))
 	if stamp == p.summary.Stamp && !p.summary.Gone {
 		for _, src := range known {
 			src.settled = true
@@ -89,10 +75,10 @@ func (p *pass) readDatabase(ctx context.Context, format *transcript.Format) erro
 	}
 	defer db.Close()
 	earlier := slices.DeleteFunc(p.summary.recentSkips(p.settings.Now), func(skip datedSkip) bool {
-		return skip.Reason == oldSession || strings.HasPrefix(skip.Reason.String(), crowdedDatabase.String())
+		return skip.Reason == oldSession || transcript.Starts(skip.Reason.String(), crowdedDatabase.String(), unknownTables.String())
 	})
 	p.summary = summary{Format: format.Agent, Skipped: earlier}
-	err = p.readSessions(ctx, db, format, known)
+	err = errors.Join(p.noteUnknownTables(ctx, db, format), p.readSessions(ctx, db, format, known))
 	if ctx.Err() != nil {
 		p.reading.Skipped = append(p.reading.Skipped, Skip{Reason: backlog})
 		return nil
@@ -102,6 +88,16 @@ func (p *pass) readDatabase(ctx context.Context, format *transcript.Format) erro
 	}
 	p.summary.Stamp, p.settled = stamp, true
 	return p.commit()
+}
+
+// noteUnknownTables names the tables that are not understood. Their size is not known, so the file's stands for it.
+func (p *pass) noteUnknownTables(ctx context.Context, db *sql.DB, format *transcript.Format) error {
+	names, err := format.Database.Unread(ctx, db)
+	if len(names) > 0 && p.file != nil {
+		listed := p.settings.Redactor.Text(strings.Join(names, ", ")).OneLine().Clip(200)
+		p.skipRows(redact.Sprintf("%s (%s)", unknownTables, listed), size(p.file.Info))
+	}
+	return err
 }
 
 func (p *pass) readSessions(ctx context.Context, db *sql.DB, format *transcript.Format, known map[string]*source) error {

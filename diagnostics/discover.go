@@ -89,7 +89,7 @@ func (s *Scan) discover() error {
 	if err := s.take(search.Find(patterns), false); err != nil {
 		return err
 	}
-	s.notePredecessors(places)
+	s.noteUnknownStores()
 	s.searched = slices.Concat(settings.Paths, places)
 	s.takeConfigured()
 	for _, glob := range s.policy.private.stuck {

@@ -25,8 +25,13 @@ var Format = transcript.Format{
 		// A few 1.0 releases kept their data in the XDG folder.
 		return []string{getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".config", "claude")}
 	},
-	Transcripts:   []string{"projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl"},
-	Logs:          []string{"debug/**"},
+	Transcripts: []string{"projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl"},
+	Logs:        []string{"debug/**"},
+	Beside: []string{
+		"history.jsonl", "__store.db", "sessions/[0-9]*.json", "session-env", "projects/*/memory", "projects/*/sessions-index.json",
+		"projects/*/*/{session-memory,subagents}",
+	},
+	SessionDepth:  2,
 	Recognise:     recognise,
 	Identify:      identify,
 	NewReader:     newReader,

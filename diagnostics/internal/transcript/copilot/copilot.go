@@ -25,6 +25,8 @@ var Format = transcript.Format{
 	},
 	Transcripts:       []string{"session-state/*/" + fileName, "session-state/*.jsonl"},
 	Logs:              []string{"logs/**"},
+	Beside:            []string{"session-store.db", "data.db", "{open,sidebar}-sessions-state*", "session-state/.*", "session-state/*/session.db"},
+	SessionDepth:      2,
 	Recognise:         recognise,
 	Identify:          identify,
 	NewReader:         func(path string) transcript.Reader { return &reader{path: path} },

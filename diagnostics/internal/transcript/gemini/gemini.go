@@ -28,6 +28,8 @@ var Format = transcript.Format{
 	Relocated:     relocated,
 	Transcripts:   []string{"tmp/*/chats/**/*.json", "tmp/*/chats/**/*.jsonl"},
 	Logs:          []string{"tmp/*/logs.json", "tmp/*/logs/**"},
+	Beside:        []string{"tmp/*/checkpoint-*.json"},
+	SessionDepth:  3,
 	Recognise:     recognise,
 	Document:      &transcript.Document{Recognise: isDocument, Records: records},
 	Identify:      identify,

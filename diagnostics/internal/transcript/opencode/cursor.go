@@ -26,6 +26,9 @@ type cursor struct {
 	Created int64         `json:"created,omitempty"`
 	Message string        `json:"message,omitempty"`
 	Open    []openMessage `json:"open,omitempty"`
+	// Next is the first seq of version 2 that has not been seen, and Pending its messages that may still yield steps.
+	Next    int64            `json:"next,omitempty"`
+	Pending []pendingMessage `json:"pending,omitempty"`
 }
 
 // openMessage is a message that may still yield steps.
@@ -72,7 +75,16 @@ func databaseRecords(ctx context.Context, db *sql.DB, id string, saved json.RawM
 }
 
 func (w *walk) session(ctx context.Context, id string) error {
-	found, err := query(ctx, w.db, scanAbout, sessionByID, id)
+	all, err := tablesOf(ctx, w.db)
+	if err != nil {
+		return err
+	}
+	var found []about
+	for _, table := range []string{"session_v2", "session"} {
+		if len(found) == 0 && err == nil && all.has(table) {
+			found, err = query(ctx, w.db, scanAbout, fmt.Sprintf(sessionByID, table), id)
+		}
+	}
 	if len(found) == 0 || err != nil {
 		return err
 	}
@@ -83,6 +95,17 @@ func (w *walk) session(ctx context.Context, id string) error {
 		w.About = sum
 		w.line.add(step{record: record})
 	}
+	if all.first() {
+		err = w.firstVersion(ctx, id)
+	}
+	if all.second() && err == nil {
+		err = w.secondVersion(ctx, all)
+	}
+	return err
+}
+
+// firstVersion takes what is new in the tables of version 1.
+func (w *walk) firstVersion(ctx context.Context, id string) error {
 	// No transaction spans these queries. With the last message fixed first, all that came before it is sure to be
 	// seen, so a round that ends meanwhile cannot look as if the next had overtaken it.
 	newest, err := query(ctx, w.db, scanRow, newestMessage, id)
@@ -199,7 +222,7 @@ func (w *walk) take(open *openMessage, m *message, part row, taken stage) {
 	steps, taken := m.part(part.data, part.created, taken)
 	w.line.add(steps...)
 	if taken == finished {
-		w.skip(part.unread)
+		w.skip(part.unread + unknownBytes(part.data, partTypes))
 	} else {
 		open.Waiting = append(open.Waiting[max(len(open.Waiting)+1-maxWaiting, 0):], waitingPart{ID: part.id, Taken: taken})
 	}

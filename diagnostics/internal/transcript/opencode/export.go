@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
 func isExport(start jsonview.Value) bool {
@@ -19,11 +20,17 @@ func exportRecords(document jsonview.Value, yield func(record string, offset int
 	info := document.Get("info")
 	yield(about{
 		ID: info.Get("id").Str(), Parent: info.Get("parentID").Str(), Version: info.Get("version").Str(),
-		Folder: info.Get("directory").Str(), Title: info.Get("title").Str(), Created: info.Get("time.created").Int(),
+		Folder: transcript.First(info, "directory", "location.directory"), Title: info.Get("title").Str(), Created: info.Get("time.created").Int(),
 	}.record(), info.Offset())
 
 	line := timeline{yield: yield}
 	document.Get("messages").ForEach(func(_ string, entry jsonview.Value) bool {
+		if kind := entry.Get("type").Str(); kind != "" { // version 2
+			created := entry.Get("time.created").Int()
+			line.flushUntil(created)
+			newTranslation(&pendingMessage{ID: entry.Get("id").Str()}, created, entry, &line).take(kind, entry.Get("content"))
+			return true
+		}
 		info := entry.Get("info")
 		m := newMessage(info.Get("id").Str(), info.Get("time.created").Int(), info)
 		line.flushUntil(m.created)

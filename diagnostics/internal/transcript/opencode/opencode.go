@@ -1,12 +1,17 @@
-// Package opencode reads the sessions of OpenCode: rows of the session, message and part tables of one SQLite file,
-// or the JSON document that "opencode export" prints. The file's other tables hold credentials, and are never read.
+// Package opencode reads the sessions of OpenCode: rows of one SQLite file, or the JSON document that it exports.
+// Version 1 uses the tables session, message and part. Version 2 uses session_v2, session_message and session_part.
+// The file's other tables hold credentials, and are never read.
 //
-// An assistant message is one round of the model. Its row and its parts' rows are updated in place, so each is turned
+// An assistant message is one round of the model. Its row and its parts are updated in place, so each is turned
 // into steps that no longer change (a round began, a text is whole, a call started, a call ended, a round ended).
 // The cursor sees to it that each step is yielded once, and a timeline puts them in the order in which they happened.
+// Both versions yield the same steps, so one reader serves them.
 //
-// Nothing marks a resume, a wait for approval or a live process. A killed round never ends, and its call stays
-// running: that another round begins is the only sign that a new process has taken over.
+// An upgrade leaves the old tables, and copies their sessions into the new ones under the same ids and times. Such a
+// session is read from the old tables as far as they go, and then from the new ones without the copies.
+//
+// Nothing marks a wait for approval or a live process. A killed round never ends, and its call stays running. In
+// version 1, that another round begins is the only sign that a new process has taken over.
 //
 // The storage folder of releases before the database, with one file for each message and each part, is not read.
 package opencode
@@ -27,9 +32,10 @@ var Format = transcript.Format{
 	Relocated:     relocated,
 	Transcripts:   []string{"opencode.db", "opencode-*.db"},
 	Logs:          []string{"log/**"},
+	SessionDepth:  1,
 	Recognise:     func(jsonview.Value) bool { return false }, // it writes no file of lines
 	Document:      &transcript.Document{Recognise: isExport, Records: exportRecords},
-	Database:      &transcript.Database{Name: "opencode*.db", Sessions: eachSession, Records: databaseRecords, Predecessor: "storage/message"},
+	Database:      &transcript.Database{Name: "opencode*.db", Sessions: eachSession, Records: databaseRecords, Unread: unreadTables, Predecessor: "storage/message"},
 	Identify:      func(string) (id, parent string) { return "", "" },
 	NewReader:     func(string) transcript.Reader { return &reader{} },
 	ResumeCommand: "opencode --session",

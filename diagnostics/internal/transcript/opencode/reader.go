@@ -69,6 +69,12 @@ func (r *reader) Read(record jsonview.Value, emit func(transcript.Event)) bool {
 	switch {
 	case kind == stepBegin:
 		return r.begin(id, data)
+	case kind == stepIdle:
+		r.idle(data)
+	case kind == stepRestart:
+		r.say(transcript.Event{Type: transcript.Resume})
+	case kind == stepCompacted:
+		r.compacted(data)
 	case id == r.Round.ID && r.Round.Open:
 		r.roundStep(kind, data)
 	case id == r.Prompt.ID:
@@ -112,7 +118,7 @@ func (r *reader) begin(id string, data jsonview.Value) bool {
 }
 
 // childNews opens the text that tells a parent how a sub-agent in the background ended.
-var childNews = lazy.MustCompile(`^<task id="([^"]+)" state="(?:completed|error)"`)
+var childNews = lazy.MustCompile(`^<(?:task id|subagent sessionID)="([^"]+)" state="(?:completed|error|cancelled)"`)
 
 func (r *reader) promptPart(kind string, data jsonview.Value) {
 	text := data.Get("text").Str()

@@ -8,6 +8,9 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
+// abortedError is the error of a round that a person has stopped.
+const abortedError = "MessageAbortedError"
+
 // round is the newest assistant message.
 type round struct {
 	ID    string `json:"id,omitempty"`
@@ -105,7 +108,7 @@ func (r *reader) endRound(data jsonview.Value) {
 	}
 	finish, failure := data.Get("finish").Str(), data.Get("error")
 	switch {
-	case failure.Get("name").Str() == "MessageAbortedError", r.Round.Declined:
+	case failure.Get("name").Str() == abortedError, r.Round.Declined:
 		r.Prompt.Waiting = false
 		r.say(transcript.Event{Type: transcript.Abort})
 	case failure.IsObject():
@@ -126,6 +129,32 @@ func (r *reader) endRound(data jsonview.Value) {
 	}
 }
 
+// idle reads the record with which version 2 ends all work. Mostly the last round has said the same.
+func (r *reader) idle(data jsonview.Value) {
+	r.Round.Open, r.Prompt.Waiting = false, false
+	switch data.Get("outcome").Str() {
+	case "interrupted":
+		r.say(transcript.Event{Type: transcript.Abort})
+	case "failed":
+		r.say(providerError(transcript.Failure, data.Get("error")))
+	default:
+		r.say(transcript.Event{Type: transcript.TurnEnd})
+	}
+}
+
+// compacted reads a compaction of version 2, which is a message of its own.
+func (r *reader) compacted(data jsonview.Value) {
+	r.say(transcript.Event{Type: transcript.Usage, Usage: usage(data.Get("tokens")).Usage})
+	event := transcript.Event{Type: transcript.Compaction, Text: data.Get("text").Str()}
+	if data.Get("auto").Bool() {
+		event.Origin = transcript.Automatic
+	}
+	if failure := data.Get("error"); failure.IsObject() {
+		event.Outcome, event.Text = transcript.Failed, failure.Get("data.message").Str()
+	}
+	r.say(event)
+}
+
 // overtaken reads a step of a round that a later one has replaced. It does not reopen the turn: its process stops
 // once it sees that the newest prompt has an answer.
 func (r *reader) overtaken(kind string, data jsonview.Value) {
@@ -133,7 +162,7 @@ func (r *reader) overtaken(kind string, data jsonview.Value) {
 	case "step-finish":
 		r.say(transcript.Event{Type: transcript.Usage, Usage: usage(data.Get("tokens")).Usage})
 	case stepCallEnd:
-		if r.endCall(data).Outcome != transcript.Refused {
+		if outcome := r.endCall(data).Outcome; outcome != transcript.Refused && outcome != transcript.Interrupted {
 			r.say(transcript.Event{Type: transcript.SecondWriter, Text: "a call finished after another process had begun a newer round"})
 		}
 	}

@@ -20,7 +20,24 @@ const (
 	stepCallStart  = "call-start"
 	stepCallEnd    = "call-end"
 	stepUnreadable = "unreadable"
+	// Only version 2 has these.
+	stepIdle      = "idle"
+	stepRestart   = "restart"
+	stepCompacted = "compacted"
 )
+
+// partTypes lists the parts of version 1. Those that yield no step say nothing about how the session goes.
+var partTypes = []string{
+	"tool", "text", "reasoning", "step-finish", "retry", "compaction", "subtask", "step-start", "patch", "file", "snapshot", "agent",
+}
+
+// unknownBytes returns the size of a part or message if its type is none of the known ones.
+func unknownBytes(data jsonview.Value, known []string) int64 {
+	if slices.Contains(known, data.Get("type").PeekStr()) {
+		return 0
+	}
+	return int64(len(data.Peek()))
+}
 
 // about is what a session's own row tells.
 type about struct {

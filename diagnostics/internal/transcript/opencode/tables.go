@@ -62,18 +62,40 @@ const (
 		AND EXISTS (SELECT 1 FROM message WHERE session_id = s.id AND time_created = ?1) ORDER BY time_created, id LIMIT 1`
 	// Worktrees share a project. The shortest folder of its first 200 sessions stands for the main checkout: to look at all
 	// would take quadratic time.
-	sessionByID = `SELECT coalesce(parent_id, ''), version, substr(directory, 1, 4096), substr(title, 1, 4096), time_created,
+	sessionByID = `SELECT coalesce(parent_id, ''), version, substr(directory, 1, 4096), substr(coalesce(title, ''), 1, 4096), time_created,
 		coalesce((SELECT substr(directory, 1, 4096) FROM
-			(SELECT directory, time_created FROM session WHERE project_id = s.project_id AND project_id <> 'global' ORDER BY rowid LIMIT 200)
+			(SELECT directory, time_created FROM %[1]s WHERE project_id = s.project_id AND project_id <> 'global' ORDER BY rowid LIMIT 200)
 			WHERE time_created <= s.time_created ORDER BY length(directory), directory LIMIT 1), '')
-		FROM session s WHERE id = ?`
-	sessionsAfter = `SELECT id, time_updated,
-		(SELECT json_array(max(time_updated), total(time_updated %% 1000000000), total(octet_length(data))) FROM message WHERE session_id = s.id),
-		(SELECT json_array(max(time_updated), total(time_updated %% 1000000000), total(octet_length(data))) FROM part WHERE message_id IN
-			(SELECT id FROM message WHERE session_id = s.id ORDER BY time_created DESC, id DESC LIMIT %d)),
-		octet_length(title)
-		FROM session s WHERE id > ? ORDER BY id LIMIT %d`
+		FROM %[1]s s WHERE id = ?`
+	// sessionsAfter takes two stamps of rows, the table of sessions, a further condition and the size of a page.
+	sessionsAfter = `SELECT id, time_updated, %s, %s, octet_length(coalesce(title, '')) FROM %s s WHERE id > ? %s ORDER BY id LIMIT %d`
+	// rowsStamp takes a query for the time_updated and the size of some rows.
+	rowsStamp = `(SELECT json_array(max(time_updated), total(time_updated %% 1000000000), total(size)) FROM (%s))`
 )
+
+// sessionLists returns the queries that list every session once.
+func sessionLists(t tables) (lists []string) {
+	of := func(table, condition string) string {
+		return "SELECT time_updated, octet_length(data) AS size FROM " + table + " WHERE " + condition
+	}
+	list := func(table, condition, rows, otherRows string) {
+		lists = append(lists, fmt.Sprintf(sessionsAfter, fmt.Sprintf(rowsStamp, rows), fmt.Sprintf(rowsStamp, otherRows), table, condition, pageRows))
+	}
+	const own = "session_id = s.id"
+	oldRows, notUpgraded := of("session_message", "false"), ""
+	if t.first() {
+		oldRows = of("message", own)
+	}
+	if t.second() { // a message's row is written whenever one of its parts is
+		notUpgraded = "AND id NOT IN (SELECT id FROM session_v2)"
+		list("session_v2", "", of("session_message", own), oldRows)
+	}
+	if t.first() {
+		newest := fmt.Sprintf("message_id IN (SELECT id FROM message WHERE %s ORDER BY time_created DESC, id DESC LIMIT %d)", own, stampedMessages)
+		list("session", notUpgraded, oldRows, of("part", newest))
+	}
+	return lists
+}
 
 // row is a message or a part. Its data is empty if it could not be read.
 type row struct {
@@ -145,8 +167,21 @@ func scanStored(rows *sql.Rows) (s transcript.Stored, err error) {
 }
 
 func eachSession(ctx context.Context, db *sql.DB, show func(transcript.Stored)) error {
+	all, err := tablesOf(ctx, db)
+	if err != nil {
+		return err
+	}
+	for _, list := range sessionLists(all) {
+		if err := eachListed(ctx, db, list, show); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func eachListed(ctx context.Context, db *sql.DB, list string, show func(transcript.Stored)) error {
 	// Compiling the query for each page, or again for its bound limits, would be a third of the work.
-	statement, err := db.PrepareContext(ctx, fmt.Sprintf(sessionsAfter, stampedMessages, pageRows))
+	statement, err := db.PrepareContext(ctx, list)
 	if err != nil {
 		return fmt.Errorf("list OpenCode's sessions: %w", err)
 	}

@@ -14,7 +14,7 @@ var classes = map[string]transcript.Class{
 	"grep": transcript.FindText,
 	"edit": transcript.Edit, "multiedit": transcript.Edit, "write": transcript.Edit, "patch": transcript.Edit, "apply_patch": transcript.Edit,
 	"task_status": transcript.Poll, "background_output": transcript.Poll,
-	"task":     transcript.Delegate,
+	"task": transcript.Delegate, "subagent": transcript.Delegate,
 	"question": transcript.Ask, "plan_enter": transcript.Ask, "plan_exit": transcript.Ask,
 	"todowrite": transcript.Bookkeeping, "todoread": transcript.Bookkeeping,
 }
@@ -23,14 +23,14 @@ func tool(name string, input jsonview.Value) transcript.Tool {
 	t := transcript.Tool{
 		Name:   name,
 		Class:  classes[name],
-		Target: transcript.First(input, "command", "pattern", "filePath", "path", "questions.0.question", "description", "url", "query", "name"),
+		Target: transcript.First(input, "command", "pattern", "filePath", "path", "questions.0.question", "description", "url", "query", "name", "id", "code"),
 	}
 	switch t.Class {
 	case transcript.Shell, transcript.Delegate:
 		t.Arguments = transcript.Arguments(input, "description")
 		return t
 	case transcript.Read:
-		t.Range = transcript.Arguments(input, "filePath")
+		t.Range = transcript.Arguments(input, "filePath", "path")
 	case transcript.Edit:
 		if t.Files = transcript.PatchedFiles(input.Get("patchText").Str()); len(t.Files) > 0 {
 			t.Target = t.Files[0]
@@ -50,14 +50,22 @@ func (r *reader) endCall(part jsonview.Value) transcript.Event {
 	case event.Outcome != transcript.Succeeded:
 	case name == "todowrite":
 		r.say(transcript.Event{Type: transcript.Plan, Tasks: tasks(state.Get("input.todos"))})
-	case name == "task" && state.Get("metadata.background").Bool(): // any other sub-agent runs within its call
+	case classes[name] == transcript.Delegate && state.Get("metadata.background").Bool(): // any other sub-agent runs within its call
 		r.say(transcript.Event{Type: transcript.ChildStart, ID: state.Get("metadata.sessionId").Str()})
 	}
 	return event
 }
 
+// Version 2 tells these ends of a call from its failure.
+const statusInterrupted, statusRefused = "interrupted", "refused"
+
 func result(name string, state jsonview.Value) (string, transcript.Outcome) {
-	if state.Get("status").Str() == "error" {
+	switch state.Get("status").Str() {
+	case statusInterrupted:
+		return state.Get("error").Str(), transcript.Interrupted
+	case statusRefused:
+		return state.Get("error").Str(), transcript.Refused
+	case "error":
 		text := strings.TrimPrefix(state.Get("error").Str(), "Error: ")
 		// A round that is stopped closes its own calls so. Its end says whether a person or an error did it.
 		if text == "Tool execution aborted" || text == "Cancelled" || strings.HasPrefix(text, rejected) || endsTurn(text) {
