@@ -90,6 +90,9 @@ func (h *handover) readBases(ctx context.Context, path string) {
 
 // baseOf returns the zero value for a file that cannot be read, which folding it then reports.
 func (h *handover) baseOf(path string) (base historyBase) {
+	if !isFile(path) {
+		return base
+	}
 	files := tail.Find([]string{path}, h.policy.unread).Sources
 	if len(files) != 1 || files[0].Path != path || !refusal(files[0]).IsZero() {
 		return base

@@ -87,7 +87,7 @@ func (s storeSearch) below(folder string, depth int, found []tail.Left) []tail.L
 		if !s.mayHoldSessions(relative, entry, depth) || s.understood(relative) || s.policy.unread(file) {
 			continue
 		}
-		info, err := entry.Info()
+		info, err := tail.Try(file, entry.Info)
 		if err != nil {
 			continue
 		}

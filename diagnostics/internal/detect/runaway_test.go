@@ -54,16 +54,19 @@ func TestRunawayByPace(t *testing.T) {
 
 func TestRunawayWithinOnePrompt(t *testing.T) {
 	answers := func(n int, each func(id string) script) script { return script{prompt, repeat(n, each)} }
+	request := event{Type: transcript.Request}
 	empty := func(string) script { return script{says("")} }
 	different := func(id string) script { return script{says("Part " + id)} }
 	listing := func(id string) script { return script{says(""), noted(id, id)} }
 	check(t, finding.SessionRunaway, map[string]scene{
-		"empty answers":          {script: answers(5, empty), want: 1, title: "5 answers in a row"},
-		"equal answers":          {script: answers(6, func(string) script { return answered }), want: 1},
-		"answers without end":    {script: answers(40, different), want: 1},
-		"to-do lists, no work":   {script: answers(40, listing), want: 1},
-		"in a running sub-agent": {script: script{prompt, run("a", "explore"), repeat(5, func(string) script { return script{in("child", says(""))} })}, want: 1},
+		"empty answers":                 {script: answers(5, empty), want: 1, title: "5 answers in a row"},
+		"requests that leave no answer": {script: answers(6, func(string) script { return script{request} }), want: 1},
+		"equal answers":                 {script: answers(6, func(string) script { return answered }), want: 1},
+		"answers without end":           {script: answers(40, different), want: 1},
+		"to-do lists, no work":          {script: answers(40, listing), want: 1},
+		"in a running sub-agent":        {script: script{prompt, run("a", "explore"), repeat(5, func(string) script { return script{in("child", says(""))} })}, want: 1},
 
+		"requests that fail":     {script: answers(9, func(string) script { return script{request, event{Type: transcript.Retry}} })},
 		"a few tries":            {script: answers(4, empty)},
 		"an answer at last":      {script: script{answers(9, empty), answered}},
 		"a person stepped in":    {script: script{answers(9, empty), prompt}},

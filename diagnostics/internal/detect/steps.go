@@ -29,6 +29,8 @@ type stepsMemory struct {
 	Earlier uint64 `json:"earlier,omitempty"`
 	// Noted says that the newest answer made a bookkeeping call.
 	Noted bool `json:"noted,omitempty"`
+	// Asked says that a request has brought nothing yet. An answer with nothing in it may leave no record.
+	Asked bool `json:"asked,omitempty"`
 }
 
 func (s *stepsMemory) watch(m *moment) {
@@ -37,7 +39,15 @@ func (s *stepsMemory) watch(m *moment) {
 		*s = stepsMemory{}
 	case m.Type == transcript.CallStart:
 		s.Noted = true
+	case m.Type == transcript.Request:
+		if s.Asked {
+			s.next()
+		}
+		s.Asked = true
+	case m.Type == transcript.Failure, m.Type == transcript.Retry, m.Type == transcript.Compaction, m.Type == transcript.Resume:
+		s.Asked = false
 	case m.Type == transcript.Reply:
+		s.Asked = false
 		if !m.More {
 			s.next()
 		}
