@@ -242,6 +242,18 @@ func (d *Dormant) AddReadings(r *redact.Redactor, readings []Reading, brief bool
 	return all, leftOut
 }
 
+// Formats counts by format the sources that [Dormant.AddReadings] adds, but for those that were too old to be read. It
+// is never nil.
+func (d *Dormant) Formats() map[string]int {
+	counts := map[string]int{}
+	for e := range d.all {
+		if e.is(isCovered) && !e.is(isGone) && !e.is(isOld) && !e.judged {
+			counts[cmp.Or(e.format, "unknown")]++
+		}
+	}
+	return counts
+}
+
 func byPath(a, b Reading) int { return strings.Compare(a.Path.String(), b.Path.String()) }
 
 // with returns the index without those that have woken, and with others.

@@ -24,9 +24,11 @@ type Fleet struct {
 	Note redact.Text `json:"note"`
 }
 
-// The states of a host. A silent one is late, and one that is away sleeps or is short-lived.
+// The states of a host. A degraded one reports, but reads nothing or has lost a source. A silent one is late, and one
+// that is away sleeps or is short-lived.
 const (
 	HostReporting = "reporting"
+	HostDegraded  = "degraded"
 	HostSilent    = "silent"
 	HostAway      = "away"
 )
@@ -34,16 +36,25 @@ const (
 // Host is one member of a fleet.
 type Host struct {
 	Name string `json:"name"`
-	// State is reporting, silent or away, and Presence is always, sleeps or short-lived.
+	// State is reporting, degraded, silent or away, and Presence is always, sleeps or short-lived.
 	State    string      `json:"state"`
 	Presence string      `json:"presence"`
 	Version  redact.Text `json:"version"`
 	LastSeen time.Time   `json:"last_seen"`
+	// Login is the database user that it belongs to, and Reads counts the sources of its last cycle by format. They are
+	// empty and null until it has reported with a version that says so.
+	Login string         `json:"login"`
+	Reads map[string]int `json:"reads"`
+	// Lost counts the sources that it used to read and no longer can.
+	Lost int `json:"lost"`
 	// Unreadable counts the sources that its last cycle could not read, and SessionsLeftOut the sessions that it did
 	// not share for their number.
 	Unreadable      int `json:"unreadable"`
 	SessionsLeftOut int `json:"sessions_left_out"`
 }
+
+// ReadsNothing reports whether the host's last cycle found no source that it could read.
+func (h Host) ReadsNothing() bool { return h.Reads != nil && len(h.Reads) == 0 }
 
 // HostList is the JSON that fleet hosts prints.
 type HostList struct {

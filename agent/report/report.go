@@ -96,7 +96,9 @@ type Turn struct {
 
 // Decision says who muted or resolved something, when and why.
 type Decision struct {
-	By     redact.Text `json:"by"`
+	By redact.Text `json:"by"`
+	// Host is where it was made. The key is absent outside a fleet.
+	Host   redact.Text `json:"host,omitzero"`
 	At     time.Time   `json:"at"`
 	Reason redact.Text `json:"reason"`
 }

@@ -75,7 +75,7 @@ func Detail(ctx context.Context, l *ledger.Ledger, p proposal.Proposal) (report.
 	}
 	for _, line := range audit {
 		detail.Audit = append(detail.Audit, report.Move{
-			Decision: report.Decision{By: line.Who, At: line.At, Reason: line.Reason}, State: string(line.State), Via: line.Via,
+			Decision: report.Decision{By: line.Who, Host: line.Host, At: line.At, Reason: line.Reason}, State: string(line.State), Via: line.Via,
 		})
 	}
 	return detail, err
@@ -103,7 +103,7 @@ func (d *Desk) DecideFix(ctx context.Context, o FixOrder) (string, error) {
 			ErrRefused, BindingDigits)
 	}
 	said := d.decision(Order{By: o.By, Reason: o.Reason, Now: o.Now})
-	decision := proposal.Decision{Proposal: p.ID, State: o.State, Who: said.By, Via: d.state.Redactor.Text(o.Via), Reason: said.Reason, At: o.Now}
+	decision := proposal.Decision{Proposal: p.ID, State: o.State, Who: said.By, Host: said.Host, Via: d.state.Redactor.Text(o.Via), Reason: said.Reason, At: o.Now}
 	if _, err := fix.Decide(ctx, d.state.Ledger, decision, o.Unverified); err != nil {
 		return "", asRefused(err)
 	}

@@ -22,7 +22,7 @@ func deploy(ctx context.Context, tx sqldb.Executor, id string, d proposal.Decisi
 	if err != nil {
 		return err
 	}
-	resolution, err := json.Marshal(report.Decision{By: d.Who, At: d.At, Reason: d.Reason})
+	resolution, err := json.Marshal(report.Decision{By: d.Who, Host: d.Host, At: d.At, Reason: d.Reason})
 	if err != nil {
 		return err
 	}

@@ -140,7 +140,7 @@ func (t *terminal) review(rep *report.FixReport) {
 	t.proof("PROOF", f.Proof)
 	t.heading("AUDIT LOG")
 	for _, m := range f.Audit {
-		who := flat(m.By)
+		who := joined(" on ", flat(m.By), flat(m.Host))
 		if m.Via != m.By {
 			who = joined(" ", who, bracketed(flat(m.Via)))
 		}

@@ -41,6 +41,9 @@ func decided(now time.Time, d report.Decision) string {
 	if !d.By.IsZero() {
 		text += " by " + flat(d.By)
 	}
+	if !d.Host.IsZero() {
+		text += " on " + flat(d.Host)
+	}
 	return joined(": ", text, flat(d.Reason))
 }
 

@@ -87,6 +87,8 @@ type Decision struct {
 	Proposal string      `json:"proposal"`
 	State    State       `json:"state"`
 	Who      redact.Text `json:"who"`
+	// Host is where a person decided, in a fleet.
+	Host redact.Text `json:"host,omitzero"`
 	// Via is the command line, the page, the forge, or snagwatch itself.
 	Via    redact.Text `json:"via"`
 	Reason redact.Text `json:"reason"`
