@@ -11,6 +11,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet"
+	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
@@ -18,12 +19,12 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
-var databaseName = lazy.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
+var plainName = lazy.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
 
 func (p *program) fleetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fleet",
-		Short: "Set up a fleet's database, and list or remove its hosts",
+		Short: "Set up a fleet's database and logins, and list or remove its hosts",
 		Long: `In a fleet, every host runs watch over its own files, and shares what it finds through PostgreSQL.
 A host joins by running scan or watch with --fleet URL, or with fleet.url in its config. The
 password is read from SNAGWATCH_FLEET_PASSWORD.`,
@@ -33,7 +34,8 @@ password is read from SNAGWATCH_FLEET_PASSWORD.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(fleetSetupCommand(), p.fleetHostsCommand(), p.fleetForgetCommand(), p.fleetLeaveCommand())
+	cmd.AddCommand(fleetSetupCommand(), fleetLoginCommand(), p.fleetUpgradeCommand(), p.fleetHostsCommand(), p.fleetAssignCommand(),
+		p.fleetForgetCommand(), p.fleetLeaveCommand())
 	return cmd
 }
 
@@ -45,7 +47,7 @@ func fleetSetupCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			name := append(args, "snagwatch")[0]
-			if !databaseName.MatchString(name) {
+			if !plainName.MatchString(name) {
 				return fmt.Errorf("%w: %q is no plain database name; use lower-case letters, digits and underscores", errUsage, name)
 			}
 			_, err := fmt.Print(postgres.Setup(name))
@@ -54,11 +56,77 @@ func fleetSetupCommand() *cobra.Command {
 	}
 }
 
+func fleetLoginCommand() *cobra.Command {
+	role := "reporter"
+	cmd := &cobra.Command{
+		Use:   "login NAME",
+		Short: "Print the SQL that makes a login for a host, a group or a person",
+		Long: `A reporter writes only the rows of the hosts that use its login. A decider may also mute, resolve and
+forget hosts for the whole fleet. A worker may do everything. A login that exists gains the role.`,
+		Example: `  snagwatch fleet login build_7 | sudo -u postgres psql
+  snagwatch fleet login oncall --role decider | sudo -u postgres psql`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if !plainName.MatchString(args[0]) {
+				return fmt.Errorf("%w: %q is no plain login name; use lower-case letters, digits and underscores", errUsage, args[0])
+			}
+			roles := map[string]string{"reporter": postgres.ReporterRole, "decider": postgres.DeciderRole, "worker": postgres.WorkerRole}
+			_, err := fmt.Print(postgres.Login(args[0], roles[role]))
+			return err
+		},
+	}
+	addChoiceFlag(cmd, &role, "role", "what the login may do", "reporter", "decider", "worker")
+	return cmd
+}
+
+func (p *program) fleetUpgradeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "upgrade",
+		Short: "Bring the fleet's tables and access rules up to this version",
+		Long: `Upgrade needs a worker's login, and does in one transaction what that worker's next cycle would. Hosts
+with an older version then watch alone until they are upgraded, and catch up afterwards.`,
+		Example: "  snagwatch fleet upgrade --fleet postgres://snagwatch_hub@db.example.com/snagwatch",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := p.loadRedactor(); err != nil {
+				return err
+			}
+			if !p.fleet.On() {
+				return fmt.Errorf("%w: there is no fleet; add --fleet URL, or set fleet.url in the config", errUsage)
+			}
+			shared, err := ledger.OpenShared(cmd.Context(), state.ServerOf(p.fleet, os.Getenv), ledger.Seat{}, p.redactor)
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Println("The fleet's tables are up to date. Hosts with an older snagwatch watch alone until they are upgraded.")
+			return errors.Join(err, shared.Close())
+		},
+	}
+}
+
+func (p *program) fleetAssignCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "assign HOST LOGIN",
+		Short:   "Hand a host to another login, with all that it reported",
+		Example: "  snagwatch fleet assign build-7 build_7",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
+				if err := d.Assign(cmd.Context(), args[0], args[1]); err != nil {
+					return err
+				}
+				_, err := fmt.Printf("%s now belongs to the login %s. Put that in its fleet.url.\n", args[0], args[1])
+				return err
+			})
+		},
+	}
+}
+
 func (p *program) fleetHostsCommand() *cobra.Command {
 	format := "text"
 	cmd := &cobra.Command{
 		Use:     "hosts",
-		Short:   "List the hosts, and when each last reported",
+		Short:   "List the hosts, what each reads, and when it last reported",
 		Example: "  snagwatch fleet hosts",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -1,6 +1,7 @@
 package cycle
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -35,11 +36,7 @@ func (c Cycle) shareAndConclude(ctx context.Context, seen *observation) (*report
 		turn.Now = c.State.Now()
 	}
 	seen.at = turn.Now
-	for _, reading := range seen.Readings {
-		if !reading.Error.IsZero() {
-			turn.Unreadable++
-		}
-	}
+	countSources(seen, &turn)
 	if err := c.chooseShare(ctx, seen, &turn); err != nil {
 		return nil, err
 	}
@@ -62,6 +59,25 @@ func (c Cycle) shareAndConclude(ctx context.Context, seen *observation) (*report
 		rep.Fleet.Note = note
 	}
 	return rep, err
+}
+
+// countSources says what the host reads. It gives no path, since a private source is counted too.
+func countSources(seen *observation, turn *fleet.Turn) {
+	turn.Reads = seen.verdict.Dormant.Formats()
+	for _, reading := range seen.Readings {
+		switch {
+		case !reading.Error.IsZero():
+			turn.Unreadable++
+		case reading.Format == "" && len(reading.Skipped) > 0: // such as a glob that matches no file
+		default:
+			turn.Reads[cmp.Or(reading.Format, "unknown")]++
+		}
+	}
+	for _, condition := range seen.verdict.Conditions {
+		if condition.Kind == "source.lost" {
+			turn.Lost++
+		}
+	}
 }
 
 // chooseShare says what may leave the host. Of the dormant sessions only those that an open finding names do, so that a

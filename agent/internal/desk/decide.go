@@ -126,7 +126,7 @@ func (d *Desk) authority(ctx context.Context) error {
 
 func (d *Desk) decision(o Order) report.Decision {
 	r := d.state.Redactor
-	return report.Decision{By: r.Text(o.By).OneLine(), At: o.Now, Reason: r.Text(strings.TrimSpace(o.Reason)).OneLine()}
+	return report.Decision{By: r.Text(o.By).OneLine(), Host: r.Text(d.state.Host()), At: o.Now, Reason: r.Text(strings.TrimSpace(o.Reason)).OneLine()}
 }
 
 // Mute hides findings. Selectors without an age make a standing rule, which also hides the findings still to come.
@@ -136,7 +136,11 @@ func (d *Desk) Mute(ctx context.Context, o Order) (out Outcome, err error) {
 	if err != nil {
 		return out, err
 	}
-	mute := ledger.Mute{Decision: d.decision(o)}
+	into, err := d.deciding(ctx, o, chosen)
+	if err != nil {
+		return out, err
+	}
+	mute := ledger.Mute{Decision: d.decision(o), Local: into != d.state.Ledger}
 	if o.For > 0 {
 		mute.Until = new(o.Now.Add(o.For))
 	}
@@ -152,7 +156,7 @@ func (d *Desk) Mute(ctx context.Context, o Order) (out Outcome, err error) {
 	if o.DryRun {
 		return out, nil
 	}
-	return out, d.state.Ledger.Mute(ctx, mutes)
+	return out, into.Mute(ctx, mutes)
 }
 
 // Unmute ends the chosen findings' own mutes, and the rule that has exactly the order's selectors.
@@ -176,10 +180,11 @@ func (d *Desk) Unmute(ctx context.Context, o Order) (out Outcome, err error) {
 			out.Unchanged = append(out.Unchanged, e.Finding)
 		}
 	}
-	if o.DryRun {
-		return out, nil
+	from, err := d.unmuting(ctx, o, targets)
+	if err != nil || o.DryRun {
+		return out, err
 	}
-	return out, d.state.Ledger.Unmute(ctx, targets)
+	return out, from.Unmute(ctx, targets)
 }
 
 // Resolve closes findings until they return.
@@ -196,10 +201,11 @@ func (d *Desk) Resolve(ctx context.Context, o Order) (out Outcome, err error) {
 			out.Changed, ids = append(out.Changed, e.Finding), append(ids, e.ID)
 		}
 	}
-	if o.DryRun {
-		return out, nil
+	into, err := d.deciding(ctx, o, chosen)
+	if err != nil || o.DryRun {
+		return out, err
 	}
-	if err = d.state.Ledger.Resolve(ctx, ids, d.decision(o)); err == nil && d.state.Shares() { // some may be known only here
+	if err = into.Resolve(ctx, ids, d.decision(o)); err == nil && into != d.state.Own { // some may be known only here
 		err = d.state.Own.Resolve(ctx, ids, d.decision(o))
 	}
 	return out, err

@@ -59,6 +59,18 @@ func (d *Desk) Forget(ctx context.Context, name string) error {
 	return err
 }
 
+// Assign hands a host to another database login.
+func (d *Desk) Assign(ctx context.Context, name, login string) error {
+	if err := d.inFleet(); err != nil {
+		return err
+	}
+	assigned, err := d.state.Ledger.Assign(ctx, name, login)
+	if err == nil && assigned == 0 {
+		return noHost(name)
+	}
+	return err
+}
+
 func (d *Desk) inFleet() error {
 	if d.state.Fleet == nil {
 		return fmt.Errorf("%w: there is no fleet; add --fleet URL, or set fleet.url in the config", ErrRefused)

@@ -78,7 +78,7 @@ func newView(ctx context.Context, s *state.State, sessions []diagnostics.Session
 }
 
 func (v *View) loadMutes(ctx context.Context) error {
-	mutes, err := v.state.Ledger.Mutes(ctx, v.query.Now)
+	mutes, err := v.allMutes(ctx)
 	v.mutes = map[string]ledger.Mute{}
 	for _, m := range mutes {
 		if m.Rule == (ledger.Rule{}) {

@@ -73,8 +73,10 @@ func (e *exam) fleetRole(exam ledger.Exam) {
 	case hasDuties:
 		e.note(Fleet, "role", Warning, "a reporter, so the model, notifiers and fix lane in this config stay idle",
 			"Take them and their secrets off this host, or use a login that is a member of "+postgres.WorkerRole+".")
+	case exam.Decider:
+		e.note(Fleet, "role", OK, "a decider, which shares its findings, may mute and resolve for the fleet, and cannot touch a fix", "")
 	default:
-		e.note(Fleet, "role", OK, "a reporter, which shares its findings and cannot touch a fix", "")
+		e.note(Fleet, "role", OK, "a reporter, which shares its findings and cannot touch a fix or another login's findings", "")
 	}
 }
 

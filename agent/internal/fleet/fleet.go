@@ -35,9 +35,11 @@ type Turn struct {
 	// Sessions and Withheld are what may leave the host, and what may not. Withheld is nil if nothing is private.
 	Sessions []diagnostics.Session
 	Withheld func(ledger.Sighting) bool
-	// Unread holds the sources whose silence proves nothing, and Unreadable counts those that gave an error.
-	Unread     map[ledger.SourceID]bool
-	Unreadable int
+	// Unread holds the sources whose silence proves nothing.
+	Unread map[ledger.SourceID]bool
+	// Reads counts the sources that were read by format, Unreadable those that gave an error, and Lost those that are gone.
+	Reads            map[string]int
+	Unreadable, Lost int
 }
 
 // Report tells the fleet that s is connected to. What it got through before an error stands.
@@ -78,7 +80,8 @@ func checkIn(ctx context.Context, s *state.State, turn Turn) (m store.Membership
 	}
 	steady, err = s.Ledger.CheckIn(ctx, s.Now(), ledger.Member{
 		Host: seat.Key, Former: m.Key, Folder: m.Folder, Machine: machine(), Presence: seat.Presence, Release: release.Version(),
-		Patience: patience(seat.SilentAfter.Duration, turn.Schedule, time.Now()), Unreadable: turn.Unreadable,
+		Patience: patience(seat.SilentAfter.Duration, turn.Schedule, time.Now()),
+		Reads:    turn.Reads, Unreadable: turn.Unreadable, Lost: turn.Lost,
 	})
 	if err != nil {
 		return m, steady, err

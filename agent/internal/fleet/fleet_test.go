@@ -263,11 +263,11 @@ var scenarios = map[string]func(*testing.T, *world){
 		assert.Equal(t, before, w.everything())
 	},
 
-	"only a cycle migrates": func(t *testing.T, w *world) {
+	"a report does not migrate": func(t *testing.T, w *world) {
 		a := w.host("a", pgtest.Hub)
 		a.scan()
 		w.exec(`UPDATE snagwatch SET version = version - 1`)
-		assert.Contains(t, a.run(1, "report"), "let it run a cycle")
+		assert.Contains(t, a.run(1, "report"), "snagwatch fleet upgrade")
 	},
 
 	"a password comes only from the environment": func(t *testing.T, w *world) {

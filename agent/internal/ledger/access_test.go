@@ -26,26 +26,28 @@ import (
 // something in [furnished].
 var (
 	readers = strings.Fields(`Analyses Audit Cached Census DelayedFixes Exchanges Expired Findings FixStatus FixTries Heads Hosts IDsIn
-		Mentioning MutedHeads Mutes OpenSessions OthersSessions Outbox OwnSightings Proposals Reviewed Setbacks SomeIDs Standings Worst`)
+		LocalMutes Mentioning MutedHeads Mutes OpenSessions OthersSessions Outbox OwnSightings Proposals Reviewed Setbacks SomeIDs Standings Worst`)
 	// indirect ones write only through others, or in a host's own ledger.
-	indirect = strings.Fields(`AgeIfDue ConfirmBranch MirrorMutes PruneOutboxes Record Rewind`)
+	indirect = strings.Fields(`AgeIfDue BringMutes ConfirmBranch MirrorMutes PruneOutboxes Record Rewind`)
 
 	reportersCalls = map[string]func(*Ledger, *host) error{
-		"BringMutes":   func(l *Ledger, h *host) error { return l.BringMutes(ctx, t0, h.own) },
 		"CheckIn":      func(l *Ledger, _ *host) error { return errorOf(l.CheckIn(ctx, t0, Member{Host: "new"})) },
 		"Expire":       func(l *Ledger, _ *host) error { return l.Expire(ctx, []string{"cc"}, t0) },
-		"Forget":       func(l *Ledger, _ *host) error { return errorOf(l.Forget(ctx, t0, "b")) },
-		"Mute":         func(l *Ledger, _ *host) error { return l.Mute(ctx, []Mute{{Target: "aa"}}) },
 		"NoteSilent":   func(l *Ledger, _ *host) error { return l.NoteSilent(ctx, t0.Add(day), t0) },
-		"Publish":      func(l *Ledger, _ *host) error { return l.Publish(ctx, t0, []Sighting{saw("dd", "s", 1)}) },
-		"Resolve":      func(l *Ledger, _ *host) error { return l.Resolve(ctx, []string{"aa"}, byHand(t0)) },
 		"ResolveQuiet": func(l *Ledger, _ *host) error { return l.ResolveQuiet(ctx, t0.Add(day), day, nil) },
 		"Share":        func(l *Ledger, h *host) error { return errorOf(l.Share(ctx, t0, h.offer())) },
 		"ShareSessions": func(l *Ledger, h *host) error {
 			return l.ShareSessions(ctx, h.Host, []diagnostics.Session{{ID: "s"}}, 0)
 		},
-		"Unmute":   func(l *Ledger, _ *host) error { return l.Unmute(ctx, []string{"ee"}) },
 		"Withdraw": func(l *Ledger, h *host) error { return l.Withdraw(ctx, t0, h.Host, h.Folder) },
+	}
+
+	decidersCalls = map[string]func(*Ledger, *host) error{
+		"Assign":  func(l *Ledger, _ *host) error { return errorOf(l.Assign(ctx, "b", pgtest.Other)) },
+		"Forget":  func(l *Ledger, _ *host) error { return errorOf(l.Forget(ctx, t0, "b")) },
+		"Mute":    func(l *Ledger, _ *host) error { return l.Mute(ctx, []Mute{{Target: "aa"}}) },
+		"Resolve": func(l *Ledger, _ *host) error { return l.Resolve(ctx, []string{"aa"}, byHand(t0)) },
+		"Unmute":  func(l *Ledger, _ *host) error { return l.Unmute(ctx, []string{"ee"}) },
 	}
 
 	workersCalls = map[string]func(*Ledger, *host) error{
@@ -65,6 +67,7 @@ var (
 			return errorOf(l.Move(ctx, moveOf("p", proposal.Approved, t0), fixing("aa")))
 		},
 		"PruneAnswers":  func(l *Ledger, _ *host) error { return l.PruneAnswers(ctx, t0) },
+		"Publish":       func(l *Ledger, _ *host) error { return l.Publish(ctx, t0, []Sighting{saw("dd", "s", 1)}) },
 		"RenewAnswer":   func(l *Ledger, _ *host) error { return l.RenewAnswer(ctx, "aa", 2) },
 		"ReserveFixTry": func(l *Ledger, _ *host) error { return errorOf(l.ReserveFixTry(ctx, t0, 9)) },
 		"ReserveReview": func(l *Ledger, _ *host) error { return errorOf(l.ReserveReview(ctx, t0, 9)) },
@@ -103,7 +106,8 @@ func TestEveryMethodHasItsAccessStated(t *testing.T) {
 			methods = append(methods, m.Name)
 		}
 	}
-	assert.ElementsMatch(t, methods, slices.Concat(readers, indirect, slices.Collect(maps.Keys(reportersCalls)), slices.Collect(maps.Keys(workersCalls))),
+	assert.ElementsMatch(t, methods, slices.Concat(readers, indirect, slices.Collect(maps.Keys(reportersCalls)),
+		slices.Collect(maps.Keys(decidersCalls)), slices.Collect(maps.Keys(workersCalls))),
 		"list a new method at the top of this file, and test it with onBoth")
 }
 
@@ -115,6 +119,9 @@ func TestAReporterIsRefusedAWorkersCalls(t *testing.T) {
 		require.ErrorIs(t, err, postgres.ErrOnlyReports, name)
 		assert.True(t, postgres.IsRefusal(err), name)
 	}
+	for name, call := range decidersCalls {
+		require.ErrorIs(t, call(h.fleet, h), postgres.ErrNoDecider, name)
+	}
 	assert.Equal(t, before, f.dump())
 	for _, name := range slices.Sorted(maps.Keys(reportersCalls)) {
 		require.NoError(t, reportersCalls[name](h.fleet, h), name)
@@ -122,6 +129,17 @@ func TestAReporterIsRefusedAWorkersCalls(t *testing.T) {
 		assert.NotEqual(t, before, after, name)
 		before = after
 	}
+}
+
+func TestADeciderDecidesAndIsNoWorker(t *testing.T) {
+	f, h := furnished(t)
+	decider := f.open(pgtest.Decider, "desk")
+	for _, name := range slices.Sorted(maps.Keys(decidersCalls)) {
+		before := f.dump()
+		require.NoError(t, decidersCalls[name](decider, h), name)
+		assert.NotEqual(t, before, f.dump(), name)
+	}
+	require.ErrorIs(t, workersCalls["Move"](decider, h), postgres.ErrOnlyReports)
 }
 
 func TestAReportersLoginIsDeniedAllButAList(t *testing.T) {
@@ -173,10 +191,10 @@ func TestAReportersLoginIsDeniedAllButAList(t *testing.T) {
 }
 
 // A proposal's finding goes into a commit message as it is.
-func TestAReporterCanOnlyRefileAProposalUnderAnotherID(t *testing.T) {
+func TestADeciderCanOnlyRefileAProposalUnderAnotherID(t *testing.T) {
 	f, h := furnished(t)
 	want := must(f.Proposals(ctx))(t)
-	exec(t, h.fleet.db, `INSERT INTO aliases VALUES ('aa', $1, 0)`, "bb\n\nCloses #1")
+	exec(t, f.open(pgtest.Decider, h.Host).db, `INSERT INTO aliases VALUES ('aa', $1, 0)`, "bb\n\nCloses #1")
 	want[0].Finding = "bb__Closes__1"
 	assert.Equal(t, want, must(f.Proposals(ctx))(t))
 }
@@ -208,7 +226,7 @@ func TestAnOlderReleaseChangesNothingOnceAnotherHasMigrated(t *testing.T) {
 		tooOld("ConfirmBranch", f.ConfirmBranch(holding))
 		return nil
 	}))
-	for _, calls := range []map[string]func(*Ledger, *host) error{reportersCalls, workersCalls} {
+	for _, calls := range []map[string]func(*Ledger, *host) error{reportersCalls, decidersCalls, workersCalls} {
 		for name, call := range calls {
 			tooOld(name, call(f.Ledger, h))
 		}

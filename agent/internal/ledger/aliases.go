@@ -12,8 +12,8 @@ import (
 const MaxAliases = 200
 
 // absorb hands a finding's life, mute and answer to the one that it has become a part of. A second time, nothing is
-// left to hand over.
-func absorb(ctx context.Context, tx sqldb.Executor, from, to string, now time.Time) error {
+// left to hand over. login is as in the aliases table.
+func absorb(ctx context.Context, tx sqldb.Executor, from, to, login string, now time.Time) error {
 	both, one := []any{from, to}, []any{from}
 	// Of two mutes, the one that ends later stays.
 	err := run(ctx, tx,
@@ -46,7 +46,7 @@ func absorb(ctx context.Context, tx sqldb.Executor, from, to string, now time.Ti
 		statement{`DELETE FROM sightings WHERE finding = $1 AND host = ''`, one},
 		statement{`UPDATE sightings SET finding = $2, source = source || '/' || finding WHERE finding = $1`, both},
 		statement{`DELETE FROM findings WHERE id = $1`, one},
-		putAlias(from, to, now),
+		putAlias(from, to, login, now),
 		statement{`DELETE FROM aliases WHERE finding = $1 AND alias NOT IN
 			(SELECT alias FROM aliases WHERE finding = $1 ORDER BY made_at DESC, alias LIMIT $2)`, []any{to, MaxAliases}})
 	if err != nil {
@@ -55,8 +55,11 @@ func absorb(ctx context.Context, tx sqldb.Executor, from, to string, now time.Ti
 	return putLife(ctx, tx, to, joined)
 }
 
-func putAlias(from, to string, now time.Time) statement {
-	return statement{`INSERT INTO aliases VALUES ($1, $2, $3) ON CONFLICT (alias) DO UPDATE SET finding = $2`, []any{from, to, now.UnixMilli()}}
+func putAlias(from, to, login string, now time.Time) statement {
+	return statement{
+		`INSERT INTO aliases VALUES ($1, $2, $3, $4) ON CONFLICT (alias) DO UPDATE SET finding = $2, login = $4`,
+		[]any{from, to, now.UnixMilli(), login},
+	}
 }
 
 // join returns the life of two findings that have become one. It is open if either is, and has the older of their

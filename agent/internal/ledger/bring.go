@@ -5,27 +5,11 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
 // What a joining host brings never replaces what the fleet has, so bringing it twice changes nothing.
-
-// BringMutes adds the mutes of a host's own ledger.
-func (l *Ledger) BringMutes(ctx context.Context, now time.Time, own *Ledger) error {
-	mutes, err := own.Mutes(ctx, now)
-	if err != nil || len(mutes) == 0 {
-		return err
-	}
-	for i, m := range mutes {
-		if m.Rule != (Rule{}) {
-			mutes[i].Rule = l.Portable(m.Rule)
-			mutes[i].Target = mutes[i].Rule.Target()
-		}
-	}
-	return l.putMutes(ctx, mutes, `NOTHING`)
-}
 
 // BringWork adds a host's answers and proposals. That takes a worker.
 func (l *Ledger) BringWork(ctx context.Context, offer Offer) error {

@@ -5,10 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math"
-	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -47,6 +44,8 @@ type Mute struct {
 	report.Decision
 	// Until is nil if it has no end.
 	Until *time.Time `json:"until"`
+	// Local marks a mute in a reporter's own ledger that holds on that host alone.
+	Local bool `json:"local,omitempty"`
 }
 
 // Mutes returns those that have not ended by now, in order of target.
@@ -68,42 +67,10 @@ func (l *Ledger) Mutes(ctx context.Context, now time.Time) ([]Mute, error) {
 
 // Mute stores all the mutes or none. Each replaces any with the same target.
 func (l *Ledger) Mute(ctx context.Context, mutes []Mute) error {
+	if err := l.mayDecide(); err != nil {
+		return err
+	}
 	return l.putMutes(ctx, mutes, `UPDATE SET ends_at = $2, body = $3`)
-}
-
-// MirrorMutes makes a host's own mutes those of its fleet, so that they hold while that cannot be reached.
-func (l *Ledger) MirrorMutes(ctx context.Context, now time.Time, fleet *Ledger) error {
-	have, err := l.Mutes(ctx, now)
-	if err != nil {
-		return err
-	}
-	want, err := fleet.Mutes(ctx, now)
-	if err == nil {
-		want, err = l.withNarrower(ctx, want, fleet)
-	}
-	if err != nil || reflect.DeepEqual(have, want) {
-		return err
-	}
-	return l.putMutes(ctx, want, `NOTHING`, statement{query: `DELETE FROM mutes`})
-}
-
-// withNarrower adds to a fleet's mutes one for each finding that is a part of a muted one there, and stands alone here.
-func (l *Ledger) withNarrower(ctx context.Context, mutes []Mute, fleet *Ledger) ([]Mute, error) {
-	byTarget := map[string]Mute{}
-	for _, m := range mutes {
-		byTarget[m.Target] = m
-	}
-	wider, err := pairs(ctx, fleet.db, `SELECT alias, finding FROM aliases WHERE finding IN `, slices.Collect(maps.Keys(byTarget)))
-	if err != nil {
-		return nil, fmt.Errorf("read the mutes: %w", err)
-	}
-	here, err := pairs(ctx, l.db, `SELECT id, mark FROM findings WHERE id IN `, slices.Collect(maps.Keys(wider)))
-	for id := range here {
-		m := byTarget[wider[id]]
-		m.Target = id
-		byTarget[id] = m
-	}
-	return slices.SortedFunc(maps.Values(byTarget), func(a, b Mute) int { return strings.Compare(a.Target, b.Target) }), err
 }
 
 // putMutes runs statements first.
@@ -127,6 +94,9 @@ func (l *Ledger) putMutes(ctx context.Context, mutes []Mute, onConflict string, 
 
 // Unmute deletes the mutes with these targets.
 func (l *Ledger) Unmute(ctx context.Context, targets []string) error {
+	if err := l.mayDecide(); err != nil {
+		return err
+	}
 	var statements []statement
 	for _, target := range targets {
 		statements = append(statements, statement{`DELETE FROM mutes WHERE target = ` + followed, []any{target}})
@@ -136,6 +106,9 @@ func (l *Ledger) Unmute(ctx context.Context, targets []string) error {
 
 // Resolve closes those of the findings that are open.
 func (l *Ledger) Resolve(ctx context.Context, ids []string, d report.Decision) error {
+	if err := l.mayDecide(); err != nil {
+		return err
+	}
 	body, err := json.Marshal(d)
 	if err != nil {
 		return fmt.Errorf("resolve findings: %w", err)

@@ -101,7 +101,7 @@ func TestTheNewestAliasesStay(t *testing.T) {
 		publish(t, l, t0, saw("aa", "s", 1), saw("bb", "s", 1))
 		aliases := make([]statement, MaxAliases)
 		for i := range aliases {
-			aliases[i] = putAlias(fmt.Sprintf("0%03d", i), "bb", t0.Add(-time.Duration(i)*time.Second))
+			aliases[i] = putAlias(fmt.Sprintf("0%03d", i), "bb", "", t0.Add(-time.Duration(i)*time.Second))
 		}
 		require.NoError(t, l.apply(ctx, "fill", aliases))
 		publish(t, l, t0, saw("bb", "s", 2).absorbing("aa"))

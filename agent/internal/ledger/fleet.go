@@ -8,14 +8,6 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// reporterWrites is all that a reporting host may change. It can move an answer to a finding that has absorbed another,
-// and cannot word one.
-var reporterWrites = []string{
-	"INSERT, UPDATE, DELETE ON findings, sightings, aliases, mutes, hosts, sessions",
-	"UPDATE (finding_id, revision), DELETE ON answers",
-	"UPDATE (finding_id) ON model_setbacks",
-}
-
 // Seat is a host's place in a fleet.
 type Seat struct {
 	// Host is the key of the host that looks. Its own sources keep the ids that they have on it.
@@ -24,13 +16,13 @@ type Seat struct {
 	Name string
 	// Term is how long a lease outlasts its holder.
 	Term time.Duration
-	// Visiting is set for all but a cycle. A visitor never migrates, as that locks every older host out.
+	// Visiting is set for all but a cycle and an upgrade. A visitor never migrates, as that locks every older host out.
 	Visiting bool
 }
 
 // OpenShared opens a fleet's ledger. Its errors are those of [postgres.Open].
 func OpenShared(ctx context.Context, server postgres.Server, seat Seat, r *redact.Redactor) (*Ledger, error) {
-	db, err := postgres.Open(ctx, server, postgres.Schema{Migrations: migrations, ReporterWrites: reporterWrites, KeepVersion: seat.Visiting})
+	db, err := postgres.Open(ctx, server, postgres.Schema{Migrations: migrations, Access: access, KeepVersion: seat.Visiting})
 	if err != nil {
 		return nil, err
 	}

@@ -3,15 +3,14 @@ package ledger
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
-	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 // hostName returns the name in a host's key. Short-lived hosts of one name differ after a plus sign.
@@ -28,8 +27,10 @@ type Member struct {
 	Folder, Machine   string
 	Presence, Release string
 	// Patience is how long after this report it is late.
-	Patience   time.Duration
-	Unreadable int
+	Patience time.Duration
+	// Reads, Unreadable and Lost are as in a [report.Host].
+	Reads            map[string]int
+	Unreadable, Lost int
 }
 
 // hostRow is the part of a row of hosts that a check-in goes by. It is zero if there is none.
@@ -53,14 +54,14 @@ func hostOf(ctx context.Context, tx sqldb.Querier, host string) (h hostRow, err 
 // that it took it from is refused from then on, as two would delete each other's findings in turn.
 func (l *Ledger) CheckIn(ctx context.Context, now time.Time, m Member) (steady time.Time, err error) {
 	if m.Former != "" && m.Former != m.Host {
-		err = l.write(ctx, func(tx sqldb.Executor) error { return rename(ctx, tx, now, m) })
+		err = l.write(ctx, func(tx sqldb.Executor) error { return l.rename(ctx, tx, now, m) })
 	}
 	if err == nil {
 		err = l.writeBeside(ctx, func(tx sqldb.Executor, lock locker) error {
 			if err := lock(silenceOf(m.Host)); err != nil {
 				return err
 			}
-			steady, err = checkIn(ctx, tx, now, m)
+			steady, err = l.checkIn(ctx, tx, now, m)
 			return err
 		})
 	}
@@ -78,7 +79,27 @@ func (h hostRow) refuses(m Member, now time.Time) error {
 	return nil
 }
 
-func checkIn(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) (time.Time, error) {
+// nameIsFree refuses a reporter the name of a host that belongs to another login.
+func nameIsFree(ctx context.Context, q sqldb.Querier, server *postgres.DB, host string) error {
+	if server.Decider {
+		return nil
+	}
+	others, err := column(ctx, q, `SELECT login FROM hosts WHERE name = $1 AND login NOT IN ('', current_user) LIMIT 1`, hostName(host))
+	if err != nil || len(others) == 0 {
+		return err
+	}
+	return postgres.Refuse("that name belongs to the login %s: give this host its own with --host, or if it has changed its login, "+
+		"have a decider run `snagwatch fleet assign %s %s`", word(others[0]), hostName(host), server.Login)
+}
+
+func (l *Ledger) checkIn(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) (time.Time, error) {
+	if err := nameIsFree(ctx, tx, l.server, m.Host); err != nil {
+		return time.Time{}, err
+	}
+	reads, err := json.Marshal(m.Reads)
+	if err != nil {
+		return time.Time{}, err
+	}
 	was, err := hostOf(ctx, tx, m.Host)
 	if err = errors.Join(err, was.refuses(m, now)); err != nil {
 		return time.Time{}, err
@@ -87,11 +108,13 @@ func checkIn(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) (t
 		was.steadySince = now.UnixMilli()
 	}
 	_, err = tx.ExecContext(ctx, `
-		INSERT INTO hosts (host, folder, machine, presence, release, seen_at, due_at, steady_since, unreadable, name)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (host) DO UPDATE SET folder = $2, machine = $3, presence = $4,
-			release = $5, seen_at = $6, due_at = $7, steady_since = $8, unreadable = $9, silent = 0`,
+		INSERT INTO hosts (host, folder, machine, presence, release, seen_at, due_at, steady_since, unreadable, name, reads, lost, login)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, current_user)
+		ON CONFLICT (host) DO UPDATE SET folder = $2, machine = $3, presence = $4,
+			release = $5, seen_at = $6, due_at = $7, steady_since = $8, unreadable = $9, name = $10, reads = $11, lost = $12,
+			login = current_user, silent = 0`,
 		m.Host, m.Folder, m.Machine, m.Presence, m.Release, now.UnixMilli(), now.Add(m.Patience).UnixMilli(), was.steadySince, m.Unreadable,
-		hostName(m.Host))
+		hostName(m.Host), string(reads), m.Lost)
 	if err == nil && was.silent != 0 {
 		err = endSilence(ctx, tx, now, m.Host)
 	}
@@ -99,7 +122,7 @@ func checkIn(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) (t
 }
 
 // rename moves a host's sightings as they are, so that no finding takes a turn.
-func rename(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) error {
+func (l *Ledger) rename(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) error {
 	former, err := hostOf(ctx, tx, m.Former)
 	if err != nil || former.folder != m.Folder {
 		return err
@@ -108,7 +131,17 @@ func rename(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) err
 	if err = errors.Join(err, holder.refuses(m, now)); err != nil {
 		return err
 	}
+	if err := errors.Join(nameIsFree(ctx, tx, l.server, m.Former), nameIsFree(ctx, tx, l.server, m.Host)); err != nil {
+		return err
+	}
 	if err := forget(ctx, tx, now, m.Host); err != nil {
+		return err
+	}
+	// A reporter writes sightings only from and to hosts that are its own.
+	if _, err := l.checkIn(ctx, tx, now, m); err != nil {
+		return err
+	}
+	if err := claim(ctx, tx, m.Former); err != nil {
 		return err
 	}
 	moved, err := column(ctx, tx, `
@@ -120,10 +153,39 @@ func rename(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) err
 	return errors.Join(advanceAll(ctx, tx, moved, now), forget(ctx, tx, now, m.Former))
 }
 
+// claim makes a host this login's, if it has been nobody's since the tables were upgraded.
+func claim(ctx context.Context, tx sqldb.Executor, host string) error {
+	return run(ctx, tx, statement{`UPDATE hosts SET login = current_user WHERE host = $1 AND login = ''`, []any{host}})
+}
+
+// Assign hands the hosts of this name to a login, with all that they reported, and returns how many there were.
+func (l *Ledger) Assign(ctx context.Context, name, login string) (assigned int, err error) {
+	if err := l.mayDecide(); err != nil || name == "" {
+		return 0, err
+	}
+	err = l.write(ctx, func(tx sqldb.Executor) error {
+		known, err := column(ctx, tx, `SELECT rolname FROM pg_roles WHERE rolname = $1 AND rolcanlogin`, login)
+		if err != nil {
+			return err
+		}
+		if len(known) == 0 {
+			return fmt.Errorf("the server has no login %q; `snagwatch fleet login` prints the SQL that makes one", login)
+		}
+		chosen, args := ofName(name, login)
+		keys, err := column(ctx, tx, `UPDATE hosts SET login = $1 WHERE `+chosen+` RETURNING host`, args...)
+		assigned = len(keys)
+		return err
+	})
+	if err != nil {
+		return 0, fmt.Errorf("assign host %s: %w", name, err)
+	}
+	return assigned, nil
+}
+
 // Forget deletes the hosts of this name with all that they reported, and returns how many there were.
 func (l *Ledger) Forget(ctx context.Context, now time.Time, name string) (forgotten int, err error) {
-	if name == "" {
-		return 0, nil
+	if err := l.mayDecide(); err != nil || name == "" {
+		return 0, err
 	}
 	err = l.write(ctx, func(tx sqldb.Executor) error {
 		chosen, args := ofName(name)
@@ -148,6 +210,9 @@ func (l *Ledger) Withdraw(ctx context.Context, now time.Time, host, folder strin
 		if h, err := hostOf(ctx, tx, host); err != nil || h.folder != folder {
 			return err
 		}
+		if err := nameIsFree(ctx, tx, l.server, host); err != nil {
+			return err
+		}
 		return forget(ctx, tx, now, host)
 	})
 	if err != nil {
@@ -168,6 +233,9 @@ func ofName(name string, args ...any) (string, []any) {
 }
 
 func forget(ctx context.Context, tx sqldb.Executor, now time.Time, host string) error {
+	if err := claim(ctx, tx, host); err != nil {
+		return err
+	}
 	ids, err := column(ctx, tx, `DELETE FROM sightings WHERE host = $1 AND host <> '' RETURNING finding`, host)
 	if err == nil {
 		err = advanceAll(ctx, tx, ids, now)
@@ -176,43 +244,4 @@ func forget(ctx context.Context, tx sqldb.Executor, now time.Time, host string) 
 		return err
 	}
 	return run(ctx, tx, statement{`DELETE FROM sessions WHERE host = $1`, []any{host}}, statement{`DELETE FROM hosts WHERE host = $1`, []any{host}})
-}
-
-// Hosts returns a fleet's hosts by name: the one of this name, or with none all. Of short-lived ones that share a name,
-// the last to report speaks for all.
-func (l *Ledger) Hosts(ctx context.Context, now time.Time, name string) ([]report.Host, error) {
-	chosen, args := ofName(name)
-	hosts, places := []report.Host{}, map[string]int{}
-	err := sqldb.Each(ctx, l.db, `
-		SELECT host, presence, release, seen_at, due_at, unreadable, sessions_left_out FROM hosts WHERE `+chosen+`
-		ORDER BY seen_at`, args, func(row *sql.Rows) error {
-		var (
-			h             report.Host
-			release       string
-			seenAt, dueAt int64
-		)
-		err := row.Scan(&h.Name, &h.Presence, &release, &seenAt, &dueAt, &h.Unreadable, &h.SessionsLeftOut)
-		h.Name, h.Presence, h.Version, h.LastSeen = hostName(h.Name), word(h.Presence), l.redactor.Text(release), time.UnixMilli(seenAt).UTC()
-		h.State = hostState(h.Presence, now.UnixMilli() > dueAt)
-		if _, known := places[h.Name]; !known {
-			places[h.Name], hosts = len(hosts), append(hosts, h)
-		}
-		hosts[places[h.Name]] = h
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("list the hosts: %w", err)
-	}
-	slices.SortFunc(hosts, func(a, b report.Host) int { return strings.Compare(a.Name, b.Name) })
-	return hosts, nil
-}
-
-func hostState(presence string, late bool) string {
-	switch {
-	case !late:
-		return report.HostReporting
-	case presence == "always":
-		return report.HostSilent
-	}
-	return report.HostAway
 }

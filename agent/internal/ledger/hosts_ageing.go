@@ -48,11 +48,11 @@ func (l *Ledger) Age(ctx context.Context, now time.Time, terms Terms) error {
 	return errors.Join(l.ResolveQuiet(ctx, now, terms.QuietPeriod, nil), l.Expire(ctx, nil, cutoff), l.PruneAnswers(ctx, now))
 }
 
-// retire clears the digests of what it changes, so that a host which returns sends that again.
+// retire ends the conditions of absent hosts, and deletes their sessions. A host that returns sends them again.
 func retire(ctx context.Context, tx sqldb.Executor, now, absent, cutoff time.Time) error {
 	const away = `SELECT host FROM hosts WHERE due_at <= $1`
 	ended, err := column(ctx, tx, `
-		UPDATE sightings SET state = CASE WHEN state = 'live' THEN 'ended' ELSE state END, unread = 0, digest = 0
+		UPDATE sightings SET state = CASE WHEN state = 'live' THEN 'ended' ELSE state END, unread = 0
 		WHERE host <> '' AND host IN (`+away+`) AND (state = 'live' OR unread = 1) AND origin <> '`+silenceOrigin+`' RETURNING finding`, absent.UnixMilli())
 	if err != nil {
 		return err
@@ -63,10 +63,7 @@ func retire(ctx context.Context, tx sqldb.Executor, now, absent, cutoff time.Tim
 	if err != nil {
 		return err
 	}
-	err = run(ctx, tx, pruneTold(cutoff),
-		statement{`DELETE FROM sessions WHERE host IN (` + away + `)`, []any{absent.UnixMilli()}},
-		statement{`UPDATE hosts SET sightings_digest = 0, sessions_digest = 0
-			WHERE due_at <= $1 AND (sightings_digest <> 0 OR sessions_digest <> 0)`, []any{absent.UnixMilli()}})
+	err = run(ctx, tx, pruneTold(cutoff), statement{`DELETE FROM sessions WHERE host IN (` + away + `)`, []any{absent.UnixMilli()}})
 	if err != nil {
 		return err
 	}

@@ -19,9 +19,13 @@ func silenceOf(host string) string { return finding.ID(finding.FleetSilent, host
 
 // NoteSilent raises a finding for each host that is late. The caller could reach the database since watching, and no
 // host is blamed for the time before: after an outage, the first to return would otherwise accuse all the others.
+// A reporter does so only for the hosts of its own login.
 func (l *Ledger) NoteSilent(ctx context.Context, now, watching time.Time) error {
 	times := []any{now.UnixMilli(), now.Sub(watching).Milliseconds()}
-	const overdue = `presence = 'always' AND silent = 0 AND due_at < $1 AND due_at - seen_at < $2`
+	overdue := `presence = 'always' AND silent = 0 AND due_at < $1 AND due_at - seen_at < $2`
+	if !l.Decides() {
+		overdue += ` AND login = current_user`
+	}
 	hosts, err := column(ctx, l.db, `SELECT host FROM hosts WHERE `+overdue, times...)
 	for _, host := range hosts {
 		if err != nil {

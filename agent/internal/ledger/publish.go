@@ -21,7 +21,7 @@ func (l *Ledger) Publish(ctx context.Context, now time.Time, sightings []Sightin
 		for _, s := range sightings {
 			touched = append(touched, s.Finding.ID)
 			for _, former := range s.Absorbs {
-				if err := absorb(ctx, tx, former, s.Finding.ID, now); err != nil {
+				if err := absorb(ctx, tx, former, s.Finding.ID, "", now); err != nil {
 					return err
 				}
 			}

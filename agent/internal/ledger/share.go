@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,7 +24,7 @@ const clockSlack = 5 * time.Second
 // Share makes this ledger's copy of a host's sightings equal to its offer, and returns how many findings that changed.
 //
 // It keeps no queue. It compares digests and sends the difference, so joining, catching up, a source that became
-// private, and a database or state folder restored from a backup are all the same case.
+// private, rows that somebody changed, and a database or state folder restored from a backup are all the same case.
 func (l *Ledger) Share(ctx context.Context, now time.Time, offer Offer) (changed int, err error) {
 	if changed, err = l.share(ctx, now, offer); err != nil {
 		return changed, fmt.Errorf("share findings: %w", err)
@@ -37,7 +38,7 @@ func (l *Ledger) share(ctx context.Context, now time.Time, offer Offer) (int, er
 		return 0, err
 	}
 	var done int
-	err = l.send(ctx, mirror{table: "sightings", host: offer.Host, have: have}, func(stale []string) error {
+	err = l.send(ctx, mirror{table: sharedSightings, host: offer.Host, have: have}, func(stale []string) error {
 		groups, err := offer.byFinding(ctx, stale)
 		if err != nil {
 			return err
@@ -67,7 +68,7 @@ func (l *Ledger) share(ctx context.Context, now time.Time, offer Offer) (int, er
 // pages keeps together the ids that are one finding in the fleet, so that counts which move between them, as when a state
 // folder is restored from before they were joined, are never there twice or not at all.
 func (l *Ledger) pages(ctx context.Context, ids []string) (pages [][]string, err error) {
-	aliases, err := follow(ctx, l.db, ids)
+	aliases, err := l.follow(ctx, l.db, ids)
 	parts := map[string][]string{}
 	for _, id := range ids {
 		whole := cmp.Or(aliases[id], id)
@@ -83,53 +84,6 @@ func (l *Ledger) pages(ctx context.Context, ids []string) (pages [][]string, err
 	return pages, err
 }
 
-// shareAliases joins in the fleet what a host has joined, with the sightings of hosts that have not. An id keeps the
-// first target that any host gave it.
-func (l *Ledger) shareAliases(ctx context.Context, now time.Time, page []offered) error {
-	for _, o := range page {
-		if len(o.aliases) == 0 {
-			continue
-		}
-		known, err := follow(ctx, l.db, o.aliases)
-		if err != nil {
-			return err
-		}
-		if len(known) == len(o.aliases) {
-			continue
-		}
-		if err := l.write(ctx, func(tx sqldb.Executor) error { return absorbAll(ctx, tx, now, o) }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func absorbAll(ctx context.Context, tx sqldb.Executor, now time.Time, o offered) error {
-	known, err := follow(ctx, tx, append([]string{o.id}, o.aliases...))
-	if err != nil {
-		return err
-	}
-	to := cmp.Or(known[o.id], o.id)
-	for _, from := range o.aliases {
-		if known[from] != "" || from == to {
-			continue
-		}
-		if err := absorb(ctx, tx, from, to, now); err != nil {
-			return err
-		}
-		// No host may have shown it yet, and one may later.
-		if err := run(ctx, tx, putAlias(from, to, now)); err != nil {
-			return err
-		}
-	}
-	return advance(ctx, tx, to, now)
-}
-
-// follow returns the present ids of those that are aliases.
-func follow(ctx context.Context, q sqldb.Querier, ids []string) (map[string]string, error) {
-	return pairs(ctx, q, `SELECT alias, finding FROM aliases WHERE alias IN `, ids)
-}
-
 func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page []offered) error {
 	var ids, origins []string
 	for _, o := range page {
@@ -139,30 +93,44 @@ func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page
 		}
 	}
 	return l.writeBeside(ctx, func(tx sqldb.Executor, lock locker) error {
-		aliases, err := follow(ctx, tx, ids)
+		aliases, err := l.follow(ctx, tx, ids)
 		if err != nil {
 			return err
 		}
 		// A row stays with the finding that it has been moved to, even once that alias is forgotten.
-		placed, err := pairs(ctx, tx, `SELECT origin, finding FROM sightings WHERE host = $1 AND host <> '' AND origin IN `, origins, offer.Host)
+		const rows = ` FROM sightings WHERE host = $1 AND host <> '' AND `
+		placed, err := pairs(ctx, tx, `SELECT origin, finding`+rows+wellPlaced+` AND origin IN `, origins, offer.Host)
 		if err != nil {
 			return err
 		}
-		touched := slices.Collect(maps.Values(placed))
-		for _, id := range ids {
-			touched = append(touched, cmp.Or(aliases[id], id))
+		strays, err := pairs(ctx, tx, `SELECT origin, finding`+rows+`NOT `+wellPlaced+` AND origin IN `, origins, offer.Host)
+		if err != nil {
+			return err
+		}
+		touched := slices.AppendSeq(slices.Collect(maps.Values(placed)), maps.Values(strays))
+		places := map[string]string{}
+		for _, o := range page {
+			if places[o.id], err = l.placeOf(ctx, tx, now, o, aliases); err != nil {
+				return err
+			}
+			touched = append(touched, places[o.id])
 		}
 		if err := lock(touched...); err != nil {
 			return err
 		}
-		if err := unsettle(ctx, tx, "sightings", offer.Host); err != nil {
+		if err := lockHost(ctx, tx, offer.Host); err != nil {
 			return err
+		}
+		for origin, id := range strays {
+			if err := errors.Join(putCopy(ctx, tx, id, offer.Host, copied{origin: origin}), advance(ctx, tx, id, now)); err != nil {
+				return err
+			}
 		}
 		atHost := map[string]life{} // by the fleet's id
 		for _, o := range page {
 			bearsOn := map[string]bool{}
 			for _, c := range o.copies {
-				id := cmp.Or(placed[c.origin], aliases[o.id], o.id)
+				id := cmp.Or(placed[c.origin], places[o.id])
 				bearsOn[id] = true
 				if err := putCopy(ctx, tx, id, offer.Host, c); err != nil {
 					return err
@@ -213,8 +181,9 @@ func putCopy(ctx context.Context, tx sqldb.Executor, id, host string, c copied) 
 	}
 	_, err = tx.ExecContext(ctx, `
 		INSERT INTO sightings (finding, host, source, origin, state, severity, total, body, digest, unread)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (host, origin) WHERE host <> ''
-		DO UPDATE SET state = $5, severity = $6, total = $7, body = $8, digest = $9, unread = $10`,
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, `+sealed("$9::bigint", "$5::text, $6::bigint, $7::bigint, $10::bigint, $8::text")+`, $10)
+		ON CONFLICT (host, origin) WHERE host <> ''
+		DO UPDATE SET state = $5, severity = $6, total = $7, body = $8, digest = excluded.digest, unread = $10`,
 		id, host, source, c.origin, c.State, int64(c.Finding.Severity), c.Finding.Count, string(body), c.digest, c.unread)
 	return err
 }

@@ -80,7 +80,7 @@ func (o Offer) byFinding(ctx context.Context, origins []string) (map[string][]st
 	for i, origin := range origins {
 		ids[i], _, _ = strings.Cut(origin, ":")
 	}
-	aliases, err := follow(ctx, o.Own.db, ids)
+	aliases, err := o.Own.follow(ctx, o.Own.db, ids)
 	groups := map[string][]string{}
 	for i, id := range ids {
 		id = cmp.Or(aliases[id], id)

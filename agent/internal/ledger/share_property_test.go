@@ -143,7 +143,7 @@ func (m *machine) share(t *rapid.T, f *fleet, now time.Time) error {
 	m.age(t, now)
 	before := snapshot(must(f.Findings(ctx, now, Filter{Closed: true}))(t))
 	_, failure := m.report(now)
-	aliases, open := must(follow(ctx, f.db, []string{narrow1, narrow2}))(t), map[byte]bool{}
+	aliases, open := must(m.fleet.follow(ctx, f.db, []string{narrow1, narrow2}))(t), map[byte]bool{}
 	for _, r := range must(m.own.Findings(ctx, now, Filter{}))(t) {
 		open[family(r.ID)] = true
 	}
@@ -222,7 +222,7 @@ func TestAFleetEndsWithTheSumOfItsHostsAndNoFalseNews(t *testing.T) {
 				m.private["s2"] = !m.private["s2"]
 			},
 			"resolve": func(t *rapid.T) {
-				require.NoError(t, reporter.Resolve(ctx, []string{narrow1, narrow2, wide, other, condition}, byHand(now)))
+				require.NoError(t, f.Resolve(ctx, []string{narrow1, narrow2, wide, other, condition}, byHand(now)))
 			},
 			"wait": func(t *rapid.T) {
 				now = now.Add(rapid.SampledFrom([]time.Duration{day, 8 * day, 31 * day}).Draw(t, "for"))
@@ -235,7 +235,7 @@ func TestAFleetEndsWithTheSumOfItsHostsAndNoFalseNews(t *testing.T) {
 		for _, m := range machines {
 			require.NoError(t, m.share(t, f, now))
 		}
-		aliases, settled, want := must(follow(ctx, f.db, []string{narrow1, narrow2}))(t), f.dump(), map[string]int64{}
+		aliases, settled, want := must(reporter.follow(ctx, f.db, []string{narrow1, narrow2}))(t), f.dump(), map[string]int64{}
 		for _, m := range machines {
 			require.Zero(t, must(reporter.Share(ctx, now, m.offer()))(t))
 			for _, s := range m.sightings(t) {

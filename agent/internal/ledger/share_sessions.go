@@ -56,11 +56,12 @@ func (l *Ledger) ShareSessions(ctx context.Context, host string, sessions []diag
 		origin := finding.ID("session", s.ID, s.Source)
 		have[origin] = digestOf(body, []byte(origin))
 		puts[origin] = statement{
-			`INSERT INTO sessions VALUES ($1, $2, $3, $4, $5) ON CONFLICT (host, origin) DO UPDATE SET digest = $3, last_active = $4, body = $5`,
+			`INSERT INTO sessions VALUES ($1, $2, ` + sealed("$3::bigint", "$4::bigint, $5::text") + `, $4, $5)
+			ON CONFLICT (host, origin) DO UPDATE SET digest = excluded.digest, last_active = $4, body = $5`,
 			[]any{host, origin, have[origin], s.LastActive.UnixMilli(), string(body)},
 		}
 	}
-	err := l.send(ctx, mirror{table: "sessions", host: host, have: have, beside: int64(leftOut)}, func(stale []string) error {
+	err := l.send(ctx, mirror{table: sharedSessions, host: host, have: have, beside: int64(leftOut)}, func(stale []string) error {
 		statements := []statement{{`UPDATE hosts SET sessions_left_out = $2 WHERE host = $1`, []any{host, leftOut}}}
 		for _, origin := range stale {
 			put, kept := puts[origin]
@@ -71,7 +72,7 @@ func (l *Ledger) ShareSessions(ctx context.Context, host string, sessions []diag
 		}
 		for page := range slices.Chunk(statements, sessionPage) {
 			err := l.writeBeside(ctx, func(tx sqldb.Executor, _ locker) error {
-				if err := unsettle(ctx, tx, "sessions", host); err != nil { // which also locks the host's row
+				if err := lockHost(ctx, tx, host); err != nil {
 					return err
 				}
 				return run(ctx, tx, page...)

@@ -136,8 +136,8 @@ func TestAWideningCutShortAnywhereLosesNothing(t *testing.T) {
 	reportAll(t, t0, h, other)
 	require.NoError(t, f.SaveAnswer(ctx, answerFor("a1", 1)))
 	require.NoError(t, f.SaveSetback(ctx, "a1", Setback{Failures: 1}))
-	require.NoError(t, h.fleet.Mute(ctx, []Mute{{Target: "a1"}}))
-	require.NoError(t, h.fleet.Resolve(ctx, []string{"a1"}, byHand(t0)))
+	require.NoError(t, f.Mute(ctx, []Mute{{Target: "a1"}}))
+	require.NoError(t, f.Resolve(ctx, []string{"a1"}, byHand(t0)))
 	publish(t, h.own, t0, saw("bb", "s", 2).absorbing("a1").with(func(f *finding.Finding) { f.Title = redact.Const("wide") }))
 	for n := 1; ; n++ {
 		blowAt(n)
@@ -179,7 +179,7 @@ func TestAResolutionHoldsUntilTheFaultRecurs(t *testing.T) {
 	reportAll(t, t0, a, late)
 	publish(t, late.own, t0.Add(time.Minute), saw("aa", "s", 2))
 	now := t0.Add(time.Hour)
-	require.NoError(t, a.fleet.Resolve(ctx, []string{"aa"}, byHand(now)))
+	require.NoError(t, f.Resolve(ctx, []string{"aa"}, byHand(now)))
 
 	reportAll(t, now, late, joiner)
 	for _, private := range []bool{true, false} {
@@ -279,6 +279,7 @@ func TestSessionsAndTheirCaps(t *testing.T) {
 func TestAHostBringsWhatTheFleetLacks(t *testing.T) {
 	f := newFleet(t)
 	first := f.reporter("a", saw("a1", "s", 1), saw("cc", "s", 1))
+	first.fleet = f.open(pgtest.Decider, "a") // whose joins hold for all
 	publish(t, first.own, t0, saw("bb", "s", 1).absorbing("a1"))
 	reportAll(t, t0, first)
 	require.NoError(t, f.Mute(ctx, []Mute{{Target: "cc", Until: new(t0.Add(day))}}))

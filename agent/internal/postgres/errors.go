@@ -31,6 +31,9 @@ func IsRefusal(err error) bool {
 // ErrOnlyReports is the reason why a reporter's role cannot do something.
 var ErrOnlyReports = errors.New("this host's database role may only report; that takes a member of " + WorkerRole)
 
+// ErrNoDecider is the reason why a reporter cannot make a decision that holds for other hosts.
+var ErrNoDecider = errors.New("this holds for the whole fleet, so it takes a login that is a member of " + DeciderRole + " or " + WorkerRole)
+
 // errNoTables is no refusal, as hosts start in any order.
 var errNoTables = errors.New("has no tables yet, and this role may not create them: start a host that is a member of " + WorkerRole)
 

@@ -27,8 +27,10 @@ type DB struct {
 	*sql.DB
 	// ID tells this fleet from any other, also from an earlier one at the same address.
 	ID string
-	// Worker is false for a role that may only report.
-	Worker bool
+	// Login is the database user.
+	Login string
+	// Worker says that it may do everything, and Decider that it may at least decide for the whole fleet.
+	Worker, Decider bool
 	// Started is when the server last did.
 	Started time.Time
 

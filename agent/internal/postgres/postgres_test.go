@@ -21,7 +21,8 @@ func release(version int) postgres.Schema {
 	if version > 1 {
 		files["migrations/2.sql"] = &fstest.MapFile{Data: []byte(`INSERT INTO runs VALUES (2); CREATE TABLE later (n BIGINT)`)}
 	}
-	return postgres.Schema{Migrations: files, ReporterWrites: []string{"INSERT ON runs"}}
+	rights := []postgres.Right{{Table: "runs", Commands: []string{"INSERT"}, After: "n = 9"}}
+	return postgres.Schema{Migrations: files, Access: postgres.Access{Rights: rights}}
 }
 
 func open(t *testing.T, server postgres.Server, version int) *postgres.DB {
@@ -78,7 +79,7 @@ func TestVersions(t *testing.T) {
 	together(hub, 1)
 	assert.Equal(t, "1", one(t, admin, runs), "twelve first hosts migrate once")
 	old := open(t, host, 1)
-	assert.Contains(t, refusal(t, host, 2), "upgrade a host that is a member of snagwatch_worker")
+	assert.Contains(t, refusal(t, host, 2), "run `snagwatch fleet upgrade` as a member of snagwatch_worker")
 
 	_, err = admin.Exec(`CREATE ROLE second LOGIN PASSWORD '` + pgtest.Password + `' IN ROLE snagwatch_worker`)
 	require.NoError(t, err)

@@ -12,20 +12,11 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/sqldb"
 )
 
-// The roles that a host's login is a member of. A fleet works without them, with every login a worker that owns the tables.
-const (
-	// WorkerRole owns the tables.
-	WorkerRole = "snagwatch_worker"
-	// ReporterRole reads everything, and writes what [Schema.ReporterWrites] allows.
-	ReporterRole = "snagwatch_reporter"
-)
-
 // Schema is what a release wants of the database.
 type Schema struct {
 	// Migrations holds migrations/*.sql, which run in the order of their names. The version counts them.
 	Migrations fs.FS
-	// ReporterWrites holds privileges, like "INSERT ON findings".
-	ReporterWrites []string
+	Access     Access
 	// KeepVersion refuses older tables, where they would be migrated.
 	KeepVersion bool
 }
@@ -50,11 +41,11 @@ type standing struct {
 func (db *DB) look(ctx context.Context, q sqldb.Querier) (s standing, err error) {
 	var now time.Time
 	err = q.QueryRowContext(ctx, `
-		SELECT s.version, s.id, pg_has_role(c.relowner, 'USAGE'), has_table_privilege('leases', 'INSERT'),
+		SELECT s.version, s.id, pg_has_role(c.relowner, 'USAGE'), has_table_privilege('leases', 'INSERT'), `+Decides+`, current_user,
 			coalesce(NOT has_table_privilege(to_regrole('`+ReporterRole+`')::oid, c.oid, 'SELECT'), false),
 			clock_timestamp(), pg_postmaster_start_time()
 		FROM snagwatch s JOIN pg_class c ON c.oid = s.tableoid`).
-		Scan(&s.version, &db.ID, &s.owner, &db.Worker, &s.ungranted, &now, &db.Started)
+		Scan(&s.version, &db.ID, &s.owner, &db.Worker, &db.Decider, &db.Login, &s.ungranted, &now, &db.Started)
 	db.ahead = time.Until(now)
 	return s, err
 }
@@ -94,7 +85,8 @@ func (db *DB) mismatch(version int) error {
 		return Refuse("this snagwatch is too old for the fleet's tables (version %d, and it knows %d), and leaves them as they are: upgrade it",
 			version, db.version)
 	}
-	return Refuse("the fleet's tables have version %d, and this snagwatch needs %d: upgrade a host that is a member of %s, and let it run a cycle",
+	return Refuse("the fleet's tables have version %d, and this snagwatch needs %d: "+
+		"run `snagwatch fleet upgrade` as a member of %s, or let one run a cycle",
 		version, db.version, WorkerRole)
 }
 
@@ -134,6 +126,7 @@ func (db *DB) migrate(ctx context.Context, tx *sql.Tx, schema Schema, names []st
 	if !created {
 		scripts = append(scripts, ownTables, fmt.Sprintf(`INSERT INTO snagwatch VALUES (0, '%s')`, rand.Text()))
 	}
+	scripts = append(scripts, dropPolicies)
 	for _, name := range names[s.version:] {
 		script, err := fs.ReadFile(schema.Migrations, name)
 		if err != nil {
@@ -142,12 +135,7 @@ func (db *DB) migrate(ctx context.Context, tx *sql.Tx, schema Schema, names []st
 		scripts = append(scripts, byBytes(string(script)))
 	}
 	scripts = append(scripts, fmt.Sprintf(`UPDATE snagwatch SET version = %d`, db.version))
-	if reporters {
-		scripts = append(scripts, grantReading)
-		for _, privilege := range schema.ReporterWrites {
-			scripts = append(scripts, `GRANT `+privilege+` TO `+ReporterRole)
-		}
-	}
+	scripts = append(scripts, schema.Access.scripts(reporters)...)
 	for _, script := range scripts {
 		if _, err := tx.ExecContext(ctx, script); err != nil {
 			return err
@@ -158,25 +146,3 @@ func (db *DB) migrate(ctx context.Context, tx *sql.Tx, schema Schema, names []st
 
 // byBytes has a migration's text columns sort as SQLite's do, whatever the database's locale.
 func byBytes(script string) string { return strings.ReplaceAll(script, " TEXT", ` TEXT COLLATE "C"`) }
-
-const grantReading = `DO $$ BEGIN EXECUTE format('GRANT SELECT ON ALL TABLES IN SCHEMA %I TO ` + ReporterRole + `', current_schema()); END $$`
-
-// Setup returns the psql script that makes a fleet's database and roles. An administrator runs it once.
-func Setup(database string) string {
-	return fmt.Sprintf(`-- A worker creates the tables, asks the model, notifies, and proposes, approves and pushes fixes.
-CREATE ROLE %[2]s NOLOGIN;
--- A reporter shares its findings and reads the fleet's. It cannot touch a proposal.
-CREATE ROLE %[3]s NOLOGIN;
-
-CREATE DATABASE %[1]s OWNER %[2]s;
-REVOKE ALL ON DATABASE %[1]s FROM PUBLIC;
-GRANT CONNECT ON DATABASE %[1]s TO %[3]s;
-\connect %[1]s
-REVOKE CREATE ON SCHEMA public FROM PUBLIC;
-GRANT CREATE ON SCHEMA public TO %[2]s;
-
--- Two logins to start with. Give each a password, in psql with \password NAME.
-CREATE ROLE snagwatch_hub LOGIN IN ROLE %[2]s;
-CREATE ROLE snagwatch_host LOGIN IN ROLE %[3]s;
-`, database, WorkerRole, ReporterRole)
-}

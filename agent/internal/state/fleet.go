@@ -83,6 +83,14 @@ func (s *State) Connect(ctx context.Context, cfg config.Fleet, getenv func(strin
 	return nil
 }
 
+// Host is the name that a decision records as where it was made. It is empty outside a fleet.
+func (s *State) Host() string {
+	if s.Fleet == nil {
+		return ""
+	}
+	return cmp.Or(s.Fleet.Name, s.Fleet.Host, machineName())
+}
+
 // Disconnect goes back to the machine's own ledger, for this reason.
 func (s *State) Disconnect(reason error) { s.Ledger, s.Fleet.Err = s.Own, reason }
 

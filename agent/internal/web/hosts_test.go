@@ -125,7 +125,7 @@ func TestTheSiteOfAFleet(t *testing.T) {
 		assert.Equal(t, http.StatusOK, hub.get("/sessions/"+hub.findingWith("session.died").Sessions[0]+"/checkpoint").status)
 	})
 
-	t.Run("a reporter mutes and cannot approve", func(t *testing.T) {
+	t.Run("a reporter can neither approve nor mute", func(t *testing.T) {
 		hash := hub.propose("return total", true)
 		cookie, csrf := laptop.signIn()
 		got := laptop.ask("/fixes", url.Values{"csrf": {csrf}, "token": {laptop.Token}, "action": {"approve"}, "hash": {hash}, "state": {"pending"}}, "Cookie", cookie)
@@ -134,7 +134,12 @@ func TestTheSiteOfAFleet(t *testing.T) {
 		assert.Len(t, hub.audit(hash), 1)
 		assert.Zero(t, laptop.syncs.Load())
 
-		got = laptop.ask("/findings/"+quota+"?host=laptop", url.Values{"csrf": {csrf}, "action": {"mute"}}, "Cookie", cookie)
+		got = laptop.ask("/findings/"+quota, url.Values{"csrf": {csrf}, "action": {"mute"}}, "Cookie", cookie)
+		assert.Equal(t, http.StatusForbidden, got.status)
+		assert.Contains(t, got.body, "snagwatch_decider")
+
+		cookie, csrf = hub.signIn()
+		got = hub.ask("/findings/"+quota+"?host=laptop", url.Values{"csrf": {csrf}, "action": {"mute"}}, "Cookie", cookie)
 		assert.Equal(t, "/findings/"+quota+"?host=laptop", got.header.Get("Location"))
 		assert.Equal(t, "muted", gjson.Get(hub.get("/v1/findings/"+quota+"?host=hub").body, "finding.status").Str)
 	})

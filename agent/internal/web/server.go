@@ -182,6 +182,8 @@ func (s *server) atDesk(ctx context.Context, work func(*desk.Desk) error) error 
 		switch err := work(d); {
 		case err == nil || !s.inFleet():
 			return err
+		case errors.Is(err, postgres.ErrNoDecider):
+			return refusal{http.StatusForbidden, "Nothing was changed: " + postgres.ErrNoDecider.Error() + "."}
 		case errors.Is(err, postgres.ErrOnlyReports):
 			return refusal{http.StatusForbidden, "Nothing was changed: " + postgres.ErrOnlyReports.Error() + ". Decide on a worker's page or command line."}
 		case errors.Is(err, d.FleetErr()), postgres.Unreachable(err), postgres.IsRefusal(err):

@@ -18,7 +18,7 @@ func (s *Server) Dump(database string) []byte {
 	return noise.ReplaceAll(dump, nil)
 }
 
-// Restore plays a dump into an empty database.
+// Restore plays a dump, or any other psql script, into a database.
 func (s *Server) Restore(database string, dump []byte) {
 	s.t.Helper()
 	restore := s.command("psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", s.URL(Admin, database))

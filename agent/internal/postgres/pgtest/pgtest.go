@@ -32,6 +32,9 @@ const (
 	Admin = "postgres"
 	Hub   = "snagwatch_hub"
 	Host  = "snagwatch_host"
+	// Other is a second reporter, and Decider a member of [postgres.DeciderRole].
+	Other   = "other_host"
+	Decider = "oncall"
 )
 
 // Server is a cluster of a test's own, in which [postgres.Setup] has been run for the database "snagwatch".
@@ -72,9 +75,11 @@ func start(t testing.TB, atEnd func(func()), settings []string) *Server {
 	require.NoError(t, listener.Close())
 	s.Resume()
 
-	setup := s.command("psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", s.URL(Admin, "postgres"))
-	setup.Stdin = strings.NewReader(postgres.Setup("snagwatch") + fmt.Sprintf("ALTER ROLE %s PASSWORD '%[3]s'; ALTER ROLE %[2]s PASSWORD '%[3]s';", Hub, Host, Password))
-	s.run(setup)
+	script := postgres.Setup("snagwatch") + postgres.Login(Other, postgres.ReporterRole) + postgres.Login(Decider, postgres.DeciderRole)
+	for _, login := range []string{Hub, Host, Other, Decider} {
+		script += fmt.Sprintf("ALTER ROLE %s PASSWORD '%s';\n", login, Password)
+	}
+	s.Restore("postgres", []byte(script))
 	return s
 }
 
