@@ -150,7 +150,7 @@ paths:
       operationId: listHosts
       summary: The fleet's hosts by name, or none outside a fleet
       parameters:
-        - {name: state, in: query, schema: {type: string, enum: [reporting, silent, away]}, description: "Only those in this state."}
+        - {name: state, in: query, schema: {type: string, enum: [reporting, degraded, silent, away]}, description: "Only those in this state."}
         - {$ref: '#/components/parameters/limit'}
         - {$ref: '#/components/parameters/offset'}
       responses:
@@ -228,12 +228,13 @@ components:
     FleetStatus:
       type: object
       description: Absent outside a fleet. With an error, the counts are 0 and the rest of the status is this host's alone.
-      required: [host, error, refused, reporting, silent, away, with_unreadable_sources, sessions_left_out]
+      required: [host, error, refused, reporting, degraded, silent, away, with_unreadable_sources, sessions_left_out]
       properties:
         host: {type: string, description: "The name of the host that answers, or empty if it has never reported."}
         error: {type: string, description: "Why the fleet cannot be used, or empty."}
         refused: {type: boolean, description: "Waiting will not cure the error."}
         reporting: {type: integer}
+        degraded: {type: integer, description: "Hosts that report, but read nothing or have lost a source."}
         silent: {type: integer}
         away: {type: integer}
         with_unreadable_sources: {type: integer}
@@ -249,13 +250,16 @@ components:
         hosts: {type: array, items: {$ref: '#/components/schemas/Host'}}
     Host:
       type: object
-      required: [name, state, presence, version, last_seen, unreadable, sessions_left_out]
+      required: [name, state, presence, version, last_seen, login, reads, lost, unreadable, sessions_left_out]
       properties:
         name: {type: string}
-        state: {type: string, enum: [reporting, silent, away]}
+        state: {type: string, enum: [reporting, degraded, silent, away]}
         presence: {type: string, enum: [always, sleeps, short-lived]}
         version: {type: string}
         last_seen: {type: string, format: date-time}
+        login: {type: string, description: "The database user that it belongs to, or empty if unknown."}
+        reads: {type: object, nullable: true, additionalProperties: {type: integer}, description: "Its sources, counted by format. Null if unknown."}
+        lost: {type: integer, description: "Sources that it used to read and no longer can."}
         unreadable: {type: integer, description: "Sources that its last cycle could not read."}
         sessions_left_out: {type: integer, description: "Sessions that it did not share for their number."}
     HostShare:
@@ -381,6 +385,7 @@ components:
       required: [by, at, reason]
       properties:
         by: {type: string}
+        host: {type: string, description: "Where it was decided. Absent outside a fleet."}
         at: {type: string, format: date-time}
         reason: {type: string}
     Mute:
@@ -389,6 +394,7 @@ components:
       required: [by, at, reason, until, rule]
       properties:
         by: {type: string}
+        host: {type: string, description: "Where it was decided. Absent outside a fleet."}
         at: {type: string, format: date-time}
         reason: {type: string}
         until: {type: string, format: date-time, nullable: true}
@@ -538,6 +544,7 @@ components:
       required: [by, at, reason, state, via]
       properties:
         by: {type: string}
+        host: {type: string, description: "Where it was decided. Absent outside a fleet."}
         at: {type: string, format: date-time}
         reason: {type: string}
         state: {type: string, enum: [pending, approved, pushed, merged, deployed, withdrawing, withdrawn, rejected, closed, stale]}

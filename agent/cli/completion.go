@@ -192,6 +192,7 @@ func hostOffers(ctx context.Context, d *desk.Desk) (offers []offer, _ error) {
 
 var hostStates = map[string]redact.Text{
 	report.HostReporting: redact.Const(report.HostReporting), report.HostSilent: redact.Const(report.HostSilent), report.HostAway: redact.Const(report.HostAway),
+	report.HostDegraded: redact.Const(report.HostDegraded),
 }
 
 func fixOffers(ctx context.Context, d *desk.Desk) (offers []offer, _ error) {

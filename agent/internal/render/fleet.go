@@ -86,7 +86,16 @@ func (c coverage) blind(accused int) string {
 	} else if n > 1 {
 		silent = counted(n, "host") + " have stopped reporting."
 	}
-	return joined(" ", silent, c.unread())
+	return joined(" ", silent, c.degraded(), c.unread())
+}
+
+func (c coverage) degraded() string {
+	// This host's own report says so, unless the findings of others hide that it reads nothing.
+	names := c.hosts(func(h report.Host) bool { return h.State == report.HostDegraded && c.othersToo() })
+	if names == nil {
+		return ""
+	}
+	return "Sources are missing on " + counted(len(names), "host") + "."
 }
 
 func (c coverage) unread() string {
@@ -151,6 +160,7 @@ func (c coverage) extent() note {
 		}
 	}
 	add("Silent", c.inState(report.HostSilent))
+	add("With no source or a lost one", c.inState(report.HostDegraded))
 	add("Away", c.inState(report.HostAway))
 	add("With unreadable sources", c.hosts(func(h report.Host) bool { return h.Unreadable > 0 }))
 	n := note{label: "FLEET", text: joined(" ", counted(len(c.Hosts), "host")+".", strings.Join(troubles, " "))}

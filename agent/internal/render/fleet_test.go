@@ -17,7 +17,10 @@ import (
 )
 
 func host(name, state string, lastSeen time.Time) report.Host {
-	return report.Host{Name: name, State: state, Presence: "always", Version: redact.Const("v1.2.0"), LastSeen: lastSeen}
+	return report.Host{
+		Name: name, State: state, Presence: "always", Version: redact.Const("v1.2.0"), LastSeen: lastSeen, Login: name,
+		Reads: map[string]int{"claude": 1200, "json": 2},
+	}
 }
 
 // inFleet is the busy report as the host "hub" has it. Its first finding is on 50 hosts, and all else on "ada".

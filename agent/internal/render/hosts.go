@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
-var hostInks = map[string]ink{report.HostReporting: green, report.HostSilent: red}
+var hostInks = map[string]ink{report.HostReporting: green, report.HostDegraded: yellow, report.HostSilent: red}
 
 // HostsText writes a fleet's hosts as a table, with those that need a look first.
 func HostsText(w io.Writer, list *report.HostList, opt Options) error {
@@ -20,9 +23,9 @@ func HostsText(w io.Writer, list *report.HostList, opt Options) error {
 		t.footer([]note{joinNote(opt)}, nil)
 		return t.flush(w)
 	}
-	rows := [][]string{{"HOST", "STATE", "LAST REPORT", "PRESENCE", "VERSION"}}
+	rows := [][]string{{"HOST", "STATE", "LAST REPORT", "PRESENCE", "LOGIN", "VERSION"}}
 	for _, h := range hosts {
-		rows = append(rows, []string{h.Name, h.State, ago(list.Now, h.LastSeen), h.Presence, flat(h.Version)})
+		rows = append(rows, []string{h.Name, h.State, ago(list.Now, h.LastSeen), h.Presence, cmp.Or(h.Login, "-"), flat(h.Version)})
 	}
 	widths := make([]int, len(rows[0])-1)
 	for _, row := range rows {
@@ -38,8 +41,8 @@ func HostsText(w io.Writer, list *report.HostList, opt Options) error {
 		}
 		row[1] = t.paint(hostInks[state], row[1])
 		t.printf(" %s\n", strings.Join(row, "  "))
-		if n > 0 && shortfall(hosts[n-1]) != "" {
-			t.printf("   %s.\n", shortfall(hosts[n-1]))
+		if n > 0 && hostSources(hosts[n-1]) != "" {
+			t.printf("   %s\n", hostSources(hosts[n-1]))
 		}
 	}
 	t.footer(hostSteps(hosts[0], opt), nil)
@@ -59,10 +62,10 @@ func hostSteps(first report.Host, opt Options) []note {
 	return notes
 }
 
-// HostsInOrder puts silent hosts first, then those with unreadable sources, then those that are away.
+// HostsInOrder puts silent hosts first, then those that are degraded or have unreadable sources, then those that are away.
 func HostsInOrder(hosts []report.Host) []report.Host {
 	rank := func(h report.Host) int {
-		return slices.Index([]bool{h.State == report.HostSilent, h.Unreadable > 0, h.State == report.HostAway, true}, true)
+		return slices.Index([]bool{h.State == report.HostSilent, h.State == report.HostDegraded, h.Unreadable > 0, h.State == report.HostAway, true}, true)
 	}
 	return slices.SortedStableFunc(slices.Values(hosts), func(a, b report.Host) int { return cmp.Compare(rank(a), rank(b)) })
 }
@@ -74,7 +77,7 @@ func HostsVerdict(hosts []report.Host) string {
 	}
 	c := coverage{Fleet: &report.Fleet{Hosts: hosts}}
 	var states []string
-	for _, state := range []string{report.HostSilent, report.HostAway, report.HostReporting} {
+	for _, state := range []string{report.HostSilent, report.HostDegraded, report.HostAway, report.HostReporting} {
 		if n := len(c.inState(state)); n > 0 {
 			states = append(states, fmt.Sprint(n, " ", state))
 		}
@@ -84,14 +87,34 @@ func HostsVerdict(hosts []report.Host) string {
 
 const noHosts = "no host has reported to the fleet yet."
 
+// hostSources says what a host reads, and what is missing from its share.
+func hostSources(h report.Host) string {
+	var formats []string
+	total := 0
+	for _, format := range slices.Sorted(maps.Keys(h.Reads)) {
+		total += h.Reads[format]
+		formats = append(formats, humanize.Comma(int64(h.Reads[format]))+" "+format)
+	}
+	if total == 0 {
+		return sentence(shortfall(h))
+	}
+	return joined(" ", "Reads "+counted(total, "source")+": "+strings.Join(formats, ", ")+".", sentence(shortfall(h)))
+}
+
 // shortfall says what is missing from a host's share, if anything.
 func shortfall(h report.Host) string {
-	var unreadable, leftOut string
+	var nothing, lost, unreadable, leftOut string
+	if h.ReadsNothing() {
+		nothing = "It has nothing to read"
+	}
+	if h.Lost > 0 {
+		lost = counted(h.Lost, "source") + " lost"
+	}
 	if h.Unreadable > 0 {
 		unreadable = counted(h.Unreadable, "source") + " could not be read"
 	}
 	if h.SessionsLeftOut > 0 {
 		leftOut = counted(h.SessionsLeftOut, "older session") + " not shared"
 	}
-	return joined("; ", unreadable, leftOut)
+	return joined("; ", nothing, lost, unreadable, leftOut)
 }

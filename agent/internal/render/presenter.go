@@ -137,8 +137,8 @@ func (p Presenter) FleetNotes() []Note { return publicNotes(p.o.fleet.notes()) }
 // Caveats say so only if that is not all of them.
 func (p Presenter) Caveats() []Note { return publicNotes(p.o.fleet.caveats()) }
 
-// Shortfall says what is missing from a host's share, if anything.
-func (Presenter) Shortfall(h report.Host) string { return sentence(shortfall(h)) }
+// HostSources says what a host reads, and what is missing from its share.
+func (Presenter) HostSources(h report.Host) string { return hostSources(h) }
 
 // Command is a finding's own first step, if it has one.
 func (p Presenter) Command(f report.Finding) string { return p.o.fitted(f) }

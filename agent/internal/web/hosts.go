@@ -14,7 +14,7 @@ import (
 // maxHostChoices bounds the list to choose a host from. In a larger fleet its name is typed.
 const maxHostChoices = 200
 
-var hostStates = []string{report.HostReporting, report.HostSilent, report.HostAway}
+var hostStates = []string{report.HostReporting, report.HostDegraded, report.HostSilent, report.HostAway}
 
 // chooser is the form that narrows a page to one host, and keeps its other parameters.
 type chooser struct {
@@ -110,6 +110,7 @@ type fleetStatus struct {
 	Error           string `json:"error"`
 	Refused         bool   `json:"refused"`
 	Reporting       int    `json:"reporting"`
+	Degraded        int    `json:"degraded"`
 	Silent          int    `json:"silent"`
 	Away            int    `json:"away"`
 	WithUnreadable  int    `json:"with_unreadable_sources"`
@@ -125,6 +126,8 @@ func statusOf(fleet *report.Fleet) *fleetStatus {
 		switch h.State {
 		case report.HostReporting:
 			status.Reporting++
+		case report.HostDegraded:
+			status.Degraded++
 		case report.HostSilent:
 			status.Silent++
 		default:

@@ -61,7 +61,9 @@ func (g gauges) fleet(status *fleetStatus) {
 		return
 	}
 	hosts := g.by("fleet_hosts", "The fleet's hosts.", "state")
-	for state, n := range map[string]int{report.HostReporting: status.Reporting, report.HostSilent: status.Silent, report.HostAway: status.Away} {
+	for state, n := range map[string]int{
+		report.HostReporting: status.Reporting, report.HostDegraded: status.Degraded, report.HostSilent: status.Silent, report.HostAway: status.Away,
+	} {
 		hosts.WithLabelValues(state).Set(float64(n))
 	}
 	g.one("fleet_hosts_with_unreadable_sources", "Hosts whose last cycle could not read a source.").Set(float64(status.WithUnreadable))
