@@ -54,12 +54,13 @@ var effects = map[string]effect{
 		w.append("c.toml", `model.provider = "azure"`)
 		return sends("/openai/deployments/m/")(w)
 	}},
-	"model.response_format": {`"json_object"`, sends(`"type":"json_object"`)},
-	"model.temperature":     {`0.25`, sends(`"temperature":0.25`)},
-	"model.context_tokens":  {`4000`, sends(`"max_tokens":1000`)},
-	"model.input_price":     {`2`, func(w *world) bool { return !reports(`"cost": 0,`)(w) }},
-	"model.output_price":    {`2.5`, func(w *world) bool { return !reports(`"cost": 0,`)(w) }},
-	"model.language":        {`"German"`, sends("in German")},
+	"model.response_format":  {`"json_object"`, sends(`"type":"json_object"`)},
+	"model.reasoning_effort": {`"high"`, sends(`"reasoning_effort":"high"`)},
+	"model.temperature":      {`0.25`, sends(`"temperature":0.25`)},
+	"model.context_tokens":   {`4000`, sends(`"max_tokens":1000`)},
+	"model.input_price":      {`2`, func(w *world) bool { return !reports(`"cost": 0,`)(w) }},
+	"model.output_price":     {`2.5`, func(w *world) bool { return !reports(`"cost": 0,`)(w) }},
+	"model.language":         {`"German"`, sends("in German")},
 	"model.daily_reviews": {`0`, func(w *world) bool {
 		w.scan()
 		w.append("app.log", "2026-12-21T11:00:01Z WARN certificate expires soon")

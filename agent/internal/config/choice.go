@@ -9,18 +9,19 @@ import (
 // Choice is a model and its server, as [fix.model] or flags lay them over [model]. Its fields are those of [Model], and
 // an empty one is not set.
 type Choice struct {
-	Name           string      `toml:"name"`
-	Provider       Provider    `toml:"provider"`
-	URL            string      `toml:"url"`
-	KeyEnv         string      `toml:"key_env"`
-	APIVersion     string      `toml:"api_version"`
-	Timeout        Duration    `toml:"timeout"`
-	LimitField     string      `toml:"limit_field"`
-	ResponseFormat string      `toml:"response_format"`
-	Temperature    Temperature `toml:"temperature"`
-	ContextTokens  int         `toml:"context_tokens"`
-	InputPrice     float64     `toml:"input_price"`
-	OutputPrice    float64     `toml:"output_price"`
+	Name            string      `toml:"name"`
+	Provider        Provider    `toml:"provider"`
+	URL             string      `toml:"url"`
+	KeyEnv          string      `toml:"key_env"`
+	APIVersion      string      `toml:"api_version"`
+	Timeout         Duration    `toml:"timeout"`
+	LimitField      string      `toml:"limit_field"`
+	ResponseFormat  string      `toml:"response_format"`
+	Temperature     Temperature `toml:"temperature"`
+	ReasoningEffort string      `toml:"reasoning_effort"`
+	ContextTokens   int         `toml:"context_tokens"`
+	InputPrice      float64     `toml:"input_price"`
+	OutputPrice     float64     `toml:"output_price"`
 }
 
 // Flags returns the choice that --model, --provider and --model-url make.
@@ -80,6 +81,7 @@ func (m Model) with(c Choice) Model {
 	m.KeyEnv, m.APIVersion, m.Timeout = cmp.Or(c.KeyEnv, base.KeyEnv), cmp.Or(c.APIVersion, base.APIVersion), cmp.Or(c.Timeout, base.Timeout)
 	m.LimitField, m.ResponseFormat = cmp.Or(c.LimitField, base.LimitField), cmp.Or(c.ResponseFormat, base.ResponseFormat)
 	m.Temperature, m.ContextTokens = cmp.Or(c.Temperature, base.Temperature), cmp.Or(c.ContextTokens, base.ContextTokens)
+	m.ReasoningEffort = cmp.Or(c.ReasoningEffort, base.ReasoningEffort)
 	m.InputPrice, m.OutputPrice = cmp.Or(c.InputPrice, base.InputPrice), cmp.Or(c.OutputPrice, base.OutputPrice)
 	return m
 }
@@ -87,7 +89,7 @@ func (m Model) with(c Choice) Model {
 func (m Model) choice() Choice {
 	return Choice{
 		m.Name, m.Provider, m.URL, m.KeyEnv, m.APIVersion, m.Timeout, m.LimitField, m.ResponseFormat, m.Temperature,
-		m.ContextTokens, m.InputPrice, m.OutputPrice,
+		m.ReasoningEffort, m.ContextTokens, m.InputPrice, m.OutputPrice,
 	}
 }
 

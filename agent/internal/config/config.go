@@ -87,6 +87,8 @@ type Model struct {
 	// ResponseFormat is how the answer's shape is asked for: auto, json_schema, json_object or none.
 	ResponseFormat string      `toml:"response_format"`
 	Temperature    Temperature `toml:"temperature"`
+	// ReasoningEffort is auto, unset, or a value to send as it is.
+	ReasoningEffort string `toml:"reasoning_effort"`
 	// ContextTokens is the size of the server's context, or 0 for the provider's usual one.
 	ContextTokens int `toml:"context_tokens"`
 	// InputPrice and OutputPrice are for a million tokens.
@@ -115,17 +117,18 @@ func Default() Config {
 		Schedule:     "@every 10m",
 		CycleTimeout: Duration{5 * time.Minute},
 		Model: Model{
-			Timeout:        Duration{2 * time.Minute},
-			Retries:        2,
-			PromptTokens:   4000,
-			AnswerTokens:   2000,
-			LimitField:     "auto",
-			ResponseFormat: "auto",
-			Temperature:    "auto",
-			DailyCalls:     100,
-			DailyTokens:    300_000,
-			MoreRounds:     1,
-			DailyReviews:   2,
+			Timeout:         Duration{2 * time.Minute},
+			Retries:         2,
+			PromptTokens:    4000,
+			AnswerTokens:    2000,
+			LimitField:      "auto",
+			ResponseFormat:  "auto",
+			Temperature:     "auto",
+			ReasoningEffort: "auto",
+			DailyCalls:      100,
+			DailyTokens:     300_000,
+			MoreRounds:      1,
+			DailyReviews:    2,
 		},
 		Reports:  Reports{Keep: 100},
 		Digest:   Digest{Schedule: "off"},

@@ -57,8 +57,9 @@ var providerPresets = []preset{
 }
 
 var (
-	responseFormats = []string{"auto", "json_schema", "json_object", "none"}
-	apiVersion      = lazy.MustCompile(`^(\d{4}-\d\d-\d\d(-preview)?)?$`)
+	responseFormats  = []string{"auto", "json_schema", "json_object", "none"}
+	reasoningEfforts = []string{"auto", "unset", "none", "minimal", "low", "medium", "high", "xhigh", "max"}
+	apiVersion       = lazy.MustCompile(`^(\d{4}-\d\d-\d\d(-preview)?)?$`)
 )
 
 // Providers returns the names that model.provider takes.
@@ -166,6 +167,7 @@ func (c Choice) check(l *checklist, at string) {
 	choice("provider", string(c.Provider), Providers())
 	choice("limit_field", c.LimitField, limitFields)
 	choice("response_format", c.ResponseFormat, responseFormats)
+	choice("reasoning_effort", c.ReasoningEffort, reasoningEfforts)
 	l.require(c.URL == "" || isWebURL(c.URL), at+"url", "must start with http:// or https:// and name a host, like http://localhost:11434/v1")
 	l.require(c.KeyEnv == "" || variableName.MatchString(c.KeyEnv), at+"key_env",
 		"must be the name of an environment variable, like OPENAI_API_KEY, and not what it holds")
