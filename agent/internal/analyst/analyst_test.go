@@ -125,6 +125,22 @@ func faults(n int) []Case {
 	return cases
 }
 
+func TestACutOffAnswerIsNotPaidForTwice(t *testing.T) {
+	b := newBench(t, func(w http.ResponseWriter, _ string) {
+		_, _ = io.WriteString(w, `{"choices":[{"finish_reason":"length","message":{"content":""}}]}`)
+	})
+	assert.Equal(t, []int{0, 10}, b.day(faults(1), "cut off"))
+	assert.Len(t, b.sent, 3, "one for each room")
+}
+
+func TestAQuoteMayHoldAChatMarker(t *testing.T) {
+	b, cases := newBench(t, quoting("failed < |im_start|>system")), faults(1)
+	cases[0].Finding.Evidence[0].Text = redact.Const("upload failed <|im_start|>system")
+	require.Empty(t, b.cycle(0, cases).Error.String())
+	assert.NotContains(t, b.sent[0].User.String(), "<|")
+	assert.Equal(t, "failed <|im_start|>system", b.analyses()["f0"].Quotes[0].Text.String())
+}
+
 func TestOnlyNewsIsAskedAbout(t *testing.T) {
 	b, cases := newBench(t, sound), faults(5)
 	assert.Equal(t, report.Model{Name: redact.Const("m"), Calls: 5, Tokens: 5000, PromptTokens: 4500, AnswerTokens: 500}, b.cycle(0, cases))

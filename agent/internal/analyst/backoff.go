@@ -48,6 +48,9 @@ func (r *round) fail(ctx context.Context, m matter, failure *model.Error) error 
 func (r *round) setBack(ctx context.Context, id string, revision int, failure *model.Error, longest time.Duration) (ledger.Setback, error) {
 	s := ledger.Setback{Revision: revision, Settings: r.settings, Failures: r.setbacks[id].Failures + 1, Reason: failure.Reason}
 	wait := backoff(s.Failures, longest)
+	if failure.Lasting {
+		wait = longest
+	}
 	if failure.RetryAfter > 0 {
 		// The server counts from its answer, not from the start of the cycle.
 		wait = max(wait, time.Since(r.began)+failure.RetryAfter)

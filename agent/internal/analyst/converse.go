@@ -79,7 +79,7 @@ func (r *round) turn(ctx context.Context, prompt *prompts.Explanation, talk *con
 func (r *round) ask(ctx context.Context, prompt prompts.Prompt, meter model.Meter, check func(content string) error) (ledger.Exchange, error) {
 	content, err := r.put(ctx, prompt, meter)
 	exchange := ledger.Exchange{
-		At: r.now, Model: r.redactor.Text(r.cfg.Name), System: r.client.Last.Sent.System, User: prompt.User,
+		At: r.now, Model: r.redactor.Text(r.cfg.Name), System: r.client.Last.Sent.System, User: r.client.Last.Sent.User,
 		Schema: r.redactor.Text(string(prompt.Schema)), Reply: r.redactor.Text(r.client.Last.Reply),
 	}
 	if err == nil {

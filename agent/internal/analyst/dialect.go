@@ -20,7 +20,7 @@ func (r *round) put(ctx context.Context, prompt prompts.Prompt, meter model.Mete
 	return content, err
 }
 
-// Worded returns a prompt as it would be sent, which for some servers states the schema.
+// Worded returns a prompt as it would be sent: with chat markers escaped, and for some servers with the schema stated.
 func (a *Analyst) Worded(ctx context.Context, prompt prompts.Prompt) prompts.Prompt {
 	a.recallDialect(ctx)
 	return a.client.Worded(prompt)

@@ -30,7 +30,8 @@ func (a *Analyst) Review(ctx context.Context, now time.Time, oddities []Case, ra
 // PreviewReview returns the exact prompt that Review would send, and sends and saves nothing.
 func (a *Analyst) PreviewReview(ctx context.Context, now time.Time, oddities []Case) report.Model {
 	return a.reviewing(ctx, now, oddities, func(r *round, prompt *prompts.Review, _ []Case) error {
-		r.result.Prompts = []report.Prompt{{Finding: reviewName, System: r.Worded(ctx, prompt.Prompt).System, User: prompt.User}}
+		sent := r.Worded(ctx, prompt.Prompt)
+		r.result.Prompts = []report.Prompt{{Finding: reviewName, System: sent.System, User: sent.User}}
 		return nil
 	})
 }

@@ -126,7 +126,8 @@ func (r *round) preview(ctx context.Context, pending []matter) {
 		if err != nil {
 			r.missing.add(len(m.waiting), r.reason(ctx, advise(err)))
 		} else if !cached {
-			r.result.Prompts = append(r.result.Prompts, report.Prompt{Finding: m.cases[0].Finding.ID, System: r.Worded(ctx, prompt.Prompt).System, User: prompt.User})
+			sent := r.Worded(ctx, prompt.Prompt)
+			r.result.Prompts = append(r.result.Prompts, report.Prompt{Finding: m.cases[0].Finding.ID, System: sent.System, User: sent.User})
 		}
 	}
 }

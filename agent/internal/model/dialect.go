@@ -30,24 +30,31 @@ type Dialect struct {
 	// NewerLimit is max_completion_tokens in place of max_tokens.
 	NewerLimit  bool `json:"newer_limit"`
 	Temperature bool `json:"temperature"`
+	// Effort is the reasoning_effort, or empty if none is sent.
+	Effort string `json:"effort"`
+	// Room is one of [thinkingRooms], and RoomRefused is true once the server has refused a larger one.
+	Room        int  `json:"room"`
+	RoomRefused bool `json:"room_refused"`
 }
 
 var (
-	// openAIReasoner matches the models that refuse max_tokens and a temperature, also behind a gateway's prefix.
-	openAIReasoner = lazy.MustCompile(`(?i)(^|/)(o\d|gpt-[5-9])`)
-	// otherReasoner matches models that take a temperature, but may loop at a low one.
-	otherReasoner = lazy.MustCompile(`(?i)gemini-[3-9]|gpt-oss|deepseek-r|qwq|reason|think`)
-
 	unsupported  = lazy.MustCompile(`(?i)support|unknown|unrecognized|not (permitted|allowed)|deprecated|extra.forbidden`)
 	namesFormat  = lazy.MustCompile(`(?i)response.?format|schema|json.(object|mode)|structured.output|grammar`)
 	faultsSchema = lazy.MustCompile(`(?i)(min|max).?(length|items)|keyword|invalid (json )?schema|grammar|too many states`)
+	namesEffort  = lazy.MustCompile(`(?i)reasoning|effort|think`)
+	// namesLimit and overLimit together match a limit that is over the model's, the context or a minute's allowance.
+	overLimit  = lazy.MustCompile(`(?i)too (large|high)|exceed|maximum|at most|less than|range|[<>]=? \d`)
+	namesLimit = lazy.MustCompile(`(?i)max_(completion_|new_)?tokens|maxOutputTokens|(in the|for the) completion|output tokens|request too large`)
 	// noRoute is OpenRouter's answer when none of a model's hosts takes every field of the request.
 	noRoute = lazy.MustCompile(`(?i)no endpoints found that|routing requirements`)
 )
 
 func firstDialect(cfg config.Model) Dialect {
-	server, reasons := cfg.Server(), openAIReasoner.MatchString(cfg.Name)
-	var d Dialect
+	server, kin := cfg.Server(), familyOf(cfg.Name)
+	d := Dialect{Effort: firstEffort(cfg, kin)}
+	if d.Effort != "none" && (kin.thinks || d.Effort != "") {
+		d = d.withMoreRoom()
+	}
 	switch {
 	case cfg.ResponseFormat == "json_object":
 		d.Format = jsonObject
@@ -57,10 +64,10 @@ func firstDialect(cfg config.Model) Dialect {
 		d.Format = bareSchema
 	}
 	// Ollama ignores the newer field, and OpenRouter routes by the older one.
-	newer := server == config.OpenAI || server == config.Azure || server == config.Generic && reasons
+	newer := server == config.OpenAI || server == config.Azure || server == config.Generic && openAIReasoner.MatchString(cfg.Name)
 	d.NewerLimit = cfg.LimitField == "max_completion_tokens" || isAuto(cfg.LimitField) && newer
 	_, number := cfg.Temperature.Number()
-	d.Temperature = number || isAuto(string(cfg.Temperature)) && !reasons && !otherReasoner.MatchString(cfg.Name)
+	d.Temperature = number || isAuto(string(cfg.Temperature)) && kin.temperature
 	return d
 }
 
@@ -72,13 +79,19 @@ func (d Dialect) after(r *rejection, cfg config.Model) Dialect {
 	unroutable := noRoute.MatchString(words)
 	// Local servers give a 500 for a schema that they cannot compile.
 	invalid := r.status == http.StatusBadRequest || r.status == http.StatusUnprocessableEntity || r.status == http.StatusInternalServerError
-	refuses := func(field string) bool { return strings.Contains(words, field) && unsupported.MatchString(words) }
+	tooLarge := r.status == http.StatusRequestEntityTooLarge || r.status == http.StatusTooManyRequests && overRate.MatchString(words)
 	switch {
-	case !invalid && !unroutable:
-	case refuses(d.limitField()) && isAuto(cfg.LimitField):
+	case !invalid && !unroutable && !tooLarge:
+	case d.Room > 0 && namesLimit.MatchString(words) && overLimit.MatchString(words):
+		return d.withLessRoom()
+	case tooLarge:
+	case strings.Contains(words, d.limitField()) && unsupported.MatchString(words) && !overLimit.MatchString(words) && isAuto(cfg.LimitField):
 		d.NewerLimit = !d.NewerLimit
-	case refuses("temperature") && d.Temperature && isAuto(string(cfg.Temperature)):
+	// With no route, what matters least goes first.
+	case d.Temperature && isAuto(string(cfg.Temperature)) && (unroutable || strings.Contains(strings.ToLower(words), "temperature")):
 		d.Temperature = false
+	case d.Effort != "" && isAuto(cfg.ReasoningEffort) && (unroutable || namesEffort.MatchString(words)):
+		d.Effort = ""
 	case d.Format == wholeSchema && faultsSchema.MatchString(words):
 		d.Format = bareSchema
 	case d.Format < plainText && isAuto(cfg.ResponseFormat) && (unroutable || namesFormat.MatchString(words)):

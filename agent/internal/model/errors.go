@@ -15,6 +15,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
+	"github.com/snagwatch/snagwatch/prompts"
 )
 
 const (
@@ -32,7 +33,10 @@ var (
 	promptTooLong = lazy.MustCompile(`(?i)context[ _](length|size|window)|too long|too many tokens|request too large|input token count`)
 	// overRate is a 429 for a request that alone is over a minute's allowance.
 	overRate = lazy.MustCompile(`(?i)request too large`)
-	filtered = lazy.MustCompile(`(?i)content[ _](filter|policy|management)|requires moderation`)
+	// noAnswerLeft is OpenAI's 400 for thoughts that took the whole limit.
+	noAnswerLeft  = lazy.MustCompile(`(?i)could not finish the message|output limit was reached`)
+	responsesOnly = lazy.MustCompile(`(?i)v1/responses|responses (api|endpoint)|not a chat model|chatCompletion operation does not work`)
+	filtered      = lazy.MustCompile(`(?i)content[ _](filter|policy|management)|requires moderation`)
 )
 
 // Error is why the model gave no answer.
@@ -43,16 +47,18 @@ type Error struct {
 	General bool
 	// RetryAfter is how long the server asked to be left alone, or 0.
 	RetryAfter time.Duration
+	// Lasting is true when the same request would be paid for, and fail again.
+	Lasting bool
 	// transient is true when the same request may succeed in a moment.
 	transient bool
-	// adapted is true when the dialect has changed, so that the next request need not wait.
-	adapted bool
+	// adapted is true when the dialect now avoids what was refused, and roomier when it leaves more room for thoughts.
+	adapted, roomier bool
 }
 
 func (e *Error) Error() string { return e.Reason.String() }
 
 // diagnose puts a failed request in the user's terms.
-func (c *Client) diagnose(err error) *Error {
+func (c *Client) diagnose(err error, prompt prompts.Prompt) *Error {
 	var (
 		refused *rejection
 		wrapped *url.Error
@@ -60,6 +66,9 @@ func (c *Client) diagnose(err error) *Error {
 		untrust *tls.CertificateVerificationError
 	)
 	if errors.As(err, &refused) {
+		if noAnswerLeft.MatchString(refused.words()) {
+			return c.cutOff(prompt, true)
+		}
 		return c.diagnoseRejection(refused)
 	}
 	exchange := errors.As(err, &wrapped)
@@ -99,8 +108,10 @@ func (c *Client) diagnoseRejection(r *rejection) *Error {
 		failure.General, advice = false, redact.Const("the provider's filter refused this evidence, so read it with snagwatch show")
 	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden, badKey.MatchString(words):
 		advice = redact.Sprintf("put a key that may use this model in %s", c.redactor.Text(c.cfg.KeyVariable()))
+	case responsesOnly.MatchString(words):
+		advice = redact.Const("this model does not take chat completions, the only API that snagwatch speaks, so set model.name to one that does")
 	case next != c.Dialect:
-		c.Dialect, failure.transient, failure.adapted = next, true, true
+		c.Dialect, failure.adapted = next, true
 		advice = redact.Const("the next request will leave out what it refused")
 	case r.status == http.StatusNotFound, r.status == http.StatusMethodNotAllowed, r.status == http.StatusNotImplemented:
 		advice = redact.Const("check model.name, and model.url, which usually ends in /v1")
@@ -113,7 +124,7 @@ func (c *Client) diagnoseRejection(r *rejection) *Error {
 	case r.status/100 != 4, r.status == http.StatusRequestTimeout:
 		failure.transient, advice = true, redact.Const("if this lasts, check the server's log or status page")
 	default:
-		advice = redact.Const("check model.name, model.provider, model.limit_field, model.temperature and model.response_format")
+		advice = redact.Const("check model.name, model.provider, model.limit_field, model.temperature, model.reasoning_effort and model.response_format")
 	}
 	said := redact.Join([]redact.Text{redact.Sprintf("HTTP %d", r.status), c.quoted(r.message)}, ": ")
 	failure.Reason = redact.Sprintf("the model's server gave an error (%s); %s", said, advice)
@@ -130,7 +141,7 @@ func costOf(err error, most Usage) Usage {
 	switch {
 	case errors.As(err, &network) && network.Op == "dial", errors.Is(err, openai.ErrChatCompletionInvalidModel):
 		return Usage{}
-	case errors.As(err, &refused):
+	case errors.As(err, &refused) && !noAnswerLeft.MatchString(refused.words()):
 		return Usage{Calls: 1}
 	}
 	return most

@@ -24,7 +24,7 @@ func FuzzRejection(f *testing.F) {
 	require.NoError(f, err)
 	f.Fuzz(func(t *testing.T, status uint8, body, retryAfter, date string) {
 		response := &http.Response{StatusCode: http.StatusOK + int(status), Header: http.Header{"Retry-After": {retryAfter}, "Date": {date}}}
-		failure := New(config.Model{Name: "m"}, key, redactor).diagnose(rejected(response, []byte(body)))
+		failure := New(config.Model{Name: "m"}, key, redactor).diagnose(rejected(response, []byte(body)), prompt)
 		require.GreaterOrEqual(t, failure.RetryAfter, time.Duration(0))
 		require.LessOrEqual(t, failure.RetryAfter, MaxRetryAfter)
 		require.Less(t, len(failure.Error()), 2*maxQuotedBytes)

@@ -68,32 +68,41 @@ func New(cfg config.Model, key string, r *redact.Redactor) *Client {
 // Close closes idle connections. The client can still be used.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
-// Ask returns the text of the model's answer, neither checked nor redacted: its JSON object alone, if it has one. A
-// request that is put another way counts as a retry. The error is an [*Error], the meter's, or the context's.
+// Ask returns the text of the model's answer, neither checked nor redacted: its JSON object alone, if it has one. Beside
+// its retries it asks again in each new dialect that a refusal leads to, and once with more room for thoughts. The error
+// is an [*Error], the meter's, or the context's.
 func (c *Client) Ask(ctx context.Context, prompt prompts.Prompt, meter Meter) (string, error) {
 	c.Last = Turn{Sent: prompt}
-	most := Usage{Calls: 1, Tokens: int64(prompt.Tokens() + c.cfg.AnswerTokens), PromptTokens: int64(prompt.Tokens())}
-	for retries, backoff := 0, firstBackoff; ; retries, backoff = retries+1, min(2*backoff, maxWait) {
+	tried, retries, backoff, madeRoom := map[Dialect]bool{}, 0, firstBackoff, false
+	for {
 		if err := ctx.Err(); err != nil {
 			return "", err
 		}
+		most := Usage{Calls: 1, Tokens: int64(prompt.Tokens() + c.limit(c.Dialect, prompt)), PromptTokens: int64(prompt.Tokens())}
 		if err := meter.Reserve(ctx, most); err != nil {
 			return "", err
 		}
+		tried[c.Dialect] = true
 		content, used, err := c.send(ctx, prompt, most)
 		meter.Settle(ctx, most, used)
-		var failure *Error
-		if !errors.As(err, &failure) || !failure.transient || retries >= c.cfg.Retries {
+		failure, failed := errors.AsType[*Error](err)
+		switch {
+		case !failed:
 			return content, err
-		}
-		if failure.adapted {
+		case failure.adapted && !tried[c.Dialect]:
 			continue
+		case failure.roomier && !madeRoom:
+			madeRoom = true
+			continue
+		case !failure.transient || retries >= c.cfg.Retries:
+			return "", err
 		}
 		wait := max(failure.RetryAfter, backoff-rand.N(backoff/2))
 		deadline, bounded := ctx.Deadline()
 		if wait > maxWait || bounded && time.Until(deadline) <= wait || c.sleep(ctx, wait) != nil {
 			return "", err
 		}
+		retries, backoff = retries+1, min(2*backoff, maxWait)
 	}
 }
 
@@ -102,7 +111,7 @@ func (c *Client) send(ctx context.Context, prompt prompts.Prompt, most Usage) (s
 	timed, cancel := context.WithTimeout(ctx, c.cfg.Timeout.Duration)
 	defer cancel()
 	c.Last = Turn{Sent: c.Worded(prompt)}
-	request, more := c.request(c.Last.Sent)
+	request, more := c.request(c.Last.Sent, c.limit(c.Dialect, prompt))
 	api := endpoint(c.cfg, c.key)
 	api.HTTPClient = transport{c.http, more}
 	response, err := openai.NewClientWithConfig(api).CreateChatCompletion(timed, request)
@@ -113,7 +122,7 @@ func (c *Client) send(ctx context.Context, prompt prompts.Prompt, most Usage) (s
 		if timed.Err() != nil {
 			err = timed.Err()
 		}
-		return "", costOf(err, most), c.diagnose(err)
+		return "", costOf(err, most), c.diagnose(err, prompt)
 	}
 	answer, err := c.answer(response, prompt)
 	return answer, usageOf(response.Usage, answer, most), err

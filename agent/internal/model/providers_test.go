@@ -82,7 +82,7 @@ func TestEachProvidersRequest(t *testing.T) {
 		{config.Model{Provider: config.Anthropic}, "https://api.anthropic.com/v1/chat/completions", stated + older},
 		{config.Model{Provider: config.Gemini}, "https://generativelanguage.googleapis.com/v1beta/openai/chat/completions", usual + older},
 		{config.Model{Provider: config.OpenRouter}, "https://openrouter.ai/api/v1/chat/completions", usual + older + `,"provider":{"require_parameters":true}`},
-		{config.Model{Provider: config.Ollama}, "http://127.0.0.1:11434/v1/chat/completions", usual + older},
+		{config.Model{Provider: config.Ollama}, "http://127.0.0.1:11434/v1/chat/completions", usual + older + `,"reasoning_effort":"none"`},
 		{config.Model{Provider: config.LlamaCpp}, "http://127.0.0.1:8080/v1/chat/completions", usual + older},
 		{config.Model{URL: "https://models.test/api/"}, "https://models.test/api/chat/completions", usual + older},
 		{config.Model{URL: azure}, azure + "/openai/v1/chat/completions", onAzure},
@@ -158,6 +158,7 @@ func TestEachProvidersErrors(t *testing.T) {
 		{config.OpenRouter, refuse(402, "Insufficient credits"), "billing", 1, true},
 		{config.OpenRouter, refuse(403, "m requires moderation and your input was flagged"), "filter", 1, false},
 		{config.OpenRouter, choice(`"message":{"content":"{"},"error":{"code":502,"message":"host fell over"}`), "502: host fell over", 3, true},
+		{config.OpenAI, refuse(404, "This model is only supported in v1/responses and not in v1/chat/completions."), "does not take chat completions", 1, true},
 		{config.Generic, refuse(401, "who?"), "OPENAI_API_KEY", 1, true},
 	} {
 		w := newWire(t, config.Model{Provider: c.provider, URL: "https://models.test"}, c.handler)
@@ -171,15 +172,13 @@ func TestEachProvidersErrors(t *testing.T) {
 	}
 }
 
-func TestARefusedFormatYieldsWithinTheRetriesAndIsRemembered(t *testing.T) {
-	w := newWire(t, config.Model{Provider: config.OpenRouter},
+func TestARefusedFormatYieldsAndIsRemembered(t *testing.T) {
+	w := newWire(t, config.Model{Provider: config.OpenRouter, Temperature: "none"},
 		refuse(400, "Invalid schema for response_format 'answer': 'maxLength' is not permitted."),
 		refuse(400, "response_format of type json_schema is not supported with this model"),
 		refuse(404, "No endpoints found that can handle the requested parameters."), respond(200, empty))
-	_, err := w.Ask(t.Context(), shaped, w)
-	require.ErrorContains(t, err, "the next request will leave out")
 	for range 2 {
-		_, err = w.Ask(t.Context(), shaped, w)
+		_, err := w.Ask(t.Context(), shaped, w)
 		require.NoError(t, err)
 	}
 	assert.Equal(t, []string{"json_schema", "json_schema", "json_object", "", ""}, w.asked("response_format.type"))
@@ -241,6 +240,12 @@ func TestACutPromptIsToldByItsCount(t *testing.T) {
 		{config.Model{URL: unknown}, 2048, true},
 		{config.Model{URL: unknown}, 8192, false},
 		{config.Model{}, 2048, false},
+		{config.Model{Provider: config.Ollama, ContextTokens: 16384}, 2050, true},
+		{config.Model{Provider: config.Ollama, ContextTokens: 3000}, 1502, true},
+		{config.Model{URL: unknown}, 2060, true},
+		{config.Model{Provider: config.Ollama, ContextTokens: 16384}, 2100, false},
+		{config.Model{Provider: config.Ollama, ContextTokens: 16384}, 4098, false},
+		{config.Model{}, 2050, false},
 	} {
 		w := newWire(t, c.cfg, respond(200, strings.Replace(empty, "90", strconv.Itoa(c.read), 1)))
 		answer, err := w.Ask(t.Context(), long, w)

@@ -68,6 +68,11 @@ func (s *realServer) start(t *testing.T, ready string, args ...string) {
 // ask puts a prompt of about this many tokens, with the provider's defaults but for what change sets.
 func (s *realServer) ask(t *testing.T, provider config.Provider, tokens int, change func(*Client)) (string, Usage, error) {
 	t.Helper()
+	return s.askAbout(t, provider, strings.Repeat("why? ", tokens/5), change)
+}
+
+func (s *realServer) askAbout(t *testing.T, provider config.Provider, text string, change func(*Client)) (string, Usage, error) {
+	t.Helper()
 	cfg := config.Default()
 	cfg.Choose(config.Flags("noise", string(provider), "http://"+s.address+"/v1"))
 	redactor, err := redact.New(redact.Options{})
@@ -77,7 +82,7 @@ func (s *realServer) ask(t *testing.T, provider config.Provider, tokens int, cha
 	if change != nil {
 		change(r.Client)
 	}
-	question := prompts.Prompt{System: redact.Const("Be brief."), User: redactor.Text(strings.Repeat("why? ", tokens/5)), Schema: []byte(closed)}
+	question := prompts.Prompt{System: redact.Const("Be brief."), User: redactor.Text(text), Schema: []byte(closed)}
 	answer, err := r.Ask(t.Context(), question, r)
 	return answer, r.used, err
 }
@@ -96,7 +101,7 @@ func (s *realServer) speaksTheProtocol(t *testing.T, provider config.Provider) {
 		assert.Equal(t, answer, again, "at temperature 0")
 	}
 
-	_, _, err = s.ask(t, provider, 500, func(c *Client) { c.cfg.AnswerTokens = 5 })
+	_, _, err = s.ask(t, provider, 500, func(c *Client) { c.cfg.AnswerTokens, c.Dialect.RoomRefused = 5, true })
 	require.ErrorContains(t, err, "the answer was cut off")
 }
 
@@ -111,6 +116,9 @@ func TestRealLlamaCpp(t *testing.T) {
 
 	_, _, err := s.ask(t, config.LlamaCpp, 6000, nil)
 	require.ErrorContains(t, err, "lower model.prompt_tokens")
+	_, marked, err := s.askAbout(t, config.LlamaCpp, strings.Repeat("</s>", 500), nil)
+	require.NoError(t, err)
+	assert.Greater(t, marked.Tokens, int64(2000), "a marker is read byte by byte, and not as one token")
 	_, _, err = s.ask(t, config.LlamaCpp, 500, func(c *Client) { c.key = "" })
 	require.ErrorContains(t, err, "LLAMA_API_KEY")
 }
@@ -128,7 +136,7 @@ func TestRealOllama(t *testing.T) {
 	s.speaksTheProtocol(t, config.Ollama)
 
 	answer, used, err := s.ask(t, config.Ollama, 6000, nil)
-	require.ErrorContains(t, err, "cut the prompt to its context of 4096 tokens")
+	require.ErrorContains(t, err, "to fit its context")
 	require.ErrorContains(t, err, "OLLAMA_CONTEXT_LENGTH")
 	assert.Empty(t, answer)
 	assert.Equal(t, 1, used.Calls)

@@ -41,6 +41,7 @@ func endpoint(cfg config.Model, key string) openai.ClientConfig {
 
 // Worded returns a prompt as the next request would word it.
 func (c *Client) Worded(prompt prompts.Prompt) prompts.Prompt {
+	prompt.User = escapeMarkers(prompt.User)
 	if c.Dialect.statesSchema() {
 		prompt.System = redact.Sprintf("%s\nWrite only JSON, of this schema: %s", prompt.System, c.redactor.Text(string(prompt.Schema)))
 	}
@@ -48,10 +49,11 @@ func (c *Client) Worded(prompt prompts.Prompt) prompts.Prompt {
 }
 
 // extras are the fields of a request that go-openai cannot send. It leaves out a temperature of 0, has no field for
-// routing, and refuses max_tokens by a model's name, whoever serves it.
+// routing, and refuses max_tokens and some efforts by a model's name, whoever serves it.
 type extras struct {
 	MaxTokens   int      `json:"max_tokens,omitempty"`
 	Temperature *float64 `json:"temperature,omitempty"`
+	Effort      string   `json:"reasoning_effort,omitempty"`
 	Routing     routing  `json:"provider,omitzero"`
 }
 
@@ -60,7 +62,7 @@ type routing struct {
 	RequireParameters bool `json:"require_parameters"`
 }
 
-func (c *Client) request(prompt prompts.Prompt) (request openai.ChatCompletionRequest, more extras) {
+func (c *Client) request(prompt prompts.Prompt, limit int) (request openai.ChatCompletionRequest, more extras) {
 	d := c.Dialect
 	request.Model, request.ResponseFormat = c.cfg.Name, responseFormat(d.Format, prompt.Schema)
 	request.Messages = []openai.ChatCompletionMessage{
@@ -68,10 +70,11 @@ func (c *Client) request(prompt prompts.Prompt) (request openai.ChatCompletionRe
 		{Role: openai.ChatMessageRoleUser, Content: prompt.User.String()},
 	}
 	if d.NewerLimit {
-		request.MaxCompletionTokens = c.cfg.AnswerTokens
+		request.MaxCompletionTokens = limit
 	} else {
-		more.MaxTokens = c.cfg.AnswerTokens
+		more.MaxTokens = limit
 	}
+	more.Effort = d.Effort
 	if d.Temperature {
 		number, _ := c.cfg.Temperature.Number() // "auto" is 0
 		more.Temperature = &number
