@@ -114,7 +114,8 @@ func (p *program) reword(ctx context.Context, note *diagnostics.Checkpoint, cfg 
 		model := analyst.New(cfg, "", p.redactor, nil)
 		prompt, err := model.RewordPrompt(note)
 		if err == nil {
-			fmt.Fprintf(os.Stderr, "System:\n%s\n\nUser:\n%s\n", model.Worded(ctx, prompt.Prompt).System, prompt.User)
+			sent := model.Worded(ctx, prompt.Prompt)
+			fmt.Fprintf(os.Stderr, "System:\n%s\n\nUser:\n%s\n", sent.System, sent.User)
 		}
 		return err
 	}

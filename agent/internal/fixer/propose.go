@@ -63,7 +63,8 @@ func (f *Fixer) Preview(ctx context.Context, subjects []report.Finding, again bo
 	return f.each(ctx, subjects, again, func(s report.Finding, result *report.Proposals) (bool, error) {
 		prompt, err := f.lane.Preview(ctx, subject(s))
 		if err == nil {
-			result.Model.Prompts = append(result.Model.Prompts, report.Prompt{Finding: s.ID, System: f.model.Worded(ctx, prompt).System, User: prompt.User})
+			sent := f.model.Worded(ctx, prompt)
+			result.Model.Prompts = append(result.Model.Prompts, report.Prompt{Finding: s.ID, System: sent.System, User: sent.User})
 		}
 		return err == nil, err
 	})
