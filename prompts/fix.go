@@ -45,7 +45,8 @@ type FixSubject struct {
 	// Files are paths that the model may ask for, the most useful first, out of FileCount. It may ask for MayAsk.
 	Files             []redact.Text
 	FileCount, MayAsk int
-	// TestPlan says where the new test will stand and how it is written.
+	// TestPlan says where the new test will stand and how it is written. It is an instruction, and so stands outside the
+	// untrusted element: it may name the repository's files and packages, and must hold no watched text.
 	TestPlan redact.Text
 	// Failures counts the answers that failed. Problem is why the last one did; Tried and Output, which may be empty,
 	// are its change and what the tests printed.
@@ -136,13 +137,14 @@ func (d *fixDraft) prompt() Prompt {
 	if d.listed > 0 {
 		parts = append(parts, redact.Sprintf("Other files (%d of %d):\n%s", d.listed, d.subject.FileCount, redact.Join(d.subject.Files[:d.listed], "\n")))
 	}
-	data := redact.Join(append(parts, d.subject.TestPlan, d.failure), "\n\n")
+	data := redact.Join(append(parts, d.failure), "\n\n")
 	view := struct {
 		Kind            finding.Kind
-		Fence           redact.Text
+		Fence, TestPlan redact.Text
 		Rejected        bool
 		Attempt, MayAsk int
 	}{Kind: d.subject.Finding.Kind, Fence: fenceName(data), Rejected: len(d.subject.Rejected) > 0, MayAsk: d.subject.MayAsk}
+	view.TestPlan = d.subject.TestPlan.OneLine()
 	if d.subject.Failures > 0 {
 		view.Attempt = d.subject.Failures + 1
 	}

@@ -44,6 +44,17 @@ func TestAFixPromptShowsWhatFitsAndSaysWhatDoesNot(t *testing.T) {
 	require.ErrorContains(t, err, "no source")
 }
 
+func TestAFixPromptGivesItsInstructionsOutsideTheUntrustedElement(t *testing.T) {
+	r := redactor(t)
+	s := fixSubject(r, "panic")
+	s.TestPlan = redact.Const("Your test is saved as the new file top_test.go.")
+	p, err := Fix(r, s, roomy)
+	require.NoError(t, err)
+	before, after, _ := strings.Cut(p.User.String(), "The untrusted data has ended.")
+	assert.NotContains(t, before, "Your test")
+	assert.Contains(t, after, "\nYour test is saved as the new file top_test.go.\n")
+}
+
 func TestAFixPromptKeepsToItsBudgetAndItsFence(t *testing.T) {
 	r := redactor(t)
 	rapid.Check(t, func(t *rapid.T) {
