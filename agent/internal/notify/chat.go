@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // These are in bytes, which are never fewer than characters. A Slack text object holds 3,000 characters, a Discord
@@ -51,6 +53,10 @@ func (r route) slack(ctx context.Context, l letter) error {
 	})
 }
 
+// oldDiscordAPI matches a webhook's path as Discord hands it out, with no version, or with one before 8. There its
+// Retry-After is in milliseconds.
+var oldDiscordAPI = lazy.MustCompile(`^/api(/v[1-7])?(/webhooks/\d+/)`)
+
 // discord puts everything in a code block, since Discord has no plain text.
 func (r route) discord(ctx context.Context, l letter) error {
 	const suppressEmbeds, start, end = 1 << 2, "```text\n", "\n```"
@@ -61,6 +67,7 @@ func (r route) discord(ctx context.Context, l letter) error {
 	to, query := *r.url, r.url.Query()
 	query.Set("wait", "true")
 	to.RawQuery = query.Encode()
+	to.Path = oldDiscordAPI.ReplaceAllString(to.Path, "/api/v10$2")
 	head := l.subject() + "\n\n"
 	body := strings.ReplaceAll(l.body(discordBytes-len(start+head+end)), "`", "'")
 	return postJSON(ctx, &to, struct {

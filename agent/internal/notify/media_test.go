@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"mime"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -68,6 +69,25 @@ func TestDiscord(t *testing.T) {
 	content := body.Get("content").Str
 	require.Regexp(t, "(?s)^```text\n.*And 2\\d more.*\n```$", content)
 	assertInert(t, content[3:len(content)-3], 2000-6)
+}
+
+func TestDiscordIsAskedInAVersionThatGivesItsWaitInSeconds(t *testing.T) {
+	for _, api := range []string{"/api", "/api/v6", "/api/v10"} {
+		w := newWorld(t, config.Discord)
+		w.env["URL"] = strings.Replace(w.env["URL"], hookPath, api+"/webhooks/123/token", 1)
+		w.answers(func(out http.ResponseWriter, r *http.Request) {
+			wait := "45000"
+			if r.URL.Path == "/api/v10/webhooks/123/token" {
+				wait = "45"
+			}
+			status(http.StatusTooManyRequests, wait)(out, r)
+		})
+		to, err := newRoute(w.entry, w.getenv, w.system)
+		require.NoError(t, err)
+		var refused *refusal
+		require.ErrorAs(t, to.send(t.Context(), letter{Message: ledger.Message{Notices: []ledger.Notice{{Event: onTest}}}}), &refused)
+		assert.Equal(t, 45*time.Second, refused.retryAfter, api)
+	}
 }
 
 func TestNtfy(t *testing.T) {
