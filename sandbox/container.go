@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -19,8 +20,53 @@ const (
 	endTime = 30 * time.Second
 )
 
+// userID is a variable so that tests run by root can be an ordinary user.
+var userID = os.Getuid
+
 // container runs commands through the Docker or Podman client. The engine's cgroup holds the limits.
-type container struct{ client, image string }
+type container struct {
+	client, image string
+	// relabel has the engine give the folders an SELinux label that containers may use.
+	relabel bool
+	// rootless runs commands as the container's root, which under rootless Docker is the user.
+	rootless bool
+}
+
+// fit returns the mechanism with the first settings under which a container can write to a private folder. As nobody but
+// its owner may, what the command writes there belongs to this user.
+func (e container) fit(ctx context.Context) (*Sandbox, error) {
+	dir, err := trialFolder()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", e.client, err)
+	}
+	defer os.RemoveAll(dir)
+	var first error
+	for _, e.rootless = range []bool{false, true} {
+		for _, e.relabel = range []bool{false, true} {
+			s := &Sandbox{e.client, e.run}
+			err := s.probe(ctx, `: >/trial/proof && echo confined`, Mount{Host: dir, At: "/trial", Writable: true, Relabel: true})
+			switch {
+			case err == nil:
+				return s, nil
+			case first == nil && !errors.Is(err, errTrial): // the engine itself fails
+				return nil, err
+			}
+			first = cmp.Or(first, err)
+		}
+	}
+	return nil, fmt.Errorf("%w; its containers must be able to write to this user's folders, such as %s", first, dir)
+}
+
+// trialFolder makes a folder of mode 0700. It is below the home folder if possible, as an engine in a virtual machine may
+// see no other.
+func trialFolder() (string, error) {
+	if cache, err := os.UserCacheDir(); err == nil {
+		if dir, err := os.MkdirTemp(cache, "snagwatch-trial-"); err == nil {
+			return dir, nil
+		}
+	}
+	return os.MkdirTemp("", "snagwatch-trial-")
+}
 
 func (e container) run(ctx context.Context, c Command, out *capture) (int, error) {
 	if e.image == "" || e.image[0] == '-' {
@@ -78,19 +124,37 @@ func (e container) arguments(c Command, name, envFile string) []string {
 		args = append(args, "--http-proxy=false")
 	}
 	// What the command writes must belong to this user, who has to delete it. Windows has no uid.
-	if uid := os.Getuid(); uid > 0 && e.client == "podman" {
+	switch uid := userID(); {
+	case e.rootless:
+		args = append(args, "--user", "0:0")
+	case uid > 0 && e.client == "podman":
 		args = append(args, "--userns", "keep-id")
-	} else if uid >= 0 {
+	case uid >= 0:
 		args = append(args, "--user", fmt.Sprintf("%d:%d", uid, os.Getgid()))
 	}
 	for _, m := range c.Mounts {
-		mount := "type=bind," + csvField("source="+m.Host) + "," + csvField("target="+m.At)
-		if !m.Writable {
-			mount += ",readonly"
-		}
-		args = append(args, "--mount", mount)
+		args = append(args, e.mount(m)...)
 	}
 	return append(append(args, "--entrypoint", c.Args[0], e.image), c.Args[1:]...)
+}
+
+// mount returns the flag for a mount. Docker relabels only with --volume, which cannot take a path with a colon.
+func (e container) mount(m Mount) []string {
+	relabel := e.relabel && m.Relabel
+	if relabel && e.client == "docker" && !strings.Contains(m.Host+m.At, ":") {
+		if m.Writable {
+			return []string{"--volume", m.Host + ":" + m.At + ":z"}
+		}
+		return []string{"--volume", m.Host + ":" + m.At + ":ro,z"}
+	}
+	mount := "type=bind," + csvField("source="+m.Host) + "," + csvField("target="+m.At)
+	if !m.Writable {
+		mount += ",readonly"
+	}
+	if relabel && e.client == "podman" {
+		mount += ",relabel=shared"
+	}
+	return []string{"--mount", mount}
 }
 
 // csvField quotes a part of --mount, so that a comma in a path cannot add an option.

@@ -21,11 +21,18 @@ echo "$*" >>"$0.log"
 for arg; do [ "$last" = --env-file ] && cat "$arg" >"$0.env"; last=$arg; done
 case $last in hang) exec sleep 20;; [0-9]*) echo said; exit "$last";; *) echo confined;; esac`
 
-// withFakeClient leaves only the fake on PATH, so that no test can reach a real engine.
+// install leaves only this client on PATH, so that no test can reach a real engine.
+func install(t *testing.T, name, script string) (path string) {
+	path = filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(path, []byte(script), 0o755))
+	for _, variable := range []string{"PATH", "HOME", "XDG_CACHE_HOME"} {
+		t.Setenv(variable, filepath.Dir(path))
+	}
+	return path
+}
+
 func withFakeClient(t *testing.T, name string) (s *Sandbox, written func(suffix string) string) {
-	client := filepath.Join(t.TempDir(), name)
-	require.NoError(t, os.WriteFile(client, []byte(fakeClient), 0o755))
-	t.Setenv("PATH", filepath.Dir(client))
+	client := install(t, name, fakeClient)
 	s, err := New(t.Context(), name, "golang:1.26")
 	require.NoError(t, err)
 	require.NoError(t, os.Remove(client+".log"))
@@ -65,7 +72,59 @@ func TestContainerArguments(t *testing.T) {
 	}
 	online := containerCommand("0")
 	online.Network = true
-	assert.NotContains(t, container{"docker", "image"}.arguments(online, "name", "file"), "--network")
+	assert.NotContains(t, container{client: "docker", image: "image"}.arguments(online, "name", "file"), "--network")
+}
+
+// strictClient plays an engine that denies mounts as the documentation of Docker and Podman says. ROOTLESS has the user's
+// files belong to the container's root, and every other id be a subordinate one. SELINUX denies a folder that is not
+// relabelled, but for /usr, whose label must stay. UNSHARED denies every folder.
+const strictClient = `#!/bin/sh
+[ "$1" = run ] || exit 0
+denied() { echo "Permission denied"; exit 1; }
+for arg; do
+	case $last:$arg in
+	--user:*) user=$arg ;;
+	--mount:*relabel=*) [ "${0##*/}" = podman ] || { echo "unexpected key 'relabel'"; exit 125; } ;;
+	esac
+	case $last:$arg in
+	--mount:*=/usr,*relabel=* | --volume:/usr:*z) echo "relabelling /usr is not allowed"; exit 125 ;;
+	--mount:*=/usr,*) ;;
+	--mount:*,relabel=shared | --volume:*[:,]z) mounted=1 ;;
+	--mount:* | --volume:*) mounted=1; [ -z "$SELINUX" ] || denied ;;
+	esac
+	last=$arg
+done
+[ -z "$mounted" ] || [ -z "$UNSHARED" ] || denied
+[ -z "$mounted" ] || [ -z "$ROOTLESS" ] || [ "$user" = 0:0 ] || denied
+echo confined "$user"`
+
+func TestContainersCanUseTheirMounts(t *testing.T) {
+	userID = func() int { return 1000 }
+	t.Cleanup(func() { userID = os.Getuid })
+	for _, c := range []struct {
+		client, rootless, selinux, user string
+	}{
+		{client: "docker", user: " 1000:"},
+		{client: "docker", rootless: "1", user: " 0:0"},
+		{client: "docker", selinux: "1", user: " 1000:"},
+		{client: "docker", rootless: "1", selinux: "1", user: " 0:0"},
+		{client: "podman", selinux: "1", user: "confined \n"},
+	} {
+		install(t, c.client, strictClient)
+		t.Setenv("ROOTLESS", c.rootless)
+		t.Setenv("SELINUX", c.selinux)
+		s, err := New(t.Context(), c.client, "image")
+		require.NoError(t, err, c)
+		command := containerCommand("0")
+		command.Mounts[0].Relabel, command.Mounts[1].Relabel = true, true
+		command.Mounts = append(command.Mounts, Mount{Host: "/usr", At: "/usr"})
+		result, err := s.Run(t.Context(), command)
+		require.NoError(t, err, c)
+		assert.Contains(t, string(result.Output), c.user, c)
+	}
+	t.Setenv("UNSHARED", "1")
+	_, err := New(t.Context(), "podman", "image")
+	require.ErrorContains(t, err, "must be able to write to this user's folders")
 }
 
 func TestContainerIsRemovedAtALimit(t *testing.T) {

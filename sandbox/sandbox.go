@@ -35,6 +35,9 @@ type Command struct {
 type Mount struct {
 	Host, At string
 	Writable bool
+	// Relabel lets a container engine change the folder's SELinux label for good, where it must in order to use it.
+	// Set it only for a folder of the caller's own.
+	Relabel bool
 }
 
 // Limits bound a command and all that it starts. Each must be positive. Memory and Output are in bytes.
@@ -73,18 +76,21 @@ type Sandbox struct {
 // New returns the named mechanism, once it has run a command: "bubblewrap", "builtin", or "docker" or "podman" with an
 // image. "auto" takes the first of these that works. There is no unconfined fallback.
 func New(ctx context.Context, name, image string) (*Sandbox, error) {
-	all := []*Sandbox{
-		{"bubblewrap", runBubblewrap},
-		{"builtin", runBuiltin},
-		{"docker", container{"docker", image}.run},
-		{"podman", container{"podman", image}.run},
+	all := []struct {
+		name string
+		open func(context.Context) (*Sandbox, error)
+	}{
+		{"bubblewrap", (&Sandbox{"bubblewrap", runBubblewrap}).tried},
+		{"builtin", (&Sandbox{"builtin", runBuiltin}).tried},
+		{"docker", container{client: "docker", image: image}.fit},
+		{"podman", container{client: "podman", image: image}.fit},
 	}
 	var failures []error
-	for _, s := range all {
-		if name != s.name && name != "auto" {
+	for _, m := range all {
+		if name != m.name && name != "auto" {
 			continue
 		}
-		err := s.probe(ctx)
+		s, err := m.open(ctx)
 		if err == nil {
 			return s, nil
 		}
@@ -97,13 +103,21 @@ func New(ctx context.Context, name, image string) (*Sandbox, error) {
 		"user namespaces; on any system, install Docker or Podman and name an image.\n%w", errors.Join(failures...))
 }
 
-func (s *Sandbox) probe(ctx context.Context) error {
+func (s *Sandbox) tried(ctx context.Context) (*Sandbox, error) {
+	return s, s.probe(ctx, "echo confined")
+}
+
+// errTrial is the error of a trial command that was started, and failed.
+var errTrial = errors.New("a trial command failed")
+
+// probe runs a script that prints "confined" if all is well.
+func (s *Sandbox) probe(ctx context.Context, script string, mounts ...Mount) error {
 	result, err := s.Run(ctx, Command{
-		Args: []string{"/bin/sh", "-c", "echo confined"}, Dir: "/",
+		Args: []string{"/bin/sh", "-c", script}, Dir: "/", Mounts: mounts,
 		Limits: Limits{Time: probeTime, Memory: 256 << 20, Processes: 16, Output: 1 << 20},
 	})
 	if err == nil && (result.ExitCode != 0 || !strings.Contains(string(result.Output), "confined")) {
-		return fmt.Errorf("%s: a trial command ended with code %d and printed %q", s.name, result.ExitCode, result.Output)
+		return fmt.Errorf("%s: %w with code %d and printed %q", s.name, errTrial, result.ExitCode, result.Output)
 	}
 	return err
 }
