@@ -152,6 +152,9 @@ func (p *project) execute(ctx context.Context, c sandbox.Command) (run, error) {
 	if p.tools.Bin != "" {
 		path = append(path, p.tools.Bin)
 	}
+	for i := range c.Mounts { // these are in the state folder, and the others are the user's
+		c.Mounts[i].Relabel = true
+	}
 	var shown []sandbox.Mount
 	for _, dir := range slices.Concat(p.tools.Paths, p.cfg.ReadOnly) {
 		shown = append(shown, sandbox.Mount{Host: dir, At: filepath.ToSlash(filepath.Clean(dir))})
