@@ -30,6 +30,12 @@ func configuredName(key string) (name string, ok bool) {
 	return strings.CutPrefix(key, probePrefix)
 }
 
+// IsConfigured reports whether the source is a command or a probe, either of which may reach another machine.
+func (r Reading) IsConfigured() bool {
+	_, ok := configuredName(r.Path.String())
+	return ok
+}
+
 // isConfigured reports whether the source is a command or a probe, now or formerly.
 func (s *source) isConfigured() bool {
 	_, ok := configuredName(s.key())

@@ -136,6 +136,15 @@ func TestOldExplanationsDoNotClaimThatNothingWasSent(t *testing.T) {
 	assert.Contains(t, written(t, Text, rep, Options{}), "Nothing left this machine")
 }
 
+func TestAProbeOrCommandMayHaveReachedAnotherMachine(t *testing.T) {
+	for _, source := range []redact.Text{redact.Const("probe:api"), redact.Const("command:pods")} {
+		rep := &report.Report{Sources: []diagnostics.Reading{{Path: source, Format: "text"}}}
+		assert.Contains(t, written(t, Text, rep, Options{}), "Model off.\n")
+		rep.Model.Name = redact.Const("m")
+		assert.Contains(t, written(t, Text, rep, Options{DryRun: true}), "nothing was saved. ")
+	}
+}
+
 func TestHintsCanBePasted(t *testing.T) {
 	rep := busy(t)
 	rep.Findings[0].ID, rep.Findings[3].ID = "aaaaaaaaaa01ffff", "aaaaaaaaaa02ffff"

@@ -196,9 +196,12 @@ func unread(sources []diagnostics.Reading) (notes []note) {
 func (o outliner) model() string {
 	m := o.rep.Model
 	name := "Model (" + flat(m.Name) + ")"
+	reachesOut := slices.ContainsFunc(o.rep.Sources, diagnostics.Reading.IsConfigured)
 	switch {
 	case o.opt.DryRun && m.Name.IsZero():
 		return "Dry run: nothing was saved. Model off."
+	case o.opt.DryRun && reachesOut:
+		return joined(" ", fmt.Sprintf("Dry run: nothing was saved. %s would get %s.", name, counted(len(m.Prompts), "prompt")), sentence(flat(m.Error)))
 	case o.opt.DryRun:
 		return joined(" ", fmt.Sprintf("Dry run: nothing was saved or sent. %s would get %s.", name, counted(len(m.Prompts), "prompt")), sentence(flat(m.Error)))
 	case m.Name.IsZero() && o.rep.Fleet != nil && o.rep.LastCycle == nil: // the report holds no cycle of this host's
@@ -207,7 +210,7 @@ func (o outliner) model() string {
 		return "Model off on this host."
 	case m.Name.IsZero() && slices.ContainsFunc(o.rep.Findings, func(f report.Finding) bool { return f.Analysis != nil }):
 		return "Model off. The explanations are from earlier cycles."
-	case m.Name.IsZero() && (o.rep.Branch != (report.Branch{}) || len(o.rep.Notifications) > 0): // a sync or a notifier talks to a server
+	case m.Name.IsZero() && (reachesOut || o.rep.Branch != (report.Branch{}) || len(o.rep.Notifications) > 0): // a sync or a notifier talks to a server
 		return "Model off."
 	case m.Name.IsZero():
 		return "Model off. Nothing left this machine."
