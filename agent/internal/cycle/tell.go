@@ -33,7 +33,8 @@ func (c Cycle) tell(ctx context.Context, seen *observation, view *desk.View, rep
 func (c Cycle) tellInFleet(ctx context.Context, seen *observation, view *desk.View, rep *report.Report) (fared []report.Notifier) {
 	host, fleet := c.Notifiers.Split(c.State.Own)
 	var news notify.News
-	if len(host.Entries) > 0 {
+	hasDesktop := len(host.Entries) > 0
+	if hasDesktop {
 		alone := c
 		alone.State = c.State.Alone()
 		own, err := desk.Look(ctx, alone.State, seen.verdict.Sessions, alone.query(seen))
@@ -54,7 +55,13 @@ func (c Cycle) tellInFleet(ctx context.Context, seen *observation, view *desk.Vi
 	case !c.State.Shares(): // so that a monitor notices that nobody is being told
 		host.Heartbeat, news.Recorded = config.Heartbeat{}, nil
 	case c.State.Ledger.Server().Worker:
-		fared, news.Recorded = fleet.Tell(ctx, c.news(ctx, seen, view, rep)), nil
+		shared := c.news(ctx, seen, view, rep)
+		if hasDesktop { // a digest is forgotten only once both ledgers have it, so that falls to the desktop
+			forget := news.Recorded
+			news.Recorded = nil
+			shared.Recorded = func() { news.Recorded = forget }
+		}
+		fared = fleet.Tell(ctx, shared)
 	}
 	return append(fared, host.Tell(ctx, news)...)
 }

@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -170,6 +171,29 @@ var scenarios = map[string]func(*testing.T, *world){
 		}
 		_, told := w.heard()
 		assert.Len(t, told, 1)
+	},
+
+	"a digest is kept until the desktop's outbox has it too": func(t *testing.T, w *world) {
+		notifiers := fmt.Sprintf("notify = [{type = 'ntfy', url = '%s/topic', events = ['digest']}, {type = 'desktop', events = ['digest']}]", w.peer)
+		h := w.host("a", pgtest.Hub, notifiers, "digest.schedule = 'nightly'")
+		h.log("app.log", 0, 1, declined)
+		h.scan("--now", time.Now().AddDate(0, 0, -2).Format(time.RFC3339))
+		open := func(file string) *sql.DB {
+			db, err := sql.Open("sqlite", filepath.Join(h.dir, "state", file))
+			require.NoError(t, err)
+			t.Cleanup(func() { _ = db.Close() })
+			return db
+		}
+		_, err := open("ledger.db").Exec(`CREATE TRIGGER refuse BEFORE INSERT ON outboxes BEGIN SELECT RAISE(ABORT, 'refused'); END`)
+		require.NoError(t, err)
+		for range 2 {
+			assert.Contains(t, h.scan().Notifications[1].Error.String(), "refused")
+		}
+		_, told := w.heard()
+		assert.Len(t, told, 1)
+		var kept int
+		require.NoError(t, open("state.db").QueryRow(`SELECT count(*) FROM notes WHERE body LIKE '%"digest:%'`).Scan(&kept))
+		assert.Equal(t, 1, kept)
 	},
 
 	"another worker takes over from one that dies while it asks": func(t *testing.T, w *world) {
