@@ -52,7 +52,7 @@ func CompileLogPattern(expression, timeLayout string) (*LogPattern, error) {
 // logOptions gathers the settings for one source.
 func (s *Scan) logOptions(key string) logs.Options {
 	r := s.settings.Redactor
-	options := logs.Options{Name: r.Text(filepath.Base(key))}
+	options := logs.Options{Name: r.Text(filepath.Base(key)), Source: key}
 	for _, log := range s.settings.Logs {
 		if log.Match != "" && !newSelection(r, []string{log.Match}).hasPath(key) {
 			continue

@@ -28,6 +28,9 @@ func (d *dossier) heading(member int, own finding.Evidence) redact.Text {
 	if at := f.Location; at != nil {
 		lines = append(lines, redact.Sprintf("At: %s, %s:%d", d.label(at.Function), d.label(baseName(d.redactor, at.File)), at.Line))
 	}
+	if names := f.Names(); f.Count > 1 && len(names) > 1 {
+		lines = append(lines, redact.Sprintf("Seen with, the latest first: %s", d.label(finding.List(names))))
+	}
 	if s := d.Context.Session; s != nil {
 		agent := redact.Join([]redact.Text{d.redactor.Text(s.Agent), d.label(s.Version)}, " ")
 		lines = append(lines, redact.Sprintf("Agent: %s, session now %s", agent, d.redactor.Text(s.State)))

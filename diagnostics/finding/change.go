@@ -25,4 +25,20 @@ type Rename struct {
 	From, To string
 	// Title is To's.
 	Title redact.Text
+	// Words holds, by slot, the words of From's template that are values in To's.
+	Words []Word
+}
+
+// Apply returns some of From's occurrences as To's.
+func (r Rename) Apply(f Finding) Finding {
+	f.CloneSlots()
+	for _, word := range r.Words {
+		v := f.valueOf(word.Text)
+		v.Was = r.From
+		if f.Count > 0 {
+			f.AddValue(word.Slot, v)
+		}
+	}
+	f.ID, f.Title = r.To, r.Title
+	return f
 }

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// maxEvidence bounds a finding's sample: its oldest lines and its newest, half each.
-	maxEvidence = 8
+	// MaxEvidence bounds a finding's sample: its oldest lines and its newest, half each.
+	MaxEvidence = 8
 	// maxSessions bounds the sessions that a finding lists. The newest stay.
 	maxSessions = 500
 )
@@ -35,6 +35,8 @@ type Finding struct {
 	Location *Location `json:"location"`
 	// Evidence starts with the finding's own line.
 	Evidence []Evidence `json:"evidence"`
+	// Slots holds what has varied between the occurrences of a log's finding. The key is absent from any other.
+	Slots []Slot `json:"slots,omitempty"`
 	// Remedy says what to do next. Command, if there is one, does the first step and is safe to paste in a shell.
 	Remedy  redact.Text `json:"remedy"`
 	Command redact.Text `json:"command"`
@@ -87,6 +89,7 @@ func (f *Finding) Merge(other Finding) {
 		f.Hours = addHour(f.Hours, hour)
 	}
 	f.Count += other.Count
+	f.mergeSlots(other.Slots)
 	evidence := slices.Concat(f.Evidence, other.Evidence)
 	if other.FirstSeen.Before(f.FirstSeen) {
 		f.FirstSeen, evidence = other.FirstSeen, slices.Concat(other.Evidence, f.Evidence)
@@ -94,8 +97,8 @@ func (f *Finding) Merge(other Finding) {
 	if other.LastSeen.After(f.LastSeen) {
 		f.LastSeen = other.LastSeen
 	}
-	if len(evidence) > maxEvidence {
-		evidence = slices.Delete(evidence, maxEvidence/2, len(evidence)-maxEvidence/2)
+	if len(evidence) > MaxEvidence {
+		evidence = slices.Delete(evidence, MaxEvidence/2, len(evidence)-MaxEvidence/2)
 	}
 	f.Evidence = evidence
 	for _, id := range other.Sessions {

@@ -1,7 +1,15 @@
 package finding
 
+import "strings"
+
 // Kind names a sort of fault. docs/findings.md gives each kind's rule and key.
 type Kind string
+
+// AboutSession reports whether a fault of this kind is mended in each session that has it. Friction is mended once, for
+// all of them.
+func (k Kind) AboutSession() bool {
+	return strings.HasPrefix(string(k), "session.") && k != SessionFriction || k == TranscriptDeadStream
+}
 
 // The kinds of finding.
 const (

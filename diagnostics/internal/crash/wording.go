@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/template"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -81,6 +82,7 @@ func (t *trace) finding(r *redact.Redactor) finding.Finding {
 	if frames := t.culprits(); len(frames) > 0 {
 		f.Location, where = &frames[0], r.Text(shortName(frames[0]))
 	}
+	f.AddWords(template.Describe(r, finding.MessageSlot, t.Message)...)
 	f.Title, f.Remedy = t.title(r, where), t.remedy(where)
 	return f
 }

@@ -31,8 +31,16 @@ func (t *Tally) Rename(rename finding.Rename) {
 		if moved := t.entries[i]; moved.ID == rename.From {
 			delete(t.index, entryKey{moved.ID, moved.Key})
 			t.entries[i] = finding.Occurrence{}
-			moved.ID, moved.Title = rename.To, rename.Title
-			t.entry(moved.ID, moved.Key).Merge(moved.Finding)
+			t.entry(rename.To, moved.Key).Merge(rename.Apply(moved.Finding))
+		}
+	}
+}
+
+// Each calls change with every finding that has an occurrence so far.
+func (t *Tally) Each(change func(*finding.Finding)) {
+	for i := range t.entries {
+		if f := &t.entries[i].Finding; f.Count > 0 {
+			change(f)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package logs
 
-// log.error: lines of level error or worse, grouped by template. Key: the template.
+// log.error: lines of level error or worse, grouped by template. Key: the template. It is critical if a line is
+// fatal (fatal.go), and keeps the values that its template hides (values.go).
 //
 // Look-alikes: the word "error" in a line of another level, and the line that introduces a crash, which is the crash's.
 
@@ -17,6 +18,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/crash"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/template"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
@@ -26,8 +28,8 @@ import (
 const (
 	// maxHeld bounds the error lines that are held back. The oldest is counted to make room.
 	maxHeld = 8
-	// sampled is how many of a template's first lines in a batch are evidence. Its last is too. The rest are only
-	// counted, which costs no redaction.
+	// sampled is how many of a template's first lines in a batch are evidence. So are its last, and the first ones with
+	// a further value. The rest are only counted, which costs no redaction.
 	sampled = 3
 	// maxCounting bounds the templates that are counted outside the tally. With room for fewer than a miner holds, a log
 	// that goes round its templates would pay for evidence on every line.
@@ -42,6 +44,11 @@ type heldLine struct {
 	Template redact.Text `json:"template"`
 	Program  redact.Text `json:"program,omitzero"`
 	At       time.Time   `json:"at"`
+	// Title stands in for a template that has no word.
+	Title    redact.Text    `json:"title,omitzero"`
+	Words    []finding.Word `json:"words,omitempty"`
+	Critical bool           `json:"critical,omitempty"`
+	Lacks    lack           `json:"lacks,omitempty"`
 	// Repeats is how many lines it stands for, or 0 if it is an ordinary one.
 	Repeats int64 `json:"repeats,omitempty"`
 	// Evidence is nil while raw stands in for it.
@@ -62,7 +69,6 @@ type errorCounts struct {
 
 type errorCount struct {
 	finding.Finding
-	program redact.Text
 	// last is the newest line, if it is not in the evidence yet.
 	last *heldLine
 	// tallied says that nothing more may be counted here.
@@ -71,25 +77,48 @@ type errorCount struct {
 
 func (r *Reader) hold(line *crash.Line) {
 	message, repeats := unfolded(line.Message)
-	t, replaced := r.Templates.Add(r.env.Redactor, message)
-	for _, old := range replaced {
-		r.rename(old, t.Text, r.env.Redactor.Head(line.Program, programBytes))
-	}
 	if len(r.Held) == maxHeld {
 		r.count(r.unhold(0))
 	}
 	held := r.errors.newHeld()
-	held.Stream, held.Template, held.At, held.Repeats = line.Stream, t.Text, line.At, repeats
+	held.Stream, held.At, held.Repeats, held.Critical = line.Stream, line.At, repeats, isCritical(line.Record)
+	held.Program = r.values.program(line.Program)
+	if !held.Program.IsZero() {
+		held.Words = append(held.Words, finding.Word{Slot: finding.ProgramSlot, Text: held.Program})
+	}
+	if line.Level == record.Fatal {
+		held.Words = append(held.Words, fatal)
+	}
+	t := r.classify(held, message, line)
+	held.Words = r.values.appendFields(held.Words, t, line.Record)
+	held.Lacks = lackOf(line, t)
 	text := line.Record.Text
 	held.raw.Text = append(held.raw.Text[:0], text[:min(len(text), keptBytes)]...)
 	held.raw.Path, held.raw.Offset, held.raw.Number = line.Path, line.Offset, line.Number
-	if held.count = r.errors.byTemplate[t.Text]; held.count == nil || held.count.Count < sampled {
-		held.Program = r.env.Redactor.Head(line.Program, programBytes)
+	if held.count == nil || held.count.Count < sampled {
 		held.evidence(r.env).Before = line.Before()
-	} else {
-		held.Program = held.count.program
 	}
 	r.Held = append(r.Held, held)
+}
+
+// classify gives a line the template and the values of a message.
+func (r *Reader) classify(held *heldLine, message []byte, line *crash.Line) *template.Template {
+	t, replaced := r.Templates.Add(r.env.Redactor, message)
+	held.Template, held.Title = t.Text, redact.Text{}
+	switch {
+	case t.Text == template.Overflow:
+		held.Words = append(held.Words, r.values.overflowed(held, message)...)
+	case t.Wordless():
+		held.Title = r.env.Redactor.Head(withoutTags(message), titleBytes)
+		fallthrough
+	default:
+		held.Words = r.values.appendNames(held.Words, &r.Templates, t, message)
+	}
+	for _, old := range replaced {
+		r.rename(old, t, r.values.program(line.Program))
+	}
+	held.count = r.errors.byTemplate[t.Text]
+	return t
 }
 
 var repeated = lazy.MustCompile(`^message repeated (\d{1,6}) times: \[ ?(.*)\]$`)
@@ -105,13 +134,14 @@ func unfolded(message []byte) (inner []byte, repeats int64) {
 	return message, 0
 }
 
-// newHeld returns a line with no evidence or key. Its other fields are for the caller to set.
+// newHeld returns a line with no evidence, key or words. Its other fields are for the caller to set.
 func (e *errorCounts) newHeld() *heldLine {
 	if len(e.spare) == 0 {
 		return &heldLine{}
 	}
 	held := e.spare[len(e.spare)-1]
-	e.spare, held.Evidence, held.Key = e.spare[:len(e.spare)-1], nil, ""
+	e.spare = e.spare[:len(e.spare)-1]
+	held.Evidence, held.Key, held.Words = nil, "", held.Words[:0]
 	return held
 }
 
@@ -139,13 +169,33 @@ func (r *Reader) release(stream uint64, taken int) {
 	}
 }
 
-// unhold removes a held line, and takes it back if it has been counted for now.
+// unhold removes a held line.
 func (r *Reader) unhold(i int) *heldLine {
 	held := r.Held[i]
-	if r.Held = slices.Delete(r.Held, i, i+1); held.Key != "" {
-		r.env.Retract(errorID(held.Template), held.Key)
-	}
+	r.Held = slices.Delete(r.Held, i, i+1)
+	r.takeBack(held)
 	return held
+}
+
+// takeBack undoes a line's count, if it has been counted for now.
+func (r *Reader) takeBack(held *heldLine) {
+	if held.Key != "" {
+		r.env.Retract(errorID(held.Template), held.Key)
+		held.Key = ""
+	}
+}
+
+// addTo counts a line in its finding, and reports whether it has a value that the finding lacked.
+func (h *heldLine) addTo(f *finding.Finding) (novel bool) {
+	count := max(h.Repeats, 1)
+	f.CountAt(h.At, count)
+	if h.Critical {
+		f.Severity = finding.Critical
+	}
+	for _, word := range h.Words {
+		novel = f.AddValue(word.Slot, finding.Value{Text: word.Text, Count: count, FirstSeen: h.At, LastSeen: h.At}) || novel
+	}
+	return novel
 }
 
 func (r *Reader) count(held *heldLine) {
@@ -157,13 +207,15 @@ func (r *Reader) count(held *heldLine) {
 		if r.errors.byTemplate == nil || len(r.errors.byTemplate) == maxCounting {
 			r.tallyErrors()
 		}
-		count = &errorCount{Finding: errorFinding(held), program: held.Program}
+		count = &errorCount{Finding: errorFinding(held)}
 		r.errors.byTemplate[held.Template] = count
 	}
-	if count.CountAt(held.At, max(held.Repeats, 1)); count.last != nil {
+	novel := held.addTo(&count.Finding)
+	if count.last != nil {
 		r.errors.spare = append(r.errors.spare, count.last)
 	}
-	if count.last = held; count.Count <= sampled {
+	count.last = held
+	if count.Count <= sampled || novel && len(count.Evidence) < finding.MaxEvidence-1 {
 		count.Evidence, count.last = append(count.Evidence, *held.evidence(r.env)), nil
 	}
 }
@@ -192,7 +244,7 @@ func (r *Reader) flushErrors() {
 		if held.Key == "" {
 			evidence, f := *held.evidence(r.env), errorFinding(held)
 			held.Key = finding.ID(finding.LogError, held.raw.Path, fmt.Sprint(evidence.Offset, held.At.UnixNano()))
-			f.CountAt(held.At, max(held.Repeats, 1))
+			held.addTo(&f)
 			f.Evidence = []finding.Evidence{evidence}
 			r.env.Put(held.Key, f)
 		}
@@ -200,17 +252,18 @@ func (r *Reader) flushErrors() {
 }
 
 // rename makes all that was counted under a template follow it to a wider one.
-func (r *Reader) rename(from, to, program redact.Text) {
+func (r *Reader) rename(from redact.Text, to *template.Template, program redact.Text) {
+	words := template.Words(r.env.Redactor, from, to)
 	if count := r.errors.byTemplate[from]; count != nil {
 		r.tallyError(count)
 		delete(r.errors.byTemplate, from)
 	}
 	for _, held := range r.Held {
 		if held.Template == from {
-			held.Template = to
+			held.Template, held.Words = to.Text, append(held.Words, words...)
 		}
 	}
-	r.env.Rename(finding.Rename{From: errorID(from), To: errorID(to), Title: errorTitle(program, to)})
+	r.env.Rename(finding.Rename{From: errorID(from), To: errorID(to.Text), Title: errorTitle(program, to.Text), Words: words})
 }
 
 func errorID(text redact.Text) string { return finding.ID(finding.LogError, text.String()) }
@@ -224,8 +277,12 @@ func errorTitle(program, text redact.Text) redact.Text {
 
 // errorFinding returns the finding that a line belongs to, with no occurrence yet.
 func errorFinding(held *heldLine) finding.Finding {
+	text := held.Template
+	if text.String() == template.Placeholder {
+		text = held.Title
+	}
 	return finding.Finding{
-		ID: errorID(held.Template), Kind: finding.LogError, Severity: finding.Warning, Title: errorTitle(held.Program, held.Template),
+		ID: errorID(held.Template), Kind: finding.LogError, Severity: finding.Warning, Title: errorTitle(held.Program, text),
 		Remedy: redact.Const("Read the lines that led up to it, then search the program's source for the message. If it is expected, mute it."),
 	}
 }

@@ -18,7 +18,9 @@ import (
 type Options struct {
 	record.Options
 	// Name is what the log is called in findings about it as a whole. It has no folder in it.
-	Name   redact.Text
+	Name redact.Text
+	// Source is the log's path, or a command's key.
+	Source string
 	Rules  []Rule
 	Ignore []*regexp.Regexp
 	// SilentAfter, if set, is how long the log may say nothing.
@@ -49,6 +51,7 @@ type Reader struct {
 	env     *fold.Env
 	lead    leadUp
 	errors  errorCounts
+	values  values
 	// line is the newest line. It is filled in place and passed by address, since copies of it showed in profiles.
 	line crash.Line
 }
@@ -56,10 +59,12 @@ type Reader struct {
 // Reader returns a reader for the next lines. Sample is the start of the file.
 func (s *State) Reader(env *fold.Env, options Options, sample []byte) *Reader {
 	s.Parser.Begin(options.Options, sample, env.Modified)
+	s.Templates.MakeRoom()
 	s.Rates.begin(env)
 	s.Warnings.begin(env)
 	r := &Reader{State: s, options: options, env: env, lead: leadUp{redactor: env.Redactor, earlier: s.Recent}}
 	r.line.Before = r.lead.lines
+	r.values.redactor = env.Redactor
 	return r
 }
 
@@ -92,10 +97,14 @@ func (r *Reader) Line(line *tail.Line) {
 func (r *Reader) examine(line *crash.Line) bool {
 	claim, introducers := r.Crashes.Line(r.env, line)
 	ruled := claim != crash.Taken && len(r.options.Rules) > 0 && r.applyRules(line)
-	if len(r.Held) > 0 && (claim != crash.Maybe || ruled) {
+	var completes, waits bool
+	if len(r.Held) > 0 && claim != crash.Taken && !ruled {
+		completes, waits = r.complete(line)
+	}
+	if len(r.Held) > 0 && (claim != crash.Maybe || ruled) && !waits {
 		r.release(line.Stream, introducers)
 	}
-	failed := line.Level >= record.Error && claim != crash.Taken && !ruled
+	failed := line.Level >= record.Error && claim != crash.Taken && !ruled && !completes
 	if failed {
 		r.hold(line)
 	} else if line.Level == record.Warning && claim != crash.Taken && !ruled {
@@ -108,6 +117,7 @@ func (r *Reader) examine(line *crash.Line) bool {
 func (r *Reader) Flush() {
 	r.Crashes.Flush(r.env)
 	r.flushErrors()
+	r.addSource()
 	r.Rates.judgeWindow(r)
 	r.Rates.noteLast(r)
 	r.Parser.Save(r.env.Redactor)

@@ -9,6 +9,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/crash"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/template"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -34,6 +35,7 @@ func (r *Reader) applyRules(line *crash.Line) bool {
 			f.Remedy = redact.Const("Read the line and those that led up to it. The config's rule can give a remedy of its own.")
 		}
 		f.CountAt(line.At, 1)
+		f.AddWords(template.Describe(r.env.Redactor, finding.MessageSlot, r.env.Redactor.Head(line.Message, titleBytes))...)
 		r.env.Add(f)
 		return true
 	}

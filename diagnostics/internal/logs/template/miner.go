@@ -51,6 +51,9 @@ type Template struct {
 	signature uint64
 }
 
+// Wordless reports whether the template's messages hold nothing but values.
+func (t *Template) Wordless() bool { return t != overflow && len(t.Shape) == 0 }
+
 // Miner learns templates from one message at a time. The zero Miner is ready, and its JSON is all that it has learned.
 // It is not safe for concurrent use.
 type Miner struct {
@@ -64,6 +67,7 @@ type Miner struct {
 	known  map[uint64]*Template // which of those takes a shape, by its hash
 	lexer  *lexer
 	recent memo.Table[*Template] // by message, since errors come again and again
+	lexed  bool                  // the lexer still holds the last message that was added
 }
 
 // Add returns the message's template, and the texts of any templates that it has just replaced. A blank
@@ -71,6 +75,7 @@ type Miner struct {
 //
 // The raw message is only ever compared with templates. Whatever is kept comes from its redaction.
 func (m *Miner) Add(r *redact.Redactor, message []byte) (t *Template, replaced []redact.Text) {
+	m.lexed = false
 	if len(bytes.TrimSpace(message)) == 0 {
 		return blank, nil
 	}
@@ -90,6 +95,7 @@ func (m *Miner) Add(r *redact.Redactor, message []byte) (t *Template, replaced [
 // find returns the template of the message or of its redaction. Nil means that one is to be learned.
 func (m *Miner) find(r *redact.Redactor, message []byte) *Template {
 	if t := m.match(message); t != nil {
+		m.lexed = true
 		return t
 	}
 	if safe := r.Head(message, maxMessage).String(); safe != string(message) {
@@ -101,6 +107,16 @@ func (m *Miner) find(r *redact.Redactor, message []byte) *Template {
 		return overflow
 	}
 	return nil
+}
+
+// MakeRoom forgets the older half of a full miner's templates that have no slot. Such a template follows from its
+// message alone, so it is learned again with the same text.
+func (m *Miner) MakeRoom() {
+	if len(m.Templates) < MaxTemplates {
+		return
+	}
+	kept := slices.DeleteFunc(slices.Clone(m.Templates[:MaxTemplates/2]), func(t *Template) bool { return t == nil || !t.Shape.hasSlot() })
+	*m = Miner{Templates: append(kept, m.Templates[MaxTemplates/2:]...)}
 }
 
 func (m *Miner) restore() {

@@ -3,7 +3,8 @@ package template
 import "strings"
 
 const (
-	placeholder = "<*>"
+	// Placeholder stands for a value.
+	Placeholder = "<*>"
 	maxGap      = 8 // bytes of punctuation that are kept between two tokens
 )
 
@@ -22,7 +23,7 @@ type opening struct {
 // render writes the lexer's message with a placeholder for each token of s that is not a word.
 func (l *lexer) render(s shape, spans []span) []byte {
 	if len(s) == 0 {
-		return []byte(placeholder)
+		return []byte(Placeholder)
 	}
 	var p page
 	at := spans[0].start
@@ -31,9 +32,9 @@ func (l *lexer) render(s shape, spans []span) []byte {
 		at--
 	case !s[0].isWord() || l.lead.end == 0 || l.lead.end > at:
 	case string(l.b[l.lead.end:at]) == " ":
-		p.out = append(p.out, placeholder+" "...)
+		p.out = append(p.out, Placeholder+" "...)
 	case string(l.b[l.lead.end:at]) == `" `:
-		p.out = append(p.out, `"`+placeholder+`" `...)
+		p.out = append(p.out, `"`+Placeholder+`" `...)
 	}
 	for i, c := range s {
 		p.gap(l.b[at:spans[i].start])
@@ -76,7 +77,7 @@ func (p *page) hide(text []byte) {
 	if n := len(p.out); byteAt(p.out, n-1) == '-' && is(text, 0, digit) && !is(p.out, n-2, core) {
 		p.out = p.out[:n-1]
 	}
-	p.out = append(p.out, placeholder...)
+	p.out = append(p.out, Placeholder...)
 	for _, c := range text {
 		if p.track(c, false) {
 			p.out = append(p.out, c)

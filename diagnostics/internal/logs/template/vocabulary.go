@@ -3,7 +3,7 @@ package template
 import "strings"
 
 // role is what a word says about itself or about what follows it.
-type role uint16
+type role uint32
 
 const (
 	ordinary  role = 1 << iota // part of a sentence, so never a name
@@ -22,7 +22,15 @@ const (
 	thread                     // names a thread
 	naming                     // passes on what the word before it announces, as in "module named"
 	nullable                   // makes a word of the "null" before it
+
+	// The rest only tell names from ids, and change no template.
+	personal    // is followed by a person, a client or an id
+	errorNumber // is followed by a number that says what failed
+	serving     // may be followed by a server's port
 )
+
+// shaping holds the roles that bear on a template.
+const shaping = personal - 1
 
 var roleWords = map[role]string{
 	ordinary: `a an the and or but not no nor if then than so as at by for from in into of off on onto out over to up down
@@ -48,7 +56,7 @@ var roleWords = map[role]string{
 		am pm utc gmt z est edt cst cdt mst mdt pst pdt cet cest bst ist jst`,
 	calendar: `mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday jan feb mar apr may jun
 		jul aug sep oct nov dec january february march april june july august september october november december`,
-	constant:  `true false null nil nan localhost`,
+	constant:  `true false null nil nan localhost ssh2`,
 	technical: `utf8 utf-8 utf16 utf-16 base64 md5 sha1 sha256 sha512 x509 ipv4 ipv6 http2 oauth2 s3 ec2 k8s sqlite3 int32 int64 float64`,
 	identity:  `user username uname host hostname rhost tenant customer owner`,
 	subject:   `table relation column constraint module function procedure attribute variable symbol`,
@@ -62,6 +70,11 @@ var roleWords = map[role]string{
 	thread:    `main mainthread`,
 	naming:    `named called`,
 	nullable:  `value values pointer reference`,
+
+	personal: `user username uname ruser login account tenant customer owner client rhost id uid pid tid
+		session token trace span txn ref referer referrer agent thread tty email recipient sender`,
+	errorNumber: `errno error err code status rc result sqlstate errcode errorcode error_code exit_code exitcode`,
+	serving:     `port`,
 }
 
 // vocabulary is an open-addressed table by word hash, because a map is too slow to ask about every word.

@@ -12,7 +12,7 @@ func (l *lexer) word(i int) int {
 			return l.path(i, w.end+len("://"))
 		case w.end == i+1 && is(b, w.end+1, slash):
 			return l.mask(i, valueEnd(b, i))
-		case (l.last&addressed != 0 || l.n == 0 && l.valued) && w.has&upper == 0 && roleOf(w.hash) == 0 && isPort(scan(b, w.end+1)):
+		case (l.last&addressed != 0 || l.n == 0 && l.valued) && w.has&upper == 0 && roleOf(w.hash)&shaping == 0 && isPort(scan(b, w.end+1)):
 			return l.mask(i, w.end)
 		}
 	}
@@ -67,7 +67,7 @@ func (l *lexer) isHex(w word, r role) bool {
 		return true
 	}
 	joined := byteAt(l.b, w.start-1) == ':' && l.valued || byteAt(l.b, w.end) == ':' && is(l.b, w.end+1, core)
-	return (size == 2 || size == 4) && joined || size == 2 && l.valued && r == 0 && !is(l.b, w.start-4, core)
+	return (size == 2 || size == 4) && joined || size == 2 && l.valued && r&shaping == 0 && !is(l.b, w.start-4, core)
 }
 
 // compound takes a word with a digit, a dot, a slash or an at sign.
@@ -107,7 +107,7 @@ func (l *lexer) number(w word) int {
 	if w.has == digit && size <= 3 && l.n > 0 && byteAt(l.b, w.start-1) == '(' && bytes.HasPrefix(l.b[w.end:], []byte(": ")) && is(l.b, w.end+2, upper) {
 		return l.keep(w, fixed, 0) // an errno, as in "(111: Connection refused)"
 	}
-	if w.has != digit || size > 5 || l.last == 0 && !l.afterRoute {
+	if w.has != digit || size > 5 || l.last&shaping == 0 && !l.afterRoute {
 		return l.mask(w.start, w.end)
 	}
 	switch {

@@ -1,0 +1,217 @@
+package template
+
+// A template hides two sorts of value. A name says which thing failed: a unit, host, route, file, job or error number.
+// An id says only which time: a number, hash, address or person. This file finds the names.
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+	"strconv"
+)
+
+const (
+	// maxNameDigits is how many digits may end a name, as in "db02" or "sda1".
+	maxNameDigits = 2
+	// firstClientPort is where the ports start that a system hands out at random.
+	firstClientPort = 32768
+)
+
+// Name is a piece of a raw message. Its slices are valid as long as the message is.
+type Name struct {
+	// After is the template's word before it, or empty. With Part it names the slot.
+	After []byte
+	// Part is "path" for a URL's, "port" for an address's, and otherwise empty.
+	Part string
+	Text []byte
+}
+
+// Names yields the names in the message that was last added, and got the template t. A name may still hold ids: see
+// [WithoutIDs].
+func (m *Miner) Names(t *Template, message []byte) iter.Seq[Name] {
+	return func(yield func(Name) bool) {
+		if m.lexer == nil {
+			m.restore()
+		}
+		if !m.lexed {
+			m.lexer.read(message)
+		}
+		m.lexer.names(t.Shape, yield)
+	}
+}
+
+// names yields those in the values of the lexer's message, and its loose words that the template t lacks.
+func (l *lexer) names(t shape, yield func(Name) bool) {
+	lead := l.b
+	if l.n > 0 {
+		lead = l.b[:l.spans[0].start]
+	}
+	if bytes.HasSuffix(lead, []byte(".")) { // a logger's package
+		lead = lead[:bytes.LastIndexByte(lead, ' ')+1]
+	}
+	// A header's groups hold threads and request ids.
+	if !namesIn(lead[bytes.LastIndexByte(lead, ']')+1:], nil, 0, yield) {
+		return
+	}
+	var before, after []byte
+	var r role
+	for i, c := range l.shape() {
+		text := l.b[l.spans[i].start:l.spans[i].end]
+		switch {
+		case !c.isWord():
+			if !namesIn(text, after, roleAfter(before, after, r), yield) {
+				return
+			}
+		case c&loose != 0 && !slices.Contains(t, c):
+			if r&personal == 0 && !yield(Name{After: after, Text: text}) {
+				return
+			}
+		default:
+			before, after, r = after, text, roleOf(scan(text, 0).hash)
+		}
+	}
+}
+
+// roleAfter returns what a word, which has the role own, and the one before it say about the values that follow.
+func roleAfter(before, word []byte, own role) role {
+	switch {
+	case isIDKey(word), own&serving != 0 && endsWith(before, "from"): // the latter as in "from 10.0.0.1 port 4022"
+		return personal
+	case endsWith(before, "error") && (endsWith(word, "number") || endsWith(word, "no")):
+		return errorNumber
+	}
+	return own
+}
+
+func isIDKey(word []byte) bool {
+	return endsWith(word, "_id") || endsWith(word, ".id") || endsWith(word, "-id") || endsWith(word, "_ip") ||
+		bytes.HasSuffix(word, []byte("Id")) || bytes.HasSuffix(word, []byte("ID"))
+}
+
+// namesIn yields the names in a run of values, and reports whether more are wanted.
+func namesIn(run, after []byte, r role, yield func(Name) bool) bool {
+	for at := 0; at < len(run); r &^= personal | errorNumber | serving {
+		for at < len(run) && !is(run, at, core|slash) {
+			at++
+		}
+		if bytes.HasPrefix(run[at:], []byte("redacted:")) {
+			at = valueEnd(run, at)
+			continue
+		}
+		end := valueEnd(run, at)
+		value := run[at:end]
+		at = max(end, at+1)
+		if len(value) > 0 && r&personal == 0 && !namesOf(value, after, r, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// namesOf yields the names in one value.
+func namesOf(value, after []byte, r role, yield func(Name) bool) bool {
+	if digits(value) == len(value) {
+		switch {
+		case r&errorNumber != 0 && len(value) <= len("65535"), r&serving != 0 && isServerPort(value):
+			return yield(Name{After: after, Text: value})
+		}
+		return true
+	}
+	value, _, _ = bytes.Cut(value, []byte("?"))
+	if _, address, isURL := bytes.Cut(value, []byte("://")); isURL {
+		end := bytes.IndexByte(address, '/')
+		if end < 0 {
+			end = len(address)
+		}
+		host, path := address[bytes.LastIndexByte(address[:end], '@')+1:end], address[end:]
+		return addressNames(host, after, yield) && (len(path) < 2 || yield(Name{After: after, Part: "path", Text: path}))
+	}
+	switch {
+	case bytes.HasPrefix(value, []byte("HTTP/")), isMailAddress(value), roleOf(scan(value, 0).hash)&(unit|calendar|constant) != 0 && !bytes.ContainsAny(value, ":/"):
+		return true
+	case !bytes.ContainsAny(value, `/\`):
+		return addressNames(value, after, yield)
+	}
+	return yield(Name{After: after, Text: value})
+}
+
+// addressNames yields a name, or else the port of an address, which is all that says what service it is.
+func addressNames(value, after []byte, yield func(Name) bool) bool {
+	if bytes.Count(value, []byte(":")) > 1 && !bytes.Contains(value, []byte(".")) { // a time, or an address in hexadecimal
+		return true
+	}
+	host, port, _ := bytes.Cut(value, []byte(":"))
+	if string(host) == "localhost" || bytes.Count(host, []byte(".")) == 3 && digits(host) == len(host)-3 {
+		return !isServerPort(port) || yield(Name{After: after, Part: "port", Text: port})
+	}
+	if !bytes.ContainsFunc(host, isLetter) {
+		return true
+	}
+	return yield(Name{After: after, Text: host})
+}
+
+func isServerPort(text []byte) bool {
+	port, err := strconv.Atoi(string(text))
+	return err == nil && port < firstClientPort
+}
+
+// isMailAddress tells one from an instance of a systemd unit, such as "backup@home.service".
+func isMailAddress(value []byte) bool {
+	return bytes.IndexByte(value, '@') > 0 && !bytes.ContainsAny(value, `/\`) &&
+		!endsWith(value, ".service") && !endsWith(value, ".timer") && !endsWith(value, ".socket")
+}
+
+// WithoutIDs appends a name to dst, with a placeholder for each id in it. It appends nothing if only ids are left. A
+// name that is just a number stays, since [Miner.Names] yields one only where it says what failed.
+func WithoutIDs(dst, name []byte) []byte {
+	if digits(name) == len(name) {
+		return append(dst, name...)
+	}
+	start, named := len(dst), false
+	for at := 0; at < len(name); {
+		end := at
+		for is(name, end, core) || byteAt(name, end) == '-' {
+			end++
+		}
+		if end == at {
+			dst = append(dst, name[at])
+			at++
+			continue
+		}
+		kept := idStart(name[at:end])
+		named = named || bytes.ContainsFunc(name[at:at+kept], isLetter) && kept > 1
+		dst = append(dst, name[at:at+kept]...)
+		if at+kept < end {
+			dst = append(bytes.TrimSuffix(dst, []byte(Placeholder+".")), Placeholder...)
+		}
+		at = end
+	}
+	if !named {
+		return dst[:start]
+	}
+	return dst
+}
+
+// idStart returns where an id starts in letters and digits that dashes and underscores join, or their length if none does.
+// All that follows it is taken for a part of it, as in the name of the pod "api-7d9f8b6c5-xkqzp".
+func idStart(group []byte) int {
+	sure := 0 // the end of the last part that could not be a piece of a hash
+	for at := 0; at < len(group); {
+		end := at
+		var has class
+		for ; is(group, end, letter|digit); end++ {
+			has |= classes[group[end]]
+		}
+		part := group[at:end]
+		letters := bytes.TrimRight(part, "0123456789")
+		if digits(letters) > 0 || len(part)-len(letters) > maxNameDigits || has&digit != 0 && len(letters) < 2 && string(letters) != "v" ||
+			has&notHex == 0 && len(part) >= 8 {
+			return sure
+		}
+		at = end + 1
+		if has&notHex != 0 {
+			sure = min(at, len(group))
+		}
+	}
+	return len(group)
+}
