@@ -70,6 +70,8 @@ type Finding struct {
 	Status Status `json:"status"`
 	// Turn is when it last became new, escalating, regressed or resolved.
 	Turn Turn `json:"turn"`
+	// News holds the values that came with that turn. The key is absent if it brought none.
+	News []finding.Word `json:"news,omitempty"`
 	// Mute is null unless one applies to it, and Resolution unless a person was the last to resolve it.
 	Mute       *Mute     `json:"mute"`
 	Resolution *Decision `json:"resolution"`

@@ -120,16 +120,19 @@ func (c Cycle) scope() string {
 	return finding.ID("scope", paths...)
 }
 
-// shareableSessions leaves out a private session and all above it, since a root speaks for its whole tree.
+// shareableSessions returns those in scope as they may leave the machine, which depends on all of their trees.
 func shareableSessions(inScope, all []diagnostics.Session, private map[string]bool) []diagnostics.Session {
-	parents, withheld := map[string]string{}, map[string]bool{}
-	for _, s := range all {
-		parents[s.ID] = s.Parent
+	type key struct{ id, source string }
+	public := map[key]diagnostics.Session{}
+	for _, s := range desk.PublicSessions(slices.Concat(all, inScope), private) {
+		public[key{s.ID, s.Source}] = s
 	}
-	for _, s := range all {
-		for id := s.ID; private[s.Source] && id != "" && !withheld[id]; id = parents[id] {
-			withheld[id] = true
+	var shareable []diagnostics.Session
+	for _, s := range inScope {
+		if shown, ok := public[key{s.ID, s.Source}]; ok {
+			s.Title = shown.Title
+			shareable = append(shareable, s)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(inScope), func(s diagnostics.Session) bool { return withheld[s.ID] })
+	return shareable
 }

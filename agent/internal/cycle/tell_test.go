@@ -9,6 +9,8 @@ import (
 )
 
 func TestARootWithAPrivateSubAgentIsNotShared(t *testing.T) {
-	all := []diagnostics.Session{{ID: "root"}, {ID: "child", Parent: "root"}, {ID: "leaf", Parent: "child", Source: "p"}, {ID: "other"}}
+	all := []diagnostics.Session{
+		{ID: "root", Source: "r"}, {ID: "child", Parent: "root", Source: "c"}, {ID: "leaf", Parent: "child", Source: "p"}, {ID: "other", Source: "o"},
+	}
 	assert.Equal(t, all[3:], shareableSessions(all, all, map[string]bool{"p": true}))
 }

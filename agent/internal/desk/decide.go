@@ -146,11 +146,11 @@ func (d *Desk) Mute(ctx context.Context, o Order) (out Outcome, err error) {
 	}
 	var mutes []ledger.Mute
 	for _, e := range chosen {
-		mute.Target = e.ID
+		mute.Target, mute.Covers = e.ID, e.Members.Covers(e.Finding.Finding)
 		out.Changed, mutes = append(out.Changed, e.Finding), append(mutes, mute)
 	}
 	if o.standing() {
-		mute.Target, mute.Rule = o.Target(), o.Rule
+		mute.Target, mute.Rule, mute.Covers = o.Target(), o.Rule, nil
 		out.Rule, mutes = view.spelled(o.Rule), []ledger.Mute{mute}
 	}
 	if o.DryRun {

@@ -142,9 +142,7 @@ func (v *View) recorded(record ledger.Record) Entry {
 			f.Evidence, f.Hours, f.Remedy, f.Command = nil, nil, redact.Text{}, redact.Text{}
 		}
 	}
-	e := v.entry(record.Status, record.Revision, record.Sightings)
-	e.Turn, e.Resolution = record.Turn, record.Resolution
-	return e
+	return v.entry(record.Status, record.Revision, record.Sightings).withLife(record.Turn, record.Resolution, record.Members)
 }
 
 // anew returns a view of the same query that has read no findings yet.

@@ -21,9 +21,8 @@ func (v *View) without(private map[string]bool) []Entry {
 	var entries []Entry
 	for _, entry := range v.entries {
 		if slices.ContainsFunc(entry.sightings, withheld) {
-			turn := entry.Turn
-			entry = v.entry(entry.Status, entry.Revision, slices.DeleteFunc(slices.Clone(entry.sightings), withheld))
-			entry.Turn = turn
+			shared := slices.DeleteFunc(slices.Clone(entry.sightings), withheld)
+			entry = v.entry(entry.Status, entry.Revision, shared).withLife(entry.Turn, nil, entry.Members)
 		}
 		if len(entry.sightings) > 0 {
 			entries = append(entries, entry)

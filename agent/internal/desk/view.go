@@ -14,7 +14,7 @@ import (
 )
 
 // HistoryAfter is how long all of a finding's sessions must have been inactive for it to be history.
-const HistoryAfter = 24 * time.Hour
+const HistoryAfter = ledger.HistoryAfter
 
 // View is one reading of the ledger. A cycle takes both the model's cases and its report from the same one.
 type View struct {
@@ -47,6 +47,7 @@ type View struct {
 type Entry struct {
 	report.Finding
 	Revision  int
+	Members   ledger.Members
 	sightings []ledger.Sighting
 }
 
@@ -105,11 +106,21 @@ func (v *View) loadSources(ctx context.Context) error {
 // entry adds up some of a finding's sightings. If those have all ended it is resolved, whatever holds elsewhere.
 func (v *View) entry(status report.Status, revision int, sightings []ledger.Sighting) Entry {
 	merged, ended := ledger.Merge(sightings)
-	e := Entry{report.Finding{Finding: merged.Numbered(), Status: status, History: v.history(merged), Hosts: sharesOf(sightings)}, revision, sightings}
+	e := Entry{Revision: revision, sightings: sightings}
+	e.Finding = report.Finding{Finding: merged.Numbered(), Status: status, History: v.history(merged), Hosts: sharesOf(sightings)}
 	if e.Mute = v.muteOf(e); ended {
 		e.Status = report.Resolved
 	} else if e.Mute != nil && status != report.Resolved {
 		e.Status = report.Muted
+	}
+	return e
+}
+
+// withLife returns the entry with what its finding's own row says.
+func (e Entry) withLife(turn report.Turn, resolution *report.Decision, members ledger.Members) Entry {
+	e.Turn, e.Resolution, e.Members = turn, resolution, members
+	if e.Revision > 1 && e.Open() {
+		e.News = members.WordsAfter(e.Finding.Finding, e.Revision-1)
 	}
 	return e
 }

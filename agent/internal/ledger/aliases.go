@@ -77,6 +77,7 @@ func (l life) join(other life) life {
 	}
 	lead.count, lead.markedCount, lead.live = l.count+other.count, l.markedCount+other.markedCount, l.live+other.live
 	lead.revision, lead.severity = max(l.revision, other.revision), max(l.severity, other.severity)
+	lead.members = l.knownMembers().join(other.knownMembers()).encode()
 	lead.recordedAt = max(l.recordedAt, other.recordedAt)
 	return lead
 }

@@ -46,20 +46,28 @@ type Mute struct {
 	Until *time.Time `json:"until"`
 	// Local marks a mute in a reporter's own ledger that holds on that host alone.
 	Local bool `json:"local,omitempty"`
+	// Covers is from [Members.Covers], for the mute of one finding.
+	Covers []string `json:"covers,omitempty"`
 }
 
-// Mutes returns those that have not ended by now, in order of target.
+// Mutes returns those that have not ended by now, in order of target. It leaves out a mute whose finding has a member
+// that it does not cover.
 func (l *Ledger) Mutes(ctx context.Context, now time.Time) ([]Mute, error) {
 	var mutes []Mute
-	err := l.each(ctx, "read the mutes", `SELECT target, body FROM mutes WHERE ends_at > $1 ORDER BY target`, []any{now.UnixMilli()},
+	err := l.each(ctx, "read the mutes", `
+		SELECT m.target, m.body, coalesce(f.members, '') FROM mutes m LEFT JOIN findings f ON f.id = m.target
+		WHERE m.ends_at > $1 ORDER BY m.target`, []any{now.UnixMilli()},
 		func(row *sql.Rows) error {
 			var m Mute
 			var body []byte
-			if err := row.Scan(&m.Target, &body); err != nil {
+			var members string
+			if err := row.Scan(&m.Target, &body, &members); err != nil {
 				return err
 			}
 			err := l.redactor.Unmarshal(body, &m)
-			mutes = append(mutes, m)
+			if decodeMembers(members).within(m.Covers) {
+				mutes = append(mutes, m)
+			}
 			return err
 		})
 	return mutes, err

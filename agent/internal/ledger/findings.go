@@ -16,12 +16,13 @@ import (
 type Record struct {
 	ID     string
 	Status report.Status
-	// Revision starts at 1, and rises each time that the finding escalates or regresses.
+	// Revision starts at 1, and rises each time that the finding escalates, as by a new member, or regresses.
 	Revision int
 	// Turn is the last turn in its life.
 	Turn report.Turn
 	// Resolution is nil unless a person was the last to resolve it.
 	Resolution *report.Decision
+	Members    Members
 	Sightings  []Sighting
 }
 
@@ -56,7 +57,8 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 			state            State
 			body             []byte
 		)
-		err := row.Scan(&id, &standing.mark, &standing.markedAt, &standing.revision, &standing.resolution, &host, &source, &state, &body)
+		err := row.Scan(&id, &standing.mark, &standing.markedAt, &standing.revision, &standing.resolution, &standing.members,
+			&host, &source, &state, &body)
 		if err != nil || filter.Sources != nil && !filter.Sources[l.sourceID(host, source)] {
 			return err
 		}
@@ -94,7 +96,7 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 
 func (f Filter) statement() statement {
 	onHost, args := ofName(f.Host, f.Closed)
-	query := `SELECT f.id, f.mark, f.marked_at, f.revision, f.resolution, s.host, s.source, s.state, s.body
+	query := `SELECT f.id, f.mark, f.marked_at, f.revision, f.resolution, f.members, s.host, s.source, s.state, s.body
 		FROM findings f JOIN sightings s ON s.finding = f.id WHERE ($1 OR f.mark <> 'resolved') AND ` + onHost
 	if f.IDs != nil {
 		return listed(query+` AND f.id IN `, f.IDs, args...)
@@ -131,7 +133,7 @@ func (l *Ledger) Decoded() int64 { return l.decoded.Load() }
 
 func (l *Ledger) record(id string, standing life, now time.Time) (Record, error) {
 	record := Record{
-		ID: id, Status: standing.status(now), Revision: standing.revision,
+		ID: id, Status: standing.status(now), Revision: standing.revision, Members: decodeMembers(standing.members),
 		Turn: report.Turn{Status: standing.mark, At: time.UnixMilli(standing.markedAt).UTC()},
 	}
 	if standing.resolution == "" {

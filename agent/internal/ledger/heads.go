@@ -74,6 +74,15 @@ func (s Span) onHost(args []any) (string, []any) {
 	return ` AND id IN (SELECT finding FROM sightings WHERE host <> '' AND ` + chosen + `)`, args
 }
 
+// CountResolved returns how many of these findings are resolved.
+func (l *Ledger) CountResolved(ctx context.Context, ids []string) (int, error) {
+	resolved, err := pairs(ctx, l.db, `SELECT id, mark FROM findings WHERE mark = 'resolved' AND id IN `, ids)
+	if err != nil {
+		return 0, fmt.Errorf("count resolved findings: %w", err)
+	}
+	return len(resolved), nil
+}
+
 func (l *Ledger) ids(ctx context.Context, query string, args ...any) ([]string, error) {
 	ids, err := column(ctx, l.db, query, args...)
 	if err != nil {

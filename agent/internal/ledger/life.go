@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -21,6 +22,8 @@ type totals struct {
 	severity finding.Severity
 	// live counts the conditions that hold, and current the sightings that have not ended.
 	live, current int64
+	// arrivals holds the members of the sightings that have just changed.
+	arrivals []arrival
 }
 
 // life is a row of the findings table. The zero life is a finding not yet recorded. Times are Unix milliseconds.
@@ -32,11 +35,19 @@ type life struct {
 	count, live           int64
 	recordedAt            int64
 	resolution            string
+	// members is the JSON of its Members.
+	members string
 	index
 }
 
 // next returns the life after its sightings have come to t. The same totals again change nothing.
 func (l life) next(t totals, now time.Time) life {
+	members := l.knownMembers()
+	if l.mark == report.Resolved && l.resolution != "" {
+		members.close(l.markedAt)
+	}
+	news := members.add(t.arrivals, l.revision+1, now)
+	inSession := slices.ContainsFunc(t.arrivals, func(a arrival) bool { return a.Session })
 	var mark report.Status
 	switch {
 	case t.current == 0:
@@ -47,10 +58,10 @@ func (l life) next(t totals, now time.Time) life {
 		mark = report.New
 	case l.mark == report.Resolved:
 		// A condition that was resolved by hand may go on counting. Only one that starts is a return.
-		if t.live > l.live || t.count > l.count && l.live == 0 {
+		if news && l.live == 0 || members.HasAfter(l.revision) || t.live > l.live || t.count > l.count && l.live == 0 {
 			mark = report.Regressed
 		}
-	case t.severity > l.severity || t.count >= escalationFactor*l.markedCount:
+	case news, t.live > l.live && inSession, t.severity > l.severity || t.count >= escalationFactor*l.markedCount:
 		mark = report.Escalating
 	}
 	if mark != "" {
@@ -64,12 +75,27 @@ func (l life) next(t totals, now time.Time) life {
 	if t.count > l.count || t.live != l.live {
 		l.recordedAt = now.UnixMilli()
 	}
+	l.members = members.encode()
 	l.severity, l.count, l.live = t.severity, t.count, t.live
 	return l
 }
 
+// knownMembers dates a finding that an earlier release recorded, so that what it had then is no news.
+func (l life) knownMembers() Members {
+	if l.members != "" || l.mark == "" {
+		return decodeMembers(l.members)
+	}
+	if l.lastSeen > 0 {
+		return Members{Before: l.lastSeen / 1000}
+	}
+	return Members{Before: l.recordedAt}
+}
+
 // including returns the life that has long had these totals, so that coming to them is no turn.
-func (l life) including(t totals) life {
+func (l life) including(t totals, now time.Time) life {
+	members := l.knownMembers()
+	members.add(t.arrivals, 0, now)
+	l.members = members.encode()
 	l.markedCount += max(t.count-l.count, 0)
 	l.severity, l.count, l.live = t.severity, t.count, t.live
 	return l

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -13,13 +14,16 @@ import (
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
+// stampGrain is how much later than its time a line may have been written, since most logs leave out fractions.
+const stampGrain = time.Second
+
 // Publish replaces sightings and moves their findings' lives on, in one transaction. All the changed sightings of one
 // finding belong in one call, or a part of them may be taken for a turn in its life. A finding with none left is deleted.
 func (l *Ledger) Publish(ctx context.Context, now time.Time, sightings []Sighting) error {
 	err := l.write(ctx, func(tx sqldb.Executor) error {
-		var touched []string
+		changed := map[string][]Sighting{}
 		for _, s := range sightings {
-			touched = append(touched, s.Finding.ID)
+			changed[s.Finding.ID] = append(changed[s.Finding.ID], s)
 			for _, former := range s.Absorbs {
 				if err := absorb(ctx, tx, former, s.Finding.ID, "", now); err != nil {
 					return err
@@ -29,7 +33,12 @@ func (l *Ledger) Publish(ctx context.Context, now time.Time, sightings []Sightin
 				return err
 			}
 		}
-		return advanceAll(ctx, tx, touched, now)
+		for _, id := range slices.Sorted(maps.Keys(changed)) {
+			if err := advanceFrom(ctx, tx, id, now, changed[id], asItIs); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return fmt.Errorf("record findings: %w", err)
@@ -64,11 +73,14 @@ func advanceAll(ctx context.Context, tx sqldb.Executor, ids []string, now time.T
 
 // advance brings a finding's row into line with its sightings.
 func advance(ctx context.Context, tx sqldb.Executor, id string, now time.Time) error {
-	return advanceFrom(ctx, tx, id, now, func(l life, _ totals) life { return l })
+	return advanceFrom(ctx, tx, id, now, nil, asItIs)
 }
 
-// advanceFrom is advance with a say in the life that the new totals are compared with.
-func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Time, from func(life, totals) life) error {
+func asItIs(l life, _ totals) life { return l }
+
+// advanceFrom is advance with the sightings that have just changed, and a say in the life that the new totals are
+// compared with.
+func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Time, changed []Sighting, from func(life, totals) life) error {
 	var t totals
 	var shared bool
 	err := tx.QueryRowContext(ctx, `
@@ -86,16 +98,23 @@ func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Tim
 	if err != nil {
 		return err
 	}
+	if t.arrivals, err = arrivals(ctx, tx, changed, now); err != nil {
+		return err
+	}
 	is := from(was, t).next(t, now)
 	if was.mark == report.Resolved && is.mark == report.Regressed && t.live == 0 {
-		if old, err := predatesFix(ctx, tx, id); err != nil {
+		if old, err := predatesResolution(ctx, tx, id, was, is); err != nil {
 			return err
 		} else if old {
 			is.mark, is.markedAt, is.markedCount, is.revision = was.mark, was.markedAt, was.markedCount, was.revision
+			is.members = was.members
 		}
 	}
 	if shared {
-		is.index = index{kind: unknownKind}
+		is.index = index{kind: unknownKind, lastSeen: was.lastSeen}
+		for _, s := range changed {
+			is.lastSeen = max(is.lastSeen, s.Finding.LastSeen.UnixMicro())
+		}
 	} else if is.index, err = indexOf(ctx, tx, id); err != nil {
 		return err
 	}
@@ -105,12 +124,24 @@ func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Tim
 	return nil
 }
 
+// predatesResolution reports whether what has reopened a finding happened before a person resolved it, and holds
+// nothing that they had not seen. An occurrence that is dated no later than the last may have no time of its own.
+func predatesResolution(ctx context.Context, tx sqldb.Executor, id string, was, is life) (bool, error) {
+	if old, err := predatesFix(ctx, tx, id); old || err != nil || was.resolution == "" {
+		return old, err
+	}
+	last, err := lastOccurrence(ctx, tx, id)
+	dated := last.UnixMicro() > was.lastSeen && last.Add(stampGrain).UnixMilli() <= was.markedAt
+	return dated && !decodeMembers(is.members).HasAfter(was.revision), err
+}
+
 // lifeOf returns the zero life for a finding that has no row.
 func lifeOf(ctx context.Context, tx sqldb.Querier, id string) (l life, err error) {
 	err = tx.QueryRowContext(ctx, `
-		SELECT mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution, kind, last_seen, seen_in
+		SELECT mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution, members, kind, last_seen, seen_in
 		FROM findings WHERE id = $1`, id).
-		Scan(&l.mark, &l.markedAt, &l.markedCount, &l.revision, &l.severity, &l.count, &l.live, &l.recordedAt, &l.resolution, &l.kind, &l.lastSeen, &l.places)
+		Scan(&l.mark, &l.markedAt, &l.markedCount, &l.revision, &l.severity, &l.count, &l.live, &l.recordedAt,
+			&l.resolution, &l.members, &l.kind, &l.lastSeen, &l.places)
 	if errors.Is(err, sql.ErrNoRows) {
 		return life{}, nil
 	}
@@ -120,11 +151,11 @@ func lifeOf(ctx context.Context, tx sqldb.Querier, id string) (l life, err error
 // putLife writes a finding's row. An id that has one is no alias, whatever it once was.
 func putLife(ctx context.Context, tx sqldb.Executor, id string, l life) error {
 	return run(ctx, tx, statement{`DELETE FROM aliases WHERE alias = $1`, []any{id}}, statement{`
-		INSERT INTO findings (id, mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution, kind, last_seen, seen_in)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+		INSERT INTO findings (id, mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution, kind, last_seen, seen_in, members)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 		ON CONFLICT (id) DO UPDATE SET mark = $2, marked_at = $3, marked_count = $4, revision = $5, severity = $6,
-			total = $7, live = $8, recorded_at = $9, resolution = $10, kind = $11, last_seen = $12, seen_in = $13`,
-		[]any{id, l.mark, l.markedAt, l.markedCount, l.revision, l.severity, l.count, l.live, l.recordedAt, l.resolution, l.kind, l.lastSeen, l.places},
+			total = $7, live = $8, recorded_at = $9, resolution = $10, kind = $11, last_seen = $12, seen_in = $13, members = $14`,
+		[]any{id, l.mark, l.markedAt, l.markedCount, l.revision, l.severity, l.count, l.live, l.recordedAt, l.resolution, l.kind, l.lastSeen, l.places, l.members},
 	})
 }
 

@@ -126,12 +126,12 @@ func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page
 				return err
 			}
 		}
-		atHost := map[string]life{} // by the fleet's id
+		atHost, changed := map[string]life{}, map[string][]Sighting{} // by the fleet's id
 		for _, o := range page {
 			bearsOn := map[string]bool{}
 			for _, c := range o.copies {
 				id := cmp.Or(placed[c.origin], places[o.id])
-				bearsOn[id] = true
+				bearsOn[id], changed[id] = true, append(changed[id], c.Sighting)
 				if err := putCopy(ctx, tx, id, offer.Host, c); err != nil {
 					return err
 				}
@@ -141,7 +141,7 @@ func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page
 			}
 		}
 		for id, own := range atHost {
-			if err := advanceFrom(ctx, tx, id, now, knowing(own, offer.Joining, l.server.Ahead())); err != nil {
+			if err := advanceFrom(ctx, tx, id, now, changed[id], knowing(own, offer.Joining, now, l.server.Ahead())); err != nil {
 				return err
 			}
 		}
@@ -152,14 +152,14 @@ func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page
 // knowing sees to it that what a host has long known is no news. own is the finding's life there. One that it brings
 // keeps its standing. One that is over there, or that it last recorded before a person resolved it in the fleet, reopens
 // and escalates nothing. ahead is how far the fleet's clock is ahead of the host's.
-func knowing(own life, joining bool, ahead time.Duration) func(life, totals) life {
+func knowing(own life, joining bool, now time.Time, ahead time.Duration) func(life, totals) life {
 	over, recordedAt := own.mark == report.Resolved, own.recordedAt+ahead.Truncate(clockSlack).Milliseconds()
 	return func(l life, t totals) life {
 		switch {
 		case l.mark == "" && (over || joining):
 			return own
 		case over, l.mark == report.Resolved && l.resolution != "" && recordedAt < l.markedAt:
-			return l.including(t)
+			return l.including(t, now)
 		}
 		return l
 	}

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
@@ -20,11 +18,6 @@ import (
 )
 
 const (
-	// For flapWindow after a finding's return or escalation was told, a further one that is no more severe must last
-	// for flapSettle first.
-	flapWindow = 24 * time.Hour
-	flapSettle = time.Hour
-
 	// maxLinked bounds the other findings that an incident names, and the findings that a digest names.
 	maxLinked = 3
 	// The bytes of a notice's parts.
@@ -84,95 +77,6 @@ func (c chooser) notices() (all []ledger.Notice) {
 		}
 	}
 	return all
-}
-
-func (c chooser) isNews(f desk.Entry) bool {
-	if f.History || f.Severity < c.entry.Least() || f.Status == report.Ongoing && !c.first {
-		return false
-	}
-	told, known := c.told[f.ID]
-	if !known {
-		return true
-	}
-	reborn := f.Turn.Status == report.New && f.Turn.At.After(told.At) // it had been deleted, and its revisions with it
-	if int64(f.Revision) <= told.Revision && !reborn {
-		return false
-	}
-	flaps := (told.Revision > 1 || reborn) && c.now.Sub(told.At) < flapWindow && f.Severity <= told.Severity
-	return !flaps || c.now.Sub(f.Turn.At) >= flapSettle
-}
-
-// findings makes one notice of all that is news in an incident.
-func (c chooser) findings() (notices []ledger.Notice) {
-	fresh := map[string]desk.Entry{}
-	for _, f := range c.news.Findings {
-		if c.isNews(f) {
-			fresh[f.ID] = f
-			c.telling[f.ID] = ledger.Told{Revision: int64(f.Revision), Severity: f.Severity, At: c.now}
-		}
-	}
-	linked := map[string][]string{}
-	for _, incident := range c.news.Incidents {
-		for _, id := range incident.Findings {
-			linked[id] = incident.Findings
-		}
-	}
-	for _, f := range c.news.Findings {
-		var group []desk.Entry
-		for _, id := range append(slices.Clip(linked[f.ID]), f.ID) {
-			if member, ok := fresh[id]; ok {
-				group = append(group, member)
-				delete(fresh, id)
-			}
-		}
-		if len(group) > 0 {
-			notices = append(notices, c.incident(group))
-		}
-	}
-	return notices
-}
-
-// incident words one or more findings, the likely cause first.
-func (c chooser) incident(group []desk.Entry) ledger.Notice {
-	lead := group[0]
-	notice := ledger.Notice{Status: string(lead.Status), Title: lead.Title, Where: c.where(lead), Command: c.command(fmt.Sprintf("show %.8s", lead.ID))}
-	for i, f := range group {
-		notice.Subjects, notice.Severity = append(notice.Subjects, f.ID), max(notice.Severity, f.Severity)
-		if 0 < i && i <= maxLinked {
-			notice.Details = append(notice.Details, redact.Sprintf("Same incident: %s", f.Title))
-		}
-	}
-	if more := len(group) - 1 - maxLinked; more > 0 {
-		notice.Details = append(notice.Details, redact.Sprintf("Same incident: %d more.", more))
-	}
-	if lead.Analysis != nil {
-		notice.Details = append(notice.Details, redact.Sprintf("Model: %s", lead.Analysis.Cause))
-	}
-	notice.Details = append(notice.Details, lead.Remedy)
-	return notice
-}
-
-func (c chooser) where(f desk.Entry) redact.Text {
-	var place, times redact.Text
-	at := slices.IndexFunc(c.news.Sessions, func(s diagnostics.Session) bool { return slices.Contains(f.Sessions, s.ID) })
-	switch {
-	case len(f.Sessions) > 1:
-		place = redact.Sprintf("%d sessions", len(f.Sessions))
-	case at >= 0:
-		place = c.sessionName(c.news.Sessions[at])
-	case len(f.Evidence) > 0 && !f.Evidence[0].Path.IsZero():
-		place = c.Redactor.Text(path.Base(strings.ReplaceAll(f.Evidence[0].Path.String(), `\`, "/")))
-	}
-	if f.Count > 1 {
-		times = redact.Sprintf("%d times", f.Count)
-	}
-	var hosts redact.Text
-	if len(f.Hosts) > 1 {
-		hosts = redact.Sprintf("%d hosts", len(f.Hosts))
-	} else if len(f.Hosts) == 1 {
-		hosts = c.Redactor.Text(f.Hosts[0].Name)
-	}
-	return redact.Join([]redact.Text{hosts, place, times}, ", ")
 }
 
 func (c chooser) sessionName(s diagnostics.Session) redact.Text {

@@ -65,7 +65,7 @@ func resumable(n need) bool {
 func (o outliner) faultEntry(f report.Finding) entry {
 	e := entry{label: label(f), headline: flat(f.Title), age: ago(o.now, f.LastSeen)}
 	who, lead := sessionNames(o.sessions.of(f.Sessions), sessionName), ""
-	if aboutSession(f.Kind) && who != "" {
+	if f.Kind.AboutSession() && who != "" {
 		e.headline, lead = who, flat(f.Title)
 	} else if where := cmp.Or(who, sourceOnHost(f)); where != "" {
 		lead = "In " + where
@@ -87,7 +87,7 @@ func (o outliner) described(e entry, f report.Finding, lead, command string) ent
 	}
 	e.severity, e.trend = f.Severity, trend(f.Hours)
 	e.runOn = runOn(o.homeOf(f))
-	e.lines = filled(joined(" ", lead, bracketed(severity, status, o.times(f), id)), spread(f), o.remedy(f), o.explanation(f), fixPointer(o.rep, f))
+	e.lines = filled(joined(" ", lead, bracketed(severity, status, o.times(f), id)), valuesLine(f), spread(f), o.remedy(f), o.explanation(f), fixPointer(o.rep, f))
 	return e
 }
 
@@ -105,7 +105,7 @@ func (o outliner) brief(f report.Finding) brief {
 	}
 	return brief{
 		label: label(f), place: joined(", ", hosts, cmp.Or(who, briefPlace(f))), text: briefText(f),
-		id: o.findingID(f), age: ago(o.now, f.LastSeen), detail: opinion(f),
+		id: o.findingID(f), age: ago(o.now, f.LastSeen), detail: joined(" ", newsLine(f), opinion(f)),
 		trend: trend(f.Hours), severity: f.Severity, command: o.own("show", o.findingID(f)),
 	}
 }

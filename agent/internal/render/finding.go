@@ -132,7 +132,7 @@ func facts(rep *report.Report, f report.Finding) []fact {
 		{"First seen", moment(rep.Now, f.FirstSeen)},
 		{"Last seen", moment(rep.Now, f.LastSeen)},
 	}
-	list = slices.Concat(list, lifeFacts(rep.Now, f), hostFacts(rep.Now, f))
+	list = slices.Concat(list, valueFacts(f), lifeFacts(rep.Now, f), hostFacts(rep.Now, f))
 	if f.Location != nil {
 		list = append(list, fact{"Location", frame(*f.Location)})
 	}

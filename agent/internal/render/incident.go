@@ -156,7 +156,8 @@ func (o outliner) incidentEntry(in incident) entry {
 // member is the one line of a finding in an incident.
 func (o outliner) member(f report.Finding) brief {
 	b := o.brief(f)
-	if b.detail = fixPointer(o.rep, f); f.Severity == finding.Critical {
+	b.detail = joined(" ", newsLine(f), fixPointer(o.rep, f))
+	if f.Severity == finding.Critical {
 		b.label += ", critical"
 	}
 	if f.Status == report.Escalating || f.Status == report.Regressed {

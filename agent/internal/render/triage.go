@@ -57,7 +57,7 @@ func triageOf(rep *report.Report) triage {
 			t.handovers = append(t.handovers, f)
 		case f.Severity == finding.Info:
 			t.minor = append(t.minor, f)
-		case !aboutSession(f.Kind) || len(t.sessions.of(f.Sessions)) == 0:
+		case !f.Kind.AboutSession() || len(t.sessions.of(f.Sessions)) == 0:
 			t.faults = append(t.faults, f)
 		case !t.assign(f, troubles):
 			t.minor = append(t.minor, f)
@@ -80,11 +80,6 @@ func triageOf(rep *report.Report) triage {
 func worstFirst(a, b report.Finding) int { return cmp.Compare(b.Severity, a.Severity) }
 
 func (t *triage) today(s diagnostics.Session) bool { return t.now.Sub(s.LastActive) < recent }
-
-// aboutSession reports whether a kind is mended in the session itself. Friction is mended once, for all of them.
-func aboutSession(kind finding.Kind) bool {
-	return strings.HasPrefix(string(kind), "session.") && kind != finding.SessionFriction || kind == finding.TranscriptDeadStream
-}
 
 // isEvent reports whether a kind stays open after it has happened. The others resolve when they stop being true.
 func isEvent(kind finding.Kind) bool {

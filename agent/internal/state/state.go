@@ -126,6 +126,7 @@ func open(ctx context.Context, dir, storePath, ledgerPath string, r *redact.Reda
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.CountResolved = l.CountResolved
 	return &State{Store: s, Own: l, Ledger: l, Redactor: r, Lasting: ledgerPath != "", dir: dir}, nil
 }
 

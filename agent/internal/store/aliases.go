@@ -39,7 +39,11 @@ func (w *writer) rename(source string, r finding.Rename) {
 	if from.id != r.From && from.width() >= to.width() { // another log has already widened it as far
 		from, to = to, from
 	}
-	w.moveTallies(from.id, to)
+	moving := finding.Rename{From: from.id, To: to.id, Title: to.title}
+	if from.id == r.From {
+		moving.Words = r.Words
+	}
+	w.moveTallies(moving)
 	w.exec(`UPDATE OR REPLACE retired SET finding = $2 WHERE finding = $1`, from.id, to.id)
 	w.exec(`UPDATE OR REPLACE dirty SET finding = $2 WHERE finding = $1`, from.id, to.id)
 
@@ -49,11 +53,11 @@ func (w *writer) rename(source string, r finding.Rename) {
 	w.flag(to.id, source)
 }
 
-func (w *writer) moveTallies(from string, to target) {
-	moved := w.tallies(`finding = $1`, from)
-	w.exec(`DELETE FROM tallies WHERE finding = $1`, from)
+func (w *writer) moveTallies(r finding.Rename) {
+	moved := w.tallies(`finding = $1`, r.From)
+	w.exec(`DELETE FROM tallies WHERE finding = $1`, r.From)
 	for _, t := range moved {
-		t.ID, t.Title = to.id, to.title
+		t.Finding = r.Apply(t.Finding)
 		if t.key == "" {
 			w.add(t.source, t.Finding)
 		} else {

@@ -26,6 +26,8 @@ var migrations embed.FS
 type Store struct {
 	db       *sql.DB
 	redactor *redact.Redactor
+	// CountResolved says how many of some findings are resolved, since those take up none of a source's room.
+	CountResolved func(ctx context.Context, ids []string) (int, error)
 }
 
 // Open opens the store at path, creating it if need be. An empty path is a new one in memory. Stored text passes
@@ -35,7 +37,7 @@ func Open(ctx context.Context, path string, r *redact.Redactor) (*Store, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db: db, redactor: r}, nil
+	return &Store{db: db, redactor: r, CountResolved: func(context.Context, []string) (int, error) { return 0, nil }}, nil
 }
 
 // Migrations returns the files that make up the schema.
@@ -70,6 +72,7 @@ type writer struct {
 	ctx      context.Context
 	tx       sqldb.Executor
 	redactor *redact.Redactor
+	resolved func(context.Context, []string) (int, error)
 	err      error
 	// room holds, for some sources, a number of findings that each has at most.
 	room map[string]int
@@ -79,7 +82,7 @@ type writer struct {
 
 func (s *Store) write(ctx context.Context, what string, change func(*writer)) error {
 	return wrap(what, sqldb.Write(ctx, s.db, func(tx *sql.Tx) error {
-		w := &writer{ctx: ctx, tx: sqlite.Prepare(tx), redactor: s.redactor}
+		w := &writer{ctx: ctx, tx: sqlite.Prepare(tx), redactor: s.redactor, resolved: s.CountResolved}
 		change(w)
 		return w.err
 	}))

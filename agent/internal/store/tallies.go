@@ -118,6 +118,12 @@ func storable(f finding.Finding) finding.Finding {
 	for i := range f.Evidence {
 		f.Evidence[i].Time = clamp(f.Evidence[i].Time)
 	}
+	f.CloneSlots()
+	for _, slot := range f.Slots {
+		for i, v := range slot.Values {
+			slot.Values[i].FirstSeen, slot.Values[i].LastSeen = clamp(v.FirstSeen), clamp(v.LastSeen)
+		}
+	}
 	f.Hours = slices.Clone(f.Hours)
 	for i := range f.Hours {
 		f.Hours[i].Start = clamp(f.Hours[i].Start)
