@@ -336,6 +336,8 @@ components:
         sessions: {type: array, items: {type: string}}
         location: {$ref: '#/components/schemas/Location'}
         evidence: {type: array, items: {$ref: '#/components/schemas/Evidence'}}
+        slots: {type: array, items: {$ref: '#/components/schemas/Slot'}, description: "Absent unless it is from a log."}
+        news: {type: array, items: {$ref: '#/components/schemas/Word'}, description: "The values that came with its last turn. Absent if none did."}
         remedy: {type: string}
         command: {type: string}
         status: {type: string, enum: [new, ongoing, escalating, regressed, muted, resolved]}
@@ -347,6 +349,28 @@ components:
         fix: {type: string, description: "The id of its proposal, or empty."}
         parts: {type: array, items: {$ref: '#/components/schemas/Part'}}
         hosts: {type: array, items: {$ref: '#/components/schemas/HostShare'}, description: "The most first. Absent outside a fleet."}
+    Slot:
+      type: object
+      required: [name, many, values]
+      properties:
+        name: {type: string}
+        many: {type: boolean, description: "It has had over 16 values, and keeps none."}
+        values: {type: array, items: {$ref: '#/components/schemas/Value'}}
+    Value:
+      type: object
+      required: [text, count, first_seen, last_seen]
+      properties:
+        text: {type: string}
+        count: {type: integer}
+        first_seen: {type: string, format: date-time}
+        last_seen: {type: string, format: date-time}
+        was: {type: string, description: "The id of the finding that stood for this value alone. Absent if none did."}
+    Word:
+      type: object
+      required: [slot, text]
+      properties:
+        slot: {type: string}
+        text: {type: string, description: "Empty if the slot has come to have too many values."}
     Hour:
       type: object
       required: [start, count]
