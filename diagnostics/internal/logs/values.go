@@ -74,7 +74,10 @@ func (v *values) overflowed(held *heldLine, message []byte) []finding.Word {
 
 // appendNames appends the names in the message that the miner has just given the template t.
 func (v *values) appendNames(words []finding.Word, miner *template.Miner, t *template.Template, message []byte) []finding.Word {
-	known := v.byMessage.At(message)
+	known := &messageWords{}
+	if miner.Repeated() {
+		known = v.byMessage.At(message)
+	}
 	if known.template != t {
 		*known = messageWords{template: t}
 		for name := range miner.Names(t, message) {

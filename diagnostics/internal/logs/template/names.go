@@ -26,6 +26,9 @@ type Name struct {
 	Text []byte
 }
 
+// Repeated reports whether the message that was last added may be one that came before.
+func (m *Miner) Repeated() bool { return !m.lexed }
+
 // Names yields the names in the message that was last added, and got the template t. A name may still hold ids: see
 // [WithoutIDs].
 func (m *Miner) Names(t *Template, message []byte) iter.Seq[Name] {
@@ -54,26 +57,26 @@ func (l *lexer) names(t shape, yield func(Name) bool) {
 		return
 	}
 	var before, after []byte
-	var r role
 	for i, c := range l.shape() {
 		text := l.b[l.spans[i].start:l.spans[i].end]
 		switch {
 		case !c.isWord():
-			if !namesIn(text, after, roleAfter(before, after, r), yield) {
+			if !namesIn(text, after, roleAfter(before, after), yield) {
 				return
 			}
 		case c&loose != 0 && !slices.Contains(t, c):
-			if r&personal == 0 && !yield(Name{After: after, Text: text}) {
+			if roleOf(scan(after, 0).hash)&personal == 0 && !yield(Name{After: after, Text: text}) {
 				return
 			}
 		default:
-			before, after, r = after, text, roleOf(scan(text, 0).hash)
+			before, after = after, text
 		}
 	}
 }
 
-// roleAfter returns what a word, which has the role own, and the one before it say about the values that follow.
-func roleAfter(before, word []byte, own role) role {
+// roleAfter returns what a word and the one before it say about the values that follow.
+func roleAfter(before, word []byte) role {
+	own := roleOf(scan(word, 0).hash)
 	switch {
 	case isIDKey(word), own&serving != 0 && endsWith(before, "from"): // the latter as in "from 10.0.0.1 port 4022"
 		return personal
@@ -84,6 +87,9 @@ func roleAfter(before, word []byte, own role) role {
 }
 
 func isIDKey(word []byte) bool {
+	if byteAt(word, len(word)-2)|0x20 != 'i' {
+		return false
+	}
 	return endsWith(word, "_id") || endsWith(word, ".id") || endsWith(word, "-id") || endsWith(word, "_ip") ||
 		bytes.HasSuffix(word, []byte("Id")) || bytes.HasSuffix(word, []byte("ID"))
 }
@@ -110,12 +116,19 @@ func namesIn(run, after []byte, r role, yield func(Name) bool) bool {
 
 // namesOf yields the names in one value.
 func namesOf(value, after []byte, r role, yield func(Name) bool) bool {
-	if digits(value) == len(value) {
-		switch {
-		case r&errorNumber != 0 && len(value) <= len("65535"), r&serving != 0 && isServerPort(value):
-			return yield(Name{After: after, Text: value})
-		}
+	var has class
+	var hasSign bool
+	for _, c := range value {
+		has, hasSign = has|classes[c], hasSign || classes[c]&(letter|digit) == 0
+	}
+	switch {
+	case has == digit && !hasSign:
+		isName := r&errorNumber != 0 && len(value) <= len("65535") || r&serving != 0 && isServerPort(value)
+		return !isName || yield(Name{After: after, Text: value})
+	case is(value, 0, digit) && !hasSign: // an amount or a hash
 		return true
+	case has&(letter|slash) == 0:
+		return addressNames(value, after, yield)
 	}
 	value, _, _ = bytes.Cut(value, []byte("?"))
 	if _, address, isURL := bytes.Cut(value, []byte("://")); isURL {
