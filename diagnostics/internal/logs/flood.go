@@ -17,7 +17,7 @@ const (
 
 func (s *rates) flood(r *Reader) {
 	w, e := s.Window, s.Flood
-	if w.Bytes < minFlood {
+	if w.Bulk == nil {
 		return
 	}
 	if !e.continues(w.Start) {

@@ -38,8 +38,6 @@ type State struct {
 	Clock time.Time `json:"clock,omitzero"`
 	// Held are the error lines that may yet turn out to introduce a crash, oldest first.
 	Held []*heldLine `json:"held,omitempty"`
-	// Recent are the last lines, which lead up to the next cycle's first.
-	Recent []redact.Text `json:"recent,omitempty"`
 	// Notes are what the user should know about how the log was read.
 	Notes []redact.Text `json:"notes,omitempty"`
 }
@@ -62,7 +60,7 @@ func (s *State) Reader(env *fold.Env, options Options, sample []byte) *Reader {
 	s.Templates.MakeRoom()
 	s.Rates.begin(env)
 	s.Warnings.begin(env)
-	r := &Reader{State: s, options: options, env: env, lead: leadUp{redactor: env.Redactor, earlier: s.Recent}}
+	r := &Reader{State: s, options: options, env: env, lead: leadUp{env: env, options: options.Options}}
 	r.line.Before = r.lead.lines
 	r.values.redactor = env.Redactor
 	return r
@@ -70,6 +68,9 @@ func (s *State) Reader(env *fold.Env, options Options, sample []byte) *Reader {
 
 // Line folds the next line.
 func (r *Reader) Line(line *tail.Line) {
+	if !r.lead.begun {
+		r.lead.begin(line)
+	}
 	rec, whole := r.Parser.Parse(line.Text)
 	if !whole {
 		return
@@ -121,5 +122,18 @@ func (r *Reader) Flush() {
 	r.Rates.judgeWindow(r)
 	r.Rates.noteLast(r)
 	r.Parser.Save(r.env.Redactor)
-	r.Recent, r.Notes = r.lead.lines(), r.Parser.Notes()
+	r.Notes = r.Parser.Notes()
+	r.DropBystanders(r.options)
+}
+
+// DropBystanders removes the text of lines that are evidence of nothing. They may hold a secret that no rule can know,
+// as a file with only a password in it does.
+func (s *State) DropBystanders(options Options) {
+	s.Warnings.Templates.DropTexts()
+	if options.SilentAfter == 0 && s.Rates.allowedSilence() == 0 {
+		s.Rates.Last.Text = redact.Text{}
+	}
+	if !s.Rates.Flood.Latest.Equal(s.Rates.Window.Start) {
+		s.Rates.Window.Bulk = nil
+	}
 }

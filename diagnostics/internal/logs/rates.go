@@ -31,7 +31,8 @@ type rates struct {
 	Hours  []hour    `json:"hours,omitempty"`
 	// Newest is the latest time in the log.
 	Newest time.Time `json:"newest,omitzero"`
-	// Last is the last line, dated by when the file changed, which no time zone can shift.
+	// Last is the last line, dated by when the file changed, which no time zone can shift. It has its text only in a
+	// log that must keep talking.
 	Last  finding.Evidence `json:"last,omitzero"`
 	Spike episode          `json:"spike,omitzero"`
 	Flood episode          `json:"flood,omitzero"`

@@ -22,8 +22,8 @@ const (
 
 // noteLast keeps the last line of a batch.
 func (s *rates) noteLast(r *Reader) {
-	if lines := r.lead.lines(); r.lead.added > 0 {
-		s.Last = r.env.Evidence(r.line.Line, r.env.Modified, lines[len(lines)-1])
+	if r.lead.added > 0 {
+		s.Last = r.env.Evidence(r.line.Line, r.env.Modified, r.lead.line(r.lead.added-1))
 	}
 }
 
@@ -45,6 +45,7 @@ func (s *State) Silent(options Options, now time.Time, sleeps []fold.Span) (find
 	if allowed == 0 || last.Time.IsZero() || fold.Awake(last.Time, now, sleeps) < allowed {
 		return finding.Finding{}, false
 	}
+	last.Text = cmp.Or(last.Text, redact.Const("(the last line, whose text was not kept)"))
 	return finding.Finding{
 		ID: finding.ID(finding.LogSilent, options.Name.String()), Kind: finding.LogSilent, Severity: finding.Warning, Count: 1,
 		Title:     redact.Sprintf("%s has said nothing for over %.0f minutes", options.Name, allowed.Minutes()),

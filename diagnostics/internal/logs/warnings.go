@@ -1,13 +1,13 @@
 package logs
 
-// Warnings are no findings. Their templates are learned so that a model can be shown the ones that are new.
+// Warnings are no findings. Their templates are learned so that a model can be shown the ones that are new. Only
+// those are saved as text.
 //
 // Look-alikes: all that a log holds on first sight, a template that only widens known ones, and one that differs from
 // a known one in a single word, which is most often a name.
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -21,8 +21,6 @@ const (
 	// maxNovelties is how many new warnings of a log wait for a review, for at most noveltyLife. The newest stay.
 	maxNovelties = 20
 	noveltyLife  = 48 * time.Hour
-	// minLikenedWords is the fewest words in a template for one that differs in a word to be its like.
-	minLikenedWords = 4
 )
 
 // Warnings is what is kept about a log's lines of level warning.
@@ -38,9 +36,11 @@ type Warnings struct {
 
 // Novelty is a warning's template that the log had never held before.
 type Novelty struct {
-	Template redact.Text      `json:"template"`
-	First    finding.Evidence `json:"first"`
-	Count    int64            `json:"count"`
+	Template redact.Text `json:"template"`
+	// Key is the template's, whose own text is not saved.
+	Key   uint64           `json:"key,omitempty"`
+	First finding.Evidence `json:"first"`
+	Count int64            `json:"count"`
 	// Learned is by snagwatch's clock.
 	Learned time.Time `json:"learned"`
 }
@@ -60,29 +60,13 @@ func (w *Warnings) learn(env *fold.Env, line *crash.Line) {
 	if w.baseline {
 		return
 	}
-	if i := slices.IndexFunc(w.Novelties, func(n Novelty) bool { return n.Template == t.Text }); i >= 0 {
+	if i := slices.IndexFunc(w.Novelties, func(n Novelty) bool { return n.Key == t.Key() }); i >= 0 {
 		w.Novelties[i].Count++
 		return
 	}
-	if len(w.Templates.Templates) <= known || len(replaced) > 0 || t.Text.IsZero() || w.hasLike(t) {
+	if len(w.Templates.Templates) <= known || len(replaced) > 0 || t.Text.IsZero() || w.Templates.HasLike(t) {
 		return
 	}
 	first := env.Evidence(line.Line, line.At, env.Redactor.Head(line.Record.Text, fold.EvidenceBytes))
-	w.Novelties = append(w.Novelties[max(len(w.Novelties)+1-maxNovelties, 0):], Novelty{Template: t.Text, First: first, Count: 1, Learned: env.Now})
-}
-
-func (w *Warnings) hasLike(t *template.Template) bool {
-	words := strings.Fields(t.Text.String())
-	return len(words) >= minLikenedWords && slices.ContainsFunc(w.Templates.Templates, func(other *template.Template) bool {
-		at, differing := 0, 0
-		for word := range strings.FieldsSeq(other.Text.String()) {
-			if at == len(words) || word != words[at] {
-				if differing++; differing > 1 || at == len(words) {
-					return false
-				}
-			}
-			at++
-		}
-		return at == len(words) && differing == 1
-	})
+	w.Novelties = append(w.Novelties[max(len(w.Novelties)+1-maxNovelties, 0):], Novelty{Template: t.Text, Key: t.Key(), First: first, Count: 1, Learned: env.Now})
 }

@@ -43,8 +43,9 @@ var overflow, blank = &Template{Text: Overflow}, &Template{}
 
 // Template is one kind of message. It never changes: a wider one replaces it.
 type Template struct {
-	// Text is the message with "<*>" for what varies. No two templates of a miner have the same.
-	Text redact.Text `json:"text"`
+	// Text is the message with "<*>" for what varies. No two templates of a miner have the same. It is zero after
+	// [Miner.DropTexts].
+	Text redact.Text `json:"text,omitzero"`
 	// Shape holds a hash of each word of Text.
 	Shape shape `json:"shape"`
 
