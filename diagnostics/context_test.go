@@ -62,7 +62,7 @@ func TestLinesAroundAFinding(t *testing.T) {
 }
 
 func TestContextIsBoundedAndMasksKeyBlocks(t *testing.T) {
-	body := strings.Repeat(strings.Repeat("c2hvcnQgbGluZQ42", 2)+"\n", 20)
+	body := strings.Repeat("c2hvcnQgbGluZQ42\n", 20)
 	key := "-----BEGIN RSA " + "PRIVATE KEY-----\n" + body + "-----END RSA " + "PRIVATE KEY-----\n"
 	routine := strings.Repeat("INFO served an order\n", 10_000)
 	w, _ := watchFile(t, "app.log", routine+key+"INFO loaded\nERROR query failed\n"+routine)

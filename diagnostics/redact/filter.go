@@ -49,11 +49,8 @@ func (r *Redactor) Filter(dst io.Writer, src io.Reader) error {
 // lineFilter carries from one line to the next what a secret of several lines needs.
 type lineFilter struct {
 	*Redactor
-	out *bufio.Writer
-	// patience is above 0 inside a private key.
-	patience int
-	// blockIndent is above 0 inside a secret's YAML block, and is the least indent of its lines.
-	blockIndent int
+	out   *bufio.Writer
+	lines Lines
 }
 
 // write leaves errors in the writer, which reports them when it is flushed.
@@ -61,30 +58,18 @@ func (f *lineFilter) write(line *inputLine) {
 	if line.size > maxFilterLine {
 		_, _ = fmt.Fprintf(f.out, "%s [rest withheld: the line has %d bytes, and the limit is %d]%s",
 			f.Head(line.text, longLineHead), line.size, maxFilterLine, line.ending)
-		f.patience = keyPatience // A key may have begun in what was not read.
+		f.lines.Key = keyPatience // A key may have begun in what was not read.
 		return
 	}
 	// No part of the string outlives this call, and a copy of each line would be a third of the garbage.
 	sc := scanner{s: inert(unsafe.String(unsafe.SliceData(line.text), len(line.text)))}
-	f.patience = sc.keyBlocks(f.patience)
-	if indent := skip(sc.s, 0, blank); f.blockIndent > 0 && (indent >= f.blockIndent || indent == len(sc.s)) {
-		sc.mark(indent, len(sc.s), maskSecret)
-	} else if f.blockIndent = 0; opensSecretBlock(sc.s) {
-		f.blockIndent = skip(sc.s, 0, blank|dash) + 1
-	}
+	f.lines.Key = sc.keyBlocks(f.lines.Key)
+	f.lines.next(&sc)
 	if len(sc.found) > 0 {
 		sc.found = append(sc.found, f.find(sc.s)...)
 	}
 	_, _ = f.out.WriteString(f.settle(apply(sc.s, sc.found)).s)
 	_, _ = f.out.WriteString(line.ending)
-}
-
-// opensSecretBlock reports whether a line is like "password: |".
-func opensSecretBlock(line string) bool {
-	start := skip(line, 0, blank|dash)
-	end := skip(line, start, dotted)
-	rest := line[end:max(end, skipBack(line, len(line), dash|plus))]
-	return (rest == ": |" || rest == ": >") && secrecyOf(nameBefore(line, end)) >= secretName
 }
 
 // inputLine is a line of size bytes, of which text holds a bounded start.

@@ -3,15 +3,10 @@ package redact
 import "strings"
 
 var (
+	pinNames = setOf("pin cvv cvc")
 	// noValue are words that say there is no secret here, or give its type.
 	noValue = setOf(`true false null nil none undefined unset empty yes no on off redacted hidden masked string str int
 		bool boolean number bytes any optional required include omit same-origin`)
-	// proseWords open the messages that follow "password:" and its like.
-	proseWords = setOf(`a an the is was are has have must should can cannot could does did not to for of in and or if it
-		this that with from at as be will you your please see run use set check expired invalid missing incorrect wrong
-		failed failure error denied permission authentication access unauthorized forbidden unknown unexpected unable too
-		bad ok success accepted rejected changed updated revoked valid found command connection context timeout option
-		flag argument requires instead`)
 )
 
 // harmless reports whether a value cannot be the secret that its name promises.
@@ -19,6 +14,12 @@ func (f form) harmless(value string) bool {
 	const longestCount = 9
 	if f.secrecy != passwordName && len(value) <= longestCount && all(value, digit|dot|dash) {
 		return true
+	}
+	if ownID(value) || strings.EqualFold(f.name, "pass") && len(value) <= 3 && all(value, digit) {
+		return true // a session to resume, or a count of tests
+	}
+	if pinNames.has(lastWord(f.name)) {
+		return len(value) < 3 || !all(value, digit) // The pin of a chip or of a version is no secret.
 	}
 	folder := at(value, 0) == '/' || at(value, 0) == '~' || at(value, 1) == ':'
 	return placeholder(value) || folder && (strings.EqualFold(f.name, "pwd") || f.name == "OLDPWD")
@@ -38,20 +39,6 @@ func placeholder(value string) bool {
 		return all(name, word|dot|blank) && !random(name)
 	}
 	return value[0] == '$' && all(name, upper|underscore|digit) && !is(at(name, 0), digit)
-}
-
-// sentence reports whether value, with rest after it, is the first word of a message.
-func (f form) sentence(value, rest string) bool {
-	const longestWord = 16
-	value, cut := strings.CutSuffix(strings.TrimRight(value, ":!?"), ellipsis)
-	if value == "" || len(value) > longestWord || !all(value[1:], lower) && !all(value, upper) || !is(value[0], letter) {
-		return false
-	}
-	if proseWords.has(value) {
-		return true
-	}
-	continues := cut || at(rest, 0) == ' ' && !is(at(rest, 1), space)
-	return !f.leads && f.secrecy != passwordName && (continues || f.secrecy == secretName)
 }
 
 // code reports whether source code that fetches a value starts at i: a call, an index, or a field of the same name.

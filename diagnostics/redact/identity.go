@@ -13,8 +13,8 @@ var (
 	// notDomains end names that have an @ but are not addresses: systemd units and image files.
 	notDomains = setOf(`service socket target timer mount slice scope path device swap automount
 		png jpg jpeg gif svg webp js json ts css tgz patch`)
-	// notPeople are the folders beside home folders.
-	notPeople = setOf("shared public default linuxbrew")
+	// notPeople are the folders beside home folders, and a web site's front page.
+	notPeople = setOf("shared public default linuxbrew index")
 	// homeParents are folders in which a "home" or "Users" still holds home folders.
 	homeParents = setOf("var usr export mnt media data host nfs net private backup rootfs")
 )
@@ -33,7 +33,7 @@ func (sc *scanner) userinfo(start int) int {
 			colon = i
 		} else if c == '[' && colon < 0 || strings.HasPrefix(s[i:], "://") {
 			break
-		} else if endsHost(s, i) && (sign >= 0 || colon < 0 || all(s[colon+1:i], digit)) {
+		} else if endsHost(s, i) && (sign >= 0 || colon < 0 || all(s[colon+1:i], digit) && !passwordGoesOn(s, start, i)) {
 			break
 		}
 	}
@@ -55,6 +55,23 @@ func (sc *scanner) userinfo(start int) int {
 	return sign + 1
 }
 
+// passwordGoesOn reports whether what reads as a port up to i is the start of a password, because an @ and a host follow.
+// An @ in a path, a query or a JDBC property is told apart by what stands before it.
+func passwordGoesOn(s string, start, i int) bool {
+	end := i
+	for end < len(s) && end-i < maxUserinfo && !is(s[end], space|quote) && s[end] != '@' {
+		end++
+	}
+	if at(s, end) != '@' || at(s, end-1) == '/' || !is(at(s, end+1), alnum) {
+		return false
+	}
+	between, scheme := s[i:end], nameBefore(s, start-len("://"))
+	if strings.HasPrefix(scheme, "http") || strings.HasPrefix(scheme, "ws") {
+		return !strings.ContainsAny(between[1:], "/=") && !version(s[end+1:skip(s, end+1, dotted)]) && oddsOf(between[1:]) != plainWord
+	}
+	return !strings.Contains(between, "=") || between[0] != '/' && at(s, start-len("://")-len(scheme)-1) != ':'
+}
+
 // endsHost reports whether the byte at i may follow a URL's host, as a path does, or the ;name=value of a JDBC address.
 func endsHost(s string, i int) bool {
 	return strings.IndexByte(`/?#,\`, s[i]) >= 0 || s[i] == ';' && at(s, skip(s, i+1, dotted)) == '='
@@ -69,6 +86,9 @@ func (sc *scanner) address(i int) {
 		if colon := strings.IndexByte(s[from:i], ':'); colon >= 0 {
 			sc.mark(from+colon+1, i, maskSecret)
 		}
+		return
+	}
+	if sc.credentialsBefore(i) {
 		return
 	}
 	start, end := i, i+1
@@ -87,6 +107,27 @@ func (sc *scanner) address(i int) {
 	if top := domain[last+1:]; len(top) >= 2 && count(top, digit|dash) == 0 && !notDomains.has(top) {
 		sc.mark(start, end, maskEmail)
 	}
+}
+
+// credentialsBefore masks the password in user:password@host or user/password@host with no scheme, whose @ is at i.
+func (sc *scanner) credentialsBefore(i int) bool {
+	s, start := sc.s, i
+	if host := s[i+1 : skip(s, i+1, dotted)]; all(host, digit) && at(s, i+1) != '/' && at(s, i+1) != '(' {
+		return false // a logger's Class@line
+	}
+	for start > 0 && i-start < maxName && !is(s[start-1], space|quote) && strings.IndexByte(`:/\`, s[start-1]) < 0 {
+		start--
+	}
+	user := nameBefore(s, max(start-1, 0))
+	lead := s[:max(start-1, 0)-len(user)]
+	if c := at(s, start-1); c != ':' && c != '/' || user == "" || user == "mailto" || strings.HasSuffix(lead, "/") {
+		return false
+	}
+	if !strings.HasSuffix(lead, "oracle:thin:") && !strings.HasSuffix(lead, "oracle:oci:") && oddsOf(s[start:i]) != secretWord {
+		return false
+	}
+	sc.mark(start, i, maskSecret)
+	return true
 }
 
 // alphabetic reports whether a letter of a script that puts spaces between words, such as é or ж, starts at i.
@@ -161,9 +202,15 @@ func (sc *scanner) userFolder(i int) {
 			end = surname
 		}
 	}
-	if !notPeople.has(s[start:end]) && at(s, start) != '.' {
+	if !notPeople.has(s[start:end]) && at(s, start) != '.' && !hasFileKind(s[start:end]) && !requested(s, i) {
 		sc.mark(start, end, maskUser)
 	}
+}
+
+// requested reports whether the path at i follows a method such as GET, and so is a route.
+func requested(s string, i int) bool {
+	method := nameBefore(s, skipBack(s, i, blank|quote))
+	return all(method, upper) && methods.has(method) && method != "PATH"
 }
 
 func personEnd(s string, start int) int {

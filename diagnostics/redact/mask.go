@@ -17,21 +17,14 @@ const (
 	maskCustom = maskOpen + "custom]"
 	maskText   = maskOpen + "text]"
 	maskHome   = "~"
+	// slot stands for what varies in a log's template.
+	slot = "<*>"
 	// maxMask is the length that no mask exceeds.
 	maxMask = 48
 )
 
-// masks is a closed set, so that a secret cannot pass by dressing as a mask.
-var masks = func() map[string]bool {
-	set := map[string]bool{}
-	for _, mask := range []string{maskSecret, maskCookie, maskEmail, maskUser, maskKey, maskValue, maskCustom, maskText} {
-		set[mask] = true
-	}
-	for _, sh := range shapes {
-		set[sh.mask] = true
-	}
-	return set
-}()
+// maskEndings close the names of all masks. With few of them, a secret can hardly pass by dressing as a mask.
+var maskEndings = setOf("secret cookie email user key value custom text token webhook jwt")
 
 // span is a range of bytes and what replaces it.
 type span struct {
@@ -44,8 +37,10 @@ func maskLen(s string) int {
 	if !strings.HasPrefix(s, maskOpen) {
 		return 0
 	}
-	if n := strings.IndexByte(s[:min(len(s), maxMask)], ']') + 1; masks[s[:n]] {
-		return n
+	end := skip(s[:min(len(s), maxMask-1)], len(maskOpen), lower|digit|dash)
+	name := s[len(maskOpen):end]
+	if at(s, end) == ']' && count(name, digit) <= 2 && maskEndings[name[strings.LastIndexByte(name, '-')+1:]] {
+		return end + 1
 	}
 	return 0
 }

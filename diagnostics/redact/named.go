@@ -27,16 +27,20 @@ func (sc *scanner) assignment(i int) int {
 	name := nameBefore(s, end)
 	level := secrecyOf(name)
 	if level == plainName && strings.EqualFold(name, "value") {
-		level = secrecyOf(pairedName(s, end-len(name)))
+		level = pairedLevel(s, end-len(name))
 	}
 	if level == plainName || s[i] == ':' && at(s, i+1) == ':' || strings.HasPrefix(s[i:], "== ") || at(s, i-1) == '=' {
 		return 0
 	}
 	start := end - len(name)
-	if level == doubtfulName && strings.EqualFold(name, "key") && strings.EqualFold(nameBefore(s, max(start-1, 0)), "api") {
-		level = secretName
+	if level == doubtfulName {
+		level = keyLevel(s, start, name)
+	}
+	if level == plainName || quoted && at(s, start-1) == '/' && strings.Contains(s[max(start-reach, 0):start], "://") {
+		return 0 // as in Post "https://host/token": dial tcp
 	}
 	f := form{secrecy: level, name: name, prose: s[i] == ':' && !quoted}
+	f.queried = at(s, start-1) == '?' || at(s, start-1) == '&'
 	f.leads = startsAfter(s, skipBack(s, start, blank|dash), ^class(0)&^newline) && !is(at(s, start-1), quote)
 	if f.prose && (at(s, start-1) == '/' || name == "pass" && !f.leads) {
 		f.secrecy = doubtfulName // a file and a message about it, or "the tests pass: ..."
@@ -53,18 +57,25 @@ func (sc *scanner) assignment(i int) int {
 
 func closesMask(s string, end int) bool { return maskStart(s, end-1) < end-1 }
 
-// pairedName finds the name that goes with the word "value" at i, as in {"name": "DB_PASSWORD", "value": ...}.
-func pairedName(s string, i int) string {
-	from := max(i-reach, 0)
-	for i > from && startsAfter(s, i, dotted) {
-		i--
+// pairedLevel weighs the name that goes with the word "value" at i, as in {"name": "DB_PASSWORD", "value": ...}. That is
+// the value of a field such as "name" or "key" in the same object, on either side.
+func pairedLevel(s string, i int) secrecy {
+	const edges = "{}<>\n"
+	from, to := max(i-reach, 0), min(i+reach, len(s))
+	from += strings.LastIndexAny(s[from:i], edges) + 1
+	if n := strings.IndexAny(s[i:to], edges); n >= 0 {
+		to = i + n
 	}
-	name := nameBefore(s, i)
-	if label := s[from:max(i-len(name), from)]; !strings.HasSuffix(strings.TrimRight(label, ` "'\`), ":") &&
-		!strings.HasSuffix(strings.TrimRight(label, ` "'\`), "=") {
-		return ""
+	label := ""
+	for p := nextPiece(s, from, to); p.start < p.end; p = nextPiece(s, p.end, to) {
+		if last := lastWord(label); strings.EqualFold(last, "name") || strings.EqualFold(last, "key") || strings.EqualFold(last, "id") {
+			if level := secrecyOf(nameBefore(s, p.end)); level != plainName {
+				return level
+			}
+		}
+		label = nameBefore(s, p.start+len(strings.TrimSuffix(s[p.start:p.end], ":")))
 	}
-	return name
+	return plainName
 }
 
 // flag handles the dash at i, which may open an option whose value is the next argument.
@@ -81,12 +92,16 @@ func (sc *scanner) flag(i int) int {
 	switch {
 	case name == "-u" || name == "-U" || name == "--user" || name == "--proxy-user":
 		return sc.userPassword(skip(s, from, equals))
-	case strings.HasPrefix(name, "-p") && !is(at(s, i+2), space) && commandIs(s, i, "mysql", "mariadb"):
-		return sc.value(i+2, form{secrecy: passwordName})
 	case from == end || at(s, from) == '-' || at(s, from) == '=' || len(name) > maxName:
 		return 0
-	case name == "-p" && commandIs(s, i, "sshpass", " login ", "mongo"), name == "-a" && commandIs(s, i, "redis-cli"):
-		return sc.value(from, form{secrecy: passwordName})
+	case name == "-b" && commandIs(s, i, "curl"):
+		return sc.value(from, form{secrecy: cookieName})
+	case name == "-p" || name == "-P" || name == "-w" || name == "-k":
+		// Many a command that is in no list takes its password so.
+		if p := nextPiece(s, from, min(len(s), from+4)); oddsOf(s[p.start:p.end]) == secretWord && !strings.ContainsAny(s[p.start:p.end], "/.") {
+			sc.mark(p.start, p.end, maskSecret)
+		}
+		return 0
 	case strings.HasPrefix(name, "--no-") || strings.HasPrefix(name, "--with-") || strings.HasPrefix(name, "--ask-"):
 		return 0
 	}

@@ -39,12 +39,13 @@ var stems, stemIndex = func() ([][]stem, *[1 << 15]uint8) {
 	add(cookieName, false, "cookie")
 	add(authorization, false, "authorization")
 	add(passwordName, false, "password passwd passphrase passcode pwd sessionid sessid requirepass mnemonic")
-	add(passwordName, true, "pass pswd otp totp")
+	add(passwordName, false, "masterauth storepass keypass rootpw bindpw adminpw passwort kennwort contrasena wachtwoord motdepasse")
+	add(passwordName, true, "pass pswd otp totp pin cvv cvc senha")
 	add(secretName, false, `secret token credential apikey accesskey privatekey privkey secretkey signingkey masterkey
 		encryptionkey accountkey authkey sessionkey licensekey subscriptionkey appkey clientkey sharedkey hmackey`)
 	add(secretName, true, "jwt bearer creds psk")
 	add(doubtfulName, false, "key signature session csrf xsrf webhook")
-	add(doubtfulName, true, "auth oauth sig sid salt pat code hmac")
+	add(doubtfulName, true, "auth oauth sig sid salt pat code hmac appid")
 	return lists, index
 }()
 
@@ -66,21 +67,27 @@ var (
 
 // stemStarts has, by the first three letters of each stem and of "value", a bit for each letter that may come fourth.
 var stemStarts = func() (set [1 << 15]uint32) {
-	add := func(text string) {
-		fourth := ^uint32(0)
-		if len(text) > 3 {
-			fourth = 1 << (text[3] & 31)
-		}
-		set[trigram(text[0], text[1], text[2])] |= fourth
-	}
 	for _, list := range stems {
 		for _, st := range list {
-			add(st.text)
+			addStart(&set, st.text)
 		}
 	}
-	add("value")
+	addStart(&set, "value")
 	return set
 }()
+
+func addStart(set *[1 << 15]uint32, text string) {
+	fourth := ^uint32(0)
+	if len(text) > 3 {
+		fourth = 1 << (text[3] & 31)
+	}
+	set[trigram(text[0], text[1], text[2])] |= fourth
+}
+
+// endsInPW reports whether the name that ends at end is like DB_PW or adminPw. Those two letters are too few for a stem.
+func endsInPW(s string, end int) bool {
+	return at(s, end-1)|0x20 == 'w' && at(s, end-2)|0x20 == 'p' && (wordBreak(s, end-2) || startsAfter(s, end-2, letter))
+}
 
 // mayNameSecret turns away, in one pass backwards, the names in which no stem begins. Most are such.
 func mayNameSecret(s string, end int) bool {
@@ -92,7 +99,7 @@ func mayNameSecret(s string, end int) bool {
 			}
 		}
 	}
-	return false
+	return endsInPW(s, end)
 }
 
 // nameBefore returns the name that ends at end.
@@ -106,6 +113,9 @@ func nameBefore(s string, end int) string {
 
 // secrecyOf reads a name in any style: DB_PASSWORD, clientSecret, x-api-key, session.id.
 func secrecyOf(name string) secrecy {
+	if endsInPW(name, len(name)) {
+		return passwordName
+	}
 	var letters, places [maxName]byte
 	n, level := 0, plainName
 	for i := range len(name) {

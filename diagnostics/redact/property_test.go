@@ -93,7 +93,8 @@ func TestRepetitionIsNotQuadratic(t *testing.T) {
 	for _, unit := range []string{
 		"key=", "token=(", "token:[", `\`, "-", "a@", "a://b:", "sk-", "/home", "cookie:;", `pwd="`, " ", "1:", "-u a", "a", "\x1b]", "pwd=$",
 		"value=", "token=1,", "Bearer ", "PRIVATE KEY", "token=.", "-p-", "key=a/", "hf_", "pwd:[", "cookie:a(",
-		"cookie=a=b; ", "cookie=a=b, ", `cookie:"a=b `, `key=["a",`,
+		"cookie=a=b; ", "cookie=a=b, ", `cookie:"a=b `, `key=["a",`, "password ", "mysql -p ", "http://a/", "ghp_", "AKIA", "a:1/", `\n`,
+		"', '", "pw:\n", "password,a\n", "value=a,", "eaam", "?a=",
 	} {
 		s, start := strings.Repeat(unit, 256<<10/len(unit)), time.Now()
 		r.Text(s)

@@ -160,6 +160,9 @@ func (r *Redactor) match(s string) []span {
 	sc.longRuns()
 	sc.homeFolders(r.homes)
 	sc.punctuation()
+	sc.cues()
+	sc.listedArguments()
+	sc.lines()
 	return r.matchUser(s, sc.found)
 }
 

@@ -99,9 +99,6 @@ func TestNamedSecretsGoAtEveryDepthOfQuoting(t *testing.T) {
 			secret := m.chars(24, alnum)
 			line := strings.ReplaceAll(form, "§", secret)
 			for depth := range 3 {
-				if depth > 0 && strings.Contains(form, "|\n") {
-					break
-				}
 				got := r.Text(line).s
 				if !assert.False(t, survives(secret, got), "%s became %s", line, got) {
 					break

@@ -12,6 +12,9 @@ type scanner struct {
 	found []span
 	// cookiesEnd is how far cookies have been masked, so that a list of them is walked once.
 	cookiesEnd int
+	// command is the last that was met, and cued says that a secret's name was.
+	command *command
+	cued    bool
 }
 
 func (sc *scanner) mark(start, end int, mask string) {
@@ -22,23 +25,21 @@ func (sc *scanner) mark(start, end int, mask string) {
 
 // longRuns applies the rules that need a long unbroken word.
 func (sc *scanner) longRuns() {
-	s, done := sc.s, 0
+	s := sc.s
 	for start, end := nextRun(s, 0); start < end; start, end = nextRun(s, end) {
-		for i := max(start, done); i+minRun <= end; i++ {
-			if openingIndex[pair(s, i)] == 0 {
-				continue
-			}
-			if t, ok := tokenAt(s, i); ok {
-				if t.traits&address != 0 {
-					i = t.body
-				}
-				sc.mark(i, t.end, t.mask)
-				i, done = t.end-1, t.end
-			}
+		first := afterEscape(s, start)
+		if _, escape := hexAt(s, start, 2); escape && at(s, start-1) == '%' {
+			first += 2
 		}
-		sc.keyBody(afterEscape(s, start), end)
+		sc.tokens(ownShapes, start, end)
+		if stretch := longestStretch(s[first:end]); stretch > len("426614174000") || stretch > 4 && opaque(s[first:end]) {
+			sc.tokens(providers(), beforeTildes(s, start), end)
+			sc.keyBody(first, end)
+			sc.generated(first, end)
+		}
+		sc.urlPath(first, end)
 		sc.botToken(start, end)
-		sc.namedInProse(start, end)
+		sc.basic(start, end)
 	}
 	const bearer = "earer "
 	for i := indexCommon(s, bearer, 0); i >= 0; i = indexCommon(s, bearer, i+1) {
@@ -46,6 +47,31 @@ func (sc *scanner) longRuns() {
 		end := skipBack(s, skip(s, start, runChar|equals), dot)
 		if value := s[start:end]; at(s, i-1)|0x20 == 'b' && len(value) >= 8 && (count(value, digit) > 0 || random(value)) {
 			sc.mark(start, end, maskSecret)
+		}
+	}
+}
+
+// beforeTildes returns where the word of the run at start may begin, since Azure's secrets have tildes in them.
+func beforeTildes(s string, start int) int {
+	const longest = 40
+	if at(s, start-1) == '~' {
+		return max(start-longest, 0)
+	}
+	return start
+}
+
+// tokens masks the tokens of known shapes in a run.
+func (sc *scanner) tokens(known *shapeIndex, start, end int) {
+	for i := start; i+minRun <= end; i++ {
+		if known.places[pair(sc.s, i)] == 0 {
+			continue
+		}
+		if t, ok := known.tokenAt(sc.s, i); ok {
+			if t.traits&address != 0 {
+				t.start = t.body
+			}
+			sc.mark(t.start, t.end, t.mask)
+			i = t.end - 1
 		}
 	}
 }
@@ -58,17 +84,10 @@ func (sc *scanner) botToken(start, end int) {
 	}
 }
 
-// namedInProse masks a generated word after a name and a space, as in .netrc or "the password is ...".
-func (sc *scanner) namedInProse(start, end int) {
-	s := sc.s
-	if !is(at(s, start-1), blank) {
-		return
-	}
-	nameEnd := len(strings.TrimSuffix(s[:skipBack(s, start, blank)], " is"))
-	name, value := nameBefore(s, nameEnd), s[start:end]
-	if name == "Basic" && random(value) ||
-		secrecyOf(name) >= secretName && !strings.Contains(value, ".") && value[0] != '/' && random(value) {
-		sc.mark(start, skip(s, end, equals), maskSecret)
+// basic masks the credentials after "Basic", where no header's name stands before it.
+func (sc *scanner) basic(start, end int) {
+	if strings.HasSuffix(sc.s[:start], "Basic ") && random(sc.s[start:end]) {
+		sc.mark(start, skip(sc.s, end, equals), maskSecret)
 	}
 }
 
@@ -87,8 +106,10 @@ func (sc *scanner) punctuationAt(i int) int {
 		if strings.HasPrefix(s[i:], "://") {
 			return sc.userinfo(i + len("://"))
 		}
+		sc.pgpass(i)
 		return sc.assignment(i)
 	case '=':
+		sc.queryValue(i)
 		return sc.assignment(i)
 	case '@':
 		sc.address(i)

@@ -39,11 +39,15 @@ func (r *Redactor) Secrets(b []byte) []Secret {
 		}
 		first := wordStart(s, start)
 		for i := first; i+minRun <= end; i++ {
-			if i > first && !is(s[i-1], slash|dot) && (i > first+1 || is(s[first], alnum)) || openingIndex[pair(s, i)] == 0 {
+			if i > first && !is(s[i-1], slash|dot) && (i > first+1 || is(s[first], alnum)) {
 				continue
 			}
-			if t, ok := tokenAt(s, i); ok && t.live(s, i <= first+1) && !r.kept(s[i:t.end]) {
-				found = append(found, Secret{Const(t.name), i, fingerprint(s[i:t.end])})
+			t, ok := ownShapes.tokenAt(s, i)
+			if !ok {
+				t, ok = providers().tokenAt(s, i)
+			}
+			if ok && t.live(s, t.start <= first+1) && !r.kept(s[t.start:t.end]) {
+				found = append(found, Secret{Const(t.name), t.start, fingerprint(s[t.start:t.end])})
 				i = t.end
 			}
 		}
@@ -66,12 +70,14 @@ func wordStart(s string, start int) int {
 func (t token) live(s string, opensRun bool) bool {
 	prefix, body := s[t.start:t.body], s[t.body:t.end]
 	switch {
-	case t.traits&minor != 0, at(s, t.end) == '*', strings.HasPrefix(s[t.end:], "..."), strings.HasPrefix(s[t.end:], ellipsis):
+	case t.traits&minor != 0, t.overlong, strings.Contains(strings.ToLower(s[t.start:min(t.end, t.body+5)]), "_test"):
 		return false
-	case all(prefix, base64Std) && (!opensRun || is(at(s, t.end), alnum|plus|equals) || len(prefix) <= 4 && len(body) > t.least+16):
+	case at(s, t.end) == '*', strings.HasPrefix(s[t.end:], "..."), strings.HasPrefix(s[t.end:], ellipsis):
 		return false
-	case t.body-t.start == len("AKIA") && t.shape.body == upper|digit:
-		return len(body) == t.least && !filler(body)
+	case all(prefix, base64Std) && (!opensRun || is(at(s, t.end), alnum|plus|equals) || t.pattern == nil && len(prefix) <= 4 && len(body) > t.least+16):
+		return false
+	case t.pattern != nil && all(s[t.start:t.end], upper|digit):
+		return !filler(body)
 	case prefix == "sk-" && (len(body) < 32 || len(body) > 64):
 		return false
 	}

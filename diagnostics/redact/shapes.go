@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // shape is a kind of token: one of some prefixes, and then a body of at least some length. A body has no upper bound,
 // so a token that was cut short or has grown is still masked whole.
@@ -11,6 +14,8 @@ type shape struct {
 	least    int
 	traits   trait
 	mask     string
+	// pattern, if it is set, decides in place of body and least, and a prefix may stand anywhere in its match.
+	pattern func() *regexp.Regexp
 }
 
 type trait uint8
@@ -24,63 +29,35 @@ const (
 	address
 )
 
+// shapes are those that the maintained rules (providers.go) lack, or know in only some of the forms that are issued.
 var shapes = withMasks([]shape{
-	{name: "GitHub token", prefixes: "ghp_ gho_ ghu_ ghs_ ghr_", body: word, least: 30},
-	{name: "GitHub token", prefixes: "github_pat_", body: word, least: 40},
-	{name: "GitLab token", prefixes: "glpat- gldt- glrt- glptt- glcbt- glsoat- gloas- glagent-", body: dotted, least: 20},
 	{name: "Anthropic key", prefixes: "sk-ant-", body: base64URL, least: 32},
 	{name: "OpenAI key", prefixes: "sk-proj- sk-svcacct- sk-admin-", body: base64URL, least: 32},
 	{name: "OpenRouter key", prefixes: "sk-or-v1-", body: alnum, least: 32},
 	{name: "API key", prefixes: "sk-", body: base64URL, least: 20, traits: vague},
-	{name: "Stripe key", prefixes: "sk_live_ rk_live_", body: alnum, least: 16},
-	{name: "Stripe key", prefixes: "sk_test_ rk_test_", body: alnum, least: 16, traits: minor},
 	{name: "Webhook secret", prefixes: "whsec_", body: base64Std, least: 24},
-	{name: "AWS key", prefixes: "AKIA ASIA ABIA ACCA", body: upper | digit, least: 16},
-	{name: "AWS key", prefixes: "ABSKQmVkcm9ja0FQSUtleS", body: base64Std, least: 32},
-	{name: "Google key", prefixes: "AIza", body: base64URL, least: 35},
 	{name: "Google secret", prefixes: "GOCSPX-", body: base64URL, least: 24},
 	{name: "Google token", prefixes: "ya29.", body: dotted, least: 20, traits: minor},
 	{name: "Google token", prefixes: "1//0", body: base64URL, least: 40, traits: vague},
-	{name: "Slack token", prefixes: "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxd- xoxe- xapp-1-", body: base64URL, least: 20},
-	{name: "npm token", prefixes: "npm_", body: alnum, least: 32},
-	{name: "PyPI token", prefixes: "pypi-Ag", body: base64URL, least: 40},
-	{name: "RubyGems key", prefixes: "rubygems_", body: alnum, least: 40},
+	{name: "Slack token", prefixes: "xoxc- xoxd-", body: base64URL, least: 20},
 	{name: "NuGet key", prefixes: "oy2", body: lower | digit, least: 43, traits: vague},
 	{name: "Docker token", prefixes: "dckr_pat_ dckr_oat_", body: base64URL, least: 20},
-	{name: "Hugging Face token", prefixes: "hf_", body: alnum, least: 30},
-	{name: "SendGrid key", prefixes: "SG.", body: dotted, least: 60},
 	{name: "Groq key", prefixes: "gsk_", body: alnum, least: 40},
 	{name: "xAI key", prefixes: "xai-", body: alnum, least: 40},
-	{name: "Perplexity key", prefixes: "pplx-", body: alnum, least: 40},
 	{name: "Replicate token", prefixes: "r8_", body: alnum, least: 36},
 	{name: "NVIDIA key", prefixes: "nvapi-", body: base64URL, least: 40},
 	{name: "LangSmith key", prefixes: "lsv2_pt_ lsv2_sk_", body: word, least: 32},
 	{name: "Pinecone key", prefixes: "pcsk_", body: word, least: 40},
 	{name: "Tavily key", prefixes: "tvly-", body: base64URL, least: 24, traits: vague},
-	{name: "DigitalOcean token", prefixes: "dop_v1_ doo_v1_ dor_v1_", body: alnum, least: 40},
-	{name: "Shopify token", prefixes: "shpat_ shpca_ shppa_ shpss_", body: alnum, least: 32},
-	{name: "Square token", prefixes: "sq0atp- sq0csp-", body: base64URL, least: 22},
-	{name: "Databricks token", prefixes: "dapi", body: lower | digit, least: 32, traits: vague},
-	{name: "Vault token", prefixes: "hvs. hvb. hvr.", body: base64URL, least: 24, traits: vague},
-	{name: "Doppler token", prefixes: "dp.pt. dp.st. dp.sa. dp.ct.", body: dotted, least: 40},
-	{name: "Grafana token", prefixes: "glsa_ glc_", body: word | plus | slash, least: 32, traits: vague},
-	{name: "Sentry token", prefixes: "sntrys_ sntryu_", body: word | plus | slash | equals, least: 40},
+	{name: "Doppler token", prefixes: "dp.st. dp.sa. dp.ct.", body: dotted, least: 40},
 	{name: "New Relic key", prefixes: "NRAK-", body: alnum, least: 27},
-	{name: "Linear key", prefixes: "lin_api_ lin_oauth_", body: alnum, least: 32},
-	{name: "Notion token", prefixes: "ntn_", body: alnum, least: 40},
 	{name: "Atlassian token", prefixes: "ATATT3 ATCTT3", body: base64URL | equals, least: 40},
 	{name: "Figma token", prefixes: "figd_", body: base64URL, least: 32},
-	{name: "Postman key", prefixes: "PMAK-", body: base64URL, least: 40},
-	{name: "Pulumi token", prefixes: "pul-", body: alnum, least: 40},
 	{name: "Supabase key", prefixes: "sbp_ sb_secret_", body: base64URL, least: 28, traits: vague},
-	{name: "PlanetScale token", prefixes: "pscale_tkn_ pscale_pw_", body: dotted, least: 32},
 	{name: "Netlify token", prefixes: "nfp_", body: alnum, least: 32},
 	{name: "Tailscale key", prefixes: "tskey-", body: base64URL, least: 24, traits: vague},
-	{name: "Brevo key", prefixes: "xkeysib-", body: base64URL, least: 40},
 	{name: "CircleCI token", prefixes: "CCIPAT_", body: word, least: 40},
 	{name: "SonarQube token", prefixes: "squ_ sqp_ sqa_", body: alnum, least: 40},
-	{name: "1Password token", prefixes: "ops_eyJ", body: base64URL | base64Std, least: 40},
-	{name: "age key", prefixes: "AGE-SECRET-KEY-1", body: alnum, least: 40},
 	{name: "Twilio key", prefixes: "SK", body: lower | digit, least: 32, traits: vague | minor},
 	{name: "JWT", prefixes: "eyJ", body: dotted, least: 24, traits: minor},
 	{name: "Slack webhook", prefixes: "hooks.slack.com/services/ hooks.slack.com/workflows/ hooks.slack.com/triggers/",
@@ -106,20 +83,30 @@ type opening struct {
 	*shape
 }
 
-// openings lists the prefixes by their first two bytes: openingIndex gives the place in it, and 0 means none.
-var openings, openingIndex = func() ([][]opening, *[1 << 16]uint8) {
-	lists, index := make([][]opening, 1), new([1 << 16]uint8)
-	for i := range shapes {
-		for prefix := range strings.FieldsSeq(shapes[i].prefixes) {
-			slot := &index[pair(prefix, 0)]
-			if *slot == 0 {
-				*slot, lists = uint8(len(lists)), append(lists, nil)
+// shapeIndex lists prefixes by their first two bytes: places gives the place in lists, and 0 means none.
+type shapeIndex struct {
+	lists  [][]opening
+	places [1 << 16]uint8
+}
+
+var ownShapes = indexShapes(shapes)
+
+func indexShapes(list []shape) *shapeIndex {
+	x := &shapeIndex{lists: make([][]opening, 1)}
+	for i := range list {
+		for prefix := range strings.FieldsSeq(list[i].prefixes) {
+			place := &x.places[pair(prefix, 0)]
+			if *place == 0 {
+				*place, x.lists = uint8(len(x.lists)), append(x.lists, nil)
 			}
-			lists[*slot] = append(lists[*slot], opening{prefix, &shapes[i]})
+			x.lists[*place] = append(x.lists[*place], opening{prefix, &list[i]})
 		}
 	}
-	return lists, index
-}()
+	return x
+}
+
+// at returns the prefixes that may stand at i, which must not be the last byte.
+func (x *shapeIndex) at(s string, i int) []opening { return x.lists[x.places[pair(s, i)]] }
 
 func pair(s string, i int) uint16 { return uint16(s[i]) | uint16(s[i+1])<<8 }
 
@@ -127,21 +114,29 @@ func pair(s string, i int) uint16 { return uint16(s[i]) | uint16(s[i+1])<<8 }
 type token struct {
 	*shape
 	start, body, end int
+	// overlong says that the word goes on beyond what its provider issues.
+	overlong bool
 }
 
 // probeLen is how much of a body decides whether it is a token.
 const probeLen = 128
 
 // tokenAt matches the shapes at i, which must not be the last byte.
-func tokenAt(s string, i int) (token, bool) {
-	for _, o := range openings[openingIndex[pair(s, i)]] {
+func (x *shapeIndex) tokenAt(s string, i int) (token, bool) {
+	for _, o := range x.at(s, i) {
 		if last := len(o.prefix) - 1; at(s, i+last) != o.prefix[last] || !strings.HasPrefix(s[i:], o.prefix) {
+			continue
+		}
+		if o.pattern != nil {
+			if t, ok := o.matchPattern(s, i); ok {
+				return t, true
+			}
 			continue
 		}
 		body := i + len(o.prefix)
 		probe := s[body:skip(s[:min(len(s), body+probeLen)], body, o.body)]
-		if len(probe) >= o.least && o.accepts(probe, startsAfter(s, i, alnum)) {
-			return token{o.shape, i, body, skipBack(s, skip(s, body, o.body), dot)}, true
+		if len(probe) >= o.least && o.accepts(probe, startsAfter(s, i, alnum) || at(s, i-3) == '%') {
+			return token{shape: o.shape, start: i, body: body, end: skipBack(s, skip(s, body, o.body), dot)}, true
 		}
 	}
 	return token{}, false

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -40,11 +41,12 @@ var pairMisfits = sync.OnceValue(func() *[1 << 16]uint16 {
 		}
 	}
 	allow(math.MaxUint16&^0b1111, string(anyInRun), string(anyInRun))
-	for _, sh := range shapes {
-		if sh.traits&minor != 0 {
-			continue
-		}
-		for prefix := range strings.FieldsSeq(sh.prefixes) {
+	for _, list := range slices.Concat(ownShapes.lists, providers().lists) {
+		for _, o := range list {
+			prefix := o.prefix
+			if o.traits&minor != 0 || len(prefix) < 3 {
+				continue
+			}
 			fourth := string(anyInRun)
 			if len(prefix) > 3 {
 				fourth = prefix[3:4]
@@ -84,10 +86,6 @@ func nextSuspectRun(text []byte, from int) (start, end int) {
 }
 
 func mayAlarm(s string, i int) bool {
-	for _, o := range openings[openingIndex[pair(s, i)]] {
-		if o.traits&minor == 0 && strings.HasPrefix(s[i:], o.prefix) {
-			return true
-		}
-	}
-	return false
+	fits := func(o opening) bool { return o.traits&minor == 0 && strings.HasPrefix(s[i:], o.prefix) }
+	return slices.ContainsFunc(ownShapes.at(s, i), fits) || slices.ContainsFunc(providers().at(s, i), fits)
 }

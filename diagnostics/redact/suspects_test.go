@@ -15,7 +15,7 @@ func siftsNothingOut(t *testing.T, s string) (tokens int) {
 	}
 	for start, end := nextRun(s, 0); start < end; start, end = nextRun(s, end) {
 		for i := start; i+minRun <= end; i++ {
-			if found, ok := tokenAt(s, i); ok && found.traits&minor == 0 {
+			if found, ok := ownShapes.tokenAt(s, i); ok && found.traits&minor == 0 {
 				tokens++
 				require.True(t, suspects[[2]int{start, end}], "%q at %d", s, i)
 			}

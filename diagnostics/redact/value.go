@@ -8,6 +8,8 @@ type form struct {
 	name string
 	// prose is set where a sentence could follow as well as a value, and leads where the name opens its line.
 	prose, leads bool
+	// queried is set for a parameter of a URL.
+	queried bool
 }
 
 var schemes = setOf("bearer basic token digest negotiate ntlm apikey api-key key bot oauth ssws splunk aws4-hmac-sha256")
@@ -18,24 +20,24 @@ func (sc *scanner) value(i int, f form) int {
 	if at(s, i) == '[' && maskLen(s[i:]) == 0 {
 		return sc.list(i+1, f)
 	}
-	if c := at(s, i); (c == 'b' || c == 'u' || c == 'r') && is(at(s, i+1), quote) {
-		i++ // a Python literal
+	if c := at(s, i); (c == 'b' || c == 'u' || c == 'r' || c == 'N') && is(at(s, i+1), quote) {
+		i++ // a literal of Python or SQL
 	}
 	if open := skipBackslashes(s, i); is(at(s, open), quote) {
 		return sc.quoted(open+1, open-i, f)
 	}
 	if f.secrecy == doubtfulName {
-		return sc.doubtful(i)
+		return sc.doubtful(i, f)
 	}
-	if c := at(s, i); f.prose && f.leads && (c == '|' || c == '>') && at(s, skip(s, i+1, dash|plus)) == '\n' {
-		return sc.blockScalar(skip(s, i+1, dash|plus))
+	if c := at(s, i); f.prose && (c == '|' || c == '>') && !is(at(s, skip(s, i+1, dash|plus)), alnum) {
+		return 0 // A block follows, which is for [Lines].
 	}
 	if f.secrecy == cookieName {
 		if sc.cookies(i, len(s)) {
 			return 0
 		}
 		if f.prose {
-			return sc.doubtful(i)
+			return sc.doubtful(i, f)
 		}
 	}
 	if end := skip(s, i, base64URL); at(s, end) == ' ' && schemes.has(s[i:end]) {
@@ -45,7 +47,7 @@ func (sc *scanner) value(i int, f form) int {
 }
 
 // doubtful masks the word at i if it looks generated.
-func (sc *scanner) doubtful(i int) int {
+func (sc *scanner) doubtful(i int, f form) int {
 	const least = 16
 	s, end := sc.s, i
 	if (form{}).code(s, i) {
@@ -56,7 +58,10 @@ func (sc *scanner) doubtful(i int) int {
 	}
 	value := s[i:end]
 	mixed := len(value) >= 20 && count(value, upper)*5 >= len(value) && count(value, lower)*5 >= len(value)
-	if len(value) < least || !mixed && (!random(value) || value[0] == '/' || uuid(value)) {
+	if uuid(value) && strings.EqualFold(lastWord(f.name), "key") && (count(f.name, lower) == 0 || f.queried) {
+		mixed = true // Some services' keys are UUIDs, but so are most keys of rows.
+	}
+	if len(value) < least || ownID(value) || hasFileKind(value) || !mixed && (!random(value) || value[0] == '/' || uuid(value)) {
 		return 0
 	}
 	end = skip(s, end, equals)
@@ -64,8 +69,10 @@ func (sc *scanner) doubtful(i int) int {
 	return end
 }
 
+const uuidLen = 36
+
 func uuid(s string) bool {
-	return len(s) >= 36 && s[8] == '-' && s[13] == '-' && s[18] == '-' && s[23] == '-'
+	return len(s) >= uuidLen && s[8] == '-' && s[13] == '-' && s[18] == '-' && s[23] == '-'
 }
 
 // list masks the values of a list. It leaves quoted ones to the other rules too, since some may have stayed.
@@ -95,7 +102,7 @@ func (sc *scanner) list(i int, f form) int {
 func (sc *scanner) quoted(start, depth int, f form) int {
 	s := sc.s
 	if f.secrecy == doubtfulName {
-		return sc.doubtful(start)
+		return sc.doubtful(start, f)
 	}
 	if strings.IndexByte(",})] ", at(s, start)) >= 0 && !is(at(s, start+1), alnum) {
 		return 0 // The quote closes a string that ended in the name.
@@ -107,7 +114,7 @@ func (sc *scanner) quoted(start, depth int, f form) int {
 	if scheme := skip(s, start, base64URL); scheme < end && s[scheme] == ' ' && schemes.has(s[start:scheme]) {
 		start = scheme + 1
 	}
-	if f.harmless(s[start:end]) {
+	if value := s[start:end]; f.harmless(value) || demand(value) || len(value) <= 2 && count(value, alnum) == 0 {
 		return 0
 	}
 	sc.mark(start, end, maskSecret)
@@ -154,6 +161,11 @@ func (sc *scanner) bare(i int, f form) int {
 	if c := at(s, i); c == '{' || c == '<' && at(s, skip(s, i+1, base64URL|blank)) == '>' {
 		return 0 // a nested object, or a blank to fill in
 	}
+	for _, wrapper := range [...]string{"Some(", "Secret(", "SecretStr(", "Optional[", "Optional.of(", "str = ", "string = ", "String = "} {
+		if strings.HasPrefix(s[i:], wrapper) && is(at(s, skipBackslashes(s, i+len(wrapper))), quote) {
+			return sc.value(i+len(wrapper), f)
+		}
+	}
 	if f.code(s, i) {
 		return 0
 	}
@@ -195,23 +207,6 @@ func bareEnd(s string, start int) int {
 	}
 	for end > start && strings.IndexByte(")]}.", s[end-1]) >= 0 && !closesMask(s, end) {
 		end--
-	}
-	return end
-}
-
-// blockScalar masks the lines of a YAML block, which are those indented at least as far as its first.
-func (sc *scanner) blockScalar(end int) int {
-	s := sc.s
-	if end >= len(s) {
-		return 0
-	}
-	indent := skip(s, end+1, blank) - end
-	for indent > 1 && end < len(s) && skip(s, end+1, blank)-end >= indent {
-		start := end + indent
-		if end = indexFrom(s, "\n", start); end < 0 {
-			end = len(s)
-		}
-		sc.mark(start, end, maskSecret)
 	}
 	return end
 }

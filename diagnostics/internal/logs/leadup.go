@@ -71,9 +71,11 @@ func (l *leadUp) line(i int) redact.Text { return l.env.Redactor.Head(l.ring[i%l
 func (l *leadUp) reread() []redact.Text {
 	var parser record.Parser
 	parser.Begin(l.options, nil, l.env.Modified)
+	var secrets secrecy
 	before := leadUp{env: l.env}
 	for line := range bytes.Lines(bytesBefore(l.first)) {
 		if rec, whole := parser.Parse(bytes.TrimRight(line, "\r\n")); whole {
+			_, rec = secrets.mask(&tail.Line{}, rec)
 			before.add(rec.Text)
 		}
 	}

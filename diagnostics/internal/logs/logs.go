@@ -38,6 +38,8 @@ type State struct {
 	Clock time.Time `json:"clock,omitzero"`
 	// Held are the error lines that may yet turn out to introduce a crash, oldest first.
 	Held []*heldLine `json:"held,omitempty"`
+	// Secrecy is what earlier lines say of secrets in the next.
+	Secrecy secrecy `json:"secrecy,omitzero"`
 	// Notes are what the user should know about how the log was read.
 	Notes []redact.Text `json:"notes,omitempty"`
 }
@@ -75,6 +77,7 @@ func (r *Reader) Line(line *tail.Line) {
 	if !whole {
 		return
 	}
+	line, rec = r.Secrecy.mask(line, rec)
 	if !rec.Time.IsZero() {
 		r.Clock = rec.Time.UTC()
 	}

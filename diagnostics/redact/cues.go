@@ -1,0 +1,301 @@
+package redact
+
+import "strings"
+
+// A cue is a secret's name or a command that takes credentials, wherever it stands. No grammar is assumed after one: each
+// of the next words is masked unless it is plainly part of the message.
+
+const (
+	// cueWords is how many words after a name are judged, and cueBytes how far they are looked for.
+	cueWords, cueBytes = 10, 400
+	// minLooseToken is the length of the shortest token that is found with no = or : before it.
+	minLooseToken = 8
+)
+
+var (
+	// linkWords lead from a name to its value.
+	linkWords = setOf(`is was to as be now become becomes provided given supplied entered used using value val values string str text body
+		data default new old current got here follows following some plaintext`)
+	// labelWords are followed by something other than the secret.
+	labelWords = setOf(`user username users login account for from of on at in host server port id ids uid pid job pod node role
+		client tenant request session version line code status error errno name named file type sha256 fingerprint`)
+	// siblingWords are the names of fields that hold the value of a name in another field.
+	siblingWords = setOf("value default")
+)
+
+// cueStarts has, by the first three bytes of each cue, a bit for each byte that may come fourth. Five bits of each count.
+var cueStarts = func() (set [1 << 15]uint32) {
+	for _, list := range stems {
+		for _, st := range list {
+			if st.secrecy >= secretName && st.secrecy != cookieName || st.text == "key" || st.text == "auth" || st.text == "code" {
+				addStart(&set, st.text)
+			}
+		}
+	}
+	for name := range commands {
+		addStart(&set, name+" "[:max(3-len(name), 0)])
+	}
+	addStart(&set, "npg_")
+	return set
+}()
+
+// cues applies the rules that hang on a word.
+func (sc *scanner) cues() {
+	s := sc.s
+	var last uint32
+	for i := 0; i <= len(s); i++ {
+		first := cueStarts[last&(1<<15-1)]
+		c := uint32(at(s, i) & 31)
+		if last = last<<5 | c; first>>c&1 != 0 && i >= 3 && is(s[i-2], dotted) {
+			i, last = sc.cueAt(i-2), 0
+		}
+	}
+}
+
+// cueAt reads the name around i, and returns its end.
+func (sc *scanner) cueAt(i int) int {
+	s := sc.s
+	after := skip(s, i, dotted)
+	end := skipBack(s, after, dot)
+	if end <= i {
+		return after
+	}
+	name := nameBefore(s, end)
+	if body, ok := strings.CutPrefix(name, "npg_"); ok && len(body) >= 12 && oddsOf(body) != plainWord {
+		sc.mark(end-len(name), end, maskSecret) // Neon's passwords are too short for a shape.
+	}
+	if c := commands[strings.TrimSuffix(name, ".exe")]; c != nil && strings.IndexByte(" \t\"'\\", at(s, end)) >= 0 {
+		sc.command = c
+		sc.arguments(c, end)
+	}
+	if level := cueLevel(s, end-len(name), name); level != plainName && after == end {
+		sc.cued = true
+		sc.near(end, name, level)
+		sc.ahead(end-len(name), level)
+	}
+	return after
+}
+
+// cueLevel is secrecyOf for a name in a sentence or a call.
+func cueLevel(s string, start int, name string) secrecy {
+	level, last := secrecyOf(name), lastWord(name)
+	switch {
+	case strings.EqualFold(last, "id") || strings.EqualFold(last, "ids"):
+		return plainName // A session's id is all over ordinary code and messages, and is masked only where it is assigned.
+	case level == cookieName || at(s, start-1) == ':' && strings.HasSuffix(s[:start], maskOpen):
+		return plainName
+	case name == "PASS" && at(s, start+len(name)) == ' ':
+		return secretName // FTP's, or a test runner's verdict, after which a path follows
+	case level != doubtfulName:
+		return level
+	case strings.EqualFold(last, "auth") && (at(s, start+len(name)) != ' ' || name == "AUTH"):
+		return secretName
+	case strings.EqualFold(last, "key"), strings.EqualFold(name, "code"):
+		return keyLevel(s, start, name)
+	}
+	return plainName
+}
+
+// keyKinds and codeKinds make a secret of the word "key" or "code" after them.
+var (
+	keyKinds  = setOf("api access secret license licence private master encryption signing account subscription recovery unseal")
+	codeKinds = setOf("verification security confirmation recovery access login backup one-time 2fa mfa")
+)
+
+// keyLevel weighs the word before a doubtful name.
+func keyLevel(s string, start int, name string) secrecy {
+	before := nameBefore(s, max(start-1, 0))
+	switch {
+	case strings.EqualFold(name, "code") && codeKinds.has(before):
+		return passwordName
+	case !strings.EqualFold(name, "key") || at(s, start-1) != ' ':
+		return doubtfulName
+	case keyKinds.has(before):
+		return secretName
+	case publicKind.has(before):
+		return plainName
+	}
+	return doubtfulName
+}
+
+// piece is a word after a cue, or all that a pair of quotes holds.
+type piece struct {
+	start, end int
+	quoted     bool
+}
+
+const pieceStops = " \t\n\"'`,;()[]{}<>|\\"
+
+// nextPiece returns the first piece in the line from i to limit, or an empty one.
+func nextPiece(s string, i, limit int) piece {
+	for ; i < limit && s[i] != '\n' && (at(s, i-1) != '\\' || s[i] != 'n' && s[i] != 'r'); i++ {
+		if n := maskLen(s[i:]); n > 0 {
+			return piece{start: i, end: i + n}
+		}
+		if strings.IndexByte(pieceStops, s[i]) >= 0 || s[i] == ':' || s[i] == '=' || s[i] == '*' {
+			continue
+		}
+		i = afterEscape(s, i)
+		if opener := at(s, i-1); is(opener, quote) && !is(at(s, i-2), alnum&^lower) {
+			end := i
+			for end < len(s) && s[end] != opener && s[end] != '\\' && !is(s[end], space) && end < i+cueBytes {
+				end++
+			}
+			if end > i && at(s, skipBackslashes(s, end)) == opener {
+				return piece{i, end, true}
+			}
+		}
+		end := i
+		for end < len(s) && strings.IndexByte(pieceStops, s[end]) < 0 && (s[end] != '=' || is(at(s, end+1), equals|space|quote) && end-i > minSecret) {
+			end++
+		}
+		if end > i {
+			return piece{start: i, end: end}
+		}
+	}
+	return piece{}
+}
+
+// near masks the words after the name that ends at end, unless they are plain or have a name of their own.
+func (sc *scanner) near(end int, name string, level secrecy) {
+	s, limit := sc.s, min(len(sc.s), end+cueBytes)
+	if at(s, end) == '/' || at(s, end) == '@' || strings.HasPrefix(s[end:], "::") {
+		return
+	}
+	led, labelled, listed := true, false, false
+	for n, i := 0, end; n < cueWords; n++ {
+		p := nextPiece(s, i, limit)
+		if p.start == p.end {
+			return
+		}
+		if n > 0 && strings.Contains(s[i:p.start], "}") {
+			return
+		}
+		text := s[p.start:p.end]
+		w := text
+		if !p.quoted {
+			w = strings.TrimRight(text, ".:*")
+		}
+		after := at(s, skip(s, skipBackslashes(s, p.end), quote))
+		isName := after == '=' || after == ':' || !p.quoted && strings.HasSuffix(text, ":") && all(w, letter|underscore|dash)
+		stated := n < 2 && led && level == passwordName && sc.states(end, name, p)
+		_, password, _ := cutUser(w)
+		paired := oddsOf(password) == secretWord
+		if pinNames.has(lastWord(name)) && !all(w, digit) && !linkWords.has(w) {
+			return
+		}
+		if (!labelled || paired) && after != '=' && (stated || likelySecret(w, level, led || p.quoted && listed)) {
+			sc.markCredential(p.start, p.start+len(w))
+		}
+		link := linkWords.has(lastWord(w)) || count(w, alnum) == 0
+		switch {
+		case isName && !link && strings.HasSuffix(text, ":") && !labelWords.has(w):
+			led, labelled = labelled, false // "password for admin: VALUE"
+		case isName:
+			led, labelled = link, !link
+		default:
+			led, labelled = link || labelled && strings.HasSuffix(text, ":"), labelWords.has(w)
+		}
+		listed, i = listed || p.quoted || at(s, end) == '(', p.end
+	}
+}
+
+// ahead masks the value in "using VALUE as the admin password", where the name starts at start.
+func (sc *scanner) ahead(start int, level secrecy) {
+	const longestPhrase = len(" as the new database ")
+	from := max(start-longestPhrase, 0)
+	for _, link := range [...]string{" as ", " is "} {
+		if i := strings.LastIndex(sc.s[from:start], link); i >= 0 && all(sc.s[from+i:start], letter|blank) {
+			end := skipBack(sc.s, from+i, quote)
+			first := end
+			for first > 0 && end-first < cueBytes && !is(sc.s[first-1], space|quote) {
+				first--
+			}
+			if first = afterEscape(sc.s, first); first < end && likelySecret(sc.s[first:end], level, false) {
+				sc.mark(first, end, maskSecret)
+			}
+		}
+	}
+}
+
+// listedArguments masks a quoted word that looks like a secret and follows another, as in connect('db', 'root', 'VALUE').
+func (sc *scanner) listedArguments() {
+	s := sc.s
+	for i := strings.IndexByte(s, ','); i >= 0; i = indexFrom(s, ",", i+1) {
+		if !is(at(s, i-1), quote) || at(s, i+1) != ' ' && at(s, i+1) != '\'' {
+			continue
+		}
+		open := skipBackslashes(s, skip(s, i+1, blank))
+		if !is(at(s, open), quote) {
+			continue
+		}
+		p := nextPiece(s, open+1, min(open+2, len(s)))
+		after := at(s, skipBackslashes(s, p.end)+1)
+		if w := s[p.start:p.end]; p.quoted && after != ':' && oddsOf(w) == secretWord && !idPrefixes.has(w[:skip(w, 0, alnum)]) &&
+			(count(w, upper) > 0 || numbered(w)) && !strings.ContainsAny(w, "/.=") && !strings.HasPrefix(w, "-") {
+			sc.mark(p.start, p.end, maskSecret)
+		}
+	}
+}
+
+// likelySecret judges a word near a name. It is led if only punctuation or a word such as "is" stands before it.
+func likelySecret(w string, level secrecy, led bool) bool {
+	if user, password, ok := cutUser(w); ok && level != doubtfulName && oddsOf(user) != secretWord {
+		w = password
+	}
+	switch o := oddsOf(w); {
+	case o == plainWord:
+		return false
+	case level == doubtfulName:
+		return led && len(w) >= minRun && random(w) && !uuid(w)
+	case level == passwordName:
+		return led || o == secretWord
+	default:
+		return len(w) >= minLooseToken && !all(w, digit) && (led || o == secretWord)
+	}
+}
+
+// cutUser takes apart user:password and user/password.
+func cutUser(w string) (user, password string, ok bool) {
+	i := skip(w, 0, dotted)
+	if i == 0 || i > 32 || at(w, i) != ':' && at(w, i) != '/' || located(w) || opaque(w[:min(len(w), minRun+4)]) || all(w[i+1:], digit) {
+		return "", "", false
+	}
+	return w[:i], w[i+1:], true
+}
+
+// markCredential masks a word, but for the user's name if it is user:password.
+func (sc *scanner) markCredential(start, end int) {
+	if user, _, ok := cutUser(sc.s[start:end]); ok && oddsOf(user) != secretWord {
+		start += len(user) + 1
+	}
+	sc.mark(start, end, maskSecret)
+}
+
+// states reports whether a password's name and the piece after it state its value, so that even a plain word is one: in
+// "ENV DB_PASSWORD swordfish", in .netrc, or in "the password is swordfish".
+func (sc *scanner) states(end int, name string, value piece) bool {
+	s, w := sc.s, strings.TrimRight(sc.s[value.start:value.end], ".")
+	if cause(w) || verbForm(w) || placeholder(w) || located(w) || count(w, alnum) < 4 || strings.ContainsAny(w, ":=_") || linkWords.has(w) {
+		return false
+	}
+	link := strings.Trim(s[end:value.start], " \t\"'`\\")
+	if !is(at(s, end), blank) || link != "" && link != "is" && link != "is:" {
+		return false
+	}
+	if value.quoted {
+		return true
+	}
+	if next := at(s, skip(s, value.end, blank)); next != '\n' && next != '\\' && next != '"' {
+		return false
+	}
+	if link != "" {
+		return true
+	}
+	line := s[max(end-len(name)-reach, 0) : end-len(name)]
+	before := strings.Fields(line[strings.LastIndexByte(line, '\n')+1:])
+	if n := len(before); n > 0 {
+		return n > 1 && before[n-2] == "login" || before[n-1] == "ENV" || before[n-1] == "setenv" || before[n-1][0] == '-' && before[0] == "set"
+	}
+	return !is(name[0], upper) || count(name, lower) == 0
+}
