@@ -1,7 +1,10 @@
 package redact
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
 	"encoding/hex"
 	"slices"
 	"strings"
@@ -11,7 +14,7 @@ import (
 const (
 	// maxWord is the longest run that is searched for tokens inside it, and the longest token. Beyond it is a blob.
 	maxWord = 512
-	// maxKeyBlock is how far after a BEGIN line the key's body is read.
+	// maxKeyBlock is how far after a BEGIN line the key's END line may stand.
 	maxKeyBlock = 16 << 10
 	// minKeyBody is the length of the shortest private key, an Ed25519 one, in base64.
 	minKeyBody = 64
@@ -113,12 +116,8 @@ func filler(body string) bool {
 func (r *Redactor) privateKeys(s string) (found []Secret) {
 	for begin, ok := nextArmour(s, 0); ok; {
 		next, more := nextArmour(s, begin.end)
-		end := min(len(s), begin.end+maxKeyBlock)
-		if more {
-			end = min(end, next.start)
-		}
-		if begin.begins {
-			if body := keyMaterial(s[begin.end:end]); len(body) >= minKeyBody && !r.kept(body) {
+		if begin.begins && more && !next.begins && next.start-begin.end <= maxKeyBlock {
+			if body := keyMaterial(s[begin.end:next.start]); len(body) >= minKeyBody && !cutShort(body) && !r.kept(body) {
 				found = append(found, Secret{Const("Private key"), begin.start, fingerprint(body)})
 			}
 		}
@@ -133,23 +132,36 @@ func keyMaterial(block string) string {
 	if v, ok := decodeJSON(block); ok {
 		block = v.text
 	}
+	for _, sign := range [...]string{"...", ellipsis, "REDACTED", "redacted", "EXAMPLE", "truncated", "***"} {
+		if strings.Contains(block, sign) {
+			return ""
+		}
+	}
 	sc := scanner{s: block}
 	sc.keyLines(0, len(block), keyPatience)
 	var body strings.Builder
 	for _, sp := range sc.found {
-		if strings.HasPrefix(block[sp.end:], "...") {
-			return ""
-		}
 		if sp.end-sp.start >= fullLine {
 			body.WriteString(block[sp.start:sp.end])
 		}
 	}
 	characters := []byte(body.String())
 	slices.Sort(characters)
-	if len(slices.Compact(characters)) < variety || strings.Contains(body.String(), "EXAMPLE") {
+	if len(slices.Compact(characters)) < variety {
 		return ""
 	}
 	return body.String()
+}
+
+// cutShort reports whether a key's body has under half the length that its own start announces.
+func cutShort(body string) bool {
+	const shortestOpenSSH = 234
+	head, _ := base64.StdEncoding.DecodeString(body[:minRun]) // What is no base64 announces nothing.
+	size := base64.StdEncoding.DecodedLen(len(body))
+	if len(head) >= 4 && head[0] == 0x30 && head[1] == 0x82 { // a DER sequence, and two bytes of length
+		return 2*size < int(binary.BigEndian.Uint16(head[2:]))
+	}
+	return bytes.HasPrefix(head, []byte("openssh-key-v1")) && 2*size < shortestOpenSSH
 }
 
 // kept reports whether one of the user's exceptions covers the whole credential.

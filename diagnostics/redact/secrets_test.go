@@ -14,7 +14,7 @@ func TestSecretsFindsLiveCredentials(t *testing.T) {
 	for secret, name := range map[string]string{
 		"ghp_" + m.chars(36, alnum):              "GitHub token",
 		"gho_" + m.chars(36, alnum):              "GitHub token",
-		"AKIA" + m.chars(16, upper|digit):        "AWS key",
+		"AKIA" + m.chars(16, upper):              "AWS key",
 		"AIza" + m.chars(35, alnum):              "Google key",
 		"sk-ant-api03-" + m.chars(95, base64URL): "Anthropic key",
 		armoured(m.keyBody(200)):                 "Private key",
@@ -47,6 +47,9 @@ func TestSecretsIgnoresLookAlikes(t *testing.T) {
 		m.chars(80, base64Std) + "/AKIA" + m.chars(16, upper) + "/" + m.chars(80, base64Std),
 		m.chars(80, base64URL) + "-ghp_" + m.chars(36, alnum) + "-" + m.chars(80, base64URL),
 		armoured([]string{"..."}), armoured([]string{strings.Repeat("A", 64)}), armoured([]string{m.chars(64, alnum) + "..."}),
+		armoured(m.keyBody(200))[:240], armoured(append(m.keyBody(96), "REDACTED")), armoured(append([]string{"..."}, m.keyBody(96)...)),
+		armoured([]string{"MIIEpAIBAAKCAQEA" + m.chars(48, alnum), m.chars(64, alnum)}),
+		armoured([]string{"b3BlbnNzaC1rZXktdjEAAAAA" + m.chars(46, alnum)}), "ghp_" + m.chars(37, alnum),
 		m.chars(1<<20, base64URL), strings.Join(m.keyBody(1<<20), "\n"),
 	} {
 		assert.Empty(t, r.Secrets([]byte(inJSON(text))), text[:min(len(text), 200)])

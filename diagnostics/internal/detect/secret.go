@@ -3,7 +3,8 @@ package detect
 // transcript.secret: a live-looking credential is stored in a transcript. It counts once for each session that holds
 // it, and names the type and the place, never the value. Key: a one-way hash of the value.
 //
-// Look-alikes: documentation examples, placeholders, signatures, images and ids. The redactor tells them apart.
+// Look-alikes: documentation examples, placeholders, signatures, images and ids. The redactor tells them apart. So is a
+// key that the model made up: one that it wrote before any tool or person had shown it, and sent to no server.
 
 import (
 	"slices"
@@ -16,18 +17,29 @@ import (
 // maxSecrets bounds those whose first place is remembered. One that has dropped out is shown at its next place.
 const maxSecrets = 16
 
+// maxInvented bounds the made-up keys that are remembered. One that has dropped out is raised if a tool shows it.
+const maxInvented = 128
+
 // maxSecretsInLine bounds the findings of one line, which must all fit one batch. The last counts the rest.
 const maxSecretsInLine = 100
 
 type secretMemory struct {
 	Seen []string `json:"seen,omitempty"`
+	// Invented are those that the model made up. A tool may show them again, as when it reads a file that the model wrote.
+	Invented []string `json:"invented,omitempty"`
+
+	authors lineAuthors
 }
 
 func (s *secretMemory) watch(t *Transcript) {
 	secrets, raised := t.step.Env.Redactor.Secrets(t.step.Line.Text), 0
+	defer s.authors.reset()
 	for i, secret := range secrets {
 		id := finding.ID(finding.TranscriptSecret, secret.Fingerprint)
 		if slices.Contains(s.Seen, id) {
+			continue
+		}
+		if s.invented(t, id, secret) {
 			continue
 		}
 		s.Seen = newest(append(s.Seen, id), maxSecrets)
@@ -44,6 +56,19 @@ func (s *secretMemory) watch(t *Transcript) {
 			return
 		}
 	}
+}
+
+// invented reports whether the model made a credential up, in this line or an earlier one.
+func (s *secretMemory) invented(t *Transcript, id string, secret redact.Secret) bool {
+	if slices.Contains(s.Invented, id) {
+		return !s.authors.person
+	}
+	// Where the start of a transcript was not read, the model may have been shown anything.
+	if t.Main().Partial || !s.authors.modelWrote(t, secret) {
+		return false
+	}
+	s.Invented = newest(append(s.Invented, id), maxInvented)
+	return true
 }
 
 // origin says how the current line's text got into the session, if that is known.

@@ -161,6 +161,7 @@ func (t *Transcript) event(event transcript.Event) {
 	thread := t.thread(event.Thread)
 	t.step.Event = event
 	thread.Memory.Pace.attribute(&t.step.Event, thread)
+	t.Secrets.authors.note(&event, thread.Parent != "")
 	change := thread.Apply(&t.step)
 	t.crowded = t.crowded || change.Crowded
 	if change.Finished != nil {
