@@ -18,7 +18,7 @@ const maxOpenCalls, maxFaults, maxGaps, faultBytes = 10, 6, 5, 400
 // Checkpoint is a hand-over note, from which a fresh session can go on.
 type Checkpoint struct {
 	Session Session `json:"session"`
-	// Transcript is where the whole record lies.
+	// Transcript is where the whole record lies. It is for opening, so it may show a user's name.
 	Transcript redact.Text       `json:"transcript"`
 	Goal       CheckpointSection `json:"goal"`
 	Completed  CheckpointSection `json:"completed_work"`
@@ -72,11 +72,12 @@ func (h *handover) note(root Session, verdict Verdict) *Checkpoint {
 	faults := h.faults(members, verdict.Conditions)
 	note.Issues.Items, note.Issues.LeftOut = append(faults.Items, note.Issues.Items...), note.Issues.LeftOut+faults.LeftOut
 	root.Health.Risks = append([]redact.Text{}, root.Health.Risks...)
+	root.Folder = root.Folder.FromHome()
 	section := func(s checkpoint.Section) CheckpointSection {
 		return CheckpointSection{Items: append([]redact.Text{}, s.Items...), LeftOut: s.LeftOut}
 	}
 	return &Checkpoint{
-		Session: root, Transcript: h.settings.Redactor.Text(root.Source), Goal: section(note.Goal), Completed: section(note.Completed), Files: section(note.Files),
+		Session: root, Transcript: h.settings.Redactor.Path(root.Source), Goal: section(note.Goal), Completed: section(note.Completed), Files: section(note.Files),
 		Decisions: section(note.Decisions), Issues: section(note.Issues), NextSteps: section(note.NextSteps),
 		OpenCalls: h.openCalls(members), Unread: firstOf(h.gaps, maxGaps), Private: len(verdict.Private) > 0,
 	}

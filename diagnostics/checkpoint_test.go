@@ -80,3 +80,12 @@ func TestCheckpointWhenTranscriptsGo(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, fmt.Sprint(note.Unread), "is gone")
 }
+
+func TestACheckpointsPathsCanBeOpened(t *testing.T) {
+	w, root := handedOver(t, "claude-subagent")
+	note, err := diagnostics.NewCheckpoint(t.Context(), w.settings, root, w.verdict.Sessions)
+	require.NoError(t, err)
+	require.Contains(t, root.Source, "-home-", "the folder's name has a user's in it")
+	assert.Equal(t, root.Source, w.settings.Home+note.Transcript.String()[len("~"):])
+	assert.Regexp(t, `^~/\w`, note.Session.Folder.String())
+}
