@@ -106,6 +106,7 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 		return nil, err
 	}
 	defer unlock()
+	c.State.RedactAgain(ctx, c.Log)
 
 	start, budget := time.Now(), c.Timeout
 	if deadline, ok := ctx.Deadline(); ok {
