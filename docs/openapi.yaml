@@ -335,6 +335,7 @@ components:
         hours: {type: array, items: {$ref: '#/components/schemas/Hour'}}
         sessions: {type: array, items: {type: string}}
         location: {$ref: '#/components/schemas/Location'}
+        trace: {$ref: '#/components/schemas/Trace'}
         evidence: {type: array, items: {$ref: '#/components/schemas/Evidence'}}
         slots: {type: array, items: {$ref: '#/components/schemas/Slot'}, description: "Absent unless it is from a log."}
         news: {type: array, items: {$ref: '#/components/schemas/Word'}, description: "The values that came with its last turn. Absent if none did."}
@@ -385,6 +386,30 @@ components:
         function: {type: string}
         file: {type: string}
         line: {type: integer}
+    Trace:
+      type: object
+      description: "One occurrence of a crash. Absent from other findings."
+      required: [causes]
+      properties:
+        causes: {type: array, items: {$ref: '#/components/schemas/Cause'}, description: "The root first."}
+        omitted_causes: {type: integer}
+    Cause:
+      type: object
+      required: [role, type, message, frames]
+      properties:
+        role: {type: string, enum: [root, wrapper, context, related]}
+        type: {type: string}
+        message: {type: string}
+        frames: {type: array, items: {$ref: '#/components/schemas/Frame'}, description: "Innermost first."}
+    Frame:
+      type: object
+      required: [function, file, line, in_app]
+      properties:
+        function: {type: string}
+        file: {type: string}
+        line: {type: integer}
+        in_app: {type: boolean}
+        omitted_above: {type: integer, description: "How many frames are left out before this one."}
     Evidence:
       type: object
       required: [id, path, offset, line, text]

@@ -70,6 +70,7 @@ func newDossier(r *redact.Redactor, subject Subject, budget int) *dossier {
 	if d.addFault(0, subject.Findings[0].Numbered().Evidence); len(d.pieces) == 0 {
 		return d
 	}
+	d.addTrace()
 	for i, f := range subject.Findings[1:] {
 		var lines []finding.Evidence
 		for _, moment := range subject.Timeline {

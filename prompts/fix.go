@@ -174,6 +174,7 @@ func (d *fixDraft) wordFault() redact.Text {
 	if len(f.Evidence) > 0 {
 		lines = append(lines, labelled(redact.Const("The log says:\n"), d.passage(f.Evidence[0].Text)))
 	}
+	lines = append(lines, labelled(redact.Sprintf("%s\n", traceHeading), d.passage(traceBeyondEvidence(f))))
 	lines = append(lines, labelled(redact.Const("A guess at the cause: "), d.sentence(d.subject.Cause)))
 	for _, rejected := range d.subject.Rejected[:min(len(d.subject.Rejected), maxRejections)] {
 		lines = append(lines, labelled(redact.Const("Rejected earlier: "), d.sentence(rejected)))

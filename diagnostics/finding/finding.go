@@ -2,6 +2,7 @@
 package finding
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -33,6 +34,8 @@ type Finding struct {
 	// Sessions holds the agents' own ids of the sessions that the fault touched.
 	Sessions []string  `json:"sessions"`
 	Location *Location `json:"location"`
+	// Trace is that of the crash's occurrence which lends the finding its wording. The key is absent if there is none.
+	Trace *Trace `json:"trace,omitempty"`
 	// Evidence starts with the finding's own line.
 	Evidence []Evidence `json:"evidence"`
 	// Slots holds what has varied between the occurrences of a log's finding. The key is absent from any other.
@@ -81,7 +84,9 @@ func (f *Finding) Merge(other Finding) {
 		*f = other
 		return
 	}
+	f.Trace = cmp.Or(f.Trace, other.Trace)
 	if other.Severity > f.Severity || other.Severity == f.Severity && !other.LastSeen.Before(f.LastSeen) {
+		f.Trace = cmp.Or(other.Trace, f.Trace)
 		f.Severity, f.Title, f.Remedy, f.Command, f.Location = other.Severity, other.Title, other.Remedy, other.Command, other.Location
 	}
 	f.Hours = slices.Clone(f.hours())

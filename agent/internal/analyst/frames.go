@@ -37,6 +37,14 @@ func topFrames(files fs.FS, f finding.Finding) []frame {
 	if path.Ext(top.file) == ".py" {
 		slices.Reverse(named)
 	}
+	if f.Trace != nil {
+		named = nil
+		for _, at := range f.Trace.Frames() {
+			if at.InApp {
+				named = append(named, frame{at.File.String(), at.Line})
+			}
+		}
+	}
 	var sources []string
 	_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be listed is not shown
 		if err == nil && entry.IsDir() && change.IsVendored(name+"/") {

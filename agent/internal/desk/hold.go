@@ -139,7 +139,7 @@ func (v *View) recorded(record ledger.Record) Entry {
 	if v.query.Hold == Outlines {
 		for i := range record.Sightings {
 			f := &record.Sightings[i].Finding
-			f.Evidence, f.Hours, f.Remedy, f.Command = nil, nil, redact.Text{}, redact.Text{}
+			f.Evidence, f.Trace, f.Hours, f.Remedy, f.Command = nil, nil, nil, redact.Text{}, redact.Text{}
 		}
 	}
 	return v.entry(record.Status, record.Revision, record.Sightings).withLife(record.Turn, record.Resolution, record.Members)

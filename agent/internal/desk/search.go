@@ -55,7 +55,7 @@ func holdsAll(text string, words []string) bool {
 }
 
 func searchable(f report.Finding, sessions map[string]string) string {
-	parts := []string{f.ID, string(f.Kind), f.Title.String()}
+	parts := []string{f.ID, string(f.Kind), f.Title.String(), f.Trace.Text().String()}
 	for _, e := range f.Evidence {
 		parts = append(parts, e.Path.String(), e.Text.String())
 	}

@@ -12,7 +12,10 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-const oneEvent = "These findings are probably one event:"
+const (
+	oneEvent    = "These findings are probably one event:"
+	traceLegend = "Innermost first. A star marks the program's own code."
+)
 
 // FindingText writes one finding in full for a terminal. The report supplies the time and the sessions' names.
 func FindingText(w io.Writer, rep *report.Report, f report.Finding, opt Options) error {
@@ -33,6 +36,10 @@ func FindingText(w io.Writer, rep *report.Report, f report.Finding, opt Options)
 		for _, fact := range analysisFacts(f.Analysis) {
 			t.paragraph(fact.name, fact.value)
 		}
+	}
+	if f.Trace != nil {
+		t.printf("\n%s  %s\n", t.paint(bold, "TRACE"), traceLegend)
+		t.quote("  | ", f.Trace.Text().String())
 	}
 	if len(f.Evidence) > 0 {
 		t.printf("\n%s", t.paint(bold, "EVIDENCE"))
@@ -103,6 +110,10 @@ func FindingMarkdown(w io.Writer, rep *report.Report, f report.Finding, opt Opti
 		for _, fact := range analysisFacts(f.Analysis) {
 			d.item(fact.name, fact.value)
 		}
+	}
+	if f.Trace != nil {
+		d.printf("\n## Trace\n\n%s\n", traceLegend)
+		d.block("text", f.Trace.Text().String())
 	}
 	if len(f.Evidence) > 0 {
 		d.printf("\n## Evidence\n")

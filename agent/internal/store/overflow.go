@@ -53,7 +53,7 @@ func overflowed(f finding.Finding) finding.Finding {
 	if f.Severity == finding.Critical {
 		f.AddWords(finding.Word{Slot: finding.MessageSlot, Text: f.Title})
 	}
-	f.ID, f.Kind, f.Location, f.Command = overflowID, finding.LogError, nil, redact.Text{}
+	f.ID, f.Kind, f.Location, f.Trace, f.Command = overflowID, finding.LogError, nil, nil, redact.Text{}
 	f.Title = redact.Const("further faults, counted together because their source has too many distinct ones")
 	f.Remedy = redact.Const("Add the messages that are noise to the source's ignore list. Room comes back as its findings are resolved.")
 	return f

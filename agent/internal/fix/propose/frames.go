@@ -13,7 +13,7 @@ import (
 
 const (
 	// maxFrames bounds the frames of a trace that are looked up, and maxNamesakes the files read to tell one apart.
-	maxFrames    = 64
+	maxFrames    = finding.MaxTraceFrames + 1
 	maxNamesakes = 32
 )
 
@@ -47,7 +47,12 @@ func (t *tree) byFrames(f finding.Finding) []spot {
 	if at := f.Location; at != nil {
 		frames = append(frames, frame{at.Function.String(), at.File.String(), at.Line})
 	}
-	if len(f.Evidence) > 0 {
+	for _, at := range f.Trace.Frames() {
+		if at.InApp || isPackaged(at.File.String()) {
+			frames = append(frames, frame{at.Function.String(), at.File.String(), at.Line})
+		}
+	}
+	if f.Trace == nil && len(f.Evidence) > 0 {
 		trace := f.Evidence[0].Text.String()
 		python := framesIn(pythonFrame, trace)
 		slices.Reverse(python)
@@ -67,6 +72,12 @@ func (t *tree) byFrames(f finding.Finding) []spot {
 		}
 	}
 	return spots
+}
+
+// isPackaged reports whether a library's file could also be the repository's: a package manager installed it, or it is
+// known only by its JVM package.
+func isPackaged(file string) bool {
+	return installed.MatchString(strings.ReplaceAll(file, `\`, "/")) || jvmFile.MatchString(file)
 }
 
 func framesIn(pattern *lazy.Regexp, trace string) []frame {
