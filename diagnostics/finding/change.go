@@ -27,6 +27,9 @@ type Rename struct {
 	Title redact.Text
 	// Words holds, by slot, the words of From's template that are values in To's.
 	Words []Word
+	// Regrouped is set if instead the rules for grouping crashes have changed, and is the trace of To. The rename then
+	// holds only if From is stored under that very id, with no trace or with one that has the same root.
+	Regrouped *Trace
 }
 
 // Apply returns some of From's occurrences as To's.

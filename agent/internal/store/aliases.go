@@ -30,7 +30,7 @@ func (t target) width() int { return strings.Count(t.title.String(), wildcard) }
 // rename joins two findings. It follows both ids first, so a repeated rename, or one that would close a cycle, does nothing.
 func (w *writer) rename(source string, r finding.Rename) {
 	from, to := w.follow(r.From), w.follow(r.To)
-	if from.id == to.id {
+	if from.id == to.id || r.Regrouped != nil && !w.mayRegroup(r) {
 		return
 	}
 	if to.id == r.To {

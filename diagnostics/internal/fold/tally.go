@@ -45,6 +45,9 @@ func (t *Tally) Each(change func(*finding.Finding)) {
 	}
 }
 
+// Regroup is Rename for a crash that earlier batches may have recorded under another id. This batch's entries stay.
+func (t *Tally) Regroup(rename finding.Rename) { t.renames = append(t.renames, rename) }
+
 // Len returns the number of entries, so that a caller can end a batch before it grows large.
 func (t *Tally) Len() int { return len(t.entries) + len(t.renames) }
 
