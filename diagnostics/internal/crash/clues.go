@@ -6,42 +6,27 @@ import (
 	"slices"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
-	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 const (
-	// clueWindow is how far into a line a trace may start.
+	// clueWindow is how far into a line a trace may start. In an error record it may start anywhere in maxRowBytes.
 	clueWindow = 1024
 	// minClue is the shortest clue that a scan cannot step over, since it reads four bytes at every fourth.
 	minClue  = 7
 	slotBits = 14
-	// deathClue marks the clues of exit lines. Each lower bit stands for one opener.
+	// deathClue marks the clues of exit lines. Each lower bit stands for one runtime.
 	deathClue = 1 << 63
 )
 
-// opener recognises the first line of one form of trace.
-type opener struct {
-	// clues are texts of minClue bytes or more, one of which is in every such line. They spare other lines the pattern.
-	clues   []string
-	pattern *lazy.Regexp
-	// alone says that only a header may stand before the match.
-	alone bool
-	// begin sets up the trace from the line, which starts at the match, and the pattern's groups.
-	begin func(t *trace, r row, m []string)
-}
-
-// The first opener that matches wins, so the loosest come last.
-var (
-	openers = slices.Concat(pythonOpeners, rustOpeners, sanitizerOpeners, libcOpeners, oomOpeners, jvmOpeners,
-		nodeOpeners, dotnetOpeners, goOpeners, thrownOpeners)
-	clues = indexClues()
-)
+var clues = indexClues()
 
 // clueIndex finds all the clues in a line in one pass.
 type clueIndex struct {
 	// slots maps the hash of four bytes to a bucket. Bucket 0 is empty.
 	slots   [1 << slotBits]uint16
 	buckets [][]clue
+	// hinted are the openers that have no clues.
+	hinted []opener
 }
 
 type clue struct {
@@ -57,8 +42,13 @@ func slotOf(gram uint32) uint32 { return gram * 0x9E3779B1 >> (32 - slotBits) }
 
 func indexClues() *clueIndex {
 	index := &clueIndex{buckets: [][]clue{nil}}
-	for i, o := range openers {
-		index.add(o.clues, 1<<i)
+	for i, rt := range runtimes {
+		for _, o := range rt.openers {
+			index.add(o.clues, 1<<i)
+			if o.hint != nil {
+				index.hinted = append(index.hinted, o)
+			}
+		}
 	}
 	for _, w := range witnesses {
 		index.add(w.clues, deathClue)
@@ -79,8 +69,8 @@ func (x *clueIndex) add(texts []string, bit uint64) {
 	}
 }
 
-func (x *clueIndex) scan(text []byte) (found uint64) {
-	window := text[:min(len(text), clueWindow)]
+func (x *clueIndex) scan(text []byte, limit int) (found uint64) {
+	window := text[:min(len(text), limit)]
 	for i := x.next(window, 0); i >= 0; i = x.next(window, i+4) {
 		for _, c := range x.buckets[x.slots[slot(text[i:])]] {
 			start, last := i-c.offset, len(c.text)-1
@@ -109,38 +99,92 @@ func (x *clueIndex) next(text []byte, i int) int {
 	return -1
 }
 
+func windowOf(rec *record.Record) int {
+	if rec.Level >= record.Error {
+		return maxRowBytes
+	}
+	return clueWindow
+}
+
 // mayOpen is all that a line costs while its stream has no open trace.
 func mayOpen(rec *record.Record) bool {
-	text := rec.Text
-	may := clues.scan(text) != 0 || (!rec.Headed || len(text) < minClue) && (isClassName(text) || isScriptPlace(trimEnd(text)))
+	may := clues.scan(rec.Text, windowOf(rec)) != 0
+	if message, bare := hintText(rec.Text, rec.Headed, rec); !may && len(message) > 0 {
+		for i := range clues.hinted {
+			if o := &clues.hinted[i]; (bare || !o.bare) && o.hint(message) {
+				may = true
+				break
+			}
+		}
+	}
 	if rec.Prose != nil {
 		rec.Prose.Harmless = !may
 	}
 	return may
 }
 
+// hintText returns what hints are asked about, if anything, and whether that is the whole line.
+func hintText(text []byte, headed bool, rec *record.Record) (message []byte, bare bool) {
+	switch {
+	case !headed || len(text) < minClue || len(text) == minClue && text[len(text)-1] == ' ':
+		return trimEnd(text), true
+	case rec.Level == record.Routine:
+		return nil, false
+	}
+	return rec.Message, false
+}
+
 // open returns the trace that a line with these clues starts, or nil.
 func open(in *input, found uint64) *trace {
 	text := in.searched()
-	for i, o := range openers {
-		if found&(1<<i) == 0 {
-			continue
-		}
-		at := o.pattern.FindIndex(text)
-		if at == nil || o.alone && !in.startsAt(at[0]) {
-			continue
-		}
-		r := in.row(in.text[at[0]:], true)
-		if m := r.match(o.pattern); m != nil {
-			t := &trace{}
-			if len(bytes.TrimSpace(text[:at[0]])) > 0 {
-				t.Margin, t.MarginShape = at[0], marginShape(text[:at[0]])
+	message, bare := hintText(in.text, in.headed, in.line.Record)
+	for i, rt := range runtimes {
+		for j := range rt.openers {
+			o, at := &rt.openers[j], -1
+			if o.hint == nil && found&(1<<i) != 0 {
+				at = o.find(in, text)
+			} else if o.hint != nil && len(message) > 0 && (bare || !o.bare) && o.hint(message) {
+				at = bytes.Index(in.text, message)
 			}
-			o.begin(t, r, m)
-			return t
+			if t := o.open(in, at); t != nil {
+				return t
+			}
 		}
 	}
-	return openBare(in)
+	return nil
+}
+
+// find returns where in a line the opener's pattern matches, or -1.
+func (o *opener) find(in *input, text []byte) int {
+	if !slices.ContainsFunc(o.clues, func(clue string) bool { return bytes.Contains(text, []byte(clue)) }) {
+		return -1
+	}
+	at := o.pattern.FindIndex(text)
+	if at == nil || o.alone && !in.startsAt(at[0]) {
+		return -1
+	}
+	return at[0]
+}
+
+// open returns the trace that starts at an offset in the line, or nil.
+func (o *opener) open(in *input, at int) *trace {
+	if at < 0 {
+		return nil
+	}
+	r := in.row(in.text[at:], true)
+	m := r.match(o.pattern)
+	if m == nil {
+		return nil
+	}
+	t := &trace{}
+	if len(bytes.TrimSpace(in.text[:at])) > 0 {
+		t.Margin, t.MarginShape = at, marginShape(in.text[:at])
+	}
+	o.begin(t, r, m)
+	if t.Runtime == "" {
+		return nil
+	}
+	return t
 }
 
 // startsAt reports whether only a header stands before this offset: the record's own, or a tag such as "web-1 | ".
@@ -148,20 +192,4 @@ func (in *input) startsAt(offset int) bool {
 	before := bytes.TrimSpace(in.text[:offset])
 	return len(before) == 0 || in.headed && len(in.text)-offset >= len(bytes.TrimSpace(in.line.Message)) ||
 		before[len(before)-1] == '|' || before[len(before)-1] == ']'
-}
-
-// openBare opens the traces whose first line has no fixed word in it.
-func openBare(in *input) *trace {
-	if in.headed && len(in.text) >= minClue {
-		return nil
-	}
-	switch {
-	case isScriptPlace(trimEnd(in.text)):
-		return openNodeSource(in.row(in.text, true))
-	case isClassName(in.text):
-		t := &trace{}
-		t.thrown(in.row(in.text, true))
-		return t
-	}
-	return nil
 }

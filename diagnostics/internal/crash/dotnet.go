@@ -4,11 +4,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 var (
 	dotnetFrame = lazy.MustCompile(`^at ([^\s(]+) ?\(([^()]*)\)(?:\+\w+\(\))?(?:\s*\+\s*0x\w+| \[0x\w+\])?(?: in (.+?):(?:line )?(\d+))?\s*(?:<---)*$`)
+	dotnetStart = lazy.MustCompile(`^---> |` + dotnetFrame.String())
 	// The compiler's names for async methods, local functions and lambdas hold the method's own:
 	// "<Load>d__3.MoveNext", "<Main>g__Parse|0_1", "<>c__DisplayClass8_0.<Main>b__1".
 	dotnetLocal     = lazy.MustCompile(`(?:<>c\w*\.)?<+[\w.]+>\$?>?g__(\w+)\|\w+(?:>d)?(?:\.MoveNext)?`)
@@ -20,22 +22,23 @@ var (
 		Grpc. Google. Azure. Amazon. AutoMapper. MediatR. Autofac. Castle. Xunit. NUnit. SQLite. StreamJsonRpc. lambda_method`)
 )
 
+var dotnet = runtime{openers: dotnetOpeners, machines: map[string]step{"dotnet": stepDotnet}, name: "dotnet", afterThrown: dotnetStart}
+
 var dotnetOpeners = []opener{
 	// PolyPilot's crash.log. Its time is local, and the app outlives an unobserved task exception.
-	{[]string{"Exception] ==="}, lazy.MustCompile(`=== (\S+ \S+) \[(.+)\] ===$`), true, func(t *trace, _ row, m []string) {
+	{clues: []string{"Exception] ==="}, alone: true, pattern: lazy.MustCompile(`=== (\S+ \S+) \[(.+)\] ===$`), begin: func(t *trace, _ row, m []string) {
 		t.Runtime, t.State, t.Sure, t.Uncaught, t.Fatal = "dotnet", thrownAwaited, true, true, strings.Contains(m[2], "Unhandled")
 		if at, err := time.ParseInLocation(time.DateTime, strings.ReplaceAll(m[1], ".", ":"), time.Local); err == nil {
 			t.Start.Time = at
 		}
 	}},
-	{[]string{"Unhandled exception. ", "Unhandled Exception: ", "Fatal error. "},
-		lazy.MustCompile(`(?:Unhandled exception\.|Unhandled Exception:|Fatal error\.) ([\w+]+(?:\.[\w+]+)+(?:[:\x60 ].*)?|\w+(?:Exception|: .*))$`), true,
-		func(t *trace, r row, m []string) {
+	{clues: []string{"Unhandled exception. ", "Unhandled Exception: ", "Fatal error. "}, alone: true, pattern: lazy.MustCompile(`(?:Unhandled exception\.|Unhandled Exception:|Fatal error\.) ([\w+]+(?:\.[\w+]+)+(?:[:\x60 ].*)?|\w+(?:Exception|: .*))$`),
+		begin: func(t *trace, r row, m []string) {
 			t.Runtime, t.State = "dotnet", thrownHead
 			t.causedBy(r, m[1])
 			t.dies()
 		}},
-	{[]string{"Stack overflow.", "Process terminated."}, lazy.MustCompile(`Stack overflow\.$|Process terminated\. ?(.*)`), true, func(t *trace, r row, m []string) {
+	{clues: []string{"Stack overflow.", "Process terminated."}, alone: true, pattern: lazy.MustCompile(`Stack overflow\.$|Process terminated\. ?(.*)`), begin: func(t *trace, r row, m []string) {
 		kind := "FailFast"
 		if r.starts("Stack") {
 			kind = "stack overflow"
@@ -50,6 +53,9 @@ func stepDotnet(t *trace, r row) bool {
 	if m := r.match(dotnetFrame); m != nil { //    at Shop.Cart.Total(Int32 id) in /src/Cart.cs:line 41
 		function := dotnetFunction(m[1])
 		t.Sure, t.State = true, thrownFrames
+		if t.Top.IsZero() && t.Aside > 0 { // The root has no frames.
+			t.Top = r.name(function)
+		}
 		t.frame(r, function, m[3], number(m[4]), !hasPrefix(function, dotnetLibraries...))
 		return true
 	}
@@ -59,10 +65,15 @@ func stepDotnet(t *trace, r row) bool {
 	case isInner && t.State == thrownHead && !hasPrefix(text, "(Inner Exception #"):
 		t.causedBy(r, text)
 	case isInner: // a later member of an AggregateException
-		t.Settled, t.Wordy = true, true
+		_, member, _ := strings.Cut(text, ") ")
+		t.besides(r, finding.Related, member)
+		t.Wordy = true
 	case r.starts("--- End of inner exception"):
 		t.enter(thrownFrames)
-		t.Settled = t.Settled || len(t.Frames) > 0
+		if t.Aside < len(t.Others) && t.Others[t.Aside].Role == finding.Wrapper { // The next wrapper's frames follow.
+			t.Settled = true
+			t.Aside++
+		}
 	default:
 		return r.starts("--- End of stack trace", "--------------------------------", "<---") ||
 			r.starts("Repeat") && strings.HasSuffix(r.text, " times:")
@@ -71,7 +82,9 @@ func stepDotnet(t *trace, r row) bool {
 }
 
 func dotnetFunction(name string) string {
-	name = dotnetGeneric.ReplaceAllString(name, "")
+	if strings.ContainsAny(name, "`[") {
+		name = dotnetGeneric.ReplaceAllString(name, "")
+	}
 	if !strings.Contains(name, "<") {
 		return name
 	}

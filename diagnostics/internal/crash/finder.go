@@ -1,11 +1,11 @@
 // Package crash finds stack traces and fatal signals in a log's lines, and groups them by cause.
 //
-// crash: key is the innermost cause's type and its first in-app functions (fingerprint.go). It is a warning if the
+// crash: key is the root cause's type and its first in-app functions (fingerprint.go). It is a warning if the
 // program carried on.
 //
 // Look-alike: a line that names a panic or an exception, with no trace after it.
 //
-// A line with a clue in it (clues.go) may open a trace. The trace's runtime then has a state machine, one to a file,
+// A line with a clue in it (clues.go) may open a trace. The trace's runtime (runtimes.go) then has a state machine
 // that is offered the later lines of the same stream. A machine takes only lines of its own grammar, so a trace has no
 // last line: it ends when the next one begins, or when nothing has fitted for a while. Ending at the first foreign line
 // would be simpler, but threads and processes write into each other's traces.
@@ -58,6 +58,7 @@ type Line struct {
 	At time.Time
 	// Before returns the lines that led up to this one.
 	Before func() []redact.Text
+	App    App
 }
 
 // Finder finds the crashes in one log. It is saved between cycles, and its zero value is ready to use.
@@ -71,27 +72,51 @@ type Finder struct {
 
 	// leadless, unless it is 0, is a stream with no lead. It spares a run of that stream's lines a search of Leads.
 	leadless uint64
+	memo     memo
+	// input is the line being read. It is here so that no line allocates one.
+	input input
 }
 
 // Line reads the next line. On the line that confirms a crash, introducers says how many of the stream's last error
 // records belong to it. On any other it is 0.
 func (f *Finder) Line(env *fold.Env, line *Line) (claim Claim, introducers int) {
 	harmless := line.Prose != nil && line.Prose.Harmless
+	several := !harmless && (len(line.Stack) > 0 || bytes.IndexByte(line.Message, '\n') >= 0)
+	clued := !harmless && mayOpen(line.Record)
 	switch {
-	case !harmless && (len(line.Stack) > 0 || bytes.IndexByte(line.Message, '\n') >= 0) || hasZerologStack(line):
-		claim = f.whole(env, line)
-	case f.follows(line.Stream) || !harmless && mayOpen(line.Record):
-		claim, introducers = f.next(&input{env: env, line: line, text: line.Record.Text, headed: line.Headed})
+	case several || clued || mayHoldData(line) || f.follows(line.Stream):
+		claim, introducers = f.read(env, line, several, clued)
 	case len(f.Open) > 0 && len(bytes.TrimSpace(line.Record.Text)) > 0:
 		f.age(env, line.Stream, nil)
 	}
 	if failed := line.Level >= record.Error; failed || len(f.Leads) > 0 && (line.Stream == 0 || line.Stream != f.leadless) {
-		f.Leads.note(line, claim)
-		if f.leadless = line.Stream; failed {
+		goesOn := f.Leads.note(line, claim)
+		if f.leadless = line.Stream; failed || goesOn {
 			f.leadless = 0
+		}
+		if goesOn {
+			claim = Maybe
 		}
 	}
 	return claim, introducers
+}
+
+// read gives a line that may matter to the machines. Several says that its record has more lines than one, and clued
+// that it may open a trace.
+func (f *Finder) read(env *fold.Env, line *Line, several, clued bool) (claim Claim, introducers int) {
+	if f.memo.redactor != env.Redactor {
+		f.memo = memo{redactor: env.Redactor}
+	}
+	in := &f.input
+	*in = input{env: env, line: line, memo: &f.memo, text: line.Record.Text, headed: line.Headed, led: f.Leads.before(line) != nil}
+	switch {
+	case f.whole(in, several, clued):
+		return Taken, 0
+	case !several && (clued || f.follows(line.Stream)):
+		return f.next(in, clued)
+	}
+	f.age(env, line.Stream, nil)
+	return Free, 0
 }
 
 // follows reports whether the stream has an open trace.
@@ -106,7 +131,7 @@ func (f *Finder) Flush(env *fold.Env) {
 		if !t.Sure || t.Spent {
 			continue
 		}
-		found := known.place(t, t.finding(env.Redactor))
+		found := known.place(env, t)
 		if t.Shown != found.ID {
 			t.retract(env)
 		}
@@ -116,7 +141,7 @@ func (f *Finder) Flush(env *fold.Env) {
 }
 
 // next offers a line to its stream's traces, then as the start of a new one, and last as more of a message.
-func (f *Finder) next(in *input) (Claim, int) {
+func (f *Finder) next(in *input, clued bool) (Claim, int) {
 	var newest *trace
 	blank := len(bytes.TrimSpace(in.text)) == 0
 	for _, t := range slices.Backward(f.Open) {
@@ -137,8 +162,10 @@ func (f *Finder) next(in *input) (Claim, int) {
 	if blank {
 		return Free, 0
 	}
-	if t := f.begin(in); t != nil {
-		return f.took(in, t)
+	if clued {
+		if t := f.begin(in); t != nil {
+			return f.took(in, t)
+		}
 	}
 	if t := newest; t != nil && t.Gap == 0 && t.Wordy && !in.headed && t.Prose < maxProse {
 		t.prose(in.row(in.text, true))
@@ -150,7 +177,7 @@ func (f *Finder) next(in *input) (Claim, int) {
 
 // begin returns the trace that a line opens, or the one whose death it reports, or nil.
 func (f *Finder) begin(in *input) *trace {
-	found := clues.scan(in.text)
+	found := clues.scan(in.text, windowOf(in.line.Record))
 	if found&deathClue != 0 {
 		if t := f.death(in); t != nil {
 			return t
@@ -165,7 +192,7 @@ func (f *Finder) begin(in *input) *trace {
 
 func (f *Finder) add(in *input, t *trace) {
 	t.start(in)
-	t.Lead = f.Leads.of(in, t)
+	f.Leads.introduce(in, t)
 	f.push(in.env, t)
 }
 
@@ -198,7 +225,7 @@ func (f *Finder) took(in *input, t *trace) (claim Claim, introducers int) {
 	}
 	if t.Sure && !t.Spent && t.Lines >= maxTraceLines {
 		f.count(in.env, t)
-		t.Spent, t.Quotes = true, nil
+		t.Spent, t.Quotes, t.Frames, t.Others = true, nil, nil, nil
 	}
 	f.age(in.env, in.line.Stream, t)
 	return t.claim(), introducers
@@ -246,5 +273,5 @@ func (f *Finder) end(env *fold.Env, over func(*trace) bool) {
 
 func (f *Finder) count(env *fold.Env, t *trace) {
 	t.retract(env)
-	env.Add(f.Known.place(t, t.finding(env.Redactor)))
+	env.Add(f.Known.place(env, t))
 }

@@ -28,7 +28,7 @@ main.checkout()
 
 func TestEachBugIsOneFindingWithOneIDInEveryForm(t *testing.T) {
 	t.Parallel()
-	for _, runtime := range runtimes {
+	for _, runtime := range recordedRuntimes {
 		var expect struct {
 			Bugs []struct {
 				Marker string
@@ -61,7 +61,7 @@ func TestEachBugIsOneFindingWithOneIDInEveryForm(t *testing.T) {
 func TestAnyCuttingIntoCyclesGivesTheSameFindings(t *testing.T) {
 	t.Parallel()
 	var all []string
-	for _, runtime := range runtimes {
+	for _, runtime := range recordedRuntimes {
 		all = slices.Concat(all, lines(fixture(t, runtime+".log")), lines(fixture(t, runtime+".journald.log")))
 	}
 	for _, e := range examples(t) {
@@ -78,7 +78,7 @@ func TestAnyCuttingIntoCyclesGivesTheSameFindings(t *testing.T) {
 
 func TestSpacesAtTheEndsOfLinesChangeNothing(t *testing.T) {
 	t.Parallel()
-	for _, runtime := range runtimes {
+	for _, runtime := range recordedRuntimes {
 		log := fixture(t, runtime+".log")
 		want, got := read(t, log), read(t, strings.ReplaceAll(log, "\n", " \t\n"))
 		assert.Equal(t, want.summary(), got.summary(), runtime)
@@ -90,7 +90,7 @@ func TestSpacesAtTheEndsOfLinesChangeNothing(t *testing.T) {
 func TestOtherLinesInsideATraceChangeNothing(t *testing.T) {
 	t.Parallel()
 	others := []string{"2026-12-20T09:00:00Z INFO served order 7", "2026-12-20 09:00:00,120 ERROR upstream timed out", `{"level":"info","msg":"tick"}`}
-	for _, runtime := range runtimes {
+	for _, runtime := range recordedRuntimes {
 		log := fixture(t, runtime+".log")
 		var mixed []string
 		for i, line := range lines(log) {
@@ -115,7 +115,7 @@ func TestTwoProcessesThatCrashAtOnceStayApart(t *testing.T) {
 
 func TestEachLineMayStandBehindItsOwnHeader(t *testing.T) {
 	for _, header := range []string{"2026-12-20 09:00:00,120 ERROR ", "2026-12-20T09:00:00Z WARN [stderr] ", "web-1  | "} {
-		for _, runtime := range runtimes {
+		for _, runtime := range recordedRuntimes {
 			log := fixture(t, runtime+".log")
 			var headed []string
 			for _, line := range lines(log) {
@@ -141,7 +141,7 @@ func TestATraceCutShortJoinsItsWholeTwin(t *testing.T) {
 
 func TestATraceCutAnywhereLeavesTheNextOnesWhole(t *testing.T) {
 	t.Parallel()
-	for _, runtime := range runtimes {
+	for _, runtime := range recordedRuntimes {
 		all := lines(fixture(t, runtime+".log"))
 		start := slices.IndexFunc(all, func(line string) bool {
 			return line != "" && !strings.HasPrefix(line, "2026") && !strings.HasPrefix(line, "      ")
@@ -202,12 +202,14 @@ func TestEvidenceHoldsTheTellingLinesAndNoSecret(t *testing.T) {
 }
 
 func TestEveryClueIsFoundAtAnyOffset(t *testing.T) {
-	require.Less(t, len(openers), 63)
+	require.Less(t, len(runtimes), 63)
 	require.LessOrEqual(t, len(witnesses), 32)
-	for i, o := range openers {
-		for _, clue := range o.clues {
-			for pad := range 4 {
-				assert.NotZero(t, clues.scan([]byte(strings.Repeat("x", pad)+clue))&(1<<i), clue)
+	for i, rt := range runtimes {
+		for _, o := range rt.openers {
+			for _, clue := range o.clues {
+				for pad := range 4 {
+					assert.NotZero(t, clues.scan([]byte(strings.Repeat("x", pad)+clue), clueWindow)&(1<<i), clue)
+				}
 			}
 		}
 	}

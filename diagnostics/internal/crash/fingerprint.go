@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -13,6 +14,8 @@ import (
 const (
 	// keyFrames is how many distinct in-app functions a key holds.
 	keyFrames = 3
+	// callerFrames is how many more tell the callers of those apart.
+	callerFrames = 3
 	// shapeWords is how much of a message stands in for a function's name where there is none.
 	shapeWords = 8
 	// maxKnown bounds the crashes that are remembered for traces that were cut short. The longest unseen is forgotten.
@@ -33,6 +36,9 @@ type fingerprint struct {
 	Vague bool   `json:"vague,omitempty"`
 	Top   string `json:"top,omitempty"`
 	Shape string `json:"shape,omitempty"`
+	// Callers, if the program raised the error itself, stands for the in-app functions beyond Chain. Chain may then be
+	// only the helpers that raise many errors, so Shape is part of the key.
+	Callers string `json:"callers,omitempty"`
 }
 
 func digest(s string) string {
@@ -52,21 +58,21 @@ func byFunction(a, b finding.Location) int {
 	return cmp.Compare(a.Function.String(), b.Function.String())
 }
 
-// culprits returns the frames that identify the cause, its location first.
-func (c *cause) culprits() []finding.Location {
-	frames := c.Frames
+// culprits returns the distinct frames that identify the crash, its location first.
+func (c identity) culprits() []finding.Location {
+	frames := c.frames
 	if len(frames) == 0 {
-		frames = c.Outer
+		frames = c.outer
 	}
-	if c.Racing {
+	if c.racing {
 		frames = slices.SortedStableFunc(slices.Values(frames[:min(len(frames), 2)]), byFunction)
-	} else if cycle := recursion(frames); len(cycle) > 0 && sortOf(c.Type.String()) == overflow {
+	} else if cycle := recursion(frames); len(cycle) > 0 && sortOf(c.kind.String()) == overflow {
 		frames = cycle
 	}
 	var distinct []finding.Location
 	for _, frame := range frames {
 		same := func(seen finding.Location) bool { return frameName(seen) == frameName(frame) }
-		if len(distinct) < keyFrames && !slices.ContainsFunc(distinct, same) {
+		if len(distinct) < keyFrames+callerFrames && !slices.ContainsFunc(distinct, same) {
 			distinct = append(distinct, frame)
 		}
 	}
@@ -87,7 +93,7 @@ func recursion(frames []finding.Location) []finding.Location {
 
 func anonymous(frame finding.Location) bool {
 	name := frame.Function.String()
-	return name == "" || contains(name, "<anonymous>", "<module>", "<lambda>")
+	return name == "" || contains(name, "<anonymous>", "<module>", "<lambda>", "<main>", "<top (required)>", "{main}")
 }
 
 // frameName names a frame without its folder or line. A bare function's name needs its file to be distinct.
@@ -99,31 +105,39 @@ func frameName(frame finding.Location) string {
 	return name
 }
 
-func (t *trace) fingerprint() fingerprint {
-	frames := t.culprits()
-	message := t.Message.String()
-	if t.Runtime == "rust" {
+func (c identity) fingerprint() fingerprint {
+	frames := c.culprits()
+	message := c.message.String()
+	if c.runtime == "rust" {
 		message, _, _ = strings.Cut(message, ": ") // What follows is the value that was unwrapped.
 	}
-	p := fingerprint{Type: digest(t.Type.String()), Top: digest(t.Top.String()), Shape: digest(shape(message))}
+	p := fingerprint{Type: digest(c.kind.String()), Top: digest(c.top.String()), Shape: digest(shape(message))}
 	p.Vague = len(frames) == 0 || anonymous(frames[0])
-	if t.Runtime == "rust" && len(t.Frames) > 0 && len(t.Outer) > 0 {
+	if c.runtime == "rust" && len(c.frames) > 0 && len(c.outer) > 0 {
 		// With the file first, the same panic without a backtrace reads as this one cut short.
-		p.Chain = append(p.Chain, digest(frameName(t.Outer[0])))
+		p.Chain = append(p.Chain, digest(frameName(c.outer[0])))
 	}
+	var callers []string
 	for i, frame := range frames {
 		name := frameName(frame)
 		if i > 0 { // On top, the number is all that tells two handlers in one function apart.
 			name = closureNumber.ReplaceAllString(name, "$1")
 		}
-		p.Chain = append(p.Chain, digest(name))
+		if i < keyFrames {
+			p.Chain = append(p.Chain, digest(name))
+		} else {
+			callers = append(callers, name)
+		}
+	}
+	if !p.Vague && message != "" && len(callers) > 0 && !isCodeFault(c.kind.String()) {
+		p.Callers = digest(strings.Join(callers, "\n"))
 	}
 	return p
 }
 
 func (p fingerprint) id() string {
 	key := append([]string{p.Type}, p.Chain...)
-	if p.Vague {
+	if p.Vague || p.Callers != "" {
 		key = append(key, p.Shape)
 	}
 	if len(p.Chain) == 0 {
@@ -137,7 +151,9 @@ func (p fingerprint) partOf(full fingerprint) bool {
 	if p.Type == "" { // Python names the type last.
 		return full.Type != "" && len(p.Chain) > 0 && slices.Equal(p.Chain, full.Chain)
 	}
-	return p.Type == full.Type && len(p.Chain) < len(full.Chain) && slices.Equal(p.Chain, full.Chain[:len(p.Chain)]) &&
+	shorter := len(p.Chain) < len(full.Chain) ||
+		len(p.Chain) == len(full.Chain) && p.Callers == "" && full.Callers != "" && p.Shape == full.Shape
+	return p.Type == full.Type && shorter && slices.Equal(p.Chain, full.Chain[:len(p.Chain)]) &&
 		(!p.Vague || p.Shape == full.Shape && (p.Top == "" || p.Top == full.Top))
 }
 
@@ -153,35 +169,45 @@ type known struct {
 // memory lets a trace that was cut short and a whole one be one finding, under the id of whichever came first.
 type memory []known
 
-// place gives a trace's finding its id, and remembers it.
-func (m *memory) place(t *trace, f finding.Finding) finding.Finding {
-	p := t.fingerprint()
+// place returns a trace as one occurrence of its finding, and remembers it. A crash that is new to the log takes over
+// from the findings that it may have been stored as.
+func (m *memory) place(env *fold.Env, t *trace) finding.Finding {
+	id := t.identity(isOwn)
+	p := id.fingerprint()
+	f := t.finding(env.Redactor, id, p.Callers != "")
 	entry := known{Print: p, ID: p.id(), Title: f.Title, Remedy: f.Remedy, Location: f.Location}
 	if i := m.find(p); i >= 0 {
 		old := (*m)[i]
 		if entry.ID = old.ID; p.partOf(old.Print) {
-			entry = old
+			entry, f.Trace = old, nil
 		}
 		*m = slices.Delete(*m, i, i+1)
+	} else if f.Trace != nil {
+		for _, former := range t.formerIDs(entry.ID) {
+			env.Regroup(finding.Rename{From: former, To: entry.ID, Title: f.Title, Regrouped: f.Trace})
+		}
 	}
 	*m = append((*m)[max(len(*m)-maxKnown+1, 0):], entry)
 	f.ID, f.Title, f.Remedy, f.Location = entry.ID, entry.Title, entry.Remedy, entry.Location
 	return f
 }
 
-// find returns the crash with the same key, or else the only one that differs by a cut, or else -1.
+// find returns the crash with the same key; or else the one with the same callers, whose message differs in a value that
+// its shape did not mask; or else the only one that differs by a cut; or else -1.
 func (m memory) find(p fingerprint) int {
-	match, matches := -1, 0
+	twin, match, matches := -1, -1, 0
 	for i, k := range m {
-		if k.Print.Type == p.Type && slices.Equal(k.Print.Chain, p.Chain) && k.Print.id() == p.id() {
+		switch sameChain := k.Print.Type == p.Type && slices.Equal(k.Print.Chain, p.Chain); {
+		case sameChain && k.Print.id() == p.id():
 			return i
-		}
-		if p.partOf(k.Print) || k.Print.partOf(p) {
+		case sameChain && p.Callers != "" && k.Print.Callers == p.Callers:
+			twin = i
+		case p.partOf(k.Print) || k.Print.partOf(p):
 			match, matches = i, matches+1
 		}
 	}
-	if matches != 1 {
-		return -1
+	if twin < 0 && matches == 1 {
+		return match
 	}
-	return match
+	return twin
 }

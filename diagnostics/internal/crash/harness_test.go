@@ -114,7 +114,7 @@ func (o outcome) counts() map[string]int64 {
 	return counts
 }
 
-var runtimes = []string{"go", "python", "java", "node", "rust", "dotnet", "c"}
+var recordedRuntimes = []string{"go", "python", "java", "node", "rust", "dotnet", "c"}
 
 func fixture(t testing.TB, name string) string {
 	packed, err := os.ReadFile("testdata/logs/" + name + ".gz")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -21,8 +22,11 @@ const (
 
 // input is one line of text: a record's own, or one of those in its stack or message.
 type input struct {
-	env    *fold.Env
-	line   *Line
+	env  *fold.Env
+	line *Line
+	memo *memo
+	// led says that an error record stands just before the line.
+	led    bool
 	text   []byte
 	headed bool
 	inner  bool
@@ -30,7 +34,7 @@ type input struct {
 
 // row is a line as a machine sees it, after any header.
 type row struct {
-	redactor *redact.Redactor
+	in *input
 	// text has no white space at either end, and indent is the width of what stood before it.
 	text   string
 	indent int
@@ -44,7 +48,7 @@ func (in *input) row(text []byte, own bool) row {
 	rest := bytes.TrimLeft(text, " \t")
 	space := text[:len(text)-len(rest)]
 	return row{
-		redactor: in.env.Redactor, own: own, kernel: string(in.line.Program) == "kernel",
+		in: in, own: own, kernel: string(in.line.Program) == "kernel",
 		text:   string(bytes.TrimSpace(rest[:min(len(rest), maxRowBytes)])),
 		indent: len(space) + 7*bytes.Count(space, []byte("\t")),
 	}
@@ -63,15 +67,11 @@ func trimEnd(text []byte) []byte {
 
 // offer reports whether t's machine takes the line: behind the trace's margin, as it is, or behind its own header.
 func (in *input) offer(t *trace) bool {
-	step := machines[t.Runtime]
-	if step == nil {
-		return false
-	}
 	if t.Margin > 0 && t.Margin < len(in.text) && marginShape(in.text[:t.Margin]) == t.MarginShape {
 		r := in.row(in.text[t.Margin:], true)
-		return r.text != "" && step(t, r)
+		return r.text == "" && t.Gap == 0 || r.text != "" && advance(t, r)
 	}
-	if step(t, in.row(in.text, !in.headed)) {
+	if advance(t, in.row(in.text, !in.headed)) {
 		return true
 	}
 	if !in.headed || t.Margin == 0 {
@@ -82,7 +82,7 @@ func (in *input) offer(t *trace) bool {
 		message = rest
 	}
 	r := in.row(message, false)
-	return r.text != "" && step(t, r)
+	return r.text != "" && advance(t, r)
 }
 
 // marginShape hashes a header so that only its digits may differ.
@@ -97,20 +97,23 @@ func marginShape(header []byte) uint32 {
 	return hash.Sum32()
 }
 
-// match returns a pattern's groups, the whole match first, or nil.
-func (r row) match(pattern *lazy.Regexp) []string { return pattern.FindStringSubmatch(r.text) }
+// logged reports whether a logger wrote the line or the record before it, so that the program is likely to have gone on.
+func (r row) logged() bool { return r.in.led || r.in.line.Headed && r.in.line.Level != record.None }
 
-func (r row) is(pattern *lazy.Regexp) bool { return pattern.MatchString(r.text) }
+func (r row) is(pattern *lazy.Regexp) bool { return r.match(pattern) != nil }
 
 func (r row) starts(prefixes ...string) bool { return hasPrefix(r.text, prefixes...) }
 
 // name redacts a part of the line that names code.
-func (r row) name(part string) redact.Text { return r.redactor.Head([]byte(part), nameBytes) }
+func (r row) name(part string) redact.Text { return r.head(part, nameBytes) }
 
 // message redacts a part of the line that may hold values. What stands before it can mark it as a secret, and then
 // the whole line stands in for it.
 func (r row) message(part string) redact.Text {
-	line, alone := r.redactor.Head([]byte(r.text), 4*nameBytes), r.name(part)
+	if part == "" {
+		return redact.Text{}
+	}
+	line, alone := r.head(r.text, 4*nameBytes), r.name(part)
 	if strings.Contains(line.String(), strings.TrimSuffix(alone.String(), "…")) {
 		return alone
 	}
@@ -143,5 +146,7 @@ func number(digits string) int {
 	}
 	return int(n)
 }
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func baseName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }

@@ -16,6 +16,8 @@ const (
 	leadTime = 2 * time.Second
 	// leadBytes is how much of an error's message is searched for words that announce a crash.
 	leadBytes = 200
+	// maxLeadLines is how many more lines an error record may have before its trace.
+	maxLeadLines = 8
 )
 
 // tone is how plainly an error record announces a crash. A greater one says more.
@@ -31,11 +33,18 @@ const (
 	lastWords
 )
 
-// lead is an error record that is the last line of its stream so far.
+// lead is an error record that is the last record of its stream so far.
 type lead struct {
 	Stream uint64    `json:"stream"`
 	At     time.Time `json:"at"`
 	Tone   tone      `json:"tone"`
+	// Headed says that it has a header, so that the lines without one which follow are its own, as blank ones always are.
+	// Lines counts those, and Errors the ones among them that read as errors themselves.
+	Headed bool `json:"headed,omitempty"`
+	Lines  int  `json:"lines,omitempty"`
+	Errors int  `json:"errors,omitempty"`
+	// Empty says that it has no message, like the record with which Rails sets off an exception.
+	Empty bool `json:"empty,omitempty"`
 }
 
 type leads []lead
@@ -87,31 +96,74 @@ func toneOf(line *Line) tone {
 	return plainError
 }
 
-// note remembers whether a stream's last line is an error.
-func (l *leads) note(line *Line, claim Claim) {
+// note remembers whether a stream's last record is an error, and reports whether the line is one more of that record.
+func (l *leads) note(line *Line, claim Claim) (goesOn bool) {
+	failed := line.Level >= record.Error
 	for i, all := len(*l)-1, *l; i >= 0; i-- { // Every line comes here, so it calls no function for each lead.
-		if all[i].Stream == line.Stream {
-			*l = slices.Delete(all, i, i+1)
-			break
+		if all[i].Stream != line.Stream {
+			continue
+		}
+		if claim != Taken && !line.Headed && all[i].takes(line) {
+			return true
+		}
+		*l = slices.Delete(all, i, i+1)
+		break
+	}
+	if claim != Taken && failed {
+		next := lead{
+			Stream: line.Stream, At: line.At.UTC(), Tone: toneOf(line), Headed: line.Headed && !line.Inferred,
+			Empty: len(line.Message) == 0 || line.Message[len(line.Message)-1] == ']' && len(withoutTags(line.Message)) == 0,
+		}
+		*l = append(slices.Delete(*l, 0, max(len(*l)-maxLeads+1, 0)), next)
+	}
+	return false
+}
+
+// takes counts a line with no header as one more of the record's, if it can be.
+func (l *lead) takes(line *Line) bool {
+	if l.Lines == maxLeadLines || line.At.Sub(l.At) > leadTime || !l.Headed && len(trimEnd(line.Record.Text)) > 0 {
+		return false
+	}
+	l.Lines++
+	if line.Level >= record.Error {
+		l.Errors++
+	}
+	return true
+}
+
+// before returns the error record that stands just before a line, or nil.
+func (l leads) before(line *Line) *lead {
+	for i := range l {
+		if l[i].Stream == line.Stream && line.At.Sub(l[i].At) <= leadTime {
+			return &l[i]
 		}
 	}
-	if claim != Taken && line.Level >= record.Error {
-		*l = append(slices.Delete(*l, 0, max(len(*l)-maxLeads+1, 0)), lead{line.Stream, line.At.UTC(), toneOf(line)})
+	return nil
+}
+
+// introduce notes the record that leads into a new trace: the one that holds its first line, or else the one before.
+func (l leads) introduce(in *input, t *trace) {
+	before := l.before(in.line)
+	if in.inner || in.headed && t.Margin > 0 {
+		t.Headed, t.Lead = true, toneOf(in.line)
+		if before != nil && before.Empty {
+			t.Intro = 1
+		}
+	} else if before != nil {
+		t.Lead, t.Intro = before.Tone, 1+before.Errors
 	}
 }
 
-// of returns the tone of the record that leads into a new trace: the one that holds its first line, or else the one before.
-func (l leads) of(in *input, t *trace) tone {
-	if in.inner || in.headed && t.Margin > 0 {
-		t.Headed = true
-		return toneOf(in.line)
-	}
-	for _, before := range l {
-		if before.Stream == in.line.Stream && in.line.At.Sub(before.At) <= leadTime {
-			return before.Tone
+// withoutTags removes the "[request id] " that Rails and other loggers put before each line.
+func withoutTags(text []byte) []byte {
+	for len(text) > 0 && text[0] == '[' {
+		end := bytes.IndexByte(text, ']')
+		if end < 0 || end+1 < len(text) && text[end+1] != ' ' {
+			break
 		}
+		text = bytes.TrimLeft(text[end+1:], " ")
 	}
-	return noError
+	return text
 }
 
 // introducers returns, as a trace is confirmed, how many of its stream's last error records are part of it. What a
@@ -120,8 +172,8 @@ func (t *trace) introducers() int {
 	switch {
 	case t.Interrupted:
 		return 0
-	case !t.Headed && (t.Lead >= loudError || t.Lead == plainError && !t.Uncaught):
-		return t.Errors + 1
+	case t.Headed || t.Lead >= loudError || t.Lead == plainError && !t.Uncaught:
+		return t.Errors + t.Intro
 	}
 	return t.Errors
 }

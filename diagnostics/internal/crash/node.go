@@ -25,13 +25,16 @@ var (
 	v8Fatal    = lazy.MustCompile(`FATAL ERROR: .*(?:heap|process) out of memory`)
 )
 
+var node = runtime{openers: nodeOpeners, machines: map[string]step{"node": stepNode, "v8": stepV8}, name: "node", afterThrown: nodeFrame}
+
 var nodeOpeners = []opener{
-	{[]string{"<--- Last few GCs"}, lazy.MustCompile(`<--- Last few GCs --->`), true,
-		func(t *trace, _ row, _ []string) { t.Runtime, t.Uncaught = "v8", true }},
-	{[]string{"FATAL ERROR: "}, v8Fatal, false, func(t *trace, r row, _ []string) {
+	{clues: []string{"<--- Last few GCs"}, alone: true, pattern: lazy.MustCompile(`<--- Last few GCs --->`),
+		begin: func(t *trace, _ row, _ []string) { t.Runtime, t.Uncaught = "v8", true }},
+	{clues: []string{"FATAL ERROR: "}, pattern: v8Fatal, begin: func(t *trace, r row, _ []string) {
 		t.Runtime = "v8"
 		stepV8(t, r)
 	}},
+	{hint: isScriptPlace, bare: true, pattern: nodeScript, begin: beginNodeSource},
 }
 
 // isScriptPlace reports cheaply whether a line may be the "path:line" with which Node starts on an uncaught error.
@@ -43,20 +46,17 @@ func isScriptPlace(text []byte) bool {
 		bytes.HasPrefix(text, []byte("node:")) || bytes.HasPrefix(text, []byte("[eval]")) || bytes.HasPrefix(text, []byte("[stdin]"))
 }
 
-func openNodeSource(r row) *trace {
-	m := r.match(nodeScript)
-	if m == nil {
-		return nil
+func beginNodeSource(t *trace, r row, m []string) {
+	t.Runtime, t.State, t.Uncaught = "node", nodePlace, true
+	file := strings.TrimPrefix(m[1], "file://")
+	if place := r.frame("", file, number(m[2]), nodeInApp(file)); !place.Library {
+		t.Outer = []finding.Location{place.Location}
 	}
-	t := &trace{Runtime: "node", State: nodePlace, Uncaught: true}
-	if nodeInApp(m[1]) {
-		t.Outer = []finding.Location{r.location("", strings.TrimPrefix(m[1], "file://"), number(m[2]))}
-	}
-	return t
 }
 
 func nodeInApp(file string) bool {
-	return file != "" && !hasPrefix(file, "node:", "internal/", "wasm:", "eval at ") && !contains(file, "node_modules", "/.yarn/")
+	return file != "" && file != "native" && !hasPrefix(file, "node:", "internal/", "wasm:", "eval at ", "bun:", "ext:") &&
+		!contains(file, "node_modules", "/.yarn/") && !isPseudoFile(file)
 }
 
 func stepNode(t *trace, r row) bool {
@@ -126,7 +126,12 @@ func (t *trace) nodeTail(r row) bool {
 		t.Wordy = false
 	case t.State == nodeFields && r.own && (r.indent > 0 || r.text == "}"):
 		// A line no deeper than the cause's own closes it, and what follows belongs to the next member.
-		if t.Settled = t.Settled || r.indent <= t.Depth; r.indent == 0 {
+		if t.Settled && r.indent > 0 && isClassName([]byte(r.text)) {
+			t.besides(r, finding.Related, r.text)
+		} else if r.indent <= t.Depth {
+			t.settle()
+		}
+		if r.indent == 0 {
 			t.State = thrownFrames
 		}
 	default:

@@ -18,13 +18,15 @@ var (
 	kernelLine = lazy.MustCompile(`^(?:<\d>)?\[ *\d+\.\d+\]|\bkernel: `)
 )
 
+var oomKiller = runtime{openers: oomOpeners, machines: map[string]step{"oom": stepOOM}}
+
 var oomOpeners = []opener{
-	{[]string{"invoked oom-killer"}, oomStart, false, func(t *trace, r row, _ []string) {
+	{clues: []string{"invoked oom-killer"}, pattern: oomStart, begin: func(t *trace, r row, _ []string) {
 		t.Runtime, t.State, t.Type, t.Margin = "oom", oomInvoked, r.name(outOfMemory), 0
 		t.dies()
 	}},
-	{[]string{"Killed process ", "Kill process "}, lazy.MustCompile(`(?:[Oo]ut of memory[^:]*: Kill(?:ed)? process \d+|Killed process \d+.* total-vm:).*`), false,
-		func(t *trace, r row, _ []string) {
+	{clues: []string{"Killed process ", "Kill process "}, pattern: lazy.MustCompile(`(?:[Oo]ut of memory[^:]*: Kill(?:ed)? process \d+|Killed process \d+.* total-vm:).*`),
+		begin: func(t *trace, r row, _ []string) {
 			t.Runtime, t.State, t.Type, t.Margin = "oom", oomInvoked, r.name(outOfMemory), 0
 			t.dies()
 			stepOOM(t, r)

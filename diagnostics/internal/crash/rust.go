@@ -21,7 +21,7 @@ var (
 	rustQuote = lazy.MustCompile(`', (\S+\.rs):(\d+):\d+$`)
 	rustFrame = lazy.MustCompile(`^\d+: +(?:0x[0-9a-f]+ - )?(.+)$`)
 	rustFile  = lazy.MustCompile(`^at (.+?):(\d+)(?::\d+)?$`)
-	rustHash  = lazy.MustCompile(`::h[0-9a-f]{16}$|\[[0-9a-f]{8,16}\]`)
+	rustHash  = lazy.MustCompile(`::h[0-9a-f]{16}$|\b<unknown>$|\[[0-9a-f]{8,16}\]`)
 	rustCrate = lazy.MustCompile(`^[<&]*(?:mut |dyn )?(\w+)::`)
 
 	rustLibraries = strings.Fields(`std core alloc test __rustc backtrace tokio futures futures_util futures_executor hyper axum
@@ -35,8 +35,10 @@ var (
 	}
 )
 
+var rust = runtime{openers: rustOpeners, machines: map[string]step{"rust": stepRust}}
+
 var rustOpeners = []opener{
-	{[]string{"panicked at "}, rustPanic, false, func(t *trace, r row, m []string) {
+	{clues: []string{"panicked at "}, pattern: rustPanic, begin: func(t *trace, r row, m []string) {
 		t.Runtime, t.State, t.Type = "rust", rustPanicked, r.name("panic")
 		t.Sure, t.Uncaught, t.Fatal = true, true, m[1] == "main"
 		t.rustPlace(r, m[3]+m[5], m[4]+m[6])
@@ -44,11 +46,11 @@ var rustOpeners = []opener{
 			t.rustSays(r, message)
 		}
 	}},
-	{[]string{"overflowed its stack"}, lazy.MustCompile(`thread '.*'(?: \(\d+\))? has overflowed its stack$`), false, func(t *trace, r row, _ []string) {
+	{clues: []string{"overflowed its stack"}, pattern: lazy.MustCompile(`thread '.*'(?: \(\d+\))? has overflowed its stack$`), begin: func(t *trace, r row, _ []string) {
 		t.Runtime, t.State, t.Type = "rust", rustNoted, r.name("stack overflow")
 		t.dies()
 	}},
-	{[]string{"memory allocation of "}, lazy.MustCompile(`memory allocation of \d+ bytes failed$`), true, func(t *trace, r row, _ []string) {
+	{clues: []string{"memory allocation of "}, alone: true, pattern: lazy.MustCompile(`memory allocation of \d+ bytes failed$`), begin: func(t *trace, r row, _ []string) {
 		t.Runtime, t.State, t.Type = "rust", rustMessage, r.name("out of memory")
 		t.dies()
 	}},
@@ -60,8 +62,8 @@ func rustInApp(file string) bool {
 }
 
 func (t *trace) rustPlace(r row, file, line string) {
-	if file != "" && rustInApp(file) {
-		t.Outer = []finding.Location{r.location("", file, number(line))}
+	if place := r.frame("", file, number(line), rustInApp(file)); file != "" && !place.Library {
+		t.Outer = []finding.Location{place.Location}
 	}
 }
 
@@ -82,7 +84,8 @@ func stepRust(t *trace, r row) bool {
 		if t.Gap > 0 || !strings.HasSuffix(m[3]+m[5], "core/src/panicking.rs") {
 			return false
 		}
-		t.State, t.Wordy, t.Settled = rustMessage, true, true
+		t.aside(r, finding.Related, "panic", "")
+		t.State, t.Wordy = rustMessage, true
 	case r.starts("fatal runtime error: ", "thread caused non-unwinding panic", "thread panicked while "):
 		t.enter(rustNoted)
 		t.Fatal = true
@@ -114,11 +117,15 @@ func (t *trace) rustFrame(r row) bool {
 	if m == nil {
 		return false
 	}
-	function := rustHash.ReplaceAllString(m[1], "")
-	crate := rustCrate.FindStringSubmatch(function)
-	t.Unplaced = t.frame(r, function, "", 0, crate != nil && !slices.Contains(rustLibraries, crate[1]))
-	if t.Unplaced && len(t.Frames) == 1 && len(t.Outer) > 0 {
-		t.Frames[0].File, t.Frames[0].Line = t.Outer[0].File, t.Outer[0].Line
+	function := m[1]
+	if r.matchPart(rustHash, function) != nil {
+		function = rustHash.ReplaceAllString(function, "")
+	}
+	crate := r.matchPart(rustCrate, function)
+	t.frame(r, function, "", 0, crate != nil && !slices.Contains(rustLibraries, crate[1]))
+	t.Unplaced = true
+	if last := t.lastFrame(); !t.Settled && !last.Library && t.appFrames() == 1 && len(t.Outer) > 0 {
+		last.File, last.Line = t.Outer[0].File, t.Outer[0].Line
 	}
 	return true
 }

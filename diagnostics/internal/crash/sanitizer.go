@@ -25,12 +25,14 @@ var (
 	systemSource  = lazy.MustCompile(`libsanitizer/|compiler-rt/|sysdeps/|^(?:\.\.?/)?(?:nptl|csu|stdlib|string|malloc|libio|stdio-common|assert|signal)/|^/usr/(?:include|lib)|/include/c\+\+/|/(?:third_party|vendor|_deps)/`)
 )
 
+var sanitizers = runtime{openers: sanitizerOpeners, machines: map[string]step{"sanitizer": stepSanitizer}}
+
 var sanitizerOpeners = []opener{
-	{[]string{"Sanitizer: "}, sanitizerHead, false, (*trace).sanitizerReport},
-	{[]string{"DEADLYSIGNAL"}, lazy.MustCompile(`\w+Sanitizer:DEADLYSIGNAL$`), true,
-		func(t *trace, _ row, _ []string) { t.Runtime, t.State, t.Uncaught = "sanitizer", sanitizerSignal, true }},
+	{clues: []string{"Sanitizer: "}, pattern: sanitizerHead, begin: (*trace).sanitizerReport},
+	{clues: []string{"DEADLYSIGNAL"}, alone: true, pattern: lazy.MustCompile(`\w+Sanitizer:DEADLYSIGNAL$`),
+		begin: func(t *trace, _ row, _ []string) { t.Runtime, t.State, t.Uncaught = "sanitizer", sanitizerSignal, true }},
 	// UndefinedBehaviorSanitizer lets the program go on, and prints a stack only when asked to.
-	{[]string{": runtime error: "}, lazy.MustCompile(`(\S+\.(?:[ch](?:c|h|pp|xx)?|mm?)):(\d+):\d+: runtime error: (.+)`), false, func(t *trace, r row, m []string) {
+	{clues: []string{": runtime error: "}, pattern: lazy.MustCompile(`(\S+\.(?:[ch](?:c|h|pp|xx)?|mm?)):(\d+):\d+: runtime error: (.+)`), begin: func(t *trace, r row, m []string) {
 		kind, _, _ := strings.Cut(m[3], ": ")
 		kind, _, _ = strings.Cut(kind, " of type")
 		kind, _, _ = strings.Cut(kind, " for type")
@@ -66,15 +68,14 @@ func stepSanitizer(t *trace, r row) bool {
 	case t.State == sanitizerEnded, t.Sure && t.Gap > 0 && strings.HasSuffix(r.text, "DEADLYSIGNAL"):
 		return false
 	case t.Racing && r.is(raceSide):
-		t.nextRacer()
-		t.Settled = false
-		t.quote(r)
+		t.nextRacer(r)
 	case t.nativeFrame(r):
 	case r.starts("==") && strings.HasSuffix(r.text, "==ABORTING"):
 		t.State, t.Fatal = sanitizerEnded, true
 	case r.is(sanitizerLine), r.indent > 0 && r.own && t.Gap == 0 && !r.starts(`File "`):
 		if !t.Top.IsZero() {
-			t.Settled = true
+			t.settle()
+			t.Pending = r.name(strings.TrimSuffix(r.text, ":"))
 		}
 		if r.starts("READ", "WRITE", "SUMMARY", "freed by") || strings.Contains(r.text, " is located ") {
 			t.quote(r)
@@ -92,10 +93,10 @@ func (t *trace) nativeFrame(r row) bool {
 		return false
 	}
 	function, file, module := nativeFunction(m[2]), m[3]+m[5], m[6]
-	if m[1] == "0" && !t.Racing && !t.Top.IsZero() {
-		t.Settled = true
+	if c := t.current(); m[1] == "0" && (c == nil || len(c.Frames) > 0) { // Pending is the line that heads this stack.
+		t.aside(r, finding.Related, t.Pending.String(), "")
 	}
-	inApp := function != "" && !systemSource.MatchString(file) && !systemLibrary.MatchString(module) &&
+	inApp := function != "" && r.matchPart(systemSource, file) == nil && r.matchPart(systemLibrary, module) == nil &&
 		!hasPrefix(function, "__", "_start", "std::", "operator new", "operator delete", "start_thread", "clone") &&
 		(file != "" || !isLibcFunction(function))
 	if file == "" {

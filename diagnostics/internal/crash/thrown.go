@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // The JVM, Node and .NET all start a trace with "Type: message". Only its first frame tells which one it is.
 
 const (
+	undecided = "thrown"
+
 	thrownAwaited state = "awaited" // === 2026-12-22 08:41:46 [AppDomain.UnhandledException] ===
 	thrownHead    state = "head"    // java.io.IOException: disk full
 	thrownFrames  state = "frames"  //     at ...
@@ -20,9 +23,14 @@ const (
 // thrownLine matches a type, a generic's arguments or an error code, and the message.
 var thrownLine = lazy.MustCompile("^\\[?([\\pL_$][\\pL\\d_$.+]*)(?:`\\d+[^\\s:]*)?(?: \\[[\\w.]+\\]| \\([^)]*\\))?(?::\\s*(.*)|\\]? \\{|\\])?$")
 
+var anyLine = lazy.MustCompile(`^`)
+
+var thrown = runtime{openers: thrownOpeners}
+
 var thrownOpeners = []opener{
-	{[]string{"Exception", "Error: ", "Error [", "Throwable"}, lazy.MustCompile("[\\w$.+]*(?:Exception|Error|Throwable)(?:`\\d+[^\\s:]*)?(?: \\[\\w+\\]| \\([^)]*\\))?(?:: .*|:?$)"), false,
-		func(t *trace, r row, _ []string) { t.thrown(r) }},
+	{clues: []string{"Exception", "Error: ", "Error [", "Throwable"}, pattern: lazy.MustCompile("[\\w$.+]*(?:Exception|Error|Throwable)(?:`\\d+[^\\s:]*)?(?: \\[\\w+\\]| \\([^)]*\\))?(?:: .*|:?$)"),
+		begin: func(t *trace, r row, _ []string) { t.thrown(r) }},
+	{hint: isClassName, bare: true, pattern: anyLine, begin: func(t *trace, r row, _ []string) { t.thrown(r) }},
 }
 
 // isClassName reports whether a line is "Name" or "some.Name: message", whatever the class is called.
@@ -49,7 +57,7 @@ func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 // thrown takes a line that starts with an exception as the innermost cause so far.
 func (t *trace) thrown(r row) {
 	if t.Runtime == "" {
-		t.Runtime = "thrown"
+		t.Runtime = undecided
 	}
 	t.State = thrownHead
 	t.causedBy(r, r.text)
@@ -57,27 +65,24 @@ func (t *trace) thrown(r row) {
 
 // causedBy starts a deeper cause from "Type: message". The .NET Framework writes the whole chain on one line.
 func (t *trace) causedBy(r row, text string) {
-	if at := strings.LastIndex(text, " ---> "); at >= 0 {
-		text = text[at+len(" ---> "):]
+	for link := range strings.SplitSeq(text, " ---> ") {
+		kind, message := splitThrown(r, link)
+		t.demote(finding.Wrapper)
+		t.Type, t.Message = r.name(kind), r.message(message)
 	}
-	if m := thrownLine.FindStringSubmatch(text); m != nil {
-		t.because(r, m[1], m[2])
-	} else {
-		t.because(r, "Error", text)
-	}
+	t.Wordy = true
+	t.quote(r)
 }
 
-func stepThrown(t *trace, r row) bool {
-	switch {
-	case r.is(jvmFrame):
-		t.Runtime = "jvm"
-		return stepJVM(t, r)
-	case r.is(nodeFrame):
-		t.Runtime = "node"
-		return stepNode(t, r)
-	case r.is(dotnetFrame), r.starts("---> "):
-		t.Runtime = "dotnet"
-		return stepDotnet(t, r)
+// besides starts a cause from "Type: message" that is not the root.
+func (t *trace) besides(r row, role finding.Role, text string) {
+	kind, message := splitThrown(r, text)
+	t.aside(r, role, kind, message)
+}
+
+func splitThrown(r row, text string) (kind, message string) {
+	if m := r.matchPart(thrownLine, text); m != nil {
+		return m[1], m[2]
 	}
-	return false
+	return "Error", text
 }

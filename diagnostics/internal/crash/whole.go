@@ -2,19 +2,79 @@ package crash
 
 import (
 	"bytes"
+	"strconv"
+	"strings"
+	"unicode/utf8"
 
-	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
 )
 
-// whole reads a record that holds its trace in a field or in its message. The stack is tried alone first, because a
-// message often repeats its first line.
-func (f *Finder) whole(env *fold.Env, line *Line) Claim {
-	in := &input{env: env, line: line, inner: true}
-	if hasZerologStack(line) && f.zerolog(in) || f.within(in, line.Stack) || f.within(in, line.Message, line.Stack) {
-		return Taken
+// whole reads a record that may hold all of a trace: as data, in its stack or message, or with escaped line ends in any
+// other field. It reports whether there was one. The stack is tried alone first, because a message often repeats its
+// first line.
+func (f *Finder) whole(outer *input, several, clued bool) bool {
+	line := outer.line
+	escaped := clued && hasEscapedLines(line.Record.Text)
+	if !several && !escaped && dataReader(line) == nil {
+		return false
 	}
-	f.age(env, line.Stream, nil)
-	return Free
+	in := *outer
+	in.inner, in.headed, in.led = true, false, false
+	if f.fromFields(&in) {
+		return true
+	}
+	if several && (f.within(&in, line.Stack) || f.within(&in, line.Message, line.Stack)) {
+		return true
+	}
+	if !escaped {
+		return false
+	}
+	if line.Level == record.Routine { // It may well only quote a trace, so the first line must be a crash by itself.
+		if t := open(outer, clues.scan(outer.text, clueWindow)); t == nil || !t.Sure {
+			return false
+		}
+	}
+	for _, text := range escapedTexts(string(line.Record.Text)) {
+		if f.within(&in, text) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayHoldData reports whether a record may have a trace as JSON data.
+func mayHoldData(line *Line) bool {
+	return line.Level >= record.Error && len(line.Record.Text) > 0 && line.Record.Text[0] == '{'
+}
+
+// dataReader returns the runtime whose marker a record has, or nil.
+func dataReader(line *Line) *runtime {
+	if !mayHoldData(line) {
+		return nil
+	}
+	for _, rt := range runtimes {
+		if rt.fromFields != nil && bytes.Contains(line.Record.Text, rt.marker) {
+			return rt
+		}
+	}
+	return nil
+}
+
+func (f *Finder) fromFields(in *input) bool {
+	rt := dataReader(in.line)
+	if rt == nil {
+		return false
+	}
+	in.text, _, _ = bytes.Cut(in.line.Message, []byte("\n"))
+	t := &trace{Runtime: rt.name}
+	t.start(in)
+	rt.fromFields(t, in.row(in.text, true), in.line.Record.Text)
+	if t.Sure {
+		f.Leads.introduce(in, t)
+		f.push(in.env, t)
+		f.took(in, t)
+	}
+	return t.Sure
 }
 
 // within reads texts apart from the traces that are open, and reports whether they held a crash. Their last one stays
@@ -27,7 +87,7 @@ func (f *Finder) within(in *input, texts ...[]byte) bool {
 	for _, text := range texts {
 		for line := range bytes.Lines(text) {
 			in.text = bytes.TrimRight(line, "\r\n")
-			inner.next(in)
+			inner.next(in, true)
 		}
 	}
 	if inner.Crashes == f.Crashes {
@@ -41,4 +101,42 @@ func (f *Finder) within(in *input, texts ...[]byte) bool {
 		}
 	}
 	return true
+}
+
+// hasEscapedLines reports whether a line has several others in it, as JSON, Python's repr, Apache and rsyslog write them.
+func hasEscapedLines(text []byte) bool {
+	return bytes.Count(text, []byte(`\n`)) > 1 || bytes.Count(text, []byte("#012")) > 1
+}
+
+// escapedTexts returns the values of several lines in a line, decoded. If it has none, it returns all of it.
+func escapedTexts(line string) (texts [][]byte) {
+	for i := 1; i < len(line); i++ {
+		if quote := line[i]; (quote == '"' || quote == '\'') && strings.IndexByte("=:[{, ", line[i-1]) >= 0 {
+			text, size := unescape(line[i+1:], quote)
+			if bytes.Count(text, []byte("\n")) > 1 {
+				texts = append(texts, text)
+			}
+			i += size + 1
+		}
+	}
+	if len(texts) == 0 {
+		text, _ := unescape(strings.NewReplacer("#012", "\n", "#011", "\t").Replace(line), 0)
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+// unescape decodes s up to a closing quote, and says how much of s that was. An unknown escape stays as it is.
+func unescape(s string, quote byte) (text []byte, size int) {
+	rest := s
+	for rest != "" && rest[0] != quote {
+		if rest[0] != '\\' {
+			text, rest = append(text, rest[0]), rest[1:]
+		} else if c, _, tail, err := strconv.UnquoteChar(rest, quote); err == nil {
+			text, rest = utf8.AppendRune(text, c), tail
+		} else if text, rest = append(text, '\\'), rest[1:]; hasPrefix(rest, "/") {
+			text = text[:len(text)-1]
+		}
+	}
+	return text, len(s) - len(rest)
 }

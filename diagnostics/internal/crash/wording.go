@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -67,27 +68,38 @@ func sortOf(kind string) *sort {
 	return nil
 }
 
-// finding returns the trace as one occurrence, without an id.
-func (t *trace) finding(r *redact.Redactor) finding.Finding {
-	evidence := t.Start
-	evidence.Text = redact.Join(t.Quotes, "\n")
+// codeFaults are in the lower-case names of the types with which a runtime stops faulty code. Such a bug is in the top
+// frames, whoever called them.
+var codeFaults = []string{
+	"nil ", "null", "out of ", "outof", "indexerror", "keyerror", "keynotfound", "unwrap", "zero", "overflow", "recursion",
+	"typeerror", "attributeerror", "referenceerror", "nameerror", "nomethoderror", "cast", "concurrent", "stackerror",
+}
+
+func isCodeFault(kind string) bool { return contains(strings.ToLower(kind), codeFaults...) }
+
+// blandTypes say so little that a title needs the message too.
+var blandTypes = []string{"panic", "Error", "Exception", assertion}
+
+// finding returns the trace as one occurrence, without an id. ByMessage says that the message is part of its key.
+func (t *trace) finding(r *redact.Redactor, id identity, byMessage bool) finding.Finding {
+	evidence := t.evidence()
 	f := finding.Finding{
 		Kind: finding.Crash, Severity: finding.Warning, Count: 1, FirstSeen: evidence.Time, LastSeen: evidence.Time,
-		Evidence: []finding.Evidence{evidence},
+		Evidence: []finding.Evidence{evidence}, Trace: t.data(),
 	}
 	if t.Fatal || t.Lead == lastWords {
 		f.Severity = finding.Critical
 	}
 	var where redact.Text
-	if frames := t.culprits(); len(frames) > 0 {
+	if frames := id.culprits(); len(frames) > 0 {
 		f.Location, where = &frames[0], r.Text(shortName(frames[0]))
 	}
 	f.AddWords(template.Describe(r, finding.MessageSlot, t.Message)...)
-	f.Title, f.Remedy = t.title(r, where), t.remedy(where)
+	f.Title, f.Remedy = t.title(r, where, byMessage), t.remedy(where)
 	return f
 }
 
-func (t *trace) title(r *redact.Redactor, where redact.Text) redact.Text {
+func (t *trace) title(r *redact.Redactor, where redact.Text, byMessage bool) redact.Text {
 	kind := t.Type.String()
 	if kind == "" {
 		kind = "trace cut short"
@@ -99,7 +111,7 @@ func (t *trace) title(r *redact.Redactor, where redact.Text) redact.Text {
 		return redact.Join([]redact.Text{title, t.Top}, " in ").Clip(titleBytes)
 	}
 	title = redact.Join([]redact.Text{title, where}, " in ")
-	bland := kind == "panic" || kind == "Error" || kind == "Exception" || kind == assertion
+	bland := byMessage || slices.Contains(blandTypes, kind)
 	if (where.IsZero() || bland) && !strings.Contains(kind, t.Message.String()) {
 		title = redact.Join([]redact.Text{title, t.Message.OneLine()}, ": ")
 	}
