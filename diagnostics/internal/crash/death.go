@@ -39,11 +39,16 @@ type witness struct {
 	kind string
 	// routineKill says that this witness also reports a SIGKILL that was asked for, as after a slow stop.
 	routineKill bool
+	// asked, if one of the lines just before has it, says that the program was told to end.
+	asked string
 }
 
 const (
 	signalWords = `(?P<how>Segmentation fault|Aborted|Abort trap|Bus error|Illegal instruction|Floating point exception|Trace/breakpoint trap|Killed)`
-	unitName    = `(?P<unit>[\w@.:\\-]+)\.(?:service|scope): `
+	// supervisord numbers the processes of one program.
+	supervised     = `(?P<unit>\S+?)(?:_\d\d)?`
+	unexpectedExit = "unexpected exit"
+	unitName       = `(?P<unit>[\w@.:\\-]+)\.(?:service|scope): `
 )
 
 var signalClues = []string{"Segmentation fault", "Aborted", "Abort trap", "Bus error", "Illegal instruction", "Floating point exc", "Trace/breakpoint", " Killed "}
@@ -66,9 +71,15 @@ var witnesses = []witness{
 	{clues: []string{"exited on signal"}, pattern: lazy.MustCompile(`(?P<name>(?:worker|cache \w+) process|child) (?P<pid>\d+) exited on signal (?P<how>\d+)`)},
 	{clues: []string{"exit signal "}, pattern: lazy.MustCompile(`(?P<name>child) pid (?P<pid>\d+) exit signal .*?\((?P<how>\d+)\)`)},
 	{clues: []string{"terminated by signal"}, pattern: lazy.MustCompile(`(?P<name>[A-Za-z][A-Za-z ]*(?:"[^"]*")?) \(PID (?P<pid>\d+)\) was terminated by signal (?P<how>\d+)`)},
-	// go run, then Docker Compose and supervisord.
+	// go run, then Docker Compose.
 	{clues: []string{"exit status ", "signal: "}, alone: true, pattern: lazy.MustCompile(`(?:exit status [1-9]\d*|signal: [a-z ]+(?: \(core dumped\))?)$`)},
-	{clues: []string{"exited with code ", "not expected)"}, pattern: lazy.MustCompile(`^\S+ exited with code [1-9]\d*$|exited: \S+ \(.*; not expected\)$`)},
+	{clues: []string{"exited with code "}, pattern: lazy.MustCompile(`^\S+ exited with code [1-9]\d*$`)},
+	// supervisord, then pm2. Each says when a program has ended, and when it will start it no more.
+	{clues: []string{"not expected)"}, kind: unexpectedExit, pattern: lazy.MustCompile(`exited: ` + supervised + ` \((?:terminated by SIG(?P<how>\w+))?.*; not expected\)$`)},
+	{clues: []string{"entered FATAL state"}, kind: unexpectedExit, pattern: lazy.MustCompile(`gave up: ` + supervised + ` entered FATAL state`)},
+	{clues: []string{"] via signal ["}, kind: unexpectedExit, asked: "Stopping app:", pattern: lazy.MustCompile(
+		`App \[(?P<unit>[^\]]+?)(?::\d+)?\] .*exited with code (?:\[[1-9]\d*\]|\[0\] via signal \[SIG(?P<how>SEGV|ABRT|BUS|ILL|FPE|KILL)\])`)},
+	{clues: []string{"unstable restarts"}, kind: unexpectedExit, pattern: lazy.MustCompile(`Script (?P<name>.+) had too many unstable restarts`)},
 }
 
 // signals maps what witnesses say to types. Signals that ask a program to stop are not in it, nor numbers that differ
@@ -105,7 +116,7 @@ func hear(in *input) (said report, standsAlone, ok bool) {
 			continue
 		}
 		m := w.pattern.FindStringSubmatch(text)
-		if m == nil || w.alone && !in.startsAt(len(text)-len(m[0])) {
+		if m == nil || w.alone && !in.startsAt(len(text)-len(m[0])) || w.wasAsked(in) {
 			continue
 		}
 		group := func(name string) string {
@@ -121,6 +132,23 @@ func hear(in *input) (said report, standsAlone, ok bool) {
 		return said, said.kind != "" && (said.kind != "SIGKILL" || !w.routineKill), true
 	}
 	return said, false, false
+}
+
+func (w *witness) wasAsked(in *input) bool {
+	if w.asked == "" || in.line.Before == nil {
+		return false
+	}
+	before := in.line.Before()
+	// A program that has come online since was not the one that was stopped.
+	for _, line := range slices.Backward(before) {
+		if contains(line.String(), "] online") {
+			break
+		}
+		if contains(line.String(), w.asked, "could not be stopped", "failed to kill", "still alive after") {
+			return true
+		}
+	}
+	return false
 }
 
 // death returns the crash that a line reports, which is a new one if none that is open fits, or nil.
@@ -166,7 +194,7 @@ func (t *trace) explains(said report, named bool, at time.Time) bool {
 		return p.PID == said.PID
 	case named:
 		return sameProgram(p.Name.String(), said.Name.String()+said.Unit.String()) || sameProgram(p.Unit.String(), said.Name.String())
-	case !t.Fatal && said.kind != "" && !t.Uncaught: // A logged exception does not raise a signal.
+	case !t.Fatal && said.kind != "" && said.kind != unexpectedExit && !t.Uncaught: // A logged exception does not raise a signal.
 		return false
 	}
 	return t.Idle <= nearLines && (after <= nearTime || t.Idle == 0 && p.Name.IsZero())

@@ -108,7 +108,7 @@ func (f *Finder) read(env *fold.Env, line *Line, several, clued bool) (claim Cla
 		f.memo = memo{redactor: env.Redactor}
 	}
 	in := &f.input
-	*in = input{env: env, line: line, memo: &f.memo, text: line.Record.Text, headed: line.Headed, led: f.Leads.before(line) != nil}
+	*in = input{env: env, line: line, memo: &f.memo, text: line.Record.Text, headed: line.Headed, lead: f.Leads.before(line)}
 	switch {
 	case f.whole(in, several, clued):
 		return Taken, 0
@@ -192,7 +192,7 @@ func (f *Finder) begin(in *input) *trace {
 
 func (f *Finder) add(in *input, t *trace) {
 	t.start(in)
-	f.Leads.introduce(in, t)
+	t.introduce(in)
 	f.push(in.env, t)
 }
 

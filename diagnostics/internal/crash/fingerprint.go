@@ -93,7 +93,7 @@ func recursion(frames []finding.Location) []finding.Location {
 
 func anonymous(frame finding.Location) bool {
 	name := frame.Function.String()
-	return name == "" || contains(name, "<anonymous>", "<module>", "<lambda>", "<main>", "<top (required)>", "{main}")
+	return name == "" || contains(name, "<anonymous>", "<module>", "<lambda>", "<main>", "<top (required)>") || hasPrefix(name, "{main}", "{closure}")
 }
 
 // frameName names a frame without its folder or line. A bare function's name needs its file to be distinct.
@@ -108,12 +108,13 @@ func frameName(frame finding.Location) string {
 func (c identity) fingerprint() fingerprint {
 	frames := c.culprits()
 	message := c.message.String()
-	if c.runtime == "rust" {
+	isRust := c.runtime == "rust" || c.runtime == "eyre"
+	if isRust {
 		message, _, _ = strings.Cut(message, ": ") // What follows is the value that was unwrapped.
 	}
 	p := fingerprint{Type: digest(c.kind.String()), Top: digest(c.top.String()), Shape: digest(shape(message))}
 	p.Vague = len(frames) == 0 || anonymous(frames[0])
-	if c.runtime == "rust" && len(c.frames) > 0 && len(c.outer) > 0 {
+	if isRust && len(c.frames) > 0 && len(c.outer) > 0 {
 		// With the file first, the same panic without a backtrace reads as this one cut short.
 		p.Chain = append(p.Chain, digest(frameName(c.outer[0])))
 	}

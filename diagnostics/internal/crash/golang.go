@@ -63,6 +63,14 @@ var goOpeners = []opener{
 	{clues: []string{"DATA RACE"}, pattern: lazy.MustCompile(`WARNING: DATA RACE$`), begin: func(t *trace, r row, _ []string) {
 		t.Runtime, t.Type, t.Racing, t.Uncaught = "go-race", r.name("data race"), true, true
 	}},
+	// Echo writes the stack's heading on the same line.
+	{clues: []string{"[PANIC RECOVER]"}, pattern: lazy.MustCompile(`\[PANIC RECOVER\] (.*?)( ?goroutine \d+ \[running\]:)?$`), begin: func(t *trace, r row, m []string) {
+		t.goFailure(r, "panic", m[1])
+		t.Sure = true
+		if m[2] != "" {
+			t.enter(goFrames)
+		}
+	}},
 	// What a recover handler logs is a crash only if the stack then passes through a panic.
 	{clues: []string{"runtime error: ", "panic: ", "panic recovered", "recovered from panic"}, pattern: lazy.MustCompile(`(?:runtime error: |panic: |panic recovered|recovered from panic:? ?)(.*)`),
 		begin: func(t *trace, r row, m []string) { t.goFailure(r, "panic", m[1]) }},

@@ -3,6 +3,7 @@ package crash
 import (
 	"bytes"
 	"hash/fnv"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,8 +26,8 @@ type input struct {
 	env  *fold.Env
 	line *Line
 	memo *memo
-	// led says that an error record stands just before the line.
-	led    bool
+	// lead is the error record that stands just before the line, or nil.
+	lead   *lead
 	text   []byte
 	headed bool
 	inner  bool
@@ -98,7 +99,9 @@ func marginShape(header []byte) uint32 {
 }
 
 // logged reports whether a logger wrote the line or the record before it, so that the program is likely to have gone on.
-func (r row) logged() bool { return r.in.led || r.in.line.Headed && r.in.line.Level != record.None }
+func (r row) logged() bool {
+	return r.in.lead != nil || r.in.line.Headed && r.in.line.Level != record.None
+}
 
 func (r row) is(pattern *lazy.Regexp) bool { return r.match(pattern) != nil }
 
@@ -127,6 +130,15 @@ func hasPrefix(s string, prefixes ...string) bool {
 		}
 	}
 	return false
+}
+
+func hasSuffix(s string, suffixes ...string) bool {
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
 }
 
 func contains(s string, parts ...string) bool {

@@ -142,8 +142,8 @@ func (l leads) before(line *Line) *lead {
 }
 
 // introduce notes the record that leads into a new trace: the one that holds its first line, or else the one before.
-func (l leads) introduce(in *input, t *trace) {
-	before := l.before(in.line)
+func (t *trace) introduce(in *input) {
+	before := in.lead
 	if in.inner || in.headed && t.Margin > 0 {
 		t.Headed, t.Lead = true, toneOf(in.line)
 		if before != nil && before.Empty {

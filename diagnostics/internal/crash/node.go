@@ -35,6 +35,11 @@ var nodeOpeners = []opener{
 		stepV8(t, r)
 	}},
 	{hint: isScriptPlace, bare: true, pattern: nodeScript, begin: beginNodeSource},
+	{hint: isIndentedAt, bare: true, pattern: nodeFrame, begin: func(t *trace, r row, _ []string) {
+		if t.headless(r, "node") {
+			stepNode(t, r)
+		}
+	}},
 }
 
 // isScriptPlace reports cheaply whether a line may be the "path:line" with which Node starts on an uncaught error.
@@ -44,6 +49,10 @@ func isScriptPlace(text []byte) bool {
 	}
 	return text[0] == '/' || text[2] == '\\' || bytes.HasPrefix(text, []byte("file:")) ||
 		bytes.HasPrefix(text, []byte("node:")) || bytes.HasPrefix(text, []byte("[eval]")) || bytes.HasPrefix(text, []byte("[stdin]"))
+}
+
+func isIndentedAt(text []byte) bool {
+	return text[0] == ' ' && bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte("at "))
 }
 
 func beginNodeSource(t *trace, r row, m []string) {
@@ -107,7 +116,7 @@ func (t *trace) nodeTail(r row) bool {
 	nested := r.indent > t.Depth && !t.Settled
 	label, text, _ := strings.Cut(r.text, ": ")
 	switch {
-	case r.starts("Node.js v"):
+	case r.starts("Node.js v"), r.starts("Bun v") && strings.HasSuffix(r.text, ")"):
 		t.enter(nodeEnded)
 		t.dies()
 	case label == "caused by" || label == "Caused by" || label == "[cause]" && nested && thrownLine.MatchString(text):

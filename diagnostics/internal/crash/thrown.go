@@ -63,6 +63,23 @@ func (t *trace) thrown(r row) {
 	t.causedBy(r, r.text)
 }
 
+// afterLevel matches what a line says after its level.
+var afterLevel = lazy.MustCompile(`(?i)^(?:.*?\b(?:error|fatal)\b[\]:\s|-]*)?(.*)`)
+
+// headless starts a trace at its first frame, and reports whether it may: the error record just before is its message.
+func (t *trace) headless(r row, runtime string) bool {
+	if r.in.lead == nil || r.in.line.Before == nil {
+		return false
+	}
+	before := r.in.line.Before()
+	if len(before) == 0 {
+		return false
+	}
+	message := afterLevel.FindStringSubmatch(before[len(before)-1].String())[1]
+	t.Runtime, t.State, t.Type, t.Message, t.Margin = runtime, thrownHead, r.name("Error"), r.name(message), 0
+	return true
+}
+
 // causedBy starts a deeper cause from "Type: message". The .NET Framework writes the whole chain on one line.
 func (t *trace) causedBy(r row, text string) {
 	for link := range strings.SplitSeq(text, " ---> ") {

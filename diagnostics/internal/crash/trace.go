@@ -44,6 +44,8 @@ type trace struct {
 	Sure     bool `json:"sure,omitempty"`
 	Uncaught bool `json:"uncaught,omitempty"`
 	Fatal    bool `json:"fatal,omitempty"`
+	// Recovered says that only one request failed, even if the record is fatal, as those of Rails are.
+	Recovered bool `json:"recovered,omitempty"`
 	// Settled says that the root is complete. Later frames go to the one of Others that Aside counts to, from 1.
 	Settled bool `json:"settled,omitempty"`
 	Aside   int  `json:"aside,omitempty"`

@@ -19,7 +19,7 @@ func (f *Finder) whole(outer *input, several, clued bool) bool {
 		return false
 	}
 	in := *outer
-	in.inner, in.headed, in.led = true, false, false
+	in.inner, in.headed, in.lead = true, false, nil
 	if f.fromFields(&in) {
 		return true
 	}
@@ -29,7 +29,8 @@ func (f *Finder) whole(outer *input, several, clued bool) bool {
 	if !escaped {
 		return false
 	}
-	if line.Level == record.Routine { // It may well only quote a trace, so the first line must be a crash by itself.
+	// A routine record may well only quote a trace, so it must name it as its exception, or be a crash by its first line.
+	if line.Level == record.Routine && !bytes.Contains(line.Record.Text, []byte(" exception=")) {
 		if t := open(outer, clues.scan(outer.text, clueWindow)); t == nil || !t.Sure {
 			return false
 		}
@@ -70,7 +71,7 @@ func (f *Finder) fromFields(in *input) bool {
 	t.start(in)
 	rt.fromFields(t, in.row(in.text, true), in.line.Record.Text)
 	if t.Sure {
-		f.Leads.introduce(in, t)
+		t.introduce(in)
 		f.push(in.env, t)
 		f.took(in, t)
 	}

@@ -20,7 +20,7 @@ type sort struct {
 }
 
 var overflow = &sort{
-	[]string{"stack overflow", "stackoverflow", "stack-overflow", "recursionerror"},
+	[]string{"stack overflow", "stackoverflow", "stack-overflow", "recursionerror", "systemstackerror"},
 	redact.Const("The stack ran out. Look for a recursion with no end, or input that nests too deeply."),
 }
 
@@ -29,7 +29,7 @@ var sorts = []*sort{
 	overflow,
 	{[]string{"out of memory", "outofmemory", "memoryerror", "bad_alloc", "out-of-memory"},
 		redact.Const("Memory ran out. If its use climbs steadily, take a heap profile and find the leak; if not, raise the limit or work in smaller pieces.")},
-	{[]string{"nil pointer", "nullpointer", "nullreference", "nil map", "null pointer"},
+	{[]string{"nil pointer", "nullpointer", "nullreference", "nil map", "null pointer", "unwrap of nil"},
 		redact.Const("A value was missing. Find the path that leaves it unset, and set it or check for it.")},
 	{[]string{"out of range", "outofrange", "out of bounds", "outofbounds", "indexerror"},
 		redact.Const("An index was outside its range. Check the length first, and test with empty input.")},
@@ -49,10 +49,12 @@ var sorts = []*sort{
 	{[]string{"assert"}, redact.Const("Something that the code takes for granted was false. Find the caller that breaks it.")},
 	{[]string{"modulenotfound", "importerror", "classnotfound", "noclassdef", "nosuchmethod"},
 		redact.Const("Code that it needs is missing or of another version. Compare what is installed with what it was built for.")},
-	{[]string{"syntaxerror", "indentationerror"}, redact.Const("Text could not be parsed. Correct it, or validate it first if it is input.")},
+	{[]string{"syntaxerror", "parseerror", "indentationerror"}, redact.Const("Text could not be parsed. Correct it, or validate it first if it is input.")},
 	{[]string{"filenotfound", "nosuchfile", "directorynotfound", "permissionerror", "accessdenied", "unauthorizedaccess"},
 		redact.Const("A file could not be opened. Check its path and permissions, and report that without crashing.")},
 	{[]string{"timeout", "connect", "socket"}, redact.Const("Another service did not answer. Check it, and retry or fail the one request.")},
+	{[]string{unexpectedExit}, redact.Const("The program ended, and its supervisor did not ask it to. Read the program's own log at that time.")},
+	{[]string{"failed to start"}, redact.Const("Do what the evidence says under Action.")},
 	{[]string{"sigkill"}, redact.Const("Something killed it. Look in the kernel's log (`journalctl -k`) for an out-of-memory kill at that time.")},
 	{[]string{"sigsegv", "segv", "sigabrt", "sigbus", "sigill", "sigtrap", "sigsys"},
 		redact.Const("Native code failed. Open the core dump (`coredumpctl debug`), or run it under a debugger or AddressSanitizer.")},
@@ -78,7 +80,7 @@ var codeFaults = []string{
 func isCodeFault(kind string) bool { return contains(strings.ToLower(kind), codeFaults...) }
 
 // blandTypes say so little that a title needs the message too.
-var blandTypes = []string{"panic", "Error", "Exception", assertion}
+var blandTypes = []string{"panic", "Error", "error", "Exception", "exit", "fatal error", "ErrorException", assertion}
 
 // finding returns the trace as one occurrence, without an id. ByMessage says that the message is part of its key.
 func (t *trace) finding(r *redact.Redactor, id identity, byMessage bool) finding.Finding {
@@ -87,7 +89,7 @@ func (t *trace) finding(r *redact.Redactor, id identity, byMessage bool) finding
 		Kind: finding.Crash, Severity: finding.Warning, Count: 1, FirstSeen: evidence.Time, LastSeen: evidence.Time,
 		Evidence: []finding.Evidence{evidence}, Trace: t.data(),
 	}
-	if t.Fatal || t.Lead == lastWords {
+	if t.Fatal || t.Lead == lastWords && !t.Recovered {
 		f.Severity = finding.Critical
 	}
 	var where redact.Text
@@ -103,7 +105,7 @@ func (t *trace) title(r *redact.Redactor, where redact.Text, byMessage bool) red
 	kind := t.Type.String()
 	if kind == "" {
 		kind = "trace cut short"
-	} else if short := kind[strings.LastIndexAny(kind, ".$+")+1:]; !strings.Contains(kind, " ") && short != strings.ToLower(short) {
+	} else if short := kind[strings.LastIndexAny(kind, `.$+\`)+1:]; !strings.Contains(kind, " ") && short != strings.ToLower(short) {
 		kind = short
 	}
 	title := r.Text(kind)
@@ -131,14 +133,14 @@ func (t *trace) remedy(where redact.Text) redact.Text {
 	if !where.IsZero() {
 		start = redact.Sprintf("Start at %s.", where)
 	}
-	if t.Runtime == "rust" && t.Top.IsZero() && !where.IsZero() {
+	if (t.Runtime == "rust" || t.Runtime == "eyre") && t.Top.IsZero() && !where.IsZero() {
 		advice = redact.Sprintf("%s Set RUST_BACKTRACE=1 to see the function.", advice)
 	}
 	return redact.Join([]redact.Text{start, advice}, " ")
 }
 
 // lastName matches a function's own name, with the one before it if that alone says nothing.
-var lastName = lazy.MustCompile(`[\pL\d_$~]+(?:\.func[\d.]+|\.lambda[\d_]*|\.<\w+>|\.\.c?ctor|(?:::\{[^:]+\})+|\[\.\.\.\])?$`)
+var lastName = lazy.MustCompile(`[\pL\d_$~]+[?!]?(?:\.func[\d.]+|\.lambda[\d_]*|\.<\w+>|\.\.c?ctor|(?:::\{[^:]+\})+|\[\.\.\.\])?$`)
 
 func shortName(frame finding.Location) string {
 	if anonymous(frame) {
