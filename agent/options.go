@@ -118,6 +118,7 @@ func (o Options) settings(s *setup) diagnostics.Settings {
 		Redactor: s.redactor, Paths: o.Paths, Stdin: o.Stdin, Exclude: s.Sources.Exclude, Private: s.Sources.Private,
 		Own: slices.DeleteFunc(own, func(path string) bool { return path == "" }),
 		All: o.All, Gate: o.Gate, Now: o.Now, Probe: o.Now.IsZero(), Logs: s.tables.Logs, Progress: o.Progress,
+		AppHolds: repositoryHolds(o.StateDir, s.Fix),
 	}
 	if len(o.Paths) > 0 {
 		return settings

@@ -27,6 +27,9 @@ type Settings struct {
 	Exclude, Private []string
 	// Logs say how ordinary logs are read. All that match a log apply, in order.
 	Logs []Log
+	// AppHolds, unless it is nil, reports whether a frame that looks like a library's is in the program's own repository.
+	// It is called from several goroutines.
+	AppHolds func(function, file string) bool
 	// Commands and Probes are sources too.
 	Commands []Command
 	Probes   []Probe

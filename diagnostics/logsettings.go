@@ -27,6 +27,8 @@ type Log struct {
 	// Rules and Ignore add to those of earlier Logs. An ignored line is no finding of any kind.
 	Rules  []Rule
 	Ignore []*regexp.Regexp
+	// AppCode adds packages, namespaces and folders whose frames are the program's own, wherever they are installed.
+	AppCode []string
 }
 
 // Rule makes a finding of the lines that it matches.
@@ -53,12 +55,14 @@ func CompileLogPattern(expression, timeLayout string) (*LogPattern, error) {
 func (s *Scan) logOptions(key string) logs.Options {
 	r := s.settings.Redactor
 	options := logs.Options{Name: r.Text(filepath.Base(key)), Source: key}
+	options.App.Holds = s.settings.AppHolds
 	for _, log := range s.settings.Logs {
 		if log.Match != "" && !newSelection(r, []string{log.Match}).hasPath(key) {
 			continue
 		}
 		options.Zone, options.DayFirst = cmp.Or(log.Zone, options.Zone), log.DayFirst || options.DayFirst
 		options.SilentAfter, options.Ignore = cmp.Or(log.SilentAfter, options.SilentAfter), slices.Concat(options.Ignore, log.Ignore)
+		options.App.Names = slices.Concat(options.App.Names, log.AppCode)
 		if log.Pattern != nil {
 			options.Pattern = log.Pattern.compiled
 		}

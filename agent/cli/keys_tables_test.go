@@ -30,6 +30,7 @@ var tableEffects = map[string]tableEffect{
 	"log.time_layout":  {tillPattern, ``, `time_layout = "02_01_2006"`, "2026-03-05T"},
 	"log.silent_after": {``, ``, `silent_after = "1ns"`, "log.silent"},
 	"log.ignore":       {``, `ignore = ['no change']`, `ignore = ['disk full']`, "no change"},
+	"log.app_code":     {``, ``, `app_code = ["till"]`, "KeyError in open_drawer"},
 
 	"rule.name":     {`match = "jammed",`, `name = "Jam"`, `name = "Stuck"`, `"title": "Stuck"`},
 	"rule.match":    {`name = "Jam",`, `match = "absent"`, `match = "jammed"`, `"title": "Jam"`},
@@ -64,7 +65,8 @@ func TestEveryKeyOfATableChangesBehaviour(t *testing.T) {
 				w.append("c.toml", "sources.paths = ['app.log', 'till.log', 'dated.log']\n"+table+" = [{"+places.Replace(effect.shared+keys)+"}]")
 				w.append("app.log", strings.Repeat("2026-01-01T10:00:00Z ERROR disk full\n", 40))
 				w.append("till.log", "05_03_2026~ERROR~drawer jammed")
-				w.append("dated.log", "01/02/2026 10:00:00 ERROR no change")
+				w.append("dated.log", "01/02/2026 10:00:00 ERROR no change\n01/02/2026 10:00:00 INFO on\nTraceback (most recent call last):\n"+
+					"  File \"/v/site-packages/till/drawer.py\", line 3, in open_drawer\nKeyError: 7")
 				w.append("other.log", "ERROR queue lost")
 				cmd := exec.Command(program, append(w.args("scan"), "--format", "json")...)
 				cmd.Env = []string{"HOME=" + w.home, "TZ=UTC", noExitDelay}

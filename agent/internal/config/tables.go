@@ -38,6 +38,7 @@ type Log struct {
 	TimeLayout  string   `toml:"time_layout"`
 	SilentAfter Duration `toml:"silent_after"`
 	Ignore      []string `toml:"ignore"`
+	AppCode     []string `toml:"app_code"`
 }
 
 // Rule makes a finding of the lines that the regular expression Match matches, in the logs that Source selects.
@@ -143,6 +144,11 @@ func (log Log) compile(l *checklist, at string) diagnostics.Log {
 	l.globs(at+"match", []string{log.Match})
 	compiled := diagnostics.Log{
 		Match: log.Match, DayFirst: log.DayFirst, SilentAfter: log.SilentAfter.Duration, Ignore: l.patterns(at+"ignore", log.Ignore),
+		AppCode: log.AppCode,
+	}
+	for _, name := range log.AppCode {
+		l.require(strings.Trim(name, `/\.: `) != "" && !strings.ContainsAny(name, "*?"), at+"app_code",
+			`%q is not the name of a package, namespace or folder, such as "shop" or "com.acme"; it takes no wildcards`, name)
 	}
 	var err error
 	if log.Timezone != "" {

@@ -25,6 +25,7 @@ type Options struct {
 	Ignore []*regexp.Regexp
 	// SilentAfter, if set, is how long the log may say nothing.
 	SilentAfter time.Duration
+	App         crash.App
 }
 
 // State is what is kept about a log between cycles.
@@ -63,7 +64,7 @@ func (s *State) Reader(env *fold.Env, options Options, sample []byte) *Reader {
 	s.Rates.begin(env)
 	s.Warnings.begin(env)
 	r := &Reader{State: s, options: options, env: env, lead: leadUp{env: env, options: options.Options}}
-	r.line.Before = r.lead.lines
+	r.line.Before, r.line.App = r.lead.lines, options.App
 	r.values.redactor = env.Redactor
 	return r
 }

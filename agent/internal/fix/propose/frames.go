@@ -156,9 +156,11 @@ func (t *tree) bySuffix(fr frame) []string {
 var (
 	nodePackage = lazy.MustCompile(`node_modules/((?:@[^/]+/)?[^/]+)/$`)
 	goPackage   = lazy.MustCompile(`([^/]+/[^/]+)@v\d[^/]*/$`)
+	rubyPackage = lazy.MustCompile(`/gems/([^/]+?)-\d[^/]*/$`)
+	rustPackage = lazy.MustCompile(`/registry/src/[^/]+/([^/]+?)-\d[^/]*/$`)
 )
 
-// isPackage reports whether an install folder may be this repository's. Those of Node and Go name their package, which
+// isPackage reports whether an install folder may be this repository's. Those of Node, Go, Ruby and Rust name their package, which
 // the manifest must then name as its own. In Python's, the path within it begins with the package.
 func (t *tree) isPackage(folder string) bool {
 	manifest, declares := "", ""
@@ -166,6 +168,10 @@ func (t *tree) isPackage(folder string) bool {
 		manifest, declares = "package.json", `"name"\s*:\s*"`+regexp.QuoteMeta(match[1])+`"`
 	} else if match := goPackage.FindStringSubmatch(strings.ReplaceAll(folder, "!", "")); match != nil {
 		manifest, declares = "go.mod", `(?im)^module .*`+regexp.QuoteMeta(match[1])+`\s*$`
+	} else if match := rubyPackage.FindStringSubmatch(folder); match != nil {
+		manifest, declares = match[1]+".gemspec", `Gem::Specification`
+	} else if match := rustPackage.FindStringSubmatch(folder); match != nil {
+		manifest, declares = "Cargo.toml", `(?m)^name\s*=\s*"`+regexp.QuoteMeta(match[1])+`"`
 	} else {
 		return strings.HasSuffix(folder, "-packages/")
 	}
