@@ -43,6 +43,9 @@ func slotOf(gram uint32) uint32 { return gram * 0x9E3779B1 >> (32 - slotBits) }
 func indexClues() *clueIndex {
 	index := &clueIndex{buckets: [][]clue{nil}}
 	for i, rt := range runtimes {
+		if rt.marker != "" {
+			index.add([]string{rt.marker}, 1<<i)
+		}
 		for _, o := range rt.openers {
 			index.add(o.clues, 1<<i)
 			if o.hint != nil {
@@ -156,7 +159,7 @@ func open(in *input, found uint64) *trace {
 
 // find returns where in a line the opener's pattern matches, or -1.
 func (o *opener) find(in *input, text []byte) int {
-	if !slices.ContainsFunc(o.clues, func(clue string) bool { return bytes.Contains(text, []byte(clue)) }) {
+	if !slices.ContainsFunc(o.clues, func(clue string) bool { return bytes.Contains(text, []byte(clue)) }) || !bytes.Contains(text, []byte(o.needs)) {
 		return -1
 	}
 	at := o.pattern.FindIndex(text)

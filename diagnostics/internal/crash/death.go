@@ -39,7 +39,7 @@ type witness struct {
 	kind string
 	// routineKill says that this witness also reports a SIGKILL that was asked for, as after a slow stop.
 	routineKill bool
-	// asked, if one of the lines just before has it, says that the program was told to end.
+	// asked, if one of the lines just before has it and the unit's name, says that the program was told to end.
 	asked string
 }
 
@@ -116,7 +116,7 @@ func hear(in *input) (said report, standsAlone, ok bool) {
 			continue
 		}
 		m := w.pattern.FindStringSubmatch(text)
-		if m == nil || w.alone && !in.startsAt(len(text)-len(m[0])) || w.wasAsked(in) {
+		if m == nil || w.alone && !in.startsAt(len(text)-len(m[0])) {
 			continue
 		}
 		group := func(name string) string {
@@ -124,6 +124,9 @@ func hear(in *input) (said report, standsAlone, ok bool) {
 				return m[at]
 			}
 			return ""
+		}
+		if w.wasAsked(in, group("unit")) {
+			continue
 		}
 		said.process = process{Name: r.name(baseName(group("name"))), Unit: r.name(group("unit")), PID: number(group("pid")), Heard: 1 << i}
 		if said.kind = signals[group("how")]; said.kind == "" {
@@ -134,17 +137,17 @@ func hear(in *input) (said report, standsAlone, ok bool) {
 	return said, false, false
 }
 
-func (w *witness) wasAsked(in *input) bool {
+func (w *witness) wasAsked(in *input, unit string) bool {
 	if w.asked == "" || in.line.Before == nil {
 		return false
 	}
 	before := in.line.Before()
 	// A program that has come online since was not the one that was stopped.
 	for _, line := range slices.Backward(before) {
-		if contains(line.String(), "] online") {
+		if contains(line.String(), "["+unit+":") && contains(line.String(), "] online") {
 			break
 		}
-		if contains(line.String(), w.asked, "could not be stopped", "failed to kill", "still alive after") {
+		if contains(line.String(), w.asked+unit+" ", "could not be stopped", "failed to kill", "still alive after") {
 			return true
 		}
 	}

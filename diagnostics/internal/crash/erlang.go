@@ -25,9 +25,15 @@ const (
 var (
 	erlangException = lazy.MustCompile(`exception (error|exit|throw): (.*)`)
 	erlangCall      = lazy.MustCompile(`in (?:function|call from) +` + erlangAtom + `:` + erlangAtom + `/\d+(?: \((\S+?)(?:, line |:)(\d+)\))?`)
-	erlangStopping  = lazy.MustCompile(`\*\* (?:Generic server|State machine|gen_event handler) .*(?:terminating|crashed\.) ?(.*)`)
-	erlangWhy       = lazy.MustCompile(`\*\* (?:Reason(?: for termination)? ==? *(?:(?:error|exit|throw):)?|Stacktrace =)(.*)`)
-	erlangReasonIs  = lazy.MustCompile(`^[{\[]*` + erlangAtom)
+	// The function that no clause matched is named with its arguments, and its place comes after them.
+	erlangClause      = lazy.MustCompile(`^(?:no function clause matching )?` + erlangAtom + `:` + erlangAtom + `\(`)
+	erlangClausePlace = lazy.MustCompile(`\) \((\S+?)(?:, line |:)(\d+)\)`)
+	// lager says it all on one line.
+	erlangLager    = lazy.MustCompile(`(?:(CRASH REPORT) Process .+ neighbours (?:crashed|exited)|gen_(?:server|fsm|statem|event) .+ terminated) with reason: (.+?)(?: in ` + erlangAtom + `:` + erlangAtom + `/\d+(?: line (\d+))?)?$`)
+	erlangSender   = lazy.MustCompile(`^<\d+\.\d+\.\d+>(?:@\S+)?(?: (.*))?$`)
+	erlangStopping = lazy.MustCompile(`\*\* (?:Generic server|State machine|gen_event handler) .*(?:terminating|crashed\.) ?(.*)`)
+	erlangWhy      = lazy.MustCompile(`\*\* (?:Reason(?: for termination)? ==? *(?:(?:error|exit|throw):)?|Stacktrace =)(.*)`)
+	erlangReasonIs = lazy.MustCompile(`^[{\[]*` + erlangAtom)
 	// A frame as a term, with no white space: {shop,total,1,[{file,"shop.erl"},{line,24}]}. The top one may have its
 	// arguments in place of their number.
 	erlangTermPlace = lazy.MustCompile(`\[\{file,"([^"]+)"\},\{line,(\d+)\}`)
@@ -40,6 +46,7 @@ var (
 	// erlangReasons maps how OTP words a reason to the reason's own name.
 	erlangReasons = [][2]string{
 		{"no match of right hand side", "badmatch"}, {"bad argument in an arithmetic", "badarith"}, {"an error occurred when evaluating an arith", "badarith"},
+		{"bad arithmetic", "badarith"}, {"no such process", "noproc"}, {"call to undefined", "undef"},
 		{"bad argument", "badarg"}, {"no function clause", "function_clause"}, {"no case clause", "case_clause"}, {"no true branch", "if_clause"},
 		{"undefined function", "undef"}, {"'function not exported'", "undef"}, {"bad key", "badkey"}, {"bad map", "badmap"}, {"bad function", "badfun"},
 	}
@@ -63,6 +70,16 @@ var erlang = runtime{
 				t.dies()
 				t.erlangTerm(r, m[1])
 			}},
+		{clues: []string{" with reason: "}, pattern: erlangLager, begin: func(t *trace, r row, m []string) {
+			t.Runtime, t.State, t.Sure = "erlang", erlangRepeat, true
+			if m[1] != "" {
+				t.Depth = 1
+			}
+			t.erlangNamed(r, m[2])
+			if m[3] != "" {
+				t.erlangFrame(r, m[3], m[4], strings.Trim(m[3], "'")+".erl", m[5])
+			}
+		}},
 		{clues: []string{"=CRASH REPORT=", "crasher:"}, pattern: lazy.MustCompile(`=CRASH REPORT====.*|\bcrasher:(?:$| initial call.*)`), begin: func(t *trace, r row, _ []string) {
 			t.Runtime, t.State, t.Depth = "erlang", erlangReport, 1
 			t.erlangLine(r, r.text)
@@ -75,16 +92,23 @@ var erlang = runtime{
 }
 
 func stepErlang(t *trace, r row) bool {
-	text := r.text
-	if !r.own && r.in.headed { // Under its own header, a report is known by the message alone.
-		text = string(withoutTags(r.in.line.Message))
+	if !r.own && r.in.headed { // Each report may have a header of its own, which RabbitMQ ends with the sender.
+		message := string(withoutTags(r.in.line.Message))
+		r.text, r.indent = message, 0
+		if m := r.matchPart(erlangSender, message); m != nil {
+			r = r.in.row([]byte(m[1]), t.State == erlangRepeat)
+		}
 	}
-	switch crashReport := hasPrefix(text, "=CRASH REPORT=", "crasher:"); {
-	case crashReport && t.Depth == 0, t.Sure && hasPrefix(text, "=SUPERVISOR REPORT=", "supervisor: {", "Supervisor: {"):
-		t.State, t.Depth = erlangRepeat, 1
+	crashReport := r.starts("=CRASH REPORT=", "crasher:", "CRASH REPORT Process ")
+	supervisorReport := r.starts("=SUPERVISOR REPORT=", "supervisor: {", "Supervisor: {") || r.starts("Supervisor ") && contains(r.text, " had child ")
+	switch {
+	case crashReport && t.Depth == 0, supervisorReport && t.Sure:
+		t.State, t.Depth, t.Settled = erlangRepeat, 1, !r.starts("=CRASH")
 		return true
-	case crashReport:
-		return text == "crasher:" && t.Gap == 0 && r.own && (t.State == erlangRepeat && t.Prose == 0 && !t.Settled || !t.Sure)
+	case crashReport: // Only the line under the report's own heading.
+		return r.text == "crasher:" && t.Gap == 0 && r.own && (t.State == erlangRepeat && !t.Settled || !t.Sure)
+	case r.text == "":
+		return t.Gap == 0
 	case t.Fatal && r.starts("init terminating in do_boot (", "Kernel pid terminated (") && t.Gap == 0, r.starts("Crash dump is being written"):
 		t.State, t.Fatal = erlangRepeat, true
 		return true
@@ -114,6 +138,13 @@ func (t *trace) erlangLine(r row, text string) {
 	}
 	if t.State != erlangReason && t.State != erlangCalls {
 		return
+	}
+	if m := r.matchPart(erlangClause, text); m != nil && t.State == erlangCalls && len(t.Frames) == 0 {
+		t.erlangFrame(r, m[1], m[2], strings.Trim(m[1], "'")+".erl", "")
+		t.Unplaced = true
+	}
+	if m := r.matchPart(erlangClausePlace, text); m != nil && t.Unplaced {
+		t.place(r, m[1], number(m[2]), !contains(m[1], "/deps/"))
 	}
 	calls := erlangCall.FindAllStringSubmatch(text, -1)
 	for _, m := range calls {

@@ -43,11 +43,7 @@ func TestExamples(t *testing.T) {
 			if e.claims != "" {
 				assert.Equal(t, e.claims, out.claims)
 			}
-			var everywhere []int
-			for i := range lines(e.log) {
-				everywhere = append(everywhere, i)
-			}
-			assert.Equal(t, out.findings, read(t, e.log, everywhere...).findings, "with one line a cycle")
+			assert.Equal(t, out.findings, read(t, e.log, everyLine(e.log)...).findings, "with one line a cycle")
 		})
 	}
 }

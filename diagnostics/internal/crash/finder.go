@@ -84,7 +84,7 @@ func (f *Finder) Line(env *fold.Env, line *Line) (claim Claim, introducers int) 
 	several := !harmless && (len(line.Stack) > 0 || bytes.IndexByte(line.Message, '\n') >= 0)
 	clued := !harmless && mayOpen(line.Record)
 	switch {
-	case several || clued || mayHoldData(line) || f.follows(line.Stream):
+	case several || clued || f.follows(line.Stream):
 		claim, introducers = f.read(env, line, several, clued)
 	case len(f.Open) > 0 && len(bytes.TrimSpace(line.Record.Text)) > 0:
 		f.age(env, line.Stream, nil)

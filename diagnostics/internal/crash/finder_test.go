@@ -198,7 +198,7 @@ func TestEvidenceHoldsTheTellingLinesAndNoSecret(t *testing.T) {
 	}
 	evidence := read(t, "2026-12-20T09:00:00Z INFO up\n"+goPanic).findings[0].Evidence[0]
 	assert.Equal(t, strings.NewReplacer("\n\n", "\n", "\t", "  ").Replace(strings.TrimSpace(goPanic)), evidence.Text.String())
-	assert.Equal(t, "2 [line 1]", fmt.Sprint(evidence.Line, " ", evidence.Before))
+	assert.Equal(t, "2 [2026-12-20T09:00:00Z INFO up]", fmt.Sprint(evidence.Line, " ", evidence.Before))
 }
 
 func TestEveryClueIsFoundAtAnyOffset(t *testing.T) {
@@ -248,5 +248,16 @@ func BenchmarkLogWithNoCrash(b *testing.B) {
 		for _, line := range log {
 			finder.Line(env, &line)
 		}
+	}
+}
+
+func BenchmarkLogOfCrashes(b *testing.B) {
+	var log strings.Builder
+	for _, runtime := range recordedRuntimes {
+		log.WriteString(strings.Repeat(fixture(b, runtime+".log"), 10))
+	}
+	b.SetBytes(int64(log.Len()))
+	for b.Loop() {
+		read(b, log.String())
 	}
 }

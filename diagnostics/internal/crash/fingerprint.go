@@ -107,7 +107,7 @@ func frameName(frame finding.Location) string {
 
 func (c identity) fingerprint() fingerprint {
 	frames := c.culprits()
-	message := c.message.String()
+	message := firstLine(c.message.String())
 	isRust := c.runtime == "rust" || c.runtime == "eyre"
 	if isRust {
 		message, _, _ = strings.Cut(message, ": ") // What follows is the value that was unwrapped.

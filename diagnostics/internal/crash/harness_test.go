@@ -28,20 +28,24 @@ var modified = time.Date(2026, 12, 22, 0, 0, 0, 0, time.UTC)
 type outcome struct {
 	findings []finding.Finding
 	// claims has a letter for each record: f, m or t, and T for the one that was introduced.
-	claims string
-	state  []byte
+	claims  string
+	state   []byte
+	renames []finding.Rename
 }
 
 // read folds a log, and ends a cycle before each line whose index is among the cuts.
-func read(t require.TestingT, log string, cuts ...int) outcome {
+func read(t require.TestingT, log string, cuts ...int) outcome { return readAs(t, App{}, log, cuts...) }
+
+func readAs(t require.TestingT, app App, log string, cuts ...int) outcome {
 	redactor, err := redact.New(redact.Options{})
 	require.NoError(t, err)
 	var (
-		out    outcome
-		finder Finder
-		parser record.Parser
-		claims []byte
-		offset int64
+		out      outcome
+		finder   Finder
+		parser   record.Parser
+		claims   []byte
+		offset   int64
+		previous []string
 	)
 	env, at := &fold.Env{Redactor: redactor, Now: modified, Modified: modified}, modified
 	counted, keyed := map[string]*finding.Finding{}, map[string]finding.Finding{}
@@ -53,6 +57,7 @@ func read(t require.TestingT, log string, cuts ...int) outcome {
 	}
 	endCycle := func() {
 		finder.Flush(env)
+		out.renames = append(out.renames, env.TakeRenames()...)
 		for _, o := range env.Take() {
 			if o.Key == "" {
 				count(o.Finding)
@@ -76,8 +81,16 @@ func read(t require.TestingT, log string, cuts ...int) outcome {
 			if !rec.Time.IsZero() {
 				at = rec.Time
 			}
-			before := func() []redact.Text { return []redact.Text{redact.Sprintf("line %d", i)} }
-			claim, introducers := finder.Line(env, &Line{Line: line, Record: rec, At: at, Before: before})
+			before := func() (texts []redact.Text) {
+				for _, text := range previous[max(len(previous)-3, 0):] {
+					texts = append(texts, redactor.Head([]byte(text), 240))
+				}
+				return texts
+			}
+			claim, introducers := finder.Line(env, &Line{Line: line, Record: rec, At: at, Before: before, App: app})
+			if len(bytes.TrimSpace(rec.Text)) > 0 {
+				previous = append(previous, string(rec.Text))
+			}
 			claims = append(claims, map[bool]string{false: "fmt", true: "FMT"}[introducers > 0][claim])
 		}
 	}
@@ -124,4 +137,12 @@ func fixture(t testing.TB, name string) string {
 	text, err := io.ReadAll(reader)
 	require.NoError(t, err)
 	return string(text)
+}
+
+// everyLine returns the cuts that make a cycle of each line.
+func everyLine(log string) (cuts []int) {
+	for i := range lines(log) {
+		cuts = append(cuts, i)
+	}
+	return cuts
 }

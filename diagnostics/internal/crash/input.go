@@ -68,6 +68,11 @@ func trimEnd(text []byte) []byte {
 
 // offer reports whether t's machine takes the line: behind the trace's margin, as it is, or behind its own header.
 func (in *input) offer(t *trace) bool {
+	if pad := t.Margin - len(in.text); t.Gap == 0 && (pad == 0 || pad == 1) { // It may be a blank line behind the margin.
+		if marginShape(append(slices.Clip(in.text), " "[:pad]...)) == t.MarginShape {
+			return true
+		}
+	}
 	if t.Margin > 0 && t.Margin < len(in.text) && marginShape(in.text[:t.Margin]) == t.MarginShape {
 		r := in.row(in.text[t.Margin:], true)
 		return r.text == "" && t.Gap == 0 || r.text != "" && advance(t, r)

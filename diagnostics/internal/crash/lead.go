@@ -121,7 +121,7 @@ func (l *leads) note(line *Line, claim Claim) (goesOn bool) {
 
 // takes counts a line with no header as one more of the record's, if it can be.
 func (l *lead) takes(line *Line) bool {
-	if l.Lines == maxLeadLines || line.At.Sub(l.At) > leadTime || !l.Headed && len(trimEnd(line.Record.Text)) > 0 {
+	if l.Lines == maxLeadLines || line.At.Sub(l.At) > leadTime || !l.Headed && len(withoutTags(trimEnd(line.Record.Text))) > 0 {
 		return false
 	}
 	l.Lines++

@@ -25,6 +25,7 @@ var (
 	phpError    = lazy.MustCompile(phpFatal + `(.+ in \S+ on line \d+.*)`)
 	// Monolog, which Laravel and Symfony log with.
 	phpObject = lazy.MustCompile(`\[object\] \(` + phpClass + `\(code: [^)]*\): (.*)`)
+	phpString = lazy.MustCompile(`(?:([\w\\]*(?:Exception|Error)):|exception '` + phpClass + `' with message) (.* in \S+\.php(?:\(\d+\) : eval\(\)'d code)?:\d+)$`)
 	phpNext   = lazy.MustCompile(`^Next ` + phpClass + `: (.*)`)
 	phpPlace  = lazy.MustCompile(`^(.*?) ?\b(?:in|at) (\S+\.(?:php|phtml|inc|module|install|theme)|/\S+?|Command line code)(?:\(\d+\) : eval\(\)'d code)?(?::| on line )(\d+)` + phpEnd)
 	phpFrame  = lazy.MustCompile(`^#\d+ (?:(?:(.+?)\((\d+)\)(?: : eval\(\)'d code\(\d+\))?|\[internal function\]): ([^(]+)|(\{main\}))`)
@@ -33,7 +34,7 @@ var (
 )
 
 var php = runtime{
-	machines: map[string]step{"php": stepPHP}, name: "php", marker: []byte(`"exception":{"class":"`), fromFields: readMonolog,
+	machines: map[string]step{"php": stepPHP}, name: "php", marker: `"exception":{"class":"`, fromFields: readMonolog,
 	openers: []opener{
 		{clues: []string{"Uncaught "}, pattern: phpUncaught, begin: func(t *trace, r row, m []string) {
 			t.phpDies(r)
@@ -48,9 +49,9 @@ var php = runtime{
 			t.phpThrown(r, m[1], m[2])
 		}},
 		// An exception that was turned into a string.
-		{clues: []string{"Exception: ", "Error: "}, pattern: lazy.MustCompile(`([\w\\]*(?:Exception|Error)): (.* in \S+\.php:\d+)$`), begin: func(t *trace, r row, m []string) {
+		{clues: []string{"Exception: ", "Error: ", "' with message '"}, pattern: phpString, needs: ".php", begin: func(t *trace, r row, m []string) {
 			t.Runtime = "php"
-			t.phpThrown(r, m[1], m[2])
+			t.phpThrown(r, m[1]+m[2], m[3])
 		}},
 	},
 }
@@ -79,6 +80,8 @@ func (t *trace) phpDies(r row) {
 // phpThrown names the current cause from a text that ends, on this line or a later one, in the place of the throw.
 func (t *trace) phpThrown(r row, kind, text string) {
 	t.State, t.Wordy = phpMessage, true
+	text = strings.ReplaceAll(text, `\"`, `"`)
+	r.text = strings.ReplaceAll(r.text, `\"`, `"`)
 	message := text
 	if m := r.matchPart(phpPlace, text); m != nil {
 		message = m[1]
@@ -104,15 +107,18 @@ func phpInApp(file string) bool {
 func unescapeClass(name string) string { return strings.ReplaceAll(name, `\\`, `\`) }
 
 func stepPHP(t *trace, r row) bool {
+	if _, said, found := strings.Cut(r.text, ` said into stderr: "`); found { // PHP-FPM wraps each line.
+		r = r.in.row([]byte(strings.TrimSuffix(said, `"`)), true)
+	}
 	again := r.starts("Fatal error: ", "Parse error: ")
 	switch {
 	case again && t.Depth == 1 && t.Gap == 0:
 		t.enter(phpEcho)
 		t.Depth = 0
 		return true
-	case again, r.starts("PHP Fatal", "PHP Parse"):
+	case again, contains(r.text, "PHP Fatal error", "PHP Parse error"):
 		return false
-	case r.starts("Stack trace:", "[stacktrace]", "thrown in ", `"}`), r.is(xdebugLine):
+	case r.text == "", r.starts("Stack trace:", "[stacktrace]", "thrown in ", `"}`), r.is(xdebugLine):
 		return true
 	case t.State == phpEcho:
 		return r.is(phpFrame) || r.is(phpNext) || r.own && t.Gap == 0 && r.is(phpPlace) && !contains(r.text, "error: ", "Warning: ")
@@ -142,9 +148,7 @@ func (t *trace) phpCall(r row, function, file, line string) {
 		function = "{closure}"
 	}
 	if last := t.lastFrame(); last != nil && t.Unplaced {
-		// One of PHP's own functions has the place of its caller.
-		builtin := len(t.current().Frames) == 1 && last.Line == number(line) && last.File == r.name(file) && !contains(function, "::", `\`, "{")
-		*last = r.frame(function, last.File.String(), last.Line, !last.Library && !last.Claimed && !builtin)
+		*last = r.frame(function, last.File.String(), last.Line, !last.Library && !last.Claimed)
 		if !t.Settled && t.Top.IsZero() {
 			t.Top = last.Function
 		}
@@ -152,6 +156,13 @@ func (t *trace) phpCall(r row, function, file, line string) {
 	t.Unplaced = false
 	if function != "{main}" {
 		t.phpPlace(r, file, line)
+	}
+	// One of PHP's own functions has the place of its caller, and so has a handler that turns a warning into an exception.
+	if c := t.current(); c != nil && len(c.Frames) > 1 && len(c.Frames) <= 3 && t.Unplaced {
+		top, caller := &c.Frames[0], t.lastFrame()
+		if top.File == caller.File && top.Line == caller.Line && !anonymous(top.Location) {
+			top.Library, top.Claimed = true, false
+		}
 	}
 }
 

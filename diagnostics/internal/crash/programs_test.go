@@ -90,6 +90,30 @@ var programs = map[string]program{
 	"thread sanitizer": {"g++", "g++ -w -g -fsanitize=thread -o shop shop.cc", map[string]string{
 		"TSAN_OPTIONS=atexit_sleep_ms=0 ./shop race": "warning: data race in credit",
 	}},
+	"ruby": {"ruby", "true", map[string]string{
+		"ruby shop.rb nil":      "critical: NoMethodError in total",
+		"ruby shop.rb cause":    "critical: ArgumentError in parse_quantity",
+		"ruby shop.rb logged":   "warning: ArgumentError in parse_quantity",
+		"ruby shop.rb thread":   "warning: NoMethodError in total",
+		"ruby shop.rb overflow": "critical: SystemStackError in descend",
+		"ruby shop.rb signal":   "critical: SIGSEGV in shop.rb",
+	}},
+	// With these settings PHP prints each error twice.
+	"php": {"php", `printf 'display_errors=1\nlog_errors=1\nmemory_limit=32M' > php.ini`, map[string]string{
+		"php -c . shop.php null":   "critical: Error in total: Call to a member function price() on null",
+		"php -c . shop.php cause":  "critical: DivisionByZeroError in share",
+		"php -c . shop.php memory": "critical: out of memory in shop.php",
+	}},
+	"elixir": {"elixir", "true", map[string]string{
+		"LANG=C.UTF-8 elixir shop.exs key":    "critical: KeyError in total",
+		"LANG=C.UTF-8 elixir shop.exs server": "warning: KeyError in total",
+	}},
+	"erlang": {"erlc", "erlc shop.erl", map[string]string{
+		"escript shop.beam match":           "critical: badmatch in reserve",
+		"escript shop.beam process":         "warning: badmatch in reserve",
+		"escript shop.beam server":          "warning: badmatch in reserve",
+		"erl -noshell -run shop main match": "critical: badmatch in reserve",
+	}},
 	// The compiler is called directly, because a project's build wants a package feed.
 	"dotnet": {"dotnet", `sdk=$(dotnet --list-sdks | sed -n '$s/\(.*\) \[\(.*\)\]/\2\/\1/p')
 		runtime=$(dotnet --list-runtimes | sed -n 's/Microsoft.NETCore.App \(.*\) \[\(.*\)\]/\2\/\1/p' | tail -1)

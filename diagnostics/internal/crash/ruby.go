@@ -23,10 +23,12 @@ const (
 	rubyErrorClass = `(?:[A-Z]\w*(?:::[A-Z]\w*)+|(?:[A-Z]\w*)?(?:Error|Exception|Timeout))`
 	// Ruby 3.4 opens the method's name with a quote, and earlier ones with a backtick. Rails names a gem in place of its folder.
 	rubyPlace = `(?:([\w-]+) \(\d[\w.]*\) )?([^\s:]+(?::[^\s:]+)?):(\d+):in [\x60'](.+?)'`
+	// A template's frame may have no method.
+	rubyTemplate = `(\S+\.(?:erb|haml|slim|jbuilder)):(\d+)`
 )
 
 var (
-	rubyFrame  = lazy.MustCompile(`^(?:\[[^\]]*\] +)*(from )?` + rubyPlace + `$`)
+	rubyFrame  = lazy.MustCompile(`^(?:\[[^\]]*\] +)*(?:from )?(?:` + rubyPlace + `|` + rubyTemplate + `)$`)
 	rubyHead   = lazy.MustCompile(`^` + rubyPlace + `: (?:(.*) )?\((` + rubyClass + `)\)$`)
 	railsHead  = lazy.MustCompile(`^(?:\[[^\]]*\] +)*(` + rubyErrorClass + `) \((.*?)(?:\):?)?$`)
 	rubyColon  = lazy.MustCompile(`^(?:#<)?(` + rubyErrorClass + `)(?::| -) (.*?)[:>]?$`)
@@ -145,8 +147,11 @@ func (t *trace) rubyFrame(r row, m []string) {
 	if gem != "" {
 		file = "gems/" + gem + "/" + file
 	}
-	// A method that is written in C has the place of its caller. Only Ruby 3.4 names its class.
 	function := r.matchPart(rubyBlock, m[3])[1]
+	if contains(function, "__") && hasSuffix(file, ".erb", ".haml", ".slim", ".jbuilder") { // Its name differs from run to run.
+		function = ""
+	}
+	// A method that is written in C has the place of its caller. Only Ruby 3.4 names its class.
 	inApp := gem == "" && r.matchPart(rubyLibrary, file) == nil && !hasPrefix(function, rubyCoreClasses...) && !slices.Contains(rubyCoreMethods, function)
 	if t.State == rubyBugCalls {
 		if t.innerFrame(r, function, file, line, inApp) {
@@ -170,8 +175,8 @@ func stepRuby(t *trace, r row) bool {
 	}
 	if m := r.match(rubyFrame); m != nil && t.State != rubyThread {
 		t.Sure = true
-		t.rubyFrame(r, m[2:])
-		t.noteRescue(m[5])
+		t.rubyFrame(r, []string{m[1], m[2] + m[5], m[3] + m[6], m[4]})
+		t.noteRescue(m[4])
 		return true
 	}
 	if m := r.match(rubyHead); m != nil {
@@ -196,7 +201,7 @@ func (t *trace) hasType(r row, kind string) bool {
 func (t *trace) rubyBetween(r row) bool {
 	text := string(withoutTags([]byte(r.text)))
 	label, named, _ := strings.Cut(text, ": ")
-	if label != "Caused by" && label != "Information for cause" {
+	if label != "Caused by" && label != "Information for" && label != "Information for cause" {
 		label, named = "", text
 	}
 	switch {
@@ -215,7 +220,7 @@ func (t *trace) rubyBetween(r row) bool {
 	switch {
 	case m == nil:
 		return false
-	case label == "" && len(t.Frames) == 0: // The frames that come next are the outer exception's.
+	case label != "Information for cause" && len(t.Frames) == 0: // The frames that come next are the outer exception's.
 		t.quote(r)
 	default:
 		t.because(r, m[1], m[2])
@@ -234,7 +239,7 @@ func (t *trace) rubyBug(r row) bool {
 	case r.starts("-- ") && t.State == rubyBugCalls:
 		t.State = rubyBugDump
 	case m != nil && t.State == rubyBugCalls:
-		t.rubyFrame(r, m[2:])
+		t.rubyFrame(r, m[1:5])
 	default:
 		return r.indent > 0 || r.is(rubyBugLine)
 	}

@@ -42,9 +42,9 @@ type runtime struct {
 	afterThrown *lazy.Regexp
 	name        string
 	// fromFields reads a trace that an error record holds as JSON data, and makes it sure if it is a crash. It is offered
-	// the records that contain marker.
+	// the records that contain marker, which is a clue.
 	fromFields func(t *trace, r row, record []byte)
-	marker     []byte
+	marker     string
 }
 
 // step reports whether a line fits the trace, and changes the trace only if so.
@@ -54,6 +54,8 @@ type step func(*trace, row) bool
 type opener struct {
 	// clues are texts of minClue bytes or more, one of which is in every such line. They spare other lines the pattern.
 	clues []string
+	// needs, if set, is in every such line too. It spares the pattern where the clues are common.
+	needs string
 	// hint stands in for clues where a line has no fixed word that long. It must be quick, since it is asked about the
 	// message of every line that is not routine. The pattern is then matched against that message.
 	hint    func(message []byte) bool

@@ -27,13 +27,18 @@ func stepSpring(t *trace, r row) bool {
 	case t.State == springBanner:
 		return strings.Trim(r.text, "*") == ""
 	case t.State == springDescription && t.Message.IsZero() && r.own:
-		t.Message, t.Wordy = r.message(r.text), true
+		t.Message = r.message(r.text)
 		t.quote(r)
 	case t.State == springDescription && r.text == "Action:":
 		t.enter(springAction)
 		t.quote(r)
 	case t.State == springAction && t.Depth == 0 && r.own:
 		t.Depth++
+		t.quote(r)
+	case t.State == springDescription:
+		if t.Gap > 0 || !r.own || t.Lines > maxProse {
+			return false
+		}
 		t.quote(r)
 	default:
 		return t.State == springAction && t.Gap == 0 && r.own && (r.indent > 0 || r.starts("- "))

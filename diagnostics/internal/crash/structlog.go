@@ -8,7 +8,7 @@ import (
 )
 
 // structlog reads the tracebacks that structlog's dict_tracebacks turns into data. Its other forms are Python's or Rich's.
-var structlog = runtime{name: "python", marker: []byte(`"exc_type":`), fromFields: readStructlog}
+var structlog = runtime{name: "python", marker: `"exc_type":`, fromFields: readStructlog}
 
 // structlogStack is one exception. The last that was raised comes first.
 type structlogStack struct {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -161,11 +162,26 @@ func (t *trace) quote(r row) {
 func (t *trace) prose(r row) {
 	t.Prose++
 	if t.Prose > quotedProse || t.Hushed || len(t.Quotes) == 0 {
+		t.extendMessage(redact.Const("…"))
 		return
 	}
 	last := &t.Quotes[len(t.Quotes)-1]
 	*last = r.head(last.String()+"\n  "+r.text, min(len(last.String())+quoteBytes, 2*fold.EvidenceBytes))
 	t.Quoted++
+	if line := r.name(r.text); strings.Contains(last.String(), line.String()) {
+		t.extendMessage(line)
+	} else {
+		t.extendMessage(redact.Const("…"))
+	}
+}
+
+// extendMessage adds a line to the current cause's message, unless that has been cut already.
+func (t *trace) extendMessage(line redact.Text) {
+	c := t.current()
+	if c == nil || strings.HasSuffix(c.Message.String(), "…") {
+		return
+	}
+	c.Message = redact.Sprintf("%s\n%s", c.Message, line).Clip((1 + quotedProse) * nameBytes)
 }
 
 // evidence returns the trace's place and its telling lines, and says so if they are not all of its lines.
@@ -180,6 +196,9 @@ func (t *trace) evidence() finding.Evidence {
 
 // dataFrame takes a frame that a record holds as data, and so has no line of its own to quote.
 func (t *trace) dataFrame(r row, function, file string, line int, inApp bool) {
-	r.text, r.indent = strings.TrimSpace(fmt.Sprintf("%s %s:%d", function, file, line)), 1
+	r.text, r.indent = strings.TrimSpace(function+" "+file), 1
+	if line > 0 {
+		r.text += ":" + strconv.Itoa(line)
+	}
 	t.frame(r, function, file, line, inApp)
 }

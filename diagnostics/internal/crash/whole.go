@@ -15,12 +15,16 @@ import (
 func (f *Finder) whole(outer *input, several, clued bool) bool {
 	line := outer.line
 	escaped := clued && hasEscapedLines(line.Record.Text)
-	if !several && !escaped && dataReader(line) == nil {
+	var reader *runtime
+	if clued {
+		reader = dataReader(line)
+	}
+	if !several && !escaped && reader == nil {
 		return false
 	}
 	in := *outer
 	in.inner, in.headed, in.lead = true, false, nil
-	if f.fromFields(&in) {
+	if reader != nil && f.fromFields(&in, reader) {
 		return true
 	}
 	if several && (f.within(&in, line.Stack) || f.within(&in, line.Message, line.Stack)) {
@@ -43,29 +47,20 @@ func (f *Finder) whole(outer *input, several, clued bool) bool {
 	return false
 }
 
-// mayHoldData reports whether a record may have a trace as JSON data.
-func mayHoldData(line *Line) bool {
-	return line.Level >= record.Error && len(line.Record.Text) > 0 && line.Record.Text[0] == '{'
-}
-
 // dataReader returns the runtime whose marker a record has, or nil.
 func dataReader(line *Line) *runtime {
-	if !mayHoldData(line) {
+	if line.Level < record.Error {
 		return nil
 	}
 	for _, rt := range runtimes {
-		if rt.fromFields != nil && bytes.Contains(line.Record.Text, rt.marker) {
+		if rt.fromFields != nil && bytes.Contains(line.Record.Text, []byte(rt.marker)) {
 			return rt
 		}
 	}
 	return nil
 }
 
-func (f *Finder) fromFields(in *input) bool {
-	rt := dataReader(in.line)
-	if rt == nil {
-		return false
-	}
+func (f *Finder) fromFields(in *input, rt *runtime) bool {
 	in.text, _, _ = bytes.Cut(in.line.Message, []byte("\n"))
 	t := &trace{Runtime: rt.name}
 	t.start(in)
@@ -104,9 +99,10 @@ func (f *Finder) within(in *input, texts ...[]byte) bool {
 	return true
 }
 
-// hasEscapedLines reports whether a line has several others in it, as JSON, Python's repr, Apache and rsyslog write them.
+// hasEscapedLines reports whether a line has several others in it, as JSON, Python's repr, Apache and rsyslog write them,
+// or perhaps as a JSON list.
 func hasEscapedLines(text []byte) bool {
-	return bytes.Count(text, []byte(`\n`)) > 1 || bytes.Count(text, []byte("#012")) > 1
+	return bytes.Count(text, []byte(`\n`)) > 1 || bytes.Count(text, []byte("#012")) > 1 || bytes.Contains(text, []byte(`":["`))
 }
 
 // escapedTexts returns the values of several lines in a line, decoded. If it has none, it returns all of it.
@@ -119,6 +115,10 @@ func escapedTexts(line string) (texts [][]byte) {
 			}
 			i += size + 1
 		}
+	}
+	for _, list := range strings.Split(line, `":["`)[1:] {
+		text, _ := unescape(strings.NewReplacer(`","`, "\n", `", "`, "\n").Replace(list), '"')
+		texts = append(texts, text)
 	}
 	if len(texts) == 0 {
 		text, _ := unescape(strings.NewReplacer("#012", "\n", "#011", "\t").Replace(line), 0)

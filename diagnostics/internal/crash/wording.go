@@ -114,8 +114,8 @@ func (t *trace) title(r *redact.Redactor, where redact.Text, byMessage bool) red
 	}
 	title = redact.Join([]redact.Text{title, where}, " in ")
 	bland := byMessage || slices.Contains(blandTypes, kind)
-	if (where.IsZero() || bland) && !strings.Contains(kind, t.Message.String()) {
-		title = redact.Join([]redact.Text{title, t.Message.OneLine()}, ": ")
+	if message := firstLine(t.Message.String()); (where.IsZero() || bland) && !strings.Contains(kind, message) {
+		title = redact.Join([]redact.Text{title, r.Text(message).OneLine()}, ": ")
 	}
 	return title.Clip(titleBytes)
 }

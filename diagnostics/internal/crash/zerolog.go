@@ -5,7 +5,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
-var zerolog = runtime{name: "go", marker: []byte(`"stack":[{"func":"`), fromFields: readZerolog}
+var zerolog = runtime{name: "go", marker: `"stack":[{"func":"`, fromFields: readZerolog}
 
 var (
 	zerologFrame = lazy.MustCompile(`\{"func":"([^"]*)","line":"(\d+)","source":"([^"]*)"\}`)

@@ -2,6 +2,7 @@ package propose
 
 import (
 	"fmt"
+	"io/fs"
 	"strings"
 	"testing"
 
@@ -21,6 +22,24 @@ func placesOf(t *testing.T, f finding.Finding, pairs ...string) string {
 	}
 	assert.Equal(t, len(places) > 0, Maps(tree.fs, f))
 	return strings.Join(places, " ")
+}
+
+func TestARepositoryHoldsItsOwnInstalledFiles(t *testing.T) {
+	base := files("src/shop/cart.py", "def total(): ...\n", "shop.gemspec", "Gem::Specification.new\n", "lib/cart.rb", "def total = 1\n")
+	opened := 0
+	holds := Holds(func() (fs.FS, error) {
+		opened++
+		return base, nil
+	})
+	assert.False(t, holds("total", "/usr/lib/python3.12/shop/cart.py"))
+	assert.Zero(t, opened, "the runtime's files are nobody's")
+	for file, want := range map[string]bool{
+		"/v/site-packages/shop/cart.py": true, "/v/site-packages/other/cart.py": false,
+		"/v/gems/shop-1.0/lib/cart.rb": true, "/v/gems/other-1.0/lib/cart.rb": false,
+	} {
+		assert.Equal(t, want, holds("total", file), file)
+	}
+	assert.Equal(t, 1, opened)
 }
 
 func TestFramesMapToTrackedFiles(t *testing.T) {
