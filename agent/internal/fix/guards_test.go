@@ -26,6 +26,7 @@ func TestNothingToFollowCostsNoRequest(t *testing.T) {
 	w.Squash(w.ship("a").Number)
 	w.sync()
 	assert.Equal(t, 1, w.suite.runs)
+	w.decide("a", proposal.Deployed)
 	w.offer("b", w.fixOf("b"))
 	w.Requests()
 	w.sync()
@@ -172,9 +173,8 @@ func TestOnlyAnApprovedHashWithinThePolicyIsPushed(t *testing.T) {
 func TestTheGateRefusesACommitThatHoldsMore(t *testing.T) {
 	w := onForge(t, forgetest.Fake(t))
 	w.approve("a")
-	r := &round{Lane: w.lane()}
-	require.NoError(t, r.fetch(t.Context()))
-	require.NoError(t, r.survey(t.Context()))
+	r := &round{Lane: w.lane(), memory: &memory{}}
+	require.NoError(t, inTurn(t.Context(), r.readLedger, r.fetch, r.compare))
 	commits, err := r.stack(t.Context(), r.tips.Base, r.where(offered))
 	require.NoError(t, err)
 	tree, err := r.repo.Tree(commits[0].Hash, map[string][]byte{"extra.py": {}})

@@ -47,7 +47,7 @@ type Verifier interface {
 	Together(ctx context.Context, commit string, base, combined fs.FS) (proposal.Proof, error)
 }
 
-// Options are all needed, but for Verifier.
+// Options are all needed, but for Lazy and Verifier.
 type Options struct {
 	Config config.Fix
 	// Dir is the lane's own folder.
@@ -57,6 +57,8 @@ type Options struct {
 	Getenv   func(string) string
 	Now      func() time.Time
 	Log      *slog.Logger
+	// Lazy is for a sync that a person or a script waits for. It then makes no clone until there is a fix to follow.
+	Lazy bool
 	// Verifier, if it is nil, is the configured sandbox, which is looked for when it is first needed.
 	Verifier Verifier
 }
@@ -114,8 +116,17 @@ func (l *Lane) verifier() (Verifier, error) {
 	return l.o.Verifier, nil
 }
 
-func (l *Lane) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, l.o.Config.Timeout.Duration)
+// withDeadline bounds a piece of work by fix.timeout. finish releases the context, and if that very deadline has passed,
+// it names the setting in the work's error.
+func (l *Lane) withDeadline(ctx context.Context) (_ context.Context, finish func(*error)) {
+	passed := fmt.Errorf("%w", context.DeadlineExceeded)
+	ctx, cancel := context.WithTimeoutCause(ctx, l.o.Config.Timeout.Duration, passed)
+	return ctx, func(err *error) {
+		if *err != nil && errors.Is(context.Cause(ctx), passed) {
+			*err = fmt.Errorf("%w; if the work needs longer than %s, raise fix.timeout", *err, l.o.Config.Timeout)
+		}
+		cancel()
+	}
 }
 
 // lock waits for the right to fetch and push. The system releases it if the process dies.
@@ -155,9 +166,9 @@ func (l *Lane) compact() {
 }
 
 // Check runs the set-up, the linter and the tests on the base, in the sandbox.
-func (l *Lane) Check(ctx context.Context) (verify.Baseline, error) {
-	ctx, cancel := l.withDeadline(ctx)
-	defer cancel()
+func (l *Lane) Check(ctx context.Context) (_ verify.Baseline, err error) {
+	ctx, finish := l.withDeadline(ctx)
+	defer finish(&err)
 	v, err := l.verifier()
 	if err != nil {
 		return verify.Baseline{}, err
@@ -173,4 +184,14 @@ func (l *Lane) Check(ctx context.Context) (verify.Baseline, error) {
 // Reach is [branch.Reach] for the lane's repository and token. It needs no ledger.
 func (l *Lane) Reach(ctx context.Context) (name, commit string, err error) {
 	return branch.Reach(ctx, l.clone)
+}
+
+// Absent says what of a commit the sandbox would lack. It fetches nothing, so it fails with [branch.ErrNotFetched] if
+// the repository is a URL of which there is no clone yet.
+func (l *Lane) Absent(commit string) (verify.Absent, error) {
+	files, err := branch.FilesAtHand(l.clone, commit)
+	if err != nil {
+		return verify.Absent{}, err
+	}
+	return verify.AbsentFrom(files)
 }

@@ -12,7 +12,10 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 )
 
-func TestLife(t *testing.T) {
+func TestLife(t *testing.T) { runScenarios(t, scenarios) }
+
+// runScenarios runs each on the fake, on Gitea, and on the fake with a crash after every step.
+func runScenarios(t *testing.T, scenarios map[string]func(*testing.T, *world)) {
 	for name, scenario := range scenarios {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -211,7 +214,7 @@ var scenarios = map[string]func(*testing.T, *world){
 		w.sync()
 		w.states("a=pushed b=pushed")
 		assert.Equal(t, findingOf("a"), w.proposal("a").Finding)
-		assert.Zero(t, w.proposal("a").Approver)
+		assert.Equal(t, "maintainer", w.proposal("a").Approver.String())
 		w.edit(trunk, "notes.txt", "moved\n")
 		w.decide("b", proposal.Withdrawing)
 		number := w.ship("c").Number
@@ -220,7 +223,7 @@ var scenarios = map[string]func(*testing.T, *world){
 		w.Squash(number)
 		w.loseState()
 		w.ship("d")
-		w.states("a=merged b= c=merged d=pushed")
+		w.states("a=merged b=withdrawn c=merged d=pushed")
 		w.commits("Mend d")
 	},
 	"a lost state folder does not reopen a closed pull request": func(_ *testing.T, w *world) {

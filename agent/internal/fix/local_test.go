@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/testenv"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -161,4 +162,81 @@ func TestTryingAFixOnAnotherBranchIsNoMerge(t *testing.T) {
 		w.sync()
 		w.states("a=merged")
 	}
+}
+
+func TestAnyCheckoutThatGitAcceptsWillDo(t *testing.T) {
+	origin := checkout(t)
+	require.NoError(t, os.WriteFile(filepath.Join(origin, "d.py"), []byte(mended), 0o600))
+	runGit(t, origin, "commit", "-am", "Second")
+	runGit(t, origin, "config", "uploadpack.allowFilter", "true")
+	clone := func(options string) string { return "clone " + options + " " + origin + " ." }
+	for name, commands := range map[string][]string{
+		"sparse":           {clone(""), "sparse-checkout set src"},
+		"a pull request's": {clone(""), "config branch.try.merge refs/pull/7/head"},
+		"rebasing merges":  {clone(""), "config branch.master.rebase merges"},
+		"negative refspec": {clone(""), "config --add remote.origin.fetch ^refs/heads/wip"},
+		"maintained":       {clone(""), "maintenance run --task=loose-objects", "prune-packed"},
+		"without blobs":    {clone("--no-local --filter=blob:none")},
+		"shared":           {clone("--shared")},
+		"separate git dir": {clone("--separate-git-dir=" + filepath.Join(t.TempDir(), "git"))},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			for _, command := range commands {
+				runGit(t, dir, strings.Fields(command)...)
+			}
+			before := contentsOf(t, dir)
+			w := newWorld(t, dir)
+			w.ship("a")
+			w.states("a=pushed")
+			assert.Equal(t, before, contentsOf(t, dir))
+			runGit(t, filepath.Join(w.options.Dir, cloneFolder), "fsck", "--strict")
+		})
+	}
+	t.Run("linked worktree", func(t *testing.T) {
+		dir := filepath.Join(t.TempDir(), "linked")
+		runGit(t, origin, "worktree", "add", dir)
+		w := newWorld(t, dir)
+		w.ship("a")
+		w.states("a=pushed")
+	})
+	for want, command := range map[string]string{
+		"as a partial clone does": clone("--no-local --filter=blob:none --no-checkout"),
+		"names objects by sha256": "init --object-format=sha256",
+		"the top folder":          "version",
+	} {
+		dir := t.TempDir()
+		runGit(t, dir, strings.Fields(command)...)
+		_, err := newWorld(t, dir).lane().Sync(t.Context())
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAFoldersHistoryIsNotCopied(t *testing.T) {
+	dir := checkout(t)
+	first := runGit(t, dir, "rev-parse", "HEAD")
+	runGit(t, dir, "commit", "--allow-empty", "-m", "Second")
+	w := newWorld(t, dir)
+	w.ship("a")
+	clone := filepath.Join(w.options.Dir, cloneFolder)
+	assert.NotContains(t, runGit(t, clone, "cat-file", "--batch-all-objects", "--batch-check"), first)
+	tip, err := branch.FetchedBase(w.lane().clone)
+	require.NoError(t, err)
+	parent, err := tip.Parent(0)
+	require.NoError(t, err, "a prompt can still name recent commits")
+	assert.Equal(t, first, parent.Hash.String())
+
+	runGit(t, dir, "commit", "--amend", "--allow-empty", "-m", "Second, reworded")
+	w.sync()
+	assert.Equal(t, "Mend a\nSecond, reworded", runGit(t, clone, "log", "--format=%s", ourBranch))
+}
+
+func TestALostStateFolderFindsTheFixesThatGitApplied(t *testing.T) {
+	dir := checkout(t)
+	w := newWorld(t, dir)
+	w.ship("a")
+	runGit(t, dir, "am", filepath.Join(w.options.Dir, patchFile))
+	w.loseState()
+	w.sync()
+	w.states("a=merged")
 }

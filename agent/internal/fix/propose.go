@@ -42,9 +42,9 @@ type Model struct {
 // Propose asks for a fix, verifies it, and stores it as pending. Unless again is set, it refuses a finding that has a
 // proposal under way or turned down. A change that is under way already is returned as it stands.
 // If there is no fix to offer, the error is a *propose.Declined.
-func (l *Lane) Propose(ctx context.Context, s Subject, model Model, again bool) (proposal.Proposal, error) {
-	ctx, cancel := l.withDeadline(ctx)
-	defer cancel()
+func (l *Lane) Propose(ctx context.Context, s Subject, model Model, again bool) (_ proposal.Proposal, err error) {
+	ctx, finish := l.withDeadline(ctx)
+	defer finish(&err)
 	base, err := l.fetchBase(ctx, true)
 	if err != nil {
 		return proposal.Proposal{}, err
@@ -53,9 +53,9 @@ func (l *Lane) Propose(ctx context.Context, s Subject, model Model, again bool) 
 	return l.propose(ctx, base, s, model, again)
 }
 
-func (l *Lane) propose(ctx context.Context, base snapshot, s Subject, model Model, again bool) (proposal.Proposal, error) {
-	ctx, cancel := l.withDeadline(ctx)
-	defer cancel()
+func (l *Lane) propose(ctx context.Context, base snapshot, s Subject, model Model, again bool) (_ proposal.Proposal, err error) {
+	ctx, finish := l.withDeadline(ctx)
+	defer finish(&err)
 	all, err := l.o.Ledger.Proposals(ctx)
 	if err != nil {
 		return proposal.Proposal{}, err
@@ -141,9 +141,9 @@ func (l *Lane) offer(ctx context.Context, p proposal.Proposal, again bool) (prop
 }
 
 // Preview returns the first prompt that Propose would send. It fetches the base, and stores nothing in the ledger.
-func (l *Lane) Preview(ctx context.Context, s Subject) (prompts.Prompt, error) {
-	ctx, cancel := l.withDeadline(ctx)
-	defer cancel()
+func (l *Lane) Preview(ctx context.Context, s Subject) (_ prompts.Prompt, err error) {
+	ctx, finish := l.withDeadline(ctx)
+	defer finish(&err)
 	base, err := l.fetchBase(ctx, false)
 	if err != nil {
 		return prompts.Prompt{}, err
@@ -162,9 +162,9 @@ func (l *Lane) ProposeDue(ctx context.Context, subjects []Subject, model Model) 
 	if subjects, err = l.queued(ctx, subjects); err != nil || len(subjects) == 0 {
 		return nil, err
 	}
-	fetching, cancel := l.withDeadline(ctx)
-	defer cancel()
+	fetching, finish := l.withDeadline(ctx)
 	base, err := l.fetchBase(fetching, true)
+	finish(&err)
 	if err != nil {
 		return nil, errors.Join(err, l.delay(ctx, afterFailure, subjects...))
 	}

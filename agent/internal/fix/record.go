@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
@@ -29,7 +30,7 @@ func (r *round) recordEnds(ctx context.Context) error {
 		merged := pull.State == forge.Merged
 		ended[pull.Number] = merged
 		// A closed one says nothing of fixes that another has taken over.
-		if was, seen := r.memory.Ended[pull.Number]; seen && was == merged || !merged && r.open.Number != 0 {
+		if !r.unrecorded(pull) || !merged && r.open.Number != 0 {
 			continue
 		}
 		if err := r.recordEnd(ctx, pull); err != nil {
@@ -51,24 +52,33 @@ func (r *round) recordEnd(ctx context.Context, pull forge.PullRequest) error {
 	for _, p := range r.where(func(p proposal.Proposal) bool { return offered(p) || merged && mayLand(p) }) {
 		listed := p.State != proposal.Approved && slices.Contains(pull.Proposals, p.ID)
 		in, err := r.within(last, p, listed)
-		switch {
-		case err != nil:
-		case merged && in:
-			at := r.o.Now()
-			if !pull.MergedAt.IsZero() && pull.MergedAt.Before(at) {
-				at = pull.MergedAt
-			}
-			r.fixes[p.ID], err = r.move(ctx, p, proposal.Merged, redact.Sprintf("pull request %d was merged", pull.Number), at)
-		case merged && listed && p.State == proposal.Pushed:
-			err = r.set(ctx, p.ID, proposal.Withdrawn, redact.Sprintf("pull request %d was merged without it", pull.Number))
-		case !merged && (in || listed):
-			err = r.set(ctx, p.ID, proposal.Closed, redact.Sprintf("pull request %d was closed unmerged", pull.Number))
+		if err == nil && (in || listed && (!merged || p.State == proposal.Pushed)) {
+			end := r.outcomeOf(pull, in)
+			r.fixes[p.ID], err = r.move(ctx, p, end.state, end.why, end.at)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// outcome is what became of a fix.
+type outcome struct {
+	state proposal.State
+	why   redact.Text
+	at    time.Time
+}
+
+// outcomeOf says what a pull request's end means for one of its fixes, which may no longer have been in it.
+func (r *round) outcomeOf(pull forge.PullRequest, in bool) outcome {
+	switch {
+	case pull.State != forge.Merged:
+		return outcome{proposal.Closed, redact.Sprintf("pull request %d was closed unmerged", pull.Number), r.o.Now()}
+	case in:
+		return outcome{proposal.Merged, redact.Sprintf("pull request %d was merged", pull.Number), r.notAfterNow(pull.MergedAt)}
+	}
+	return outcome{proposal.Withdrawn, redact.Sprintf("pull request %d was merged without it", pull.Number), r.o.Now()}
 }
 
 // mayLand reports whether a fix has been let out, and could turn up in the base.
@@ -88,12 +98,36 @@ func (r *round) recordBase(ctx context.Context) error {
 	return nil
 }
 
+// recordReverts notices the merged fixes that the base has lost again before they were deployed.
+func (r *round) recordReverts(ctx context.Context) error {
+	for _, p := range r.where(func(p proposal.Proposal) bool { return p.State == proposal.Merged && !r.mergedElsewhere(p) }) {
+		in, err := r.within(r.tips.Base, p, true)
+		if err == nil && !in {
+			err = r.set(ctx, p.ID, proposal.Withdrawn, redact.Const("it was merged, and then reverted on the base"))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mergedElsewhere reports whether a person moved a fix's pull request to another branch than the base, and merged it there.
+func (r *round) mergedElsewhere(p proposal.Proposal) bool {
+	return slices.ContainsFunc(r.pulls, func(pull forge.PullRequest) bool {
+		return pull.State == forge.Merged && pull.Into != r.tips.BaseName && slices.Contains(pull.Proposals, p.ID)
+	})
+}
+
 // recordBranch is the only place where a fix becomes pushed or withdrawn: when it is seen to be so.
 func (r *round) recordBranch(ctx context.Context) error {
 	r.on = map[string]bool{}
 	for _, p := range r.where(func(p proposal.Proposal) bool { return underWay(p) || lastAbout(r.own, p.ID).Hash != "" }) {
-		last := lastAbout(r.ahead, p.ID)
-		on, err := r.within(r.tips.Head, p, p.State != proposal.Approved && last.Hash != "" && !last.Reverts)
+		presumed, err := r.presumedOnBranch(p)
+		if err != nil {
+			return err
+		}
+		on, err := r.within(r.tips.Head, p, presumed)
 		r.on[p.ID] = on
 		switch {
 		case err != nil:
@@ -111,34 +145,6 @@ func (r *round) recordBranch(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// within reports whether a commit has a fix. Our own commits at its tip answer that; below anyone else's, the files do.
-// If they show neither the fix nor the code that it replaces, or there is no commit, the answer is presumed.
-func (r *round) within(commit string, p proposal.Proposal, presumed bool) (bool, error) {
-	if commit == "" {
-		return presumed, nil
-	}
-	for c, _ := r.repo.Find(commit); c.Sealed; c, _ = r.repo.Find(c.Parent) {
-		if c.Proposal != p.ID {
-			continue
-		}
-		if exact, err := r.exact(c, p); err != nil || exact || c.Reverts {
-			return exact, err
-		}
-		break
-	}
-	files, err := r.repo.Files(commit)
-	if err != nil {
-		return false, err
-	}
-	if held, err := holds(files, p.Change); err != nil || held {
-		return held, err
-	}
-	if _, err = change.Apply(files, p.Change.Fix); misfits(err) {
-		return presumed, nil
-	}
-	return false, err
 }
 
 // exact reports whether a sealed commit makes a fix's change and nothing else.

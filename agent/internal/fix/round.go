@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
-	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -20,6 +19,8 @@ const recentPulls = 5
 type round struct {
 	*Lane
 	memory *memory
+	// need says how much there is to look at.
+	need need
 	// notes say what is left for a person.
 	notes []redact.Text
 
@@ -34,6 +35,8 @@ type round struct {
 	// that a squash has since put in the base.
 	ahead, own []branch.Commit
 	fork       string
+	// dropped is a commit that the branch stands on and the base no longer has, or empty.
+	dropped string
 
 	fixes map[string]proposal.Proposal
 	// on holds the fixes that are on the branch.
@@ -45,14 +48,28 @@ type round struct {
 }
 
 func (r *round) run(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{
-		r.listPulls, r.fetch, r.survey, r.recordEnds, r.recordBase, r.recordBranch, r.update, r.publish,
-	} {
+	return inTurn(ctx,
+		r.readLedger, r.listPulls, r.stopIfIdle, r.fetch, r.compare, r.recoverFixes,
+		r.recordEnds, r.recordBase, r.recordReverts, r.recordBranch, r.update, r.publish,
+	)
+}
+
+func inTurn(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r *round) readLedger(ctx context.Context) error {
+	all, err := r.o.Ledger.Proposals(ctx)
+	r.fixes = map[string]proposal.Proposal{}
+	for _, p := range all {
+		r.fixes[p.ID] = p
+	}
+	return err
 }
 
 func (r *round) listPulls(ctx context.Context) (err error) {
@@ -96,7 +113,10 @@ func (r *round) confirmPulls(ctx context.Context) error {
 	return r.o.Ledger.ConfirmBranch(ctx)
 }
 
-func (r *round) fetch(ctx context.Context) (err error) {
+func (r *round) openClone() (err error) {
+	if r.repo != nil {
+		return nil
+	}
 	r.compact()
 	if r.repo, err = branch.Open(r.clone); err != nil {
 		return err
@@ -104,11 +124,16 @@ func (r *round) fetch(ctx context.Context) (err error) {
 	if r.forge != nil && r.repo.Private() {
 		return errors.New("fix.repository is a checkout, which is never pushed to: with fix.forge, set it to the repository's URL")
 	}
+	return nil
+}
+
+func (r *round) fetch(ctx context.Context) (err error) {
+	if err := r.openClone(); err != nil {
+		return err
+	}
 	var numbers []int
-	for _, pull := range r.recent() {
-		if pull.State != forge.Open {
-			numbers = append(numbers, pull.Number)
-		}
+	for _, pull := range r.endedPulls() {
+		numbers = append(numbers, pull.Number)
 	}
 	if r.tips, err = r.repo.Fetch(ctx, numbers...); err == nil {
 		r.o.Log.Debug("fetched", "base", r.tips.Base, "branch", r.tips.Head)
@@ -125,78 +150,6 @@ func (r *round) lastCommit(pull forge.PullRequest) string {
 		}
 	}
 	return ""
-}
-
-// survey reads the ledger and the branch's commits, and adopts the fixes that only the branch knows of.
-func (r *round) survey(ctx context.Context) error {
-	all, err := r.o.Ledger.Proposals(ctx)
-	r.fixes, r.fork = map[string]proposal.Proposal{}, r.tips.Base
-	for _, p := range all {
-		r.fixes[p.ID] = p
-	}
-	if err != nil || r.tips.Head == "" {
-		return err
-	}
-	landed, err := r.repo.HistoryOf(ctx, r.tips.Base)
-	if err != nil {
-		return err
-	}
-	if r.ahead, r.fork, err = r.repo.Ahead(r.tips.Head, landed); err != nil {
-		return err
-	}
-	r.own = r.ahead
-	if merged := r.lastCommit(newest(r.pulls, forge.Merged)); merged != "" {
-		if err := r.repo.Extend(ctx, landed, merged); err != nil {
-			return err
-		}
-		if r.own, _, err = r.repo.Ahead(r.tips.Head, landed); err != nil {
-			return err
-		}
-	}
-	return r.adopt(ctx)
-}
-
-// adopt follows the sealed commits that the ledger has never heard of, as after the loss of a state folder. Their
-// approval cannot be checked, so they are kept and listed but never pushed again: see [intact].
-func (r *round) adopt(ctx context.Context) error {
-	for _, c := range r.ahead {
-		if _, known := r.fixes[c.Proposal]; known || !c.Sealed || c.Reverts || lastAbout(r.ahead, c.Proposal) != c {
-			continue
-		}
-		p, err := r.recovered(c)
-		if misfits(err) {
-			continue // no fix looks like this, so it is someone's own commit
-		} else if err != nil {
-			return err
-		}
-		r.fixes[p.ID] = p
-		if err := r.set(ctx, p.ID, proposal.Pushed, redact.Const("found on the branch")); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *round) recovered(c branch.Commit) (proposal.Proposal, error) {
-	edits, err := editsOf(r.repo, c)
-	if err != nil {
-		return proposal.Proposal{}, err
-	}
-	for _, edit := range edits { // edits are stored as they are
-		if text := edit.Search + "\n" + edit.Replace; len(r.o.Redactor.Secrets([]byte(text))) > 0 {
-			return proposal.Proposal{}, &change.Refusal{Path: edit.Path, Reason: "it holds a secret"}
-		}
-	}
-	parent, err := r.repo.Files(c.Parent)
-	if err != nil {
-		return proposal.Proposal{}, err
-	}
-	files, err := change.Apply(parent, edits)
-	return proposal.Proposal{
-		ID: c.Proposal, Finding: c.Finding, Title: r.o.Redactor.Text(c.Subject).Clip(maxMessageField),
-		Change: proposal.Change{Fix: edits}, Base: c.Parent, Diff: r.o.Redactor.Text(change.Diff(parent, files)),
-		Proof: proposal.Proof{Problem: redact.Const("it was found on the branch, and this state folder has no record of its proof or its approval")},
-	}, err
 }
 
 // lastAbout returns the last commit whose trailers name a fix, or the zero commit.

@@ -16,7 +16,7 @@ type snapshot struct {
 	io.Closer
 }
 
-// fetchBase with adopt also records the fixes on the branch that the ledger lacks, so that none is proposed twice.
+// fetchBase with adopt also records the fixes in the repository that the ledger lacks, so that none is proposed twice.
 func (l *Lane) fetchBase(ctx context.Context, adopt bool) (base snapshot, err error) {
 	if !adopt {
 		return l.takeSnapshot(ctx, false)
@@ -34,14 +34,15 @@ func (l *Lane) takeSnapshot(ctx context.Context, adopt bool) (snapshot, error) {
 		return snapshot{}, err
 	}
 	defer unlock()
-	r := &round{Lane: l}
-	if err := r.fetch(ctx); err != nil {
-		return snapshot{}, err
+	r := &round{Lane: l, memory: &memory{}}
+	steps := []func(context.Context) error{r.fetch}
+	// Without the descriptions, a fix would be recorded with no proof or approver.
+	if adopt && (!l.hasForge() || l.token() != "") {
+		recall := func(ctx context.Context) error { return l.o.Ledger.FixStatus(ctx, r.memory) }
+		steps = []func(context.Context) error{recall, r.readLedger, r.listPulls, r.fetch, r.compare, r.recoverFixes}
 	}
-	if adopt {
-		if err := r.survey(ctx); err != nil {
-			return snapshot{}, err
-		}
+	if err := inTurn(ctx, steps...); err != nil {
+		return snapshot{}, err
 	}
 	files, err := r.repo.Files(r.tips.Base)
 	if err != nil {

@@ -33,6 +33,12 @@ type memory struct {
 	Unfinished bool `json:"unfinished"`
 	// Listing says that the approval issue may list proposals.
 	Listing bool `json:"listing"`
+	// Issue is the approval issue's number, once there is one.
+	Issue int `json:"issue,omitempty"`
+	// Unfetched is set while the syncs so far have found nothing that was worth a fetch.
+	Unfetched bool `json:"unfetched,omitempty"`
+	// Bases holds the base as the last sync saw it, and those of its commits that the branch stands on.
+	Bases []string `json:"bases,omitempty"`
 	// NotBefore is the end of a rate limit.
 	NotBefore time.Time `json:"not_before,omitzero"`
 	// Failing is the tree of a shared branch that failed its tests with no new fix on it.
@@ -40,6 +46,9 @@ type memory struct {
 	// Ended holds the recent pull requests whose end has been recorded, and whether each was merged.
 	Ended map[int]bool `json:"ended"`
 }
+
+// fetched reports whether a sync has read the repository's commits and run to its end.
+func (m *memory) fetched() bool { return !m.SyncedAt.IsZero() && !m.Unfetched }
 
 // LastStatus returns what the last sync stored. It needs no network.
 func LastStatus(ctx context.Context, l *ledger.Ledger) (Status, error) {

@@ -26,12 +26,12 @@ var errLookAgain = errors.New("the branch, its pull request or the decisions kee
 // The status is valid with an error too, and its Problem holds that error. Until a rate limit ends, it is a *forge.Wait.
 // In a fleet, one host syncs at a time.
 func (l *Lane) Sync(ctx context.Context) (status Status, err error) {
-	ctx, cancel := l.withDeadline(ctx)
-	defer cancel()
+	ctx, finish := l.withDeadline(ctx)
 	err = l.o.Ledger.Holding(ctx, ledger.Branch, func(ctx context.Context) (err error) {
 		status, err = l.sync(ctx)
 		return err
 	})
+	finish(&err)
 	if err != nil && status.Problem.IsZero() {
 		status.Problem = l.say(err)
 	}
@@ -77,7 +77,8 @@ func (l *Lane) reconcile(ctx context.Context, m *memory) error {
 	if err != nil {
 		return err
 	}
-	if !m.Unfinished && !m.SyncedAt.IsZero() && m.Number == 0 && !slices.ContainsFunc(all, underWay) {
+	need := l.needOf(m, all)
+	if need == needNothing {
 		return issueErr
 	}
 	m.Unfinished = true
@@ -85,11 +86,17 @@ func (l *Lane) reconcile(ctx context.Context, m *memory) error {
 		return err
 	}
 	for range maxRounds {
-		r := &round{Lane: l, memory: m, proofs: map[string]proposal.Proof{}}
+		r := &round{Lane: l, memory: m, need: need, proofs: map[string]proposal.Proof{}}
 		if err = r.run(ctx); !errors.Is(err, errLookAgain) && !errors.Is(err, branch.ErrMoved) {
 			m.note(r.notes...)
 			break
 		}
+		need = needAll
+	}
+	if errors.Is(err, errIdle) {
+		err = nil
+	} else if err == nil {
+		m.Unfetched = false
 	}
 	if err == nil {
 		m.Unfinished, m.SyncedAt = false, l.o.Now()
@@ -131,7 +138,9 @@ func (l *Lane) takeDecisions(ctx context.Context, m *memory) error {
 	if err := l.o.Ledger.SaveFixStatus(ctx, m); err != nil {
 		return err
 	}
+	client.Issue = m.Issue
 	decisions, err := client.Decisions(ctx, pending)
+	m.Issue = client.Issue
 	if err != nil {
 		return err
 	}

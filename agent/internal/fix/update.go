@@ -28,7 +28,14 @@ func (r *round) update(ctx context.Context) error {
 	if len(wanted) == 0 && r.open.Number == 0 && !slices.ContainsFunc(surplus, urgent) {
 		return nil
 	}
-	if r.shared = !ours; r.shared {
+	if r.dropped != "" && ours {
+		return r.leaveDropped(ctx, wanted)
+	}
+	if r.dropped != "" {
+		return r.holdDropped(ctx)
+	}
+	r.shared = !ours
+	if r.shared {
 		return r.extend(ctx, surplus, overlap)
 	}
 	if len(wanted) > 0 && len(wanted) == len(r.ahead) && len(r.missing()) == 0 && !overlap {
@@ -92,12 +99,18 @@ func (r *round) allOurs(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// rebuild replays the fixes on the base. With none left, the pull request is closed and the branch deleted.
+// rebuild replays the fixes on the base.
 func (r *round) rebuild(ctx context.Context, wanted []proposal.Proposal) error {
 	commits, err := r.sift(ctx, r.tips.Base, r.tips.Base, wanted)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	return r.replace(ctx, commits)
+}
+
+// replace makes the branch these commits on the base. With none, the pull request is closed and the branch deleted.
+func (r *round) replace(ctx context.Context, commits []branch.Commit) error {
+	switch {
 	case len(commits) > 0:
 		return r.push(ctx, r.tips.Base, commits)
 	case r.open.Number != 0:
@@ -208,6 +221,9 @@ func (r *round) commit(parent, tree string, p proposal.Proposal, reverts bool) (
 	if err != nil {
 		return branch.Commit{}, err
 	}
-	draft.Parent, draft.Tree = parent, tree
+	draft.Parent, draft.Tree, draft.Base = parent, tree, r.tips.Base
+	if r.shared {
+		draft.Base = r.fork
+	}
 	return r.repo.Commit(draft)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/analyst"
@@ -24,12 +23,14 @@ import (
 // Progress is the level of what a waiting person is told and a log is spared.
 const Progress = slog.LevelInfo - 1
 
-// Options are all needed.
+// Options are all needed, but for Lazy.
 type Options struct {
 	Config   config.Config
 	StateDir string
 	State    *state.State
 	Getenv   func(string) string
+	// Lazy is as in [fix.Options].
+	Lazy bool
 	// Log is told of changes, and of [Progress].
 	Log *slog.Logger
 }
@@ -54,6 +55,7 @@ func Open(ctx context.Context, o Options) (*Fixer, error) {
 	o.Config.Fix.PromptTokens = model.PromptTokens
 	lane, err := fix.Open(fix.Options{
 		Config: o.Config.Fix, Dir: filepath.Join(o.StateDir, fix.Folder), Ledger: o.State.Ledger, Redactor: r, Getenv: o.Getenv, Now: o.State.Now, Log: o.Log,
+		Lazy: o.Lazy,
 	})
 	if err != nil {
 		return nil, err
@@ -71,7 +73,7 @@ func (f *Fixer) Check(ctx context.Context) (*report.Baseline, error) {
 	f.o.Log.Log(ctx, Progress, "fetching the repository, and running its tests in the sandbox")
 	b, err := f.lane.Check(ctx)
 	if err != nil {
-		return nil, f.explained(err)
+		return nil, err
 	}
 	proof := proposal.Proof{Problem: b.Problem, Sandbox: b.Sandbox, Steps: b.Steps, AlreadyFailing: b.Failing, Flaky: b.Flaky}
 	return &report.Baseline{
@@ -83,7 +85,7 @@ func (f *Fixer) Check(ctx context.Context) (*report.Baseline, error) {
 func (f *Fixer) Sync(ctx context.Context) error {
 	f.o.Log.Log(ctx, Progress, "syncing; fixes are tested together before a push")
 	_, err := f.lane.Sync(ctx)
-	return f.explained(err)
+	return err
 }
 
 // Tend is the lane's part of a cycle: it syncs, and proposes for the subjects that are due within the daily cap. In a
@@ -108,7 +110,7 @@ func (f *Fixer) Tend(ctx context.Context, subjects []report.Finding) (report.Mod
 	if len(proposed) > 0 && unsynced == nil && f.o.Config.Fix.Forge.ApprovalIssue {
 		unsynced = f.Sync(ctx)
 	}
-	return f.spent, errors.Join(unsynced, f.explained(err))
+	return f.spent, errors.Join(unsynced, err)
 }
 
 func (f *Fixer) unlessHeld(ctx context.Context, job ledger.Job, work func(context.Context) error) error {
@@ -131,12 +133,4 @@ func (f *Fixer) asker() fix.Model {
 		}
 		return answer, err
 	}}
-}
-
-// explained names the setting behind a missed deadline. It goes by the text, since an error that was redacted wraps nothing.
-func (f *Fixer) explained(err error) error {
-	if err != nil && strings.Contains(err.Error(), context.DeadlineExceeded.Error()) {
-		return fmt.Errorf("%w; if the work needs longer than %s, raise fix.timeout", err, f.o.Config.Fix.Timeout)
-	}
-	return err
 }

@@ -100,7 +100,7 @@ func (f *Fixer) each(
 		if declined, ok := errors.AsType[*propose.Declined](err); ok {
 			pass(declined.Reason)
 		} else if err != nil {
-			return result, fmt.Errorf("fix finding %.8s: %w", s.ID, f.explained(err))
+			return result, fmt.Errorf("fix finding %.8s: %w", s.ID, err)
 		}
 	}
 	return result, nil

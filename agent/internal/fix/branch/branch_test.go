@@ -3,7 +3,6 @@ package branch
 import (
 	"io/fs"
 	"net/mail"
-	"os"
 	"path/filepath"
 	"testing"
 	"testing/fstest"
@@ -13,7 +12,6 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/storage"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -126,41 +124,4 @@ func TestAPushNeedsItsLease(t *testing.T) {
 		require.NoError(t, err)
 		check(t, r, tips.Base)
 	})
-}
-
-func TestAHistoryIsWalkedOnlyOnce(t *testing.T) {
-	r, root := seeded(t)
-	old := commitOn(t, r, root, map[string][]byte{"a": {}}).Hash
-	next, other := commitOn(t, r, old, map[string][]byte{"b": {}}).Hash, commitOn(t, r, root, map[string][]byte{"c": {}}).Hash
-	store := &countingStore{Storer: r.store}
-	r.store = store
-	check := func(reads int, want ...string) {
-		t.Helper()
-		store.reads = 0
-		h, err := r.HistoryOf(t.Context(), want[0])
-		require.NoError(t, err)
-		var got []string
-		for hash := range h {
-			got = append(got, hash.String())
-		}
-		assert.ElementsMatch(t, want, got)
-		assert.Equal(t, reads, store.reads)
-	}
-	check(2, old, root)
-	check(0, old, root)
-	check(1, next, old, root)
-	check(2, old, root)   // the base was reset
-	check(3, other, root) // and rewritten
-	require.NoError(t, os.Truncate(filepath.Join(r.options.Dir, historyFile), 60))
-	check(2, other, root)
-}
-
-type countingStore struct {
-	storage.Storer
-	reads int
-}
-
-func (s *countingStore) EncodedObject(kind plumbing.ObjectType, hash plumbing.Hash) (plumbing.EncodedObject, error) {
-	s.reads++
-	return s.Storer.EncodedObject(kind, hash)
 }

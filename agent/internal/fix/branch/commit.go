@@ -19,6 +19,7 @@ const (
 	proposalKey = "Snagwatch-Proposal"
 	revertsKey  = "Snagwatch-Reverts"
 	findingKey  = "Snagwatch-Finding"
+	baseKey     = "Snagwatch-Base"
 	sealKey     = "Snagwatch-Seal"
 )
 
@@ -28,6 +29,8 @@ var trailer = lazy.MustCompile(`(?m)^(Snagwatch-[A-Za-z]+): ([0-9a-f]{1,64})$`)
 type Mark struct {
 	Proposal, Finding string
 	Reverts           bool
+	// Base is the commit of the base that the branch stood on. It may be empty.
+	Base string
 }
 
 // Commit is a commit of the branch.
@@ -35,6 +38,7 @@ type Commit struct {
 	// Parent is the first parent.
 	Hash, Parent, Tree string
 	Subject            string
+	At                 time.Time
 	// Mark is what its trailers claim. It is zero if it has none.
 	Mark
 	// Sealed says that it is as Repo.Commit wrote it: nobody has amended, reworded, rebased or picked it. The seal is a
@@ -63,6 +67,9 @@ func (r *Repo) Commit(d Draft) (Commit, error) {
 	if d.SignOff {
 		message += fmt.Sprintf("Signed-off-by: %s <%s>\n", d.Author.Name, d.Author.Address)
 	}
+	if d.Base != "" {
+		message += fmt.Sprintf("%s: %s\n", baseKey, d.Base)
+	}
 	who := object.Signature{Name: d.Author.Name, Email: d.Author.Address, When: d.At.UTC()}
 	c := &object.Commit{Author: who, Committer: who, TreeHash: plumbing.NewHash(d.Tree), ParentHashes: []plumbing.Hash{plumbing.NewHash(d.Parent)}}
 	c.Message = message + sealOf(c, message)
@@ -81,7 +88,7 @@ func sealOf(c *object.Commit, message string) string {
 }
 
 func describe(c *object.Commit) Commit {
-	described := Commit{Hash: c.Hash.String(), Tree: c.TreeHash.String()}
+	described := Commit{Hash: c.Hash.String(), Tree: c.TreeHash.String(), At: c.Committer.When.UTC()}
 	described.Subject, _, _ = strings.Cut(c.Message, "\n")
 	if len(c.ParentHashes) > 0 {
 		described.Parent = c.ParentHashes[0].String()
@@ -92,6 +99,8 @@ func describe(c *object.Commit) Commit {
 			described.Proposal, described.Reverts = value, key == revertsKey
 		case findingKey:
 			described.Finding = value
+		case baseKey:
+			described.Base = value
 		}
 	}
 	if at := strings.LastIndex(c.Message, sealKey); at >= 0 && len(c.ParentHashes) == 1 && len(described.Proposal) == 2*sha256.Size {
@@ -108,8 +117,11 @@ func (r *Repo) commit(hash string) (*object.Commit, error) {
 	return c, nil
 }
 
-// Find returns a commit, if the clone holds it.
+// Find returns a commit, if it is at hand.
 func (r *Repo) Find(hash string) (Commit, bool) {
+	if hash == "" {
+		return Commit{}, false
+	}
 	c, err := r.commit(hash)
 	if err != nil {
 		return Commit{}, false

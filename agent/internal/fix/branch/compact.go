@@ -20,6 +20,8 @@ import (
 const (
 	maxPacks  = 40
 	keptPacks = 8
+	// deltaWindow is git's own default.
+	deltaWindow = 10
 )
 
 // Compact merges the small packs of the clone in dir, if there are too many. It drops no object, and can be cut short
@@ -60,7 +62,7 @@ func mergePacks(dir string, packs []string) error {
 		objects = append(objects, listed...)
 	}
 	plumbing.HashesSort(objects)
-	merged, err := writePack(clone.Storer, clone.Storer, slices.Compact(objects))
+	merged, err := writePack(clone.Storer, clone.Storer, slices.Compact(objects), deltaWindow)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
@@ -21,6 +22,10 @@ func FetchedBase(o Options) (*object.Commit, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	r, err := attach(o, osfs.New(o.Dir))
+	if err != nil {
+		return nil, err
+	}
 	refs, err := clone.References()
 	if err != nil {
 		return nil, err
@@ -31,7 +36,7 @@ func FetchedBase(o Options) (*object.Commit, error) {
 		if !fetched || name == o.Branch || o.Base != "" && name != o.Base {
 			return nil
 		}
-		commit, err := clone.CommitObject(ref.Hash())
+		commit, err := object.GetCommit(r.store, ref.Hash())
 		if err == nil && (tip == nil || commit.Committer.When.After(tip.Committer.When)) {
 			tip = commit
 		}

@@ -40,7 +40,8 @@ func TestABadGitServerMeetsALimit(t *testing.T) {
 	const listing, fetch, push, slow = "/info/refs", "/git-upload-pack", "/git-receive-pack", "less than 16 KiB in 500ms"
 	hash := strings.Repeat("1", 40)
 	greeting := packet("# service=git-upload-pack\n") + "0000" + packet(hash+" HEAD\x00ofs-delta\n")
-	ref, nak, report := packet(hash+" refs/heads/more\n"), packet("NAK\n"), packet("unpack ok\n")
+	ref, nak, report := packet(hash+" refs/heads/more\n"), "0000"+packet("NAK\n"), packet("\x01"+packet("unpack ok\n"))
+	ok := packet("\x01" + packet("ok refs/heads/a\n")) // on the side band, like report
 	// A pack of one blob, in stored blocks of zlib that never end.
 	pack, block := nak+"PACK\x00\x00\x00\x02\x00\x00\x00\x01\xbf\xff\xff\xff\x07\x78\x01", "\x00\xff\x00\x00\xff"+strings.Repeat("x", 255)
 	for name, c := range map[string]struct {
@@ -59,8 +60,8 @@ func TestABadGitServerMeetsALimit(t *testing.T) {
 		"pack never ends":    {fetch, peertest.Flood(200, pack, block), "pack is over 1.0 MiB"},
 		"pack boasts":        {fetch, peertest.Flood(200, nak+"PACK\x00\x00\x00\x02\x7f\xff\xff\xff", "x"), "over 5000000 objects"},
 		"push hangs":         {push, peertest.Hang, slow},
-		"report drips":       {push, peertest.Drip(200, report, packet("ok refs/heads/a\n")), slow},
-		"report never ends":  {push, peertest.Flood(200, report, packet("ok refs/heads/a\n")), "answer to the push is over 1.0 MiB"},
+		"report drips":       {push, peertest.Drip(200, report, ok), slow},
+		"report never ends":  {push, peertest.Flood(200, report, ok), "answer to the push is over 1.0 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, peer := behind(t, c.route, func(http.Handler) http.HandlerFunc { return c.ill })

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -15,114 +13,212 @@ import (
 // maxCommits is how many commits the branch may have that the base lacks.
 const maxCommits = 1000
 
-// History is a set of commits with all their ancestors.
-type History map[plumbing.Hash]bool
+var (
+	errTooFar    = fmt.Errorf("the branch has over %d commits that the base lacks: check fix.base, or set another fix.branch", maxCommits)
+	errUnrelated = errors.New("the branch shares no history with the base: delete it, or set another fix.branch")
+)
 
-// historyFile, in the clone, holds the last base that was walked and its ancestors, as raw hashes, and then their
-// checksum. Commit dates cannot be trusted to say when a walk may stop, but this can.
-const historyFile = "snagwatch-history"
-
-// HistoryOf returns the base's history. It reads only the commits since the last call, unless the base was rewritten.
-func (r *Repo) HistoryOf(ctx context.Context, base string) (History, error) {
-	path, tip := filepath.Join(r.options.Dir, historyFile), plumbing.NewHash(base)
-	last, h := loadHistory(path)
-	if last == tip {
-		return h, nil
-	}
-	met, err := r.walk(ctx, h, tip)
-	if err == nil && !last.IsZero() && !met[last] {
-		h = History{}
-		_, err = r.walk(ctx, h, tip)
-	}
-	if err != nil {
-		return nil, err
-	}
-	data := slices.Clone(tip[:])
-	for hash := range h {
-		data = append(data, hash[:]...)
-	}
-	sum := plumbing.ComputeHash(plumbing.BlobObject, data)
-	if err := os.WriteFile(path, append(data, sum[:]...), 0o600); err != nil {
-		return nil, fmt.Errorf("keep the base's history: %w", err)
-	}
-	return h, nil
+// Divergence is how a branch differs from its base.
+type Divergence struct {
+	// Commits are the branch's own, parents first.
+	Commits []Commit
+	// Forks are the commits that those were built on or have merged, newest first. There is at least one.
+	Forks []string
 }
 
-// loadHistory returns an empty history for a file that is missing or torn.
-func loadHistory(path string) (tip plumbing.Hash, h History) {
-	data, _ := os.ReadFile(path)
-	end := len(data) - len(tip)
-	if end < len(tip) || end%len(tip) != 0 || plumbing.ComputeHash(plumbing.BlobObject, data[:end]) != plumbing.Hash(data[end:]) {
-		return tip, History{}
-	}
-	h = make(History, end/len(tip))
-	for hash := range slices.Chunk(data[:end], len(tip)) {
-		h[plumbing.Hash(hash)] = true
-	}
-	return plumbing.Hash(data), h
-}
-
-// Extend adds a commit and its ancestors to a history.
-func (r *Repo) Extend(ctx context.Context, h History, commit string) error {
-	_, err := r.walk(ctx, h, plumbing.NewHash(commit))
-	return err
-}
-
-// walk extends a history, and returns the commits of it that it stopped at.
-func (r *Repo) walk(ctx context.Context, h History, from plumbing.Hash) (met map[plumbing.Hash]bool, err error) {
-	met = map[plumbing.Hash]bool{}
-	for queue := []plumbing.Hash{from}; len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
-		if h[queue[0]] {
-			met[queue[0]] = true
-			continue
+// Ahead returns the commits that head has and base lacks. It also leaves out the history of each former commit, and of
+// the base that a sealed commit names: what the base once held is not the branch's own. It fetches more history if it
+// needs to.
+func (r *Repo) Ahead(ctx context.Context, head, base string, former ...string) (Divergence, error) {
+	for {
+		w := &walk{repo: r, nodes: map[plumbing.Hash]*node{}}
+		err := w.run(ctx, head, base, former)
+		if err != nil && !errors.Is(err, errTooFar) {
+			return Divergence{}, err
 		}
-		h[queue[0]] = true
-		c, err := object.GetCommit(r.store, queue[0])
-		if err == nil {
-			queue = append(queue, c.ParentHashes...)
-		} else if !errors.Is(err, plumbing.ErrObjectNotFound) { // the edge of a shallow clone
-			return nil, fmt.Errorf("read commit %s: %w", queue[0], err)
+		if w.cutShort() {
+			deeper, err := r.remote.deepen(ctx)
+			if err != nil {
+				return Divergence{}, err
+			}
+			if deeper {
+				continue
+			}
 		}
+		if err != nil {
+			return Divergence{}, err
+		}
+		return w.divergence(plumbing.NewHash(head))
 	}
-	return met, ctx.Err()
 }
 
-// Ahead returns the commits that head has and a history lacks, parents first, and the newest commit that both have.
-func (r *Repo) Ahead(head string, h History) (commits []Commit, fork string, err error) {
-	var shared []*object.Commit
-	seen := map[plumbing.Hash]bool{}
-	var visit func(plumbing.Hash) error
-	visit = func(hash plumbing.Hash) error {
-		if seen[hash] {
-			return nil
-		}
-		seen[hash] = true
-		c, err := r.commit(hash.String())
-		switch {
-		case err != nil:
+// Contains reports whether commit is base or one of its ancestors.
+func (r *Repo) Contains(ctx context.Context, base, commit string) (bool, error) {
+	d, err := r.Ahead(ctx, commit, base)
+	if errors.Is(err, errTooFar) || errors.Is(err, errUnrelated) {
+		return false, nil
+	}
+	return len(d.Commits) == 0, err
+}
+
+// FirstParents returns tip and its ancestors along first parents, oldest first: at most limit, and only those at hand.
+func (r *Repo) FirstParents(tip string, limit int) []Commit {
+	var commits []Commit
+	for c, ok := r.Find(tip); ok && len(commits) < limit; c, ok = r.Find(c.Parent) {
+		commits = append(commits, c)
+	}
+	slices.Reverse(commits)
+	return commits
+}
+
+// reach says from which tips a commit can be reached.
+type reach uint8
+
+const (
+	fromHead reach = 1 << iota
+	fromBase
+	fromFormer
+)
+
+type node struct {
+	*object.Commit
+	reach reach
+	// cut is set if a parent is not at hand.
+	cut bool
+}
+
+func (n *node) own() bool { return n.reach == fromHead }
+
+// walk visits commits newest first, as git does, so its work follows the distance between the tips and not the length
+// of the history. A wrong date makes it longer: it never ends while a commit that only the head reaches has parents left.
+type walk struct {
+	repo  *Repo
+	nodes map[plumbing.Hash]*node
+	// queue holds the commits whose parents have yet to learn of their reach, oldest first.
+	queue []*node
+	// own holds the visited commits that only the head reached at the time.
+	own []*node
+}
+
+func (w *walk) run(ctx context.Context, head, base string, former []string) error {
+	if err := errors.Join(w.mark(plumbing.NewHash(head), fromHead), w.mark(plumbing.NewHash(base), fromBase)); err != nil {
+		return err
+	}
+	for _, hash := range former {
+		if err := w.markFormer(hash); err != nil {
 			return err
-		case h[hash]:
-			shared = append(shared, c)
-			return nil
-		case len(seen)-len(shared) > maxCommits:
-			return fmt.Errorf("the branch has over %d commits that the base lacks: check fix.base, or set another fix.branch", maxCommits)
 		}
-		for _, parent := range c.ParentHashes {
-			if err := visit(parent); err != nil {
+	}
+	for len(w.queue) > 0 && ctx.Err() == nil {
+		n := w.queue[len(w.queue)-1]
+		if !slices.ContainsFunc(w.queue, (*node).own) && !w.mayDescendFromOwn(n) {
+			break
+		}
+		w.queue = w.queue[:len(w.queue)-1]
+		if err := w.visit(n); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (w *walk) visit(n *node) error {
+	if n.own() {
+		w.own = append(slices.DeleteFunc(w.own, func(n *node) bool { return !n.own() }), n)
+		if len(w.own) > maxCommits {
+			return errTooFar
+		}
+		if c := describe(n.Commit); c.Sealed {
+			if err := w.markFormer(c.Base); err != nil {
 				return err
 			}
 		}
-		commits = append(commits, describe(c))
+	}
+	for _, parent := range n.ParentHashes {
+		err := w.mark(parent, n.reach)
+		if errors.Is(err, plumbing.ErrObjectNotFound) {
+			n.cut = true
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walk) mark(hash plumbing.Hash, from reach) error {
+	n := w.nodes[hash]
+	if n == nil {
+		c, err := w.repo.commit(hash.String())
+		if err != nil {
+			return err
+		}
+		n = &node{Commit: c}
+		w.nodes[hash] = n
+	}
+	if n.reach&from == from {
 		return nil
 	}
-	if err := visit(plumbing.NewHash(head)); err != nil {
-		return nil, "", err
+	n.reach |= from
+	if !slices.Contains(w.queue, n) {
+		at, _ := slices.BinarySearchFunc(w.queue, n, byDate)
+		w.queue = slices.Insert(w.queue, at, n)
 	}
-	if len(shared) == 0 {
-		return nil, "", errors.New("the branch shares no history with the base: delete it, or set another fix.branch")
+	return nil
+}
+
+// markFormer passes over a commit that is not at hand, as one that a rewritten base has dropped may not be.
+func (w *walk) markFormer(hash string) error {
+	if hash == "" {
+		return nil
 	}
-	if shared, err = object.Independents(shared); err != nil {
-		return nil, "", fmt.Errorf("find where the branch left the base: %w", err)
+	if err := w.mark(plumbing.NewHash(hash), fromFormer); !errors.Is(err, plumbing.ErrObjectNotFound) {
+		return err
 	}
-	return commits, shared[0].Hash.String(), nil
+	return nil
+}
+
+func byDate(a, b *node) int { return a.Committer.When.Compare(b.Committer.When) }
+
+func (w *walk) mayDescendFromOwn(n *node) bool {
+	return slices.ContainsFunc(w.own, func(own *node) bool { return own.own() && byDate(n, own) >= 0 })
+}
+
+// cutShort reports whether history that is not at hand could change the answer.
+func (w *walk) cutShort() bool {
+	for _, n := range w.nodes {
+		if n.cut && (n.own() || n.reach&^fromFormer == fromBase && w.mayDescendFromOwn(n)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *walk) divergence(head plumbing.Hash) (Divergence, error) {
+	var d Divergence
+	var forks []*node
+	var list func(plumbing.Hash)
+	list = func(hash plumbing.Hash) {
+		n := w.nodes[hash]
+		delete(w.nodes, hash)
+		switch {
+		case n == nil:
+		case n.own():
+			for _, parent := range n.ParentHashes {
+				list(parent)
+			}
+			d.Commits = append(d.Commits, describe(n.Commit))
+		default:
+			forks = append(forks, n)
+		}
+	}
+	list(head)
+	if len(forks) == 0 {
+		return Divergence{}, errUnrelated
+	}
+	// Of two with one date, the one that was merged in later comes first.
+	slices.SortStableFunc(forks, byDate)
+	for _, n := range slices.Backward(forks) {
+		d.Forks = append(d.Forks, n.Hash.String())
+	}
+	return d, nil
 }

@@ -19,7 +19,7 @@ const (
 	packFolder, draftPrefix = "objects/pack", "tmp_pack_"
 )
 
-// packStore is a clone that takes packs from a server.
+// packStore is the clone on disk.
 type packStore struct{ *filesystem.Storage }
 
 // PackfileWriter implements storer.PackfileWriter.

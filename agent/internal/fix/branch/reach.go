@@ -3,24 +3,20 @@ package branch
 import (
 	"context"
 	"errors"
+	"io/fs"
 
+	"github.com/go-git/go-billy/v5/memfs"
+	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/plumbing/transport/client"
-	"github.com/go-git/go-git/v5/storage/memory"
 )
 
 // Reach returns the base branch's name and commit. It asks a server for the listing that a push starts with, which one
 // may refuse to a token that cannot write. It fetches nothing, pushes nothing and makes no clone.
 func Reach(ctx context.Context, o Options) (name, commit string, err error) {
-	r := &Repo{options: o, store: memory.NewStorage()}
-	if path, local := folderOf(o.Repository); local {
-		source, err := openFolder(path, r.store)
-		if err != nil {
-			return "", "", err
-		}
-		r.remote, r.private = source, !source.bare
-	} else {
-		r.remote = newServer(o.Repository, o.Token, r.store)
+	r, err := attach(o, memfs.New())
+	if err != nil {
+		return "", "", err
 	}
 	refs, err := r.remote.list(ctx)
 	if err != nil {
@@ -47,13 +43,30 @@ func (s *server) greetForPush(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	session, err := protocol.NewReceivePackSession(endpoint, s.auth)
-	if err != nil {
-		return err
-	}
-	err = s.limits.within(ctx, func(ctx context.Context) error {
-		_, err := session.AdvertisedReferencesContext(ctx)
-		return err
+	return s.call(ctx, func(ctx context.Context, via transport.ProxyOptions) error {
+		endpoint.Proxy = via
+		session, err := protocol.NewReceivePackSession(endpoint, s.auth)
+		if err != nil {
+			return err
+		}
+		_, err = session.AdvertisedReferencesContext(ctx)
+		return errors.Join(err, session.Close())
 	})
-	return errors.Join(err, session.Close())
+}
+
+// FilesAtHand returns a commit's files if no fetch is needed: from a folder, or from what the clone holds. Failing
+// that, it returns those of the base as it was last fetched. It writes nothing.
+func FilesAtHand(o Options, commit string) (fs.FS, error) {
+	r, err := attach(o, osfs.New(o.Dir))
+	if err != nil {
+		return nil, err
+	}
+	if _, held := r.Find(commit); !held {
+		last, err := FetchedBase(o)
+		if err != nil {
+			return nil, err
+		}
+		commit = last.Hash.String()
+	}
+	return r.Files(commit)
 }

@@ -16,9 +16,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-git/go-billy/v5"
+	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/storage"
+	"github.com/go-git/go-git/v5/storage/filesystem"
 )
 
 var (
@@ -60,8 +64,10 @@ func (o Options) Check() error {
 type remote interface {
 	// list returns its refs, HEAD among them.
 	list(ctx context.Context) (map[plumbing.ReferenceName]*plumbing.Reference, error)
-	// fetch brings the objects of these refs into the clone, and sets each one's tracking ref.
+	// fetch brings the commits of these refs into the clone with little or no history, and sets each one's tracking ref.
 	fetch(ctx context.Context, refs []*plumbing.Reference) error
+	// deepen brings more history of the refs that were last fetched. It returns false if there is no more to be had.
+	deepen(ctx context.Context) (bool, error)
 	// swap moves a ref if it is still at from. The zero hash stands for no ref.
 	swap(ctx context.Context, name plumbing.ReferenceName, from, to plumbing.Hash) error
 }
@@ -87,22 +93,24 @@ func Open(o Options) (*Repo, error) {
 	if err := create(o.Dir); err != nil {
 		return nil, fmt.Errorf("create the clone: %w", err)
 	}
-	clone, err := git.PlainOpen(o.Dir)
-	if err != nil {
+	if _, err := git.PlainOpen(o.Dir); err != nil {
 		return nil, fmt.Errorf("open the clone %s: %w; move it aside, and it is made again", o.Dir, err)
 	}
-	r := &Repo{options: o, store: clone.Storer}
+	return attach(o, osfs.New(o.Dir))
+}
+
+// attach joins a clone's files to the repository that it is a clone of.
+func attach(o Options, files billy.Filesystem) (*Repo, error) {
+	clone := packStore{filesystem.NewStorage(files, cache.NewObjectLRU(cacheBytes))}
 	path, local := folderOf(o.Repository)
 	if !local {
-		r.remote = newServer(o.Repository, o.Token, r.store)
-		return r, nil
+		return &Repo{options: o, store: clone, remote: newServer(o.Repository, o.Token, clone)}, nil
 	}
-	source, err := openFolder(path, r.store)
+	source, err := openFolder(path, clone)
 	if err != nil {
 		return nil, err
 	}
-	r.remote, r.private = source, !source.bare
-	return r, nil
+	return &Repo{options: o, store: source.withHistory(), remote: source, private: !source.store.bare}, nil
 }
 
 // create makes the clone appear whole or not at all.
@@ -127,8 +135,23 @@ func (r *Repo) Private() bool { return r.private }
 type Tips struct {
 	// BaseName is the base branch, and Base is its commit. Head is our branch's, or empty if there is none.
 	BaseName, Base, Head string
+	// LastBase is where the base was at the fetch before, or empty.
+	LastBase string
 	// Pulls holds the last commit of each pull request asked for, where the forge keeps one.
 	Pulls map[int]string
+}
+
+// HasBranch reports whether our branch exists. It fetches nothing.
+func (r *Repo) HasBranch(ctx context.Context) (bool, error) {
+	refs, err := r.remote.list(ctx)
+	if err != nil {
+		return false, err
+	}
+	if _, err := r.baseAmong(refs); err != nil || !r.private {
+		return refs[r.ref()] != nil, err
+	}
+	head, err := r.tip(r.ref())
+	return head != "", err
 }
 
 // Fetch brings in the base, the branch and the heads of these pull requests, and nothing else.
@@ -150,6 +173,10 @@ func (r *Repo) Fetch(ctx context.Context, pulls ...int) (Tips, error) {
 			wanted = append(wanted, ref)
 		}
 	}
+	lastBase, err := r.tip(tracking(base.Name()))
+	if err != nil {
+		return Tips{}, err
+	}
 	if err := r.remote.fetch(ctx, wanted); err != nil {
 		return Tips{}, err
 	}
@@ -160,7 +187,10 @@ func (r *Repo) Fetch(ctx context.Context, pulls ...int) (Tips, error) {
 			return Tips{}, err
 		}
 	}
-	tips := Tips{BaseName: strings.TrimPrefix(base.Name().String(), "refs/heads/"), Base: fetched[base.Name()], Head: fetched[r.ref()], Pulls: map[int]string{}}
+	tips := Tips{
+		BaseName: strings.TrimPrefix(base.Name().String(), "refs/heads/"), Base: fetched[base.Name()], LastBase: lastBase,
+		Head: fetched[r.ref()], Pulls: map[int]string{},
+	}
 	for _, number := range pulls {
 		tips.Pulls[number] = fetched[pullRef(number)]
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -39,16 +38,6 @@ func pullTitle(fixes []proposal.Proposal) string {
 	return fmt.Sprintf("%s%d fixes for faults seen in logs", titlePrefix, len(fixes))
 }
 
-var proposalsMarker = lazy.MustCompile(`(?m)^<!-- snagwatch:proposals ([0-9a-f ]*) -->`)
-
-// listedProposals can trust the marker because all other text in the body is inert, and so holds no "<!".
-func listedProposals(body string) []string {
-	if match := proposalsMarker.FindStringSubmatch(body); match != nil {
-		return strings.Fields(match[1])
-	}
-	return nil
-}
-
 const pullFooter = `
 ---
 
@@ -59,14 +48,17 @@ Each fix is one commit. A model wrote it and a person approved it; snagwatch nev
 - **Decline them all:** close this pull request. It is not opened again for the same fixes.
 - **After a merge:** run ` + "`snagwatch fix deployed HASH`" + ` once a fix is live, so that the fault's return counts as a regression.
 
-This description is rewritten when the fixes change.`
+snagwatch rewrites only its own part of this description. What you add above or below that stays.
+
+` + endMarker
 
 // emptyBody is for a pull request that other people's commits keep open.
 const emptyBody = "<!-- snagwatch:proposals  -->\n\nEvery fix of snagwatch's has been taken off this branch. " +
-	"The pull request stays open for the other commits on it."
+	"The pull request stays open for the other commits on it.\n\n" + endMarker
 
-// pullBody gives up the details of the last fixes first, and then their rows. The marker always lists them all.
-func pullBody(fixes []proposal.Proposal) string {
+// pullBody returns our part of a description. To stay within limit bytes it gives up the details of the last fixes
+// first, and then their rows. The marker always lists them all.
+func pullBody(fixes []proposal.Proposal, limit int) string {
 	if len(fixes) == 0 {
 		return emptyBody
 	}
@@ -75,7 +67,7 @@ func pullBody(fixes []proposal.Proposal) string {
 	for _, fix := range fixes {
 		ids, rows = append(ids, fix.ID), append(rows, row(fix))
 		sections = append(sections, heading(fix)+account(fix))
-		if !fix.Proof.Verified {
+		if !fix.Proof.Verified && !fix.Proof.Lost {
 			unverified++
 		}
 	}
@@ -86,7 +78,7 @@ func pullBody(fixes []proposal.Proposal) string {
 	}
 	head += "| Fix | Finding | Proof | Approved by | Hash |\n|---|---|---|---|---|\n"
 
-	room := maxBody - len(head) - len(pullFooter) - noteRoom
+	room := limit - len(head) - len(pullFooter) - noteRoom
 	table, listed := fit(rows, room)
 	if listed < len(fixes) {
 		return head + table + leftOut(len(fixes)-listed, "") + pullFooter
@@ -126,6 +118,8 @@ func row(fix proposal.Proposal) string {
 	verdict := "**UNVERIFIED**"
 	if fix.Proof.Verified {
 		verdict = "Verified"
+	} else if fix.Proof.Lost {
+		verdict = "Not recorded"
 	}
 	return fmt.Sprintf("| %s | %s | %s | %s | `%s` |\n",
 		prose(fix.Title, maxTitle), prose(fix.Fault, maxTitle), verdict, prose(fix.Approver, maxName), short(fix.ID))
@@ -155,12 +149,15 @@ func account(fix proposal.Proposal) string {
 }
 
 func proof(p proposal.Proof) string {
+	if p.Lost {
+		return "**Proof:** not recorded. This fix was found on the branch, with no record of its proof or its approver.\n"
+	}
 	text := "**Proof:** verified"
 	if !p.Verified {
 		text = "**Proof: UNVERIFIED**"
 	}
 	if !p.Sandbox.IsZero() {
-		text += " (sandbox: " + prose(p.Sandbox, maxName) + ")"
+		text += " (sandbox: " + prose(p.Sandbox, maxLine) + ")"
 	}
 	text = strings.TrimSpace(text+". "+prose(p.Problem, maxLine)) + "\n\n"
 	for _, step := range p.Steps[:min(len(p.Steps), maxListed)] {

@@ -41,6 +41,10 @@ const (
 
 // Client acts on one repository, from one goroutine.
 type Client struct {
+	// Issue is the approval issue's number, or 0. [Client.Decisions] sets it. A caller that hands it to the next client
+	// keeps a list that misses the issue from leading to a second one.
+	Issue int
+
 	api         *github.Client
 	owner, name string
 	cfg         config.Forge
@@ -114,7 +118,7 @@ func (bounded) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // pages gets every page of a list under the repository. It builds the query itself because go-github's options lack
-// Gitea's names; each forge ignores those of the other.
+// Gitea's names. Each forge ignores the other's, except `type`, which means something else on each.
 func pages[Page any](ctx context.Context, c *Client, path string, query url.Values) ([]Page, error) {
 	query.Set("per_page", "100")
 	query.Set("limit", "100")

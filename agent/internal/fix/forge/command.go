@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
@@ -9,33 +10,54 @@ import (
 
 const unverifiedFlag = "--unverified"
 
-// command is what a comment asks for. Its state is empty if the comment addresses snagwatch but is not understood.
+// maxCommands is how many commands of one comment count.
+const maxCommands = 50
+
+// command is what a line of a comment asks for.
 type command struct {
 	state      proposal.State
 	hash       string
 	unverified bool
 	reason     string
+	// refusal is why it does not count, or empty.
+	refusal string
 }
 
 var hashPrefix = lazy.MustCompile(`^[0-9a-fA-F]{12,64}$`)
 
-// parseCommand looks only at the very start of a comment, where no quote, fence or indent can have begun. Everything
-// that snagwatch writes starts otherwise, so its own text is never a command.
-func parseCommand(body string) (cmd command, addressed bool) {
-	line, _, _ := strings.Cut(body, "\n")
-	words := strings.Fields(line)
-	if !strings.HasPrefix(line, "/snagwatch") || words[0] != "/snagwatch" {
-		return command{}, false
+// parseCommands returns a comment's commands, one for each line that starts with /snagwatch outside a code fence. Only
+// those at its very start, with nothing but blank lines between them, can decide. No line that snagwatch writes in a
+// comment starts so.
+func parseCommands(body string) (commands []command) {
+	leading, inFence := true, false
+	for line := range strings.Lines(body) {
+		words := strings.Fields(line)
+		switch {
+		case len(words) == 0:
+		case strings.HasPrefix(words[0], "```") || strings.HasPrefix(words[0], "~~~"):
+			leading, inFence = false, !inFence
+		case inFence || words[0] != "/snagwatch" || !strings.HasPrefix(line, words[0]):
+			leading = false
+		case !leading:
+			commands = append(commands, command{refusal: "it follows other text. Start a new comment with it."})
+		case len(commands) == maxCommands:
+			return append(commands, command{refusal: fmt.Sprintf("a comment holds at most %d commands. Put the rest in a new one.", maxCommands)})
+		default:
+			commands = append(commands, parseCommand(words))
+		}
 	}
-	if len(words) < 3 || !hashPrefix.MatchString(words[2]) {
-		return command{}, true
+	return commands[:min(len(commands), maxCommands+1)]
+}
+
+func parseCommand(words []string) command {
+	if len(words) >= 3 && hashPrefix.MatchString(words[2]) {
+		hash, rest := strings.ToLower(words[2]), strings.Join(words[3:], " ")
+		switch {
+		case words[1] == "reject":
+			return command{state: proposal.Rejected, hash: hash, reason: rest}
+		case words[1] == "approve" && (rest == "" || rest == unverifiedFlag):
+			return command{state: proposal.Approved, hash: hash, unverified: rest != ""}
+		}
 	}
-	hash, rest := strings.ToLower(words[2]), strings.Join(words[3:], " ")
-	switch {
-	case words[1] == "reject":
-		return command{state: proposal.Rejected, hash: hash, reason: rest}, true
-	case words[1] == "approve" && (rest == "" || rest == unverifiedFlag):
-		return command{state: proposal.Approved, hash: hash, unverified: rest != ""}, true
-	}
-	return command{}, true
+	return command{refusal: "the line must be `/snagwatch approve HASH` or `/snagwatch reject HASH REASON`, with at least 12 digits of the hash."}
 }

@@ -64,22 +64,23 @@ type hearing struct {
 	pending []proposal.Proposal
 }
 
-// plea is a comment that addresses snagwatch.
+// plea is one command of a comment.
 type plea struct {
 	command
 	comment *github.IssueComment
 	// replied says that an earlier call accepted it.
 	replied bool
-	// refusal is why it does not count. Otherwise proposal is the id that it decides.
-	refusal, proposal string
+	// proposal is the id that it decides, unless it has a refusal.
+	proposal string
 }
 
 func (h hearing) hold(ctx context.Context) ([]proposal.Decision, error) {
-	pleas, err := h.pleas(ctx)
+	byComment, err := h.pleas(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// The first valid comment decides, except that a rejection outranks an approval that has not been recorded yet.
+	pleas := slices.Concat(byComment...)
+	// The first valid command decides, except that a rejection outranks an approval that has not been recorded yet.
 	deciding := map[string]*plea{}
 	for _, p := range pleas {
 		if p.proposal, p.refusal = h.match(p); p.refusal == "" {
@@ -92,58 +93,78 @@ func (h hearing) hold(ctx context.Context) ([]proposal.Decision, error) {
 		}
 	}
 	var decisions []proposal.Decision
-	refusals := 0
 	for _, p := range pleas {
-		if deciding[p.proposal] == p {
-			decisions = append(decisions, proposal.Decision{
-				Proposal: p.proposal, State: p.state, Who: h.author(p), Via: redact.Const("forge"),
-				Reason: h.redactor.Text(p.reason).Clip(maxWhy), At: p.comment.GetCreatedAt().Time,
-			})
-		} else if !p.replied {
-			p.refusal = cmp.Or(p.refusal, "another comment decides that fix.")
-			refusals++
+		if deciding[p.proposal] != p {
+			p.refusal = cmp.Or(p.refusal, "another command decides that fix.")
+			continue
 		}
-		if !p.replied && (p.refusal == "" || refusals <= maxRefusals) {
-			if err := h.comment(ctx, h.issue.Number, h.reply(p)); err != nil {
-				return nil, err
-			}
-		}
+		decisions = append(decisions, proposal.Decision{
+			Proposal: p.proposal, State: p.state, Who: h.author(p), Via: redact.Const("forge"),
+			Reason: h.redactor.Text(p.reason).Clip(maxWhy), At: p.comment.GetCreatedAt().Time,
+		})
 	}
-	return decisions, nil
+	return decisions, h.answer(ctx, byComment)
 }
 
-var replyMarker = lazy.MustCompile(`^<!-- snagwatch:reply (\d+) (accepted|refused) -->`)
+// answer writes one reply to each comment that has none.
+func (h hearing) answer(ctx context.Context, byComment [][]*plea) error {
+	refusals := 0
+	for _, pleas := range byComment {
+		if pleas[0].replied {
+			continue
+		}
+		if !slices.ContainsFunc(pleas, func(p *plea) bool { return p.refusal == "" }) {
+			refusals++
+			if refusals > maxRefusals {
+				continue
+			}
+		}
+		if err := h.comment(ctx, h.issue.Number, h.reply(pleas)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
-// pleas leaves out those that were refused before: what people were told does not count must never come to count.
-func (h hearing) pleas(ctx context.Context) ([]*plea, error) {
+// replyMarker has a comment's id, and the outcome of each of its commands in turn.
+var replyMarker = lazy.MustCompile(`^<!-- snagwatch:reply (\d+)((?: accepted| refused)+) -->`)
+
+// pleas returns the commands of each comment that has any. Of a comment with a reply it returns only those that were
+// accepted: what people were not told counts must never come to count.
+func (h hearing) pleas(ctx context.Context) (byComment [][]*plea, err error) {
 	comments, err := h.comments(ctx, h.issue.Number)
 	if err != nil {
 		return nil, err
 	}
-	replies := map[string]string{}
+	replies := map[string][]string{}
 	for _, comment := range comments {
 		if match := replyMarker.FindStringSubmatch(comment.GetBody()); match != nil && comment.GetUser().GetLogin() == h.self {
-			replies[match[1]] = match[2]
+			replies[match[1]] = strings.Fields(match[2])
 		}
 	}
-	var pleas []*plea
 	for _, comment := range comments {
-		reply := replies[strconv.FormatInt(comment.GetID(), 10)]
-		if cmd, addressed := parseCommand(comment.GetBody()); addressed && reply != "refused" {
-			pleas = append(pleas, &plea{command: cmd, comment: comment, replied: reply != ""})
+		outcomes, replied := replies[strconv.FormatInt(comment.GetID(), 10)]
+		var pleas []*plea
+		for i, cmd := range parseCommands(comment.GetBody()) {
+			if !replied || i < len(outcomes) && outcomes[i] == "accepted" {
+				pleas = append(pleas, &plea{command: cmd, comment: comment, replied: replied})
+			}
+		}
+		if len(pleas) > 0 {
+			byComment = append(byComment, pleas)
 		}
 	}
-	return pleas, nil
+	return byComment, nil
 }
 
-// match returns the id of the proposal that a comment decides, or why there is none.
+// match returns the id of the proposal that a command decides, or why there is none.
 func (h hearing) match(p *plea) (id, refusal string) {
 	written := p.comment.GetCreatedAt().Time
 	if !p.comment.GetUpdatedAt().Time.Equal(written) {
 		return "", "it was edited. Write a new comment."
 	}
-	if p.state == "" {
-		return "", "its first line must be `/snagwatch approve HASH` or `/snagwatch reject HASH REASON`, with at least 12 digits of the hash."
+	if p.refusal != "" {
+		return "", p.refusal
 	}
 	matches := slices.DeleteFunc(slices.Clone(h.pending), func(other proposal.Proposal) bool { return !strings.HasPrefix(other.ID, p.hash) })
 	if len(matches) == 0 {
@@ -193,12 +214,20 @@ func (c *Client) whyNotAllowed(ctx context.Context, login string) (string, error
 func (h hearing) author(p *plea) redact.Text { return h.redactor.Text(p.comment.GetUser().GetLogin()) }
 
 // reply repeats nothing that the comment said.
-func (h hearing) reply(p *plea) string {
-	author := prose(h.author(p), maxName)
-	outcome, text := "accepted", fmt.Sprintf("Fix `%s` is %s by %s.", short(p.proposal), p.state, author)
-	if p.refusal != "" {
-		written := p.comment.GetCreatedAt().UTC().Format(time.DateTime)
-		outcome, text = "refused", fmt.Sprintf("The comment by %s at %s UTC does not count: %s", author, written, p.refusal)
+func (h hearing) reply(pleas []*plea) string {
+	comment, author := pleas[0].comment, prose(h.author(pleas[0]), maxName)
+	var outcomes, sentences []string
+	for i, p := range pleas {
+		outcome, sentence := "accepted", fmt.Sprintf("Fix `%s` is %s by %s.", short(p.proposal), p.state, author)
+		if p.refusal != "" {
+			subject := "The comment"
+			if len(pleas) > 1 {
+				subject = fmt.Sprintf("Command %d of the comment", i+1)
+			}
+			written := comment.GetCreatedAt().UTC().Format(time.DateTime)
+			outcome, sentence = "refused", fmt.Sprintf("%s by %s at %s UTC does not count: %s", subject, author, written, p.refusal)
+		}
+		outcomes, sentences = append(outcomes, outcome), append(sentences, sentence)
 	}
-	return fmt.Sprintf("<!-- snagwatch:reply %d %s -->\n\n%s", p.comment.GetID(), outcome, text)
+	return fmt.Sprintf("<!-- snagwatch:reply %d %s -->\n\n%s", comment.GetID(), strings.Join(outcomes, " "), strings.Join(sentences, "\n\n"))
 }

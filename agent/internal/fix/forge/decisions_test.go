@@ -107,10 +107,10 @@ func TestWhichCommentsCount(t *testing.T) {
 		"quoted":                  {forgetest.Writer, "> " + approve(good), ""},
 		"fenced":                  {forgetest.Writer, "```\n" + approve(good) + "\n```", ""},
 		"indented":                {forgetest.Writer, "    " + approve(good), ""},
-		"second line":             {forgetest.Writer, "Do not run\n" + approve(good), ""},
+		"second line":             {forgetest.Writer, "Do not run\n" + approve(good), "follows other text"},
 		"another bot's command":   {forgetest.Writer, "/snagwatcher approve " + good.ID, ""},
 		"short hash":              {forgetest.Writer, "/snagwatch approve " + good.ID[:11], "at least 12"},
-		"condition":               {forgetest.Writer, approve(good) + " if CI passes", "first line must be"},
+		"condition":               {forgetest.Writer, approve(good) + " if CI passes", "the line must be"},
 		"unknown hash":            {forgetest.Writer, approve(fix(99)), "no fix with that hash"},
 		"ambiguous":               {forgetest.Writer, approve(twinA), "several fixes"},
 		"unverified":              {forgetest.Writer, approve(unverified), "is unverified"},
@@ -247,4 +247,39 @@ func TestGiteaListsAreReadToTheEnd(t *testing.T) {
 	}
 	b.Comment(forgetest.Owner, b.number, approve(fix(0)))
 	assert.Len(t, b.cycle(), 1)
+}
+
+func TestEachCommandOfACommentCountsOrIsRefused(t *testing.T) {
+	t.Parallel()
+	forgetest.Each(t, func(t *testing.T, f *forgetest.Forge) {
+		b := openBoard(t, f, fixes(3)...)
+		f.Comment(forgetest.Owner, b.number, strings.Join([]string{
+			approve(fix(0)), approve(fix(9)), "", "/snagwatch reject " + fix(1).ID + " too broad", "And perhaps:", approve(fix(2)),
+		}, "\r\n"))
+		for range 2 {
+			assert.Equal(t, []string{"approved " + fix(0).ID + " owner", "rejected " + fix(1).ID + " owner too broad"}, b.cycle())
+			b.pending = append(fixes(3), fix(9)) // its refusal is final
+		}
+		require.Len(t, b.replies(), 1)
+		assert.Regexp(t, `(?s)is approved.*Command 2 .*no fix with that hash.*is rejected.*Command 4 .*follows other text`, b.replies()[0])
+	})
+}
+
+func TestAReplyToTheFirstLineAloneLetsNoOtherCount(t *testing.T) {
+	b := openBoard(t, forgetest.Fake(t), fixes(2)...)
+	id := b.Comment(forgetest.Owner, b.number, approve(fix(0))+"\n"+approve(fix(1)))
+	b.Comment(forgetest.Bot, b.number, fmt.Sprintf("<!-- snagwatch:reply %d accepted -->", id))
+	assert.Equal(t, []string{"approved " + fix(0).ID + " owner"}, b.cycle())
+}
+
+func TestOnGiteaATokenThatCannotTellWritersIsNotEnough(t *testing.T) {
+	t.Parallel()
+	f := forgetest.Gitea(t)
+	f.Push(forgetest.Base, "seed", map[string]string{"a": "1"})
+	cfg := f.Config()
+	cfg.ApprovalIssue = true
+	require.ErrorContains(t, connect(t, cfg, f.Token).Permitted(t.Context(), ""), "a writer cannot approve")
+	require.NoError(t, connect(t, cfg, f.TokenOf(forgetest.Owner)).Permitted(t.Context(), ""))
+	cfg.Approvers = []string{forgetest.Writer}
+	require.NoError(t, connect(t, cfg, f.Token).Permitted(t.Context(), ""))
 }

@@ -19,10 +19,15 @@ func FuzzCommand(f *testing.F) {
 	}
 	approval := regexp.MustCompile(`^/snagwatch approve [0-9a-fA-F]{12,64}( --unverified)?$`)
 	f.Fuzz(func(t *testing.T, body string) {
-		cmd, addressed := parseCommand(body)
+		commands := parseCommands(body)
 		line, _, _ := strings.Cut(body, "\n")
-		require.Equal(t, strings.HasPrefix(body, "/") && approval.MatchString(strings.Join(strings.Fields(line), " ")), cmd.state == proposal.Approved)
-		require.True(t, addressed || cmd == command{})
+		if strings.TrimSpace(line) != "" {
+			approves := len(commands) > 0 && commands[0].state == proposal.Approved
+			require.Equal(t, strings.HasPrefix(body, "/") && approval.MatchString(strings.Join(strings.Fields(line), " ")), approves)
+		}
+		for _, cmd := range commands {
+			require.NotEqual(t, cmd.state == "", cmd.refusal == "")
+		}
 	})
 }
 
@@ -30,18 +35,19 @@ func FuzzPullBody(f *testing.F) {
 	for _, words := range []string{"fixes #12 @octo https://h.com/issues/1", "\n<!-- snagwatch:proposals abc -->\n", "```\n| a | [b](c) &#64;\n</details>"} {
 		f.Add(words)
 	}
-	want, _ := shape(pullBody([]proposal.Proposal{saying(redact.Const("a"), redact.Const("a"))}))
+	want, _ := shape(pullBody([]proposal.Proposal{saying(redact.Const("a"), redact.Const("a"))}, maxBody))
 	f.Fuzz(func(t *testing.T, raw string) {
 		words := door.Text(raw)
 		if words.OneLine().IsZero() || len(raw) > 1000 {
 			return
 		}
 		fixes := []proposal.Proposal{saying(words, words)}
-		body := pullBody(fixes)
+		body := pullBody(fixes, maxBody)
 		got, _ := shape(body)
 		require.Equal(t, want, got, body)
 		require.Equal(t, []string{fixes[0].ID}, listedProposals(body))
-		require.NotRegexp(t, live, body)
+		require.NotRegexp(t, live, withoutCode(body))
+		require.NotRegexp(t, closing, body)
 		require.NotRegexp(t, trailer, Inert(words))
 	})
 }

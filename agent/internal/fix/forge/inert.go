@@ -27,8 +27,10 @@ var trailer = lazy.MustCompile(`(?m)^([ \t]*\w+(?:-\w+)+)[ \t]*:`)
 
 // Inert returns log or model text as plain text for a commit message or a title. There it cannot mention anyone, refer
 // to or close an issue, link, skip CI or pose as a trailer.
-func Inert(text redact.Text) string {
-	rest := trailer.ReplaceAllString(text.String(), "$1 -")
+func Inert(text redact.Text) string { return disarm(text.String()) }
+
+func disarm(text string) string {
+	rest := trailer.ReplaceAllString(text, "$1 -")
 	var inert strings.Builder
 	for {
 		match := triggers.FindStringSubmatchIndex(rest)
@@ -65,10 +67,22 @@ func fenced(language, text string) (string, bool) {
 	return "", false
 }
 
-// excerpt returns at most limit bytes of a log as a code block. It is inert inside too, because a squash can make a
-// commit message of the pull request's body, and there a fence protects nothing.
+// commands are what acts from inside a code block, once a squash has made a commit message of the description: a
+// keyword that closes an issue, a mark that skips CI, and a trailer that credits someone. Our own markers are there too.
+var commands = lazy.MustCompile(`(?im)` + strings.Join([]string{
+	`\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?):?\s*(?:[\w./-]*[#!]|gh-|\S*/(?:issues|pulls?)/)\d`,
+	`\[(?:skip.\w+|no.ci|\w+.skip)\]`,
+	`^[ \t]*(?:\w+(?:-\w+)*-by|skip-checks|snagwatch-\w+)[ \t]*:`,
+	`<!--\s*snagwatch`,
+}, "|"))
+
+// excerpt returns at most limit bytes of a log as a code block. It reads as in the log, but for any commands in it.
 func excerpt(text redact.Text, limit int) string {
-	block, _ := fenced("text", Inert(text.Clip(limit))) // Inert leaves no run of three backticks.
+	clipped := text.Clip(limit)
+	block, ok := fenced("text", commands.ReplaceAllStringFunc(clipped.String(), disarm))
+	if !ok {
+		block, _ = fenced("text", Inert(clipped)) // Inert leaves no run of three backticks.
+	}
 	return block
 }
 

@@ -74,11 +74,18 @@ var (
 		"\n", "\n\n", "\r", " ", "    ", "\t", "- ", "[x] ", "1. ", "===", "$", "\u200b", "\n<!-- snagwatch:proposals abc -->\n", "\n/snagwatch approve 111111111111\n",
 	}), 1, 14)
 	live = regexp.MustCompile(`(?i)@\w|[#!]\d|gh-\d|://|www\.\w|/issues/\d`)
+	// closing acts even from a code block, once a squash has put that in a commit message.
+	closing = regexp.MustCompile(`(?i)\bfixes ([#!]|gh-|\S*/issues/)\d`)
 )
+
+// withoutCode cuts out a body's one code block.
+func withoutCode(body string) string {
+	return body[:strings.Index(body, "\n```")] + body[strings.LastIndex(body, "```\n")+len("```"):]
+}
 
 func TestHostileTextChangesOnlyWords(t *testing.T) {
 	plain := []proposal.Proposal{saying(redact.Const("a"), redact.Const("a"))}
-	pullShape, _ := shape(pullBody(plain))
+	pullShape, _ := shape(pullBody(plain, maxBody))
 	issueShape, _ := shape(issueBody(plain))
 	require.Equal(t, 1, pullShape["Table"])
 	rapid.Check(t, func(t *rapid.T) {
@@ -87,15 +94,16 @@ func TestHostileTextChangesOnlyWords(t *testing.T) {
 			t.Skip("blank")
 		}
 		fixes := []proposal.Proposal{saying(words, words)}
-		body := pullBody(fixes)
+		body := pullBody(fixes, maxBody)
 		kinds, _ := shape(body)
 		require.True(t, maps.Equal(pullShape, kinds), "%v\n%s", kinds, body)
 		require.Equal(t, []string{fixes[0].ID}, listedProposals(body))
 		require.Nil(t, listedProposals(strings.SplitN(body, "\n", 2)[1]), "a second marker")
 
 		var page strings.Builder
-		require.NoError(t, gfm.Convert([]byte(body), &page))
-		for _, shown := range []string{body, strings.ReplaceAll(page.String(), "&#", ""), pullTitle(fixes)} {
+		require.NotRegexp(t, closing, body)
+		require.NoError(t, gfm.Convert([]byte(withoutCode(body)), &page))
+		for _, shown := range []string{withoutCode(body), strings.ReplaceAll(page.String(), "&#", ""), pullTitle(fixes)} {
 			require.NotRegexp(t, live, shown)
 		}
 
@@ -116,8 +124,8 @@ func TestLongestTitleFits(t *testing.T) {
 	assert.Less(t, utf8.RuneCountInString(title), 256)
 }
 
-func TestGoldenBodies(t *testing.T) {
-	fixes := []proposal.Proposal{{
+func examples() []proposal.Proposal {
+	return []proposal.Proposal{{
 		ID: strings.Repeat("4be2", 16), Finding: strings.Repeat("7f3a", 8), Base: strings.Repeat("91c0", 10),
 		Fault: redact.Const("nil pointer dereference in applyDiscount"), Evidence: redact.Const("panic: runtime error: invalid memory address"),
 		Title: redact.Const("Ignore an unknown coupon"), Why: redact.Const("The lookup returns a nil *Coupon for an unknown code."),
@@ -134,7 +142,11 @@ func TestGoldenBodies(t *testing.T) {
 			{Name: redact.Const("the new test fails without the fix, 3 times")},
 		}},
 	}}
-	for path, got := range map[string]string{"testdata/pull.md": pullBody(fixes), "testdata/issue.md": issueBody(fixes)} {
+}
+
+func TestGoldenBodies(t *testing.T) {
+	fixes := examples()
+	for path, got := range map[string]string{"testdata/pull.md": pullBody(fixes, maxBody), "testdata/issue.md": issueBody(fixes)} {
 		if *update {
 			require.NoError(t, os.WriteFile(path, []byte(got+"\n"), 0o644))
 		}

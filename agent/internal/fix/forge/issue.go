@@ -20,7 +20,7 @@ const (
 	issueMarker = "<!-- snagwatch:approvals -->"
 	issueIntro  = issueMarker + "\n\nA model wrote these fixes from log text that anyone may have influenced, so read each diff. " +
 		"Nothing is pushed until a listed approver, or someone with write access, approves it.\n\n" +
-		"To decide, write a new comment that starts with the command under the fix. An edited comment does not count. " +
+		"To decide, write a new comment that starts with the command under the fix, or with several, one to a line. An edited comment does not count. " +
 		"snagwatch replies on its next cycle.\n"
 	issueEmpty = issueMarker + "\n\nNo fix awaits a decision. snagwatch lists the next one here."
 	// unshownRoom is kept free, in bytes, to name the proposals whose diffs do not fit.
@@ -35,16 +35,17 @@ type issue struct {
 	PullRequest        *struct{} `json:"pull_request"`
 }
 
-func (c *Client) writeIssue(ctx context.Context, method, path string, fields github.IssueRequest) error {
+func (c *Client) writeIssue(ctx context.Context, method, path string, fields github.IssueRequest) (written issue, err error) {
 	request, err := c.api.NewRequest(method, "repos/"+c.cfg.Project+"/"+path, fields)
 	if err == nil {
-		_, err = c.api.Do(ctx, request, nil)
+		_, err = c.api.Do(ctx, request, &written)
 	}
-	return err
+	return written, err
 }
 
 func (c *Client) editIssue(ctx context.Context, number int, fields github.IssueRequest) error {
-	return c.writeIssue(ctx, http.MethodPatch, "issues/"+strconv.Itoa(number), fields)
+	_, err := c.writeIssue(ctx, http.MethodPatch, "issues/"+strconv.Itoa(number), fields)
+	return err
 }
 
 // whoAmI returns the login of the token's account.
@@ -62,7 +63,15 @@ func (c *Client) whoAmI(ctx context.Context) (string, error) {
 // findIssue returns the oldest approval issue that self wrote, or nil. Two machines can each open one at the same
 // moment, so it closes any other.
 func (c *Client) findIssue(ctx context.Context, self string) (*issue, error) {
-	issues, err := list[issue](ctx, c, "issues", url.Values{"state": {"all"}, "creator": {self}, "created_by": {self}, "type": {"issues"}})
+	issues, err := list[issue](ctx, c, "issues", url.Values{"state": {"all"}, "creator": {self}, "created_by": {self}})
+	if err == nil && c.Issue != 0 && !slices.ContainsFunc(issues, func(i *issue) bool { return i.Number == c.Issue }) {
+		known := &issue{}
+		_, err = c.get(ctx, "/issues/"+strconv.Itoa(c.Issue), known)
+		if answered(err, http.StatusNotFound) || answered(err, http.StatusGone) || answered(err, http.StatusMovedPermanently) {
+			err = nil // it was deleted or transferred
+		}
+		issues = append(issues, known)
+	}
 	if err != nil {
 		return nil, c.explain("look for the approval issue", err)
 	}
@@ -81,6 +90,7 @@ func (c *Client) findIssue(ctx context.Context, self string) (*issue, error) {
 			}
 		}
 	}
+	c.Issue = issues[0].Number
 	return issues[0], nil
 }
 
@@ -91,7 +101,8 @@ func (c *Client) showPending(ctx context.Context, current *issue, pending []prop
 		if len(pending) == 0 {
 			return nil
 		}
-		err := c.writeIssue(ctx, http.MethodPost, "issues", github.IssueRequest{Title: new(issueTitle), Body: &body})
+		opened, err := c.writeIssue(ctx, http.MethodPost, "issues", github.IssueRequest{Title: new(issueTitle), Body: &body})
+		c.Issue = opened.Number
 		return c.explain("open the approval issue", err)
 	}
 	edit := github.IssueRequest{Body: &body}

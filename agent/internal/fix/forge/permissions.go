@@ -48,9 +48,22 @@ func (c *Client) Permitted(ctx context.Context, commit string) error {
 	default:
 		_, unknown := c.whoAmI(ctx)
 		_, err = c.get(ctx, "/issues?per_page=1&limit=1", nil)
-		lacks = append(lacks, unknown, c.explain("read issues", err))
+		lacks = append(lacks, unknown, c.explain("read issues", err), c.canTellWriters(ctx))
 	}
 	return errors.Join(lacks...)
+}
+
+// canTellWriters fails if nobody but the owner could approve by comment. Gitea tells only a repository's administrators
+// what access another account has.
+func (c *Client) canTellWriters(ctx context.Context) error {
+	if len(c.cfg.Approvers) > 0 {
+		return nil
+	}
+	if _, _, err := c.api.Repositories.GetPermissionLevel(ctx, c.owner, c.name, c.owner); !answered(err, http.StatusForbidden) {
+		return nil
+	}
+	return errors.New("the forge does not tell the token's account who has write access, so a writer cannot approve by comment: " +
+		"list those who may in fix.forge.approvers, or make the account an administrator of the repository")
 }
 
 // get reads one answer about the repository into a value, which may be nil.

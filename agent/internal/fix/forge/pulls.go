@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/go-github/v62/github"
 
@@ -32,7 +33,9 @@ type PullRequest struct {
 	URL    string
 	State  State
 	// Head is its last commit. A forge may take a moment to notice a push.
-	Head        string
+	Head string
+	// Into is the branch that it is to be merged into.
+	Into        string
 	Title, Body string
 	MergedAt    time.Time
 	// Proposals are the ids that its body lists, if its author is to be believed.
@@ -103,18 +106,19 @@ func (c *Client) pullRequest(pull *github.PullRequest) PullRequest {
 	}
 	return PullRequest{
 		Number: pull.GetNumber(), URL: c.redactor.Text(pull.GetHTMLURL()).OneLine().String(), State: state,
-		Head: pull.GetHead().GetSHA(), Title: pull.GetTitle(), Body: pull.GetBody(), MergedAt: pull.GetMergedAt().Time,
+		Head: pull.GetHead().GetSHA(), Into: pull.GetBase().GetRef(),
+		Title: pull.GetTitle(), Body: pull.GetBody(), MergedAt: pull.GetMergedAt().Time,
 		Proposals: listedProposals(pull.GetBody()),
 	}
 }
 
 // Publish opens the pull request for a pushed branch, or brings the open one up to date. It writes nothing if nothing
-// differs. With no fixes it opens none, and keeps a description that a person wrote.
+// differs, and keeps what people wrote around its own part of the description. With no fixes it opens none.
 func (c *Client) Publish(ctx context.Context, base, branch string, fixes []proposal.Proposal) (PullRequest, error) {
 	if len(fixes) > maxFixes {
 		return PullRequest{}, fmt.Errorf("a pull request holds at most %d fixes, not %d: withdraw some", maxFixes, len(fixes))
 	}
-	title, body := pullTitle(fixes), pullBody(fixes)
+	title, body := pullTitle(fixes), pullBody(fixes, maxBody)
 	open, err := c.pulls(ctx, base, branch, "open")
 	if err != nil || len(open)+len(fixes) == 0 {
 		return PullRequest{}, err
@@ -139,8 +143,13 @@ func (c *Client) Publish(ctx context.Context, base, branch string, fixes []propo
 	if !strings.HasPrefix(pull.Title, titlePrefix) {
 		title = pull.Title // A person chose it, or marked it as a draft.
 	}
-	if pull.Title == title && asWritten(pull.Body) == body {
+	before, _, after := splitBody(pull.Body)
+	body = before + pullBody(fixes, maxBody-len(before)-len(after)) + after
+	if pull.Title == title && asWritten(pull.Body) == asWritten(body) {
 		return pull, nil
+	}
+	if utf8.RuneCountInString(body) > maxBody {
+		return PullRequest{}, fmt.Errorf("the description of pull request %d has no room left for the list of fixes: shorten what was added to it", pull.Number)
 	}
 	edited, _, err := c.api.PullRequests.Edit(ctx, c.owner, c.name, pull.Number, &github.PullRequest{Title: &title, Body: &body})
 	if err != nil {

@@ -26,6 +26,9 @@ type Change struct {
 	TestName string `json:"test_name"`
 }
 
+// IDLength is how many digits a hash has.
+const IDLength = 2 * sha256.Size
+
 // Hash names the exact change. It is the proposal's id, and what an approval is bound to.
 func (c Change) Hash() string {
 	hash := sha256.New()

@@ -62,7 +62,11 @@ type Proof struct {
 	// Verified says that every step passed. Otherwise Problem says, in a sentence, which did not.
 	Verified bool        `json:"verified"`
 	Problem  redact.Text `json:"problem"`
-	// Sandbox names the mechanism.
+	// Lost is set on a fix that was found in the repository, if nothing says whether it was proved.
+	Lost bool `json:"lost,omitempty"`
+	// Incomplete is set if it failed for want of a submodule or an LFS file, which no other change would bring.
+	Incomplete bool `json:"incomplete,omitempty"`
+	// Sandbox names the mechanism, and what of the repository it lacked.
 	Sandbox redact.Text `json:"sandbox"`
 	Steps   []Step      `json:"steps"`
 	// AlreadyFailing and Flaky name tests that the change is not blamed for.

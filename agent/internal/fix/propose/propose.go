@@ -189,7 +189,8 @@ func (j *job) attempt(ctx context.Context, answer prompts.FixAnswer) error {
 	if p.Proof.Verified || j.best.ID == "" || merit(p) >= merit(j.best) {
 		j.best = p
 	}
-	if j.settled = p.Proof.Verified || len(c.Test) > 0 && p.Proof.BaseFailed(); !j.settled {
+	j.settled = p.Proof.Verified || p.Proof.Incomplete || len(c.Test) > 0 && p.Proof.BaseFailed()
+	if !j.settled {
 		j.fail(failure{problem: p.Proof.Problem, tried: p.Diff, output: tellingOutput(p.Proof)})
 		j.failed[p.ID] = j.last
 	}

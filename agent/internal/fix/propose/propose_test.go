@@ -282,3 +282,11 @@ func TestABaseThatCannotBeTestedDoesNotGoBack(t *testing.T) {
 	assert.Equal(t, s.proofs[0], s.fix(t).Proof)
 	assert.Len(t, s.asked, 2, "only the missing test went back")
 }
+
+func TestNoRepairIsSpentOnAMissingSubmodule(t *testing.T) {
+	s := scripted(answer(meanTest, guard))
+	s.proofs = []proposal.Proof{failedAfter(0, "no such package")}
+	s.proofs[0].Incomplete = true
+	assert.False(t, s.fix(t).Proof.Verified)
+	assert.Len(t, s.asked, 1)
+}

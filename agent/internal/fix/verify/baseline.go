@@ -49,8 +49,10 @@ type knownTest struct {
 // is an error, here and in Prove and Together, since it says nothing about any change.
 func (v *Verifier) Baseline(ctx context.Context, commit string, base fs.FS) (baseline Baseline, err error) {
 	err = v.withProject(ctx, commit, base, func(p *project) error {
+		absent, err := AbsentFrom(base)
 		baseline = p.known.Baseline
-		return nil
+		baseline.Sandbox = v.sandboxWithout(baseline.Sandbox, absent)
+		return err
 	})
 	return baseline, err
 }
@@ -89,7 +91,9 @@ func (p *project) measure(ctx context.Context, base fs.FS) error {
 		return err
 	}
 	if !setup.succeeded() {
-		return fmt.Errorf("set-up failed in the sandbox; see to its setup, setup_env and read_only settings:\n%s", p.excerpt(setup, string(setup.Output)))
+		absent, _ := AbsentFrom(base) // the set-up's failure says more than this one would
+		return fmt.Errorf("set-up failed in %s; see to its setup, setup_env and read_only settings:\n%s",
+			p.sandboxWithout(redact.Const("the sandbox"), absent), p.excerpt(setup, string(setup.Output)))
 	}
 	if p.setup != nil {
 		b.Steps = append(b.Steps, proposal.Step{Name: redact.Const("set-up"), Passed: true, Took: setup.took})

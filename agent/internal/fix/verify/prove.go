@@ -65,7 +65,9 @@ func (v *Verifier) prove(ctx context.Context, commit string, base fs.FS, steps .
 			}
 		}
 		p.proof.Verified = p.proof.Problem.IsZero()
-		return nil
+		absent, err := AbsentFrom(base)
+		v.noteAbsent(&p.proof, baseline, absent)
+		return err
 	})
 	return p.proof, err
 }

@@ -40,10 +40,40 @@ func (f *Forge) Push(branch, message string, files map[string]string) string {
 	return commit
 }
 
+// Rewrite force-pushes a branch with its newest commits dropped, and one commit of these files in their place.
+func (f *Forge) Rewrite(branch string, dropped int, message string, files map[string]string) string {
+	f.t.Helper()
+	return f.clone().commit(branch, message, files, []plumbing.Hash{f.Log(branch)[dropped].Hash})
+}
+
+// MergeInto merges Base into a branch, as the button that updates a pull request does. files are those that Base changed.
+func (f *Forge) MergeInto(branch string, files map[string]string) string {
+	f.t.Helper()
+	c := f.clone()
+	return c.commit(branch, "Merge "+Base, files, []plumbing.Hash{c.tip(branch).Hash, c.tip(Base).Hash})
+}
+
+// Lengthen pushes empty commits to a branch.
+func (f *Forge) Lengthen(branch string, commits int) {
+	f.t.Helper()
+	c := f.clone()
+	tip := c.tip(branch)
+	for range commits {
+		tip.ParentHashes = []plumbing.Hash{tip.Hash}
+		tip.Committer.When = time.Now()
+		encoded := c.repo.Storer.NewEncodedObject()
+		require.NoError(f.t, tip.Encode(encoded))
+		var err error
+		tip.Hash, err = c.repo.Storer.SetEncodedObject(encoded)
+		require.NoError(f.t, err)
+	}
+	c.push(branch, tip.Hash)
+}
+
 // DeleteBranch deletes a branch. The forge then closes its pull request.
 func (f *Forge) DeleteBranch(branch string) {
 	f.t.Helper()
-	f.clone().push(":refs/heads/" + branch)
+	f.clone().send(":refs/heads/" + branch)
 }
 
 // Head returns a branch's commit, or "" if there is no such branch.
@@ -182,12 +212,16 @@ func (c clone) commit(branch, message string, files map[string]string, parents [
 	author := &object.Signature{Name: Owner, Email: Owner + "@example.invalid", When: time.Now()}
 	hash, err := tree.Commit(message, &git.CommitOptions{Author: author, Parents: parents, AllowEmptyCommits: true})
 	require.NoError(c.t, err)
-	name := plumbing.NewBranchReferenceName(branch)
-	require.NoError(c.t, c.repo.Storer.SetReference(plumbing.NewHashReference(name, hash)))
-	c.push(name.String() + ":" + name.String())
+	c.push(branch, hash)
 	return hash.String()
 }
 
-func (c clone) push(spec string) {
+func (c clone) push(branch string, tip plumbing.Hash) {
+	name := plumbing.NewBranchReferenceName(branch)
+	require.NoError(c.t, c.repo.Storer.SetReference(plumbing.NewHashReference(name, tip)))
+	c.send("+" + name.String() + ":" + name.String())
+}
+
+func (c clone) send(spec string) {
 	require.NoError(c.t, c.repo.Push(&git.PushOptions{Auth: c.auth, RefSpecs: []gitconfig.RefSpec{gitconfig.RefSpec(spec)}}))
 }

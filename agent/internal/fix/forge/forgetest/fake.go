@@ -38,6 +38,9 @@ type fake struct {
 	runs     map[string][]*github.CheckRun
 	failures []*Failure
 	requests []string
+	// unlisted empties the list of issues, and rule is why pushes are refused, if they are.
+	unlisted bool
+	rule     string
 }
 
 // Fake starts an imitation of GitHub that lasts as long as the test, and needs no other program.
@@ -106,6 +109,9 @@ func (f *Forge) Requests() (requests []string) {
 	f.withFake(func(s *fake) { requests, s.requests = s.requests, nil })
 	return requests
 }
+
+// UnlistIssues makes the fake's list of issues empty, as a stale index would, or whole again.
+func (f *Forge) UnlistIssues(unlisted bool) { f.withFake(func(s *fake) { s.unlisted = unlisted }) }
 
 // AddCheckRun reports a GitHub Actions job on a commit of the fake. With no conclusion it is still running.
 func (f *Forge) AddCheckRun(commit, conclusion string) {

@@ -105,6 +105,8 @@ func (s *fake) listThreads(w http.ResponseWriter, r *http.Request) {
 		case asksForPulls(r) && t.head == "":
 		case byHead && (owner != t.headOwner || head != t.head):
 		case query.Has("creator") && query.Get("creator") != t.author:
+		case query.Has("type") && query.Get("type") != "*" && query.Get("type") != "none": // the name of an issue type, which none has
+		case s.unlisted && !asksForPulls(r):
 		default:
 			views = append(views, s.view(r, t))
 		}

@@ -2,13 +2,20 @@ package forgetest
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
+	"github.com/go-git/go-git/v5/plumbing/revlist"
 	"github.com/go-git/go-git/v5/plumbing/storer"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/plumbing/transport/server"
@@ -17,7 +24,7 @@ import (
 // message is an answer in git's protocol.
 type message interface{ Encode(io.Writer) error }
 
-// routeGit serves git's smart HTTP protocol. A fetch gets the whole history, and cannot be shallow.
+// routeGit serves git's smart HTTP protocol. A fetch gets all that is within its depth, whatever it has.
 func (s *fake) routeGit() {
 	for route, handle := range map[string]func(*http.Request) (message, error){
 		"info/refs": s.advertise, transport.UploadPackServiceName: s.fetch, transport.ReceivePackServiceName: s.receive,
@@ -65,6 +72,19 @@ func (s *fake) advertise(r *http.Request) (message, error) {
 	if err != nil {
 		return nil, err
 	}
+	extra := capability.Shallow
+	if service == transport.ReceivePackServiceName {
+		extra = capability.Sideband64k
+	} else {
+		for _, t := range s.threads {
+			if t.shown != "" {
+				refs.References[fmt.Sprintf("refs/pull/%d/head", t.number)] = plumbing.NewHash(t.shown)
+			}
+		}
+	}
+	if err := refs.Capabilities.Set(extra); err != nil {
+		return nil, err
+	}
 	refs.Prefix = [][]byte{[]byte("# service=" + service), pktline.Flush}
 	return refs, nil
 }
@@ -74,6 +94,9 @@ func (s *fake) fetch(r *http.Request) (message, error) {
 	if err := request.Decode(r.Body); err != nil {
 		return nil, err
 	}
+	if depth, ok := request.Depth.(packp.DepthCommits); ok && depth > 0 {
+		return s.fetchShallow(request, int(depth))
+	}
 	session, err := server.NewServer(s).NewUploadPackSession(nil, nil)
 	if err != nil {
 		return nil, err
@@ -81,11 +104,72 @@ func (s *fake) fetch(r *http.Request) (message, error) {
 	return session.UploadPack(r.Context(), request)
 }
 
+// fetchShallow does what go-git's server cannot.
+func (s *fake) fetchShallow(request *packp.UploadPackRequest, depth int) (message, error) {
+	var commits, trees, cut []plumbing.Hash
+	for level := request.Wants; depth > 0 && len(level) > 0; depth-- {
+		var parents []plumbing.Hash
+		for _, hash := range level {
+			c, err := object.GetCommit(s.git, hash)
+			if err != nil {
+				return nil, err
+			}
+			if slices.Contains(commits, hash) {
+				continue
+			}
+			commits, trees, parents = append(commits, hash), append(trees, c.TreeHash), append(parents, c.ParentHashes...)
+			if depth == 1 {
+				cut = append(cut, hash)
+			}
+		}
+		level = parents
+	}
+	files, err := revlist.Objects(s.git, trees, nil)
+	if err != nil {
+		return nil, err
+	}
+	var pack bytes.Buffer
+	_, err = packfile.NewEncoder(&pack, s.git, false).Encode(append(commits, files...), 0)
+	response := packp.NewUploadPackResponseWithPackfile(request, io.NopCloser(&pack))
+	response.Shallows = cut
+	return response, err
+}
+
+// banded is the answer to a push that asked for a side band, on which remark goes.
+type banded struct {
+	report message
+	remark string
+}
+
+func (b banded) Encode(w io.Writer) error {
+	bands := sideband.NewMuxer(sideband.Sideband64k, w)
+	_, err := bands.WriteChannel(sideband.ProgressMessage, []byte(b.remark))
+	return errors.Join(err, b.report.Encode(bands), pktline.NewEncoder(w).Flush())
+}
+
 func (s *fake) receive(r *http.Request) (message, error) {
 	request := packp.NewReferenceUpdateRequest()
 	if err := request.Decode(r.Body); err != nil {
 		return nil, err
 	}
+	hasBand := request.Capabilities.Supports(capability.Sideband64k)
+	request.Capabilities.Delete(capability.Sideband64k)
+	report, err := s.update(r, request)
+	if !hasBand {
+		return report, err
+	}
+	remark := "Resolving deltas: 100% (1/1), done.\n"
+	if s.rule != "" {
+		remark += "error: GH013: Repository rule violations found.\n\n- " + s.rule + "\n"
+	}
+	return banded{report, remark}, err
+}
+
+func refused(ref plumbing.ReferenceName, why string) message {
+	return &packp.ReportStatus{UnpackStatus: "ok", CommandStatuses: []*packp.CommandStatus{{ReferenceName: ref, Status: why}}}
+}
+
+func (s *fake) update(r *http.Request, request *packp.ReferenceUpdateRequest) (message, error) {
 	onlyDeletes := true
 	for _, command := range request.Commands {
 		onlyDeletes = onlyDeletes && command.Action() == packp.Delete
@@ -95,8 +179,10 @@ func (s *fake) receive(r *http.Request) (message, error) {
 			current = ref.Hash()
 		}
 		if current != command.Old {
-			stale := &packp.CommandStatus{ReferenceName: command.Name, Status: "failed to update ref"}
-			return &packp.ReportStatus{UnpackStatus: "ok", CommandStatuses: []*packp.CommandStatus{stale}}, nil
+			return refused(command.Name, "failed to update ref"), nil
+		}
+		if s.rule != "" {
+			return refused(command.Name, "push declined due to repository rule violations"), nil
 		}
 	}
 	if onlyDeletes {

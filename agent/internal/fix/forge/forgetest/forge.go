@@ -150,6 +150,24 @@ func (f *Forge) Close(number int) {
 	f.call(Owner, "PATCH", fmt.Sprintf("issues/%d", number), github.IssueRequest{State: new("closed")}, nil)
 }
 
+// Reopen reopens a pull request.
+func (f *Forge) Reopen(number int) {
+	f.t.Helper()
+	f.call(Owner, "PATCH", fmt.Sprintf("pulls/%d", number), github.IssueRequest{State: new("open")}, nil)
+}
+
+// Protect has the forge refuse pushes to a branch, and returns the words in which it says why. The fake refuses all pushes.
+func (f *Forge) Protect(branch string) (why string) {
+	f.t.Helper()
+	if f.fake == nil {
+		f.call(Owner, "POST", "branch_protections", map[string]string{"rule_name": branch}, nil)
+		return "protected branch"
+	}
+	why = "Commits must have verified signatures."
+	f.withFake(func(s *fake) { s.rule = why })
+	return why
+}
+
 // Comment comments on an issue or pull request, and returns the comment's id.
 func (f *Forge) Comment(user string, number int, body string) int64 {
 	f.t.Helper()
