@@ -88,11 +88,8 @@ func (a *Agent) RunWith(ctx context.Context, use func(*report.Report) error) err
 func (a *Agent) run(ctx context.Context, hold desk.Hold, use func(*report.Report) error) error {
 	return a.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
 		if a.options.tendsFixes(s) {
-			c.Fix = func(ctx context.Context, subjects []report.Finding) (spent report.Model) {
-				if a.claimLane() {
-					spent = a.tendFixes(ctx, s, subjects)
-				}
-				return spent
+			c.Fix = func(ctx context.Context, subjects []report.Finding) report.Model {
+				return a.awaitFixes(ctx, s, subjects)
 			}
 		}
 		c.Filter, c.Hold = a.options.Filter, hold

@@ -19,9 +19,22 @@ func (o Options) tendsFixes(s *setup) bool {
 // claimLane reports whether the lane was free. If so, the caller must run tendFixes, which frees it.
 func (a *Agent) claimLane() bool { return a.tending.CompareAndSwap(false, true) }
 
-// tendFixes syncs, and proposes the fixes that are due. It opens the state for itself, since it may outlast its cycle.
-// A failure is logged once, however often it recurs, and costs nothing else.
-func (a *Agent) tendFixes(ctx context.Context, s *setup, subjects []report.Finding) (spent report.Model) {
+// tendFixes is the lane's work in the background.
+func (a *Agent) tendFixes(ctx context.Context, s *setup, subjects []report.Finding) {
+	a.workLane(ctx, s, subjects, false)
+}
+
+// awaitFixes is the lane's work in a cycle whose report waits for it. It does nothing if the lane is busy.
+func (a *Agent) awaitFixes(ctx context.Context, s *setup, subjects []report.Finding) report.Model {
+	if !a.claimLane() {
+		return report.Model{}
+	}
+	return a.workLane(ctx, s, subjects, true)
+}
+
+// workLane syncs, and proposes the fixes that are due. A failure is logged once, however often it recurs, and costs
+// nothing else.
+func (a *Agent) workLane(ctx context.Context, s *setup, subjects []report.Finding, awaited bool) (spent report.Model) {
 	defer a.tending.Store(false)
 	o := a.options
 	defer func() {
@@ -29,15 +42,7 @@ func (a *Agent) tendFixes(ctx context.Context, s *setup, subjects []report.Findi
 			o.Log.Error("the fix lane panicked", "error", a.redacted(cause), "stack", a.redacted(string(debug.Stack())))
 		}
 	}()
-	st, err := o.openState(ctx, s.redactor)
-	if err == nil {
-		var f *fixer.Fixer
-		if f, err = fixer.Open(ctx, fixer.Options{Config: s.Config, StateDir: o.StateDir, State: st, Getenv: o.Getenv, Log: o.Log}); err == nil {
-			spent, err = f.Tend(ctx, subjects)
-			f.Close()
-		}
-		err = errors.Join(err, st.Close())
-	}
+	spent, err := a.runLane(ctx, s, subjects, awaited)
 	trouble, level, message := "", slog.LevelInfo, "the fix lane works again"
 	if err != nil {
 		trouble, level, message = a.redacted(err), slog.LevelWarn, "the fix lane failed, and the next cycle tries again"
@@ -47,6 +52,22 @@ func (a *Agent) tendFixes(ctx context.Context, s *setup, subjects []report.Findi
 		o.Log.Log(ctx, level, message, "error", trouble)
 	}
 	return spent
+}
+
+// runLane opens the state for itself, since it may outlast its cycle.
+func (a *Agent) runLane(ctx context.Context, s *setup, subjects []report.Finding, awaited bool) (_ report.Model, err error) {
+	o := a.options
+	st, err := o.openState(ctx, s.redactor)
+	if err != nil {
+		return report.Model{}, err
+	}
+	defer func() { err = errors.Join(err, st.Close()) }()
+	f, err := fixer.Open(ctx, fixer.Options{Config: s.Config, StateDir: o.StateDir, State: st, Getenv: o.Getenv, Lazy: awaited, Log: o.Log})
+	if err != nil {
+		return report.Model{}, err
+	}
+	defer f.Close()
+	return f.Tend(ctx, subjects)
 }
 
 // fixesDigest changes when the report's section on fixes does. It is empty if there is no such section.

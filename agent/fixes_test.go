@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
 )
 
 func TestAFailingLaneIsLoggedOnceAndReported(t *testing.T) {
@@ -53,4 +55,44 @@ func TestAHangingLaneHoldsUpNeitherCyclesNorStop(t *testing.T) {
 	assert.Less(t, time.Since(began), 3*time.Second, "the lane ended, and was not just given up on")
 	assert.EqualValues(t, 1, fetches.Load())
 	assert.NotContains(t, f.log(), "the fix lane failed")
+}
+
+func TestAScanNotifiesBeforeTheLaneWorks(t *testing.T) {
+	f := newFixture(t)
+	toldBy := make(chan []string, 1)
+	var heard func() ([]string, int)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		messages, _ := heard()
+		toldBy <- messages
+		w.WriteHeader(http.StatusNotFound)
+	}))
+	heard = f.listen(`sources.paths = ["app.log"]`, `fix.repository = "http://`+server.Listener.Addr().String()+`/shop.git"`)
+	server.Start()
+	defer server.Close()
+	f.fail("app.log", "disk full", 1)
+	rep := f.scan()
+	assert.Len(t, <-toldBy, 1)
+	assert.Equal(t, 1, rep.Notifications[0].Sent)
+	assert.Contains(t, rep.Branch.Problem.String(), "not found", "the report has what the lane did")
+}
+
+// panicking is a log that panics when the lane says that it syncs.
+type panicking struct{ slog.Handler }
+
+func (panicking) Enabled(context.Context, slog.Level) bool { return true }
+
+func (p panicking) Handle(ctx context.Context, record slog.Record) error {
+	if strings.HasPrefix(record.Message, "syncing") {
+		panic("in the lane")
+	}
+	return p.Handler.Handle(ctx, record)
+}
+
+func TestAPanicInTheLaneLeavesNoDatabaseOpen(t *testing.T) {
+	f := newFixture(t)
+	f.configure(`sources.paths = ["app.log"]`, `fix.repository = "absent"`)
+	f.Log = slog.New(panicking{f.Log.Handler()})
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent()) // an open database keeps a goroutine
+	f.scan()
+	assert.Contains(t, f.log(), "the fix lane panicked")
 }

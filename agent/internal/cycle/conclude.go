@@ -49,7 +49,7 @@ func (c Cycle) query(seen *observation) desk.Query {
 	return query
 }
 
-// act has the model, the digest, the fix lane and the notifiers deal with the findings that query covers.
+// act has the model, the digest, the notifiers and the fix lane deal with the findings that query covers.
 func (c Cycle) act(ctx context.Context, seen *observation, query desk.Query) (*desk.View, *report.Report, error) {
 	view, err := c.look(ctx, seen, query)
 	if err != nil {
@@ -71,20 +71,14 @@ func (c Cycle) act(ctx context.Context, seen *observation, query desk.Query) (*d
 	if err := c.State.Store.Finished(ctx, &seen.Cycle); err != nil {
 		return nil, nil, err
 	}
-	if c.Fix != nil {
-		subjects, err := view.Subjects(ctx, seen.private)
-		if err != nil {
-			return nil, nil, err
-		}
-		seen.Model.AddCost(c.Fix(ctx, subjects))
-	}
 	rep, err := c.report(ctx, seen, view)
 	if err != nil {
 		return nil, nil, err
 	}
 	rep.Digest = c.issueDigest(ctx, digest)
 	c.tell(ctx, seen, view, rep)
-	return view, rep, nil
+	rep, err = c.fix(ctx, seen, view, rep)
+	return view, rep, err
 }
 
 func (c Cycle) report(ctx context.Context, seen *observation, view *desk.View) (*report.Report, error) {
