@@ -133,7 +133,8 @@ func TestGiteaToken(t *testing.T) {
 	}
 	got := with(f.Token)
 	got.require(t, Repository, OK, commit[:12])
-	got.require(t, Forge, OK, "no write")
+	got.require(t, Forge, Failed, "a writer cannot approve")
+	with(f.TokenOf(forgetest.Owner)).require(t, Forge, OK, "no write")
 	with(f.TokenOf(forgetest.Reader)).require(t, Forge, Failed, "may only read")
 	with(strings.Repeat("0", 40)).require(t, Forge, Failed, "refused the token")
 	require.Equal(t, []string{forgetest.Base}, f.Branches())

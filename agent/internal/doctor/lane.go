@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
@@ -31,13 +32,19 @@ func (e *exam) repository(ctx context.Context) (commit string) {
 	ctx, cancel := context.WithTimeout(ctx, reachTimeout)
 	defer cancel()
 	var base string
-	lane, err := fix.Open(fix.Options{Config: e.cfg.Fix, Redactor: e.redactor, Getenv: e.Getenv})
+	lane, err := fix.Open(fix.Options{Config: e.cfg.Fix, Dir: filepath.Join(e.StateDir, fix.Folder), Redactor: e.redactor, Getenv: e.Getenv})
 	if err == nil {
 		base, commit, err = lane.Reach(ctx)
 	}
 	if err != nil {
 		e.note(Repository, e.cfg.Fix.Repository, Failed, err.Error(), "Check repository and base under [fix], and the token that [fix.forge] names.")
 		return ""
+	}
+	// A URL's files are not at hand before the first fetch, and `fix check` names what they lack.
+	if absent, err := lane.Absent(commit); err == nil && absent.String() != "" {
+		e.note(Repository, e.cfg.Fix.Repository, Warning, fmt.Sprintf("%s is at %.12s; the sandbox lacks %s", base, commit, absent),
+			"A fix whose tests need those cannot be verified. Run `snagwatch fix check` to see which tests do.")
+		return commit
 	}
 	e.note(Repository, e.cfg.Fix.Repository, OK, fmt.Sprintf("%s is at %.12s", base, commit), "")
 	return commit
