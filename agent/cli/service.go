@@ -17,6 +17,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent"
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/service"
 )
 
@@ -116,6 +117,10 @@ func (p *program) planService(flags *pflag.FlagSet, paths []string) (plan servic
 		places = append(places, "--host="+p.host)
 	}
 	plan.definition = service.Definition{Command: slices.Concat([]string{program, "watch"}, places, args), Env: service.Locations(os.Getenv)}
+	// launchd gives its agents the variable itself.
+	if socket := os.Getenv("SSH_AUTH_SOCK"); socket != "" && runtime.GOOS == "linux" && branch.OverSSH(cfg.Fix.Repository) {
+		plan.definition.Env = append(plan.definition.Env, service.Variable{Name: "SSH_AUTH_SOCK", Value: socket})
+	}
 	plan.check = append([]string{"snagwatch", "doctor"}, places...)
 	for _, name := range append(cfg.SecretVariables(), serviceSecrets...) {
 		if value := strings.TrimSpace(os.Getenv(name)); value != "" {

@@ -21,7 +21,7 @@ func TestServiceKeepsSecretsOutOfTheUnit(t *testing.T) {
 		cmd := exec.Command("snagwatch", append([]string{"service"}, args...)...)
 		cmd.Dir, cmd.Env = home, []string{
 			"HOME=" + home, "PATH=" + bin, "CODEX_HOME=codex", "OPENAI_API_KEY=" + key, "HOOK=http://127.0.0.1/" + key, "GITHUB_TOKEN=unused", noExitDelay,
-			"SNAGWATCH_FLEET_PASSWORD=db" + key,
+			"SNAGWATCH_FLEET_PASSWORD=db" + key, "SSH_AUTH_SOCK=" + home + "/agent",
 		}
 		said, _ := cmd.CombinedOutput()
 		require.Equal(t, want, cmd.ProcessState.ExitCode(), string(said))
@@ -34,6 +34,9 @@ func TestServiceKeepsSecretsOutOfTheUnit(t *testing.T) {
 	require.Contains(t, printed, strings.ReplaceAll(`"watch" "--state=~/.local/state/snagwatch" "--env-file=~/.config/snagwatch/service.env" `+
 		`"--config=~/c.toml" "--model=m" "--schedule=@every 5m" "~/100%% logs/*.log"`, "~", home))
 	require.Contains(t, printed, `Environment="CODEX_HOME=`+home+`/codex"`)
+	require.NotContains(t, printed, "SSH_AUTH_SOCK")
+	putFile(t, home+"/ssh.toml", "fix.repository = 'git@git.example:shop.git'\n")
+	require.Contains(t, exits(0, "print", "--config", "ssh.toml"), `Environment="SSH_AUTH_SOCK=`+home+`/agent"`)
 	exits(2, "install", "--schedule", "@every 1s")
 	exits(2, "install", "--model", "m", "--model-url", "http://me:"+key+"@127.0.0.1/v1")
 	exits(2, "install", "--now", "2026-03-01T00:00:00Z")
