@@ -25,7 +25,8 @@ jobs:
       - name: Start a run
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh workflow run snagwatch.yml --repo "$GITHUB_REPOSITORY"
+        # Without --ref, gh asks for the default branch, which this token may not read in a private repository.
+        run: gh workflow run snagwatch.yml --repo "$GITHUB_REPOSITORY" --ref "$GITHUB_REF_NAME"
 
   scan:
     if: github.event_name != 'issue_comment'

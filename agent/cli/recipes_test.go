@@ -146,7 +146,7 @@ func (r *runner) shell(step workflowStep) int {
 	cmd := exec.Command("bash", "-e", "-c", step.Run)
 	cmd.Dir, cmd.Env = r.dir+"/work", []string{
 		"HOME=" + r.dir + "/home", "PATH=" + r.bin + ":" + os.Getenv("PATH"), "RUNNER_TEMP=" + r.values["runner.temp"],
-		"GITHUB_STEP_SUMMARY=" + r.dir + "/summary.md", "GITHUB_REPOSITORY=" + r.Project, noExitDelay,
+		"GITHUB_STEP_SUMMARY=" + r.dir + "/summary.md", "GITHUB_REPOSITORY=" + r.Project, "GITHUB_REF_NAME=" + forgetest.Base, noExitDelay,
 	}
 	for name, value := range step.Env {
 		cmd.Env = append(cmd.Env, name+"="+r.expand(value))
@@ -189,7 +189,7 @@ func TestWorkflowCountsNothingTwiceAndTakesApprovals(t *testing.T) {
 	r.Comment(forgetest.Writer, issue.Number, regexp.MustCompile(`/snagwatch approve \w+`).FindString(issue.Body))
 	_, code := r.job("wake")
 	require.Zero(t, code)
-	require.Contains(t, contentOf(t, r.bin+"/calls"), "gh workflow run snagwatch.yml --repo "+r.Project)
+	require.Contains(t, contentOf(t, r.bin+"/calls"), "gh workflow run snagwatch.yml --repo "+r.Project+" --ref "+forgetest.Base)
 	r.write("shop.log", log+fault+fault)
 	for range 2 {
 		r.scans(0, 1, 2)
