@@ -45,12 +45,14 @@ func (w *world) documented(module string) proposal.Proposal {
 
 var doings = map[string]func(*testing.T, *world){
 	"a commit that the base drops leaves the branch too": func(t *testing.T, w *world) {
-		for _, meanwhile := range []func(){func() {}, func() { w.options.Dir = t.TempDir() }} {
+		for _, module := range []string{"a", "b"} {
 			w.Push(trunk, "Leak", leak)
-			w.ship(map[bool]string{true: "a", false: "b"}[w.ids["a"] == ""])
+			w.ship(module)
 			require.Contains(t, w.Files(ourBranch), "leak.txt")
 			w.purge()
-			meanwhile()
+			if module == "b" {
+				w.options.Dir = t.TempDir() // the clone is gone, as on a fresh runner
+			}
 			assert.Zero(t, w.sync().Problem)
 			require.NotContains(t, w.Files(ourBranch), "leak.txt")
 		}
@@ -144,21 +146,19 @@ var doings = map[string]func(*testing.T, *world){
 	"a lost state folder is made good from the commits and the descriptions": func(t *testing.T, w *world) {
 		w.Squash(w.ship("a").Number)
 		w.Close(w.ship("b").Number)
+		w.offer("d", w.fixOf("d"))
+		w.decide("d", proposal.Rejected)
 		w.offer("c", w.documented("c"))
 		w.ship("c")
 		before := w.Pulls()[0].Body
 		w.loseState()
 
-		var subjects []Subject
-		for _, module := range []string{"a", "b", "c"} {
-			subjects = append(subjects, Subject{Finding: finding.Finding{ID: findingOf(module)}})
-		}
-		for _, s := range subjects {
-			_, err := w.lane().Propose(t.Context(), s, Model{}, false)
+		for _, module := range []string{"a", "b", "c", "d"} {
+			_, err := w.lane().Propose(t.Context(), Subject{Finding: finding.Finding{ID: findingOf(module)}}, Model{}, false)
 			require.ErrorContains(t, err, "has proposal", "no model is asked")
 		}
 		w.sync()
-		w.states("a=merged b=closed c=pushed")
+		w.states("a=merged b=closed c=pushed d=rejected")
 		assert.Equal(t, before, w.Pulls()[0].Body)
 		got, want := w.proposal("c"), w.documented("c")
 		assert.Equal(t, []any{want.Fault, want.Evidence, want.Proof, "maintainer"}, []any{got.Fault, got.Evidence, got.Proof, got.Approver.String()})

@@ -37,7 +37,8 @@ func (r *round) publish(ctx context.Context) error {
 	if err := r.confirmPulls(ctx); err != nil { // or one that has just been closed would be opened anew
 		return err
 	}
-	pull, err := r.forge.Publish(ctx, r.tips.BaseName, r.clone.Branch, fixes)
+	declined := r.where(func(p proposal.Proposal) bool { return p.State == proposal.Rejected || p.State == proposal.Withdrawn })
+	pull, err := r.forge.Publish(ctx, r.tips.BaseName, r.clone.Branch, fixes, declined...)
 	if err != nil {
 		return err
 	}

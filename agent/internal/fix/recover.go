@@ -31,6 +31,9 @@ func (r *round) recoverFixes(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := r.recoverDeclined(ctx); err != nil {
+		return err
+	}
 	if r.memory.fetched() {
 		return nil
 	}
@@ -70,6 +73,23 @@ func (r *round) recoverPull(ctx context.Context, pull forge.PullRequest) error {
 		in, err := r.within(last, p, true)
 		return r.outcomeOf(pull, in), err
 	})
+}
+
+// recoverDeclined records the fixes that left no commit, so that their findings get no other unasked.
+func (r *round) recoverDeclined(ctx context.Context) error {
+	for _, pull := range r.pulls {
+		for _, p := range pull.Declined {
+			if !r.unknown(p.ID) {
+				continue
+			}
+			p.Title, p.Proof = redact.Const("A fix that was declined earlier"), lostProof
+			r.fixes[p.ID] = p
+			if err := r.set(ctx, p.ID, proposal.Rejected, redact.Sprintf("pull request %d remembers it as declined", pull.Number)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // recoverBase finds the fixes that reached the base with their trailers, as by `git am`.
@@ -142,11 +162,10 @@ func (r *round) described(c branch.Commit) proposal.Proposal {
 			return p
 		}
 	}
-	return proposal.Proposal{
-		ID: c.Proposal, Title: r.o.Redactor.Text(c.Subject).Clip(maxMessageField), Base: c.Parent,
-		Proof: proposal.Proof{Lost: true, Problem: redact.Const("it was found in the repository, with no record of its proof or its approval")},
-	}
+	return proposal.Proposal{ID: c.Proposal, Title: r.o.Redactor.Text(c.Subject).Clip(maxMessageField), Base: c.Parent, Proof: lostProof}
 }
+
+var lostProof = proposal.Proof{Lost: true, Problem: redact.Const("it was found in the repository, with no record of its proof or its approval")}
 
 // notAfterNow returns a time that a forge or a commit gave, or now if that is zero or lies ahead.
 func (r *round) notAfterNow(at time.Time) time.Time {

@@ -260,7 +260,7 @@ func (w *world) pulls(want string) {
 	for _, pull := range slices.Backward(w.Pulls()) {
 		var listed []string
 		for _, module := range []string{"a", "b", "c", "d"} {
-			if id := w.ids[module]; id != "" && strings.Contains(pull.Body, id) {
+			if id := w.ids[module]; id != "" && strings.Contains(strings.ReplaceAll(pull.Body, id+":", ""), id) { // not as declined
 				listed = append(listed, module)
 			}
 		}

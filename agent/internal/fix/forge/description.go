@@ -27,6 +27,42 @@ func listedProposals(body string) []string {
 	return nil
 }
 
+// maxDeclined is how many declined fixes a description remembers.
+const maxDeclined = 50
+
+// declinedMarker holds pairs of ids, FIX:FINDING. It is all that is left of a declined fix if the state folder is lost.
+var declinedMarker = lazy.MustCompile(`(?m)^<!-- snagwatch:declined((?: [0-9a-f]{64}:[0-9a-f]{1,64})+) -->`)
+
+// declinedLine returns the marker for the last of these fixes, or "" if there are none.
+func declinedLine(fixes []proposal.Proposal) string {
+	if len(fixes) == 0 {
+		return ""
+	}
+	var pairs []string
+	for _, fix := range fixes[max(len(fixes)-maxDeclined, 0):] {
+		pairs = append(pairs, fix.ID+":"+fix.Finding)
+	}
+	return "<!-- snagwatch:declined " + strings.Join(pairs, " ") + " -->\n"
+}
+
+func listedDeclined(body string) (fixes []proposal.Proposal) {
+	if match := declinedMarker.FindStringSubmatch(body); match != nil {
+		for pair := range strings.FieldsSeq(match[1]) {
+			id, finding, _ := strings.Cut(pair, ":")
+			fixes = append(fixes, proposal.Proposal{ID: id, Finding: finding})
+		}
+	}
+	return fixes
+}
+
+// withOurPart returns a description with our part written anew, in what room the rest leaves.
+func withOurPart(body string, fixes, declined []proposal.Proposal) string {
+	before, _, after := splitBody(body)
+	hidden := declinedLine(declined)
+	ours := pullBody(fixes, maxBody-len(before)-len(after)-len(hidden))
+	return before + strings.TrimSuffix(ours, endMarker) + hidden + endMarker + after
+}
+
 // splitBody divides a description into our part and what people wrote around it. With no part of ours, the place for
 // one is at the end. If the end of ours cannot be told, all after its first line counts as theirs.
 func splitBody(body string) (before, ours, after string) {

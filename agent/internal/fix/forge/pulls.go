@@ -40,6 +40,8 @@ type PullRequest struct {
 	MergedAt    time.Time
 	// Proposals are the ids that its body lists, if its author is to be believed.
 	Proposals []string
+	// Declined are the fixes that it remembers as turned down, on the same terms. Each has only its id and its finding.
+	Declined []proposal.Proposal
 }
 
 // Pulls returns the pull requests from this repository's own branch, in any state, newest first. Of those into another
@@ -60,7 +62,7 @@ func (c *Client) pulls(ctx context.Context, base, branch, state string) (pulls [
 			return nil, err
 		}
 		if !believed {
-			pull.Proposals = nil
+			pull.Proposals, pull.Declined = nil, nil
 		}
 		if believed || into.GetRef() == cmp.Or(base, into.GetRepo().GetDefaultBranch(), into.GetRef()) {
 			pulls = append(pulls, pull)
@@ -108,17 +110,18 @@ func (c *Client) pullRequest(pull *github.PullRequest) PullRequest {
 		Number: pull.GetNumber(), URL: c.redactor.Text(pull.GetHTMLURL()).OneLine().String(), State: state,
 		Head: pull.GetHead().GetSHA(), Into: pull.GetBase().GetRef(),
 		Title: pull.GetTitle(), Body: pull.GetBody(), MergedAt: pull.GetMergedAt().Time,
-		Proposals: listedProposals(pull.GetBody()),
+		Proposals: listedProposals(pull.GetBody()), Declined: listedDeclined(pull.GetBody()),
 	}
 }
 
 // Publish opens the pull request for a pushed branch, or brings the open one up to date. It writes nothing if nothing
 // differs, and keeps what people wrote around its own part of the description. With no fixes it opens none.
-func (c *Client) Publish(ctx context.Context, base, branch string, fixes []proposal.Proposal) (PullRequest, error) {
+// The declined fixes, oldest first, are only noted out of sight.
+func (c *Client) Publish(ctx context.Context, base, branch string, fixes []proposal.Proposal, declined ...proposal.Proposal) (PullRequest, error) {
 	if len(fixes) > maxFixes {
 		return PullRequest{}, fmt.Errorf("a pull request holds at most %d fixes, not %d: withdraw some", maxFixes, len(fixes))
 	}
-	title, body := pullTitle(fixes), pullBody(fixes, maxBody)
+	title, body := pullTitle(fixes), withOurPart("", fixes, declined)
 	open, err := c.pulls(ctx, base, branch, "open")
 	if err != nil || len(open)+len(fixes) == 0 {
 		return PullRequest{}, err
@@ -143,8 +146,7 @@ func (c *Client) Publish(ctx context.Context, base, branch string, fixes []propo
 	if !strings.HasPrefix(pull.Title, titlePrefix) {
 		title = pull.Title // A person chose it, or marked it as a draft.
 	}
-	before, _, after := splitBody(pull.Body)
-	body = before + pullBody(fixes, maxBody-len(before)-len(after)) + after
+	body = withOurPart(pull.Body, fixes, declined)
 	if pull.Title == title && asWritten(pull.Body) == asWritten(body) {
 		return pull, nil
 	}
