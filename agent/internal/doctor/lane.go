@@ -63,7 +63,8 @@ func (e *exam) forge(ctx context.Context, commit string) {
 		err = client.Permitted(ctx, commit)
 	}
 	if err != nil {
-		e.note(Forge, cfg.Project, Failed, err.Error(), "Put a token with the permissions that docs/forge.md lists in "+cfg.TokenEnv+".")
+		remedy := "docs/forge.md lists the settings, and the permissions that the token in " + cfg.TokenEnv + " needs."
+		e.note(Forge, cfg.Project, Failed, err.Error(), remedy)
 		return
 	}
 	e.note(Forge, cfg.Project, OK, "the token can read all that is needed; no write was tried", "")

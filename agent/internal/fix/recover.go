@@ -165,7 +165,7 @@ func (r *round) described(c branch.Commit) proposal.Proposal {
 	return proposal.Proposal{ID: c.Proposal, Title: r.o.Redactor.Text(c.Subject).Clip(maxMessageField), Base: c.Parent, Proof: lostProof}
 }
 
-var lostProof = proposal.Proof{Lost: true, Problem: redact.Const("it was found in the repository, with no record of its proof or its approval")}
+var lostProof = proposal.Proof{Lost: true, Problem: redact.Const("it was recovered with no record of its proof or its approval")}
 
 // notAfterNow returns a time that a forge or a commit gave, or now if that is zero or lies ahead.
 func (r *round) notAfterNow(at time.Time) time.Time {

@@ -159,7 +159,11 @@ func (t *terminal) proof(heading string, p report.Proof) {
 		if !s.Passed {
 			label = "FAILED"
 		}
-		t.entry(entry{label: label, headline: flat(s.Name), age: fmt.Sprintf("%.1fs", s.Seconds)})
+		line := entry{label: label, headline: flat(s.Name)}
+		if s.Seconds > 0 { // a proof that was recovered from a description has no times
+			line.age = fmt.Sprintf("%.1fs", s.Seconds)
+		}
+		t.entry(line)
 		t.quote(strings.Repeat(" ", t.margin)+"| ", s.Output.String())
 	}
 	failing := flat(redact.Join(p.AlreadyFailing, ", "))
