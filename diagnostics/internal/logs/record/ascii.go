@@ -34,6 +34,19 @@ func has(b []byte, i int, s string) bool {
 	return i >= 0 && i+len(s) <= len(b) && string(b[i:i+len(s)]) == s
 }
 
+// hasFolded is has in any letter case, for an s in lower case.
+func hasFolded(b []byte, i int, s string) bool {
+	if i < 0 || i+len(s) > len(b) {
+		return false
+	}
+	for j, c := range b[i : i+len(s)] {
+		if c != s[j] && (!isUpper(c) || c|0x20 != s[j]) {
+			return false
+		}
+	}
+	return true
+}
+
 func skipSpaces(b []byte, i int) int {
 	for i < len(b) && isSpace(b[i]) {
 		i++

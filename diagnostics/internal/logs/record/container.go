@@ -107,18 +107,17 @@ func (p *Parser) docker() bool {
 	return p.join(text, string(p.value(streamField)) == "stderr", last || p.fields.torn)
 }
 
-// composeName returns the size of the name in "web-1  | text", as docker compose prints it, and where the text starts.
-func composeName(text []byte) (size, start int) {
-	bar := bytes.IndexByte(text[:min(len(text), maxName)], '|')
-	if bar < 4 || text[bar-1] != ' ' || !isLetter(text[0]) {
-		return 0, 0
+// isCarrier recognises a record that only carries a program's line, as those of pm2 and CloudWatch do.
+func (f *fields) isCarrier() bool {
+	return f.has(carrierField) && f.has(messageField) && !f.namesLevel() && !f.has(errorField) && !f.has(stackField) && !f.has(statusField)
+}
+
+// carried returns the line that a carrier holds.
+func (p *Parser) carried() []byte {
+	p.setKind(jsonFormat)
+	p.timeFromField()
+	if name := p.value(programField); len(name) > 0 {
+		p.setWriter(name, name)
 	}
-	size = skipToken(text, 0)
-	if skipSpaces(text, size) != bar || !isDigit(text[size-1]) {
-		return 0, 0
-	}
-	if c := peek(text, len(bytes.TrimRight(text[:size], "0123456789"))-1); c != '-' && c != '_' {
-		return 0, 0
-	}
-	return size, min(bar+2, len(text))
+	return bytes.TrimRight(p.value(messageField), "\r\n")
 }

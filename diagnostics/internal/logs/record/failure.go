@@ -4,37 +4,43 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
-	"strings"
 )
 
-// failureWords have four letters or more, which the search relies on. A pair is listed under its longer word.
-var failureWords = func() map[string]bool {
-	words := map[string]bool{}
-	for word := range strings.FieldsSeq(`error errors errored fail fails failed failing failure failures fatal panic
-		panicked exception crashed segfault corrupt corrupted denied refused unreachable unable cannot can't couldn't
-		could timed memory space abnormally deadlock`) {
-		words[word] = true
-	}
-	return words
-}()
-
-// failureGrams has a bit for the four bytes at three places in a row of each failure word, so the search need only look
-// at every third byte. A short word is first given each byte that may stand beside it.
-var failureGrams = func() (set [1 << 10]uint64) {
-	for word := range failureWords {
-		for c := range byte(0x80) {
-			padded := []byte(word)
-			if len(word) < 6 {
-				padded = append(append([]byte{c}, word...), c)
-			}
-			for i := 0; i < 3 && !isWord(c); i++ {
-				h := gramHash(binary.LittleEndian.Uint32(padded[i:]))
-				set[h>>6] |= 1 << (h & 63)
-			}
+// failureGrams has a bit for the four bytes at three places in a row from the start of each keyword, so the search need
+// only look at every third byte.
+var failureGrams = func() (set gramSet) {
+	for word, k := range keywords {
+		if k.alone {
+			set.add(word)
+			continue
+		}
+		for _, f := range k.phrases {
+			set.add(f.text[f.key:])
 		}
 	}
 	return set
 }()
+
+type gramSet [1 << 10]uint64
+
+// add takes in the start of a text. A short one is first given each byte that may stand beside it.
+func (s *gramSet) add(text string) {
+	if len(text) >= 6 {
+		for i := range 3 {
+			h := gramHash(binary.LittleEndian.Uint32([]byte(text[i : i+4])))
+			s[h>>6] |= 1 << (h & 63)
+		}
+		return
+	}
+	padded := []byte(" " + text + " ")
+	for c := range byte(0x80) {
+		padded[0], padded[len(padded)-1] = c, c
+		for i := 0; i < 3 && !isWord(c); i++ {
+			h := gramHash(binary.LittleEndian.Uint32(padded[i:]))
+			s[h>>6] |= 1 << (h & 63)
+		}
+	}
+}
 
 func gramHash(gram uint32) uint32 { return (gram | 0x20202020) * 0x9e3779b1 >> 16 }
 
@@ -59,57 +65,76 @@ func gramBit(b []byte) uint64 {
 	return failureGrams[h>>6] >> (h & 63) & 1
 }
 
-// saysFailure reports whether a message holds a failure word that is not negated, counted, or part of a name.
-func saysFailure(message []byte) bool {
+func saysFailure(message []byte) bool { return gradeOf(message) != harmless }
+
+// gradeOf returns the highest grade of a message's words that are not negated, counted, or part of a name.
+func gradeOf(message []byte) grade {
+	found := harmless
+	if isThrown(message) {
+		found = sure
+	}
+	tried := 0
 	for i := nextGram(message, 0); i >= 0; i = nextGram(message, i+3) {
-		for start := i - 2; start <= i+1; start++ {
-			if startsWord(message, start) && failureAt(message, start) {
-				return true
+		for start := max(i-2, tried); start <= i+1; start++ {
+			if startsWord(message, start) {
+				found = max(found, gradeAt(message, start))
 			}
 		}
+		tried = i + 2
 	}
-	last := len(message) - 4 // The shortest word has no byte after it here.
-	return startsWord(message, last) && failureAt(message, last)
+	if last := len(message) - 4; startsWord(message, last) { // The shortest word has no byte after it here.
+		found = max(found, gradeAt(message, last))
+	}
+	return found
 }
 
 func startsWord(b []byte, i int) bool { return !isWord(peek(b, i-1)) && isLetter(peek(b, i)) }
 
-// failureAt reports whether the word that starts at b[start] is a failure word that counts.
-func failureAt(b []byte, start int) bool {
+// gradeAt grades the word that starts at b[start], and the phrases that it is the key of.
+func gradeAt(b []byte, start int) grade {
 	end := skipLetters(b, start)
 	if peek(b, end) == '\'' && peek(b, end+1)|0x20 == 't' {
 		end += 2
 	}
-	var buffer, other wordBuffer
-	word := buffer.lower(b[start:end])
-	if len(word) < 4 || !failureWords[string(word)] || inName(b, start, end) {
+	var buffer wordBuffer
+	k, ok := keywords[string(buffer.lower(b[start:end]))]
+	if !ok || k.alone && !tellsOfFailure(b, start, end) {
+		return harmless
+	}
+	found := harmless
+	switch {
+	case has(b, start, "FAILED") && k.alone, isKilledJob(b, start):
+		found = sure
+	case k.alone:
+		found = likely
+	}
+	for i := range k.phrases {
+		f := &k.phrases[i]
+		if f.grade > found && f.standsAt(b, start) && (len(f.text) > end-start || !inName(b, start, end)) {
+			found = f.grade
+		}
+	}
+	return found
+}
+
+// tellsOfFailure reports whether the failure word at b[start:end] is not negated, counted, or part of a name.
+func tellsOfFailure(b []byte, start, end int) bool {
+	if inName(b, start, end) {
 		return false
 	}
 	before, beforeStart := wordBefore(b, start)
-	after := skipSpaces(b, end)
-	next := other.lower(b[after:skipLetters(b, after)])
-	switch string(word) {
-	case "could":
-		return string(next) == "not"
-	case "timed":
-		return string(next) == "out" && !negates(before)
-	case "space":
-		return string(next) == "left" && negates(before)
-	case "memory":
-		out, _ := wordBefore(b, beforeStart)
-		return string(buffer.lower(before)) == "of" && string(other.lower(out)) == "out"
-	case "errors", "failures":
-		if isDigit(peek(before, 0)) {
-			return false
-		}
+	plural := b[end-1]|0x20 == 's'
+	if plural && isDigit(peek(before, 0)) && !hasFolded(b, start, "fails") {
+		return false // "3 errors" is a tally, and "job 3 fails" is not.
 	}
-	plural := word[len(word)-1] == 's'
-	if plural && len(before) > 0 {
+	if len(before) > 0 && (plural || before[len(before)-1] == 's' || hasFolded(b, beforeStart, "test")) {
 		if earlier, _ := wordBefore(b, beforeStart); isNo(earlier) {
-			return false // "no new errors"
+			return false // "no new errors", "0 tests failed"
 		}
 	}
-	return !negates(before) && !isCount(b, end, plural) && !namesThing(next)
+	var buffer wordBuffer
+	after := skipSpaces(b, end)
+	return !negates(before) && !isCount(b, end, plural) && !namesThing(buffer.lower(b[after:skipLetters(b, after)]))
 }
 
 // inName reports whether the word is part of a path, an option, an identifier or a key.
@@ -179,6 +204,9 @@ func isCount(b []byte, i int, plural bool) bool {
 	}
 	if end == i {
 		return assigned && (bytes.HasSuffix(bytes.TrimRight(b[start:i], " "), []byte(`""`)) || has(b, i, "[]"))
+	}
+	if fraction := skipDigits(b, end+1); assigned && isDigit(b[i]) && peek(b, end) == '.' && fraction > end+1 && peek(b, fraction) != '.' {
+		return true // a measurement, as in "mean error: 0.25"
 	}
 	var buffer wordBuffer
 	switch string(buffer.lower(b[i:end])) {

@@ -30,15 +30,13 @@ func begun(options Options, sample string) *Parser {
 
 func parse(p *Parser, text string) (all []seen) {
 	for line := range strings.SplitSeq(text, "\n") {
-		rec, ok := p.Parse([]byte(line))
-		if !ok {
-			continue
+		for rec, ok := p.Parse([]byte(line)); ok; rec, ok = p.Next() {
+			s := seen{"", rec.Level, rec.Inferred, rec.Headed, string(rec.Message), string(rec.Program), string(rec.Stack)}
+			if !rec.Time.IsZero() {
+				s.time = rec.Time.Format("2006-01-02 15:04:05.999")
+			}
+			all = append(all, s)
 		}
-		s := seen{"", rec.Level, rec.Inferred, rec.Headed, string(rec.Message), string(rec.Program), string(rec.Stack)}
-		if !rec.Time.IsZero() {
-			s.time = rec.Time.Format("2006-01-02 15:04:05.999")
-		}
-		all = append(all, s)
 	}
 	return all
 }
@@ -78,7 +76,7 @@ func TestText(t *testing.T) {
 		{"    " + nine + " ERROR no stock", nine, Error, "no stock"},
 		{"error " + nine + " no stock", nine, Error, "no stock"},
 		{"2026-12-20T10:00:05.000+01:00 worker pool: up", nine, None, "worker pool: up"},
-		{"[20-Dec-2026 09:00:05 UTC] PHP Fatal error:  no class", nine, Fatal, "error:  no class"},
+		{"[20-Dec-2026 09:00:05 UTC] PHP Fatal error:  no class", nine, Fatal, "no class"},
 		{nine + " - shop - error - no stock", nine, Error, "no stock"},
 		{nine + " root CRITICAL no stock", nine, Fatal, "no stock"},
 		{nine + " [main] WARN  c.Shop - slow", nine, Warning, "c.Shop - slow"},
@@ -134,7 +132,8 @@ func TestALevelWordInProseIsNoLevel(t *testing.T) {
 		"\tat shop.Error.run(Error.java:4)", "ValueError: " + nine + " is late", "goroutine 1 [running]:",
 	} {
 		got := last(t, begun(Options{}, nine+" INFO up\n"), line)
-		assert.Equal(t, None, got.level, line)
+		assert.Equal(t, strings.Contains(line, "Exception: ") || strings.Contains(line, "Error: "), got.inferred, line)
+		assert.Equal(t, got.inferred, got.level != None, line)
 		assert.Equal(t, strings.HasPrefix(line, nine), got.headed, line)
 	}
 	for _, line := range []string{"Error: boom", "panic: boom", "fatal error: boom"} {

@@ -12,6 +12,8 @@ const (
 // the level, or where prose starts.
 type header struct {
 	text []byte
+	// body is where the text starts after any leading time and spaces.
+	body int
 	// i is where the next field starts, and message where the message does if no level is found.
 	i, message int
 	// relayed is the end of a time in syslog's style that other fields stand before.
@@ -329,7 +331,7 @@ func isProse(word []byte) bool {
 
 func isMethod(word []byte) bool {
 	switch string(word) {
-	case "GET", "POST", "PUT", "PATCH", "DELETE", "HEAD":
+	case "GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS":
 		return true
 	}
 	return false

@@ -17,6 +17,9 @@ const (
 	lowestScore = -16
 	// maxPrograms bounds the programs that have a score of their own. Any further ones share the log's.
 	maxPrograms = 256
+	// risingAfter is how many records of level 0 or 1 show that a log's levels rise with severity. In syslog's scale
+	// those two mean that the machine is unusable, which programs hardly ever say.
+	risingAfter = 3
 )
 
 // levels remembers who uses levels in a log.
@@ -26,6 +29,9 @@ type levels struct {
 	Programs map[uint64]int8 `json:"programs,omitempty"`
 	// Bare says that lines start with a level in lower case and with no mark, as in "info listening".
 	Bare bool `json:"bare,omitempty"`
+	// Lowest counts the records of level 0 or 1, up to risingAfter. It is -1 once a level from 5 to 7 has shown that
+	// the numbers are syslog's.
+	Lowest int8 `json:"lowest,omitempty"`
 	// Inferred says that failure words have given a line its level.
 	Inferred bool `json:"inferred,omitempty"`
 }
@@ -36,6 +42,12 @@ func (l *levels) adopt(ahead *levels) {
 		l.Score = max(l.Score, ahead.Score)
 	}
 	l.Bare = l.Bare || ahead.Bare
+	if l.Lowest == 0 {
+		l.Lowest = ahead.Lowest
+		if l.Lowest < risingAfter {
+			l.Lowest = min(l.Lowest, 0) // These records are about to be counted again.
+		}
+	}
 	for key, score := range ahead.Programs {
 		if known, ok := l.Programs[key]; score > known && (ok || len(l.Programs) < maxPrograms) {
 			l.set(key, score)
@@ -92,9 +104,23 @@ func (p *Parser) settleLevel() {
 		}
 	}
 	score := p.Levels.cast(rec.Program, line.vote)
-	if (line.suspect || line.vote < 0 && score <= 0) && rec.saysFailure() {
-		rec.Level, rec.Inferred, p.Levels.Inferred = Error, true, true
+	if !line.settled {
+		p.review(p.gradeNeeded(score))
 	}
+	p.Above.note(rec)
+}
+
+// gradeNeeded returns the grade of words that makes the record an error, or harmless if none does.
+func (p *Parser) gradeNeeded(score int8) grade {
+	switch {
+	case p.line.suspect, p.line.vote < 0 && score <= 0:
+		return likely
+	case p.line.vote < 0:
+		return sure
+	case p.rec.Level == Warning, p.line.vote == 0 && p.line.priority == Routine:
+		return grave
+	}
+	return harmless
 }
 
 // setLevel gives the record the level that the program itself wrote.

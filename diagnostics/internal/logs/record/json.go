@@ -50,29 +50,45 @@ func (f *fields) member(b []byte, i int, k key, depth int) int {
 		f.put(k, b[i+1:end], kind)
 		return end + 1
 	case '{':
+		var end int
 		if k.inner != noScope && depth < maxNesting {
-			return f.object(b, i, k.inner, depth+1)
+			end = f.object(b, i, k.inner, depth+1)
+		} else {
+			end = nestedEnd(b, i)
 		}
-		end := nestedEnd(b, i)
-		if k.field == messageField {
-			f.put(k, b[i:end], plainValue)
+		if k.field == messageField && (k.inner == noScope || !f.has(messageField)) {
+			f.put(k, b[i:min(end, len(b))], plainValue)
 		}
 		return end
 	case '[':
 		end := nestedEnd(b, i)
-		if end > i+2 {
+		if k.inner == extraScope {
+			f.attributes(b[i:end], extraScope)
+		} else if end > i+2 {
 			f.put(k, b[i:end], listValue)
 		}
 		return end
 	}
-	end := i
-	for end < len(b) && b[end] != ',' && b[end] != '}' && b[end] != ' ' {
-		end++
-	}
+	end := valueEnd(b, i)
 	if isDigit(peek(b, i)) {
 		f.put(k, b[i:end], plainValue)
 	}
 	return end
+}
+
+// valueEnd returns the end of the value at b[i].
+func valueEnd(b []byte, i int) int {
+	switch peek(b, i) {
+	case '"':
+		end, _ := stringEnd(b, i+1)
+		return min(end+1, len(b))
+	case '{', '[':
+		return nestedEnd(b, i)
+	}
+	for i < len(b) && b[i] != ',' && b[i] != '}' && b[i] != ' ' {
+		i++
+	}
+	return i
 }
 
 // stringEnd returns the index of the quote that closes the string whose text starts at b[start], or the end of b.

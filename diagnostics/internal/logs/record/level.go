@@ -83,6 +83,30 @@ func levelOfPriority(severity int) Level {
 	return Routine
 }
 
+// The levels by their digit, as Nextcloud and as Windows's event log number them.
+var (
+	risingLevels  = [10]Level{Routine, Routine, Warning, Error, Fatal, Fatal, Fatal, Fatal, Fatal, Fatal}
+	windowsLevels = [10]Level{Routine, Fatal, Error, Warning, Routine, Routine, Routine, Routine, Routine, Routine}
+)
+
+// translatedLevels are Event Viewer's in German, French and Spanish.
+var translatedLevels = map[string]Level{
+	"Informationen": Routine, "Información": Routine, "Warnung": Warning, "Avertissement": Warning, "Advertencia": Warning,
+	"Fehler": Error, "Erreur": Error, "Kritisch": Fatal, "Critique": Fatal, "Crítico": Fatal,
+}
+
+// levelOfSeverity reads OpenTelemetry's number from 1 to 24, or its name, such as "SEVERITY_NUMBER_ERROR2".
+func levelOfSeverity(value []byte) Level {
+	n, end := number(value, 0)
+	switch {
+	case end == 0:
+		return levelOfValue(bytes.TrimPrefix(value, []byte("SEVERITY_NUMBER_")))
+	case n == 0:
+		return None
+	}
+	return Level(min(max((n-5)/4, int(Routine)), int(Fatal)))
+}
+
 // levelOfValue reads a field that is known to hold a level: a word, a letter or a number. Numbers below 8 are syslog's,
 // those from 100 are Monolog's, and the others are pino's and bunyan's.
 func levelOfValue(value []byte) Level {

@@ -20,10 +20,12 @@ const (
 	dockerFormat
 	criFormat
 	patternFormat
+	csvFormat
+	otlpFormat
 )
 
 var formatNames = [...]string{
-	"text", "syslog", "journald", "journald-json", "logfmt", "json", "klog", "access", "docker", "cri", "pattern",
+	"text", "syslog", "journald", "journald-json", "logfmt", "json", "klog", "access", "docker", "cri", "pattern", "csv", "otlp",
 }
 
 const (
@@ -72,6 +74,9 @@ func (p *Parser) Notes() []redact.Text {
 	var notes []redact.Text
 	if p.Levels.Inferred {
 		notes = append(notes, redact.Const(`levels were inferred from failure words such as "failed", for lines that name no level`))
+	}
+	if p.Levels.Lowest >= risingAfter {
+		notes = append(notes, redact.Const("levels 0 and 1 are common in this log, so its numbers were read as rising: 2 is a warning and 3 an error"))
 	}
 	if p.Dates.Guessed && p.Dates.Order == unknownOrder && !p.Dates.dayFirst {
 		notes = append(notes, redact.Const("dates such as 01/02 are ambiguous and were read month first; "+

@@ -38,14 +38,17 @@ func (p *Parser) followOpener() {
 
 // dotnet reads "fail: Category[event]", which has the message on the same line or indented on the next.
 func (p *Parser) dotnet(h *header) bool {
-	b := h.text
-	i := skipSpaces(b, h.i)
+	b, i := h.text, h.body
 	if peek(b, i) == '[' && !h.timed { // The usual TimestampFormat has brackets.
 		var at stamp
 		if p.Dates.scan(b[i+1:], 1, &at); at.size > 0 && peek(b, i+1+at.size) == ']' {
-			return p.dotnet(&header{text: b, i: i + at.size + 2, at: at, timed: true})
+			return p.dotnetAt(b, skipSpaces(b, i+at.size+2), &at)
 		}
 	}
+	return p.dotnetAt(b, i, &h.at)
+}
+
+func (p *Parser) dotnetAt(b []byte, i int, at *stamp) bool {
 	if !has(b, i+4, ": ") {
 		return false
 	}
@@ -57,7 +60,7 @@ func (p *Parser) dotnet(h *header) bool {
 	if level == None || b[end-1] != ']' || b[open] != '[' || open == end-2 || open == i+6 {
 		return false
 	}
-	p.setTime(&h.at)
+	p.setTime(at)
 	if p.rec.Message = trimLeft(b[end:]); len(p.rec.Message) > 0 {
 		p.setLevel(level)
 		return true

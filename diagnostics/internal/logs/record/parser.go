@@ -51,13 +51,20 @@ type Parser struct {
 	Opened opener `json:"opened,omitzero"`
 	// Held is the start of a split line on standard output and on standard error.
 	Held [2]piece `json:"held,omitzero"`
+	// Table is the state of a log that has columns.
+	Table table `json:"table,omitzero"`
+	// Above is the warning or error that the next lines may be more of.
+	Above above `json:"above,omitzero"`
 
 	pattern *Pattern
 	rec     Record
 	line    lineState
+	head    header
 	fields  fields
-	sender  sender
-	prose   memo.Table[Prose]
+	// batch holds the current line's records that Next has yet to return.
+	batch  []batched
+	sender sender
+	prose  memo.Table[Prose]
 	// scratch holds the current line's decoded text. It is only appended to, so slices of it stay valid.
 	scratch []byte
 }
@@ -95,7 +102,9 @@ func (p *Parser) Begin(options Options, sample []byte, modified time.Time) {
 	for i := range p.Held {
 		p.Held[i].resume()
 	}
+	p.Table.resume()
 	if len(sample) > 0 {
+		p.learnColumns(sample)
 		p.Spread = isSpreadJSON(sample)
 	}
 	if p.Lines >= learnedLines || len(sample) == 0 {
@@ -114,20 +123,30 @@ func (p *Parser) Begin(options Options, sample []byte, modified time.Time) {
 }
 
 // Parse takes a line apart. It returns false for a piece of a line that Docker or a CRI runtime split, which is held
-// until its last piece comes. The Record is reused.
+// until its last piece comes. The Record is reused. If the line holds several, Next returns the others.
 func (p *Parser) Parse(line []byte) (rec *Record, ok bool) {
 	if cap(p.scratch) > maxScratch {
 		p.scratch = nil
 	}
-	p.rec, p.line, p.scratch = Record{}, lineState{}, p.scratch[:0]
-	if !p.read(p.withPlainSpaces(line)) {
+	p.rec, p.line, p.scratch, p.batch = Record{}, lineState{}, p.scratch[:0], nil
+	line = p.withoutColour(p.withPlainSpaces(line))
+	if p.mayBeTable(line) && p.byTable(line) {
+		return p.finish(), true
+	}
+	if !p.read(line) {
 		return nil, false
 	}
-	if p.rec.Message = trimRight(p.rec.Message); len(trimRight(p.rec.Text)) > 0 {
+	return p.finish(), true
+}
+
+// finish settles and counts the record that has been read.
+func (p *Parser) finish() *Record {
+	p.rec.Message = trimRight(p.rec.Message)
+	if len(trimRight(p.rec.Text)) > 0 {
 		p.settleLevel()
 		p.count()
 	}
-	return &p.rec, true
+	return &p.rec
 }
 
 // Save readies the state for storing.
@@ -135,47 +154,62 @@ func (p *Parser) Save(r *redact.Redactor) {
 	for i := range p.Held {
 		p.Held[i].save(r)
 	}
+	p.Table.save(r)
 }
 
 // read recognises a line, or what a wrapper holds. It returns false if the line is held.
 func (p *Parser) read(text []byte) bool {
-	if p.line.depth == 0 || len(p.scratch) > 0 { // Unless something was decoded, this is part of what was looked at.
+	if p.line.depth > 0 && len(p.scratch) > 0 { // Unless something was decoded, this is part of what was looked at.
 		text = p.withoutColour(text)
 	}
 	p.rec.Text, p.rec.Message = text, text
 	if len(text) == 0 {
 		return true
 	}
-	var at stamp
-	if mayStartTime(text) {
-		p.Dates.scan(text, p.line.depth, &at)
-	} else if p.pattern == nil && !p.line.stamped && isSentenceStart(text) {
+	h := &p.head
+	timely := mayStartTime(text)
+	if !timely && p.pattern == nil && !p.line.stamped && isSentenceStart(text) {
 		return true
 	}
+	*h = header{}
+	h.text, h.timed = text, p.line.stamped
+	if timely {
+		p.Dates.scan(text, p.line.depth, &h.at)
+	}
+	h.body = skipSpaces(text, h.at.size)
 	wraps := p.line.depth < maxWrappers
-	if wraps && at.size > 0 && isCRI(text[at.size:]) {
-		return p.cri(&at, text[at.size:])
+	if wraps && h.at.size > 0 && isCRI(text[h.at.size:]) {
+		return p.cri(&h.at, text[h.at.size:])
 	}
 	if p.pattern != nil && !bytes.HasPrefix(text, dockerStart) && p.byPattern(text) {
 		return true
 	}
-	if wraps {
-		if inner, ok := p.unwrap(text, &at); ok {
+	if wraps && !isSpace(text[0]) {
+		if inner, ok := p.unwrap(h); ok {
 			return p.inside(inner)
 		}
 	}
-	if object := trimLeft(text); at.size == 0 && len(object) > 0 && object[0] == '{' && p.scanJSON(object) {
-		switch {
-		case wraps && p.fields.isDocker():
-			return p.docker()
-		case wraps && p.fields.isJournal():
-			return p.inside(p.journal())
-		case !isSpace(text[0]) || p.fields.isRecord():
-			p.structured(jsonFormat)
-			return true
-		}
+	if h.at.size == 0 && peek(text, h.body) == '{' && p.scanJSON(text[h.body:]) && (h.body == 0 || p.fields.isRecord() || p.fields.isDocker()) {
+		return p.object(wraps)
 	}
-	return p.text(text, &at)
+	return p.text(h)
+}
+
+// object reads a line that is a JSON object, whose fields have been collected.
+func (p *Parser) object(wraps bool) bool {
+	switch {
+	case wraps && p.fields.isDocker():
+		return p.docker()
+	case wraps && p.fields.isJournal():
+		return p.inside(p.journal())
+	case wraps && p.fields.isCarrier():
+		return p.inside(p.carried())
+	case p.fields.has(batchField):
+		p.otlp()
+	default:
+		p.structured(jsonFormat)
+	}
+	return true
 }
 
 // inside reads what a wrapper holds. Of several lines the first is the record, and they all are its stack.
@@ -211,4 +245,20 @@ func (p *Parser) setKind(kind format) {
 	if p.line.kind == textFormat {
 		p.line.kind = kind
 	}
+}
+
+// setProgram names the record's writer, unless a wrapper has.
+func (p *Parser) setProgram(name []byte) {
+	if len(p.rec.Program) == 0 {
+		p.rec.Program = name
+	}
+}
+
+// concat joins texts in the line's scratch space.
+func (p *Parser) concat(parts ...[]byte) []byte {
+	start := len(p.scratch)
+	for _, part := range parts {
+		p.scratch = append(p.scratch, part...)
+	}
+	return p.scratch[start:]
 }

@@ -81,8 +81,8 @@ func TestFailureWords(t *testing.T) {
 	}
 }
 
-func TestInferenceIsOnlyForWritersWithoutLevels(t *testing.T) {
-	const failed = nine + " backup failed"
+func TestAFailureWordAloneCountsOnlyForWritersWithoutLevels(t *testing.T) {
+	const failed = nine + " 2 failed jobs are queued"
 	p := begun(Options{}, "")
 	assert.True(t, last(t, p, nine+" started\n"+nine+" error: one\n"+failed).inferred)
 	assert.False(t, last(t, p, "  indented failed").inferred)
@@ -99,9 +99,9 @@ func TestInferenceIsOnlyForWritersWithoutLevels(t *testing.T) {
 	p = begun(Options{}, "")
 	parse(p, host+"shop[1]: INFO up\n"+host+"sshd[2]: error: one\n"+host+"kernel: INFO: task is blocked")
 	p, _ = nextCycle(t, p)
-	assert.False(t, last(t, p, host+"shop[3]: it failed").inferred)
-	assert.True(t, last(t, p, host+"sshd[2]: it failed").inferred)
-	assert.True(t, last(t, p, host+"kernel: it failed").inferred)
+	assert.False(t, last(t, p, host+"shop[3]: failed jobs are queued").inferred)
+	assert.True(t, last(t, p, host+"sshd[2]: failed jobs are queued").inferred)
+	assert.True(t, last(t, p, host+"kernel: failed jobs are queued").inferred)
 	assert.True(t, last(t, p, "7:M 20 Dec 2026 09:00:05.000 # Failed saving").inferred)
 }
 
@@ -187,7 +187,7 @@ func FuzzParse(f *testing.F) {
 }
 
 func TestQuickRejectionLetsEveryKnownWordThrough(t *testing.T) {
-	for word := range failureWords {
+	for word := range strings.FieldsSeq(failureWords) {
 		for pad := range 4 {
 			assert.GreaterOrEqual(t, nextGram([]byte(strings.Repeat(" ", pad)+strings.ToUpper(word)+":"), 0), 0, word)
 		}

@@ -6,7 +6,9 @@ type Prose struct {
 	// Harmless is the crash finder's to set, once it has seen that the message can open no trace.
 	Harmless bool
 
-	known, searched, fails bool
+	// searched says that the message holds no failed request, and that grade is set.
+	known, searched bool
+	grade           grade
 }
 
 // readTagged reads the text of a wrapper that has named its program.
@@ -26,14 +28,14 @@ func (p *Parser) readTagged(text []byte) bool {
 	return ok
 }
 
-// saysFailure reports whether the record's message has a failure word that counts.
-func (rec *Record) saysFailure() bool {
+// grade returns the highest grade of the words in the record's message.
+func (rec *Record) grade() grade {
 	prose := rec.Prose
 	if prose == nil {
-		return saysFailure(rec.Message)
+		return gradeOf(rec.Message)
 	}
 	if !prose.searched {
-		prose.searched, prose.fails = true, saysFailure(rec.Message)
+		prose.searched, prose.grade = true, gradeOf(rec.Message)
 	}
-	return prose.fails
+	return prose.grade
 }

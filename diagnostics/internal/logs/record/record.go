@@ -25,7 +25,7 @@ type Record struct {
 	// if neither gives one.
 	Time  time.Time
 	Level Level
-	// Inferred says that Level comes from failure words, because the log has no levels.
+	// Inferred says that Level comes from failure words, because the line names none or too mild a one.
 	Inferred bool
 	// Text is the program's whole line without colour codes. Leading white space is kept.
 	Text []byte

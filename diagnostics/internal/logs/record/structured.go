@@ -70,7 +70,7 @@ func (p *Parser) structured(kind format) {
 	if len(message) == 0 && len(cause) == 0 {
 		cause = rec.Stack
 	}
-	if rec.Level < Error && len(rec.Stack) == 0 && p.requestFromFields(len(message) == 0) {
+	if len(rec.Stack) == 0 && p.structuredRequest(message, cause) {
 		return
 	}
 	if summary := p.joined(firstLine(message), firstLine(cause)); len(summary) > 0 {
@@ -82,19 +82,54 @@ func (p *Parser) structured(kind format) {
 }
 
 func (p *Parser) levelFromFields() Level {
-	if level := levelOfValue(p.value(levelField)); level != None {
+	if p.fields.has(severityNumberField) {
+		if level := levelOfSeverity(p.value(severityNumberField)); level != None {
+			return level
+		}
+	}
+	written := p.value(levelField)
+	if len(written) == 1 && isDigit(written[0]) {
+		return p.levelOfDigit(int(written[0] - '0'))
+	}
+	if level := levelOfValue(written); level != None {
 		return level
 	}
 	switch {
+	case p.line.kind == csvFormat && len(written) > 0:
+		return translatedLevels[string(written)]
 	case p.fields.has(levelNumberField):
 		n, _ := number(p.value(levelNumberField), 0)
 		return Level(min(max(n/10-1, int(Routine)), int(Fatal)))
 	case p.fields.has(serilogField), p.fields.has(levelField):
 		return Routine // Also a level of the program's own making, such as "http".
-	case !isDigit(peek(p.value(priorityField), 0)): // A number here is as likely the priority of a job.
-		return levelOfValue(p.value(priorityField))
+	}
+	// A number under these keys is as likely a job's priority or an HTTP status.
+	for _, which := range [...]field{priorityField, statusField} {
+		word := p.value(which)
+		if string(word) == "timeout" {
+			return Error
+		}
+		if level := levelOfValue(word); level != None && isLetter(word[0]) && (len(word) > 1 || which == priorityField) {
+			return level
+		}
 	}
 	return None
+}
+
+// levelOfDigit reads a level of one digit, on the scale that the record's keys or the log's other levels show.
+func (p *Parser) levelOfDigit(n int) Level {
+	lowest := &p.Levels.Lowest
+	switch {
+	case p.fields.has(windowsField):
+		return windowsLevels[n]
+	case p.fields.has(nextcloudField), *lowest >= risingAfter:
+		return risingLevels[n]
+	case n >= 5:
+		*lowest = -1
+	case n <= 1 && *lowest >= 0:
+		*lowest++
+	}
+	return levelOfPriority(n)
 }
 
 func (p *Parser) timeFromField() {
@@ -167,6 +202,22 @@ func (p *Parser) joined(message, cause []byte) []byte {
 	return p.scratch[start:]
 }
 
+// structuredRequest reads a record that is about a request, unless it is an error with words of its own.
+func (p *Parser) structuredRequest(message, cause []byte) bool {
+	if !p.fields.has(statusField) {
+		return false
+	}
+	if string(message) == "handled request" { // Caddy's, which before 2.7 calls every 4xx an error.
+		return p.requestFromFields(true)
+	}
+	own := p.rec.Level
+	if own >= Error && len(message)+len(cause) > 0 || !p.requestFromFields(len(message) == 0) {
+		return false
+	}
+	p.rec.Level = max(own, p.rec.Level)
+	return true
+}
+
 // requestFromFields reads a structured access record. One with a message of its own is changed only by a 5xx.
 func (p *Parser) requestFromFields(wordless bool) bool {
 	status := p.value(statusField)
@@ -180,8 +231,6 @@ func (p *Parser) requestFromFields(wordless bool) bool {
 	if len(path) == 0 {
 		return false
 	}
-	own := p.rec.Level
 	p.request(method, path, status[:3])
-	p.rec.Level = max(own, p.rec.Level)
 	return true
 }

@@ -6,36 +6,15 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-const (
-	// maxName bounds the name of a host or a program.
-	maxName = 96
-	// dockerStampSize is the size of the time that "docker logs --timestamps" puts before each line.
-	dockerStampSize = len("2006-01-02T15:04:05.000000000Z")
-)
+// maxName bounds the name of a host or a program.
+const maxName = 96
 
-// unwrap takes off a wrapper that is a prefix of the line.
-func (p *Parser) unwrap(text []byte, at *stamp) (inner []byte, ok bool) {
-	switch {
-	case at.size > 0:
-		// With an offset, syslog writes whole seconds or microseconds, and programs mostly milliseconds.
-		likely := at.yearless && isLetter(text[0]) || at.offset && peek(text, 10) == 'T' && skipDigits(text, 20) != 23
-		if inner, ok = p.syslog(text[at.size:], at, likely); ok {
-			return inner, true
-		}
-		if at.size == dockerStampSize && text[at.size-1] == 'Z' && (len(text) == at.size || text[at.size] == ' ') {
-			p.setTime(at)
-			p.line.stamped = true
-			return text[min(at.size+1, len(text)):], true
-		}
-	case text[0] == '<':
-		return p.prioritised(text)
-	case len(p.rec.Program) == 0:
-		if size, start := composeName(text); size > 0 {
-			p.rec.Program, p.rec.Stream = text[:size], xxhash.Sum64(text[:size])
-			return text[start:], true
-		}
-	}
-	return nil, false
+// timedSyslog reads a syslog line that opens with its time.
+func (p *Parser) timedSyslog(h *header) (inner []byte, ok bool) {
+	text, at := h.text, &h.at
+	// With an offset, syslog writes whole seconds or microseconds, and programs mostly milliseconds.
+	likely := at.yearless && isLetter(text[0]) || at.offset && peek(text, 10) == 'T' && skipDigits(text, 20) != 23
+	return p.syslog(text[at.size:], at, likely)
 }
 
 // syslog reads " host program[pid]: text" after a time. Without a pid that looks much like a sentence, so it then
@@ -181,7 +160,8 @@ func skipFacility(b []byte, start int) (int, Level) {
 }
 
 // prioritised reads a line that starts with <PRI>: RFC 5424, RFC 3164, or a line for the kernel's log or the journal.
-func (p *Parser) prioritised(text []byte) (inner []byte, ok bool) {
+func (p *Parser) prioritised(h *header) (inner []byte, ok bool) {
+	text := h.text
 	value, end := number(text, 1)
 	if end == 1 || end > 4 || value > 191 || peek(text, end) != '>' {
 		return nil, false

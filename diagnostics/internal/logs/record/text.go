@@ -1,48 +1,43 @@
 package record
 
-import (
-	"bytes"
-	"time"
-)
+import "bytes"
 
 // maxPadding is how many spaces may pad a level on the left. A line with more is indented.
 const maxPadding = 2
 
-// text reads a line that is neither a wrapper nor JSON. At is the time that it starts with, if any.
-func (p *Parser) text(text []byte, at *stamp) bool {
+// text reads a line that is neither a wrapper nor JSON.
+func (p *Parser) text(h *header) bool {
+	text := h.text
 	if isSpace(text[0]) {
-		i := skipSpaces(text, 0)
+		i := h.body
 		padded := i <= maxPadding && text[0] == ' ' && isUpper(peek(text, i+1))
 		if dated := skipDigits(text, i) == i+4 && isDateSeparator(peek(text, i+4)); !padded && !dated {
 			return true
 		}
 	}
-	if p.klog(text) {
+	if h.at.size > 0 {
+		h.passTime(h.at.size)
+	}
+	if p.byLayout(h) {
 		return true
 	}
-	h := header{text: text, at: *at, timed: p.line.stamped}
-	if at.size > 0 {
-		h.passTime(at.size)
-	}
-	if p.embedded(&h) || p.dotnet(&h) {
-		return true
-	}
-	p.walk(&h)
-	if inner, ok := p.relayed(&h); ok {
+	p.walk(h)
+	if inner, ok := p.relayed(h); ok {
 		return p.inside(inner)
 	}
-	p.weigh(&h)
+	p.weigh(h)
 	if h.level != None || h.message > 0 {
-		if p.setTime(&h.at); h.message > 0 && p.rec.Time.IsZero() {
-			p.Undated++
-		}
+		p.setTime(&h.at)
 	}
 	switch {
 	case h.level != None:
-		p.levelled(&h)
-	case p.access(text):
+		p.levelled(h)
+	case p.byAccessLog(h), p.prefixedJSON(h):
 	case h.message > 0:
-		p.timed(&h)
+		p.timed(h)
+	}
+	if h.message > 0 && p.rec.Time.IsZero() {
+		p.Undated++
 	}
 	return true
 }
@@ -72,22 +67,6 @@ func (p *Parser) relayed(h *header) (inner []byte, ok bool) {
 	return nil, false
 }
 
-// embedded reads a structured record that is the whole line, or follows its time.
-func (p *Parser) embedded(h *header) bool {
-	rest, kind := trimLeft(h.text[h.i:]), logfmtFormat
-	if h.i > 0 && peek(rest, 0) == '{' {
-		if kind = jsonFormat; !p.scanJSON(rest) || !p.fields.has(levelField) {
-			return false
-		}
-	} else if !startsPair(rest) || !p.scanLogfmt(rest) {
-		return false
-	}
-	p.setTime(&h.at)
-	p.rec.Message = rest
-	p.structured(kind)
-	return true
-}
-
 // weigh drops a level that is more likely the first word of a sentence, going by the log's other lines.
 func (p *Parser) weigh(h *header) {
 	switch p.line.weighed = h.bare; {
@@ -113,10 +92,14 @@ func (p *Parser) levelled(h *header) {
 	if h.at.size == 0 {
 		i = p.timeAfterLevel(text, i)
 	}
-	if h.level == Routine && !h.timed && p.access(text) {
+	if h.level >= Error && !h.timed && isPassingTest(text) {
 		return
 	}
 	p.setLevel(h.level)
+	if h.level == Routine && !h.timed && p.commonLog(h) {
+		p.setKind(accessFormat)
+		return
+	}
 	if h.weak && h.level != Routine {
 		if p.line.vote = weakVote; !h.timed {
 			p.line.vote = 0
@@ -163,7 +146,7 @@ func skipPunctuation(b []byte, i int) int {
 	return i
 }
 
-// withoutConnection drops the process, connection and client that nginx and Apache put around a message.
+// withoutConnection drops the process, connection and client that nginx, Apache and HAProxy put around a message.
 func withoutConnection(message []byte) []byte {
 	for has(message, 0, "[pid ") || has(message, 0, "[client ") || has(message, 0, "[remote ") {
 		end := groupEnd(message, 0)
@@ -171,6 +154,9 @@ func withoutConnection(message []byte) []byte {
 			break
 		}
 		message = trimLeft(message[end+1:])
+	}
+	if pid := skipDigits(message, 1); pid > 1 && message[0] == '(' && has(message, pid, ") : ") {
+		return message[pid+len(") : "):]
 	}
 	hash := skipDigits(message, 0)
 	if hash == 0 || peek(message, hash) != '#' {
@@ -208,7 +194,7 @@ func (p *Parser) timed(h *header) {
 	case isRedis(h.text, rest):
 		p.setLevel(Routine)
 		if p.rec.Message = rest[3:]; rest[1] == '#' { // Its worst level covers advice and failures alike.
-			p.rec.Level, p.line.suspect = Warning, true
+			p.rec.Level, p.line.suspect = Warning, !has(rest, 3, "WARNING")
 		}
 	case h.at.twelveHour && isJavaSource(p.rec.Message):
 		p.open(None)
@@ -226,32 +212,4 @@ func isRedis(text, rest []byte) bool {
 func isJavaSource(b []byte) bool {
 	class := skipToken(b, 0)
 	return skipToken(b, skipSpaces(b, class)) == len(b) && (bytes.IndexByte(b[:class], '.') > 0 || class < len(b) && isUpper(b[0]) && !saysFailure(b))
-}
-
-// klog reads "E1220 09:00:00.000000 pid file.go:12] text", and glog's form with a year.
-func (p *Parser) klog(text []byte) bool {
-	end := skipDigits(text, 1)
-	if end != 5 && end != 9 || peek(text, end+3) != ':' || levelLettered(text[0]) == None {
-		return false
-	}
-	bracket := bytes.IndexByte(text, ']')
-	if bracket < end {
-		return false
-	}
-	written := text[1:bracket]
-	if end == 5 {
-		start := len(p.scratch)
-		p.scratch = append(p.scratch, time.Month(max(1, min(12, int(text[1]-'0')*10+int(text[2]-'0')))).String()[:3]...)
-		p.scratch = append(p.scratch, text[3:skipToken(text, end+1)]...)
-		written = p.scratch[start:]
-	}
-	var at stamp
-	if p.Dates.scan(written, 1, &at); at.size == 0 {
-		return false
-	}
-	p.setKind(klogFormat)
-	p.setTime(&at)
-	p.setLevel(levelLettered(text[0]))
-	p.rec.Message = trimLeft(text[bracket+1:])
-	return true
 }

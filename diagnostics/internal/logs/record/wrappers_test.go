@@ -23,7 +23,7 @@ func dockerLine(stream, text string) string {
 
 func TestAnyFormatInAnyWrapper(t *testing.T) {
 	prefix := func(p string) func(string) string { return func(s string) string { return p + s } }
-	wrappers := []struct {
+	all := []struct {
 		format, program string
 		wrap            func(string) string
 	}{
@@ -41,7 +41,7 @@ func TestAnyFormatInAnyWrapper(t *testing.T) {
 			return `{"__REALTIME_TIMESTAMP":"1797757205000000","PRIORITY":"6","SYSLOG_IDENTIFIER":"shop","MESSAGE":` + quoted(s) + `}`
 		}},
 	}
-	for _, w := range wrappers {
+	for _, w := range all {
 		for _, line := range []string{
 			"ERROR GET /a 500", `{"level":"error","msg":"GET /a 500"}`, `level=error msg="GET /a 500"`,
 			"E1220 09:00:05.000000 1 a.go:1] GET /a 500", `::1 - - [20/Dec/2026:09:00:05 +0000] "GET /a HTTP/1.1" 500 1`,
