@@ -60,7 +60,7 @@ func FindPatterns(r *redact.Redactor, in io.Reader, name string, byLine bool) (*
 	var numbers []byte // each line's group, as a varint
 	for lines.Next() {
 		line, number := lines.Line(), 0
-		if rec, ok := parser.Parse(line.Text); ok && len(bytes.TrimSpace(rec.Text)) > 0 {
+		for rec, ok := parser.Parse(line.Text); ok && len(bytes.TrimSpace(rec.Text)) > 0; rec, ok = parser.Next() {
 			number = c.count(rec)
 		}
 		if byLine {

@@ -74,11 +74,13 @@ func (r *Reader) Line(line *tail.Line) {
 	if !r.lead.begun {
 		r.lead.begin(line)
 	}
-	rec, whole := r.Parser.Parse(line.Text)
-	if !whole {
-		return
+	for rec, ok := r.Parser.Parse(line.Text); ok; rec, ok = r.Parser.Next() {
+		r.record(r.Secrecy.mask(line, rec))
 	}
-	line, rec = r.Secrecy.mask(line, rec)
+}
+
+// record folds one of a line's records.
+func (r *Reader) record(line *tail.Line, rec *record.Record) {
 	if !rec.Time.IsZero() {
 		r.Clock = rec.Time.UTC()
 	}
