@@ -9,38 +9,37 @@ import (
 // maxConnectors is how many words may stand between a request's path and its status.
 const maxConnectors = 4
 
-// answer is a request that a message says was answered with a status from 500 to 509.
-type answer struct{ method, path, status []byte }
-
-// failedAnswer finds the likes of "GET /cart 500 in 12ms" in a message. Next.js, morgan, Koa, chi, Tornado, Werkzeug,
-// ASP.NET Core and many programs' own middleware write them, at a routine level or with none.
-func failedAnswer(message []byte) (found answer, ok bool) {
-	i := 0
-	if peek(message, 0) != '5' {
-		i = nextServerStatus(message, 0)
-	}
-	for ; i >= 0; i = nextServerStatus(message, i+1) {
-		if !isStatus(message, i) || isQuantity(message, i+3) {
+// byFailedAnswer makes an error of a message such as "GET /cart 500 in 12ms" or "method=GET path=/cart status=500".
+// Next.js, morgan, Koa, chi, Werkzeug, Gitea, ASP.NET Core and many programs' own middleware write them, at a routine
+// level or with none.
+func (p *Parser) byFailedAnswer(message []byte) bool {
+	for i := nextFifty(message, 0); i >= 0; i = nextFifty(message, i+2) {
+		before := peek(message, i-1)
+		if before != 0 && before != ' ' && before != '=' && before != ':' || !isStatus(message, i) || isQuantity(message, i+3) {
 			continue
 		}
-		found, ok = answerAt(message, i)
-		if ok {
-			return found, !bytes.Contains(message[i:], []byte("etry")) // A client that will try again.
+		if bytes.Contains(message[i:], []byte("etry")) { // A client that will try again.
+			return false
+		}
+		headed := p.rec.Headed
+		if p.answerAt(message, i) {
+			p.rec.Headed, p.rec.Prose = headed, nil
+			return true
 		}
 	}
-	return answer{}, false
+	return false
 }
 
-// nextServerStatus returns the index after the space of the next " 50" from b[i] on, or -1. Every routine line comes
-// here, so it tests six places at a time.
-func nextServerStatus(b []byte, i int) int {
+// nextFifty returns the index of the next "50" from b[i] on, or -1. Every routine line comes here, so it tests seven
+// places at a time.
+func nextFifty(b []byte, i int) int {
 	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	for ; i+3 < len(b) && len(b) >= 8; i += 6 {
-		from := min(i, len(b)-8)
+	for last := len(b) - 8; last >= 0 && i+2 < len(b); i += 7 {
+		from := min(i, last)
 		w := binary.LittleEndian.Uint64(b[from:]) >> (8 * (i - from) & 63)
-		differs := (w ^ ' '*ones) | (w>>8 ^ '5'*ones) | (w>>16 ^ '0'*ones)
+		differs := (w ^ '5'*ones) | (w>>8 ^ '0'*ones)
 		if same := ^(differs&low + low | differs | low); same != 0 {
-			return i + bits.TrailingZeros64(same)/8 + 1
+			return i + bits.TrailingZeros64(same)/8
 		}
 	}
 	return -1
@@ -59,29 +58,51 @@ func isQuantity(b []byte, i int) bool {
 	return false
 }
 
-// answerAt looks for the request that the status at b[i] answers.
-func answerAt(b []byte, i int) (found answer, ok bool) {
-	found.status = b[i : i+3]
+// answerAt looks for the request that the status at b[i] answers, and makes it the record.
+func (p *Parser) answerAt(b []byte, i int) bool {
+	status := b[i : i+3]
+	rest, word := lastWord(b[:i])
+	switch {
+	case peek(b, i-1) == '=':
+		p.scanLogfmt(b)
+		return p.failedFromFields()
+	case bytes.HasSuffix(word, []byte(`":`)):
+		return p.scanJSON(b[max(bytes.IndexByte(b, '{'), 0):]) && p.failedFromFields()
+	case peek(b, i-1) == ':':
+		return false
+	}
 	var after [2][]byte
 	splitFields(b[i+3:], after[:])
 	if isMethod(after[0]) && peek(after[1], 0) == '/' {
-		found.method, found.path = after[0], after[1]
-		return found, true
+		p.request(after[0], after[1], status)
+		return true
 	}
-	rest, word := lastWord(b[:i])
+	named := string(word) == "HTTP" || has(word, 0, "HTTP/")
 	for range maxConnectors {
 		if !isConnector(word) {
 			break
 		}
 		rest, word = lastWord(rest)
 	}
-	found.path = bytes.Trim(word, `"'`)
-	_, word = lastWord(rest)
-	found.method = bytes.Trim(word, `"'`)
+	_, method := lastWord(rest)
+	method, path := bytes.Trim(method, `"'`), bytes.Trim(word, `"'`)
 	if bytes.Contains(b[:i], []byte(" HTTP/")) { // Without that, a whole URL is one that the program called.
-		found.path = withoutOrigin(found.path)
+		path = withoutOrigin(path)
 	}
-	return found, isMethod(found.method) && peek(found.path, 0) == '/'
+	switch {
+	case isMethod(method) && peek(path, 0) == '/':
+		p.request(method, path, status)
+	case named && p.rec.Level == None:
+		p.rec.Level, p.rec.Inferred = Error, true
+	default:
+		return false
+	}
+	return true
+}
+
+// failedFromFields makes the record of a request whose fields were found inside a message.
+func (p *Parser) failedFromFields() bool {
+	return peek(p.value(statusField), 0) == '5' && peek(p.value(pathField), 0) == '/' && p.requestFromFields(false)
 }
 
 func lastWord(b []byte) (rest, word []byte) {
@@ -93,8 +114,9 @@ func lastWord(b []byte) (rest, word []byte) {
 // isConnector knows what stands between a path and its status: a few words and marks, the protocol, and a client.
 func isConnector(word []byte) bool {
 	switch string(word) {
-	case "-", "|", "->", "=>", "→", "responded", "returned", "answered", "completed", "with", "status", "status:", "from":
+	case "-", "|", "->", "=>", "→", "responded", "returned", "answered", "completed", "with", "status", "status:", "from", "for":
 		return true
 	}
+	word = bytes.TrimSuffix(word, []byte(","))
 	return has(word, 0, "HTTP/") || peek(word, 0) != '/' && isDigit(peek(word, len(word)-1)) && bytes.IndexByte(word, ':') > 0 && !has(word, 0, "http")
 }

@@ -20,7 +20,6 @@ var columnKeys = map[string]key{
 	"date":            {field: dateField},
 	"log_time":        {field: timeField, rank: 2},
 	"timestamp (utc)": {field: timeField},
-	"log level":       {field: levelField, rank: 2},
 	"type":            {field: levelField},
 	"source":          {field: programField},
 	"service":         {field: programField},
@@ -95,11 +94,15 @@ func (c *columns) has(which field) bool { return c.meant>>which&1 != 0 }
 // knownName returns a column's name as columns keeps it.
 func knownName(cell []byte) string {
 	name := strings.ToLower(string(bytes.TrimSpace(cell)))
-	if columnKey(name).field == noField {
-		return ""
+	for _, spelling := range [...]string{name, nameGaps.Replace(name)} {
+		if columnKey(spelling).field != noField {
+			return spelling
+		}
 	}
-	return name
+	return ""
 }
+
+var nameGaps = strings.NewReplacer(" ", "", "_", "", "-", "")
 
 // headerColumns reads a "#Fields:" line or a CSV file's header.
 func headerColumns(line []byte) (c columns, ok bool) {

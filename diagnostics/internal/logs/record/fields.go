@@ -12,6 +12,8 @@ const (
 	dateField
 	levelField
 	priorityField
+	// typeField may say that a record with no level is an error.
+	typeField
 	// levelNumberField is Python's scale, where 40 is an error.
 	levelNumberField
 	// severityNumberField is OpenTelemetry's, where 17 is.
@@ -143,6 +145,8 @@ func topKey(name []byte) key {
 		return key{field: levelField}
 	case "priority":
 		return key{field: priorityField}
+	case "type":
+		return key{field: typeField}
 	case "levelno":
 		return key{field: levelNumberField}
 	case "severitynumber", "severity_number":

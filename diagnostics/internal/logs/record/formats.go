@@ -47,6 +47,7 @@ type layout struct {
 var layouts = [...]layout{
 	{start{untimed: true, first: "VTDINWEFC", second: "012"}, (*Parser).klog},
 	{start{first: "TDIWE", second: "!"}, (*Parser).telegraf},
+	{start{timed: true, first: "TDINWEC", second: " "}, (*Parser).etcd},
 	{start{timed: true, first: "DIWEF", second: " "}, (*Parser).mongo},
 	{start{first: "[P", second: digits + "H"}, (*Parser).php},
 	{start{first: "#:", second: "#:"}, (*Parser).workflowCommand},

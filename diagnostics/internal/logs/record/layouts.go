@@ -48,6 +48,15 @@ func (p *Parser) telegraf(h *header) bool {
 	return true
 }
 
+// etcd reads "TIME E | package: text", as etcd wrote it before 3.5.
+func (p *Parser) etcd(h *header) bool {
+	if !has(h.text, h.body+1, " | ") {
+		return false
+	}
+	p.setHeader(&h.at, levelLettered(h.text[h.body]), h.text[h.body+len("E | "):])
+	return true
+}
+
 // mongo reads "TIME E STORAGE [thread] text", as MongoDB wrote it before 4.4.
 func (p *Parser) mongo(h *header) bool {
 	b := h.text

@@ -171,16 +171,19 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(`<30>1 - web shop 4 - [a b="]"] x#012y` + "\nfail: A[0]\n   x\nweb-1 | [ 1.000000] [a:error] 1#1: *2 x"))
 	f.Add([]byte(`{"__CURSOR":"","MESSAGE":[65,10,66]}` + "\n" + `{"err":{"stack":["\ud83d\u0041"]},"status":500,"req":"GET /"}`))
 	f.Add([]byte("- 1797757205 a Dec 20 09:00:05 b c d[4] (e): f\n1:M 20 Dec 26 9:00 PM +01:00 CET # x\n\x1b[1m"))
+	for _, file := range exampleFiles {
+		for _, e := range examples(f, file) {
+			f.Add([]byte(strings.Join(e.lines, "\n")))
+		}
+	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		p, before := begun(Options{}, ""), bytes.Clone(text)
 		for line := range bytes.SplitSeq(text, newline) {
-			rec, ok := p.Parse(line)
-			if !ok {
-				continue
+			for rec, ok := p.Parse(line); ok; rec, ok = p.Next() {
+				require.LessOrEqual(t, rec.Level, Fatal)
+				require.Negative(t, bytes.IndexAny(rec.Text, "\x1b\n"))
+				require.True(t, rec.Time.IsZero() || rec.Time.Year() >= 1990 && rec.Time.Year() <= 2027, rec.Time)
 			}
-			require.LessOrEqual(t, rec.Level, Fatal)
-			require.Negative(t, bytes.IndexAny(rec.Text, "\x1b\n"))
-			require.True(t, rec.Time.IsZero() || rec.Time.Year() >= 1990 && rec.Time.Year() <= 2027, rec.Time)
 		}
 		require.Equal(t, before, text, "the input is not written to")
 	})

@@ -52,7 +52,9 @@ var failurePhrases = [...][]string{
 		"DEADLINE exceeded", "i/o TIMEOUT", "handshake TIMEOUT", "no SUCH host", "UNEXPECTED eof", "UNEXPECTED end of",
 		"certificate has EXPIRED", "signed by unknown AUTHORITY", "certificate VERIFY failed", "has GONE away", "too many CONNECTIONS",
 		"closed UNEXPECTEDLY", "UNEXPECTEDLY closed", "hung up UNEXPECTEDLY", "socket HANG up", "identification has CHANGED",
+		"internal server ERROR", "bad GATEWAY", "service UNAVAILABLE", "GATEWAY timeout", "GATEWAY time-out",
 		// Tools.
+		"INSECURE mode (", "WRONG file owner (", "this crontab file will be IGNORED",
 		"^CURL: (", "[REJECTED]", "[remote REJECTED]", "^CONFLICT (", "not in GZIP format", "status: TIMEOUT", "status: ERROR",
 	},
 	grave: {

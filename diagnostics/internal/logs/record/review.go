@@ -62,13 +62,8 @@ func (p *Parser) review(need grade) {
 	if rec.Level >= Error {
 		return
 	}
-	if rec.Prose == nil || !rec.Prose.searched {
-		if found, ok := failedAnswer(message); ok {
-			headed := rec.Headed
-			p.request(found.method, found.path, found.status)
-			rec.Headed, rec.Prose = headed, nil
-			return
-		}
+	if (rec.Prose == nil || !rec.Prose.searched) && p.byFailedAnswer(message) {
+		return
 	}
 	if margin > 0 && !rec.Headed {
 		if count := skipDigits(message, 0); count > 0 && message[0] != '0' && string(message[count:]) == " failing" { // Mocha's tally

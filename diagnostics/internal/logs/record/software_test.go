@@ -18,7 +18,9 @@ type example struct {
 	lines, want []string
 }
 
-func examples(t *testing.T, file string) (all []example) {
+var exampleFiles = []string{"servers.txt", "structured.txt", "tables.txt", "tools.txt"}
+
+func examples(t testing.TB, file string) (all []example) {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join("testdata", file))
 	require.NoError(t, err)
@@ -61,7 +63,7 @@ func errorsIn(t *testing.T, p *Parser, lines []string, cycles bool) (found []str
 }
 
 func TestSoftware(t *testing.T) {
-	for _, file := range []string{"servers.txt", "structured.txt", "tables.txt", "tools.txt"} {
+	for _, file := range exampleFiles {
 		for _, e := range examples(t, file) {
 			t.Run(e.name, func(t *testing.T) {
 				sample := strings.Join(e.lines, "\n")
@@ -102,10 +104,10 @@ func TestEveryPhraseIsFound(t *testing.T) {
 func TestAStatusIsFoundAnywhereInAMessage(t *testing.T) {
 	for before := range 20 {
 		for after := range 10 {
-			message := strings.Repeat("5", before) + " 500" + strings.Repeat("0", after)
+			message := strings.Repeat("5", before) + "500" + strings.Repeat("0", after)
 			if len(message) >= 8 {
-				assert.Equal(t, before+1, nextServerStatus([]byte(message), 0), message)
-				assert.Equal(t, -1, nextServerStatus([]byte(message), before+1), message)
+				assert.Equal(t, before, nextFifty([]byte(message), 0), message)
+				assert.Equal(t, -1, nextFifty([]byte(message), before+1), message)
 			}
 		}
 	}
@@ -117,6 +119,7 @@ func TestTimesOfOtherFormats(t *testing.T) {
 		`::1:5 [20/Dec/2026:09:00:05.000] www app/a 0/0/1/5/6 200 9 - - ---- 1/1/0/0/0 0/0 "GET /"`:  "access",
 		`h2 2026-12-20T09:00:05.000000Z app/a/1 192.0.2.1:5 - -1 -1 -1 460 - 1 0 "GET / HTTP/2.0"`:   "access",
 		"#Fields: date time sc-status\n2026-12-20 09:00:05 200":                                      "access",
+		"Time Created,Level,Provider Name,Message\n46376.375058,4.0,a,up":                            "csv",
 		"Date;Time;Level;Message\n20.12.2026;09:00:05;INFO;up":                                       "csv",
 		"Level,Date and Time,Source,Event ID,Task Category\nWarning,12/20/2026 9:00:05 AM,a,1,,up":   "csv",
 		`{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"timeUnixNano":"1797757205000000000"}]}]}]}`: "otlp",

@@ -83,11 +83,11 @@ func (p *Parser) structured(kind format) {
 
 func (p *Parser) levelFromFields() Level {
 	if p.fields.has(severityNumberField) {
-		if level := levelOfSeverity(p.value(severityNumberField)); level != None {
+		if level := levelOfSeverity(p.whole(p.value(severityNumberField))); level != None {
 			return level
 		}
 	}
-	written := p.value(levelField)
+	written := p.whole(p.value(levelField))
 	if len(written) == 1 && isDigit(written[0]) {
 		return p.levelOfDigit(int(written[0] - '0'))
 	}
@@ -113,7 +113,24 @@ func (p *Parser) levelFromFields() Level {
 			return level
 		}
 	}
+	if kind := p.value(typeField); len(kind) == len("error") && hasFolded(kind, 0, "error") {
+		return Error
+	}
 	return None
+}
+
+// whole rewrites a number such as "4.0" or "4.00E+00", as spreadsheets and data frames save it, as "4".
+func (p *Parser) whole(text []byte) []byte {
+	if end := skipDigits(text, 0); end == 0 || end == len(text) {
+		return text
+	}
+	n, err := strconv.ParseFloat(string(text), 64)
+	if err != nil {
+		return text
+	}
+	start := len(p.scratch)
+	p.scratch = strconv.AppendInt(p.scratch, int64(n), 10)
+	return p.scratch[start:]
 }
 
 // levelOfDigit reads a level of one digit, on the scale that the record's keys or the log's other levels show.

@@ -2,6 +2,9 @@ package record
 
 import (
 	"bytes"
+	"math"
+	"strconv"
+	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -211,7 +214,7 @@ func (p *Parser) isRow() bool {
 	if p.Table.Columns.Separator == ' ' {
 		return isStatus(p.value(statusField), 0) || string(p.value(statusField)) == "-"
 	}
-	if p.Table.Lines == 0 && levelOfValue(p.value(levelField)) != None {
+	if p.Table.Lines == 0 && levelOfValue(p.whole(p.value(levelField))) != None {
 		return true
 	}
 	var at stamp
@@ -224,7 +227,7 @@ func (p *Parser) isRow() bool {
 		return true
 	}
 	return at.size > 0 && (at.size == len(written) || p.Table.Lines == 0 && !p.Table.Columns.has(levelField)) ||
-		!p.Table.Columns.has(timeField) && !p.Table.Columns.has(dateField) && levelOfValue(p.value(levelField)) != None
+		!p.Table.Columns.has(timeField) && !p.Table.Columns.has(dateField) && levelOfValue(p.whole(p.value(levelField))) != None
 }
 
 // row makes the record of a row.
@@ -238,6 +241,9 @@ func (p *Parser) row() {
 		if skipDigits(clock, 0) <= 2 && peek(clock, skipDigits(clock, 0)) == ':' || len(clock) == 0 {
 			p.fields.put(key{field: timeField, rank: topRank}, p.concat(date, []byte(" "), clock), plainValue)
 		}
+	}
+	if days := p.value(timeField); skipDigits(days, 0) == 5 {
+		p.setSerialTime(days)
 	}
 	if c.Separator == ' ' {
 		p.setKind(accessFormat)
@@ -258,4 +264,14 @@ func (p *Parser) row() {
 	if p.rec.Time.IsZero() && p.fields.has(timeField) {
 		p.Undated++
 	}
+}
+
+// setSerialTime reads a spreadsheet's count of days since 30 December 1899.
+func (p *Parser) setSerialTime(text []byte) {
+	days, err := strconv.ParseFloat(string(text), 64)
+	if err != nil {
+		return
+	}
+	at := time.Date(1899, 12, 30+int(days), 0, 0, int(math.Round(math.Mod(days, 1)*24*60*60)), 0, p.Dates.zone)
+	p.setTime(&stamp{unix: p.Dates.believed(at.Unix())})
 }
