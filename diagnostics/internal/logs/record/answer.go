@@ -13,6 +13,9 @@ const maxConnectors = 4
 // Next.js, morgan, Koa, chi, Werkzeug, Gitea, ASP.NET Core and many programs' own middleware write them, at a routine
 // level or with none.
 func (p *Parser) byFailedAnswer(message []byte) bool {
+	if bytes.IndexByte(message, '/') < 0 {
+		return false
+	}
 	for i := nextFifty(message, 0); i >= 0; i = nextFifty(message, i+2) {
 		before := peek(message, i-1)
 		if before != 0 && before != ' ' && before != '=' && before != ':' || !isStatus(message, i) || isQuantity(message, i+3) {
@@ -30,15 +33,12 @@ func (p *Parser) byFailedAnswer(message []byte) bool {
 	return false
 }
 
-// nextFifty returns the index of the next "50" from b[i] on, or -1. Every routine line comes here, so it tests seven
-// places at a time.
+// nextFifty returns the index of the next "50" from b[i] on, or -1. It tests seven places at a time.
 func nextFifty(b []byte, i int) int {
-	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
 	for last := len(b) - 8; last >= 0 && i+2 < len(b); i += 7 {
 		from := min(i, last)
 		w := binary.LittleEndian.Uint64(b[from:]) >> (8 * (i - from) & 63)
-		differs := (w ^ '5'*ones) | (w>>8 ^ '0'*ones)
-		if same := ^(differs&low + low | differs | low); same != 0 {
+		if same := zeroBytes((w ^ '5'*everyByte) | (w>>8 ^ '0'*everyByte)); same != 0 {
 			return i + bits.TrailingZeros64(same)/8
 		}
 	}
@@ -77,7 +77,6 @@ func (p *Parser) answerAt(b []byte, i int) bool {
 		p.request(after[0], after[1], status)
 		return true
 	}
-	named := string(word) == "HTTP" || has(word, 0, "HTTP/")
 	for range maxConnectors {
 		if !isConnector(word) {
 			break
@@ -89,14 +88,10 @@ func (p *Parser) answerAt(b []byte, i int) bool {
 	if bytes.Contains(b[:i], []byte(" HTTP/")) { // Without that, a whole URL is one that the program called.
 		path = withoutOrigin(path)
 	}
-	switch {
-	case isMethod(method) && peek(path, 0) == '/':
-		p.request(method, path, status)
-	case named && p.rec.Level == None:
-		p.rec.Level, p.rec.Inferred = Error, true
-	default:
+	if !isMethod(method) || peek(path, 0) != '/' {
 		return false
 	}
+	p.request(method, path, status)
 	return true
 }
 

@@ -21,6 +21,15 @@ var wordBytes = func() (table [256]bool) {
 	return table
 }()
 
+// everyByte, times a byte, has that byte in each of its eight places.
+const everyByte = 0x0101010101010101
+
+// zeroBytes returns the high bit of each byte of w that is 0.
+func zeroBytes(w uint64) uint64 {
+	const low = 0x7f * everyByte
+	return ^(w&low + low | w | low)
+}
+
 // peek returns b[i], or 0 outside b.
 func peek(b []byte, i int) byte {
 	if uint(i) < uint(len(b)) {

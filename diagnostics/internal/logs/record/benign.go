@@ -12,31 +12,42 @@ var (
 		"✓", "✔", "√", "▶", "ok ", "PASS ", "PASS:", "PASSED ", "[PASS", "--- PASS", "--- SKIP", "=== RUN", "=== PAUSE", "=== CONT", "=== NAME",
 		"[ RUN ", "[       OK ]", "[  OK  ]", "# Subtest:", "SKIPPED ", "XFAIL ",
 	}
-	echoStarts  = []string{"+ ", "++ ", "$ "}
-	benignEnds  = []string{"... ok", "... ignored", "... expected failure", "(ignored)"}
-	benignParts = []string{" PASSED", " SKIPPED", " XFAIL", "... skipped", "   Passed ", ") CMD (", "' passed (", "' started at "}
-	unitStarts  = []string{"Starting ", "Started ", "Finished ", "Stopping ", "Stopped ", "Condition check ", "Listening on ", "Closed "}
+	echoStarts = []string{"+ ", "++ ", "$ "}
+	benignEnds = []string{"... ok", "... ignored", "... expected failure", "(ignored)"}
+	unitStarts = []string{"Starting ", "Started ", "Finished ", "Stopping ", "Stopped ", "Condition check ", "Listening on ", "Closed "}
+	// benignParts may stand anywhere. They are listed under the word that the search for failure words finds them by.
+	benignParts = map[string][]string{
+		"passed":  {" PASSED", "   Passed ", "' passed ("},
+		"skipped": {" SKIPPED", "... skipped"},
+		"xfail":   {" XFAIL"},
+		"started": {"' started at "},
+	}
 )
 
 func startsWithAny(b []byte, starts []string) bool {
-	return slices.ContainsFunc(starts, func(s string) bool { return has(b, 0, s) })
+	first := peek(b, 0)
+	for _, s := range starts {
+		if s[0] == first && has(b, 0, s) {
+			return true
+		}
+	}
+	return false
 }
 
 // isPassingTest reports whether a line opens with a test runner's mark of success. "ok=3" and "ok - " are results too.
 func isPassingTest(text []byte) bool { return startsWithAny(text, passingStarts) }
 
-// isBenign reports whether a record with failure words tells of no failure.
-func isBenign(rec *Record) bool {
-	message := rec.Message
-	if string(rec.Program) == "systemd" && (startsWithAny(message, unitStarts) || bytes.Contains(message, []byte(" was skipped because "))) {
+// isBenign reports whether a message's start or end shows that its failure words tell of no failure.
+func isBenign(message []byte) bool {
+	if isPassingTest(message) || startsWithAny(message, echoStarts) || message[0] == '(' && bytes.Contains(message, []byte(") CMD (")) {
 		return true
 	}
-	if isPassingTest(message) || startsWithAny(message, echoStarts) {
-		return true
-	}
-	if slices.ContainsFunc(benignEnds, func(s string) bool { return has(message, len(message)-len(s), s) }) {
-		return true
-	}
-	return slices.ContainsFunc(benignParts, func(s string) bool { return bytes.Contains(message, []byte(s)) }) &&
-		!bytes.Contains(message, []byte(" FAILED")) // a tally of both
+	last := message[len(message)-1]
+	return slices.ContainsFunc(benignEnds, func(s string) bool { return s[len(s)-1] == last && has(message, len(message)-len(s), s) })
+}
+
+// isUnitNotice reports whether systemd only names a unit, whose description may hold any word.
+func isUnitNotice(rec *Record) bool {
+	return string(rec.Program) == "systemd" &&
+		(startsWithAny(rec.Message, unitStarts) || bytes.Contains(rec.Message, []byte(" was skipped because ")))
 }

@@ -9,13 +9,15 @@ import (
 // failureGrams has a bit for the four bytes at three places in a row from the start of each keyword, so the search need
 // only look at every third byte.
 var failureGrams = func() (set gramSet) {
-	for word, k := range keywords {
-		if k.alone {
-			set.add(word)
-			continue
-		}
-		for _, f := range k.phrases {
-			set.add(f.text[f.key:])
+	for _, alike := range keywords {
+		for _, k := range alike {
+			if k.alone {
+				set.add(k.text)
+				continue
+			}
+			for _, f := range k.phrases {
+				set.add(f.text[f.key:])
+			}
 		}
 	}
 	return set
@@ -85,6 +87,9 @@ func gradeOf(message []byte) grade {
 	if last := len(message) - 4; startsWord(message, last) { // The shortest word has no byte after it here.
 		found = max(found, gradeAt(message, last))
 	}
+	if found == excused || found != harmless && isBenign(message) {
+		return harmless
+	}
 	return found
 }
 
@@ -92,18 +97,17 @@ func startsWord(b []byte, i int) bool { return !isWord(peek(b, i-1)) && isLetter
 
 // gradeAt grades the word that starts at b[start], and the phrases that it is the key of.
 func gradeAt(b []byte, start int) grade {
-	end := skipLetters(b, start)
-	if peek(b, end) == '\'' && peek(b, end+1)|0x20 == 't' {
-		end += 2
+	k := keywords.at(b[start:])
+	if k == nil {
+		return harmless
 	}
-	var buffer wordBuffer
-	k, ok := keywords[string(buffer.lower(b[start:end]))]
-	if !ok || k.alone && !tellsOfFailure(b, start, end) {
+	end := start + len(k.text)
+	if k.alone && !tellsOfFailure(b, start, end) {
 		return harmless
 	}
 	found := harmless
 	switch {
-	case has(b, start, "FAILED") && k.alone, isKilledJob(b, start):
+	case k.alone && has(b, start, "FAILED"), isKilledJob(b, start):
 		found = sure
 	case k.alone:
 		found = likely

@@ -2,7 +2,9 @@ package record
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
+	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -93,11 +95,16 @@ func valueEnd(b []byte, i int) int {
 
 // stringEnd returns the index of the quote that closes the string whose text starts at b[start], or the end of b.
 func stringEnd(b []byte, start int) (int, valueKind) {
-	const short = 16
+	const short = 32
 	i := start
-	for limit := min(len(b), start+short); i < limit && b[i] != '\\'; i++ {
-		if b[i] == '"' {
-			return i, plainValue
+	for ; i+8 <= len(b) && i < start+short; i += 8 { // Most strings are too short to be worth a call.
+		w := binary.LittleEndian.Uint64(b[i:])
+		if marks := zeroBytes(w^'"'*everyByte) | zeroBytes(w^'\\'*everyByte); marks != 0 {
+			i += bits.TrailingZeros64(marks) / 8
+			if b[i] == '"' {
+				return i, plainValue
+			}
+			break
 		}
 	}
 	quote := bytes.IndexByte(b[i:], '"')

@@ -23,10 +23,14 @@ type levelWord struct {
 	use   usage
 }
 
-// levelWords has the words in lower case. By a word's first two letters, levelLengths has a bit for each length that one
-// has, which turns nearly all other words away before a look-up.
-var levelWords, levelLengths = func() (words map[string]levelWord, lengths [32][32]uint16) {
-	words = map[string]levelWord{}
+// levelSpelling is a level's word in lower case.
+type levelSpelling struct {
+	text string
+	levelWord
+}
+
+// levelWords has the words by their first letter and their length, which leaves a word or two to compare.
+var levelWords = func() (words [32][16][]levelSpelling) {
 	for meaning, texts := range map[levelWord]string{
 		{Routine, plainly}:  "trace debug info notice trc dbg inf vrb trce dbug debu trac",
 		{Routine, marked}:   "verbose information informational fine finer finest silly",
@@ -38,21 +42,24 @@ var levelWords, levelLengths = func() (words map[string]levelWord, lengths [32][
 		{Fatal, marked}:     "panic pani dpanic alert emergency",
 	} {
 		for text := range strings.FieldsSeq(texts) {
-			words[text] = meaning
-			lengths[text[0]&31][text[1]&31] |= 1 << len(text)
+			alike := &words[text[0]&31][len(text)]
+			*alike = append(*alike, levelSpelling{text, meaning})
 		}
 	}
-	return words, lengths
+	return words
 }()
 
 // levelNamed looks a word up in any letter case.
 func levelNamed(word []byte) (Level, usage) {
-	if len(word) < 2 || levelLengths[word[0]&31][word[1]&31]>>len(word)&1 == 0 {
+	if len(word) == 0 || len(word) >= len(levelWords[0]) {
 		return None, plainly
 	}
-	var buffer wordBuffer
-	meaning := levelWords[string(buffer.lower(word))]
-	return meaning.level, meaning.use
+	for _, known := range levelWords[word[0]&31][len(word)] {
+		if hasFolded(word, 0, known.text) {
+			return known.level, known.use
+		}
+	}
+	return None, plainly
 }
 
 // levelLettered reads the single letter of klog, logcat and the like.

@@ -1,6 +1,10 @@
 package record
 
-import "strings"
+import (
+	"bytes"
+	"encoding/binary"
+	"strings"
+)
 
 // grade is how surely some words tell of a failure. The more that a line's level speaks against one, the higher the
 // grade that it needs to count as an error.
@@ -14,6 +18,8 @@ const (
 	sure
 	// grave counts even in a warning.
 	grave
+	// excused is that of words which show that any failure words in their line are only a name.
+	excused
 )
 
 // failureWords are likely by themselves.
@@ -25,7 +31,8 @@ const failureWords = `error errors errored fail fails failed failing failure fai
 // further text, and a # for an exit status that is neither success nor an orderly stop.
 var failurePhrases = [...][]string{
 	likely: {
-		"COULD not", "TIMED out", "status=BOUNCED", "^ABORTING", "^ABORTED", "GIVING up", "^INVALID *", "^UNAUTHORIZED",
+		"COULD not", "TIMED out", "status=BOUNCED", "^ABORTING", "^ABORTED", "GIVING up", "^INVALID argument", "^INVALID character", "^INVALID config", "^INVALID configuration", "^INVALID option",
+		"^INVALID syntax", "^INVALID value", "^UNAUTHORIZED",
 		"not FOUND$", "does not EXIST", "TIMEOUT exceeded", "TIMEOUT expired", "TIMEOUT waiting", "TIMEOUT after",
 		"TIMEOUT while", "is not RESPONDING", "LOST connection", "connection LOST$",
 	},
@@ -53,6 +60,7 @@ var failurePhrases = [...][]string{
 		"certificate has EXPIRED", "signed by unknown AUTHORITY", "certificate VERIFY failed", "has GONE away", "too many CONNECTIONS",
 		"closed UNEXPECTEDLY", "UNEXPECTEDLY closed", "hung up UNEXPECTEDLY", "socket HANG up", "identification has CHANGED",
 		"internal server ERROR", "bad GATEWAY", "service UNAVAILABLE", "GATEWAY timeout", "GATEWAY time-out",
+		"HTTP 500", "HTTP 502", "HTTP 503", "HTTP 504", "HTTP/1.1 500", "HTTP/2 500", "HTTP/2 502", "HTTP/2 503", "HTTP/2 504",
 		// Tools.
 		"INSECURE mode (", "WRONG file owner (", "this crontab file will be IGNORED",
 		"^CURL: (", "[REJECTED]", "[remote REJECTED]", "^CONFLICT (", "not in GZIP format", "status: TIMEOUT", "status: ERROR",
@@ -68,7 +76,7 @@ var failurePhrases = [...][]string{
 
 // phrase is one of failurePhrases, taken apart.
 type phrase struct {
-	// text is in lower case, and key is where the word that is searched for starts in it.
+	// text is in lower case unless it is one of benignParts, and key is where the word that is searched for starts in it.
 	text  string
 	key   int
 	grade grade
@@ -77,29 +85,66 @@ type phrase struct {
 	then  byte
 }
 
-// keyword is what a word that is searched for may be a sign of.
+// keyword is a word that is searched for, and what it may be a sign of.
 type keyword struct {
+	// text is in lower case.
+	text string
 	// alone says that it is one of failureWords.
 	alone   bool
 	phrases []phrase
 }
 
-// keywords is by the word in lower case.
-var keywords = func() map[string]keyword {
-	all := map[string]keyword{}
+// keywordTable has the keywords by a hash of their first four bytes.
+type keywordTable [1 << 10][]*keyword
+
+var keywords = func() *keywordTable {
+	table := &keywordTable{}
 	for word := range strings.FieldsSeq(failureWords) {
-		all[word] = keyword{alone: true}
+		table.add(word).alone = true
 	}
 	for g, texts := range failurePhrases {
 		for _, text := range texts {
 			word, parsed := parsePhrase(text, grade(g))
-			k := all[word]
+			k := table.add(word)
 			k.phrases = append(k.phrases, parsed)
-			all[word] = k
 		}
 	}
-	return all
+	for word, texts := range benignParts {
+		k := table.add(word)
+		for _, text := range texts {
+			k.phrases = append(k.phrases, phrase{text: text, key: strings.Index(strings.ToLower(text), word), grade: excused})
+		}
+	}
+	return table
 }()
+
+// alike returns the place of the keywords that may start as b does, which has four bytes or more.
+func (t *keywordTable) alike(b []byte) *[]*keyword {
+	return &t[gramHash(binary.LittleEndian.Uint32(b))>>6]
+}
+
+// add returns a word's entry, which it makes if there is none.
+func (t *keywordTable) add(word string) *keyword {
+	if k := t.at([]byte(word)); k != nil {
+		return k
+	}
+	k, alike := &keyword{text: word}, t.alike([]byte(word))
+	*alike = append(*alike, k)
+	return k
+}
+
+// at returns the keyword that b starts with, or nil.
+func (t *keywordTable) at(b []byte) *keyword {
+	if len(b) < 4 {
+		return nil
+	}
+	for _, k := range *t.alike(b) {
+		if !isLetter(peek(b, len(k.text))) && hasFolded(b, 0, k.text) {
+			return k
+		}
+	}
+	return nil
+}
 
 func parsePhrase(text string, g grade) (word string, parsed phrase) {
 	parsed.grade = g
@@ -115,6 +160,9 @@ func parsePhrase(text string, g grade) (word string, parsed phrase) {
 // standsAt reports whether the phrase stands in b with its key at b[key], and is not negated or counted there.
 func (f *phrase) standsAt(b []byte, key int) bool {
 	start := key - f.key
+	if f.grade == excused {
+		return has(b, start, f.text) && !bytes.Contains(b, []byte(" FAILED")) // a tally of both
+	}
 	end := start + len(f.text)
 	if !hasFolded(b, start, f.text) || isWord(b[start]) && isWord(peek(b, start-1)) || isWord(b[end-1]) && isWord(peek(b, end)) {
 		return false

@@ -71,7 +71,7 @@ func (p *Parser) review(need grade) {
 		}
 		return
 	}
-	if need == harmless || rec.grade() < need || isBenign(rec) || need == sure && p.Above.continuedBy(rec) {
+	if need == harmless || rec.grade() < need || isUnitNotice(rec) || need == sure && p.Above.continuedBy(rec) {
 		return
 	}
 	p.Levels.Inferred = p.Levels.Inferred || need != grave

@@ -187,7 +187,7 @@ func (p *Parser) stack(message, cause []byte) []byte {
 	switch {
 	case len(stack) == 0 || string(stack) == "NoneType: None":
 		for _, text := range [...][]byte{cause, message} {
-			if bytes.IndexByte(bytes.TrimSpace(text), '\n') >= 0 {
+			if len(text) > 0 && bytes.IndexByte(bytes.TrimSpace(text), '\n') >= 0 {
 				return text
 			}
 		}
@@ -202,6 +202,9 @@ func (p *Parser) stack(message, cause []byte) []byte {
 }
 
 func firstLine(text []byte) []byte {
+	if len(text) == 0 {
+		return nil
+	}
 	line, _, _ := bytes.Cut(bytes.TrimSpace(text), newline)
 	return bytes.TrimSpace(line)
 }
