@@ -14,8 +14,8 @@ import (
 var (
 	overloadWords = lazy.MustCompile(`(?i)overloaded|capacity|high demand|not your usage limit`)
 	billingWords  = lazy.MustCompile(`(?i)credit balance|insufficient.(?:quota|credit|funds|balance)|billing|payment required|out of credits`)
-	// resetWords matches "resets 3pm (Europe/Paris)", "try again at 6:04 AM" and "retry in 35.2s", to the clause's end.
-	resetWords = lazy.MustCompile(`(?i)\b(?:resets|(?:resets?|try again|retry|regain access) (?:at|in|on|after)) ` +
+	// resetWords matches "resets 3pm (Europe/Paris)", "try again at 6:04 AM" and "please wait 3 hours", to the clause's end.
+	resetWords = lazy.MustCompile(`(?i)\b(?:resets|please wait|until|(?:resets?|try again|retry|regain access) (?:at|in|on|after)) ` +
 		`(?:[a-z]+,? ){0,3}\d(?:[^.;·∙|"\\\]}]|\.\d){0,60}`)
 	// resetEpoch and resetDelay match the same as a number of seconds.
 	resetEpoch = lazy.MustCompile(`(?:limit reached\||"resets_?[aA]t": ?)(\d{10})\b`)

@@ -141,8 +141,12 @@ var timings = lazy.MustCompile(`\d+\.\d+ ?(?:s|ms|secs?|seconds)\b|\d+ ?ms\b`)
 // timedBytes is how much of the end of a failure's output has its timings left out. That is where test runners put them.
 const timedBytes = 4 << 10
 
-// resultHash is equal for failures that differ only in their timings. In any other result a timing may be the news.
+// resultHash is equal for failures that differ only in their timings, and for the results of bookkeeping that differ only
+// in numbers, such as the tokens used so far. In any other result a timing may be the news.
 func resultHash(m *moment) uint64 {
+	if m.Finished.Class == transcript.Bookkeeping {
+		return transcript.Gist(m.Text)
+	}
 	if m.Outcome != transcript.Failed {
 		return xxhash.Sum64String(m.Text)
 	}

@@ -1,8 +1,8 @@
 package detect
 
 // session.runaway, within one prompt: the agent asks the model again and again, and no answer does any work. Five such
-// answers in a row that are empty or equal raise it, and so do 40 of any sort. It lasts until a tool runs or a prompt
-// comes. Key: the root session.
+// answers in a row that are empty or equal, numbers aside, raise it. So do 15 that call nothing, and 40 with bookkeeping
+// calls while the turn is open. It lasts until a tool runs or a prompt comes. Key: the root session.
 //
 // Look-alikes: answers that only call tools; an agent that asks once or twice more after an empty answer; a long answer
 // that is continued; and a to-do list that is written one item at a time.
@@ -10,20 +10,20 @@ package detect
 import (
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-const barrenAnswers, idleAnswers = 5, 40
+const barrenAnswers, talkingAnswers, idleAnswers = 5, 15, 40
 
 type stepsMemory struct {
 	// Idle counts the answers since the last prompt or tool work. Barren counts those in a row, before the newest, that
 	// were empty or equal to the one before.
 	Idle   int `json:"idle,omitempty"`
 	Barren int `json:"barren,omitempty"`
+	// Talking counts those since the last call of any class.
+	Talking int `json:"talking,omitempty"`
 	// Text stands for the words of the newest answer and Earlier for the last words before it. They are 0 for none.
 	Text    uint64 `json:"text,omitempty"`
 	Earlier uint64 `json:"earlier,omitempty"`
@@ -38,7 +38,7 @@ func (s *stepsMemory) watch(m *moment) {
 	case m.Type == transcript.Prompt, m.Type == transcript.CallStart && m.Tool.Class != transcript.Bookkeeping:
 		*s = stepsMemory{}
 	case m.Type == transcript.CallStart:
-		s.Noted = true
+		s.Noted, s.Talking = true, 0
 	case m.Type == transcript.Request:
 		if s.Asked {
 			s.next()
@@ -52,7 +52,7 @@ func (s *stepsMemory) watch(m *moment) {
 			s.next()
 		}
 		if text := strings.TrimSpace(m.Text); text != "" {
-			s.Text = s.Text*31 + xxhash.Sum64String(text)
+			s.Text = s.Text*31 + transcript.Gist(text)
 		}
 	}
 }
@@ -63,7 +63,9 @@ func (s *stepsMemory) next() {
 	if s.Text != 0 {
 		s.Earlier = s.Text
 	}
-	s.Idle, s.Text, s.Noted = s.Idle+1, 0, false
+	s.Idle++
+	s.Talking++
+	s.Text, s.Noted = 0, false
 }
 
 // barren returns how many answers in a row, up to the newest, were empty or equal.
@@ -80,7 +82,7 @@ func idleSteps(c *Case) *finding.Finding {
 			continue
 		}
 		steps := c.memory(member).Steps
-		if steps.barren() < barrenAnswers && steps.Idle < idleAnswers {
+		if steps.barren() < barrenAnswers && steps.Talking < talkingAnswers && (steps.Idle < idleAnswers || !member.Open) {
 			continue
 		}
 		f := c.condition(finding.SessionRunaway, wording{

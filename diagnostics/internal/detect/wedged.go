@@ -29,7 +29,9 @@ func incurable(e *errorRun) bool {
 	switch message := e.Message.String(); {
 	case e.Status == 0 && strings.HasPrefix(message, "Context limit reached"): // no quota, although it reads like one
 		return true
-	case quotaWords.MatchString(message), !e.Reset.IsZero(), e.Status >= 500, e.Status == 402, e.Status == 408, e.Status == 409, e.Status == 429, e.Status == 499:
+	case quotaWords.MatchString(message), !e.Reset.IsZero(), e.Unpaid:
+		return false
+	case e.Status >= 500, e.Status == 402, e.Status == 408, e.Status == 409, e.Status == 429, e.Status == 499:
 		return false
 	case e.Status >= 400, e.Rejected:
 		return true

@@ -74,7 +74,7 @@ type Event struct {
 	ID   string
 	Text string
 	More bool
-	// Thought marks a Reply or Progress in which the model was thinking.
+	// Thought marks a Reply or Progress in which the model was thinking, or a TurnEnd with a stub for an answer.
 	Thought bool
 	Origin  Origin
 	Outcome Outcome

@@ -157,12 +157,19 @@ func Starts(text string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
-// Gist is equal for two texts that differ only in their numbers, as the prompts of one plugin do.
+// Gist is equal for two texts whose first 4 KiB differ only in words with a digit, such as counts and ids.
 func Gist(text string) uint64 {
 	const compared = 4 << 10
 	kept := make([]byte, 0, compared)
+	word, numbered := 0, false
 	for _, c := range []byte(text[:min(len(text), compared)]) {
-		if c < '0' || c > '9' {
+		switch {
+		case !isWordByte(c):
+			kept = append(kept, c)
+			word, numbered = len(kept), false
+		case c >= '0' && c <= '9':
+			kept, numbered = kept[:word], true
+		case !numbered:
 			kept = append(kept, c)
 		}
 	}

@@ -110,8 +110,8 @@ func (r *reader) synthetic(text string) {
 	switch {
 	case text == noResponse:
 		r.resume()
-		if r.Prompted && r.thread == "" {
-			r.tell(transcript.TurnEnd)
+		if r.Owed && r.thread == "" { // it stands where the answer should, as thinking alone does
+			r.say(transcript.Event{Type: transcript.TurnEnd, Thought: true})
 		}
 	case strings.HasPrefix(text, "API Error: Request was aborted"):
 		r.tell(transcript.Abort)

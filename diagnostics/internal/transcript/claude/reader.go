@@ -29,8 +29,8 @@ type reader struct {
 	Idle bool `json:"idle,omitempty"`
 	// Urged says that a hook or Claude Code itself has added a note to a finished turn, on which it may go on.
 	Urged bool `json:"urged,omitempty"`
-	// Prompted says that the main thread's last step was a prompt.
-	Prompted bool `json:"prompted,omitempty"`
+	// Owed says that the main thread's last step was a prompt or a call's real result, which the model is to answer.
+	Owed bool `json:"owed,omitempty"`
 
 	path string
 	// subagent says that the file is a sub-agent's own, and chore that the agent is one that no call started.
@@ -128,11 +128,13 @@ func (r *reader) say(event transcript.Event) {
 	if r.thread == "" {
 		switch event.Type {
 		case transcript.TurnEnd, transcript.Abort, transcript.Failure:
-			r.Idle, r.Prompted = true, false
+			r.Idle, r.Owed = true, false
 		case transcript.Prompt, transcript.CallStart:
-			r.Idle, r.Urged, r.Prompted = false, false, event.Type == transcript.Prompt
+			r.Idle, r.Urged, r.Owed = false, false, event.Type == transcript.Prompt
 		case transcript.Reply:
-			r.Prompted = false
+			r.Owed = false
+		case transcript.CallEnd:
+			r.Owed = !r.Idle && event.Outcome != transcript.Interrupted
 		}
 	}
 	event.Time, event.Thread, event.Copied = r.record.at, r.thread, r.Identity.Copied

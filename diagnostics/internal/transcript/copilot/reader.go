@@ -16,6 +16,8 @@ type reader struct {
 	Starts int `json:"starts,omitempty"`
 	// Prompted says that the main thread has a prompt which no round has taken up.
 	Prompted bool `json:"prompted,omitempty"`
+	// Blocked says that a hook has refused to let the turn end, so that the next prompt is its reason.
+	Blocked bool `json:"blocked,omitempty"`
 	// Answered holds the threads whose prompt is done if their model round ends now.
 	Answered map[string]bool `json:"answered,omitempty"`
 	Ledger   tokenLedger     `json:"tokens"`
@@ -133,8 +135,11 @@ func (r *reader) conversation(kind string, data jsonview.Value, thread string, s
 	switch kind {
 	case "user.message":
 		r.Prompted = r.Prompted || thread == ""
-		say(transcript.Event{Type: transcript.Prompt, Text: data.Get("content").Str(), Origin: origin(data)})
+		say(transcript.Event{Type: transcript.Prompt, Text: data.Get("content").Str(), Origin: r.origin(data)})
+	case "hook.end":
+		r.Blocked = r.Blocked || data.Get("hookType").PeekStr() == "agentStop" && data.Get("output.decision").PeekStr() == "block"
 	case "assistant.turn_start":
+		r.Blocked = false
 		r.answered(thread, r.Prompted && thread == "") // an answer with nothing in it may leave no message
 		say(transcript.Event{Type: transcript.Request})
 	case "assistant.reasoning":
@@ -173,9 +178,9 @@ func (r *reader) answered(thread string, done bool) {
 	r.Answered[thread] = true
 }
 
-func origin(prompt jsonview.Value) transcript.Origin {
+func (r *reader) origin(prompt jsonview.Value) transcript.Origin {
 	switch {
-	case prompt.Get("isAutopilotContinuation").Bool():
+	case prompt.Get("isAutopilotContinuation").Bool(), r.Blocked && prompt.Get("delivery").Str() == "queued":
 		return transcript.Automatic
 	case prompt.Get("delivery").Str() == "steering":
 		return transcript.Steering
