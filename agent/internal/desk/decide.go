@@ -146,7 +146,7 @@ func (d *Desk) Mute(ctx context.Context, o Order) (out Outcome, err error) {
 	}
 	var mutes []ledger.Mute
 	for _, e := range chosen {
-		mute.Target, mute.Covers = e.ID, e.Members.Covers(e.Finding.Finding)
+		mute.Target, mute.Covers = e.ID, e.Members.Covers(e.Finding.Finding, view.withheld[e.ID].Members)
 		out.Changed, mutes = append(out.Changed, e.Finding), append(mutes, mute)
 	}
 	if o.standing() {

@@ -11,13 +11,20 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 // chooses reports whether a rule takes in the whole of a finding. One that also shows in another project or source is
 // not chosen, so that muting one place hides nothing in another.
 func (v *View) chooses(rule ledger.Rule, e Entry) bool {
-	if fits, _ := path.Match(rule.Kind, string(e.Kind)); rule.Kind != "" && !fits {
+	otherKind := func(kind finding.Kind) bool {
+		fits, _ := path.Match(rule.Kind, string(kind))
+		return !fits
+	}
+	// In a fleet, any one host may have worded the kind of the whole.
+	otherOnHost := func(s ledger.Sighting) bool { return s.Host != "" && otherKind(s.Finding.Kind) }
+	if rule.Kind != "" && (otherKind(e.Kind) || slices.ContainsFunc(e.sightings, otherOnHost)) {
 		return false
 	}
 	otherProject := func(id string) bool { return !strings.EqualFold(v.projects[id], rule.Project) }

@@ -82,10 +82,10 @@ func (v *View) loadMutes(ctx context.Context) error {
 	mutes, err := v.allMutes(ctx)
 	v.mutes = map[string]ledger.Mute{}
 	for _, m := range mutes {
-		if m.Rule == (ledger.Rule{}) {
-			v.mutes[m.Target] = m
-		} else {
+		if m.Rule != (ledger.Rule{}) {
 			v.rules = append(v.rules, m)
+		} else if m.Holds(v.withheld[m.Target].Members) { // of which a fleet knows nothing
+			v.mutes[m.Target] = m
 		}
 	}
 	if slices.ContainsFunc(v.rules, func(m ledger.Mute) bool { return m.Rule.Source != "" }) {
@@ -120,9 +120,22 @@ func (v *View) entry(status report.Status, revision int, sightings []ledger.Sigh
 func (e Entry) withLife(turn report.Turn, resolution *report.Decision, members ledger.Members) Entry {
 	e.Turn, e.Resolution, e.Members = turn, resolution, members
 	if e.Revision > 1 && e.Open() {
-		e.News = members.WordsAfter(e.Finding.Finding, e.Revision-1)
+		e.News = e.WordsAfter(e.Revision - 1)
 	}
 	return e
+}
+
+// WordsAfter returns the values that came after this revision, the newest first. In a fleet they may be in a slot that has
+// too many, once the hosts are added up.
+func (e Entry) WordsAfter(revision int) []finding.Word {
+	f := e.Finding.Finding
+	if len(e.Hosts) > 1 && slices.ContainsFunc(f.Slots, func(slot finding.Slot) bool { return slot.Many }) {
+		f.Slots = slices.Clone(f.Slots)
+		for _, s := range e.sightings {
+			f.Slots = append(f.Slots, s.Finding.Slots...)
+		}
+	}
+	return e.Members.WordsAfter(f, revision)
 }
 
 // history is never true of a secret: a credential is as live in an old transcript as in a new one.

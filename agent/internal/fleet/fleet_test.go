@@ -222,7 +222,7 @@ var scenarios = map[string]func(*testing.T, *world){
 		a.run(0, "resolve", b.scan().Findings[0].ID)
 		assert.Empty(t, a.scan().Findings)
 		assert.Empty(t, b.scan().Findings)
-		b.log("app.log", 1, 1, declined)
+		b.log("app.log", 21, 1, declined) // after the resolution
 		b.scan()
 		back := a.scan().Findings
 		require.Len(t, back, 1)

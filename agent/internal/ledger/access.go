@@ -73,10 +73,19 @@ func ownFinding(id string) string {
 // close one, and puts right the figures from which a later turn is worked out, so that a host whose clock is a little
 // behind is not refused.
 var guardFindings = trigger("findings", "INSERT OR UPDATE", `
-	DECLARE actual record;
+	DECLARE
+		actual record;
+		list jsonb;
+		turns boolean;
+		brings boolean;
+		clock bigint := extract(epoch FROM clock_timestamp()) * 1000;
 	BEGIN
+		IF TG_OP = 'INSERT' AND EXISTS (SELECT 1 FROM findings WHERE id = NEW.id) THEN -- it will be an update
+			RETURN NEW;
+		END IF;
+		`+checkMembers+`
 		IF NEW.resolution <> '' THEN -- a resolution holds for what was recorded before it
-			NEW.marked_at := least(NEW.marked_at, greatest(OLD.marked_at, extract(epoch FROM clock_timestamp()) * 1000));
+			NEW.marked_at := least(NEW.marked_at, greatest(OLD.marked_at, clock));
 		END IF;
 		IF NEW.id <> OLD.id THEN
 			RAISE insufficient_privilege USING MESSAGE = 'a finding keeps its id';
@@ -87,6 +96,12 @@ var guardFindings = trigger("findings", "INSERT OR UPDATE", `
 		IF NEW.mark = 'resolved' AND (NEW.mark, NEW.marked_at, NEW.resolution) IS DISTINCT FROM (OLD.mark, OLD.marked_at, OLD.resolution)
 			AND (NEW.resolution <> '' OR `+shownByOthers("NEW.id", current)+`) THEN
 			RAISE insufficient_privilege USING MESSAGE = 'hosts of other logins have this finding';
+		END IF;
+		IF NEW.mark NOT IN ('escalating', 'regressed', 'resolved') THEN
+			NEW.mark := coalesce(OLD.mark, 'new');
+		END IF;
+		IF NEW.resolution <> '' THEN
+			NEW.resolution := coalesce(OLD.resolution, '');
 		END IF;
 		SELECT sum(total) AS total, max(severity) AS severity, count(*) FILTER (WHERE state = 'live') AS live
 			INTO actual FROM sightings WHERE finding = NEW.id;
@@ -99,6 +114,7 @@ var guardFindings = trigger("findings", "INSERT OR UPDATE", `
 		NEW.revision := least(greatest(NEW.revision, OLD.revision), OLD.revision + 1);
 		NEW.kind := '`+string(unknownKind)+`';
 		NEW.seen_in := '';
+		`+guardMembers+`
 		RETURN NEW;
 	END`)
 

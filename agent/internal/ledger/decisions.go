@@ -50,9 +50,20 @@ type Mute struct {
 	Covers []string `json:"covers,omitempty"`
 }
 
-// Mutes returns those that have not ended by now, in order of target. It leaves out a mute whose finding has a member
-// that it does not cover.
+// Holds reports whether the mute covers all of a finding's members. If not it has lapsed, until a person resolves the finding.
+func (m Mute) Holds(members Members) bool { return members.within(m.Covers) }
+
+// Mutes returns those that have neither ended by now nor lapsed, in order of target.
 func (l *Ledger) Mutes(ctx context.Context, now time.Time) ([]Mute, error) {
+	return l.mutes(ctx, now, Mute.Holds)
+}
+
+// storedMutes is [Ledger.Mutes] with those that have lapsed.
+func (l *Ledger) storedMutes(ctx context.Context, now time.Time) ([]Mute, error) {
+	return l.mutes(ctx, now, func(Mute, Members) bool { return true })
+}
+
+func (l *Ledger) mutes(ctx context.Context, now time.Time, keep func(Mute, Members) bool) ([]Mute, error) {
 	var mutes []Mute
 	err := l.each(ctx, "read the mutes", `
 		SELECT m.target, m.body, coalesce(f.members, '') FROM mutes m LEFT JOIN findings f ON f.id = m.target
@@ -65,7 +76,7 @@ func (l *Ledger) Mutes(ctx context.Context, now time.Time) ([]Mute, error) {
 				return err
 			}
 			err := l.redactor.Unmarshal(body, &m)
-			if decodeMembers(members).within(m.Covers) {
+			if keep(m, decodeMembers(members)) {
 				mutes = append(mutes, m)
 			}
 			return err

@@ -55,17 +55,21 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 			id, host, source string
 			standing         life
 			state            State
+			total            int64
 			body             []byte
 		)
 		err := row.Scan(&id, &standing.mark, &standing.markedAt, &standing.revision, &standing.resolution, &standing.members,
-			&host, &source, &state, &body)
+			&host, &source, &state, &total, &body)
 		if err != nil || filter.Sources != nil && !filter.Sources[l.sourceID(host, source)] {
 			return err
 		}
 		var s Sighting
 		l.decoded.Add(1)
 		if err := l.redactor.Unmarshal(body, &s); err != nil {
-			return fmt.Errorf("finding %s: %w", id, err)
+			if host == "" {
+				return fmt.Errorf("finding %s: %w", id, err)
+			}
+			s = unreadableSighting(total, time.UnixMilli(standing.markedAt).UTC())
 		}
 		if s.Source, s.State = l.sourceID(host, source), state; host != "" {
 			id, standing.mark = word(id), report.Status(word(string(standing.mark)))
@@ -76,7 +80,7 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 		}
 		if len(records) == 0 || records[len(records)-1].ID != id {
 			record, err := l.record(id, standing, now)
-			if err != nil {
+			if err != nil && host == "" { // in a fleet, a reporter may have worded the resolution
 				return fmt.Errorf("finding %s: %w", id, err)
 			}
 			records = append(records, record)
@@ -96,7 +100,7 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 
 func (f Filter) statement() statement {
 	onHost, args := ofName(f.Host, f.Closed)
-	query := `SELECT f.id, f.mark, f.marked_at, f.revision, f.resolution, f.members, s.host, s.source, s.state, s.body
+	query := `SELECT f.id, f.mark, f.marked_at, f.revision, f.resolution, f.members, s.host, s.source, s.state, s.total, s.body
 		FROM findings f JOIN sightings s ON s.finding = f.id WHERE ($1 OR f.mark <> 'resolved') AND ` + onHost
 	if f.IDs != nil {
 		return listed(query+` AND f.id IN `, f.IDs, args...)

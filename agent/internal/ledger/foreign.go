@@ -2,9 +2,11 @@ package ledger
 
 import (
 	"strings"
+	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 // Any host of a fleet may have written what another reads. Its texts pass through the reader's redactor. Its names and
@@ -26,6 +28,15 @@ func tameFinding(f *finding.Finding) {
 	for i, id := range f.Sessions {
 		f.Sessions[i] = word(id)
 	}
+}
+
+// unreadableSighting stands in for one that cannot be decoded, so that a host's damaged row fails no other host's cycle.
+func unreadableSighting(count int64, at time.Time) Sighting {
+	return Sighting{Finding: finding.Finding{
+		Kind: unknownKind, Severity: finding.Info, Count: count, FirstSeen: at, LastSeen: at,
+		Title:  redact.Const("a host's record of this finding cannot be read"),
+		Remedy: redact.Const("That host's next cycle sends it again. If the host is gone, remove it with snagwatch fleet forget."),
+	}}
 }
 
 func tameSession(s *diagnostics.Session) {

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -41,6 +42,8 @@ type member struct {
 	// Slot is the id of the mark of a value's slot. Was is the finding that once stood for the value alone.
 	Slot string `json:"slot,omitempty"`
 	Was  string `json:"was,omitempty"`
+	// Login is that of the fleet's reporter that brought it, if one did.
+	Login string `json:"login,omitempty"`
 	// Revision is the finding's when the member came, or 0 if it had long been known.
 	Revision int `json:"revision,omitempty"`
 	// LastSeen is in Unix milliseconds, by the source's own clock.
@@ -88,8 +91,9 @@ func (m Members) HasAfter(revision int) bool {
 func (m Members) WordsAfter(f finding.Finding, revision int) []finding.Word {
 	var words []finding.Word
 	for _, slot := range f.Slots {
-		if slot.Many && m.cameAfter(markID(slot), revision) {
-			words = append(words, finding.Word{Slot: slot.Name})
+		many := finding.Word{Slot: slot.Name}
+		if slot.Many && m.cameAfter(markID(slot), revision) && !slices.Contains(words, many) {
+			words = append(words, many)
 		}
 		for _, v := range slot.Latest() {
 			repeated := slices.ContainsFunc(words, func(w finding.Word) bool { return w.Text == v.Text })
@@ -106,10 +110,10 @@ func (m Members) SessionsAfter(f finding.Finding, revision int) []string {
 	return slices.DeleteFunc(slices.Clone(f.Sessions), func(id string) bool { return !m.cameAfter(sessionID(id), revision) })
 }
 
-// Covers returns what a mute of f that is set now covers.
-func (m Members) Covers(f finding.Finding) []string {
+// Covers returns what a mute of f that is set now covers. withheld holds the members that a host keeps from its fleet.
+func (m Members) Covers(f finding.Finding, withheld Members) []string {
 	ids := []string{f.ID}
-	for _, known := range m.List {
+	for _, known := range slices.Concat(m.List, withheld.List) {
 		ids = append(ids, known.ID)
 	}
 	for _, id := range f.Sessions {
@@ -122,7 +126,9 @@ func (m Members) Covers(f finding.Finding) []string {
 // list is from before there were members, and covers those that the finding began with.
 func (m Members) within(covers []string) bool {
 	return !slices.ContainsFunc(m.List, func(known member) bool {
-		names := func(id string) bool { return id == known.ID || id == known.Slot || id == known.Was }
+		names := func(id string) bool {
+			return id == known.ID || id == known.Was || id == known.Slot && known.Login == "" && m.isFull(known.Slot, "")
+		}
 		return !known.Closed && known.Revision > 0 && (covers != nil || known.Revision > 1) && !slices.ContainsFunc(covers, names)
 	})
 }
@@ -136,6 +142,17 @@ func (m Members) join(other Members) Members {
 		}
 	}
 	m.Before = max(m.Before, other.Before)
+	return m
+}
+
+// withLongKnown adds the members that a reporter's own ledger has long known, which a fleet does not keep for it.
+func (m Members) withLongKnown(own Members, login string) Members {
+	for _, known := range own.List {
+		if known.Revision == 0 && m.index(known.ID) < 0 {
+			known.Login = login
+			m.List = append(m.List, known)
+		}
+	}
 	return m
 }
 
@@ -159,11 +176,11 @@ type arrival struct {
 }
 
 // arrivals lists the members of some sightings. A session whose fault is history is none, so that its return is news.
-func arrivals(ctx context.Context, tx sqldb.Querier, changed []Sighting, now time.Time) ([]arrival, error) {
+func arrivals(ctx context.Context, tx sqldb.Querier, changed change, now time.Time) ([]arrival, error) {
 	var all []arrival
 	var formers []string
-	for i := range changed {
-		f, state := &changed[i].Finding, changed[i].State
+	for i := range changed.sightings {
+		f, state := &changed.sightings[i].Finding, changed.sightings[i].State
 		if f.Count == 0 || state == Ended || state == Copied {
 			continue
 		}
@@ -193,12 +210,9 @@ func arrivals(ctx context.Context, tx sqldb.Querier, changed []Sighting, now tim
 			}
 		}
 	}
-	if len(formers) == 0 {
-		return all, nil
-	}
-	aliases, err := pairs(ctx, tx, `SELECT alias, finding FROM aliases WHERE alias IN `, formers)
+	aliases, err := aliasesFor(ctx, tx, changed.login, formers)
 	for i := range all {
-		all[i].former = aliases[all[i].Was] != ""
+		all[i].Login, all[i].former = changed.login, aliases[all[i].Was] != ""
 	}
 	return all, err
 }
@@ -209,8 +223,8 @@ func (m *Members) add(all []arrival, revision int, now time.Time) (news bool) {
 	history := now.Add(-HistoryAfter).UnixMilli()
 	m.List = slices.DeleteFunc(m.List, func(known member) bool { return known.Session && known.LastSeen <= history })
 	for _, a := range all {
-		if a.Slot != "" && m.index(a.ID) < 0 && (m.index(a.Slot) >= 0 || m.values(a.Slot) >= finding.MaxValues) {
-			a = arrival{member: member{ID: a.Slot, LastSeen: a.LastSeen}, in: a.in}
+		if a.Slot != "" && m.index(a.ID) < 0 && m.isFull(a.Slot, a.Login) {
+			a = arrival{member: member{ID: a.Slot, Login: a.Login, LastSeen: a.LastSeen}, in: a.in}
 		}
 		if i := m.index(a.ID); i >= 0 {
 			if known := &m.List[i]; a.LastSeen > known.LastSeen {
@@ -229,19 +243,34 @@ func (m *Members) add(all []arrival, revision int, now time.Time) (news bool) {
 		m.List = append(m.List, a.member)
 	}
 	if len(m.List) > maxMembers {
-		slices.SortStableFunc(m.List, func(a, b member) int { return cmp.Compare(b.LastSeen, a.LastSeen) })
+		standing := func(known member) int64 {
+			if news && known.Revision == revision {
+				return math.MaxInt64
+			}
+			return known.LastSeen
+		}
+		slices.SortStableFunc(m.List, func(a, b member) int { return cmp.Compare(standing(b), standing(a)) })
 		m.List = m.List[:maxMembers]
 	}
 	return news
 }
 
-func (m Members) values(slot string) (n int) {
+// isFull reports whether a slot takes no further value from this login. In a fleet one login can fill only half of it, so
+// that its values do not hide those of the others.
+func (m Members) isFull(slot, login string) bool {
+	byLogin, total := map[string]int{}, 0
 	for _, known := range m.List {
-		if known.Slot == slot {
-			n++
+		switch slot {
+		case known.ID:
+			byLogin[known.Login] += finding.MaxValues
+		case known.Slot:
+			byLogin[known.Login]++
 		}
 	}
-	return n
+	for _, n := range byLogin {
+		total += min(n, finding.MaxValues)
+	}
+	return byLogin[login] >= finding.MaxValues || total >= 2*finding.MaxValues
 }
 
 // predates reports whether the finding had a member already under the release that kept none. Of the values from that

@@ -48,7 +48,7 @@ func predatesFix(ctx context.Context, tx sqldb.Executor, id string) (bool, error
 	return !last.IsZero() && last.UnixMilli() <= deployed.Int64, err
 }
 
-// lastOccurrence is by the sources' own clocks.
+// lastOccurrence is by the sources' own clocks. It passes over a sighting that cannot be read.
 func lastOccurrence(ctx context.Context, tx sqldb.Executor, id string) (last time.Time, err error) {
 	err = sqldb.Each(ctx, tx, `SELECT body FROM sightings WHERE finding = $1`, []any{id}, func(row *sql.Rows) error {
 		var body []byte
@@ -60,11 +60,10 @@ func lastOccurrence(ctx context.Context, tx sqldb.Executor, id string) (last tim
 		if err := row.Scan(&body); err != nil {
 			return err
 		}
-		err := json.Unmarshal(body, &sighting)
-		if sighting.Finding.LastSeen.After(last) {
+		if json.Unmarshal(body, &sighting) == nil && sighting.Finding.LastSeen.After(last) {
 			last = sighting.Finding.LastSeen
 		}
-		return err
+		return nil
 	})
 	return last, err
 }

@@ -34,7 +34,7 @@ func (l *Ledger) Publish(ctx context.Context, now time.Time, sightings []Sightin
 			}
 		}
 		for _, id := range slices.Sorted(maps.Keys(changed)) {
-			if err := advanceFrom(ctx, tx, id, now, changed[id], asItIs); err != nil {
+			if err := advanceFrom(ctx, tx, id, now, change{sightings: changed[id]}, asItIs); err != nil {
 				return err
 			}
 		}
@@ -73,14 +73,20 @@ func advanceAll(ctx context.Context, tx sqldb.Executor, ids []string, now time.T
 
 // advance brings a finding's row into line with its sightings.
 func advance(ctx context.Context, tx sqldb.Executor, id string, now time.Time) error {
-	return advanceFrom(ctx, tx, id, now, nil, asItIs)
+	return advanceFrom(ctx, tx, id, now, change{}, asItIs)
 }
 
 func asItIs(l life, _ totals) life { return l }
 
+// change holds the sightings of one finding that have just changed. login is empty unless a fleet's reporter wrote them.
+type change struct {
+	sightings []Sighting
+	login     string
+}
+
 // advanceFrom is advance with the sightings that have just changed, and a say in the life that the new totals are
 // compared with.
-func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Time, changed []Sighting, from func(life, totals) life) error {
+func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Time, changed change, from func(life, totals) life) error {
 	var t totals
 	var shared bool
 	err := tx.QueryRowContext(ctx, `
@@ -112,7 +118,7 @@ func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Tim
 	}
 	if shared {
 		is.index = index{kind: unknownKind, lastSeen: was.lastSeen}
-		for _, s := range changed {
+		for _, s := range changed.sightings {
 			is.lastSeen = max(is.lastSeen, s.Finding.LastSeen.UnixMicro())
 		}
 	} else if is.index, err = indexOf(ctx, tx, id); err != nil {

@@ -14,7 +14,7 @@ const MaxFixDelay = 7 * 24 * time.Hour
 // Rewind moves to now each time of record that lies in the span of a wrong date. A mute that was made then keeps its
 // length. It is only for a ledger whose times are all by this machine's clock.
 func (l *Ledger) Rewind(ctx context.Context, wrong diagnostics.Span, now time.Time) error {
-	mutes, err := l.Mutes(ctx, wrong.From)
+	mutes, err := l.storedMutes(ctx, wrong.From)
 	if err != nil {
 		return err
 	}

@@ -141,7 +141,8 @@ func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page
 			}
 		}
 		for id, own := range atHost {
-			if err := advanceFrom(ctx, tx, id, now, changed[id], knowing(own, offer.Joining, now, l.server.Ahead())); err != nil {
+			sent := change{sightings: changed[id], login: l.aliasLogin()}
+			if err := advanceFrom(ctx, tx, id, now, sent, knowing(own, sent.login, offer.Joining, now, l.server.Ahead())); err != nil {
 				return err
 			}
 		}
@@ -152,7 +153,7 @@ func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page
 // knowing sees to it that what a host has long known is no news. own is the finding's life there. One that it brings
 // keeps its standing. One that is over there, or that it last recorded before a person resolved it in the fleet, reopens
 // and escalates nothing. ahead is how far the fleet's clock is ahead of the host's.
-func knowing(own life, joining bool, now time.Time, ahead time.Duration) func(life, totals) life {
+func knowing(own life, login string, joining bool, now time.Time, ahead time.Duration) func(life, totals) life {
 	over, recordedAt := own.mark == report.Resolved, own.recordedAt+ahead.Truncate(clockSlack).Milliseconds()
 	return func(l life, t totals) life {
 		switch {
@@ -160,6 +161,8 @@ func knowing(own life, joining bool, now time.Time, ahead time.Duration) func(li
 			return own
 		case over, l.mark == report.Resolved && l.resolution != "" && recordedAt < l.markedAt:
 			return l.including(t, now)
+		case l.mark != "" && login != "":
+			l.members = l.knownMembers().withLongKnown(decodeMembers(own.members), login).encode()
 		}
 		return l
 	}

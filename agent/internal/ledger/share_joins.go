@@ -68,7 +68,11 @@ func (l *Ledger) absorbAll(ctx context.Context, tx sqldb.Executor, now time.Time
 // follow returns the present ids of those that are aliases. It passes over the aliases of other reporters, who could
 // otherwise file a fault that is still to come under a muted one.
 func (l *Ledger) follow(ctx context.Context, q sqldb.Querier, ids []string) (map[string]string, error) {
-	return pairs(ctx, q, `SELECT alias, finding FROM aliases WHERE login IN ('', $1) AND alias IN `, ids, l.aliasLogin())
+	return aliasesFor(ctx, q, l.aliasLogin(), ids)
+}
+
+func aliasesFor(ctx context.Context, q sqldb.Querier, login string, ids []string) (map[string]string, error) {
+	return pairs(ctx, q, `SELECT alias, finding FROM aliases WHERE login IN ('', $1) AND alias IN `, ids, login)
 }
 
 // aliasLogin is the login under which this ledger's new aliases are kept, and whose aliases it follows beside everybody's.

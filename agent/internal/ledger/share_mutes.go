@@ -14,7 +14,7 @@ import (
 // BringMutes adds the mutes of a joining host's own ledger to the fleet's, and replaces none. A reporter's stay where
 // they are, as local ones.
 func (l *Ledger) BringMutes(ctx context.Context, now time.Time, own *Ledger) error {
-	mutes, err := own.Mutes(ctx, now)
+	mutes, err := own.storedMutes(ctx, now)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func localOnly(mutes []Mute) []Mute {
 // MirrorMutes makes a host's own mutes those of its fleet, so that they hold while that cannot be reached. Its local
 // ones stay, until its login may bring them to the fleet.
 func (l *Ledger) MirrorMutes(ctx context.Context, now time.Time, fleet *Ledger) error {
-	have, err := l.Mutes(ctx, now)
+	have, err := l.storedMutes(ctx, now)
 	if err != nil {
 		return err
 	}

@@ -90,7 +90,7 @@ func (l *Ledger) ShareSessions(ctx context.Context, host string, sessions []diag
 }
 
 // OthersSessions returns the sessions of the hosts of this name, or with no name of all, but for those of the host that
-// looks. It also counts those that it has no room for.
+// looks. It also counts those that it has no room for, or cannot read.
 func (l *Ledger) OthersSessions(ctx context.Context, name string) (sessions []diagnostics.Session, leftOut int, err error) {
 	chosen, args := ofName(name, l.seat.Host)
 	chosen = ` FROM sessions WHERE host <> $1 AND ` + chosen
@@ -104,13 +104,16 @@ func (l *Ledger) OthersSessions(ctx context.Context, name string) (sessions []di
 			if err := row.Scan(&host, &body); err != nil {
 				return err
 			}
-			err := l.redactor.Unmarshal(body, &s)
-			s.Host = hostName(host)
-			tameSession(&s)
-			sessions = append(sessions, s)
-			return err
+			if l.redactor.Unmarshal(body, &s) == nil {
+				s.Host = hostName(host)
+				tameSession(&s)
+				sessions = append(sessions, s)
+			} else {
+				leftOut++
+			}
+			return nil
 		})
-	if err == nil && len(sessions) == maxFleetSessions {
+	if err == nil && len(sessions)+leftOut == maxFleetSessions {
 		err = l.db.QueryRowContext(ctx, `SELECT count(*)`+chosen, args...).Scan(&leftOut)
 		leftOut = max(leftOut-len(sessions), 0)
 	}

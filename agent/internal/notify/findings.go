@@ -106,7 +106,7 @@ func (c chooser) incident(group []desk.Entry) ledger.Notice {
 func (c chooser) values(f desk.Entry) redact.Text {
 	news := f.News
 	if told, known := c.told[f.ID]; known {
-		news = f.Members.WordsAfter(f.Finding.Finding, int(told.Revision))
+		news = f.WordsAfter(int(told.Revision))
 	}
 	if len(news) > 0 {
 		return redact.Sprintf("New: %s", finding.List(news))
