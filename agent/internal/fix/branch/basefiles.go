@@ -23,7 +23,7 @@ func BaseFiles(o Options) (fs.FS, error) {
 		}
 		return clone.Files(tip.Hash.String())
 	}
-	source, err := openFolder(path, nil)
+	source, err := openFolder(path, packStore{})
 	if err != nil {
 		return nil, err
 	}
