@@ -80,6 +80,20 @@ func TestOnlyARealCycleNotifiesAndOnlyAboutWhatItMayShare(t *testing.T) {
 	assert.Equal(t, 1, pings)
 }
 
+func TestALostSourceIsToldOnce(t *testing.T) {
+	f := newFixture(t)
+	heard := f.listen(`sources.paths = ["app.log"]`)
+	require.NoError(t, os.WriteFile(f.path("app.log"), []byte("INFO started\n"), 0o600))
+	f.scan()
+	require.NoError(t, os.Remove(f.path("app.log")))
+	for range 4 {
+		f.scan()
+	}
+	messages, _ := heard()
+	require.Len(t, messages, 1)
+	assert.Contains(t, messages[0], "app.log")
+}
+
 func TestProcessesThatScanAtOnceSendOneMessage(t *testing.T) {
 	f := newFixture(t)
 	heard := f.listen(`sources.paths = ["app.log"]`)
