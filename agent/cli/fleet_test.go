@@ -95,15 +95,16 @@ func TestAFleetOnTheCommandLine(t *testing.T) {
 	assert.Contains(t, visitor.exits(0, "__complete", "report", "--host", "l"), "laptop\treporting\n")
 
 	assert.Contains(t, laptop.exits(0, "doctor"), "this host reports as laptop")
-	assert.Contains(t, visitor.exits(0, "doctor", "--host", "hub"), "takes the name over")
+	assert.Contains(t, visitor.exits(1, "doctor", "--host", "hub"), "belongs to the login snagwatch_hub")
+	assert.Contains(t, visitor.exits(0, "doctor", "--host", "laptop"), "takes the name over")
 	admin := server.Connect(pgtest.Admin, "snagwatch")
-	_, err := admin.Exec(`UPDATE hosts SET machine = 'another' WHERE name = 'hub'`)
+	_, err := admin.Exec(`UPDATE hosts SET machine = 'another' WHERE name = 'laptop'`)
 	require.NoError(t, err)
-	assert.Contains(t, visitor.exits(1, "doctor", "--host", "hub"), "another state folder reports under that name")
+	assert.Contains(t, visitor.exits(1, "doctor", "--host", "laptop"), "another state folder reports under that name")
 	_, err = admin.Exec(`UPDATE snagwatch SET version = version - 1`)
 	require.NoError(t, err)
 	assert.Contains(t, hub.exits(0, "doctor"), "older releases then stop sharing")
-	assert.Contains(t, laptop.exits(1, "doctor"), "upgrade a host that is a member of", "so the hub's doctor migrated nothing")
+	assert.Contains(t, laptop.exits(1, "doctor"), "snagwatch fleet upgrade", "so the hub's doctor migrated nothing")
 	assert.NoDirExists(t, visitor.home+"/.local")
 
 	alone := machine{t, hub.home, nil}

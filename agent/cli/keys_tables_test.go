@@ -29,7 +29,7 @@ var tableEffects = map[string]tableEffect{
 	"log.pattern":      {``, tillLog, tillPattern, `"title": "drawer jammed"`},
 	"log.time_layout":  {tillPattern, ``, `time_layout = "02_01_2006"`, "2026-03-05T"},
 	"log.silent_after": {``, ``, `silent_after = "1ns"`, "log.silent"},
-	"log.ignore":       {``, `ignore = ['no change']`, `ignore = ['disk full']`, "no change"},
+	"log.ignore":       {``, `ignore = ['no change']`, `ignore = ['disk full']`, `"title": "no change"`},
 	"log.app_code":     {``, ``, `app_code = ["till"]`, "KeyError in open_drawer"},
 
 	"rule.name":     {`match = "jammed",`, `name = "Jam"`, `name = "Stuck"`, `"title": "Stuck"`},
