@@ -66,6 +66,7 @@ var (
 		"Move": func(l *Ledger, _ *host) error {
 			return errorOf(l.Move(ctx, moveOf("p", proposal.Approved, t0), fixing("aa")))
 		},
+		"RedactAgain":   func(l *Ledger, _ *host) error { return l.RedactAgain(ctx) },
 		"PruneAnswers":  func(l *Ledger, _ *host) error { return l.PruneAnswers(ctx, t0) },
 		"Publish":       func(l *Ledger, _ *host) error { return l.Publish(ctx, t0, []Sighting{saw("dd", "s", 1)}) },
 		"RenewAnswer":   func(l *Ledger, _ *host) error { return l.RenewAnswer(ctx, "aa", 2) },
@@ -94,6 +95,7 @@ func furnished(t *testing.T) (*fleet, *host) {
 		f.Mute(ctx, []Mute{{Target: "ee"}}), h.own.Mute(ctx, []Mute{{Target: "ff"}}),
 		f.SaveAnswer(ctx, answerFor("aa", 1)), f.SaveAnswer(ctx, answerFor("dead", 1)), f.SaveSetback(ctx, WholeModel, Setback{}),
 		errorOf(f.ReserveSpending(ctx, t0, Spending{1, 1}, Spending{9, 9})),
+		errorOf(f.db.ExecContext(ctx, `INSERT INTO upgrade_tasks VALUES ('redact-again')`)),
 		errorOf(f.Move(ctx, moveOf("p", proposal.Pending, t0), fixing("aa"))),
 		errorOf(h.own.Move(ctx, moveOf("own", proposal.Approved, t0), fixing("aa")))))
 	return f, h
