@@ -161,3 +161,9 @@ func TestACrashKeepsItsFormerIDOrTakesOverFromIt(t *testing.T) {
 		assert.Equal(t, [][2]string{{former, only(t, out).ID}}, renames, log)
 	}
 }
+
+func TestAFramesFileIsAPathAndNotWebpacksURL(t *testing.T) {
+	out := read(t, "TypeError: no price\n    at total (webpack-internal:///(rsc)/./src/app/page.tsx:12:20)\n")
+	require.Len(t, out.findings, 1)
+	assert.Equal(t, "src/app/page.tsx", out.findings[0].Location.File.String())
+}

@@ -67,7 +67,10 @@ func stepElixir(t *trace, r row) bool {
 	switch {
 	case r.starts("Client ") && strings.HasSuffix(r.text, " is alive"):
 		t.aside(r, finding.Related, "the calling process", "")
-	case r.starts("Last message", "State: ", "Client ", "Function: ", "Args: ", "Process Label: ", "Initial Call: ", "Ancestors: "):
+	case r.starts("Last message", "Function: "):
+		// Only the logger's report of one process has these, so the program went on, even if no header showed that.
+		t.Uncaught, t.Fatal = false, false
+	case r.starts("State: ", "Client ", "Args: ", "Process Label: ", "Initial Call: ", "Ancestors: "):
 	case t.State == elixirDetails && t.Gap == 0 && r.own && (r.indent > 0 || r.text == "}" || r.text == "]"):
 	default:
 		return false

@@ -21,6 +21,10 @@ var (
 	nodeFrame  = lazy.MustCompile(`^at (?:async )?(?:(?:new )?(.+?)(?: \[as .+?\])? \((?:(.+):(\d+):\d+|<anonymous>|native|index \d+|node:\S+)\)|(\S.*):(\d+):\d+)(?: \{|,)?$`)
 	nodeScript = lazy.MustCompile(`^(node:.+|\[(?:eval|stdin)\]|.+\.[cm]?[jt]sx?|/\S+/[\w-]+):(\d+)$`)
 	nodeCarets = lazy.MustCompile(`^\^+$`)
+	// nextSource matches a line of the excerpt that Next.js prints under the frames, and the carets in it.
+	nextSource = lazy.MustCompile(`^(?:(?:> +)?\d+ \|(?: |$)|\|\s+\^)`)
+	// nodeScheme matches what Node and webpack put before a file's path.
+	nodeScheme = lazy.MustCompile(`^(?:file://|webpack-internal:///(?:\([\w-]+\)/)?(?:\./)?)?(.*)`)
 	v8Noise    = lazy.MustCompile(`^\d+: (?:0x|0000)[0-9A-Fa-f]+|^\[\d+:(?:0x)?[0-9A-Fa-f]+\] +\d+ ms: |^<--- JS stacktrace|^-+ (?:Native|JavaScript) stack trace`)
 	v8Fatal    = lazy.MustCompile(`FATAL ERROR: .*(?:heap|process) out of memory`)
 )
@@ -82,7 +86,7 @@ func stepNode(t *trace, r row) bool {
 		return false
 	}
 	if m := r.match(nodeFrame); m != nil {
-		file := strings.TrimPrefix(m[2]+m[4], "file://")
+		file := r.matchPart(nodeScheme, m[2]+m[4])[1]
 		t.Sure = true
 		t.frame(r, m[1], file, number(m[3]+m[5]), nodeInApp(file))
 		if t.State == thrownHead {
@@ -133,6 +137,11 @@ func (t *trace) nodeTail(r row) bool {
 		}
 	case r.starts("Emitted 'error' event", "(Use `node --trace-", "... ") && r.own:
 		t.Wordy = false
+	case t.State == thrownFrames && t.Gap == 0 && r.own && r.starts("digest: "):
+	case t.State == thrownFrames && t.Gap == 0 && (r.indent > 1 || r.starts(">")) && r.is(nextSource): // Bun's has no margin.
+		if r.starts(">") {
+			t.quote(r)
+		}
 	case t.State == nodeFields && r.own && (r.indent > 0 || r.text == "}"):
 		// A line no deeper than the cause's own closes it, and what follows belongs to the next member.
 		if t.Settled && r.indent > 0 && isClassName([]byte(r.text)) {

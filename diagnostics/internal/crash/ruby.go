@@ -34,6 +34,8 @@ var (
 	rubyColon  = lazy.MustCompile(`^(?:#<)?(` + rubyErrorClass + `)(?::| -) (.*?)[:>]?$`)
 	rubyLogged = lazy.MustCompile(`^(.*) \((` + rubyErrorClass + `)\):?$`)
 	rubyBlock  = lazy.MustCompile(`^(?:(?:block(?: \(\d+ levels\))?|rescue|ensure) in )*(.*)`)
+	// railsSource matches a line of the template that raised an error.
+	railsSource = lazy.MustCompile(`^\d+:(?: |$)`)
 	// rubyLibrary matches gems, the standard library, and the scripts that start other programs.
 	rubyLibrary = lazy.MustCompile(`/gems/|/lib(?:64)?/(?:j|truffle)?ruby/|/vendor/bundle/|/vendor_ruby/|^<internal:|^(?:-e|-|\(eval\b.*|\(irb\))$|(?:^|/)bin/(?:bundle|rails|rake|puma|sidekiq|rspec|unicorn)$`)
 )
@@ -207,6 +209,10 @@ func (t *trace) rubyBetween(r row) bool {
 	switch {
 	case text == "", hasPrefix(text, "... ") && strings.HasSuffix(text, " levels..."), hasPrefix(text, "Tasks: TOP", "(See full trace"):
 		return t.Gap == 0
+	case t.State == rubyRails && len(t.Frames) == 0 && t.Gap == 0 && r.matchPart(railsSource, text) != nil:
+		t.Wordy = false
+		t.quote(r)
+		return true
 	case text == "Causes:", text == "Caused by:":
 		t.enter(rubyCauses)
 		return true
