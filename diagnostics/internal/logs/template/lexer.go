@@ -58,6 +58,8 @@ func (l *lexer) run() {
 			i = l.bracket(i)
 		case classes[c]&slash != 0 && is(b, i+1, core|dot), (c == '~' || c == '.') && is(b, i+1, slash):
 			i = l.path(i, i)
+		case c == '/' && l.last&routed != 0 && is(b, i-2, upper): // after a method, "/" alone is a route too
+			i = l.path(i, i)
 		case c == ',' || c == '.' || c == ';' || c == ')':
 			l.last = 0 // a word says nothing about the next clause
 			i++

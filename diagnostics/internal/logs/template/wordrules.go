@@ -35,6 +35,9 @@ func isPort(w word) bool { return w.has == digit && w.end-w.start <= len("65535"
 // plain takes a word of letters alone.
 func (l *lexer) plain(w word) int {
 	text, r := l.b[w.start:w.end], roleOf(w.hash)
+	if w.has&lower == 0 && isWebDAVMethod(text) {
+		r |= routed
+	}
 	switch {
 	case byteAt(l.b, w.end) == '=':
 		if saysWhatHappened(text) && !endsWith(text, "ed") && !endsWith(text, "ing") && !endsWith(text, "tion") {
@@ -58,6 +61,15 @@ func (l *lexer) plain(w word) int {
 		return l.keep(w, fixed, r) // capitals are a state or a code, such as ECONNRESET
 	}
 	return l.keep(w, loose, r)
+}
+
+// isWebDAVMethod is apart from the vocabulary because several of these are common words in lower case.
+func isWebDAVMethod(text []byte) bool {
+	switch string(text) {
+	case "PROPFIND", "PROPPATCH", "MKCOL", "COPY", "MOVE", "LOCK", "UNLOCK", "REPORT":
+		return true
+	}
+	return false
 }
 
 // isHex tells a hexadecimal number that happens to have no digit from a word such as "added".
