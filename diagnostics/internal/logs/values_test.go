@@ -53,8 +53,8 @@ func TestFatalIsCriticalUnlessItOnlyEndsASessionOrRequest(t *testing.T) {
 func TestNoTitleIsOnlyAPlaceholder(t *testing.T) {
 	const header = "F, [2026-12-21T10:00:00.000000 #7] FATAL -- : [3b1c] "
 	for lines, want := range map[string]string{
-		header + "\n[3b1c]  \n[3b1c] Pundit::NotAuthorized (not allowed):": "Pundit::NotAuthorized (not allowed):",
-		header + "\n" + header + "Pundit::NotAuthorized (not allowed):":    "Pundit::NotAuthorized (not allowed):",
+		header + "\n[3b1c]  \n[3b1c] Pundit::NotAuthorized (not allowed):": "Pundit::NotAuthorized: not allowed",
+		header + "\n" + header + "Pundit::NotAuthorized (not allowed):":    "Pundit::NotAuthorized: not allowed",
 		"2026-12-21T10:00:00Z ERROR\nthe queue is gone":                    "the queue is gone",
 		"2026-12-21T10:00:00Z ERROR /var/run/pay.sock 17":                  "/var/run/pay.sock 17",
 		header: "(an error with no message)",
@@ -93,4 +93,11 @@ func TestALogWithTooManyTemplatesLearnsAgainInItsNextCycle(t *testing.T) {
 	r.Line(&tail.Line{Text: []byte("2026-12-21T10:00:00Z ERROR the queue is gone")})
 	r.Flush()
 	assert.Equal(t, "the queue is gone", r.env.Take()[0].Title.String())
+}
+
+func TestARowWithAnEmptyMessageIsNotTitledByItsCells(t *testing.T) {
+	f := only(t, "TimeCreated,ProviderName,Id,LevelDisplayName,Message\n"+
+		"2026-12-21 10:00:00,Disk,7,Error,\n"+
+		"2026-12-21 10:00:01,Disk,8,Information,the disk is back")
+	assert.Equal(t, "Disk: (an error with no message)", f.Title.String())
 }

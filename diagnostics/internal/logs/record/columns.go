@@ -27,18 +27,9 @@ var columnKeys = map[string]key{
 	"content":         {field: messageField},
 	"log":             {field: messageField},
 
-	// Event Viewer, in four languages, and Get-WinEvent
-	"date and time":     {field: timeField, rank: 2, marks: windowsField},
-	"datum und uhrzeit": {field: timeField, rank: 2, marks: windowsField},
-	"date et heure":     {field: timeField, rank: 2, marks: windowsField},
-	"fecha y hora":      {field: timeField, rank: 2, marks: windowsField},
-	"ebene":             {field: levelField, rank: 2},
-	"niveau":            {field: levelField, rank: 2},
-	"nivel":             {field: levelField, rank: 2},
-	"quelle":            {field: programField},
-	"origen":            {field: programField},
-	"providername":      {field: programField, rank: 1, marks: windowsField},
-	unnamedMessage:      {field: messageField},
+	// Windows, beside the names in eventViewer
+	"providername": {field: programField, rank: 1, marks: windowsField},
+	unnamedMessage: {field: messageField},
 
 	// W3C
 	"cs-method":   {field: methodField},
@@ -58,6 +49,9 @@ var iisColumns = []string{0: "date", 1: "time", 3: "cs-method", 4: "cs-uri-stem"
 
 func columnKey(name string) key {
 	if k, ok := columnKeys[name]; ok {
+		return k
+	}
+	if k, ok := eventViewerKeys[name]; ok {
 		return k
 	}
 	return topKey([]byte(name))

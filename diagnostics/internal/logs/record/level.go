@@ -96,12 +96,6 @@ var (
 	windowsLevels = [10]Level{Routine, Fatal, Error, Warning, Routine, Routine, Routine, Routine, Routine, Routine}
 )
 
-// translatedLevels are Event Viewer's in German, French and Spanish.
-var translatedLevels = map[string]Level{
-	"Informationen": Routine, "Información": Routine, "Warnung": Warning, "Avertissement": Warning, "Advertencia": Warning,
-	"Fehler": Error, "Erreur": Error, "Kritisch": Fatal, "Critique": Fatal, "Crítico": Fatal,
-}
-
 // levelOfSeverity reads OpenTelemetry's number from 1 to 24, or its name, such as "SEVERITY_NUMBER_ERROR2".
 func levelOfSeverity(value []byte) Level {
 	n, end := number(value, 0)

@@ -55,6 +55,9 @@ func (p *Parser) structured(kind format) {
 	if level := p.levelFromFields(); level != None {
 		p.setLevel(level)
 	}
+	if rec.Level >= Error {
+		p.openMessage()
+	}
 	message, cause := p.lines(messageField), p.lines(errorField)
 	if len(message) == 0 {
 		message = p.lines(logField)
@@ -81,6 +84,22 @@ func (p *Parser) structured(kind format) {
 	}
 }
 
+// openMessage replaces a message that is an object by the message inside it, if it has one. The object's other fields
+// yield to the record's.
+func (p *Parser) openMessage() {
+	f := &p.fields
+	whole := f.values[messageField]
+	if !f.has(messageField) || whole.kind != plainValue || !has(whole.raw, 0, `{"`) {
+		return
+	}
+	before := *f
+	f.present &^= 1 << messageField
+	f.object(whole.raw, 0, extraScope, 1)
+	if !f.has(messageField) {
+		*f = before
+	}
+}
+
 func (p *Parser) levelFromFields() Level {
 	if p.fields.has(severityNumberField) {
 		if level := levelOfSeverity(p.whole(p.value(severityNumberField))); level != None {
@@ -96,7 +115,7 @@ func (p *Parser) levelFromFields() Level {
 	}
 	switch {
 	case p.line.kind == csvFormat && len(written) > 0:
-		return translatedLevels[string(written)]
+		return eventViewerLevels[string(written)]
 	case p.fields.has(levelNumberField):
 		n, _ := number(p.value(levelNumberField), 0)
 		return Level(min(max(n/10-1, int(Routine)), int(Fatal)))

@@ -260,6 +260,9 @@ func (p *Parser) row() {
 		p.inside(message) // An export of whole lines.
 		return
 	}
+	if c.has(messageField) {
+		p.rec.Message = nil // If that cell is empty, the other cells are no message.
+	}
 	p.structured(csvFormat)
 	if p.rec.Time.IsZero() && p.fields.has(timeField) {
 		p.Undated++
