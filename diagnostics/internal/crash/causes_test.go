@@ -98,11 +98,12 @@ func TestALongTraceDropsLibraryFramesAndCountsThem(t *testing.T) {
 }
 
 func TestALongChainKeepsItsRootAndCountsTheCausesThatItDrops(t *testing.T) {
-	log := "java.io.IOException: outer\n\tat shop.Cart.f(A.java:1)\n"
+	var log strings.Builder
+	log.WriteString("java.io.IOException: outer\n\tat shop.Cart.f(A.java:1)\n")
 	for i := range 30 {
-		log += fmt.Sprintf("Caused by: shop.Fault%dException: no\n\tat shop.Cart.f(A.java:1)\n", i)
+		fmt.Fprintf(&log, "Caused by: shop.Fault%dException: no\n\tat shop.Cart.f(A.java:1)\n", i)
 	}
-	trace := only(t, read(t, log)).Trace
+	trace := only(t, read(t, log.String())).Trace
 	require.Len(t, trace.Causes, finding.MaxTraceCauses)
 	assert.Equal(t, 31-finding.MaxTraceCauses, trace.OmittedCauses)
 	assert.Equal(t, "shop.Fault29Exception", trace.Causes[0].Type.String())

@@ -89,7 +89,7 @@ func TestALogWithTooManyTemplatesLearnsAgainInItsNextCycle(t *testing.T) {
 	overflow := counted[slices.IndexFunc(counted, func(o finding.Occurrence) bool { return o.Title == template.Overflow })]
 	assert.Equal(t, "the index is corrupt", finding.List(overflow.Names()).String())
 
-	r = r.State.Reader(r.env, Options{}, nil)
+	r = r.Reader(r.env, Options{}, nil)
 	r.Line(&tail.Line{Text: []byte("2026-12-21T10:00:00Z ERROR the queue is gone")})
 	r.Flush()
 	assert.Equal(t, "the queue is gone", r.env.Take()[0].Title.String())

@@ -11,7 +11,7 @@ var eventViewer = []struct{ level, time, source, information, warning, failure, 
 	{"Nivel", "Fecha y hora", "Origen", "Información", "Advertencia", "Error", "Crítico"},
 	{"Livello", "Data e ora", "Origine", "Informazioni", "Avviso", "Errore", "Critico"},
 	{"Nível", "Data e Hora", "Fonte", "Informações", "Aviso", "Erro", "Crítico"},
-	{"Niveau", "Datum en tijd", "Bron", "Informatie", "Waarschuwing", "Fout", "Kritiek"},
+	{"Niveau", "Datum en tijd", "Bron", "Informatie", "Waarschuwing", "Fout", "Kritiek"}, //nolint:misspell // It is Dutch.
 	{"Уровень", "Дата и время", "Источник", "Сведения", "Предупреждение", "Ошибка", "Критический"},
 	{"レベル", "日付と時刻", "ソース", "情報", "警告", "エラー", "重大"},
 	{"级别", "日期和时间", "来源", "信息", "警告", "错误", "关键"},

@@ -2,6 +2,7 @@ package record
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -80,10 +81,8 @@ func member(object []byte, names ...string) []byte {
 		nameEnd, _ := stringEnd(object, i+1)
 		start := min(skipSpaces(object, skipSpaces(object, nameEnd+1)+1), len(object))
 		end := valueEnd(object, start)
-		for _, name := range names {
-			if string(object[i+1:nameEnd]) == name {
-				return object[start:end]
-			}
+		if slices.ContainsFunc(names, func(name string) bool { return string(object[i+1:nameEnd]) == name }) {
+			return object[start:end]
 		}
 		i = skipSpaces(object, skipSpaces(object, end)+1)
 	}
