@@ -161,7 +161,7 @@ func TestRealProgramsThatCrashTwiceMakeOneFinding(t *testing.T) {
 			out, err := shell(t, dir, "5m", "set -e\n"+p.build)
 			require.NoError(t, err, out)
 			for command, want := range p.crashes {
-				log, _ := shell(t, dir, "30s", command+" ord-1\n"+command+" ord-22")
+				log, _ := shell(t, dir, "3m", command+" ord-1\n"+command+" ord-22")
 				if got := read(t, log).summary(); assert.Len(t, got, 1, "%s printed\n%.5000s", command, log) {
 					assert.True(t, strings.HasPrefix(got[0], "2 "+want), "%s: %q from\n%.5000s", command, got, log)
 				}

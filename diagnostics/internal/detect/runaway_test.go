@@ -36,11 +36,17 @@ func TestRunawayByPace(t *testing.T) {
 		})
 	}
 	check(t, finding.SessionRunaway, map[string]scene{
-		"a plugin":           {script: again(2*time.Second, transcript.Person, "Round #: go on", "Done #"), want: 1, title: "7 automatic prompts"},
-		"a patient plugin":   {script: again(15*time.Second, transcript.Person, "Go on", "Done"), want: 1},
+		"a plugin":               {script: again(2*time.Second, transcript.Person, "Round #: go on", "Done #"), want: 1, title: "7 automatic prompts"},
+		"a patient plugin":       {script: again(15*time.Second, transcript.Person, "Go on", "Done"), want: 1},
+		"boilerplate with an id": {script: again(40*time.Second, transcript.Person, strings.Repeat("Keep going. ", 9)+"Run 7f#c", "Idle @"), want: 1},
+		"two prompts in turn": {script: repeat(5, func(string) script {
+			return script{prompt, answered, event{Type: transcript.Prompt, Text: "Now review it"}, answered}
+		}), want: 1},
 		"the same news over": {script: again(0, transcript.Notice, "Go on", "Done"), want: 1},
 
 		"a person who reads":       {script: again(15*time.Second, transcript.Person, "Another name", "Name #")},
+		"a person who agrees":      {script: again(2*time.Second, transcript.Person, "yes", "Delete @?")},
+		"questions about numbers":  {script: again(0, transcript.Person, "Is # prime?", "No")},
 		"a person who checks":      {script: again(time.Minute, transcript.Person, "Any news?", "None")},
 		"a script of questions":    {script: again(0, transcript.Person, "Is @ a word?", "No")},
 		"news of different tasks":  {script: again(0, transcript.Notice, "Task # has ended", "Noted")},
@@ -52,17 +58,24 @@ func TestRunawayByPace(t *testing.T) {
 	})
 }
 
+// spelt turns a number's digits into letters, so that texts differ by more than a number.
+func spelt(number string) string {
+	return strings.Map(func(digit rune) rune { return digit - '0' + 'a' }, number)
+}
+
 func TestRunawayWithinOnePrompt(t *testing.T) {
 	answers := func(n int, each func(id string) script) script { return script{prompt, repeat(n, each)} }
 	request := event{Type: transcript.Request}
 	empty := func(string) script { return script{says("")} }
-	different := func(id string) script { return script{says("Part " + id)} }
+	numbered := func(id string) script { return script{says("Still waiting, try " + id)} }
+	different := func(id string) script { return script{says("Part " + spelt(id))} }
 	listing := func(id string) script { return script{says(""), noted(id, id)} }
 	check(t, finding.SessionRunaway, map[string]scene{
 		"empty answers":                 {script: answers(5, empty), want: 1, title: "5 answers in a row"},
 		"requests that leave no answer": {script: answers(6, func(string) script { return script{request} }), want: 1},
 		"equal answers":                 {script: answers(6, func(string) script { return answered }), want: 1},
-		"answers without end":           {script: answers(40, different), want: 1},
+		"answers without end":           {script: answers(15, different), want: 1},
+		"answers that only count":       {script: answers(6, numbered), want: 1},
 		"to-do lists, no work":          {script: answers(40, listing), want: 1},
 		"in a running sub-agent":        {script: script{prompt, run("a", "explore"), repeat(5, func(string) script { return script{in("child", says(""))} })}, want: 1},
 
@@ -72,6 +85,7 @@ func TestRunawayWithinOnePrompt(t *testing.T) {
 		"a person stepped in":    {script: script{answers(9, empty), prompt}},
 		"a continued answer":     {script: answers(8, different)},
 		"one answer in pieces":   {script: answers(9, func(string) script { return script{event{Type: transcript.Reply, More: true}} })},
+		"a to-do list that ends": {script: script{answers(45, listing), answered}},
 		"a long to-do list":      {script: answers(20, listing)},
 		"answers that are calls": {script: answers(9, func(id string) script { return script{says(""), called(id, "make "+id, transcript.Succeeded, "")} })},
 	})
