@@ -12,9 +12,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/snagwatch/snagwatch/agent/internal/analyst"
 	"github.com/snagwatch/snagwatch/agent/internal/cycle"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/explain"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/sleep"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -69,7 +69,7 @@ func Open(options Options) (*Agent, error) {
 //
 // If the config turns the fix lane on, RunOnce also syncs it and proposes the fixes that are due, before it reports.
 func (a *Agent) RunOnce(ctx context.Context) (rep *report.Report, err error) {
-	err = a.run(ctx, desk.Whole, func(whole *report.Report) error {
+	err = a.run(ctx, query.Whole, func(whole *report.Report) error {
 		rep = whole
 		return nil
 	})
@@ -82,12 +82,12 @@ func (a *Agent) RunOnce(ctx context.Context) (rep *report.Report, err error) {
 // RunWith is like RunOnce, but its memory does not grow with the findings: the report holds the 2,000 worst log errors
 // and the 2,000 worst findings of other kinds. Until use returns, [report.Report.Every] reads them all.
 func (a *Agent) RunWith(ctx context.Context, use func(*report.Report) error) error {
-	return a.run(ctx, desk.Worst, use)
+	return a.run(ctx, query.Worst, use)
 }
 
-func (a *Agent) run(ctx context.Context, hold desk.Hold, use func(*report.Report) error) error {
+func (a *Agent) run(ctx context.Context, hold query.Hold, use func(*report.Report) error) error {
 	return a.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
-		if a.options.tendsFixes(s) {
+		if a.options.runsFixes(s) {
 			c.Fix = func(ctx context.Context, subjects []report.Finding) report.Model {
 				return a.awaitFixes(ctx, s, subjects)
 			}
@@ -114,7 +114,7 @@ func (a *Agent) Reload() error {
 	}
 	if old := a.setup.Swap(next); a.watch != nil && old.Schedule != next.Schedule {
 		a.watch.reschedule(next.schedule)
-		if err := a.notePulse(a.watch.ctx, next.inForce); err != nil {
+		if err := a.noteRunStatus(a.watch.ctx, next.inForce); err != nil {
 			a.options.Log.Warn("the new schedule was not recorded, so /healthz goes by the old one until the next cycle", "error", a.redacted(err))
 		}
 	}
@@ -167,11 +167,11 @@ func (a *Agent) openCycle(ctx context.Context, use func(cycle.Cycle, *setup) err
 	}
 	c.Notifiers = o.notifiers(s, st)
 	if s.Model.Name != "" {
-		model := analyst.New(s.Model, o.Getenv(s.Model.KeyVariable()), s.redactor, st.Ledger)
+		model := explain.New(s.Model, o.Getenv(s.Model.KeyVariable()), s.redactor, st.Ledger)
 		defer model.Close()
-		c.Model = &cycle.Model{Analyst: model, DryRun: o.DryRun}
+		c.Model = &cycle.Model{Explainer: model, DryRun: o.DryRun}
 		if !o.readsStdin() {
-			c.Model.Repository = analyst.Repository{Config: s.Fix, StateDir: o.StateDir, Redactor: s.redactor}
+			c.Model.Repository = explain.Repository{Config: s.Fix, StateDir: o.StateDir, Redactor: s.redactor}
 		}
 	}
 	return use(c, s)

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -79,17 +79,17 @@ func benchmarkFindings(b *testing.B, n int) {
 
 	r, err := redact.New(redact.Options{})
 	require.NoError(b, err)
-	d, err := desk.Open(b.Context(), options.StateDir, r)
+	d, err := query.Open(b.Context(), options.StateDir, r)
 	require.NoError(b, err)
 	defer d.Close()
 	printed := func(write func(io.Writer, *report.Report, render.Options) error) func() error {
 		return func() error {
-			rep, err := d.Report(b.Context(), desk.Query{Now: at})
+			rep, err := d.Report(b.Context(), query.Query{Now: at})
 			require.NoError(b, err)
 			return write(io.Discard, rep, render.Options{})
 		}
 	}
-	searched := func(s desk.Search) func() error {
+	searched := func(s query.Search) func() error {
 		return func() error {
 			_, err := d.Search(b.Context(), at, s, 0, 50)
 			return err
@@ -101,10 +101,10 @@ func benchmarkFindings(b *testing.B, n int) {
 	}{
 		{"report", printed(render.Text)},
 		{"json", printed(render.JSON)},
-		{"page", searched(desk.Search{})},
-		{"page by count", searched(desk.Search{Order: "count"})},
+		{"page", searched(query.Search{})},
+		{"page by count", searched(query.Search{Order: "count"})},
 		{"mute", func() error {
-			_, err := d.Mute(b.Context(), desk.Order{IDs: []string{worst}, Now: at})
+			_, err := d.Mute(b.Context(), query.Order{IDs: []string{worst}, Now: at})
 			return err
 		}},
 	} {

@@ -10,17 +10,17 @@ import (
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
-// tendsFixes reports whether a cycle is followed by the fix lane's work. A run that saves nothing, or whose time is made
+// runsFixes reports whether a cycle is followed by the fix lane's work. A run that saves nothing, or whose time is made
 // up, must not push or date anything.
-func (o Options) tendsFixes(s *setup) bool {
+func (o Options) runsFixes(s *setup) bool {
 	return s.Fix.On() && !o.DryRun && !o.readsStdin() && o.Now.IsZero()
 }
 
-// claimLane reports whether the lane was free. If so, the caller must run tendFixes, which frees it.
+// claimLane reports whether the lane was free. If so, the caller must run runFixes, which frees it.
 func (a *Agent) claimLane() bool { return a.tending.CompareAndSwap(false, true) }
 
-// tendFixes is the lane's work in the background.
-func (a *Agent) tendFixes(ctx context.Context, s *setup, subjects []report.Finding) {
+// runFixes is the lane's work in the background.
+func (a *Agent) runFixes(ctx context.Context, s *setup, subjects []report.Finding) {
 	a.workLane(ctx, s, subjects, false)
 }
 
@@ -67,7 +67,7 @@ func (a *Agent) runLane(ctx context.Context, s *setup, subjects []report.Finding
 		return report.Model{}, err
 	}
 	defer f.Close()
-	return f.Tend(ctx, subjects)
+	return f.Run(ctx, subjects)
 }
 
 // fixesDigest changes when the report's section on fixes does. It is empty if there is no such section.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -22,24 +22,24 @@ func (f *fixture) logAt(name string, at time.Time, lines string) {
 	f.append(name, strings.ReplaceAll(lines, "TIME", stamp)+"\n")
 }
 
-func (f *fixture) decide(verb func(*desk.Desk) error) {
+func (f *fixture) decide(verb func(*query.Desk) error) {
 	r, err := redact.New(redact.Options{})
 	require.NoError(f.t, err)
-	d, err := desk.Open(f.t.Context(), f.StateDir, r)
+	d, err := query.Open(f.t.Context(), f.StateDir, r)
 	require.NoError(f.t, err)
 	defer d.Close()
 	require.NoError(f.t, verb(d))
 }
 
-func (f *fixture) mute(order desk.Order) {
-	f.decide(func(d *desk.Desk) error {
+func (f *fixture) mute(order query.Order) {
+	f.decide(func(d *query.Desk) error {
 		_, err := d.Mute(f.t.Context(), order)
 		return err
 	})
 }
 
-func (f *fixture) resolve(order desk.Order) {
-	f.decide(func(d *desk.Desk) error {
+func (f *fixture) resolve(order query.Order) {
+	f.decide(func(d *query.Desk) error {
 		_, err := d.Resolve(f.t.Context(), order)
 		return err
 	})
@@ -93,7 +93,7 @@ func TestADifferentErrorInAMutedFindingIsToldAndMoreOfTheSameIsNot(t *testing.T)
 			f.logAt("app.log", time.Now().Add(-time.Hour), c.first)
 			first := f.scan().Findings
 			require.NotEmpty(t, first)
-			f.mute(desk.Order{IDs: []string{first[0].ID}, Now: time.Now()})
+			f.mute(query.Order{IDs: []string{first[0].ID}, Now: time.Now()})
 			heard()
 
 			f.logAt("app.log", time.Now().Add(-time.Minute), c.then)
@@ -110,7 +110,7 @@ func TestADifferentErrorInAMutedFindingIsToldAndMoreOfTheSameIsNot(t *testing.T)
 			assert.Equal(t, report.Escalating, rep.Findings[0].Status)
 			assert.NotEmpty(t, rep.Findings[0].News)
 
-			f.mute(desk.Order{IDs: []string{first[0].ID}, Now: time.Now()})
+			f.mute(query.Order{IDs: []string{first[0].ID}, Now: time.Now()})
 			f.logAt("app.log", time.Now(), c.then)
 			assert.Equal(t, 1, f.scan().Muted, "a second mute covers both")
 		})
@@ -147,7 +147,7 @@ func TestAValueThatReturnsAfterAResolveOpensAMutedFindingAgain(t *testing.T) {
 		f.logAt("app.log", f.Now.Add(-time.Minute), "TIME ERROR "+unit+".service: Failed to start")
 		return f.scan()
 	}
-	order := desk.Order{IDs: []string{fails(0, "motd").Findings[0].ID}, Now: f.Now}
+	order := query.Order{IDs: []string{fails(0, "motd").Findings[0].ID}, Now: f.Now}
 	f.mute(order)
 	assert.Len(t, fails(1, "redis").Findings, 1)
 	order.Now = f.Now
@@ -155,7 +155,7 @@ func TestAValueThatReturnsAfterAResolveOpensAMutedFindingAgain(t *testing.T) {
 	assert.Empty(t, fails(2, "motd").Findings)
 	again := fails(3, "redis").Findings
 	require.Len(t, again, 1)
-	assert.Equal(t, report.Turn{Status: report.Escalating, At: f.Now.UTC().Truncate(time.Millisecond)}, again[0].Turn)
+	assert.Equal(t, report.StatusChange{Status: report.Escalating, At: f.Now.UTC().Truncate(time.Millisecond)}, again[0].Turn)
 }
 
 func TestOnlyAnErrorAfterTheResolveOrANewValueIsARegression(t *testing.T) {
@@ -167,7 +167,7 @@ func TestOnlyAnErrorAfterTheResolveOrANewValueIsARegression(t *testing.T) {
 		f := newFixture(t)
 		resolved := time.Now().Add(-time.Hour)
 		f.logAt("app.log", resolved.Add(-time.Hour), "TIME ERROR motd.service: Failed to start")
-		f.resolve(desk.Order{IDs: []string{f.scan().Findings[0].ID}, Now: resolved})
+		f.resolve(query.Order{IDs: []string{f.scan().Findings[0].ID}, Now: resolved})
 		f.logAt("app.log", resolved.Add(c.since), "TIME ERROR "+c.unit+".service: Failed to start")
 		assert.Len(t, f.scan().Findings, c.open, name)
 	}
@@ -192,7 +192,7 @@ func TestResolvedFindingsLeaveRoomAndAFatalOneAlwaysHasIt(t *testing.T) {
 	assert.Contains(t, full, "the index is corrupt")
 	assert.NotContains(t, full, "the queue is gone")
 
-	order := desk.Order{Now: time.Now()}
+	order := query.Order{Now: time.Now()}
 	order.Kind = string(finding.LogError)
 	f.resolve(order)
 	f.logAt("app.log", time.Now(), "TIME ERROR the cache is gone")

@@ -14,8 +14,8 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/notify"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -91,7 +91,7 @@ func (o Options) load() (*setup, error) {
 	if cfg.Fleet, err = cfg.Fleet.WithFlags(o.Fleet, o.Host, o.Presence); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(cfg.Validate(), desk.CheckFilter(o.Filter)); err != nil {
+	if err := cmp.Or(cfg.Validate(), query.CheckFilter(o.Filter)); err != nil {
 		return nil, err
 	}
 	dir, err := filepath.Abs(filepath.Dir(cmp.Or(o.ConfigFile, config.DefaultFile(o.Getenv))))
@@ -169,7 +169,7 @@ func (o Options) joinFleet(ctx context.Context, s *setup, st *state.State) error
 	if !s.Fleet.On() || o.DryRun || o.readsStdin() {
 		return nil
 	}
-	if err := st.Enlist(ctx, s.Fleet); err != nil {
+	if err := st.Join(ctx, s.Fleet); err != nil {
 		return err
 	}
 	return st.Connect(ctx, s.Fleet, o.Getenv)

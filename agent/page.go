@@ -117,7 +117,7 @@ func (p *page) serve(ctx context.Context) error {
 		Setup: func() web.Setup {
 			s := a.setup.Load()
 			setup := web.Setup{Config: s.Config, Redactor: s.redactor}
-			if o.tendsFixes(s) {
+			if o.runsFixes(s) {
 				setup.Sync = want
 			}
 			return setup
@@ -152,10 +152,10 @@ func (a *Agent) syncWhen(ctx context.Context, wanted <-chan struct{}) {
 		case <-retry:
 		}
 		retry = nil
-		if s := a.setup.Load(); !a.options.tendsFixes(s) {
+		if s := a.setup.Load(); !a.options.runsFixes(s) {
 			continue
 		} else if a.claimLane() {
-			a.tendFixes(ctx, s, nil)
+			a.runFixes(ctx, s, nil)
 		} else {
 			retry = time.After(lanePoll)
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/peertest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/peertest"
 )
 
 func TestTheReportIsWrittenWhateverItsPeersDo(t *testing.T) {

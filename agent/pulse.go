@@ -5,11 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 )
 
-// notePulse changes the record by which any process can tell that cycles have stopped.
-func (a *Agent) notePulse(ctx context.Context, change func(*store.Watch)) error {
+// noteRunStatus changes the record by which any process can tell that cycles have stopped.
+func (a *Agent) noteRunStatus(ctx context.Context, change func(*store.Watch)) error {
 	st, err := a.options.openState(ctx, a.setup.Load().redactor)
 	if err != nil {
 		return err
@@ -35,7 +35,7 @@ func (a *Agent) noteCycle(ctx context.Context, began time.Time, failure error) {
 		return
 	}
 	s, now := a.setup.Load(), time.Now().UTC()
-	err := a.notePulse(ctx, func(w *store.Watch) {
+	err := a.noteRunStatus(ctx, func(w *store.Watch) {
 		w.Schedule, w.Timeout, w.Began = s.Schedule, s.CycleTimeout.Duration, began.UTC()
 		if failure == nil {
 			w.Finished = now

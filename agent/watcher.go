@@ -14,7 +14,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/cycle"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
-	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -56,10 +56,10 @@ func (w *watcher) runCycle(ctx context.Context) {
 	w.examine(ctx)
 	err = w.agent.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
 		c.Scheduled, c.Brief, c.SavesCheckpoints = true, true, !w.agent.options.DryRun
-		if w.agent.options.tendsFixes(s) {
+		if w.agent.options.runsFixes(s) {
 			c.Fix = func(ctx context.Context, subjects []report.Finding) report.Model {
 				if w.agent.claimLane() {
-					w.background.Go(func() { w.agent.tendFixes(ctx, s, subjects) })
+					w.background.Go(func() { w.agent.runFixes(ctx, s, subjects) })
 				}
 				return report.Model{}
 			}

@@ -138,13 +138,13 @@ func (p *pass) readSessions(ctx context.Context, db *sql.DB, format *transcript.
 
 // newestSessions lists no more sessions than the limit, and counts the others. Those leave known, as they are not gone.
 func (p *pass) newestSessions(ctx context.Context, db *sql.DB, format *transcript.Format, known map[string]*source) (sessions []transcript.Stored, err error) {
-	surplus := 0
+	overflow := 0
 	cut := func() {
 		slices.SortStableFunc(sessions, func(a, b transcript.Stored) int { return b.Updated.Compare(a.Updated) })
 		for _, stored := range sessions[p.limit:] {
 			delete(known, transcript.SafeID(stored.ID))
 		}
-		surplus, sessions = surplus+len(sessions)-p.limit, sessions[:p.limit]
+		overflow, sessions = overflow+len(sessions)-p.limit, sessions[:p.limit]
 	}
 	err = format.Database.Sessions(ctx, db, func(stored transcript.Stored) {
 		if sessions = append(sessions, stored); len(sessions) > 2*p.limit {
@@ -154,8 +154,8 @@ func (p *pass) newestSessions(ctx context.Context, db *sql.DB, format *transcrip
 	if len(sessions) > p.limit {
 		cut()
 	}
-	if surplus > 0 {
-		p.skipRows(redact.Sprintf("%s: %d sessions beyond the newest %d are not read", crowdedDatabase, surplus, p.limit), 0)
+	if overflow > 0 {
+		p.skipRows(redact.Sprintf("%s: %d sessions beyond the newest %d are not read", crowdedDatabase, overflow, p.limit), 0)
 	}
 	return sessions, err
 }

@@ -278,7 +278,7 @@ func TestSessionsOfADatabaseBeyondTheLimitAreCounted(t *testing.T) {
 	require.NoError(t, err)
 	defer db.Close()
 	w.limit = 3
-	for round, surplus := range []int{18, 38} {
+	for round, overflow := range []int{18, 38} {
 		_, err = db.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 20)
 			INSERT INTO session (id, project_id, slug, directory, title, version, time_created, time_updated)
 			SELECT 'ses_' || ?1 || '_' || i, 'p', 's', '/src', 't', '1', 1, 1000 - 100 * ?1 - i FROM n`, round)
@@ -286,6 +286,6 @@ func TestSessionsOfADatabaseBeyondTheLimitAreCounted(t *testing.T) {
 		w.settings.Exclude = []string{fmt.Sprint("round", round)} // shows a change that the file's stamp might not
 		assert.Equal(t, want.tokens(), w.cycle(h.Now).tokens(), "the newest is among those read")
 		assert.Len(t, w.saved, 1+3)
-		assert.Equal(t, []string{fmt.Sprintf("the database is too full: %d sessions beyond the newest 3 are not read", surplus)}, w.skips())
+		assert.Equal(t, []string{fmt.Sprintf("the database is too full: %d sessions beyond the newest 3 are not read", overflow)}, w.skips())
 	}
 }

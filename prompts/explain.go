@@ -69,7 +69,7 @@ type Explanation struct {
 // Explain words a prompt within the style's budget. The least useful evidence is left out first, the first finding's
 // own line is cut last, and the prompt says so.
 func Explain(r *redact.Redactor, subject Subject, style Style) (*Explanation, error) {
-	d := newDossier(r, subject, style.Budget)
+	d := newEvidenceList(r, subject, style.Budget)
 	if len(d.pieces) == 0 {
 		return nil, errors.New("the finding has no evidence that an answer could quote")
 	}
@@ -116,7 +116,7 @@ func cutToFit(p piece, fits func(...piece) bool) piece {
 	return cut(tooLong - 1)
 }
 
-func (d *dossier) word(sent []piece, language string) (*Explanation, error) {
+func (d *evidenceList) word(sent []piece, language string) (*Explanation, error) {
 	e := &Explanation{exhibits: exhibits{d.redactor, sent}}
 	menu := []string{string(nothing)}
 	// More would not fit where some is already left out.
@@ -133,7 +133,7 @@ func (d *dossier) word(sent []piece, language string) (*Explanation, error) {
 }
 
 // leftOut says what the model does not see.
-func (d *dossier) leftOut(sent []piece) string {
+func (d *evidenceList) leftOut(sent []piece) string {
 	var sorts, parts []string
 	counts := map[string]int{}
 	for _, p := range d.pieces {

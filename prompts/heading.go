@@ -9,7 +9,7 @@ import (
 )
 
 // heading introduces a finding above its first line. Only the first cause is told in full.
-func (d *dossier) heading(member int, own finding.Evidence) redact.Text {
+func (d *evidenceList) heading(member int, own finding.Evidence) redact.Text {
 	f := d.Findings[member]
 	facts := []redact.Text{redact.Sprintf("%s in %s", d.redactor.Text(string(f.Kind)), d.label(baseName(d.redactor, own.Path))), history(f)}
 	var title redact.Text

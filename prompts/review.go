@@ -45,7 +45,7 @@ type Observation struct {
 func NewReview(r *redact.Redactor, oddities []Oddity, style Style) (*Review, error) {
 	err := errors.New("there is nothing to review")
 	for shown := min(len(oddities), MaxReviewed); shown > 0; shown-- {
-		d := &dossier{redactor: r, labelBytes: min(maxLabelBytes, style.Budget/labelShare)}
+		d := &evidenceList{redactor: r, labelBytes: min(maxLabelBytes, style.Budget/labelShare)}
 		for i, oddity := range oddities[:shown] {
 			d.addOddity(i, oddity)
 		}
@@ -64,7 +64,7 @@ func NewReview(r *redact.Redactor, oddities []Oddity, style Style) (*Review, err
 	return nil, err
 }
 
-func (d *dossier) addOddity(member int, oddity Oddity) {
+func (d *evidenceList) addOddity(member int, oddity Oddity) {
 	f := oddity.Finding
 	own := f.Evidence[0]
 	d.start = own.Time

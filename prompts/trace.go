@@ -29,7 +29,7 @@ func traceBeyondEvidence(f finding.Finding) redact.Text {
 	return brief.Text()
 }
 
-func (d *dossier) addTrace() {
+func (d *evidenceList) addTrace() {
 	if text := traceBeyondEvidence(d.Findings[0]); !text.IsZero() {
 		d.add(piece{Origin: Origin{0, "trace"}, heading: traceHeading, text: redact.Sprintf("\n%s", text), rank: rankNear, sort: "trace"})
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/snagwatch/snagwatch/agent"
-	"github.com/snagwatch/snagwatch/agent/internal/analyst"
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/explain"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/diagnostics"
@@ -41,7 +41,7 @@ needs no model; if one is configured, it rewords the prose.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			note, err := p.checkpoint(cmd.Context(), args[0], opt)
 			switch {
-			case errors.Is(err, desk.ErrNoSession), errors.Is(err, desk.ErrManySessions), errors.Is(err, desk.ErrElsewhere):
+			case errors.Is(err, query.ErrNoSession), errors.Is(err, query.ErrManySessions), errors.Is(err, query.ErrElsewhere):
 				return fmt.Errorf("%w: %w", errUsage, err)
 			case err != nil:
 				return err
@@ -74,13 +74,13 @@ func (p *program) checkpoint(ctx context.Context, name string, opt agent.Options
 	if err != nil {
 		return nil, err
 	}
-	d, err := desk.Open(ctx, dir, p.redactor)
+	d, err := query.Open(ctx, dir, p.redactor)
 	if err != nil {
 		return nil, err
 	}
 	settings := diagnostics.Settings{Redactor: p.redactor, Exclude: cfg.Sources.Exclude, Private: cfg.Sources.Private, Now: orPresent(opt.Now)}
 	note, err := d.Checkpoint(ctx, settings, name)
-	if errors.Is(err, desk.ErrNoSession) && p.fleet.On() {
+	if errors.Is(err, query.ErrNoSession) && p.fleet.On() {
 		err = cmp.Or(p.elsewhere(ctx, d, settings.Now, name), err)
 	}
 	if err = errors.Join(err, d.Close()); err != nil || cfg.Model.Name == "" {
@@ -93,25 +93,25 @@ func (p *program) checkpoint(ctx context.Context, name string, opt agent.Options
 }
 
 // elsewhere returns the error that says which other host has the session, if the fleet knows it.
-func (p *program) elsewhere(ctx context.Context, d *desk.Desk, now time.Time, name string) error {
+func (p *program) elsewhere(ctx context.Context, d *query.Desk, now time.Time, name string) error {
 	if p.connect(ctx, d) != nil {
 		return nil //nolint:nilerr // the caller's own error stands
 	}
-	rep, err := d.Report(ctx, desk.Query{Now: now})
+	rep, err := d.Report(ctx, query.Query{Now: now})
 	if err != nil {
 		return err
 	}
-	s, err := desk.PickSession(rep.Sessions, name)
+	s, err := query.PickSession(rep.Sessions, name)
 	if err != nil {
 		return err
 	}
-	return desk.Elsewhere(s)
+	return query.Elsewhere(s)
 }
 
 // reword creates the state folder if need be, since the daily caps are counted there.
 func (p *program) reword(ctx context.Context, note *diagnostics.Checkpoint, cfg config.Model, dir string, dryRun bool) error {
 	if dryRun {
-		model := analyst.New(cfg, "", p.redactor, nil)
+		model := explain.New(cfg, "", p.redactor, nil)
 		prompt, err := model.RewordPrompt(note)
 		if err == nil {
 			sent := model.Worded(ctx, prompt.Prompt)
@@ -130,7 +130,7 @@ func (p *program) reword(ctx context.Context, note *diagnostics.Checkpoint, cfg 
 	if err := st.Authority(ctx); err != nil {
 		return err
 	}
-	model := analyst.New(cfg, os.Getenv(cfg.KeyVariable()), p.redactor, st.Ledger)
+	model := explain.New(cfg, os.Getenv(cfg.KeyVariable()), p.redactor, st.Ledger)
 	defer model.Close()
 	return model.Reword(ctx, time.Now().UTC(), note)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -41,7 +41,7 @@ func exitCode(err error) int {
 		return 4
 	case errors.Is(err, errUnreadable):
 		return 3
-	case errors.Is(err, errUsage), errors.Is(err, config.ErrInvalid), errors.Is(err, desk.ErrNoHost), errors.Is(err, state.ErrInFleet):
+	case errors.Is(err, errUsage), errors.Is(err, config.ErrInvalid), errors.Is(err, query.ErrNoHost), errors.Is(err, state.ErrInFleet):
 		return 2
 	}
 	return 1

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -21,18 +21,18 @@ const maxListed = 50
 
 // verdict is what mute, unmute and resolve differ in.
 type verdict struct {
-	act func(*desk.Desk, context.Context, desk.Order) (desk.Outcome, error)
+	act func(*query.Desk, context.Context, query.Order) (query.Outcome, error)
 	// done and wouldDo start the first line of the output.
 	done, wouldDo string
 	// terms ends that line, and aboutRule is said of a standing rule.
-	terms     func(desk.Order) string
+	terms     func(query.Order) string
 	aboutRule string
 	// whyNot says why a finding was left as it was.
 	whyNot func(report.Finding) string
 }
 
 // decide gives cmd the flags and the work that the three verbs share.
-func (p *program) decide(cmd *cobra.Command, order *desk.Order, v verdict) *cobra.Command {
+func (p *program) decide(cmd *cobra.Command, order *query.Order, v verdict) *cobra.Command {
 	flags := cmd.Flags()
 	flags.Var((*wordFlag)(&order.Kind), "kind", "choose the findings of this `KIND`, or of a pattern like 'session.*'")
 	flags.Var((*wordFlag)(&order.Project), "project", "choose the findings whose sessions are all of the project of this `NAME`")
@@ -43,9 +43,9 @@ func (p *program) decide(cmd *cobra.Command, order *desk.Order, v verdict) *cobr
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
 		order.IDs, order.Now, order.Kind = ids, orPresent(order.Now), strings.ToLower(order.Kind)
 		order.By = osUser()
-		return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
+		return p.atDesk(cmd.Context(), func(d *query.Desk) error {
 			out, err := v.act(d, cmd.Context(), *order)
-			if errors.Is(err, desk.ErrRefused) || errors.Is(err, desk.ErrNotFound) || errors.Is(err, desk.ErrAmbiguous) {
+			if errors.Is(err, query.ErrRefused) || errors.Is(err, query.ErrNotFound) || errors.Is(err, query.ErrAmbiguous) {
 				return fmt.Errorf("%w: %w", errUsage, err)
 			} else if err != nil {
 				return err
@@ -58,7 +58,7 @@ func (p *program) decide(cmd *cobra.Command, order *desk.Order, v verdict) *cobr
 }
 
 // account says what was done, line by line.
-func (v verdict) account(order desk.Order, out desk.Outcome) (lines []string) {
+func (v verdict) account(order query.Order, out query.Outcome) (lines []string) {
 	verb, noun, terms := v.done, "findings", ""
 	if order.DryRun {
 		verb = v.wouldDo

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"os"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqlite"
 )
 
 // atDesk opens the state for the length of one piece of work.
-func (p *program) atDesk(ctx context.Context, work func(*desk.Desk) error) error {
+func (p *program) atDesk(ctx context.Context, work func(*query.Desk) error) error {
 	if err := p.loadRedactor(); err != nil {
 		return err
 	}
@@ -19,7 +19,7 @@ func (p *program) atDesk(ctx context.Context, work func(*desk.Desk) error) error
 	if err != nil {
 		return err
 	}
-	d, err := desk.Open(ctx, dir, p.redactor)
+	d, err := query.Open(ctx, dir, p.redactor)
 	if err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (p *program) atDesk(ctx context.Context, work func(*desk.Desk) error) error
 	return err
 }
 
-func (p *program) connect(ctx context.Context, d *desk.Desk) error {
+func (p *program) connect(ctx context.Context, d *query.Desk) error {
 	if p.connectWait > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, p.connectWait)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
@@ -38,7 +38,7 @@ time makes the digest, and saves it in the state folder as digests/latest.md.`,
 			if err != nil {
 				return err
 			}
-			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
+			return p.atDesk(cmd.Context(), func(d *query.Desk) error {
 				digest, err := d.Digest(cmd.Context(), orPresent(now), schedule)
 				if err != nil {
 					return err

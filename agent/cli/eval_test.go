@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/eval"
-	"github.com/snagwatch/snagwatch/agent/internal/fix/verify/verifytest"
-	"github.com/snagwatch/snagwatch/agent/internal/testenv"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/verifytest"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -26,7 +26,7 @@ func addFilterFlags(cmd *cobra.Command, filter *report.Filter) {
 			}
 		}
 		filter.Kind = strings.ToLower(filter.Kind)
-		if err := desk.CheckFilter(*filter); err != nil {
+		if err := query.CheckFilter(*filter); err != nil {
 			return fmt.Errorf("%w: %w", errUsage, err)
 		}
 		return nil

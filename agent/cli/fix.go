@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/fixer"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 )
@@ -71,7 +71,7 @@ func interruptible(ctx context.Context, work func(context.Context) error) error 
 	ctx, release := untilSignal(ctx)
 	defer release()
 	err := work(ctx)
-	mistakes := []error{desk.ErrNoFix, desk.ErrManyFixes, desk.ErrRefused, desk.ErrNotFound, desk.ErrAmbiguous}
+	mistakes := []error{query.ErrNoFix, query.ErrManyFixes, query.ErrRefused, query.ErrNotFound, query.ErrAmbiguous}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return errors.New("interrupted; what was recorded stands, and `snagwatch fix list` shows it")
@@ -131,8 +131,8 @@ func (l *lane) withFixer(ctx context.Context, work func(*fixer.Fixer) error) err
 }
 
 // ask puts one question to the desk.
-func ask[T any](ctx context.Context, l *lane, question func(*desk.Desk) (T, error)) (answer T, err error) {
-	d, err := desk.Open(ctx, l.dir, l.redactor)
+func ask[T any](ctx context.Context, l *lane, question func(*query.Desk) (T, error)) (answer T, err error) {
+	d, err := query.Open(ctx, l.dir, l.redactor)
 	if err != nil {
 		return answer, err
 	}

@@ -14,21 +14,21 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 func (p *program) fixApproveCommand() *cobra.Command {
-	l, order := new(lane), desk.FixOrder{State: proposal.Approved}
+	l, order := new(lane), query.FixOrder{State: proposal.Approved}
 	cmd := &cobra.Command{
 		Use:   "approve HASH",
 		Short: "Approve a fix, and push it",
 		Long: fmt.Sprintf(`Approve records that you approve exactly this change, and then syncs. On a terminal it shows the diff
 and asks. Without one it asks nothing, and needs at least %d digits of the hash.
 
-If the sync fails, the exit code is 1 but the approval stands, and the next sync pushes the fix.`, desk.BindingDigits),
+If the sync fails, the exit code is 1 but the approval stands, and the next sync pushes the fix.`, query.BindingDigits),
 		Example: "  snagwatch fix approve 3f9a",
 		Args:    oneHash,
 	}
@@ -43,7 +43,7 @@ If the sync fails, the exit code is 1 but the approval stands, and the next sync
 			return err
 		}
 		// Only an approval that can be given is worth a question. The desk refuses the others.
-		if order.Hash = args[0]; onTerminal() && desk.Approvable(rep.Fix.Fix, order.Unverified) {
+		if order.Hash = args[0]; onTerminal() && query.Approvable(rep.Fix.Fix, order.Unverified) {
 			if err := render.FixReview(os.Stderr, rep, l.view); err != nil {
 				return err
 			}
@@ -85,7 +85,7 @@ a fix counts as deployed once fix.deploy_grace has passed.`,
 }
 
 func (p *program) fixDecision(to proposal.State, cmd *cobra.Command) *cobra.Command {
-	l, order := new(lane), desk.FixOrder{State: to}
+	l, order := new(lane), query.FixOrder{State: to}
 	cmd.Args = oneHash
 	cmd.Flags().StringVar(&order.Reason, "reason", "", "keep this `TEXT` in the audit log")
 	return p.fixVerb(cmd, l, func(ctx context.Context, args []string) error {
@@ -98,9 +98,9 @@ func (p *program) fixDecision(to proposal.State, cmd *cobra.Command) *cobra.Comm
 }
 
 // decide records a decision, carries it out if it changes the branch, and prints where the fix then stands.
-func (l *lane) decide(ctx context.Context, order desk.FixOrder) error {
+func (l *lane) decide(ctx context.Context, order query.FixOrder) error {
 	order.By, order.Via, order.Now = osUser(), "command line", time.Now().UTC()
-	hash, err := ask(ctx, l, func(d *desk.Desk) (string, error) { return d.DecideFix(ctx, order) })
+	hash, err := ask(ctx, l, func(d *query.Desk) (string, error) { return d.DecideFix(ctx, order) })
 	if err != nil {
 		return err
 	}

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
-	"github.com/snagwatch/snagwatch/agent/internal/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
@@ -94,7 +94,7 @@ with an older version then watch alone until they are upgraded, and catch up aft
 			if !p.fleet.On() {
 				return fmt.Errorf("%w: there is no fleet; add --fleet URL, or set fleet.url in the config", errUsage)
 			}
-			shared, err := ledger.OpenShared(cmd.Context(), state.ServerOf(p.fleet, os.Getenv), ledger.Seat{}, p.redactor)
+			shared, err := ledger.OpenShared(cmd.Context(), state.ServerOf(p.fleet, os.Getenv), ledger.Identity{}, p.redactor)
 			if err != nil {
 				return err
 			}
@@ -111,7 +111,7 @@ func (p *program) fleetAssignCommand() *cobra.Command {
 		Example: "  snagwatch fleet assign build-7 build_7",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
+			return p.atDesk(cmd.Context(), func(d *query.Desk) error {
 				if err := d.Assign(cmd.Context(), args[0], args[1]); err != nil {
 					return err
 				}
@@ -130,7 +130,7 @@ func (p *program) fleetHostsCommand() *cobra.Command {
 		Example: "  snagwatch fleet hosts",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
+			return p.atDesk(cmd.Context(), func(d *query.Desk) error {
 				hosts, err := d.Hosts(cmd.Context())
 				if err != nil {
 					return err
@@ -154,7 +154,7 @@ func (p *program) fleetForgetCommand() *cobra.Command {
 		Example: "  snagwatch fleet forget build-7",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
+			return p.atDesk(cmd.Context(), func(d *query.Desk) error {
 				if err := d.Forget(cmd.Context(), args[0]); err != nil {
 					return err
 				}

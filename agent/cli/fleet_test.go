@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/postgres/pgtest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 )
 
 // machine is a home folder, with a config and a state in their usual places unless flags name others.

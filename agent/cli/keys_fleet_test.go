@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/postgres/pgtest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 )
 
 // fleetEffects holds a setting, and what is true of the fleet's tables after a scan with it and not after one without.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
 )
 
 // laneEffect is a pattern that a story's account matches when a key has this value, and not without the key. Both

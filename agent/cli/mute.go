@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 )
 
 func (p *program) muteCommand() *cobra.Command {
-	var order desk.Order
+	var order query.Order
 	cmd := &cobra.Command{
 		Use:   "mute [ID...]",
 		Short: "Keep findings out of reports, --fail-on and model calls",
@@ -24,8 +24,8 @@ still to come. With --older-than, only those that fit now are muted.`,
 	cmd.Flags().Var((*durationFlag)(&order.For), "for", "end the mute after this `DURATION`, like 12h or 7d (default: never)")
 	cmd.Flags().StringVar(&order.Reason, "reason", "", "keep this `TEXT` with the mute")
 	return p.decide(cmd, &order, verdict{
-		act: (*desk.Desk).Mute, done: "Muted", wouldDo: "Would mute", aboutRule: ", also those still to come,",
-		terms: func(o desk.Order) string {
+		act: (*query.Desk).Mute, done: "Muted", wouldDo: "Would mute", aboutRule: ", also those still to come,",
+		terms: func(o query.Order) string {
 			if o.For == 0 {
 				return " until unmuted"
 			}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -15,7 +15,7 @@ import (
 type newsGate struct {
 	least finding.Severity
 	// before holds the findings' last turns by id, if an earlier run may have had the same time because of --now.
-	before map[string]report.Turn
+	before map[string]report.StatusChange
 }
 
 // gateFor takes --fail-on over from out. Without --new-only it returns nil, which lets everything pass.
@@ -23,7 +23,7 @@ func (p *program) gateFor(ctx context.Context, opt agent.Options, out *output, n
 	if !newOnly {
 		return nil, nil
 	}
-	gate = &newsGate{before: map[string]report.Turn{}}
+	gate = &newsGate{before: map[string]report.StatusChange{}}
 	if gate.least.UnmarshalText([]byte(out.failOn)) != nil {
 		return nil, fmt.Errorf("%w: --new-only narrows --fail-on; add --fail-on warning, or another severity", errUsage)
 	}
@@ -31,8 +31,8 @@ func (p *program) gateFor(ctx context.Context, opt agent.Options, out *output, n
 	if opt.Now.IsZero() || slices.Contains(opt.Paths, "-") {
 		return gate, nil
 	}
-	return gate, p.atDesk(ctx, func(d *desk.Desk) error {
-		rep, err := d.Report(ctx, desk.Query{Now: opt.Now, Closed: true})
+	return gate, p.atDesk(ctx, func(d *query.Desk) error {
+		rep, err := d.Report(ctx, query.Query{Now: opt.Now, Closed: true})
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -28,8 +28,8 @@ func (p *program) reportCommand() *cobra.Command {
   snagwatch report --format json | jq -r '.findings[].title'`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
-				rep, err := d.Report(cmd.Context(), desk.Query{Now: orPresent(now), Closed: closed, Host: p.host, Filter: filter})
+			return p.atDesk(cmd.Context(), func(d *query.Desk) error {
+				rep, err := d.Report(cmd.Context(), query.Query{Now: orPresent(now), Closed: closed, Host: p.host, Filter: filter})
 				if err != nil {
 					return err
 				}

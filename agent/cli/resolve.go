@@ -3,12 +3,12 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 func (p *program) resolveCommand() *cobra.Command {
-	var order desk.Order
+	var order query.Order
 	cmd := &cobra.Command{
 		Use:   "resolve [ID...]",
 		Short: "Close findings until they return",
@@ -19,7 +19,7 @@ A condition that still holds, such as a stalled session, stays resolved until it
 	}
 	cmd.Flags().StringVar(&order.Reason, "reason", "", "keep this `TEXT` with the findings")
 	return p.decide(cmd, &order, verdict{
-		act: (*desk.Desk).Resolve, done: "Resolved", wouldDo: "Would resolve",
+		act: (*query.Desk).Resolve, done: "Resolved", wouldDo: "Would resolve",
 		whyNot: func(report.Finding) string { return "already resolved" },
 	})
 }

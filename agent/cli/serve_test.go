@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
 )
 
 func TestAnApprovalOnThePageIsPushed(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
@@ -22,7 +22,7 @@ var (
 )
 
 type sessionsOptions struct {
-	filter desk.SessionFilter
+	filter query.SessionFilter
 	all    bool
 	now    time.Time
 	out    output
@@ -44,8 +44,8 @@ With an ID, or any unique prefix of one, it prints that session in full.`,
 			if err := p.checkStateIsNoFilter(); err != nil {
 				return err
 			}
-			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
-				rep, err := d.Report(cmd.Context(), desk.Query{Now: orPresent(opt.now), Host: p.host})
+			return p.atDesk(cmd.Context(), func(d *query.Desk) error {
+				rep, err := d.Report(cmd.Context(), query.Query{Now: orPresent(opt.now), Host: p.host})
 				if err != nil {
 					return err
 				}
@@ -68,7 +68,7 @@ func (o *sessionsOptions) checkArgs(args []string) error {
 		return nil
 	case len(args) > 1 || args[0] == "":
 		return errors.New("sessions takes one session's id, or none")
-	case o.filter != desk.SessionFilter{}:
+	case o.filter != query.SessionFilter{}:
 		return errors.New("an id names one session; leave out --agent, --project and --in-state")
 	}
 	return nil
@@ -87,7 +87,7 @@ func (p *program) checkStateIsNoFilter() error {
 func (p *program) sessions(rep *report.Report, args []string, opt sessionsOptions) error {
 	format := formats[opt.out.format]
 	if len(args) == 1 {
-		s, err := desk.PickSession(rep.Sessions, args[0])
+		s, err := query.PickSession(rep.Sessions, args[0])
 		if err != nil {
 			return fmt.Errorf("%w: %w", errUsage, err)
 		}

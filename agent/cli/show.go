@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 )
 
@@ -34,13 +34,13 @@ func (p *program) showCommand() *cobra.Command {
 			if prompt && p.host != "" {
 				return fmt.Errorf("%w: a model is asked once for the whole fleet; leave out --host or --prompt", errUsage)
 			}
-			return p.atDesk(cmd.Context(), func(d *desk.Desk) error {
+			return p.atDesk(cmd.Context(), func(d *query.Desk) error {
 				show := p.show
 				if prompt {
 					show = p.showPrompts
 				}
 				err := show(cmd.Context(), d, args[0], orPresent(now), out)
-				if errors.Is(err, desk.ErrNotFound) || errors.Is(err, desk.ErrAmbiguous) {
+				if errors.Is(err, query.ErrNotFound) || errors.Is(err, query.ErrAmbiguous) {
 					return fmt.Errorf("%w: %w", errUsage, err)
 				}
 				return err
@@ -53,7 +53,7 @@ func (p *program) showCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *program) showPrompts(ctx context.Context, d *desk.Desk, id string, now time.Time, out output) error {
+func (p *program) showPrompts(ctx context.Context, d *query.Desk, id string, now time.Time, out output) error {
 	exchanges, err := d.Exchanges(ctx, now, id)
 	if err != nil {
 		return err
@@ -68,12 +68,12 @@ func (p *program) showPrompts(ctx context.Context, d *desk.Desk, id string, now 
 	return write(os.Stdout, exchanges, p.renderOptions())
 }
 
-func (p *program) show(ctx context.Context, d *desk.Desk, id string, now time.Time, out output) error {
+func (p *program) show(ctx context.Context, d *query.Desk, id string, now time.Time, out output) error {
 	f, err := d.FindingOn(ctx, now, p.host, id)
 	if err != nil {
 		return err
 	}
-	rep, err := d.Report(ctx, desk.Query{Now: now, Host: p.host})
+	rep, err := d.Report(ctx, query.Query{Now: now, Host: p.host})
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ type Change struct {
 	Count    int64            `json:"count"`
 	LastSeen time.Time        `json:"last_seen"`
 	// Turn is its last change of status, which is escalating or regressed for one that is worse.
-	Turn Turn `json:"turn"`
+	Turn StatusChange `json:"turn"`
 	// Hosts counts it by host, the most first. The key is absent outside a fleet.
 	Hosts []HostShare `json:"hosts,omitempty"`
 }

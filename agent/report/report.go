@@ -69,7 +69,7 @@ type Finding struct {
 	finding.Finding
 	Status Status `json:"status"`
 	// Turn is when it last became new, escalating, regressed or resolved.
-	Turn Turn `json:"turn"`
+	Turn StatusChange `json:"turn"`
 	// News holds the values that came with that turn. The key is absent if it brought none.
 	News []finding.Word `json:"news,omitempty"`
 	// Mute is null unless one applies to it, and Resolution unless a person was the last to resolve it.
@@ -90,8 +90,8 @@ type Finding struct {
 // Open reports whether a finding is neither muted nor resolved.
 func (f Finding) Open() bool { return f.Class().Open() }
 
-// Turn is a change of status, timed by snagwatch's clock.
-type Turn struct {
+// StatusChange is a change of status, timed by snagwatch's clock.
+type StatusChange struct {
 	Status Status    `json:"status"`
 	At     time.Time `json:"at"`
 }

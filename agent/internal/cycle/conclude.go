@@ -4,7 +4,7 @@ import (
 	"context"
 	"maps"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -20,7 +20,7 @@ func (c Cycle) conclude(ctx context.Context, seen *observation) (*report.Report,
 	}
 	// What is done once for a fleet is done for all of it, whatever the report covers.
 	c.Scoped = false
-	_, whole, err := c.act(ctx, seen, desk.Query{Now: seen.at})
+	_, whole, err := c.act(ctx, seen, query.Query{Now: seen.at})
 	if err != nil {
 		return nil, err
 	}
@@ -37,26 +37,26 @@ func (c Cycle) conclude(ctx context.Context, seen *observation) (*report.Report,
 }
 
 // query says what the report covers.
-func (c Cycle) query(seen *observation) desk.Query {
-	query := desk.Query{Now: seen.at, Filter: c.Filter, Hold: c.Hold}
+func (c Cycle) query(seen *observation) query.Query {
+	q := query.Query{Now: seen.at, Filter: c.Filter, Hold: c.Hold}
 	if c.Scoped {
-		query.Sources = make(map[string]bool, len(seen.verdict.Covered)) // never nil, which would mean every source
-		maps.Copy(query.Sources, seen.verdict.Covered)
+		q.Sources = make(map[string]bool, len(seen.verdict.Covered)) // never nil, which would mean every source
+		maps.Copy(q.Sources, seen.verdict.Covered)
 	}
 	if c.State.Fleet != nil && (c.Scoped || c.ThisHost) {
-		query.Host = c.State.Fleet.Name
+		q.Host = c.State.Fleet.Name
 	}
-	return query
+	return q
 }
 
 // act has the model, the digest, the notifiers and the fix lane deal with the findings that query covers.
-func (c Cycle) act(ctx context.Context, seen *observation, query desk.Query) (*desk.View, *report.Report, error) {
-	view, err := c.look(ctx, seen, query)
+func (c Cycle) act(ctx context.Context, seen *observation, q query.Query) (*query.View, *report.Report, error) {
+	view, err := c.look(ctx, seen, q)
 	if err != nil {
 		return nil, nil, err
 	}
 	if c.Model != nil {
-		if view, err = c.consult(ctx, seen, view, query); err != nil {
+		if view, err = c.consult(ctx, seen, view, q); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -81,7 +81,7 @@ func (c Cycle) act(ctx context.Context, seen *observation, query desk.Query) (*d
 	return view, rep, err
 }
 
-func (c Cycle) report(ctx context.Context, seen *observation, view *desk.View) (*report.Report, error) {
+func (c Cycle) report(ctx context.Context, seen *observation, view *query.View) (*report.Report, error) {
 	last, leftOut := seen.Cycle, 0
 	last.Readings, leftOut = seen.verdict.Dormant.AddReadings(c.State.Redactor, seen.Readings, c.Brief)
 	rep, err := view.Report(ctx, last)

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/snagwatch/snagwatch/agent/internal/analyst"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/explain"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -17,15 +17,15 @@ import (
 
 // Model is a cycle's way to a model.
 type Model struct {
-	*analyst.Analyst
+	*explain.Explainer
 	// DryRun words the prompts and sends none.
 	DryRun     bool
-	Repository analyst.Repository
+	Repository explain.Repository
 }
 
 // consult has the model explain what is news, and then review what no rule covers. It returns the view to report from,
 // which is a fresh one if the review raised anything.
-func (c Cycle) consult(ctx context.Context, seen *observation, view *desk.View, query desk.Query) (*desk.View, error) {
+func (c Cycle) consult(ctx context.Context, seen *observation, view *query.View, q query.Query) (*query.View, error) {
 	shareable := view.Shareable(seen.private)
 	cases, oddities := c.cases(seen, shareable), c.oddities(seen, shareable)
 	var reviewed report.Model
@@ -51,30 +51,30 @@ func (c Cycle) consult(ctx context.Context, seen *observation, view *desk.View, 
 	if !raised {
 		return view, nil
 	}
-	return desk.Look(ctx, c.State, seen.verdict.Sessions, query)
+	return query.Look(ctx, c.State, seen.verdict.Sessions, q)
 }
 
 // cases chooses the findings that are worth a model's time. An observation, being info, never is, and a host's
 // silence leaves it nothing to read.
-func (c Cycle) cases(seen *observation, entries []desk.Entry) []analyst.Case {
-	var cases []analyst.Case
+func (c Cycle) cases(seen *observation, entries []query.Entry) []explain.Case {
+	var cases []explain.Case
 	for _, entry := range entries {
 		if f := entry.Finding.Finding; f.Severity > finding.Info && f.Kind != finding.FleetSilent && f.Kind != finding.SourceLost && (c.History || !entry.History) {
-			cases = append(cases, analyst.Case{Finding: f, Revision: entry.Revision, Status: entry.Status, Context: c.surroundings(seen, f)})
+			cases = append(cases, explain.Case{Finding: f, Revision: entry.Revision, Status: entry.Status, Context: c.surroundings(seen, f)})
 		}
 	}
 	return cases
 }
 
 // oddities leaves out the sessions that a rule has already spoken about.
-func (c Cycle) oddities(seen *observation, entries []desk.Entry) []analyst.Case {
-	var cases []analyst.Case
+func (c Cycle) oddities(seen *observation, entries []query.Entry) []explain.Case {
+	var cases []explain.Case
 	for _, oddity := range seen.oddities {
-		covered := len(oddity.Sessions) > 0 && slices.ContainsFunc(entries, func(e desk.Entry) bool {
+		covered := len(oddity.Sessions) > 0 && slices.ContainsFunc(entries, func(e query.Entry) bool {
 			return e.Severity > finding.Info && slices.Contains(e.Sessions, oddity.Sessions[0])
 		})
 		if !covered && !seen.private[oddity.Source] {
-			cases = append(cases, analyst.Case{Finding: oddity.Finding, Context: c.surroundings(seen, oddity.Finding)})
+			cases = append(cases, explain.Case{Finding: oddity.Finding, Context: c.surroundings(seen, oddity.Finding)})
 		}
 	}
 	return cases
@@ -132,5 +132,5 @@ func (c Cycle) raise(ctx context.Context, seen *observation, ids []string) error
 	if err := c.State.Store.Commit(ctx, batches); err != nil {
 		return err
 	}
-	return c.State.Store.Publish(ctx, func(page []ledger.Sighting) error { return c.State.Own.Publish(ctx, seen.now, page) })
+	return c.State.Store.Publish(ctx, func(page []ledger.SourceTotal) error { return c.State.Own.Publish(ctx, seen.now, page) })
 }

@@ -9,13 +9,13 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/notify"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/sleep"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
-	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
@@ -47,7 +47,7 @@ type Cycle struct {
 	// Filter narrows the report, once all else is done.
 	Filter report.Filter
 	// Hold says how many findings the report holds.
-	Hold desk.Hold
+	Hold query.Hold
 	// Brief lets the report leave out the dormant sessions and sources that a report in words would not show.
 	Brief bool
 	// Scheduled says that the cycle is one of watch.
@@ -151,7 +151,7 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 // publish brings the ledger up to date, also with what an interrupted cycle left.
 func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now time.Time) error {
 	l := c.State.Own
-	tell := func(page []ledger.Sighting) error { return l.Publish(ctx, now, page) }
+	tell := func(page []ledger.SourceTotal) error { return l.Publish(ctx, now, page) }
 	if err := c.State.Store.Publish(ctx, tell); err != nil {
 		return err
 	}

@@ -8,12 +8,12 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"github.com/snagwatch/snagwatch/agent/internal/analyst"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/explain"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
-	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -46,7 +46,7 @@ func (c Cycle) draftDigest(ctx context.Context, seen *observation) (*draft, erro
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{from: mark, to: mark, due: desk.DigestDue(c.Digests.Schedule, mark.Began)}
+	d := &draft{from: mark, to: mark, due: query.DigestDue(c.Digests.Schedule, mark.Began)}
 	if mark.Began.IsZero() || c.Clocks != nil && mark.Began.Sub(seen.now) > clockSlack {
 		d.to.Began = seen.now
 		return d, nil
@@ -58,18 +58,18 @@ func (c Cycle) draftDigest(ctx context.Context, seen *observation) (*draft, erro
 		return nil, err
 	}
 	readings, _ := seen.verdict.Dormant.AddReadings(c.State.Redactor, seen.Readings, false)
-	query := desk.Query{Now: seen.now, Closed: true}
+	q := query.Query{Now: seen.now, Closed: true}
 	if c.State.Shares() && !c.State.Ledger.Server().Worker {
-		query.Host = c.State.Fleet.Name
+		q.Host = c.State.Fleet.Name
 	}
-	view, err := desk.Look(ctx, c.State, seen.verdict.Sessions, query)
+	view, err := query.Look(ctx, c.State, seen.verdict.Sessions, q)
 	if err != nil {
 		return nil, err
 	}
 	if d.digest, d.to, err = view.Digest(ctx, mark, store.Cycle{Readings: readings, Ran: &seen.now}, seen.private); err != nil {
 		return nil, err
 	}
-	d.digest.Next = new(desk.DigestDue(c.Digests.Schedule, seen.now))
+	d.digest.Next = new(query.DigestDue(c.Digests.Schedule, seen.now))
 	d.digest.Shareable.Next = d.digest.Next
 	// A digest that cannot be saved is drafted again by every cycle, and must not cost a call each time.
 	if c.Model != nil && c.Digests.Folder.Writable() {
@@ -80,7 +80,7 @@ func (c Cycle) draftDigest(ctx context.Context, seen *observation) (*draft, erro
 
 // prioritise has the model say what to fix first. If the model fails, the digest says why.
 func (c Cycle) prioritise(ctx context.Context, seen *observation, digest *report.Digest) error {
-	view, err := desk.Look(ctx, c.State, seen.verdict.Sessions, desk.Query{Now: seen.now})
+	view, err := query.Look(ctx, c.State, seen.verdict.Sessions, query.Query{Now: seen.now})
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (c Cycle) prioritise(ctx context.Context, seen *observation, digest *report
 		return err
 	}
 	open = slices.DeleteFunc(open, func(f report.Finding) bool { return f.Severity == finding.Info })
-	var priorities []analyst.Priority
+	var priorities []explain.Priority
 	var spent report.Model
 	c.Scheduled = false // there is no second chance, so it waits for its turn
 	if err := c.asking(ctx, seen, func(ctx context.Context) { priorities, spent = c.Model.FixFirst(ctx, seen.at, open) }); err != nil {
@@ -150,7 +150,7 @@ func (c Cycle) advance(ctx context.Context, d *draft) (bool, error) {
 // lastDue is the last time that the schedule named before the digest was made, which is later than due if some were missed.
 func (d *draft) lastDue(schedule cron.Schedule) time.Time {
 	last := d.due
-	for next := desk.DigestDue(schedule, last); next.After(last) && !next.After(d.digest.Now); next = desk.DigestDue(schedule, last) {
+	for next := query.DigestDue(schedule, last); next.After(last) && !next.After(d.digest.Now); next = query.DigestDue(schedule, last) {
 		last = next
 	}
 	return last

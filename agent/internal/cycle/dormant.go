@@ -4,17 +4,17 @@ import (
 	"context"
 	"slices"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
 // look reads the findings. A verdict leaves out the dormant sessions, so it adds those that the cycle needs: all, or
 // for a brief report only the ones that it can name.
-func (c Cycle) look(ctx context.Context, seen *observation, query desk.Query) (*desk.View, error) {
+func (c Cycle) look(ctx context.Context, seen *observation, q query.Query) (*query.View, error) {
 	dormant := seen.verdict.Dormant
 	if c.Brief && c.Filter == (report.Filter{}) {
-		view, err := desk.Look(ctx, c.State, seen.verdict.Sessions, query)
+		view, err := query.Look(ctx, c.State, seen.verdict.Sessions, q)
 		if err != nil {
 			return nil, err
 		}
@@ -27,7 +27,7 @@ func (c Cycle) look(ctx context.Context, seen *observation, query desk.Query) (*
 	if _, err := c.recall(ctx, seen, dormant.Sources()); err != nil {
 		return nil, err
 	}
-	return desk.Look(ctx, c.State, seen.verdict.Sessions, query)
+	return query.Look(ctx, c.State, seen.verdict.Sessions, q)
 }
 
 // guarded returns the private dormant sources if anything may leave the machine, since a finding that names one of

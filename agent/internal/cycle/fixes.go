@@ -4,13 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 // fix runs the fix lane once the notifiers have been told, since it may take as long as fix.timeout. It returns the
 // report with what the lane did, and tells the notifiers of any fix that changed.
-func (c Cycle) fix(ctx context.Context, seen *observation, view *desk.View, told *report.Report) (*report.Report, error) {
+func (c Cycle) fix(ctx context.Context, seen *observation, view *query.View, told *report.Report) (*report.Report, error) {
 	if c.Fix == nil {
 		return told, nil
 	}

@@ -5,11 +5,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
-	"github.com/snagwatch/snagwatch/agent/internal/postgres"
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqlite"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -93,11 +93,11 @@ func (c Cycle) chooseShare(ctx context.Context, seen *observation, turn *fleet.T
 	}
 	all := seen.verdict.Sessions
 	if len(seen.private) > 0 {
-		turn.Withheld = desk.Withholds(all, seen.private)
+		turn.Withheld = query.Withholds(all, seen.private)
 	}
-	turn.Sessions = slices.DeleteFunc(desk.PublicSessions(all, seen.private), func(s diagnostics.Session) bool {
+	turn.Sessions = slices.DeleteFunc(query.PublicSessions(all, seen.private), func(s diagnostics.Session) bool {
 		_, isNamed := slices.BinarySearch(named, s.ID)
-		return !isNamed && seen.now.Sub(s.LastActive) >= desk.HistoryAfter
+		return !isNamed && seen.now.Sub(s.LastActive) >= query.HistoryAfter
 	})
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 )
 
 func (c Cycle) terms() ledger.Terms {

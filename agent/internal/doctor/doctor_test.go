@@ -17,8 +17,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
-	"github.com/snagwatch/snagwatch/agent/internal/fix/verify/verifytest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/verifytest"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"

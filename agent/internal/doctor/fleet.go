@@ -6,10 +6,10 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/notify"
-	"github.com/snagwatch/snagwatch/agent/internal/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 )
 
 // fleet says nothing of a machine that has never had to do with one.

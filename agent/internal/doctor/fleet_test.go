@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
-	"github.com/snagwatch/snagwatch/agent/internal/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 )
 
 // The command line's tests take doctor through a real database. These are the findings that one on loopback cannot give.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/model"
+	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
 )

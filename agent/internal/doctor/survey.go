@@ -27,7 +27,7 @@ const (
 	stale     = "unchanged for 7 days"
 	installer = "of an installer, or of snagwatch"
 	unnamable = "with a name that a config cannot hold"
-	surplus   = "beyond the first 50 paths"
+	overflow  = "beyond the first 50 paths"
 )
 
 var (
@@ -115,7 +115,7 @@ func (s Survey) takeLogs(found *Found, folder string, entries []os.DirEntry) {
 		if len(found.Logs) < maxLogPaths {
 			found.Logs = append(found.Logs, path)
 		} else {
-			found.LeftOut[surplus]++
+			found.LeftOut[overflow]++
 		}
 	}
 }

@@ -59,7 +59,7 @@ func TestSurveyCountsWhatIsOverTheLimit(t *testing.T) {
 	}
 	found := Survey{LogFolders: []string{dir}, Now: time.Now()}.Find()
 	require.Len(t, found.Logs, maxLogPaths)
-	require.Equal(t, map[string]int{surplus: 2}, found.LeftOut)
+	require.Equal(t, map[string]int{overflow: 2}, found.LeftOut)
 }
 
 func TestAFileThatMayNotBeRead(t *testing.T) {

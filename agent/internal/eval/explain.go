@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -67,8 +67,8 @@ func (r Runner) exchanges(ctx context.Context, stage Stage, id string) (_ []ledg
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
-	setbacks, err := st.Ledger.Setbacks(ctx)
-	if _, down := setbacks[ledger.WholeModel]; err != nil || down {
+	failures, err := st.Ledger.ModelFailures(ctx)
+	if _, down := failures[ledger.WholeModel]; err != nil || down {
 		return nil, err
 	}
 	return st.Ledger.Exchanges(ctx, id)

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/testenv"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 var monday = time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)

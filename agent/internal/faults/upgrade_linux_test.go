@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/testenv"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 // A fixture is a folder under upgrades, with a config, a home folder and what its version said of that.

@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -49,7 +49,7 @@ func TestOnlyAnOccurrenceAfterDeploymentIsARegression(t *testing.T) {
 	occur := func(module string, at time.Time) {
 		counts[module]++
 		f := finding.Finding{ID: findingOf(module), Count: counts[module], LastSeen: at}
-		require.NoError(t, w.options.Ledger.Publish(t.Context(), w.now, []ledger.Sighting{{Finding: f, Source: "log", State: ledger.Occurred}}))
+		require.NoError(t, w.options.Ledger.Publish(t.Context(), w.now, []ledger.SourceTotal{{Finding: f, Source: "log", State: ledger.Occurred}}))
 	}
 	status := func(module string) report.Status {
 		records, err := w.options.Ledger.Findings(t.Context(), w.now, ledger.Filter{Prefix: findingOf(module), Closed: true})

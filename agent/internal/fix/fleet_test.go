@@ -7,16 +7,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
-	"github.com/snagwatch/snagwatch/agent/internal/postgres"
-	"github.com/snagwatch/snagwatch/agent/internal/postgres/pgtest"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 )
 
-// seat makes the world that of another host of a fleet, with a clone of its own.
-func (w *world) seat(server postgres.Server, name string) {
-	l, err := ledger.OpenShared(w.t.Context(), server, ledger.Seat{Host: name, Name: name, Term: time.Minute}, w.options.Redactor)
+// identity makes the world that of another host of a fleet, with a clone of its own.
+func (w *world) identity(server postgres.Server, name string) {
+	l, err := ledger.OpenShared(w.t.Context(), server, ledger.Identity{Host: name, Name: name, Term: time.Minute}, w.options.Redactor)
 	require.NoError(w.t, err)
 	w.t.Cleanup(func() { assert.NoError(w.t, l.Close()) })
 	w.options.Ledger, w.options.Dir = l, w.t.TempDir()
@@ -39,14 +39,14 @@ func TestAHostThatLostTheBranchCannotPush(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			database := server.NewDatabase()
 			w := onForge(t, forgetest.Fake(t))
-			w.seat(server.As(pgtest.Hub, database), "sleeper")
+			w.identity(server.As(pgtest.Hub, database), "sleeper")
 			w.approve("a")
 			var head string
 			var pulls []forgetest.Issue
 			w.suite.during = func() { // it falls asleep in its tests, and its lease passes on
 				_, err := server.Connect(pgtest.Admin, database).Exec(`DELETE FROM leases`)
 				require.NoError(t, err)
-				w.seat(server.As(pgtest.Hub, database), "heir")
+				w.identity(server.As(pgtest.Hub, database), "heir")
 				meanwhile(w)
 				head, pulls = w.Head(ourBranch), w.Pulls()
 			}

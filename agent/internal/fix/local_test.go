@@ -16,7 +16,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/testenv"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 

@@ -6,7 +6,7 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 )
 
 // snapshot is the base as it was just fetched. It can be read without the lane's lock until it is closed.

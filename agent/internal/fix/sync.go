@@ -10,7 +10,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 

@@ -11,7 +11,7 @@ import (
 
 // update makes the branch hold the offered fixes and no other. After a push it ends the round with errLookAgain.
 func (r *round) update(ctx context.Context) error {
-	surplus, err := r.surplus(ctx)
+	overflow, err := r.overflow(ctx)
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func (r *round) update(ctx context.Context) error {
 	}
 	wanted := r.where(offered)
 	// The branch of a closed pull request is left as it is until it is needed, so that a person can reopen that.
-	if len(wanted) == 0 && r.open.Number == 0 && !slices.ContainsFunc(surplus, urgent) {
+	if len(wanted) == 0 && r.open.Number == 0 && !slices.ContainsFunc(overflow, urgent) {
 		return nil
 	}
 	if r.dropped != "" && ours {
@@ -36,7 +36,7 @@ func (r *round) update(ctx context.Context) error {
 	}
 	r.shared = !ours
 	if r.shared {
-		return r.extend(ctx, surplus, overlap)
+		return r.extend(ctx, overflow, overlap)
 	}
 	if len(wanted) > 0 && len(wanted) == len(r.ahead) && len(r.missing()) == 0 && !overlap {
 		return nil
@@ -52,8 +52,8 @@ func (r *round) missing() []proposal.Proposal {
 	return r.where(func(p proposal.Proposal) bool { return offered(p) && !r.on[p.ID] })
 }
 
-// surplus returns the fixes that we put on the branch and that have to come off.
-func (r *round) surplus(ctx context.Context) (fixes []proposal.Proposal, err error) {
+// overflow returns the fixes that we put on the branch and that have to come off.
+func (r *round) overflow(ctx context.Context) (fixes []proposal.Proposal, err error) {
 	for _, p := range r.where(func(p proposal.Proposal) bool {
 		return r.on[p.ID] && !offered(p) && p.State != proposal.Merged && p.State != proposal.Deployed
 	}) {
@@ -122,7 +122,7 @@ func (r *round) replace(ctx context.Context, commits []branch.Commit) error {
 }
 
 // extend only adds commits, because the branch holds someone else's.
-func (r *round) extend(ctx context.Context, surplus []proposal.Proposal, overlap bool) error {
+func (r *round) extend(ctx context.Context, overflow []proposal.Proposal, overlap bool) error {
 	if overlap {
 		if err := r.sendBackConflicts(ctx); err != nil {
 			return err
@@ -130,7 +130,7 @@ func (r *round) extend(ctx context.Context, surplus []proposal.Proposal, overlap
 		r.notes = append(r.notes, redact.Const("the base has changed files that the branch changes, and the branch has commits "+
 			"that snagwatch may not rewrite: if they conflict, merge the base into it"))
 	}
-	commits, stuck, err := r.revertAll(surplus)
+	commits, stuck, err := r.revertAll(overflow)
 	if err != nil {
 		return err
 	}

@@ -9,13 +9,13 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/analyst"
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/explain"
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/prompts"
 )
@@ -39,7 +39,7 @@ type Options struct {
 type Fixer struct {
 	o     Options
 	lane  *fix.Lane
-	model *analyst.Analyst
+	model *explain.Explainer
 	spent report.Model
 }
 
@@ -60,7 +60,7 @@ func Open(ctx context.Context, o Options) (*Fixer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Fixer{o, lane, analyst.New(model, o.Getenv(model.KeyVariable()), r, o.State.Ledger), report.Model{Name: r.Text(model.Name)}}, nil
+	return &Fixer{o, lane, explain.New(model, o.Getenv(model.KeyVariable()), r, o.State.Ledger), report.Model{Name: r.Text(model.Name)}}, nil
 }
 
 func now() time.Time { return time.Now().UTC() }
@@ -77,7 +77,7 @@ func (f *Fixer) Check(ctx context.Context) (*report.Baseline, error) {
 	}
 	proof := proposal.Proof{Problem: b.Problem, Sandbox: b.Sandbox, Steps: b.Steps, AlreadyFailing: b.Failing, Flaky: b.Flaky}
 	return &report.Baseline{
-		Schema: report.Schema, Now: now(), Commit: b.Commit, Preset: b.Language, Passed: b.Passed, Skipped: b.Skipped, Proof: desk.ProofOf(proof),
+		Schema: report.Schema, Now: now(), Commit: b.Commit, Preset: b.Language, Passed: b.Passed, Skipped: b.Skipped, Proof: query.ProofOf(proof),
 	}, nil
 }
 
@@ -88,9 +88,9 @@ func (f *Fixer) Sync(ctx context.Context) error {
 	return err
 }
 
-// Tend is the lane's part of a cycle: it syncs, and proposes for the subjects that are due within the daily cap. In a
+// Run is the lane's part of a cycle: it syncs, and proposes for the subjects that are due within the daily cap. In a
 // fleet it leaves either to a host that is already at it.
-func (f *Fixer) Tend(ctx context.Context, subjects []report.Finding) (report.Model, error) {
+func (f *Fixer) Run(ctx context.Context, subjects []report.Finding) (report.Model, error) {
 	unsynced := f.unlessHeld(ctx, ledger.Branch, f.Sync)
 	if f.spent.Name.IsZero() || ctx.Err() != nil {
 		return f.spent, unsynced
@@ -105,7 +105,7 @@ func (f *Fixer) Tend(ctx context.Context, subjects []report.Finding) (report.Mod
 		return err
 	})
 	for _, p := range proposed {
-		f.o.Log.Info("a fix awaits your approval", "fix", p.ID[:desk.BindingDigits], "verified", p.Proof.Verified, "title", p.Title.OneLine().String())
+		f.o.Log.Info("a fix awaits your approval", "fix", p.ID[:query.BindingDigits], "verified", p.Proof.Verified, "title", p.Title.OneLine().String())
 	}
 	if len(proposed) > 0 && unsynced == nil && f.o.Config.Fix.Forge.ApprovalIssue {
 		unsynced = f.Sync(ctx)

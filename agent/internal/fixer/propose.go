@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -46,7 +46,7 @@ func (f *Fixer) propose(ctx context.Context, subjects []report.Finding, again bo
 		if p.State != proposal.Pending || p.Finding != s.ID {
 			return true, &propose.Declined{Reason: redact.Sprintf("The model offered the same change as fix %s", f.named(p))}
 		}
-		detail, err := desk.Detail(ctx, f.o.State.Ledger, p)
+		detail, err := query.Detail(ctx, f.o.State.Ledger, p)
 		result.Fixes = append(result.Fixes, detail)
 		return true, err
 	})
@@ -107,5 +107,5 @@ func (f *Fixer) each(
 }
 
 func (f *Fixer) named(p proposal.Proposal) redact.Text {
-	return f.o.State.Redactor.Text(fmt.Sprintf("%.*s, which is %s", desk.BindingDigits, p.ID, p.State))
+	return f.o.State.Redactor.Text(fmt.Sprintf("%.*s, which is %s", query.BindingDigits, p.ID, p.State))
 }

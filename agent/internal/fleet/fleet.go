@@ -12,10 +12,10 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/release"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
-	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -34,7 +34,7 @@ type Turn struct {
 	Terms    ledger.Terms
 	// Sessions and Withheld are what may leave the host, and what may not. Withheld is nil if nothing is private.
 	Sessions []diagnostics.Session
-	Withheld func(ledger.Sighting) bool
+	Withheld func(ledger.SourceTotal) bool
 	// Unread holds the sources whose silence proves nothing.
 	Unread map[ledger.SourceID]bool
 	// Reads counts the sources that were read by format, Unreadable those that gave an error, and Lost those that are gone.
@@ -73,20 +73,20 @@ func checkIn(ctx context.Context, s *state.State, turn Turn) (m store.Membership
 	if m, err = s.Store.Membership(ctx); err != nil {
 		return m, steady, err
 	}
-	id, seat := s.Ledger.Server().ID, s.Fleet
+	id, identity := s.Ledger.Server().ID, s.Fleet
 	if m.Fleet != id {
 		m = m.Alone()
 		m.Fleet = id
 	}
 	steady, err = s.Ledger.CheckIn(ctx, s.Now(), ledger.Member{
-		Host: seat.Key, Former: m.Key, Folder: m.Folder, Machine: machine(), Presence: seat.Presence, Release: release.Version(),
-		Patience: patience(seat.SilentAfter.Duration, turn.Schedule, time.Now()),
+		Host: identity.Key, Former: m.Key, Folder: m.Folder, Machine: machine(), Presence: identity.Presence, Release: release.Version(),
+		Patience: patience(identity.SilentAfter.Duration, turn.Schedule, time.Now()),
 		Reads:    turn.Reads, Unreadable: turn.Unreadable, Lost: turn.Lost,
 	})
 	if err != nil {
 		return m, steady, err
 	}
-	m.Name, m.Claim, m.Key, m.Address = seat.Name, seat.Key, seat.Key, s.Redactor.Text(seat.URL)
+	m.Name, m.Claim, m.Key, m.Address = identity.Name, identity.Key, identity.Key, s.Redactor.Text(identity.URL)
 	return m, steady, save(ctx, s, m)
 }
 

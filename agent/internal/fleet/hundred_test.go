@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
-	"github.com/snagwatch/snagwatch/agent/internal/postgres/pgtest"
-	"github.com/snagwatch/snagwatch/agent/internal/testenv"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 // incidents holds what the hosts log. Each is of an hour of its own, and the lines of one come together.

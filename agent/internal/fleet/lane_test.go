@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
-	"github.com/snagwatch/snagwatch/agent/internal/fix/verify/verifytest"
-	"github.com/snagwatch/snagwatch/agent/internal/postgres/pgtest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/verifytest"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 

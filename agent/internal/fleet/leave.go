@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state"
-	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 )
 
 // Leave has the folder stand alone again, and returns what its membership was. If s is connected to that fleet, the

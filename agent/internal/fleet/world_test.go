@@ -25,7 +25,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent"
 	"github.com/snagwatch/snagwatch/agent/cli"
-	"github.com/snagwatch/snagwatch/agent/internal/postgres/pgtest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )

@@ -7,7 +7,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -106,7 +106,7 @@ func (c call) findings(in findingsQuery) (findings, error) {
 	return out, err
 }
 
-func (c call) project(in subject) (desk.Project, preamble, error) {
+func (c call) project(in subject) (query.Project, preamble, error) {
 	if in.Session != "" {
 		s, start, err := c.session(in)
 		start.Chosen = "The project of session " + s.ID + "."
@@ -114,11 +114,11 @@ func (c call) project(in subject) (desk.Project, preamble, error) {
 	}
 	start, err := c.preamble()
 	if err != nil {
-		return desk.Project{}, start, err
+		return query.Project{}, start, err
 	}
 	folder, words, err := c.place(in)
 	if err != nil {
-		return desk.Project{}, start, err
+		return query.Project{}, start, err
 	}
 	project := c.public.ProjectAt(folder)
 	if start.Chosen = "The project at " + words + "."; project.Name.IsZero() {

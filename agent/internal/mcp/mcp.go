@@ -1,6 +1,6 @@
 // Package mcp lets a coding agent ask about its own session and project, over the Model Context Protocol.
 //
-// Every answer goes to a model, so the tools see the state only as a [desk.Public], which holds nothing private and has
+// Every answer goes to a model, so the tools see the state only as a [query.Public], which holds nothing private and has
 // no way to decide anything. Watched text stands only below a key named "untrusted".
 package mcp
 
@@ -15,7 +15,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -71,7 +71,7 @@ func (s Server) withTools() (*sdk.Server, error) {
 // call is what one use of a tool can see.
 type call struct {
 	ctx      context.Context
-	public   *desk.Public
+	public   *query.Public
 	redactor *redact.Redactor
 	now      time.Time
 	folder   string
@@ -126,11 +126,11 @@ func (s Server) look(ctx context.Context, work func(call) error) error {
 }
 
 func (s Server) atDesk(ctx context.Context, settings diagnostics.Settings, fleet config.Fleet, work func(call) error) error {
-	d, err := desk.Open(ctx, s.StateDir, settings.Redactor)
+	d, err := query.Open(ctx, s.StateDir, settings.Redactor)
 	if err != nil {
 		return err
 	}
-	var public *desk.Public
+	var public *query.Public
 	if err = d.Connect(ctx, fleet, s.Getenv); err == nil {
 		public, err = d.Public(ctx, settings)
 	}

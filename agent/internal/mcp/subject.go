@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
@@ -77,7 +77,7 @@ func (c call) session(in subject) (diagnostics.Session, preamble, error) {
 	unknown := fmt.Sprintf("it may have begun after the last scan, %s ago, or be private", time.Duration(start.Freshness.AgeSeconds)*time.Second)
 	if in.Session != "" {
 		s, err := c.public.Session(in.Session)
-		if errors.Is(err, desk.ErrNoSession) {
+		if errors.Is(err, query.ErrNoSession) {
 			err = fmt.Errorf("%w: %s; without session, your own or the latest one in the folder is chosen", err, unknown)
 		}
 		start.Chosen = fmt.Sprintf("Session %s, by its id.", s.ID)

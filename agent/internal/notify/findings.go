@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -24,7 +24,7 @@ const (
 	maxNamed = 8
 )
 
-func (c chooser) isNews(f desk.Entry) bool {
+func (c chooser) isNews(f query.Entry) bool {
 	if f.History || f.Severity < c.entry.Least() || f.Status == report.Ongoing && !c.first {
 		return false
 	}
@@ -42,7 +42,7 @@ func (c chooser) isNews(f desk.Entry) bool {
 
 // findings makes one notice of all that is news in an incident.
 func (c chooser) findings() (notices []ledger.Notice) {
-	fresh := map[string]desk.Entry{}
+	fresh := map[string]query.Entry{}
 	for _, f := range c.news.Findings {
 		if c.isNews(f) {
 			fresh[f.ID] = f
@@ -56,7 +56,7 @@ func (c chooser) findings() (notices []ledger.Notice) {
 		}
 	}
 	for _, f := range c.news.Findings {
-		var group []desk.Entry
+		var group []query.Entry
 		for _, id := range append(slices.Clip(linked[f.ID]), f.ID) {
 			if member, ok := fresh[id]; ok {
 				group = append(group, member)
@@ -71,7 +71,7 @@ func (c chooser) findings() (notices []ledger.Notice) {
 }
 
 // incident words one or more findings, the likely cause first.
-func (c chooser) incident(group []desk.Entry) ledger.Notice {
+func (c chooser) incident(group []query.Entry) ledger.Notice {
 	lead := group[0]
 	notice := ledger.Notice{Status: string(lead.Status), Title: lead.Title, Command: c.command(fmt.Sprintf("show %.8s", lead.ID))}
 	named := c.sessionsOf(lead)
@@ -103,7 +103,7 @@ func (c chooser) incident(group []desk.Entry) ledger.Notice {
 }
 
 // values names what this notifier has not heard of in a finding: its new values, or all that its title hides.
-func (c chooser) values(f desk.Entry) redact.Text {
+func (c chooser) values(f query.Entry) redact.Text {
 	news := f.News
 	if told, known := c.told[f.ID]; known {
 		news = f.WordsAfter(int(told.Revision))
@@ -118,7 +118,7 @@ func (c chooser) values(f desk.Entry) redact.Text {
 }
 
 // sessionsOf returns the sessions of a finding that this notifier has not heard of, or else all of them.
-func (c chooser) sessionsOf(f desk.Entry) []diagnostics.Session {
+func (c chooser) sessionsOf(f query.Entry) []diagnostics.Session {
 	ids := f.Members.SessionsAfter(f.Finding.Finding, int(c.told[f.ID].Revision))
 	if len(ids) == 0 {
 		ids = f.Sessions
@@ -139,7 +139,7 @@ func (c chooser) alsoIn(sessions []diagnostics.Session) (lines []redact.Text) {
 }
 
 // where names the first of a finding's sessions, or else its file.
-func (c chooser) where(f desk.Entry, sessions []diagnostics.Session) redact.Text {
+func (c chooser) where(f query.Entry, sessions []diagnostics.Session) redact.Text {
 	var hosts, place, among, times redact.Text
 	if len(f.Hosts) > 1 {
 		hosts = redact.Sprintf("%d hosts", len(f.Hosts))

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 )
 
 func onDesktop(entry config.Notify) bool { return entry.Type == config.Desktop }

@@ -17,7 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -25,9 +25,9 @@ const hostile = "--icon <!channel> @everyone [a](https://bad.example/x) www.bad.
 
 // raiseHostile raises more than fits in any medium.
 func (w *world) raiseHostile() {
-	var all []ledger.Sighting
+	var all []ledger.SourceTotal
 	for i := range 30 {
-		s := w.sighting(fmt.Sprint(hostile, i), finding.Critical, ledger.Live)
+		s := w.sourceTotal(fmt.Sprint(hostile, i), finding.Critical, ledger.Live)
 		s.Finding.Remedy = w.text(strings.Repeat("<@", 300))
 		all = append(all, s)
 	}

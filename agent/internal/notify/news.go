@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -34,7 +34,7 @@ type News struct {
 	// with the same ones.
 	Scope string
 	// Findings holds the open ones, worst first. Incidents may also name others.
-	Findings  []desk.Entry
+	Findings  []query.Entry
 	Incidents []finding.Incident
 	// Unlisted, unless it is nil, reports whether a finding is missing from Findings only for lack of room.
 	Unlisted func(ctx context.Context, id string) (bool, error)
@@ -95,7 +95,7 @@ func (c chooser) once(subject string, at time.Time) bool {
 // awaiting leaves out a fix whose finding is not among the news, as that may be muted or private.
 func (n News) awaiting() []report.Fix {
 	return slices.DeleteFunc(slices.Clone(n.Fixes), func(fix report.Fix) bool {
-		return fix.State != string(proposal.Pending) || !slices.ContainsFunc(n.Findings, func(f desk.Entry) bool { return f.ID == fix.Finding })
+		return fix.State != string(proposal.Pending) || !slices.ContainsFunc(n.Findings, func(f query.Entry) bool { return f.ID == fix.Finding })
 	})
 }
 
@@ -110,7 +110,7 @@ func (c chooser) proposals() (notices []ledger.Notice) {
 		}
 		notices = append(notices, ledger.Notice{
 			Subjects: []string{fix.ID}, Title: fix.Title, Where: proof, Details: []redact.Text{redact.Sprintf("For: %s", fix.Fault)},
-			Command: c.command(fmt.Sprintf("fix show %.*s", desk.BindingDigits, fix.ID)),
+			Command: c.command(fmt.Sprintf("fix show %.*s", query.BindingDigits, fix.ID)),
 		})
 	}
 	return notices

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -23,8 +23,8 @@ func TestEachTurnOfAFindingIsToldOnce(t *testing.T) {
 	w.raise("disk full", finding.Warning)
 	w.raise("queue lost", finding.Critical)
 	w.raise("stale lock", finding.Info)
-	w.news.Findings = []desk.Entry{{Revision: 1, Finding: report.Finding{
-		Finding: w.sighting("long ago", finding.Critical, ledger.Live).Finding, Status: report.New, History: true,
+	w.news.Findings = []query.Entry{{Revision: 1, Finding: report.Finding{
+		Finding: w.sourceTotal("long ago", finding.Critical, ledger.Live).Finding, Status: report.New, History: true,
 	}}}
 	sent := w.oneAfter(0)
 	assert.Equal(t, "snagwatch: CRITICAL, new: queue lost (+1 more)", sent.Subject)
@@ -51,7 +51,7 @@ func TestAFindingThatJoinsAnotherIsNotNewAgain(t *testing.T) {
 	w := newWorld(t, config.Webhook)
 	w.raise("disk a full", finding.Warning)
 	w.oneAfter(0)
-	wide := w.sighting("disk * full", finding.Warning, ledger.Live)
+	wide := w.sourceTotal("disk * full", finding.Warning, ledger.Live)
 	wide.Absorbs = []string{idOf("disk a full")}
 	w.publish(wide)
 	assert.Empty(t, w.after(time.Minute))
@@ -89,9 +89,9 @@ func TestFlappingDoesNotNag(t *testing.T) {
 
 func TestANewNotifierGetsOneSummary(t *testing.T) {
 	w := newWorld(t, config.Webhook)
-	all := []ledger.Sighting{w.sighting("the worst", finding.Critical, ledger.Live)}
+	all := []ledger.SourceTotal{w.sourceTotal("the worst", finding.Critical, ledger.Live)}
 	for i := range 149 {
-		all = append(all, w.sighting(fmt.Sprint("fault ", i), finding.Warning, ledger.Live))
+		all = append(all, w.sourceTotal(fmt.Sprint("fault ", i), finding.Warning, ledger.Live))
 	}
 	w.publish(all...)
 	for _, name := range []string{"first", "added"} {

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -45,7 +45,7 @@ type Notifiers struct {
 
 // Tell records the news, sends what is due and pings the heartbeat, all notifiers at once. It takes at most twice the
 // longest of their timeouts. A failure is in the result, and costs nothing else.
-func (n *Notifiers) Tell(ctx context.Context, news News) []report.Notifier {
+func (n *Notifiers) Notify(ctx context.Context, news News) []report.Notifier {
 	results := make([]report.Notifier, len(n.Entries))
 	recorded := make([]bool, len(n.Entries))
 	var work sync.WaitGroup

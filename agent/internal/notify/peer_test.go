@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/peertest"
-	"github.com/snagwatch/snagwatch/agent/internal/testenv"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/peertest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -76,13 +76,13 @@ func (n *Notifiers) fateOf(ctx context.Context, id string, current map[string]bo
 			return stands, err
 		}
 	}
-	private := func(s ledger.Sighting) bool {
+	private := func(s ledger.SourceTotal) bool {
 		return news.Private[s.Source] || slices.ContainsFunc(s.Basis, func(source ledger.SourceID) bool { return news.Private[source] })
 	}
 	switch record := records[0]; {
 	case current[record.ID]: // it has become a part of another
 		return stands, nil
-	case record.Status == report.Resolved && !slices.ContainsFunc(record.Sightings, private):
+	case record.Status == report.Resolved && !slices.ContainsFunc(record.SourceTotals, private):
 		return resolved, nil
 	}
 	return withdrawn, nil

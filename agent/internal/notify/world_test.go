@@ -17,9 +17,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -102,8 +102,8 @@ func (w *world) text(s string) redact.Text { return w.redactor.Text(s) }
 
 func idOf(title string) string { return finding.ID(finding.LogError, title) }
 
-func (w *world) sighting(title string, severity finding.Severity, s ledger.State) ledger.Sighting {
-	return ledger.Sighting{Source: ledger.IDOf("app.log"), State: s, Finding: finding.Finding{
+func (w *world) sourceTotal(title string, severity finding.Severity, s ledger.State) ledger.SourceTotal {
+	return ledger.SourceTotal{Source: ledger.IDOf("app.log"), State: s, Finding: finding.Finding{
 		ID: idOf(title), Kind: finding.LogError, Severity: severity, Title: w.text(title), Count: 1, Remedy: redact.Const("Look into it."),
 		Evidence: []finding.Evidence{{Path: redact.Const("/var/log/app.log")}},
 	}}
@@ -116,21 +116,21 @@ func (w *world) with(use func(*state.State)) {
 	use(st)
 }
 
-func (w *world) publish(sightings ...ledger.Sighting) {
-	w.with(func(st *state.State) { require.NoError(w.t, st.Ledger.Publish(w.t.Context(), w.now, sightings)) })
+func (w *world) publish(sourceTotals ...ledger.SourceTotal) {
+	w.with(func(st *state.State) { require.NoError(w.t, st.Ledger.Publish(w.t.Context(), w.now, sourceTotals)) })
 }
 
 func (w *world) raise(title string, severity finding.Severity) {
-	w.publish(w.sighting(title, severity, ledger.Live))
+	w.publish(w.sourceTotal(title, severity, ledger.Live))
 }
 
-func (w *world) end(title string) { w.publish(w.sighting(title, finding.Warning, ledger.Ended)) }
+func (w *world) end(title string) { w.publish(w.sourceTotal(title, finding.Warning, ledger.Ended)) }
 
 func (w *world) mute(title string) {
-	d, err := desk.Open(w.t.Context(), w.dir, w.redactor)
+	d, err := query.Open(w.t.Context(), w.dir, w.redactor)
 	require.NoError(w.t, err)
 	defer d.Close()
-	_, err = d.Mute(w.t.Context(), desk.Order{IDs: []string{idOf(title)}, Now: w.now})
+	_, err = d.Mute(w.t.Context(), query.Order{IDs: []string{idOf(title)}, Now: w.now})
 	require.NoError(w.t, err)
 }
 
@@ -138,7 +138,7 @@ func command(words string) string { return "snagwatch " + words }
 
 func (w *world) tell() (result report.Notifier) {
 	w.with(func(st *state.State) {
-		view, err := desk.Look(w.t.Context(), st, nil, desk.Query{Now: w.now})
+		view, err := query.Look(w.t.Context(), st, nil, query.Query{Now: w.now})
 		require.NoError(w.t, err)
 		news := w.news
 		news.At, news.Findings, news.Private = w.now, slices.Concat(view.Shareable(w.private), news.Findings), ledger.IDsOf(w.private)
@@ -146,7 +146,7 @@ func (w *world) tell() (result report.Notifier) {
 			Entries: []config.Notify{w.entry}, Ledger: st.Ledger, Redactor: w.redactor, Getenv: w.getenv, system: w.system,
 			Command: command, Now: func() time.Time { return w.now }, Log: slog.New(slog.DiscardHandler),
 		}
-		result = n.Tell(w.t.Context(), news)[0]
+		result = n.Notify(w.t.Context(), news)[0]
 	})
 	return result
 }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/testenv"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 const awkward = `a b%h $HOME ${X} "q" 'r' \n <&> é;`

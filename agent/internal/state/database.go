@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
-	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 )
 
 // database is one of the folder's two. It is built as a draft, renamed to ready when it is whole, and put in place once

@@ -11,16 +11,16 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
-	"github.com/snagwatch/snagwatch/agent/internal/postgres"
-	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 )
 
 // ErrInFleet is the error for a decision that would be made apart from the fleet that the folder has joined.
 var ErrInFleet = errors.New("this state folder is in a fleet")
 
-// Seat is this host's place in a fleet.
-type Seat struct {
+// Identity is this host's place in a fleet.
+type Identity struct {
 	config.Fleet
 	// Name and Key are the membership's Name and Claim. They are empty for a folder that only looks at the fleet.
 	Name, Key string
@@ -28,19 +28,19 @@ type Seat struct {
 	Err error
 }
 
-// Enlist chooses the name under which the folder is about to report. A first name is saved at once, since no fleet may
+// Join chooses the name under which the folder is about to report. A first name is saved at once, since no fleet may
 // be reachable yet. A change is saved only when the fleet has accepted it.
-func (s *State) Enlist(ctx context.Context, cfg config.Fleet) error {
+func (s *State) Join(ctx context.Context, cfg config.Fleet) error {
 	_, err := s.Store.UpdateMembership(ctx, func(m *store.Membership) {
-		if s.enlisted = new(Enlisted(*m, cfg)); m.Key == "" {
-			*m = *s.enlisted
+		if s.joined = new(Joined(*m, cfg)); m.Key == "" {
+			*m = *s.joined
 		}
 	})
 	return err
 }
 
-// Enlisted returns a membership with the name that [State.Enlist] chooses.
-func Enlisted(m store.Membership, cfg config.Fleet) store.Membership {
+// Joined returns a membership with the name that [State.Join] chooses.
+func Joined(m store.Membership, cfg config.Fleet) store.Membership {
 	m.Folder, m.Name = cmp.Or(m.Folder, strings.ToLower(rand.Text())), cmp.Or(cfg.Host, m.Name, machineName())
 	if m.Claim = m.Name; cfg.Presence == config.ShortLived {
 		m.Claim += "+" + m.Folder
@@ -71,12 +71,12 @@ func (s *State) Connect(ctx context.Context, cfg config.Fleet, getenv func(strin
 	if err != nil {
 		return err
 	}
-	if s.enlisted != nil {
-		m = *s.enlisted
+	if s.joined != nil {
+		m = *s.joined
 	}
-	s.Fleet = &Seat{Fleet: cfg, Name: m.Name, Key: m.Claim}
-	seat := ledger.Seat{Host: m.Claim, Name: cmp.Or(m.Name, machineName()), Term: cfg.Lease.Duration, Visiting: s.enlisted == nil}
-	shared, err := ledger.OpenShared(ctx, ServerOf(cfg, getenv), seat, s.Redactor)
+	s.Fleet = &Identity{Fleet: cfg, Name: m.Name, Key: m.Claim}
+	identity := ledger.Identity{Host: m.Claim, Name: cmp.Or(m.Name, machineName()), Term: cfg.Lease.Duration, Visiting: s.joined == nil}
+	shared, err := ledger.OpenShared(ctx, ServerOf(cfg, getenv), identity, s.Redactor)
 	if s.Fleet.Err = err; err == nil {
 		s.shared, s.Ledger = shared, shared
 	}

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
-	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 )
 
 const (
@@ -199,11 +199,11 @@ func (s *State) Recount(ctx context.Context, now time.Time) error {
 	if err != nil || counted == nil {
 		return err
 	}
-	told, err := s.Own.OwnSightings(ctx)
+	told, err := s.Own.OwnTotals(ctx)
 	if err != nil {
 		return err
 	}
-	var withdrawn []ledger.Sighting
+	var withdrawn []ledger.SourceTotal
 	waiting := false
 	for _, t := range told {
 		switch sources, known := counted.Findings[t.Finding.ID]; {

@@ -10,9 +10,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/snagwatch/snagwatch/agent/internal/ledger"
-	"github.com/snagwatch/snagwatch/agent/internal/sqlite"
-	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -27,13 +27,13 @@ type State struct {
 	// Own is the machine's ledger, and Ledger the one in use: the same, or after [State.Connect] a fleet's.
 	Own, Ledger *ledger.Ledger
 	// Fleet is nil outside a fleet.
-	Fleet *Seat
+	Fleet *Identity
 	// Redactor is the one that stored text passes through.
 	Redactor *redact.Redactor
 	// Lasting is false if the ledger is only in memory.
 	Lasting bool
-	// enlisted is set for a cycle that is to report to a fleet.
-	enlisted *store.Membership
+	// joined is set for a cycle that is to report to a fleet.
+	joined *store.Membership
 	// shared is the fleet's ledger if it was opened, in use or not.
 	shared *ledger.Ledger
 	// dir is empty for a state that no other process can see.

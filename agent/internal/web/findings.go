@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
@@ -30,7 +30,7 @@ type statusTab struct {
 type findingsView struct {
 	rows
 	Paging   paging
-	Search   desk.Search
+	Search   query.Search
 	Statuses []statusTab
 	Choices  []choice
 	Filtered bool
@@ -39,7 +39,7 @@ type findingsView struct {
 }
 
 func (v *visit) findings() error {
-	q := v.query
+	q := v.params
 	search := q.search()
 	search.Host = v.host
 	found, p, err := v.search(v.r.Context(), v.desk, q, search)
@@ -63,10 +63,10 @@ func (v *visit) findings() error {
 }
 
 // search returns the page of findings that a request asks for.
-func (s *server) search(ctx context.Context, d *desk.Desk, q *query, search desk.Search) (desk.Found, paging, error) {
+func (s *server) search(ctx context.Context, d *query.Desk, q *params, search query.Search) (query.Found, paging, error) {
 	offset, limit, err := q.window()
 	if err != nil {
-		return desk.Found{}, paging{}, err
+		return query.Found{}, paging{}, err
 	}
 	found, err := d.Search(ctx, s.now(), search, offset, limit)
 	return found, q.paging(offset, limit, found.Count(search.Status)), err
@@ -113,12 +113,12 @@ const decider = "the token's holder"
 
 func (v *visit) decideFinding() error {
 	actions := map[string]struct {
-		act    func(*desk.Desk, context.Context, desk.Order) (desk.Outcome, error)
+		act    func(*query.Desk, context.Context, query.Order) (query.Outcome, error)
 		notice string
 	}{
-		"mute":    {(*desk.Desk).Mute, "Muted. It goes on being counted."},
-		"unmute":  {(*desk.Desk).Unmute, "Unmuted."},
-		"resolve": {(*desk.Desk).Resolve, "Resolved. If it occurs again, it comes back as regressed."},
+		"mute":    {(*query.Desk).Mute, "Muted. It goes on being counted."},
+		"unmute":  {(*query.Desk).Unmute, "Unmuted."},
+		"resolve": {(*query.Desk).Resolve, "Resolved. If it occurs again, it comes back as regressed."},
 	}
 	form, id := v.r.PostForm, v.r.PathValue("id")
 	action, known := actions[form.Get("action")]
@@ -126,7 +126,7 @@ func (v *visit) decideFinding() error {
 	if !known || !knownTerm {
 		return refusal{http.StatusBadRequest, "That is no decision that this page offers, so nothing was changed."}
 	}
-	order := desk.Order{IDs: []string{id}, For: term, By: decider + ", on the page", Reason: form.Get("reason"), Now: v.now()}
+	order := query.Order{IDs: []string{id}, For: term, By: decider + ", on the page", Reason: form.Get("reason"), Now: v.now()}
 	out, err := action.act(v.desk, v.r.Context(), order)
 	if err != nil {
 		return err

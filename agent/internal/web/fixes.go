@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -25,7 +25,7 @@ func (v *visit) fixes() error {
 	slices.Reverse(list.Fixes)
 	pending := func(f report.Fix) bool { return f.State == string(proposal.Pending) }
 	first := slices.DeleteFunc(slices.Clone(list.Fixes), func(f report.Fix) bool { return !pending(f) })
-	page, p, err := pageOf(queryOf(v.r), append(first, slices.DeleteFunc(list.Fixes, pending)...))
+	page, p, err := pageOf(paramsOf(v.r), append(first, slices.DeleteFunc(list.Fixes, pending)...))
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (v *visit) fix() error {
 	if err != nil {
 		return err
 	}
-	view := fixView{rep.Fix, rep.Branch, desk.Approvable(rep.Fix.Fix, true), v.Setup().Sync != nil}
+	view := fixView{rep.Fix, rep.Branch, query.Approvable(rep.Fix.Fix, true), v.Setup().Sync != nil}
 	return v.show(screen{Template: "fix", Title: rep.Fix.Title.OneLine().String(), Say: v.clock(), Body: view})
 }
 
@@ -74,7 +74,7 @@ func (v *visit) decideFix() error {
 	if err != nil {
 		return err
 	}
-	order := desk.FixOrder{
+	order := query.FixOrder{
 		Hash: form.Get("hash"), State: decision.to, Unverified: form.Get("unverified") == "yes",
 		By: decider, Via: "page", Reason: form.Get("reason"), Now: time.Now().UTC(),
 	}

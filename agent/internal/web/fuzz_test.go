@@ -13,21 +13,21 @@ import (
 )
 
 func FuzzQuery(f *testing.F) {
-	for _, query := range []string{
+	for _, params := range []string{
 		"", "q=cart&sort=count&limit=2&offset=1", "kind=session.*&severity=warning&status=all", "kind=[", "limit=0", "q=%ff&q=",
 		"agent=claude&state=died&project=shop", "offset=1073741824", "%zz", "q=" + hostile, "q=%00'%25_%5C",
 	} {
-		f.Add(query)
+		f.Add(params)
 	}
 	s := demoSite(f)
 	cookie, _ := s.signIn()
-	f.Fuzz(func(t *testing.T, query string) {
-		if strings.ContainsFunc(query, func(r rune) bool { return r <= ' ' || r == 0x7f || r == '#' }) || len(query) > 4<<10 {
-			query = url.QueryEscape(query[:min(len(query), 1<<10)])
+	f.Fuzz(func(t *testing.T, params string) {
+		if strings.ContainsFunc(params, func(r rune) bool { return r <= ' ' || r == 0x7f || r == '#' }) || len(params) > 4<<10 {
+			params = url.QueryEscape(params[:min(len(params), 1<<10)])
 		}
 		s.t = t
 		for _, list := range []string{"findings", "sessions", "proposals"} {
-			got := s.get("/v1/" + list + "?" + query)
+			got := s.get("/v1/" + list + "?" + params)
 			require.True(t, json.Valid([]byte(got.body)), got.body)
 			if got.status != http.StatusOK {
 				require.Equal(t, http.StatusBadRequest, got.status, got.body)
@@ -37,7 +37,7 @@ func FuzzQuery(f *testing.F) {
 			require.LessOrEqual(t, gjson.Get(got.body, list+".#").Int(), gjson.Get(got.body, "total").Int())
 		}
 		for _, page := range []string{"/findings", "/sessions", "/fixes"} {
-			got := s.ask(page+"?"+query, nil, "Cookie", cookie)
+			got := s.ask(page+"?"+params, nil, "Cookie", cookie)
 			require.Contains(t, []int{http.StatusOK, http.StatusBadRequest}, got.status, got.body)
 			require.NotContains(t, got.body, "<script")
 			require.NotContains(t, got.body, "<img src=/planted")

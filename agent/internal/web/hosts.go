@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
@@ -28,9 +28,9 @@ type chooser struct {
 // byHost serves a page that ?host= narrows.
 func byHost(page func(*visit) error) func(*visit) error {
 	return func(v *visit) error {
-		v.query = queryOf(v.r)
-		if v.host = v.query.host(); v.query.mistake != "" && v.query.values.Has("host") {
-			return v.query.done()
+		v.params = paramsOf(v.r)
+		if v.host = v.params.host(); v.params.mistake != "" && v.params.values.Has("host") {
+			return v.params.done()
 		}
 		return page(v)
 	}
@@ -45,7 +45,7 @@ func (v *visit) chooser(template string) (*chooser, error) {
 	if err != nil || len(hosts) == 0 {
 		return nil, err
 	}
-	c := &chooser{Path: v.r.URL.Path, Kept: maps.Clone(v.query.values), All: v.query.with("host", "")}
+	c := &chooser{Path: v.r.URL.Path, Kept: maps.Clone(v.params.values), All: v.params.with("host", "")}
 	c.Kept.Del("host")
 	c.Kept.Del("offset")
 	if len(hosts) <= maxHostChoices {
@@ -59,7 +59,7 @@ func (v *visit) chooser(template string) (*chooser, error) {
 func (s *server) inFleet() bool { return s.Setup().Config.Fleet.On() }
 
 // pickHosts returns the fleet's hosts, or those in the state that a request asks for.
-func (s *server) pickHosts(r *http.Request, d *desk.Desk, q *query) (all, picked []report.Host, err error) {
+func (s *server) pickHosts(r *http.Request, d *query.Desk, q *params) (all, picked []report.Host, err error) {
 	state := q.choice("state", hostStates)
 	if !s.inFleet() {
 		return nil, nil, nil
@@ -78,7 +78,7 @@ type hostsView struct {
 }
 
 func (v *visit) hosts() error {
-	q := queryOf(v.r)
+	q := paramsOf(v.r)
 	all, picked, err := v.pickHosts(v.r, v.desk, q)
 	if err != nil {
 		return err
@@ -91,8 +91,8 @@ func (v *visit) hosts() error {
 	return v.show(screen{Template: "hosts", Title: "Hosts", Say: v.clock(), Body: hostsView{page, render.HostsVerdict(all), p, choices, v.inFleet(), len(all) > 0}})
 }
 
-func (s *server) listHosts(r *http.Request, d *desk.Desk) (any, error) {
-	q := queryOf(r)
+func (s *server) listHosts(r *http.Request, d *query.Desk) (any, error) {
+	q := paramsOf(r)
 	_, picked, err := s.pickHosts(r, d, q)
 	if err != nil {
 		return nil, err

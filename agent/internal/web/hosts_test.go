@@ -18,7 +18,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet"
-	"github.com/snagwatch/snagwatch/agent/internal/postgres/pgtest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
@@ -42,7 +42,7 @@ func (s *site) join(address, name string, sessions ...diagnostics.Session) {
 	if s.fleet.Store(&cfg); name == "" {
 		return
 	}
-	require.NoError(s.t, s.state.Enlist(s.t.Context(), cfg))
+	require.NoError(s.t, s.state.Join(s.t.Context(), cfg))
 	require.NoError(s.t, s.state.Connect(s.t.Context(), cfg, s.Getenv))
 	require.NoError(s.t, s.state.Fleet.Err)
 	require.NoError(s.t, fleet.Report(s.t.Context(), s.state, fleet.Turn{Now: s.Now, Staged: true, Sessions: sessions}))

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
@@ -123,7 +123,7 @@ func (s *server) signedIn(page func(*visit) error) http.Handler {
 			}
 		}
 		if err == nil {
-			err = s.atDesk(r.Context(), func(d *desk.Desk) error {
+			err = s.atDesk(r.Context(), func(d *query.Desk) error {
 				v.desk = d
 				return page(v)
 			})

@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -19,7 +19,7 @@ import (
 // label's values are a fixed set of the program's: no id, path or title.
 func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 	m := gauges{prometheus.NewRegistry()}
-	if err := s.atDesk(r.Context(), func(d *desk.Desk) error { return s.measure(r, d, m) }); err != nil {
+	if err := s.atDesk(r.Context(), func(d *query.Desk) error { return s.measure(r, d, m) }); err != nil {
 		status, message := s.explain(err)
 		writeError(w, status, message)
 		return
@@ -69,7 +69,7 @@ func (g gauges) fleet(status *fleetStatus) {
 	g.one("fleet_hosts_with_unreadable_sources", "Hosts whose last cycle could not read a source.").Set(float64(status.WithUnreadable))
 }
 
-func (g gauges) proposals(ctx context.Context, d *desk.Desk, now time.Time) error {
+func (g gauges) proposals(ctx context.Context, d *query.Desk, now time.Time) error {
 	fixes, err := d.Fixes(ctx, now)
 	if err != nil {
 		return err
@@ -89,12 +89,12 @@ func among[T ~string](known []T, value T) string {
 	return string(value)
 }
 
-func (s *server) measure(r *http.Request, d *desk.Desk, g gauges) error {
-	rep, err := d.Report(r.Context(), desk.Query{Now: s.now()})
+func (s *server) measure(r *http.Request, d *query.Desk, g gauges) error {
+	rep, err := d.Report(r.Context(), query.Query{Now: s.now()})
 	if err != nil {
 		return err
 	}
-	pulse, err := d.Pulse(r.Context(), time.Now(), s.Setup().Config)
+	runStatus, err := d.RunStatus(r.Context(), time.Now(), s.Setup().Config)
 	if err != nil {
 		return err
 	}
@@ -106,10 +106,10 @@ func (s *server) measure(r *http.Request, d *desk.Desk, g gauges) error {
 			return err
 		}
 	}
-	g.flag("cycles_healthy", "1 while cycles finish on schedule, as /healthz says.", pulse.Healthy())
-	g.flag("last_cycle_failed", "1 if the last scheduled cycle failed.", pulse.LastError != nil && pulse.LastError.Current)
-	if last := g.one("last_cycle_timestamp_seconds", "When a cycle last finished, or 0."); pulse.LastCycle != nil {
-		last.Set(float64(pulse.LastCycle.Unix()))
+	g.flag("cycles_healthy", "1 while cycles finish on schedule, as /healthz says.", runStatus.Healthy())
+	g.flag("last_cycle_failed", "1 if the last scheduled cycle failed.", runStatus.LastError != nil && runStatus.LastError.Current)
+	if last := g.one("last_cycle_timestamp_seconds", "When a cycle last finished, or 0."); runStatus.LastCycle != nil {
+		last.Set(float64(runStatus.LastCycle.Unix()))
 	}
 
 	open := g.each("open_findings", "Open findings that are not history.", "severity", severities)
@@ -126,7 +126,7 @@ func (s *server) measure(r *http.Request, d *desk.Desk, g gauges) error {
 		sessions.WithLabelValues(among(agents, session.Agent), among(sessionStates, session.State)).Inc()
 	}
 	health := g.each("live_sessions", "Sessions that are open and have moved within 24 hours.", "health", healths)
-	for _, session := range desk.Live(rep.Sessions, rep.Now) {
+	for _, session := range query.Live(rep.Sessions, rep.Now) {
 		health.WithLabelValues(among(healths, session.Health.Status)).Inc()
 	}
 

@@ -3,7 +3,7 @@ package web
 import (
 	"slices"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -55,7 +55,7 @@ func overviewOf(rep *report.Report, say render.Presenter, opt render.Options, li
 	findings := current(rep, opt)
 	w, needs, events := windowOf(findings, rep.Now), say.Needs(), say.Incidents()
 	o := overviewView{
-		Report: rep, Verdict: say.Verdict(), Live: len(desk.Live(rep.Sessions, rep.Now)), Chart: w.chart(findings...),
+		Report: rep, Verdict: say.Verdict(), Live: len(query.Live(rep.Sessions, rep.Now)), Chart: w.chart(findings...),
 		Needs: needs[:min(len(needs), limit)], MoreNeeds: max(len(needs)-limit, 0),
 		Events: events[:min(len(events), limit)], MoreEvents: max(len(events)-limit, 0),
 		Faults: rowsOf(say.Faults(), limit, w), Minor: rowsOf(say.Minor(), limit, w),

@@ -10,7 +10,7 @@ import (
 
 	"github.com/yuin/goldmark"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -30,7 +30,7 @@ func (v *visit) savedReports() error {
 	if err != nil {
 		return err
 	}
-	page, p, err := pageOf(queryOf(v.r), times)
+	page, p, err := pageOf(paramsOf(v.r), times)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (v *visit) savedReports() error {
 func (v *visit) savedReport() error {
 	at, err := time.Parse(time.RFC3339, v.r.PathValue("time"))
 	if err != nil {
-		return desk.ErrNoReport
+		return query.ErrNoReport
 	}
 	markdown, err := v.desk.SavedReport(v.Reports, at)
 	if err != nil {
@@ -106,7 +106,7 @@ func (v *visit) sources() error {
 	slices.SortStableFunc(rep.Sources, func(a, b diagnostics.Reading) int {
 		return cmp.Or(trouble(b)-trouble(a), cmp.Compare(a.Path.String(), b.Path.String()))
 	})
-	page, p, err := pageOf(queryOf(v.r), rep.Sources)
+	page, p, err := pageOf(paramsOf(v.r), rep.Sources)
 	if err != nil {
 		return err
 	}

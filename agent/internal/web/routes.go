@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -27,11 +27,11 @@ func (s *server) routes() map[string]http.Handler {
 	}
 }
 
-type answerer func(*http.Request, *desk.Desk) (any, error)
+type answerer func(*http.Request, *query.Desk) (any, error)
 
 // whole fails while the fleet is away, since a program would take this host's part for all.
 func whole(answer answerer) answerer {
-	return func(r *http.Request, d *desk.Desk) (any, error) {
+	return func(r *http.Request, d *query.Desk) (any, error) {
 		if err := d.FleetErr(); err != nil {
 			return nil, err
 		}
@@ -42,7 +42,7 @@ func whole(answer answerer) answerer {
 func (s *server) route(answer answerer) http.Handler {
 	return s.bearer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var body any
-		err := s.atDesk(r.Context(), func(d *desk.Desk) (err error) {
+		err := s.atDesk(r.Context(), func(d *query.Desk) (err error) {
 			body, err = answer(r, d)
 			return err
 		})
@@ -78,21 +78,21 @@ func noRoute(w http.ResponseWriter, r *http.Request) {
 
 // healthz needs no token, so it says one word and costs the fleet nothing.
 func (s *server) healthz(w http.ResponseWriter, r *http.Request) {
-	var pulse desk.Pulse
-	err := s.atOwnDesk(r.Context(), func(d *desk.Desk) (err error) {
-		pulse, err = d.Pulse(r.Context(), time.Now(), s.Setup().Config)
+	var runStatus query.RunStatus
+	err := s.atOwnDesk(r.Context(), func(d *query.Desk) (err error) {
+		runStatus, err = d.RunStatus(r.Context(), time.Now(), s.Setup().Config)
 		return err
 	})
 	if err != nil {
-		pulse.Cycles = "unknown"
+		runStatus.Cycles = "unknown"
 	}
 	status := http.StatusOK
-	if !pulse.Healthy() {
+	if !runStatus.Healthy() {
 		status = http.StatusServiceUnavailable
 	}
 	writeJSON(w, status, struct {
 		Cycles string `json:"cycles"`
-	}{pulse.Cycles})
+	}{runStatus.Cycles})
 }
 
 // heading starts every answer, as it does a report.
@@ -119,7 +119,7 @@ func listed(now time.Time, p paging) listing {
 
 type statusAnswer struct {
 	listing
-	desk.Pulse
+	query.RunStatus
 	OpenFindings int                   `json:"open_findings"`
 	Unreadable   int                   `json:"unreadable_sources"`
 	ModelError   redact.Text           `json:"model_error"`
@@ -128,26 +128,26 @@ type statusAnswer struct {
 }
 
 // reportFor reads the report of the host that a query names, or of all.
-func (s *server) reportFor(r *http.Request, d *desk.Desk, q *query) (*report.Report, error) {
+func (s *server) reportFor(r *http.Request, d *query.Desk, q *params) (*report.Report, error) {
 	host := q.host()
 	if q.mistake != "" {
 		return nil, q.done()
 	}
-	return d.Report(r.Context(), desk.Query{Now: s.now(), Host: host})
+	return d.Report(r.Context(), query.Query{Now: s.now(), Host: host})
 }
 
-func (s *server) status(r *http.Request, d *desk.Desk) (any, error) {
-	q := queryOf(r)
+func (s *server) status(r *http.Request, d *query.Desk) (any, error) {
+	q := paramsOf(r)
 	rep, err := s.reportFor(r, d, q)
 	if err != nil {
 		return nil, err
 	}
-	pulse, err := d.Pulse(r.Context(), time.Now(), s.Setup().Config)
+	runStatus, err := d.RunStatus(r.Context(), time.Now(), s.Setup().Config)
 	if err != nil {
 		return nil, err
 	}
-	live, p, err := pageOf(q, desk.Live(rep.Sessions, rep.Now))
-	return statusAnswer{listed(rep.Now, p), pulse, rep.Count(nil), unreadable(rep), rep.Model.Error, live, statusOf(rep.Fleet)}, err
+	live, p, err := pageOf(q, query.Live(rep.Sessions, rep.Now))
+	return statusAnswer{listed(rep.Now, p), runStatus, rep.Count(nil), unreadable(rep), rep.Model.Error, live, statusOf(rep.Fleet)}, err
 }
 
 func unreadable(rep *report.Report) (n int) {
@@ -159,8 +159,8 @@ func unreadable(rep *report.Report) (n int) {
 	return n
 }
 
-func (s *server) listFindings(r *http.Request, d *desk.Desk) (any, error) {
-	q := queryOf(r)
+func (s *server) listFindings(r *http.Request, d *query.Desk) (any, error) {
+	q := paramsOf(r)
 	search := q.search()
 	search.Host = q.host()
 	found, p, err := s.search(r.Context(), d, q, search)
@@ -173,8 +173,8 @@ func (s *server) listFindings(r *http.Request, d *desk.Desk) (any, error) {
 	}{listed(found.Report.Now, p), found.Page}, nil
 }
 
-func (s *server) oneFinding(r *http.Request, d *desk.Desk) (any, error) {
-	now, q := s.now(), queryOf(r)
+func (s *server) oneFinding(r *http.Request, d *query.Desk) (any, error) {
+	now, q := s.now(), paramsOf(r)
 	host := q.host()
 	if err := q.done(); err != nil && q.values.Has("host") {
 		return nil, err
@@ -186,8 +186,8 @@ func (s *server) oneFinding(r *http.Request, d *desk.Desk) (any, error) {
 	}{heading{report.Schema, now}, f}, err
 }
 
-func (s *server) listSessions(r *http.Request, d *desk.Desk) (any, error) {
-	q := queryOf(r)
+func (s *server) listSessions(r *http.Request, d *query.Desk) (any, error) {
+	q := paramsOf(r)
 	rep, err := s.reportFor(r, d, q)
 	if err != nil {
 		return nil, err
@@ -200,12 +200,12 @@ func (s *server) listSessions(r *http.Request, d *desk.Desk) (any, error) {
 	}{listed(rep.Now, p), page}, err
 }
 
-func (s *server) listProposals(r *http.Request, d *desk.Desk) (any, error) {
+func (s *server) listProposals(r *http.Request, d *query.Desk) (any, error) {
 	list, err := d.Fixes(r.Context(), s.now())
 	if err != nil {
 		return nil, err
 	}
-	q := queryOf(r)
+	q := paramsOf(r)
 	state := q.choice("state", fixStates)
 	page, p, err := pageOf(q, slices.DeleteFunc(list.Fixes, func(f report.Fix) bool { return state != "" && f.State != state }))
 	return struct {
@@ -215,7 +215,7 @@ func (s *server) listProposals(r *http.Request, d *desk.Desk) (any, error) {
 	}{listed(list.Now, p), page, list.Branch}, err
 }
 
-func (s *server) oneProposal(r *http.Request, d *desk.Desk) (any, error) {
+func (s *server) oneProposal(r *http.Request, d *query.Desk) (any, error) {
 	rep, err := d.Fix(r.Context(), s.now(), r.PathValue("id"))
 	if err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -123,8 +123,8 @@ func TestListsAreFilteredAndPaged(t *testing.T) {
 	assert.Equal(t, "[]", gjson.Get(s.get("/v1/findings?offset=900").body, "findings").Raw)
 	assert.Equal(t, `["codex"]`, gjson.Get(s.get("/v1/sessions?agent=codex").body, "sessions.#.agent").Raw)
 	assert.NotContains(t, gjson.Get(s.get("/v1/status").body, "sessions.#.state").Raw, "died")
-	for _, query := range []string{"limit=0", "limit=501", "offset=-1", "status=opn", "kind=[", "q=a&q=b", "q=%zz"} {
-		assert.Equal(t, http.StatusBadRequest, s.get("/v1/findings?"+query).status, query)
+	for _, params := range []string{"limit=0", "limit=501", "offset=-1", "status=opn", "kind=[", "q=a&q=b", "q=%zz"} {
+		assert.Equal(t, http.StatusBadRequest, s.get("/v1/findings?"+params).status, params)
 	}
 	assert.Contains(t, s.get("/findings?limit=3&offset=3").body, `rel="next" href="/findings?limit=3&amp;offset=6"`)
 

@@ -16,7 +16,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
@@ -46,7 +46,7 @@ type screen struct {
 	// The rest is for a browser that is signed in.
 	Tabs         []tab
 	CSRF, Notice string
-	Pulse        *desk.Pulse
+	RunStatus    *query.RunStatus
 	// Host is the one that the page is narrowed to, if any, and NoFleet why the fleet cannot be used.
 	Host, NoFleet string
 	Chooser       *chooser
@@ -183,14 +183,14 @@ type visit struct {
 	w     http.ResponseWriter
 	r     *http.Request
 	login *login
-	desk  *desk.Desk
+	desk  *query.Desk
 	// query and host are set by [byHost].
-	query *query
-	host  string
+	params *params
+	host   string
 }
 
 func (v *visit) report(closed bool) (*report.Report, render.Presenter, error) {
-	rep, err := v.desk.Report(v.r.Context(), desk.Query{Now: v.now(), Closed: closed, Host: v.host})
+	rep, err := v.desk.Report(v.r.Context(), query.Query{Now: v.now(), Closed: closed, Host: v.host})
 	if err != nil {
 		return nil, render.Presenter{}, err
 	}
@@ -203,7 +203,7 @@ func (v *visit) clock() render.Presenter {
 }
 
 func (v *visit) show(s screen) error {
-	pulse, err := v.desk.Pulse(v.r.Context(), time.Now(), v.Setup().Config)
+	runStatus, err := v.desk.RunStatus(v.r.Context(), time.Now(), v.Setup().Config)
 	if err != nil {
 		return err
 	}
@@ -213,7 +213,7 @@ func (v *visit) show(s screen) error {
 	if err := v.desk.FleetErr(); err != nil {
 		s.NoFleet = v.Setup().Redactor.Text(err.Error()).OneLine().String()
 	}
-	s.Tabs, s.CSRF, s.Pulse, s.Host = v.tabs(v.r.URL.Path, v.host), v.login.csrf, &pulse, v.host
+	s.Tabs, s.CSRF, s.RunStatus, s.Host = v.tabs(v.r.URL.Path, v.host), v.login.csrf, &runStatus, v.host
 	select {
 	case s.Notice = <-v.login.notice:
 	default:

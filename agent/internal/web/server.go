@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
-	"github.com/snagwatch/snagwatch/agent/internal/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -174,8 +174,8 @@ func (s *server) handler() http.Handler {
 
 // atDesk is atOwnDesk with the fleet, if there is one. Should that be away, work still runs, and may answer for this
 // host alone if it says so.
-func (s *server) atDesk(ctx context.Context, work func(*desk.Desk) error) error {
-	return s.atOwnDesk(ctx, func(d *desk.Desk) error {
+func (s *server) atDesk(ctx context.Context, work func(*query.Desk) error) error {
+	return s.atOwnDesk(ctx, func(d *query.Desk) error {
 		if err := d.Connect(ctx, s.Setup().Config.Fleet, s.Getenv); err != nil && d.FleetErr() == nil {
 			return err
 		}
@@ -195,14 +195,14 @@ func (s *server) atDesk(ctx context.Context, work func(*desk.Desk) error) error 
 }
 
 // atOwnDesk opens the state for one request, so that the server holds no file between them.
-func (s *server) atOwnDesk(ctx context.Context, work func(*desk.Desk) error) error {
+func (s *server) atOwnDesk(ctx context.Context, work func(*query.Desk) error) error {
 	select {
 	case s.seats <- struct{}{}:
 		defer func() { <-s.seats }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	d, err := desk.Open(ctx, s.StateDir, s.Setup().Redactor)
+	d, err := query.Open(ctx, s.StateDir, s.Setup().Redactor)
 	if err != nil {
 		return err
 	}
@@ -232,9 +232,9 @@ func (s *server) explain(err error) (int, string) {
 	switch {
 	case errors.As(err, &refused):
 		status = refused.status
-	case errors.Is(err, desk.ErrNotFound), errors.Is(err, desk.ErrNoFix), errors.Is(err, desk.ErrNoReport), errors.Is(err, desk.ErrNoHost):
+	case errors.Is(err, query.ErrNotFound), errors.Is(err, query.ErrNoFix), errors.Is(err, query.ErrNoReport), errors.Is(err, query.ErrNoHost):
 		status = http.StatusNotFound
-	case errors.Is(err, desk.ErrAmbiguous), errors.Is(err, desk.ErrManyFixes), errors.Is(err, desk.ErrRefused), errors.Is(err, desk.ErrElsewhere):
+	case errors.Is(err, query.ErrAmbiguous), errors.Is(err, query.ErrManyFixes), errors.Is(err, query.ErrRefused), errors.Is(err, query.ErrElsewhere):
 		status = http.StatusConflict
 	case errors.Is(err, context.DeadlineExceeded):
 		status, message = http.StatusServiceUnavailable, fmt.Sprintf("that took over %s; try again, or use the command line", workTimeout)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/snagwatch/snagwatch/agent/internal/desk"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
@@ -24,7 +24,7 @@ func (v *visit) sessions() error {
 	if err != nil {
 		return err
 	}
-	q := v.query
+	q := v.params
 	filter := q.sessionFilter()
 	roots, verdict := say.Roots(render.Selection{Matches: filter.Matches, All: true})
 	page, p, err := pageOf(q, roots)
@@ -43,7 +43,7 @@ func (v *visit) sessions() error {
 		{"agent", "Agent", "Any agent", filter.Agent, agents},
 		{"state", "State", "Any state", filter.State, sessionStates},
 	}
-	return v.show(screen{Template: "sessions", Title: "Sessions", Say: say, Body: sessionsView{page, verdict, p, choices, filter != desk.SessionFilter{}}})
+	return v.show(screen{Template: "sessions", Title: "Sessions", Say: say, Body: sessionsView{page, verdict, p, choices, filter != query.SessionFilter{}}})
 }
 
 // pickSession takes only a whole id. The desk would also take a file's path, which no request may name.

@@ -18,16 +18,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/analyst"
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/cycle"
 	"github.com/snagwatch/snagwatch/agent/internal/demo"
+	"github.com/snagwatch/snagwatch/agent/internal/explain"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/postgres/pgtest"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
-	"github.com/snagwatch/snagwatch/agent/internal/store"
+	"github.com/snagwatch/snagwatch/agent/internal/state/store"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -96,10 +96,10 @@ func demoSite(t testing.TB, errors ...string) *site {
 	require.NoError(t, err)
 	s := serve(t, stage.Home, stage.Now)
 	r := s.state.Redactor
-	model := analyst.New(cfg.Model, "", r, s.state.Ledger)
+	model := explain.New(cfg.Model, "", r, s.state.Ledger)
 	defer model.Close()
 	s.rep, err = cycle.Cycle{
-		State: s.state, Timeout: time.Minute, Log: s.Log, Model: &cycle.Model{Analyst: model},
+		State: s.state, Timeout: time.Minute, Log: s.Log, Model: &cycle.Model{Explainer: model},
 		Settings: diagnostics.Settings{Redactor: r, Home: stage.Home, Paths: cfg.Sources.Paths, Private: cfg.Sources.Private, Now: stage.Now, All: true},
 	}.Run(t.Context())
 	require.NoError(t, err)

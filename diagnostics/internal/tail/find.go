@@ -37,15 +37,15 @@ type visit struct {
 
 type finder struct {
 	watchdog
-	prune   func(string) bool
-	files   []Source
-	byID    map[fileID]int // index in files
-	visited map[visit]bool
-	links   []func() // followed last, so that a file is known by its real path if that is taken in too
-	left    []Left
-	leftAt  map[string]bool
-	matched map[glob]bool
-	surplus surplus
+	prune    func(string) bool
+	files    []Source
+	byID     map[fileID]int // index in files
+	visited  map[visit]bool
+	links    []func() // followed last, so that a file is known by its real path if that is taken in too
+	left     []Left
+	leftAt   map[string]bool
+	matched  map[glob]bool
+	overflow overflow
 }
 
 // Find returns the sources that files, folders and globs take in, with absolute paths and each real file once.
@@ -73,7 +73,7 @@ func (s Search) Find(patterns []string) Found {
 	for { // each further round keeps away from one more path
 		f := &finder{
 			prune: s.Prune, files: make([]Source, 0, s.Expected), byID: make(map[fileID]int, s.Expected),
-			visited: map[visit]bool{}, leftAt: map[string]bool{}, matched: map[glob]bool{}, surplus: surplus{limit: s.Limit},
+			visited: map[visit]bool{}, leftAt: map[string]bool{}, matched: map[glob]bool{}, overflow: overflow{limit: s.Limit},
 		}
 		var found Found
 		if f.run(func() { found = f.search(patterns) }) {
@@ -120,7 +120,7 @@ func (f *finder) search(patterns []string) Found {
 	}
 	f.keepNewest()
 	f.step("") // what follows takes time in proportion to the files
-	return Found{Sources: group(f.files), Left: append(f.left, f.surplus.left()...), Crowded: f.surplus.files > 0}
+	return Found{Sources: group(f.files), Left: append(f.left, f.overflow.left()...), Crowded: f.overflow.files > 0}
 }
 
 // enter reports whether a path may be touched, and blames it if that hangs.
@@ -199,7 +199,7 @@ func (f *finder) file(file Source) {
 			return
 		}
 		f.byID[id] = len(f.files)
-		if f.files = append(f.files, file); len(f.files) > f.surplus.limit+f.surplus.limit/2 {
+		if f.files = append(f.files, file); len(f.files) > f.overflow.limit+f.overflow.limit/2 {
 			f.keepNewest()
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
 )
 
 func open(t *testing.T, repository, token string) *Repo {

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
-	"github.com/snagwatch/snagwatch/agent/internal/peertest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/peertest"
 )
 
 func packet(text string) string { return fmt.Sprintf("%04x%s", len(text)+4, text) }

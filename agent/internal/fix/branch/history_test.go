@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
 )
 
 // graph is a repository of empty commits in memory.

@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/testenv"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 func TestApplyMakesEditsInOrder(t *testing.T) {

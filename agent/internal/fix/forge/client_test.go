@@ -17,8 +17,8 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
-	"github.com/snagwatch/snagwatch/agent/internal/fix/forge/forgetest"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 

@@ -13,7 +13,7 @@ import (
 )
 
 func described(body string) map[string]proposal.Proposal {
-	return (&Client{redactor: door}).Described(PullRequest{Body: body, Proposals: listedProposals(body)})
+	return (&Client{redactor: redactor}).Described(PullRequest{Body: body, Proposals: listedProposals(body)})
 }
 
 // released-pull.md is a description as the first release wrote it. It is never rewritten.
@@ -51,15 +51,15 @@ func TestWhatPeopleWroteIsNeverOurPart(t *testing.T) {
 
 func TestADescriptionReadBackSaysTheSame(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		words := door.Text(strings.Join(hostile.Draw(t, "words"), ""))
+		words := redactor.Text(strings.Join(hostile.Draw(t, "words"), ""))
 		if words.OneLine().IsZero() {
 			t.Skip("blank")
 		}
 		fix := saying(words, words)
 		again := described(pullBody([]proposal.Proposal{fix}, maxBody))[fix.ID]
 		require.False(t, again.Proof.Verified)
-		require.Equal(t, door.Text(Inert(words.OneLine().Clip(maxName))), again.Approver)
-		require.Equal(t, door.Text(Inert(words.OneLine())), again.Why)
+		require.Equal(t, redactor.Text(Inert(words.OneLine().Clip(maxName))), again.Approver)
+		require.Equal(t, redactor.Text(Inert(words.OneLine())), again.Why)
 		require.Len(t, again.Proof.Steps, 1)
 	})
 }
@@ -76,7 +76,7 @@ func TestATraceIsShownAsItWasLogged(t *testing.T) {
 		if want == "" {
 			want = in
 		}
-		_, code := shape(excerpt(door.Text(in), maxEvidence))
+		_, code := shape(excerpt(redactor.Text(in), maxEvidence))
 		assert.Equal(t, want+"\n", code)
 	}
 }

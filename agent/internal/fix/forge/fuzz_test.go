@@ -37,7 +37,7 @@ func FuzzPullBody(f *testing.F) {
 	}
 	want, _ := shape(pullBody([]proposal.Proposal{saying(redact.Const("a"), redact.Const("a"))}, maxBody))
 	f.Fuzz(func(t *testing.T, raw string) {
-		words := door.Text(raw)
+		words := redactor.Text(raw)
 		if words.OneLine().IsZero() || len(raw) > 1000 {
 			return
 		}

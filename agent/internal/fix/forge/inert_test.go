@@ -22,9 +22,9 @@ import (
 )
 
 var (
-	update  = flag.Bool("update", false, "rewrite the golden files")
-	door, _ = redact.New(redact.Options{})
-	gfm     = goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote))
+	update      = flag.Bool("update", false, "rewrite the golden files")
+	redactor, _ = redact.New(redact.Options{})
+	gfm         = goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote))
 )
 
 func TestInert(t *testing.T) {
@@ -38,7 +38,7 @@ func TestInert(t *testing.T) {
 		"why\n\nSigned-off-by: someone":           "why\n\nSigned-off-by - someone",
 		"`````":                                   "`` `` `",
 	} {
-		assert.Equal(t, want, Inert(door.Text(in)))
+		assert.Equal(t, want, Inert(redactor.Text(in)))
 	}
 }
 
@@ -89,7 +89,7 @@ func TestHostileTextChangesOnlyWords(t *testing.T) {
 	issueShape, _ := shape(issueBody(plain))
 	require.Equal(t, 1, pullShape["Table"])
 	rapid.Check(t, func(t *rapid.T) {
-		words := door.Text(strings.Join(hostile.Draw(t, "words"), ""))
+		words := redactor.Text(strings.Join(hostile.Draw(t, "words"), ""))
 		if words.OneLine().IsZero() {
 			t.Skip("blank")
 		}
@@ -114,13 +114,13 @@ func TestHostileTextChangesOnlyWords(t *testing.T) {
 }
 
 func TestDiffThatNoFenceHoldsIsNotShown(t *testing.T) {
-	body := issueBody([]proposal.Proposal{saying(redact.Const("a"), door.Text(" "+strings.Repeat("`", 300)+"\n+@octo\n"))})
+	body := issueBody([]proposal.Proposal{saying(redact.Const("a"), redactor.Text(" "+strings.Repeat("`", 300)+"\n+@octo\n"))})
 	assert.Contains(t, body, "Not approvable here")
 	assert.NotContains(t, body, "octo")
 }
 
 func TestLongestTitleFits(t *testing.T) {
-	title := pullTitle([]proposal.Proposal{{Title: door.Text(strings.Repeat("@", 500))}})
+	title := pullTitle([]proposal.Proposal{{Title: redactor.Text(strings.Repeat("@", 500))}})
 	assert.Less(t, utf8.RuneCountInString(title), 256)
 }
 

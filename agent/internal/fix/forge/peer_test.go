@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/peertest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/peertest"
 )
 
 func endlessPages(page string) http.HandlerFunc {

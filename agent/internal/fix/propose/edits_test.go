@@ -30,7 +30,7 @@ func TestASearchIsMatchedTolerantlyAndStoredExactly(t *testing.T) {
 		"a line within lines": {"x = 10\nx = 1\nmax = 1\n", "x = 1", "x = 2", "x = 10\nx = 2\nmax = 1\n"},
 		"beside a mask":       {"k = '" + fakeKey + "'\nn = 1\n", "n = 1", "n = 2", "k = '" + fakeKey + "'\nn = 2\n"},
 	} {
-		exact, with, reason := match(c.text, redacted(door, c.text), c.search, c.replace)
+		exact, with, reason := match(c.text, redacted(redactor, c.text), c.search, c.replace)
 		require.Empty(t, reason, name)
 		assert.Equal(t, 1, strings.Count(c.text, exact), name)
 		assert.Equal(t, c.want, strings.Replace(c.text, exact, with, 1), name)
@@ -45,7 +45,7 @@ func TestASearchWithNoOnePlaceIsRefused(t *testing.T) {
 		// A right guess at a masked value is answered like a wrong one.
 		"k = '" + fakeKey[:6]: notFound, "k = 'wrong": notFound,
 	} {
-		_, _, reason := match(text, redacted(door, text), search, "x")
+		_, _, reason := match(text, redacted(redactor, text), search, "x")
 		assert.Equal(t, want, reason, search)
 	}
 }

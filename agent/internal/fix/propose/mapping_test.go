@@ -89,7 +89,7 @@ func TestFramesMapToTrackedFiles(t *testing.T) {
 
 func TestTheLocationComesFirst(t *testing.T) {
 	f := crash("main.main()\n\t/app/main.go:1")
-	f.Location = &finding.Location{Function: door.Text("main.total"), File: door.Text("main.go"), Line: 2}
+	f.Location = &finding.Location{Function: redactor.Text("main.total"), File: redactor.Text("main.go"), Line: 2}
 	assert.Equal(t, "main.go:2 main.go:1", placesOf(t, f, "main.go", "func main()\nfunc total()\n"))
 	assert.Empty(t, placesOf(t, f, "main.go", "func main()\n"), "another program's main.go")
 	f.Kind = finding.SessionLoop
@@ -114,7 +114,7 @@ func TestAMessageMapsToTheLineThatWritesIt(t *testing.T) {
 		"something went wrong":                            "",
 		"only written elsewhere":                          "",
 	} {
-		assert.Equal(t, want, placesOf(t, finding.Finding{Kind: finding.LogError, Title: door.Text(title)}, repository...), title)
+		assert.Equal(t, want, placesOf(t, finding.Finding{Kind: finding.LogError, Title: redactor.Text(title)}, repository...), title)
 	}
 	rule := crash(`{"time":"2026-01-02T03:04:05Z","msg":"delivery failed","to":7}`)
 	rule.Kind = finding.LogRule

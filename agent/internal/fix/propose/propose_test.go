@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/verify"
-	"github.com/snagwatch/snagwatch/agent/internal/model"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
@@ -30,9 +30,9 @@ const (
 )
 
 var (
-	door, _ = redact.New(redact.Options{Homes: []string{"/home/someone"}})
-	fakeKey = "ghp" + "_" + strings.Repeat("x7Kq9ZpL2", 4)
-	guard   = prompts.FixEdit{Path: "cart/cart.go", Search: "\treturn sum / n", Replace: "\tif n == 0 {\n\t\treturn 0\n\t}\n\treturn sum / n"}
+	redactor, _ = redact.New(redact.Options{Homes: []string{"/home/someone"}})
+	fakeKey     = "ghp" + "_" + strings.Repeat("x7Kq9ZpL2", 4)
+	guard       = prompts.FixEdit{Path: "cart/cart.go", Search: "\treturn sum / n", Replace: "\tif n == 0 {\n\t\treturn 0\n\t}\n\treturn sum / n"}
 )
 
 // files takes names and texts in turn.
@@ -45,7 +45,7 @@ func files(pairs ...string) fstest.MapFS {
 }
 
 func crash(trace string) finding.Finding {
-	return finding.Finding{ID: "7f3a9c21", Kind: finding.Crash, Title: redact.Const("a crash"), Evidence: []finding.Evidence{{Text: door.Text(trace)}}}
+	return finding.Finding{ID: "7f3a9c21", Kind: finding.Crash, Title: redact.Const("a crash"), Evidence: []finding.Evidence{{Text: redactor.Text(trace)}}}
 }
 
 func answer(test string, edits ...prompts.FixEdit) string {
@@ -64,7 +64,7 @@ func failedAfter(passed int, output string) proposal.Proof {
 	for range passed {
 		proof.Steps = append(proof.Steps, proposal.Step{Passed: true, Output: redact.Const("beside the point")})
 	}
-	proof.Steps = append(proof.Steps, proposal.Step{Output: door.Text(output)})
+	proof.Steps = append(proof.Steps, proposal.Step{Output: redactor.Text(output)})
 	return proof
 }
 
@@ -81,7 +81,7 @@ func scripted(answers ...string) *script {
 		"tax/tax.go", "package tax // rates\n", "tax/key.go", "package tax\n\nvar key = \""+fakeKey+"\"\n", "go.mod", "module shop\n", ".env", "HIDDEN=1\n")
 	base["link.go"] = &fstest.MapFile{Data: []byte(".env"), Mode: fs.ModeSymlink}
 	s := &script{Request: Request{
-		Finding: crash(meanTrace), Commit: "c0ffee", Base: base, Redactor: door, Model: redact.Const("scripted"), Now: time.Unix(1e9, 0),
+		Finding: crash(meanTrace), Commit: "c0ffee", Base: base, Redactor: redactor, Model: redact.Const("scripted"), Now: time.Unix(1e9, 0),
 		Config: config.Fix{Repairs: 2, ExtraFiles: 2, PromptTokens: 4000, Policy: config.Policy{MaxFiles: 5, MaxLines: 200}},
 	}}
 	s.Ask = func(_ context.Context, p prompts.Prompt) (string, error) {
@@ -117,7 +117,7 @@ func TestAVerifiedAnswerBecomesAProposal(t *testing.T) {
 	const testFile = "cart/cart_7f3a9c_test.go"
 	c := proposal.Change{Fix: []proposal.Edit{proposal.Edit(guard)}, Test: []proposal.Edit{{Path: testFile, Replace: meanTest}}, TestName: "TestMeanOfNone"}
 	assert.Equal(t, proposal.Proposal{
-		ID: c.Hash(), Finding: "7f3a9c21", Fault: s.Finding.Title, Evidence: door.Text(meanTrace), Title: redact.Const("Guard the mean"),
+		ID: c.Hash(), Finding: "7f3a9c21", Fault: s.Finding.Title, Evidence: redactor.Text(meanTrace), Title: redact.Const("Guard the mean"),
 		Why: redact.Const("n can be 0."), Model: s.Model, Change: c, Base: "c0ffee", Diff: p.Diff, Proof: proposal.Proof{Verified: true},
 		State: proposal.Pending, Created: s.Now, Changed: s.Now,
 	}, p)

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/verify/verifytest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/verifytest"
 )
 
 var partial = files{

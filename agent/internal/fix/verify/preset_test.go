@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/fix/verify/verifytest"
-	"github.com/snagwatch/snagwatch/agent/internal/testenv"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/verifytest"
 )
 
 // needs skips the test unless the command works, or fails it in CI.

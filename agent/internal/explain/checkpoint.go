@@ -1,0 +1,54 @@
+package explain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/prompts"
+)
+
+// RewordPrompt returns what Reword would send.
+func (a *Explainer) RewordPrompt(note *diagnostics.Checkpoint) (*prompts.Rewording, error) {
+	if note.Private {
+		return nil, errors.New("the session is private (sources.private)")
+	}
+	prompt, err := prompts.Reword(a.redactor, note, a.style(), a.cfg.AnswerTokens)
+	return prompt, advise(err)
+}
+
+// Reword has the model improve a checkpoint's prose, within the daily caps. If it fails, the note is as it was. A person
+// is asking, so it neither heeds nor starts a backoff.
+func (a *Explainer) Reword(ctx context.Context, now time.Time, note *diagnostics.Checkpoint) error {
+	prompt, err := a.RewordPrompt(note)
+	if err != nil {
+		return err
+	}
+	answer, err := askOnce(ctx, a.newRound(now), prompt.Prompt, prompt.Check)
+	if err != nil {
+		return err
+	}
+	answer.Apply(note)
+	note.RewordedBy = a.redactor.Text(a.cfg.Name)
+	return nil
+}
+
+// askOnce returns the cached answer to a prompt, or else asks for one, checks it and caches it.
+func askOnce[T any](ctx context.Context, r *round, prompt prompts.Prompt, check func(content string) (T, error)) (answer T, err error) {
+	hash := r.hash(prompt)
+	if cached, err := r.ledger.Cached(ctx, hash, &answer); cached || err != nil {
+		return answer, err
+	}
+	content, err := r.put(ctx, prompt, r)
+	if err != nil {
+		return answer, err
+	}
+	if answer, err = check(content); err != nil {
+		return answer, fmt.Errorf("the model's answer was dropped because %w", err)
+	}
+	ctx, cancel := recording(ctx)
+	defer cancel()
+	return answer, r.ledger.Cache(ctx, r.now, hash, answer)
+}

@@ -1,0 +1,125 @@
+package explain
+
+import (
+	"context"
+	"errors"
+
+	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+	"github.com/snagwatch/snagwatch/prompts"
+)
+
+// conversation is what came of asking about a matter. It is cached under the hash of its first prompt.
+type conversation struct {
+	// Answer is the last that passed the checks.
+	Answer    prompts.Answer    `json:"answer"`
+	Exchanges []ledger.Exchange `json:"exchanges"`
+}
+
+// settle finds one matter an answer, or notes why it has none. An error ends the round.
+func (r *round) settle(ctx context.Context, m group) error {
+	subject := r.subject(ctx, m)
+	prompt, err := prompts.Explain(r.redactor, subject, r.style())
+	if err != nil {
+		r.missing.add(len(m.waiting), r.redactor.Text(advise(err).Error()))
+		return nil
+	}
+	hash := r.hash(prompt.Prompt)
+	var talk conversation
+	if cached, err := r.ledger.Cached(ctx, hash, &talk); err != nil {
+		return err
+	} else if cached {
+		return r.save(ctx, m, hash, talk)
+	}
+	if err := r.turn(ctx, prompt, &talk); err != nil {
+		failure, ok := errors.AsType[*model.Error](err)
+		if !ok {
+			return err
+		}
+		if err := r.record(ctx, m.cases, talk.Exchanges); err != nil {
+			return err
+		}
+		return r.fail(ctx, m, failure)
+	}
+	if err := errors.Join(r.save(ctx, m, hash, talk), r.serverWorks(ctx)); err != nil {
+		return err
+	}
+	// The answer in hand is saved, so a further round that fails or meets a cap costs only itself.
+	for rounds := 1; talk.Answer.More != ""; rounds++ {
+		subject.Asked, subject.MayAsk = append(subject.Asked, talk.Answer.More), rounds < r.cfg.MoreRounds
+		wider, err := prompts.Explain(r.redactor, subject, r.style())
+		if err != nil || r.turn(ctx, wider, &talk) != nil {
+			return r.record(ctx, m.cases, talk.Exchanges)
+		}
+		if err := r.save(ctx, m, hash, talk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// turn adds one exchange to a conversation, and its answer if that passes the checks.
+func (r *round) turn(ctx context.Context, prompt *prompts.Explanation, talk *conversation) error {
+	exchange, err := r.ask(ctx, prompt.Prompt, r, func(content string) error {
+		answer, err := prompt.Check(content)
+		if err == nil {
+			talk.Answer = answer
+		}
+		return err
+	})
+	if err == nil || !exchange.Dropped.IsZero() {
+		talk.Exchanges = append(talk.Exchanges, exchange)
+	}
+	return err
+}
+
+// ask puts a prompt, and has check look at the reply. If the error is the model's or check's, it is a [*model.Error]
+// and the exchange gives its reason.
+func (r *round) ask(ctx context.Context, prompt prompts.Prompt, meter model.Meter, check func(content string) error) (ledger.Exchange, error) {
+	content, err := r.put(ctx, prompt, meter)
+	exchange := ledger.Exchange{
+		At: r.now, Model: r.redactor.Text(r.cfg.Name), System: r.client.Last.Sent.System, User: r.client.Last.Sent.User,
+		Schema: r.redactor.Text(string(prompt.Schema)), Reply: r.redactor.Text(r.client.Last.Reply),
+	}
+	if err == nil {
+		if wrong := check(content); wrong != nil {
+			why := r.redactor.Text(wrong.Error())
+			err = &model.Error{Reason: redact.Sprintf("the model's answer was dropped because %s; if this lasts, try a stronger model", why)}
+		}
+	}
+	if failure, ok := errors.AsType[*model.Error](err); ok {
+		exchange.Dropped = failure.Reason
+	}
+	return exchange, err
+}
+
+// save makes the answer that of every case. The cache comes first, so that after a crash the next cycle finds it there.
+func (r *round) save(ctx context.Context, m group, hash string, talk conversation) error {
+	return r.ledger.Record(ctx, func(ctx context.Context) error {
+		if err := r.ledger.Cache(ctx, r.now, hash, talk); err != nil {
+			return err
+		}
+		for i, c := range m.cases {
+			standing := ledger.Standing{Revision: c.Revision, Severity: c.Finding.Severity, AskedAt: r.now}
+			if err := r.ledger.SaveAnswer(ctx, ledger.Answer{Finding: c.Finding.ID, Standing: standing, Analysis: r.analysis(talk.Answer, m.cases, i)}); err != nil {
+				return err
+			}
+			if err := r.ledger.AddExchanges(ctx, c.Finding.ID, talk.Exchanges...); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (r *round) record(ctx context.Context, cases []Case, exchanges []ledger.Exchange) error {
+	ctx, cancel := recording(ctx)
+	defer cancel()
+	for _, c := range cases {
+		if err := r.ledger.AddExchanges(ctx, c.Finding.ID, exchanges...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

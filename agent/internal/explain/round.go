@@ -1,0 +1,149 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+	"github.com/snagwatch/snagwatch/prompts"
+)
+
+const (
+	// recordTimeout bounds a write that goes on after the cycle has ended, because what it records was paid for.
+	recordTimeout = 2 * time.Second
+	// maxReasonBytes bounds the text of an unforeseen error.
+	maxReasonBytes = 400
+	// answerLasts is how long an answer stands for a finding that only grows in count or comes back. More of the same
+	// has the same cause; a higher severity may not.
+	answerLasts = 24 * time.Hour
+)
+
+// round is one cycle's dealings with the model.
+type round struct {
+	*Explainer
+	// now is the cycle's time, and began is the same instant on the machine's clock.
+	now, began time.Time
+	// failures holds those that were met with the present settings and revisions.
+	failures map[string]ledger.ModelFailure
+	// renewed holds the cases whose answer is of an earlier revision, and still stands.
+	renewed []Case
+	missing gaps
+	result  report.Model
+}
+
+// pending returns the matters in which a case lacks an answer. Those that have failed least come first, so that one
+// prompt which upsets the server cannot keep the rest from being asked.
+func (r *round) pending(ctx context.Context, cases []Case) ([]group, error) {
+	// A cycle that has run out of time must still tell whether any explanation is missing.
+	ctx, cancel := recording(ctx)
+	defer cancel()
+	standings, err := r.ledger.Standings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	lacking := map[string]bool{}
+	for _, c := range cases {
+		switch s, answered := standings[c.Finding.ID]; {
+		case answered && s.Revision == c.Revision:
+		case answered && c.Finding.Severity <= s.Severity && r.now.Sub(s.AskedAt).Abs() < answerLasts:
+			r.renewed = append(r.renewed, c)
+		default:
+			lacking[c.Finding.ID] = true
+		}
+	}
+	if len(lacking) == 0 {
+		return nil, nil
+	}
+	var pending []group
+	for _, m := range gather(cases) {
+		m.waiting = slices.DeleteFunc(slices.Clone(m.cases), func(c Case) bool { return !lacking[c.Finding.ID] })
+		if len(m.waiting) > 0 {
+			pending = append(pending, m)
+		}
+	}
+	if err := r.loadFailures(ctx, cases); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(pending, func(a, b group) int { return cmp.Compare(r.failure(a).Failures, r.failure(b).Failures) })
+	return pending, nil
+}
+
+func (r *round) loadFailures(ctx context.Context, cases []Case) error {
+	stored, err := r.ledger.ModelFailures(ctx)
+	r.failures = map[string]ledger.ModelFailure{}
+	adopt := func(id string, revision int) {
+		if s := stored[id]; s.Settings == r.settings && s.Revision == revision {
+			r.failures[id] = s
+		}
+	}
+	adopt(ledger.WholeModel, 0)
+	for _, c := range cases {
+		adopt(c.Finding.ID, c.Revision)
+	}
+	return err
+}
+
+func (r *round) failure(m group) ledger.ModelFailure { return r.failures[m.waiting[0].Finding.ID] }
+
+func (r *round) explain(ctx context.Context, pending []group) {
+	for _, c := range r.renewed {
+		if err := r.ledger.RenewAnswer(ctx, c.Finding.ID, c.Revision); err != nil {
+			break // the old answer is still shown, and the next cycle renews it
+		}
+	}
+	left := 0
+	for _, m := range pending {
+		left += len(m.waiting)
+	}
+	for _, m := range pending {
+		if server := r.failures[ledger.WholeModel]; r.waiting(server) {
+			r.missing.add(left, r.describe(server))
+			return
+		}
+		if own := r.failure(m); r.waiting(own) {
+			r.missing.add(len(m.waiting), r.describe(own))
+		} else if err := r.settle(ctx, m); err != nil {
+			r.missing.add(left, r.reason(ctx, err))
+			return
+		}
+		left -= len(m.waiting)
+	}
+}
+
+func (r *round) preview(ctx context.Context, pending []group) {
+	for _, m := range pending {
+		prompt, err := prompts.Explain(r.redactor, r.subject(ctx, m), r.style())
+		cached := false
+		if err == nil {
+			cached, err = r.ledger.Cached(ctx, r.hash(prompt.Prompt), &conversation{})
+		}
+		if err != nil {
+			r.missing.add(len(m.waiting), r.reason(ctx, advise(err)))
+		} else if !cached {
+			sent := r.Worded(ctx, prompt.Prompt)
+			r.result.Prompts = append(r.result.Prompts, report.Prompt{Finding: m.cases[0].Finding.ID, System: sent.System, User: sent.User})
+		}
+	}
+}
+
+// reason puts an error that ended the round in the user's terms.
+func (r *round) reason(ctx context.Context, err error) redact.Text {
+	var failure *model.Error
+	switch {
+	case errors.As(err, &failure):
+		return failure.Reason
+	case ctx.Err() != nil:
+		return redact.Const("the cycle ended before the model had answered; the next one goes on, or raise cycle_timeout")
+	}
+	return r.redactor.Text(err.Error()).OneLine().Clip(maxReasonBytes)
+}
+
+func recording(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
+}

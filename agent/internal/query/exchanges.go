@@ -1,0 +1,25 @@
+package query
+
+import (
+	"context"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+// Exchanges returns what a model was last asked about the one finding whose id starts with idPrefix, and what it said.
+func (d *Desk) Exchanges(ctx context.Context, now time.Time, idPrefix string) (*report.Exchanges, error) {
+	_, entry, err := d.one(ctx, Query{Now: now}, idPrefix)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := d.state.Ledger.Exchanges(ctx, entry.ID)
+	if err != nil {
+		return nil, err
+	}
+	all := &report.Exchanges{Schema: report.Schema, Now: now, Finding: entry.ID, Exchanges: []report.Exchange{}}
+	for _, e := range stored {
+		all.Exchanges = append(all.Exchanges, report.Exchange(e))
+	}
+	return all, nil
+}

@@ -1,0 +1,119 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/state/store"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// Public is the state as somebody else's model may see it. To it, a private session is one that no scan has found.
+type Public struct {
+	view     *View
+	settings diagnostics.Settings
+	private  map[string]bool
+	cycle    store.Cycle
+	// sessions holds the most recently active first.
+	sessions []diagnostics.Session
+}
+
+// Public withholds what the settings' globs make private or exclude now, and what was private to the last cycle, which
+// may have had another config. The settings name no source. The result is good until the desk is closed.
+func (d *Desk) Public(ctx context.Context, settings diagnostics.Settings) (*Public, error) {
+	// The view is read first, so that it holds nothing from a source that a running cycle adds after the check.
+	// Another host's sessions may have run in a folder of the same name, so of a fleet it holds only this host's share.
+	query := Query{Now: settings.Now}
+	if d.state.Fleet != nil {
+		if query.Host = d.state.Fleet.Name; query.Host == "" {
+			d = &Desk{state: d.state.Alone()}
+		}
+	}
+	view, err := d.look(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	if err := view.loadSources(ctx); err != nil {
+		return nil, err
+	}
+	private, err := d.private(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := d.state.Store.Private(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, source := range earlier {
+		private[source] = true
+	}
+	cycle, err := d.state.Store.LastCycle(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Public{view: view, settings: settings, private: private, cycle: cycle, sessions: publicSessions(view.sessionsInScope(), private)}, nil
+}
+
+// LastCycle is when a cycle last ran, or nil.
+func (s *Public) LastCycle() *time.Time { return s.cycle.Ran }
+
+// Session returns the session whose id starts with prefix. It never takes that for a path.
+func (s *Public) Session(prefix string) (diagnostics.Session, error) {
+	prefix = strings.ToLower(strings.TrimSpace(prefix))
+	var found []diagnostics.Session
+	for _, session := range s.sessions {
+		id := strings.ToLower(session.ID)
+		if id == prefix {
+			return session, nil
+		}
+		// Some agents' sub-agents have ids that start with their parent's.
+		viaParent := len(prefix) <= len(session.Parent) && strings.HasPrefix(session.ID, session.Parent)
+		if strings.HasPrefix(id, prefix) && !viaParent {
+			found = append(found, session)
+		}
+	}
+	switch {
+	case len(found) == 0 || prefix == "":
+		return diagnostics.Session{}, fmt.Errorf("%w %q", ErrNoSession, prefix)
+	case slices.ContainsFunc(found, func(other diagnostics.Session) bool { return other.ID != found[0].ID }):
+		return diagnostics.Session{}, fmt.Errorf("%w %q; give more of it", ErrManySessions, prefix)
+	}
+	return found[0], nil
+}
+
+// Unread says why the last cycle could not read all of a session's transcript.
+func (s *Public) Unread(session diagnostics.Session) []redact.Text {
+	path, reasons := s.settings.Redactor.Text(session.Source), []redact.Text{}
+	for _, reading := range s.cycle.Readings {
+		if reading.Path != path {
+			continue
+		}
+		if !reading.Error.IsZero() {
+			reasons = append(reasons, reading.Error)
+		}
+		for _, skip := range reading.Skipped {
+			reasons = append(reasons, skip.Reason)
+		}
+	}
+	return reasons
+}
+
+// Checkpoint reads a session's transcripts as they are now, and builds its hand-over note.
+func (s *Public) Checkpoint(ctx context.Context, session diagnostics.Session) (*diagnostics.Checkpoint, error) {
+	slept, err := s.view.state.Store.Sleep(ctx)
+	if err != nil {
+		return nil, err
+	}
+	settings := s.settings
+	settings.Sleeps = slept.Spans
+	note, err := diagnostics.NewCheckpoint(ctx, settings, session, s.sessions)
+	if err == nil && note.Private {
+		return nil, errors.New("this session's note may not go to a model (sources.private); a person can print it with `snagwatch checkpoint`")
+	}
+	return note, err
+}

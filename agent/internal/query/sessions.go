@@ -1,0 +1,77 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/diagnostics"
+)
+
+// maxProjects bounds the projects that the error for an unknown one lists.
+const maxProjects = 20
+
+// SessionFilter picks sessions. An empty field picks all.
+type SessionFilter struct{ Agent, Project, State string }
+
+// Matches reports whether the filter picks a session. A project's name is matched whole, in any case.
+func (f SessionFilter) Matches(s diagnostics.Session) bool {
+	return (f.Agent == "" || f.Agent == s.Agent) && (f.State == "" || f.State == s.State) &&
+		(f.Project == "" || strings.EqualFold(f.Project, s.Project.String()))
+}
+
+// Check fails if there are sessions, and none is of the filter's project. The error names projects in their order.
+func (f SessionFilter) Check(sessions []diagnostics.Session) error {
+	if len(sessions) == 0 || slices.ContainsFunc(sessions, SessionFilter{Project: f.Project}.Matches) {
+		return nil
+	}
+	var projects []string
+	for _, s := range sessions {
+		if name := s.Project.OneLine().String(); name != "" && !slices.Contains(projects, name) {
+			projects = append(projects, name)
+		}
+	}
+	if len(projects) == 0 {
+		return errors.New("no session names its project; leave --project out")
+	}
+	list := strings.Join(projects[:min(len(projects), maxProjects)], ", ")
+	if more := len(projects) - maxProjects; more > 0 {
+		list += fmt.Sprintf(", or %d older ones that `snagwatch sessions --all` shows", more)
+	}
+	return fmt.Errorf("no session is of the project %q; choose from %s", f.Project, list)
+}
+
+// PickSession returns the known session that name stands for, as [Desk.Checkpoint] reads names. It takes the latest first.
+func PickSession(known []diagnostics.Session, name string) (diagnostics.Session, error) {
+	s, err := sessionNamed(name, known)
+	if err == nil && s.ID == "" {
+		err = fmt.Errorf("no scan has found a session in %s; run `snagwatch scan` on it first", name)
+	}
+	return s, err
+}
+
+// SessionsNamed returns the sessions of the view's findings, but for those of history unless it is asked for.
+func (v *View) SessionsNamed(history bool) (ids []string) {
+	for _, e := range v.entries {
+		if history || !e.History {
+			ids = append(ids, e.Sessions...)
+		}
+	}
+	return ids
+}
+
+// MutesByProject reports whether the view's findings depend on the projects of their sessions.
+func (v *View) MutesByProject() bool {
+	return slices.ContainsFunc(v.rules, func(m ledger.Mute) bool { return m.Rule.Project != "" })
+}
+
+// AddSessions shows the view sessions that have been inactive for a day. They change no finding, unless
+// [View.MutesByProject].
+func (v *View) AddSessions(sessions []diagnostics.Session) {
+	v.sessions = slices.Concat(v.sessions, sessions)
+	for _, session := range sessions {
+		v.projects[session.ID] = session.Project.String()
+	}
+}

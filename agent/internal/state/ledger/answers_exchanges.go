@@ -1,0 +1,79 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	// maxExchanges is how many of a finding's exchanges are kept. The newest stay.
+	maxExchanges = 6
+	// maxReplyBytes bounds what is kept of one reply. A prompt is bounded by model.prompt_tokens, and is kept whole.
+	maxReplyBytes = 16 << 10
+)
+
+// Exchange is one prompt as it was sent, and what came of it.
+type Exchange struct {
+	At     time.Time   `json:"at"`
+	Model  redact.Text `json:"model"`
+	System redact.Text `json:"system"`
+	User   redact.Text `json:"user"`
+	Schema redact.Text `json:"schema"`
+	// Reply is the model's text, redacted. It is empty if none came.
+	Reply redact.Text `json:"reply"`
+	// Dropped says why there is no checked answer. It is empty if there is one.
+	Dropped redact.Text `json:"dropped"`
+}
+
+// Exchanges returns the last exchanges about a finding, oldest first, with those from before its template widened.
+func (l *Ledger) Exchanges(ctx context.Context, id string) ([]Exchange, error) {
+	all := []Exchange{}
+	err := sqldb.Each(ctx, l.db, `
+		SELECT exchanges FROM model_exchanges WHERE finding_id = $1 OR finding_id IN (SELECT alias FROM aliases WHERE finding = $1)
+		ORDER BY finding_id`, []any{id}, func(row *sql.Rows) error {
+		var (
+			stored string
+			some   []Exchange
+		)
+		err := row.Scan(&stored)
+		if err == nil {
+			err = l.redactor.Unmarshal([]byte(stored), &some)
+		}
+		all = append(all, some...)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read the prompts of finding %s: %w", id, err)
+	}
+	slices.SortStableFunc(all, func(a, b Exchange) int { return a.At.Compare(b.At) })
+	return all[max(len(all)-maxExchanges, 0):], nil
+}
+
+// AddExchanges records exchanges about a finding. One that is recorded already is not added again.
+func (l *Ledger) AddExchanges(ctx context.Context, id string, exchanges ...Exchange) error {
+	all, err := l.Exchanges(ctx, id)
+	if err != nil {
+		return err
+	}
+	for _, e := range exchanges {
+		e.At, e.Reply = e.At.UTC().Round(0), e.Reply.Clip(maxReplyBytes)
+		if !slices.Contains(all, e) {
+			all = append(all, e)
+		}
+	}
+	stored, err := json.Marshal(all[max(len(all)-maxExchanges, 0):])
+	if err != nil {
+		return err
+	}
+	return l.apply(ctx, "save the prompts of finding "+id, []statement{
+		{`DELETE FROM model_exchanges WHERE finding_id IN (SELECT alias FROM aliases WHERE finding = $1)`, []any{id}},
+		{`INSERT INTO model_exchanges VALUES ($1, $2) ON CONFLICT (finding_id) DO UPDATE SET exchanges = $2`, []any{id, string(stored)}},
+	})
+}

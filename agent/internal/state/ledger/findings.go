@@ -1,0 +1,148 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+// Record is a finding's standing, and what each source has shown of it.
+type Record struct {
+	ID     string
+	Status report.Status
+	// Revision starts at 1, and rises each time that the finding escalates, as by a new member, or regresses.
+	Revision int
+	// Turn is the last turn in its lifecycle.
+	Turn report.StatusChange
+	// Resolution is nil unless a person was the last to resolve it.
+	Resolution   *report.Decision
+	Members      Members
+	SourceTotals []SourceTotal
+}
+
+// MaxIDs bounds [Filter.IDs].
+const MaxIDs = 64
+
+// Filter chooses findings. The zero Filter takes all the open ones.
+type Filter struct {
+	// Prefix is how their present or former ids start.
+	Prefix string
+	// IDs, unless it is nil, stands in for Prefix. It holds up to [MaxIDs] present ids.
+	IDs []string
+	// Closed also takes those that are no longer open.
+	Closed bool
+	// Sources, unless it is nil, leaves out the source totals of other sources, and the findings that then have none.
+	Sources map[SourceID]bool
+	// Host, unless it is empty, does the same for the hosts of other names.
+	Host string
+}
+
+// Findings returns the chosen findings in order of id, with their status as of now.
+func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]Record, error) {
+	if strings.Trim(filter.Prefix, "0123456789abcdef") != "" || filter.IDs != nil && len(filter.IDs) == 0 {
+		return nil, nil
+	}
+	var records []Record
+	chosen := filter.statement()
+	err := sqldb.Each(ctx, l.db, chosen.query+` ORDER BY f.id, s.host, s.source`, chosen.args, func(row *sql.Rows) error {
+		var (
+			id, host, source string
+			standing         lifecycle
+			state            State
+			total            int64
+			body             []byte
+		)
+		err := row.Scan(&id, &standing.mark, &standing.markedAt, &standing.revision, &standing.resolution, &standing.members,
+			&host, &source, &state, &total, &body)
+		if err != nil || filter.Sources != nil && !filter.Sources[l.sourceID(host, source)] {
+			return err
+		}
+		var s SourceTotal
+		l.decoded.Add(1)
+		if err := l.redactor.Unmarshal(body, &s); err != nil {
+			if host == "" {
+				return fmt.Errorf("finding %s: %w", id, err)
+			}
+			s = unreadableTotal(total, time.UnixMilli(standing.markedAt).UTC())
+		}
+		if s.Source, s.State = l.sourceID(host, source), state; host != "" {
+			id, standing.mark = word(id), report.Status(word(string(standing.mark)))
+			tameFinding(&s.Finding)
+			if s = s.On(hostName(host)); host != l.identity.Host {
+				s.Basis = nil
+			}
+		}
+		if len(records) == 0 || records[len(records)-1].ID != id {
+			record, err := l.record(id, standing, now)
+			if err != nil && host == "" { // in a fleet, a reporter may have worded the resolution
+				return fmt.Errorf("finding %s: %w", id, err)
+			}
+			records = append(records, record)
+		}
+		last := &records[len(records)-1]
+		last.SourceTotals = append(last.SourceTotals, s)
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read findings: %w", err)
+	}
+	for _, record := range records {
+		record.unify()
+	}
+	return records, nil
+}
+
+func (f Filter) statement() statement {
+	onHost, args := ofName(f.Host, f.Closed)
+	query := `SELECT f.id, f.mark, f.marked_at, f.revision, f.resolution, f.members, s.host, s.source, s.state, s.total, s.body
+		FROM findings f JOIN sightings s ON s.finding = f.id WHERE ($1 OR f.mark <> 'resolved') AND ` + onHost
+	if f.IDs != nil {
+		return listed(query+` AND f.id IN `, f.IDs, args...)
+	}
+	// An id is hexadecimal, so a prefix is a range of the index that ends before the letter g.
+	query += fmt.Sprintf(` AND (f.id >= $%d AND f.id < $%d OR f.id IN (SELECT finding FROM aliases WHERE alias >= $%[1]d AND alias < $%[2]d))`,
+		len(args)+1, len(args)+2)
+	return statement{query, append(args, f.Prefix, f.Prefix+"g")}
+}
+
+// sourceID leaves another host's key in its sources' ids, so that none is taken for the file of that path here.
+func (l *Ledger) sourceID(host, stored string) SourceID {
+	if host == "" || host != l.identity.Host {
+		return SourceID(stored)
+	}
+	id, _, _ := strings.Cut(strings.TrimPrefix(stored, host+"/"), "/")
+	return SourceID(id)
+}
+
+// unify gives the record's id and title to the source totals of hosts that know it by a narrower template.
+func (r Record) unify() {
+	widest := slices.IndexFunc(r.SourceTotals, func(s SourceTotal) bool { return s.Finding.ID == r.ID })
+	for i := range r.SourceTotals {
+		f := &r.SourceTotals[i].Finding
+		if f.ID != r.ID && widest >= 0 {
+			f.Title = r.SourceTotals[widest].Finding.Title
+		}
+		f.ID = r.ID
+	}
+}
+
+// Decoded counts the source totals that Findings has read in full, which is where a report's time goes.
+func (l *Ledger) Decoded() int64 { return l.decoded.Load() }
+
+func (l *Ledger) record(id string, standing lifecycle, now time.Time) (Record, error) {
+	record := Record{
+		ID: id, Status: standing.status(now), Revision: standing.revision, Members: decodeMembers(standing.members),
+		Turn: report.StatusChange{Status: standing.mark, At: time.UnixMilli(standing.markedAt).UTC()},
+	}
+	if standing.resolution == "" {
+		return record, nil
+	}
+	record.Resolution = new(report.Decision)
+	return record, l.redactor.Unmarshal([]byte(standing.resolution), record.Resolution)
+}

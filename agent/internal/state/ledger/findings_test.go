@@ -1,0 +1,187 @@
+package ledger
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+)
+
+func TestFilters(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+		publish(t, l, t0, saw("aa1", "s1", 1), saw("aa1", "s2", 2), saw("ab2", "s2", 1), saw("0c3", "s1", 1).in(Ended), saw("ff4", "s1", 1))
+		publish(t, l, t0, saw("dd5", "s1", 2).absorbing("ff4"))
+		for _, c := range []struct {
+			filter Filter
+			want   string
+		}{
+			{Filter{}, "aa1 ab2 dd5"},
+			{Filter{Closed: true}, "0c3 aa1 ab2 dd5"},
+			{Filter{Prefix: "a"}, "aa1 ab2"},
+			{Filter{Prefix: "ff"}, "dd5"},
+			{Filter{Prefix: "a\x00"}, ""},
+			{Filter{IDs: []string{"ab2", "0c3", "ff4"}}, "ab2"},
+			{Filter{IDs: []string{}}, ""},
+			{Filter{Sources: map[SourceID]bool{"s2": true}}, "aa1 ab2"},
+			{Filter{Host: "nobody"}, ""},
+			{Filter{Host: "no\x00\xffname"}, ""},
+		} {
+			var ids []string
+			for _, r := range must(l.Findings(ctx, t0, c.filter))(t) {
+				ids = append(ids, r.ID)
+			}
+			assert.Equal(t, c.want, strings.Join(ids, " "), "%+v", c.filter)
+		}
+		assert.Equal(t, "new r1 x2", standings(t, l, Filter{Sources: map[SourceID]bool{"s2": true}})["aa1"])
+		assert.Len(t, must(l.OwnTotals(ctx))(t), 5)
+		before := l.Decoded()
+		standings(t, l, Filter{Prefix: "aa"})
+		assert.EqualValues(t, 2, l.Decoded()-before)
+	})
+}
+
+func TestOddTextAndLargeCountsComeBackWhole(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+		odd := l.redactor.Text("Nul \x00, cut \xff\xc3, quoted ' \\ $1 % and 𝄞")
+		seen := saw("aa", "s1", 1<<53+1).with(func(f *finding.Finding) { f.Title, f.Sessions = odd, []string{"b", "a"} })
+		publish(t, l, t0, seen, saw("aa", "s2", 1<<40), saw("bb", "s1", 1))
+		assert.Equal(t, seen, must(l.Findings(ctx, t0, Filter{}))(t)[0].SourceTotals[0])
+		assert.EqualValues(t, 1<<53+1+1<<40, must(lifeOf(ctx, l.db, "aa"))(t).count)
+		assert.Equal(t, []string{"a", "b"}, must(l.OpenSessions(ctx))(t))
+		assert.Equal(t, []string{"aa"}, must(l.Mentioning(ctx, "quoted"))(t))
+
+		failure := ModelFailure{Revision: 1, Settings: "hash", Failures: 2, NotBefore: t0, Reason: odd}
+		require.NoError(t, l.SaveModelFailure(ctx, "aa", failure))
+		assert.Equal(t, map[string]ModelFailure{"aa": failure}, must(l.ModelFailures(ctx))(t))
+		rule := Rule{Source: "a\x00b"}
+		require.NoError(t, l.Mute(ctx, []Mute{{Target: rule.Target(), Rule: rule}}))
+		assert.Equal(t, rule, must(l.Mutes(ctx, t0))(t)[0].Rule)
+	})
+}
+
+func TestAWiderFindingInherits(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+		publish(t, l, t0, saw("a1", "s", 1), saw("a2", "s", 1))
+		publish(t, l, t0, saw("a1", "s", 10))
+		require.NoError(t, l.Mute(ctx, []Mute{{Target: "a1", Until: new(t0.Add(day))}, {Target: "a2", Until: new(t0.Add(3 * day))}}))
+		require.NoError(t, l.SaveAnswer(ctx, answerFor("a2", 1)))
+		require.NoError(t, l.SaveModelFailure(ctx, "a1", ModelFailure{Failures: 1}))
+		require.NoError(t, l.DelayFix(ctx, t0, day, "a1"))
+		must(l.Move(ctx, moveOf("p", proposal.Pending, t0), fixing("a1")))(t)
+
+		for range 2 {
+			publish(t, l, t0.Add(time.Hour), saw("bb", "s", 12).absorbing("a1", "a2"))
+		}
+		publish(t, l, t0.Add(time.Hour), saw("cc", "s", 13).absorbing("bb"))
+		expect(t, l, "cc", "escalating r2 x13")
+		assert.Contains(t, standings(t, l, Filter{Prefix: "a1"}), "cc")
+		assert.Equal(t, []string{"cc"}, muted(t, l, t0.Add(2*day)), "the mute that ends later")
+		assert.Equal(t, map[string]Standing{"cc": {2, finding.Critical, t0}}, must(l.Standings(ctx))(t))
+		assert.Contains(t, must(l.ModelFailures(ctx))(t), "cc")
+		assert.Equal(t, map[string]bool{"cc": true}, must(l.DelayedFixes(ctx, t0))(t))
+		assert.Equal(t, "cc", must(l.Proposals(ctx))(t)[0].Finding)
+
+		require.NoError(t, l.Unmute(ctx, []string{"a1"}))
+		assert.Empty(t, muted(t, l, t0))
+		require.NoError(t, l.Resolve(ctx, []string{"a2"}, byHand(t0)))
+		expect(t, l, "cc", "resolved r2 x13")
+	})
+}
+
+func TestTheNewestAliasesStay(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+		publish(t, l, t0, saw("aa", "s", 1), saw("bb", "s", 1))
+		aliases := make([]statement, MaxAliases)
+		for i := range aliases {
+			aliases[i] = putAlias(fmt.Sprintf("0%03d", i), "bb", "", t0.Add(-time.Duration(i)*time.Second))
+		}
+		require.NoError(t, l.apply(ctx, "fill", aliases))
+		publish(t, l, t0, saw("bb", "s", 2).absorbing("aa"))
+		assert.Equal(t, MaxAliases, count(t, l, "aliases"))
+		assert.Empty(t, standings(t, l, Filter{Prefix: fmt.Sprintf("0%03d", MaxAliases-1)}))
+	})
+}
+
+func TestMutesAndResolutions(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+		rule := Rule{Kind: "crash"}
+		mutes := []Mute{{Target: "aa", Decision: byHand(t0), Until: new(t0.Add(day))}, {Target: rule.Target(), Rule: rule, Decision: byHand(t0)}}
+		require.NoError(t, l.Mute(ctx, []Mute{{Target: "aa"}}))
+		require.NoError(t, l.Mute(ctx, mutes))
+		assert.Equal(t, mutes, must(l.Mutes(ctx, t0))(t))
+		assert.Equal(t, []string{rule.Target()}, muted(t, l, t0.Add(day)))
+
+		publish(t, l, t0, saw("aa", "s", 1), saw("bb", "s", 1).in(Live))
+		require.NoError(t, l.Resolve(ctx, []string{"aa", "bb", "cc"}, byHand(t0)))
+		require.NoError(t, l.Resolve(ctx, []string{"aa"}, byHand(t0.Add(day))))
+		assert.Equal(t, new(byHand(t0)), must(l.Findings(ctx, t0, Filter{Closed: true}))(t)[0].Resolution)
+		publish(t, l, t0, saw("aa", "s", 2), saw("bb", "s", 2).in(Live))
+		expect(t, l, "aa", "regressed r2 x2", "bb", "resolved r1 x2")
+
+		require.NoError(t, l.Rewind(ctx, diagnostics.Span{From: t0.Add(-day), To: t0}, t0.Add(-5*day)))
+		assert.Equal(t, t0.Add(-4*day), *must(l.Mutes(ctx, t0.Add(-5*day)))(t)[0].Until)
+		assert.Equal(t, t0.Add(-5*day), must(l.Findings(ctx, t0, Filter{}))(t)[0].Turn.At)
+	})
+}
+
+func TestRetention(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+		publish(t, l, t0, saw("a0", "s", 1), saw("bb", "s", 1).in(Live), saw("cc", "s", 1))
+		publish(t, l, t0, saw("aa", "s", 2).absorbing("a0"))
+		require.NoError(t, l.Resolve(ctx, []string{"aa", "bb"}, byHand(t0.Add(day))))
+		require.NoError(t, l.Mute(ctx, []Mute{{Target: "aa"}, {Target: "cc", Until: &t0}}))
+		assert.Empty(t, must(l.Expired(ctx, t0))(t))
+		expired := must(l.Expired(ctx, t0.Add(day)))(t)
+		require.Equal(t, []string{"aa"}, expired)
+		require.NoError(t, l.Expire(ctx, expired, t0.Add(day)))
+		expect(t, l, "bb", "resolved r1 x1", "cc", "new r1 x1")
+		assert.Zero(t, count(t, l, "aliases"))
+		assert.Equal(t, []string{"aa"}, muted(t, l, t0.Add(-day)), "a mute outlives its finding")
+	})
+}
+
+func TestHeadsAndCensus(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+		publish(t, l, t0, saw("aa", "s1", 1), saw("ab", "s1", 1), saw("dd", "s1", 1).in(Live), saw("ee", "s1", 1),
+			saw("bb", "s1", 2).with(func(f *finding.Finding) { f.LastSeen = t0.Add(time.Microsecond) }),
+			saw("cc", "s1", 1).with(func(f *finding.Finding) { f.Severity = finding.Critical }), saw("cc", "s2", 4))
+		require.NoError(t, l.Resolve(ctx, []string{"ee"}, byHand(t0.Add(time.Hour))))
+		require.NoError(t, l.Mute(ctx, []Mute{{Target: "bb"}, {Target: "aa", Until: &t0}}))
+
+		census := map[Class]int{}
+		require.NoError(t, l.Census(ctx, t0.Add(day), Span{}, func(c Class, n int) { census[c] += n }))
+		assert.Equal(t, map[Class]int{
+			{"s1", finding.LogError, finding.Warning, report.Ongoing}:     3,
+			{"s1 s2", finding.LogError, finding.Critical, report.Ongoing}: 1,
+		}, census)
+
+		var ids []string
+		taken := func(err error) []string {
+			require.NoError(t, err)
+			defer func() { ids = nil }()
+			return ids
+		}
+		three := func(h Head) bool {
+			ids = append(ids, h.ID)
+			return len(ids) < 3
+		}
+		assert.Equal(t, []string{"cc", "bb", "aa"}, taken(l.Worst(ctx, t0, Span{}, finding.LogError, three)))
+		assert.Empty(t, taken(l.Worst(ctx, t0, Span{}, finding.Crash, three)))
+		assert.Equal(t, []string{"bb"}, taken(l.Heads(ctx, t0, Span{SeenSince: t0.Add(time.Microsecond)}, three)))
+		assert.Equal(t, []string{"ee"}, taken(l.Heads(ctx, t0, Span{Closed: true, TurnedSince: t0.Add(time.Hour)}, three)))
+		assert.Equal(t, []string{"bb"}, taken(l.MutedHeads(ctx, t0, Span{}, three)))
+		assert.Equal(t, []string{"dd"}, must(l.IDsIn(ctx, Span{}, ""))(t))
+		assert.Equal(t, []string{"cc"}, must(l.IDsIn(ctx, Span{}, "s1 s2"))(t))
+		assert.Len(t, must(l.SomeIDs(ctx, Span{}, 2))(t), 2)
+		assert.Len(t, must(l.SomeIDs(ctx, Span{}, 9))(t), 5)
+		assert.Len(t, must(l.SomeIDs(ctx, Span{Closed: true}, 9))(t), 6)
+	})
+}

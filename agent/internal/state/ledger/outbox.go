@@ -1,0 +1,211 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+// Outbox is all that one notifier has yet to deliver, and how its deliveries have gone.
+type Outbox struct {
+	// Started is false until a cycle has run with this notifier.
+	Started bool `json:"started"`
+	// Held holds the notices that are in no message yet. More counts those that it had no room for.
+	Held []Notice `json:"held"`
+	More int      `json:"more"`
+	// Pending holds the messages that are not known to have arrived, oldest first.
+	Pending []Message `json:"pending"`
+	// Until ClaimedUntil one process is sending. Until NotBefore none may, after Failures failures in a row.
+	ClaimedUntil time.Time   `json:"claimed_until,omitzero"`
+	NotBefore    time.Time   `json:"not_before,omitzero"`
+	Failures     int         `json:"failures"`
+	Error        redact.Text `json:"error"`
+	LastSent     time.Time   `json:"last_sent,omitzero"`
+	// Dropped counts the notices that were given up since the last message that said so.
+	Dropped int `json:"dropped"`
+}
+
+// Message is what is sent at once. Its ID is the same on every try.
+type Message struct {
+	ID      string    `json:"id"`
+	At      time.Time `json:"at"`
+	Scope   string    `json:"scope"`
+	Notices []Notice  `json:"notices"`
+	// More counts the notices that it had no room for, and Dropped the earlier ones that were given up.
+	More    int `json:"more"`
+	Dropped int `json:"dropped"`
+}
+
+// Notice is one item of a message.
+type Notice struct {
+	// Event is one of those that a notifier can ask for. Subjects holds the keys of what it is about, the main one first.
+	Event    string   `json:"event"`
+	Subjects []string `json:"subjects"`
+	// Scope stands for the PATHs of the cycle that recorded it, and is empty if that had none.
+	Scope string    `json:"scope"`
+	At    time.Time `json:"at"`
+	// First says that it is from the notifier's first cycle.
+	First    bool             `json:"first"`
+	Severity finding.Severity `json:"severity"`
+	Status   string           `json:"status"`
+	Title    redact.Text      `json:"title"`
+	Where    redact.Text      `json:"where"`
+	Details  []redact.Text    `json:"details"`
+	Command  redact.Text      `json:"command"`
+}
+
+// Told is the last time that a subject was put in an outbox.
+type Told struct {
+	Revision int64
+	Severity finding.Severity
+	At       time.Time
+}
+
+// Outbox returns a notifier's outbox, which is the zero one if it has none yet.
+func (l *Ledger) Outbox(ctx context.Context, notifier string) (Outbox, error) {
+	box, _, err := l.outbox(ctx, l.db, notifier)
+	if err != nil {
+		return box, fmt.Errorf("read the outbox of %s: %w", notifier, err)
+	}
+	return box, nil
+}
+
+func (l *Ledger) outbox(ctx context.Context, db sqldb.Querier, notifier string) (box Outbox, version int64, err error) {
+	var body []byte
+	err = db.QueryRowContext(ctx, `SELECT version, body FROM outboxes WHERE notifier = $1`, notifier).Scan(&version, &body)
+	if errors.Is(err, sql.ErrNoRows) {
+		return box, 0, nil
+	}
+	if err == nil {
+		err = l.redactor.Unmarshal(body, &box)
+	}
+	return box, version, err
+}
+
+// ChangeOutbox stores what change makes of a notifier's outbox, in one transaction, and returns it.
+func (l *Ledger) ChangeOutbox(ctx context.Context, notifier string, now time.Time, change func(*Outbox)) (Outbox, error) {
+	return l.changeOutbox(ctx, notifier, now, func(_ sqldb.Executor, box *Outbox) error {
+		change(box)
+		return nil
+	})
+}
+
+// FillOutbox is like ChangeOutbox, but fill also gets what the notifier has been told, by subject, and returns what it
+// has told it now. A finding is named by its present id.
+func (l *Ledger) FillOutbox(ctx context.Context, notifier string, now time.Time, fill func(*Outbox, map[string]Told) map[string]Told) (Outbox, error) {
+	return l.changeOutbox(ctx, notifier, now, func(tx sqldb.Executor, box *Outbox) error {
+		told, err := toldTo(ctx, tx, notifier)
+		if err != nil {
+			return err
+		}
+		for subject, t := range fill(box, told) {
+			if err := run(ctx, tx, putTold(notifier, subject, t)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// changeOutbox writes nothing if nothing has changed.
+func (l *Ledger) changeOutbox(ctx context.Context, notifier string, now time.Time, change func(sqldb.Executor, *Outbox) error) (box Outbox, err error) {
+	err = l.writeBeside(ctx, func(tx sqldb.Executor, lock locker) error {
+		if err := lock(notifier); err != nil {
+			return err
+		}
+		var version int64
+		if box, version, err = l.outbox(ctx, tx, notifier); err != nil {
+			return err
+		}
+		was, err := json.Marshal(box)
+		if err != nil {
+			return err
+		}
+		if err := change(tx, &box); err != nil {
+			return err
+		}
+		is, err := json.Marshal(box)
+		if err != nil || string(is) == string(was) {
+			return err
+		}
+		result, err := tx.ExecContext(ctx, `INSERT INTO outboxes VALUES ($1, $2, $3, $4)
+			ON CONFLICT (notifier) DO UPDATE SET version = $2, changed_at = $3, body = $4 WHERE outboxes.version = $5`,
+			notifier, version+1, now.UnixMilli(), string(is), version)
+		if err != nil {
+			return err
+		}
+		if changed, err := result.RowsAffected(); err != nil || changed == 1 {
+			return err
+		}
+		return errors.New("another process changed it meanwhile")
+	})
+	if err != nil {
+		return Outbox{}, fmt.Errorf("change the outbox of %s: %w", notifier, err)
+	}
+	return box, nil
+}
+
+// toldTo also moves the rows of findings that have become a part of another, since an alias does not last for ever.
+func toldTo(ctx context.Context, tx sqldb.Executor, notifier string) (map[string]Told, error) {
+	told, moved := map[string]Told{}, map[string]string{}
+	err := sqldb.Each(ctx, tx, `
+		SELECT t.subject, coalesce(a.finding, t.subject), t.revision, t.severity, t.told_at
+		FROM told t LEFT JOIN aliases a ON a.alias = t.subject WHERE t.notifier = $1 ORDER BY t.revision, t.told_at`,
+		[]any{notifier}, func(row *sql.Rows) error {
+			var (
+				former, present string
+				t               Told
+				at              int64
+			)
+			err := row.Scan(&former, &present, &t.Revision, &t.Severity, &at)
+			t.At = time.UnixMilli(at).UTC()
+			if told[present] = t; former != present {
+				moved[former] = present
+			}
+			return err
+		})
+	for former, present := range moved {
+		if err == nil {
+			err = run(ctx, tx, putTold(notifier, present, told[present]),
+				statement{`DELETE FROM told WHERE notifier = $1 AND subject = $2`, []any{notifier, former}})
+		}
+	}
+	return told, err
+}
+
+func putTold(notifier, subject string, t Told) statement {
+	return statement{
+		`INSERT INTO told VALUES ($1, $2, $3, $4, $5) ON CONFLICT (notifier, subject) DO UPDATE SET revision = $3, severity = $4, told_at = $5`,
+		[]any{notifier, subject, t.Revision, int64(t.Severity), t.At.UnixMilli()},
+	}
+}
+
+// PruneOutboxes deletes what has not changed since cutoff and is of no more use: the outboxes of all notifiers but these,
+// and the record of having told about something that is gone. It leaves a fleet's alone, where each host knows only its
+// own notifiers.
+func (l *Ledger) PruneOutboxes(ctx context.Context, notifiers []string, cutoff time.Time) error {
+	if l.server != nil {
+		return nil
+	}
+	outboxes := statement{`DELETE FROM outboxes WHERE changed_at <= $1`, []any{cutoff.UnixMilli()}}
+	for _, name := range notifiers {
+		outboxes.args = append(outboxes.args, name)
+		outboxes.query += fmt.Sprintf(` AND notifier <> $%d`, len(outboxes.args))
+	}
+	return l.apply(ctx, "prune the outboxes", []statement{outboxes, pruneTold(cutoff)})
+}
+
+func pruneTold(cutoff time.Time) statement {
+	return statement{`
+		DELETE FROM told WHERE told_at <= $1 AND (notifier NOT IN (SELECT notifier FROM outboxes)
+			OR subject NOT IN (SELECT id FROM findings UNION ALL SELECT alias FROM aliases UNION ALL SELECT id FROM proposals))`,
+		[]any{cutoff.UnixMilli()},
+	}
+}

@@ -1,0 +1,106 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
+)
+
+// selectProposals names each proposal's finding by its present id.
+const selectProposals = `SELECT p.body, coalesce(a.finding, p.finding), p.lines FROM proposals p LEFT JOIN aliases a ON a.alias = p.finding`
+
+// Proposals returns them all, oldest first.
+func (l *Ledger) Proposals(ctx context.Context) (all []proposal.Proposal, err error) {
+	err = l.each(ctx, "read the proposals", selectProposals+` ORDER BY p.created_at, p.id`, nil, func(row *sql.Rows) error {
+		p, _, err := l.scanProposal(row.Scan)
+		all = append(all, p)
+		return err
+	})
+	return all, err
+}
+
+func (l *Ledger) scanProposal(scan func(...any) error) (p proposal.Proposal, lines int, err error) {
+	var body []byte
+	var finding string
+	if err := scan(&body, &finding, &lines); err != nil {
+		return p, 0, err
+	}
+	err = l.redactor.Unmarshal(body, &p)
+	p.Finding = word(finding) // it goes into a commit message, and any host may have written the alias
+	return p, lines, err
+}
+
+// Audit returns every move of a proposal, oldest first.
+func (l *Ledger) Audit(ctx context.Context, id string) (log []proposal.Decision, err error) {
+	err = l.each(ctx, "read the audit log", `SELECT body FROM audit WHERE proposal = $1 ORDER BY line`, []any{id}, func(row *sql.Rows) error {
+		var body []byte
+		var d proposal.Decision
+		if err := row.Scan(&body); err != nil {
+			return err
+		}
+		err := l.redactor.Unmarshal(body, &d)
+		log = append(log, d)
+		return err
+	})
+	return log, err
+}
+
+// Move is the one way to write a proposal. In one transaction it hands allow the stored proposal, or the zero one, then
+// stores what allow has made of it in the decision's state, with the audit line. A move to Deployed also settles the
+// finding. If allow fails, its error is returned as it is, with the proposal as stored.
+func (l *Ledger) Move(ctx context.Context, d proposal.Decision, allow func(*proposal.Proposal) error) (proposal.Proposal, error) {
+	var was, is proposal.Proposal
+	var refusal error
+	err := l.write(ctx, func(tx sqldb.Executor) (err error) {
+		if err := fence(ctx, tx); err != nil {
+			return err
+		}
+		var lines int
+		was, lines, err = l.scanProposal(tx.QueryRowContext(ctx, selectProposals+` WHERE p.id = $1`, d.Proposal).Scan)
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		is = was
+		if refusal = allow(&is); refusal != nil {
+			return nil
+		}
+		is.ID, is.State, is.Reason, is.Changed, is.Created = d.Proposal, d.State, d.Reason, d.At, was.Created
+		if lines == 0 {
+			is.Created = d.At
+		}
+		if err := putProposal(ctx, tx, is, d, lines+1); err != nil || d.State != proposal.Deployed {
+			return err
+		}
+		return deploy(ctx, tx, is.Finding, d)
+	})
+	switch {
+	case err != nil:
+		return was, fmt.Errorf("record proposal %.12s as %s: %w", d.Proposal, d.State, err)
+	case refusal != nil:
+		return was, refusal
+	}
+	return is, nil
+}
+
+func putProposal(ctx context.Context, tx sqldb.Executor, p proposal.Proposal, d proposal.Decision, line int) error {
+	body, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
+	decision, err := json.Marshal(d)
+	if err != nil {
+		return err
+	}
+	return run(ctx, tx,
+		statement{`INSERT INTO audit VALUES ($1, $2, $3)`, []any{p.ID, line, string(decision)}},
+		statement{
+			`INSERT INTO proposals VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (id) DO UPDATE SET finding = $2, state = $3, changed_at = $5, lines = $6, body = $7`,
+			[]any{p.ID, p.Finding, string(p.State), p.Created.UnixMilli(), p.Changed.UnixMilli(), line, string(body)},
+		})
+}

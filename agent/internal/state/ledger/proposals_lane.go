@@ -1,0 +1,68 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
+)
+
+// DelayFix has the schedule leave these findings alone for a while.
+func (l *Ledger) DelayFix(ctx context.Context, now time.Time, delay time.Duration, findings ...string) error {
+	statements := []statement{{`DELETE FROM fix_delays WHERE not_before <= $1`, []any{now.UnixMilli()}}}
+	for _, id := range findings {
+		statements = append(statements, statement{
+			`INSERT INTO fix_delays VALUES ($1, $2) ON CONFLICT (finding) DO UPDATE SET not_before = $2`,
+			[]any{id, now.Add(delay).UnixMilli()},
+		})
+	}
+	return l.apply(ctx, "put off a fix", statements)
+}
+
+// DelayedFixes returns the findings that the schedule is still to leave alone.
+func (l *Ledger) DelayedFixes(ctx context.Context, now time.Time) (map[string]bool, error) {
+	delayed := map[string]bool{}
+	err := l.each(ctx, "read the fixes that were put off", `SELECT coalesce(a.finding, d.finding) FROM fix_delays d
+		LEFT JOIN aliases a ON a.alias = d.finding WHERE d.not_before > $1 AND d.not_before <= $2`,
+		[]any{now.UnixMilli(), now.Add(MaxFixDelay).UnixMilli()}, func(row *sql.Rows) error {
+			var id string
+			err := row.Scan(&id)
+			delayed[id] = true
+			return err
+		})
+	return delayed, err
+}
+
+// FixStatus decodes what SaveFixStatus last stored into the struct that status points to, if anything was.
+func (l *Ledger) FixStatus(ctx context.Context, status any) error {
+	var body []byte
+	err := l.db.QueryRowContext(ctx, `SELECT body FROM fix_status`).Scan(&body)
+	if err == nil {
+		err = l.redactor.Unmarshal(body, status)
+	}
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return fmt.Errorf("read the branch's status: %w", err)
+	}
+	return nil
+}
+
+// SaveFixStatus stores the fix lane's own record of its branch and pull request.
+func (l *Ledger) SaveFixStatus(ctx context.Context, status any) error {
+	body, err := json.Marshal(status)
+	if err == nil {
+		err = l.write(ctx, func(tx sqldb.Executor) error {
+			if err := fence(ctx, tx); err != nil {
+				return err
+			}
+			return run(ctx, tx, statement{`INSERT INTO fix_status VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET body = $1`, []any{string(body)}})
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("save the branch's status: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,192 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+// sharePage is how many findings one transaction takes. It is small, since a far host holds their locks for several
+// round trips each.
+const sharePage = 25
+
+// clockSlack is the least difference between two clocks that is not put down to a slow answer.
+const clockSlack = 5 * time.Second
+
+// Share makes this ledger's copy of a host's source totals equal to its offer, and returns how many findings that changed.
+//
+// It keeps no queue. It compares digests and sends the difference, so joining, catching up, a source that became
+// private, rows that somebody changed, and a database or state folder restored from a backup are all the same case.
+func (l *Ledger) Share(ctx context.Context, now time.Time, offer Offer) (changed int, err error) {
+	if changed, err = l.share(ctx, now, offer); err != nil {
+		return changed, fmt.Errorf("share findings: %w", err)
+	}
+	return changed, nil
+}
+
+func (l *Ledger) share(ctx context.Context, now time.Time, offer Offer) (int, error) {
+	have, err := offer.digests(ctx)
+	if err != nil {
+		return 0, err
+	}
+	var done int
+	err = l.send(ctx, mirror{table: sharedTotals, host: offer.Host, have: have}, func(stale []string) error {
+		groups, err := offer.byFinding(ctx, stale)
+		if err != nil {
+			return err
+		}
+		pages, err := l.pages(ctx, slices.Sorted(maps.Keys(groups)))
+		if err != nil {
+			return err
+		}
+		for _, ids := range pages {
+			page, err := offer.read(ctx, ids, groups)
+			if err == nil {
+				err = l.shareAliases(ctx, now, page)
+			}
+			if err == nil {
+				err = l.sharePage(ctx, now, offer, page)
+			}
+			if err != nil {
+				return err
+			}
+			done += len(ids)
+		}
+		return nil
+	})
+	return done, err
+}
+
+// pages keeps together the ids that are one finding in the fleet, so that counts which move between them, as when a state
+// folder is restored from before they were joined, are never there twice or not at all.
+func (l *Ledger) pages(ctx context.Context, ids []string) (pages [][]string, err error) {
+	aliases, err := l.follow(ctx, l.db, ids)
+	parts := map[string][]string{}
+	for _, id := range ids {
+		whole := cmp.Or(aliases[id], id)
+		parts[whole] = append(parts[whole], id)
+	}
+	for wholes := range slices.Chunk(slices.Sorted(maps.Keys(parts)), sharePage) {
+		var page []string
+		for _, whole := range wholes {
+			page = append(page, parts[whole]...)
+		}
+		pages = append(pages, page)
+	}
+	return pages, err
+}
+
+func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page []offered) error {
+	var ids, origins []string
+	for _, o := range page {
+		ids = append(ids, o.id)
+		for _, c := range o.copies {
+			origins = append(origins, c.origin)
+		}
+	}
+	return l.writeBeside(ctx, func(tx sqldb.Executor, lock locker) error {
+		aliases, err := l.follow(ctx, tx, ids)
+		if err != nil {
+			return err
+		}
+		// A row stays with the finding that it has been moved to, even once that alias is forgotten.
+		const rows = ` FROM sightings WHERE host = $1 AND host <> '' AND `
+		placed, err := pairs(ctx, tx, `SELECT origin, finding`+rows+wellPlaced+` AND origin IN `, origins, offer.Host)
+		if err != nil {
+			return err
+		}
+		strays, err := pairs(ctx, tx, `SELECT origin, finding`+rows+`NOT `+wellPlaced+` AND origin IN `, origins, offer.Host)
+		if err != nil {
+			return err
+		}
+		touched := slices.AppendSeq(slices.Collect(maps.Values(placed)), maps.Values(strays))
+		places := map[string]string{}
+		for _, o := range page {
+			if places[o.id], err = l.placeOf(ctx, tx, now, o, aliases); err != nil {
+				return err
+			}
+			touched = append(touched, places[o.id])
+		}
+		if err := lock(touched...); err != nil {
+			return err
+		}
+		if err := lockHost(ctx, tx, offer.Host); err != nil {
+			return err
+		}
+		for origin, id := range strays {
+			if err := errors.Join(putCopy(ctx, tx, id, offer.Host, copied{origin: origin}), advance(ctx, tx, id, now)); err != nil {
+				return err
+			}
+		}
+		atHost, changed := map[string]lifecycle{}, map[string][]SourceTotal{} // by the fleet's id
+		for _, o := range page {
+			bearsOn := map[string]bool{}
+			for _, c := range o.copies {
+				id := cmp.Or(placed[c.origin], places[o.id])
+				bearsOn[id], changed[id] = true, append(changed[id], c.SourceTotal)
+				if err := putCopy(ctx, tx, id, offer.Host, c); err != nil {
+					return err
+				}
+			}
+			for id := range bearsOn {
+				atHost[id] = atHost[id].join(o.lifecycle)
+			}
+		}
+		for id, own := range atHost {
+			sent := change{sourceTotals: changed[id], login: l.aliasLogin()}
+			if err := advanceFrom(ctx, tx, id, now, sent, knowing(own, sent.login, offer.Joining, now, l.server.Ahead())); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// knowing sees to it that what a host has long known is no news. own is the finding's lifecycle there. One that it brings
+// keeps its standing. One that is over there, or that it last recorded before a person resolved it in the fleet, reopens
+// and escalates nothing. ahead is how far the fleet's clock is ahead of the host's.
+func knowing(own lifecycle, login string, joining bool, now time.Time, ahead time.Duration) func(lifecycle, totals) lifecycle {
+	over, recordedAt := own.mark == report.Resolved, own.recordedAt+ahead.Truncate(clockSlack).Milliseconds()
+	return func(l lifecycle, t totals) lifecycle {
+		switch {
+		case l.mark == "" && (over || joining):
+			return own
+		case over, l.mark == report.Resolved && l.resolution != "" && recordedAt < l.markedAt:
+			return l.including(t, now)
+		case l.mark != "" && login != "":
+			l.members = l.knownMembers().withLongKnown(decodeMembers(own.members), login).encode()
+		}
+		return l
+	}
+}
+
+// putCopy withdraws a source total whose count is 0.
+func putCopy(ctx context.Context, tx sqldb.Executor, id, host string, c copied) error {
+	if c.Finding.Count == 0 {
+		_, err := tx.ExecContext(ctx, `DELETE FROM sightings WHERE host = $1 AND host <> '' AND origin = $2`, host, c.origin)
+		return err
+	}
+	body, err := json.Marshal(c.SourceTotal)
+	if err != nil {
+		return err
+	}
+	source := host + "/" + string(c.Source)
+	if c.Finding.ID != id { // the source may have shown both
+		source += "/" + c.Finding.ID
+	}
+	_, err = tx.ExecContext(ctx, `
+		INSERT INTO sightings (finding, host, source, origin, state, severity, total, body, digest, unread)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, `+sealed("$9::bigint", "$5::text, $6::bigint, $7::bigint, $10::bigint, $8::text")+`, $10)
+		ON CONFLICT (host, origin) WHERE host <> ''
+		DO UPDATE SET state = $5, severity = $6, total = $7, body = $8, digest = excluded.digest, unread = $10`,
+		id, host, source, c.origin, c.State, int64(c.Finding.Severity), c.Finding.Count, string(body), c.digest, c.unread)
+	return err
+}

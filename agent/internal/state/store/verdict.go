@@ -1,0 +1,101 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
+	"github.com/snagwatch/snagwatch/diagnostics"
+)
+
+// Judged stores a verdict, writing only what differs from the last. It returns all the private sources: one that this
+// verdict does not cover stays as it was last judged. A condition that no cycle has covered for the quiet period ends.
+func (s *Store) Judged(ctx context.Context, verdict diagnostics.Verdict, now time.Time, quiet time.Duration) (private map[string]bool, err error) {
+	err = s.write(ctx, "save the verdict", func(w *writer) {
+		w.putDormant(verdict) // first, since a condition that ends wakes its source
+		w.putConditions(verdict, now, quiet)
+		w.putSessions(verdict)
+		private = w.putPrivate(verdict)
+	})
+	return private, err
+}
+
+// putSessions looks only at the rows of the sources that were judged, and writes only those that have changed.
+func (w *writer) putSessions(verdict diagnostics.Verdict) {
+	stale := map[pair]uint64{}
+	note := func(row *sql.Rows) error {
+		var at pair
+		var body string
+		err := row.Scan(&at.id, &at.source, &body)
+		stale[at] = xxhash.Sum64String(body)
+		return err
+	}
+	if verdict.Dormant == nil {
+		w.each(`SELECT id, source, body FROM sessions`, nil, note)
+	}
+	for list, args := range lists(verdict.Judged) {
+		w.each(`SELECT id, source, body FROM sessions WHERE source IN `+list, args, note)
+	}
+	for _, session := range verdict.Sessions {
+		at := pair{session.ID, session.Source}
+		if body := w.encode(session); xxhash.Sum64String(body) != stale[at] {
+			w.exec(`INSERT OR REPLACE INTO sessions VALUES ($1, $2, $3)`, at.source, at.id, body)
+		}
+		delete(stale, at)
+	}
+	for at := range stale {
+		w.exec(`DELETE FROM sessions WHERE source = $1 AND id = $2`, at.source, at.id)
+	}
+}
+
+func (w *writer) putPrivate(verdict diagnostics.Verdict) map[string]bool {
+	private := map[string]bool{}
+	w.each(`SELECT source FROM private`, nil, func(row *sql.Rows) error {
+		var source string
+		err := row.Scan(&source)
+		private[source] = true
+		return err
+	})
+	for source := range private {
+		if verdict.Covered[source] && !verdict.Private[source] {
+			w.exec(`DELETE FROM private WHERE source = $1`, source)
+			delete(private, source)
+		}
+	}
+	for source, is := range verdict.Private {
+		if is && !private[source] {
+			w.exec(`INSERT INTO private VALUES ($1)`, source)
+			private[source] = true
+		}
+	}
+	return private
+}
+
+// Sessions returns the sessions as they were last judged.
+func (s *Store) Sessions(ctx context.Context) ([]diagnostics.Session, error) {
+	return s.appendSessions(ctx, nil, `SELECT body, source FROM sessions`, nil)
+}
+
+// SessionsOf returns those of some sources.
+func (s *Store) SessionsOf(ctx context.Context, sources []string) (sessions []diagnostics.Session, err error) {
+	sessions = make([]diagnostics.Session, 0, len(sources))
+	for list, args := range lists(sources) {
+		if sessions, err = s.appendSessions(ctx, sessions, `SELECT body, source FROM sessions WHERE source IN `+list, args); err != nil {
+			return nil, err
+		}
+	}
+	return sessions, nil
+}
+
+func (s *Store) appendSessions(ctx context.Context, sessions []diagnostics.Session, query string, args []any) ([]diagnostics.Session, error) {
+	err := sqldb.Each(ctx, s.db, query, args, func(row *sql.Rows) error {
+		var session diagnostics.Session
+		err := row.Scan(decoded{s.redactor, &session}, &session.Source)
+		sessions = append(sessions, session)
+		return err
+	})
+	return sessions, wrap("read the sessions", err)
+}
