@@ -17,7 +17,7 @@ const maxOpenCalls, maxFaults, maxGaps, faultBytes = 10, 6, 5, 400
 
 // Checkpoint is a hand-over note, from which a fresh session can go on.
 type Checkpoint struct {
-	Session Session `json:"session"`
+	Session finding.Session `json:"session"`
 	// Transcript is where the whole record lies. It is for opening, so it may show a user's name.
 	Transcript redact.Text       `json:"transcript"`
 	Goal       CheckpointSection `json:"goal"`
@@ -44,7 +44,7 @@ type CheckpointSection struct {
 
 // NewCheckpoint reads a session and its sub-agents from the start. The session is one of known, or has only its Source
 // set, to a transcript's absolute path. Of the settings, those that say where to look are ignored. It saves nothing.
-func NewCheckpoint(ctx context.Context, settings Settings, of Session, known []Session) (*Checkpoint, error) {
+func NewCheckpoint(ctx context.Context, settings Settings, of finding.Session, known []finding.Session) (*Checkpoint, error) {
 	settings.Paths, settings.Home, settings.All, settings.Probe = nil, "", true, false
 	scan, err := Discover(settings, nil)
 	if err != nil {
@@ -59,14 +59,14 @@ func NewCheckpoint(ctx context.Context, settings Settings, of Session, known []S
 		return nil, fmt.Errorf("%s: %s", verdict.Faults[0].Path, verdict.Faults[0].Error)
 	}
 	main := cmp.Or(of.ID, h.sources[of.Source].summary.Transcript.Main().ID)
-	i := slices.IndexFunc(verdict.Sessions, func(s Session) bool { return s.ID == main && s.Source == of.Source })
+	i := slices.IndexFunc(verdict.Sessions, func(s finding.Session) bool { return s.ID == main && s.Source == of.Source })
 	if i < 0 {
 		return nil, fmt.Errorf("session %s is no longer in %s: `snagwatch scan` brings the list of sessions up to date", main, of.Source)
 	}
 	return h.note(verdict.Sessions[i], verdict), nil
 }
 
-func (h *handover) note(root Session, verdict Verdict) *Checkpoint {
+func (h *handover) note(root finding.Session, verdict Verdict) *Checkpoint {
 	members := descendants(root, verdict.Sessions)
 	note := h.builder.Note(root.Folder, h.thread(root).Open)
 	faults := h.faults(members, verdict.Conditions)
@@ -83,15 +83,8 @@ func (h *handover) note(root Session, verdict Verdict) *Checkpoint {
 	}
 }
 
-// handedOver are the kinds of fault that a fresh session should know of.
-var handedOver = []finding.Kind{
-	finding.SessionWedged, finding.SessionAPIFailure, finding.SessionDied, finding.SessionLoop, finding.SessionToolLost,
-	finding.SessionRunaway, finding.SessionEmptyReply, finding.SessionCompactionLoop, finding.SessionTwoWriters,
-	finding.TranscriptDamaged, finding.TranscriptBrokenChain,
-}
-
 // faults lists what the rules found, the worst and newest first.
-func (h *handover) faults(members []Session, conditions []finding.Condition) CheckpointSection {
+func (h *handover) faults(members []finding.Session, conditions []finding.Condition) CheckpointSection {
 	var found []finding.Finding
 	for _, condition := range conditions {
 		found = append(found, condition.Finding)
@@ -104,8 +97,8 @@ func (h *handover) faults(members []Session, conditions []finding.Condition) Che
 	})
 	var items []redact.Text
 	for _, f := range found {
-		ours := slices.ContainsFunc(members, func(s Session) bool { return slices.Contains(f.Sessions, s.ID) })
-		if !ours || f.Severity == finding.Info || !slices.Contains(handedOver, f.Kind) {
+		ours := slices.ContainsFunc(members, func(s finding.Session) bool { return slices.Contains(f.Sessions, s.ID) })
+		if !ours || f.Severity == finding.Info || !f.Kind.Is(finding.HandedOver) {
 			continue
 		}
 		item := redact.Sprintf("%s (%s)", f.Title.OneLine().Clip(faultBytes), h.minute(f.LastSeen))
@@ -121,12 +114,12 @@ func (h *handover) faults(members []Session, conditions []finding.Condition) Che
 	return section
 }
 
-func (h *handover) openCalls(members []Session) CheckpointSection {
+func (h *handover) openCalls(members []finding.Session) CheckpointSection {
 	var items []redact.Text
 	for i, member := range members {
 		var by redact.Text
 		if i > 0 {
-			if by = redact.Const(" by a sub-agent"); member.State == "ended" {
+			if by = redact.Const(" by a sub-agent"); member.State == finding.Ended {
 				continue
 			}
 			items = append(items, redact.Sprintf("A sub-agent has not finished: %s", member.Title))
@@ -149,8 +142,8 @@ func firstOf(items []redact.Text, limit int) CheckpointSection {
 }
 
 // descendants returns root and all the sessions below it, parents first.
-func descendants(root Session, all []Session) []Session {
-	members, taken := []Session{root}, map[string]bool{root.ID: true}
+func descendants(root finding.Session, all []finding.Session) []finding.Session {
+	members, taken := []finding.Session{root}, map[string]bool{root.ID: true}
 	for i := 0; i < len(members) && root.ID != ""; i++ {
 		for _, s := range all {
 			if s.Parent == members[i].ID && s.Agent == root.Agent && !taken[s.ID] {

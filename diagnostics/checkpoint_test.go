@@ -13,14 +13,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // handedOver scans a copy of a recorded home, and returns its first root session.
-func handedOver(t *testing.T, name string) (*watcher, diagnostics.Session) {
+func handedOver(t *testing.T, name string) (*watcher, finding.Session) {
 	home := t.TempDir()
 	require.NoError(t, os.CopyFS(home, os.DirFS(filepath.Join("..", "testdata", "homes", name, "home"))))
 	w := newWatcher(t, diagnostics.Settings{Home: home}).cycle(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
-	return w, w.verdict.Sessions[slices.IndexFunc(w.verdict.Sessions, func(s diagnostics.Session) bool { return s.Parent == "" })]
+	return w, w.verdict.Sessions[slices.IndexFunc(w.verdict.Sessions, func(s finding.Session) bool { return s.Parent == "" })]
 }
 
 func TestCheckpointOfRecordedSessions(t *testing.T) {
@@ -56,7 +57,7 @@ func TestCheckpointOfRecordedSessions(t *testing.T) {
 func TestCheckpointOfASubAgentIsItsOwn(t *testing.T) {
 	for _, home := range []string{"copilot-subagent", "opencode-subagent"} {
 		w, root := handedOver(t, home)
-		child := w.verdict.Sessions[slices.IndexFunc(w.verdict.Sessions, func(s diagnostics.Session) bool { return s.Parent == root.ID })]
+		child := w.verdict.Sessions[slices.IndexFunc(w.verdict.Sessions, func(s finding.Session) bool { return s.Parent == root.ID })]
 		note, err := diagnostics.NewCheckpoint(t.Context(), w.settings, child, w.verdict.Sessions)
 		require.NoError(t, err, home)
 		assert.Equal(t, child.ID, note.Session.ID)
@@ -66,7 +67,7 @@ func TestCheckpointOfASubAgentIsItsOwn(t *testing.T) {
 
 func TestCheckpointWhenTranscriptsGo(t *testing.T) {
 	w, root := handedOver(t, "claude-subagent")
-	note, err := diagnostics.NewCheckpoint(t.Context(), w.settings, diagnostics.Session{Source: root.Source}, nil)
+	note, err := diagnostics.NewCheckpoint(t.Context(), w.settings, finding.Session{Source: root.Source}, nil)
 	require.NoError(t, err)
 	assert.Equal(t, 1, note.Session.Below.Sessions, "a path alone leads to the sub-agents beside it")
 

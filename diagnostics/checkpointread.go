@@ -34,13 +34,13 @@ type handover struct {
 }
 
 // read folds the session's own source, which must be readable, and then its sub-agents'.
-func (h *handover) read(ctx context.Context, of Session, known []Session) error {
+func (h *handover) read(ctx context.Context, of finding.Session, known []finding.Session) error {
 	h.readBases(ctx, of.Source)
 	members := descendants(of, known)
 	// A sub-agent that shares its parent's file is one thread of it. Any other session is all of its file.
-	thread := slices.ContainsFunc(known, func(s Session) bool { return s.ID == of.Parent && s.Source == of.Source })
+	thread := slices.ContainsFunc(known, func(s finding.Session) bool { return s.ID == of.Parent && s.Source == of.Source })
 	h.observe = func(id string, step *session.Step, change session.Change) {
-		if !thread || slices.ContainsFunc(members, func(s Session) bool { return s.ID == id }) {
+		if !thread || slices.ContainsFunc(members, func(s finding.Session) bool { return s.ID == id }) {
 			h.builder.Observe(id, thread && id == of.ID || !thread && step.Thread == "", step, change)
 		}
 	}
@@ -174,7 +174,7 @@ func onlyRow(format *transcript.Format, row string) *transcript.Format {
 func (h *handover) follow(occurrences []finding.Occurrence) {
 	for _, o := range occurrences {
 		h.occurrences = slices.DeleteFunc(h.occurrences, func(earlier finding.Occurrence) bool { return earlier.ID == o.ID && earlier.Key == o.Key })
-		if o.Count == 0 || !slices.Contains(handedOver, o.Kind) {
+		if o.Count == 0 || !o.Kind.Is(finding.HandedOver) {
 			continue
 		}
 		if h.occurrences = append(h.occurrences, o); len(h.occurrences) > maxOccurrences {
@@ -184,7 +184,7 @@ func (h *handover) follow(occurrences []finding.Occurrence) {
 }
 
 // thread returns the summary of a session that this scan has judged.
-func (h *handover) thread(s Session) *detect.Thread {
+func (h *handover) thread(s finding.Session) *detect.Thread {
 	threads := h.sources[s.Source].summary.Transcript.Threads
 	return threads[slices.IndexFunc(threads, func(t *detect.Thread) bool { return t.ID == s.ID })]
 }

@@ -23,7 +23,7 @@ type Context struct {
 	Before, After []ContextLine
 	// Session is the finding's most recently active session, or nil. Steps are its last ones up to the fault, and a few
 	// that followed.
-	Session *Session
+	Session *finding.Session
 	Steps   []ContextLine
 	// Missing says what could not be read, and why. It holds no watched text.
 	Missing []redact.Text
@@ -38,7 +38,7 @@ type ContextLine struct {
 
 // ReadContext reads what surrounds a finding, with bounded reads. It opens only the sources whose keys are given, so
 // the caller leaves out the private ones. Of the settings, those that say where to look are ignored.
-func ReadContext(ctx context.Context, settings Settings, f finding.Finding, sources []string, sessions []Session) (c Context) {
+func ReadContext(ctx context.Context, settings Settings, f finding.Finding, sources []string, sessions []finding.Session) (c Context) {
 	defer func() {
 		if recover() != nil { // a cycle meets the same panic, and reports it
 			c.Missing = append(c.Missing, redact.Const("the surroundings (snagwatch failed on the file)"))
@@ -82,10 +82,10 @@ func ReadContext(ctx context.Context, settings Settings, f finding.Finding, sour
 // hasLines reports whether findings of a kind stand in a log whose other lines may be shown. A host's log mixes the
 // lines of all its projects, excluded ones too.
 func (s *Scan) hasLines(kind finding.Kind) bool {
-	if strings.HasPrefix(string(kind), "host.") {
-		return len(s.settings.Exclude) == 0 && kind != finding.HostPhantomSession && kind != finding.HostHistoryGap
+	if kind.Is(finding.InPolyPilot) {
+		return len(s.settings.Exclude) == 0 && !kind.Is(finding.Lasting)
 	}
-	return kind == finding.Crash || strings.HasPrefix(string(kind), "log.")
+	return kind.Is(finding.InLog)
 }
 
 // windowLine is a whole line of a file, without its line end.

@@ -55,9 +55,9 @@ func (s *Scan) Oddities(verdict Verdict) []Oddity {
 	return oddities
 }
 
-func endedOddly(s Session, now time.Time) bool {
+func endedOddly(s finding.Session, now time.Time) bool {
 	quiet := now.Sub(s.LastActive)
-	over := s.State == "ended" || s.State == "idle" && quiet >= idleEnds
+	over := s.State == finding.Ended || s.State == finding.Idle && quiet >= idleEnds
 	return over && quiet < endingLife && s.Parent == "" && s.Health.Failures >= minOddFailures && 2*s.Health.Failures >= s.Health.Calls
 }
 

@@ -58,7 +58,7 @@ func (r *stepRing) steps() []ContextLine {
 }
 
 // lastSteps returns the steps up to the newest evidence in the session's transcript, or else up to its end.
-func (s *Scan) lastSteps(ctx context.Context, of Session, evidence []finding.Evidence) ([]ContextLine, error) {
+func (s *Scan) lastSteps(ctx context.Context, of finding.Session, evidence []finding.Evidence) ([]ContextLine, error) {
 	format, ring := formatNamed(of.Agent), &stepRing{id: of.ID}
 	info, err := tail.Stat(of.Source)
 	if format == nil || s.policy.unread(of.Source) {

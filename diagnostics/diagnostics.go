@@ -103,7 +103,7 @@ type Verdict struct {
 	// stayed dormant.
 	Conditions []finding.Condition
 	// Sessions holds the sessions of every saved source, covered by this cycle or not.
-	Sessions []Session
+	Sessions []finding.Session
 	// Covered holds the sources that this cycle's paths and home folder take in, with those that have vanished from there.
 	Covered map[string]bool
 	// Settled holds the covered sources that were read to their end or are gone. Only these prove an absence.

@@ -222,7 +222,7 @@ func TestAPrivateGlobThatHangsMakesEverythingPrivate(t *testing.T) {
 func TestAPanicOnOneSessionOfADatabaseSparesTheOthers(t *testing.T) {
 	h := loadHome(t, "opencode-subagent")
 	want, w := h.laidOut(t).cycle(h.Now), h.laidOut(t)
-	first := slices.MinFunc(want.verdict.Sessions, func(a, b diagnostics.Session) int { return strings.Compare(a.ID, b.ID) }).ID
+	first := slices.MinFunc(want.verdict.Sessions, func(a, b finding.Session) int { return strings.Compare(a.ID, b.ID) }).ID
 	w.prepare = func(scan *diagnostics.Scan) {
 		scan.OnStep(func(id string) {
 			if id == first {

@@ -24,7 +24,7 @@ func (s *Scan) Judge() Verdict {
 		Scan: s,
 		Verdict: Verdict{
 			Covered: make(map[string]bool, size), Settled: make(map[string]bool, size), Private: map[string]bool{}, Gone: map[string]bool{},
-			Sessions: make([]Session, 0, len(sources)),
+			Sessions: make([]finding.Session, 0, len(sources)),
 		},
 		hosts: s.hosts(sources), hostedNames: s.hosted(), copilots: map[string]*source{}, obstructed: map[*session.Summary]string{},
 		lulled: &Dormant{locks: map[lockFolder]bool{}},
@@ -216,7 +216,7 @@ func (j *judgement) tree(format *transcript.Format, root *session.Tree) *detect.
 		}
 		j.Sessions = append(j.Sessions, j.session(c, member))
 	}
-	j.Sessions[first].addParts(parts)
+	addParts(&j.Sessions[first], parts)
 	if root.Superseded {
 		return c
 	}
@@ -230,7 +230,7 @@ func (j *judgement) tree(format *transcript.Format, root *session.Tree) *detect.
 	return c
 }
 
-func (j *judgement) session(c *detect.Case, member *session.Tree) Session {
+func (j *judgement) session(c *detect.Case, member *session.Tree) finding.Session {
 	file := j.files[member.Summary]
 	moved, title := cmp.Or(member.Moved(), file.Clock, file.Touched), member.Title
 	for _, home := range j.hosts {
@@ -241,15 +241,15 @@ func (j *judgement) session(c *detect.Case, member *session.Tree) Session {
 	if member == c.Root {
 		command = c.ResumeCommand()
 	}
-	return Session{
+	return finding.Session{
 		ID: member.ID, Agent: c.Format.Agent, Version: member.Version, Parent: member.Parent, State: c.State(member),
 		Project: member.Project(c.Redactor), Folder: member.Folder, Branch: member.Branch, Title: title,
 		LastActive: moved, Activity: c.Activity(member), Partial: member.Partial,
-		Health: Health{
+		Health: finding.Health{
 			Score: health.Score, Status: health.Status(), Risks: health.Risks, ContextFill: health.Fill,
-			ShouldCheckpoint: member == c.Root && !c.CheckpointReason().IsZero(), Work: Work(member.Work.Counts),
+			ShouldCheckpoint: member == c.Root && !c.CheckpointReason().IsZero(), Work: finding.Work(member.Work.Counts),
 		},
-		Tokens: Tokens(member.Tokens), Below: Below(member.Below()), Resumes: Resumes(c.Resumes(member)), Command: command,
+		Tokens: finding.Tokens(member.Tokens), Below: finding.Below(member.Below()), Resumes: finding.Resumes(c.Resumes(member)), Command: command,
 		Source: j.origins[member.Summary].key(),
 	}
 }

@@ -31,7 +31,7 @@ func TestACodexSessionIsDeadOnceItsLockIsSwept(t *testing.T) {
 	for version, state := range map[string]string{"0.177.3": "died", "1.2.0": "died", "0.118.0": "stalled"} {
 		h, _ := withoutLock(t, version)
 		w := h.laidOut(t).cycle(h.Now)
-		assert.Equal(t, state, w.verdict.Sessions[0].State, version)
+		assert.EqualValues(t, state, w.verdict.Sessions[0].State, version)
 		assert.Zero(t, w.counts()[finding.TranscriptStaleLock], version)
 	}
 }

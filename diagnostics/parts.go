@@ -8,6 +8,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
@@ -44,13 +45,13 @@ func (j *judgement) otherParts(format *transcript.Format, root *session.Tree) []
 
 // addParts gives a session its first title, and the tokens and work of its earlier files. What was taken back counts
 // too, since it was paid for.
-func (s *Session) addParts(earlier []*session.Summary) {
+func addParts(s *finding.Session, earlier []*session.Summary) {
 	for _, part := range slices.Backward(earlier) {
 		s.Title = cmp.Or(part.Title, s.Title)
 		s.Tokens.Input += part.Tokens.Input
 		s.Tokens.Cached += part.Tokens.Cached
 		s.Tokens.Output += part.Tokens.Output
-		s.Health.Work = Work(session.Counts(s.Health.Work).Plus(part.Work.Counts))
+		s.Health.Work = finding.Work(session.Counts(s.Health.Work).Plus(part.Work.Counts))
 	}
 }
 

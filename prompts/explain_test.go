@@ -190,7 +190,7 @@ func TestWatchedTextCannotCloseTheFence(t *testing.T) {
 	s := subject(r, "disk is full", hostile.String(), "-----BEGIN RSA "+"PRIVATE KEY-----")
 	f := &s.Findings[0]
 	f.Title, f.Remedy, f.Evidence[0].Path, f.Location = hostile, hostile, hostile, &finding.Location{Function: hostile, File: hostile}
-	s.Context.Session, s.Context.Commits = &diagnostics.Session{Version: hostile}, []redact.Text{hostile}
+	s.Context.Session, s.Context.Commits = &finding.Session{Version: hostile}, []redact.Text{hostile}
 	e := mustExplain(t, s, Style{Budget: roomy})
 
 	fence := fenceOpening.FindStringSubmatch(e.User.String())[1]

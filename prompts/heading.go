@@ -33,7 +33,7 @@ func (d *evidenceList) heading(member int, own finding.Evidence) redact.Text {
 	}
 	if s := d.Context.Session; s != nil {
 		agent := redact.Join([]redact.Text{d.redactor.Text(s.Agent), d.label(s.Version)}, " ")
-		lines = append(lines, redact.Sprintf("Agent: %s, session now %s", agent, d.redactor.Text(s.State)))
+		lines = append(lines, redact.Sprintf("Agent: %s, session now %s", agent, d.redactor.Text(string(s.State))))
 	}
 	// For these two kinds the remedy says only to read the evidence.
 	if !f.Remedy.IsZero() && f.Kind != finding.LogError && f.Kind != finding.Crash {

@@ -11,7 +11,6 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/web"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -20,7 +19,7 @@ var formats = map[string]struct {
 	report   func(io.Writer, *report.Report, render.Options) error
 	finding  func(io.Writer, *report.Report, report.Finding, render.Options) error
 	sessions func(io.Writer, *report.Report, render.Selection, render.Options) error
-	session  func(io.Writer, *report.Report, diagnostics.Session, render.Options) error
+	session  func(io.Writer, *report.Report, finding.Session, render.Options) error
 }{
 	"text":     {render.Text, render.FindingText, render.SessionsText, render.SessionText},
 	"json":     {render.JSON, render.FindingJSON, render.SessionsJSON, render.SessionJSON},
@@ -28,7 +27,7 @@ var formats = map[string]struct {
 	"html":     {web.Report, web.Finding, web.Sessions, web.Session},
 }
 
-var severities = []string{"info", "warning", "critical"}
+var severities = finding.SeverityNames()
 
 // output says how a report is printed, and what it does to the exit code.
 type output struct{ format, failOn string }

@@ -14,11 +14,13 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 var (
-	agentNames    = []string{"claude", "codex", "copilot", "gemini", "opencode"}
-	sessionStates = []string{"working", "waiting", "idle", "stalled", "died", "ended"}
+	agentNames    = diagnostics.Agents()
+	sessionStates = finding.SessionStateNames()
 )
 
 type sessionsOptions struct {

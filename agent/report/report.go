@@ -24,9 +24,9 @@ type Report struct {
 	// Incidents links the open findings that are probably one event, oldest first. Each stays in Findings too.
 	Incidents []finding.Incident `json:"incidents"`
 	// Muted counts the open findings that a mute hides, and MuteRules holds the mutes that were made with selectors.
-	Muted     int                   `json:"muted"`
-	MuteRules []Mute                `json:"mute_rules"`
-	Sessions  []diagnostics.Session `json:"sessions"`
+	Muted     int               `json:"muted"`
+	MuteRules []Mute            `json:"mute_rules"`
+	Sessions  []finding.Session `json:"sessions"`
 	// Filtered counts what a filter left out. The key is absent if there was none.
 	Filtered *Filtered `json:"filtered,omitempty"`
 	// Fixes holds the proposals that await approval, a push, a merge or deployment, oldest first.

@@ -3,7 +3,7 @@ package report
 import (
 	"time"
 
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -12,7 +12,7 @@ type Listing struct {
 	Schema int       `json:"schema"`
 	Now    time.Time `json:"now"`
 	// Sessions holds whole trees, each session before its sub-agents. Trees that need a person come first.
-	Sessions []diagnostics.Session `json:"sessions"`
+	Sessions []finding.Session `json:"sessions"`
 	// NeedsYou holds the ids of those trees' roots.
 	NeedsYou []string `json:"needs_you"`
 	// Resumes holds each agent version in which a resume of a listed session met an open call.
@@ -25,5 +25,5 @@ type Listing struct {
 type VersionResumes struct {
 	Agent   string      `json:"agent"`
 	Version redact.Text `json:"version"`
-	diagnostics.Resumes
+	finding.Resumes
 }

@@ -17,6 +17,9 @@ const (
 
 var severityNames = []string{"info", "warning", "critical"}
 
+// SeverityNames returns the name of every severity, the mildest first.
+func SeverityNames() []string { return slices.Clone(severityNames) }
+
 // String returns the severity's name.
 func (s Severity) String() string { return severityNames[min(max(s, Info), Critical)] }
 

@@ -25,7 +25,7 @@ const (
 )
 
 var (
-	severities = []string{"info", "warning", "critical"}
+	severities = finding.SeverityNames()
 	sourceName = lazy.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,63}$`)
 )
 

@@ -19,7 +19,7 @@ func (c Cycle) handOver(ctx context.Context, verdict diagnostics.Verdict) {
 		if due.Kind != finding.SessionCheckpointDue || c.Checkpoints == "" {
 			continue
 		}
-		at := slices.IndexFunc(verdict.Sessions, func(s diagnostics.Session) bool {
+		at := slices.IndexFunc(verdict.Sessions, func(s finding.Session) bool {
 			return s.Source == due.Basis[0] && slices.Contains(due.Sessions, s.ID)
 		})
 		if at < 0 {
@@ -44,7 +44,7 @@ func (c Cycle) handOver(ctx context.Context, verdict diagnostics.Verdict) {
 	}
 }
 
-func (c Cycle) saveCheckpoint(ctx context.Context, session diagnostics.Session, known []diagnostics.Session) error {
+func (c Cycle) saveCheckpoint(ctx context.Context, session finding.Session, known []finding.Session) error {
 	note, err := diagnostics.NewCheckpoint(ctx, c.Settings, session, known)
 	if err != nil {
 		return err

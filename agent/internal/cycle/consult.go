@@ -54,12 +54,11 @@ func (c Cycle) consult(ctx context.Context, seen *observation, view *query.View,
 	return query.Look(ctx, c.State, seen.verdict.Sessions, q)
 }
 
-// cases chooses the findings that are worth a model's time. An observation, being info, never is, and a host's
-// silence leaves it nothing to read.
+// cases chooses the findings that are worth a model's time.
 func (c Cycle) cases(seen *observation, entries []query.Entry) []explain.Case {
 	var cases []explain.Case
 	for _, entry := range entries {
-		if f := entry.Finding.Finding; f.Severity > finding.Info && f.Kind != finding.FleetSilent && f.Kind != finding.SourceLost && (c.History || !entry.History) {
+		if f := entry.Finding.Finding; f.Severity > finding.Info && !f.Kind.Is(finding.NothingToExplain) && (c.History || !entry.History) {
 			cases = append(cases, explain.Case{Finding: f, Revision: entry.Revision, Status: entry.Status, Context: c.surroundings(seen, f)})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // look reads the findings. A verdict leaves out the dormant sessions, so it adds those that the cycle needs: all, or
@@ -45,7 +46,7 @@ func (c Cycle) guarded(seen *observation) (sources []string) {
 }
 
 // recall adds the stored sessions of dormant sources to the verdict, once each, and returns those that it added.
-func (c Cycle) recall(ctx context.Context, seen *observation, sources []string) ([]diagnostics.Session, error) {
+func (c Cycle) recall(ctx context.Context, seen *observation, sources []string) ([]finding.Session, error) {
 	sources = slices.DeleteFunc(sources, func(source string) bool {
 		known := seen.recalled[source]
 		seen.recalled[source] = true

@@ -11,7 +11,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqlite"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -74,7 +74,7 @@ func countSources(seen *observation, turn *fleet.Turn) {
 		}
 	}
 	for _, condition := range seen.verdict.Conditions {
-		if condition.Kind == "source.lost" {
+		if condition.Kind == finding.SourceLost {
 			turn.Lost++
 		}
 	}
@@ -95,7 +95,7 @@ func (c Cycle) chooseShare(ctx context.Context, seen *observation, turn *fleet.T
 	if len(seen.private) > 0 {
 		turn.Withheld = query.Withholds(all, seen.private)
 	}
-	turn.Sessions = slices.DeleteFunc(query.PublicSessions(all, seen.private), func(s diagnostics.Session) bool {
+	turn.Sessions = slices.DeleteFunc(query.PublicSessions(all, seen.private), func(s finding.Session) bool {
 		_, isNamed := slices.BinarySearch(named, s.ID)
 		return !isNamed && seen.now.Sub(s.LastActive) >= query.HistoryAfter
 	})

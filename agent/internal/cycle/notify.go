@@ -10,7 +10,6 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -121,13 +120,13 @@ func (c Cycle) scope() string {
 }
 
 // shareableSessions returns those in scope as they may leave the machine, which depends on all of their trees.
-func shareableSessions(inScope, all []diagnostics.Session, private map[string]bool) []diagnostics.Session {
+func shareableSessions(inScope, all []finding.Session, private map[string]bool) []finding.Session {
 	type key struct{ id, source string }
-	public := map[key]diagnostics.Session{}
+	public := map[key]finding.Session{}
 	for _, s := range query.PublicSessions(slices.Concat(all, inScope), private) {
 		public[key{s.ID, s.Source}] = s
 	}
-	var shareable []diagnostics.Session
+	var shareable []finding.Session
 	for _, s := range inScope {
 		if shown, ok := public[key{s.ID, s.Source}]; ok {
 			s.Title = shown.Title

@@ -37,7 +37,7 @@ func TestSleepDoesNotStallASession(t *testing.T) {
 		}.Run(t.Context())
 		require.NoError(t, err)
 		require.Len(t, rep.Sessions, 1)
-		return rep.Sessions[0].State
+		return string(rep.Sessions[0].State)
 	}
 	assert.Equal(t, "working", stateAfter(5*time.Minute, 0))
 	assert.Equal(t, "working", stateAfter(15*time.Minute, 8*time.Hour))

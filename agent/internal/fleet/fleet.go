@@ -16,7 +16,6 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -33,7 +32,7 @@ type Turn struct {
 	Schedule cron.Schedule
 	Terms    ledger.Terms
 	// Sessions and Withheld are what may leave the host, and what may not. Withheld is nil if nothing is private.
-	Sessions []diagnostics.Session
+	Sessions []finding.Session
 	Withheld func(ledger.SourceTotal) bool
 	// Unread holds the sources whose silence proves nothing.
 	Unread map[ledger.SourceID]bool

@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // recent returns the sessions that the fleet has room for, and counts the others.
-func recent(sessions []diagnostics.Session) (_ []diagnostics.Session, leftOut int) {
-	sessions = slices.SortedFunc(slices.Values(sessions), func(a, b diagnostics.Session) int {
+func recent(sessions []finding.Session) (_ []finding.Session, leftOut int) {
+	sessions = slices.SortedFunc(slices.Values(sessions), func(a, b finding.Session) int {
 		return cmp.Or(b.LastActive.Compare(a.LastActive), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Source, b.Source))
 	})
 	kept := min(len(sessions), ledger.MaxSharedSessions)

@@ -16,11 +16,12 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/demo"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 // demoClient is connected to a server whose state has the demo's sessions.
-func demoClient(f *testing.F) (client *sdk.ClientSession, sessions []diagnostics.Session) {
+func demoClient(f *testing.F) (client *sdk.ClientSession, sessions []finding.Session) {
 	stage, err := demo.Open(true)
 	require.NoError(f, err)
 	f.Cleanup(func() { _ = stage.Close() })

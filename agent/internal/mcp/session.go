@@ -7,7 +7,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/snagwatch/snagwatch/agent/internal/render"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -24,19 +24,19 @@ var checkpointTool = sdk.Tool{
 
 type health struct {
 	preamble
-	Session          string             `json:"session"`
-	Agent            string             `json:"agent"`
-	State            string             `json:"state" jsonschema:"working, waiting (for a person), idle, stalled, died or ended"`
-	LastActive       time.Time          `json:"last_active"`
-	Score            int                `json:"score" jsonschema:"From 0 to 100."`
-	Status           string             `json:"status" jsonschema:"healthy, warning or degraded"`
-	ShouldCheckpoint bool               `json:"should_checkpoint"`
-	ContextFill      float64            `json:"context_fill" jsonschema:"The share of the context in use, from 0 to 1. It is 0 if unknown."`
-	Partial          bool               `json:"partial" jsonschema:"The transcript was read from the middle, so the counts are too low."`
-	Work             diagnostics.Work   `json:"work"`
-	Tokens           diagnostics.Tokens `json:"tokens"`
-	SubAgents        diagnostics.Below  `json:"sub_agents"`
-	Untrusted        healthText         `json:"untrusted"`
+	Session          string         `json:"session"`
+	Agent            string         `json:"agent"`
+	State            string         `json:"state" jsonschema:"working, waiting (for a person), idle, stalled, died or ended"`
+	LastActive       time.Time      `json:"last_active"`
+	Score            int            `json:"score" jsonschema:"From 0 to 100."`
+	Status           string         `json:"status" jsonschema:"healthy, warning or degraded"`
+	ShouldCheckpoint bool           `json:"should_checkpoint"`
+	ContextFill      float64        `json:"context_fill" jsonschema:"The share of the context in use, from 0 to 1. It is 0 if unknown."`
+	Partial          bool           `json:"partial" jsonschema:"The transcript was read from the middle, so the counts are too low."`
+	Work             finding.Work   `json:"work"`
+	Tokens           finding.Tokens `json:"tokens"`
+	SubAgents        finding.Below  `json:"sub_agents"`
+	Untrusted        healthText     `json:"untrusted"`
 }
 
 type healthText struct {
@@ -54,8 +54,8 @@ func (c call) health(in subject) (health, error) {
 		return health{}, err
 	}
 	return health{
-		preamble: start, Session: s.ID, Agent: s.Agent, State: s.State, LastActive: s.LastActive, Partial: s.Partial,
-		Score: s.Health.Score, Status: s.Health.Status, ShouldCheckpoint: s.Health.ShouldCheckpoint, ContextFill: s.Health.ContextFill,
+		preamble: start, Session: s.ID, Agent: s.Agent, State: string(s.State), LastActive: s.LastActive, Partial: s.Partial,
+		Score: s.Health.Score, Status: string(s.Health.Status), ShouldCheckpoint: s.Health.ShouldCheckpoint, ContextFill: s.Health.ContextFill,
 		Work: s.Health.Work, Tokens: s.Tokens, SubAgents: s.Below,
 		Untrusted: healthText{
 			Title: brief(s.Title), Folder: brief(s.Folder), Branch: brief(s.Branch), OpenCall: brief(s.Activity),

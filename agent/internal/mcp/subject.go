@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 const (
@@ -69,10 +69,10 @@ func (c call) place(in subject) (folder, words string, err error) {
 }
 
 // session returns the session that a call means.
-func (c call) session(in subject) (diagnostics.Session, preamble, error) {
+func (c call) session(in subject) (finding.Session, preamble, error) {
 	start, err := c.preamble()
 	if err != nil {
-		return diagnostics.Session{}, start, err
+		return finding.Session{}, start, err
 	}
 	unknown := fmt.Sprintf("it may have begun after the last scan, %s ago, or be private", time.Duration(start.Freshness.AgeSeconds)*time.Second)
 	if in.Session != "" {
@@ -85,10 +85,10 @@ func (c call) session(in subject) (diagnostics.Session, preamble, error) {
 	}
 	folder, words, err := c.place(in)
 	if err != nil {
-		return diagnostics.Session{}, start, err
+		return finding.Session{}, start, err
 	}
 	found := c.public.SessionsIn(folder)
-	isCaller := func(s diagnostics.Session) bool { return s.ID == c.caller }
+	isCaller := func(s finding.Session) bool { return s.ID == c.caller }
 	inside, _ := filepath.Rel(folder, c.folder) // it is empty if they are unrelated
 	if c.caller != "" && (filepath.IsLocal(inside) || slices.ContainsFunc(found, isCaller)) {
 		s, err := c.public.Session(c.caller)
@@ -101,7 +101,7 @@ func (c call) session(in subject) (diagnostics.Session, preamble, error) {
 		return s, start, nil
 	}
 	if len(found) == 0 {
-		return diagnostics.Session{}, start, fmt.Errorf("no session is known in %s: %s; give session, or another folder", folder, unknown)
+		return finding.Session{}, start, fmt.Errorf("no session is known in %s: %s; give session, or another folder", folder, unknown)
 	}
 	start.Chosen = fmt.Sprintf("Session %s, as the most recently active one that is known in or above %s. "+
 		"If it is not yours, give your session's id.%s", found[0].ID, words, rivals(found))
@@ -109,7 +109,7 @@ func (c call) session(in subject) (diagnostics.Session, preamble, error) {
 }
 
 // rivals names the other sessions that could be the caller's.
-func rivals(found []diagnostics.Session) string {
+func rivals(found []finding.Session) string {
 	var ids []string
 	for _, s := range found[1:] {
 		if s.ID != found[0].ID && found[0].LastActive.Sub(s.LastActive) <= rivalWithin {

@@ -10,7 +10,6 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -83,7 +82,7 @@ func (c chooser) incident(group []query.Entry) ledger.Notice {
 	for i, f := range group {
 		notice.Subjects, notice.Severity = append(notice.Subjects, f.ID), max(notice.Severity, f.Severity)
 		for _, s := range c.sessionsOf(f) {
-			if !slices.ContainsFunc(named, func(other diagnostics.Session) bool { return other.ID == s.ID }) {
+			if !slices.ContainsFunc(named, func(other finding.Session) bool { return other.ID == s.ID }) {
 				named = append(named, s)
 			}
 		}
@@ -118,16 +117,16 @@ func (c chooser) values(f query.Entry) redact.Text {
 }
 
 // sessionsOf returns the sessions of a finding that this notifier has not heard of, or else all of them.
-func (c chooser) sessionsOf(f query.Entry) []diagnostics.Session {
+func (c chooser) sessionsOf(f query.Entry) []finding.Session {
 	ids := f.Members.SessionsAfter(f.Finding.Finding, int(c.told[f.ID].Revision))
 	if len(ids) == 0 {
 		ids = f.Sessions
 	}
-	return slices.DeleteFunc(slices.Clone(c.news.Sessions), func(s diagnostics.Session) bool { return !slices.Contains(ids, s.ID) })
+	return slices.DeleteFunc(slices.Clone(c.news.Sessions), func(s finding.Session) bool { return !slices.Contains(ids, s.ID) })
 }
 
 // alsoIn gives each further session a line.
-func (c chooser) alsoIn(sessions []diagnostics.Session) (lines []redact.Text) {
+func (c chooser) alsoIn(sessions []finding.Session) (lines []redact.Text) {
 	for _, s := range sessions[:min(len(sessions), maxNamed-1)] {
 		name := redact.Join([]redact.Text{c.Redactor.Text(s.Host), c.sessionName(s)}, ", ")
 		lines = append(lines, redact.Sprintf("Also in %s, session %s", name, c.Redactor.Text(fmt.Sprintf("%.8s", s.ID))))
@@ -139,7 +138,7 @@ func (c chooser) alsoIn(sessions []diagnostics.Session) (lines []redact.Text) {
 }
 
 // where names the first of a finding's sessions, or else its file.
-func (c chooser) where(f query.Entry, sessions []diagnostics.Session) redact.Text {
+func (c chooser) where(f query.Entry, sessions []finding.Session) redact.Text {
 	var hosts, place, among, times redact.Text
 	if len(f.Hosts) > 1 {
 		hosts = redact.Sprintf("%d hosts", len(f.Hosts))

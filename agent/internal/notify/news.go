@@ -12,7 +12,6 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -39,7 +38,7 @@ type News struct {
 	// Unlisted, unless it is nil, reports whether a finding is missing from Findings only for lack of room.
 	Unlisted func(ctx context.Context, id string) (bool, error)
 	Fixes    []report.Fix
-	Sessions []diagnostics.Session
+	Sessions []finding.Session
 	// Digests holds what [Notifiers.DigestNotice] has worded, oldest first. To offer one again does no harm.
 	Digests []ledger.Notice
 	// Recorded, unless it is nil, is called if the news has got into every notifier's outbox.
@@ -79,7 +78,7 @@ func (c chooser) notices() (all []ledger.Notice) {
 	return all
 }
 
-func (c chooser) sessionName(s diagnostics.Session) redact.Text {
+func (c chooser) sessionName(s finding.Session) redact.Text {
 	return redact.Join([]redact.Text{redact.Join([]redact.Text{s.Project, s.Branch}, "/"), c.Redactor.Text(s.Agent)}, " in ")
 }
 
@@ -117,11 +116,11 @@ func (c chooser) proposals() (notices []ledger.Notice) {
 }
 
 // waiting holds the roots of the trees that wait for a person.
-func (n News) waiting() []diagnostics.Session {
-	return slices.DeleteFunc(slices.Clone(n.Sessions), func(s diagnostics.Session) bool { return s.Parent != "" || s.State != "waiting" })
+func (n News) waiting() []finding.Session {
+	return slices.DeleteFunc(slices.Clone(n.Sessions), func(s finding.Session) bool { return s.Parent != "" || s.State != finding.Waiting })
 }
 
-func waitOf(s diagnostics.Session) string { return "wait:" + s.ID }
+func waitOf(s finding.Session) string { return "wait:" + s.ID }
 
 // waits knows a wait by the last time that its session moved.
 func (c chooser) waits() (notices []ledger.Notice) {

@@ -13,7 +13,6 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -134,7 +133,7 @@ func TestProposalsWaitsAndDigests(t *testing.T) {
 		{ID: "0123456789abcdef", Finding: idOf("nil pointer"), State: "pending", Title: w.text("Check the cart"), Verified: true},
 		{ID: "aa", Finding: idOf("nil pointer"), State: "approved"}, {ID: "bb", Finding: idOf("private"), State: "pending"},
 	}
-	w.news.Sessions = []diagnostics.Session{
+	w.news.Sessions = []finding.Session{
 		{ID: "s", Agent: "claude", State: "waiting", LastActive: w.now, Project: w.text("shop"), Activity: w.text("git push")},
 		{ID: "child", Parent: "s", State: "waiting", LastActive: w.now}, {ID: "idle", State: "idle", LastActive: w.now},
 		{ID: "old", State: "waiting", LastActive: w.now.Add(-config.MaxWait)},
@@ -159,7 +158,7 @@ func TestQuietHoursHoldMessagesAndSendThemAsOne(t *testing.T) {
 	w := newWorld(t, config.Webhook)
 	w.entry.QuietHours, w.entry.Timezone, w.entry.Events = "22:00-07:00", "Europe/Oslo", []string{config.OnFindings, config.OnWaiting}
 	assert.Empty(t, w.after(9*time.Hour))
-	w.news.Sessions = []diagnostics.Session{{ID: "s", State: "waiting", LastActive: w.now}}
+	w.news.Sessions = []finding.Session{{ID: "s", State: "waiting", LastActive: w.now}}
 	for _, title := range []string{"came and went", "grew", "muted"} {
 		w.raise(title, finding.Warning)
 		assert.Empty(t, w.after(time.Hour))

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // ErrNoSession and ErrManySessions are the errors for a name that fits no session, or several.
@@ -22,13 +23,13 @@ var (
 var ErrElsewhere = errors.New("its transcript never leaves its host")
 
 // Elsewhere says where the checkpoint of another host's session can be had.
-func Elsewhere(s diagnostics.Session) error {
+func Elsewhere(s finding.Session) error {
 	return fmt.Errorf("that session is on %s, and %w: run `snagwatch checkpoint %s` there", s.Host, ErrElsewhere, s.ID)
 }
 
 // CheckpointOf is [Desk.Checkpoint] for a session of a report. Another host may have written its id, so that is never
 // taken for a path or a prefix.
-func (d *Desk) CheckpointOf(ctx context.Context, settings diagnostics.Settings, s diagnostics.Session) (*diagnostics.Checkpoint, error) {
+func (d *Desk) CheckpointOf(ctx context.Context, settings diagnostics.Settings, s finding.Session) (*diagnostics.Checkpoint, error) {
 	if s.Source == "" {
 		return nil, Elsewhere(s)
 	}
@@ -41,7 +42,7 @@ func (d *Desk) Checkpoint(ctx context.Context, settings diagnostics.Settings, na
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(known, func(a, b diagnostics.Session) int { return b.LastActive.Compare(a.LastActive) })
+	slices.SortStableFunc(known, func(a, b finding.Session) int { return b.LastActive.Compare(a.LastActive) })
 	session, err := sessionNamed(name, known)
 	if err != nil {
 		return nil, err
@@ -55,27 +56,27 @@ func (d *Desk) Checkpoint(ctx context.Context, settings diagnostics.Settings, na
 }
 
 // sessionNamed takes known newest first. Of several copies of one session, the newest is meant.
-func sessionNamed(name string, known []diagnostics.Session) (diagnostics.Session, error) {
+func sessionNamed(name string, known []finding.Session) (finding.Session, error) {
 	if info, err := os.Stat(name); err == nil && !info.IsDir() || strings.ContainsAny(name, `/\`) {
 		return sessionAt(name, known)
 	}
 	prefix := strings.ToLower(strings.TrimSpace(name))
-	var found []diagnostics.Session
+	var found []finding.Session
 	for _, s := range known {
 		if s.ID == name {
 			return s, nil
 		}
-		if strings.HasPrefix(strings.ToLower(s.ID), prefix) && !slices.ContainsFunc(found, func(other diagnostics.Session) bool { return other.ID == s.ID }) {
+		if strings.HasPrefix(strings.ToLower(s.ID), prefix) && !slices.ContainsFunc(found, func(other finding.Session) bool { return other.ID == s.ID }) {
 			found = append(found, s)
 		}
 	}
 	// Some agents' sub-agents have ids that start with their parent's.
-	found = slices.DeleteFunc(found, func(s diagnostics.Session) bool {
+	found = slices.DeleteFunc(found, func(s finding.Session) bool {
 		return s.Parent != "" && strings.HasPrefix(strings.ToLower(s.Parent), prefix) && strings.HasPrefix(s.ID, s.Parent)
 	})
 	switch {
 	case len(found) == 0 || prefix == "":
-		return diagnostics.Session{}, fmt.Errorf("%w %q: `snagwatch sessions` lists those that a scan has seen; a transcript's path will also do", ErrNoSession, name)
+		return finding.Session{}, fmt.Errorf("%w %q: `snagwatch sessions` lists those that a scan has seen; a transcript's path will also do", ErrNoSession, name)
 	case len(found) == 1:
 		return found[0], nil
 	}
@@ -86,22 +87,22 @@ func sessionNamed(name string, known []diagnostics.Session) (diagnostics.Session
 	if len(found) > maxCandidates {
 		fmt.Fprintf(&list, "\n  and %d more", len(found)-maxCandidates)
 	}
-	return diagnostics.Session{}, fmt.Errorf("%w %q; give more of it:%s", ErrManySessions, name, &list)
+	return finding.Session{}, fmt.Errorf("%w %q; give more of it:%s", ErrManySessions, name, &list)
 }
 
 // sessionAt prefers what the state knows of a transcript, because that leads to sub-agents in other files.
-func sessionAt(path string, known []diagnostics.Session) (diagnostics.Session, error) {
+func sessionAt(path string, known []finding.Session) (finding.Session, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
-		return diagnostics.Session{}, fmt.Errorf("find the transcript: %w", err)
+		return finding.Session{}, fmt.Errorf("find the transcript: %w", err)
 	}
 	for _, s := range known {
-		if s.Source == path && !slices.ContainsFunc(known, func(parent diagnostics.Session) bool { return parent.ID == s.Parent && parent.Source == path }) {
+		if s.Source == path && !slices.ContainsFunc(known, func(parent finding.Session) bool { return parent.ID == s.Parent && parent.Source == path }) {
 			return s, nil
 		}
 	}
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
-		return diagnostics.Session{}, fmt.Errorf("%w %q, and there is no such file", ErrNoSession, path)
+		return finding.Session{}, fmt.Errorf("%w %q, and there is no such file", ErrNoSession, path)
 	}
-	return diagnostics.Session{Source: path}, nil
+	return finding.Session{Source: path}, nil
 }

@@ -23,7 +23,7 @@ import (
 var (
 	now      = time.Date(2026, 1, 10, 0, 0, 0, 0, time.UTC)
 	old      = now.Add(-24 * time.Hour)
-	sessions = []diagnostics.Session{
+	sessions = []finding.Session{
 		{ID: "active", Source: "/active", LastActive: old.Add(time.Second)},
 		{ID: "asleep", Source: "/asleep", LastActive: old},
 	}
@@ -74,7 +74,7 @@ func TestMissingStateIsEmptyAndStaysMissing(t *testing.T) {
 	rep, err := d.Report(t.Context(), query.Query{Now: now})
 	require.NoError(t, err)
 	assert.Equal(t, &report.Report{
-		Schema: 1, Now: now, Findings: []report.Finding{}, Incidents: []finding.Incident{}, MuteRules: []report.Mute{}, Sessions: []diagnostics.Session{},
+		Schema: 1, Now: now, Findings: []report.Finding{}, Incidents: []finding.Incident{}, MuteRules: []report.Mute{}, Sessions: []finding.Session{},
 		Sources: []diagnostics.Reading{}, Searched: []redact.Text{}, Fixes: []report.Fix{},
 	}, rep)
 	assert.NoDirExists(t, dir)
@@ -172,7 +172,7 @@ func TestAMuteOfOnePlaceHidesNothingElsewhere(t *testing.T) {
 		seen("/logs/a", finding.Finding{ID: "b1", Sessions: []string{"one"}}), seen("/logs2/b", finding.Finding{ID: "b1", Sessions: []string{"two"}}),
 		seen("/logs2/b", finding.Finding{ID: "c1"}))
 	require.NoError(t, s.Store.Commit(t.Context(), []diagnostics.Batch{{Saved: diagnostics.Saved{Source: "/logs/a"}}}))
-	_, err := s.Store.Judged(t.Context(), diagnostics.Verdict{Sessions: []diagnostics.Session{
+	_, err := s.Store.Judged(t.Context(), diagnostics.Verdict{Sessions: []finding.Session{
 		{ID: "one", Project: redact.Const("Shop")}, {ID: "two", Project: redact.Const("site")},
 	}}, now, time.Hour)
 	require.NoError(t, err)

@@ -13,7 +13,6 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -72,9 +71,9 @@ func (v *View) Narrow(ctx context.Context, rep *report.Report) error {
 			}
 		}
 	}
-	trees := wholeTrees(rep.Sessions, func(s diagnostics.Session) bool { return touched[s.ID] })
+	trees := wholeTrees(rep.Sessions, func(s finding.Session) bool { return touched[s.ID] })
 	rep.Findings = slices.DeleteFunc(rep.Findings, func(f report.Finding) bool { return !picked[f.ID] })
-	rep.Sessions = slices.DeleteFunc(rep.Sessions, func(s diagnostics.Session) bool { return !trees[s.ID] })
+	rep.Sessions = slices.DeleteFunc(rep.Sessions, func(s finding.Session) bool { return !trees[s.ID] })
 	// What is left of an incident could name the wrong first cause, so its findings then stand alone.
 	rep.Incidents = slices.DeleteFunc(rep.Incidents, func(in finding.Incident) bool {
 		return slices.ContainsFunc(in.Findings, func(id string) bool { return !picked[id] })

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -33,7 +33,7 @@ func (v *View) without(private map[string]bool) []Entry {
 }
 
 // Withholds returns the test of whether a source total must stay on this machine.
-func Withholds(known []diagnostics.Session, private map[string]bool) func(ledger.SourceTotal) bool {
+func Withholds(known []finding.Session, private map[string]bool) func(ledger.SourceTotal) bool {
 	sources, sessions := ledger.IDsOf(private), map[string]bool{}
 	for _, session := range known {
 		if private[session.Source] {
@@ -48,17 +48,17 @@ func Withholds(known []diagnostics.Session, private map[string]bool) func(ledger
 }
 
 // PublicSessions returns the sessions that may leave this machine.
-func PublicSessions(sessions []diagnostics.Session, private map[string]bool) []diagnostics.Session {
+func PublicSessions(sessions []finding.Session, private map[string]bool) []finding.Session {
 	return publicSessions(slices.Clone(sessions), maps.Clone(private))
 }
 
 // publicSessions adds to private every source of a tree that has a private member, since a session's state, counts and
 // note speak for its whole tree. It returns the sessions that are left.
-func publicSessions(sessions []diagnostics.Session, private map[string]bool) []diagnostics.Session {
+func publicSessions(sessions []finding.Session, private map[string]bool) []finding.Session {
 	transcripts := map[string]bool{}
 	for known := -1; known != len(private); {
 		known = len(private)
-		withheld := wholeTrees(sessions, func(s diagnostics.Session) bool { return private[s.Source] })
+		withheld := wholeTrees(sessions, func(s finding.Session) bool { return private[s.Source] })
 		for _, s := range sessions {
 			if transcripts[s.Source] = true; withheld[s.ID] {
 				private[s.Source] = true
@@ -69,7 +69,7 @@ func publicSessions(sessions []diagnostics.Session, private map[string]bool) []d
 	for source := range private {
 		hostMayBePrivate = hostMayBePrivate || !transcripts[source]
 	}
-	sessions = slices.DeleteFunc(sessions, func(s diagnostics.Session) bool { return private[s.Source] })
+	sessions = slices.DeleteFunc(sessions, func(s finding.Session) bool { return private[s.Source] })
 	for i, s := range sessions {
 		if hostMayBePrivate && s.Agent == "copilot" { // its title may be from the files of the app that hosts it
 			sessions[i].Title = redact.Text{}
@@ -79,7 +79,7 @@ func publicSessions(sessions []diagnostics.Session, private map[string]bool) []d
 }
 
 // wholeTrees returns the ids of all the sessions in each tree that has a picked member.
-func wholeTrees(sessions []diagnostics.Session, picked func(diagnostics.Session) bool) map[string]bool {
+func wholeTrees(sessions []finding.Session, picked func(finding.Session) bool) map[string]bool {
 	ids := map[string]bool{}
 	for known := -1; known != len(ids); {
 		known = len(ids)

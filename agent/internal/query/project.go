@@ -8,19 +8,19 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 // SessionsIn returns the root sessions that ran in a folder, the most recently active first. If there are none, it tries
 // the folders above, short of the home folder and the root, which are nobody's project.
-func (s *Public) SessionsIn(folder string) []diagnostics.Session {
+func (s *Public) SessionsIn(folder string) []finding.Session {
 	for start := folder; ; folder = filepath.Dir(folder) {
 		spellings := s.spellings(folder)
 		if folder != start && (folder == filepath.Dir(folder) || slices.Contains(spellings, "~")) {
 			return nil
 		}
-		var found []diagnostics.Session
+		var found []finding.Session
 		for _, session := range s.sessions {
 			if session.Parent == "" && slices.Contains(spellings, slashed(session.Folder)) {
 				found = append(found, session)
@@ -53,7 +53,7 @@ type Project struct {
 }
 
 // ProjectOf returns a session's project.
-func (s *Public) ProjectOf(session diagnostics.Session) Project {
+func (s *Public) ProjectOf(session finding.Session) Project {
 	p := Project{Name: session.Project}
 	if !session.Folder.IsZero() {
 		p.folders = []string{slashed(session.Folder)}
@@ -83,7 +83,7 @@ func (s *Public) Findings(ctx context.Context, p Project) ([]report.Finding, *re
 	if err != nil {
 		return nil, nil, err
 	}
-	ours := wholeTrees(s.sessions, func(session diagnostics.Session) bool {
+	ours := wholeTrees(s.sessions, func(session finding.Session) bool {
 		return p.holds(session.Folder) || !p.Name.IsZero() && session.Project == p.Name
 	})
 	foreign := func(seen ledger.SourceTotal) bool {

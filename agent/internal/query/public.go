@@ -10,6 +10,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -20,7 +21,7 @@ type Public struct {
 	private  map[string]bool
 	cycle    store.Cycle
 	// sessions holds the most recently active first.
-	sessions []diagnostics.Session
+	sessions []finding.Session
 }
 
 // Public withholds what the settings' globs make private or exclude now, and what was private to the last cycle, which
@@ -63,9 +64,9 @@ func (d *Desk) Public(ctx context.Context, settings diagnostics.Settings) (*Publ
 func (s *Public) LastCycle() *time.Time { return s.cycle.Ran }
 
 // Session returns the session whose id starts with prefix. It never takes that for a path.
-func (s *Public) Session(prefix string) (diagnostics.Session, error) {
+func (s *Public) Session(prefix string) (finding.Session, error) {
 	prefix = strings.ToLower(strings.TrimSpace(prefix))
-	var found []diagnostics.Session
+	var found []finding.Session
 	for _, session := range s.sessions {
 		id := strings.ToLower(session.ID)
 		if id == prefix {
@@ -79,15 +80,15 @@ func (s *Public) Session(prefix string) (diagnostics.Session, error) {
 	}
 	switch {
 	case len(found) == 0 || prefix == "":
-		return diagnostics.Session{}, fmt.Errorf("%w %q", ErrNoSession, prefix)
-	case slices.ContainsFunc(found, func(other diagnostics.Session) bool { return other.ID != found[0].ID }):
-		return diagnostics.Session{}, fmt.Errorf("%w %q; give more of it", ErrManySessions, prefix)
+		return finding.Session{}, fmt.Errorf("%w %q", ErrNoSession, prefix)
+	case slices.ContainsFunc(found, func(other finding.Session) bool { return other.ID != found[0].ID }):
+		return finding.Session{}, fmt.Errorf("%w %q; give more of it", ErrManySessions, prefix)
 	}
 	return found[0], nil
 }
 
 // Unread says why the last cycle could not read all of a session's transcript.
-func (s *Public) Unread(session diagnostics.Session) []redact.Text {
+func (s *Public) Unread(session finding.Session) []redact.Text {
 	path, reasons := s.settings.Redactor.Text(session.Source), []redact.Text{}
 	for _, reading := range s.cycle.Readings {
 		if reading.Path != path {
@@ -104,7 +105,7 @@ func (s *Public) Unread(session diagnostics.Session) []redact.Text {
 }
 
 // Checkpoint reads a session's transcripts as they are now, and builds its hand-over note.
-func (s *Public) Checkpoint(ctx context.Context, session diagnostics.Session) (*diagnostics.Checkpoint, error) {
+func (s *Public) Checkpoint(ctx context.Context, session finding.Session) (*diagnostics.Checkpoint, error) {
 	slept, err := s.view.state.Store.Sleep(ctx)
 	if err != nil {
 		return nil, err

@@ -103,8 +103,8 @@ func (e Entry) parts() []report.Part {
 }
 
 // sessionsInScope returns the most recently active first.
-func (v *View) sessionsInScope() []diagnostics.Session {
-	sessions := []diagnostics.Session{}
+func (v *View) sessionsInScope() []finding.Session {
+	sessions := []finding.Session{}
 	for _, session := range v.sessions {
 		if v.query.Sources == nil || v.query.Sources[session.Source] {
 			if v.fleet != nil {
@@ -114,7 +114,7 @@ func (v *View) sessionsInScope() []diagnostics.Session {
 			sessions = append(sessions, session)
 		}
 	}
-	slices.SortFunc(sessions, func(a, b diagnostics.Session) int {
+	slices.SortFunc(sessions, func(a, b finding.Session) int {
 		return cmp.Or(b.LastActive.Compare(a.LastActive), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Source, b.Source))
 	})
 	return sessions

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // maxProjects bounds the projects that the error for an unknown one lists.
@@ -17,13 +17,13 @@ const maxProjects = 20
 type SessionFilter struct{ Agent, Project, State string }
 
 // Matches reports whether the filter picks a session. A project's name is matched whole, in any case.
-func (f SessionFilter) Matches(s diagnostics.Session) bool {
-	return (f.Agent == "" || f.Agent == s.Agent) && (f.State == "" || f.State == s.State) &&
+func (f SessionFilter) Matches(s finding.Session) bool {
+	return (f.Agent == "" || f.Agent == s.Agent) && (f.State == "" || f.State == string(s.State)) &&
 		(f.Project == "" || strings.EqualFold(f.Project, s.Project.String()))
 }
 
 // Check fails if there are sessions, and none is of the filter's project. The error names projects in their order.
-func (f SessionFilter) Check(sessions []diagnostics.Session) error {
+func (f SessionFilter) Check(sessions []finding.Session) error {
 	if len(sessions) == 0 || slices.ContainsFunc(sessions, SessionFilter{Project: f.Project}.Matches) {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (f SessionFilter) Check(sessions []diagnostics.Session) error {
 }
 
 // PickSession returns the known session that name stands for, as [Desk.Checkpoint] reads names. It takes the latest first.
-func PickSession(known []diagnostics.Session, name string) (diagnostics.Session, error) {
+func PickSession(known []finding.Session, name string) (finding.Session, error) {
 	s, err := sessionNamed(name, known)
 	if err == nil && s.ID == "" {
 		err = fmt.Errorf("no scan has found a session in %s; run `snagwatch scan` on it first", name)
@@ -69,7 +69,7 @@ func (v *View) MutesByProject() bool {
 
 // AddSessions shows the view sessions that have been inactive for a day. They change no finding, unless
 // [View.MutesByProject].
-func (v *View) AddSessions(sessions []diagnostics.Session) {
+func (v *View) AddSessions(sessions []finding.Session) {
 	v.sessions = slices.Concat(v.sessions, sessions)
 	for _, session := range sessions {
 		v.projects[session.ID] = session.Project.String()

@@ -7,13 +7,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 func TestPickSession(t *testing.T) {
-	known := []diagnostics.Session{{ID: "abc:child"}, {ID: "abc"}, {ID: "xy1"}, {ID: "xy1"}}
+	known := []finding.Session{{ID: "abc:child"}, {ID: "abc"}, {ID: "xy1"}, {ID: "xy1"}}
 	for prefix, want := range map[string]string{"abc": "abc", "abc:": "abc:child", "x": "xy1"} {
 		s, err := query.PickSession(known, prefix)
 		require.NoError(t, err)

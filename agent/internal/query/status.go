@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -99,8 +99,8 @@ func later(a, b time.Time) time.Time {
 }
 
 // Live returns the sessions that have not ended or died, and have moved within the last 24 hours.
-func Live(sessions []diagnostics.Session, now time.Time) []diagnostics.Session {
-	return slices.DeleteFunc(slices.Clone(sessions), func(s diagnostics.Session) bool {
-		return s.State == "ended" || s.State == "died" || now.Sub(s.LastActive) >= HistoryAfter
+func Live(sessions []finding.Session, now time.Time) []finding.Session {
+	return slices.DeleteFunc(slices.Clone(sessions), func(s finding.Session) bool {
+		return s.State.Over() || now.Sub(s.LastActive) >= HistoryAfter
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -25,7 +24,7 @@ type View struct {
 	span  ledger.Span
 	pick  func(Entry) bool
 	// sessions holds all that are known, in scope or not, and lastActive their last activity by id.
-	sessions   []diagnostics.Session
+	sessions   []finding.Session
 	lastActive map[string]time.Time
 	// projects holds the sessions' projects by id, and sources the sources' keys, if a selector needs them.
 	projects map[string]string
@@ -52,7 +51,7 @@ type Entry struct {
 }
 
 // Look reads the findings that q asks for.
-func Look(ctx context.Context, s *state.State, sessions []diagnostics.Session, q Query) (*View, error) {
+func Look(ctx context.Context, s *state.State, sessions []finding.Session, q Query) (*View, error) {
 	v, err := newView(ctx, s, sessions, q)
 	if err != nil {
 		return nil, err
@@ -61,7 +60,7 @@ func Look(ctx context.Context, s *state.State, sessions []diagnostics.Session, q
 }
 
 // newView returns a view that has read no findings yet.
-func newView(ctx context.Context, s *state.State, sessions []diagnostics.Session, q Query) (*View, error) {
+func newView(ctx context.Context, s *state.State, sessions []finding.Session, q Query) (*View, error) {
 	v := &View{state: s, query: q, span: ledger.Span{Closed: q.Closed}, sessions: sessions, lastActive: map[string]time.Time{}, projects: map[string]string{}}
 	if q.Sources != nil {
 		v.scope = ledger.IDsOf(q.Sources)

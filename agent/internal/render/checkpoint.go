@@ -8,6 +8,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
@@ -55,8 +56,8 @@ func CheckpointJSON(w io.Writer, note *diagnostics.Checkpoint) error {
 	}{report.Schema, note})
 }
 
-func standing(s diagnostics.Session) string {
-	parts := []string{s.State, "last active " + stamp(s.LastActive), counted(s.Health.Calls, "call")}
+func standing(s finding.Session) string {
+	parts := []string{string(s.State), "last active " + stamp(s.LastActive), counted(s.Health.Calls, "call")}
 	if s.Health.Compactions > 0 {
 		parts = append(parts, counted(s.Health.Compactions, "compaction"))
 	}

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -17,7 +18,7 @@ func TestCheckpointTextIsInert(t *testing.T) {
 	noteOf := func(s redact.Text) string {
 		section := diagnostics.CheckpointSection{Items: []redact.Text{s, s}}
 		var out strings.Builder
-		require.NoError(t, Checkpoint(&out, &diagnostics.Checkpoint{Session: diagnostics.Session{Folder: s, Branch: s}, Goal: section, Unread: section, RewordedBy: s}))
+		require.NoError(t, Checkpoint(&out, &diagnostics.Checkpoint{Session: finding.Session{Folder: s, Branch: s}, Goal: section, Unread: section, RewordedBy: s}))
 		return out.String()
 	}
 	want, _ := shape(noteOf(redact.Const("word")))

@@ -120,7 +120,7 @@ func (g digester) changes(heading string, changes []report.Change) section {
 			turn = string(c.Turn.Status)
 		}
 		s.briefs = append(s.briefs, brief{
-			label: label(f), place: joined(", ", severity, turn, hostsOf(f)), text: briefText(f), id: g.findingID(f), age: ago(g.Now, c.LastSeen),
+			label: f.Label(), place: joined(", ", severity, turn, hostsOf(f)), text: briefText(f), id: g.findingID(f), age: ago(g.Now, c.LastSeen),
 			severity: c.Severity, command: g.own("show", g.findingID(f)),
 		})
 	}

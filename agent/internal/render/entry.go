@@ -24,7 +24,7 @@ func (o outliner) needEntry(n need) entry {
 	if f.Command.IsZero() && resumable(n) {
 		command = flat(n.Command)
 	}
-	e.label, e.age = label(f), cmp.Or(ago(o.now, f.LastSeen), e.age)
+	e.label, e.age = f.Label(), cmp.Or(ago(o.now, f.LastSeen), e.age)
 	if len(f.Parts) > 0 {
 		f.Hours = nil // they are of other sessions too
 	}
@@ -55,17 +55,13 @@ func (o outliner) needEntry(n need) entry {
 
 // resumable reports whether resuming is the next step: no process has the session, and its fault would not come back.
 func resumable(n need) bool {
-	switch n.findings[0].Kind {
-	case finding.SessionDied, finding.SessionToolLost, finding.SessionAPIFailure, finding.SessionEmptyReply:
-		return n.State == "died" || n.State == "ended"
-	}
-	return false
+	return n.findings[0].Kind.Is(finding.Resumable) && n.State.Over()
 }
 
 func (o outliner) faultEntry(f report.Finding) entry {
-	e := entry{label: label(f), headline: flat(f.Title), age: ago(o.now, f.LastSeen)}
+	e := entry{label: f.Label(), headline: flat(f.Title), age: ago(o.now, f.LastSeen)}
 	who, lead := sessionNames(o.sessions.of(f.Sessions), sessionName), ""
-	if f.Kind.AboutSession() && who != "" {
+	if f.Kind.Is(finding.PerSession) && who != "" {
 		e.headline, lead = who, flat(f.Title)
 	} else if where := cmp.Or(who, sourceOnHost(f)); where != "" {
 		lead = "In " + where
@@ -104,7 +100,7 @@ func (o outliner) brief(f report.Finding) brief {
 		hosts = ""
 	}
 	return brief{
-		label: label(f), place: joined(", ", hosts, cmp.Or(who, briefPlace(f))), text: briefText(f),
+		label: f.Label(), place: joined(", ", hosts, cmp.Or(who, briefPlace(f))), text: briefText(f),
 		id: o.findingID(f), age: ago(o.now, f.LastSeen), detail: joined(" ", newsLine(f), opinion(f)),
 		trend: trend(f.Hours), severity: f.Severity, command: o.own("show", o.findingID(f)),
 	}
@@ -159,6 +155,6 @@ func (o outliner) explanation(f report.Finding) string {
 	if above, ok := o.explained[text]; ok {
 		return joined(" ", fmt.Sprintf("%s: the same as for %s above.", credit(a), above), opinion(f))
 	}
-	o.explained[text] = joined(" ", label(f), cmp.Or(o.findingID(f), `"`+clipped(flat(f.Title), maxTitleBytes)+`"`))
+	o.explained[text] = joined(" ", f.Label(), cmp.Or(o.findingID(f), `"`+clipped(flat(f.Title), maxTitleBytes)+`"`))
 	return credit(a) + ": " + text
 }

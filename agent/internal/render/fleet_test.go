@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -113,8 +112,8 @@ func TestCommandsKeepTheFleetAndTheHost(t *testing.T) {
 	assert.Regexp(t, `> snagwatch resolve \w+ --config c.toml --state st\n`, unquoted(first(FindingText)), "a decision takes no host")
 	assert.Equal(t, 1, strings.Count(opt.FixCommand("list"), "--config"))
 
-	s := diagnostics.Session{ID: "0123456789", Host: "ada", State: "died", Command: redact.Const("claude --resume 0123456789")}
-	rep.Sessions = []diagnostics.Session{s}
+	s := finding.Session{ID: "0123456789", Host: "ada", State: "died", Command: redact.Const("claude --resume 0123456789")}
+	rep.Sessions = []finding.Session{s}
 	assert.Regexp(t, `(?s)on ada:\s+> claude --resume.*on ada:\s+> snagwatch checkpoint 01234567\n`, unquoted(firstSession(SessionText)))
 	rep.Fleet.Host = "ada"
 	assert.Contains(t, unquoted(firstSession(SessionText)), "from:\n            > snagwatch checkpoint 01234567 --config c.toml --state st\n")

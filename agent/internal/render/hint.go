@@ -11,6 +11,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // minPrefix is long enough that a clash with a finding outside the report, such as a resolved one, has a chance of one
@@ -64,10 +65,6 @@ func quoted(path string) string {
 	return shellquote.Join(path)
 }
 
-// sessionPrefix holds the least prefix for agents whose ids start with the time. It takes in all of the time, so that a
-// session outside the report, or one that starts a moment later, does not share it.
-var sessionPrefix = map[string]int{"codex": len("01234567-89ab"), "opencode": len("ses_0123456789ab")}
-
 // prefixes holds a set of ids in order, and shortens each to a prefix that no other has.
 type prefixes []string
 
@@ -110,7 +107,7 @@ func hintsFor(rep *report.Report, index sessionIndex, opt Options) hints {
 	return hints{
 		least: least, opt: opt, index: index, fleet: coverageOf(rep, opt),
 		findingIDs: prefixesOf(rep.Findings, func(f report.Finding) string { return f.ID }),
-		sessionIDs: prefixesOf(rep.Sessions, func(s diagnostics.Session) string { return s.ID }),
+		sessionIDs: prefixesOf(rep.Sessions, func(s finding.Session) string { return s.ID }),
 	}
 }
 
@@ -122,8 +119,8 @@ func (h hints) findingID(f report.Finding) string {
 	return h.findingIDs.short(f.ID, h.least)
 }
 
-func (h hints) sessionID(s diagnostics.Session) string {
-	return h.sessionIDs.short(s.ID, sessionPrefix[s.Agent])
+func (h hints) sessionID(s finding.Session) string {
+	return h.sessionIDs.short(s.ID, diagnostics.TimePrefix(s.Agent))
 }
 
 // own returns a command that reads the state, or nothing if no state holds this report. One that can keeps to

@@ -17,7 +17,7 @@ import (
 // story returns a report of one incident, whose findings are of these kinds and share an explanation.
 func story(t *testing.T, kinds ...finding.Kind) *report.Report {
 	r, now := redactor(t), time.Date(2026, 12, 21, 10, 0, 0, 0, time.UTC)
-	rep := &report.Report{Now: now, Sessions: []diagnostics.Session{{ID: "s1", Agent: "copilot", State: "idle", LastActive: now.Add(-9 * time.Minute)}}}
+	rep := &report.Report{Now: now, Sessions: []finding.Session{{ID: "s1", Agent: "copilot", State: "idle", LastActive: now.Add(-9 * time.Minute)}}}
 	var findings []finding.Finding
 	for i, kind := range kinds {
 		at := now.Add(time.Duration(i-10) * time.Minute)

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 const (
@@ -17,17 +17,17 @@ const (
 
 // sessionIndex holds a report's sessions as trees, the latest first. Of two copies of a session, the later counts.
 type sessionIndex struct {
-	byID map[string]diagnostics.Session
+	byID map[string]finding.Session
 	// roots are the sessions that a person started, and the sub-agents whose parent is unknown.
-	roots    []diagnostics.Session
-	children map[string][]diagnostics.Session
+	roots    []finding.Session
+	children map[string][]finding.Session
 }
 
-func latestFirst(a, b diagnostics.Session) int { return b.LastActive.Compare(a.LastActive) }
+func latestFirst(a, b finding.Session) int { return b.LastActive.Compare(a.LastActive) }
 
 func indexSessions(rep *report.Report) sessionIndex {
-	index := sessionIndex{byID: make(map[string]diagnostics.Session, len(rep.Sessions)), children: map[string][]diagnostics.Session{}}
-	var distinct []diagnostics.Session
+	index := sessionIndex{byID: make(map[string]finding.Session, len(rep.Sessions)), children: map[string][]finding.Session{}}
+	var distinct []finding.Session
 	for _, s := range slices.SortedStableFunc(slices.Values(rep.Sessions), latestFirst) {
 		if _, seen := index.byID[s.ID]; !seen {
 			index.byID[s.ID], distinct = s, append(distinct, s)
@@ -43,7 +43,7 @@ func indexSessions(rep *report.Report) sessionIndex {
 	return index
 }
 
-func (index sessionIndex) root(s diagnostics.Session) diagnostics.Session {
+func (index sessionIndex) root(s finding.Session) finding.Session {
 	top := s
 	for range maxDepth {
 		parent, ok := index.byID[top.Parent]
@@ -56,8 +56,8 @@ func (index sessionIndex) root(s diagnostics.Session) diagnostics.Session {
 }
 
 // tree returns a session and all below it, each before its own sub-agents.
-func (index sessionIndex) tree(s diagnostics.Session) []diagnostics.Session {
-	members := []diagnostics.Session{s}
+func (index sessionIndex) tree(s finding.Session) []finding.Session {
+	members := []finding.Session{s}
 	for _, child := range index.children[s.ID] {
 		members = append(members, index.tree(child)...)
 	}
@@ -65,8 +65,8 @@ func (index sessionIndex) tree(s diagnostics.Session) []diagnostics.Session {
 }
 
 // of returns the roots of the sessions with these ids, the latest first.
-func (index sessionIndex) of(ids []string) []diagnostics.Session {
-	roots, seen := []diagnostics.Session{}, map[string]bool{}
+func (index sessionIndex) of(ids []string) []finding.Session {
+	roots, seen := []finding.Session{}, map[string]bool{}
 	for _, id := range ids {
 		s, known := index.byID[id]
 		if s = index.root(s); known && !seen[s.ID] {
@@ -78,11 +78,11 @@ func (index sessionIndex) of(ids []string) []diagnostics.Session {
 }
 
 // sessionPlace is project/branch, or the start of the id if neither is known. In a fleet its host comes first.
-func sessionPlace(s diagnostics.Session) string {
+func sessionPlace(s finding.Session) string {
 	return joined(":", s.Host, cmp.Or(joined("/", cmp.Or(flat(s.Project), flat(s.Folder)), flat(s.Branch)), s.ID[:min(len(s.ID), minPrefix)]))
 }
 
-func sessionTitle(s diagnostics.Session) string {
+func sessionTitle(s finding.Session) string {
 	if title := flat(s.Title.OneLine().Clip(maxTitleBytes)); title != "" {
 		return `"` + title + `"`
 	}
@@ -90,12 +90,12 @@ func sessionTitle(s diagnostics.Session) string {
 }
 
 // sessionName names a session as its owner knows it: project/branch, agent and title.
-func sessionName(s diagnostics.Session) string {
+func sessionName(s finding.Session) string {
 	return joined(" · ", sessionPlace(s), s.Agent, sessionTitle(s))
 }
 
 // sessionNames names the first session and counts the rest.
-func sessionNames(sessions []diagnostics.Session, name func(diagnostics.Session) string) string {
+func sessionNames(sessions []finding.Session, name func(finding.Session) string) string {
 	switch len(sessions) {
 	case 0:
 		return ""

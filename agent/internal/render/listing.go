@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // Selection says which trees of sessions to list.
 type Selection struct {
 	// Matches picks a tree by its root. Flags are the ones that asked for that, quoted for a shell.
-	Matches func(diagnostics.Session) bool
+	Matches func(finding.Session) bool
 	Flags   []string
 	// All unfolds closed sub-agents and long-inactive sessions. JSON never folds them.
 	All bool
@@ -47,7 +47,7 @@ type lister struct {
 	rep *report.Report
 	sel Selection
 	// The roots that were picked: those that need a person, today's others, and the long inactive.
-	needy, others, old []diagnostics.Session
+	needy, others, old []finding.Session
 }
 
 func listerOf(rep *report.Report, sel Selection, opt Options) lister {
@@ -67,12 +67,12 @@ func listerOf(rep *report.Report, sel Selection, opt Options) lister {
 			l.old = append(l.old, s)
 		}
 	}
-	order := []string{"stalled", "died", "working", "idle", "ended"}
-	slices.SortStableFunc(l.others, func(a, b diagnostics.Session) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
+	order := []finding.SessionState{finding.Stalled, finding.Died, finding.Working, finding.Idle, finding.Ended}
+	slices.SortStableFunc(l.others, func(a, b finding.Session) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
 	return l
 }
 
-func (l lister) need(s diagnostics.Session) *need {
+func (l lister) need(s finding.Session) *need {
 	if i := slices.IndexFunc(l.needs, func(n need) bool { return n.ID == s.ID }); i >= 0 {
 		return &l.needs[i]
 	}
@@ -80,8 +80,8 @@ func (l lister) need(s diagnostics.Session) *need {
 }
 
 // members returns every session in the picked trees, folded or not.
-func (l lister) members() []diagnostics.Session {
-	members := []diagnostics.Session{}
+func (l lister) members() []finding.Session {
+	members := []finding.Session{}
 	for _, root := range slices.Concat(l.needy, l.others, l.old) {
 		members = append(members, l.sessions.tree(root)...)
 	}
@@ -125,7 +125,7 @@ func (l lister) verdict() string {
 	return fmt.Sprintf("%s, %d need you.", counted(today, "recent session"), needy)
 }
 
-func (l lister) group(heading string, roots []diagnostics.Session) group {
+func (l lister) group(heading string, roots []finding.Session) group {
 	g := group{heading: heading}
 	for _, root := range roots {
 		g.rows = append(g.rows, l.rows(root, 0)...)
@@ -133,12 +133,12 @@ func (l lister) group(heading string, roots []diagnostics.Session) group {
 	return g
 }
 
-func (l lister) folded(child diagnostics.Session) bool { return child.State == "ended" && !l.sel.All }
+func (l lister) folded(child finding.Session) bool { return child.State == finding.Ended && !l.sel.All }
 
-func (l lister) rows(s diagnostics.Session, depth int) []row {
+func (l lister) rows(s finding.Session, depth int) []row {
 	tokens := treeTokens(l.sessions.tree(s))
 	r := row{
-		depth: depth, id: l.sessionID(s), state: s.State, age: strings.TrimSuffix(ago(l.now, s.LastActive), " ago"),
+		depth: depth, id: l.sessionID(s), state: string(s.State), age: strings.TrimSuffix(ago(l.now, s.LastActive), " ago"),
 		health: fmt.Sprint(s.Health.Score), tokens: compact(tokens.Input + tokens.Output), name: sessionName(s), remarks: l.remarks(s),
 	}
 	if r.age == "just now" || strings.HasPrefix(r.age, "at ") {
@@ -157,16 +157,16 @@ func (l lister) rows(s diagnostics.Session, depth int) []row {
 }
 
 // remarks says why a session needs a person, and what is amiss with it or below it.
-func (l lister) remarks(s diagnostics.Session) []string {
+func (l lister) remarks(s finding.Session) []string {
 	var remarks []string
 	if n := l.need(s); n != nil {
 		for _, f := range n.findings {
-			remarks = append(remarks, label(f)+" · "+flat(f.Title))
+			remarks = append(remarks, f.Label()+" · "+flat(f.Title))
 		}
 		remarks = append(remarks, waiting(s))
 	}
-	if s.Health.Status == "warning" || s.Health.Status == "degraded" {
-		remarks = append(remarks, joined(": ", "Health "+s.Health.Status, risks(s))+".")
+	if s.Health.Status == finding.Strained || s.Health.Status == finding.Degraded {
+		remarks = append(remarks, joined(": ", "Health "+string(s.Health.Status), risks(s))+".")
 	}
 	if s.Health.ShouldCheckpoint && l.need(s) == nil {
 		remarks = append(remarks, "A checkpoint is due.")
@@ -217,14 +217,14 @@ func (l lister) unread() []note {
 	return []note{{label: "NOT READ", text: text, command: l.own("report")}}
 }
 
-func treeTokens(members []diagnostics.Session) (sum diagnostics.Tokens) {
+func treeTokens(members []finding.Session) (sum finding.Tokens) {
 	for _, s := range members {
 		sum.Input, sum.Cached, sum.Output = sum.Input+s.Tokens.Input, sum.Cached+s.Tokens.Cached, sum.Output+s.Tokens.Output
 	}
 	return sum
 }
 
-func risks(s diagnostics.Session) string {
+func risks(s finding.Session) string {
 	names := make([]string, len(s.Health.Risks))
 	for i, risk := range s.Health.Risks {
 		names[i] = flat(risk)

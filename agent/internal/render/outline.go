@@ -159,14 +159,14 @@ func (o outliner) historyNote() []note {
 
 // fine counts today's sessions that need nobody, and singles out those that soon may.
 func (o outliner) fine() []note {
-	states := map[string]int{}
+	states := map[finding.SessionState]int{}
 	for _, s := range o.calm {
 		states[s.State]++
 	}
 	var parts []string
-	for _, state := range []string{"working", "idle", "ended"} {
+	for _, state := range []finding.SessionState{finding.Working, finding.Idle, finding.Ended} {
 		if n := states[state]; n > 0 && parts == nil {
-			parts = append(parts, counted(n, "session")+" "+state)
+			parts = append(parts, counted(n, "session")+" "+string(state))
 		} else if n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, state))
 		}
@@ -196,7 +196,7 @@ func (o outliner) remarks() (notes []note) {
 		notes = append(notes, note{text: text, command: o.fitted(f)})
 	}
 	for _, s := range o.calm {
-		if s.Health.Status == "degraded" && s.State != "ended" && !due[s.ID] {
+		if s.Health.Status == finding.Degraded && s.State != finding.Ended && !due[s.ID] {
 			notes = append(notes, note{text: joined(": ", sessionPlace(s)+" is degraded", risks(s)) + "."})
 		}
 	}

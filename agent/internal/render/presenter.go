@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -114,7 +113,7 @@ func (p Presenter) Ago(t time.Time) string { return ago(p.o.now, t) }
 func (Presenter) Stamp(t time.Time) string { return stamp(t) }
 
 // Label names a finding's kind in a word or two.
-func (Presenter) Label(f report.Finding) string { return label(f) }
+func (Presenter) Label(f report.Finding) string { return f.Label() }
 
 // Place says in which sessions or file a finding shows.
 func (p Presenter) Place(f report.Finding) string {
@@ -129,7 +128,7 @@ func (p Presenter) Place(f report.Finding) string {
 func (p Presenter) RunOn(f report.Finding) string { return runOn(p.o.homeOf(f)) }
 
 // Elsewhere reports whether a session is another host's.
-func (p Presenter) Elsewhere(s diagnostics.Session) bool { return p.o.fleet.elsewhere(s.Host) != "" }
+func (p Presenter) Elsewhere(s finding.Session) bool { return p.o.fleet.elsewhere(s.Host) != "" }
 
 // FleetNotes say which hosts the report is of.
 func (p Presenter) FleetNotes() []Note { return publicNotes(p.o.fleet.notes()) }
@@ -144,7 +143,7 @@ func (Presenter) HostSources(h report.Host) string { return hostSources(h) }
 func (p Presenter) Command(f report.Finding) string { return p.o.fitted(f) }
 
 // SessionsOf returns the known root sessions that a finding touches.
-func (p Presenter) SessionsOf(f report.Finding) []diagnostics.Session {
+func (p Presenter) SessionsOf(f report.Finding) []finding.Session {
 	return p.o.sessions.of(f.Sessions)
 }
 
@@ -157,22 +156,22 @@ func (p Presenter) FindingFacts(f report.Finding) []Fact {
 func (Presenter) FixStanding(f report.Fix) string { return fixStanding(f) }
 
 // SessionName names a session as its owner knows it.
-func (Presenter) SessionName(s diagnostics.Session) string { return sessionName(s) }
+func (Presenter) SessionName(s finding.Session) string { return sessionName(s) }
 
 func (p Presenter) lister() lister { return lister{triage: p.o.triage, hints: p.o.hints, rep: p.o.rep} }
 
 // SessionFacts describes one session.
-func (p Presenter) SessionFacts(s diagnostics.Session) []Fact {
+func (p Presenter) SessionFacts(s finding.Session) []Fact {
 	return publicFacts(p.lister().facts(s), "Finding", "Sub-agent", "Title", "State", "Health", "Risks")
 }
 
 // SessionSteps returns the ways to take a session's work up again.
-func (p Presenter) SessionSteps(s diagnostics.Session) []Note {
+func (p Presenter) SessionSteps(s finding.Session) []Note {
 	return publicNotes(p.lister().steps(s))
 }
 
 // Roots returns the trees that a selection picks, in the order of the list of sessions, with that list's verdict.
-func (p Presenter) Roots(sel Selection) (roots []diagnostics.Session, verdict string) {
+func (p Presenter) Roots(sel Selection) (roots []finding.Session, verdict string) {
 	l := listerOf(p.o.rep, sel, p.o.opt)
 	if roots = slices.Concat(l.needy, l.others); sel.All {
 		roots = append(roots, l.old...)
@@ -182,7 +181,7 @@ func (p Presenter) Roots(sel Selection) (roots []diagnostics.Session, verdict st
 
 // Member is a session's row in a tree.
 type Member struct {
-	diagnostics.Session
+	finding.Session
 	Depth         int
 	NeedsYou      bool
 	Name, Place   string
@@ -191,9 +190,9 @@ type Member struct {
 }
 
 // Tree returns a session and all below it, each before its own sub-agents.
-func (p Presenter) Tree(s diagnostics.Session) []Member { return p.members(s, 0) }
+func (p Presenter) Tree(s finding.Session) []Member { return p.members(s, 0) }
 
-func (p Presenter) members(s diagnostics.Session, depth int) []Member {
+func (p Presenter) members(s finding.Session, depth int) []Member {
 	tokens := treeTokens(p.o.sessions.tree(s))
 	m := Member{
 		Session: s, Depth: depth, Name: cmp.Or(flat(s.Title), s.ID), Place: joined(" · ", sessionPlace(s), s.Agent),
@@ -213,20 +212,20 @@ type Event struct {
 }
 
 // Timeline returns when the faults of a session's tree began and last showed, and when each member last moved.
-func (p Presenter) Timeline(s diagnostics.Session) (events []Event) {
+func (p Presenter) Timeline(s finding.Session) (events []Event) {
 	members, root := p.o.sessions.tree(s), p.o.sessions.root(s)
 	for _, f := range p.o.rep.Findings {
-		if !slices.ContainsFunc(members, func(m diagnostics.Session) bool { return slices.Contains(f.Sessions, m.ID) }) {
+		if !slices.ContainsFunc(members, func(m finding.Session) bool { return slices.Contains(f.Sessions, m.ID) }) {
 			continue
 		}
 		f = p.o.share(f, root)
 		events = append(events, Event{f.FirstSeen, flat(f.Title), f.ID, f.Severity.String()})
 		if f.LastSeen.After(f.FirstSeen) {
-			events = append(events, Event{f.LastSeen, "Last seen, of " + counted(f.Count, "time") + ": " + strings.ToLower(label(f)), f.ID, f.Severity.String()})
+			events = append(events, Event{f.LastSeen, "Last seen, of " + counted(f.Count, "time") + ": " + strings.ToLower(f.Label()), f.ID, f.Severity.String()})
 		}
 	}
 	for _, m := range members[1:] {
-		events = append(events, Event{At: m.LastActive, Text: joined(" ", "Sub-agent", sessionTitle(m), "last moved, and is", m.State)})
+		events = append(events, Event{At: m.LastActive, Text: joined(" ", "Sub-agent", sessionTitle(m), "last moved, and is", string(m.State))})
 	}
 	events = append(events, Event{At: s.LastActive, Text: joined(": ", "Last activity", flat(s.Activity))})
 	slices.SortStableFunc(events, func(a, b Event) int { return a.At.Compare(b.At) })

@@ -6,14 +6,14 @@ import (
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // resumesByVersion leaves out the versions in which no resume met an open call.
-func resumesByVersion(sessions []diagnostics.Session) []report.VersionResumes {
+func resumesByVersion(sessions []finding.Session) []report.VersionResumes {
 	sums := []report.VersionResumes{}
 	for _, s := range sessions {
-		if s.Resumes == (diagnostics.Resumes{}) {
+		if s.Resumes == (finding.Resumes{}) {
 			continue
 		}
 		i := slices.IndexFunc(sums, func(sum report.VersionResumes) bool { return sum.Agent == s.Agent && sum.Version == s.Version })
@@ -30,11 +30,11 @@ func resumesByVersion(sessions []diagnostics.Session) []report.VersionResumes {
 	return sums
 }
 
-func resumeCounts(r diagnostics.Resumes) string {
+func resumeCounts(r finding.Resumes) string {
 	return fmt.Sprintf("%s met an open call; %d of %s lost.", counted(r.MetOpenCall, "resume"), r.Lost, counted(r.Calls, "call"))
 }
 
-func resumeNotes(sessions []diagnostics.Session) []note {
+func resumeNotes(sessions []finding.Session) []note {
 	sums := resumesByVersion(sessions)
 	switch {
 	case len(sessions) == 0:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 const (
@@ -49,12 +50,12 @@ type table struct {
 	width, idWidth int
 }
 
-var stateInks = map[string]ink{"working": green, "waiting": yellow, "stalled": yellow, "died": red}
+var stateInks = map[finding.SessionState]ink{finding.Working: green, finding.Waiting: yellow, finding.Stalled: yellow, finding.Died: red}
 
 // row drops its last numbers if they do not fit.
 func (t table) row(r row) {
 	id, numbers := fmt.Sprintf(" %-*s  ", t.idWidth, r.id), fmt.Sprintf(" %5s", r.age)
-	state, indent := padded(r.state, len("working")), t.idWidth+3
+	state, indent := padded(r.state, len(finding.Working)), t.idWidth+3
 	used := indent + len(state)
 	for _, number := range []string{r.health, r.tokens} {
 		if cell := fmt.Sprintf(" %6s", number); used+len(numbers)+len(cell) <= t.width {
@@ -64,7 +65,7 @@ func (t table) row(r row) {
 	if r.depth > 0 {
 		r.name = strings.Repeat("  ", r.depth-1) + "└ " + r.name
 	}
-	t.printf("%s%s%s", id, t.paint(stateInks[r.state], state), numbers)
+	t.printf("%s%s%s", id, t.paint(stateInks[finding.SessionState(r.state)], state), numbers)
 	if room := t.width - used - len(numbers) - 2; room >= minNameWidth {
 		t.printf("  %s", clipped(r.name, room-max(len(r.id)-t.idWidth, 0)))
 	} else if indent = stackedMargin; r.id != "ID" {

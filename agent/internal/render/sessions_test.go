@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -20,11 +19,11 @@ var noon = time.Date(2026, 12, 18, 12, 0, 0, 0, time.UTC)
 
 func listed(write func(io.Writer, *report.Report, Selection, Options) error, all bool) writer {
 	return func(w io.Writer, rep *report.Report, opt Options) error {
-		return write(w, rep, Selection{Matches: func(diagnostics.Session) bool { return true }, All: all}, opt)
+		return write(w, rep, Selection{Matches: func(finding.Session) bool { return true }, All: all}, opt)
 	}
 }
 
-func firstSession(write func(io.Writer, *report.Report, diagnostics.Session, Options) error) writer {
+func firstSession(write func(io.Writer, *report.Report, finding.Session, Options) error) writer {
 	return func(w io.Writer, rep *report.Report, opt Options) error { return write(w, rep, rep.Sessions[0], opt) }
 }
 
@@ -34,8 +33,8 @@ func fault(kind finding.Kind, age time.Duration, sessions ...string) report.Find
 	}}
 }
 
-func session(id, state string, age time.Duration) diagnostics.Session {
-	return diagnostics.Session{ID: id, Agent: "claude", State: state, LastActive: noon.Add(-age)}
+func session(id, state string, age time.Duration) finding.Session {
+	return finding.Session{ID: id, Agent: "claude", State: finding.SessionState(state), LastActive: noon.Add(-age)}
 }
 
 func TestWhoNeedsYou(t *testing.T) {
@@ -57,13 +56,13 @@ func TestWhoNeedsYou(t *testing.T) {
 		"a transcript dead for days":    {finding.TranscriptDeadStream, "idle", m, 50 * h, true},
 		"friction is fixed once":        {finding.SessionFriction, "working", m, m, false},
 	} {
-		rep := &report.Report{Now: noon, Findings: []report.Finding{fault(c.kind, c.seen, "s")}, Sessions: []diagnostics.Session{session("s", c.state, c.lastMoved)}}
+		rep := &report.Report{Now: noon, Findings: []report.Finding{fault(c.kind, c.seen, "s")}, Sessions: []finding.Session{session("s", c.state, c.lastMoved)}}
 		assert.Equal(t, c.want, strings.HasPrefix(written(t, Text, rep, Options{}), "snagwatch: 1 session needs you."), name)
 	}
 }
 
 func TestWaitingForOverADayIsHistory(t *testing.T) {
-	rep := &report.Report{Now: noon, Sessions: []diagnostics.Session{session("s", "waiting", recent)}}
+	rep := &report.Report{Now: noon, Sessions: []finding.Session{session("s", "waiting", recent)}}
 	text := written(t, Text, rep, Options{})
 	assert.NotContains(t, text, "NEEDS YOU")
 	assert.Contains(t, text, "HISTORY     1 unanswered question")
@@ -74,7 +73,7 @@ func TestWaitingForOverADayIsHistory(t *testing.T) {
 func TestASharedFindingNeverLendsAnotherSessionsCommand(t *testing.T) {
 	outage := fault(finding.SessionAPIFailure, time.Minute, "one", "two", "old")
 	outage.Command = redact.Const("claude --resume one")
-	rep := &report.Report{Now: noon, Findings: []report.Finding{outage}, Sessions: []diagnostics.Session{
+	rep := &report.Report{Now: noon, Findings: []report.Finding{outage}, Sessions: []finding.Session{
 		session("one", "ended", time.Minute), session("two", "idle", time.Hour), session("old", "ended", 2*recent),
 	}}
 	rep.Sessions[1].Command = redact.Const("claude --resume two")
@@ -88,7 +87,7 @@ func TestOwnCommandsGetAUniquePrefixAndTheState(t *testing.T) {
 	const id = "01a2abc3-938c-7982-ac78-874796dafa61"
 	wedged := fault(finding.SessionWedged, 0, id)
 	wedged.Command = redact.Const("snagwatch checkpoint " + id)
-	rep := &report.Report{Now: noon, Findings: []report.Finding{wedged}, Sessions: []diagnostics.Session{session(id, "idle", 0), session(id, "idle", time.Hour)}}
+	rep := &report.Report{Now: noon, Findings: []report.Finding{wedged}, Sessions: []finding.Session{session(id, "idle", 0), session(id, "idle", time.Hour)}}
 	assert.Contains(t, written(t, Text, rep, Options{}), "> snagwatch checkpoint 01a2abc3\n", "a copy is no rival")
 	assert.NotContains(t, written(t, Text, rep, Options{Unsaved: true}), "> snagwatch")
 
@@ -122,17 +121,17 @@ func TestSessionsJSONFoldsNothing(t *testing.T) {
 	assert.Len(t, got.Sessions, len(rep.Sessions))
 	assert.Equal(t, []string{"6636aaaa-0000-4000", "77770000-0000-4000", "01a2abc3-938c-7982"}, got.NeedsYou)
 	require.Len(t, got.Resumes, 2)
-	assert.Equal(t, diagnostics.Resumes{MetOpenCall: 3, Calls: 4, Lost: 2}, got.Resumes[1].Resumes)
+	assert.Equal(t, finding.Resumes{MetOpenCall: 3, Calls: 4, Lost: 2}, got.Resumes[1].Resumes)
 }
 
 func TestALoopOfParentsHidesNoSession(t *testing.T) {
-	rep := &report.Report{Now: noon, Sessions: []diagnostics.Session{session("a", "idle", 0), session("b", "idle", 0)}}
+	rep := &report.Report{Now: noon, Sessions: []finding.Session{session("a", "idle", 0), session("b", "idle", 0)}}
 	rep.Sessions[0].Parent, rep.Sessions[1].Parent = "b", "a"
 	assert.Contains(t, written(t, listed(SessionsText, false), rep, Options{}), "2 recent sessions")
 }
 
 func TestLabelsFitTheMargin(t *testing.T) {
-	for kind, word := range labels {
-		assert.LessOrEqual(t, len(word), labelWidth-2, kind)
+	for _, kind := range finding.Kinds() {
+		assert.LessOrEqual(t, len(finding.Finding{Kind: kind}.Label()), labelWidth-2, kind)
 	}
 }

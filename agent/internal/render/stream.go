@@ -8,7 +8,7 @@ import (
 	"iter"
 
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // manySessions is the number above which encoding them at once would be the peak of a scan's memory.
@@ -27,7 +27,7 @@ func streamJSON(w io.Writer, rep *report.Report) error {
 	if err != nil {
 		return err
 	}
-	rest, err = streamList(out, rest, "sessions", func(yield func(*diagnostics.Session, error) bool) {
+	rest, err = streamList(out, rest, "sessions", func(yield func(*finding.Session, error) bool) {
 		for i := range rep.Sessions {
 			if !yield(&rep.Sessions[i], nil) {
 				return

@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 func TestStreamedSessionsAreWrittenAsWholeOnesAre(t *testing.T) {
-	for _, sessions := range [][]diagnostics.Session{nil, {}, {{ID: "a"}}, {{ID: "a"}, {ID: "b", Parent: "a"}}} {
+	for _, sessions := range [][]finding.Session{nil, {}, {{ID: "a"}}, {{ID: "a"}, {ID: "b", Parent: "a"}}} {
 		rep := &report.Report{Findings: make([]report.Finding, 2), Sessions: sessions}
 		var whole, streamed bytes.Buffer
 		require.NoError(t, writeJSON(&whole, rep))

@@ -123,7 +123,7 @@ func faultCount(faults []report.Finding) string {
 
 // gettingStarted says where snagwatch looked and what to do, when there was nothing to read.
 func (o outliner) gettingStarted() (notes []note) {
-	ours := func(s diagnostics.Session) bool { return o.fleet.elsewhere(s.Host) == "" }
+	ours := func(s finding.Session) bool { return o.fleet.elsewhere(s.Host) == "" }
 	switch {
 	case o.empty() && o.fleet.deserted():
 		return []note{joinNote(o.opt)}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -32,12 +31,12 @@ type triage struct {
 	// closed ones are muted or resolved.
 	closed []report.Finding
 	// calm holds today's other sessions, and abandoned those that have waited for a person since before today.
-	calm, abandoned []diagnostics.Session
+	calm, abandoned []finding.Session
 }
 
 // need is a session that needs a person.
 type need struct {
-	diagnostics.Session
+	finding.Session
 	// findings are worded for this session. There are none if it only waits.
 	findings []report.Finding
 	// origin is the id of the likely first cause, if some of the findings are an incident of this session alone.
@@ -57,7 +56,7 @@ func triageOf(rep *report.Report) triage {
 			t.handovers = append(t.handovers, f)
 		case f.Severity == finding.Info:
 			t.minor = append(t.minor, f)
-		case !f.Kind.AboutSession() || len(t.sessions.of(f.Sessions)) == 0:
+		case !f.Kind.Is(finding.PerSession) || len(t.sessions.of(f.Sessions)) == 0:
 			t.faults = append(t.faults, f)
 		case !t.assign(f, troubles):
 			t.minor = append(t.minor, f)
@@ -65,11 +64,11 @@ func triageOf(rep *report.Report) triage {
 	}
 	for _, s := range t.sessions.roots {
 		switch {
-		case troubles[s.ID] != nil || s.State == "waiting" && t.today(s):
+		case troubles[s.ID] != nil || s.State == finding.Waiting && t.today(s):
 			t.addNeed(s, troubles[s.ID])
 		case t.today(s):
 			t.calm = append(t.calm, s)
-		case s.State == "waiting":
+		case s.State == finding.Waiting:
 			t.abandoned = append(t.abandoned, s)
 		}
 	}
@@ -79,12 +78,7 @@ func triageOf(rep *report.Report) triage {
 
 func worstFirst(a, b report.Finding) int { return cmp.Compare(b.Severity, a.Severity) }
 
-func (t *triage) today(s diagnostics.Session) bool { return t.now.Sub(s.LastActive) < recent }
-
-// isEvent reports whether a kind stays open after it has happened. The others resolve when they stop being true.
-func isEvent(kind finding.Kind) bool {
-	return kind == finding.SessionLoop || kind == finding.SessionToolLost || kind == finding.SessionTwoWriters
-}
+func (t *triage) today(s finding.Session) bool { return t.now.Sub(s.LastActive) < recent }
 
 // assign adds a finding to the troubles of each session that it still holds up, and reports whether there was one.
 func (t *triage) assign(f report.Finding, troubles map[string][]report.Finding) (assigned bool) {
@@ -97,7 +91,7 @@ func (t *triage) assign(f report.Finding, troubles map[string][]report.Finding) 
 }
 
 // share returns a finding as it last showed in one root session's tree.
-func (t *triage) share(f report.Finding, root diagnostics.Session) report.Finding {
+func (t *triage) share(f report.Finding, root finding.Session) report.Finding {
 	inTree := func(id string) bool { return t.sessions.root(t.sessions.byID[id]).ID == root.ID }
 	var own *report.Part
 	for i, part := range f.Parts {
@@ -115,24 +109,24 @@ func (t *triage) share(f report.Finding, root diagnostics.Session) report.Findin
 	return f
 }
 
-func (t *triage) holdsUp(f report.Finding, s diagnostics.Session) bool {
+func (t *triage) holdsUp(f report.Finding, s finding.Session) bool {
 	beyond, shared := s.LastActive.Sub(f.LastSeen), len(t.sessions.of(f.Sessions)) > 1
 	switch {
 	case f.Severity == finding.Info, !t.today(s) && (shared || t.now.Sub(f.LastSeen) >= recent):
 		return false
-	case !isEvent(f.Kind):
+	case f.Kind.Is(finding.Lasting):
 		return true
 	case beyond > goneOnAfter, shared && beyond < -goneOnAfter: // the latter happened in another session
 		return false
 	}
-	atRest := s.State == "idle" || s.State == "ended"
+	atRest := s.State == finding.Idle || s.State == finding.Ended
 	return !atRest || beyond <= 0 || t.now.Sub(f.LastSeen) < settledAfter
 }
 
 // addNeed puts what is true now before what once happened, and takes in the session's due checkpoint.
-func (t *triage) addNeed(s diagnostics.Session, findings []report.Finding) {
+func (t *triage) addNeed(s finding.Session, findings []report.Finding) {
 	rank := func(f report.Finding) int {
-		if isEvent(f.Kind) {
+		if !f.Kind.Is(finding.Lasting) {
 			return 1
 		}
 		return 0
@@ -153,9 +147,9 @@ func (n need) urgency() finding.Severity {
 }
 
 // waiting says what a session that waits for a person is waiting for.
-func waiting(s diagnostics.Session) string {
+func waiting(s finding.Session) string {
 	switch {
-	case s.State != "waiting":
+	case s.State != finding.Waiting:
 		return ""
 	case s.Activity.IsZero():
 		return "It is waiting for your answer."

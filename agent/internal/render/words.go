@@ -14,45 +14,6 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// labels holds the kinds whose own name would say too little, or not fit the margin.
-var labels = map[finding.Kind]string{
-	finding.SessionWedged:           "STUCK",
-	finding.SessionToolLost:         "LOST CALL",
-	finding.SessionAPIFailure:       "API ERROR",
-	finding.SessionEmptyReply:       "NO REPLY",
-	finding.SessionCompactionLoop:   "COMPACTING",
-	finding.SessionCacheCollapse:    "CACHE MISS",
-	finding.SessionTwoWriters:       "2 WRITERS",
-	finding.SessionFriction:         "REPEATS",
-	finding.SessionCheckpointDue:    "HAND OVER",
-	finding.TranscriptOversized:     "TOO BIG",
-	finding.TranscriptBrokenChain:   "CUT OFF",
-	finding.TranscriptDeadStream:    "NOT SAVED",
-	finding.HostWatchdogKill:        "KILLED",
-	finding.HostPrematureCompletion: "CUT SHORT",
-	finding.HostReconnectStorm:      "RECONNECTS",
-	finding.HostError:               "HOST ERROR",
-	finding.HostPhantomSession:      "DUPLICATE",
-	finding.HostHistoryGap:          "DB BEHIND",
-	finding.LogRule:                 "YOUR RULE",
-	finding.LogSpike:                "ERROR RATE",
-	finding.LogFlood:                "LOG FLOOD",
-	finding.LogSilent:               "GONE QUIET",
-	finding.FleetSilent:             "NO CONTACT",
-	finding.ModelObservation:        "OBSERVED",
-}
-
-func label(f report.Finding) string {
-	if f.Kind == finding.SessionStalled && f.Severity > finding.Info && strings.Contains(f.Title.String(), "may be waiting for you") {
-		return "WAITING?"
-	}
-	if word, ok := labels[f.Kind]; ok {
-		return word
-	}
-	name := string(f.Kind)
-	return strings.ToUpper(strings.ReplaceAll(name[strings.LastIndex(name, ".")+1:], "-", " "))
-}
-
 // flat returns text as one line, so that it cannot pose as a line of the report.
 func flat(text redact.Text) string { return text.OneLine().String() }
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 const (
@@ -24,19 +24,19 @@ const (
 type Checkpoints string
 
 // Path returns where a session's note belongs. Ids are safe in a file name, but for the colon on Windows.
-func (c Checkpoints) Path(s diagnostics.Session) string {
+func (c Checkpoints) Path(s finding.Session) string {
 	return filepath.Join(string(c), s.Agent+"-"+strings.ReplaceAll(s.ID, ":", "_")+checkpointSuffix)
 }
 
 // Has reports whether a session has a note, and whether it has not moved since.
-func (c Checkpoints) Has(s diagnostics.Session) (saved, current bool) {
+func (c Checkpoints) Has(s finding.Session) (saved, current bool) {
 	info, err := os.Stat(c.Path(s))
 	saved = err == nil && info.Mode().IsRegular()
 	return saved, saved && info.ModTime().Sub(s.LastActive).Abs() < time.Millisecond
 }
 
 // Save replaces a session's note, and deletes the oldest notes beyond the limit.
-func (c Checkpoints) Save(s diagnostics.Session, markdown []byte) error {
+func (c Checkpoints) Save(s finding.Session, markdown []byte) error {
 	path, err := Folder(c).write(filepath.Base(c.Path(s)), markdown)
 	if err != nil {
 		return err

@@ -70,7 +70,7 @@ func TestDigestFollowsOnlyNews(t *testing.T) {
 		assert.NotEqual(t, before, digest(change), name)
 	}
 	assert.Equal(t, before, digest(func(r *report.Report) {
-		r.Now, r.Sources[0].BytesRead, r.Sessions = time.Now(), 100, []diagnostics.Session{{}}
+		r.Now, r.Sources[0].BytesRead, r.Sessions = time.Now(), 100, []finding.Session{{}}
 	}))
 	assert.Empty(t, digest(func(r *report.Report) { r.Findings = nil }))
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // filePolicy lets a file use the style that it holds, and nothing else.
@@ -50,7 +50,7 @@ func Sessions(w io.Writer, rep *report.Report, sel render.Selection, opt render.
 }
 
 // Session writes one session as such a file.
-func Session(w io.Writer, rep *report.Report, s diagnostics.Session, opt render.Options) error {
+func Session(w io.Writer, rep *report.Report, s finding.Session, opt render.Options) error {
 	say := render.Present(rep, opt)
 	return screen{Template: "session", Title: say.SessionName(s), File: true, Say: say, Body: s}.write(w)
 }

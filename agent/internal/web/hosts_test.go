@@ -19,7 +19,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // hangingUp returns the URL of a server that ends every connection at once.
@@ -36,7 +36,7 @@ func hangingUp(t *testing.T) string {
 }
 
 // join has the site answer for a fleet. With a name, it also tells the fleet what it has found.
-func (s *site) join(address, name string, sessions ...diagnostics.Session) {
+func (s *site) join(address, name string, sessions ...finding.Session) {
 	cfg := config.Default().Fleet
 	cfg.URL, cfg.Host, cfg.SilentAfter.Duration = address, name, time.Hour
 	if s.fleet.Store(&cfg); name == "" {

@@ -28,7 +28,7 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 	promhttp.HandlerFor(m, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 }
 
-var healths = []string{"healthy", "warning", "degraded"}
+var healths = finding.HealthStatusNames()
 
 type gauges struct{ *prometheus.Registry }
 
@@ -123,11 +123,11 @@ func (s *server) measure(r *http.Request, d *query.Desk, g gauges) error {
 
 	sessions := g.by("sessions", "Known sessions.", "agent", "state")
 	for _, session := range rep.Sessions {
-		sessions.WithLabelValues(among(agents, session.Agent), among(sessionStates, session.State)).Inc()
+		sessions.WithLabelValues(among(agents, session.Agent), among(sessionStates, string(session.State))).Inc()
 	}
 	health := g.each("live_sessions", "Sessions that are open and have moved within 24 hours.", "health", healths)
 	for _, session := range query.Live(rep.Sessions, rep.Now) {
-		health.WithLabelValues(among(healths, session.Health.Status)).Inc()
+		health.WithLabelValues(among(healths, string(session.Health.Status))).Inc()
 	}
 
 	read := g.one("last_cycle_read_bytes", "New content that the last cycle took in.")

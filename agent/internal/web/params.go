@@ -13,6 +13,8 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 const (
@@ -23,10 +25,10 @@ const (
 // The values that parameters take.
 var (
 	statuses      = []string{"open", "new", "ongoing", "escalating", "regressed", "muted", "resolved", "all"}
-	severities    = []string{"info", "warning", "critical"}
+	severities    = finding.SeverityNames()
 	orders        = []string{"worst", "recent", "count"}
-	agents        = []string{"claude", "codex", "copilot", "gemini", "opencode"}
-	sessionStates = []string{"working", "waiting", "idle", "stalled", "died", "ended"}
+	agents        = diagnostics.Agents()
+	sessionStates = finding.SessionStateNames()
 	fixStates     = []string{"pending", "approved", "pushed", "merged", "deployed", "withdrawing", "withdrawn", "rejected", "closed", "stale"}
 )
 

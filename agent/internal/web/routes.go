@@ -8,7 +8,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -120,11 +120,11 @@ func listed(now time.Time, p paging) listing {
 type statusAnswer struct {
 	listing
 	query.RunStatus
-	OpenFindings int                   `json:"open_findings"`
-	Unreadable   int                   `json:"unreadable_sources"`
-	ModelError   redact.Text           `json:"model_error"`
-	Sessions     []diagnostics.Session `json:"sessions"`
-	Fleet        *fleetStatus          `json:"fleet,omitempty"`
+	OpenFindings int               `json:"open_findings"`
+	Unreadable   int               `json:"unreadable_sources"`
+	ModelError   redact.Text       `json:"model_error"`
+	Sessions     []finding.Session `json:"sessions"`
+	Fleet        *fleetStatus      `json:"fleet,omitempty"`
 }
 
 // reportFor reads the report of the host that a query names, or of all.
@@ -193,10 +193,10 @@ func (s *server) listSessions(r *http.Request, d *query.Desk) (any, error) {
 		return nil, err
 	}
 	filter := q.sessionFilter()
-	page, p, err := pageOf(q, slices.DeleteFunc(rep.Sessions, func(session diagnostics.Session) bool { return !filter.Matches(session) }))
+	page, p, err := pageOf(q, slices.DeleteFunc(rep.Sessions, func(session finding.Session) bool { return !filter.Matches(session) }))
 	return struct {
 		listing
-		Sessions []diagnostics.Session `json:"sessions"`
+		Sessions []finding.Session `json:"sessions"`
 	}{listed(rep.Now, p), page}, err
 }
 

@@ -9,10 +9,11 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 type sessionsView struct {
-	Roots    []diagnostics.Session
+	Roots    []finding.Session
 	Verdict  string
 	Paging   paging
 	Choices  []choice
@@ -47,10 +48,10 @@ func (v *visit) sessions() error {
 }
 
 // pickSession takes only a whole id. The desk would also take a file's path, which no request may name.
-func (v *visit) pickSession(rep *report.Report) (diagnostics.Session, error) {
-	i := slices.IndexFunc(rep.Sessions, func(s diagnostics.Session) bool { return s.ID == v.r.PathValue("id") })
+func (v *visit) pickSession(rep *report.Report) (finding.Session, error) {
+	i := slices.IndexFunc(rep.Sessions, func(s finding.Session) bool { return s.ID == v.r.PathValue("id") })
 	if i < 0 {
-		return diagnostics.Session{}, refusal{http.StatusNotFound, "No known session has that id. Its transcript may have been deleted."}
+		return finding.Session{}, refusal{http.StatusNotFound, "No known session has that id. Its transcript may have been deleted."}
 	}
 	return rep.Sessions[i], nil
 }
@@ -68,7 +69,7 @@ func (v *visit) session() error {
 }
 
 type checkpointView struct {
-	Session  diagnostics.Session
+	Session  finding.Session
 	Markdown string
 }
 

@@ -151,7 +151,7 @@ func apiFailure(c *Case) *finding.Finding {
 		return nil
 	}
 	words := wording{title: redact.Join([]redact.Text{title, run.brief()}, ": "), remedy: run.remedy()}
-	if c.State(c.Root) == "ended" {
+	if c.State(c.Root) == finding.Ended {
 		words.command = c.ResumeCommand()
 	}
 	id := finding.ID(finding.SessionAPIFailure, c.Format.Agent, run.shape())

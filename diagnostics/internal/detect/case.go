@@ -7,6 +7,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
@@ -31,21 +32,21 @@ type Case struct {
 }
 
 // State returns the state of a member of the tree, which speaks for all below it.
-func (c *Case) State(member *session.Tree) string {
+func (c *Case) State(member *session.Tree) finding.SessionState {
 	busy := c.busy(member)
 	switch {
 	case busy == nil && (member.Ended || member != c.Root || c.Writer.Life == probe.Gone):
-		return "ended"
+		return finding.Ended
 	case busy == nil:
-		return "idle"
+		return finding.Idle
 	case c.Writer.Life == probe.Gone:
-		return "died"
+		return finding.Died
 	case busy.Waiting() || c.Writer.Waiting:
-		return "waiting"
+		return finding.Waiting
 	case c.silence(member) >= stallAfter:
-		return "stalled"
+		return finding.Stalled
 	}
-	return "working"
+	return finding.Working
 }
 
 // Activity names the call that a member of the tree is busy with, if any.

@@ -23,12 +23,12 @@ const (
 func (c *Case) CheckpointReason() redact.Text {
 	state, health, work := c.State(c.Root), c.Root.Work.Health(), &c.Root.Work
 	switch {
-	case state == "ended" || state == "died" || c.silence(c.Root) > liveFor:
+	case state.Over() || c.silence(c.Root) > liveFor:
 	case health.Degraded():
 		return redact.Sprintf("it is degraded (%s)", redact.Join(health.Risks, "; "))
 	case health.NearlyFull():
 		return redact.Sprintf("its context is %.0f%% full", health.Fill*100)
-	case state == "idle" && work.Calls >= longCalls && work.FilesModified > 0 && c.Root.LastReply.After(c.Root.Cut) && c.memory(c.Root).Failures.Ended == nil:
+	case state == finding.Idle && work.Calls >= longCalls && work.FilesModified > 0 && c.Root.LastReply.After(c.Root.Cut) && c.memory(c.Root).Failures.Ended == nil:
 		return redact.Sprintf("it has just finished a task, after %d calls", work.Calls)
 	}
 	return redact.Text{}

@@ -11,7 +11,7 @@ import (
 )
 
 func died(c *Case) *finding.Finding {
-	if c.State(c.Root) != "died" {
+	if c.State(c.Root) != finding.Died {
 		return nil
 	}
 	words := wording{

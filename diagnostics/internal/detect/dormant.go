@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
@@ -18,7 +19,7 @@ func Dormant(since, now time.Time, sleeps []fold.Span) bool {
 // cycle all the same: a lock names it, it waits for a person, or a rule measures it against the sleeps or the present.
 func (c *Case) QuietSince() (since time.Time, ok bool) {
 	locked := c.Writer != (transcript.Writer{}) && !c.Writer.Swept
-	if locked || !c.Closed.IsZero() || c.State(c.Root) == "waiting" {
+	if locked || !c.Closed.IsZero() || c.State(c.Root) == finding.Waiting {
 		return since, false
 	}
 	for memory := range c.current {

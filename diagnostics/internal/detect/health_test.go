@@ -56,7 +56,7 @@ func TestHealth(t *testing.T) {
 			work := scene{script: c.script}.play(t).Root.Work
 			assert.Equal(t, c.counts, work.Counts)
 			assert.Equal(t, c.score, work.Health().Score)
-			assert.Equal(t, c.status, work.Health().Status())
+			assert.EqualValues(t, c.status, work.Health().Status())
 			assert.Equal(t, c.score == 100, len(work.Health().Risks) == 0)
 		})
 	}

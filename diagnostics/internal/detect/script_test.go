@@ -174,7 +174,7 @@ func check(t *testing.T, kind finding.Kind, scenes map[string]scene) {
 			}
 			assert.Equal(t, s.want, count)
 			if s.state != "" {
-				assert.Equal(t, s.state, p.State(p.Root))
+				assert.EqualValues(t, s.state, p.State(p.Root))
 			}
 		})
 	}

@@ -17,7 +17,7 @@ import (
 const stallAfter = 30 * time.Minute
 
 func stalled(c *Case) *finding.Finding {
-	if c.State(c.Root) != "stalled" || c.retrying() != nil {
+	if c.State(c.Root) != finding.Stalled || c.retrying() != nil {
 		return nil
 	}
 	busy := c.busy(c.Root)
@@ -26,7 +26,7 @@ func stalled(c *Case) *finding.Finding {
 		remedy: redact.Const("Look at the session. If it shows nothing new, interrupt it and prompt again; if it is closed, resume it."),
 	}
 	if c.Format.DelaysCalls && !busy.Requested {
-		words.title = redact.Const("No activity, may be waiting for you")
+		words.title = redact.Const(finding.MayBeWaiting)
 		words.remedy = redact.Const("Check the session for a plan or a call to approve. If there is none, interrupt it and prompt again; if it is closed, resume it.")
 	}
 	evidence := []finding.Evidence{busy.Last}
@@ -35,7 +35,7 @@ func stalled(c *Case) *finding.Finding {
 		words.title = redact.Sprintf("No activity since %s started", quoted(call.Label))
 		words.remedy = redact.Const("See whether that call is still doing anything. If not, interrupt the session and tell it to go on.")
 		if !c.Format.MarksApprovals {
-			words.title = redact.Sprintf("No activity, may be waiting for you: %s", quoted(call.Label))
+			words.title = redact.Sprintf(finding.MayBeWaiting+": %s", quoted(call.Label))
 			words.remedy = redact.Const("Check the session for an approval prompt. If there is none and the call is doing nothing, interrupt it.")
 		}
 		if evidence[0].Offset != call.Start.Offset {

@@ -122,7 +122,7 @@ func worthReporting(call session.Call) bool {
 
 // lostToResume is the same fault before any later line has shown it: a resume met an open call, and silence followed.
 func lostToResume(c *Case) *finding.Finding {
-	if c.State(c.Root) != "stalled" {
+	if c.State(c.Root) != finding.Stalled {
 		return nil
 	}
 	for _, call := range c.Root.Calls {

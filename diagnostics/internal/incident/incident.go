@@ -68,7 +68,7 @@ func strangers(a, b *member) bool {
 	own := ""
 	differ := false
 	for _, m := range slices.Concat(*a.group, *b.group) {
-		if m.ofHost() && len(m.Sessions) > 1 {
+		if m.Kind.Is(finding.InPolyPilot) && len(m.Sessions) > 1 {
 			return false
 		}
 		if len(m.Sessions) == 1 {
@@ -103,7 +103,7 @@ func reach(first, second *member) time.Duration {
 		return -1
 	case first.Kind == finding.Crash && second.Kind == finding.Crash && first.source() == second.source():
 		return -1 // two bugs in one program
-	case first.inLog() != second.inLog() && !first.loud() && !second.loud():
+	case first.Kind.Is(finding.InLog) != second.Kind.Is(finding.InLog) && !first.Kind.Is(finding.Outage) && !second.Kind.Is(finding.Outage):
 		return -1 // a session's trouble and some log's error line
 	case second.Kind == finding.ProbeDown && first.Kind != finding.ProbeDown:
 		return probeDelay
@@ -111,11 +111,11 @@ func reach(first, second *member) time.Duration {
 		return -1
 	case first.Kind == finding.LogError && second.Kind == finding.LogError && first.source() == second.source():
 		return reachInOneLog(first, second)
-	case first.sporadic() || second.sporadic(), first.inLog() && first.source() == second.source() && (first.Kind == finding.Crash || second.Kind == finding.Crash):
+	case first.sporadic() || second.sporadic(), first.Kind.Is(finding.InLog) && first.source() == second.source() && (first.Kind == finding.Crash || second.Kind == finding.Crash):
 		return sameInstant
-	case first.loud() || second.loud():
+	case first.Kind.Is(finding.Outage) || second.Kind.Is(finding.Outage):
 		return sameMoment
-	case first.inLog() || first.Kind == second.Kind:
+	case first.Kind.Is(finding.InLog) || first.Kind == second.Kind:
 		return sameInstant
 	}
 	return -1

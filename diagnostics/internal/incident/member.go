@@ -2,8 +2,6 @@ package incident
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -16,11 +14,6 @@ const chronicLines, chronicHours = 200, 3
 // A crash or an error line is sporadic if its run has lasted sporadicSpan, with on average over sporadicGap between
 // occurrences. Otherwise, it is a burst if the run has burstCount of them.
 const sporadicSpan, sporadicGap, burstCount = 5 * time.Minute, time.Minute, 10
-
-// standing lists the kinds that say how things are, not that something happened.
-var standing = []finding.Kind{
-	finding.TranscriptSecret, finding.TranscriptOversized, finding.SessionFriction, finding.HostPhantomSession, finding.ProbeLeak,
-}
 
 // member is a finding that may be linked.
 type member struct {
@@ -35,7 +28,7 @@ type member struct {
 
 // newMember returns nil for a finding that is never linked.
 func newMember(f *finding.Finding) *member {
-	if f.Severity == finding.Info || len(f.Evidence) == 0 || slices.Contains(standing, f.Kind) {
+	if f.Severity == finding.Info || len(f.Evidence) == 0 || f.Kind.Is(finding.Chronic) {
 		return nil
 	}
 	m := &member{Finding: f, onset: f.FirstSeen, inRun: f.Count}
@@ -46,7 +39,7 @@ func newMember(f *finding.Finding) *member {
 		start--
 	}
 	if start <= 0 {
-		m.chronic = m.inLog() && len(f.Hours) >= chronicHours && f.Evidence[0].Line <= chronicLines
+		m.chronic = m.Kind.Is(finding.InLog) && len(f.Hours) >= chronicHours && f.Evidence[0].Line <= chronicLines
 		return m
 	}
 	// Only the newest lines are kept, so the run may have begun before the first of them.
@@ -66,16 +59,10 @@ func newMember(f *finding.Finding) *member {
 
 func (m *member) source() string { return m.Evidence[0].Path.String() }
 
-func (m *member) inLog() bool {
-	return m.Kind == finding.Crash || strings.HasPrefix(string(m.Kind), "log.")
-}
-
-func (m *member) ofHost() bool { return strings.HasPrefix(string(m.Kind), "host.") }
-
 // mayCoincide reports whether nearness in time may link it to another. A session's fault is linked only through its
 // session, unless it is a fault of the hosting app and the other is an outage.
 func (m *member) mayCoincide(other *member) bool {
-	return len(m.Sessions) == 0 || m.ofHost() && len(other.Sessions) == 0 && other.loud()
+	return len(m.Sessions) == 0 || m.Kind.Is(finding.InPolyPilot) && len(other.Sessions) == 0 && other.Kind.Is(finding.Outage)
 }
 
 func (m *member) sporadic() bool {
@@ -96,15 +83,6 @@ func byOnset(a, b *member) int {
 	return cmp.Or(cmp.Compare(a.source(), b.source()), cmp.Compare(a.opening().Offset, b.opening().Offset), cmp.Compare(a.ID, b.ID))
 }
 
-// loud reports whether it is of a kind that takes other things down with it, or that shows a wide outage.
-func (m *member) loud() bool {
-	switch m.Kind {
-	case finding.Crash, finding.ProbeDown, finding.LogSpike, finding.LogFlood, finding.LogSilent, finding.HostReconnectStorm:
-		return true
-	}
-	return false
-}
-
 // near guards a link by session against a finding that spans many sessions and days, and against a host's errors,
 // which come and go in any long session.
 func (m *member) near(later *member) bool {
@@ -120,7 +98,7 @@ func (m *member) telling(limit int) (lines []finding.Evidence) {
 		if evidence.Time.IsZero() {
 			evidence.Time = m.onset
 		}
-		if repeats := m.inLog() && len(lines) > 0; !evidence.Time.Before(m.onset) && len(lines) < limit && !repeats {
+		if repeats := m.Kind.Is(finding.InLog) && len(lines) > 0; !evidence.Time.Before(m.onset) && len(lines) < limit && !repeats {
 			evidence.Before = nil
 			lines = append(lines, evidence)
 		}

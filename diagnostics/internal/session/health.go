@@ -3,6 +3,7 @@ package session
 import (
 	"math/bits"
 
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -57,15 +58,15 @@ func (w *Work) Health() Health {
 	return h
 }
 
-// Status is healthy, warning or degraded.
-func (h Health) Status() string {
+// Status returns the band in which the score lies.
+func (h Health) Status() finding.HealthStatus {
 	switch {
 	case h.Degraded():
-		return "degraded"
+		return finding.Degraded
 	case h.Score < healthyScore:
-		return "warning"
+		return finding.Strained
 	}
-	return "healthy"
+	return finding.Healthy
 }
 
 // Degraded reports whether the score is in the lowest band.

@@ -60,6 +60,8 @@ type Format struct {
 	FatalSize int64
 	// ResumeCommand, followed by a session's id, takes that session up again.
 	ResumeCommand string
+	// TimePrefix is how many characters at the start of a session's id tell only when it began.
+	TimePrefix int
 }
 
 // Reader turns one file's records into events. If it has a method Damaged(), that is called for each line that was

@@ -42,17 +42,11 @@ type spot struct {
 // Maps reports whether a finding points to the repository's own code, by its frames or by its message. It asks no model.
 // A base that cannot be listed maps nothing.
 func Maps(base fs.FS, f finding.Finding) bool {
-	if !fixable(f.Kind) {
+	if !f.Kind.Is(finding.Fixable) {
 		return false
 	}
 	t, err := listTree(base)
 	return err == nil && len(t.spots(f)) > 0
-}
-
-// fixable reports whether findings of a kind come from what a program itself wrote. A trace in an agent's transcript
-// does not: it is of work in progress.
-func fixable(kind finding.Kind) bool {
-	return slices.Contains([]finding.Kind{finding.Crash, finding.LogError, finding.LogRule, finding.HostError}, kind)
 }
 
 func listTree(base fs.FS) (*tree, error) {
@@ -77,7 +71,7 @@ func listTree(base fs.FS) (*tree, error) {
 
 // spots returns the places that a finding points to, the likeliest first.
 func (t *tree) spots(f finding.Finding) []spot {
-	if !fixable(f.Kind) {
+	if !f.Kind.Is(finding.Fixable) {
 		return nil
 	}
 	if spots := t.byFrames(f); len(spots) > 0 {

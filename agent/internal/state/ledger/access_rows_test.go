@@ -10,7 +10,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // twoLogins returns a fleet whose hosts a and b have a login each. Both show aa, only a shows a1, and only b shows bb.
@@ -19,7 +19,7 @@ func twoLogins(t *testing.T) (f *fleet, a, b *host) {
 	a, b = f.reporter("a", saw("aa", "s", 1), saw("a1", "s", 1)), newHost(t, f.open(pgtest.Other, "b"), "b")
 	publish(t, b.own, t0, saw("aa", "s", 2), saw("bb", "s", 3).in(Live))
 	reportAll(t, t0, a, b)
-	require.NoError(t, b.fleet.ShareSessions(ctx, "b", []diagnostics.Session{{ID: "s"}}, 0))
+	require.NoError(t, b.fleet.ShareSessions(ctx, "b", []finding.Session{{ID: "s"}}, 0))
 	return f, a, b
 }
 
@@ -151,7 +151,7 @@ func TestAHostRestoresItsShare(t *testing.T) {
 		exec(t, f.db, damage)
 		require.NotEqual(t, before, f.contents(), damage)
 		reportAll(t, t0, b)
-		require.NoError(t, b.fleet.ShareSessions(ctx, "b", []diagnostics.Session{{ID: "s"}}, 0))
+		require.NoError(t, b.fleet.ShareSessions(ctx, "b", []finding.Session{{ID: "s"}}, 0))
 		require.ElementsMatch(t, before, f.contents(), damage)
 		require.Zero(t, must(b.report(t0))(t), damage)
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // The methods that take a context, by who may call them in a fleet. Each that writes has a call that would change
@@ -37,7 +37,7 @@ var (
 		"ResolveQuiet": func(l *Ledger, _ *host) error { return l.ResolveQuiet(ctx, t0.Add(day), day, nil) },
 		"Share":        func(l *Ledger, h *host) error { return errorOf(l.Share(ctx, t0, h.offer())) },
 		"ShareSessions": func(l *Ledger, h *host) error {
-			return l.ShareSessions(ctx, h.Host, []diagnostics.Session{{ID: "s"}}, 0)
+			return l.ShareSessions(ctx, h.Host, []finding.Session{{ID: "s"}}, 0)
 		},
 		"Withdraw": func(l *Ledger, h *host) error { return l.Withdraw(ctx, t0, h.Host, h.Folder) },
 	}

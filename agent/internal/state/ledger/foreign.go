@@ -4,7 +4,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -39,8 +38,8 @@ func unreadableTotal(count int64, at time.Time) SourceTotal {
 	}}
 }
 
-func tameSession(s *diagnostics.Session) {
-	for _, field := range []*string{&s.ID, &s.Agent, &s.Parent, &s.State, &s.Health.Status} {
+func tameSession(s *finding.Session) {
+	for _, field := range []*string{&s.ID, &s.Agent, &s.Parent, (*string)(&s.State), (*string)(&s.Health.Status)} {
 		*field = word(*field)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 func hostNames(t *testing.T, l *Ledger, now time.Time) string {
@@ -75,7 +75,7 @@ func TestShortLivedHostsOfOneNameAddUp(t *testing.T) {
 		h := f.reporter(key, saw("aa", "s", 2))
 		h.Presence = "short-lived"
 		reportAll(t, t0, h)
-		require.NoError(t, h.fleet.ShareSessions(ctx, key, []diagnostics.Session{{ID: "s"}}, 0))
+		require.NoError(t, h.fleet.ShareSessions(ctx, key, []finding.Session{{ID: "s"}}, 0))
 	}
 	require.NoError(t, f.NoteSilent(ctx, t0.Add(day), t0))
 	assert.Equal(t, "ci:away other:away", hostNames(t, f.Ledger, t0.Add(day)))
@@ -120,7 +120,7 @@ func TestAnAbsentHostAges(t *testing.T) {
 	h.unread["s2"] = true
 	visit := func(now time.Time) {
 		reportAll(t, now, h)
-		require.NoError(t, h.fleet.ShareSessions(ctx, "a", []diagnostics.Session{{ID: "s"}}, 0))
+		require.NoError(t, h.fleet.ShareSessions(ctx, "a", []finding.Session{{ID: "s"}}, 0))
 		assert.Equal(t, 1, count(t, f.Ledger, "sessions"))
 	}
 	visit(t0)

@@ -189,7 +189,7 @@ func arrivals(ctx context.Context, tx sqldb.Querier, changed change, now time.Ti
 			all = append(all, arrival{member: member{ID: memberID("severity", "critical"), LastSeen: last}, in: f})
 		}
 		for _, id := range f.Sessions {
-			if f.Kind.AboutSession() && now.Sub(f.LastSeen) < HistoryAfter {
+			if f.Kind.Is(finding.PerSession) && now.Sub(f.LastSeen) < HistoryAfter {
 				all = append(all, arrival{member: member{ID: sessionID(id), LastSeen: last, Session: true}, in: f})
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -46,7 +45,7 @@ func (l *Ledger) OpenSessions(ctx context.Context) (ids []string, err error) {
 }
 
 // ShareSessions makes these the host's sessions in the fleet. leftOut counts those beyond [MaxSharedSessions].
-func (l *Ledger) ShareSessions(ctx context.Context, host string, sessions []diagnostics.Session, leftOut int) error {
+func (l *Ledger) ShareSessions(ctx context.Context, host string, sessions []finding.Session, leftOut int) error {
 	have, puts := map[string]int64{}, map[string]statement{}
 	for _, s := range sessions {
 		body, err := json.Marshal(s)
@@ -91,7 +90,7 @@ func (l *Ledger) ShareSessions(ctx context.Context, host string, sessions []diag
 
 // OthersSessions returns the sessions of the hosts of this name, or with no name of all, but for those of the host that
 // looks. It also counts those that it has no room for, or cannot read.
-func (l *Ledger) OthersSessions(ctx context.Context, name string) (sessions []diagnostics.Session, leftOut int, err error) {
+func (l *Ledger) OthersSessions(ctx context.Context, name string) (sessions []finding.Session, leftOut int, err error) {
 	chosen, args := ofName(name, l.identity.Host)
 	chosen = ` FROM sessions WHERE host <> $1 AND ` + chosen
 	err = sqldb.Each(ctx, l.db, fmt.Sprintf(`SELECT host, body%s ORDER BY last_active DESC, host, origin LIMIT %d`, chosen, maxFleetSessions),
@@ -99,7 +98,7 @@ func (l *Ledger) OthersSessions(ctx context.Context, name string) (sessions []di
 			var (
 				host string
 				body sql.RawBytes
-				s    diagnostics.Session
+				s    finding.Session
 			)
 			if err := row.Scan(&host, &body); err != nil {
 				return err

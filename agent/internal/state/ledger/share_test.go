@@ -14,7 +14,6 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -86,7 +85,7 @@ func TestAnIdleShareCostsOneStatement(t *testing.T) {
 	admin := f.admin()
 	exec(t, admin, `CREATE EXTENSION pg_stat_statements`)
 	h := f.reporter("a", many(2*sharePage+1, 1)...)
-	sessions := []diagnostics.Session{{ID: "one"}, {ID: "two"}}
+	sessions := []finding.Session{{ID: "one"}, {ID: "two"}}
 	cost := func() (statements int) {
 		exec(t, admin, `SELECT pg_stat_statements_reset()`)
 		must(h.fleet.Share(ctx, t0, h.offer()))(t)
@@ -247,11 +246,11 @@ func TestSessionsAndTheirCaps(t *testing.T) {
 	f := newFleet(t)
 	a, b := f.reporter("a"), f.reporter("b")
 	reportAll(t, t0, a, b)
-	sessions := make([]diagnostics.Session, sessionPage+1)
+	sessions := make([]finding.Session, sessionPage+1)
 	for i := range sessions {
-		sessions[i] = diagnostics.Session{ID: fmt.Sprint("s", i), LastActive: t0.Add(time.Duration(i) * time.Second)}
+		sessions[i] = finding.Session{ID: fmt.Sprint("s", i), LastActive: t0.Add(time.Duration(i) * time.Second)}
 	}
-	others := func(l *Ledger, name string) ([]diagnostics.Session, int) {
+	others := func(l *Ledger, name string) ([]finding.Session, int) {
 		found, leftOut, err := l.OthersSessions(ctx, name)
 		require.NoError(t, err)
 		return found, leftOut
@@ -267,7 +266,7 @@ func TestSessionsAndTheirCaps(t *testing.T) {
 		assert.Equal(t, leftOut, must(f.Hosts(ctx, t0, "b"))(t)[0].SessionsLeftOut)
 	}
 	found, _ = others(a.fleet, "")
-	assert.Equal(t, []diagnostics.Session{{ID: "s0", Host: "b", State: "ended", LastActive: t0}}, found)
+	assert.Equal(t, []finding.Session{{ID: "s0", Host: "b", State: "ended", LastActive: t0}}, found)
 
 	exec(t, f.db, `INSERT INTO sessions SELECT 'b', i, 0, i, '{}' FROM generate_series(1, $1::int) i`, maxFleetSessions+2)
 	found, leftOut := others(a.fleet, "")

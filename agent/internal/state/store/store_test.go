@@ -220,17 +220,17 @@ func TestPrivateLastsUntilTheSourceIsJudgedAgain(t *testing.T) {
 }
 
 func TestSessionsFollowTheVerdict(t *testing.T) {
-	one, two := diagnostics.Session{ID: "1", Source: "/a", State: "working"}, diagnostics.Session{ID: "2", Source: "/b"}
-	b := newBooks(t).judge(diagnostics.Verdict{Sessions: []diagnostics.Session{one, two}})
+	one, two := finding.Session{ID: "1", Source: "/a", State: "working"}, finding.Session{ID: "2", Source: "/b"}
+	b := newBooks(t).judge(diagnostics.Verdict{Sessions: []finding.Session{one, two}})
 	one.State = "idle"
-	sessions, err := b.judge(diagnostics.Verdict{Sessions: []diagnostics.Session{one}}).Sessions(t.Context())
+	sessions, err := b.judge(diagnostics.Verdict{Sessions: []finding.Session{one}}).Sessions(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, []diagnostics.Session{one}, sessions)
+	assert.Equal(t, []finding.Session{one}, sessions)
 }
 
 func TestQuietCycleWritesOnlyItsTime(t *testing.T) {
 	b, verdict := newBooks(t), holding("/a")
-	verdict.Sessions, verdict.Private = []diagnostics.Session{{ID: "1", Source: "/a"}}, set("/a")
+	verdict.Sessions, verdict.Private = []finding.Session{{ID: "1", Source: "/a"}}, set("/a")
 	cycle := func() (rowsWritten int) {
 		b.now = b.now.Add(10 * time.Minute)
 		b.judge(verdict).shows(1, report.New)

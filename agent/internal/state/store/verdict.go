@@ -9,6 +9,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // Judged stores a verdict, writing only what differs from the last. It returns all the private sources: one that this
@@ -75,13 +76,13 @@ func (w *writer) putPrivate(verdict diagnostics.Verdict) map[string]bool {
 }
 
 // Sessions returns the sessions as they were last judged.
-func (s *Store) Sessions(ctx context.Context) ([]diagnostics.Session, error) {
+func (s *Store) Sessions(ctx context.Context) ([]finding.Session, error) {
 	return s.appendSessions(ctx, nil, `SELECT body, source FROM sessions`, nil)
 }
 
 // SessionsOf returns those of some sources.
-func (s *Store) SessionsOf(ctx context.Context, sources []string) (sessions []diagnostics.Session, err error) {
-	sessions = make([]diagnostics.Session, 0, len(sources))
+func (s *Store) SessionsOf(ctx context.Context, sources []string) (sessions []finding.Session, err error) {
+	sessions = make([]finding.Session, 0, len(sources))
 	for list, args := range lists(sources) {
 		if sessions, err = s.appendSessions(ctx, sessions, `SELECT body, source FROM sessions WHERE source IN `+list, args); err != nil {
 			return nil, err
@@ -90,9 +91,9 @@ func (s *Store) SessionsOf(ctx context.Context, sources []string) (sessions []di
 	return sessions, nil
 }
 
-func (s *Store) appendSessions(ctx context.Context, sessions []diagnostics.Session, query string, args []any) ([]diagnostics.Session, error) {
+func (s *Store) appendSessions(ctx context.Context, sessions []finding.Session, query string, args []any) ([]finding.Session, error) {
 	err := sqldb.Each(ctx, s.db, query, args, func(row *sql.Rows) error {
-		var session diagnostics.Session
+		var session finding.Session
 		err := row.Scan(decoded{s.redactor, &session}, &session.Source)
 		sessions = append(sessions, session)
 		return err

@@ -55,6 +55,7 @@ var Format = transcript.Format{
 	Writer:        writer,
 	Unlocked:      unlocked,
 	ResumeCommand: "codex resume",
+	TimePrefix:    len("01234567-89ab"),
 }
 
 func recognise(record jsonview.Value) bool {

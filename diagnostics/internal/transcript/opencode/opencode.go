@@ -39,6 +39,7 @@ var Format = transcript.Format{
 	Identify:      func(string) (id, parent string) { return "", "" },
 	NewReader:     func(string) transcript.Reader { return &reader{} },
 	ResumeCommand: "opencode --session",
+	TimePrefix:    len("ses_0123456789ab"),
 }
 
 func relocated(home string, getenv func(string) string) []string {

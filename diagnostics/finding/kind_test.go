@@ -18,3 +18,14 @@ func TestKindsListsAllThatAreDeclared(t *testing.T) {
 	}
 	assert.Equal(t, declared, Kinds())
 }
+
+func TestEveryKindHasItsOwnShortLabel(t *testing.T) {
+	seen := map[string]bool{}
+	for _, kind := range Kinds() {
+		label := Finding{Kind: kind}.Label()
+		assert.Regexp(t, `^[A-Z0-9 ]{1,10}$`, label, kind)
+		assert.False(t, seen[label], kind)
+		seen[label] = true
+	}
+	assert.Equal(t, "OVER QUOTA", Finding{Kind: "session.over-quota"}.Label(), "a newer release's kind")
+}

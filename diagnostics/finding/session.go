@@ -1,4 +1,4 @@
-package diagnostics
+package finding
 
 import (
 	"time"
@@ -10,13 +10,13 @@ import (
 type Session struct {
 	// ID is the agent's own id for it, cut down to letters, digits and "._:-".
 	ID string `json:"id"`
-	// Agent is copilot, claude, codex, gemini or opencode.
+	// Agent is the name of the program that ran it, such as claude or codex.
 	Agent   string      `json:"agent"`
 	Version redact.Text `json:"version"`
 	// Parent is the id of the session that started it, or empty.
 	Parent string `json:"parent"`
-	// State is working, waiting (for a person), idle, stalled, died or ended. It speaks for the session's whole tree.
-	State string `json:"state"`
+	// State speaks for the session's whole tree.
+	State SessionState `json:"state"`
 	// Project is the repository's name, the same for all its worktrees. Folder is where the session ran.
 	Project redact.Text `json:"project"`
 	Folder  redact.Text `json:"folder"`
@@ -43,12 +43,52 @@ type Session struct {
 	Source string `json:"-"`
 }
 
+// SessionState says what a session is doing.
+type SessionState string
+
+// The states of a session.
+const (
+	Working SessionState = "working"
+	// Waiting is for a person's approval.
+	Waiting SessionState = "waiting"
+	Idle    SessionState = "idle"
+	Stalled SessionState = "stalled"
+	Died    SessionState = "died"
+	Ended   SessionState = "ended"
+)
+
+// SessionStateNames returns the name of every state of a session.
+func SessionStateNames() []string { return names(Working, Waiting, Idle, Stalled, Died, Ended) }
+
+// Over reports whether no process has the session any more.
+func (s SessionState) Over() bool { return s == Died || s == Ended }
+
+// HealthStatus is the band in which a session's health lies.
+type HealthStatus string
+
+// The bands of health.
+const (
+	Healthy  HealthStatus = "healthy"
+	Strained HealthStatus = "warning"
+	Degraded HealthStatus = "degraded"
+)
+
+// HealthStatusNames returns the name of every band of health, the best first.
+func HealthStatusNames() []string { return names(Healthy, Strained, Degraded) }
+
+func names[T ~string](values ...T) []string {
+	all := make([]string, len(values))
+	for i, value := range values {
+		all[i] = string(value)
+	}
+	return all
+}
+
 // Health says how fit one session is to go on.
 type Health struct {
 	// Score runs from 0 to 100.
-	Score int `json:"score"`
-	// Status is healthy, warning or degraded.
-	Status           string        `json:"status"`
+	Score            int           `json:"score"`
+	Status           HealthStatus  `json:"status"`
 	Risks            []redact.Text `json:"risks"`
 	ShouldCheckpoint bool          `json:"should_checkpoint"`
 	// ContextFill is the share of the context that its last request used, from 0 to 1. It is 0 if that is unknown.
