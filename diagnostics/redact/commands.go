@@ -15,6 +15,8 @@ type command struct {
 	glued string
 	// positional is set if a secret may come with no flag, so that any odd word is masked.
 	positional bool
+	// verbs are the first arguments that make a command positional.
+	verbs string
 	// piped is set for a command whose arguments are secret only if it feeds one that wants a secret.
 	piped bool
 }
@@ -38,7 +40,9 @@ var commands = commandsByName([]command{
 	{name: "htpasswd rabbitmqctl add_user change_password mosquitto_passwd wpa_passphrase vncpasswd", positional: true},
 	{name: "sqlplus expdp impdp sqlldr rman LOGIN AUTH HELLO ConvertTo-SecureString authtoken add-authtoken unseal", positional: true},
 	{name: "psql pg_dump wget keytool jarsigner gpg kinit nmcli xfreerdp influx clickhouse-client cmdkey psexec"},
-	{name: "net mc vault sudo SETUSER"},
+	{name: "net", verbs: "use user"},
+	{name: "mc", verbs: "alias"},
+	{name: "vault sudo SETUSER"},
 	{name: "echo printf", piped: true},
 })
 
@@ -65,7 +69,8 @@ func (sc *scanner) arguments(c *command, i int) {
 	if c.piped && !feedsSecret(s[end:]) {
 		return
 	}
-	flag := ""
+	positional := c.positional || len(args) > 0 && inList(c.verbs, s[args[0].start:args[0].end])
+	flag, message := "", false
 	for _, arg := range args {
 		if arg.end == len(s) {
 			arg.end = skip(sc.s, arg.end, runChar)
@@ -83,8 +88,9 @@ func (sc *scanner) arguments(c *command, i int) {
 			sc.credentialPair(arg.start, arg.end)
 		case publicFlags.has(strings.TrimLeft(flag, "-")) || strings.Contains(text, " ") || text[0] == '{':
 		default:
-			sc.argument(c, arg)
+			sc.argument(c, arg, positional, positional && !message && flag == "")
 		}
+		message = message || cause(strings.TrimSuffix(text, ":")) && c.verbs == ""
 		if flag = ""; at(text, 0) == '-' {
 			flag = text
 		}
@@ -94,9 +100,10 @@ func (sc *scanner) arguments(c *command, i int) {
 // publicFlags take a user, a host, a database or a file.
 var publicFlags = setOf("u user username h host server d database dbname o output f file n name alias tenant region")
 
-// argument masks one that no flag speaks for, if it looks like a secret.
-func (sc *scanner) argument(c *command, arg piece) {
+// argument masks one that no flag speaks for, if it looks like a secret. Where one is due, it need only be no word.
+func (sc *scanner) argument(c *command, arg piece, positional, due bool) {
 	w := sc.s[arg.start:arg.end]
+	due = due || c.name == "SETUSER" && w[0] == '>'
 	if key := skip(w, 0, dotted|slash); at(w, key) == '=' && is(at(w, key+1), alnum) || key == 0 && w[0] == '>' || strings.HasPrefix(w, "/p:") {
 		if publicFlags.has(w[:key]) || idLabels.has(lastWord(w[:key])) {
 			return
@@ -104,7 +111,7 @@ func (sc *scanner) argument(c *command, arg piece) {
 		arg.start += key + 1
 		w = w[key+1:]
 	}
-	if c.positional {
+	if positional {
 		w, _, _ = strings.Cut(w, "@") // scott/tiger@db
 		if _, _, ok := cutUser(w); ok {
 			sc.markCredential(arg.start, arg.start+len(w))
@@ -112,8 +119,12 @@ func (sc *scanner) argument(c *command, arg piece) {
 		}
 	}
 	// A verb such as "login" is also a word of messages, which go on with "for" or "as".
-	prose := labelWords.has(nameBefore(sc.s, skipBack(sc.s, arg.start, blank|quote))) && !c.positional && c.name != "login"
-	if w = strings.TrimRight(sc.s[arg.start:arg.end], ".:,"); !prose && likelySecret(w, passwordName, c.positional && !all(w, digit)) {
+	before := nameBefore(sc.s, skipBack(sc.s, arg.start, blank|quote))
+	prose := labelWords.has(before) && !positional && c.name != "login"
+	w = strings.TrimRight(sc.s[arg.start:arg.end], ".:,")
+	_, password, _ := cutUser(w)
+	due = due && !labelWords.has(before) && !all(w, digit) && couldBePassword(w) || before == "login" && couldBePassword(password)
+	if due || !prose && likelySecret(w, passwordName, positional && !all(w, digit)) {
 		sc.markCredential(arg.start, arg.start+len(w))
 	}
 }

@@ -103,6 +103,10 @@ type openName struct {
 	Fresh bool `json:"fresh,omitempty"`
 	// Assigned says that a value was due, as after "password:" or "--password".
 	Assigned bool `json:"assigned,omitempty"`
+	// Argument says that the name was an option, so that more arguments may follow its value.
+	Argument bool `json:"argument,omitempty"`
+	// Bound says that the name was in an SQL statement with placeholders, whose parameters may be logged next.
+	Bound bool `json:"bound,omitempty"`
 }
 
 func (n *openName) takes(sc *scanner) {
@@ -113,6 +117,17 @@ func (n *openName) takes(sc *scanner) {
 	if n.Left, n.Fresh = n.Left-1, false; n.Left == 0 {
 		*n = openName{}
 	}
+	if was.Bound {
+		if sc.boundParameters() {
+			*n = was // Hibernate logs one to a line.
+		}
+		return
+	}
+	if first := skip(s, 0, blank); was.Argument && was.Fresh && first > 0 {
+		if p := nextPiece(s, first, len(s)); couldBePassword(s[p.start:p.end]) {
+			sc.mark(p.start, p.end, maskSecret)
+		}
+	}
 	if value, ok := loneValue(s, 0); ok && (was.Fresh || was.Left == 1 && !was.Assigned) {
 		w := s[value.start:value.end]
 		due := was.Assigned && (value.quoted || is(s[0], blank)) && !cause(w) && !demand(w) && !located(w) && !strings.ContainsAny(w, "(=")
@@ -122,7 +137,7 @@ func (n *openName) takes(sc *scanner) {
 		return
 	}
 	// The field's name is the last word before the line's last value, whatever prefix the line has.
-	for _, separator := range [...]string{`": `, `":`, ": ", " = ", ">"} {
+	for _, separator := range [...]string{`": `, `":`, ": ", " = ", ">", "="} {
 		i := strings.Index(s, separator)
 		for ; i >= 0; i = indexFrom(s, separator, i+1) {
 			switch last := lastWord(nameBefore(s, skipBack(s, len(strings.TrimRight(s[:i], `\`)), blank))); {
@@ -138,6 +153,24 @@ func (n *openName) takes(sc *scanner) {
 			}
 		}
 	}
+}
+
+// boundParameters masks what could be a password in a line that lists a statement's parameters, and reports whether it is one.
+func (sc *scanner) boundParameters() bool {
+	s := sc.s
+	for _, label := range [...]string{"parameters:", "Parameters:", "binding parameter", "params:", "bindings:", "args:", "args="} {
+		i := strings.Index(s, label)
+		if i < 0 {
+			continue
+		}
+		for p := nextPiece(s, i+len(label), len(s)); p.start < p.end; p = nextPiece(s, p.end, len(s)) {
+			if w := s[p.start:p.end]; couldBePassword(w) && !all(w, digit) && !uuid(w) {
+				sc.mark(p.start, p.end, maskSecret)
+			}
+		}
+		return true
+	}
+	return false
 }
 
 // table is one whose header named a secret. Its columns count from the right, since a prefix may stand on the left.

@@ -15,12 +15,16 @@ const (
 var (
 	// linkWords lead from a name to its value.
 	linkWords = setOf(`is was to as be now become becomes provided given supplied entered used using value val values string str text body
-		data default new old current got here follows following some plaintext`)
+		data default new old current got here follows following some plaintext sz`)
 	// labelWords are followed by something other than the secret.
 	labelWords = setOf(`user username users login account for from of on at in host server port id ids uid pid job pod node role
 		client tenant request session version line code status error errno name named file type sha256 fingerprint`)
 	// siblingWords are the names of fields that hold the value of a name in another field.
-	siblingWords = setOf("value default")
+	siblingWords = setOf("value default got given actual")
+	// namingWords are the names of fields that hold such a name.
+	namingWords = setOf("name key id field setting property parameter param variable option header attribute")
+	// loginCalls are functions that take a user and then a password.
+	loginCalls = setOf("login auth authenticate")
 )
 
 // cueStarts has, by the first three bytes of each cue, a bit for each byte that may come fourth. Five bits of each count.
@@ -36,6 +40,7 @@ var cueStarts = func() (set [1 << 15]uint32) {
 		addStart(&set, name+" "[:max(3-len(name), 0)])
 	}
 	addStart(&set, "npg_")
+	addStart(&set, "identified")
 	return set
 }()
 
@@ -68,12 +73,43 @@ func (sc *scanner) cueAt(i int) int {
 		sc.command = c
 		sc.arguments(c, end)
 	}
+	if strings.EqualFold(name, "identified") {
+		sc.identifiedBy(end, name)
+	}
+	if at(s, end) == '(' && loginCalls.has(lastWord(name)) {
+		sc.loginCall(end + 1)
+	}
 	if level := cueLevel(s, end-len(name), name); level != plainName && after == end {
 		sc.cued = true
 		sc.near(end, name, level)
 		sc.ahead(end-len(name), level)
 	}
 	return after
+}
+
+// identifiedBy masks the password in SQL's IDENTIFIED BY, where Oracle needs no quotes. The first word ends at end. In
+// small letters it may be prose, so it counts only in a statement about a user.
+func (sc *scanner) identifiedBy(end int, name string) {
+	const by = " by "
+	s := sc.s
+	if !strings.EqualFold(s[end:min(end+len(by), len(s))], by) || !all(name, upper) && !commandIs(s, end, "alter user ", "create user ") {
+		return
+	}
+	if p := nextPiece(s, end+len(by), min(end+cueBytes, len(s))); couldBePassword(s[p.start:p.end]) {
+		sc.mark(p.start, p.end, maskSecret)
+	}
+}
+
+// loginCall masks the second argument of a call such as login("bob", "VALUE"), whose arguments start at i.
+func (sc *scanner) loginCall(i int) {
+	s := sc.s[:min(len(sc.s), i+cueBytes)]
+	comma := indexFrom(s, ",", i)
+	if comma < 0 || strings.ContainsAny(s[i:comma], "()\n") {
+		return
+	}
+	if p := nextPiece(s, comma, len(s)); p.quoted && couldBePassword(s[p.start:p.end]) {
+		sc.mark(p.start, p.end, maskSecret)
+	}
 }
 
 // cueLevel is secrecyOf for a name in a sentence or a call.
@@ -162,7 +198,7 @@ func (sc *scanner) near(end int, name string, level secrecy) {
 	if at(s, end) == '/' || at(s, end) == '@' || strings.HasPrefix(s[end:], "::") {
 		return
 	}
-	led, labelled, listed := true, false, false
+	led, labelled, listed, inserted := true, false, false, false
 	for n, i := 0, end; n < cueWords; n++ {
 		p := nextPiece(s, i, limit)
 		if p.start == p.end {
@@ -179,6 +215,11 @@ func (sc *scanner) near(end int, name string, level secrecy) {
 		after := at(s, skip(s, skipBackslashes(s, p.end), quote))
 		isName := after == '=' || after == ':' || !p.quoted && strings.HasSuffix(text, ":") && all(w, letter|underscore|dash)
 		stated := n < 2 && led && level == passwordName && sc.states(end, name, p)
+		// A host's name may follow a word such as "to", but then the message goes on.
+		closes := p.quoted || !is(at(s, skip(s, p.end, blank)), alnum)
+		due := inserted || led && (n == 0 || closes)
+		stated = stated || due && !isName && level == passwordName && couldBePassword(w) && (!inserted || !all(w, digit) && !uuid(w))
+		inserted = inserted || strings.EqualFold(w, "values") && at(s, skip(s, p.end, blank)) == '('
 		_, password, _ := cutUser(w)
 		paired := oddsOf(password) == secretWord
 		if pinNames.has(lastWord(name)) && !all(w, digit) && !linkWords.has(w) {
@@ -188,6 +229,9 @@ func (sc *scanner) near(end int, name string, level secrecy) {
 			sc.markCredential(p.start, p.start+len(w))
 		}
 		link := linkWords.has(lastWord(w)) || count(w, alnum) == 0
+		if n == 0 && len(w) == 1 && is(w[0], digit) && (name == "secret" || name == "password") {
+			link, level = true, passwordName // A router's configuration gives the kind of encoding first.
+		}
 		switch {
 		case isName && !link && strings.HasSuffix(text, ":") && !labelWords.has(w):
 			led, labelled = labelled, false // "password for admin: VALUE"

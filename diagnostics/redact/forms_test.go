@@ -23,7 +23,7 @@ func examples(t *testing.T, name string) (lines []string) {
 	return lines
 }
 
-var formSlot = regexp.MustCompile(`\{([PLABHDU])(\d*)\}`)
+var formSlot = regexp.MustCompile(`\{([PWLABHDU])(\d*)\}`)
 
 // fill draws the slots of a form, and returns the longest value too.
 func (m maker) fill(form string) (text, secret string) {
@@ -35,6 +35,8 @@ func (m maker) fill(form string) (text, secret string) {
 		switch slot[1] {
 		case 'P':
 			value = []string{"wT" + m.chars(9, alnum) + "7", "MapleOtter" + m.chars(4, digit), "harborwinter" + m.chars(4, digit)}[m.IntN(3)]
+		case 'W':
+			value = []string{"blue-fox-", "tr0ub4dor_", "p@ssw_", "sunshine"}[m.IntN(4)] + m.chars(2, digit)
 		case 'L':
 			value = m.chars(12, lower)
 		case 'A':

@@ -28,13 +28,15 @@ func (f form) harmless(value string) bool {
 // placeholder reports whether a value is empty, is hidden already, or refers to a variable.
 func placeholder(value string) bool {
 	value = strings.TrimSuffix(value, ellipsis)
-	if strings.Trim(value, "*.-") == "" || noValue.has(strings.Trim(value, "<>[]()")) {
+	if strings.Trim(value, "*.-?") == "" || noValue.has(strings.Trim(value, "<>[]()")) {
 		return true
 	}
 	name := strings.Trim(value[1:], "{}()")
 	switch {
 	case value[0] == '%':
 		return len(value) == 2 && is(value[1], lower)
+	case value[0] == '$' && len(value) <= len("$99") && all(name, digit):
+		return true // a parameter of an SQL statement
 	case value[0] == '{' || strings.HasPrefix(value, "${") || strings.HasPrefix(value, "$("):
 		return all(name, word|dot|blank) && !random(name)
 	}

@@ -139,6 +139,10 @@ func (l *Lines) open(s string) {
 		}
 		return
 	}
+	if endsInPlaceholder(s) && mentionsSecret(s) {
+		l.Name = openName{Level: passwordName, Left: 1, Bound: true}
+		return
+	}
 	if mayNameSecret(s, end) {
 		name := nameBefore(s, end)
 		if level := cueLevel(s, end-len(name), name); level >= secretName {
@@ -148,6 +152,22 @@ func (l *Lines) open(s string) {
 	}
 	if strings.HasSuffix(mark, ":") && mentionsSecret(s) {
 		l.Name = openName{Level: secretName, Left: 1}
+	}
+}
+
+// endsInPlaceholder reports whether a line ends as a prepared statement does: in ?, $1, %s or %(name)s, and brackets.
+func endsInPlaceholder(s string) bool {
+	end := len(s)
+	for at(s, end-1) == ')' || at(s, end-1) == ']' || at(s, end-1) == ';' {
+		end--
+	}
+	switch last, before := at(s, end-1), at(s, end-2); {
+	case last == '?':
+		return !is(before, alnum)
+	case last == 's':
+		return before == '%' || before == ')'
+	default:
+		return is(last, digit) && (before == '$' || is(before, digit) && at(s, end-3) == '$')
 	}
 }
 
@@ -162,7 +182,7 @@ func (l *Lines) named(s string, start int, level secrecy, mark string) {
 		l.Block = blockUnder(s, start, oddValues)
 	}
 	assigned := slices.Contains([]string{":", "=", ":=", "=>", "]=>", "] =>", ": [", "= [", "= ("}, strings.ReplaceAll(mark, `"`, "")) || mark == ">" && at(s, start-1) == '<' || at(s, start) == '-'
-	l.Name = openName{Level: level, Left: siblingLines, Assigned: assigned, Fresh: true}
+	l.Name = openName{Level: level, Left: siblingLines, Assigned: assigned, Argument: at(s, start) == '-', Fresh: true}
 	if mark != "" && !assigned && mark != "," && mark != "{" {
 		l.Name.Left = 1
 	}

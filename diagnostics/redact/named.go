@@ -26,7 +26,7 @@ func (sc *scanner) assignment(i int) int {
 	}
 	name := nameBefore(s, end)
 	level := secrecyOf(name)
-	if level == plainName && strings.EqualFold(name, "value") {
+	if level == plainName && siblingWords.has(lastWord(name)) {
 		level = pairedLevel(s, end-len(name))
 	}
 	if level == plainName || s[i] == ':' && at(s, i+1) == ':' || strings.HasPrefix(s[i:], "== ") || at(s, i-1) == '=' {
@@ -42,7 +42,7 @@ func (sc *scanner) assignment(i int) int {
 	f := form{secrecy: level, name: name, prose: s[i] == ':' && !quoted}
 	f.queried = at(s, start-1) == '?' || at(s, start-1) == '&'
 	f.leads = startsAfter(s, skipBack(s, start, blank|dash), ^class(0)&^newline) && !is(at(s, start-1), quote)
-	if f.prose && (at(s, start-1) == '/' || name == "pass" && !f.leads) {
+	if f.prose && (at(s, start-1) == '/' || name == "pass" && !f.leads && is(at(s, i+1), blank)) {
 		f.secrecy = doubtfulName // a file and a message about it, or "the tests pass: ..."
 	}
 	if i++; at(s, i) == '>' || s[i-1] == ':' && at(s, i) == '=' {
@@ -68,7 +68,7 @@ func pairedLevel(s string, i int) secrecy {
 	}
 	label := ""
 	for p := nextPiece(s, from, to); p.start < p.end; p = nextPiece(s, p.end, to) {
-		if last := lastWord(label); strings.EqualFold(last, "name") || strings.EqualFold(last, "key") || strings.EqualFold(last, "id") {
+		if namingWords.has(lastWord(label)) {
 			if level := secrecyOf(nameBefore(s, p.end)); level != plainName {
 				return level
 			}

@@ -65,14 +65,16 @@ var (
 		error exit status source`)
 )
 
-// stemStarts has, by the first three letters of each stem and of "value", a bit for each letter that may come fourth.
+// stemStarts has, by the first three letters of each stem and of each of siblingWords, a bit for each letter that may come fourth.
 var stemStarts = func() (set [1 << 15]uint32) {
 	for _, list := range stems {
 		for _, st := range list {
 			addStart(&set, st.text)
 		}
 	}
-	addStart(&set, "value")
+	for word := range siblingWords {
+		addStart(&set, word)
+	}
 	return set
 }()
 

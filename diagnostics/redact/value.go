@@ -114,7 +114,7 @@ func (sc *scanner) quoted(start, depth int, f form) int {
 	if scheme := skip(s, start, base64URL); scheme < end && s[scheme] == ' ' && schemes.has(s[start:scheme]) {
 		start = scheme + 1
 	}
-	if value := s[start:end]; f.harmless(value) || demand(value) || len(value) <= 2 && count(value, alnum) == 0 {
+	if value := s[start:end]; f.harmless(value) || demand(value) || siblingWords.has(f.name) && causeWords.has(value) || len(value) <= 2 && count(value, alnum) == 0 {
 		return 0
 	}
 	sc.mark(start, end, maskSecret)
@@ -156,14 +156,24 @@ func (sc *scanner) credentials(i int, f form) int {
 	return sc.bare(i, f)
 }
 
+// wrappers are the types that languages print around a value.
+var wrappers = [...]string{
+	"Some(", "Just ", "Secret(", "SecretStr(", "Optional(", "Optional[", "Optional.of(", "Str(", "String(", "<<",
+	"str = ", "string = ", "String = ",
+}
+
 func (sc *scanner) bare(i int, f form) int {
 	s := sc.s
 	if c := at(s, i); c == '{' || c == '<' && at(s, skip(s, i+1, base64URL|blank)) == '>' {
 		return 0 // a nested object, or a blank to fill in
 	}
-	for _, wrapper := range [...]string{"Some(", "Secret(", "SecretStr(", "Optional[", "Optional.of(", "str = ", "string = ", "String = "} {
-		if strings.HasPrefix(s[i:], wrapper) && is(at(s, skipBackslashes(s, i+len(wrapper))), quote) {
-			return sc.value(i+len(wrapper), f)
+	for _, wrapper := range wrappers {
+		if !strings.HasPrefix(s[i:], wrapper) {
+			continue
+		}
+		inner := i + len(wrapper)
+		if is(at(s, skipBackslashes(s, inner)), quote) || couldBePassword(s[inner:bareEnd(s, inner)]) {
+			return sc.value(inner, f)
 		}
 	}
 	if f.code(s, i) {

@@ -63,6 +63,16 @@ func oddsOf(w string) odds {
 	return oddWord
 }
 
+// couldBePassword reports whether w is no word of a message. It also takes what oddsOf leaves for a host's name, such as
+// blue-fox-42, so it is for places where a password is due.
+func couldBePassword(w string) bool {
+	if oddsOf(w) != plainWord {
+		return true
+	}
+	return len(w) >= minSecret && is(w[0], letter) && all(w, base64URL) && count(w, digit) > 0 && count(w, lower) > 0 &&
+		!technical(w) && !ownID(w) && !cause(w)
+}
+
 // numbered reports whether w is many letters and then a number, as the passwords that people make up are.
 func numbered(w string) bool {
 	letters := skip(w, 0, letter)
