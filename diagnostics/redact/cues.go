@@ -198,50 +198,85 @@ func (sc *scanner) near(end int, name string, level secrecy) {
 	if at(s, end) == '/' || at(s, end) == '@' || strings.HasPrefix(s[end:], "::") {
 		return
 	}
-	led, labelled, listed, inserted := true, false, false, false
-	for n, i := 0, end; n < cueWords; n++ {
+	c := clause{name: name, nameEnd: end, level: level, led: true}
+	for i := end; c.words < cueWords; {
 		p := nextPiece(s, i, limit)
-		if p.start == p.end {
+		if p.start == p.end || c.words > 0 && strings.Contains(s[i:p.start], "}") {
 			return
 		}
-		if n > 0 && strings.Contains(s[i:p.start], "}") {
-			return
-		}
-		text := s[p.start:p.end]
-		w := text
+		w := s[p.start:p.end]
 		if !p.quoted {
-			w = strings.TrimRight(text, ".:*")
+			w = strings.TrimRight(w, ".:*")
 		}
-		after := at(s, skip(s, skipBackslashes(s, p.end), quote))
-		isName := after == '=' || after == ':' || !p.quoted && strings.HasSuffix(text, ":") && all(w, letter|underscore|dash)
-		stated := n < 2 && led && level == passwordName && sc.states(end, name, p)
-		// A host's name may follow a word such as "to", but then the message goes on.
-		closes := p.quoted || !is(at(s, skip(s, p.end, blank)), alnum)
-		due := inserted || led && (n == 0 || closes)
-		stated = stated || due && !isName && level == passwordName && couldBePassword(w) && (!inserted || !all(w, digit) && !uuid(w))
-		inserted = inserted || strings.EqualFold(w, "values") && at(s, skip(s, p.end, blank)) == '('
-		_, password, _ := cutUser(w)
-		paired := oddsOf(password) == secretWord
 		if pinNames.has(lastWord(name)) && !all(w, digit) && !linkWords.has(w) {
 			return
 		}
-		if (!labelled || paired) && after != '=' && (stated || likelySecret(w, level, led || p.quoted && listed)) {
+		if c.hides(sc, p, w) {
 			sc.markCredential(p.start, p.start+len(w))
 		}
-		link := linkWords.has(lastWord(w)) || count(w, alnum) == 0
-		if n == 0 && len(w) == 1 && is(w[0], digit) && (name == "secret" || name == "password") {
-			link, level = true, passwordName // A router's configuration gives the kind of encoding first.
-		}
-		switch {
-		case isName && !link && strings.HasSuffix(text, ":") && !labelWords.has(w):
-			led, labelled = labelled, false // "password for admin: VALUE"
-		case isName:
-			led, labelled = link, !link
-		default:
-			led, labelled = link || labelled && strings.HasSuffix(text, ":"), labelWords.has(w)
-		}
-		listed, i = listed || p.quoted || at(s, end) == '(', p.end
+		c.pass(s, p, w)
+		i = p.end
 	}
+}
+
+// clause is what the words so far after a secret's name say of the next. Its methods take that as a piece, and as the
+// word w without the punctuation that ends it.
+type clause struct {
+	name           string
+	nameEnd, words int
+	level          secrecy
+	// led says that the value is due, and labelled that something else is. Listed is set among quoted words or a call's
+	// arguments, and inserted among the values of an SQL statement.
+	led, labelled, listed, inserted bool
+}
+
+// hides reports whether the next word is to be masked.
+func (c *clause) hides(sc *scanner, p piece, w string) bool {
+	s := sc.s
+	if _, password, _ := cutUser(w); c.labelled && oddsOf(password) != secretWord || afterPiece(s, p) == '=' {
+		return false
+	}
+	if likelySecret(w, c.level, c.led || p.quoted && c.listed) {
+		return true
+	}
+	if c.level != passwordName {
+		return false
+	}
+	if c.words < 2 && c.led && sc.states(c.nameEnd, c.name, p) {
+		return true
+	}
+	// A host's name may follow a word such as "to", but then the message goes on.
+	closes := p.quoted || !is(at(s, skip(s, p.end, blank)), alnum)
+	due := c.inserted && !all(w, digit) && !uuid(w) || c.led && (c.words == 0 || closes)
+	return due && !namesField(s, p, w) && couldBePassword(w)
+}
+
+// pass moves on behind a word.
+func (c *clause) pass(s string, p piece, w string) {
+	link := linkWords.has(lastWord(w)) || count(w, alnum) == 0
+	if c.words == 0 && len(w) == 1 && is(w[0], digit) && (c.name == "secret" || c.name == "password") {
+		link, c.level = true, passwordName // A router's configuration gives the kind of encoding first.
+	}
+	switch isName, colon := namesField(s, p, w), s[p.end-1] == ':'; {
+	case isName && !link && colon && !labelWords.has(w):
+		c.led, c.labelled = c.labelled, false // "password for admin: VALUE"
+	case isName:
+		c.led, c.labelled = link, !link
+	default:
+		c.led, c.labelled = link || c.labelled && colon, labelWords.has(w)
+	}
+	c.listed = c.listed || p.quoted || at(s, c.nameEnd) == '('
+	c.inserted = c.inserted || strings.EqualFold(w, "values") && at(s, skip(s, p.end, blank)) == '('
+	c.words++
+}
+
+// afterPiece returns the byte after a piece and its closing quote.
+func afterPiece(s string, p piece) byte { return at(s, skip(s, skipBackslashes(s, p.end), quote)) }
+
+// namesField reports whether a piece has a value of its own after it.
+func namesField(s string, p piece, w string) bool {
+	after := afterPiece(s, p)
+	return after == '=' || after == ':' || !p.quoted && s[p.end-1] == ':' && all(w, letter|underscore|dash)
 }
 
 // ahead masks the value in "using VALUE as the admin password", where the name starts at start.

@@ -161,10 +161,10 @@ func endsInPlaceholder(s string) bool {
 	for at(s, end-1) == ')' || at(s, end-1) == ']' || at(s, end-1) == ';' {
 		end--
 	}
-	switch last, before := at(s, end-1), at(s, end-2); {
-	case last == '?':
+	switch last, before := at(s, end-1), at(s, end-2); last {
+	case '?':
 		return !is(before, alnum)
-	case last == 's':
+	case 's':
 		return before == '%' || before == ')'
 	default:
 		return is(last, digit) && (before == '$' || is(before, digit) && at(s, end-3) == '$')
