@@ -21,6 +21,7 @@ type command struct {
 	piped bool
 }
 
+//nolint:misspell // Mosquitto is a program.
 var commands = commandsByName([]command{
 	{name: "mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlpump mysqlsh mariadb mariadb-dump mariadb-admin mydumper", glued: "-p"},
 	{name: "7z 7za 7zz 7zr unrar", glued: "-p -hp"},
