@@ -113,6 +113,9 @@ func nameBefore(s string, end int) string {
 	return s[min(afterEscape(s, start), end):end]
 }
 
+// NamesSecret reports whether a field of this name holds a secret.
+func NamesSecret(name string) bool { return secrecyOf(name[max(len(name)-maxName, 0):]) >= secretName }
+
 // secrecyOf reads a name in any style: DB_PASSWORD, clientSecret, x-api-key, session.id.
 func secrecyOf(name string) secrecy {
 	if endsInPW(name, len(name)) {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 // The sizes of the times that "docker logs --timestamps", GitHub Actions and foreman put before each line.
@@ -54,6 +56,9 @@ func (p *Parser) namedStream(h *header) (inner []byte, ok bool) {
 	name, start := streamName(text)
 	if len(name) == 0 {
 		return nil, false
+	}
+	if bytes.IndexByte(bytes.TrimSpace(text[start:]), ' ') < 0 && redact.NamesSecret(string(name)) {
+		return nil, false // a row such as "password | VALUE", whose name the redactor must see
 	}
 	p.setWriter(name, h.text[:len(h.text)-len(text)+len(name)])
 	return text[start:], true
