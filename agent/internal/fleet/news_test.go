@@ -51,11 +51,11 @@ func (w *world) sharing() (hub, a, b *host, id string) {
 	return hub, a, b, id
 }
 
-func assertTold(t *testing.T, hub *host, words string) {
+func assertToldOfRedis(t *testing.T, hub *host) {
 	t.Helper()
 	told := hub.tells()
 	require.Len(t, told, 1)
-	assert.Contains(t, told[0], words)
+	assert.Contains(t, told[0], "New: redis.service")
 }
 
 var newsScenarios = map[string]func(*testing.T, *world){
@@ -65,7 +65,7 @@ var newsScenarios = map[string]func(*testing.T, *world){
 		a.fails("motd")
 		assert.Empty(t, hub.tells())
 		b.fails("redis")
-		assertTold(t, hub, "New: redis.service")
+		assertToldOfRedis(t, hub)
 		a.fails("redis")
 		assert.Empty(t, hub.tells())
 
@@ -94,7 +94,7 @@ var newsScenarios = map[string]func(*testing.T, *world){
 		a.fails("another")
 		assert.Empty(t, hub.tells())
 		b.fails("redis")
-		assertTold(t, hub, "New: redis.service")
+		assertToldOfRedis(t, hub)
 	},
 
 	"a local mute lapses at a new value, and holds again once that is resolved": func(t *testing.T, w *world) {
@@ -131,7 +131,7 @@ var newsScenarios = map[string]func(*testing.T, *world){
 			_, err := w.server.Connect(pgtest.Host, w.database).Exec(`UPDATE findings SET ` + change)
 			require.NoError(t, err)
 		}
-		assertTold(t, hub, "New: redis.service")
+		assertToldOfRedis(t, hub)
 	},
 
 	"a reporter cannot pass a shared finding off as one of a muted kind": func(t *testing.T, w *world) {
@@ -140,7 +140,7 @@ var newsScenarios = map[string]func(*testing.T, *world){
 		_, err := w.server.Connect(pgtest.Host, w.database).Exec(`UPDATE sightings SET body = replace(body, 'log.error', 'probe.down')`)
 		require.NoError(t, err)
 		b.fails("redis")
-		assertTold(t, hub, "New: redis.service")
+		assertToldOfRedis(t, hub)
 	},
 
 	"a reporter's unreadable rows stop nobody": func(t *testing.T, w *world) {
@@ -150,7 +150,7 @@ var newsScenarios = map[string]func(*testing.T, *world){
 			INSERT INTO sessions VALUES ('a', 'x', 0, extract(epoch FROM now()) * 1000, '[')`)
 		require.NoError(t, err)
 		b.fails("redis")
-		assertTold(t, hub, "New: redis.service")
+		assertToldOfRedis(t, hub)
 		rep := hub.report()
 		assert.Equal(t, int64(3), rep.Findings[0].Count)
 		assert.Equal(t, 1, rep.Fleet.SessionsLeftOut)

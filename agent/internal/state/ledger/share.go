@@ -126,28 +126,34 @@ func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page
 				return err
 			}
 		}
-		atHost, changed := map[string]lifecycle{}, map[string][]SourceTotal{} // by the fleet's id
-		for _, o := range page {
-			bearsOn := map[string]bool{}
-			for _, c := range o.copies {
-				id := cmp.Or(placed[c.origin], places[o.id])
-				bearsOn[id], changed[id] = true, append(changed[id], c.SourceTotal)
-				if err := putCopy(ctx, tx, id, offer.Host, c); err != nil {
-					return err
-				}
-			}
-			for id := range bearsOn {
-				atHost[id] = atHost[id].join(o.lifecycle)
-			}
-		}
-		for id, own := range atHost {
-			sent := change{sourceTotals: changed[id], login: l.aliasLogin()}
-			if err := advanceFrom(ctx, tx, id, now, sent, knowing(own, sent.login, offer.Joining, now, l.server.Ahead())); err != nil {
+		return l.putPage(ctx, tx, now, offer, page, placed, places)
+	})
+}
+
+// putPage writes a page's rows, and advances their findings. A row goes to the finding that placed gives for its origin,
+// or else to the one that places gives for the host's id.
+func (l *Ledger) putPage(ctx context.Context, tx sqldb.Executor, now time.Time, offer Offer, page []offered, placed, places map[string]string) error {
+	atHost, changed := map[string]lifecycle{}, map[string][]SourceTotal{} // by the fleet's id
+	for _, o := range page {
+		bearsOn := map[string]bool{}
+		for _, c := range o.copies {
+			id := cmp.Or(placed[c.origin], places[o.id])
+			bearsOn[id], changed[id] = true, append(changed[id], c.SourceTotal)
+			if err := putCopy(ctx, tx, id, offer.Host, c); err != nil {
 				return err
 			}
 		}
-		return nil
-	})
+		for id := range bearsOn {
+			atHost[id] = atHost[id].join(o.lifecycle)
+		}
+	}
+	for id, own := range atHost {
+		sent := change{sourceTotals: changed[id], login: l.aliasLogin()}
+		if err := advanceFrom(ctx, tx, id, now, sent, knowing(own, sent.login, offer.Joining, now, l.server.Ahead())); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // knowing sees to it that what a host has long known is no news. own is the finding's lifecycle there. One that it brings

@@ -75,11 +75,11 @@ func start(t testing.TB, atEnd func(func()), settings []string) *Server {
 	require.NoError(t, listener.Close())
 	s.Resume()
 
-	script := postgres.Setup("snagwatch") + postgres.Login(Other, postgres.ReporterRole) + postgres.Login(Decider, postgres.DeciderRole)
+	script := []byte(postgres.Setup("snagwatch") + postgres.Login(Other, postgres.ReporterRole) + postgres.Login(Decider, postgres.DeciderRole))
 	for _, login := range []string{Hub, Host, Other, Decider} {
-		script += fmt.Sprintf("ALTER ROLE %s PASSWORD '%s';\n", login, Password)
+		script = fmt.Appendf(script, "ALTER ROLE %s PASSWORD '%s';\n", login, Password)
 	}
-	s.Restore("postgres", []byte(script))
+	s.Restore("postgres", script)
 	return s
 }
 
