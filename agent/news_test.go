@@ -22,7 +22,7 @@ func (f *fixture) logAt(name string, at time.Time, lines string) {
 	f.append(name, strings.ReplaceAll(lines, "TIME", stamp)+"\n")
 }
 
-func (f *fixture) decide(verb func(*query.Desk) error) {
+func (f *fixture) decide(verb func(*query.Reader) error) {
 	r, err := redact.New(redact.Options{})
 	require.NoError(f.t, err)
 	d, err := query.Open(f.t.Context(), f.StateDir, r)
@@ -32,14 +32,14 @@ func (f *fixture) decide(verb func(*query.Desk) error) {
 }
 
 func (f *fixture) mute(order query.Order) {
-	f.decide(func(d *query.Desk) error {
+	f.decide(func(d *query.Reader) error {
 		_, err := d.Mute(f.t.Context(), order)
 		return err
 	})
 }
 
 func (f *fixture) resolve(order query.Order) {
-	f.decide(func(d *query.Desk) error {
+	f.decide(func(d *query.Reader) error {
 		_, err := d.Resolve(f.t.Context(), order)
 		return err
 	})
@@ -155,7 +155,7 @@ func TestAValueThatReturnsAfterAResolveOpensAMutedFindingAgain(t *testing.T) {
 	assert.Empty(t, fails(2, "motd").Findings)
 	again := fails(3, "redis").Findings
 	require.Len(t, again, 1)
-	assert.Equal(t, report.StatusChange{Status: report.Escalating, At: f.Now.UTC().Truncate(time.Millisecond)}, again[0].Turn)
+	assert.Equal(t, report.StatusChange{Status: report.Escalating, At: f.Now.UTC().Truncate(time.Millisecond)}, again[0].LastChange)
 }
 
 func TestOnlyAnErrorAfterTheResolveOrANewValueIsARegression(t *testing.T) {

@@ -93,7 +93,7 @@ func (p *program) checkpoint(ctx context.Context, name string, opt agent.Options
 }
 
 // elsewhere returns the error that says which other host has the session, if the fleet knows it.
-func (p *program) elsewhere(ctx context.Context, d *query.Desk, now time.Time, name string) error {
+func (p *program) elsewhere(ctx context.Context, d *query.Reader, now time.Time, name string) error {
 	if p.connect(ctx, d) != nil {
 		return nil //nolint:nilerr // the caller's own error stands
 	}

@@ -33,7 +33,7 @@ type offer struct {
 	about redact.Text
 }
 
-type offerer func(context.Context, *query.Desk) ([]offer, error)
+type offerer func(context.Context, *query.Reader) ([]offer, error)
 
 // addCompletion adds the completion verb, and says what each verb's arguments and flags complete to.
 func (p *program) addCompletion(root *cobra.Command) {
@@ -96,7 +96,7 @@ func (p *program) offering(list offerer) cobra.CompletionFunc {
 		ctx, cancel := context.WithTimeout(cmd.Context(), offerTimeout)
 		defer cancel()
 		p.connectWait = offerTimeout / 2 // which leaves time to offer what this host knows
-		_ = p.atDesk(ctx, func(d *query.Desk) error {
+		_ = p.withReader(ctx, func(d *query.Reader) error {
 			offers, err := list(ctx, d)
 			words = fitting(offers, given, typed)
 			return err
@@ -148,7 +148,7 @@ func orPath(complete cobra.CompletionFunc) cobra.CompletionFunc {
 
 // fromReport makes offers of the stored report, closed findings included.
 func fromReport(pick func(*report.Report) []offer) offerer {
-	return func(ctx context.Context, d *query.Desk) ([]offer, error) {
+	return func(ctx context.Context, d *query.Reader) ([]offer, error) {
 		rep, err := d.Report(ctx, query.Query{Now: time.Now().UTC(), Closed: true})
 		if err != nil {
 			return nil, err
@@ -182,7 +182,7 @@ var projectOffers = fromReport(func(rep *report.Report) (offers []offer) {
 	return offers
 })
 
-func hostOffers(ctx context.Context, d *query.Desk) (offers []offer, _ error) {
+func hostOffers(ctx context.Context, d *query.Reader) (offers []offer, _ error) {
 	hosts, err := d.Hosts(ctx)
 	for _, h := range hosts {
 		offers = append(offers, offer{h.Name, hostStates[h.State]})
@@ -195,7 +195,7 @@ var hostStates = map[string]redact.Text{
 	report.HostDegraded: redact.Const(report.HostDegraded),
 }
 
-func fixOffers(ctx context.Context, d *query.Desk) (offers []offer, _ error) {
+func fixOffers(ctx context.Context, d *query.Reader) (offers []offer, _ error) {
 	list, err := d.Fixes(ctx, time.Now().UTC())
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ const maxListed = 50
 
 // verdict is what mute, unmute and resolve differ in.
 type verdict struct {
-	act func(*query.Desk, context.Context, query.Order) (query.Outcome, error)
+	act func(*query.Reader, context.Context, query.Order) (query.Outcome, error)
 	// done and wouldDo start the first line of the output.
 	done, wouldDo string
 	// terms ends that line, and aboutRule is said of a standing rule.
@@ -43,7 +43,7 @@ func (p *program) decide(cmd *cobra.Command, order *query.Order, v verdict) *cob
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
 		order.IDs, order.Now, order.Kind = ids, orPresent(order.Now), strings.ToLower(order.Kind)
 		order.By = osUser()
-		return p.atDesk(cmd.Context(), func(d *query.Desk) error {
+		return p.withReader(cmd.Context(), func(d *query.Reader) error {
 			out, err := v.act(d, cmd.Context(), *order)
 			if errors.Is(err, query.ErrRefused) || errors.Is(err, query.ErrNotFound) || errors.Is(err, query.ErrAmbiguous) {
 				return fmt.Errorf("%w: %w", errUsage, err)

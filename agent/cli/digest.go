@@ -38,7 +38,7 @@ time makes the digest, and saves it in the state folder as digests/latest.md.`,
 			if err != nil {
 				return err
 			}
-			return p.atDesk(cmd.Context(), func(d *query.Desk) error {
+			return p.withReader(cmd.Context(), func(d *query.Reader) error {
 				digest, err := d.Digest(cmd.Context(), orPresent(now), schedule)
 				if err != nil {
 					return err

@@ -130,8 +130,8 @@ func (l *lane) withFixer(ctx context.Context, work func(*fixer.Fixer) error) err
 	return errors.Join(err, st.Close())
 }
 
-// ask puts one question to the desk.
-func ask[T any](ctx context.Context, l *lane, question func(*query.Desk) (T, error)) (answer T, err error) {
+// ask puts one question to the reader.
+func ask[T any](ctx context.Context, l *lane, question func(*query.Reader) (T, error)) (answer T, err error) {
 	d, err := query.Open(ctx, l.dir, l.redactor)
 	if err != nil {
 		return answer, err

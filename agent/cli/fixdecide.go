@@ -42,7 +42,7 @@ If the sync fails, the exit code is 1 but the approval stands, and the next sync
 		if err != nil {
 			return err
 		}
-		// Only an approval that can be given is worth a question. The desk refuses the others.
+		// Only an approval that can be given is worth a question. The reader refuses the others.
 		if order.Hash = args[0]; onTerminal() && query.Approvable(rep.Fix.Fix, order.Unverified) {
 			if err := render.FixReview(os.Stderr, rep, l.view); err != nil {
 				return err
@@ -100,7 +100,7 @@ func (p *program) fixDecision(to proposal.State, cmd *cobra.Command) *cobra.Comm
 // decide records a decision, carries it out if it changes the branch, and prints where the fix then stands.
 func (l *lane) decide(ctx context.Context, order query.FixOrder) error {
 	order.By, order.Via, order.Now = osUser(), "command line", time.Now().UTC()
-	hash, err := ask(ctx, l, func(d *query.Desk) (string, error) { return d.DecideFix(ctx, order) })
+	hash, err := ask(ctx, l, func(d *query.Reader) (string, error) { return d.DecideFix(ctx, order) })
 	if err != nil {
 		return err
 	}

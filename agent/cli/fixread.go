@@ -27,7 +27,7 @@ func (p *program) fixListCommand() *cobra.Command {
 }
 
 func (l *lane) list(ctx context.Context) error {
-	list, err := ask(ctx, l, func(d *query.Desk) (*report.FixList, error) { return d.Fixes(ctx, time.Now().UTC()) })
+	list, err := ask(ctx, l, func(d *query.Reader) (*report.FixList, error) { return d.Fixes(ctx, time.Now().UTC()) })
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (p *program) fixShowCommand() *cobra.Command {
 
 // fix looks one up. If there is none because the lane is off, it says that.
 func (l *lane) fix(ctx context.Context, hash string) (*report.FixReport, error) {
-	rep, err := ask(ctx, l, func(d *query.Desk) (*report.FixReport, error) { return d.Fix(ctx, time.Now().UTC(), hash) })
+	rep, err := ask(ctx, l, func(d *query.Reader) (*report.FixReport, error) { return d.Fix(ctx, time.Now().UTC(), hash) })
 	if errors.Is(err, query.ErrNoFix) {
 		return nil, cmp.Or(l.requireLedger(), err)
 	}

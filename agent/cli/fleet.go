@@ -111,7 +111,7 @@ func (p *program) fleetAssignCommand() *cobra.Command {
 		Example: "  snagwatch fleet assign build-7 build_7",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return p.atDesk(cmd.Context(), func(d *query.Desk) error {
+			return p.withReader(cmd.Context(), func(d *query.Reader) error {
 				if err := d.Assign(cmd.Context(), args[0], args[1]); err != nil {
 					return err
 				}
@@ -130,7 +130,7 @@ func (p *program) fleetHostsCommand() *cobra.Command {
 		Example: "  snagwatch fleet hosts",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return p.atDesk(cmd.Context(), func(d *query.Desk) error {
+			return p.withReader(cmd.Context(), func(d *query.Reader) error {
 				hosts, err := d.Hosts(cmd.Context())
 				if err != nil {
 					return err
@@ -154,7 +154,7 @@ func (p *program) fleetForgetCommand() *cobra.Command {
 		Example: "  snagwatch fleet forget build-7",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return p.atDesk(cmd.Context(), func(d *query.Desk) error {
+			return p.withReader(cmd.Context(), func(d *query.Reader) error {
 				if err := d.Forget(cmd.Context(), args[0]); err != nil {
 					return err
 				}

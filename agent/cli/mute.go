@@ -24,7 +24,7 @@ still to come. With --older-than, only those that fit now are muted.`,
 	cmd.Flags().Var((*durationFlag)(&order.For), "for", "end the mute after this `DURATION`, like 12h or 7d (default: never)")
 	cmd.Flags().StringVar(&order.Reason, "reason", "", "keep this `TEXT` with the mute")
 	return p.decide(cmd, &order, verdict{
-		act: (*query.Desk).Mute, done: "Muted", wouldDo: "Would mute", aboutRule: ", also those still to come,",
+		act: (*query.Reader).Mute, done: "Muted", wouldDo: "Would mute", aboutRule: ", also those still to come,",
 		terms: func(o query.Order) string {
 			if o.For == 0 {
 				return " until unmuted"

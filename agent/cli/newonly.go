@@ -31,7 +31,7 @@ func (p *program) gateFor(ctx context.Context, opt agent.Options, out *output, n
 	if opt.Now.IsZero() || slices.Contains(opt.Paths, "-") {
 		return gate, nil
 	}
-	return gate, p.atDesk(ctx, func(d *query.Desk) error {
+	return gate, p.withReader(ctx, func(d *query.Reader) error {
 		rep, err := d.Report(ctx, query.Query{Now: opt.Now, Closed: true})
 		if err != nil {
 			return err
@@ -40,7 +40,7 @@ func (p *program) gateFor(ctx context.Context, opt agent.Options, out *output, n
 			if err != nil {
 				return err
 			}
-			gate.before[f.ID] = f.Turn
+			gate.before[f.ID] = f.LastChange
 		}
 		return nil
 	})
@@ -56,7 +56,7 @@ func (g *newsGate) judge(rep *report.Report, history bool) error {
 		if err != nil {
 			return err
 		}
-		news := f.Turn.At.UnixMilli() == rep.Now.UnixMilli() && f.Turn != g.before[f.ID]
+		news := f.LastChange.At.UnixMilli() == rep.Now.UnixMilli() && f.LastChange != g.before[f.ID]
 		if news && f.Open() && f.Severity >= g.least && (history || !f.History) {
 			met++
 		}

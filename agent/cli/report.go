@@ -28,7 +28,7 @@ func (p *program) reportCommand() *cobra.Command {
   snagwatch report --format json | jq -r '.findings[].title'`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return p.atDesk(cmd.Context(), func(d *query.Desk) error {
+			return p.withReader(cmd.Context(), func(d *query.Reader) error {
 				rep, err := d.Report(cmd.Context(), query.Query{Now: orPresent(now), Closed: closed, Host: p.host, Filter: filter})
 				if err != nil {
 					return err

@@ -19,7 +19,7 @@ A condition that still holds, such as a stalled session, stays resolved until it
 	}
 	cmd.Flags().StringVar(&order.Reason, "reason", "", "keep this `TEXT` with the findings")
 	return p.decide(cmd, &order, verdict{
-		act: (*query.Desk).Resolve, done: "Resolved", wouldDo: "Would resolve",
+		act: (*query.Reader).Resolve, done: "Resolved", wouldDo: "Would resolve",
 		whyNot: func(report.Finding) string { return "already resolved" },
 	})
 }

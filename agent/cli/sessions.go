@@ -46,7 +46,7 @@ With an ID, or any unique prefix of one, it prints that session in full.`,
 			if err := p.checkStateIsNoFilter(); err != nil {
 				return err
 			}
-			return p.atDesk(cmd.Context(), func(d *query.Desk) error {
+			return p.withReader(cmd.Context(), func(d *query.Reader) error {
 				rep, err := d.Report(cmd.Context(), query.Query{Now: orPresent(opt.now), Host: p.host})
 				if err != nil {
 					return err

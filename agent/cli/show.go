@@ -34,7 +34,7 @@ func (p *program) showCommand() *cobra.Command {
 			if prompt && p.host != "" {
 				return fmt.Errorf("%w: a model is asked once for the whole fleet; leave out --host or --prompt", errUsage)
 			}
-			return p.atDesk(cmd.Context(), func(d *query.Desk) error {
+			return p.withReader(cmd.Context(), func(d *query.Reader) error {
 				show := p.show
 				if prompt {
 					show = p.showPrompts
@@ -53,7 +53,7 @@ func (p *program) showCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *program) showPrompts(ctx context.Context, d *query.Desk, id string, now time.Time, out output) error {
+func (p *program) showPrompts(ctx context.Context, d *query.Reader, id string, now time.Time, out output) error {
 	exchanges, err := d.Exchanges(ctx, now, id)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (p *program) showPrompts(ctx context.Context, d *query.Desk, id string, now
 	return write(os.Stdout, exchanges, p.renderOptions())
 }
 
-func (p *program) show(ctx context.Context, d *query.Desk, id string, now time.Time, out output) error {
+func (p *program) show(ctx context.Context, d *query.Reader, id string, now time.Time, out output) error {
 	f, err := d.FindingOn(ctx, now, p.host, id)
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ is ended with the same selectors. ` + "`snagwatch report --closed`" + ` lists bo
   snagwatch unmute --kind session.friction`,
 	}
 	return p.decide(cmd, new(query.Order), verdict{
-		act: (*query.Desk).Unmute, done: "Unmuted", wouldDo: "Would unmute",
+		act: (*query.Reader).Unmute, done: "Unmuted", wouldDo: "Would unmute",
 		whyNot: func(f report.Finding) string {
 			if f.Mute == nil {
 				return "not muted"

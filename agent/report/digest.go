@@ -54,8 +54,8 @@ type Change struct {
 	Title    redact.Text      `json:"title"`
 	Count    int64            `json:"count"`
 	LastSeen time.Time        `json:"last_seen"`
-	// Turn is its last change of status, which is escalating or regressed for one that is worse.
-	Turn StatusChange `json:"turn"`
+	// LastChange is its last change of status, which is escalating or regressed for one that is worse.
+	LastChange StatusChange `json:"turn"`
 	// Hosts counts it by host, the most first. The key is absent outside a fleet.
 	Hosts []HostShare `json:"hosts,omitempty"`
 }

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"iter"
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics"
@@ -17,10 +18,12 @@ const Schema = 1
 type Report struct {
 	Schema int       `json:"schema"`
 	Now    time.Time `json:"now"`
-	// Findings holds every open finding, the worst first, but for those in Beyond.
+	// Findings holds every open finding, the worst first, but for the omitted ones.
 	Findings []Finding `json:"findings"`
-	// Beyond is nil unless Findings holds only the worst ones, which a report from RunOnce never does.
-	Beyond *Beyond `json:"-"`
+	// Omitted counts the findings that Findings has no room for, and Stream reads all findings from the state, which must
+	// still be open. Both are nil if Findings is complete, as it always is in a report from RunOnce.
+	Omitted Counts                    `json:"-"`
+	Stream  iter.Seq2[Finding, error] `json:"-"`
 	// Incidents links the open findings that are probably one event, oldest first. Each stays in Findings too.
 	Incidents []finding.Incident `json:"incidents"`
 	// Muted counts the open findings that a mute hides, and MuteRules holds the mutes that were made with selectors.
@@ -68,9 +71,9 @@ const (
 type Finding struct {
 	finding.Finding
 	Status Status `json:"status"`
-	// Turn is when it last became new, escalating, regressed or resolved.
-	Turn StatusChange `json:"turn"`
-	// News holds the values that came with that turn. The key is absent if it brought none.
+	// LastChange is when it last became new, escalating, regressed or resolved.
+	LastChange StatusChange `json:"turn"`
+	// News holds the values that came with that change. The key is absent if it brought none.
 	News []finding.Word `json:"news,omitempty"`
 	// Mute is null unless one applies to it, and Resolution unless a person was the last to resolve it.
 	Mute       *Mute     `json:"mute"`

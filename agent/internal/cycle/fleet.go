@@ -31,18 +31,18 @@ func (c Cycle) concludeInFleet(ctx context.Context, seen *observation) (*report.
 }
 
 func (c Cycle) shareAndConclude(ctx context.Context, seen *observation) (*report.Report, error) {
-	turn := fleet.Turn{Now: seen.now, Staged: c.Clocks == nil, Schedule: c.Schedule, Terms: c.terms(), Unread: unread(seen.verdict)}
-	if !turn.Staged {
-		turn.Now = c.State.Now()
+	update := fleet.Update{Now: seen.now, Staged: c.Clocks == nil, Schedule: c.Schedule, Terms: c.terms(), Unread: unread(seen.verdict)}
+	if !update.Staged {
+		update.Now = c.State.Now()
 	}
-	seen.at = turn.Now
-	countSources(seen, &turn)
-	if err := c.chooseShare(ctx, seen, &turn); err != nil {
+	seen.at = update.Now
+	countSources(seen, &update)
+	if err := c.chooseShare(ctx, seen, &update); err != nil {
 		return nil, err
 	}
 	sharing, cancel := context.WithDeadline(ctx, seen.modelEnds)
 	defer cancel()
-	if err := fleet.Report(sharing, c.State, turn); err != nil {
+	if err := fleet.Report(sharing, c.State, update); err != nil {
 		return nil, err
 	}
 	var note redact.Text
@@ -62,27 +62,27 @@ func (c Cycle) shareAndConclude(ctx context.Context, seen *observation) (*report
 }
 
 // countSources says what the host reads. It gives no path, since a private source is counted too.
-func countSources(seen *observation, turn *fleet.Turn) {
-	turn.Reads = seen.verdict.Dormant.Formats()
+func countSources(seen *observation, update *fleet.Update) {
+	update.Reads = seen.verdict.Dormant.Formats()
 	for _, reading := range seen.Readings {
 		switch {
 		case !reading.Error.IsZero():
-			turn.Unreadable++
+			update.Unreadable++
 		case reading.Format == "" && len(reading.Skipped) > 0: // such as a glob that matches no file
 		default:
-			turn.Reads[cmp.Or(reading.Format, "unknown")]++
+			update.Reads[cmp.Or(reading.Format, "unknown")]++
 		}
 	}
 	for _, condition := range seen.verdict.Conditions {
 		if condition.Kind == finding.SourceLost {
-			turn.Lost++
+			update.Lost++
 		}
 	}
 }
 
 // chooseShare says what may leave the host. Of the dormant sessions only those that an open finding names do, so that a
 // brief cycle shares what any other would.
-func (c Cycle) chooseShare(ctx context.Context, seen *observation, turn *fleet.Turn) error {
+func (c Cycle) chooseShare(ctx context.Context, seen *observation, update *fleet.Update) error {
 	named, err := c.State.Own.OpenSessions(ctx)
 	if err != nil {
 		return err
@@ -93,9 +93,9 @@ func (c Cycle) chooseShare(ctx context.Context, seen *observation, turn *fleet.T
 	}
 	all := seen.verdict.Sessions
 	if len(seen.private) > 0 {
-		turn.Withheld = query.Withholds(all, seen.private)
+		update.Withheld = query.Withholds(all, seen.private)
 	}
-	turn.Sessions = slices.DeleteFunc(query.PublicSessions(all, seen.private), func(s finding.Session) bool {
+	update.Sessions = slices.DeleteFunc(query.PublicSessions(all, seen.private), func(s finding.Session) bool {
 		_, isNamed := slices.BinarySearch(named, s.ID)
 		return !isNamed && seen.now.Sub(s.LastActive) >= query.HistoryAfter
 	})

@@ -48,16 +48,16 @@ var accessScenarios = map[string]func(*testing.T, *world){
 	},
 
 	"a decision names its host": func(t *testing.T, w *world) {
-		hub, desk := w.host("hub", pgtest.Hub), w.host("desk", pgtest.Decider)
+		hub, admin := w.host("hub", pgtest.Hub), w.host("admin", pgtest.Decider)
 		hub.log("app.log", 0, 1, declined)
 		hub.log("app.log", 2, 1, bounced)
 		rep := hub.scan()
-		desk.run(0, "mute", titled(t, rep, declined).ID)
+		admin.run(0, "mute", titled(t, rep, declined).ID)
 		hub.run(0, "resolve", titled(t, rep, bounced).ID)
 		rep = hub.report("--closed")
-		assert.Equal(t, "desk", titled(t, rep, declined).Mute.Host.String())
+		assert.Equal(t, "admin", titled(t, rep, declined).Mute.Host.String())
 		assert.Equal(t, "hub", titled(t, rep, bounced).Resolution.Host.String())
-		assert.Regexp(t, `on\s+desk`, hub.run(0, "show", titled(t, rep, declined).ID))
+		assert.Regexp(t, `on\s+admin`, hub.run(0, "show", titled(t, rep, declined).ID))
 		assert.Contains(t, w.host("a", pgtest.Host).run(1, "unmute", titled(t, rep, declined).ID), "snagwatch_decider")
 	},
 

@@ -23,8 +23,8 @@ import (
 // missedRuns is how many runs of its schedule a host may miss before it is late.
 const missedRuns = 3
 
-// Turn is what one cycle has to tell.
-type Turn struct {
+// Update is what one cycle reports to the fleet.
+type Update struct {
 	// Now dates the changes to findings. If Staged is set it is made up, and nothing is judged to be late or old.
 	Now    time.Time
 	Staged bool
@@ -42,20 +42,20 @@ type Turn struct {
 }
 
 // Report tells the fleet that s is connected to. What it got through before an error stands.
-func Report(ctx context.Context, s *state.State, turn Turn) error {
+func Report(ctx context.Context, s *state.State, update Update) error {
 	unlock, err := s.LockSharing(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	m, steady, err := checkIn(ctx, s, turn)
+	m, steady, err := checkIn(ctx, s, update)
 	if err != nil {
 		return err
 	}
-	if err := share(ctx, s, turn, m); err != nil {
+	if err := share(ctx, s, update, m); err != nil {
 		return err
 	}
-	if turn.Staged {
+	if update.Staged {
 		return nil
 	}
 	if started := s.Ledger.Server().Started; started.After(steady) {
@@ -64,11 +64,11 @@ func Report(ctx context.Context, s *state.State, turn Turn) error {
 	if err := s.Ledger.NoteSilent(ctx, s.Now(), steady); err != nil {
 		return err
 	}
-	return s.Ledger.AgeIfDue(ctx, s.Now(), turn.Terms)
+	return s.Ledger.AgeIfDue(ctx, s.Now(), update.Terms)
 }
 
 // checkIn returns the folder's membership of this fleet, and since when the host has reported without a gap.
-func checkIn(ctx context.Context, s *state.State, turn Turn) (m store.Membership, steady time.Time, err error) {
+func checkIn(ctx context.Context, s *state.State, update Update) (m store.Membership, steady time.Time, err error) {
 	if m, err = s.Store.Membership(ctx); err != nil {
 		return m, steady, err
 	}
@@ -79,8 +79,8 @@ func checkIn(ctx context.Context, s *state.State, turn Turn) (m store.Membership
 	}
 	steady, err = s.Ledger.CheckIn(ctx, s.Now(), ledger.Member{
 		Host: identity.Key, Former: m.Key, Folder: m.Folder, Machine: machine(), Presence: identity.Presence, Release: release.Version(),
-		Patience: patience(identity.SilentAfter.Duration, turn.Schedule, time.Now()),
-		Reads:    turn.Reads, Unreadable: turn.Unreadable, Lost: turn.Lost,
+		Patience: patience(identity.SilentAfter.Duration, update.Schedule, time.Now()),
+		Reads:    update.Reads, Unreadable: update.Unreadable, Lost: update.Lost,
 	})
 	if err != nil {
 		return m, steady, err
@@ -114,22 +114,22 @@ func machine() string {
 }
 
 // share sends what has changed. The first time it also brings what the host has decided and paid for.
-func share(ctx context.Context, s *state.State, turn Turn, m store.Membership) error {
+func share(ctx context.Context, s *state.State, update Update, m store.Membership) error {
 	sources, err := s.Store.Sources(ctx)
 	if err != nil {
 		return err
 	}
-	offer := ledger.Offer{Host: m.Key, Own: s.Own, Withheld: turn.Withheld, Unread: turn.Unread, Path: pathsOf(sources, s.Redactor), Joining: !m.Joined}
+	offer := ledger.Offer{Host: m.Key, Own: s.Own, Withheld: update.Withheld, Unread: update.Unread, Path: pathsOf(sources, s.Redactor), Joining: !m.Joined}
 	if !m.Joined { // first, so that no muted finding is ever news
-		if err := s.Ledger.BringMutes(ctx, turn.Now, s.Own); err != nil {
+		if err := s.Ledger.BringMutes(ctx, update.Now, s.Own); err != nil {
 			return err
 		}
 	}
-	sessions, leftOut := recent(turn.Sessions)
+	sessions, leftOut := recent(update.Sessions)
 	if err := s.Ledger.ShareSessions(ctx, m.Key, sessions, leftOut); err != nil {
 		return err
 	}
-	if _, err := s.Ledger.Share(ctx, turn.Now, offer); err != nil {
+	if _, err := s.Ledger.Share(ctx, update.Now, offer); err != nil {
 		return err
 	}
 	if worker := s.Ledger.Server().Worker; !m.Joined || worker && !m.BroughtWork {
@@ -143,7 +143,7 @@ func share(ctx context.Context, s *state.State, turn Turn, m store.Membership) e
 			return err
 		}
 	}
-	return s.Own.MirrorMutes(ctx, turn.Now, s.Ledger)
+	return s.Own.MirrorMutes(ctx, update.Now, s.Ledger)
 }
 
 // pathsOf hashes the sources only if a path is asked for, which an idle host never does.

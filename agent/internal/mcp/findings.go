@@ -78,7 +78,7 @@ func (c call) findings(in findingsQuery) (findings, error) {
 	if err != nil {
 		return findings{}, err
 	}
-	open, beyond, err := c.public.Findings(c.ctx, project)
+	open, omitted, err := c.public.Findings(c.ctx, project)
 	if err != nil {
 		return findings{}, err
 	}
@@ -94,7 +94,7 @@ func (c call) findings(in findingsQuery) (findings, error) {
 		}
 		return false
 	}
-	for class, n := range beyond.Counts {
+	for class, n := range omitted {
 		if wants(class, n) {
 			out.LeftOut.NoRoom += n
 		}

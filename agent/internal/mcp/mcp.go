@@ -119,13 +119,13 @@ func (s Server) look(ctx context.Context, work func(call) error) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	settings := diagnostics.Settings{Redactor: r, Exclude: cfg.Sources.Exclude, Private: cfg.Sources.Private, Now: s.Now()}
-	if err := s.atDesk(ctx, settings, fleet, work); err != nil {
+	if err := s.withReader(ctx, settings, fleet, work); err != nil {
 		return errors.New(brief(r.Text(err.Error())).String())
 	}
 	return nil
 }
 
-func (s Server) atDesk(ctx context.Context, settings diagnostics.Settings, fleet config.Fleet, work func(call) error) error {
+func (s Server) withReader(ctx context.Context, settings diagnostics.Settings, fleet config.Fleet, work func(call) error) error {
 	d, err := query.Open(ctx, s.StateDir, settings.Redactor)
 	if err != nil {
 		return err

@@ -31,12 +31,12 @@ func (c chooser) isNews(f query.Entry) bool {
 	if !known {
 		return true
 	}
-	reborn := f.Turn.Status == report.New && f.Turn.At.After(told.At) // it had been deleted, and its revisions with it
+	reborn := f.LastChange.Status == report.New && f.LastChange.At.After(told.At) // it had been deleted, and its revisions with it
 	if int64(f.Revision) <= told.Revision && !reborn {
 		return false
 	}
 	flaps := (told.Revision > 1 || reborn) && c.now.Sub(told.At) < flapWindow && f.Severity <= told.Severity
-	return !flaps || c.now.Sub(f.Turn.At) >= flapSettle || f.Members.HasAfter(int(told.Revision))
+	return !flaps || c.now.Sub(f.LastChange.At) >= flapSettle || f.Members.HasAfter(int(told.Revision))
 }
 
 // findings makes one notice of all that is news in an incident.

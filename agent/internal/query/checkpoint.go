@@ -27,9 +27,9 @@ func Elsewhere(s finding.Session) error {
 	return fmt.Errorf("that session is on %s, and %w: run `snagwatch checkpoint %s` there", s.Host, ErrElsewhere, s.ID)
 }
 
-// CheckpointOf is [Desk.Checkpoint] for a session of a report. Another host may have written its id, so that is never
+// CheckpointOf is [Reader.Checkpoint] for a session of a report. Another host may have written its id, so that is never
 // taken for a path or a prefix.
-func (d *Desk) CheckpointOf(ctx context.Context, settings diagnostics.Settings, s finding.Session) (*diagnostics.Checkpoint, error) {
+func (d *Reader) CheckpointOf(ctx context.Context, settings diagnostics.Settings, s finding.Session) (*diagnostics.Checkpoint, error) {
 	if s.Source == "" {
 		return nil, Elsewhere(s)
 	}
@@ -37,7 +37,7 @@ func (d *Desk) CheckpointOf(ctx context.Context, settings diagnostics.Settings, 
 }
 
 // Checkpoint builds the hand-over note of the session that name stands for: the start of an id, or a transcript's path.
-func (d *Desk) Checkpoint(ctx context.Context, settings diagnostics.Settings, name string) (*diagnostics.Checkpoint, error) {
+func (d *Reader) Checkpoint(ctx context.Context, settings diagnostics.Settings, name string) (*diagnostics.Checkpoint, error) {
 	known, err := d.state.Store.Sessions(ctx)
 	if err != nil {
 		return nil, err

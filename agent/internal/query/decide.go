@@ -69,7 +69,7 @@ func (o Order) check() error {
 func (o Order) standing() bool { return len(o.IDs) == 0 && o.OlderThan == 0 }
 
 // choose returns the findings that an order is about. Selectors take resolved ones only if closed is set.
-func (d *Desk) choose(ctx context.Context, o Order, closed bool) (*View, []Entry, error) {
+func (d *Reader) choose(ctx context.Context, o Order, closed bool) (*View, []Entry, error) {
 	if err := o.check(); err != nil {
 		return nil, nil, err
 	}
@@ -116,7 +116,7 @@ func (d *Desk) choose(ctx context.Context, o Order, closed bool) (*View, []Entry
 }
 
 // authority fails if a decision would be recorded where it does not count.
-func (d *Desk) authority(ctx context.Context) error {
+func (d *Reader) authority(ctx context.Context) error {
 	err := d.state.Authority(ctx)
 	if errors.Is(err, state.ErrInFleet) {
 		return fmt.Errorf("%w: %w", ErrRefused, err)
@@ -124,13 +124,13 @@ func (d *Desk) authority(ctx context.Context) error {
 	return err
 }
 
-func (d *Desk) decision(o Order) report.Decision {
+func (d *Reader) decision(o Order) report.Decision {
 	r := d.state.Redactor
 	return report.Decision{By: r.Text(o.By).OneLine(), Host: r.Text(d.state.Host()), At: o.Now, Reason: r.Text(strings.TrimSpace(o.Reason)).OneLine()}
 }
 
 // Mute hides findings. Selectors without an age make a standing rule, which also hides the findings still to come.
-func (d *Desk) Mute(ctx context.Context, o Order) (out Outcome, err error) {
+func (d *Reader) Mute(ctx context.Context, o Order) (out Outcome, err error) {
 	o.Rule = d.state.Ledger.Portable(o.Rule)
 	view, chosen, err := d.choose(ctx, o, false)
 	if err != nil {
@@ -160,7 +160,7 @@ func (d *Desk) Mute(ctx context.Context, o Order) (out Outcome, err error) {
 }
 
 // Unmute ends the chosen findings' own mutes, and the rule that has exactly the order's selectors.
-func (d *Desk) Unmute(ctx context.Context, o Order) (out Outcome, err error) {
+func (d *Reader) Unmute(ctx context.Context, o Order) (out Outcome, err error) {
 	o.Rule = d.state.Ledger.Portable(o.Rule)
 	view, chosen, err := d.choose(ctx, o, true)
 	if err != nil {
@@ -188,7 +188,7 @@ func (d *Desk) Unmute(ctx context.Context, o Order) (out Outcome, err error) {
 }
 
 // Resolve closes findings until they return.
-func (d *Desk) Resolve(ctx context.Context, o Order) (out Outcome, err error) {
+func (d *Reader) Resolve(ctx context.Context, o Order) (out Outcome, err error) {
 	_, chosen, err := d.choose(ctx, o, false)
 	if err != nil {
 		return out, err

@@ -24,8 +24,8 @@ var (
 	ErrAmbiguous = errors.New("several findings have an id that starts with")
 )
 
-// Desk reads one state folder.
-type Desk struct{ state *state.State }
+// Reader reads one state folder.
+type Reader struct{ state *state.State }
 
 // Query says what a report covers.
 type Query struct {
@@ -37,30 +37,30 @@ type Query struct {
 	Sources map[string]bool
 	// Host, unless it is empty, does the same for the hosts of a fleet that have this name.
 	Host string
-	// Filter is applied by [Desk.Report] and [View.Narrow] alone, so it changes nothing but what is shown.
+	// Filter is applied by [Reader.Report] and [View.Narrow] alone, so it changes nothing but what is shown.
 	Filter report.Filter
 	Hold   Hold
 }
 
 // Open opens a state folder. A missing one reads as empty, and is not created.
-func Open(ctx context.Context, stateDir string, r *redact.Redactor) (*Desk, error) {
+func Open(ctx context.Context, stateDir string, r *redact.Redactor) (*Reader, error) {
 	s, err := state.OpenExisting(ctx, stateDir, r)
 	if err != nil {
 		return nil, err
 	}
-	return &Desk{state: s}, nil
+	return &Reader{state: s}, nil
 }
 
 // Close closes the state.
-func (d *Desk) Close() error { return d.state.Close() }
+func (d *Reader) Close() error { return d.state.Close() }
 
 // Report returns what is stored, and scans nothing.
-func (d *Desk) Report(ctx context.Context, q Query) (*report.Report, error) {
+func (d *Reader) Report(ctx context.Context, q Query) (*report.Report, error) {
 	_, rep, err := d.report(ctx, q)
 	return rep, err
 }
 
-func (d *Desk) report(ctx context.Context, q Query) (*View, *report.Report, error) {
+func (d *Reader) report(ctx context.Context, q Query) (*View, *report.Report, error) {
 	view, err := d.look(ctx, q)
 	if err != nil {
 		return nil, nil, err
@@ -76,7 +76,7 @@ func (d *Desk) report(ctx context.Context, q Query) (*View, *report.Report, erro
 	return view, rep, view.Narrow(ctx, rep)
 }
 
-func (d *Desk) look(ctx context.Context, q Query) (*View, error) {
+func (d *Reader) look(ctx context.Context, q Query) (*View, error) {
 	view, err := d.newView(ctx, q)
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func (d *Desk) look(ctx context.Context, q Query) (*View, error) {
 	return view, view.fill(ctx)
 }
 
-func (d *Desk) newView(ctx context.Context, q Query) (*View, error) {
+func (d *Reader) newView(ctx context.Context, q Query) (*View, error) {
 	sessions, err := d.state.Store.Sessions(ctx)
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (d *Desk) newView(ctx context.Context, q Query) (*View, error) {
 
 // FindingOn returns the one finding, open or not, whose present or former id starts with idPrefix. It has only the share of
 // the fleet's host of this name, unless that is empty.
-func (d *Desk) FindingOn(ctx context.Context, now time.Time, host, idPrefix string) (report.Finding, error) {
+func (d *Reader) FindingOn(ctx context.Context, now time.Time, host, idPrefix string) (report.Finding, error) {
 	view, _, err := d.one(ctx, Query{Now: now, Host: host}, idPrefix)
 	if err != nil {
 		return report.Finding{}, err
@@ -107,7 +107,7 @@ func (d *Desk) FindingOn(ctx context.Context, now time.Time, host, idPrefix stri
 }
 
 // one returns a view that holds exactly one finding, and that finding.
-func (d *Desk) one(ctx context.Context, q Query, idPrefix string) (*View, Entry, error) {
+func (d *Reader) one(ctx context.Context, q Query, idPrefix string) (*View, Entry, error) {
 	q.Closed = true
 	view, err := d.newView(ctx, q)
 	if err != nil {

@@ -35,8 +35,8 @@ func seen(source string, f finding.Finding) ledger.SourceTotal {
 	return ledger.SourceTotal{Finding: f, Source: ledger.IDOf(source), State: ledger.Occurred}
 }
 
-// stocked returns a desk, and the same state as a cycle holds it: open and locked.
-func stocked(t *testing.T, sourceTotals ...ledger.SourceTotal) (*query.Desk, *state.State) {
+// stocked returns a reader, and the same state as a cycle holds it: open and locked.
+func stocked(t *testing.T, sourceTotals ...ledger.SourceTotal) (*query.Reader, *state.State) {
 	r, err := redact.New(redact.Options{})
 	require.NoError(t, err)
 	dir := t.TempDir()
@@ -57,7 +57,7 @@ func stocked(t *testing.T, sourceTotals ...ledger.SourceTotal) (*query.Desk, *st
 	return d, s
 }
 
-func ids(t *testing.T, d *query.Desk, q query.Query) (list []string) {
+func ids(t *testing.T, d *query.Reader, q query.Query) (list []string) {
 	rep, err := d.Report(t.Context(), q)
 	require.NoError(t, err)
 	for _, f := range rep.Findings {

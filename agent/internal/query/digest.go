@@ -15,7 +15,7 @@ import (
 )
 
 // Digest returns the digest in the making, and changes nothing. The schedule is nil if there is none.
-func (d *Desk) Digest(ctx context.Context, now time.Time, schedule cron.Schedule) (*report.Digest, error) {
+func (d *Reader) Digest(ctx context.Context, now time.Time, schedule cron.Schedule) (*report.Digest, error) {
 	view, err := d.look(ctx, Query{Now: now, Closed: true})
 	if err != nil {
 		return nil, err
@@ -154,11 +154,11 @@ func (v *View) digestOf(mark store.DigestMark, last store.Cycle) *report.Digest 
 // place puts a finding in its list or count, if it belongs in one.
 func place(d *report.Digest, e Entry, mark store.DigestMark) {
 	_, wasOpen := slices.BinarySearch(mark.Open, e.ID)
-	turned := !mark.Made || e.Turn.At.After(mark.Began)
-	change := report.Change{ID: e.ID, Kind: e.Kind, Severity: e.Severity, Status: e.Status, Title: e.Title, Count: e.Count, LastSeen: e.LastSeen, Turn: e.Turn, Hosts: e.Hosts}
+	turned := !mark.Made || e.LastChange.At.After(mark.Began)
+	change := report.Change{ID: e.ID, Kind: e.Kind, Severity: e.Severity, Status: e.Status, Title: e.Title, Count: e.Count, LastSeen: e.LastSeen, LastChange: e.LastChange, Hosts: e.Hosts}
 	switch {
 	case e.Status == report.Resolved:
-		if turned && e.Turn.Status == report.Resolved && (wasOpen || !e.History) {
+		if turned && e.LastChange.Status == report.Resolved && (wasOpen || !e.History) {
 			d.Resolved = append(d.Resolved, change)
 		}
 	case e.Status == report.Muted:
@@ -167,7 +167,7 @@ func place(d *report.Digest, e Entry, mark store.DigestMark) {
 		d.History++
 	case !turned:
 		d.Unchanged = append(d.Unchanged, change)
-	case wasOpen, mark.Made && e.Turn.Status == report.Regressed:
+	case wasOpen, mark.Made && e.LastChange.Status == report.Regressed:
 		d.Worse = append(d.Worse, change)
 	default: // also one that escalated before any digest had told of it
 		d.New = append(d.New, change)

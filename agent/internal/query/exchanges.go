@@ -8,7 +8,7 @@ import (
 )
 
 // Exchanges returns what a model was last asked about the one finding whose id starts with idPrefix, and what it said.
-func (d *Desk) Exchanges(ctx context.Context, now time.Time, idPrefix string) (*report.Exchanges, error) {
+func (d *Reader) Exchanges(ctx context.Context, now time.Time, idPrefix string) (*report.Exchanges, error) {
 	_, entry, err := d.one(ctx, Query{Now: now}, idPrefix)
 	if err != nil {
 		return nil, err

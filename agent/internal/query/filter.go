@@ -60,7 +60,8 @@ func (v *View) Narrow(ctx context.Context, rep *report.Report) error {
 		if err != nil {
 			return err
 		}
-		entries, rep.Beyond = narrow.entries, narrow.rest(ctx)
+		entries = narrow.entries
+		rep.Omitted, rep.Stream = narrow.rest(ctx)
 	}
 	picked, touched := map[string]bool{}, map[string]bool{}
 	for _, e := range entries {

@@ -40,7 +40,7 @@ type FixOrder struct {
 }
 
 // Fixes returns every proposal, and the branch as the last sync left it. It needs no network.
-func (d *Desk) Fixes(ctx context.Context, now time.Time) (*report.FixList, error) {
+func (d *Reader) Fixes(ctx context.Context, now time.Time) (*report.FixList, error) {
 	all, err := d.proposals(ctx)
 	if err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func (d *Desk) Fixes(ctx context.Context, now time.Time) (*report.FixList, error
 }
 
 // Fix returns in full the one proposal whose hash starts with prefix.
-func (d *Desk) Fix(ctx context.Context, now time.Time, prefix string) (*report.FixReport, error) {
+func (d *Reader) Fix(ctx context.Context, now time.Time, prefix string) (*report.FixReport, error) {
 	p, err := d.proposal(ctx, prefix)
 	if err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func Approvable(f report.Fix, unverified bool) bool {
 }
 
 // DecideFix records a decision with its audit line, and returns the proposal's full hash. The next sync carries it out.
-func (d *Desk) DecideFix(ctx context.Context, o FixOrder) (string, error) {
+func (d *Reader) DecideFix(ctx context.Context, o FixOrder) (string, error) {
 	p, err := d.proposal(ctx, o.Hash)
 	switch {
 	case err != nil:
@@ -118,14 +118,14 @@ func asRefused(err error) error {
 }
 
 // proposals never offers a host's own in place of its fleet's, as they stopped changing when it joined.
-func (d *Desk) proposals(ctx context.Context) ([]proposal.Proposal, error) {
+func (d *Reader) proposals(ctx context.Context) ([]proposal.Proposal, error) {
 	if err := d.authority(ctx); err != nil {
 		return nil, err
 	}
 	return d.state.Ledger.Proposals(ctx)
 }
 
-func (d *Desk) proposal(ctx context.Context, typed string) (proposal.Proposal, error) {
+func (d *Reader) proposal(ctx context.Context, typed string) (proposal.Proposal, error) {
 	all, err := d.proposals(ctx)
 	if err != nil {
 		return proposal.Proposal{}, err

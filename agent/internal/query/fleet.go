@@ -19,9 +19,9 @@ import (
 // ErrNoHost is the error for a name that no host of the fleet has.
 var ErrNoHost = errors.New("the fleet has no host named")
 
-// Connect has the desk answer for the fleet that cfg names, if any. If its database is only away, and this host has a
+// Connect has the reader answer for the fleet that cfg names, if any. If its database is only away, and this host has a
 // state of its own, reports are made from that and say so. Nothing can be decided then.
-func (d *Desk) Connect(ctx context.Context, cfg config.Fleet, getenv func(string) string) error {
+func (d *Reader) Connect(ctx context.Context, cfg config.Fleet, getenv func(string) string) error {
 	if err := d.state.Connect(ctx, cfg, getenv); err != nil || d.state.Fleet == nil {
 		return err
 	}
@@ -31,8 +31,8 @@ func (d *Desk) Connect(ctx context.Context, cfg config.Fleet, getenv func(string
 	return nil
 }
 
-// FleetErr is why the fleet that the desk was connected to cannot be used, or nil.
-func (d *Desk) FleetErr() error {
+// FleetErr is why the fleet that the reader was connected to cannot be used, or nil.
+func (d *Reader) FleetErr() error {
 	if d.state.Fleet == nil {
 		return nil
 	}
@@ -40,7 +40,7 @@ func (d *Desk) FleetErr() error {
 }
 
 // Hosts returns the fleet's hosts by name.
-func (d *Desk) Hosts(ctx context.Context) ([]report.Host, error) {
+func (d *Reader) Hosts(ctx context.Context) ([]report.Host, error) {
 	if err := d.inFleet(); err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (d *Desk) Hosts(ctx context.Context) ([]report.Host, error) {
 }
 
 // Forget deletes a host from the fleet with all that it reported. If it is still running, its next cycle brings it back.
-func (d *Desk) Forget(ctx context.Context, name string) error {
+func (d *Reader) Forget(ctx context.Context, name string) error {
 	if err := d.inFleet(); err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (d *Desk) Forget(ctx context.Context, name string) error {
 }
 
 // Assign hands a host to another database login.
-func (d *Desk) Assign(ctx context.Context, name, login string) error {
+func (d *Reader) Assign(ctx context.Context, name, login string) error {
 	if err := d.inFleet(); err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (d *Desk) Assign(ctx context.Context, name, login string) error {
 	return err
 }
 
-func (d *Desk) inFleet() error {
+func (d *Reader) inFleet() error {
 	if d.state.Fleet == nil {
 		return fmt.Errorf("%w: there is no fleet; add --fleet URL, or set fleet.url in the config", ErrRefused)
 	}

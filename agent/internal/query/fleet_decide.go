@@ -14,7 +14,7 @@ import (
 var errNoDecider = &postgres.Refusal{Err: postgres.ErrNoDecider}
 
 // deciding returns the ledger that takes a mute or a resolution of the chosen findings.
-func (d *Desk) deciding(ctx context.Context, o Order, chosen []Entry) (*ledger.Ledger, error) {
+func (d *Reader) deciding(ctx context.Context, o Order, chosen []Entry) (*ledger.Ledger, error) {
 	if d.state.Ledger.Decides() {
 		return d.state.Ledger, nil
 	}
@@ -34,7 +34,7 @@ func (d *Desk) deciding(ctx context.Context, o Order, chosen []Entry) (*ledger.L
 }
 
 // unmuting returns the ledger in which the mutes with these targets can be ended.
-func (d *Desk) unmuting(ctx context.Context, o Order, targets []string) (*ledger.Ledger, error) {
+func (d *Reader) unmuting(ctx context.Context, o Order, targets []string) (*ledger.Ledger, error) {
 	if d.state.Ledger.Decides() {
 		return d.state.Ledger, nil
 	}

@@ -115,7 +115,7 @@ func (v *View) load(ctx context.Context, ids iter.Seq[string]) iter.Seq2[Entry, 
 				if at < 0 {
 					continue
 				}
-				if e := v.recorded(records[at]); v.picks(e) && !e.Turn.At.Before(v.span.TurnedSince) && !yield(e, nil) {
+				if e := v.recorded(records[at]); v.picks(e) && !e.LastChange.At.Before(v.span.TurnedSince) && !yield(e, nil) {
 					return false
 				}
 			}
@@ -142,7 +142,7 @@ func (v *View) recorded(record ledger.Record) Entry {
 			f.Evidence, f.Trace, f.Hours, f.Remedy, f.Command = nil, nil, nil, redact.Text{}, redact.Text{}
 		}
 	}
-	return v.entry(record.Status, record.Revision, record.SourceTotals).withLifecycle(record.Turn, record.Resolution, record.Members)
+	return v.entry(record.Status, record.Revision, record.SourceTotals).withLifecycle(record.LastChange, record.Resolution, record.Members)
 }
 
 // anew returns a view of the same query that has read no findings yet.
@@ -153,18 +153,18 @@ func (v *View) anew() *View {
 }
 
 // rest returns what stands for the findings that the view does not hold, or nil if there are none.
-func (v *View) rest(ctx context.Context) *report.Beyond {
+func (v *View) rest(ctx context.Context) (report.Counts, iter.Seq2[report.Finding, error]) {
 	if len(v.beyond) == 0 {
-		return nil
+		return nil, nil
 	}
-	return &report.Beyond{Counts: v.beyond, Every: func(yield func(report.Finding, error) bool) {
+	return v.beyond, func(yield func(report.Finding, error) bool) {
 		s, err := v.survey(ctx, true)
 		if err != nil {
 			yield(report.Finding{}, err)
 			return
 		}
 		v.completed(ctx, s.refs)(yield)
-	}}
+	}
 }
 
 // completed yields findings as a report has them.

@@ -30,7 +30,7 @@ const crowd = query.MaxHeld * 5 / 4
 func nth(i int) string { return finding.ID(finding.LogError, strconv.Itoa(i)) }
 
 // crowded has findings in one log, in two, and in sessions; some are muted and some resolved. The later are the older.
-func crowded(t *testing.T) (*query.Desk, *state.State) {
+func crowded(t *testing.T) (*query.Reader, *state.State) {
 	var sourceTotals []ledger.SourceTotal
 	for i := range crowd {
 		at := now.Add(-time.Duration(i/2) * time.Minute)
@@ -61,7 +61,7 @@ func crowded(t *testing.T) (*query.Desk, *state.State) {
 	return d, s
 }
 
-func reportOf(t *testing.T, d *query.Desk, q query.Query) *report.Report {
+func reportOf(t *testing.T, d *query.Reader, q query.Query) *report.Report {
 	rep, err := d.Report(t.Context(), q)
 	require.NoError(t, err)
 	return rep
@@ -75,13 +75,13 @@ func idsIn(findings []report.Finding) (ids []string) {
 }
 
 // agrees holds a bounded report against one that has read every finding.
-func agrees(t *testing.T, d *query.Desk, q query.Query) {
+func agrees(t *testing.T, d *query.Reader, q query.Query) {
 	bounded := reportOf(t, d, q)
 	q.Hold = query.Whole
 	whole := reportOf(t, d, q)
 	require.NotEmpty(t, whole.Findings)
-	require.Nil(t, whole.Beyond)
-	assert.Equal(t, whole.Census(), bounded.Census())
+	require.Nil(t, whole.Omitted)
+	assert.Equal(t, whole.Counts(), bounded.Counts())
 	assert.Equal(t, whole.Muted, bounded.Muted)
 	assert.Equal(t, whole.Filtered, bounded.Filtered)
 
@@ -182,7 +182,7 @@ func TestManyFindings(t *testing.T) {
 			own, beyond, err := public.Findings(t.Context(), public.ProjectAt(folder))
 			require.NoError(t, err)
 			assert.Len(t, own, want)
-			assert.Zero(t, beyond.Count(nil))
+			assert.Zero(t, beyond.Sum(nil))
 		}
 	})
 

@@ -22,7 +22,7 @@ func (v *View) without(private map[string]bool) []Entry {
 	for _, entry := range v.entries {
 		if slices.ContainsFunc(entry.sourceTotals, withheld) {
 			shared := slices.DeleteFunc(slices.Clone(entry.sourceTotals), withheld)
-			entry = v.entry(entry.Status, entry.Revision, shared).withLifecycle(entry.Turn, nil, entry.Members)
+			entry = v.entry(entry.Status, entry.Revision, shared).withLifecycle(entry.LastChange, nil, entry.Members)
 		}
 		if len(entry.sourceTotals) > 0 {
 			entries = append(entries, entry)

@@ -77,7 +77,7 @@ func (p Project) holds(path redact.Text) bool {
 
 // Findings returns a project's open findings, the worst first, with only its own share of their counts and evidence.
 // It counts those that are beyond [MaxHeld].
-func (s *Public) Findings(ctx context.Context, p Project) ([]report.Finding, *report.Beyond, error) {
+func (s *Public) Findings(ctx context.Context, p Project) ([]report.Finding, report.Counts, error) {
 	v := s.view
 	analyses, err := v.state.Ledger.Analyses(ctx)
 	if err != nil {
@@ -96,7 +96,7 @@ func (s *Public) Findings(ctx context.Context, p Project) ([]report.Finding, *re
 	if partial { // the project's findings may be among those that the view does not hold
 		withheld := Withholds(v.sessions, s.private)
 		v = v.anew()
-		// A source that a running cycle has added since the desk was opened was never checked for being private.
+		// A source that a running cycle has added since the reader was opened was never checked for being private.
 		v.scope = map[ledger.SourceID]bool{}
 		for id := range v.sources {
 			v.scope[id] = true
@@ -127,7 +127,7 @@ func (s *Public) Findings(ctx context.Context, p Project) ([]report.Finding, *re
 			findings = append(findings, e.Finding)
 		}
 	}
-	return findings, &report.Beyond{Counts: v.beyond}, nil
+	return findings, v.beyond, nil
 }
 
 // drawingOnWithheld returns the findings whose explanation may date from before a source was made private, and quote it:

@@ -25,14 +25,14 @@ type Public struct {
 }
 
 // Public withholds what the settings' globs make private or exclude now, and what was private to the last cycle, which
-// may have had another config. The settings name no source. The result is good until the desk is closed.
-func (d *Desk) Public(ctx context.Context, settings diagnostics.Settings) (*Public, error) {
+// may have had another config. The settings name no source. The result is good until the reader is closed.
+func (d *Reader) Public(ctx context.Context, settings diagnostics.Settings) (*Public, error) {
 	// The view is read first, so that it holds nothing from a source that a running cycle adds after the check.
 	// Another host's sessions may have run in a folder of the same name, so of a fleet it holds only this host's share.
 	query := Query{Now: settings.Now}
 	if d.state.Fleet != nil {
 		if query.Host = d.state.Fleet.Name; query.Host == "" {
-			d = &Desk{state: d.state.Alone()}
+			d = &Reader{state: d.state.Alone()}
 		}
 	}
 	view, err := d.look(ctx, query)

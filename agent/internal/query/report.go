@@ -35,8 +35,9 @@ func (v *View) Report(ctx context.Context, last store.Cycle) (*report.Report, er
 	if err != nil {
 		return nil, err
 	}
+	omitted, stream := v.rest(ctx)
 	return &report.Report{
-		Schema: report.Schema, Now: v.query.Now, Findings: findings, Beyond: v.rest(ctx), Sessions: v.sessionsInScope(), Sources: sources,
+		Schema: report.Schema, Now: v.query.Now, Findings: findings, Omitted: omitted, Stream: stream, Sessions: v.sessionsInScope(), Sources: sources,
 		Incidents: v.incidents(), Muted: v.muted, MuteRules: rules, Fixes: fixes, Branch: branch,
 		Model: last.Model, Searched: append([]redact.Text{}, last.Searched...), LastCycle: last.Ran, LastWatch: last.Watched,
 		Notifications: last.Notifications, Fleet: v.fleet,

@@ -18,17 +18,17 @@ const maxSavedBytes, maxVerdictBytes = 2 << 20, 1024
 var ErrNoReport = errors.New("no report of that time is kept")
 
 // SavedTimes returns the times of the reports that watch has kept, the newest first.
-func (d *Desk) SavedTimes(folder reports.Folder) ([]time.Time, error) { return folder.Times() }
+func (d *Reader) SavedTimes(folder reports.Folder) ([]time.Time, error) { return folder.Times() }
 
 // SavedVerdict returns a saved report's one-line summary.
-func (d *Desk) SavedVerdict(folder reports.Folder, at time.Time) (redact.Text, error) {
+func (d *Reader) SavedVerdict(folder reports.Folder, at time.Time) (redact.Text, error) {
 	start, err := folder.Read(at, maxVerdictBytes)
 	line, _, _ := bytes.Cut(start, []byte("\n"))
 	return d.state.Redactor.Text(string(bytes.TrimPrefix(line, []byte("# snagwatch: ")))), err
 }
 
 // SavedReport returns a saved report's Markdown, redacted by today's rules.
-func (d *Desk) SavedReport(folder reports.Folder, at time.Time) (redact.Text, error) {
+func (d *Reader) SavedReport(folder reports.Folder, at time.Time) (redact.Text, error) {
 	markdown, err := folder.Read(at, maxSavedBytes+1)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

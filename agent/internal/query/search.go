@@ -79,31 +79,31 @@ type Found struct {
 
 // Count returns how many findings the search would pick with this [Search.Status].
 func (f Found) Count(status string) int {
-	return (&report.Beyond{Counts: f.counts}).Count(Search{Status: status}.takes)
+	return report.Counts(f.counts).Sum(Search{Status: status}.takes)
 }
 
 // Search returns up to limit of the findings that s picks, from offset on.
-func (d *Desk) Search(ctx context.Context, now time.Time, s Search, offset, limit int) (Found, error) {
+func (d *Reader) Search(ctx context.Context, now time.Time, s Search, offset, limit int) (Found, error) {
 	view, rep, err := d.report(ctx, Query{Now: now, Closed: true, Host: s.Host})
 	if err != nil {
 		return Found{}, err
 	}
 	found, holdsWords := Found{Report: rep, Page: []report.Finding{}, counts: map[report.Class]int{}}, s.wordsIn(rep)
 	if holdsWords == nil {
-		found.counts = rep.Census()
+		found.counts = rep.Counts()
 		maps.DeleteFunc(found.counts, func(c report.Class, _ int) bool { return !s.fits(c) })
 	}
 	held := rep.Findings
-	if rep.Beyond != nil {
+	if rep.Omitted != nil {
 		held = held[:min(view.leading, len(held))]
 	}
 	held = slices.DeleteFunc(slices.Clone(held), func(f report.Finding) bool { return !s.fits(f.Class()) || holdsWords != nil && !holdsWords(f) })
-	if rep.Beyond == nil && holdsWords != nil {
-		found.counts = (&report.Report{Findings: held}).Census()
+	if rep.Omitted == nil && holdsWords != nil {
+		found.counts = (&report.Report{Findings: held}).Counts()
 	}
 	held = slices.DeleteFunc(held, func(f report.Finding) bool { return !s.takes(f.Class()) })
 	worstFirst := s.Order != "recent" && s.Order != "count"
-	if rep.Beyond != nil && (holdsWords != nil || !worstFirst || len(held) < min(offset+limit, found.Count(s.Status))) {
+	if rep.Omitted != nil && (holdsWords != nil || !worstFirst || len(held) < min(offset+limit, found.Count(s.Status))) {
 		err := view.searchBeyond(ctx, s, &found, offset, limit)
 		return found, err
 	}

@@ -43,7 +43,7 @@ func (f SessionFilter) Check(sessions []finding.Session) error {
 	return fmt.Errorf("no session is of the project %q; choose from %s", f.Project, list)
 }
 
-// PickSession returns the known session that name stands for, as [Desk.Checkpoint] reads names. It takes the latest first.
+// PickSession returns the known session that name stands for, as [Reader.Checkpoint] reads names. It takes the latest first.
 func PickSession(known []finding.Session, name string) (finding.Session, error) {
 	s, err := sessionNamed(name, known)
 	if err == nil && s.ID == "" {

@@ -48,7 +48,7 @@ func (p RunStatus) Healthy() bool { return p.Cycles == Running || p.Cycles == St
 
 // RunStatus judges by the wall clock. The config's schedule counts only where no watch has recorded its own, as when cron
 // runs scan.
-func (d *Desk) RunStatus(ctx context.Context, now time.Time, cfg config.Config) (RunStatus, error) {
+func (d *Reader) RunStatus(ctx context.Context, now time.Time, cfg config.Config) (RunStatus, error) {
 	watch, err := d.state.Store.Watch(ctx)
 	if err != nil {
 		return RunStatus{}, err

@@ -27,7 +27,7 @@ func (v *View) Subjects(ctx context.Context, private map[string]bool) ([]report.
 
 // Subjects is [View.Subjects] between cycles, for the finding with this id or, if idPrefix is empty, for all. The
 // settings name no source. Their globs are applied anew, so what was made private since the last cycle is left out.
-func (d *Desk) Subjects(ctx context.Context, settings diagnostics.Settings, idPrefix string) ([]report.Finding, error) {
+func (d *Reader) Subjects(ctx context.Context, settings diagnostics.Settings, idPrefix string) ([]report.Finding, error) {
 	private, err := d.private(ctx, settings)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (d *Desk) Subjects(ctx context.Context, settings diagnostics.Settings, idPr
 
 // private judges the saved sources without reading any. One that was excluded since the last cycle is still in the
 // state, so it counts as private.
-func (d *Desk) private(ctx context.Context, settings diagnostics.Settings) (map[string]bool, error) {
+func (d *Reader) private(ctx context.Context, settings diagnostics.Settings) (map[string]bool, error) {
 	settings.Private, settings.Exclude = slices.Concat(settings.Private, settings.Exclude), nil
 	saved, err := d.state.Store.Saved(ctx)
 	if err != nil {

@@ -162,7 +162,7 @@ func (s *survey) list(class report.Class, id string, lastSeen time.Time, count i
 }
 
 func (s *survey) listEvery(ctx context.Context) error {
-	s.refs = make([]ref, 0, (&report.Beyond{Counts: s.counts}).Count(s.shows))
+	s.refs = make([]ref, 0, report.Counts(s.counts).Sum(s.shows))
 	return s.state.Ledger.Heads(ctx, s.query.Now, s.span, func(h ledger.Head) bool {
 		if class, covered := s.classOf(h); covered && s.shows(class) {
 			s.list(class, h.ID, h.LastSeen, h.Count)

@@ -117,7 +117,7 @@ func (v *View) entry(status report.Status, revision int, sourceTotals []ledger.S
 
 // withLifecycle returns the entry with what its finding's own row says.
 func (e Entry) withLifecycle(turn report.StatusChange, resolution *report.Decision, members ledger.Members) Entry {
-	e.Turn, e.Resolution, e.Members = turn, resolution, members
+	e.LastChange, e.Resolution, e.Members = turn, resolution, members
 	if e.Revision > 1 && e.Open() {
 		e.News = e.WordsAfter(e.Revision - 1)
 	}

@@ -19,22 +19,22 @@ const manyFiltered = 2000
 // beyondCount is the verdict's sentence on the findings that the report has no room for.
 func (o outliner) beyondCount() string {
 	current := func(c report.Class) bool { return c.Open() && !c.History && c.Severity > finding.Info }
-	n := o.rep.Beyond.Count(current)
+	n := o.rep.Omitted.Sum(current)
 	if n == 0 {
 		return ""
 	}
-	if critical := o.rep.Beyond.Count(func(c report.Class) bool { return current(c) && c.Severity == finding.Critical }); critical > 0 {
+	if critical := o.rep.Omitted.Sum(func(c report.Class) bool { return current(c) && c.Severity == finding.Critical }); critical > 0 {
 		return fmt.Sprintf("%s not shown, %s critical.", counted(n, "further fault"), humanize.Comma(int64(critical)))
 	}
 	return counted(n, "further fault") + " not shown."
 }
 
 func (o outliner) beyondNote() []note {
-	if o.rep.Beyond == nil {
+	if o.rep.Omitted == nil {
 		return nil
 	}
 	text := fmt.Sprintf("%s beyond the worst %s. Narrow the report with --source, --kind, --severity or --since, or list them all:",
-		counted(o.rep.Beyond.Count(nil), "finding"), humanize.Comma(int64(len(o.rep.Findings))))
+		counted(o.rep.Omitted.Sum(nil), "finding"), humanize.Comma(int64(len(o.rep.Findings))))
 	closed := ""
 	if o.opt.Closed {
 		closed = "--closed"
@@ -44,5 +44,5 @@ func (o outliner) beyondNote() []note {
 
 // historyCount includes the findings that the report has no room for.
 func (o outliner) historyCount() int {
-	return len(o.history) + o.rep.Beyond.Count(func(c report.Class) bool { return c.Open() && c.History })
+	return len(o.history) + o.rep.Omitted.Sum(func(c report.Class) bool { return c.Open() && c.History })
 }

@@ -117,7 +117,7 @@ func (g digester) changes(heading string, changes []report.Change) section {
 			severity = c.Severity.String()
 		}
 		if heading == "Worse" {
-			turn = string(c.Turn.Status)
+			turn = string(c.LastChange.Status)
 		}
 		s.briefs = append(s.briefs, brief{
 			label: f.Label(), place: joined(", ", severity, turn, hostsOf(f)), text: briefText(f), id: g.findingID(f), age: ago(g.Now, c.LastSeen),

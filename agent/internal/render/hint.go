@@ -101,7 +101,7 @@ type hints struct {
 
 func hintsFor(rep *report.Report, index sessionIndex, opt Options) hints {
 	least := minPrefix
-	if rep.Beyond != nil || rep.Filtered != nil && rep.Filtered.Findings > manyFiltered {
+	if rep.Omitted != nil || rep.Filtered != nil && rep.Filtered.Findings > manyFiltered {
 		least = longPrefix
 	}
 	return hints{

@@ -19,13 +19,13 @@ const (
 
 // lifeFacts says what has happened to a finding, and who decided what.
 func lifeFacts(now time.Time, f report.Finding) (list []fact) {
-	if at := moment(now, f.Turn.At); at != "" {
+	if at := moment(now, f.LastChange.At); at != "" {
 		words := map[report.Status]string{report.New: "Recorded", report.Escalating: "Escalated", report.Regressed: "Regressed", report.Resolved: "Resolved"}
-		if f.Turn.Status != report.Resolved || f.Resolution == nil {
-			list = append(list, fact{words[f.Turn.Status], at})
+		if f.LastChange.Status != report.Resolved || f.Resolution == nil {
+			list = append(list, fact{words[f.LastChange.Status], at})
 		}
 	}
-	if d := f.Resolution; d != nil && f.Turn.Status == report.Resolved {
+	if d := f.Resolution; d != nil && f.LastChange.Status == report.Resolved {
 		list = append(list, fact{"Resolved", decided(now, *d)})
 	} else if d != nil {
 		list = append(list, fact{"Earlier", "resolved " + decided(now, *d)})

@@ -53,7 +53,7 @@ type Options struct {
 
 // JSON writes the whole report, whatever the options.
 func JSON(w io.Writer, rep *report.Report, _ Options) error {
-	if rep.Beyond != nil || len(rep.Sessions) > manySessions {
+	if rep.Omitted != nil || len(rep.Sessions) > manySessions {
 		return streamJSON(w, rep)
 	}
 	return writeJSON(w, rep)

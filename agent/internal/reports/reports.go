@@ -116,8 +116,8 @@ func Digest(rep *report.Report) string {
 		}
 		facts = append(facts, fact)
 	}
-	if rep.Beyond != nil {
-		for class, n := range rep.Beyond.Counts {
+	if rep.Omitted != nil {
+		for class, n := range rep.Omitted {
 			facts = append(facts, fmt.Sprint(class, n))
 		}
 	}

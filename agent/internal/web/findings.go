@@ -42,7 +42,7 @@ func (v *visit) findings() error {
 	q := v.params
 	search := q.search()
 	search.Host = v.host
-	found, p, err := v.search(v.r.Context(), v.desk, q, search)
+	found, p, err := v.search(v.r.Context(), v.reader, q, search)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (v *visit) findings() error {
 }
 
 // search returns the page of findings that a request asks for.
-func (s *server) search(ctx context.Context, d *query.Desk, q *params, search query.Search) (query.Found, paging, error) {
+func (s *server) search(ctx context.Context, d *query.Reader, q *params, search query.Search) (query.Found, paging, error) {
 	offset, limit, err := q.window()
 	if err != nil {
 		return query.Found{}, paging{}, err
@@ -75,7 +75,7 @@ func (s *server) search(ctx context.Context, d *query.Desk, q *params, search qu
 // kindsOf returns the kinds that there are findings of, and the one that is asked for.
 func kindsOf(rep *report.Report, asked string) []string {
 	kinds := []string{asked}
-	for class := range rep.Census() {
+	for class := range rep.Counts() {
 		kinds = append(kinds, string(class.Kind))
 	}
 	slices.Sort(kinds)
@@ -97,7 +97,7 @@ func findingOf(rep *report.Report, f report.Finding, incidents []render.Incident
 }
 
 func (v *visit) finding() error {
-	f, err := v.desk.FindingOn(v.r.Context(), v.now(), v.host, v.r.PathValue("id"))
+	f, err := v.reader.FindingOn(v.r.Context(), v.now(), v.host, v.r.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -113,12 +113,12 @@ const decider = "the token's holder"
 
 func (v *visit) decideFinding() error {
 	actions := map[string]struct {
-		act    func(*query.Desk, context.Context, query.Order) (query.Outcome, error)
+		act    func(*query.Reader, context.Context, query.Order) (query.Outcome, error)
 		notice string
 	}{
-		"mute":    {(*query.Desk).Mute, "Muted. It goes on being counted."},
-		"unmute":  {(*query.Desk).Unmute, "Unmuted."},
-		"resolve": {(*query.Desk).Resolve, "Resolved. If it occurs again, it comes back as regressed."},
+		"mute":    {(*query.Reader).Mute, "Muted. It goes on being counted."},
+		"unmute":  {(*query.Reader).Unmute, "Unmuted."},
+		"resolve": {(*query.Reader).Resolve, "Resolved. If it occurs again, it comes back as regressed."},
 	}
 	form, id := v.r.PostForm, v.r.PathValue("id")
 	action, known := actions[form.Get("action")]
@@ -127,7 +127,7 @@ func (v *visit) decideFinding() error {
 		return refusal{http.StatusBadRequest, "That is no decision that this page offers, so nothing was changed."}
 	}
 	order := query.Order{IDs: []string{id}, For: term, By: decider + ", on the page", Reason: form.Get("reason"), Now: v.now()}
-	out, err := action.act(v.desk, v.r.Context(), order)
+	out, err := action.act(v.reader, v.r.Context(), order)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ type fixesView struct {
 }
 
 func (v *visit) fixes() error {
-	list, err := v.desk.Fixes(v.r.Context(), v.now())
+	list, err := v.reader.Fixes(v.r.Context(), v.now())
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ type fixView struct {
 }
 
 func (v *visit) fix() error {
-	rep, err := v.desk.Fix(v.r.Context(), v.now(), v.r.PathValue("id"))
+	rep, err := v.reader.Fix(v.r.Context(), v.now(), v.r.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (v *visit) decideFix() error {
 	case sync == nil:
 		return refusal{http.StatusConflict, "The fix lane is off in this server, so nothing was changed. Start it with a config that has `fix.repository`, and without `--now`."}
 	}
-	rep, err := v.desk.Fix(v.r.Context(), v.now(), form.Get("hash"))
+	rep, err := v.reader.Fix(v.r.Context(), v.now(), form.Get("hash"))
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (v *visit) decideFix() error {
 	case order.State == proposal.Approved && !f.Verified && !order.Unverified:
 		return refusal{http.StatusConflict, "This fix is unverified, so nothing was changed. To approve it all the same, go back and tick the box."}
 	}
-	if _, err := v.desk.DecideFix(v.r.Context(), order); err != nil {
+	if _, err := v.reader.DecideFix(v.r.Context(), order); err != nil {
 		return err
 	}
 	if decision.syncs {

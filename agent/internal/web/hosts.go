@@ -38,10 +38,10 @@ func byHost(page func(*visit) error) func(*visit) error {
 
 // chooser is nil unless the page can be narrowed, and the fleet has hosts. A session's page shows one host as it is.
 func (v *visit) chooser(template string) (*chooser, error) {
-	if !slices.Contains([]string{"overview", "findings", "finding", "sessions"}, template) || !v.inFleet() || v.desk.FleetErr() != nil {
+	if !slices.Contains([]string{"overview", "findings", "finding", "sessions"}, template) || !v.inFleet() || v.reader.FleetErr() != nil {
 		return nil, nil //nolint:nilnil // there is nothing to choose
 	}
-	hosts, err := v.desk.Hosts(v.r.Context())
+	hosts, err := v.reader.Hosts(v.r.Context())
 	if err != nil || len(hosts) == 0 {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (v *visit) chooser(template string) (*chooser, error) {
 func (s *server) inFleet() bool { return s.Setup().Config.Fleet.On() }
 
 // pickHosts returns the fleet's hosts, or those in the state that a request asks for.
-func (s *server) pickHosts(r *http.Request, d *query.Desk, q *params) (all, picked []report.Host, err error) {
+func (s *server) pickHosts(r *http.Request, d *query.Reader, q *params) (all, picked []report.Host, err error) {
 	state := q.choice("state", hostStates)
 	if !s.inFleet() {
 		return nil, nil, nil
@@ -79,7 +79,7 @@ type hostsView struct {
 
 func (v *visit) hosts() error {
 	q := paramsOf(v.r)
-	all, picked, err := v.pickHosts(v.r, v.desk, q)
+	all, picked, err := v.pickHosts(v.r, v.reader, q)
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (v *visit) hosts() error {
 	return v.show(screen{Template: "hosts", Title: "Hosts", Say: v.clock(), Body: hostsView{page, render.HostsVerdict(all), p, choices, v.inFleet(), len(all) > 0}})
 }
 
-func (s *server) listHosts(r *http.Request, d *query.Desk) (any, error) {
+func (s *server) listHosts(r *http.Request, d *query.Reader) (any, error) {
 	q := paramsOf(r)
 	_, picked, err := s.pickHosts(r, d, q)
 	if err != nil {

@@ -45,7 +45,7 @@ func (s *site) join(address, name string, sessions ...finding.Session) {
 	require.NoError(s.t, s.state.Join(s.t.Context(), cfg))
 	require.NoError(s.t, s.state.Connect(s.t.Context(), cfg, s.Getenv))
 	require.NoError(s.t, s.state.Fleet.Err)
-	require.NoError(s.t, fleet.Report(s.t.Context(), s.state, fleet.Turn{Now: s.Now, Staged: true, Sessions: sessions}))
+	require.NoError(s.t, fleet.Report(s.t.Context(), s.state, fleet.Update{Now: s.Now, Staged: true, Sessions: sessions}))
 }
 
 func TestTheSiteOfAFleet(t *testing.T) {

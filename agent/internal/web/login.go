@@ -123,8 +123,8 @@ func (s *server) signedIn(page func(*visit) error) http.Handler {
 			}
 		}
 		if err == nil {
-			err = s.atDesk(r.Context(), func(d *query.Desk) error {
-				v.desk = d
+			err = s.withReader(r.Context(), func(d *query.Reader) error {
+				v.reader = d
 				return page(v)
 			})
 		}

@@ -19,7 +19,7 @@ import (
 // label's values are a fixed set of the program's: no id, path or title.
 func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 	m := gauges{prometheus.NewRegistry()}
-	if err := s.atDesk(r.Context(), func(d *query.Desk) error { return s.measure(r, d, m) }); err != nil {
+	if err := s.withReader(r.Context(), func(d *query.Reader) error { return s.measure(r, d, m) }); err != nil {
 		status, message := s.explain(err)
 		writeError(w, status, message)
 		return
@@ -69,7 +69,7 @@ func (g gauges) fleet(status *fleetStatus) {
 	g.one("fleet_hosts_with_unreadable_sources", "Hosts whose last cycle could not read a source.").Set(float64(status.WithUnreadable))
 }
 
-func (g gauges) proposals(ctx context.Context, d *query.Desk, now time.Time) error {
+func (g gauges) proposals(ctx context.Context, d *query.Reader, now time.Time) error {
 	fixes, err := d.Fixes(ctx, now)
 	if err != nil {
 		return err
@@ -89,7 +89,7 @@ func among[T ~string](known []T, value T) string {
 	return string(value)
 }
 
-func (s *server) measure(r *http.Request, d *query.Desk, g gauges) error {
+func (s *server) measure(r *http.Request, d *query.Reader, g gauges) error {
 	rep, err := d.Report(r.Context(), query.Query{Now: s.now()})
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func (s *server) measure(r *http.Request, d *query.Desk, g gauges) error {
 
 	open := g.each("open_findings", "Open findings that are not history.", "severity", severities)
 	kinds := g.by("findings", "Open findings, history included.", "kind", "severity", "status")
-	for f, n := range rep.Census() {
+	for f, n := range rep.Counts() {
 		if kinds.WithLabelValues(among(finding.Kinds(), f.Kind), f.Severity.String(), string(f.Status)).Add(float64(n)); !f.History {
 			open.WithLabelValues(f.Severity.String()).Add(float64(n))
 		}

@@ -62,7 +62,7 @@ func overviewOf(rep *report.Report, say render.Presenter, opt render.Options, li
 	}
 	o.CutOff = rep.Fleet != nil && !rep.Fleet.Error.IsZero()
 	o.Notes, o.Closing = say.Footer()
-	for class, n := range rep.Census() {
+	for class, n := range rep.Counts() {
 		switch {
 		case !class.Open() || class.History && !opt.History:
 		case class.Severity == finding.Critical:

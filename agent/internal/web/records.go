@@ -26,7 +26,7 @@ type savedView struct {
 }
 
 func (v *visit) savedReports() error {
-	times, err := v.desk.SavedTimes(v.Reports)
+	times, err := v.reader.SavedTimes(v.Reports)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (v *visit) savedReports() error {
 	}
 	view := savedView{Paging: p}
 	for _, at := range page {
-		verdict, err := v.desk.SavedVerdict(v.Reports, at)
+		verdict, err := v.reader.SavedVerdict(v.Reports, at)
 		if err != nil { // as when it has just been pruned
 			verdict = redact.Const("this one could not be read.")
 		}
@@ -51,7 +51,7 @@ func (v *visit) savedReport() error {
 	if err != nil {
 		return query.ErrNoReport
 	}
-	markdown, err := v.desk.SavedReport(v.Reports, at)
+	markdown, err := v.reader.SavedReport(v.Reports, at)
 	if err != nil {
 		return err
 	}

@@ -27,11 +27,11 @@ func (s *server) routes() map[string]http.Handler {
 	}
 }
 
-type answerer func(*http.Request, *query.Desk) (any, error)
+type answerer func(*http.Request, *query.Reader) (any, error)
 
 // whole fails while the fleet is away, since a program would take this host's part for all.
 func whole(answer answerer) answerer {
-	return func(r *http.Request, d *query.Desk) (any, error) {
+	return func(r *http.Request, d *query.Reader) (any, error) {
 		if err := d.FleetErr(); err != nil {
 			return nil, err
 		}
@@ -42,7 +42,7 @@ func whole(answer answerer) answerer {
 func (s *server) route(answer answerer) http.Handler {
 	return s.bearer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var body any
-		err := s.atDesk(r.Context(), func(d *query.Desk) (err error) {
+		err := s.withReader(r.Context(), func(d *query.Reader) (err error) {
 			body, err = answer(r, d)
 			return err
 		})
@@ -79,7 +79,7 @@ func noRoute(w http.ResponseWriter, r *http.Request) {
 // healthz needs no token, so it says one word and costs the fleet nothing.
 func (s *server) healthz(w http.ResponseWriter, r *http.Request) {
 	var runStatus query.RunStatus
-	err := s.atOwnDesk(r.Context(), func(d *query.Desk) (err error) {
+	err := s.withOwnReader(r.Context(), func(d *query.Reader) (err error) {
 		runStatus, err = d.RunStatus(r.Context(), time.Now(), s.Setup().Config)
 		return err
 	})
@@ -128,7 +128,7 @@ type statusAnswer struct {
 }
 
 // reportFor reads the report of the host that a query names, or of all.
-func (s *server) reportFor(r *http.Request, d *query.Desk, q *params) (*report.Report, error) {
+func (s *server) reportFor(r *http.Request, d *query.Reader, q *params) (*report.Report, error) {
 	host := q.host()
 	if q.mistake != "" {
 		return nil, q.done()
@@ -136,7 +136,7 @@ func (s *server) reportFor(r *http.Request, d *query.Desk, q *params) (*report.R
 	return d.Report(r.Context(), query.Query{Now: s.now(), Host: host})
 }
 
-func (s *server) status(r *http.Request, d *query.Desk) (any, error) {
+func (s *server) status(r *http.Request, d *query.Reader) (any, error) {
 	q := paramsOf(r)
 	rep, err := s.reportFor(r, d, q)
 	if err != nil {
@@ -159,7 +159,7 @@ func unreadable(rep *report.Report) (n int) {
 	return n
 }
 
-func (s *server) listFindings(r *http.Request, d *query.Desk) (any, error) {
+func (s *server) listFindings(r *http.Request, d *query.Reader) (any, error) {
 	q := paramsOf(r)
 	search := q.search()
 	search.Host = q.host()
@@ -173,7 +173,7 @@ func (s *server) listFindings(r *http.Request, d *query.Desk) (any, error) {
 	}{listed(found.Report.Now, p), found.Page}, nil
 }
 
-func (s *server) oneFinding(r *http.Request, d *query.Desk) (any, error) {
+func (s *server) oneFinding(r *http.Request, d *query.Reader) (any, error) {
 	now, q := s.now(), paramsOf(r)
 	host := q.host()
 	if err := q.done(); err != nil && q.values.Has("host") {
@@ -186,7 +186,7 @@ func (s *server) oneFinding(r *http.Request, d *query.Desk) (any, error) {
 	}{heading{report.Schema, now}, f}, err
 }
 
-func (s *server) listSessions(r *http.Request, d *query.Desk) (any, error) {
+func (s *server) listSessions(r *http.Request, d *query.Reader) (any, error) {
 	q := paramsOf(r)
 	rep, err := s.reportFor(r, d, q)
 	if err != nil {
@@ -200,7 +200,7 @@ func (s *server) listSessions(r *http.Request, d *query.Desk) (any, error) {
 	}{listed(rep.Now, p), page}, err
 }
 
-func (s *server) listProposals(r *http.Request, d *query.Desk) (any, error) {
+func (s *server) listProposals(r *http.Request, d *query.Reader) (any, error) {
 	list, err := d.Fixes(r.Context(), s.now())
 	if err != nil {
 		return nil, err
@@ -215,7 +215,7 @@ func (s *server) listProposals(r *http.Request, d *query.Desk) (any, error) {
 	}{listed(list.Now, p), page, list.Branch}, err
 }
 
-func (s *server) oneProposal(r *http.Request, d *query.Desk) (any, error) {
+func (s *server) oneProposal(r *http.Request, d *query.Reader) (any, error) {
 	rep, err := d.Fix(r.Context(), s.now(), r.PathValue("id"))
 	if err != nil {
 		return nil, err

@@ -180,17 +180,17 @@ func asset(contentType, content string) http.HandlerFunc {
 // visit is one request of a browser that is signed in.
 type visit struct {
 	*server
-	w     http.ResponseWriter
-	r     *http.Request
-	login *login
-	desk  *query.Desk
+	w      http.ResponseWriter
+	r      *http.Request
+	login  *login
+	reader *query.Reader
 	// query and host are set by [byHost].
 	params *params
 	host   string
 }
 
 func (v *visit) report(closed bool) (*report.Report, render.Presenter, error) {
-	rep, err := v.desk.Report(v.r.Context(), query.Query{Now: v.now(), Closed: closed, Host: v.host})
+	rep, err := v.reader.Report(v.r.Context(), query.Query{Now: v.now(), Closed: closed, Host: v.host})
 	if err != nil {
 		return nil, render.Presenter{}, err
 	}
@@ -203,14 +203,14 @@ func (v *visit) clock() render.Presenter {
 }
 
 func (v *visit) show(s screen) error {
-	runStatus, err := v.desk.RunStatus(v.r.Context(), time.Now(), v.Setup().Config)
+	runStatus, err := v.reader.RunStatus(v.r.Context(), time.Now(), v.Setup().Config)
 	if err != nil {
 		return err
 	}
 	if s.Chooser, err = v.chooser(s.Template); err != nil {
 		return err
 	}
-	if err := v.desk.FleetErr(); err != nil {
+	if err := v.reader.FleetErr(); err != nil {
 		s.NoFleet = v.Setup().Redactor.Text(err.Error()).OneLine().String()
 	}
 	s.Tabs, s.CSRF, s.RunStatus, s.Host = v.tabs(v.r.URL.Path, v.host), v.login.csrf, &runStatus, v.host

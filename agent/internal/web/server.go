@@ -1,4 +1,4 @@
-// Package web serves the page and the routes, and writes a report as one HTML file. It asks the desk for everything.
+// Package web serves the page and the routes, and writes a report as one HTML file. It asks the reader for everything.
 //
 // The page runs no script and loads nothing from elsewhere. Browsers send a host's cookies to all of its ports, so the
 // session cookie is treated as something that another local server may hold: it opens the page, but never the routes,
@@ -36,8 +36,8 @@ const (
 	// closeWait is how long requests may go on once the server is told to stop.
 	closeWait = time.Second
 
-	// maxAtDesk bounds the requests that have the state open. The others wait.
-	maxAtDesk = 4
+	// maxReaders bounds the requests that have the state open. The others wait.
+	maxReaders = 4
 )
 
 // Setup is what a reload of the config may change.
@@ -136,7 +136,7 @@ type server struct {
 }
 
 func newServer(l *Listener, o Options) *server {
-	return &server{Options: o, listener: l, seats: make(chan struct{}, maxAtDesk)}
+	return &server{Options: o, listener: l, seats: make(chan struct{}, maxReaders)}
 }
 
 func (s *server) handler() http.Handler {
@@ -172,10 +172,10 @@ func (s *server) handler() http.Handler {
 	return s.guarded(mux)
 }
 
-// atDesk is atOwnDesk with the fleet, if there is one. Should that be away, work still runs, and may answer for this
+// withReader is withOwnReader with the fleet, if there is one. Should that be away, work still runs, and may answer for this
 // host alone if it says so.
-func (s *server) atDesk(ctx context.Context, work func(*query.Desk) error) error {
-	return s.atOwnDesk(ctx, func(d *query.Desk) error {
+func (s *server) withReader(ctx context.Context, work func(*query.Reader) error) error {
+	return s.withOwnReader(ctx, func(d *query.Reader) error {
 		if err := d.Connect(ctx, s.Setup().Config.Fleet, s.Getenv); err != nil && d.FleetErr() == nil {
 			return err
 		}
@@ -194,8 +194,8 @@ func (s *server) atDesk(ctx context.Context, work func(*query.Desk) error) error
 	})
 }
 
-// atOwnDesk opens the state for one request, so that the server holds no file between them.
-func (s *server) atOwnDesk(ctx context.Context, work func(*query.Desk) error) error {
+// withOwnReader opens the state for one request, so that the server holds no file between them.
+func (s *server) withOwnReader(ctx context.Context, work func(*query.Reader) error) error {
 	select {
 	case s.seats <- struct{}{}:
 		defer func() { <-s.seats }()

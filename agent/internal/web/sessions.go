@@ -47,7 +47,7 @@ func (v *visit) sessions() error {
 	return v.show(screen{Template: "sessions", Title: "Sessions", Say: say, Body: sessionsView{page, verdict, p, choices, filter != query.SessionFilter{}}})
 }
 
-// pickSession takes only a whole id. The desk would also take a file's path, which no request may name.
+// pickSession takes only a whole id. The reader would also take a file's path, which no request may name.
 func (v *visit) pickSession(rep *report.Report) (finding.Session, error) {
 	i := slices.IndexFunc(rep.Sessions, func(s finding.Session) bool { return s.ID == v.r.PathValue("id") })
 	if i < 0 {
@@ -85,7 +85,7 @@ func (v *visit) checkpoint() error {
 	}
 	setup := v.Setup()
 	settings := diagnostics.Settings{Redactor: setup.Redactor, Exclude: setup.Config.Sources.Exclude, Private: setup.Config.Sources.Private, Now: rep.Now}
-	note, err := v.desk.CheckpointOf(v.r.Context(), settings, s)
+	note, err := v.reader.CheckpointOf(v.r.Context(), settings, s)
 	if err != nil {
 		return err
 	}

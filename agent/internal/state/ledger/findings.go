@@ -18,8 +18,8 @@ type Record struct {
 	Status report.Status
 	// Revision starts at 1, and rises each time that the finding escalates, as by a new member, or regresses.
 	Revision int
-	// Turn is the last turn in its lifecycle.
-	Turn report.StatusChange
+	// LastChange is its last change of status.
+	LastChange report.StatusChange
 	// Resolution is nil unless a person was the last to resolve it.
 	Resolution   *report.Decision
 	Members      Members
@@ -138,7 +138,7 @@ func (l *Ledger) Decoded() int64 { return l.decoded.Load() }
 func (l *Ledger) record(id string, standing lifecycle, now time.Time) (Record, error) {
 	record := Record{
 		ID: id, Status: standing.status(now), Revision: standing.revision, Members: decodeMembers(standing.members),
-		Turn: report.StatusChange{Status: standing.mark, At: time.UnixMilli(standing.markedAt).UTC()},
+		LastChange: report.StatusChange{Status: standing.mark, At: time.UnixMilli(standing.markedAt).UTC()},
 	}
 	if standing.resolution == "" {
 		return record, nil

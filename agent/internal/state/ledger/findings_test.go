@@ -128,7 +128,7 @@ func TestMutesAndResolutions(t *testing.T) {
 
 		require.NoError(t, l.Rewind(ctx, diagnostics.Span{From: t0.Add(-day), To: t0}, t0.Add(-5*day)))
 		assert.Equal(t, t0.Add(-4*day), *must(l.Mutes(ctx, t0.Add(-5*day)))(t)[0].Until)
-		assert.Equal(t, t0.Add(-5*day), must(l.Findings(ctx, t0, Filter{}))(t)[0].Turn.At)
+		assert.Equal(t, t0.Add(-5*day), must(l.Findings(ctx, t0, Filter{}))(t)[0].LastChange.At)
 	})
 }
 

@@ -162,7 +162,7 @@ func standings(t cleaner, l *Ledger, filter Filter) map[string]string {
 	all := map[string]string{}
 	for _, r := range must(l.Findings(ctx, t0, filter))(t) {
 		merged, _ := Merge(r.SourceTotals)
-		all[r.ID] = fmt.Sprintf("%s r%d x%d", r.Turn.Status, r.Revision, merged.Count)
+		all[r.ID] = fmt.Sprintf("%s r%d x%d", r.LastChange.Status, r.Revision, merged.Count)
 	}
 	return all
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqlite"
 )
 
-// atDesk opens the state for the length of one piece of work.
-func (p *program) atDesk(ctx context.Context, work func(*query.Desk) error) error {
+// withReader opens the state for the length of one piece of work.
+func (p *program) withReader(ctx context.Context, work func(*query.Reader) error) error {
 	if err := p.loadRedactor(); err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (p *program) atDesk(ctx context.Context, work func(*query.Desk) error) erro
 	return err
 }
 
-func (p *program) connect(ctx context.Context, d *query.Desk) error {
+func (p *program) connect(ctx context.Context, d *query.Reader) error {
 	if p.connectWait > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, p.connectWait)
