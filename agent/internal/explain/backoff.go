@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
+	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -17,7 +18,7 @@ const (
 	maxServerBackoff  = 2 * time.Hour
 	maxFindingBackoff = 24 * time.Hour
 	// maxHonoured is beyond any wait that is ever stored. A longer one comes from a clock that was wrong, or from --now.
-	maxHonoured = 2 * max(maxFindingBackoff, model.MaxRetryAfter)
+	maxHonoured = 2 * max(maxFindingBackoff, httpclient.MaxRetryAfter)
 )
 
 // fail records a failed try. It returns an error if the round cannot go on.

@@ -5,31 +5,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
 )
 
 const (
-	// maxHeaderBytes bounds an answer's head, and maxAnswerBytes what is read of a refusal's body. No other body is read.
-	maxHeaderBytes = 64 << 10
+	// maxAnswerBytes bounds what is read of a refusal's body. No other body is read.
 	maxAnswerBytes = 4 << 10
 	// minURLPart is the length from which a part of the URL is masked in an answer that repeats it.
 	minURLPart = 6
 )
 
-// client follows no redirect, which would take the message and its token to an address that nobody configured. It keeps
-// no connection, as the next use is a cycle away.
-var client = &http.Client{
-	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, MaxResponseHeaderBytes: maxHeaderBytes},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
+// client keeps no connection, as its next use is a cycle away.
+var client = httpclient.New(0)
 
 func ping(ctx context.Context, heartbeat config.Heartbeat, getenv func(string) string) error {
 	r, err := newRoute(config.Notify{URL: heartbeat.URL, URLEnv: heartbeat.URLEnv}, getenv, system{})
@@ -55,7 +48,7 @@ func exchange(ctx context.Context, method string, to *url.URL, header http.Heade
 	if answer.StatusCode/100 == 2 {
 		return nil
 	}
-	said, _ := io.ReadAll(io.LimitReader(answer.Body, maxAnswerBytes)) // the status is the answer, however much follows
+	said, _ := httpclient.ReadBody(answer, maxAnswerBytes) // the status is the answer, however much follows
 	return refused(answer, masked(string(said), to))
 }
 
@@ -78,7 +71,7 @@ func masked(said string, to *url.URL) string {
 func refused(answer *http.Response, said string) *refusal {
 	status := answer.StatusCode
 	r := &refusal{
-		words: fmt.Sprintf("the server answered HTTP %d", status), retryAfter: retryAfter(answer.Header),
+		words: fmt.Sprintf("the server answered HTTP %d", status), retryAfter: httpclient.RetryAfter(answer.Header),
 		final: slices.Contains([]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, status),
 	}
 	switch {
@@ -91,16 +84,4 @@ func refused(answer *http.Response, said string) *refusal {
 		r.words += ". It said: " + said
 	}
 	return r
-}
-
-// retryAfter reads seconds, which Discord may give with a fraction, or a date.
-func retryAfter(header http.Header) time.Duration {
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
-	}
-	if date, err := http.ParseTime(value); err == nil {
-		return time.Until(date)
-	}
-	return 0
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -23,7 +24,7 @@ const (
 	// The wait after a failure doubles from firstBackoff to maxBackoff. A server may ask for up to maxRetryAfter.
 	firstBackoff  = 30 * time.Second
 	maxBackoff    = time.Hour
-	maxRetryAfter = 24 * time.Hour
+	maxRetryAfter = httpclient.MaxRetryAfter
 	// claimSlack is how long a claim outlasts the delivery's timeout, for its outcome to be stored.
 	claimSlack = time.Minute
 )

@@ -13,6 +13,7 @@ import (
 
 	openai "github.com/sashabaranov/go-openai"
 
+	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
@@ -80,7 +81,7 @@ func (c *Client) diagnose(err error, prompt prompts.Prompt) *Error {
 	case errors.Is(err, context.DeadlineExceeded):
 		// It is not retried: that would hold the cycle up as long again, and the server may still bill for each try.
 		failure.Reason = redact.Sprintf("the model did not answer within %s; check the server, or raise model.timeout", c.cfg.Timeout.Duration)
-	case errors.Is(err, errTooLarge):
+	case errors.Is(err, httpclient.ErrTooLarge):
 		failure.Reason = redact.Sprintf("the server's response is over the limit of %d bytes; check model.url", maxResponseBytes)
 	case errors.Is(err, openai.ErrChatCompletionInvalidModel):
 		failure.Reason = redact.Const("this is not a chat model; set model.name to one that is")

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -26,7 +27,7 @@ func FuzzRejection(f *testing.F) {
 		response := &http.Response{StatusCode: http.StatusOK + int(status), Header: http.Header{"Retry-After": {retryAfter}, "Date": {date}}}
 		failure := New(config.Model{Name: "m"}, key, redactor).diagnose(rejected(response, []byte(body)), prompt)
 		require.GreaterOrEqual(t, failure.RetryAfter, time.Duration(0))
-		require.LessOrEqual(t, failure.RetryAfter, MaxRetryAfter)
+		require.LessOrEqual(t, failure.RetryAfter, httpclient.MaxRetryAfter)
 		require.Less(t, len(failure.Error()), 2*maxQuotedBytes)
 		require.NotContains(t, failure.Error(), key)
 		require.NotRegexp(t, `\p{Cc}`, failure.Error())

@@ -13,6 +13,7 @@ import (
 	openai "github.com/sashabaranov/go-openai"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
 )
@@ -62,7 +63,7 @@ type Client struct {
 
 // New returns a client, and contacts nothing. With an empty key no credential is sent.
 func New(cfg config.Model, key string, r *redact.Redactor) *Client {
-	return &Client{Dialect: firstDialect(cfg), cfg: cfg, key: strings.TrimSpace(key), redactor: r, http: newHTTPClient(), sleep: sleep}
+	return &Client{Dialect: firstDialect(cfg), cfg: cfg, key: strings.TrimSpace(key), redactor: r, http: httpclient.New(idleTimeout), sleep: sleep}
 }
 
 // Close closes idle connections. The client can still be used.

@@ -20,6 +20,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
 )
@@ -234,7 +235,7 @@ func TestShortRetryAfterIsWaitedFor(t *testing.T) {
 func TestLongRetryAfterIsHandedBack(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 15*time.Second)
 	defer cancel()
-	for header, want := range map[string]time.Duration{"20": 20 * time.Second, "3600": time.Hour, "1e30": MaxRetryAfter} {
+	for header, want := range map[string]time.Duration{"20": 20 * time.Second, "3600": time.Hour, "1e30": httpclient.MaxRetryAfter} {
 		r := newRig(t, respond(429, "", "Retry-After", header))
 		assert.Equal(t, want, r.failure(ctx, t).RetryAfter)
 		assert.Empty(t, r.waits)

@@ -15,25 +15,18 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/snagwatch/snagwatch/agent/internal/jsonsize"
+	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
 )
 
 const (
-	// maxResponseBytes bounds a response's body, after decompression, and maxHeaderBytes its header.
+	// maxResponseBytes bounds a response's body, after decompression.
 	maxResponseBytes = 1 << 20
-	maxHeaderBytes   = 64 << 10
 	// maxResponseItems bounds the elements of its arrays. A completion has one or two.
 	maxResponseItems = 1000
 	idleTimeout      = 30 * time.Second
-
-	// MaxRetryAfter bounds how long a server can ask to be left alone.
-	MaxRetryAfter = 24 * time.Hour
 )
 
-var (
-	errTooLarge     = errors.New("response too large")
-	errTooIntricate = fmt.Errorf("it has over %d items, or is nested too deeply", maxResponseItems)
-)
+var errTooIntricate = fmt.Errorf("it has over %d items, or is nested too deeply", maxResponseItems)
 
 // rejection is a response that holds an error in place of a completion. Its fields are not redacted.
 type rejection struct {
@@ -55,14 +48,6 @@ func (r *rejection) words() string {
 type transport struct {
 	client *http.Client
 	extras extras
-}
-
-func newHTTPClient() *http.Client {
-	return &http.Client{
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: idleTimeout, MaxResponseHeaderBytes: maxHeaderBytes},
-		// A redirect would take the key and the evidence somewhere that the user did not name.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
 }
 
 // amend adds the extras to the JSON object that is a request's body.
@@ -91,16 +76,14 @@ func (t transport) Do(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes+1))
+	body, err := httpclient.ReadBody(response, maxResponseBytes)
 	switch failed := response.StatusCode >= http.StatusMultipleChoices; {
-	case jsonsize.Items(body) > maxResponseItems:
+	case httpclient.Items(body) > maxResponseItems:
 		return nil, errTooIntricate
 	case failed:
 		return nil, rejected(response, body)
 	case err != nil:
 		return nil, err
-	case len(body) > maxResponseBytes:
-		return nil, errTooLarge
 	case gjson.GetBytes(body, "error").String() != "" && !gjson.GetBytes(body, "choices.0").Exists(),
 		gjson.GetBytes(body, "choices.0.error").IsObject(), gjson.GetBytes(body, "0.error").IsObject():
 		return nil, rejected(response, body)
@@ -112,7 +95,7 @@ func (t transport) Do(request *http.Request) (*http.Response, error) {
 
 // rejected reads an error in any of the shapes that compatible servers give it.
 func rejected(response *http.Response, body []byte) *rejection {
-	r := &rejection{status: response.StatusCode, message: string(body), retryAfter: retryAfter(response.Header)}
+	r := &rejection{status: response.StatusCode, message: string(body), retryAfter: httpclient.RetryAfter(response.Header)}
 	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) {
 		r.message = "an HTML page"
 	} else if gjson.ValidBytes(body) {
@@ -126,7 +109,7 @@ func rejected(response *http.Response, body []byte) *rejection {
 		r.code = strings.Join([]string{field("error.code"), field("error.type"), field("error.param"), field("error.details.#.violations.#.quotaId")}, " ")
 		r.message = cmp.Or(field("error.metadata.raw"), field("error.message"), field("message"), field("error"), field("detail"), r.message)
 		if delay, err := time.ParseDuration(field("error.details.#(retryDelay).retryDelay")); err == nil {
-			r.retryAfter = min(max(r.retryAfter, delay), MaxRetryAfter)
+			r.retryAfter = min(max(r.retryAfter, delay), httpclient.MaxRetryAfter)
 		}
 		// Gateways that have already sent 200 put the real status in the body.
 		if inner := holder.Get("error.code").Int(); r.status == http.StatusOK && inner >= 400 && inner < 600 {
@@ -137,21 +120,4 @@ func rejected(response *http.Response, body []byte) *rejection {
 		r.message = response.Header.Get("Location")
 	}
 	return r
-}
-
-// retryAfter reads seconds or a date. A date is compared with the server's own clock, if it gives that.
-func retryAfter(header http.Header) time.Duration {
-	value := strings.TrimSpace(header.Get("Retry-After"))
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, MaxRetryAfter.Seconds()) * float64(time.Second))
-	}
-	until, err := http.ParseTime(value)
-	if err != nil {
-		return 0
-	}
-	now, err := http.ParseTime(header.Get("Date"))
-	if err != nil {
-		now = time.Now()
-	}
-	return min(max(until.Sub(now), 0), MaxRetryAfter)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
+
 	"github.com/dustin/go-humanize"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/plumbing/transport/client"
@@ -15,7 +17,6 @@ import (
 )
 
 const (
-	maxHeaderBytes = 64 << 10
 	// maxComplaintBytes is how much of an error's body is read, and maxReportBytes bounds the answer to a push.
 	maxComplaintBytes = 400
 	maxReportBytes    = 1 << 20
@@ -37,9 +38,8 @@ type limits struct {
 var usualLimits = limits{patience: 2 * time.Minute, listing: 32 << 20, pack: 4 << 30}
 
 func init() { //nolint:gochecknoinits // the table has no lock, so it may change only before any goroutine starts
-	guardedGit := guardedProtocol{githttp.NewClient(&http.Client{Transport: guardedTransport{&http.Transport{
-		Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, MaxResponseHeaderBytes: maxHeaderBytes,
-	}}})}
+	// Only the transport is taken, because go-git has its own rules for redirects.
+	guardedGit := guardedProtocol{githttp.NewClient(&http.Client{Transport: guardedTransport{httpclient.New(0).Transport}})}
 	client.InstallProtocol(guardedScheme+"http", guardedGit)
 	client.InstallProtocol(guardedScheme+"https", guardedGit)
 }

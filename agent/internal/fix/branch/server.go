@@ -8,9 +8,10 @@ import (
 	"math"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
 
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/config"
@@ -19,11 +20,8 @@ import (
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 )
 
-// The pause after a 429 is the server's Retry-After, within these bounds.
-const (
-	minPause = time.Minute
-	maxPause = 24 * time.Hour
-)
+// minPause is the shortest pause after a 429, whatever the server's Retry-After says.
+const minPause = time.Minute
 
 // depths are how many generations of commits a fetch asks for: at first the first, which gives a prompt its recent
 // commits, and then the next whenever a comparison needs more. The last is git's number for all of them.
@@ -197,8 +195,7 @@ func (s *server) explain(what string, err error) error {
 	}
 	if unexpected, ok := errors.AsType[*plumbing.UnexpectedError](err); ok {
 		if reply, ok := errors.AsType[*githttp.Err](unexpected.Err); ok && reply.StatusCode() == http.StatusTooManyRequests {
-			seconds, _ := strconv.ParseInt(reply.Response.Header.Get("Retry-After"), 10, 32)
-			return &Throttled{For: min(max(time.Duration(seconds)*time.Second, minPause), maxPause)}
+			return &Throttled{For: max(httpclient.RetryAfter(reply.Response.Header), minPause)}
 		}
 	}
 	text := err.Error()

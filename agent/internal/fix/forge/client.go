@@ -22,7 +22,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/jsonsize"
+	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -34,9 +34,8 @@ const (
 	// maxPages bounds one list. A longer list is an error, since what was not read might be the item that is sought.
 	maxPages = 200
 	// maxListBytes and maxItems bound all pages of a list together. An item is an element of any array.
-	maxListBytes   = 128 << 20
-	maxItems       = 100_000
-	maxHeaderBytes = 64 << 10
+	maxListBytes = 128 << 20
+	maxItems     = 100_000
 )
 
 // Client acts on one repository, from one goroutine.
@@ -65,12 +64,10 @@ func New(cfg config.Forge, token string, r *redact.Redactor) (*Client, error) {
 	if token = strings.TrimSpace(token); token == "" {
 		return nil, fmt.Errorf("there is no token for the forge: put one in the variable %s", cfg.TokenEnv)
 	}
-	api := github.NewClient(&http.Client{
-		Timeout:   requestTimeout,
-		Transport: bounded{},
-		// go-github would send the token along to wherever a redirect points.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}).WithAuthToken(token)
+	client := *network
+	client.Timeout = requestTimeout
+	client.Transport = bounded{}
+	api := github.NewClient(&client).WithAuthToken(token)
 	api.UserAgent = "snagwatch"
 	if cfg.URL != "" {
 		var err error
@@ -94,22 +91,23 @@ func baseURL(raw string) (*url.URL, error) {
 	return base, nil
 }
 
-var network = &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: requestTimeout, MaxResponseHeaderBytes: maxHeaderBytes}
+// network is shared by all clients, so that they reuse its connections.
+var network = httpclient.New(requestTimeout)
 
 // bounded hands go-github only whole responses within maxResponse and maxItems.
 type bounded struct{}
 
 func (bounded) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := network.RoundTrip(request)
+	response, err := network.Transport.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxResponse))
+	body, err := httpclient.ReadBody(response, maxResponse)
 	if err != nil {
 		return nil, err
 	}
-	if jsonsize.Items(body) > maxItems {
+	if httpclient.Items(body) > maxItems {
 		return nil, errTooMuch
 	}
 	whole := *response
@@ -136,14 +134,17 @@ func pages[Page any](ctx context.Context, c *Client, path string, query url.Valu
 		if err != nil {
 			return nil, err
 		}
-		if size, items = size+body.Len(), items+jsonsize.Items(body.Bytes()); size > maxListBytes || items > maxItems {
+		size += body.Len()
+		items += httpclient.Items(body.Bytes())
+		if size > maxListBytes || items > maxItems {
 			return nil, errTooMuch
 		}
 		var page Page
 		if err := json.Unmarshal(body.Bytes(), &page); err != nil && body.Len() > 0 {
 			return nil, err
 		}
-		if all = append(all, page); response.NextPage == 0 {
+		all = append(all, page)
+		if response.NextPage == 0 {
 			return all, nil
 		}
 	}

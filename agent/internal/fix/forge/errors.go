@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
+
 	"github.com/google/go-github/v62/github"
 )
 
@@ -60,7 +62,7 @@ func (c *Client) cause(err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("the forge did not answer in time (%w): try again later", context.DeadlineExceeded)
 	}
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+	if errors.Is(err, httpclient.ErrTooLarge) {
 		return fmt.Errorf("the answer is larger than %d MiB: check fix.forge.url", maxResponse>>20)
 	}
 	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -125,11 +127,10 @@ func rateLimit(err error) *Wait {
 
 // waitFor prefers Retry-After to the quota's reset.
 func waitFor(header http.Header, until time.Time) *Wait {
-	now, retryAfter := time.Now(), header.Get("Retry-After")
-	if seconds, err := strconv.ParseInt(retryAfter, 10, 32); err == nil {
-		until = now.Add(time.Duration(seconds) * time.Second)
-	} else if at, err := http.ParseTime(retryAfter); err == nil {
-		until = at
+	now := time.Now()
+	wait := httpclient.RetryAfter(header)
+	if wait > 0 {
+		until = now.Add(wait)
 	}
 	if !until.After(now) {
 		until = now.Add(defaultWait)

@@ -1,4 +1,4 @@
-package jsonsize
+package httpclient
 
 import (
 	"bytes"

@@ -1,6 +1,4 @@
-// Package jsonsize measures a server's JSON before it is decoded. Its length is no guide to the memory that takes: the
-// three bytes of "{}," become a struct of hundreds.
-package jsonsize
+package httpclient
 
 import (
 	"bytes"
@@ -13,7 +11,8 @@ import (
 const maxDepth = 100
 
 // Items counts the elements of all arrays in the first value, as far as that is valid. Nesting deeper than 100 counts
-// as more than any limit.
+// as more than any limit. Call it before decoding a body, whose length is no guide to the memory that takes: the three
+// bytes of "{}," become a struct of hundreds.
 func Items(data []byte) (items int) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for {
