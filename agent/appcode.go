@@ -2,12 +2,11 @@ package agent
 
 import (
 	"io/fs"
-	"path/filepath"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/reconcile"
 )
 
 // repositoryHolds returns what tells a crash's frames that are the configured repository's, or nil if there is none.
@@ -16,6 +15,6 @@ func repositoryHolds(stateDir string, cfg config.Fix) func(function, file string
 		return nil
 	}
 	return propose.Holds(func() (fs.FS, error) {
-		return branch.BaseFiles(fix.CloneIn(filepath.Join(stateDir, fix.Folder), cfg))
+		return branch.BaseFiles(reconcile.CloneIn(stateDir, cfg))
 	})
 }

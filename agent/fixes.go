@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fixer"
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -62,7 +62,7 @@ func (a *Agent) runLane(ctx context.Context, s *setup, subjects []report.Finding
 		return report.Model{}, err
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
-	f, err := fixer.Open(ctx, fixer.Options{Config: s.Config, StateDir: o.StateDir, State: st, Getenv: o.Getenv, Lazy: awaited, Log: o.Log})
+	f, err := fix.Open(ctx, fix.Options{Config: s.Config, StateDir: o.StateDir, State: st, Getenv: o.Getenv, Lazy: awaited, Log: o.Log})
 	if err != nil {
 		return report.Model{}, err
 	}

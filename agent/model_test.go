@@ -20,7 +20,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/fixer"
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -199,7 +199,7 @@ func (m *modelled) fetch(repository string) {
 	st, err := state.Open(m.t.Context(), m.StateDir, r)
 	require.NoError(m.t, err)
 	defer st.Close()
-	lane, err := fixer.Open(m.t.Context(), fixer.Options{Config: cfg, StateDir: m.StateDir, State: st, Getenv: m.Getenv, Log: m.Log})
+	lane, err := fix.Open(m.t.Context(), fix.Options{Config: cfg, StateDir: m.StateDir, State: st, Getenv: m.Getenv, Log: m.Log})
 	require.NoError(m.t, err)
 	defer lane.Close()
 	_, err = lane.Preview(m.t.Context(), []report.Finding{{Finding: finding.Finding{ID: finding.ID(finding.Crash), Kind: finding.Crash}}}, false)

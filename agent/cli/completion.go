@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -196,7 +197,7 @@ var hostStates = map[string]redact.Text{
 }
 
 func fixOffers(ctx context.Context, d *query.Reader) (offers []offer, _ error) {
-	list, err := d.Fixes(ctx, time.Now().UTC())
+	list, err := fix.List(ctx, d.State(), time.Now().UTC())
 	if err != nil {
 		return nil, err
 	}

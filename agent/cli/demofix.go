@@ -12,8 +12,8 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent"
 	"github.com/snagwatch/snagwatch/agent/internal/demo"
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/sandbox"
@@ -43,9 +43,9 @@ func (p *program) demoFix(ctx context.Context, opt agent.Options) error {
 	// Unless standard output is the terminal too, nobody has seen the diff.
 	if onTerminal() && term.IsTerminal(int(os.Stdout.Fd())) && rep.Fix.Verified && l.confirm(ctx, rep) {
 		fmt.Printf("5. The fixes are tested together, and go on one branch.\n%s\n\n", kept)
-		return l.decide(ctx, query.FixOrder{Hash: rep.Fix.ID, State: proposal.Approved})
+		return l.decide(ctx, fix.Order{Hash: rep.Fix.ID, State: proposal.Approved})
 	}
-	words := []string{"approve", rep.Fix.ID[:query.BindingDigits]}
+	words := []string{"approve", rep.Fix.ID[:proposal.BindingDigits]}
 	if !rep.Fix.Verified {
 		words = append(words, "--unverified")
 	}

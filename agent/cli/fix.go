@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/fixer"
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
@@ -71,7 +71,7 @@ func interruptible(ctx context.Context, work func(context.Context) error) error 
 	ctx, release := untilSignal(ctx)
 	defer release()
 	err := work(ctx)
-	mistakes := []error{query.ErrNoFix, query.ErrManyFixes, query.ErrRefused, query.ErrNotFound, query.ErrAmbiguous}
+	mistakes := []error{fix.ErrNotFound, fix.ErrAmbiguous, fix.ErrRefused, query.ErrRefused, query.ErrNotFound, query.ErrAmbiguous}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return errors.New("interrupted; what was recorded stands, and `snagwatch fix list` shows it")
@@ -113,8 +113,8 @@ func (l *lane) requireLedger() error {
 	return l.requireOn()
 }
 
-// withFixer opens the state and the lane for the length of one piece of work. Its progress goes to standard error.
-func (l *lane) withFixer(ctx context.Context, work func(*fixer.Fixer) error) error {
+// withLane opens the state and the lane for the length of one piece of work. Its progress goes to standard error.
+func (l *lane) withLane(ctx context.Context, work func(*fix.Lane) error) error {
 	if err := l.requireOn(); err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func (l *lane) withFixer(ctx context.Context, work func(*fixer.Fixer) error) err
 	if err != nil {
 		return err
 	}
-	f, err := fixer.Open(ctx, fixer.Options{Config: l.cfg, StateDir: l.dir, State: st, Getenv: os.Getenv, Log: l.progress()})
+	f, err := fix.Open(ctx, fix.Options{Config: l.cfg, StateDir: l.dir, State: st, Getenv: os.Getenv, Log: l.progress()})
 	if err == nil {
 		err = work(f)
 		f.Close()

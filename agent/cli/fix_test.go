@@ -65,7 +65,7 @@ func walkTheLane(t *testing.T, s *shop) {
 	var states []string
 	audit := decoded[report.FixReport](s, "fix", "show", f.ID).Fix.Audit
 	for _, move := range audit {
-		states = append(states, move.State)
+		states = append(states, string(move.State))
 	}
 	assert.Equal(t, []string{"pending", "approved", "pushed", "merged", "deployed"}, states)
 	assert.Equal(t, osUser(), audit[1].By.String())

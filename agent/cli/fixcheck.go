@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fixer"
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 )
 
@@ -21,7 +21,7 @@ such reason.`,
 		Example: "  snagwatch fix check",
 		Args:    cobra.NoArgs,
 	}, l, func(ctx context.Context, _ []string) error {
-		return l.withFixer(ctx, func(f *fixer.Fixer) error {
+		return l.withLane(ctx, func(f *fix.Lane) error {
 			baseline, err := f.Check(ctx)
 			if err == nil {
 				err = printAs(l, baseline, render.Baseline)

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
@@ -21,14 +22,14 @@ import (
 )
 
 func (p *program) fixApproveCommand() *cobra.Command {
-	l, order := new(lane), query.FixOrder{State: proposal.Approved}
+	l, order := new(lane), fix.Order{State: proposal.Approved}
 	cmd := &cobra.Command{
 		Use:   "approve HASH",
 		Short: "Approve a fix, and push it",
 		Long: fmt.Sprintf(`Approve records that you approve exactly this change, and then syncs. On a terminal it shows the diff
 and asks. Without one it asks nothing, and needs at least %d digits of the hash.
 
-If the sync fails, the exit code is 1 but the approval stands, and the next sync pushes the fix.`, query.BindingDigits),
+If the sync fails, the exit code is 1 but the approval stands, and the next sync pushes the fix.`, proposal.BindingDigits),
 		Example: "  snagwatch fix approve 3f9a",
 		Args:    oneHash,
 	}
@@ -42,8 +43,8 @@ If the sync fails, the exit code is 1 but the approval stands, and the next sync
 		if err != nil {
 			return err
 		}
-		// Only an approval that can be given is worth a question. The reader refuses the others.
-		if order.Hash = args[0]; onTerminal() && query.Approvable(rep.Fix.Fix, order.Unverified) {
+		// Only an approval that can be given is worth a question. fix.Decide refuses the others.
+		if order.Hash = args[0]; onTerminal() && fix.Approvable(rep.Fix.Fix, order.Unverified) {
 			if err := render.FixReview(os.Stderr, rep, l.view); err != nil {
 				return err
 			}
@@ -84,8 +85,8 @@ a fix counts as deployed once fix.deploy_grace has passed.`,
 	})
 }
 
-func (p *program) fixDecision(to proposal.State, cmd *cobra.Command) *cobra.Command {
-	l, order := new(lane), query.FixOrder{State: to}
+func (p *program) fixDecision(to report.FixState, cmd *cobra.Command) *cobra.Command {
+	l, order := new(lane), fix.Order{State: to}
 	cmd.Args = oneHash
 	cmd.Flags().StringVar(&order.Reason, "reason", "", "keep this `TEXT` in the audit log")
 	return p.fixVerb(cmd, l, func(ctx context.Context, args []string) error {
@@ -98,9 +99,9 @@ func (p *program) fixDecision(to proposal.State, cmd *cobra.Command) *cobra.Comm
 }
 
 // decide records a decision, carries it out if it changes the branch, and prints where the fix then stands.
-func (l *lane) decide(ctx context.Context, order query.FixOrder) error {
+func (l *lane) decide(ctx context.Context, order fix.Order) error {
 	order.By, order.Via, order.Now = osUser(), "command line", time.Now().UTC()
-	hash, err := ask(ctx, l, func(d *query.Reader) (string, error) { return d.DecideFix(ctx, order) })
+	hash, err := ask(ctx, l, func(d *query.Reader) (string, error) { return fix.Decide(ctx, d.State(), order) })
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fixer"
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -67,7 +67,7 @@ func (l *lane) propose(ctx context.Context, finding string, again, dryRun bool) 
 	if err != nil {
 		return nil, err
 	}
-	err = l.withFixer(ctx, func(f *fixer.Fixer) (err error) {
+	err = l.withLane(ctx, func(f *fix.Lane) (err error) {
 		if dryRun {
 			result, err = f.Preview(ctx, subjects, again)
 		} else {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -27,7 +28,7 @@ func (p *program) fixListCommand() *cobra.Command {
 }
 
 func (l *lane) list(ctx context.Context) error {
-	list, err := ask(ctx, l, func(d *query.Reader) (*report.FixList, error) { return d.Fixes(ctx, time.Now().UTC()) })
+	list, err := ask(ctx, l, func(d *query.Reader) (*report.FixList, error) { return fix.List(ctx, d.State(), time.Now().UTC()) })
 	if err != nil {
 		return err
 	}
@@ -61,8 +62,10 @@ func (p *program) fixShowCommand() *cobra.Command {
 
 // fix looks one up. If there is none because the lane is off, it says that.
 func (l *lane) fix(ctx context.Context, hash string) (*report.FixReport, error) {
-	rep, err := ask(ctx, l, func(d *query.Reader) (*report.FixReport, error) { return d.Fix(ctx, time.Now().UTC(), hash) })
-	if errors.Is(err, query.ErrNoFix) {
+	rep, err := ask(ctx, l, func(d *query.Reader) (*report.FixReport, error) {
+		return fix.Show(ctx, d.State(), time.Now().UTC(), hash)
+	})
+	if errors.Is(err, fix.ErrNotFound) {
 		return nil, cmp.Or(l.requireLedger(), err)
 	}
 	return rep, err

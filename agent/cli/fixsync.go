@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fixer"
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 )
 
 func (p *program) fixSyncCommand() *cobra.Command {
@@ -28,5 +28,5 @@ safe to run again.`,
 }
 
 func (l *lane) sync(ctx context.Context) error {
-	return l.withFixer(ctx, func(f *fixer.Fixer) error { return f.Sync(ctx) })
+	return l.withLane(ctx, func(f *fix.Lane) error { return f.Sync(ctx) })
 }

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fixer"
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -16,7 +16,7 @@ func (p *program) progress() *slog.Logger { return slog.New(progressLines{p.reda
 // progressLines leaves out the attributes and groups of a derived logger, which are context that a waiting person has.
 type progressLines struct{ redactor *redact.Redactor }
 
-func (progressLines) Enabled(_ context.Context, l slog.Level) bool { return l >= fixer.Progress }
+func (progressLines) Enabled(_ context.Context, l slog.Level) bool { return l >= fix.Progress }
 func (h progressLines) WithAttrs([]slog.Attr) slog.Handler         { return h }
 func (h progressLines) WithGroup(string) slog.Handler              { return h }
 

@@ -75,6 +75,12 @@ type FixDetail struct {
 
 // Proof is what the sandbox showed.
 type Proof struct {
+	// Verified says that every step passed. The JSON has it as [Fix.Verified].
+	Verified bool `json:"-"`
+	// Lost is set on a fix that was found in the repository, if nothing says whether it was proved.
+	Lost bool `json:"-"`
+	// Incomplete is set if it failed for want of a submodule or an LFS file, which no other change would bring.
+	Incomplete bool `json:"-"`
 	// Problem says why the fix is unverified, or on a base commit why none can be verified. Otherwise it is empty.
 	Problem redact.Text `json:"problem"`
 	Sandbox redact.Text `json:"sandbox"`
@@ -84,7 +90,10 @@ type Proof struct {
 	Flaky          []redact.Text `json:"flaky"`
 }
 
-// Step is one thing that had to be so.
+// BaseFailed reports whether the sandbox could not test the base itself, so that the proof says nothing of the change.
+func (p Proof) BaseFailed() bool { return !p.Verified && len(p.Steps) == 0 }
+
+// Step is one check of a proof, such as "the new test fails without the fix, 3 times".
 type Step struct {
 	Name    redact.Text `json:"name"`
 	Passed  bool        `json:"passed"`
@@ -93,10 +102,15 @@ type Step struct {
 	Output redact.Text `json:"output"`
 }
 
-// Move is a line of the audit log.
+// FixState is where a proposed fix stands. [Fix.State] lists the values.
+type FixState string
+
+// Move is a line of the audit log: who moved a fix to which state, when and why.
 type Move struct {
+	// Proposal is the fix's ID. The JSON has it in the enclosing fix.
+	Proposal string `json:"-"`
 	Decision
-	State string `json:"state"`
+	State FixState `json:"state"`
 	// Via is the command line, the page, the forge, or snagwatch itself.
 	Via redact.Text `json:"via"`
 }
@@ -108,7 +122,7 @@ type Baseline struct {
 	Commit string    `json:"commit"`
 	// Preset is go, python, node or empty.
 	Preset string `json:"preset"`
-	// Passed and Skipped count tests.
+	// Passed and Skipped count tests. A command whose output names no tests counts as one.
 	Passed  int   `json:"passed"`
 	Skipped int   `json:"skipped"`
 	Proof   Proof `json:"proof"`

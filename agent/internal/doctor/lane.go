@@ -3,11 +3,10 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/reconcile"
 	"github.com/snagwatch/snagwatch/sandbox"
 )
 
@@ -32,7 +31,7 @@ func (e *exam) repository(ctx context.Context) (commit string) {
 	ctx, cancel := context.WithTimeout(ctx, reachTimeout)
 	defer cancel()
 	var base string
-	lane, err := fix.Open(fix.Options{Config: e.cfg.Fix, Dir: filepath.Join(e.StateDir, fix.Folder), Redactor: e.redactor, Getenv: e.Getenv})
+	lane, err := reconcile.New(reconcile.Options{Config: e.cfg.Fix, StateDir: e.StateDir, Getenv: e.Getenv})
 	if err == nil {
 		base, commit, err = lane.Reach(ctx)
 	}

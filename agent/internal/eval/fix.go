@@ -19,10 +19,10 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/verify"
-	"github.com/snagwatch/snagwatch/agent/internal/fixer"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -60,7 +60,7 @@ func (r Runner) fix(ctx context.Context, c Case, stage Stage, result *Result) (e
 		return err
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
-	if err := r.propose(ctx, fixer.Options{Config: cfg, StateDir: stage.StateDir, State: st}, crash, result); err != nil {
+	if err := r.propose(ctx, fix.Options{Config: cfg, StateDir: stage.StateDir, State: st}, crash, result); err != nil {
 		return err
 	}
 	proposals, err := st.Ledger.Proposals(ctx)
@@ -122,9 +122,9 @@ func commit(dir string) error {
 }
 
 // propose makes sure first that a fix could be verified here, so that a broken toolchain is not blamed on the model.
-func (r Runner) propose(ctx context.Context, o fixer.Options, crash report.Finding, result *Result) error {
+func (r Runner) propose(ctx context.Context, o fix.Options, crash report.Finding, result *Result) error {
 	o.Getenv, o.Log = r.Getenv, slog.New(slog.DiscardHandler)
-	lane, err := fixer.Open(ctx, o)
+	lane, err := fix.Open(ctx, o)
 	if err != nil {
 		return err
 	}

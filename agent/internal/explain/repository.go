@@ -3,7 +3,6 @@ package explain
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -12,10 +11,10 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/reconcile"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
@@ -50,7 +49,7 @@ func (r Repository) AddCode(ctx context.Context, f finding.Finding, to *prompts.
 }
 
 func (r Repository) addCode(ctx context.Context, f finding.Finding, to *prompts.Context) error {
-	options := fix.CloneIn(filepath.Join(r.StateDir, fix.Folder), r.Config)
+	options := reconcile.CloneIn(r.StateDir, r.Config)
 	tip, err := branch.FetchedBase(options)
 	if err != nil {
 		return err

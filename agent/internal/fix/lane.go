@@ -1,7 +1,7 @@
-// Package fix is a proposal's life: proposed, approved, pushed, merged and deployed, or sent back on the way.
+// Package fix holds a proposal's life: proposed, approved, pushed, merged and deployed, or sent back on the way.
 //
-// People decide in the ledger, with no lock. A sync then compares the ledger with the branch and its pull requests, and
-// acts on the difference. It keeps no plan between steps, so after a crash it only has to look again.
+// A [Lane] does the work that needs the repository: it asks the model for fixes (package propose), proves them in the
+// sandbox (verify), and syncs the branch and its pull request (reconcile). [List], [Show] and [Decide] need only the ledger.
 package fix
 
 import (
@@ -10,188 +10,149 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
-	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/explain"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/reconcile"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/verify"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
+	"github.com/snagwatch/snagwatch/prompts"
 )
 
-// Folder is the lane's, under the state folder.
-const Folder = "fix"
+// Progress is the log level of messages for a person who is waiting. A log file leaves them out.
+const Progress = slog.LevelInfo - 1
 
-// What the lane keeps in its folder.
-const (
-	cloneFolder   = "repository.git"
-	sandboxFolder = "sandbox"
-	patchFile     = "fixes.patch"
-	lockFile      = "lock"
-	readersFile   = "readers"
-)
+// sandboxFolder holds the sandbox's caches, under [reconcile.Folder].
+const sandboxFolder = "sandbox"
 
-// lockPoll is how often a process asks for the lock. It waits as long as its deadline allows.
-const lockPoll = 100 * time.Millisecond
-
-// Verifier runs a project's tests, as a [verify.Verifier] does.
-type Verifier interface {
-	Baseline(ctx context.Context, commit string, base fs.FS) (verify.Baseline, error)
-	Prove(ctx context.Context, commit string, base fs.FS, trial verify.Trial) (proposal.Proof, error)
-	Together(ctx context.Context, commit string, base, combined fs.FS) (proposal.Proof, error)
-}
-
-// Options are all needed, but for Lazy and Verifier.
+// Options configures a Lane. Only Lazy may be left out.
 type Options struct {
-	Config config.Fix
-	// Dir is the lane's own folder.
-	Dir      string
-	Ledger   *ledger.Ledger
-	Redactor *redact.Redactor
+	Config   config.Config
+	StateDir string
+	State    *state.State
 	Getenv   func(string) string
-	Now      func() time.Time
-	Log      *slog.Logger
-	// Lazy is for a sync that a person or a script waits for. It then makes no clone until there is a fix to follow.
+	// Lazy is as in [reconcile.Options].
 	Lazy bool
-	// Verifier, if it is nil, is the configured sandbox, which is looked for when it is first needed.
-	Verifier Verifier
+	// Log is told of changes, and of [Progress].
+	Log *slog.Logger
 }
 
-// Lane is safe for concurrent use, also by several processes.
+// verifier is the part of a [verify.Verifier] that a Lane uses.
+type verifier interface {
+	Baseline(ctx context.Context, commit string, base fs.FS) (report.Baseline, error)
+	Prove(ctx context.Context, commit string, base fs.FS, trial verify.Trial) (report.Proof, error)
+	Together(ctx context.Context, commit string, base, combined fs.FS) (report.Proof, error)
+}
+
+// Lane proposes and syncs fixes. Open one for each piece of work, and use it from one goroutine.
 type Lane struct {
-	o         Options
-	clone     branch.Options
-	committer committer
-	// mu guards o.Verifier.
-	mu sync.Mutex
+	cfg        config.Fix
+	ledger     *ledger.Ledger
+	redactor   *redact.Redactor
+	log        *slog.Logger
+	now        func() time.Time
+	reconciler *reconcile.Reconciler
+	// verifier looks for a sandbox when it is first called.
+	verifier func() (verifier, error)
+	model    *explain.Explainer
+	// ask sends a prompt to the model, and usage adds up what that has cost.
+	ask   func(context.Context, prompts.Prompt) (string, error)
+	usage report.Model
 }
 
-// Open checks the settings. It touches neither the disk nor the network.
-func Open(o Options) (*Lane, error) {
-	cfg := o.Config
-	if cfg.Repository == "" {
-		return nil, errors.New("the fix lane is off: set fix.repository in the config")
+// Open connects the state to the fleet, if the config names one. It touches neither the repository nor the forge.
+func Open(ctx context.Context, o Options) (*Lane, error) {
+	if err := o.State.Connect(ctx, o.Config.Fleet, o.Getenv); err != nil {
+		return nil, err
 	}
-	dir, err := filepath.Abs(o.Dir)
+	if err := o.State.Authority(ctx); err != nil {
+		return nil, err
+	}
+	l := &Lane{cfg: o.Config.Fix, ledger: o.State.Ledger, redactor: o.State.Redactor, log: o.Log, now: o.State.Now}
+	model := o.Config.FixModel()
+	l.cfg.PromptTokens = model.PromptTokens
+	var err error
+	l.reconciler, err = reconcile.New(reconcile.Options{
+		Config: l.cfg, StateDir: o.StateDir, Ledger: l.ledger, Redactor: l.redactor,
+		Getenv: o.Getenv, Now: l.now, Log: l.log, Lazy: o.Lazy, Test: l.testTogether,
+	})
 	if err != nil {
-		return nil, fmt.Errorf("find the fix lane's folder: %w", err)
-	}
-	o.Dir = dir
-	l := &Lane{o: o, clone: CloneIn(dir, cfg)}
-	if l.hasForge() && atForge(cfg.Repository, cfg.Forge.URL) {
-		l.clone.Token = l.token()
-	}
-	if err := l.clone.Check(); err != nil {
 		return nil, err
 	}
-	if l.committer, err = newCommitter(cfg.Commit); err != nil {
-		return nil, err
-	}
+	l.verifier = sync.OnceValues(func() (verifier, error) {
+		return verify.New(l.cfg.Sandbox, filepath.Join(o.StateDir, reconcile.Folder, sandboxFolder), o.Getenv, l.redactor)
+	})
+	l.model = explain.New(model, o.Getenv(model.KeyVariable()), l.redactor, l.ledger)
+	l.ask = l.askModel
+	l.usage.Name = l.redactor.Text(model.Name)
 	return l, nil
 }
 
-// CloneIn names the clone of the lane whose folder is dir, without a token.
-func CloneIn(dir string, cfg config.Fix) branch.Options {
-	return branch.Options{Dir: filepath.Join(dir, cloneFolder), Repository: cfg.Repository, Base: cfg.Base, Branch: cfg.Branch}
+// Close closes the model's connections, but not the state.
+func (l *Lane) Close() { l.model.Close() }
+
+// Check runs the base commit's set-up, linter and tests in the sandbox.
+func (l *Lane) Check(ctx context.Context) (_ *report.Baseline, err error) {
+	l.log.Log(ctx, Progress, "fetching the repository, and running its tests in the sandbox")
+	ctx, finish := l.withDeadline(ctx)
+	defer finish(&err)
+	v, err := l.verifier()
+	if err != nil {
+		return nil, err
+	}
+	base, err := l.reconciler.FetchBase(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	defer base.Close()
+	baseline, err := v.Baseline(ctx, base.Commit, base.Files)
+	if err != nil {
+		return nil, err
+	}
+	baseline.Now = time.Now().UTC()
+	return &baseline, nil
 }
 
-func (l *Lane) hasForge() bool { return l.o.Config.Forge.Project != "" }
+// Sync brings the branch and the pull request into line with the decisions. [List] shows the outcome.
+func (l *Lane) Sync(ctx context.Context) (err error) {
+	l.log.Log(ctx, Progress, "syncing; fixes are tested together before a push")
+	ctx, finish := l.withDeadline(ctx)
+	defer finish(&err)
+	return l.reconciler.Sync(ctx)
+}
 
-func (l *Lane) verifier() (Verifier, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.o.Verifier == nil {
-		v, err := verify.New(l.o.Config.Sandbox, filepath.Join(l.o.Dir, sandboxFolder), l.o.Getenv, l.o.Redactor)
-		if err != nil {
-			return nil, err
-		}
-		l.o.Verifier = v
+func (l *Lane) testTogether(ctx context.Context, commit string, base, combined fs.FS) (report.Proof, error) {
+	v, err := l.verifier()
+	if err != nil {
+		return report.Proof{}, err
 	}
-	return l.o.Verifier, nil
+	return v.Together(ctx, commit, base, combined)
+}
+
+func (l *Lane) askModel(ctx context.Context, prompt prompts.Prompt) (string, error) {
+	l.log.Log(ctx, Progress, fmt.Sprintf("asking %s (about %d tokens)", l.usage.Name, prompt.Tokens()))
+	answer, err := l.model.AskForFix(ctx, prompt, &l.usage)
+	if err == nil {
+		l.log.Log(ctx, Progress, "checking the answer; the tests may take a while")
+	}
+	return answer, err
 }
 
 // withDeadline bounds a piece of work by fix.timeout. finish releases the context, and if that very deadline has passed,
 // it names the setting in the work's error.
 func (l *Lane) withDeadline(ctx context.Context) (_ context.Context, finish func(*error)) {
 	passed := fmt.Errorf("%w", context.DeadlineExceeded)
-	ctx, cancel := context.WithTimeoutCause(ctx, l.o.Config.Timeout.Duration, passed)
+	ctx, cancel := context.WithTimeoutCause(ctx, l.cfg.Timeout.Duration, passed)
 	return ctx, func(err *error) {
 		if *err != nil && errors.Is(context.Cause(ctx), passed) {
-			*err = fmt.Errorf("%w; if the work needs longer than %s, raise fix.timeout", *err, l.o.Config.Timeout)
+			*err = fmt.Errorf("%w; if the work needs longer than %s, raise fix.timeout", *err, l.cfg.Timeout)
 		}
 		cancel()
 	}
-}
-
-// lock waits for the right to fetch and push. The system releases it if the process dies.
-func (l *Lane) lock(ctx context.Context) (unlock func(), err error) {
-	if err := os.MkdirAll(l.o.Dir, 0o700); err != nil {
-		return nil, fmt.Errorf("create the fix lane's folder: %w", err)
-	}
-	lock := flock.New(filepath.Join(l.o.Dir, lockFile), flock.SetPermissions(0o600))
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
-		l.o.Log.Info("waiting for another snagwatch that is working on the fix branch")
-		if _, err = lock.TryLockContext(ctx, lockPoll); err != nil {
-			return nil, fmt.Errorf("another snagwatch is working on the fix branch: try again when it is done (%w)", err)
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("lock the fix lane's folder: %w", err)
-	}
-	return func() { _ = lock.Unlock() }, nil
-}
-
-// readers is the lock that each snapshot shares. Only the holder of the lane's lock takes it.
-func (l *Lane) readers() *flock.Flock {
-	return flock.New(filepath.Join(l.o.Dir, readersFile), flock.SetPermissions(0o600))
-}
-
-// compact tidies the clone, unless a snapshot is being read. The work can go on without it.
-func (l *Lane) compact() {
-	readers := l.readers()
-	defer readers.Close()
-	if alone, _ := readers.TryLock(); !alone {
-		return
-	}
-	if err := branch.Compact(l.clone.Dir); err != nil {
-		l.o.Log.Warn("the clone stays as it is", "reason", l.say(err))
-	}
-}
-
-// Check runs the set-up, the linter and the tests on the base, in the sandbox.
-func (l *Lane) Check(ctx context.Context) (_ verify.Baseline, err error) {
-	ctx, finish := l.withDeadline(ctx)
-	defer finish(&err)
-	v, err := l.verifier()
-	if err != nil {
-		return verify.Baseline{}, err
-	}
-	base, err := l.fetchBase(ctx, false)
-	if err != nil {
-		return verify.Baseline{}, err
-	}
-	defer base.Close()
-	return v.Baseline(ctx, base.commit, base.files)
-}
-
-// Reach is [branch.Reach] for the lane's repository and token. It needs no ledger.
-func (l *Lane) Reach(ctx context.Context) (name, commit string, err error) {
-	return branch.Reach(ctx, l.clone)
-}
-
-// Absent says what of a commit the sandbox would lack. It fetches nothing, so it fails with [branch.ErrNotFetched] if
-// the repository is a URL of which there is no clone yet.
-func (l *Lane) Absent(commit string) (verify.Absent, error) {
-	files, err := branch.FilesAtHand(l.clone, commit)
-	if err != nil {
-		return verify.Absent{}, err
-	}
-	return verify.AbsentFrom(files)
 }

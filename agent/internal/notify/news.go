@@ -109,7 +109,7 @@ func (c chooser) proposals() (notices []ledger.Notice) {
 		}
 		notices = append(notices, ledger.Notice{
 			Subjects: []string{fix.ID}, Title: fix.Title, Where: proof, Details: []redact.Text{redact.Sprintf("For: %s", fix.Fault)},
-			Command: c.command(fmt.Sprintf("fix show %.*s", query.BindingDigits, fix.ID)),
+			Command: c.command(fmt.Sprintf("fix show %.*s", proposal.BindingDigits, fix.ID)),
 		})
 	}
 	return notices

@@ -51,6 +51,9 @@ func Open(ctx context.Context, stateDir string, r *redact.Redactor) (*Reader, er
 	return &Reader{state: s}, nil
 }
 
+// State returns the open state, which package fix reads and decides in.
+func (d *Reader) State() *state.State { return d.state }
+
 // Close closes the state.
 func (d *Reader) Close() error { return d.state.Close() }
 

@@ -125,7 +125,7 @@ func (v *View) pages(ctx context.Context) iter.Seq2[*View, error] {
 }
 
 func awaiting(fixes []report.Fix) []report.Fix {
-	return slices.DeleteFunc(append([]report.Fix{}, fixes...), func(f report.Fix) bool { return proposal.State(f.State) != proposal.Pending })
+	return slices.DeleteFunc(append([]report.Fix{}, fixes...), func(f report.Fix) bool { return report.FixState(f.State) != proposal.Pending })
 }
 
 // digestOf returns a digest that has no findings or fixes yet.

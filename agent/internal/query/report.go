@@ -31,7 +31,7 @@ func (v *View) Report(ctx context.Context, last store.Cycle) (*report.Report, er
 	if err != nil {
 		return nil, err
 	}
-	branch, err := branchOf(ctx, v.state.Ledger)
+	branch, err := v.state.Ledger.FixBranch(ctx)
 	if err != nil {
 		return nil, err
 	}

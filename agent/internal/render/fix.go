@@ -144,7 +144,7 @@ func (t *terminal) review(rep *report.FixReport) {
 		if m.Via != m.By {
 			who = joined(" ", who, bracketed(flat(m.Via)))
 		}
-		t.paragraph(" "+m.State, joined(": ", stamp(m.At)+" by "+who, flat(m.Reason)))
+		t.paragraph(" "+string(m.State), joined(": ", stamp(m.At)+" by "+who, flat(m.Reason)))
 	}
 	// Last, so that it is what is on the screen when a person decides.
 	t.heading("DIFF")

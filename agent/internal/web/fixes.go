@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -18,7 +18,7 @@ type fixesView struct {
 }
 
 func (v *visit) fixes() error {
-	list, err := v.reader.Fixes(v.r.Context(), v.now())
+	list, err := fix.List(v.r.Context(), v.reader.State(), v.now())
 	if err != nil {
 		return err
 	}
@@ -39,16 +39,16 @@ type fixView struct {
 }
 
 func (v *visit) fix() error {
-	rep, err := v.reader.Fix(v.r.Context(), v.now(), v.r.PathValue("id"))
+	rep, err := fix.Show(v.r.Context(), v.reader.State(), v.now(), v.r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	view := fixView{rep.Fix, rep.Branch, query.Approvable(rep.Fix.Fix, true), v.Setup().Sync != nil}
+	view := fixView{rep.Fix, rep.Branch, fix.Approvable(rep.Fix.Fix, true), v.Setup().Sync != nil}
 	return v.show(screen{Template: "fix", Title: rep.Fix.Title.OneLine().String(), Say: v.clock(), Body: view})
 }
 
 var fixDecisions = map[string]struct {
-	to     proposal.State
+	to     report.FixState
 	syncs  bool
 	notice string
 }{
@@ -70,11 +70,11 @@ func (v *visit) decideFix() error {
 	case sync == nil:
 		return refusal{http.StatusConflict, "The fix lane is off in this server, so nothing was changed. Start it with a config that has `fix.repository`, and without `--now`."}
 	}
-	rep, err := v.reader.Fix(v.r.Context(), v.now(), form.Get("hash"))
+	rep, err := fix.Show(v.r.Context(), v.reader.State(), v.now(), form.Get("hash"))
 	if err != nil {
 		return err
 	}
-	order := query.FixOrder{
+	order := fix.Order{
 		Hash: form.Get("hash"), State: decision.to, Unverified: form.Get("unverified") == "yes",
 		By: decider, Via: "page", Reason: form.Get("reason"), Now: time.Now().UTC(),
 	}
@@ -86,7 +86,7 @@ func (v *visit) decideFix() error {
 	case order.State == proposal.Approved && !f.Verified && !order.Unverified:
 		return refusal{http.StatusConflict, "This fix is unverified, so nothing was changed. To approve it all the same, go back and tick the box."}
 	}
-	if _, err := v.reader.DecideFix(v.r.Context(), order); err != nil {
+	if _, err := fix.Decide(v.r.Context(), v.reader.State(), order); err != nil {
 		return err
 	}
 	if decision.syncs {

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -70,7 +71,7 @@ func (g gauges) fleet(status *fleetStatus) {
 }
 
 func (g gauges) proposals(ctx context.Context, d *query.Reader, now time.Time) error {
-	fixes, err := d.Fixes(ctx, now)
+	fixes, err := fix.List(ctx, d.State(), now)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -201,7 +202,7 @@ func (s *server) listSessions(r *http.Request, d *query.Reader) (any, error) {
 }
 
 func (s *server) listProposals(r *http.Request, d *query.Reader) (any, error) {
-	list, err := d.Fixes(r.Context(), s.now())
+	list, err := fix.List(r.Context(), d.State(), s.now())
 	if err != nil {
 		return nil, err
 	}
@@ -216,7 +217,7 @@ func (s *server) listProposals(r *http.Request, d *query.Reader) (any, error) {
 }
 
 func (s *server) oneProposal(r *http.Request, d *query.Reader) (any, error) {
-	rep, err := d.Fix(r.Context(), s.now(), r.PathValue("id"))
+	rep, err := fix.Show(r.Context(), d.State(), s.now(), r.PathValue("id"))
 	if err != nil {
 		return nil, err
 	}

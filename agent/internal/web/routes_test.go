@@ -23,6 +23,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -61,7 +62,7 @@ func TestTheOpenAPIFileIsTrue(t *testing.T) {
 		s.ask("/findings/"+s.rep.Findings[i+1].ID, url.Values{"csrf": {csrf}, "action": {action}, "for": {"7d"}}, "Cookie", cookie)
 	}
 	for _, id := range []string{"twin1", "twin2"} {
-		_, err := s.state.Ledger.Move(t.Context(), proposal.Decision{Proposal: id, State: proposal.Pending, At: s.Now}, func(*proposal.Proposal) error { return nil })
+		_, err := s.state.Ledger.Move(t.Context(), report.Move{Proposal: id, State: proposal.Pending, Decision: report.Decision{At: s.Now}}, func(*proposal.Proposal) error { return nil })
 		require.NoError(t, err)
 	}
 	ids := map[string][]string{"/v1/findings/{id}": {s.findingWith("crash").ID}, "/v1/proposals/{id}": {s.propose("return total", true), "twin"}}

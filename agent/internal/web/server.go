@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
@@ -232,9 +233,10 @@ func (s *server) explain(err error) (int, string) {
 	switch {
 	case errors.As(err, &refused):
 		status = refused.status
-	case errors.Is(err, query.ErrNotFound), errors.Is(err, query.ErrNoFix), errors.Is(err, query.ErrNoReport), errors.Is(err, query.ErrNoHost):
+	case errors.Is(err, query.ErrNotFound), errors.Is(err, fix.ErrNotFound), errors.Is(err, query.ErrNoReport), errors.Is(err, query.ErrNoHost):
 		status = http.StatusNotFound
-	case errors.Is(err, query.ErrAmbiguous), errors.Is(err, query.ErrManyFixes), errors.Is(err, query.ErrRefused), errors.Is(err, query.ErrElsewhere):
+	case errors.Is(err, query.ErrAmbiguous), errors.Is(err, fix.ErrAmbiguous), errors.Is(err, fix.ErrRefused),
+		errors.Is(err, query.ErrRefused), errors.Is(err, query.ErrElsewhere):
 		status = http.StatusConflict
 	case errors.Is(err, context.DeadlineExceeded):
 		status, message = http.StatusServiceUnavailable, fmt.Sprintf("that took over %s; try again, or use the command line", workTimeout)

@@ -130,15 +130,18 @@ func (s *site) findingWith(words string) report.Finding {
 func (s *site) propose(line string, verified bool) string {
 	text, f := s.state.Redactor.Text, s.findingWith("crash")
 	change := proposal.Change{Fix: []proposal.Edit{{Path: "cart.go", Search: "return total - c.Amount", Replace: line}}}
-	made := proposal.Decision{Proposal: change.Hash(), State: proposal.Pending, Who: text("snagwatch"), Via: text("snagwatch"), At: s.Now}
+	made := report.Move{
+		Proposal: change.Hash(), State: proposal.Pending, Via: text("snagwatch"),
+		Decision: report.Decision{By: text("snagwatch"), At: s.Now},
+	}
 	_, err := s.state.Ledger.Move(s.t.Context(), made, func(p *proposal.Proposal) error {
 		*p = proposal.Proposal{
 			Finding: f.ID, Fault: f.Title, Title: text("Treat a missing coupon as no discount"), Why: text("An unknown code gives a nil coupon."),
 			Model: text("scripted"), Change: change, Base: strings.Repeat("5e", 20),
 			Diff: text("--- a/cart.go\n+++ b/cart.go\n@@ -40,3 +40,3 @@\n func applyDiscount(total int, c *Coupon) int {\n-\treturn total - c.Amount\n+\t" + line + "\n }\n"),
-			Proof: proposal.Proof{Verified: verified, Sandbox: text("bubblewrap"), Steps: []proposal.Step{
-				{Name: text("the new test fails without the fix"), Passed: true, Took: time.Second, Output: text("--- FAIL: TestNoCoupon")},
-				{Name: text("the tests pass with it"), Passed: verified, Took: time.Second},
+			Proof: report.Proof{Verified: verified, Sandbox: text("bubblewrap"), Steps: []report.Step{
+				{Name: text("the new test fails without the fix"), Passed: true, Seconds: 1, Output: text("--- FAIL: TestNoCoupon")},
+				{Name: text("the tests pass with it"), Passed: verified, Seconds: 1},
 			}},
 		}
 		return nil
@@ -147,7 +150,7 @@ func (s *site) propose(line string, verified bool) string {
 	return made.Proposal
 }
 
-func (s *site) audit(hash string) []proposal.Decision {
+func (s *site) audit(hash string) []report.Move {
 	log, err := s.state.Ledger.Audit(s.t.Context(), hash)
 	require.NoError(s.t, err)
 	return log

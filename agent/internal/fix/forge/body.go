@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -148,7 +149,7 @@ func account(fix proposal.Proposal) string {
 	return text + ".\n"
 }
 
-func proof(p proposal.Proof) string {
+func proof(p report.Proof) string {
 	if p.Lost {
 		return "**Proof:** not recorded. This fix was found on the branch, with no record of its proof or its approver.\n"
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -42,7 +43,7 @@ func fix(n int) proposal.Proposal {
 		Title: redact.Sprintf("Handle missing coupon %d", n), Why: redact.Const("The lookup returns nil for an unknown code."),
 		Model: redact.Const("small-model"), Approver: redact.Const("owner"), Base: strings.Repeat("ab", 20),
 		Diff: redact.Sprintf("--- a/cart.go\n+++ b/cart.go\n@@ -1 +1 @@\n-old\n+new %d\n", n),
-		Proof: proposal.Proof{Verified: true, Sandbox: redact.Const("bubblewrap"), Flaky: []redact.Text{redact.Const("TestClock")}, Steps: []proposal.Step{
+		Proof: report.Proof{Verified: true, Sandbox: redact.Const("bubblewrap"), Flaky: []redact.Text{redact.Const("TestClock")}, Steps: []report.Step{
 			{Name: redact.Const("the new test fails without the fix"), Passed: true},
 		}},
 		Created: time.Now().Add(-time.Hour).Truncate(time.Hour).Add(time.Duration(n) * time.Millisecond),

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
@@ -15,7 +16,7 @@ const maxCommands = 50
 
 // command is what a line of a comment asks for.
 type command struct {
-	state      proposal.State
+	state      report.FixState
 	hash       string
 	unverified bool
 	reason     string

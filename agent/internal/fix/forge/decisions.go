@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -27,7 +28,7 @@ const maxRefusals = 10
 // for as long as its proposal is passed in, so a caller that dies before recording it loses nothing.
 //
 // It does nothing unless the approval issue is turned on.
-func (c *Client) Decisions(ctx context.Context, pending []proposal.Proposal) ([]proposal.Decision, error) {
+func (c *Client) Decisions(ctx context.Context, pending []proposal.Proposal) ([]report.Move, error) {
 	if !c.cfg.ApprovalIssue {
 		return nil, nil
 	}
@@ -40,7 +41,7 @@ func (c *Client) Decisions(ctx context.Context, pending []proposal.Proposal) ([]
 	if err != nil {
 		return nil, err
 	}
-	var decisions []proposal.Decision
+	var decisions []report.Move
 	if current != nil {
 		h := hearing{Client: c, self: self, issue: current, pending: pending}
 		if decisions, err = h.hold(ctx); err != nil {
@@ -48,7 +49,7 @@ func (c *Client) Decisions(ctx context.Context, pending []proposal.Proposal) ([]
 		}
 	}
 	undecided := slices.DeleteFunc(slices.Clone(pending), func(p proposal.Proposal) bool {
-		return slices.ContainsFunc(decisions, func(d proposal.Decision) bool { return d.Proposal == p.ID })
+		return slices.ContainsFunc(decisions, func(d report.Move) bool { return d.Proposal == p.ID })
 	})
 	if err := c.showPending(ctx, current, undecided); err != nil {
 		return nil, err
@@ -74,7 +75,7 @@ type plea struct {
 	proposal string
 }
 
-func (h hearing) hold(ctx context.Context) ([]proposal.Decision, error) {
+func (h hearing) hold(ctx context.Context) ([]report.Move, error) {
 	byComment, err := h.pleas(ctx)
 	if err != nil {
 		return nil, err
@@ -92,15 +93,15 @@ func (h hearing) hold(ctx context.Context) ([]proposal.Decision, error) {
 			deciding[p.proposal] = p
 		}
 	}
-	var decisions []proposal.Decision
+	var decisions []report.Move
 	for _, p := range pleas {
 		if deciding[p.proposal] != p {
 			p.refusal = cmp.Or(p.refusal, "another command decides that fix.")
 			continue
 		}
-		decisions = append(decisions, proposal.Decision{
-			Proposal: p.proposal, State: p.state, Who: h.author(p), Via: redact.Const("forge"),
-			Reason: h.redactor.Text(p.reason).Clip(maxWhy), At: p.comment.GetCreatedAt().Time,
+		decisions = append(decisions, report.Move{
+			Proposal: p.proposal, State: p.state, Via: redact.Const("forge"),
+			Decision: report.Decision{By: h.author(p), Reason: h.redactor.Text(p.reason).Clip(maxWhy), At: p.comment.GetCreatedAt().Time},
 		})
 	}
 	return decisions, h.answer(ctx, byComment)

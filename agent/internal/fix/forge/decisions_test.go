@@ -12,6 +12,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
+	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 // board is an approval issue. Each cycle has a new client, as after a lost state folder.
@@ -30,7 +31,7 @@ func openBoard(t *testing.T, f *forgetest.Forge, pending ...proposal.Proposal) *
 	return b
 }
 
-func (b *board) try() ([]proposal.Decision, error) {
+func (b *board) try() ([]report.Move, error) {
 	cfg := b.Config()
 	cfg.ApprovalIssue, cfg.Approvers = true, b.approvers
 	return connect(b.t, cfg, b.Token).Decisions(b.t.Context(), b.pending)
@@ -43,7 +44,7 @@ func (b *board) cycle() []string {
 	require.NoError(b.t, err)
 	var lines []string
 	for _, d := range decisions {
-		lines = append(lines, strings.TrimSpace(fmt.Sprint(d.State, " ", d.Proposal, " ", d.Who, " ", d.Reason)))
+		lines = append(lines, strings.TrimSpace(fmt.Sprint(d.State, " ", d.Proposal, " ", d.By, " ", d.Reason)))
 	}
 	return lines
 }

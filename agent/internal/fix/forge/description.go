@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -144,7 +145,7 @@ func (r *descriptionReader) read(line string) {
 func (r *descriptionReader) readProse(line string) {
 	if m := rowLine.FindStringSubmatch(line); m != nil {
 		r.fixes[m[5]] = &proposal.Proposal{
-			Title: r.text(m[1]), Fault: r.text(m[2]), Approver: r.text(m[4]), Proof: proposal.Proof{Verified: m[3] == "Verified"},
+			Title: r.text(m[1]), Fault: r.text(m[2]), Approver: r.text(m[4]), Proof: report.Proof{Verified: m[3] == "Verified"},
 		}
 	}
 	if m := headingLine.FindStringSubmatch(line); m != nil {
@@ -164,7 +165,7 @@ func (r *descriptionReader) readProse(line string) {
 		fix.Proof.Sandbox, fix.Proof.Problem = r.text(m[1]), r.text(m[2])
 	}
 	if m := stepLine.FindStringSubmatch(line); m != nil {
-		fix.Proof.Steps = append(fix.Proof.Steps, proposal.Step{Name: r.text(m[2]), Passed: m[1] == "Passed:"})
+		fix.Proof.Steps = append(fix.Proof.Steps, report.Step{Name: r.text(m[2]), Passed: m[1] == "Passed:"})
 	}
 	if m := unblamedLine.FindStringSubmatch(line); m != nil {
 		tests := &fix.Proof.AlreadyFailing

@@ -18,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -47,7 +48,7 @@ func saying(words, diff redact.Text) proposal.Proposal {
 	return proposal.Proposal{
 		ID: strings.Repeat("1", 64), Finding: strings.Repeat("2", 32), Diff: diff,
 		Fault: words, Evidence: words, Title: words, Why: words, Model: words, Approver: words,
-		Proof: proposal.Proof{Problem: words, Sandbox: words, Steps: []proposal.Step{{Name: words}}, Flaky: []redact.Text{words}},
+		Proof: report.Proof{Problem: words, Sandbox: words, Steps: []report.Step{{Name: words}}, Flaky: []redact.Text{words}},
 	}
 }
 
@@ -131,14 +132,14 @@ func examples() []proposal.Proposal {
 		Title: redact.Const("Ignore an unknown coupon"), Why: redact.Const("The lookup returns a nil *Coupon for an unknown code."),
 		Model: redact.Const("small-model"), Approver: redact.Const("owner"),
 		Diff: redact.Const("--- a/cart.go\n+++ b/cart.go\n@@ -41 +41 @@\n-\tif code != \"\" {\n+\tif coupon != nil {\n"),
-		Proof: proposal.Proof{Verified: true, Sandbox: redact.Const("bubblewrap"), Flaky: []redact.Text{redact.Const("TestClock")}, Steps: []proposal.Step{
+		Proof: report.Proof{Verified: true, Sandbox: redact.Const("bubblewrap"), Flaky: []redact.Text{redact.Const("TestClock")}, Steps: []report.Step{
 			{Name: redact.Const("the new test fails without the fix, 3 times"), Passed: true},
 			{Name: redact.Const("it passes with the fix, 3 times"), Passed: true},
 		}},
 	}, {
 		ID: strings.Repeat("6636", 16), Finding: strings.Repeat("d04b", 8), Fault: redact.Const("order #12 timed out"),
 		Title: redact.Const("Retry the payment call"), Approver: redact.Const("writer"), Diff: redact.Const("+retry()\n"),
-		Proof: proposal.Proof{Problem: redact.Const("The new test passes without the fix."), Steps: []proposal.Step{
+		Proof: report.Proof{Problem: redact.Const("The new test passes without the fix."), Steps: []report.Step{
 			{Name: redact.Const("the new test fails without the fix, 3 times")},
 		}},
 	}}

@@ -1,4 +1,4 @@
-// Package proposal is the vocabulary of the fix lane: a change, the proof that it works, and where it stands.
+// Package proposal defines a proposed fix: its change, its states, and the decisions that a person may make about it.
 package proposal
 
 import (
@@ -26,8 +26,12 @@ type Change struct {
 	TestName string `json:"test_name"`
 }
 
-// IDLength is how many digits a hash has.
-const IDLength = 2 * sha256.Size
+const (
+	// IDLength is how many digits a hash has.
+	IDLength = 2 * sha256.Size
+	// BindingDigits is how much of its hash an approval must name, so that it cannot fit a change that nobody read.
+	BindingDigits = 12
+)
 
 // Hash names the exact change. It is the proposal's id, and what an approval is bound to.
 func (c Change) Hash() string {

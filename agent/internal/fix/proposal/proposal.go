@@ -3,33 +3,31 @@ package proposal
 import (
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
-
-// State is where a proposal stands.
-type State string
 
 // The states of a proposal.
 const (
 	// Pending awaits a person's decision.
-	Pending State = "pending"
+	Pending report.FixState = "pending"
 	// Approved is to go on the branch, and Pushed is there.
-	Approved State = "approved"
-	Pushed   State = "pushed"
+	Approved report.FixState = "approved"
+	Pushed   report.FixState = "pushed"
 	// Withdrawing is to come off the branch, and Withdrawn has.
-	Withdrawing State = "withdrawing"
-	Withdrawn   State = "withdrawn"
-	Rejected    State = "rejected"
+	Withdrawing report.FixState = "withdrawing"
+	Withdrawn   report.FixState = "withdrawn"
+	Rejected    report.FixState = "rejected"
 	// Stale no longer applies to the base, or breaks a test there. Its finding is back in the queue.
-	Stale State = "stale"
+	Stale report.FixState = "stale"
 	// Merged awaits deployment. Only an occurrence after Deployed is a regression.
-	Merged   State = "merged"
-	Deployed State = "deployed"
+	Merged   report.FixState = "merged"
+	Deployed report.FixState = "deployed"
 	// Closed was in a pull request that a person closed unmerged.
-	Closed State = "closed"
+	Closed report.FixState = "closed"
 )
 
-// Proposal is one fix for one finding.
+// Proposal is one fix for one finding, as the ledger holds it.
 type Proposal struct {
 	// ID is Change.Hash().
 	ID      string `json:"id"`
@@ -44,11 +42,11 @@ type Proposal struct {
 
 	Change Change `json:"change"`
 	// Base is the commit that it was proposed and verified on, and Diff is the change as it reads there.
-	Base  string      `json:"base"`
-	Diff  redact.Text `json:"diff"`
-	Proof Proof       `json:"proof"`
+	Base  string       `json:"base"`
+	Diff  redact.Text  `json:"diff"`
+	Proof report.Proof `json:"proof"`
 
-	State State `json:"state"`
+	State report.FixState `json:"state"`
 	// Reason is why it is in that state, if that needs saying.
 	Reason  redact.Text `json:"reason"`
 	Created time.Time   `json:"created"`
@@ -57,44 +55,41 @@ type Proposal struct {
 	Approver redact.Text `json:"approver"`
 }
 
-// Proof is what the sandbox showed.
-type Proof struct {
-	// Verified says that every step passed. Otherwise Problem says, in a sentence, which did not.
-	Verified bool        `json:"verified"`
-	Problem  redact.Text `json:"problem"`
-	// Lost is set on a fix that was found in the repository, if nothing says whether it was proved.
-	Lost bool `json:"lost,omitempty"`
-	// Incomplete is set if it failed for want of a submodule or an LFS file, which no other change would bring.
-	Incomplete bool `json:"incomplete,omitempty"`
-	// Sandbox names the mechanism, and what of the repository it lacked.
-	Sandbox redact.Text `json:"sandbox"`
-	Steps   []Step      `json:"steps"`
-	// AlreadyFailing and Flaky name tests that the change is not blamed for.
-	AlreadyFailing []redact.Text `json:"already_failing"`
-	Flaky          []redact.Text `json:"flaky"`
+// Intact reports whether the proposal holds the very change that its id names. One recovered from the branch does not.
+func (p Proposal) Intact() bool { return p.ID == p.Change.Hash() }
+
+// Offered reports whether the fix belongs on the branch.
+func (p Proposal) Offered() bool { return p.State == Approved || p.State == Pushed }
+
+// UnderWay reports whether the fix is on the branch, or is to go on it or come off it.
+func (p Proposal) UnderWay() bool { return p.Offered() || p.State == Withdrawing }
+
+// Open reports whether the fix still waits for something: a decision, a sync, a merge or a deployment.
+func (p Proposal) Open() bool { return p.State == Pending || p.UnderWay() || p.State == Merged }
+
+// TurnedDown reports whether a person has declined the fix, before or after its approval.
+func (p Proposal) TurnedDown() bool {
+	return p.State == Rejected || p.State == Withdrawn || p.State == Closed
 }
 
-// BaseFailed reports whether the sandbox could not test the base itself, so that its proof says nothing of the change.
-func (p Proof) BaseFailed() bool { return !p.Verified && len(p.Steps) == 0 }
-
-// Step is one thing that had to be so, such as "the new test fails without the fix, 3 times".
-type Step struct {
-	Name   redact.Text   `json:"name"`
-	Passed bool          `json:"passed"`
-	Took   time.Duration `json:"took"`
-	// Output is the telling part of what was printed.
-	Output redact.Text `json:"output"`
+// Summary returns what a list of fixes shows of the proposal.
+func (p Proposal) Summary() report.Fix {
+	return report.Fix{
+		ID: p.ID, Finding: p.Finding, Fault: p.Fault, Title: p.Title, State: string(p.State), Reason: p.Reason,
+		Verified: p.Proof.Verified, Created: p.Created, Changed: p.Changed,
+	}
 }
 
-// Decision is a line of the audit log: who moved a proposal to which state, when and why.
-type Decision struct {
-	Proposal string      `json:"proposal"`
-	State    State       `json:"state"`
-	Who      redact.Text `json:"who"`
-	// Host is where a person decided, in a fleet.
-	Host redact.Text `json:"host,omitzero"`
-	// Via is the command line, the page, the forge, or snagwatch itself.
-	Via    redact.Text `json:"via"`
-	Reason redact.Text `json:"reason"`
-	At     time.Time   `json:"at"`
+// Detail returns all that may be shown of the proposal, which leaves out its unredacted edits. No list in it is nil.
+func (p Proposal) Detail(audit []report.Move) report.FixDetail {
+	proof := p.Proof
+	proof.Steps = notNil(proof.Steps)
+	proof.AlreadyFailing = notNil(proof.AlreadyFailing)
+	proof.Flaky = notNil(proof.Flaky)
+	return report.FixDetail{
+		Fix: p.Summary(), Evidence: p.Evidence, Why: p.Why, Model: p.Model, Base: p.Base, Diff: p.Diff,
+		Proof: proof, Audit: notNil(audit),
+	}
 }
+
+func notNil[T any](list []T) []T { return append([]T{}, list...) }

@@ -43,7 +43,7 @@ type Request struct {
 	Now      time.Time
 	Ask      func(context.Context, prompts.Prompt) (string, error)
 	// Prove is only ever given a change that meets the policy.
-	Prove func(context.Context, verify.Trial) (proposal.Proof, error)
+	Prove func(context.Context, verify.Trial) (report.Proof, error)
 }
 
 // Declined means that there is no fix to offer, though nothing went wrong.
@@ -238,7 +238,7 @@ func merit(p proposal.Proposal) int {
 	return passed
 }
 
-func tellingOutput(proof proposal.Proof) redact.Text {
+func tellingOutput(proof report.Proof) redact.Text {
 	for _, step := range proof.Steps {
 		if !step.Passed && !step.Output.IsZero() {
 			return step.Output

@@ -18,6 +18,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/verify"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
@@ -59,19 +60,19 @@ func needs(names ...string) string {
 	return fmt.Sprintf(`{"why": "", "edits": [], "test": "", "title": "", "need_files": %s}`, list)
 }
 
-func failedAfter(passed int, output string) proposal.Proof {
-	proof := proposal.Proof{Problem: redact.Const("the new test still fails")}
+func failedAfter(passed int, output string) report.Proof {
+	proof := report.Proof{Problem: redact.Const("the new test still fails")}
 	for range passed {
-		proof.Steps = append(proof.Steps, proposal.Step{Passed: true, Output: redact.Const("beside the point")})
+		proof.Steps = append(proof.Steps, report.Step{Passed: true, Output: redact.Const("beside the point")})
 	}
-	proof.Steps = append(proof.Steps, proposal.Step{Output: redactor.Text(output)})
+	proof.Steps = append(proof.Steps, report.Step{Output: redactor.Text(output)})
 	return proof
 }
 
 // script is a request whose model gives the answers in turn, repeating the last. Once proofs run out, all are verified.
 type script struct {
 	Request
-	proofs []proposal.Proof
+	proofs []report.Proof
 	asked  []string
 	trials []verify.Trial
 }
@@ -88,11 +89,11 @@ func scripted(answers ...string) *script {
 		s.asked = append(s.asked, p.User.String())
 		return answers[min(len(s.asked), len(answers))-1], nil
 	}
-	s.Prove = func(_ context.Context, trial verify.Trial) (proposal.Proof, error) {
+	s.Prove = func(_ context.Context, trial verify.Trial) (report.Proof, error) {
 		if s.trials = append(s.trials, trial); len(s.trials) <= len(s.proofs) {
 			return s.proofs[len(s.trials)-1], nil
 		}
-		return proposal.Proof{Verified: true}, nil
+		return report.Proof{Verified: true}, nil
 	}
 	return s
 }
@@ -118,7 +119,7 @@ func TestAVerifiedAnswerBecomesAProposal(t *testing.T) {
 	c := proposal.Change{Fix: []proposal.Edit{proposal.Edit(guard)}, Test: []proposal.Edit{{Path: testFile, Replace: meanTest}}, TestName: "TestMeanOfNone"}
 	assert.Equal(t, proposal.Proposal{
 		ID: c.Hash(), Finding: "7f3a9c21", Fault: s.Finding.Title, Evidence: redactor.Text(meanTrace), Title: redact.Const("Guard the mean"),
-		Why: redact.Const("n can be 0."), Model: s.Model, Change: c, Base: "c0ffee", Diff: p.Diff, Proof: proposal.Proof{Verified: true},
+		Why: redact.Const("n can be 0."), Model: s.Model, Change: c, Base: "c0ffee", Diff: p.Diff, Proof: report.Proof{Verified: true},
 		State: proposal.Pending, Created: s.Now, Changed: s.Now,
 	}, p)
 	assert.Contains(t, p.Diff.String(), "+\tif n == 0 {\n")
@@ -133,7 +134,7 @@ func TestAVerifiedAnswerBecomesAProposal(t *testing.T) {
 
 func TestEachKindOfFailureGoesBack(t *testing.T) {
 	s := scripted("Sure!", answer(meanTest, prompts.FixEdit{Path: "go.mod", Search: "shop", Replace: "x"}), answer(meanTest, guard), answer(meanTest+"\n// Again.", guard))
-	s.Config.Repairs, s.proofs = 3, []proposal.Proof{failedAfter(1, "want 0, got 7")}
+	s.Config.Repairs, s.proofs = 3, []report.Proof{failedAfter(1, "want 0, got 7")}
 	assert.True(t, s.fix(t).Proof.Verified)
 	require.Len(t, s.asked, 4)
 	assert.Contains(t, s.asked[1], "not one valid JSON object")
@@ -144,7 +145,7 @@ func TestEachKindOfFailureGoesBack(t *testing.T) {
 
 func TestTheBestUnverifiedAttemptIsOffered(t *testing.T) {
 	s := scripted(answer(meanTest, guard), answer(meanTest+"\n// Second.", guard), answer(meanTest+"\n// Third.", guard), answer("", guard), "?")
-	s.Config.Repairs, s.proofs = 4, []proposal.Proof{failedAfter(0, "a"), failedAfter(2, "b"), failedAfter(1, "c")}
+	s.Config.Repairs, s.proofs = 4, []report.Proof{failedAfter(0, "a"), failedAfter(2, "b"), failedAfter(1, "c")}
 	p := s.fix(t)
 	assert.Equal(t, s.proofs[1], p.Proof)
 	assert.Contains(t, p.Diff.String(), "Second")
@@ -153,13 +154,13 @@ func TestTheBestUnverifiedAttemptIsOffered(t *testing.T) {
 
 func TestAChangeIsProvedOnceAndOnlyWithATest(t *testing.T) {
 	s := scripted(answer(meanTest, guard))
-	s.proofs = []proposal.Proof{failedAfter(0, "a")}
+	s.proofs = []report.Proof{failedAfter(0, "a")}
 	assert.False(t, s.fix(t).Proof.Verified)
 	assert.Len(t, s.trials, 1)
 	assert.Contains(t, s.asked[2], "this same change failed before")
 
 	s = scripted(answer("", guard))
-	assert.Equal(t, proposal.Proof{Problem: redact.Const("the answer has no regression test")}, s.fix(t).Proof)
+	assert.Equal(t, report.Proof{Problem: redact.Const("the answer has no regression test")}, s.fix(t).Proof)
 	assert.Empty(t, s.trials)
 }
 
@@ -215,7 +216,7 @@ func TestErrorsAreNotDeclines(t *testing.T) {
 		assert.Equal(t, calls, asked)
 	}
 	s, broken := scripted(answer(meanTest, guard)), errors.New("no sandbox")
-	s.Prove = func(context.Context, verify.Trial) (proposal.Proof, error) { return proposal.Proof{}, broken }
+	s.Prove = func(context.Context, verify.Trial) (report.Proof, error) { return report.Proof{}, broken }
 	_, err := Fix(t.Context(), s.Request)
 	require.ErrorIs(t, err, broken)
 
@@ -278,14 +279,14 @@ func TestAKeyBlockIsMaskedAndLinesKeepTheirNumbers(t *testing.T) {
 
 func TestABaseThatCannotBeTestedDoesNotGoBack(t *testing.T) {
 	s := scripted(answer("", guard), answer(meanTest, guard))
-	s.Config.Repairs, s.proofs = 5, []proposal.Proof{{Problem: redact.Const("no test command")}}
+	s.Config.Repairs, s.proofs = 5, []report.Proof{{Problem: redact.Const("no test command")}}
 	assert.Equal(t, s.proofs[0], s.fix(t).Proof)
 	assert.Len(t, s.asked, 2, "only the missing test went back")
 }
 
 func TestNoRepairIsSpentOnAMissingSubmodule(t *testing.T) {
 	s := scripted(answer(meanTest, guard))
-	s.proofs = []proposal.Proof{failedAfter(0, "no such package")}
+	s.proofs = []report.Proof{failedAfter(0, "no such package")}
 	s.proofs[0].Incomplete = true
 	assert.False(t, s.fix(t).Proof.Verified)
 	assert.Len(t, s.asked, 1)

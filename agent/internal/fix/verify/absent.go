@@ -9,7 +9,7 @@ import (
 
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -110,12 +110,12 @@ func (v *Verifier) sandboxWithout(name redact.Text, absent Absent) redact.Text {
 
 // noteAbsent says in a proof what the sandbox lacked, and marks it incomplete if that is why it failed. The step's own
 // output may name only a folder above a submodule, so it also counts if no test of the base passed.
-func (v *Verifier) noteAbsent(proof *proposal.Proof, baseline Baseline, absent Absent) {
+func (v *Verifier) noteAbsent(proof *report.Proof, baseline report.Baseline, absent Absent) {
 	proof.Sandbox = v.sandboxWithout(proof.Sandbox, absent)
 	if proof.Verified || absent.String() == "" {
 		return
 	}
 	proof.Problem = redact.Sprintf("%s; the sandbox lacks %s", proof.Problem, v.redactor.Text(absent.String()))
-	proof.Incomplete = baseline.Passed == 0 && len(baseline.Failing) > 0 ||
-		slices.ContainsFunc(proof.Steps, func(s proposal.Step) bool { return !s.Passed && absent.explains(s.Output.String()) })
+	proof.Incomplete = baseline.Passed == 0 && len(baseline.Proof.AlreadyFailing) > 0 ||
+		slices.ContainsFunc(proof.Steps, func(s report.Step) bool { return !s.Passed && absent.explains(s.Output.String()) })
 }

@@ -20,7 +20,7 @@ func TestAProofSaysWhatTheSandboxLacks(t *testing.T) {
 	v, base := open(t, verifytest.Config(t), t.TempDir(), nil), tree(verifytest.Files(), partial)
 	baseline, err := v.Baseline(t.Context(), "c0ffee", base)
 	require.NoError(t, err)
-	assert.Contains(t, baseline.Sandbox.String(), "without "+lacked)
+	assert.Contains(t, baseline.Proof.Sandbox.String(), "without "+lacked)
 
 	for test, incomplete := range map[string]bool{
 		". lib/money/round.sh":                 true,
@@ -31,7 +31,7 @@ func TestAProofSaysWhatTheSandboxLacks(t *testing.T) {
 		proof, err := v.Prove(t.Context(), "c0ffee", base, shellTrial(test, nil))
 		require.NoError(t, err)
 		assert.Equal(t, []bool{test == "", incomplete}, []bool{proof.Verified, proof.Incomplete}, test)
-		assert.Equal(t, baseline.Sandbox, proof.Sandbox)
+		assert.Equal(t, baseline.Proof.Sandbox, proof.Sandbox)
 		if !proof.Verified {
 			assert.Contains(t, proof.Problem.String(), "the sandbox lacks "+lacked)
 		}

@@ -9,31 +9,15 @@ import (
 	"os"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 const recordName = "baseline.json"
 
-// Baseline is how a commit does before any change.
-type Baseline struct {
-	Commit  string      `json:"commit"`
-	Sandbox redact.Text `json:"sandbox"`
-	// Language is the preset's name, or empty.
-	Language string `json:"language"`
-	// Problem says why no fix can be verified on this commit. Failing tests and lint findings are no such reason.
-	Problem redact.Text     `json:"problem"`
-	Steps   []proposal.Step `json:"steps"`
-	// Passed and Skipped count tests. A command whose output names no tests counts as one.
-	Passed  int           `json:"passed"`
-	Skipped int           `json:"skipped"`
-	Failing []redact.Text `json:"failing"`
-	Flaky   []redact.Text `json:"flaky"`
-}
-
-// record is what is kept of a commit.
+// record is the cached result of testing a commit. One that cannot be read, or has another schema, is measured again.
 type record struct {
-	Baseline Baseline `json:"baseline"`
+	Baseline report.Baseline `json:"baseline"`
 	// Tests and Lint are keyed by digest, since names and messages are the project's text and may hold a secret.
 	Tests map[string]knownTest `json:"tests"`
 	Lint  map[string]int       `json:"lint"`
@@ -47,11 +31,11 @@ type knownTest struct {
 
 // Baseline runs set-up, the linter and the tests on a commit, or returns what they showed before. A set-up that fails
 // is an error, here and in Prove and Together, since it says nothing about any change.
-func (v *Verifier) Baseline(ctx context.Context, commit string, base fs.FS) (baseline Baseline, err error) {
+func (v *Verifier) Baseline(ctx context.Context, commit string, base fs.FS) (baseline report.Baseline, err error) {
 	err = v.withProject(ctx, commit, base, func(p *project) error {
 		absent, err := AbsentFrom(base)
 		baseline = p.known.Baseline
-		baseline.Sandbox = v.sandboxWithout(baseline.Sandbox, absent)
+		baseline.Proof.Sandbox = v.sandboxWithout(baseline.Proof.Sandbox, absent)
 		return err
 	})
 	return baseline, err
@@ -59,25 +43,26 @@ func (v *Verifier) Baseline(ctx context.Context, commit string, base fs.FS) (bas
 
 func (p *project) loadOrMeasure(ctx context.Context, base fs.FS) error {
 	file := p.kept(recordName)
-	if data, err := os.ReadFile(file); err == nil && p.redactor.Unmarshal(data, &p.known) == nil {
+	data, err := os.ReadFile(file)
+	if err == nil && p.redactor.Unmarshal(data, &p.known) == nil && p.known.Baseline.Schema == report.Schema {
 		return os.Chtimes(file, time.Time{}, time.Now())
 	}
-	p.known = record{Baseline: Baseline{
-		Commit: p.commit, Sandbox: p.redactor.Text(p.box.Name()), Language: p.language,
-		Steps: []proposal.Step{}, Failing: []redact.Text{}, Flaky: []redact.Text{},
+	p.known = record{Baseline: report.Baseline{
+		Schema: report.Schema, Commit: p.commit, Preset: p.language,
+		Proof: emptyProof(p.redactor.Text(p.box.Name())),
 	}}
 	if p.test == nil {
-		p.known.Baseline.Problem = redact.Const("no preset fits the project: give the sandbox a test command in the config")
+		p.known.Baseline.Proof.Problem = redact.Const("no preset fits the project: give the sandbox a test command in the config")
 		return nil
 	}
 	if err := errors.Join(removeAll(p.kept()), p.disk.makeRoom()); err != nil {
 		return fmt.Errorf("clear the sandbox's old files: %w", err)
 	}
 	// A baseline with a problem is not kept, because the cause may pass: a busy machine, say.
-	if err := p.measure(ctx, base); err != nil || !p.known.Baseline.Problem.IsZero() {
+	if err := p.measure(ctx, base); err != nil || !p.known.Baseline.Proof.Problem.IsZero() {
 		return err
 	}
-	data, err := json.Marshal(p.known)
+	data, err = json.Marshal(p.known)
 	if err != nil {
 		return err
 	}
@@ -96,19 +81,23 @@ func (p *project) measure(ctx context.Context, base fs.FS) error {
 			p.sandboxWithout(redact.Const("the sandbox"), absent), p.excerpt(setup, string(setup.Output)))
 	}
 	if p.setup != nil {
-		b.Steps = append(b.Steps, proposal.Step{Name: redact.Const("set-up"), Passed: true, Took: setup.took})
+		step := report.Step{Name: redact.Const("set-up"), Passed: true}
+		addTime(&step, setup.took)
+		b.Proof.Steps = append(b.Proof.Steps, step)
 	}
 	if p.lint != nil {
 		lint, err := p.runOn(ctx, nil, p.lint)
 		if err != nil {
 			return err
 		}
-		step := proposal.Step{Name: redact.Const("lint"), Passed: lint.succeeded(), Took: lint.took}
+		step := report.Step{Name: redact.Const("lint"), Passed: lint.succeeded()}
+		addTime(&step, lint.took)
 		if !step.Passed {
 			step.Output, p.known.Lint = p.excerpt(lint, string(lint.Output)), countComplaints(lint)
 		}
-		if b.Steps = append(b.Steps, step); lint.Exceeded != "" {
-			b.Problem = redact.Sprintf("on the base commit the linter %s", p.stopped(lint))
+		b.Proof.Steps = append(b.Proof.Steps, step)
+		if lint.Exceeded != "" {
+			b.Proof.Problem = redact.Sprintf("on the base commit the linter %s", p.stopped(lint))
 			return nil
 		}
 	}
@@ -122,19 +111,21 @@ func (p *project) measureTests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	step := proposal.Step{Name: redact.Const("tests"), Passed: first.clean(), Took: first.took}
+	step := report.Step{Name: redact.Const("tests"), Passed: first.clean()}
+	addTime(&step, first.took)
 	second := first
 	if !step.Passed && first.Exceeded == "" {
 		if second, err = p.runTests(ctx, nil, p.test); err != nil {
 			return err
 		}
-		step.Took += second.took
+		addTime(&step, second.took)
 	}
 	if !step.Passed {
 		step.Output = p.excerpt(first.run, first.text)
 	}
-	if b.Steps = append(b.Steps, step); first.Exceeded != "" {
-		b.Problem = redact.Sprintf("on the base commit the test suite %s", p.stopped(first.run))
+	b.Proof.Steps = append(b.Proof.Steps, step)
+	if first.Exceeded != "" {
+		b.Proof.Problem = redact.Sprintf("on the base commit the test suite %s", p.stopped(first.run))
 		return nil
 	}
 	p.known.Tests = map[string]knownTest{}
@@ -144,13 +135,13 @@ func (p *project) measureTests(ctx context.Context) error {
 		p.known.Tests[digest(name)] = test
 		switch {
 		case test.Flaky:
-			b.Flaky = append(b.Flaky, test.Name)
+			b.Proof.Flaky = append(b.Proof.Flaky, test.Name)
 		case test.Outcome == passed:
 			b.Passed++
 		case test.Outcome == skipped:
 			b.Skipped++
 		default:
-			b.Failing = append(b.Failing, test.Name)
+			b.Proof.AlreadyFailing = append(b.Proof.AlreadyFailing, test.Name)
 		}
 	}
 	return nil

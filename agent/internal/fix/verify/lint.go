@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -68,7 +68,8 @@ func (p *prover) lintIsNoWorse(ctx context.Context, edit func(*os.Root) error) e
 	if err != nil {
 		return err
 	}
-	step := proposal.Step{Name: redact.Const("the linter finds nothing new"), Took: lint.took}
+	step := report.Step{Name: redact.Const("the linter finds nothing new")}
+	addTime(&step, lint.took)
 	var problem redact.Text
 	if added := newComplaints(p.known.Lint, lint); lint.Exceeded != "" {
 		if void, err := p.baseIsStopped(ctx, redact.Const("linter"), p.lint); err != nil || void {

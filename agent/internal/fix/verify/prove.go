@@ -3,10 +3,12 @@ package verify
 import (
 	"context"
 	"io/fs"
+	"math"
 	"os"
 	"strings"
+	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -24,12 +26,12 @@ type Trial struct {
 // prover gathers one proof.
 type prover struct {
 	*project
-	proof proposal.Proof
+	proof report.Proof
 }
 
 // Prove shows that the new test fails without the fix and passes with it, and that the suite and the linter are no
 // worse than on base, which holds the files of commit. It stops at the first step that fails, which is no error.
-func (v *Verifier) Prove(ctx context.Context, commit string, base fs.FS, trial Trial) (proposal.Proof, error) {
+func (v *Verifier) Prove(ctx context.Context, commit string, base fs.FS, trial Trial) (report.Proof, error) {
 	fixed := writing(trial.TestOnly, trial.WithFix)
 	return v.prove(ctx, commit, base,
 		func(p *prover) error { return p.newTestEnds(ctx, trial, writing(trial.TestOnly), failed) },
@@ -40,7 +42,7 @@ func (v *Verifier) Prove(ctx context.Context, commit string, base fs.FS, trial T
 }
 
 // Together shows that the suite and the linter are no worse on combined, which is base with every fix, than on base.
-func (v *Verifier) Together(ctx context.Context, commit string, base, combined fs.FS) (proposal.Proof, error) {
+func (v *Verifier) Together(ctx context.Context, commit string, base, combined fs.FS) (report.Proof, error) {
 	fixed := replacing(base, combined)
 	return v.prove(ctx, commit, base,
 		func(p *prover) error { return p.suiteIsNoWorse(ctx, fixed) },
@@ -48,14 +50,12 @@ func (v *Verifier) Together(ctx context.Context, commit string, base, combined f
 	)
 }
 
-func (v *Verifier) prove(ctx context.Context, commit string, base fs.FS, steps ...func(*prover) error) (proposal.Proof, error) {
+func (v *Verifier) prove(ctx context.Context, commit string, base fs.FS, steps ...func(*prover) error) (report.Proof, error) {
 	var p prover
 	err := v.withProject(ctx, commit, base, func(project *project) error {
 		baseline := project.known.Baseline
-		p = prover{project, proposal.Proof{
-			Problem: baseline.Problem, Sandbox: baseline.Sandbox,
-			Steps: []proposal.Step{}, AlreadyFailing: []redact.Text{}, Flaky: []redact.Text{},
-		}}
+		p = prover{project, emptyProof(baseline.Proof.Sandbox)}
+		p.proof.Problem = baseline.Proof.Problem
 		for _, step := range steps {
 			if !p.proof.Problem.IsZero() {
 				break
@@ -72,8 +72,18 @@ func (v *Verifier) prove(ctx context.Context, commit string, base fs.FS, steps .
 	return p.proof, err
 }
 
+// emptyProof returns a proof whose lists are empty, not nil.
+func emptyProof(sandbox redact.Text) report.Proof {
+	return report.Proof{Sandbox: sandbox, Steps: []report.Step{}, AlreadyFailing: []redact.Text{}, Flaky: []redact.Text{}}
+}
+
+// addTime adds the duration of a run to a step, in whole milliseconds.
+func addTime(step *report.Step, took time.Duration) {
+	step.Seconds = math.Round((step.Seconds+took.Seconds())*1000) / 1000
+}
+
 // add records a step, which passed if there is no problem.
-func (p *prover) add(step proposal.Step, problem redact.Text) {
+func (p *prover) add(step report.Step, problem redact.Text) {
 	step.Passed = problem.IsZero()
 	p.proof.Steps, p.proof.Problem = append(p.proof.Steps, step), problem
 }
@@ -85,7 +95,7 @@ func (p *prover) baseIsStopped(ctx context.Context, what redact.Text, args []str
 	if err != nil || onBase.Exceeded == "" {
 		return false, err
 	}
-	p.proof.Steps, p.proof.Problem = []proposal.Step{}, redact.Sprintf("on the base commit the %s %s", what, p.stopped(onBase))
+	p.proof.Steps, p.proof.Problem = []report.Step{}, redact.Sprintf("on the base commit the %s %s", what, p.stopped(onBase))
 	return true, nil
 }
 
@@ -95,7 +105,7 @@ func (p *prover) newTestEnds(ctx context.Context, trial Trial, edit func(*os.Roo
 	if want == passed {
 		when = redact.Const("with the fix")
 	}
-	step := proposal.Step{Name: redact.Sprintf("the new test %s %s, %d times", verbs[want], when, repeats)}
+	step := report.Step{Name: redact.Sprintf("the new test %s %s, %d times", verbs[want], when, repeats)}
 	if strings.TrimSpace(trial.TestName) == "" || strings.HasPrefix(trial.TestName, "-") ||
 		strings.ContainsRune(trial.TestName, 0) || !fs.ValidPath(trial.TestFile) {
 		p.add(step, redact.Const("the change does not name its new test and that test's file"))
@@ -113,7 +123,7 @@ func (p *prover) newTestEnds(ctx context.Context, trial Trial, edit func(*os.Roo
 		if err != nil {
 			return err
 		}
-		step.Took += result.took
+		addTime(&step, result.took)
 		step.Output = p.excerpt(result.run, result.text)
 		switch got := result.outcomeOf(trial.TestName, trial.TestFile, byExitCode); {
 		case result.Exceeded != "":

@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/verifytest"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -135,7 +135,7 @@ func TestProve(t *testing.T) {
 	}
 }
 
-func requireVerdict(t *testing.T, problem string, proof proposal.Proof) {
+func requireVerdict(t *testing.T, problem string, proof report.Proof) {
 	t.Helper()
 	require.Equal(t, problem == "", proof.Verified, "%v", proof)
 	require.Contains(t, proof.Problem.String(), problem, "%v", proof)
@@ -188,7 +188,7 @@ func TestOnlySetUpHasTheNetworkAndItsVariables(t *testing.T) {
 	cfg.SetupEnv, cfg.Env = []string{"PROXY"}, []string{"GIVEN=given"}
 	baseline, err := open(t, cfg, t.TempDir(), files{"PROXY": "proxy", "OTHER": "other"}).Baseline(t.Context(), "c1", tree())
 	require.NoError(t, err)
-	assert.Equal(t, "[online proxy  given]\n[   given]", baseline.Steps[1].Output.String())
+	assert.Equal(t, "[online proxy  given]\n[   given]", baseline.Proof.Steps[1].Output.String())
 }
 
 func TestAChangeCannotWriteThroughALink(t *testing.T) {
@@ -209,14 +209,14 @@ func TestBaselineIsKeptRedactedAndBounded(t *testing.T) {
 		require.NoError(t, err)
 		return len(data)
 	}
-	measure := func(v *Verifier, commit string) Baseline {
+	measure := func(v *Verifier, commit string) report.Baseline {
 		baseline, err := v.Baseline(t.Context(), commit, base)
 		require.NoError(t, err)
 		return baseline
 	}
 	v := open(t, cfg, dir, nil)
 	first := measure(v, "c1")
-	assert.Equal(t, []int{2, 1, 1, 2}, []int{first.Passed, first.Skipped, len(first.Failing), runs()})
+	assert.Equal(t, []int{2, 1, 1, 2}, []int{first.Passed, first.Skipped, len(first.Proof.AlreadyFailing), runs()})
 	assert.Equal(t, first, measure(open(t, cfg, dir, nil), "c1"))
 	assert.Equal(t, 2, runs(), "the second answer was kept")
 	kept, _ := filepath.Glob(filepath.Join(dir, "commits", "*", recordName))

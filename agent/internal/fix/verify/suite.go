@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -17,12 +17,12 @@ const reruns = 2
 // suiteIsNoWorse blames the change for a test only if it is worse than in the baseline on every run, and the base
 // commit, run once more, still does as the baseline says.
 func (p *prover) suiteIsNoWorse(ctx context.Context, edit func(*os.Root) error) error {
-	step := proposal.Step{Name: redact.Const("the test suite shows nothing newly broken")}
+	step := report.Step{Name: redact.Const("the test suite shows nothing newly broken")}
 	first, err := p.runTests(ctx, edit, p.test)
 	if err != nil {
 		return err
 	}
-	step.Took = first.took
+	addTime(&step, first.took)
 	var problem redact.Text
 	switch {
 	case first.Exceeded != "":
@@ -30,7 +30,7 @@ func (p *prover) suiteIsNoWorse(ctx context.Context, edit func(*os.Root) error) 
 			return err
 		}
 		problem = redact.Sprintf("the test suite %s", p.stopped(first.run))
-	case !first.named && !first.clean() && p.known.Baseline.Passed == 0 && len(p.known.Baseline.Flaky) == 0:
+	case !first.named && !first.clean() && p.known.Baseline.Passed == 0 && len(p.known.Baseline.Proof.Flaky) == 0:
 		problem = redact.Const("the test command fails without naming any test, and nothing passes on the base commit, so the two cannot be compared")
 	default:
 		suspects := p.worse(first)
@@ -54,7 +54,7 @@ func (p *prover) suiteIsNoWorse(ctx context.Context, edit func(*os.Root) error) 
 }
 
 // acquit moves from suspects to the flaky list each test that does not stay worse.
-func (p *prover) acquit(ctx context.Context, edit func(*os.Root) error, suspects map[string]knownTest, step *proposal.Step) error {
+func (p *prover) acquit(ctx context.Context, edit func(*os.Root) error, suspects map[string]knownTest, step *report.Step) error {
 	for attempt := 0; attempt <= reruns && len(suspects) > 0; attempt++ {
 		onBase := attempt == reruns
 		if onBase {
@@ -64,7 +64,8 @@ func (p *prover) acquit(ctx context.Context, edit func(*os.Root) error, suspects
 		if err != nil {
 			return err
 		}
-		if step.Took += again.took; again.Exceeded != "" {
+		addTime(step, again.took)
+		if again.Exceeded != "" {
 			continue
 		}
 		worse := p.worse(again)

@@ -25,7 +25,7 @@ import (
 // The methods that take a context, by who may call them in a fleet. Each that writes has a call that would change
 // something in [furnished].
 var (
-	readers = strings.Fields(`Analyses Audit Cached Census CountResolved DelayedFixes Exchanges Expired Findings FixStatus FixTries Heads Hosts IDsIn
+	readers = strings.Fields(`Analyses Audit Cached Census CountResolved DelayedFixes Exchanges Expired Findings FixBranch FixStatus FixTries Heads Hosts IDsIn
 		LocalMutes Mentioning MutedHeads Mutes OpenSessions OthersSessions Outbox OwnTotals Proposals Reviewed ModelFailures SomeIDs Standings Worst`)
 	// indirect ones write only through others, or in a host's own ledger.
 	indirect = strings.Fields(`AgeIfDue BringMutes ConfirmBranch MirrorMutes PruneOutboxes Record Rewind`)

@@ -3,12 +3,12 @@ package ledger
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
+	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 // selectProposals names each proposal's finding by its present id.
@@ -30,21 +30,20 @@ func (l *Ledger) scanProposal(scan func(...any) error) (p proposal.Proposal, lin
 	if err := scan(&body, &finding, &lines); err != nil {
 		return p, 0, err
 	}
-	err = l.redactor.Unmarshal(body, &p)
+	p, err = l.decodeProposal(body)
 	p.Finding = word(finding) // it goes into a commit message, and any host may have written the alias
 	return p, lines, err
 }
 
 // Audit returns every move of a proposal, oldest first.
-func (l *Ledger) Audit(ctx context.Context, id string) (log []proposal.Decision, err error) {
+func (l *Ledger) Audit(ctx context.Context, id string) (log []report.Move, err error) {
 	err = l.each(ctx, "read the audit log", `SELECT body FROM audit WHERE proposal = $1 ORDER BY line`, []any{id}, func(row *sql.Rows) error {
 		var body []byte
-		var d proposal.Decision
 		if err := row.Scan(&body); err != nil {
 			return err
 		}
-		err := l.redactor.Unmarshal(body, &d)
-		log = append(log, d)
+		move, err := l.decodeMove(body)
+		log = append(log, move)
 		return err
 	})
 	return log, err
@@ -53,7 +52,7 @@ func (l *Ledger) Audit(ctx context.Context, id string) (log []proposal.Decision,
 // Move is the one way to write a proposal. In one transaction it hands allow the stored proposal, or the zero one, then
 // stores what allow has made of it in the decision's state, with the audit line. A move to Deployed also settles the
 // finding. If allow fails, its error is returned as it is, with the proposal as stored.
-func (l *Ledger) Move(ctx context.Context, d proposal.Decision, allow func(*proposal.Proposal) error) (proposal.Proposal, error) {
+func (l *Ledger) Move(ctx context.Context, d report.Move, allow func(*proposal.Proposal) error) (proposal.Proposal, error) {
 	var was, is proposal.Proposal
 	var refusal error
 	err := l.write(ctx, func(tx sqldb.Executor) (err error) {
@@ -66,7 +65,8 @@ func (l *Ledger) Move(ctx context.Context, d proposal.Decision, allow func(*prop
 			return err
 		}
 		is = was
-		if refusal = allow(&is); refusal != nil {
+		refusal = allow(&is)
+		if refusal != nil {
 			return nil
 		}
 		is.ID, is.State, is.Reason, is.Changed, is.Created = d.Proposal, d.State, d.Reason, d.At, was.Created
@@ -87,12 +87,12 @@ func (l *Ledger) Move(ctx context.Context, d proposal.Decision, allow func(*prop
 	return is, nil
 }
 
-func putProposal(ctx context.Context, tx sqldb.Executor, p proposal.Proposal, d proposal.Decision, line int) error {
-	body, err := json.Marshal(p)
+func putProposal(ctx context.Context, tx sqldb.Executor, p proposal.Proposal, d report.Move, line int) error {
+	body, err := encodeProposal(p)
 	if err != nil {
 		return err
 	}
-	decision, err := json.Marshal(d)
+	decision, err := encodeMove(d)
 	if err != nil {
 		return err
 	}

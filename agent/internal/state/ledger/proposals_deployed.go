@@ -6,14 +6,13 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 // deploy resolves the finding whose fix was deployed at d.At. A deployment may be recorded late: if the fault has
 // occurred since, the finding has regressed instead.
-func deploy(ctx context.Context, tx sqldb.Executor, id string, d proposal.Decision) error {
+func deploy(ctx context.Context, tx sqldb.Executor, id string, d report.Move) error {
 	standing, err := lifeOf(ctx, tx, id)
 	if err != nil || standing.mark == "" || standing.mark == report.Resolved {
 		return err
@@ -22,7 +21,7 @@ func deploy(ctx context.Context, tx sqldb.Executor, id string, d proposal.Decisi
 	if err != nil {
 		return err
 	}
-	resolution, err := json.Marshal(report.Decision{By: d.Who, Host: d.Host, At: d.At, Reason: d.Reason})
+	resolution, err := json.Marshal(d.Decision)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
+	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 // DelayFix has the schedule leave these findings alone for a while.
@@ -48,6 +50,14 @@ func (l *Ledger) FixStatus(ctx context.Context, status any) error {
 		return fmt.Errorf("read the branch's status: %w", err)
 	}
 	return nil
+}
+
+// FixBranch returns where the branch and its pull request stood at the last sync.
+func (l *Ledger) FixBranch(ctx context.Context) (report.Branch, error) {
+	var body branchBody
+	err := l.FixStatus(ctx, &body)
+	body.Name = cmp.Or(body.Name, body.FormerName)
+	return body.Branch, err
 }
 
 // SaveFixStatus stores the fix lane's own record of its branch and pull request.

@@ -9,7 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 func TestOneOfRacingMovesWins(t *testing.T) {
@@ -28,7 +30,7 @@ func TestOneOfRacingMovesWins(t *testing.T) {
 			assert.True(t, err == nil || errors.Is(err, decided), err)
 			assert.Equal(t, proposal.Approved, p.State)
 		})
-		assert.Equal(t, []proposal.Decision{moveOf("p2", proposal.Pending, t0), moveOf("p2", proposal.Approved, later)}, must(l.Audit(ctx, "p2"))(t))
+		assert.Equal(t, []report.Move{moveOf("p2", proposal.Pending, t0), moveOf("p2", proposal.Approved, later)}, must(l.Audit(ctx, "p2"))(t))
 		all := must(l.Proposals(ctx))(t)
 		require.Len(t, all, 2)
 		assert.Equal(t, proposal.Proposal{ID: "p2", Finding: "aa", State: proposal.Approved, Created: t0, Changed: later}, all[0])
@@ -62,5 +64,38 @@ func TestTheLanesOwnRecords(t *testing.T) {
 			require.NoError(t, l.FixStatus(ctx, &status))
 			assert.Equal(t, head, status.Head)
 		}
+	})
+}
+
+func TestTheFirstReleasesProposalsOpenWhole(t *testing.T) {
+	const (
+		body = `{"id":"p1","finding":"aa","title":"Mend it","state":"pushed","approver":"ann","proof":{"verified":true,"lost":true,
+			"incomplete":true,"sandbox":"bubblewrap","steps":[{"name":"tests","passed":true,"took":1500400000,"output":"ok"}],"flaky":["clock"]}}`
+		audit  = `{"proposal":"p1","state":"approved","who":"ann","host":"web1","via":"page","reason":"fine","at":"2026-03-01T09:00:00Z"}`
+		status = `{"branch":"fixes","pull_request":"url","number":3,"checks":"passing","synced_at":"2026-03-01T09:00:00Z"}`
+	)
+	at := time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
+	proof := report.Proof{
+		Verified: true, Lost: true, Incomplete: true, Sandbox: redact.Const("bubblewrap"), Flaky: []redact.Text{redact.Const("clock")},
+		Steps: []report.Step{{Name: redact.Const("tests"), Passed: true, Seconds: 1.5, Output: redact.Const("ok")}},
+	}
+	approval := report.Move{
+		Proposal: "p1", State: proposal.Approved, Via: redact.Const("page"),
+		Decision: report.Decision{By: redact.Const("ann"), Host: redact.Const("web1"), Reason: redact.Const("fine"), At: at},
+	}
+	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+		require.NoError(t, l.apply(ctx, "write old rows", []statement{
+			{`INSERT INTO proposals VALUES ('p1', 'aa', 'pushed', 1, 1, 1, $1)`, []any{body}},
+			{`INSERT INTO audit VALUES ('p1', 1, $1)`, []any{audit}},
+			{`INSERT INTO fix_status VALUES (1, $1)`, []any{status}},
+		}))
+		want := proposal.Proposal{ID: "p1", Finding: "aa", Title: redact.Const("Mend it"), State: proposal.Pushed, Approver: approval.By, Proof: proof}
+		assert.Equal(t, []proposal.Proposal{want}, must(l.Proposals(ctx))(t))
+		branch := report.Branch{Name: redact.Const("fixes"), PullRequest: redact.Const("url"), Checks: "passing", SyncedAt: &at}
+		assert.Equal(t, branch, must(l.FixBranch(ctx))(t))
+
+		must(l.Move(ctx, approval, func(*proposal.Proposal) error { return nil }))(t)
+		assert.Equal(t, proof, must(l.Proposals(ctx))(t)[0].Proof, "after it was written again")
+		assert.Equal(t, []report.Move{approval, approval}, must(l.Audit(ctx, "p1"))(t))
 	})
 }

@@ -292,7 +292,7 @@ func TestAHostBringsWhatTheFleetLacks(t *testing.T) {
 		require.NoError(t, h.own.SaveAnswer(ctx, answerFor(id, revision)))
 	}
 	require.NoError(t, h.own.Mute(ctx, []Mute{{Target: "a1"}, {Target: "cc"}, {Target: rule.Target(), Rule: rule}}))
-	for _, move := range []proposal.Decision{moveOf("p1", proposal.Approved, t0), moveOf("p2", proposal.Pending, t0), moveOf("p2", proposal.Approved, t0)} {
+	for _, move := range []report.Move{moveOf("p1", proposal.Approved, t0), moveOf("p2", proposal.Pending, t0), moveOf("p2", proposal.Approved, t0)} {
 		must(h.own.Move(ctx, move, fixing("a1")))(t)
 	}
 	require.NoError(t, h.own.SaveFixStatus(ctx, "its branch"))

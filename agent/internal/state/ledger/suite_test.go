@@ -193,8 +193,8 @@ func answerFor(id string, revision int) Answer {
 	return Answer{Finding: id, Standing: Standing{revision, finding.Critical, t0}, Analysis: report.Analysis{Cause: redact.Const("a cause on orion")}}
 }
 
-func moveOf(id string, to proposal.State, at time.Time) proposal.Decision {
-	return proposal.Decision{Proposal: id, State: to, At: at, Who: redact.Const("someone")}
+func moveOf(id string, to report.FixState, at time.Time) report.Move {
+	return report.Move{Proposal: id, State: to, Decision: report.Decision{At: at, By: redact.Const("someone")}}
 }
 
 // fixing lets a move through, and names the finding of a new proposal.

@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"strings"
@@ -46,7 +46,7 @@ var scenarios = map[string]func(*testing.T, *world){
 		w.states("a=pushed b=pushed c=pending")
 		assert.Equal(t, []string{ourBranch, trunk}, w.Branches())
 		assert.Equal(t, []any{w.Pulls()[0].Number, "failing", ""}, []any{status.Number, status.Checks, status.Problem.String()})
-		stored, err := LastStatus(t.Context(), w.options.Ledger)
+		stored, err := w.options.Ledger.FixBranch(t.Context())
 		require.NoError(t, err)
 		assert.Equal(t, status.PullRequest, stored.PullRequest)
 	},

@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 
 // update makes the branch hold the offered fixes and no other. After a push it ends the round with errLookAgain.
 func (r *round) update(ctx context.Context) error {
-	overflow, err := r.overflow(ctx)
+	unwanted, err := r.unwanted(ctx)
 	if err != nil {
 		return err
 	}
@@ -23,20 +23,20 @@ func (r *round) update(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	wanted := r.where(offered)
+	wanted := r.fixesWhere(proposal.Proposal.Offered)
 	// The branch of a closed pull request is left as it is until it is needed, so that a person can reopen that.
-	if len(wanted) == 0 && r.open.Number == 0 && !slices.ContainsFunc(overflow, urgent) {
+	if len(wanted) == 0 && r.open.Number == 0 && !slices.ContainsFunc(unwanted, mustComeOff) {
 		return nil
 	}
 	if r.dropped != "" && ours {
-		return r.leaveDropped(ctx, wanted)
+		return r.rebuildWithoutDropped(ctx, wanted)
 	}
 	if r.dropped != "" {
-		return r.holdDropped(ctx)
+		return r.blockMerge(ctx)
 	}
 	r.shared = !ours
 	if r.shared {
-		return r.extend(ctx, overflow, overlap)
+		return r.extend(ctx, unwanted, overlap)
 	}
 	if len(wanted) > 0 && len(wanted) == len(r.ahead) && len(r.missing()) == 0 && !overlap {
 		return nil
@@ -44,25 +44,25 @@ func (r *round) update(ctx context.Context) error {
 	return r.rebuild(ctx, wanted)
 }
 
-func urgent(p proposal.Proposal) bool {
+func mustComeOff(p proposal.Proposal) bool {
 	return p.State == proposal.Withdrawing || p.State == proposal.Stale
 }
 
 func (r *round) missing() []proposal.Proposal {
-	return r.where(func(p proposal.Proposal) bool { return offered(p) && !r.on[p.ID] })
+	return r.fixesWhere(func(p proposal.Proposal) bool { return p.Offered() && !r.on[p.ID] })
 }
 
-// overflow returns the fixes that we put on the branch and that have to come off.
-func (r *round) overflow(ctx context.Context) (fixes []proposal.Proposal, err error) {
-	for _, p := range r.where(func(p proposal.Proposal) bool {
-		return r.on[p.ID] && !offered(p) && p.State != proposal.Merged && p.State != proposal.Deployed
+// unwanted returns the fixes that we put on the branch and that have to come off.
+func (r *round) unwanted(ctx context.Context) (fixes []proposal.Proposal, err error) {
+	for _, p := range r.fixesWhere(func(p proposal.Proposal) bool {
+		return r.on[p.ID] && !p.Offered() && p.State != proposal.Merged && p.State != proposal.Deployed
 	}) {
-		pushed, err := r.wasLetOut(ctx, p)
+		pushed, err := r.wasApproved(ctx, p)
 		if err != nil {
 			return nil, err
 		}
 		// A person may put a withdrawn fix back as a commit of their own.
-		if pushed && (p.State != proposal.Withdrawn || lastAbout(r.own, p.ID).Sealed) {
+		if pushed && (p.State != proposal.Withdrawn || lastCommitOf(r.own, p.ID).Sealed) {
 			fixes = append(fixes, p)
 		}
 	}
@@ -86,13 +86,13 @@ func (r *round) overlap() (bool, error) {
 func (r *round) allOurs(ctx context.Context) (bool, error) {
 	for _, c := range r.own {
 		p := r.fixes[c.Proposal]
-		if !intact(p) {
+		if !p.Intact() {
 			return false, nil
 		}
 		if exact, err := r.exact(c, p); err != nil || !exact {
 			return false, err
 		}
-		if approved, err := r.wasLetOut(ctx, p); err != nil || !approved {
+		if approved, err := r.wasApproved(ctx, p); err != nil || !approved {
 			return false, err
 		}
 	}
@@ -101,7 +101,7 @@ func (r *round) allOurs(ctx context.Context) (bool, error) {
 
 // rebuild replays the fixes on the base.
 func (r *round) rebuild(ctx context.Context, wanted []proposal.Proposal) error {
-	commits, err := r.sift(ctx, r.tips.Base, r.tips.Base, wanted)
+	commits, err := r.commitPassing(ctx, r.tips.Base, r.tips.Base, wanted)
 	if err != nil {
 		return err
 	}
@@ -122,15 +122,15 @@ func (r *round) replace(ctx context.Context, commits []branch.Commit) error {
 }
 
 // extend only adds commits, because the branch holds someone else's.
-func (r *round) extend(ctx context.Context, overflow []proposal.Proposal, overlap bool) error {
+func (r *round) extend(ctx context.Context, unwanted []proposal.Proposal, overlap bool) error {
 	if overlap {
-		if err := r.sendBackConflicts(ctx); err != nil {
+		if err := r.markConflictsStale(ctx); err != nil {
 			return err
 		}
 		r.notes = append(r.notes, redact.Const("the base has changed files that the branch changes, and the branch has commits "+
 			"that snagwatch may not rewrite: if they conflict, merge the base into it"))
 	}
-	commits, stuck, err := r.revertAll(overflow)
+	commits, stuck, err := r.revertAll(unwanted)
 	if err != nil {
 		return err
 	}
@@ -138,19 +138,19 @@ func (r *round) extend(ctx context.Context, overflow []proposal.Proposal, overla
 		r.held = true
 		return nil
 	}
-	added, err := r.sift(ctx, r.fork, tipOf(r.tips.Head, commits), r.missing())
+	added, err := r.commitPassing(ctx, r.fork, tipOf(r.tips.Head, commits), r.missing())
 	if err != nil {
 		return err
 	}
 	if len(added) == 0 && len(commits) > 0 { // a withdrawal goes out whatever the tests say, and also if they cannot run
-		if _, err := r.passes(ctx, r.fork, commits[len(commits)-1].Hash); err != nil {
-			r.o.Log.Warn("the reverts go out untested", "reason", r.say(err))
+		if _, err := r.testCommit(ctx, r.fork, commits[len(commits)-1].Hash); err != nil {
+			r.o.Log.Warn("the reverts go out untested", "reason", r.errorText(err))
 		}
 	}
 	if commits = append(commits, added...); len(commits) > 0 {
 		return r.push(ctx, r.tips.Head, commits)
 	}
-	if r.open.Number != 0 && !stuck && len(r.where(offered)) == 0 && r.onlyReverted() {
+	if r.open.Number != 0 && !stuck && len(r.fixesWhere(proposal.Proposal.Offered)) == 0 && r.onlyReverted() {
 		return r.closeEmpty(ctx)
 	}
 	return nil
@@ -163,14 +163,14 @@ func (r *round) onlyReverted() bool {
 	return head.Tree == fork.Tree
 }
 
-// sendBackConflicts marks as stale the pushed fixes that no longer apply to the base, unless a person has reworked them.
-func (r *round) sendBackConflicts(ctx context.Context) error {
+// markConflictsStale marks as stale the pushed fixes that no longer apply to the base, unless a person has reworked them.
+func (r *round) markConflictsStale(ctx context.Context) error {
 	var again error
-	for _, p := range r.where(func(p proposal.Proposal) bool { return p.State == proposal.Pushed }) {
+	for _, p := range r.fixesWhere(func(p proposal.Proposal) bool { return p.State == proposal.Pushed }) {
 		_, onFork := r.treeWith(r.fork, p)
 		_, onBase := r.treeWith(r.tips.Base, p)
-		if _, undone := r.treeWithout(r.tips.Head, p); onFork == nil && undone == nil && misfits(onBase) {
-			if err := r.sendBack(ctx, p, onBase); err != nil {
+		if _, undone := r.treeWithout(r.tips.Head, p); onFork == nil && undone == nil && isMisfit(onBase) {
+			if err := r.markStale(ctx, p, onBase); err != nil {
 				return err
 			}
 			again = errLookAgain
@@ -179,8 +179,8 @@ func (r *round) sendBackConflicts(ctx context.Context) error {
 	return again
 }
 
-func (r *round) sendBack(ctx context.Context, p proposal.Proposal, why error) error {
-	return r.set(ctx, p.ID, proposal.Stale, redact.Sprintf("it no longer fits: %s", r.say(why)))
+func (r *round) markStale(ctx context.Context, p proposal.Proposal, why error) error {
+	return r.setState(ctx, p.ID, proposal.Stale, redact.Sprintf("it no longer fits: %s", r.errorText(why)))
 }
 
 // revertAll reverts fixes, newest first. It is stuck on one whose lines a person has changed since.
@@ -188,9 +188,9 @@ func (r *round) revertAll(fixes []proposal.Proposal) (commits []branch.Commit, s
 	for _, p := range slices.Backward(fixes) {
 		parent := tipOf(r.tips.Head, commits)
 		tree, err := r.treeWithout(parent, p)
-		if misfits(err) {
+		if isMisfit(err) {
 			r.notes = append(r.notes, redact.Sprintf("fix %s is %s, but someone has changed its lines on the branch: take it out by hand",
-				r.short(p), r.o.Redactor.Text(string(p.State))))
+				r.shortID(p), r.o.Redactor.Text(string(p.State))))
 			stuck = true
 			continue
 		} else if err != nil {
@@ -214,7 +214,7 @@ func tipOf(start string, commits []branch.Commit) string {
 
 // commit returns the branch's own commit if that is the same one, so that adding a fix is a fast-forward.
 func (r *round) commit(parent, tree string, p proposal.Proposal, reverts bool) (branch.Commit, error) {
-	if c := lastAbout(r.own, p.ID); c.Sealed && c.Parent == parent && c.Tree == tree {
+	if c := lastCommitOf(r.own, p.ID); c.Sealed && c.Parent == parent && c.Tree == tree {
 		return c, nil
 	}
 	draft, err := r.committer.draft(p, reverts, r.o.Now())

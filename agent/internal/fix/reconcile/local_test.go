@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"io/fs"
@@ -67,10 +67,10 @@ func TestACheckoutIsOnlyReadAndNeedsNoGit(t *testing.T) {
 		status := w.ship("a")
 		w.states("a=pushed")
 		assert.Contains(t, status.Fetch.String(), cloneFolder)
-		assert.FileExists(t, filepath.Join(w.options.Dir, patchFile))
+		assert.FileExists(t, filepath.Join(w.dir(), patchFile))
 		w.decide("a", proposal.Withdrawing)
 		assert.Zero(t, w.sync().Patch)
-		assert.NoFileExists(t, filepath.Join(w.options.Dir, patchFile))
+		assert.NoFileExists(t, filepath.Join(w.dir(), patchFile))
 	}
 	assert.Equal(t, before, contentsOf(t, dir))
 }
@@ -86,8 +86,8 @@ func TestGitTakesThePatchAndTheBranch(t *testing.T) {
 	w.offer("a", p)
 	w.ship("a", "b")
 	require.Zero(t, w.proposal("a").Reason)
-	runGit(t, dir, "fetch", filepath.Join(w.options.Dir, cloneFolder), ourBranch)
-	runGit(t, dir, "am", "--keep-cr", filepath.Join(w.options.Dir, patchFile))
+	runGit(t, dir, "fetch", filepath.Join(w.dir(), cloneFolder), ourBranch)
+	runGit(t, dir, "am", "--keep-cr", filepath.Join(w.dir(), patchFile))
 	assert.Equal(t, runGit(t, dir, "log", "--format=%T %an %B", "FETCH_HEAD"), runGit(t, dir, "log", "--format=%T %an %B"))
 	assert.Zero(t, w.sync().Patch)
 	w.states("a=merged b=merged")
@@ -128,9 +128,9 @@ func TestTheCloneIsCompactedOnceNobodyReadsIt(t *testing.T) {
 	dir := checkout(t)
 	w := newWorld(t, dir)
 	w.ship("a")
-	base, err := w.lane().fetchBase(t.Context(), false)
+	base, err := w.reconciler().FetchBase(t.Context(), false)
 	require.NoError(t, err)
-	clone := filepath.Join(w.options.Dir, cloneFolder)
+	clone := filepath.Join(w.dir(), cloneFolder)
 	packs := func() []string {
 		found, _ := filepath.Glob(filepath.Join(clone, "objects", "pack", "*.pack"))
 		return found
@@ -155,7 +155,7 @@ func TestTryingAFixOnAnotherBranchIsNoMerge(t *testing.T) {
 		w := newWorld(t, dir)
 		w.ship("a")
 		runGit(t, dir, "checkout", "-b", "try")
-		runGit(t, dir, "am", filepath.Join(w.options.Dir, patchFile))
+		runGit(t, dir, "am", filepath.Join(w.dir(), patchFile))
 		w.sync()
 		w.states("a=pushed")
 		runGit(t, dir, "branch", "-f", base, "try")
@@ -190,7 +190,7 @@ func TestAnyCheckoutThatGitAcceptsWillDo(t *testing.T) {
 			w.ship("a")
 			w.states("a=pushed")
 			assert.Equal(t, before, contentsOf(t, dir))
-			runGit(t, filepath.Join(w.options.Dir, cloneFolder), "fsck", "--strict")
+			runGit(t, filepath.Join(w.dir(), cloneFolder), "fsck", "--strict")
 		})
 	}
 	t.Run("linked worktree", func(t *testing.T) {
@@ -207,7 +207,7 @@ func TestAnyCheckoutThatGitAcceptsWillDo(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		runGit(t, dir, strings.Fields(command)...)
-		_, err := newWorld(t, dir).lane().Sync(t.Context())
+		err := newWorld(t, dir).reconciler().Sync(t.Context())
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -218,9 +218,9 @@ func TestAFoldersHistoryIsNotCopied(t *testing.T) {
 	runGit(t, dir, "commit", "--allow-empty", "-m", "Second")
 	w := newWorld(t, dir)
 	w.ship("a")
-	clone := filepath.Join(w.options.Dir, cloneFolder)
+	clone := filepath.Join(w.dir(), cloneFolder)
 	assert.NotContains(t, runGit(t, clone, "cat-file", "--batch-all-objects", "--batch-check"), first)
-	tip, err := branch.FetchedBase(w.lane().clone)
+	tip, err := branch.FetchedBase(w.reconciler().clone)
 	require.NoError(t, err)
 	parent, err := tip.Parent(0)
 	require.NoError(t, err, "a prompt can still name recent commits")
@@ -235,7 +235,7 @@ func TestALostStateFolderFindsTheFixesThatGitApplied(t *testing.T) {
 	dir := checkout(t)
 	w := newWorld(t, dir)
 	w.ship("a")
-	runGit(t, dir, "am", filepath.Join(w.options.Dir, patchFile))
+	runGit(t, dir, "am", filepath.Join(w.dir(), patchFile))
 	w.loseState()
 	w.sync()
 	w.states("a=merged")

@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 var errNotApproved = errors.New("the ledger holds no approval of its exact change")
@@ -29,7 +30,7 @@ func (r *round) push(ctx context.Context, start string, commits []branch.Commit)
 		if i < 0 || all[i].State != r.fixes[c.Proposal].State {
 			return errLookAgain
 		}
-		if err := r.admit(ctx, tip, c.Hash, all[i]); err != nil {
+		if err := r.checkCommit(ctx, tip, c.Hash, all[i]); err != nil {
 			return fmt.Errorf("refuse to push commit %.12s: %w", c.Hash, err)
 		}
 		tip = c.Hash
@@ -46,14 +47,14 @@ func (r *round) push(ctx context.Context, start string, commits []branch.Commit)
 	return errLookAgain
 }
 
-// admit reads a commit back, and checks that it is one approved change or the undoing of one, and nothing else.
-func (r *round) admit(ctx context.Context, parent, hash string, p proposal.Proposal) (err error) {
+// checkCommit reads a commit back, and checks that it is one approved change or the undoing of one, and nothing else.
+func (r *round) checkCommit(ctx context.Context, parent, hash string, p proposal.Proposal) (err error) {
 	c, _ := r.repo.Find(hash)
 	var tree string
-	if c.Reverts && !offered(p) {
+	if c.Reverts && !p.Offered() {
 		tree, err = r.treeWithout(parent, p)
 	} else {
-		tree, err = r.cleared(ctx, parent, p)
+		tree, err = r.approvedTree(ctx, parent, p)
 	}
 	if err == nil && (!c.Sealed || c.Parent != parent || c.Proposal != p.ID || c.Tree != tree) {
 		return errors.New("it is not the change that was approved")
@@ -61,16 +62,16 @@ func (r *round) admit(ctx context.Context, parent, hash string, p proposal.Propo
 	return err
 }
 
-// cleared returns the tree that a fix makes of parent, if a person's approval of its hash stands and the policy allows
+// approvedTree returns the tree that a fix makes of parent, if a person's approval of its hash stands and the policy allows
 // it there.
-func (r *round) cleared(ctx context.Context, parent string, p proposal.Proposal) (string, error) {
+func (r *round) approvedTree(ctx context.Context, parent string, p proposal.Proposal) (string, error) {
 	log, err := r.o.Ledger.Audit(ctx, p.ID)
 	if err != nil {
 		return "", err
 	}
 	// Only these may follow an approval without ending it.
-	log = slices.DeleteFunc(log, func(d proposal.Decision) bool { return d.State == proposal.Pushed || d.State == proposal.Closed })
-	if !offered(p) || !intact(p) || len(log) == 0 || log[len(log)-1].State != proposal.Approved {
+	log = slices.DeleteFunc(log, func(d report.Move) bool { return d.State == proposal.Pushed || d.State == proposal.Closed })
+	if !p.Offered() || !p.Intact() || len(log) == 0 || log[len(log)-1].State != proposal.Approved {
 		return "", errNotApproved
 	}
 	files, err := r.repo.Files(parent)
@@ -83,8 +84,8 @@ func (r *round) cleared(ctx context.Context, parent string, p proposal.Proposal)
 	return r.treeWith(parent, p)
 }
 
-// wasLetOut reports whether a fix was ever approved or adopted. A commit that names any other is not our doing.
-func (r *round) wasLetOut(ctx context.Context, p proposal.Proposal) (bool, error) {
+// wasApproved reports whether a fix was ever approved or adopted. A commit that names any other is not our doing.
+func (r *round) wasApproved(ctx context.Context, p proposal.Proposal) (bool, error) {
 	log, err := r.o.Ledger.Audit(ctx, p.ID)
-	return slices.ContainsFunc(log, func(d proposal.Decision) bool { return d.State == proposal.Approved || d.State == proposal.Pushed }), err
+	return slices.ContainsFunc(log, func(d report.Move) bool { return d.State == proposal.Approved || d.State == proposal.Pushed }), err
 }

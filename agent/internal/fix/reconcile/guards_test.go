@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"context"
@@ -18,6 +18,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -46,7 +47,7 @@ func TestALostAnswerRepeatsNothing(t *testing.T) {
 func TestAPullRequestThatOutlivesItsBranchIsClosed(t *testing.T) {
 	w := onForge(t, forgetest.Fake(t))
 	w.ship("a")
-	r := &round{Lane: w.lane(), memory: &memory{}}
+	r := &round{Reconciler: w.reconciler(), state: &syncState{}}
 	require.NoError(t, r.listPulls(t.Context()))
 	require.ErrorIs(t, r.recordEnds(t.Context()), errLookAgain) // as after a fetch that found no branch
 	w.sync()
@@ -61,14 +62,14 @@ func TestARateLimitIsStoredAndObeyed(t *testing.T) {
 		limit := forgetest.TooFast(http.StatusTooManyRequests, 10*time.Minute)
 		limit.Path = path
 		w.Fail(limit)
-		_, err := w.lane().Sync(t.Context())
+		err := w.reconciler().Sync(t.Context())
 		var wait *forge.Wait
 		require.ErrorAs(t, err, &wait, path)
 		w.Requests()
 		w.now = wait.Until.Add(-time.Second)
-		status, err := w.lane().Sync(t.Context())
+		err = w.reconciler().Sync(t.Context())
 		require.ErrorAs(t, err, &wait)
-		assert.NotZero(t, status.Problem)
+		assert.NotZero(t, w.stored().Problem)
 		assert.Empty(t, w.Requests())
 		assert.Zero(t, w.sync().Problem)
 		w.pulls("open:a")
@@ -80,17 +81,17 @@ func TestARefusedTokenLosesNothingAndIsNeverShown(t *testing.T) {
 		w := onForge(t, f)
 		w.approve("a")
 		w.token = strings.Repeat("0", len(f.Token))
-		status, err := w.lane().Sync(t.Context())
+		err := w.reconciler().Sync(t.Context())
 		require.ErrorIs(t, err, forge.ErrRefused)
-		assert.Contains(t, status.Problem.String(), "token")
+		assert.Contains(t, w.stored().Problem.String(), "token")
 		w.token = f.TokenOf(forgetest.Reader)
-		_, err = w.lane().Sync(t.Context())
+		err = w.reconciler().Sync(t.Context())
 		require.ErrorIs(t, err, branch.ErrRefused)
 		w.states("a=approved")
 		w.token = f.Token
 		w.sync()
 		w.pulls("open:a")
-		require.NoError(t, filepath.WalkDir(w.options.Dir, func(path string, _ fs.DirEntry, err error) error {
+		require.NoError(t, filepath.WalkDir(w.dir(), func(path string, _ fs.DirEntry, err error) error {
 			data, _ := os.ReadFile(path)
 			assert.NotContains(t, string(data), f.Token, path)
 			return err
@@ -102,7 +103,7 @@ func TestATokenThatAServerEchoesIsLeftOut(t *testing.T) {
 	w := onForge(t, forgetest.Fake(t))
 	w.approve("a")
 	w.Fail(forgetest.Failure{Path: "/git-receive-pack", Status: http.StatusBadRequest, Message: "bad " + w.Token})
-	_, err := w.lane().Sync(t.Context())
+	err := w.reconciler().Sync(t.Context())
 	require.Error(t, err)
 	assert.NotContains(t, err.Error(), w.Token)
 }
@@ -122,7 +123,7 @@ func TestWhereTheTokenMayGo(t *testing.T) {
 		"git@github.com:o/n.git ":                                  false,
 	} {
 		repository, api, _ := strings.Cut(pair, " ")
-		assert.Equal(t, want, atForge(repository, api), pair)
+		assert.Equal(t, want, mayReceiveToken(repository, api), pair)
 	}
 }
 
@@ -137,7 +138,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 	} {
 		options := newWorld(t, t.TempDir()).options
 		spoil(&options)
-		_, err := Open(options)
+		_, err := New(options)
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -146,7 +147,7 @@ func TestTheDefaultBranchIsNeverPushed(t *testing.T) {
 	w := onForge(t, forgetest.Fake(t))
 	w.options.Config.Branch = trunk
 	w.approve("a")
-	_, err := w.lane().Sync(t.Context())
+	err := w.reconciler().Sync(t.Context())
 	require.ErrorContains(t, err, "may not be the base")
 	assert.Equal(t, project, w.Files(trunk))
 }
@@ -155,7 +156,7 @@ func TestOnlyAnApprovedHashWithinThePolicyIsPushed(t *testing.T) {
 	w := onForge(t, forgetest.Fake(t))
 	w.approve("c", "d")
 	w.options.Config.Policy.Deny = []string{"c.py"}
-	for module, state := range map[string]proposal.State{"a": proposal.Approved, "b": proposal.Pushed} {
+	for module, state := range map[string]report.FixState{"a": proposal.Approved, "b": proposal.Pushed} {
 		w.offer(module, w.fixOf(module))
 		_, err := w.options.Ledger.Move(t.Context(), w.decision(module, state), func(p *proposal.Proposal) error {
 			if module == "a" {
@@ -173,9 +174,9 @@ func TestOnlyAnApprovedHashWithinThePolicyIsPushed(t *testing.T) {
 func TestTheGateRefusesACommitThatHoldsMore(t *testing.T) {
 	w := onForge(t, forgetest.Fake(t))
 	w.approve("a")
-	r := &round{Lane: w.lane(), memory: &memory{}}
-	require.NoError(t, inTurn(t.Context(), r.readLedger, r.fetch, r.compare))
-	commits, err := r.stack(t.Context(), r.tips.Base, r.where(offered))
+	r := &round{Reconciler: w.reconciler(), state: &syncState{}}
+	require.NoError(t, runSteps(t.Context(), r.readLedger, r.fetch, r.compare))
+	commits, err := r.commitEach(t.Context(), r.tips.Base, r.fixesWhere(proposal.Proposal.Offered))
 	require.NoError(t, err)
 	tree, err := r.repo.Tree(commits[0].Hash, map[string][]byte{"extra.py": {}})
 	require.NoError(t, err)
@@ -190,7 +191,7 @@ func TestNoFixIsBlamedForWhatFailsWithoutIt(t *testing.T) {
 	w.ship("a")
 	w.approve("b")
 	w.suite.outages = 1
-	_, err := w.lane().Sync(t.Context())
+	err := w.reconciler().Sync(t.Context())
 	require.ErrorContains(t, err, "the machine is busy")
 	w.states("a=pushed b=approved")
 
@@ -208,18 +209,18 @@ func TestNoFixIsBlamedForWhatFailsWithoutIt(t *testing.T) {
 
 func TestOneSyncAtATimeWhileDecidingNeedsNoLock(t *testing.T) {
 	w := onForge(t, forgetest.Fake(t))
-	unlock, err := w.lane().lock(t.Context())
+	unlock, err := w.reconciler().lock(t.Context())
 	require.NoError(t, err)
 	w.approve("a")
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
-	_, err = w.lane().Sync(ctx)
+	err = w.reconciler().Sync(ctx)
 	require.ErrorContains(t, err, "another snagwatch")
 	unlock()
 	var group sync.WaitGroup
-	for _, lane := range []*Lane{w.lane(), w.lane(), w.lane()} {
+	for _, reconciler := range []*Reconciler{w.reconciler(), w.reconciler(), w.reconciler()} {
 		group.Go(func() {
-			_, err := lane.Sync(t.Context())
+			err := reconciler.Sync(t.Context())
 			assert.NoError(t, err)
 		})
 	}

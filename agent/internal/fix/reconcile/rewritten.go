@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 func (r *round) compare(ctx context.Context) error {
 	r.fork = r.tips.Base
 	if r.tips.Head == "" {
-		r.memory.Bases = []string{r.tips.Base}
+		r.state.Bases = []string{r.tips.Base}
 		return nil
 	}
 	former := r.formerBases()
@@ -34,7 +34,7 @@ func (r *round) compare(ctx context.Context) error {
 			break
 		}
 	}
-	r.memory.Bases = slices.Compact(append([]string{r.tips.Base}, d.Forks...))
+	r.state.Bases = slices.Compact(append([]string{r.tips.Base}, d.Forks...))
 	if merged := r.lastCommit(newest(r.pulls, forge.Merged)); merged != "" {
 		d, err = r.repo.Ahead(ctx, r.tips.Head, r.tips.Base, append(former, merged)...)
 		r.own = d.Commits
@@ -44,18 +44,18 @@ func (r *round) compare(ctx context.Context) error {
 
 // formerBases returns commits that the base has held. Each of our commits names one more, which outlasts the state folder.
 func (r *round) formerBases() []string {
-	former := append([]string{r.tips.LastBase}, r.memory.Bases...)
+	former := append([]string{r.tips.LastBase}, r.state.Bases...)
 	for _, p := range r.fixes {
-		if intact(p) && underWay(p) {
+		if p.Intact() && p.UnderWay() {
 			former = append(former, p.Base)
 		}
 	}
 	return former
 }
 
-// holdDropped keeps a branch from being merged that would bring dropped commits back and that we may not rewrite. No
+// blockMerge keeps a branch from being merged that would bring dropped commits back and that we may not rewrite. No
 // commit on top could help, as a merge restores history too. Its fixes stay pushed, for the next pull request.
-func (r *round) holdDropped(ctx context.Context) error {
+func (r *round) blockMerge(ctx context.Context) error {
 	hash, name := r.o.Redactor.Text(r.dropped[:12]), r.o.Redactor.Text(r.clone.Branch)
 	why := redact.Sprintf("the base was rewritten and no longer has commit %s, which a merge of this branch would bring back. "+
 		"The branch has commits that snagwatch may not rewrite, so run: git rebase --onto %s %s %s (on an up-to-date clone), and force-push it. "+
@@ -68,11 +68,11 @@ func (r *round) holdDropped(ctx context.Context) error {
 	return r.closeKeepingFixes(ctx, redact.Sprintf("%s. A new pull request then opens by itself.", why))
 }
 
-// leaveDropped moves a branch that is all ours off the dropped commits. If the fixes cannot be replayed now, as when
+// rebuildWithoutDropped moves a branch that is all ours off the dropped commits. If the fixes cannot be replayed now, as when
 // the base cannot be tested, the branch is deleted all the same, and they go out with a later sync.
-func (r *round) leaveDropped(ctx context.Context, wanted []proposal.Proposal) error {
+func (r *round) rebuildWithoutDropped(ctx context.Context, wanted []proposal.Proposal) error {
 	r.o.Log.Info("the base was rewritten, so the branch is built anew", "dropped", r.dropped)
-	commits, err := r.sift(ctx, r.tips.Base, r.tips.Base, wanted)
+	commits, err := r.commitPassing(ctx, r.tips.Base, r.tips.Base, wanted)
 	if err == nil {
 		return r.replace(ctx, commits)
 	}
@@ -89,8 +89,8 @@ func (r *round) leaveDropped(ctx context.Context, wanted []proposal.Proposal) er
 
 // closeKeepingFixes closes the pull request with its end counted as recorded, so that its fixes stay as they are.
 func (r *round) closeKeepingFixes(ctx context.Context, why redact.Text) error {
-	r.memory.Ended[r.open.Number] = false
-	if err := r.o.Ledger.SaveFixStatus(ctx, r.memory); err != nil {
+	r.state.Ended[r.open.Number] = false
+	if err := r.o.Ledger.SaveFixStatus(ctx, r.state); err != nil {
 		return err
 	}
 	if err := r.closePull(ctx, why); err != nil {

@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"net/netip"
@@ -6,11 +6,13 @@ import (
 	"strings"
 )
 
-func (l *Lane) token() string { return strings.TrimSpace(l.o.Getenv(l.o.Config.Forge.TokenEnv)) }
+func (rc *Reconciler) token() string {
+	return strings.TrimSpace(rc.o.Getenv(rc.o.Config.Forge.TokenEnv))
+}
 
-// atForge reports whether the forge's token may go to a repository: only to the API's own host and port, or the host
+// mayReceiveToken reports whether the forge's token may go to a repository: only to the API's own host and port, or the host
 // whose "api." that is, and only over https or loopback.
-func atForge(repository, api string) bool {
+func mayReceiveToken(repository, api string) bool {
 	if api == "" {
 		api = "https://api.github.com/"
 	}

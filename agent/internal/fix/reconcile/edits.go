@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"errors"
@@ -13,20 +13,20 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 )
 
-// misfits reports whether an error is the change's own, and not a failure to read or write.
-func misfits(err error) bool {
+// isMisfit reports whether an error is the change's own, and not a failure to read or write.
+func isMisfit(err error) bool {
 	_, refused := errors.AsType[*change.Refusal](err)
 	return refused || errors.Is(err, change.ErrDoesNotApply) || errors.Is(err, branch.ErrInTheWay)
 }
 
-// holds reports whether files read as they would after a change.
-func holds(files fs.FS, c proposal.Change) (bool, error) {
+// hasChange reports whether files read as they would after a change.
+func hasChange(files fs.FS, c proposal.Change) (bool, error) {
 	texts := map[string]string{}
 	for i, edit := range slices.Backward(slices.Concat(c.Fix, c.Test)) {
 		text, read := texts[edit.Path]
 		if !read {
 			var err error
-			if text, err = change.Read(files, edit.Path); misfits(err) {
+			if text, err = change.Read(files, edit.Path); isMisfit(err) {
 				return false, nil
 			} else if err != nil {
 				return false, err
@@ -39,7 +39,7 @@ func holds(files fs.FS, c proposal.Change) (bool, error) {
 			}
 			continue
 		}
-		if !made(text, edit) {
+		if !hasEdit(text, edit) {
 			return false, nil
 		}
 		texts[edit.Path] = strings.Replace(text, edit.Replace, edit.Search, 1)
@@ -47,8 +47,8 @@ func holds(files fs.FS, c proposal.Change) (bool, error) {
 	return len(c.Fix) > 0, nil
 }
 
-// made reports whether text has an edit's replacement, and its search text nowhere but inside that.
-func made(text string, edit proposal.Edit) bool {
+// hasEdit reports whether text has an edit's replacement, and its search text nowhere but inside that.
+func hasEdit(text string, edit proposal.Edit) bool {
 	if !strings.Contains(text, edit.Replace) {
 		return false
 	}
@@ -73,7 +73,7 @@ func undo(files fs.FS, edits []proposal.Edit) (map[string][]byte, error) {
 		switch {
 		case edit.Search == "" && text == edit.Replace:
 			undone[edit.Path] = nil
-		case once(text, edit.Replace):
+		case occursOnce(text, edit.Replace):
 			undone[edit.Path] = []byte(strings.Replace(text, edit.Replace, edit.Search, 1))
 		default:
 			return nil, change.ErrDoesNotApply
@@ -82,7 +82,7 @@ func undo(files fs.FS, edits []proposal.Edit) (map[string][]byte, error) {
 	return undone, nil
 }
 
-func once(text, part string) bool {
+func occursOnce(text, part string) bool {
 	at := strings.Index(text, part)
 	return part != "" && at >= 0 && at == strings.LastIndex(text, part)
 }
@@ -134,7 +134,7 @@ func editsBetween(path, before, after string) []proposal.Edit {
 			}
 			edits = append(edits, proposal.Edit{Path: path, Search: search.String(), Replace: replace.String()})
 		}
-		if err == nil && !slices.ContainsFunc(edits, func(e proposal.Edit) bool { return !once(before, e.Search) || !once(after, e.Replace) }) {
+		if err == nil && !slices.ContainsFunc(edits, func(e proposal.Edit) bool { return !occursOnce(before, e.Search) || !occursOnce(after, e.Replace) }) {
 			return edits
 		}
 	}

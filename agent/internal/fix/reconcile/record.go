@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -37,11 +38,11 @@ func (r *round) recordEnds(ctx context.Context) error {
 			return err
 		}
 	}
-	if maps.Equal(ended, r.memory.Ended) {
+	if maps.Equal(ended, r.state.Ended) {
 		return nil
 	}
-	r.memory.Ended = ended
-	return r.o.Ledger.SaveFixStatus(ctx, r.memory)
+	r.state.Ended = ended
+	return r.o.Ledger.SaveFixStatus(ctx, r.state)
 }
 
 func (r *round) recordEnd(ctx context.Context, pull forge.PullRequest) error {
@@ -49,9 +50,9 @@ func (r *round) recordEnd(ctx context.Context, pull forge.PullRequest) error {
 	if merged && last == "" {
 		last = r.tips.Base
 	}
-	for _, p := range r.where(func(p proposal.Proposal) bool { return offered(p) || merged && mayLand(p) }) {
+	for _, p := range r.fixesWhere(func(p proposal.Proposal) bool { return p.Offered() || merged && mayBeMerged(p) }) {
 		listed := p.State != proposal.Approved && slices.Contains(pull.Proposals, p.ID)
-		in, err := r.within(last, p, listed)
+		in, err := r.contains(last, p, listed)
 		if err == nil && (in || listed && (!merged || p.State == proposal.Pushed)) {
 			end := r.outcomeOf(pull, in)
 			r.fixes[p.ID], err = r.move(ctx, p, end.state, end.why, end.at)
@@ -65,7 +66,7 @@ func (r *round) recordEnd(ctx context.Context, pull forge.PullRequest) error {
 
 // outcome is what became of a fix.
 type outcome struct {
-	state proposal.State
+	state report.FixState
 	why   redact.Text
 	at    time.Time
 }
@@ -81,15 +82,15 @@ func (r *round) outcomeOf(pull forge.PullRequest, in bool) outcome {
 	return outcome{proposal.Withdrawn, redact.Sprintf("pull request %d was merged without it", pull.Number), r.o.Now()}
 }
 
-// mayLand reports whether a fix has been let out, and could turn up in the base.
-func mayLand(p proposal.Proposal) bool { return underWay(p) || p.State == proposal.Closed }
+// mayBeMerged reports whether a fix has been let out, and could turn up in the base.
+func mayBeMerged(p proposal.Proposal) bool { return p.UnderWay() || p.State == proposal.Closed }
 
 // recordBase notices the fixes that have reached the base some other way, such as by `git am`.
 func (r *round) recordBase(ctx context.Context) error {
-	for _, p := range r.where(mayLand) {
-		in, err := r.within(r.tips.Base, p, false)
+	for _, p := range r.fixesWhere(mayBeMerged) {
+		in, err := r.contains(r.tips.Base, p, false)
 		if err == nil && in {
-			err = r.set(ctx, p.ID, proposal.Merged, redact.Const("the base holds it"))
+			err = r.setState(ctx, p.ID, proposal.Merged, redact.Const("the base holds it"))
 		}
 		if err != nil {
 			return err
@@ -100,10 +101,10 @@ func (r *round) recordBase(ctx context.Context) error {
 
 // recordReverts notices the merged fixes that the base has lost again before they were deployed.
 func (r *round) recordReverts(ctx context.Context) error {
-	for _, p := range r.where(func(p proposal.Proposal) bool { return p.State == proposal.Merged && !r.mergedElsewhere(p) }) {
-		in, err := r.within(r.tips.Base, p, true)
+	for _, p := range r.fixesWhere(func(p proposal.Proposal) bool { return p.State == proposal.Merged && !r.mergedElsewhere(p) }) {
+		in, err := r.contains(r.tips.Base, p, true)
 		if err == nil && !in {
-			err = r.set(ctx, p.ID, proposal.Withdrawn, redact.Const("it was merged, and then reverted on the base"))
+			err = r.setState(ctx, p.ID, proposal.Withdrawn, redact.Const("it was merged, and then reverted on the base"))
 		}
 		if err != nil {
 			return err
@@ -122,23 +123,23 @@ func (r *round) mergedElsewhere(p proposal.Proposal) bool {
 // recordBranch is the only place where a fix becomes pushed or withdrawn: when it is seen to be so.
 func (r *round) recordBranch(ctx context.Context) error {
 	r.on = map[string]bool{}
-	for _, p := range r.where(func(p proposal.Proposal) bool { return underWay(p) || lastAbout(r.own, p.ID).Hash != "" }) {
+	for _, p := range r.fixesWhere(func(p proposal.Proposal) bool { return p.UnderWay() || lastCommitOf(r.own, p.ID).Hash != "" }) {
 		presumed, err := r.presumedOnBranch(p)
 		if err != nil {
 			return err
 		}
-		on, err := r.within(r.tips.Head, p, presumed)
+		on, err := r.contains(r.tips.Head, p, presumed)
 		r.on[p.ID] = on
 		switch {
 		case err != nil:
 		case on && p.State == proposal.Approved:
-			err = r.set(ctx, p.ID, proposal.Pushed, redact.Text{})
+			err = r.setState(ctx, p.ID, proposal.Pushed, redact.Text{})
 		case on && p.State == proposal.Closed && r.open.Number != 0:
-			err = r.set(ctx, p.ID, proposal.Pushed, redact.Sprintf("someone put it up again in pull request %d", r.open.Number))
+			err = r.setState(ctx, p.ID, proposal.Pushed, redact.Sprintf("someone put it up again in pull request %d", r.open.Number))
 		case !on && p.State == proposal.Withdrawing:
-			err = r.set(ctx, p.ID, proposal.Withdrawn, p.Reason)
+			err = r.setState(ctx, p.ID, proposal.Withdrawn, p.Reason)
 		case !on && p.State == proposal.Pushed && r.tips.Head != "":
-			err = r.set(ctx, p.ID, proposal.Withdrawn, redact.Const("someone took it off the branch"))
+			err = r.setState(ctx, p.ID, proposal.Withdrawn, redact.Const("someone took it off the branch"))
 		}
 		if err != nil {
 			return err
@@ -153,7 +154,7 @@ func (r *round) exact(c branch.Commit, p proposal.Proposal) (bool, error) {
 		return false, nil
 	}
 	tree, err := r.treeWith(c.Parent, p)
-	if misfits(err) {
+	if isMisfit(err) {
 		return false, nil
 	}
 	return tree == c.Tree, err
@@ -179,7 +180,7 @@ func (r *round) treeWithout(parent string, p proposal.Proposal) (_ string, err e
 		return "", err
 	}
 	changed, err := undo(files, edits)
-	if c := lastAbout(r.ahead, p.ID); c.Sealed && !c.Reverts {
+	if c := lastCommitOf(r.ahead, p.ID); c.Sealed && !c.Reverts {
 		if edits, readErr := editsOf(r.repo, c); readErr == nil {
 			if better, undoErr := undo(files, edits); undoErr == nil {
 				changed, err = better, nil

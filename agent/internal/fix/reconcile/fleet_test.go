@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"testing"
@@ -19,7 +19,7 @@ func (w *world) identity(server postgres.Server, name string) {
 	l, err := ledger.OpenShared(w.t.Context(), server, ledger.Identity{Host: name, Name: name, Term: time.Minute}, w.options.Redactor)
 	require.NoError(w.t, err)
 	w.t.Cleanup(func() { assert.NoError(w.t, l.Close()) })
-	w.options.Ledger, w.options.Dir = l, w.t.TempDir()
+	w.options.Ledger, w.options.StateDir = l, w.t.TempDir()
 }
 
 func TestAHostThatLostTheBranchCannotPush(t *testing.T) {
@@ -50,7 +50,7 @@ func TestAHostThatLostTheBranchCannotPush(t *testing.T) {
 				meanwhile(w)
 				head, pulls = w.Head(ourBranch), w.Pulls()
 			}
-			_, err := w.lane().Sync(t.Context())
+			err := w.reconciler().Sync(t.Context())
 			require.ErrorIs(t, err, postgres.ErrLost)
 			assert.Equal(t, head, w.Head(ourBranch))
 			assert.Equal(t, pulls, w.Pulls())

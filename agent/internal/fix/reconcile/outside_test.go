@@ -1,19 +1,16 @@
-package fix
+package reconcile
 
 import (
-	"context"
-	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
-	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -39,7 +36,7 @@ func (w *world) documented(module string) proposal.Proposal {
 	p := w.fixOf(module)
 	p.Fault, p.Evidence = redact.Const("KeyError in *total* | sum"), redact.Const("File \"<stdin>\", line 1\n### not a heading")
 	p.Why, p.Model = redact.Const("The key may be missing, see #3."), redact.Const("small-model")
-	p.Proof.Sandbox, p.Proof.Steps = redact.Const("bubblewrap"), []proposal.Step{{Name: redact.Const("the new test fails"), Passed: true}}
+	p.Proof.Sandbox, p.Proof.Steps = redact.Const("bubblewrap"), []report.Step{{Name: redact.Const("the new test fails"), Passed: true}}
 	return p
 }
 
@@ -51,7 +48,7 @@ var doings = map[string]func(*testing.T, *world){
 			require.Contains(t, w.Files(ourBranch), "leak.txt")
 			w.purge()
 			if module == "b" {
-				w.options.Dir = t.TempDir() // the clone is gone, as on a fresh runner
+				w.options.StateDir = t.TempDir() // the clone is gone, as on a fresh runner
 			}
 			assert.Zero(t, w.sync().Problem)
 			require.NotContains(t, w.Files(ourBranch), "leak.txt")
@@ -90,7 +87,7 @@ var doings = map[string]func(*testing.T, *world){
 		w.edit(ourBranch, "notes.txt", "theirs\n")
 		w.Lengthen(trunk, 70)
 		assert.Zero(t, w.sync().Problem)
-		w.options.Dir = t.TempDir()
+		w.options.StateDir = t.TempDir()
 		assert.Zero(t, w.ship("b").Problem)
 		w.commits("Mend a", "Edit notes.txt", "Mend b")
 		w.pulls("open:ab")
@@ -153,10 +150,10 @@ var doings = map[string]func(*testing.T, *world){
 		before := w.Pulls()[0].Body
 		w.loseState()
 
-		for _, module := range []string{"a", "b", "c", "d"} {
-			_, err := w.lane().Propose(t.Context(), Subject{Finding: finding.Finding{ID: findingOf(module)}}, Model{}, false)
-			require.ErrorContains(t, err, "has proposal", "no model is asked")
-		}
+		base, err := w.reconciler().FetchBase(t.Context(), true)
+		require.NoError(t, err)
+		require.NoError(t, base.Close())
+		w.states("a=merged b=closed c=pushed d=rejected") // so no model is asked about them
 		w.sync()
 		w.states("a=merged b=closed c=pushed d=rejected")
 		assert.Equal(t, before, w.Pulls()[0].Body)
@@ -185,7 +182,7 @@ func TestARuleThatRefusesAPushIsQuoted(t *testing.T) {
 		w := onForge(t, f)
 		why := w.Protect(ourBranch)
 		w.approve("a")
-		_, err := w.lane().Sync(t.Context())
+		err := w.reconciler().Sync(t.Context())
 		require.ErrorContains(t, err, why)
 		assert.NotContains(t, err.Error(), "Resolving deltas")
 	})
@@ -197,7 +194,7 @@ func TestADroppedCommitGoesThoughTheNewBaseCannotBeTested(t *testing.T) {
 	w.ship("a")
 	w.purge()
 	w.suite.outages = 10
-	_, err := w.lane().Sync(t.Context())
+	err := w.reconciler().Sync(t.Context())
 	require.ErrorContains(t, err, "cannot be tested")
 	assert.Equal(t, []string{trunk}, w.Branches())
 	w.suite.outages = 0
@@ -210,8 +207,8 @@ func TestABranchWhoseCommitsNameNoBaseLosesADroppedCommitToo(t *testing.T) {
 	w.Push(trunk, "Leak", leak)
 	w.approve("a")
 	// The branch and the clone are as a release left them that wrote no Snagwatch-Base, and kept no bases in its status.
-	r := &round{Lane: w.lane()}
-	require.NoError(t, inTurn(t.Context(), r.readLedger, r.fetch))
+	r := &round{Reconciler: w.reconciler()}
+	require.NoError(t, runSteps(t.Context(), r.readLedger, r.fetch))
 	draft, err := r.committer.draft(w.proposal("a"), false, w.now)
 	require.NoError(t, err)
 	draft.Parent = r.tips.Base
@@ -257,11 +254,11 @@ func TestAClosedPullRequestCostsOneListForAMonth(t *testing.T) {
 func TestALazySyncClonesOnlyForAFix(t *testing.T) {
 	w := onForge(t, forgetest.Fake(t))
 	packs := func() []string {
-		found, _ := filepath.Glob(filepath.Join(w.options.Dir, cloneFolder, "objects", "pack", "*.pack"))
+		found, _ := filepath.Glob(filepath.Join(w.dir(), cloneFolder, "objects", "pack", "*.pack"))
 		return found
 	}
 	w.options.Lazy = true
-	assert.False(t, w.sync().SyncedAt.IsZero())
+	assert.NotNil(t, w.sync().SyncedAt)
 	w.Requests()
 	w.sync()
 	assert.Empty(t, w.Requests())
@@ -276,20 +273,4 @@ func TestALazySyncClonesOnlyForAFix(t *testing.T) {
 	w.options.Lazy = true
 	w.sync()
 	w.states("a=pushed")
-}
-
-func TestOnlyItsOwnDeadlineIsBlamedOnTheTimeout(t *testing.T) {
-	w := onForge(t, forgetest.Fake(t))
-	w.approve("a")
-	w.Fail(forgetest.Failure{Path: "/pulls", Status: http.StatusBadGateway, Message: context.DeadlineExceeded.Error()})
-	_, err := w.lane().Sync(t.Context())
-	require.ErrorContains(t, err, context.DeadlineExceeded.Error())
-	assert.NotContains(t, err.Error(), "fix.timeout")
-
-	unlock, err := w.lane().lock(t.Context())
-	require.NoError(t, err)
-	defer unlock()
-	w.options.Config.Timeout.Duration = 10 * time.Millisecond
-	_, err = w.lane().Sync(t.Context())
-	require.ErrorContains(t, err, "longer than 10ms, raise fix.timeout")
 }

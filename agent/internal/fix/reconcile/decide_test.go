@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"testing"
@@ -20,26 +20,26 @@ func TestADecisionIsCheckedAndAudited(t *testing.T) {
 	p.Proof.Verified = false
 	w.offer("a", p)
 	w.ids["prefix"] = w.ids["a"][:12]
-	for want, d := range map[string]proposal.Decision{
+	for want, d := range map[string]report.Move{
 		"--unverified":        w.decision("a", proposal.Approved),
 		"is pending: approve": w.decision("a", proposal.Deployed),
 		"but not made":        w.decision("a", proposal.Pushed),
 		"no proposal":         w.decision("prefix", proposal.Rejected),
 		"who made it":         {Proposal: w.ids["a"], State: proposal.Rejected},
 	} {
-		_, err := Decide(t.Context(), w.options.Ledger, d, false)
+		_, err := w.record(d, false)
 		require.ErrorContains(t, err, want)
 	}
 	approval := w.decision("a", proposal.Approved)
-	p, err := Decide(t.Context(), w.options.Ledger, approval, true)
+	p, err := w.record(approval, true)
 	require.NoError(t, err)
-	assert.Equal(t, approval.Who, p.Approver)
-	_, err = Decide(t.Context(), w.options.Ledger, w.decision("a", proposal.Rejected), false)
+	assert.Equal(t, approval.By, p.Approver)
+	_, err = w.record(w.decision("a", proposal.Rejected), false)
 	require.ErrorContains(t, err, "fix withdraw")
 	log, err := w.options.Ledger.Audit(t.Context(), p.ID)
 	require.NoError(t, err)
 	require.Len(t, log, 2)
-	assert.Equal(t, []any{proposal.Pending, proposal.Approved, approval.Who}, []any{log[0].State, log[1].State, log[1].Who})
+	assert.Equal(t, []any{proposal.Pending, proposal.Approved, approval.By}, []any{log[0].State, log[1].State, log[1].By})
 	assert.True(t, approval.At.Equal(log[1].At))
 }
 

@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"testing"
@@ -9,8 +9,8 @@ import (
 
 func TestARateLimitDoesNotOutlastAClockThatWasPutBack(t *testing.T) {
 	now := time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
-	var m memory
+	var m syncState
 	m.NotBefore = now.Add(time.Hour)
-	assert.True(t, m.waits(now))
-	assert.False(t, m.waits(now.AddDate(-1, 0, 0)))
+	assert.True(t, m.rateLimited(now))
+	assert.False(t, m.rateLimited(now.AddDate(-1, 0, 0)))
 }

@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -17,10 +18,10 @@ const recentPulls = 5
 
 // round is one look at the repository, and at most one push.
 type round struct {
-	*Lane
-	memory *memory
-	// need says how much there is to look at.
-	need need
+	*Reconciler
+	state *syncState
+	// scope says how much there is to look at.
+	scope scope
 	// notes say what is left for a person.
 	notes []redact.Text
 
@@ -44,17 +45,17 @@ type round struct {
 	// shared is set if the branch may not be rewritten, and held if no pull request may be opened for it as it is.
 	shared, held bool
 	// proofs holds the outcome for each tree that was tested.
-	proofs map[string]proposal.Proof
+	proofs map[string]report.Proof
 }
 
 func (r *round) run(ctx context.Context) error {
-	return inTurn(ctx,
+	return runSteps(ctx,
 		r.readLedger, r.listPulls, r.stopIfIdle, r.fetch, r.compare, r.recoverFixes,
 		r.recordEnds, r.recordBase, r.recordReverts, r.recordBranch, r.update, r.publish,
 	)
 }
 
-func inTurn(ctx context.Context, steps ...func(context.Context) error) error {
+func runSteps(ctx context.Context, steps ...func(context.Context) error) error {
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
@@ -83,7 +84,7 @@ func (r *round) listPulls(ctx context.Context) (err error) {
 		return err
 	}
 	r.open = newest(r.pulls, forge.Open)
-	r.show(r.open)
+	r.setPull(r.open)
 	r.o.Log.Debug("listed the pull requests", "count", len(r.pulls))
 	return nil
 }
@@ -152,8 +153,8 @@ func (r *round) lastCommit(pull forge.PullRequest) string {
 	return ""
 }
 
-// lastAbout returns the last commit whose trailers name a fix, or the zero commit.
-func lastAbout(commits []branch.Commit, id string) branch.Commit {
+// lastCommitOf returns the last commit whose trailers name a fix, or the zero commit.
+func lastCommitOf(commits []branch.Commit, id string) branch.Commit {
 	for _, c := range slices.Backward(commits) {
 		if c.Proposal == id {
 			return c
@@ -162,10 +163,10 @@ func lastAbout(commits []branch.Commit, id string) branch.Commit {
 	return branch.Commit{}
 }
 
-// where returns the chosen fixes: first those with a commit, in the branch's order, and then the rest, oldest first.
-func (r *round) where(chosen func(proposal.Proposal) bool) []proposal.Proposal {
+// fixesWhere returns the chosen fixes: first those with a commit, in the branch's order, and then the rest, oldest first.
+func (r *round) fixesWhere(chosen func(proposal.Proposal) bool) []proposal.Proposal {
 	place := func(p proposal.Proposal) int {
-		if i := slices.Index(r.ahead, lastAbout(r.ahead, p.ID)); i >= 0 {
+		if i := slices.Index(r.ahead, lastCommitOf(r.ahead, p.ID)); i >= 0 {
 			return i
 		}
 		return len(r.ahead)
@@ -185,10 +186,10 @@ func (r *round) where(chosen func(proposal.Proposal) bool) []proposal.Proposal {
 	return fixes
 }
 
-func (r *round) set(ctx context.Context, id string, to proposal.State, why redact.Text) (err error) {
+func (r *round) setState(ctx context.Context, id string, to report.FixState, why redact.Text) (err error) {
 	r.fixes[id], err = r.move(ctx, r.fixes[id], to, why, r.o.Now())
 	return err
 }
 
-// short is a proposal's id as people see it.
-func (r *round) short(p proposal.Proposal) redact.Text { return r.o.Redactor.Text(p.ID[:12]) }
+// shortID is a proposal's id as people see it.
+func (r *round) shortID(p proposal.Proposal) redact.Text { return r.o.Redactor.Text(p.ID[:12]) }

@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -21,7 +22,7 @@ const (
 
 // recoverFixes records the fixes that the ledger has never heard of, as after the loss of a state folder. A commit gives a
 // fix's finding and change, and a description the rest. The approval cannot be checked against the exact change, so
-// such a fix is kept and listed but never pushed again: see [intact].
+// such a fix is kept and listed but never pushed again: see [proposal.Proposal.Intact].
 func (r *round) recoverFixes(ctx context.Context) error {
 	if err := r.recoverBranch(ctx); err != nil {
 		return err
@@ -34,7 +35,7 @@ func (r *round) recoverFixes(ctx context.Context) error {
 	if err := r.recoverDeclined(ctx); err != nil {
 		return err
 	}
-	if r.memory.fetched() {
+	if r.state.fetched() {
 		return nil
 	}
 	return r.recoverBase(ctx)
@@ -67,10 +68,10 @@ func (r *round) recoverPull(ctx context.Context, pull forge.PullRequest) error {
 	last := r.lastCommit(pull)
 	commits := r.repo.FirstParents(last, searchedCommits)
 	listed := func(c branch.Commit) bool {
-		return slices.Contains(pull.Proposals, c.Proposal) || c.Sealed && lastAbout(commits, c.Proposal).Reverts
+		return slices.Contains(pull.Proposals, c.Proposal) || c.Sealed && lastCommitOf(commits, c.Proposal).Reverts
 	}
 	return r.recoverAmong(ctx, commits, listed, func(p proposal.Proposal, _ branch.Commit) (outcome, error) {
-		in, err := r.within(last, p, true)
+		in, err := r.contains(last, p, true)
 		return r.outcomeOf(pull, in), err
 	})
 }
@@ -84,7 +85,7 @@ func (r *round) recoverDeclined(ctx context.Context) error {
 			}
 			p.Title, p.Proof = redact.Const("A fix that was declined earlier"), lostProof
 			r.fixes[p.ID] = p
-			if err := r.set(ctx, p.ID, proposal.Rejected, redact.Sprintf("pull request %d remembers it as declined", pull.Number)); err != nil {
+			if err := r.setState(ctx, p.ID, proposal.Rejected, redact.Sprintf("pull request %d remembers it as declined", pull.Number)); err != nil {
 				return err
 			}
 		}
@@ -113,7 +114,7 @@ func (r *round) recoverAmong(
 			continue
 		}
 		p, err := r.recovered(c)
-		if misfits(err) {
+		if isMisfit(err) {
 			continue // no fix looks like this, so it is someone's own commit
 		} else if err != nil {
 			return err
@@ -122,7 +123,7 @@ func (r *round) recoverAmong(
 		if err != nil {
 			return err
 		}
-		if lastAbout(commits, p.ID).Reverts {
+		if lastCommitOf(commits, p.ID).Reverts {
 			end = outcome{proposal.Withdrawn, redact.Const("it was found reverted"), r.o.Now()}
 		}
 		if r.fixes[p.ID], err = r.move(ctx, p, end.state, end.why, end.at); err != nil {
@@ -165,7 +166,7 @@ func (r *round) described(c branch.Commit) proposal.Proposal {
 	return proposal.Proposal{ID: c.Proposal, Title: r.o.Redactor.Text(c.Subject).Clip(maxMessageField), Base: c.Parent, Proof: lostProof}
 }
 
-var lostProof = proposal.Proof{Lost: true, Problem: redact.Const("it was recovered with no record of its proof or its approval")}
+var lostProof = report.Proof{Lost: true, Problem: redact.Const("it was recovered with no record of its proof or its approval")}
 
 // notAfterNow returns a time that a forge or a commit gave, or now if that is zero or lies ahead.
 func (r *round) notAfterNow(at time.Time) time.Time {

@@ -1,10 +1,11 @@
-package fix
+package reconcile
 
 import (
 	"context"
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,9 +16,9 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/fix/verify"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -44,19 +45,11 @@ type suite struct {
 	runs    int
 }
 
-func (s *suite) Baseline(context.Context, string, fs.FS) (verify.Baseline, error) {
-	return verify.Baseline{}, nil
-}
-
-func (s *suite) Prove(context.Context, string, fs.FS, verify.Trial) (proposal.Proof, error) {
-	return proposal.Proof{Verified: true}, nil
-}
-
-func (s *suite) Together(_ context.Context, _ string, _, combined fs.FS) (proposal.Proof, error) {
+func (s *suite) Together(_ context.Context, _ string, _, combined fs.FS) (report.Proof, error) {
 	s.runs++
 	if s.outages > 0 {
 		s.outages--
-		return proposal.Proof{Problem: redact.Const("the machine is busy")}, nil
+		return report.Proof{Problem: redact.Const("the machine is busy")}, nil
 	}
 	if during := s.during; during != nil {
 		s.during = nil
@@ -66,9 +59,9 @@ func (s *suite) Together(_ context.Context, _ string, _, combined fs.FS) (propos
 		data, _ := fs.ReadFile(combined, path)
 		return string(data) == text
 	}) {
-		return proposal.Proof{Problem: redact.Const("test_total fails"), Steps: []proposal.Step{{}}}, nil
+		return report.Proof{Problem: redact.Const("test_total fails"), Steps: []report.Step{{}}}, nil
 	}
-	return proposal.Proof{Verified: true}, nil
+	return report.Proof{Verified: true}, nil
 }
 
 // crasher is a log that dies just after each step that it has not seen before. The lane logs every step.
@@ -110,7 +103,7 @@ func newWorld(t *testing.T, repository string) *world {
 	require.NoError(t, err)
 	w := &world{t: t, now: time.Now().Add(-time.Hour), log: crasher{Handler: slog.DiscardHandler}, ids: map[string]string{}}
 	w.options = Options{
-		Config: config.Default().Fix, Redactor: r, Verifier: &w.suite, Log: slog.New(&w.log),
+		Config: config.Default().Fix, Redactor: r, Test: w.suite.Together, Log: slog.New(&w.log),
 		Getenv: func(string) string { return w.token }, Now: func() time.Time { return w.now },
 	}
 	w.options.Config.Repository = repository
@@ -130,17 +123,17 @@ func (w *world) loseState() {
 	l, err := ledger.Open(w.t.Context(), "", w.options.Redactor)
 	require.NoError(w.t, err)
 	w.t.Cleanup(func() { assert.NoError(w.t, l.Close()) })
-	w.options.Ledger, w.options.Dir = l, w.t.TempDir()
+	w.options.Ledger, w.options.StateDir = l, w.t.TempDir()
 }
 
-func (w *world) lane() *Lane {
-	l, err := Open(w.options)
+func (w *world) reconciler() *Reconciler {
+	l, err := New(w.options)
 	require.NoError(w.t, err)
 	return l
 }
 
 // sync runs a sync to its end, which must be a good one. If the world crashes, it does so after every step on the way.
-func (w *world) sync() Status {
+func (w *world) sync() syncState {
 	w.t.Helper()
 	if w.crashes {
 		w.log.seen = map[string]bool{}
@@ -153,7 +146,7 @@ func (w *world) sync() Status {
 	}
 }
 
-func (w *world) try() (status Status, finished bool) {
+func (w *world) try() (status syncState, finished bool) {
 	w.t.Helper()
 	defer func() {
 		if r := recover(); r != nil && r != (crash{}) {
@@ -161,16 +154,28 @@ func (w *world) try() (status Status, finished bool) {
 		}
 	}()
 	w.now = w.now.Add(time.Second) // so that a second commit of the same fix would differ from the first
-	status, err := w.lane().Sync(w.t.Context())
-	require.NoError(w.t, err)
-	return status, true
+	require.NoError(w.t, w.reconciler().Sync(w.t.Context()))
+	return w.stored(), true
+}
+
+// stored returns what the last sync left in the ledger.
+func (w *world) stored() (status syncState) {
+	require.NoError(w.t, w.options.Ledger.FixStatus(w.t.Context(), &status))
+	return status
+}
+
+func (w *world) dir() string { return filepath.Join(w.options.StateDir, Folder) }
+
+// record stores a person's decision.
+func (w *world) record(move report.Move, unverified bool) (proposal.Proposal, error) {
+	return w.options.Ledger.Move(w.t.Context(), move, proposal.Decide(move, unverified))
 }
 
 func findingOf(module string) string { return finding.ID(finding.Crash, module) }
 
 func (w *world) fixOf(module string) proposal.Proposal {
 	return proposal.Proposal{
-		Finding: findingOf(module), Title: w.options.Redactor.Text("Mend " + module), Proof: proposal.Proof{Verified: true},
+		Finding: findingOf(module), Title: w.options.Redactor.Text("Mend " + module), Proof: report.Proof{Verified: true},
 		Diff: w.options.Redactor.Text("--- a/" + module + ".py\n"),
 		Change: proposal.Change{
 			Fix:      []proposal.Edit{{Path: module + ".py", Search: "return 'bug'", Replace: "return 'mended'"}},
@@ -183,19 +188,26 @@ func (w *world) fixOf(module string) proposal.Proposal {
 func (w *world) offer(module string, p proposal.Proposal) {
 	w.t.Helper()
 	w.now = w.now.Add(time.Millisecond)
-	p, err := w.lane().offer(w.t.Context(), p, false)
+	move := proposal.AutomaticMove(p.Change.Hash(), proposal.Pending, redact.Text{}, w.now)
+	p, err := w.options.Ledger.Move(w.t.Context(), move, func(stored *proposal.Proposal) error {
+		*stored = p
+		return nil
+	})
 	require.NoError(w.t, err)
 	w.ids[module] = p.ID
 }
 
-func (w *world) decision(module string, state proposal.State) proposal.Decision {
+func (w *world) decision(module string, state report.FixState) report.Move {
 	w.now = w.now.Add(time.Millisecond)
-	return proposal.Decision{Proposal: w.ids[module], State: state, Who: redact.Const("maintainer"), Via: redact.Const("test"), At: w.now}
+	return report.Move{
+		Proposal: w.ids[module], State: state, Via: redact.Const("test"),
+		Decision: report.Decision{By: redact.Const("maintainer"), At: w.now},
+	}
 }
 
-func (w *world) decide(module string, state proposal.State) {
+func (w *world) decide(module string, state report.FixState) {
 	w.t.Helper()
-	_, err := Decide(w.t.Context(), w.options.Ledger, w.decision(module, state), false)
+	_, err := w.record(w.decision(module, state), false)
 	require.NoError(w.t, err)
 }
 
@@ -211,7 +223,7 @@ func (w *world) approve(modules ...string) {
 }
 
 // ship approves fixes and syncs.
-func (w *world) ship(modules ...string) Status {
+func (w *world) ship(modules ...string) syncState {
 	w.t.Helper()
 	w.approve(modules...)
 	return w.sync()

@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"io/fs"
@@ -10,9 +10,9 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 )
 
-// within reports whether a commit has a fix. Our own commits at its tip answer that; below anyone else's, the files do.
+// contains reports whether a commit has a fix. Our own commits at its tip answer that; below anyone else's, the files do.
 // If they show neither the fix nor the code as it was without it, or there is no commit, the answer is presumed.
-func (r *round) within(commit string, p proposal.Proposal, presumed bool) (bool, error) {
+func (r *round) contains(commit string, p proposal.Proposal, presumed bool) (bool, error) {
 	if commit == "" {
 		return presumed, nil
 	}
@@ -29,11 +29,11 @@ func (r *round) within(commit string, p proposal.Proposal, presumed bool) (bool,
 	if err != nil {
 		return false, err
 	}
-	if held, err := holds(files, p.Change); err != nil || held || !presumed {
+	if held, err := hasChange(files, p.Change); err != nil || held || !presumed {
 		return held, err
 	}
 	_, err = change.Apply(files, p.Change.Fix)
-	if misfits(err) {
+	if isMisfit(err) {
 		return true, nil
 	} else if err != nil {
 		return false, err
@@ -56,7 +56,7 @@ func (r *round) reworked(commit string, files fs.FS, p proposal.Proposal) (bool,
 		}
 		differs, err := differsAt(before, files, p.Change)
 		switch {
-		case misfits(err):
+		case isMisfit(err):
 		case err != nil || !differs:
 			return false, err
 		default:
@@ -68,7 +68,7 @@ func (r *round) reworked(commit string, files fs.FS, p proposal.Proposal) (bool,
 
 // before returns commits that lack a fix which commit may have. Some may be empty, or not at hand.
 func (r *round) before(commit string, p proposal.Proposal) []string {
-	parentIn := func(tip string) string { return lastAbout(r.repo.FirstParents(tip, searchedCommits), p.ID).Parent }
+	parentIn := func(tip string) string { return lastCommitOf(r.repo.FirstParents(tip, searchedCommits), p.ID).Parent }
 	commits := []string{parentIn(commit), p.Base}
 	for _, pull := range r.endedPulls() {
 		if slices.Contains(pull.Proposals, p.ID) {
@@ -113,7 +113,7 @@ func differsAt(before, now fs.FS, c proposal.Change) (bool, error) {
 // presumedOnBranch reports whether a fix counts as on the branch if its files leave that open. A person who rewrites
 // its commit may drop the trailers.
 func (r *round) presumedOnBranch(p proposal.Proposal) (bool, error) {
-	if last := lastAbout(r.ahead, p.ID); last.Hash != "" || p.State == proposal.Approved {
+	if last := lastCommitOf(r.ahead, p.ID); last.Hash != "" || p.State == proposal.Approved {
 		return p.State != proposal.Approved && !last.Reverts, nil
 	}
 	if !slices.ContainsFunc(r.own, func(c branch.Commit) bool { return !c.Sealed }) {

@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"context"
@@ -7,36 +7,37 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// sift commits fixes on top of start, and returns those that pass the tests together, as compared with base. If all
+// commitPassing commits fixes on top of start, and returns those that pass the tests together, as compared with base. If all
 // together fail, they are added one at a time, and each that breaks something is sent back as stale.
-func (r *round) sift(ctx context.Context, base, start string, fixes []proposal.Proposal) ([]branch.Commit, error) {
-	all, err := r.stack(ctx, start, fixes)
+func (r *round) commitPassing(ctx context.Context, base, start string, fixes []proposal.Proposal) ([]branch.Commit, error) {
+	all, err := r.commitEach(ctx, start, fixes)
 	if err != nil || len(all) == 0 {
 		return nil, err
 	}
 	if r.knownToFail(base, start) {
 		return nil, nil
 	}
-	if proof, err := r.passes(ctx, base, tipOf(start, all)); err != nil || proof.Verified {
+	if proof, err := r.testCommit(ctx, base, tipOf(start, all)); err != nil || proof.Verified {
 		return all, err
 	}
-	if ok, err := r.blameless(ctx, base, start); err != nil || !ok {
+	if ok, err := r.passesWithoutFixes(ctx, base, start); err != nil || !ok {
 		return nil, err
 	}
 	var kept []branch.Commit
 	for _, c := range all {
-		next, err := r.stack(ctx, tipOf(start, kept), []proposal.Proposal{r.fixes[c.Proposal]})
+		next, err := r.commitEach(ctx, tipOf(start, kept), []proposal.Proposal{r.fixes[c.Proposal]})
 		if err != nil {
 			return nil, err
 		} else if len(next) == 0 {
 			continue
 		}
-		proof, err := r.passes(ctx, base, next[0].Hash)
+		proof, err := r.testCommit(ctx, base, next[0].Hash)
 		if err == nil && !proof.Verified {
-			next, err = nil, r.set(ctx, c.Proposal, proposal.Stale, redact.Sprintf("it fails on the branch: %s", proof.Problem))
+			next, err = nil, r.setState(ctx, c.Proposal, proposal.Stale, redact.Sprintf("it fails on the branch: %s", proof.Problem))
 		}
 		if err != nil {
 			return nil, err
@@ -46,18 +47,18 @@ func (r *round) sift(ctx context.Context, base, start string, fixes []proposal.P
 	return kept, nil
 }
 
-// stack commits each fix that can be. One that cannot is stale, unless only other people's commits are in its way.
-func (r *round) stack(ctx context.Context, start string, fixes []proposal.Proposal) (commits []branch.Commit, err error) {
+// commitEach commits each fix that can be. One that cannot is stale, unless only other people's commits are in its way.
+func (r *round) commitEach(ctx context.Context, start string, fixes []proposal.Proposal) (commits []branch.Commit, err error) {
 	for _, p := range fixes {
 		parent := tipOf(start, commits)
-		tree, err := r.cleared(ctx, parent, p)
-		if misfits(err) && r.shared && r.fitsBase(ctx, p) {
+		tree, err := r.approvedTree(ctx, parent, p)
+		if isMisfit(err) && r.shared && r.fitsBase(ctx, p) {
 			r.notes = append(r.notes, redact.Sprintf("fix %s fits the base but not the branch, which snagwatch may not rewrite: "+
-				"merge the base into the branch, or merge the branch", r.short(p)))
+				"merge the base into the branch, or merge the branch", r.shortID(p)))
 			continue
 		}
-		if misfits(err) || errors.Is(err, errNotApproved) {
-			if err := r.sendBack(ctx, p, err); err != nil {
+		if isMisfit(err) || errors.Is(err, errNotApproved) {
+			if err := r.markStale(ctx, p, err); err != nil {
 				return nil, err
 			}
 			continue
@@ -74,58 +75,54 @@ func (r *round) stack(ctx context.Context, start string, fixes []proposal.Propos
 }
 
 func (r *round) fitsBase(ctx context.Context, p proposal.Proposal) bool {
-	_, err := r.cleared(ctx, r.tips.Base, p)
+	_, err := r.approvedTree(ctx, r.tips.Base, p)
 	return err == nil
 }
 
 // knownToFail is true while the branch is as it was when it failed by itself, which spares each cycle a test run.
 func (r *round) knownToFail(base, start string) bool {
 	c, _ := r.repo.Find(start)
-	if start == base || c.Tree != r.memory.Failing {
+	if start == base || c.Tree != r.state.Failing {
 		return false
 	}
 	r.notes = append(r.notes, redact.Const("the branch fails its tests as it stands, so no fix is added: push a commit that mends it"))
 	return true
 }
 
-// blameless makes sure that a failure is the fixes' own before any is sent back for it.
-func (r *round) blameless(ctx context.Context, base, start string) (bool, error) {
+// passesWithoutFixes makes sure that a failure is the fixes' own before any is sent back for it.
+func (r *round) passesWithoutFixes(ctx context.Context, base, start string) (bool, error) {
 	if start == base {
 		return true, nil
 	}
-	if proof, err := r.passes(ctx, base, start); err != nil || proof.Verified {
+	if proof, err := r.testCommit(ctx, base, start); err != nil || proof.Verified {
 		return err == nil, err
 	}
 	c, _ := r.repo.Find(start)
-	r.memory.Failing = c.Tree
+	r.state.Failing = c.Tree
 	return !r.knownToFail(base, start), nil
 }
 
-// passes tests a commit against a base, once for each tree. A run that gives no verdict on the commit is an error.
-func (r *round) passes(ctx context.Context, base, commit string) (proposal.Proof, error) {
+// testCommit tests a commit against a base, once for each tree. A run that gives no verdict on the commit is an error.
+func (r *round) testCommit(ctx context.Context, base, commit string) (report.Proof, error) {
 	c, _ := r.repo.Find(commit)
 	if proof, tested := r.proofs[c.Tree]; tested {
 		return proof, nil
 	}
-	v, err := r.verifier()
-	if err != nil {
-		return proposal.Proof{}, err
-	}
 	before, err := r.repo.Files(base)
 	if err != nil {
-		return proposal.Proof{}, err
+		return report.Proof{}, err
 	}
 	after, err := r.repo.Files(commit)
 	if err != nil {
-		return proposal.Proof{}, err
+		return report.Proof{}, err
 	}
-	proof, err := v.Together(ctx, base, before, after)
+	proof, err := r.o.Test(ctx, base, before, after)
 	// A run that the deadline cut short is no verdict on a fix.
 	if err = errors.Join(err, ctx.Err()); err != nil {
-		return proposal.Proof{}, fmt.Errorf("test the fixes together: %w", err)
+		return report.Proof{}, fmt.Errorf("test the fixes together: %w", err)
 	}
 	if proof.BaseFailed() {
-		return proposal.Proof{}, fmt.Errorf("the base cannot be tested, so nothing is pushed: %s; see `snagwatch fix check`", proof.Problem)
+		return report.Proof{}, fmt.Errorf("the base cannot be tested, so nothing is pushed: %s; see `snagwatch fix check`", proof.Problem)
 	}
 	r.o.Log.Info("tested the fixes together", "passed", proof.Verified, "problem", proof.Problem)
 	r.proofs[c.Tree] = proof

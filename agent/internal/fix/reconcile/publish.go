@@ -1,4 +1,4 @@
-package fix
+package reconcile
 
 import (
 	"context"
@@ -18,13 +18,13 @@ import (
 
 // publish tells of the fixes that are on the branch: in the pull request or, with no forge, in a patch file.
 func (r *round) publish(ctx context.Context) error {
-	fixes := r.where(func(p proposal.Proposal) bool { return p.State == proposal.Pushed })
-	r.memory.Branch, r.memory.Patch, r.memory.Fetch = redact.Text{}, redact.Text{}, redact.Text{}
+	fixes := r.fixesWhere(func(p proposal.Proposal) bool { return p.State == proposal.Pushed })
+	r.state.Name, r.state.Patch, r.state.Fetch = redact.Text{}, redact.Text{}, redact.Text{}
 	if len(fixes) > 0 {
-		r.memory.Branch = r.o.Redactor.Text(r.clone.Branch)
+		r.state.Name = r.o.Redactor.Text(r.clone.Branch)
 	}
 	if r.forge == nil {
-		r.show(forge.PullRequest{})
+		r.setPull(forge.PullRequest{})
 		return r.writePatch(fixes)
 	}
 	if r.open.Number == 0 && (len(fixes) == 0 || r.held) {
@@ -37,28 +37,28 @@ func (r *round) publish(ctx context.Context) error {
 	if err := r.confirmPulls(ctx); err != nil { // or one that has just been closed would be opened anew
 		return err
 	}
-	declined := r.where(func(p proposal.Proposal) bool { return p.State == proposal.Rejected || p.State == proposal.Withdrawn })
+	declined := r.fixesWhere(func(p proposal.Proposal) bool { return p.State == proposal.Rejected || p.State == proposal.Withdrawn })
 	pull, err := r.forge.Publish(ctx, r.tips.BaseName, r.clone.Branch, fixes, declined...)
 	if err != nil {
 		return err
 	}
 	r.o.Log.Debug("published the pull request", "number", pull.Number)
-	r.show(pull)
-	if r.memory.Checks, err = r.forge.Checks(ctx, r.tips.Head); err != nil {
+	r.setPull(pull)
+	if r.state.Checks, err = r.forge.Checks(ctx, r.tips.Head); err != nil {
 		if _, limited := errors.AsType[*forge.Wait](err); limited {
 			return err
 		}
-		r.notes = append(r.notes, r.say(err))
+		r.notes = append(r.notes, r.errorText(err))
 	}
 	return nil
 }
 
-// show puts the open pull request, or the zero one, in the status.
-func (r *round) show(pull forge.PullRequest) {
-	if pull.Number != r.memory.Number {
-		r.memory.Checks = ""
+// setPull puts the open pull request, or the zero one, in the status.
+func (r *round) setPull(pull forge.PullRequest) {
+	if pull.Number != r.state.Number {
+		r.state.Checks = ""
 	}
-	r.memory.Number, r.memory.PullRequest = pull.Number, r.o.Redactor.Text(pull.URL)
+	r.state.Number, r.state.PullRequest = pull.Number, r.o.Redactor.Text(pull.URL)
 }
 
 func (r *round) closePull(ctx context.Context, why redact.Text) error {
@@ -84,11 +84,11 @@ func (r *round) closeEmpty(ctx context.Context) error {
 func (r *round) writePatch(fixes []proposal.Proposal) error {
 	var commits []branch.Commit
 	for _, p := range fixes {
-		if c := lastAbout(r.own, p.ID); c.Hash != "" && !c.Reverts {
+		if c := lastCommitOf(r.own, p.ID); c.Hash != "" && !c.Reverts {
 			commits = append(commits, c)
 		}
 	}
-	path := filepath.Join(r.o.Dir, patchFile)
+	path := filepath.Join(r.dir, patchFile)
 	if len(commits) == 0 {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("remove the old patch: %w", err)
@@ -99,7 +99,8 @@ func (r *round) writePatch(fixes []proposal.Proposal) error {
 	if err != nil {
 		return err
 	}
-	if err = os.WriteFile(path+".new", mailbox, 0o600); err == nil {
+	err = os.WriteFile(path+".new", mailbox, 0o600)
+	if err == nil {
 		err = os.Rename(path+".new", path)
 	}
 	if err != nil {
@@ -109,7 +110,7 @@ func (r *round) writePatch(fixes []proposal.Proposal) error {
 	if r.repo.Private() {
 		from = r.clone.Dir
 	}
-	r.memory.Patch = r.o.Redactor.Text(path)
-	r.memory.Fetch = r.o.Redactor.Text(shellquote.Join("git", "fetch", from, r.clone.Branch))
+	r.state.Patch = r.o.Redactor.Text(path)
+	r.state.Fetch = r.o.Redactor.Text(shellquote.Join("git", "fetch", from, r.clone.Branch))
 	return nil
 }
