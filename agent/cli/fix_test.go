@@ -27,6 +27,7 @@ func TestACrashBecomesAPullRequestOnGitea(t *testing.T) {
 	for _, language := range []string{"go", "python", "node"} {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
+			testenv.Costly(t, "it starts Gitea, and runs a real toolchain in the sandbox")
 			walkTheLane(t, newShop(t, language, forgetest.Gitea))
 		})
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/verifytest"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
@@ -126,6 +127,7 @@ func laneConfig(cloneURL, project, api string) string {
 }
 
 func TestGiteaToken(t *testing.T) {
+	testenv.Costly(t, "it starts Gitea")
 	f := forgetest.Gitea(t)
 	commit := f.Push(forgetest.Base, "Start", map[string]string{"a": "1"})
 	with := func(token string) results {

@@ -12,6 +12,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -88,6 +89,7 @@ func TestDecidingByComment(t *testing.T) {
 
 func TestGiteaKeepsWriteAccessToItselfSoAWriterIsRefused(t *testing.T) {
 	t.Parallel()
+	testenv.Costly(t, "it starts Gitea")
 	b := openBoard(t, forgetest.Gitea(t), fix(0))
 	b.Comment(forgetest.Writer, b.number, approve(fix(0)))
 	assert.Empty(t, b.cycle())
@@ -241,6 +243,7 @@ func TestApprovalIssueIsOffByDefaultAndNeedsAnAccount(t *testing.T) {
 
 func TestGiteaListsAreReadToTheEnd(t *testing.T) {
 	t.Parallel()
+	testenv.Costly(t, "it starts Gitea")
 	b := openBoard(t, forgetest.Gitea(t), fix(0))
 	for range 51 {
 		b.OpenIssue(forgetest.Bot, "unrelated", "")
@@ -275,6 +278,7 @@ func TestAReplyToTheFirstLineAloneLetsNoOtherCount(t *testing.T) {
 
 func TestOnGiteaATokenThatCannotTellWritersIsNotEnough(t *testing.T) {
 	t.Parallel()
+	testenv.Costly(t, "it starts Gitea")
 	f := forgetest.Gitea(t)
 	f.Push(forgetest.Base, "seed", map[string]string{"a": "1"})
 	cfg := f.Config()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/peertest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 func endlessPages(page string) http.HandlerFunc {
@@ -44,8 +45,8 @@ func TestABadForgeMeetsALimit(t *testing.T) {
 		"many long pages": {endlessPages(`[{"body":"` + strings.Repeat("a", 4<<20) + `"}]`), much, 1200},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if c.mib > 1000 && testing.Short() {
-				t.Skip("it decodes 128 MiB")
+			if c.mib > 1000 {
+				testenv.Costly(t, "it decodes 128 MiB")
 			}
 			peer := peertest.Serve(t, c.ill, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "[]") }))
 			client, patience := connect(t, config.Forge{Project: "owner/shop", URL: peer.URL}, rand.Text()), 5*time.Minute

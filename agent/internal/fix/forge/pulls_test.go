@@ -11,6 +11,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -184,6 +185,7 @@ func TestChecksFromRuns(t *testing.T) {
 
 func TestGiteaClosesNoIssueThatALogNames(t *testing.T) {
 	t.Parallel()
+	testenv.Costly(t, "it starts Gitea")
 	f := forgetest.Gitea(t)
 	c, _ := pushed(t, f)
 	named, control := f.OpenIssue(forgetest.Owner, "named in a log", ""), f.OpenIssue(forgetest.Owner, "control", "")

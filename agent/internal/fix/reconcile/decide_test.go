@@ -15,6 +15,7 @@ import (
 )
 
 func TestADecisionIsCheckedAndAudited(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, t.TempDir())
 	p := w.fixOf("a")
 	p.Proof.Verified = false
@@ -44,6 +45,7 @@ func TestADecisionIsCheckedAndAudited(t *testing.T) {
 }
 
 func TestOnlyAnOccurrenceAfterDeploymentIsARegression(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	counts := map[string]int64{}
 	occur := func(module string, at time.Time) {

@@ -23,6 +23,7 @@ import (
 )
 
 func TestNothingToFollowCostsNoRequest(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	w.Squash(w.ship("a").Number)
 	w.sync()
@@ -35,6 +36,7 @@ func TestNothingToFollowCostsNoRequest(t *testing.T) {
 }
 
 func TestALostAnswerRepeatsNothing(t *testing.T) {
+	t.Parallel()
 	for _, path := range []string{"/git-receive-pack", "/pulls"} {
 		w := onForge(t, forgetest.Fake(t))
 		w.Fail(forgetest.Failure{Method: "POST", Path: path, After: true, Status: http.StatusBadGateway})
@@ -45,6 +47,7 @@ func TestALostAnswerRepeatsNothing(t *testing.T) {
 }
 
 func TestAPullRequestThatOutlivesItsBranchIsClosed(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	w.ship("a")
 	r := &round{Reconciler: w.reconciler(), state: &syncState{}}
@@ -56,6 +59,7 @@ func TestAPullRequestThatOutlivesItsBranchIsClosed(t *testing.T) {
 }
 
 func TestARateLimitIsStoredAndObeyed(t *testing.T) {
+	t.Parallel()
 	for _, path := range []string{"/pulls", "/git-receive-pack"} {
 		w := onForge(t, forgetest.Fake(t))
 		w.approve("a")
@@ -77,6 +81,7 @@ func TestARateLimitIsStoredAndObeyed(t *testing.T) {
 }
 
 func TestARefusedTokenLosesNothingAndIsNeverShown(t *testing.T) {
+	t.Parallel()
 	forgetest.Each(t, func(t *testing.T, f *forgetest.Forge) {
 		w := onForge(t, f)
 		w.approve("a")
@@ -100,6 +105,7 @@ func TestARefusedTokenLosesNothingAndIsNeverShown(t *testing.T) {
 }
 
 func TestATokenThatAServerEchoesIsLeftOut(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	w.approve("a")
 	w.Fail(forgetest.Failure{Path: "/git-receive-pack", Status: http.StatusBadRequest, Message: "bad " + w.Token})
@@ -109,6 +115,7 @@ func TestATokenThatAServerEchoesIsLeftOut(t *testing.T) {
 }
 
 func TestWhereTheTokenMayGo(t *testing.T) {
+	t.Parallel()
 	for pair, want := range map[string]bool{
 		"https://github.com/o/n.git ":                              true,
 		"https://git.example/o/n https://git.example/api/v3/":      true,
@@ -128,6 +135,7 @@ func TestWhereTheTokenMayGo(t *testing.T) {
 }
 
 func TestBadSettingsAreRefused(t *testing.T) {
+	t.Parallel()
 	for want, spoil := range map[string]func(*Options){
 		"lane is off":        func(o *Options) { o.Config.Repository = "" },
 		"holds credentials":  func(o *Options) { o.Config.Repository = "https://someone:something@git.example/o/n" },
@@ -144,6 +152,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 }
 
 func TestTheDefaultBranchIsNeverPushed(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	w.options.Config.Branch = trunk
 	w.approve("a")
@@ -153,6 +162,7 @@ func TestTheDefaultBranchIsNeverPushed(t *testing.T) {
 }
 
 func TestOnlyAnApprovedHashWithinThePolicyIsPushed(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	w.approve("c", "d")
 	w.options.Config.Policy.Deny = []string{"c.py"}
@@ -172,6 +182,7 @@ func TestOnlyAnApprovedHashWithinThePolicyIsPushed(t *testing.T) {
 }
 
 func TestTheGateRefusesACommitThatHoldsMore(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	w.approve("a")
 	r := &round{Reconciler: w.reconciler(), state: &syncState{}}
@@ -187,6 +198,7 @@ func TestTheGateRefusesACommitThatHoldsMore(t *testing.T) {
 }
 
 func TestNoFixIsBlamedForWhatFailsWithoutIt(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	w.ship("a")
 	w.approve("b")
@@ -208,6 +220,7 @@ func TestNoFixIsBlamedForWhatFailsWithoutIt(t *testing.T) {
 }
 
 func TestOneSyncAtATimeWhileDecidingNeedsNoLock(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	unlock, err := w.reconciler().lock(t.Context())
 	require.NoError(t, err)
@@ -230,6 +243,7 @@ func TestOneSyncAtATimeWhileDecidingNeedsNoLock(t *testing.T) {
 }
 
 func TestACommitMessageObeysTheSettingsAndNobodyElse(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	commit := &w.options.Config.Commit
 	commit.Author, commit.Message, commit.SignOff = "Fix Bot <bot@example.test>", "fix: {{.Title}}\n\n{{.Why}}\n\n{{.Fault}}", true
@@ -248,6 +262,7 @@ func TestACommitMessageObeysTheSettingsAndNobodyElse(t *testing.T) {
 }
 
 func TestARevertGoesOutThoughTheTestsCannotRun(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	w.ship("a")
 	w.edit(ourBranch, "notes.txt", "theirs\n")
@@ -258,6 +273,7 @@ func TestARevertGoesOutThoughTheTestsCannotRun(t *testing.T) {
 }
 
 func TestAPullRequestIntoAnotherBranchIsLeftAlone(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	w.edit("staging", "notes.txt", "staged\n")
 	ours := w.ship("a").Number

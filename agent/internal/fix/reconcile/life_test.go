@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,16 +11,29 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 func TestLife(t *testing.T) { runScenarios(t, scenarios) }
 
-// runScenarios runs each on the fake, on Gitea, and on the fake with a crash after every step.
+// samples are the scenarios that run in every way even if the run is not thorough.
+var samples = []string{
+	"only approved fixes go out, one commit each, in one pull request",
+	"a squash takes only the fixes that were in it",
+}
+
+// runScenarios runs each on the fake. In a thorough run, or for a sample, it also runs it on Gitea, and on the fake with
+// a crash after every step.
 func runScenarios(t *testing.T, scenarios map[string]func(*testing.T, *world)) {
+	t.Parallel()
 	for name, scenario := range scenarios {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			forgetest.Each(t, func(t *testing.T, f *forgetest.Forge) { scenario(t, onForge(t, f)) })
+			t.Run("fake", func(t *testing.T) { scenario(t, onForge(t, forgetest.Fake(t))) })
+			if !testenv.Thorough() && !slices.Contains(samples, name) {
+				return
+			}
+			t.Run("gitea", func(t *testing.T) { scenario(t, onForge(t, forgetest.Gitea(t))) })
 			t.Run("crashing", func(t *testing.T) {
 				w := onForge(t, forgetest.Fake(t))
 				w.crashes = true

@@ -76,6 +76,7 @@ func TestACheckoutIsOnlyReadAndNeedsNoGit(t *testing.T) {
 }
 
 func TestGitTakesThePatchAndTheBranch(t *testing.T) {
+	t.Parallel()
 	dir := checkout(t)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "a.py"), []byte(strings.ReplaceAll(buggy, "\n", "\r\n")), 0o600))
 	runGit(t, dir, "commit", "-am", "End lines with CRLF")
@@ -94,6 +95,7 @@ func TestGitTakesThePatchAndTheBranch(t *testing.T) {
 }
 
 func TestABareRepositoryGetsTheBranch(t *testing.T) {
+	t.Parallel()
 	bare := t.TempDir()
 	runGit(t, bare, "clone", "--bare", checkout(t), ".")
 	subjects := func() string { return runGit(t, bare, "log", "--format=%s", "HEAD.."+ourBranch) }
@@ -115,6 +117,7 @@ func TestABareRepositoryGetsTheBranch(t *testing.T) {
 }
 
 func TestAShallowCloneWillDo(t *testing.T) {
+	t.Parallel()
 	dir, shallow := checkout(t), t.TempDir()
 	runGit(t, dir, "commit", "--allow-empty", "-m", "Second")
 	runGit(t, shallow, "clone", "--depth=1", "--no-local", dir, ".")
@@ -125,6 +128,7 @@ func TestAShallowCloneWillDo(t *testing.T) {
 }
 
 func TestTheCloneIsCompactedOnceNobodyReadsIt(t *testing.T) {
+	t.Parallel()
 	dir := checkout(t)
 	w := newWorld(t, dir)
 	w.ship("a")
@@ -148,6 +152,7 @@ func TestTheCloneIsCompactedOnceNobodyReadsIt(t *testing.T) {
 }
 
 func TestTryingAFixOnAnotherBranchIsNoMerge(t *testing.T) {
+	t.Parallel()
 	plain, origin, cloned := checkout(t), checkout(t), t.TempDir()
 	runGit(t, origin, "branch", "-m", "trunk")
 	runGit(t, cloned, "clone", origin, ".")
@@ -165,6 +170,7 @@ func TestTryingAFixOnAnotherBranchIsNoMerge(t *testing.T) {
 }
 
 func TestAnyCheckoutThatGitAcceptsWillDo(t *testing.T) {
+	t.Parallel()
 	origin := checkout(t)
 	require.NoError(t, os.WriteFile(filepath.Join(origin, "d.py"), []byte(mended), 0o600))
 	runGit(t, origin, "commit", "-am", "Second")
@@ -213,6 +219,7 @@ func TestAnyCheckoutThatGitAcceptsWillDo(t *testing.T) {
 }
 
 func TestAFoldersHistoryIsNotCopied(t *testing.T) {
+	t.Parallel()
 	dir := checkout(t)
 	first := runGit(t, dir, "rev-parse", "HEAD")
 	runGit(t, dir, "commit", "--allow-empty", "-m", "Second")
@@ -232,6 +239,7 @@ func TestAFoldersHistoryIsNotCopied(t *testing.T) {
 }
 
 func TestALostStateFolderFindsTheFixesThatGitApplied(t *testing.T) {
+	t.Parallel()
 	dir := checkout(t)
 	w := newWorld(t, dir)
 	w.ship("a")

@@ -189,6 +189,7 @@ func TestARuleThatRefusesAPushIsQuoted(t *testing.T) {
 }
 
 func TestADroppedCommitGoesThoughTheNewBaseCannotBeTested(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	w.Push(trunk, "Leak", leak)
 	w.ship("a")
@@ -203,6 +204,7 @@ func TestADroppedCommitGoesThoughTheNewBaseCannotBeTested(t *testing.T) {
 }
 
 func TestABranchWhoseCommitsNameNoBaseLosesADroppedCommitToo(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	w.Push(trunk, "Leak", leak)
 	w.approve("a")
@@ -225,6 +227,7 @@ func TestABranchWhoseCommitsNameNoBaseLosesADroppedCommitToo(t *testing.T) {
 }
 
 func TestTheApprovalIssueIsRememberedByItsNumber(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	w.options.Config.Forge.ApprovalIssue = true
 	w.offer("a", w.fixOf("a"))
@@ -238,6 +241,7 @@ func TestTheApprovalIssueIsRememberedByItsNumber(t *testing.T) {
 }
 
 func TestAClosedPullRequestCostsOneListForAMonth(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	w.Close(w.ship("a").Number)
 	w.sync()
@@ -252,6 +256,7 @@ func TestAClosedPullRequestCostsOneListForAMonth(t *testing.T) {
 }
 
 func TestALazySyncClonesOnlyForAFix(t *testing.T) {
+	t.Parallel()
 	w := onForge(t, forgetest.Fake(t))
 	packs := func() []string {
 		found, _ := filepath.Glob(filepath.Join(w.dir(), cloneFolder, "objects", "pack", "*.pack"))

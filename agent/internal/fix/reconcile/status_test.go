@@ -8,6 +8,7 @@ import (
 )
 
 func TestARateLimitDoesNotOutlastAClockThatWasPutBack(t *testing.T) {
+	t.Parallel()
 	now := time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
 	var m syncState
 	m.NotBefore = now.Add(time.Hour)

@@ -16,6 +16,7 @@ var partial = files{
 }
 
 func TestAProofSaysWhatTheSandboxLacks(t *testing.T) {
+	t.Parallel()
 	const lacked = "the submodule lib/money and the LFS files data/*.bin"
 	v, base := open(t, verifytest.Config(t), t.TempDir(), nil), tree(verifytest.Files(), partial)
 	baseline, err := v.Baseline(t.Context(), "c0ffee", base)

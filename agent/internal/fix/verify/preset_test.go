@@ -40,6 +40,9 @@ func (l language) prove(t *testing.T, v *Verifier) {
 	baseline, err := v.Baseline(t.Context(), commit, tree(l.base))
 	require.NoError(t, err)
 	require.Equal(t, 1, baseline.Passed, "%v", baseline)
+	if !testenv.Thorough() {
+		l.tests = l.tests[:2] // a good test, and one that does not load
+	}
 	for _, test := range l.tests {
 		only := files{l.file: test[1]}
 		proof, err := v.Prove(t.Context(), commit, tree(l.base), Trial{whole(only), whole(only, l.fix), l.name, l.file})
@@ -50,9 +53,7 @@ func (l language) prove(t *testing.T, v *Verifier) {
 
 func TestGoPreset(t *testing.T) {
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("filling an empty build cache takes minutes")
-	}
+	testenv.Costly(t, "the sandbox compiles the standard library into an empty cache")
 	needs(t, "go", "version")
 	const head = "package cart\nimport \"testing\"\n"
 	language{
@@ -91,6 +92,7 @@ const pythonHead = "import unittest, cart\nclass TestCart(unittest.TestCase):\n"
 
 func TestPythonPresetWithPytest(t *testing.T) {
 	t.Parallel()
+	testenv.Costly(t, "pytest is slow to start")
 	needs(t, "python3", "-I", "-c", "import pytest")
 	project := python("import unittest, cart\nclass TestCart:\n") // which unittest would not find
 	project.base["pytest.ini"] = "[pytest]\naddopts = -q -x\n"

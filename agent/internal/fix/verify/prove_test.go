@@ -75,6 +75,7 @@ func onRun(runs string) string {
 func joined(names []redact.Text) string { return redact.Join(names, " ").String() }
 
 func TestProve(t *testing.T) {
+	t.Parallel()
 	const other = "tests/test_other.sh"
 	byExitCode := func(cfg *config.Sandbox) {
 		cfg.Test, cfg.TestOne = []string{"sh", "-c", "for f in tests/*.sh; do sh $f || exit; done"}, []string{"sh", "{dir}/{name}.sh"}
@@ -145,6 +146,7 @@ func requireVerdict(t *testing.T, problem string, proof report.Proof) {
 }
 
 func TestTogether(t *testing.T) {
+	t.Parallel()
 	v := open(t, verifytest.Config(t), t.TempDir(), nil)
 	base := tree(verifytest.Files(), files{"tests/test_other.sh": "true"})
 	for problem, combined := range map[string]fs.FS{
@@ -159,6 +161,7 @@ func TestTogether(t *testing.T) {
 }
 
 func TestChangedCodeLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
 	cfg := verifytest.Config(t)
 	cfg.Setup = []string{"sh", "-c", "mkdir node_modules; for d in . node_modules /deps /downloads /cache; do echo base >$d/mark; done"}
 	dir := t.TempDir()
@@ -178,6 +181,7 @@ func TestChangedCodeLeavesNothingBehind(t *testing.T) {
 }
 
 func TestOnlySetUpHasTheNetworkAndItsVariables(t *testing.T) {
+	t.Parallel()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer listener.Close()
@@ -192,6 +196,7 @@ func TestOnlySetUpHasTheNetworkAndItsVariables(t *testing.T) {
 }
 
 func TestAChangeCannotWriteThroughALink(t *testing.T) {
+	t.Parallel()
 	outside := t.TempDir()
 	base := tree(verifytest.Files())
 	base["link"] = &fstest.MapFile{Data: []byte(outside), Mode: fs.ModeSymlink}
@@ -201,6 +206,7 @@ func TestAChangeCannotWriteThroughALink(t *testing.T) {
 }
 
 func TestBaselineIsKeptRedactedAndBounded(t *testing.T) {
+	t.Parallel()
 	token := "ghp_" + strings.Repeat("aB3dE6gH9", 4)
 	cfg, dir := verifytest.Config(t), t.TempDir()
 	base := tree(verifytest.Files(), files{"tests/" + token + ".sh": "echo " + token + "; false", "tests/skip.sh": "exit 77", "tests/runs.sh": onRun("0")})
@@ -240,6 +246,7 @@ func TestBaselineIsKeptRedactedAndBounded(t *testing.T) {
 }
 
 func TestABaselineThatCannotBeHad(t *testing.T) {
+	t.Parallel()
 	cfg := verifytest.Config(t)
 	cfg.Test, cfg.Timeout.Duration = []string{"sleep", "20"}, 100*time.Millisecond
 	proof, err := open(t, cfg, t.TempDir(), nil).Prove(t.Context(), "c1", tree(), shellTrial("", nil))
@@ -257,6 +264,7 @@ func TestABaselineThatCannotBeHad(t *testing.T) {
 }
 
 func TestNewRefuses(t *testing.T) {
+	t.Parallel()
 	home, state := t.TempDir(), t.TempDir()
 	for want, cfg := range map[string]config.Sandbox{
 		"unknown sandbox preset":    {Preset: "cobol"},
@@ -271,6 +279,7 @@ func TestNewRefuses(t *testing.T) {
 }
 
 func TestALimitThatStopsTheBaseTooBlamesNoChange(t *testing.T) {
+	t.Parallel()
 	for _, command := range []string{"linter", "test suite"} {
 		cfg, shown := verifytest.Config(t), t.TempDir()
 		flood := []string{"sh", "-c", "if [ -e flood ] || [ -e " + shown + "/flood ]; then yes; fi"}

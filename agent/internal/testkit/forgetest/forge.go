@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 // The accounts on every forge. Bot and Writer may push to the repository, and Reader may only read and comment.
@@ -54,10 +55,13 @@ type Issue struct {
 // Comment is a comment on an Issue.
 type Comment struct{ Author, Body string }
 
-// Each runs a test on both forges.
+// Each runs a test on the fake and, in a thorough run, on Gitea.
 func Each(t *testing.T, test func(*testing.T, *Forge)) {
 	t.Run("fake", func(t *testing.T) { test(t, Fake(t)) })
-	t.Run("gitea", func(t *testing.T) { test(t, Gitea(t)) })
+	t.Run("gitea", func(t *testing.T) {
+		testenv.Costly(t, "Gitea starts several processes for each push")
+		test(t, Gitea(t))
+	})
 }
 
 // Config points a client at the repository.

@@ -19,15 +19,16 @@ import (
 )
 
 // Gitea makes a fresh repository on a real Gitea. One server serves the whole test binary, and ends with it. Without
-// `gitea` on PATH the test is skipped, or fails if CI is "true". -short skips it too.
+// a working `gitea` on PATH the test is skipped, or fails if CI is "true". -short skips it too.
 func Gitea(t testing.TB) *Forge {
 	t.Helper()
 	if testing.Short() {
-		t.Skip("Gitea takes minutes")
+		t.Skip("Gitea takes seconds to start")
 	}
 	if giteaProgram == "" || runtime.GOOS == "windows" {
 		testenv.Lacks(t, "this test needs a Unix system with gitea on PATH")
 	}
+	testenv.Works(t, giteaProgram, "--version")
 	g, err := sharedGitea()
 	require.NoError(t, err, "start gitea")
 	name := "shop-" + strings.ToLower(rand.Text()[:8])
@@ -75,6 +76,7 @@ type gitea struct {
 	lifeline io.Closer
 }
 
+// giteaSettings turns off what no test uses. OAuth2 alone would cost an RSA key of 4,096 bits at each start.
 const giteaSettings = `WORK_PATH = %s
 [server]
 HTTP_ADDR = 127.0.0.1
@@ -90,6 +92,10 @@ SQLITE_TIMEOUT = 20000
 FORCE_PRIVATE = true
 [security]
 INSTALL_LOCK = true
+[oauth2]
+ENABLED = false
+[indexer]
+ISSUE_INDEXER_TYPE = db
 [cron.update_checker]
 ENABLED = false
 [actions]
@@ -125,9 +131,6 @@ func (g *gitea) install() error {
 		if err := testenv.HandOver(g.program); err != nil {
 			return err
 		}
-	}
-	if out, err := g.command(g.program, "-c", settings, "migrate").CombinedOutput(); err != nil {
-		return fmt.Errorf("gitea migrate: %w: %s", err, out)
 	}
 	return nil
 }
@@ -171,7 +174,9 @@ func scopes(user string) string {
 
 func (g *gitea) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = g.dir, []string{"HOME=" + g.dir, "USER=nobody", "PATH=" + startPath}
+	cmd.Dir = g.dir
+	// Each git hook is a new gitea process, which would spend much of its short life collecting garbage.
+	cmd.Env = []string{"HOME=" + g.dir, "USER=nobody", "PATH=" + startPath, "GOGC=800", "GOMEMLIMIT=512MiB"}
 	testenv.Unprivileged(cmd, true) // an interrupt must not stop the cleaning up
 	return cmd
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"sync"
 	"testing"
 )
 
@@ -19,6 +20,17 @@ func CI() bool { return os.Getenv("CI") == "true" || startedInCI }
 
 // Long reports whether tests are to go on for longer.
 func Long() bool { return os.Getenv("SNAGWATCH_LONG") == "1" }
+
+// Thorough reports whether the costly variants of tests are to run too: in CI, and with SNAGWATCH_LONG.
+func Thorough() bool { return CI() || Long() }
+
+// Costly skips a test unless the run is [Thorough] and not -short. The reason says what takes the time.
+func Costly(t testing.TB, reason string) {
+	t.Helper()
+	if testing.Short() || !Thorough() {
+		t.Skip(reason + "; it runs with SNAGWATCH_LONG=1 or CI=true, and without -short")
+	}
+}
 
 // Seed returns the seed that is to be repeated, if one is set.
 func Seed() (seed uint64, set bool) {
@@ -35,20 +47,49 @@ func Lacks(t testing.TB, reason ...any) {
 	t.Skip(reason...)
 }
 
-// Program returns the path of a program that the test [Lacks] unless it is on PATH.
+// probes holds arguments with which a program exits successfully at once, and contacts no server.
+var probes = map[string][]string{
+	"actionlint":      {"-version"},
+	"chromium":        {"--version"},
+	"curl":            {"--version"},
+	"git":             {"--version"},
+	"gitea":           {"--version"},
+	"go":              {"version"},
+	"llama-server":    {"--version"},
+	"node":            {"--version"},
+	"ollama":          {"--help"},
+	"python3":         {"--version"},
+	"systemd-analyze": {"--version"},
+}
+
+// Program returns the path of a program. The test [Lacks] it unless it is on PATH and, if probes lists it, runs. A
+// version manager's shim may be on PATH with no toolchain behind it.
 func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {
 		Lacks(t, err)
 	}
+	args, listed := probes[name]
+	if listed {
+		Works(t, path, args...)
+	}
 	return path
 }
 
-// Works runs a command that the test [Lacks] unless it succeeds.
+// working holds the commands that have succeeded, so that each runs only once.
+var working sync.Map
+
+// Works runs a command that the test [Lacks] unless it succeeds. One that has succeeded before is not run again.
 func Works(t testing.TB, program string, args ...string) {
 	t.Helper()
-	if out, err := exec.Command(program, args...).CombinedOutput(); err != nil {
-		Lacks(t, fmt.Sprintf("this test needs %s %q to work: %v %s", program, args, err, out))
+	command := fmt.Sprintf("%s %q", program, args)
+	if _, ok := working.Load(command); ok {
+		return
 	}
+	out, err := exec.Command(program, args...).CombinedOutput()
+	if err != nil {
+		Lacks(t, fmt.Sprintf("this test needs %s to work: %v %s", command, err, out))
+	}
+	working.Store(command, true)
 }
