@@ -107,7 +107,8 @@ func (e *exam) note(area Area, name string, status Status, detail, mend string) 
 func (e *exam) config() bool {
 	path := cmp.Or(e.ConfigFile, config.DefaultFile(e.Getenv))
 	var err error
-	if e.cfg, err = config.Load(e.ConfigFile, e.Getenv); err == nil {
+	e.cfg, err = config.Load(e.ConfigFile, e.Getenv)
+	if err == nil {
 		e.cfg.Choose(e.Model)
 		e.redactor, err = e.cfg.Redactor(e.Getenv, e.Home)
 		var badFlag error
@@ -134,7 +135,8 @@ func (e *exam) state(ctx context.Context) bool {
 	if dir == "" {
 		dir, err = config.StateDir(e.Getenv)
 	}
-	if e.StateDir = dir; err == nil {
+	e.StateDir = dir
+	if err == nil {
 		err = cmp.Or(state.Check(ctx, dir), writable(dir))
 	}
 	switch info, missing := os.Stat(dir); {

@@ -105,7 +105,8 @@ type Share struct {
 }
 
 func (s *Share) add(counts bool) {
-	if s.Of++; counts {
+	s.Of++
+	if counts {
 		s.Count++
 	}
 }

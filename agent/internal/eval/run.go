@@ -32,7 +32,8 @@ func (r Runner) Run(ctx context.Context, cases []Case, journal *Journal) (*Outco
 		result, done := journal.find(c)
 		if !done {
 			var err error
-			if result, err = r.measure(ctx, c); err != nil {
+			result, err = r.measure(ctx, c)
+			if err != nil {
 				return nil, fmt.Errorf("case %s: %w", c.Name, err)
 			}
 			if err := journal.add(result); err != nil {

@@ -90,7 +90,8 @@ func (l *Lane) tryEach(
 		pass := func(why redact.Text) {
 			result.Passed = append(result.Passed, report.Passed{Finding: s.ID, Fault: s.Title, Reason: why})
 		}
-		if p, has := currentProposal(all, s.Finding); has && !again {
+		p, has := currentProposal(all, s.Finding)
+		if has && !again {
 			pass(redact.Sprintf("It has fix %s. Give the finding's id and --again for another try", l.idAndState(p)))
 			continue
 		}
@@ -160,8 +161,10 @@ func (l *Lane) proposeOn(ctx context.Context, base reconcile.Snapshot, s report.
 			return err
 		})
 	}
-	if _, declined := errors.AsType[*propose.Declined](err); declined {
-		if failed := l.ledger.DelayFix(ctx, l.now(), afterDecline, s.ID); failed != nil {
+	_, declined := errors.AsType[*propose.Declined](err)
+	if declined {
+		failed := l.ledger.DelayFix(ctx, l.now(), afterDecline, s.ID)
+		if failed != nil {
 			return p, failed
 		}
 	}

@@ -74,7 +74,8 @@ func (r *Repo) Commit(d Draft) (Commit, error) {
 	c := &object.Commit{Author: who, Committer: who, TreeHash: plumbing.NewHash(d.Tree), ParentHashes: []plumbing.Hash{plumbing.NewHash(d.Parent)}}
 	c.Message = message + sealOf(c, message)
 	var err error
-	if c.Hash, err = r.put(c); err != nil {
+	c.Hash, err = r.put(c)
+	if err != nil {
 		return Commit{}, fmt.Errorf("write a commit: %w", err)
 	}
 	return describe(c), nil

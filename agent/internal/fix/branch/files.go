@@ -85,7 +85,8 @@ func (f *files) load(op, name string, read bool) (opened *file, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	opened = &file{}
-	switch opened.info.entry, err = f.find(name); {
+	opened.info.entry, err = f.find(name)
+	switch {
 	case err != nil:
 	case opened.info.IsDir() && read:
 		var entries []object.TreeEntry

@@ -101,10 +101,12 @@ func (f *folder) swap(ctx context.Context, name plumbing.ReferenceName, from, to
 		return fmt.Errorf("lock the branch: %w; if no git process is at work there, delete that file", err)
 	}
 	_, err = fmt.Fprintln(lock, to)
-	if err = errors.Join(err, lock.Close(), f.isAt(name, from)); err == nil && to.IsZero() {
+	err = errors.Join(err, lock.Close(), f.isAt(name, from))
+	if err == nil && to.IsZero() {
 		err = f.store.RemoveReference(name)
 	} else if err == nil {
-		if err = os.Rename(lock.Name(), path); err == nil {
+		err = os.Rename(lock.Name(), path)
+		if err == nil {
 			return nil
 		}
 	}

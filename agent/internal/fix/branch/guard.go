@@ -123,7 +123,8 @@ type guardedBody struct {
 func (b *guardedBody) Read(p []byte) (int, error) {
 	n, err := b.from.Read(p)
 	before := b.read
-	switch b.read += int64(n); {
+	b.read += int64(n)
+	switch {
 	case b.read > b.limit:
 		err = fmt.Errorf("the git server's %s is over %s; check fix.repository, or name a local clone there", b.what, humanize.IBytes(uint64(b.limit)))
 		b.stop(err)

@@ -183,7 +183,8 @@ func (r *Repo) Fetch(ctx context.Context, pulls ...int) (Tips, error) {
 	// The tracking refs are read, not the listing, since a ref may have moved between the two.
 	fetched := map[plumbing.ReferenceName]string{}
 	for _, ref := range wanted {
-		if fetched[ref.Name()], err = r.tip(tracking(ref.Name())); err != nil {
+		fetched[ref.Name()], err = r.tip(tracking(ref.Name()))
+		if err != nil {
 			return Tips{}, err
 		}
 	}

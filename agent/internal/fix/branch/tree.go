@@ -27,7 +27,8 @@ func (r *Repo) Tree(commit string, files map[string][]byte) (string, error) {
 	}
 	root := c.TreeHash
 	for path, content := range files {
-		if root, err = r.write(root, path, content); err != nil {
+		root, err = r.write(root, path, content)
+		if err != nil {
 			return "", fmt.Errorf("write %s: %w", path, err)
 		}
 	}
@@ -37,7 +38,8 @@ func (r *Repo) Tree(commit string, files map[string][]byte) (string, error) {
 func (r *Repo) write(folder plumbing.Hash, path string, content []byte) (_ plumbing.Hash, err error) {
 	tree := &object.Tree{}
 	if folder != emptyTree {
-		if tree, err = object.GetTree(r.store, folder); err != nil {
+		tree, err = object.GetTree(r.store, folder)
+		if err != nil {
 			return folder, err
 		}
 	}

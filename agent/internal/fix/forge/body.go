@@ -101,7 +101,8 @@ func leftOut(fixes int, part string) string {
 // fit joins as many of the first parts as there is room for, and says how many that is.
 func fit(parts []string, room int) (string, int) {
 	for i, part := range parts {
-		if room -= len(part); room < 0 {
+		room -= len(part)
+		if room < 0 {
 			return strings.Join(parts[:i], ""), i
 		}
 	}

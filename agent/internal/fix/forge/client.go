@@ -61,7 +61,8 @@ func New(cfg config.Forge, token string, r *redact.Redactor) (*Client, error) {
 	if project == nil {
 		return nil, fmt.Errorf("fix.forge.project is %q: write it as OWNER/NAME", r.Text(cfg.Project))
 	}
-	if token = strings.TrimSpace(token); token == "" {
+	token = strings.TrimSpace(token)
+	if token == "" {
 		return nil, fmt.Errorf("there is no token for the forge: put one in the variable %s", cfg.TokenEnv)
 	}
 	client := *network
@@ -71,7 +72,8 @@ func New(cfg config.Forge, token string, r *redact.Redactor) (*Client, error) {
 	api.UserAgent = "snagwatch"
 	if cfg.URL != "" {
 		var err error
-		if api.BaseURL, err = baseURL(cfg.URL); err != nil {
+		api.BaseURL, err = baseURL(cfg.URL)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -43,8 +43,9 @@ func (c *Client) Decisions(ctx context.Context, pending []proposal.Proposal) ([]
 	}
 	var decisions []report.Move
 	if current != nil {
-		h := hearing{Client: c, self: self, issue: current, pending: pending}
-		if decisions, err = h.hold(ctx); err != nil {
+		r := commentReader{Client: c, self: self, issue: current, pending: pending}
+		decisions, err = r.decide(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -57,16 +58,16 @@ func (c *Client) Decisions(ctx context.Context, pending []proposal.Proposal) ([]
 	return decisions, nil
 }
 
-// hearing is one reading of the approval issue's comments.
-type hearing struct {
+// commentReader turns the approval issue's comments into decisions.
+type commentReader struct {
 	*Client
 	self    string
 	issue   *issue
 	pending []proposal.Proposal
 }
 
-// plea is one command of a comment.
-type plea struct {
+// request is one command of a comment.
+type request struct {
 	command
 	comment *github.IssueComment
 	// replied says that an earlier call accepted it.
@@ -75,17 +76,20 @@ type plea struct {
 	proposal string
 }
 
-func (h hearing) hold(ctx context.Context) ([]report.Move, error) {
-	byComment, err := h.pleas(ctx)
+// decide returns the decisions that the comments make, and replies to each new comment.
+func (r commentReader) decide(ctx context.Context) ([]report.Move, error) {
+	byComment, err := r.requests(ctx)
 	if err != nil {
 		return nil, err
 	}
-	pleas := slices.Concat(byComment...)
+	requests := slices.Concat(byComment...)
 	// The first valid command decides, except that a rejection outranks an approval that has not been recorded yet.
-	deciding := map[string]*plea{}
-	for _, p := range pleas {
-		if p.proposal, p.refusal = h.match(p); p.refusal == "" {
-			if p.refusal, err = h.whyNotAllowed(ctx, p.comment.GetUser().GetLogin()); err != nil {
+	deciding := map[string]*request{}
+	for _, p := range requests {
+		p.proposal, p.refusal = r.match(p)
+		if p.refusal == "" {
+			p.refusal, err = r.whyNotAllowed(ctx, p.comment.GetUser().GetLogin())
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -94,33 +98,33 @@ func (h hearing) hold(ctx context.Context) ([]report.Move, error) {
 		}
 	}
 	var decisions []report.Move
-	for _, p := range pleas {
+	for _, p := range requests {
 		if deciding[p.proposal] != p {
 			p.refusal = cmp.Or(p.refusal, "another command decides that fix.")
 			continue
 		}
 		decisions = append(decisions, report.Move{
 			Proposal: p.proposal, State: p.state, Via: redact.Const("forge"),
-			Decision: report.Decision{By: h.author(p), Reason: h.redactor.Text(p.reason).Clip(maxWhy), At: p.comment.GetCreatedAt().Time},
+			Decision: report.Decision{By: r.author(p), Reason: r.redactor.Text(p.reason).Clip(maxWhy), At: p.comment.GetCreatedAt().Time},
 		})
 	}
-	return decisions, h.answer(ctx, byComment)
+	return decisions, r.answer(ctx, byComment)
 }
 
 // answer writes one reply to each comment that has none.
-func (h hearing) answer(ctx context.Context, byComment [][]*plea) error {
+func (r commentReader) answer(ctx context.Context, byComment [][]*request) error {
 	refusals := 0
-	for _, pleas := range byComment {
-		if pleas[0].replied {
+	for _, requests := range byComment {
+		if requests[0].replied {
 			continue
 		}
-		if !slices.ContainsFunc(pleas, func(p *plea) bool { return p.refusal == "" }) {
+		if !slices.ContainsFunc(requests, func(p *request) bool { return p.refusal == "" }) {
 			refusals++
 			if refusals > maxRefusals {
 				continue
 			}
 		}
-		if err := h.comment(ctx, h.issue.Number, h.reply(pleas)); err != nil {
+		if err := r.comment(ctx, r.issue.Number, r.reply(requests)); err != nil {
 			return err
 		}
 	}
@@ -130,36 +134,36 @@ func (h hearing) answer(ctx context.Context, byComment [][]*plea) error {
 // replyMarker has a comment's id, and the outcome of each of its commands in turn.
 var replyMarker = lazy.MustCompile(`^<!-- snagwatch:reply (\d+)((?: accepted| refused)+) -->`)
 
-// pleas returns the commands of each comment that has any. Of a comment with a reply it returns only those that were
-// accepted: what people were not told counts must never come to count.
-func (h hearing) pleas(ctx context.Context) (byComment [][]*plea, err error) {
-	comments, err := h.comments(ctx, h.issue.Number)
+// requests returns the commands of each comment that has any. Of a comment with a reply it returns only those that were
+// accepted: a command that was once refused must never count later.
+func (r commentReader) requests(ctx context.Context) (byComment [][]*request, err error) {
+	comments, err := r.comments(ctx, r.issue.Number)
 	if err != nil {
 		return nil, err
 	}
 	replies := map[string][]string{}
 	for _, comment := range comments {
-		if match := replyMarker.FindStringSubmatch(comment.GetBody()); match != nil && comment.GetUser().GetLogin() == h.self {
+		if match := replyMarker.FindStringSubmatch(comment.GetBody()); match != nil && comment.GetUser().GetLogin() == r.self {
 			replies[match[1]] = strings.Fields(match[2])
 		}
 	}
 	for _, comment := range comments {
 		outcomes, replied := replies[strconv.FormatInt(comment.GetID(), 10)]
-		var pleas []*plea
+		var requests []*request
 		for i, cmd := range parseCommands(comment.GetBody()) {
 			if !replied || i < len(outcomes) && outcomes[i] == "accepted" {
-				pleas = append(pleas, &plea{command: cmd, comment: comment, replied: replied})
+				requests = append(requests, &request{command: cmd, comment: comment, replied: replied})
 			}
 		}
-		if len(pleas) > 0 {
-			byComment = append(byComment, pleas)
+		if len(requests) > 0 {
+			byComment = append(byComment, requests)
 		}
 	}
 	return byComment, nil
 }
 
 // match returns the id of the proposal that a command decides, or why there is none.
-func (h hearing) match(p *plea) (id, refusal string) {
+func (r commentReader) match(p *request) (id, refusal string) {
 	written := p.comment.GetCreatedAt().Time
 	if !p.comment.GetUpdatedAt().Time.Equal(written) {
 		return "", "it was edited. Write a new comment."
@@ -167,7 +171,7 @@ func (h hearing) match(p *plea) (id, refusal string) {
 	if p.refusal != "" {
 		return "", p.refusal
 	}
-	matches := slices.DeleteFunc(slices.Clone(h.pending), func(other proposal.Proposal) bool { return !strings.HasPrefix(other.ID, p.hash) })
+	matches := slices.DeleteFunc(slices.Clone(r.pending), func(other proposal.Proposal) bool { return !strings.HasPrefix(other.ID, p.hash) })
 	if len(matches) == 0 {
 		return "", "no fix with that hash awaits a decision."
 	}
@@ -180,7 +184,7 @@ func (h hearing) match(p *plea) (id, refusal string) {
 	case written.Before(fix.Created.Truncate(time.Second)), written.Before(fix.Changed.Truncate(time.Second)):
 		return "", "it is older than the proposal. Write a new comment."
 	case p.state == proposal.Rejected:
-	case !p.replied && !shows(h.issue, fix):
+	case !p.replied && !shows(r.issue, fix):
 		return "", "this issue did not show that fix's whole diff. Write a new comment once it does, or use `snagwatch fix approve`."
 	case !fix.Proof.Verified && !p.unverified:
 		return "", "that fix is unverified. To approve it anyway, write a new comment with `" + unverifiedFlag + "` after the hash."
@@ -212,17 +216,19 @@ func (c *Client) whyNotAllowed(ctx context.Context, login string) (string, error
 	return why, nil
 }
 
-func (h hearing) author(p *plea) redact.Text { return h.redactor.Text(p.comment.GetUser().GetLogin()) }
+func (r commentReader) author(p *request) redact.Text {
+	return r.redactor.Text(p.comment.GetUser().GetLogin())
+}
 
 // reply repeats nothing that the comment said.
-func (h hearing) reply(pleas []*plea) string {
-	comment, author := pleas[0].comment, prose(h.author(pleas[0]), maxName)
+func (r commentReader) reply(requests []*request) string {
+	comment, author := requests[0].comment, prose(r.author(requests[0]), maxName)
 	var outcomes, sentences []string
-	for i, p := range pleas {
+	for i, p := range requests {
 		outcome, sentence := "accepted", fmt.Sprintf("Fix `%s` is %s by %s.", short(p.proposal), p.state, author)
 		if p.refusal != "" {
 			subject := "The comment"
-			if len(pleas) > 1 {
+			if len(requests) > 1 {
 				subject = fmt.Sprintf("Command %d of the comment", i+1)
 			}
 			written := comment.GetCreatedAt().UTC().Format(time.DateTime)

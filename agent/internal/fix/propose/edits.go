@@ -41,7 +41,8 @@ func (j *job) changeOf(answer prompts.FixAnswer) (c proposal.Change, testFile st
 		c.Test = append(c.Test, edit)
 	}
 	for _, edit := range slices.Backward(c.Test) {
-		if c.TestName = j.newTestName(edit); c.TestName != "" {
+		c.TestName = j.newTestName(edit)
+		if c.TestName != "" {
 			return c, edit.Path, nil
 		}
 	}
@@ -64,12 +65,14 @@ func (j *job) exact(asked prompts.FixEdit, sofar proposal.Change) (proposal.Edit
 	}
 	text := string(files[edit.Path])
 	if files[edit.Path] == nil {
-		if text, err = change.Read(j.Base, edit.Path); err != nil {
+		text, err = change.Read(j.Base, edit.Path)
+		if err != nil {
 			return edit, err
 		}
 	}
 	var reason string
-	if edit.Search, edit.Replace, reason = match(text, redacted(j.Redactor, text), withLF(asked.Search), withLF(asked.Replace)); reason != "" {
+	edit.Search, edit.Replace, reason = match(text, redacted(j.Redactor, text), withLF(asked.Search), withLF(asked.Replace))
+	if reason != "" {
 		return edit, &change.Refusal{Path: edit.Path, Reason: fmt.Sprintf("%s. The search was: %s", reason, j.quoted(asked.Search))}
 	}
 	return edit, nil

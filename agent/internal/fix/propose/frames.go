@@ -125,7 +125,8 @@ func (t *tree) bySuffix(fr frame) []string {
 		// The package gives the folders. Kotlin may leave out those that all packages share.
 		folders := strings.Split(fr.function[strings.LastIndex(fr.function, "/")+1:], ".")
 		folders = folders[:max(len(folders)-2, 0)]
-		if least = len(folders) + 1; !strings.HasSuffix(file, ".java") {
+		least = len(folders) + 1
+		if !strings.HasSuffix(file, ".java") {
 			least = 1
 		}
 		file = path.Join(append(folders, file)...)

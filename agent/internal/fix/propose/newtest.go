@@ -111,7 +111,8 @@ func nodeAdvice(module string, imports bool, sample string) string {
 	if imports {
 		load, runner = "import { ... } from '%s';", "import test from 'node:test'; import assert from 'node:assert';"
 	}
-	if load = fmt.Sprintf(load, module); sample != "" {
+	load = fmt.Sprintf(load, module)
+	if sample != "" {
 		return fmt.Sprintf("It loads what it tests with `%s` and has one test, written like the existing one.", load)
 	}
 	return fmt.Sprintf("It starts with `%s %s` and has one test('...', () => {...}).", runner, load)
@@ -147,7 +148,8 @@ func (t *tree) pythonModule(source string) (root, module string) {
 	}
 	if root == path.Dir(source) && path.Base(root) != "src" {
 		// A folder with no __init__.py is a namespace package.
-		if root = "."; strings.HasPrefix(source, "src/") {
+		root = "."
+		if strings.HasPrefix(source, "src/") {
 			root = "src"
 		}
 	}

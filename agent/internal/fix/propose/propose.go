@@ -200,10 +200,12 @@ func (j *job) attempt(ctx context.Context, answer prompts.FixAnswer) error {
 func (j *job) prove(ctx context.Context, c proposal.Change, testFile string, answer prompts.FixAnswer) (proposal.Proposal, error) {
 	trial := verify.Trial{TestName: c.TestName, TestFile: testFile}
 	var err error
-	if trial.TestOnly, err = change.Apply(j.Base, c.Test); err != nil {
+	trial.TestOnly, err = change.Apply(j.Base, c.Test)
+	if err != nil {
 		return proposal.Proposal{}, err
 	}
-	if trial.WithFix, err = change.Apply(j.Base, c.Fix, c.Test); err != nil {
+	trial.WithFix, err = change.Apply(j.Base, c.Fix, c.Test)
+	if err != nil {
 		return proposal.Proposal{}, err
 	}
 	p := proposal.Proposal{
@@ -221,7 +223,8 @@ func (j *job) prove(ctx context.Context, c proposal.Change, testFile string, ans
 		p.Proof.Problem = redact.Const("the answer has no regression test")
 		return p, nil
 	}
-	if p.Proof, err = j.Prove(ctx, trial); err != nil {
+	p.Proof, err = j.Prove(ctx, trial)
+	if err != nil {
 		return proposal.Proposal{}, fmt.Errorf("verify the fix: %w", err)
 	}
 	return p, nil

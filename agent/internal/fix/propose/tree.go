@@ -52,7 +52,8 @@ func Maps(base fs.FS, f finding.Finding) bool {
 func listTree(base fs.FS) (*tree, error) {
 	t, seen := &tree{fs: base}, 0
 	return t, fs.WalkDir(base, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch seen++; {
+		seen++
+		switch {
 		case err != nil:
 			return err
 		case seen > maxListed:

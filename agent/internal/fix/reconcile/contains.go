@@ -47,7 +47,8 @@ func (r *round) contains(commit string, p proposal.Proposal, presumed bool) (boo
 func (r *round) reworked(commit string, files fs.FS, p proposal.Proposal) (bool, error) {
 	reworked := mentions(files, p.Change) > 0
 	for _, earlier := range r.before(commit, p) {
-		if _, held := r.repo.Find(earlier); !held {
+		_, held := r.repo.Find(earlier)
+		if !held {
 			continue
 		}
 		before, err := r.repo.Files(earlier)
@@ -113,7 +114,8 @@ func differsAt(before, now fs.FS, c proposal.Change) (bool, error) {
 // presumedOnBranch reports whether a fix counts as on the branch if its files leave that open. A person who rewrites
 // its commit may drop the trailers.
 func (r *round) presumedOnBranch(p proposal.Proposal) (bool, error) {
-	if last := lastCommitOf(r.ahead, p.ID); last.Hash != "" || p.State == proposal.Approved {
+	last := lastCommitOf(r.ahead, p.ID)
+	if last.Hash != "" || p.State == proposal.Approved {
 		return p.State != proposal.Approved && !last.Reverts, nil
 	}
 	if !slices.ContainsFunc(r.own, func(c branch.Commit) bool { return !c.Sealed }) {

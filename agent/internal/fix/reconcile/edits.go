@@ -26,14 +26,16 @@ func hasChange(files fs.FS, c proposal.Change) (bool, error) {
 		text, read := texts[edit.Path]
 		if !read {
 			var err error
-			if text, err = change.Read(files, edit.Path); isMisfit(err) {
+			text, err = change.Read(files, edit.Path)
+			if isMisfit(err) {
 				return false, nil
 			} else if err != nil {
 				return false, err
 			}
 		}
 		// Two fixes often add their tests at one place, so that neither's text stands whole any more.
-		if before, after, adds := strings.Cut(edit.Replace, edit.Search); i >= len(c.Fix) && adds && !strings.Contains(text, edit.Replace) {
+		before, after, adds := strings.Cut(edit.Replace, edit.Search)
+		if i >= len(c.Fix) && adds && !strings.Contains(text, edit.Replace) {
 			if !strings.Contains(text, before) || !strings.Contains(text, after) {
 				return false, nil
 			}
@@ -66,7 +68,8 @@ func undo(files fs.FS, edits []proposal.Edit) (map[string][]byte, error) {
 		text := string(data)
 		if !read {
 			var err error
-			if text, err = change.Read(files, edit.Path); err != nil {
+			text, err = change.Read(files, edit.Path)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -108,7 +111,8 @@ func editsOf(repo *branch.Repo, c branch.Commit) (edits []proposal.Edit, err err
 		}
 		var before string
 		if _, err := fs.Lstat(parent, path); !errors.Is(err, fs.ErrNotExist) {
-			if before, err = change.Read(parent, path); err != nil {
+			before, err = change.Read(parent, path)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -35,7 +35,8 @@ func newCommitter(cfg config.Commit) (committer, error) {
 		return committer{}, fmt.Errorf(`fix.commit.author %q is not of the form "Name <address>"`, cfg.Author)
 	}
 	c := committer{author: *author, signOff: cfg.SignOff}
-	if c.message, err = template.New("fix.commit.message").Parse(cfg.Message); err != nil {
+	c.message, err = template.New("fix.commit.message").Parse(cfg.Message)
+	if err != nil {
 		return committer{}, fmt.Errorf("fix.commit.message is not a template: %w", err)
 	}
 	some := redact.Const("text")

@@ -44,8 +44,10 @@ func (r *round) publish(ctx context.Context) error {
 	}
 	r.o.Log.Debug("published the pull request", "number", pull.Number)
 	r.setPull(pull)
-	if r.state.Checks, err = r.forge.Checks(ctx, r.tips.Head); err != nil {
-		if _, limited := errors.AsType[*forge.Wait](err); limited {
+	r.state.Checks, err = r.forge.Checks(ctx, r.tips.Head)
+	if err != nil {
+		_, limited := errors.AsType[*forge.Wait](err)
+		if limited {
 			return err
 		}
 		r.notes = append(r.notes, r.errorText(err))
@@ -84,7 +86,8 @@ func (r *round) closeEmpty(ctx context.Context) error {
 func (r *round) writePatch(fixes []proposal.Proposal) error {
 	var commits []branch.Commit
 	for _, p := range fixes {
-		if c := lastCommitOf(r.own, p.ID); c.Hash != "" && !c.Reverts {
+		c := lastCommitOf(r.own, p.ID)
+		if c.Hash != "" && !c.Reverts {
 			commits = append(commits, c)
 		}
 	}

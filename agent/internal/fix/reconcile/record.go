@@ -180,9 +180,11 @@ func (r *round) treeWithout(parent string, p proposal.Proposal) (_ string, err e
 		return "", err
 	}
 	changed, err := undo(files, edits)
-	if c := lastCommitOf(r.ahead, p.ID); c.Sealed && !c.Reverts {
+	c := lastCommitOf(r.ahead, p.ID)
+	if c.Sealed && !c.Reverts {
 		if edits, readErr := editsOf(r.repo, c); readErr == nil {
-			if better, undoErr := undo(files, edits); undoErr == nil {
+			better, undoErr := undo(files, edits)
+			if undoErr == nil {
 				changed, err = better, nil
 			}
 		}

@@ -110,7 +110,8 @@ func (r *round) recoverAmong(
 		if len(c.Proposal) != proposal.IDLength || c.Reverts || !r.unknown(c.Proposal) || !chosen(c) {
 			continue
 		}
-		if _, held := r.repo.Find(c.Parent); !held {
+		_, held := r.repo.Find(c.Parent)
+		if !held {
 			continue
 		}
 		p, err := r.recovered(c)
@@ -126,7 +127,8 @@ func (r *round) recoverAmong(
 		if lastCommitOf(commits, p.ID).Reverts {
 			end = outcome{proposal.Withdrawn, redact.Const("it was found reverted"), r.o.Now()}
 		}
-		if r.fixes[p.ID], err = r.move(ctx, p, end.state, end.why, end.at); err != nil {
+		r.fixes[p.ID], err = r.move(ctx, p, end.state, end.why, end.at)
+		if err != nil {
 			return err
 		}
 	}
@@ -139,7 +141,8 @@ func (r *round) recovered(c branch.Commit) (proposal.Proposal, error) {
 		return proposal.Proposal{}, err
 	}
 	for _, edit := range edits { // edits are stored as they are
-		if text := edit.Search + "\n" + edit.Replace; len(r.o.Redactor.Secrets([]byte(text))) > 0 {
+		text := edit.Search + "\n" + edit.Replace
+		if len(r.o.Redactor.Secrets([]byte(text))) > 0 {
 			return proposal.Proposal{}, &change.Refusal{Path: edit.Path, Reason: "it holds a secret"}
 		}
 	}
@@ -170,7 +173,8 @@ var lostProof = report.Proof{Lost: true, Problem: redact.Const("it was recovered
 
 // notAfterNow returns a time that a forge or a commit gave, or now if that is zero or lies ahead.
 func (r *round) notAfterNow(at time.Time) time.Time {
-	if now := r.o.Now(); at.IsZero() || at.After(now) {
+	now := r.o.Now()
+	if at.IsZero() || at.After(now) {
 		return now
 	}
 	return at

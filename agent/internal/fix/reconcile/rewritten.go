@@ -35,7 +35,8 @@ func (r *round) compare(ctx context.Context) error {
 		}
 	}
 	r.state.Bases = slices.Compact(append([]string{r.tips.Base}, d.Forks...))
-	if merged := r.lastCommit(newest(r.pulls, forge.Merged)); merged != "" {
+	merged := r.lastCommit(newest(r.pulls, forge.Merged))
+	if merged != "" {
 		d, err = r.repo.Ahead(ctx, r.tips.Head, r.tips.Base, append(former, merged)...)
 		r.own = d.Commits
 	}

@@ -77,10 +77,12 @@ func (r *round) listPulls(ctx context.Context) (err error) {
 	if !r.hasForge() {
 		return nil
 	}
-	if r.forge, err = r.client(); err != nil {
+	r.forge, err = r.client()
+	if err != nil {
 		return err
 	}
-	if r.pulls, err = r.forge.Pulls(ctx, r.clone.Base, r.clone.Branch); err != nil {
+	r.pulls, err = r.forge.Pulls(ctx, r.clone.Base, r.clone.Branch)
+	if err != nil {
 		return err
 	}
 	r.open = newest(r.pulls, forge.Open)
@@ -90,7 +92,8 @@ func (r *round) listPulls(ctx context.Context) (err error) {
 }
 
 func newest(pulls []forge.PullRequest, state forge.State) forge.PullRequest {
-	if i := slices.IndexFunc(pulls, func(pull forge.PullRequest) bool { return pull.State == state }); i >= 0 {
+	i := slices.IndexFunc(pulls, func(pull forge.PullRequest) bool { return pull.State == state })
+	if i >= 0 {
 		return pulls[i]
 	}
 	return forge.PullRequest{}
@@ -119,7 +122,8 @@ func (r *round) openClone() (err error) {
 		return nil
 	}
 	r.compact()
-	if r.repo, err = branch.Open(r.clone); err != nil {
+	r.repo, err = branch.Open(r.clone)
+	if err != nil {
 		return err
 	}
 	if r.forge != nil && r.repo.Private() {
@@ -136,7 +140,8 @@ func (r *round) fetch(ctx context.Context) (err error) {
 	for _, pull := range r.endedPulls() {
 		numbers = append(numbers, pull.Number)
 	}
-	if r.tips, err = r.repo.Fetch(ctx, numbers...); err == nil {
+	r.tips, err = r.repo.Fetch(ctx, numbers...)
+	if err == nil {
 		r.o.Log.Debug("fetched", "base", r.tips.Base, "branch", r.tips.Head)
 	}
 	return err
@@ -166,7 +171,8 @@ func lastCommitOf(commits []branch.Commit, id string) branch.Commit {
 // fixesWhere returns the chosen fixes: first those with a commit, in the branch's order, and then the rest, oldest first.
 func (r *round) fixesWhere(chosen func(proposal.Proposal) bool) []proposal.Proposal {
 	place := func(p proposal.Proposal) int {
-		if i := slices.Index(r.ahead, lastCommitOf(r.ahead, p.ID)); i >= 0 {
+		i := slices.Index(r.ahead, lastCommitOf(r.ahead, p.ID))
+		if i >= 0 {
 			return i
 		}
 		return len(r.ahead)
@@ -178,7 +184,8 @@ func (r *round) fixesWhere(chosen func(proposal.Proposal) bool) []proposal.Propo
 		}
 	}
 	slices.SortStableFunc(fixes, func(a, b proposal.Proposal) int {
-		if order := place(a) - place(b); order != 0 {
+		order := place(a) - place(b)
+		if order != 0 {
 			return order
 		}
 		return a.Changed.Compare(b.Changed)

@@ -118,7 +118,8 @@ func (r *round) testCommit(ctx context.Context, base, commit string) (report.Pro
 	}
 	proof, err := r.o.Test(ctx, base, before, after)
 	// A run that the deadline cut short is no verdict on a fix.
-	if err = errors.Join(err, ctx.Err()); err != nil {
+	err = errors.Join(err, ctx.Err())
+	if err != nil {
 		return report.Proof{}, fmt.Errorf("test the fixes together: %w", err)
 	}
 	if proof.BaseFailed() {

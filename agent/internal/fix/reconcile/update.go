@@ -147,7 +147,8 @@ func (r *round) extend(ctx context.Context, unwanted []proposal.Proposal, overla
 			r.o.Log.Warn("the reverts go out untested", "reason", r.errorText(err))
 		}
 	}
-	if commits = append(commits, added...); len(commits) > 0 {
+	commits = append(commits, added...)
+	if len(commits) > 0 {
 		return r.push(ctx, r.tips.Head, commits)
 	}
 	if r.open.Number != 0 && !stuck && len(r.fixesWhere(proposal.Proposal.Offered)) == 0 && r.onlyReverted() {
@@ -169,7 +170,8 @@ func (r *round) markConflictsStale(ctx context.Context) error {
 	for _, p := range r.fixesWhere(func(p proposal.Proposal) bool { return p.State == proposal.Pushed }) {
 		_, onFork := r.treeWith(r.fork, p)
 		_, onBase := r.treeWith(r.tips.Base, p)
-		if _, undone := r.treeWithout(r.tips.Head, p); onFork == nil && undone == nil && isMisfit(onBase) {
+		_, undone := r.treeWithout(r.tips.Head, p)
+		if onFork == nil && undone == nil && isMisfit(onBase) {
 			if err := r.markStale(ctx, p, onBase); err != nil {
 				return err
 			}
@@ -214,7 +216,8 @@ func tipOf(start string, commits []branch.Commit) string {
 
 // commit returns the branch's own commit if that is the same one, so that adding a fix is a fast-forward.
 func (r *round) commit(parent, tree string, p proposal.Proposal, reverts bool) (branch.Commit, error) {
-	if c := lastCommitOf(r.own, p.ID); c.Sealed && c.Parent == parent && c.Tree == tree {
+	c := lastCommitOf(r.own, p.ID)
+	if c.Sealed && c.Parent == parent && c.Tree == tree {
 		return c, nil
 	}
 	draft, err := r.committer.draft(p, reverts, r.o.Now())

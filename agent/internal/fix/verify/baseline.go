@@ -115,7 +115,8 @@ func (p *project) measureTests(ctx context.Context) error {
 	addTime(&step, first.took)
 	second := first
 	if !step.Passed && first.Exceeded == "" {
-		if second, err = p.runTests(ctx, nil, p.test); err != nil {
+		second, err = p.runTests(ctx, nil, p.test)
+		if err != nil {
 			return err
 		}
 		addTime(&step, second.took)

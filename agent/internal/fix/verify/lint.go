@@ -21,7 +21,8 @@ var (
 func complaints(r run) []string {
 	var pointing, all []string
 	for line := range strings.Lines(string(r.Output)) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			all = append(all, line)
 		}
 		if located.MatchString(line) {
@@ -53,7 +54,8 @@ func newComplaints(known map[string]int, r run) (added []string) {
 	seen := map[string]int{}
 	for _, line := range complaints(r) {
 		key := complaintKey(line)
-		if seen[key]++; seen[key] > known[key] {
+		seen[key]++
+		if seen[key] > known[key] {
 			added = append(added, line)
 		}
 	}

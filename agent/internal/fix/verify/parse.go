@@ -27,7 +27,8 @@ var colour = lazy.MustCompile("\x1b\\[[0-9;]*m")
 func parseResults(r run) results {
 	p := parser{tests: map[string]outcome{}, uses: map[string]int{}, goOutput: map[string][]byte{}, goFailures: map[string]int{}}
 	for line := range strings.Lines(colour.ReplaceAllString(string(r.Output), "")) {
-		if line = strings.TrimRight(line, "\r\n"); p.goEvent(line) {
+		line = strings.TrimRight(line, "\r\n")
+		if p.goEvent(line) {
 			continue
 		}
 		if cmp.Or(p.goVerbose(line), p.pytest(line), p.tap(line), p.ticks(line)) != passed {
@@ -54,7 +55,8 @@ func (p *parser) note(name string, o outcome) outcome {
 
 // noteAnother numbers a name that is used again, so that one test cannot hide another.
 func (p *parser) noteAnother(name string, o outcome) outcome {
-	if p.uses[name]++; p.uses[name] > 1 {
+	p.uses[name]++
+	if p.uses[name] > 1 {
 		name = fmt.Sprintf("%s #%d", name, p.uses[name])
 	}
 	return p.note(name, o)

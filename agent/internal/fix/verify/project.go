@@ -44,7 +44,8 @@ func (v *Verifier) withProject(ctx context.Context, commit string, base fs.FS, u
 	}
 	p.plan = p.overridden(v.cfg)
 	var err error
-	if p.tools, err = v.findToolchain(ctx, p.language); err != nil {
+	p.tools, err = v.findToolchain(ctx, p.language)
+	if err != nil {
 		return err
 	}
 	p.key = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%d %q %q %#v %#v", layout, commit, v.box.Name(), v.cfg, p.tools)))
@@ -116,7 +117,8 @@ func (p *project) runOn(ctx context.Context, edit func(*os.Root) error, args []s
 	}
 	if edit != nil {
 		warm := os.DirFS(cache)
-		if cache = p.disk.path("scratch", "cache"); !p.cacheCopied {
+		cache = p.disk.path("scratch", "cache")
+		if !p.cacheCopied {
 			if err := copyInto(cache, warm, nil); err != nil {
 				return run{}, err
 			}

@@ -65,7 +65,8 @@ func New(cfg config.Sandbox, workDir string, getenv func(string) string, r *reda
 			return nil, fmt.Errorf("sandbox read_only: %s holds the home or state folder: name only the toolchain in it", path)
 		}
 	}
-	if v.box, err = sandbox.New(context.Background(), cmp.Or(cfg.Mechanism, "auto"), cfg.Image); err != nil {
+	v.box, err = sandbox.New(context.Background(), cmp.Or(cfg.Mechanism, "auto"), cfg.Image)
+	if err != nil {
 		return nil, err
 	}
 	return v, nil

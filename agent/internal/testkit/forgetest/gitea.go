@@ -140,7 +140,8 @@ const supervisor = `"$0" -c "$1/app.ini" web >"$1/web.log" 2>&1 </dev/null & rea
 
 func (g *gitea) start() (err error) {
 	web := g.command("/bin/sh", "-c", supervisor, g.program, g.dir)
-	if g.lifeline, err = web.StdinPipe(); err != nil {
+	g.lifeline, err = web.StdinPipe()
+	if err != nil {
 		return err
 	}
 	if err := web.Start(); err != nil {
