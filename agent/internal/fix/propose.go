@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -118,8 +119,8 @@ func (l *Lane) idAndState(p proposal.Proposal) redact.Text {
 	return l.redactor.Text(fmt.Sprintf("%.*s, which is %s", proposal.BindingDigits, p.ID, p.State))
 }
 
-// proposeOne fetches the base, asks for a fix, verifies it, and stores it as pending. Unless again is set, it refuses a finding that has a
-// proposal under way or turned down. A change that is under way already is returned as it stands.
+// proposeOne fetches the base, asks for a fix, verifies it, and stores it as pending. Unless again is set, it refuses a
+// finding that has a proposal under way or turned down. A change that is under way already is returned as it stands.
 // If there is no fix to offer, the error is a *propose.Declined.
 func (l *Lane) proposeOne(ctx context.Context, s report.Finding, again bool) (_ proposal.Proposal, err error) {
 	ctx, finish := l.withDeadline(ctx)
@@ -161,12 +162,8 @@ func (l *Lane) proposeOn(ctx context.Context, base reconcile.Snapshot, s report.
 			return err
 		})
 	}
-	_, declined := errors.AsType[*propose.Declined](err)
-	if declined {
-		failed := l.ledger.DelayFix(ctx, l.now(), afterDecline, s.ID)
-		if failed != nil {
-			return p, failed
-		}
+	if _, ok := errors.AsType[*propose.Declined](err); ok {
+		return p, cmp.Or(l.delay(ctx, afterDecline, s), err)
 	}
 	return p, err
 }

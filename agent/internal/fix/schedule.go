@@ -72,8 +72,7 @@ func (l *Lane) proposeDue(ctx context.Context, subjects []report.Finding) (propo
 	defer base.Close()
 	for _, s := range subjects {
 		p, err := l.proposeIfDue(ctx, base, s)
-		_, declined := errors.AsType[*propose.Declined](err)
-		if declined {
+		if _, ok := errors.AsType[*propose.Declined](err); ok {
 			l.log.Info("no fix to offer", "finding", s.ID, "reason", l.redactor.Text(err.Error()).OneLine().Clip(maxLoggedReason))
 		} else if err != nil {
 			return proposed, err

@@ -3,10 +3,8 @@ package branch
 import (
 	"context"
 	"errors"
-	"io/fs"
 
 	"github.com/go-git/go-billy/v5/memfs"
-	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/plumbing/transport/client"
 )
@@ -52,21 +50,4 @@ func (s *server) greetForPush(ctx context.Context, url string) error {
 		_, err = session.AdvertisedReferencesContext(ctx)
 		return errors.Join(err, session.Close())
 	})
-}
-
-// FilesAtHand returns a commit's files if no fetch is needed: from a folder, or from what the clone holds. Failing
-// that, it returns those of the base as it was last fetched. It writes nothing.
-func FilesAtHand(o Options, commit string) (fs.FS, error) {
-	r, err := attach(o, osfs.New(o.Dir))
-	if err != nil {
-		return nil, err
-	}
-	if _, held := r.Find(commit); !held {
-		last, err := FetchedBase(o)
-		if err != nil {
-			return nil, err
-		}
-		commit = last.Hash.String()
-	}
-	return r.Files(commit)
 }

@@ -15,7 +15,7 @@ import (
 
 const recordName = "baseline.json"
 
-// record is the cached result of testing a commit. One that cannot be read, or has another schema, is measured again.
+// record is the cached result of testing a commit. One that cannot be read is measured again.
 type record struct {
 	Baseline report.Baseline `json:"baseline"`
 	// Tests and Lint are keyed by digest, since names and messages are the project's text and may hold a secret.
@@ -44,7 +44,7 @@ func (v *Verifier) Baseline(ctx context.Context, commit string, base fs.FS) (bas
 func (p *project) loadOrMeasure(ctx context.Context, base fs.FS) error {
 	file := p.kept(recordName)
 	data, err := os.ReadFile(file)
-	if err == nil && p.redactor.Unmarshal(data, &p.known) == nil && p.known.Baseline.Schema == report.Schema {
+	if err == nil && p.redactor.Unmarshal(data, &p.known) == nil {
 		return os.Chtimes(file, time.Time{}, time.Now())
 	}
 	p.known = record{Baseline: report.Baseline{

@@ -16,7 +16,7 @@ import (
 )
 
 // layout is part of a commit's key. Raise it when a change to this package makes kept baselines wrong.
-const layout = 1
+const layout = 2
 
 const nodeModules = "node_modules"
 
