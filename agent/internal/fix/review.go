@@ -22,8 +22,9 @@ const (
 )
 
 var (
-	// ErrNotFound and ErrAmbiguous are the errors for a prefix that fits no proposal, or several.
-	ErrNotFound  = errors.New("no fix has a hash that starts with")
+	// ErrNotFound is the error for a prefix that fits no proposal.
+	ErrNotFound = errors.New("no fix has a hash that starts with")
+	// ErrAmbiguous is the error for a prefix that fits several.
 	ErrAmbiguous = errors.New("several fixes have a hash that starts with")
 	// ErrRefused is the error for a request that cannot be carried out as it stands.
 	ErrRefused = errors.New("nothing was changed")
