@@ -15,6 +15,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -57,7 +58,7 @@ func benchmarkFindings(b *testing.B, n int) {
 		require.NoError(b, a.RunWith(b.Context(), func(rep *report.Report) error {
 			require.Equal(b, n, rep.Count(nil))
 			worst = rep.Findings[0].ID
-			return render.Text(io.Discard, rep, render.Options{})
+			return writeText(io.Discard, rep)
 		}))
 	}
 	states, runs := b.TempDir(), 0
@@ -82,11 +83,11 @@ func benchmarkFindings(b *testing.B, n int) {
 	d, err := query.Open(b.Context(), options.StateDir, r)
 	require.NoError(b, err)
 	defer d.Close()
-	printed := func(write func(io.Writer, *report.Report, render.Options) error) func() error {
+	printed := func(write func(io.Writer, *report.Report) error) func() error {
 		return func() error {
 			rep, err := d.Report(b.Context(), query.Query{Now: at})
 			require.NoError(b, err)
-			return write(io.Discard, rep, render.Options{})
+			return write(io.Discard, rep)
 		}
 	}
 	searched := func(s query.Search) func() error {
@@ -99,8 +100,8 @@ func benchmarkFindings(b *testing.B, n int) {
 		name string
 		do   func() error
 	}{
-		{"report", printed(render.Text)},
-		{"json", printed(render.JSON)},
+		{"report", printed(writeText)},
+		{"json", printed(view.WriteJSON)},
 		{"page", searched(query.Search{})},
 		{"page by count", searched(query.Search{Order: "count"})},
 		{"mute", func() error {
@@ -114,4 +115,8 @@ func benchmarkFindings(b *testing.B, n int) {
 			}
 		})
 	}
+}
+
+func writeText(w io.Writer, rep *report.Report) error {
+	return render.Text(w, view.New(rep, view.Options{}).Report(), render.Terminal{})
 }

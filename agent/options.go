@@ -16,8 +16,8 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/notify"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
-	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -176,8 +176,8 @@ func (o Options) joinFleet(ctx context.Context, s *setup, st *state.State) error
 }
 
 // rendering says how saved reports are written. Their commands name the state folder unless it is the default one.
-func (o Options) rendering(s *setup) render.Options {
-	options := render.Options{History: o.wantsHistory(), Home: config.Home(o.Getenv), Fleet: o.Fleet, NeedsConfig: s.Fleet.On() && o.Fleet == ""}
+func (o Options) rendering(s *setup) view.Options {
+	options := view.Options{History: o.wantsHistory(), Home: config.Home(o.Getenv), Fleet: o.Fleet, NeedsConfig: s.Fleet.On() && o.Fleet == ""}
 	if usual, _ := config.StateDir(o.Getenv); o.StateDir != usual {
 		options.State = o.StateDir
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -97,7 +98,7 @@ func (w *watcher) examine(ctx context.Context) {
 // save replaces latest.md, and adds a dated report if this one differs from the last. It returns the path of the first.
 func (w *watcher) save(ctx context.Context, st *store.Store, rep *report.Report, digest string, keep int) (string, error) {
 	var markdown bytes.Buffer
-	if err := render.Markdown(&markdown, rep, w.agent.options.rendering(w.agent.setup.Load())); err != nil {
+	if err := render.Markdown(&markdown, view.New(rep, w.agent.options.rendering(w.agent.setup.Load())).Report()); err != nil {
 		return "", err
 	}
 	folder := reports.Folder(filepath.Join(w.agent.options.StateDir, reportsFolder))

@@ -16,6 +16,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/view/checkpoint"
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
@@ -46,9 +47,9 @@ needs no model; if one is configured, it rewords the prose.`,
 			case err != nil:
 				return err
 			case format == "json":
-				return render.CheckpointJSON(os.Stdout, note)
+				return checkpoint.WriteJSON(os.Stdout, note)
 			}
-			return render.Checkpoint(os.Stdout, note)
+			return render.Markdown(os.Stdout, checkpoint.Document(note))
 		},
 	}
 	addChoiceFlag(cmd, &format, "format", "how to print the note; text is Markdown too", "markdown", "json", "text")

@@ -60,14 +60,14 @@ func (p *program) demo(ctx context.Context, opt agent.Options, out output) error
 	if err != nil {
 		return err
 	}
-	view := p.renderOptions()
-	view.Unsaved, view.Sample, view.DryRun = true, true, opt.DryRun
-	view.Remark = "This is a demo on recorded sessions, so its commands and paths do not apply to this machine. "
+	viewOpt := p.viewOptions()
+	viewOpt.Unsaved, viewOpt.Sample, viewOpt.DryRun = true, true, opt.DryRun
+	viewOpt.Remark = "This is a demo on recorded sessions, so its commands and paths do not apply to this machine. "
 	if scripted && !opt.DryRun {
-		view.Remark += "The explanation is scripted: no real model was asked. "
+		viewOpt.Remark += "The explanation is scripted: no real model was asked. "
 	}
-	view.Remark += "For your own sessions, run `snagwatch scan`."
-	return out.print(rep, view)
+	viewOpt.Remark += "For your own sessions, run `snagwatch scan`."
+	return p.printReport(out, rep, viewOpt)
 }
 
 // scanRecordings clears the stage before anything is printed, since a closed pipe would end the process on the spot.

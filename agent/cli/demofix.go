@@ -15,6 +15,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view/fixes"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/sandbox"
 )
@@ -36,7 +37,7 @@ func (p *program) demoFix(ctx context.Context, opt agent.Options) error {
 	}
 
 	fmt.Print("\n4. A person decides. This is what `snagwatch fix show` prints:\n\n")
-	if err := render.FixReview(os.Stdout, rep, l.view); err != nil {
+	if err := render.Text(os.Stdout, fixes.Review(rep), l.terminal()); err != nil {
 		return err
 	}
 	kept := fmt.Sprintf("The demo's folder is kept, so delete it when you are done: %s\nIts bare remote is %s", shop.Dir, shop.Remote)

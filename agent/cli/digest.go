@@ -1,20 +1,13 @@
 package cli
 
 import (
-	"io"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
-	"github.com/snagwatch/snagwatch/agent/internal/render"
-	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
 )
-
-var digestFormats = map[string]func(io.Writer, *report.Digest, render.Options) error{
-	"text": render.DigestText, "json": render.DigestJSON, "markdown": render.DigestMarkdown,
-}
 
 func (p *program) digestCommand() *cobra.Command {
 	var now time.Time
@@ -43,7 +36,7 @@ time makes the digest, and saves it in the state folder as digests/latest.md.`,
 				if err != nil {
 					return err
 				}
-				return digestFormats[format](os.Stdout, digest, p.renderOptions())
+				return p.printResult(format, digest, view.Digest(digest, p.viewOptions()))
 			})
 		},
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
 )
 
 const laneOff = `the fix lane is off, as the config names no repository. To turn it on, add the lines below to the config
@@ -50,7 +50,7 @@ type lane struct {
 	format, model, provider, modelURL string
 	cfg                               config.Config
 	dir                               string
-	view                              render.Options
+	view                              view.Options
 }
 
 // fixVerb gives cmd its format flag, and runs work with the config loaded until a signal comes.
@@ -93,7 +93,7 @@ func (l *lane) load() (err error) {
 	if err := l.cfg.Validate(); err != nil { // some rules hold only in a fleet
 		return err
 	}
-	l.view = l.renderOptions()
+	l.view = l.viewOptions()
 	l.dir, err = l.stateFolder()
 	return err
 }
@@ -142,12 +142,9 @@ func ask[T any](ctx context.Context, l *lane, question func(*query.Reader) (T, e
 	return answer, errors.Join(err, d.Close())
 }
 
-// printAs prints a result as JSON, or else with text.
-func printAs[T any](l *lane, result T, text func(io.Writer, T, render.Options) error) error {
-	if l.format == "json" {
-		return render.ValueJSON(os.Stdout, result)
-	}
-	return text(os.Stdout, result, l.view)
+// printAs prints a result as JSON, or else the document that word makes of it.
+func printAs[T any](l *lane, result T, word func(T, view.Options) render.Document) error {
+	return l.printResult(l.format, result, word(result, l.view))
 }
 
 func oneHash(cmd *cobra.Command, args []string) error {

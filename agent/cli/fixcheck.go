@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
-	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view/fixes"
 )
 
 func (p *program) fixCheckCommand() *cobra.Command {
@@ -24,7 +24,7 @@ such reason.`,
 		return l.withLane(ctx, func(f *fix.Lane) error {
 			baseline, err := f.Check(ctx)
 			if err == nil {
-				err = printAs(l, baseline, render.Baseline)
+				err = printAs(l, baseline, fixes.Baseline)
 			}
 			if err == nil && !baseline.Proof.Problem.IsZero() {
 				return errors.New("the check failed")

@@ -18,6 +18,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view/fixes"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -45,7 +46,7 @@ If the sync fails, the exit code is 1 but the approval stands, and the next sync
 		}
 		// Only an approval that can be given is worth a question. fix.Decide refuses the others.
 		if order.Hash = args[0]; onTerminal() && fix.Approvable(rep.Fix.Fix, order.Unverified) {
-			if err := render.FixReview(os.Stderr, rep, l.view); err != nil {
+			if err := render.Text(os.Stderr, fixes.Review(rep), l.terminal()); err != nil {
 				return err
 			}
 			if !l.confirm(ctx, rep) {
@@ -117,7 +118,7 @@ func (l *lane) decide(ctx context.Context, order fix.Order) error {
 	}
 	rep, err := l.fix(ctx, hash)
 	if err == nil {
-		err = printAs(l, rep, render.FixDecided)
+		err = printAs(l, rep, fixes.Decided)
 	}
 	return errors.Join(err, unsynced)
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
-	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view/fixes"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
@@ -50,7 +50,7 @@ history is never sent. Requests count towards the model's daily caps.`,
 			return err
 		}
 		l.view.DryRun, l.view.ProposeFlags = dryRun, l.proposeFlags(again)
-		return errors.Join(printAs(l, result, render.Proposals), err)
+		return errors.Join(printAs(l, result, fixes.Proposals), err)
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
-	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view/fixes"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -39,7 +39,7 @@ func (l *lane) list(ctx context.Context) error {
 		}
 		fmt.Fprintln(os.Stderr, "snagwatch:", laneOff)
 	}
-	return printAs(l, list, render.FixList)
+	return printAs(l, list, fixes.List)
 }
 
 func (p *program) fixShowCommand() *cobra.Command {
@@ -56,7 +56,7 @@ func (p *program) fixShowCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printAs(l, rep, render.Fix)
+		return printAs(l, rep, fixes.Show)
 	})
 }
 

@@ -12,9 +12,9 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fleet"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
-	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
@@ -136,10 +136,7 @@ func (p *program) fleetHostsCommand() *cobra.Command {
 					return err
 				}
 				list := &report.HostList{Schema: report.Schema, Now: time.Now().UTC(), Hosts: hosts}
-				if format == "json" {
-					return render.ValueJSON(os.Stdout, list)
-				}
-				return render.HostsText(os.Stdout, list, p.renderOptions())
+				return p.printResult(format, list, view.Hosts(list, p.viewOptions()))
 			})
 		},
 	}

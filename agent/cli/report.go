@@ -33,9 +33,9 @@ func (p *program) reportCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				view := p.renderOptions()
-				view.History, view.Closed, view.Joined = history, closed, p.unnamedFleet(cmd.Context())
-				if err := out.print(rep, view); err != nil || out.failOn == "" || d.FleetErr() == nil {
+				viewOpt := p.viewOptions()
+				viewOpt.History, viewOpt.Closed, viewOpt.Joined = history, closed, p.unnamedFleet(cmd.Context())
+				if err := p.printReport(out, rep, viewOpt); err != nil || out.failOn == "" || d.FleetErr() == nil {
 					return err
 				}
 				return fmt.Errorf("%w: --fail-on saw only this host, as the fleet could not be reached", errUnreadable)

@@ -71,16 +71,16 @@ func (p *program) scan(ctx context.Context, opt agent.Options, out output, gate 
 
 // conclude prints a scan's report, and returns the error that stands for its exit code.
 func (p *program) conclude(ctx context.Context, rep *report.Report, opt agent.Options, out output, gate *newsGate) error {
-	view := p.renderOptions()
-	view.History = opt.History || opt.All || len(opt.Paths) > 0
-	view.DryRun, view.Unsaved = opt.DryRun, opt.DryRun || slices.Contains(opt.Paths, "-")
-	if !view.Unsaved {
-		view.Joined = p.unnamedFleet(ctx)
+	viewOpt := p.viewOptions()
+	viewOpt.History = opt.History || opt.All || len(opt.Paths) > 0
+	viewOpt.DryRun, viewOpt.Unsaved = opt.DryRun, opt.DryRun || slices.Contains(opt.Paths, "-")
+	if !viewOpt.Unsaved {
+		viewOpt.Joined = p.unnamedFleet(ctx)
 	}
-	if err := out.print(rep, view); err != nil {
+	if err := p.printReport(out, rep, viewOpt); err != nil {
 		return err
 	}
-	if err := gate.judge(rep, view.History); err != nil {
+	if err := gate.judge(rep, viewOpt.History); err != nil {
 		return err
 	}
 	if rep.Fleet != nil && rep.Fleet.Refused {

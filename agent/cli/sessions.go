@@ -13,6 +13,8 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
+	"github.com/snagwatch/snagwatch/agent/internal/web"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -87,22 +89,31 @@ func (p *program) checkStateIsNoFilter() error {
 }
 
 func (p *program) sessions(rep *report.Report, args []string, opt sessionsOptions) error {
-	format := formats[opt.out.format]
+	v := view.New(rep, p.viewOptions())
 	if len(args) == 1 {
 		s, err := query.PickSession(rep.Sessions, args[0])
 		if err != nil {
 			return fmt.Errorf("%w: %w", errUsage, err)
 		}
-		return format.session(os.Stdout, rep, s, p.renderOptions())
+		if opt.out.format == "html" {
+			return web.Session(os.Stdout, v, s)
+		}
+		return p.printResult(opt.out.format, v.SessionJSON(s), v.Session(s))
 	}
 	if err := opt.filter.Check(rep.Sessions); err != nil {
 		return fmt.Errorf("%w: %w", errUsage, err)
 	}
-	sel := render.Selection{Matches: opt.filter.Matches, All: opt.all}
+	sel := view.Selection{Matches: opt.filter.Matches, All: opt.all}
 	for _, flag := range [][2]string{{"--agent", opt.filter.Agent}, {"--project", opt.filter.Project}, {"--in-state", opt.filter.State}} {
 		if flag[1] != "" {
 			sel.Flags = append(sel.Flags, shellquote.Join(flag[0], p.redactor.Text(flag[1]).OneLine().String()))
 		}
 	}
-	return format.sessions(os.Stdout, rep, sel, p.renderOptions())
+	switch opt.out.format {
+	case "json":
+		return render.JSON(os.Stdout, v.Sessions(sel).JSON())
+	case "html":
+		return web.Sessions(os.Stdout, v, sel)
+	}
+	return p.printDocument(opt.out.format, v.Sessions(sel).Document())
 }

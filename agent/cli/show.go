@@ -10,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
-	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
+	"github.com/snagwatch/snagwatch/agent/internal/web"
 )
 
 func (p *program) showCommand() *cobra.Command {
@@ -58,14 +59,7 @@ func (p *program) showPrompts(ctx context.Context, d *query.Reader, id string, n
 	if err != nil {
 		return err
 	}
-	write := render.ExchangesText
-	switch out.format {
-	case "json":
-		write = render.ExchangesJSON
-	case "markdown":
-		write = render.ExchangesMarkdown
-	}
-	return write(os.Stdout, exchanges, p.renderOptions())
+	return p.printResult(out.format, exchanges, view.Exchanges(exchanges))
 }
 
 func (p *program) show(ctx context.Context, d *query.Reader, id string, now time.Time, out output) error {
@@ -77,5 +71,9 @@ func (p *program) show(ctx context.Context, d *query.Reader, id string, now time
 	if err != nil {
 		return err
 	}
-	return formats[out.format].finding(os.Stdout, rep, f, p.renderOptions())
+	v := view.New(rep, p.viewOptions())
+	if out.format == "html" {
+		return web.Finding(os.Stdout, v, f)
+	}
+	return p.printResult(out.format, v.FindingJSON(f), v.Finding(f))
 }

@@ -57,7 +57,7 @@ func (p *program) watch(ctx context.Context, opt agent.Options) error {
 	if err != nil {
 		return err
 	}
-	opt.Log.Info("starting; stop with Ctrl-C or SIGTERM", "pid", os.Getpid(), "read_with", p.renderOptions().Command("report"))
+	opt.Log.Info("starting; stop with Ctrl-C or SIGTERM", "pid", os.Getpid(), "read_with", p.viewOptions().Command("report"))
 	if err := a.Start(ctx); err != nil {
 		return errors.Join(err, a.Close())
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view/checkpoint"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -50,7 +51,7 @@ func (c Cycle) saveCheckpoint(ctx context.Context, session finding.Session, know
 		return err
 	}
 	var markdown bytes.Buffer
-	if err := render.Checkpoint(&markdown, note); err != nil {
+	if err := render.Markdown(&markdown, checkpoint.Document(note)); err != nil {
 		return err
 	}
 	return c.Checkpoints.Save(session, markdown.Bytes())

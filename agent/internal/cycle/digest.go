@@ -14,6 +14,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -26,7 +27,7 @@ type Digests struct {
 	Schedule  cron.Schedule
 	Folder    reports.Folder
 	Keep      int
-	Rendering render.Options
+	Rendering view.Options
 }
 
 // draft is a step from one mark to the next. It has no digest if it only starts a period.
@@ -158,7 +159,7 @@ func (d *draft) lastDue(schedule cron.Schedule) time.Time {
 
 func (ds *Digests) save(d *draft) (string, error) {
 	var markdown bytes.Buffer
-	if err := render.DigestMarkdown(&markdown, d.digest, ds.Rendering); err != nil {
+	if err := render.Markdown(&markdown, view.Digest(d.digest, ds.Rendering)); err != nil {
 		return "", err
 	}
 	path, err := ds.Folder.Dated(d.due, markdown.Bytes())

@@ -20,6 +20,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -220,7 +221,7 @@ func indented(t *testing.T, rep *report.Report) string {
 
 func worded(t *testing.T, rep *report.Report) string {
 	var text strings.Builder
-	require.NoError(t, render.Markdown(&text, rep, render.Options{}))
+	require.NoError(t, render.Markdown(&text, view.New(rep, view.Options{}).Report()))
 	return text.String()
 }
 

@@ -7,6 +7,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view/checkpoint"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -72,7 +73,7 @@ func briefs(texts []redact.Text) []redact.Text {
 	return list
 }
 
-type checkpoint struct {
+type checkpointAnswer struct {
 	preamble
 	Session   string         `json:"session"`
 	Cut       bool           `json:"cut" jsonschema:"The note was over 24 KiB, and its end is missing."`
@@ -83,21 +84,21 @@ type checkpointText struct {
 	Note redact.Text `json:"note" jsonschema:"Markdown."`
 }
 
-func (c call) checkpoint(in subject) (checkpoint, error) {
+func (c call) checkpoint(in subject) (checkpointAnswer, error) {
 	s, start, err := c.session(in)
 	if err != nil {
-		return checkpoint{}, err
+		return checkpointAnswer{}, err
 	}
 	note, err := c.public.Checkpoint(c.ctx, s)
 	if err != nil {
-		return checkpoint{}, err
+		return checkpointAnswer{}, err
 	}
 	var markdown strings.Builder
-	if err := render.Checkpoint(&markdown, note); err != nil {
-		return checkpoint{}, err
+	if err := render.Markdown(&markdown, checkpoint.Document(note)); err != nil {
+		return checkpointAnswer{}, err
 	}
 	whole := c.redactor.Text(markdown.String())
 	kept := whole.Clip(maxBodyBytes)
 	start.Freshness.Remark = "The note was read from the transcript just now. Only the choice of session rests on the last scan."
-	return checkpoint{preamble: start, Session: s.ID, Cut: kept != whole, Untrusted: checkpointText{kept}}, nil
+	return checkpointAnswer{preamble: start, Session: s.ID, Cut: kept != whole, Untrusted: checkpointText{kept}}, nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -96,8 +97,8 @@ func agrees(t *testing.T, d *query.Reader, q query.Query) {
 
 	var streamed, written bytes.Buffer
 	whole.Incidents = bounded.Incidents
-	require.NoError(t, render.JSON(&streamed, bounded, render.Options{}))
-	require.NoError(t, render.JSON(&written, whole, render.Options{}))
+	require.NoError(t, view.WriteJSON(&streamed, bounded))
+	require.NoError(t, view.WriteJSON(&written, whole))
 	assert.True(t, bytes.Equal(written.Bytes(), streamed.Bytes()), "the JSON has every finding, byte for byte")
 }
 
@@ -128,7 +129,7 @@ func TestManyFindings(t *testing.T) {
 	t.Run("says what is not shown", func(t *testing.T) {
 		var text bytes.Buffer
 		rep := reportOf(t, d, query.Query{Now: now})
-		require.NoError(t, render.Markdown(&text, rep, render.Options{}))
+		require.NoError(t, render.Markdown(&text, view.New(rep, view.Options{}).Report()))
 		const beyond = crowd*9/10 - query.MaxHeld - 4 // four of the log errors are closed
 		assert.Contains(t, text.String(), fmt.Sprintf("%d further faults not shown.", beyond))
 		assert.Regexp(t, `snagwatch show [0-9a-f]{12}\b`, text.String(), "an id must also differ from those that are not held")

@@ -3,166 +3,211 @@ package render
 import (
 	"io"
 	"strings"
-
-	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
-// Markdown writes the report as a document. Watched text in it cannot become a link, an image, HTML or a mention.
-func Markdown(w io.Writer, rep *report.Report, opt Options) error {
-	o := outlineOf(rep, opt)
-	var d document
-	d.printf("# snagwatch: %s\n\nAs of %s.\n", o.verdict, stamp(rep.Now))
-	d.notes(o.fleet)
-	for _, s := range o.sections {
-		d.section(s)
+// Markdown writes a document as Markdown. Watched text in it cannot become a link, an image, HTML or a mention.
+func Markdown(w io.Writer, doc Document) error {
+	m := new(markdown)
+	m.printf("# snagwatch: %s\n", inert(doc.Title))
+	m.paragraph(doc.Subtitle)
+	m.paragraph(doc.AsOf)
+	doc.Scope.markdown(m)
+	doc.Facts.markdown(m)
+	for _, block := range doc.Body {
+		block.markdown(m)
 	}
-	for _, p := range rep.Model.Prompts {
-		d.printf("\n## Prompt for finding %s\n\nSystem:\n", code(p.Finding))
-		d.block("text", p.System.String())
-		d.printf("\nUser:\n")
-		d.block("text", p.User.String())
+	if len(doc.Notes)+len(doc.Closing) > 0 {
+		m.paragraph("---")
 	}
-	d.footer(o.notes, o.closing)
-	return d.flush(w)
+	doc.Notes.markdown(m)
+	for _, line := range doc.Closing {
+		m.paragraph(inertLine(line))
+	}
+	_, err := io.WriteString(w, m.String())
+	return err
 }
 
-// document writes Markdown.
-type document struct{ page }
+// markdown gathers Markdown. Its methods take text that is already escaped, except for fenced and brief.
+type markdown struct{ buffer }
 
-// listMarker matches the only block syntax that inert lets through.
-var listMarker = lazy.MustCompile(`^(\d+)([.)])`)
-
-func (d *document) item(label, text string) {
-	if label != "" {
-		d.printf("- **%s:** %s\n", label, inert(text))
-		return
-	}
-	d.printf("- %s\n", prose(text))
-}
-
-func (d *document) section(s section) {
-	d.printf("\n## %s\n", s.heading)
-	for _, e := range s.entries {
-		d.printf("\n### %s: %s\n\n", e.label, inert(e.headline))
-		for _, line := range e.lines {
-			d.item("", line)
-		}
-		d.links("Linked to it:", e)
-		if e.explanation != "" {
-			d.item("", e.explanation)
-		}
-		if e.age != "" {
-			d.printf("- Last seen %s.\n", e.age)
-		}
-		d.commandOn(e.runOn, e.command)
-	}
-	if len(s.briefs) == 0 {
-		return
-	}
-	if len(s.entries) > 0 {
-		d.printf("\n### Lesser things\n")
-	}
-	d.printf("\n")
-	for _, b := range s.briefs {
-		d.item(b.label, joined(" ", joined(": ", b.place, b.text), bracketed(b.age, b.id), b.detail))
-	}
-	d.block("sh", s.example)
-}
-
-func (d *document) footer(notes []note, closing []string) {
-	d.printf("\n---\n")
-	d.notes(notes)
-	for _, line := range closing {
-		d.printf("\n%s\n", inert(line))
+func (m *markdown) paragraph(text string) {
+	if text != "" {
+		m.printf("\n%s\n", text)
 	}
 }
 
-func (d *document) notes(notes []note) {
-	if len(notes) > 0 {
-		d.printf("\n")
-	}
-	for _, n := range notes {
-		d.note(n)
+func (m *markdown) heading(level int, text string) {
+	if text != "" {
+		m.paragraph(strings.Repeat("#", level) + " " + text)
 	}
 }
 
-func (d *document) commandOn(where, command string) {
-	if where != "" {
-		d.printf("\n%s\n", inert(where))
-	}
-	d.block("sh", command)
-}
-
-// prose is inert text that may start a list item.
-func prose(text string) string { return listMarker.ReplaceAllString(inert(text), `$1\$2`) }
-
-func (d *document) note(n note) {
-	start := "  -"
-	if n.label != "" {
-		start = "- **" + n.label[:1] + strings.ToLower(n.label[1:]) + ":**"
-	}
-	d.printf("%s\n", joined(" ", start, prose(n.text), code(n.command)))
-	for _, path := range n.list {
-		d.printf("  - %s\n", code(path))
+// item writes a list item of the parts that are not empty, if there are any.
+func (m *markdown) item(depth int, parts ...string) {
+	if text := join(" ", parts...); text != "" {
+		m.printf("%*s- %s\n", 2*depth, "", text)
 	}
 }
 
-// block writes text exactly, in a fence that nothing in it can close.
-func (d *document) block(language, text string) {
+// fenced writes text exactly, in a fence that nothing in it can close.
+func (m *markdown) fenced(language, text string) {
 	if text != "" {
 		fence := backticks(text, 3)
-		d.printf("\n%s%s\n%s\n%s\n", fence, language, text, fence)
+		m.printf("\n%s%s\n%s\n%s\n", fence, language, text, fence)
 	}
 }
 
-var (
-	// token is a word, or a phrase that its author already put in backticks, with its closing punctuation.
-	token = lazy.MustCompile("`([^`]+)`([.,;:!?)]*)(?: |$)|\\S+")
-	// plainWord is a word that no Markdown dialect gives a meaning to.
-	plainWord = lazy.MustCompile(`^(?:·|[("']*-{0,2}[\pL\pN](?:[\pL\pM\pN'’,%-]|\.\d|\(s\))*[)"'.,;:!?…]*)$`)
-	// forgeLink is a plain word that GitHub would link to an issue.
-	forgeLink = lazy.MustCompile(`(?i)\bgh-\d`)
-)
+func strong(label string) string { return "**" + label + ":**" }
 
-// inert makes one line of prose safe by putting every word that is not plain in a code span. Backslash escapes would
-// not do, because forges find mentions and bare links after they have removed those.
-func inert(line string) string {
-	var words []string
-	for _, m := range token.FindAllStringSubmatch(line, -1) {
-		switch word := m[0]; {
-		case m[1] != "":
-			words = append(words, code(m[1])+m[2])
-		case plainWord.MatchString(word) && !forgeLink.MatchString(word):
-			words = append(words, word)
-		default:
-			core := strings.TrimRight(word, ".,;:")
-			words = append(words, code(core)+word[len(core):])
+func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+func brackets(parts ...string) string {
+	if list := join(", ", parts...); list != "" {
+		return "(" + list + ")"
+	}
+	return ""
+}
+
+func (s Section) markdown(m *markdown) {
+	m.heading(2, join(" ", s.Heading, code(s.ID)))
+	m.paragraph(s.Legend)
+	for _, block := range s.Blocks {
+		block.markdown(m)
+	}
+}
+
+func (p Paragraph) markdown(m *markdown) { m.paragraph(inertLine(string(p))) }
+
+func (n Notes) markdown(m *markdown) {
+	if len(n) > 0 {
+		m.printf("\n")
+	}
+	for _, note := range n {
+		if note.Label == "" {
+			m.item(1, inertLine(note.Text), code(note.Command))
+		} else {
+			m.item(0, strong(capital(strings.ToLower(note.Label))), inert(note.Text), code(note.Command))
+		}
+		for _, path := range note.Paths {
+			m.item(1, code(path))
 		}
 	}
-	return strings.Join(words, " ")
 }
 
-// code puts one line in a code span that nothing in it can close.
-func code(text string) string {
-	if text == "" {
-		return ""
-	}
-	fence := backticks(text, 1)
-	if len(fence) > 1 {
-		text = " " + text + " "
-	}
-	return fence + text + fence
+func (c Command) markdown(m *markdown) {
+	m.paragraph(inertLine(c.Lead))
+	m.fenced("sh", c.Line)
 }
 
-// backticks returns a run of at least the given length that is longer than any in text.
-func backticks(text string, least int) string {
-	run := 0
-	for i := range len(text) {
-		if run++; text[i] != '`' {
-			run = 0
+func (l List) markdown(m *markdown) {
+	if len(l.Entries)+len(l.Briefs) == 0 {
+		return
+	}
+	m.heading(2, l.Heading)
+	for _, e := range l.Entries {
+		m.entry(e, l.AgeLabel)
+	}
+	if len(l.Briefs) == 0 {
+		return
+	}
+	if len(l.Entries) > 0 {
+		m.heading(3, l.BriefsHeading)
+	}
+	m.printf("\n")
+	for _, b := range l.Briefs {
+		m.brief(0, b)
+	}
+	m.fenced("sh", l.Briefs[0].Command)
+}
+
+func (e Entry) markdown(m *markdown) { m.entry(e, "") }
+
+func (m *markdown) entry(e Entry, ageLabel string) {
+	m.printf("\n### %s: %s\n\n", e.Label, inert(e.Headline))
+	for _, line := range e.Lines {
+		m.item(0, inertLine(line))
+	}
+	m.related(e.Related)
+	m.item(0, inertLine(e.Explanation))
+	if e.Age != "" {
+		m.item(0, ageLabel, e.Age+".")
+	}
+	e.Command.markdown(m)
+}
+
+func (m *markdown) brief(depth int, b Brief) {
+	m.item(depth, strong(b.Label), inert(join(" ", join(": ", b.Place, b.Text), brackets(b.Age, b.ID), b.Detail)))
+}
+
+func (r Related) markdown(m *markdown) {
+	m.printf("\n")
+	m.related(r)
+}
+
+func (m *markdown) related(r Related) {
+	m.item(0, r.Heading)
+	for _, b := range r.Briefs {
+		b.Age = "" // the timeline gives the times
+		m.brief(1, b)
+	}
+	if len(r.Timeline) > 0 {
+		m.item(0, r.TimelineHeading)
+	}
+	for _, moment := range r.Timeline {
+		m.item(1, moment.Time, code(moment.Place), code(moment.Text))
+	}
+}
+
+func (q Quote) markdown(m *markdown) { m.fenced("text", q.Text) }
+
+func (excerpts Excerpts) markdown(m *markdown) {
+	for _, e := range excerpts {
+		m.paragraph(join(", ", "**"+e.Label+"**", inert(e.Place), e.Time))
+		m.fenced("text", e.Text)
+		if e.Before != "" {
+			m.paragraph(e.BeforeLabel)
+			m.fenced("text", e.Before)
 		}
-		least = max(least, run+1)
 	}
-	return strings.Repeat("`", least)
+}
+
+func (v Verbatim) markdown(m *markdown) {
+	m.heading(2, inert(capital(v.Title)))
+	for _, part := range v.Parts {
+		if part.Text != "" {
+			m.paragraph(capital(part.Label) + ":")
+			m.fenced("text", part.Text)
+		}
+	}
+}
+
+func (bullets Bullets) markdown(m *markdown) {
+	m.printf("\n")
+	for _, b := range bullets {
+		m.item(0, b.Label, code(b.Code), readable(b.Text))
+	}
+}
+
+// markdown writes nested lists, because in a Markdown table watched text could end a cell.
+func (tree Tree) markdown(m *markdown) {
+	for _, group := range tree.Groups {
+		m.printf("\n## %s\n\n", group.Heading)
+		for _, row := range group.Rows {
+			details := []string{code(row.ID), row.Age}
+			for i, number := range row.Numbers {
+				details = append(details, strings.ToLower(tree.Header.Numbers[i])+" "+number)
+			}
+			m.item(row.Depth, strong(row.State), inert(row.Name), brackets(details...))
+			for _, remark := range row.Remarks {
+				m.item(row.Depth+1, inertLine(remark))
+			}
+		}
+	}
+}
+
+// markdown keeps the terminal's layout, because in a Markdown table watched text could end a cell.
+func (table Table) markdown(m *markdown) {
+	t := newTerminal(Terminal{})
+	table.text(t)
+	m.fenced("text", strings.Trim(t.String(), "\n"))
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -11,8 +12,8 @@ import (
 // cells is the width of text in a terminal, where a CJK character or an emoji takes two columns and an accent none.
 func cells(text string) int { return uniseg.StringWidth(text) }
 
-// padded fills text up to a width with spaces.
-func padded(text string, width int) string {
+// pad fills text up to a width with spaces.
+func pad(text string, width int) string {
 	return text + strings.Repeat(" ", max(width-cells(text), 0))
 }
 
@@ -20,7 +21,8 @@ func padded(text string, width int) string {
 func split(text string, width int) (head, rest string) {
 	for rest = text; rest != ""; {
 		_, after, w, _ := uniseg.FirstGraphemeClusterInString(rest, -1)
-		if width -= w; width < 0 {
+		width -= w
+		if width < 0 {
 			break
 		}
 		rest = after
@@ -28,8 +30,8 @@ func split(text string, width int) (head, rest string) {
 	return text[:len(text)-len(rest)], rest
 }
 
-// clipped cuts text to a width, and marks the cut.
-func clipped(text string, width int) string {
+// Clip cuts text to a width, and marks the cut.
+func Clip(text string, width int) string {
 	if cells(text) <= width {
 		return text
 	}
@@ -49,7 +51,8 @@ func words(text string, width int) (list []string) {
 			if head == "" {
 				break
 			}
-			list, word = append(list, head), rest
+			list = append(list, head)
+			word = rest
 		}
 		list = append(list, word)
 	}
@@ -66,8 +69,9 @@ func wrap(text string, width int) []string {
 	lines := []string{""}
 	for _, word := range words(text, width) {
 		last := &lines[len(lines)-1]
+		used := cells(*last)
 		// A word that fits no line stays beside a little one that introduces it.
-		if used := cells(*last); used > 0 && (used+1+cells(word) <= width || len(*last) <= len("In") && cells(word) > width) {
+		if used > 0 && (used+1+cells(word) <= width || len(*last) <= 2 && cells(word) > width) {
 			*last += " " + word
 			continue
 		}
@@ -80,4 +84,18 @@ func wrap(text string, width int) []string {
 		lines[len(lines)-1] = word
 	}
 	return lines
+}
+
+// Sparkline draws each of one or more counts as a bar of one character, scaled to the highest.
+func Sparkline(counts []int64) string {
+	peak, heights := slices.Max(counts), []rune("▁▂▃▄▅▆▇█")
+	var line strings.Builder
+	for _, n := range counts {
+		if n <= 0 {
+			line.WriteRune('·')
+		} else {
+			line.WriteRune(heights[(n*int64(len(heights))-1)/peak])
+		}
+	}
+	return line.String()
 }

@@ -1,172 +1,68 @@
 package render
 
 import (
-	"bytes"
-	"flag"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
-	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/markdowntest"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden files")
-
-type writer func(io.Writer, *report.Report, Options) error
-
-func redactor(t *testing.T) *redact.Redactor {
-	t.Helper()
-	r, err := redact.New(redact.Options{})
-	require.NoError(t, err)
-	return r
-}
-
-func busy(t *testing.T) *report.Report { return load(t, "busy.json") }
-
-func load(t *testing.T, name string) *report.Report {
-	t.Helper()
-	data, err := os.ReadFile(filepath.Join("testdata", name))
-	require.NoError(t, err)
-	var rep report.Report
-	require.NoError(t, redactor(t).Unmarshal(data, &rep))
-	return &rep
-}
-
-func written(t *testing.T, write writer, rep *report.Report, opt Options) string {
-	t.Helper()
-	var out bytes.Buffer
-	require.NoError(t, write(&out, rep, opt))
-	return out.String()
-}
-
-func first(write func(io.Writer, *report.Report, report.Finding, Options) error) writer {
-	return func(w io.Writer, rep *report.Report, opt Options) error { return write(w, rep, rep.Findings[0], opt) }
-}
-
-func TestGolden(t *testing.T) {
-	rep := busy(t)
-	nothing := &report.Report{Now: rep.Now, LastCycle: &rep.Now, Searched: []redact.Text{redact.Const("~/.copilot"), redact.Const("~/.polypilot")}}
-	dry := &report.Report{Now: rep.Now, Findings: rep.Findings[3:4], Model: report.Model{
-		Name:    redact.Const("small"),
-		Prompts: []report.Prompt{{Finding: rep.Findings[3].ID, System: redact.Const("Explain."), User: redact.Const("  e1:\n```\nERROR disk full\n```")}},
+// everyBlock returns a document with line in each field that may hold one line of watched text, and lines in the others.
+func everyBlock(line, lines string) Document {
+	notes := Notes{{Label: "Label", Text: line, Command: line}, {Text: line}, {Label: "Label", Paths: []string{line}}}
+	briefs := []Brief{{Label: "LABEL", Place: line, Text: line, Detail: line, Command: line}}
+	related := Related{Heading: "Linked:", Briefs: briefs, TimelineHeading: "Times:", Timeline: []Moment{{Place: line, Text: line}}}
+	entry := Entry{Label: "LABEL", Headline: line, Lines: []string{line}, Related: related, Explanation: line, Command: Command{line, line}}
+	return Document{Title: line, Scope: notes, Facts: notes, Notes: notes, Closing: []string{line}, Body: []Block{
+		List{Heading: "List", Entries: []Entry{entry}, Briefs: briefs, BriefsHeading: "Briefs"},
+		Section{Heading: "Section", ID: line, Blocks: []Block{Paragraph(line), Bullets{{Text: line}, {Code: line}}, Quote{Text: lines}, entry}},
+		Excerpts{{Label: "e1", Place: line, Text: lines, Before: lines, BeforeLabel: "Before:"}},
+		Verbatim{Title: "to " + line, Parts: []Part{{Label: "part", Text: lines}}},
+		Tree{Groups: []TreeGroup{{"Tree", []TreeRow{{ID: line, State: "idle", Name: line, Remarks: []string{line}}}}}},
+		Table{{Cells: []string{line, line}, Detail: line}},
 	}}
-	day := load(t, "agents.json")
-	for name, got := range map[string]string{
-		"agents.txt":       written(t, Text, day, Options{}),
-		"agents.md":        written(t, Markdown, day, Options{History: true}),
-		"sessions.txt":     written(t, listed(SessionsText, false), day, Options{}),
-		"sessions-all.txt": written(t, listed(SessionsText, true), day, Options{Width: 90}),
-		"sessions.md":      written(t, listed(SessionsMarkdown, false), day, Options{}),
-		"session.txt":      written(t, firstSession(SessionText), day, Options{}),
-		"session.md":       written(t, firstSession(SessionMarkdown), day, Options{}),
-		"busy.txt":         written(t, Text, rep, Options{}),
-		"narrow.txt":       written(t, Text, rep, Options{Width: 64, History: true}),
-		"busy.md":          written(t, Markdown, rep, Options{}),
-		"nothing.txt":      written(t, Text, nothing, Options{}),
-		"nothing.md":       written(t, Markdown, nothing, Options{}),
-		"dry-run.txt":      written(t, Text, dry, Options{DryRun: true, Unsaved: true}),
-		"dry-run.md":       written(t, Markdown, dry, Options{DryRun: true, Unsaved: true}),
-		"finding.txt":      written(t, first(FindingText), rep, Options{}),
-		"finding.md":       written(t, first(FindingMarkdown), rep, Options{}),
-	} {
-		matchGolden(t, name, got)
-	}
 }
 
-func matchGolden(t *testing.T, name, got string) {
-	t.Helper()
-	path := filepath.Join("testdata", "golden", name)
-	if *update {
-		require.NoError(t, os.WriteFile(path, []byte(got), 0o644))
+func FuzzMarkdownIsInert(f *testing.F) {
+	f.Add(strings.Join(markdowntest.Hostile, ""))
+	for _, piece := range markdowntest.Hostile {
+		f.Add(piece + " a" + piece)
 	}
-	want, err := os.ReadFile(path)
-	require.NoError(t, err)
-	assert.Equal(t, string(want), got, name)
-	assert.Regexp(t, `^(# )?snagwatch: `, got, name)
+	write := func(line, lines string) string {
+		var out strings.Builder
+		_ = Markdown(&out, everyBlock(line, lines)) // a builder does not fail
+		return out.String()
+	}
+	r, err := redact.New(redact.Options{})
+	require.NoError(f, err)
+	want, _ := markdowntest.Parse(write("word", "word"))
+	f.Fuzz(func(t *testing.T, raw string) {
+		watched := r.Text(raw)
+		if watched.OneLine().IsZero() {
+			return
+		}
+		markdown := write(watched.OneLine().String(), watched.String())
+		got, prose := markdowntest.Parse(markdown)
+		require.Equal(t, want, got, markdown)
+		require.NotRegexp(t, `@\w|#\d|://`, prose)
+	})
 }
 
-func TestJSONLosesNothingAndStartsAsSavedReportsAreKnown(t *testing.T) {
-	rep := busy(t)
-	got := written(t, JSON, rep, Options{})
-	var back report.Report
-	require.NoError(t, redactor(t).Unmarshal([]byte(got), &back))
-	assert.Equal(t, got, written(t, JSON, &back, Options{}))
-	assert.Len(t, back.Findings, len(rep.Findings))
-	for _, text := range []string{got, written(t, first(FindingJSON), rep, Options{})} {
-		assert.Regexp(t, `^\{\s*"schema": 1,\s*"now": `, text)
-	}
+func TestWideCharactersTakeTwoColumns(t *testing.T) {
+	t.Parallel()
+	assert.Equal(t, "在庫…", Clip("在庫の更新", 6))
+	assert.Equal(t, "cafe\u0301", Clip("cafe\u0301", 4))
+	assert.Equal(t, []string{"在庫", "の更", `\>新`}, wrap("在庫の更>新", 4))
+	assert.Equal(t, []string{"run", "`snagwatch scan PATH`."}, wrap("run `snagwatch scan PATH`.", 15))
 }
 
-func TestVerdict(t *testing.T) {
-	full := busy(t)
-	read, failed, skipped := full.Sources[0], full.Sources[1], full.Sources[2]
-	for want, rep := range map[string]report.Report{
-		"all is well.":                {Sources: []diagnostics.Reading{read}},
-		"1 source could not be read.": {Sources: []diagnostics.Reading{failed}},
-		"1 source could not be read. Nothing in the rest needs you.":  {Sources: []diagnostics.Reading{read, failed}},
-		"nothing that was read needs you. 1 source not read in full.": {Sources: []diagnostics.Reading{read, skipped}},
-		"1 critical fault to fix.":                                    {Findings: full.Findings[:1]},
-		"nothing needs you now.":                                      {Findings: full.Findings[5:]},
-		"1 session needs you.":                                        {Sessions: full.Sessions[3:4]},
-		"found nothing to read.":                                      {LastCycle: &full.Now},
-		"nothing has been scanned yet.":                               {},
-	} {
-		rep.Now = full.Now
-		verdict, _, _ := strings.Cut(written(t, Text, &rep, Options{}), "\n")
-		assert.Equal(t, "snagwatch: "+want, verdict)
-	}
-}
-
-func TestOldExplanationsDoNotClaimThatNothingWasSent(t *testing.T) {
-	rep := busy(t)
-	rep.Model = report.Model{}
-	assert.NotContains(t, written(t, Text, rep, Options{}), "Nothing left this machine")
-	rep.Findings[0].Analysis = nil
-	assert.Contains(t, written(t, Text, rep, Options{}), "Nothing left this machine")
-}
-
-func TestAProbeOrCommandMayHaveReachedAnotherMachine(t *testing.T) {
-	for _, source := range []redact.Text{redact.Const("probe:api"), redact.Const("command:pods")} {
-		rep := &report.Report{Sources: []diagnostics.Reading{{Path: source, Format: "text"}}}
-		assert.Contains(t, written(t, Text, rep, Options{}), "Model off.\n")
-		rep.Model.Name = redact.Const("m")
-		assert.Contains(t, written(t, Text, rep, Options{DryRun: true}), "nothing was saved. ")
-	}
-}
-
-func TestHintsCanBePasted(t *testing.T) {
-	rep := busy(t)
-	rep.Findings[0].ID, rep.Findings[3].ID = "aaaaaaaaaa01ffff", "aaaaaaaaaa02ffff"
-	assert.Contains(t, written(t, Text, rep, Options{}), "> snagwatch show aaaaaaaaaa01\n")
-	assert.NotContains(t, written(t, Text, rep, Options{Unsaved: true}), "> snagwatch")
-	if runtime.GOOS == "windows" {
-		return
-	}
-	for state, want := range map[string]string{
-		"/srv/my state": `'/srv/my state'`, "/home/ada/st": "~/st", "/home/ada/a;b": `~/a\;b`, "/home/adam": "/home/adam",
-	} {
-		assert.Contains(t, written(t, Text, rep, Options{State: state, Home: "/home/ada"}), "> snagwatch report --history --state "+want+"\n")
-	}
-}
-
-func TestOnlyTheTerminalIsSparedALongList(t *testing.T) {
-	rep := &report.Report{Now: time.Now()}
-	for i := range maxEntries + 5 {
-		rep.Findings = append(rep.Findings, report.Finding{Finding: finding.Finding{ID: fmt.Sprint(i), Kind: finding.Crash, Severity: finding.Warning}})
-	}
-	text := written(t, Text, rep, Options{})
-	assert.Equal(t, maxEntries, strings.Count(text, "snagwatch show"))
-	assert.Contains(t, text, "And 5 more")
-	assert.Equal(t, maxEntries+5, strings.Count(written(t, Markdown, rep, Options{}), "snagwatch show"))
+func TestBulletsReadNaturally(t *testing.T) {
+	t.Parallel()
+	const plain = "Kept `a * b` (see `f()`/`g()`) — at 10:30, input/output → 50% \"done\"."
+	assert.Equal(t, plain, readable(plain))
+	assert.Equal(t, "Is it (`read.rs` or `max_len`)?", readable("Is it (read.rs or max_len)?"))
 }

@@ -2,9 +2,9 @@ package render
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
-
-	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 const (
@@ -15,34 +15,38 @@ const (
 	labelWidth, stackBelow, stackedMargin = 12, 60, 3
 )
 
-// ink is the parameters of an escape code. Only the terminal's own palette is used, which suits its background, and no
+// Styles are parameters of an escape code. Only the terminal's own palette is used, which suits its background, and no
 // colour says anything that the words do not.
-type ink string
+const bold, faint, cyan = "1", "2", "36"
 
-const (
-	plain  ink = ""
-	bold   ink = "1"
-	faint  ink = "2"
-	red    ink = "1;31"
-	green  ink = "32"
-	yellow ink = "33"
-	cyan   ink = "36"
-)
+var toneStyles = map[Tone]string{Good: "32", Warning: "33", Critical: "1;31"}
 
-var (
-	severityInks = map[finding.Severity]ink{finding.Warning: yellow, finding.Critical: red}
-	labelInks    = map[string]ink{"FINE": green, "NOT READ": yellow, "WAITING": yellow, "UNREADABLE": red, "FAILED": red, "NO FLEET": red}
-)
+// Terminal describes where text goes. The zero value is a pipe.
+type Terminal struct {
+	// Width is in columns, or 0 if it is unknown.
+	Width int
+	Color bool
+}
+
+// buffer gathers output, so that it is written once and there is one error to check.
+type buffer struct{ strings.Builder }
+
+func (b *buffer) printf(format string, args ...any) { _, _ = fmt.Fprintf(b, format, args...) }
+
+// join joins the parts that are not empty.
+func join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
 
 // terminal lays text out in two columns: labels, and what they label.
 type terminal struct {
-	page
-	opt           Options
+	buffer
+	device        Terminal
 	width, margin int
 }
 
-func newTerminal(opt Options) *terminal {
-	t := &terminal{opt: opt, width: min(max(cmp.Or(opt.Width, pipeWidth), minWidth), maxWidth), margin: labelWidth}
+func newTerminal(device Terminal) *terminal {
+	t := &terminal{device: device, width: min(max(cmp.Or(device.Width, pipeWidth), minWidth), maxWidth), margin: labelWidth}
 	if t.stacked() {
 		t.margin = stackedMargin
 	}
@@ -54,78 +58,95 @@ func (t *terminal) stacked() bool { return t.width < stackBelow }
 // room is the width of the column of text.
 func (t *terminal) room() int { return t.width - t.margin }
 
-// paint comes after all measuring, which would count its codes.
-func (t *terminal) paint(i ink, text string) string {
-	if !t.opt.Color || i == plain || text == "" {
+// paint must come after all measuring, which would count its escape codes.
+func (t *terminal) paint(style, text string) string {
+	if !t.device.Color || style == "" || text == "" {
 		return text
 	}
-	return "\x1b[" + string(i) + "m" + text + "\x1b[0m"
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
 }
 
-// title writes the first line. Its start is never painted, since a saved report is known by it, and a pipe gets it
-// whole, since scripts take it for the summary.
+// title writes the first line. Its start is never painted, since a saved report is recognised by it, and a pipe gets
+// it unwrapped, since scripts take it for the summary.
 func (t *terminal) title(text string) {
-	const start = "snagwatch: "
-	lines := []string{start + text}
-	if t.opt.Width > 0 {
-		lines = wrap(start+text, t.width)
+	const start = "snagwatch:"
+	if t.device.Width > 0 {
+		wrapped := strings.Join(wrap(start+" "+text, t.width), "\n")
+		text = strings.TrimPrefix(wrapped[len(start):], " ")
 	}
-	t.printf("%s%s\n", start, t.paint(bold, strings.TrimPrefix(strings.TrimPrefix(strings.Join(lines, "\n"), "snagwatch:"), " ")))
+	t.printf("%s %s\n", start, t.paint(bold, text))
 }
 
-func (t *terminal) heading(text string) { t.printf("\n%s\n", t.paint(bold, text)) }
+// heading writes a blank line, and then the heading if there is one.
+func (t *terminal) heading(text, id, legend string) {
+	t.printf("\n")
+	if text != "" {
+		t.printf("%s\n", join("  ", t.paint(bold, join(" ", strings.ToUpper(text), id)), legend))
+	}
+}
 
-// prose writes text across both columns.
+// prose wraps text across both columns.
 func (t *terminal) prose(text string) { t.printf("%s\n", strings.Join(wrap(text, t.width), "\n")) }
 
-func (t *terminal) row(label, text string) { t.inkedRow(plain, label, text) }
-
-func (t *terminal) inkedRow(i ink, label, text string) {
-	painted := t.paint(cmp.Or(i, labelInks[strings.TrimSpace(label)]), label)
+// labelled writes a label, which may be empty, beside the first of the lines.
+func (t *terminal) labelled(tone Tone, label string, lines ...string) {
+	painted := t.paint(toneStyles[tone], label)
 	switch {
 	case label == "":
-		t.printf("%*s%s\n", t.margin, "", text)
 	case t.stacked():
-		t.printf("%s\n%*s%s\n", painted, t.margin, "", text)
+		t.printf("%s\n", painted)
 	default:
-		t.printf("%s%*s %s\n", painted, max(labelWidth-1-cells(label), 0), "", text)
+		t.printf("%s%*s %s\n", painted, max(labelWidth-1-cells(label), 0), "", lines[0])
+		lines = lines[1:]
 	}
+	t.indented(0, lines...)
 }
 
-func (t *terminal) rows(label string, lines []string) {
+// indented writes lines in the column of text, further in by so many spaces.
+func (t *terminal) indented(spaces int, lines ...string) {
 	for _, line := range lines {
-		t.row(label, line)
-		label = ""
+		t.printf("%*s%s\n", t.margin+spaces, "", line)
 	}
 }
 
-func (t *terminal) paragraph(label, text string) { t.rows(label, wrap(text, t.room())) }
+// paragraph wraps text, if there is any, in the column of text.
+func (t *terminal) paragraph(text string) {
+	if text != "" {
+		t.indented(0, wrap(text, t.room())...)
+	}
+}
 
 // head writes a label and the text that layout fits to a width, with a trend and an age at the right edge.
-func (t *terminal) head(severity finding.Severity, label, trend, age string, layout func(width int) []string) {
-	i, right := cmp.Or(severityInks[severity], labelInks[label]), joined("  ", trend, age)
-	if t.stacked() && cells(label)+cells(right)+2 > t.width {
-		trend, right = "", age
+func (t *terminal) head(tone Tone, label, trend, age string, layout func(width int) []string) {
+	if t.stacked() && cells(label)+cells(join("  ", trend, age))+2 > t.width {
+		trend = ""
 	}
-	beside := func(used int) string {
-		if right == "" {
+	right := cells(join("  ", trend, age))
+	rightEdge := func(used int) string {
+		if right == 0 {
 			return ""
 		}
-		return strings.Repeat(" ", max(t.width-used-cells(right), 1)) + joined("  ", trend, t.paint(faint, age))
+		return strings.Repeat(" ", max(t.width-used-right, 1)) + join("  ", trend, t.paint(faint, age))
 	}
 	if t.stacked() {
-		t.printf(" %s%s\n", t.paint(i, label), beside(1+cells(label)))
-		t.rows("", layout(t.room()))
+		t.printf(" %s%s\n", t.paint(toneStyles[tone], label), rightEdge(1+cells(label)))
+		t.indented(0, layout(t.room())...)
 		return
 	}
-	lines := layout(t.room() - cells(right) - 2)
-	t.inkedRow(i, " "+label, lines[0]+beside(max(t.margin, cells(label)+2)+cells(lines[0])))
-	t.rows("", lines[1:])
+	lines := layout(t.room() - right - 2)
+	lines[0] += rightEdge(max(t.margin, cells(label)+2) + cells(lines[0]))
+	t.labelled(tone, " "+label, lines...)
 }
 
-// command is never wrapped or cut, so that it can be pasted.
-func (t *terminal) command(command string) {
-	if command != "" {
-		t.row("", "> "+t.paint(cyan, command))
+// command writes a command line, if there is one. It is never wrapped or cut, so that it can be pasted.
+func (t *terminal) command(spaces int, line string) {
+	if line != "" {
+		t.indented(spaces, "> "+t.paint(cyan, line))
+	}
+}
+
+func (t *terminal) quote(gutter, text string) {
+	for line := range strings.Lines(text) {
+		t.printf("%s\n", strings.TrimRight(gutter+line, " \n"))
 	}
 }

@@ -18,6 +18,7 @@ import (
 )
 
 func TestOnlyTheTokenOpensAnything(t *testing.T) {
+	t.Parallel()
 	s := emptySite(t)
 	cookie, csrf := s.signIn()
 	for _, path := range []string{"/", "/findings", "/fixes/1", "/report.html", "/metrics", "/v1/status", "/v1/nothing"} {
@@ -34,6 +35,7 @@ func TestOnlyTheTokenOpensAnything(t *testing.T) {
 }
 
 func TestALoginLeadsOnlyToThisServer(t *testing.T) {
+	t.Parallel()
 	s := emptySite(t)
 	for next, want := range map[string]string{
 		"/findings?q=a+b&severity=critical": "/findings?q=a+b&severity=critical", "/sessions/a.b:c/checkpoint": "/sessions/a.b:c/checkpoint",
@@ -46,6 +48,7 @@ func TestALoginLeadsOnlyToThisServer(t *testing.T) {
 }
 
 func TestLoginsEndAndAreBounded(t *testing.T) {
+	t.Parallel()
 	var l logins
 	now := time.Now()
 	first := []*http.Cookie{{Value: l.add(now).cookie}}
@@ -58,6 +61,7 @@ func TestLoginsEndAndAreBounded(t *testing.T) {
 }
 
 func TestHostAndOriginAreChecked(t *testing.T) {
+	t.Parallel()
 	s := emptySite(t)
 	for header, want := range map[[2]string]int{
 		{"Host", "localhost:9"}: 303, {"Host", "[::1]:9"}: 303, {"Host", "Proxy.test"}: 303, {"Origin", s.url}: 303,
@@ -70,6 +74,7 @@ func TestHostAndOriginAreChecked(t *testing.T) {
 }
 
 func TestAnApprovalNeedsTheTokenAndTheChangeOnScreen(t *testing.T) {
+	t.Parallel()
 	s := demoSite(t)
 	hash, unproved := s.propose("return total", true), s.propose("return 0", false)
 	cookie, csrf := s.signIn()
@@ -101,6 +106,7 @@ func TestAnApprovalNeedsTheTokenAndTheChangeOnScreen(t *testing.T) {
 }
 
 func TestTheGeneratedTokenIsKeptAndPrivate(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	token, err := EnsureToken(dir)
 	require.NoError(t, err)
@@ -118,6 +124,7 @@ func TestTheGeneratedTokenIsKeptAndPrivate(t *testing.T) {
 }
 
 func TestAnAddressWithNoHostIsLoopback(t *testing.T) {
+	t.Parallel()
 	l, err := Listen(t.Context(), ":0")
 	require.NoError(t, err)
 	assert.True(t, l.Loopback())

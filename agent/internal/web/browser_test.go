@@ -76,6 +76,7 @@ func write(field, keys string) chromedp.Action[chromedp.Void] {
 }
 
 func TestAPersonInABrowser(t *testing.T) {
+	t.Parallel()
 	b, s := newBrowser(t), demoSite(t, hostile)
 	hash := s.propose(hostile, true)
 

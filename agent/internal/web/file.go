@@ -6,7 +6,7 @@ import (
 	"io"
 	"math"
 
-	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -23,34 +23,34 @@ type fileView struct {
 }
 
 // Report writes a report as one HTML file that needs nothing else: the overview, and then each finding in full.
-func Report(w io.Writer, rep *report.Report, opt render.Options) error {
-	say := render.Present(rep, opt)
-	view := fileView{Overview: overviewOf(rep, say, opt, math.MaxInt)}
+func Report(w io.Writer, rep *report.Report, opt view.Options) error {
+	ranked := view.New(rep, opt)
+	body := fileView{Overview: overviewOf(rep, ranked, opt, math.MaxInt)}
 	for _, f := range rep.Findings {
 		if !f.History || opt.History || !f.Open() {
-			view.Details = append(view.Details, findingOf(rep, f, nil))
+			body.Details = append(body.Details, findingOf(ranked, f))
 		}
 	}
-	return screen{Template: "file", Title: view.Overview.Verdict, File: true, Say: say, Body: view}.write(w)
+	return screen{Template: "file", Title: body.Overview.Doc.Title, File: true, Now: rep.Now, Body: body}.write(w)
 }
 
 // Finding writes one finding as such a file.
-func Finding(w io.Writer, rep *report.Report, f report.Finding, opt render.Options) error {
-	say := render.Present(rep, opt)
-	view := findingOf(rep, f, say.IncidentsWith(f))
-	return screen{Template: "finding", Title: f.Title.OneLine().String(), File: true, Say: say, Body: view}.write(w)
+func Finding(w io.Writer, ranked *view.View, f report.Finding) error {
+	doc, body := ranked.Finding(f), findingOf(ranked, f)
+	body.Scope, body.Incident = doc.Scope, ranked.IncidentOf(f)
+	return screen{Template: "finding", Title: doc.Title, File: true, Now: ranked.Now, Body: body}.write(w)
 }
 
 // Sessions writes the trees of sessions as such a file.
-func Sessions(w io.Writer, rep *report.Report, sel render.Selection, opt render.Options) error {
-	say := render.Present(rep, opt)
-	roots, verdict := say.Roots(sel)
-	view := sessionsView{Roots: roots, Verdict: verdict, Filtered: len(rep.Sessions) > 0}
-	return screen{Template: "sessions", Title: "Sessions", File: true, Say: say, Body: view}.write(w)
+func Sessions(w io.Writer, ranked *view.View, sel view.Selection) error {
+	list := ranked.Sessions(sel)
+	doc := list.Document()
+	body := sessionsView{Trees: treesOf(ranked, list.Roots()), Verdict: doc.Title, Scope: doc.Scope, Filtered: len(ranked.Trees.Roots) > 0}
+	return screen{Template: "sessions", Title: "Sessions", File: true, Now: ranked.Now, Body: body}.write(w)
 }
 
 // Session writes one session as such a file.
-func Session(w io.Writer, rep *report.Report, s finding.Session, opt render.Options) error {
-	say := render.Present(rep, opt)
-	return screen{Template: "session", Title: say.SessionName(s), File: true, Say: say, Body: s}.write(w)
+func Session(w io.Writer, ranked *view.View, s finding.Session) error {
+	body := sessionOf(ranked, s)
+	return screen{Template: "session", Title: body.Doc.Title, File: true, Now: ranked.Now, Body: body}.write(w)
 }

@@ -10,7 +10,11 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
+	"github.com/snagwatch/snagwatch/agent/internal/view/phrase"
+	"github.com/snagwatch/snagwatch/agent/internal/view/triage"
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // muteTerms are how long the page can mute for. 0 is until unmuted.
@@ -46,9 +50,9 @@ func (v *visit) findings() error {
 	if err != nil {
 		return err
 	}
-	rep, page, say := found.Report, found.Page, render.Present(found.Report, v.Render)
-	view := findingsView{
-		rows: rowsOf(page, len(page), windowOf(page, rep.Now)), Paging: p, Search: search, Scanned: rep.LastCycle != nil || rep.Fleet != nil && len(rep.Fleet.Hosts) > 0,
+	rep, page := found.Report, found.Page
+	body := findingsView{
+		rows: rowsOf(view.New(rep, v.Render), page, len(page), windowOf(page, rep.Now)), Paging: p, Search: search, Scanned: rep.LastCycle != nil || rep.Fleet != nil && len(rep.Fleet.Hosts) > 0,
 		Filtered: search.Words != "" || search.Kind != "" || search.Least > 0,
 		Choices: []choice{
 			{"severity", "Severity, at least", "Any severity", q.values.Get("severity"), severities[1:]},
@@ -57,9 +61,9 @@ func (v *visit) findings() error {
 		},
 	}
 	for _, status := range []string{"open", "new", "escalating", "regressed", "muted", "resolved", "all"} {
-		view.Statuses = append(view.Statuses, statusTab{tab{status, q.with("status", status), status == cmp.Or(search.Status, "open")}, found.Count(status)})
+		body.Statuses = append(body.Statuses, statusTab{tab{status, q.with("status", status), status == cmp.Or(search.Status, "open")}, found.Count(status)})
 	}
-	return v.show(screen{Template: "findings", Title: "Findings", Say: say, Body: view})
+	return v.show("Findings", body)
 }
 
 // search returns the page of findings that a request asks for.
@@ -84,16 +88,22 @@ func kindsOf(rep *report.Report, asked string) []string {
 
 type findingView struct {
 	row
-	Incidents []render.Incident
-	Proposal  *report.Fix
+	Scope, Facts render.Notes
+	FirstStep    render.Command
+	Roots        []finding.Session
+	Proposal     *report.Fix
+	Incident     *triage.Incident
 }
 
-func findingOf(rep *report.Report, f report.Finding, incidents []render.Incident) findingView {
-	view := findingView{row: row{f, windowOf([]report.Finding{f}, rep.Now).chart(f)}, Incidents: incidents}
-	if i := slices.IndexFunc(rep.Fixes, func(fix report.Fix) bool { return fix.ID == f.Fix }); i >= 0 {
-		view.Proposal = &rep.Fixes[i]
+// findingOf leaves Scope and Incident empty, since a whole report shows them elsewhere.
+func findingOf(ranked *view.View, f report.Finding) findingView {
+	return findingView{
+		row:       row{f, ranked.Place(f), windowOf([]report.Finding{f}, ranked.Now).chart(f)},
+		Facts:     ranked.FindingFacts(f),
+		FirstStep: ranked.Command(f),
+		Roots:     ranked.Trees.RootsOf(f),
+		Proposal:  ranked.FixOf(f),
 	}
-	return view
 }
 
 func (v *visit) finding() error {
@@ -101,11 +111,14 @@ func (v *visit) finding() error {
 	if err != nil {
 		return err
 	}
-	rep, say, err := v.report(false)
+	rep, err := v.report(false)
 	if err != nil {
 		return err
 	}
-	return v.show(screen{Template: "finding", Title: f.Title.OneLine().String(), Say: say, Body: findingOf(rep, f, say.IncidentsWith(f))})
+	ranked := view.New(rep, v.Render)
+	body := findingOf(ranked, f)
+	body.Incident = ranked.IncidentOf(f)
+	return v.show(phrase.Line(f.Title), body)
 }
 
 // decider is who a decision on the page is recorded under. The token names no person.

@@ -29,7 +29,7 @@ func (v *visit) fixes() error {
 	if err != nil {
 		return err
 	}
-	return v.show(screen{Template: "fixes", Title: "Fixes", Say: v.clock(), Body: fixesView{page, list.Branch, p, v.Setup().Sync != nil}})
+	return v.show("Fixes", fixesView{page, list.Branch, p, v.Setup().Sync != nil})
 }
 
 type fixView struct {
@@ -43,8 +43,8 @@ func (v *visit) fix() error {
 	if err != nil {
 		return err
 	}
-	view := fixView{rep.Fix, rep.Branch, fix.Approvable(rep.Fix.Fix, true), v.Setup().Sync != nil}
-	return v.show(screen{Template: "fix", Title: rep.Fix.Title.OneLine().String(), Say: v.clock(), Body: view})
+	body := fixView{rep.Fix, rep.Branch, fix.Approvable(rep.Fix.Fix, true), v.Setup().Sync != nil}
+	return v.show(rep.Fix.Title.OneLine().String(), body)
 }
 
 var fixDecisions = map[string]struct {

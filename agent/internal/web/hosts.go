@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
-	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
+	"github.com/snagwatch/snagwatch/agent/internal/view/triage"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -25,20 +26,9 @@ type chooser struct {
 	All string
 }
 
-// byHost serves a page that ?host= narrows.
-func byHost(page func(*visit) error) func(*visit) error {
-	return func(v *visit) error {
-		v.params = paramsOf(v.r)
-		if v.host = v.params.host(); v.params.mistake != "" && v.params.values.Has("host") {
-			return v.params.done()
-		}
-		return page(v)
-	}
-}
-
-// chooser is nil unless the page can be narrowed, and the fleet has hosts. A session's page shows one host as it is.
-func (v *visit) chooser(template string) (*chooser, error) {
-	if !slices.Contains([]string{"overview", "findings", "finding", "sessions"}, template) || !v.inFleet() || v.reader.FleetErr() != nil {
+// chooser is nil unless the page can be narrowed, and the fleet has hosts.
+func (v *visit) chooser() (*chooser, error) {
+	if v.page.hosts != choosesHost || !v.inFleet() || v.reader.FleetErr() != nil {
 		return nil, nil //nolint:nilnil // there is nothing to choose
 	}
 	hosts, err := v.reader.Hosts(v.r.Context())
@@ -83,12 +73,13 @@ func (v *visit) hosts() error {
 	if err != nil {
 		return err
 	}
-	page, p, err := pageOf(q, render.HostsInOrder(picked))
+	page, p, err := pageOf(q, triage.Hosts(picked))
 	if err != nil {
 		return err
 	}
 	choices := []choice{{"state", "State", "Any state", q.values.Get("state"), hostStates}}
-	return v.show(screen{Template: "hosts", Title: "Hosts", Say: v.clock(), Body: hostsView{page, render.HostsVerdict(all), p, choices, v.inFleet(), len(all) > 0}})
+	verdict := view.Hosts(&report.HostList{Hosts: all}, v.Render).Title
+	return v.show("Hosts", hostsView{page, verdict, p, choices, v.inFleet(), len(all) > 0})
 }
 
 func (s *server) listHosts(r *http.Request, d *query.Reader) (any, error) {

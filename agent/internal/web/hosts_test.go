@@ -49,6 +49,7 @@ func (s *site) join(address, name string, sessions ...finding.Session) {
 }
 
 func TestTheSiteOfAFleet(t *testing.T) {
+	t.Parallel()
 	server := pgtest.Start(t)
 	hub, laptop := demoSite(t, "quota of tenant exceeded"), demoSite(t, "quota of tenant exceeded", "battery is low")
 	// A transcript on the hub, which a session of the laptop has for its id.
@@ -167,5 +168,6 @@ func TestTheSiteOfAFleet(t *testing.T) {
 }
 
 func TestALabelTakesOnlyKnownValues(t *testing.T) {
+	t.Parallel()
 	assert.Equal(t, []string{"codex", "other"}, []string{among(agents, "codex"), among(agents, "made up by a host")})
 }

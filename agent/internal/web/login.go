@@ -102,10 +102,10 @@ func (s *server) login(w http.ResponseWriter, r *http.Request) {
 }
 
 // signedIn serves a page to a browser that has signed in. The bearer token also reads pages, but sends no form.
-func (s *server) signedIn(page func(*visit) error) http.Handler {
+func (s *server) signedIn(p page) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reads := r.Method == http.MethodGet || r.Method == http.MethodHead
-		v := &visit{server: s, w: w, r: r, login: s.logins.find(r.CookiesNamed(s.cookieName()), time.Now())}
+		v := &visit{server: s, page: p, w: w, r: r, login: s.logins.find(r.CookiesNamed(s.cookieName()), time.Now())}
 		if v.login == nil && reads && s.hasBearer(r) {
 			v.login = new(login)
 		}
@@ -125,7 +125,7 @@ func (s *server) signedIn(page func(*visit) error) http.Handler {
 		if err == nil {
 			err = s.withReader(r.Context(), func(d *query.Reader) error {
 				v.reader = d
-				return page(v)
+				return v.serve()
 			})
 		}
 		if err != nil {

@@ -5,6 +5,8 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
+	"github.com/snagwatch/snagwatch/agent/internal/view/triage"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -14,17 +16,21 @@ const maxOverviewRows = 8
 
 type overviewView struct {
 	*report.Report
-	Verdict                          string
+	Doc                              render.Document
 	Critical, Warning, Live, Pending int
 	// CutOff says that the fleet could not be asked, for which the page has a banner.
 	CutOff                bool
 	Chart                 chart
-	Needs                 []render.Card
-	Events                []render.Incident
+	Needs                 []need
+	Events                []triage.Incident
 	Faults, Minor         rows
 	MoreNeeds, MoreEvents int
-	Notes                 []render.Note
-	Closing               []string
+}
+
+// need is the entry of a session that needs a person, with what it links to.
+type need struct {
+	render.Entry
+	Need triage.Need
 }
 
 // rows is a list of findings, with how many More were left out of it.
@@ -35,33 +41,36 @@ type rows struct {
 
 type row struct {
 	report.Finding
+	Place string
 	Chart chart
 }
 
-func rowsOf(findings []report.Finding, limit int, w window) rows {
+func rowsOf(ranked *view.View, findings []report.Finding, limit int, w window) rows {
 	list := rows{More: max(len(findings)-limit, 0)}
 	for _, f := range findings[:len(findings)-list.More] {
-		list.Rows = append(list.Rows, row{f, w.chart(f)})
+		list.Rows = append(list.Rows, row{f, ranked.Place(f), w.chart(f)})
 	}
 	return list
 }
 
 // current leaves out closed findings, and history unless it is asked for.
-func current(rep *report.Report, opt render.Options) []report.Finding {
+func current(rep *report.Report, opt view.Options) []report.Finding {
 	return slices.DeleteFunc(slices.Clone(rep.Findings), func(f report.Finding) bool { return !f.Open() || f.History && !opt.History })
 }
 
-func overviewOf(rep *report.Report, say render.Presenter, opt render.Options, limit int) overviewView {
+func overviewOf(rep *report.Report, ranked *view.View, opt view.Options, limit int) overviewView {
 	findings := current(rep, opt)
-	w, needs, events := windowOf(findings, rep.Now), say.Needs(), say.Incidents()
+	w, events := windowOf(findings, rep.Now), ranked.Incidents
 	o := overviewView{
-		Report: rep, Verdict: say.Verdict(), Live: len(query.Live(rep.Sessions, rep.Now)), Chart: w.chart(findings...),
-		Needs: needs[:min(len(needs), limit)], MoreNeeds: max(len(needs)-limit, 0),
-		Events: events[:min(len(events), limit)], MoreEvents: max(len(events)-limit, 0),
-		Faults: rowsOf(say.Faults(), limit, w), Minor: rowsOf(say.Minor(), limit, w),
+		Report: rep, Doc: ranked.Report(), Live: len(query.Live(rep.Sessions, rep.Now)), Chart: w.chart(findings...),
+		MoreNeeds: max(len(ranked.Needs)-limit, 0),
+		Events:    events[:min(len(events), limit)], MoreEvents: max(len(events)-limit, 0),
+		Faults: rowsOf(ranked, ranked.Faults, limit, w), Minor: rowsOf(ranked, ranked.Minor, limit, w),
 	}
 	o.CutOff = rep.Fleet != nil && !rep.Fleet.Error.IsZero()
-	o.Notes, o.Closing = say.Footer()
+	for i, entry := range ranked.NeedEntries()[:len(ranked.Needs)-o.MoreNeeds] {
+		o.Needs = append(o.Needs, need{entry, ranked.Needs[i]})
+	}
 	for class, n := range rep.Counts() {
 		switch {
 		case !class.Open() || class.History && !opt.History:
@@ -80,9 +89,9 @@ func overviewOf(rep *report.Report, say render.Presenter, opt render.Options, li
 }
 
 func (v *visit) overview() error {
-	rep, say, err := v.report(false)
+	rep, err := v.report(false)
 	if err != nil {
 		return err
 	}
-	return v.show(screen{Template: "overview", Title: "Overview", Say: say, Body: overviewOf(rep, say, v.Render, maxOverviewRows)})
+	return v.show("Overview", overviewOf(rep, view.New(rep, v.Render), v.Render, maxOverviewRows))
 }

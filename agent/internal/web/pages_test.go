@@ -12,6 +12,7 @@ import (
 )
 
 func TestAnEmptyPageSaysWhatToDo(t *testing.T) {
+	t.Parallel()
 	s := emptySite(t)
 	for path, want := range map[string]string{
 		"/": "snagwatch scan", "/findings": "snagwatch scan", "/sessions": "agents = true", "/fixes": "fix propose", "/reports": "snagwatch watch", "/sources": "[sources]",
@@ -24,6 +25,7 @@ func TestAnEmptyPageSaysWhatToDo(t *testing.T) {
 }
 
 func TestEveryPageIsDrawnAndEscaped(t *testing.T) {
+	t.Parallel()
 	s := demoSite(t, hostile)
 	views := s.views(s.propose(hostile, true))
 	views["file"] = "/report.html"
@@ -44,6 +46,7 @@ func TestEveryPageIsDrawnAndEscaped(t *testing.T) {
 }
 
 func TestAChangedLineNeverPassesForAHeader(t *testing.T) {
+	t.Parallel()
 	assert.Equal(t, []diffLine{
 		{"file", "+++ b/q.sql", 0, 0}, {"hunk", "@@ -7,2 +7,2 @@", 0, 0}, {"same", " a", 7, 7}, {"del", "--- note", 8, 0}, {"add", "+++ b", 0, 8},
 		{"file", "--- /dev/null", 0, 0}, {"hunk", "@@ -0,0 +1 @@", 0, 0}, {"add", "+c", 0, 1},
@@ -51,6 +54,7 @@ func TestAChangedLineNeverPassesForAHeader(t *testing.T) {
 }
 
 func TestAChartDrawsOrCountsEveryOccurrence(t *testing.T) {
+	t.Parallel()
 	now := time.Date(2026, 3, 1, 12, 30, 0, 0, time.UTC)
 	for hoursAgo, want := range map[time.Duration]struct {
 		unit    string

@@ -11,6 +11,7 @@ import (
 	"github.com/yuin/goldmark"
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/view/phrase"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -34,15 +35,15 @@ func (v *visit) savedReports() error {
 	if err != nil {
 		return err
 	}
-	view := savedView{Paging: p}
+	body := savedView{Paging: p}
 	for _, at := range page {
 		verdict, err := v.reader.SavedVerdict(v.Reports, at)
 		if err != nil { // as when it has just been pruned
 			verdict = redact.Const("this one could not be read.")
 		}
-		view.Rows = append(view.Rows, savedRow{at, verdict})
+		body.Rows = append(body.Rows, savedRow{at, verdict})
 	}
-	return v.show(screen{Template: "reports", Title: "Reports", Say: v.clock(), Body: view})
+	return v.show("Reports", body)
 }
 
 // savedReport relies on the Markdown format to keep watched text inert. goldmark also drops any raw HTML.
@@ -59,11 +60,11 @@ func (v *visit) savedReport() error {
 	if err := goldmark.Convert([]byte(markdown.String()), &html); err != nil {
 		return err
 	}
-	return v.show(screen{Template: "report", Title: "Report of " + v.clock().Stamp(at), Body: template.HTML(html.String())})
+	return v.show("Report of "+phrase.Stamp(at), template.HTML(html.String()))
 }
 
 func (v *visit) download() error {
-	rep, _, err := v.report(false)
+	rep, err := v.report(false)
 	if err != nil {
 		return err
 	}
@@ -93,7 +94,7 @@ func skippedBytes(source diagnostics.Reading) (n int64) {
 
 // sources lists what could not be read first, and then what was skipped.
 func (v *visit) sources() error {
-	rep, say, err := v.report(false)
+	rep, err := v.report(false)
 	if err != nil {
 		return err
 	}
@@ -110,5 +111,5 @@ func (v *visit) sources() error {
 	if err != nil {
 		return err
 	}
-	return v.show(screen{Template: "sources", Title: "Sources", Say: say, Body: sourcesView{page, rep.Searched, p, v.inFleet()}})
+	return v.show("Sources", sourcesView{page, rep.Searched, p, v.inFleet()})
 }

@@ -49,6 +49,7 @@ func requireDescribed(t *testing.T, doc *openapi3.T, pattern string, a answer) {
 
 // Every route, key and status that the server gives is in the file, and every one in the file is given.
 func TestTheOpenAPIFileIsTrue(t *testing.T) {
+	t.Parallel()
 	doc := openAPI(t)
 	require.ElementsMatch(t, slices.Collect(maps.Keys(new(server).routes())), doc.Paths.InMatchingOrder())
 
@@ -105,6 +106,7 @@ func examples(p *openapi3.Parameter) []any {
 }
 
 func TestListsAreFilteredAndPaged(t *testing.T) {
+	t.Parallel()
 	s := demoSite(t, "quota of tenant exceeded")
 	var want, got []string
 	for _, f := range s.rep.Findings {
@@ -137,6 +139,7 @@ func TestListsAreFilteredAndPaged(t *testing.T) {
 }
 
 func TestHealthFollowsTheStoredCycles(t *testing.T) {
+	t.Parallel()
 	s, ago := emptySite(t), func(minutes time.Duration) time.Time { return time.Now().Add(-minutes * time.Minute) }
 	for name, c := range map[string]struct {
 		watch  store.Watch

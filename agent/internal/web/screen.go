@@ -18,6 +18,8 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
+	"github.com/snagwatch/snagwatch/agent/internal/view/phrase"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -40,7 +42,8 @@ type screen struct {
 	// Template names the one that writes Body.
 	Template, Title string
 	Body            any
-	Say             render.Presenter
+	// Now is the instant from which ages are counted.
+	Now time.Time
 	// File says that it stands alone: it holds its style, and has no form and no link but to its own parts.
 	File bool
 	// The rest is for a browser that is signed in.
@@ -50,28 +53,6 @@ type screen struct {
 	// Host is the one that the page is narrowed to, if any, and NoFleet why the fleet cannot be used.
 	Host, NoFleet string
 	Chooser       *chooser
-}
-
-type tab struct {
-	Name, Path string
-	Current    bool
-}
-
-// tabs keeps the host in those that it narrows.
-func (s *server) tabs(path, host string) []tab {
-	list := []tab{{"Overview", withHost("/", host), path == "/"}}
-	add := func(host string, names ...string) {
-		for _, name := range names {
-			own := "/" + strings.ToLower(name)
-			list = append(list, tab{name, withHost(own, host), strings.HasPrefix(path, own)})
-		}
-	}
-	add(host, "Findings", "Sessions")
-	if s.inFleet() {
-		add("", "Hosts")
-	}
-	add("", "Fixes", "Reports", "Sources")
-	return list
 }
 
 func withHost(address, host string) string {
@@ -86,10 +67,14 @@ func withHost(address, host string) string {
 
 func (s screen) functions(set *template.Template) template.FuncMap {
 	return template.FuncMap{
-		"say":   func() render.Presenter { return s.Say },
-		"file":  func() bool { return s.File },
-		"csrf":  func() string { return s.CSRF },
-		"style": func() template.CSS { return template.CSS(style) },
+		"ago":         func(t time.Time) string { return phrase.Ago(s.Now, t) },
+		"stamp":       phrase.Stamp,
+		"sessionName": view.SessionName,
+		"fixStatus":   view.FixStatus,
+		"hostSources": view.HostSources,
+		"file":        func() bool { return s.File },
+		"csrf":        func() string { return s.CSRF },
+		"style":       func() template.CSS { return template.CSS(style) },
 		"body": func() (template.HTML, error) {
 			var escaped strings.Builder
 			err := set.ExecuteTemplate(&escaped, s.Template, s.Body)
@@ -104,7 +89,7 @@ func (s screen) functions(set *template.Template) template.FuncMap {
 		},
 		"link":      func(parts ...string) string { return withHost(strings.Join(parts, ""), s.Host) },
 		"host":      func() string { return s.Host },
-		"maxShares": func() int { return render.MaxHostShares },
+		"maxShares": func() int { return view.MaxHostShares },
 		"comma":     humanize.Comma,
 		"bytes":     func(n int64) string { return humanize.IBytes(uint64(max(n, 0))) },
 		"capital":   capital,
@@ -166,7 +151,7 @@ func send(w http.ResponseWriter, status int, s screen) {
 
 func (s *server) sendProblem(w http.ResponseWriter, err error, frame screen) {
 	status, message := s.explain(err)
-	frame.Template, frame.Title, frame.Body = "problem", http.StatusText(status), render.Fact{Name: http.StatusText(status), Value: message}
+	frame.Template, frame.Title, frame.Body = "problem", http.StatusText(status), render.Note{Label: http.StatusText(status), Text: message}
 	send(w, status, frame)
 }
 
@@ -180,34 +165,28 @@ func asset(contentType, content string) http.HandlerFunc {
 // visit is one request of a browser that is signed in.
 type visit struct {
 	*server
+	page   page
 	w      http.ResponseWriter
 	r      *http.Request
 	login  *login
 	reader *query.Reader
-	// query and host are set by [byHost].
+	// params and host are set only for a page that takes ?host=.
 	params *params
 	host   string
 }
 
-func (v *visit) report(closed bool) (*report.Report, render.Presenter, error) {
-	rep, err := v.reader.Report(v.r.Context(), query.Query{Now: v.now(), Closed: closed, Host: v.host})
-	if err != nil {
-		return nil, render.Presenter{}, err
-	}
-	return rep, render.Present(rep, v.Render), nil
+func (v *visit) report(closed bool) (*report.Report, error) {
+	return v.reader.Report(v.r.Context(), query.Query{Now: v.now(), Closed: closed, Host: v.host})
 }
 
-// clock words times for a page that needs no report.
-func (v *visit) clock() render.Presenter {
-	return render.Present(&report.Report{Now: v.now()}, v.Render)
-}
-
-func (v *visit) show(s screen) error {
+// show draws body with the template of the page.
+func (v *visit) show(title string, body any) error {
+	s := screen{Template: v.page.template, Title: title, Body: body, Now: v.now()}
 	runStatus, err := v.reader.RunStatus(v.r.Context(), time.Now(), v.Setup().Config)
 	if err != nil {
 		return err
 	}
-	if s.Chooser, err = v.chooser(s.Template); err != nil {
+	if s.Chooser, err = v.chooser(); err != nil {
 		return err
 	}
 	if err := v.reader.FleetErr(); err != nil {

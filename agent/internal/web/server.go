@@ -20,8 +20,8 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
-	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -56,7 +56,7 @@ type Options struct {
 	Hosts    []string
 	StateDir string
 	Reports  reports.Folder
-	Render   render.Options
+	Render   view.Options
 	// Now, unless it is zero, is the instant as of which ages are judged.
 	Now    time.Time
 	Setup  func() Setup
@@ -149,26 +149,8 @@ func (s *server) handler() http.Handler {
 	mux.HandleFunc("GET /style.css", asset("text/css; charset=utf-8", style))
 	mux.HandleFunc("GET /icon.svg", asset("image/svg+xml", icon))
 	mux.HandleFunc("POST /login", s.login)
-	for pattern, page := range map[string]func(*visit) error{
-		"GET /{$}":                      byHost((*visit).overview),
-		"GET /findings":                 byHost((*visit).findings),
-		"GET /findings/{id}":            byHost((*visit).finding),
-		"POST /findings/{id}":           byHost((*visit).decideFinding),
-		"GET /sessions":                 byHost((*visit).sessions),
-		"GET /sessions/{id}":            byHost((*visit).session),
-		"GET /sessions/{id}/checkpoint": byHost((*visit).checkpoint),
-		"GET /fixes":                    (*visit).fixes,
-		"GET /fixes/{id}":               (*visit).fix,
-		"POST /fixes":                   (*visit).decideFix,
-		"GET /reports":                  (*visit).savedReports,
-		"GET /reports/{time}":           (*visit).savedReport,
-		"GET /report.html":              byHost((*visit).download),
-		"GET /sources":                  (*visit).sources,
-		"GET /hosts":                    (*visit).hosts,
-		"POST /logout":                  (*visit).logout,
-		"/":                             func(*visit) error { return refusal{http.StatusNotFound, "There is no such page."} },
-	} {
-		mux.Handle(pattern, s.signedIn(page))
+	for _, p := range pages() {
+		mux.Handle(p.pattern, s.signedIn(p))
 	}
 	return s.guarded(mux)
 }

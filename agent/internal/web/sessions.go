@@ -7,13 +7,16 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
+	"github.com/snagwatch/snagwatch/agent/internal/view/checkpoint"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 type sessionsView struct {
-	Roots    []finding.Session
+	Trees    [][]view.Member
+	Scope    render.Notes
 	Verdict  string
 	Paging   paging
 	Choices  []choice
@@ -21,14 +24,15 @@ type sessionsView struct {
 }
 
 func (v *visit) sessions() error {
-	rep, say, err := v.report(false)
+	rep, err := v.report(false)
 	if err != nil {
 		return err
 	}
 	q := v.params
 	filter := q.sessionFilter()
-	roots, verdict := say.Roots(render.Selection{Matches: filter.Matches, All: true})
-	page, p, err := pageOf(q, roots)
+	ranked := view.New(rep, v.Render)
+	list := ranked.Sessions(view.Selection{Matches: filter.Matches, All: true})
+	page, p, err := pageOf(q, list.Roots())
 	if err != nil {
 		return err
 	}
@@ -44,7 +48,28 @@ func (v *visit) sessions() error {
 		{"agent", "Agent", "Any agent", filter.Agent, agents},
 		{"state", "State", "Any state", filter.State, sessionStates},
 	}
-	return v.show(screen{Template: "sessions", Title: "Sessions", Say: say, Body: sessionsView{page, verdict, p, choices, filter != query.SessionFilter{}}})
+	return v.show("Sessions", sessionsView{
+		Trees: treesOf(ranked, page), Verdict: list.Title(), Paging: p, Choices: choices, Filtered: filter != query.SessionFilter{},
+	})
+}
+
+func treesOf(ranked *view.View, roots []finding.Session) (trees [][]view.Member) {
+	for _, root := range roots {
+		trees = append(trees, ranked.Tree(root))
+	}
+	return trees
+}
+
+type sessionView struct {
+	finding.Session
+	Doc       render.Document
+	Tree      []view.Member
+	Timeline  []view.Event
+	OtherHost string
+}
+
+func sessionOf(ranked *view.View, s finding.Session) sessionView {
+	return sessionView{s, ranked.Session(s), ranked.Tree(s), ranked.Timeline(s), ranked.OtherHost(s.Host)}
 }
 
 // pickSession takes only a whole id. The reader would also take a file's path, which no request may name.
@@ -57,7 +82,7 @@ func (v *visit) pickSession(rep *report.Report) (finding.Session, error) {
 }
 
 func (v *visit) session() error {
-	rep, say, err := v.report(true)
+	rep, err := v.report(true)
 	if err != nil {
 		return err
 	}
@@ -65,7 +90,8 @@ func (v *visit) session() error {
 	if err != nil {
 		return err
 	}
-	return v.show(screen{Template: "session", Title: say.SessionName(s), Say: say, Body: s})
+	body := sessionOf(view.New(rep, v.Render), s)
+	return v.show(body.Doc.Title, body)
 }
 
 type checkpointView struct {
@@ -75,7 +101,7 @@ type checkpointView struct {
 
 // checkpoint is a page of its own, since it reads the transcript from the start. It asks no model.
 func (v *visit) checkpoint() error {
-	rep, say, err := v.report(false)
+	rep, err := v.report(false)
 	if err != nil {
 		return err
 	}
@@ -90,8 +116,8 @@ func (v *visit) checkpoint() error {
 		return err
 	}
 	var markdown strings.Builder
-	if err := render.Checkpoint(&markdown, note); err != nil {
+	if err := render.Markdown(&markdown, checkpoint.Document(note)); err != nil {
 		return err
 	}
-	return v.show(screen{Template: "checkpoint", Title: "Checkpoint", Say: say, Body: checkpointView{s, markdown.String()}})
+	return v.show("Checkpoint", checkpointView{s, markdown.String()})
 }

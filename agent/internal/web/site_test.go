@@ -28,6 +28,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -104,7 +105,7 @@ func demoSite(t testing.TB, errors ...string) *site {
 	}.Run(t.Context())
 	require.NoError(t, err)
 	var markdown strings.Builder
-	require.NoError(t, render.Markdown(&markdown, s.rep, s.Render))
+	require.NoError(t, render.Markdown(&markdown, view.New(s.rep, s.Render).Report()))
 	_, err = s.Reports.Dated(stage.Now, []byte(markdown.String()))
 	require.NoError(t, err)
 	s.watched(func(w *store.Watch) { w.Began, w.Finished = time.Now(), time.Now() })
