@@ -14,6 +14,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/cycle"
 	"github.com/snagwatch/snagwatch/agent/internal/explain"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/sleep"
@@ -69,7 +70,7 @@ func Open(options Options) (*Agent, error) {
 //
 // If the config turns the fix lane on, RunOnce also syncs it and proposes the fixes that are due, before it reports.
 func (a *Agent) RunOnce(ctx context.Context) (rep *report.Report, err error) {
-	err = a.run(ctx, query.Whole, func(whole *report.Report) error {
+	err = a.run(ctx, query.NoLimit, func(whole *report.Report) error {
 		rep = whole
 		return nil
 	})
@@ -82,17 +83,18 @@ func (a *Agent) RunOnce(ctx context.Context) (rep *report.Report, err error) {
 // RunWith is like RunOnce, but its memory does not grow with the findings: the report holds the 2,000 worst log errors
 // and the 2,000 worst findings of other kinds. Until use returns, [report.Report.Every] reads them all.
 func (a *Agent) RunWith(ctx context.Context, use func(*report.Report) error) error {
-	return a.run(ctx, query.Worst, use)
+	return a.run(ctx, 0, use)
 }
 
-func (a *Agent) run(ctx context.Context, hold query.Hold, use func(*report.Report) error) error {
+func (a *Agent) run(ctx context.Context, limit int, use func(*report.Report) error) error {
 	return a.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
 		if a.options.runsFixes(s) {
-			c.Fix = func(ctx context.Context, subjects []report.Finding) report.Model {
+			c.Fix = func(ctx context.Context, subjects privacy.Findings) report.Model {
 				return a.awaitFixes(ctx, s, subjects)
 			}
 		}
-		c.Filter, c.Hold = a.options.Filter, hold
+		c.Filter = a.options.Filter
+		c.Limit = limit
 		rep, err := c.Run(ctx)
 		if err != nil {
 			return err

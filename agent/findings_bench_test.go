@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent"
+	"github.com/snagwatch/snagwatch/agent/internal/decide"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/view"
@@ -90,9 +91,10 @@ func benchmarkFindings(b *testing.B, n int) {
 			return write(io.Discard, rep)
 		}
 	}
-	searched := func(s query.Search) func() error {
+	searched := func(s query.Query) func() error {
 		return func() error {
-			_, err := d.Search(b.Context(), at, s, 0, 50)
+			s.Now, s.Limit = at, 50
+			_, err := d.Search(b.Context(), s)
 			return err
 		}
 	}
@@ -102,10 +104,10 @@ func benchmarkFindings(b *testing.B, n int) {
 	}{
 		{"report", printed(writeText)},
 		{"json", printed(view.WriteJSON)},
-		{"page", searched(query.Search{})},
-		{"page by count", searched(query.Search{Order: "count"})},
+		{"page", searched(query.Query{})},
+		{"page by count", searched(query.Query{Order: "count"})},
 		{"mute", func() error {
-			_, err := d.Mute(b.Context(), query.Order{IDs: []string{worst}, Now: at})
+			_, err := decide.Mute(b.Context(), d, decide.Order{IDs: []string{worst}, Now: at})
 			return err
 		}},
 	} {

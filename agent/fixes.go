@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -20,12 +21,12 @@ func (o Options) runsFixes(s *setup) bool {
 func (a *Agent) claimLane() bool { return a.tending.CompareAndSwap(false, true) }
 
 // runFixes is the lane's work in the background.
-func (a *Agent) runFixes(ctx context.Context, s *setup, subjects []report.Finding) {
+func (a *Agent) runFixes(ctx context.Context, s *setup, subjects privacy.Findings) {
 	a.workLane(ctx, s, subjects, false)
 }
 
 // awaitFixes is the lane's work in a cycle whose report waits for it. It does nothing if the lane is busy.
-func (a *Agent) awaitFixes(ctx context.Context, s *setup, subjects []report.Finding) report.Model {
+func (a *Agent) awaitFixes(ctx context.Context, s *setup, subjects privacy.Findings) report.Model {
 	if !a.claimLane() {
 		return report.Model{}
 	}
@@ -34,7 +35,7 @@ func (a *Agent) awaitFixes(ctx context.Context, s *setup, subjects []report.Find
 
 // workLane syncs, and proposes the fixes that are due. A failure is logged once, however often it recurs, and costs
 // nothing else.
-func (a *Agent) workLane(ctx context.Context, s *setup, subjects []report.Finding, awaited bool) (spent report.Model) {
+func (a *Agent) workLane(ctx context.Context, s *setup, subjects privacy.Findings, awaited bool) (spent report.Model) {
 	defer a.tending.Store(false)
 	o := a.options
 	defer func() {
@@ -55,7 +56,7 @@ func (a *Agent) workLane(ctx context.Context, s *setup, subjects []report.Findin
 }
 
 // runLane opens the state for itself, since it may outlast its cycle.
-func (a *Agent) runLane(ctx context.Context, s *setup, subjects []report.Finding, awaited bool) (_ report.Model, err error) {
+func (a *Agent) runLane(ctx context.Context, s *setup, subjects privacy.Findings, awaited bool) (_ report.Model, err error) {
 	o := a.options
 	st, err := o.openState(ctx, s.redactor)
 	if err != nil {

@@ -21,7 +21,9 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -202,7 +204,9 @@ func (m *modelled) fetch(repository string) {
 	lane, err := fix.Open(m.t.Context(), fix.Options{Config: cfg, StateDir: m.StateDir, State: st, Getenv: m.Getenv, Log: m.Log})
 	require.NoError(m.t, err)
 	defer lane.Close()
-	_, err = lane.Preview(m.t.Context(), []report.Finding{{Finding: finding.Finding{ID: finding.ID(finding.Crash), Kind: finding.Crash}}}, false)
+	crash := ledger.Record{SourceTotals: make([]ledger.SourceTotal, 1)}
+	crash.ID, crash.Kind = finding.ID(finding.Crash), finding.Crash
+	_, err = lane.Preview(m.t.Context(), privacy.New(nil, nil).Findings([]ledger.Record{crash}, nil), false)
 	require.NoError(m.t, err)
 }
 

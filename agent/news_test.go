@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/snagwatch/snagwatch/agent/internal/decide"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -31,16 +32,16 @@ func (f *fixture) decide(verb func(*query.Reader) error) {
 	require.NoError(f.t, verb(d))
 }
 
-func (f *fixture) mute(order query.Order) {
+func (f *fixture) mute(order decide.Order) {
 	f.decide(func(d *query.Reader) error {
-		_, err := d.Mute(f.t.Context(), order)
+		_, err := decide.Mute(f.t.Context(), d, order)
 		return err
 	})
 }
 
-func (f *fixture) resolve(order query.Order) {
+func (f *fixture) resolve(order decide.Order) {
 	f.decide(func(d *query.Reader) error {
-		_, err := d.Resolve(f.t.Context(), order)
+		_, err := decide.Resolve(f.t.Context(), d, order)
 		return err
 	})
 }
@@ -93,7 +94,7 @@ func TestADifferentErrorInAMutedFindingIsToldAndMoreOfTheSameIsNot(t *testing.T)
 			f.logAt("app.log", time.Now().Add(-time.Hour), c.first)
 			first := f.scan().Findings
 			require.NotEmpty(t, first)
-			f.mute(query.Order{IDs: []string{first[0].ID}, Now: time.Now()})
+			f.mute(decide.Order{IDs: []string{first[0].ID}, Now: time.Now()})
 			heard()
 
 			f.logAt("app.log", time.Now().Add(-time.Minute), c.then)
@@ -110,7 +111,7 @@ func TestADifferentErrorInAMutedFindingIsToldAndMoreOfTheSameIsNot(t *testing.T)
 			assert.Equal(t, report.Escalating, rep.Findings[0].Status)
 			assert.NotEmpty(t, rep.Findings[0].News)
 
-			f.mute(query.Order{IDs: []string{first[0].ID}, Now: time.Now()})
+			f.mute(decide.Order{IDs: []string{first[0].ID}, Now: time.Now()})
 			f.logAt("app.log", time.Now(), c.then)
 			assert.Equal(t, 1, f.scan().Muted, "a second mute covers both")
 		})
@@ -147,7 +148,7 @@ func TestAValueThatReturnsAfterAResolveOpensAMutedFindingAgain(t *testing.T) {
 		f.logAt("app.log", f.Now.Add(-time.Minute), "TIME ERROR "+unit+".service: Failed to start")
 		return f.scan()
 	}
-	order := query.Order{IDs: []string{fails(0, "motd").Findings[0].ID}, Now: f.Now}
+	order := decide.Order{IDs: []string{fails(0, "motd").Findings[0].ID}, Now: f.Now}
 	f.mute(order)
 	assert.Len(t, fails(1, "redis").Findings, 1)
 	order.Now = f.Now
@@ -167,7 +168,7 @@ func TestOnlyAnErrorAfterTheResolveOrANewValueIsARegression(t *testing.T) {
 		f := newFixture(t)
 		resolved := time.Now().Add(-time.Hour)
 		f.logAt("app.log", resolved.Add(-time.Hour), "TIME ERROR motd.service: Failed to start")
-		f.resolve(query.Order{IDs: []string{f.scan().Findings[0].ID}, Now: resolved})
+		f.resolve(decide.Order{IDs: []string{f.scan().Findings[0].ID}, Now: resolved})
 		f.logAt("app.log", resolved.Add(c.since), "TIME ERROR "+c.unit+".service: Failed to start")
 		assert.Len(t, f.scan().Findings, c.open, name)
 	}
@@ -192,7 +193,7 @@ func TestResolvedFindingsLeaveRoomAndAFatalOneAlwaysHasIt(t *testing.T) {
 	assert.Contains(t, full, "the index is corrupt")
 	assert.NotContains(t, full, "the queue is gone")
 
-	order := query.Order{Now: time.Now()}
+	order := decide.Order{Now: time.Now()}
 	order.Kind = string(finding.LogError)
 	f.resolve(order)
 	f.logAt("app.log", time.Now(), "TIME ERROR the cache is gone")

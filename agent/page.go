@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/web"
 )
@@ -155,7 +156,7 @@ func (a *Agent) syncWhen(ctx context.Context, wanted <-chan struct{}) {
 		if s := a.setup.Load(); !a.options.runsFixes(s) {
 			continue
 		} else if a.claimLane() {
-			a.runFixes(ctx, s, nil)
+			a.runFixes(ctx, s, privacy.Findings{})
 		} else {
 			retry = time.After(lanePoll)
 		}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/cycle"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
@@ -58,7 +59,7 @@ func (w *watcher) runCycle(ctx context.Context) {
 	err = w.agent.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
 		c.Scheduled, c.Brief, c.SavesCheckpoints = true, true, !w.agent.options.DryRun
 		if w.agent.options.runsFixes(s) {
-			c.Fix = func(ctx context.Context, subjects []report.Finding) report.Model {
+			c.Fix = func(ctx context.Context, subjects privacy.Findings) report.Model {
 				if w.agent.claimLane() {
 					w.background.Go(func() { w.agent.runFixes(ctx, s, subjects) })
 				}

@@ -176,8 +176,7 @@ func (j *judgement) mark(src *source) {
 	if src.settled && src.summary.Gone {
 		j.Gone[src.key()] = true
 	}
-	// A damaged summary no longer tells its project.
-	if private := j.policy.private; private.hasPath(src.path()) || src.damage != nil && len(private.paths) > 0 {
+	if j.isPrivate(src) {
 		j.Private[src.key()] = true
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent"
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/explain"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
@@ -111,9 +112,13 @@ func (p *program) elsewhere(ctx context.Context, d *query.Reader, now time.Time,
 
 // reword creates the state folder if need be, since the daily caps are counted there.
 func (p *program) reword(ctx context.Context, note *diagnostics.Checkpoint, cfg config.Model, dir string, dryRun bool) error {
+	shareable, err := privacy.CheckpointOf(note)
+	if err != nil {
+		return err
+	}
 	if dryRun {
 		model := explain.New(cfg, "", p.redactor, nil)
-		prompt, err := model.RewordPrompt(note)
+		prompt, err := model.RewordPrompt(shareable)
 		if err == nil {
 			sent := model.Worded(ctx, prompt.Prompt)
 			fmt.Fprintf(os.Stderr, "System:\n%s\n\nUser:\n%s\n", sent.System, sent.User)
@@ -133,5 +138,5 @@ func (p *program) reword(ctx context.Context, note *diagnostics.Checkpoint, cfg 
 	}
 	model := explain.New(cfg, os.Getenv(cfg.KeyVariable()), p.redactor, st.Ledger)
 	defer model.Close()
-	return model.Reword(ctx, time.Now().UTC(), note)
+	return model.Reword(ctx, time.Now().UTC(), shareable)
 }

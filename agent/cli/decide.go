@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/decide"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
@@ -21,18 +22,18 @@ const maxListed = 50
 
 // verdict is what mute, unmute and resolve differ in.
 type verdict struct {
-	act func(*query.Reader, context.Context, query.Order) (query.Outcome, error)
+	act func(context.Context, *query.Reader, decide.Order) (decide.Outcome, error)
 	// done and wouldDo start the first line of the output.
 	done, wouldDo string
 	// terms ends that line, and aboutRule is said of a standing rule.
-	terms     func(query.Order) string
+	terms     func(decide.Order) string
 	aboutRule string
 	// whyNot says why a finding was left as it was.
 	whyNot func(report.Finding) string
 }
 
 // decide gives cmd the flags and the work that the three verbs share.
-func (p *program) decide(cmd *cobra.Command, order *query.Order, v verdict) *cobra.Command {
+func (p *program) decide(cmd *cobra.Command, order *decide.Order, v verdict) *cobra.Command {
 	flags := cmd.Flags()
 	flags.Var((*wordFlag)(&order.Kind), "kind", "choose the findings of this `KIND`, or of a pattern like 'session.*'")
 	flags.Var((*wordFlag)(&order.Project), "project", "choose the findings whose sessions are all of the project of this `NAME`")
@@ -44,7 +45,7 @@ func (p *program) decide(cmd *cobra.Command, order *query.Order, v verdict) *cob
 		order.IDs, order.Now, order.Kind = ids, orPresent(order.Now), strings.ToLower(order.Kind)
 		order.By = osUser()
 		return p.withReader(cmd.Context(), func(d *query.Reader) error {
-			out, err := v.act(d, cmd.Context(), *order)
+			out, err := v.act(cmd.Context(), d, *order)
 			if errors.Is(err, query.ErrRefused) || errors.Is(err, query.ErrNotFound) || errors.Is(err, query.ErrAmbiguous) {
 				return fmt.Errorf("%w: %w", errUsage, err)
 			} else if err != nil {
@@ -58,7 +59,7 @@ func (p *program) decide(cmd *cobra.Command, order *query.Order, v verdict) *cob
 }
 
 // account says what was done, line by line.
-func (v verdict) account(order query.Order, out query.Outcome) (lines []string) {
+func (v verdict) account(order decide.Order, out decide.Outcome) (lines []string) {
 	verb, noun, terms := v.done, "findings", ""
 	if order.DryRun {
 		verb = v.wouldDo

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/view/fixes"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -63,7 +64,7 @@ func (l *lane) propose(ctx context.Context, finding string, again, dryRun bool) 
 		return nil, fmt.Errorf("%w: a fix needs a model; pass --model NAME, or set name under [model] in the config", errUsage)
 	}
 	settings := diagnostics.Settings{Redactor: l.redactor, Exclude: l.cfg.Sources.Exclude, Private: l.cfg.Sources.Private, Now: time.Now().UTC()}
-	subjects, err := ask(ctx, l, func(d *query.Reader) ([]report.Finding, error) { return d.Subjects(ctx, settings, finding) })
+	subjects, err := ask(ctx, l, func(d *query.Reader) (privacy.Findings, error) { return d.Subjects(ctx, settings, finding) })
 	if err != nil {
 		return nil, err
 	}

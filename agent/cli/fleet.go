@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/snagwatch/snagwatch/agent/internal/decide"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
@@ -112,7 +113,7 @@ func (p *program) fleetAssignCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return p.withReader(cmd.Context(), func(d *query.Reader) error {
-				if err := d.Assign(cmd.Context(), args[0], args[1]); err != nil {
+				if err := decide.Assign(cmd.Context(), d, args[0], args[1]); err != nil {
 					return err
 				}
 				_, err := fmt.Printf("%s now belongs to the login %s. Put that in its fleet.url.\n", args[0], args[1])
@@ -152,7 +153,7 @@ func (p *program) fleetForgetCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return p.withReader(cmd.Context(), func(d *query.Reader) error {
-				if err := d.Forget(cmd.Context(), args[0]); err != nil {
+				if err := decide.Forget(cmd.Context(), d, args[0]); err != nil {
 					return err
 				}
 				_, err := fmt.Printf("Forgot %s. If it is still running, its next cycle brings it back.\n", args[0])

@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/decide"
 )
 
 func (p *program) muteCommand() *cobra.Command {
-	var order query.Order
+	var order decide.Order
 	cmd := &cobra.Command{
 		Use:   "mute [ID...]",
 		Short: "Keep findings out of reports, --fail-on and model calls",
@@ -24,8 +24,8 @@ still to come. With --older-than, only those that fit now are muted.`,
 	cmd.Flags().Var((*durationFlag)(&order.For), "for", "end the mute after this `DURATION`, like 12h or 7d (default: never)")
 	cmd.Flags().StringVar(&order.Reason, "reason", "", "keep this `TEXT` with the mute")
 	return p.decide(cmd, &order, verdict{
-		act: (*query.Reader).Mute, done: "Muted", wouldDo: "Would mute", aboutRule: ", also those still to come,",
-		terms: func(o query.Order) string {
+		act: decide.Mute, done: "Muted", wouldDo: "Would mute", aboutRule: ", also those still to come,",
+		terms: func(o decide.Order) string {
 			if o.For == 0 {
 				return " until unmuted"
 			}

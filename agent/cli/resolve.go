@@ -3,12 +3,12 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/decide"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 func (p *program) resolveCommand() *cobra.Command {
-	var order query.Order
+	var order decide.Order
 	cmd := &cobra.Command{
 		Use:   "resolve [ID...]",
 		Short: "Close findings until they return",
@@ -19,7 +19,7 @@ A condition that still holds, such as a stalled session, stays resolved until it
 	}
 	cmd.Flags().StringVar(&order.Reason, "reason", "", "keep this `TEXT` with the findings")
 	return p.decide(cmd, &order, verdict{
-		act: (*query.Reader).Resolve, done: "Resolved", wouldDo: "Would resolve",
+		act: decide.Resolve, done: "Resolved", wouldDo: "Would resolve",
 		whyNot: func(report.Finding) string { return "already resolved" },
 	})
 }

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/decide"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -16,8 +16,8 @@ is ended with the same selectors. ` + "`snagwatch report --closed`" + ` lists bo
 		Example: `  snagwatch unmute 91c0
   snagwatch unmute --kind session.friction`,
 	}
-	return p.decide(cmd, new(query.Order), verdict{
-		act: (*query.Reader).Unmute, done: "Unmuted", wouldDo: "Would unmute",
+	return p.decide(cmd, new(decide.Order), verdict{
+		act: decide.Unmute, done: "Unmuted", wouldDo: "Would unmute",
 		whyNot: func(f report.Finding) string {
 			if f.Mute == nil {
 				return "not muted"

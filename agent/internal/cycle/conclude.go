@@ -8,15 +8,15 @@ import (
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
-// conclude is the half of a cycle that needs no lock: it explains, reports and tells.
+// conclude is the half of a cycle that needs no lock: it explains, reports and notifies.
 func (c Cycle) conclude(ctx context.Context, seen *observation) (*report.Report, error) {
 	shown := c.query(seen)
 	if !c.hasDuties() || shown.Host == "" {
-		view, rep, err := c.act(ctx, seen, shown)
+		page, rep, err := c.act(ctx, seen, shown)
 		if err != nil {
 			return nil, err
 		}
-		return rep, view.Narrow(ctx, rep)
+		return rep, page.Narrow(ctx, rep, c.Filter)
 	}
 	// What is done once for a fleet is done for all of it, whatever the report covers.
 	c.Scoped = false
@@ -24,21 +24,21 @@ func (c Cycle) conclude(ctx context.Context, seen *observation) (*report.Report,
 	if err != nil {
 		return nil, err
 	}
-	view, err := c.look(ctx, seen, shown)
+	page, err := c.find(ctx, seen, shown)
 	if err != nil {
 		return nil, err
 	}
-	rep, err := c.report(ctx, seen, view)
+	rep, err := c.report(ctx, seen, page)
 	if err != nil {
 		return nil, err
 	}
 	rep.Digest, rep.Notifications = whole.Digest, whole.Notifications
-	return rep, view.Narrow(ctx, rep)
+	return rep, page.Narrow(ctx, rep, c.Filter)
 }
 
 // query says what the report covers.
 func (c Cycle) query(seen *observation) query.Query {
-	q := query.Query{Now: seen.at, Filter: c.Filter, Hold: c.Hold}
+	q := query.Query{Now: seen.at, Limit: c.Limit}
 	if c.Scoped {
 		q.Sources = make(map[string]bool, len(seen.verdict.Covered)) // never nil, which would mean every source
 		maps.Copy(q.Sources, seen.verdict.Covered)
@@ -50,13 +50,13 @@ func (c Cycle) query(seen *observation) query.Query {
 }
 
 // act has the model, the digest, the notifiers and the fix lane deal with the findings that query covers.
-func (c Cycle) act(ctx context.Context, seen *observation, q query.Query) (*query.View, *report.Report, error) {
-	view, err := c.look(ctx, seen, q)
+func (c Cycle) act(ctx context.Context, seen *observation, q query.Query) (*query.Page, *report.Report, error) {
+	page, err := c.find(ctx, seen, q)
 	if err != nil {
 		return nil, nil, err
 	}
 	if c.Model != nil {
-		if view, err = c.consult(ctx, seen, view, q); err != nil {
+		if page, err = c.consult(ctx, seen, page, q); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -71,20 +71,20 @@ func (c Cycle) act(ctx context.Context, seen *observation, q query.Query) (*quer
 	if err := c.State.Store.Finished(ctx, &seen.Cycle); err != nil {
 		return nil, nil, err
 	}
-	rep, err := c.report(ctx, seen, view)
+	rep, err := c.report(ctx, seen, page)
 	if err != nil {
 		return nil, nil, err
 	}
 	rep.Digest = c.issueDigest(ctx, digest)
-	c.tell(ctx, seen, view, rep)
-	rep, err = c.fix(ctx, seen, view, rep)
-	return view, rep, err
+	c.notify(ctx, seen, page, rep)
+	rep, err = c.fix(ctx, seen, page, rep)
+	return page, rep, err
 }
 
-func (c Cycle) report(ctx context.Context, seen *observation, view *query.View) (*report.Report, error) {
+func (c Cycle) report(ctx context.Context, seen *observation, page *query.Page) (*report.Report, error) {
 	last, leftOut := seen.Cycle, 0
 	last.Readings, leftOut = seen.verdict.Dormant.AddReadings(c.State.Redactor, seen.Readings, c.Brief)
-	rep, err := view.Report(ctx, last)
+	rep, err := page.Report(ctx, last)
 	if err != nil {
 		return nil, err
 	}

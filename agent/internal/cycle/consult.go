@@ -2,10 +2,10 @@ package cycle
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/explain"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -23,21 +23,24 @@ type Model struct {
 	Repository explain.Repository
 }
 
-// consult has the model explain what is news, and then review what no rule covers. It returns the view to report from,
+// consult has the model explain what is news, and then review what no rule covers. It returns the page to report from,
 // which is a fresh one if the review raised anything.
-func (c Cycle) consult(ctx context.Context, seen *observation, view *query.View, q query.Query) (*query.View, error) {
-	shareable := view.Shareable(seen.private)
-	cases, oddities := c.cases(seen, shareable), c.oddities(seen, shareable)
+func (c Cycle) consult(ctx context.Context, seen *observation, page *query.Page, q query.Query) (*query.Page, error) {
+	shareable := page.Shareable(seen.privacy)
+	findings := shareable.Filter(c.worthExplaining)
+	oddities := uncovered(seen.privacy.Oddities(seen.oddities), shareable)
+	read := c.contextReader(seen)
 	var reviewed report.Model
 	raised := false
 	seen.Model = report.Model{Name: c.Model.Name()}
 	err := c.asking(ctx, seen, func(asking context.Context) {
 		if c.Model.DryRun {
-			seen.Model, reviewed = c.Model.Preview(asking, seen.at, cases), c.Model.PreviewReview(asking, seen.at, oddities)
+			seen.Model = c.Model.Preview(asking, seen.at, findings, read)
+			reviewed = c.Model.PreviewReview(asking, seen.at, oddities, read)
 			return
 		}
-		seen.Model = c.Model.Explain(asking, seen.at, cases)
-		reviewed = c.Model.Review(asking, seen.at, oddities, func(ids []string) error {
+		seen.Model = c.Model.Explain(asking, seen.at, findings, read)
+		reviewed = c.Model.Review(asking, seen.at, oddities, read, func(ids []string) error {
 			raised = true
 			return c.raise(ctx, seen, ids)
 		})
@@ -49,47 +52,35 @@ func (c Cycle) consult(ctx context.Context, seen *observation, view *query.View,
 	seen.Model.Prompts = append(seen.Model.Prompts, reviewed.Prompts...)
 	seen.Model.Error = redact.Join([]redact.Text{seen.Model.Error, reviewed.Error}, ". ")
 	if !raised {
-		return view, nil
+		return page, nil
 	}
-	return query.Look(ctx, c.State, seen.verdict.Sessions, q)
+	return query.Find(ctx, c.State, seen.verdict.Sessions, q)
 }
 
-// cases chooses the findings that are worth a model's time.
-func (c Cycle) cases(seen *observation, entries []query.Entry) []explain.Case {
-	var cases []explain.Case
-	for _, entry := range entries {
-		if f := entry.Finding.Finding; f.Severity > finding.Info && !f.Kind.Is(finding.NothingToExplain) && (c.History || !entry.History) {
-			cases = append(cases, explain.Case{Finding: f, Revision: entry.Revision, Status: entry.Status, Context: c.surroundings(seen, f)})
-		}
-	}
-	return cases
+// worthExplaining reports whether a finding is worth a model's time.
+func (c Cycle) worthExplaining(r ledger.Record) bool {
+	return r.Severity > finding.Info && !r.Kind.Is(finding.NothingToExplain) && (c.History || !r.History)
 }
 
-// oddities leaves out the sessions that a rule has already spoken about.
-func (c Cycle) oddities(seen *observation, entries []query.Entry) []explain.Case {
-	var cases []explain.Case
-	for _, oddity := range seen.oddities {
-		covered := len(oddity.Sessions) > 0 && slices.ContainsFunc(entries, func(e query.Entry) bool {
-			return e.Severity > finding.Info && slices.Contains(e.Sessions, oddity.Sessions[0])
+// uncovered leaves out the oddities of the sessions that already have a finding.
+func uncovered(oddities, findings privacy.Findings) privacy.Findings {
+	return oddities.Filter(func(oddity ledger.Record) bool {
+		return len(oddity.Sessions) == 0 || !slices.ContainsFunc(findings.All(), func(r ledger.Record) bool {
+			return r.Severity > finding.Info && slices.Contains(r.Sessions, oddity.Sessions[0])
 		})
-		if !covered && !seen.private[oddity.Source] {
-			cases = append(cases, explain.Case{Finding: oddity.Finding, Context: c.surroundings(seen, oddity.Finding)})
-		}
-	}
-	return cases
+	})
 }
 
-// surroundings returns what reads a finding's context, from this cycle's sources but the private ones.
-func (c Cycle) surroundings(seen *observation, f finding.Finding) func(context.Context) prompts.Context {
-	return func(ctx context.Context) prompts.Context {
-		sources := slices.DeleteFunc(slices.Sorted(maps.Keys(seen.verdict.Covered)), func(key string) bool { return seen.private[key] })
+// contextReader returns what reads a finding's context, from this cycle's sources but the private ones.
+func (c Cycle) contextReader(seen *observation) explain.ContextReader {
+	return func(ctx context.Context, f finding.Finding) prompts.Context {
 		settings := c.Settings
 		settings.Now = seen.now
 		var around prompts.Context
 		if c.State.Fleet != nil && len(f.Evidence) > 0 && f.Evidence[0].Host != "" && f.Evidence[0].Host != c.State.Fleet.Name {
 			around.Context = elsewhere(f.Evidence[0])
 		} else {
-			around.Context = diagnostics.ReadContext(ctx, settings, f, sources, seen.verdict.Sessions)
+			around.Context = seen.privacy.ReadContext(ctx, settings, f, seen.verdict)
 		}
 		c.Model.Repository.AddCode(ctx, f, &around)
 		return around

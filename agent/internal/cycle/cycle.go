@@ -1,4 +1,4 @@
-// Package cycle runs one cycle: fold, judge, publish, explain, report, tell.
+// Package cycle runs one cycle: fold, judge, publish, explain, report, notify.
 package cycle
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/snagwatch/snagwatch/agent/internal/notify"
-	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/sleep"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
@@ -46,8 +46,8 @@ type Cycle struct {
 	History bool
 	// Filter narrows the report, once all else is done.
 	Filter report.Filter
-	// Hold says how many findings the report holds.
-	Hold query.Hold
+	// Limit is as in a [query.Query].
+	Limit int
 	// Brief lets the report leave out the dormant sessions and sources that a report in words would not show.
 	Brief bool
 	// Scheduled says that the cycle is one of watch.
@@ -65,7 +65,7 @@ type Cycle struct {
 	Model *Model
 	// Fix is nil when the fix lane is off. Once the cycle is recorded, it gets the findings that a model may be asked to
 	// fix, and returns what it spent on them.
-	Fix func(context.Context, []report.Finding) report.Model
+	Fix func(context.Context, privacy.Findings) report.Model
 	// Notifiers is nil when nothing may be sent.
 	Notifiers *notify.Notifiers
 	Log       *slog.Logger
@@ -81,8 +81,9 @@ type observation struct {
 	now, at   time.Time
 	modelEnds time.Time
 	verdict   diagnostics.Verdict
-	private   map[string]bool
-	oddities  []diagnostics.Oddity
+	// privacy is loaded only if something may leave the machine.
+	privacy  privacy.Policy
+	oddities []diagnostics.Oddity
 	// recalled holds the dormant sources whose sessions have been added to the verdict.
 	recalled map[string]bool
 }
@@ -93,7 +94,8 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if seen.at = seen.now; c.State.Fleet != nil {
+	seen.at = seen.now
+	if c.State.Fleet != nil {
 		return c.concludeInFleet(ctx, seen)
 	}
 	return c.conclude(ctx, seen)
@@ -142,8 +144,14 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 	noting, stop := context.WithDeadline(ctx, after(noteShare))
 	defer stop()
 	c.handOver(noting, seen.verdict)
-	if seen.private, err = c.State.Store.Judged(ctx, seen.verdict, seen.now, c.terms().QuietPeriod); err != nil {
+	if _, err := c.State.Store.Judged(ctx, seen.verdict, seen.now, c.terms().QuietPeriod); err != nil {
 		return nil, err
+	}
+	if c.Model != nil || c.Notifiers != nil || c.Fix != nil || c.State.Fleet != nil {
+		seen.privacy, err = privacy.Load(ctx, c.State.Store)
+		if err != nil {
+			return nil, err
+		}
 	}
 	return seen, c.publish(ctx, seen.verdict, seen.now)
 }
@@ -151,19 +159,19 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 // publish brings the ledger up to date, also with what an interrupted cycle left.
 func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now time.Time) error {
 	l := c.State.Own
-	tell := func(page []ledger.SourceTotal) error { return l.Publish(ctx, now, page) }
-	if err := c.State.Store.Publish(ctx, tell); err != nil {
+	publish := func(page []ledger.SourceTotal) error { return l.Publish(ctx, now, page) }
+	if err := c.State.Store.Publish(ctx, publish); err != nil {
 		return err
 	}
 	if err := c.State.Recount(ctx, now); err != nil || !c.ages {
 		return err
 	}
-	// What retention takes from a count is told apart from what this cycle added, or it could hide a return.
+	// What retention takes from a count is published apart from what this cycle added, or it could hide a return.
 	inUse := func(source string) bool { return verdict.Covered[source] && !verdict.Gone[source] }
 	if err := c.State.Store.Prune(ctx, now, c.terms(), inUse); err != nil {
 		return err
 	}
-	if err := c.State.Store.Publish(ctx, tell); err != nil {
+	if err := c.State.Store.Publish(ctx, publish); err != nil {
 		return err
 	}
 	if err := l.ResolveQuiet(ctx, now, c.terms().QuietPeriod, unread(verdict)); err != nil {

@@ -3,12 +3,12 @@ package cycle
 import (
 	"bytes"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/robfig/cron/v3"
 
 	"github.com/snagwatch/snagwatch/agent/internal/explain"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
@@ -63,11 +63,16 @@ func (c Cycle) draftDigest(ctx context.Context, seen *observation) (*draft, erro
 	if c.State.Shares() && !c.State.Ledger.Server().Worker {
 		q.Host = c.State.Fleet.Name
 	}
-	view, err := query.Look(ctx, c.State, seen.verdict.Sessions, q)
+	page, err := query.Find(ctx, c.State, seen.verdict.Sessions, q)
 	if err != nil {
 		return nil, err
 	}
-	if d.digest, d.to, err = view.Digest(ctx, mark, store.Cycle{Readings: readings, Ran: &seen.now}, seen.private); err != nil {
+	policy, err := privacy.Load(ctx, c.State.Store)
+	if err != nil {
+		return nil, err
+	}
+	d.digest, d.to, err = page.Digest(ctx, mark, store.Cycle{Readings: readings, Ran: &seen.now}, policy)
+	if err != nil {
 		return nil, err
 	}
 	d.digest.Next = new(query.DigestDue(c.Digests.Schedule, seen.now))
@@ -81,15 +86,15 @@ func (c Cycle) draftDigest(ctx context.Context, seen *observation) (*draft, erro
 
 // prioritise has the model say what to fix first. If the model fails, the digest says why.
 func (c Cycle) prioritise(ctx context.Context, seen *observation, digest *report.Digest) error {
-	view, err := query.Look(ctx, c.State, seen.verdict.Sessions, query.Query{Now: seen.now})
+	page, err := query.Find(ctx, c.State, seen.verdict.Sessions, query.Query{Now: seen.now})
 	if err != nil {
 		return err
 	}
-	open, err := view.Subjects(ctx, seen.private)
+	open, err := page.Subjects(ctx, seen.privacy)
 	if err != nil {
 		return err
 	}
-	open = slices.DeleteFunc(open, func(f report.Finding) bool { return f.Severity == finding.Info })
+	open = open.Filter(func(r ledger.Record) bool { return r.Severity > finding.Info })
 	var priorities []explain.Priority
 	var spent report.Model
 	c.Scheduled = false // there is no second chance, so it waits for its turn
@@ -97,7 +102,7 @@ func (c Cycle) prioritise(ctx context.Context, seen *observation, digest *report
 		return err
 	}
 	for _, p := range priorities {
-		f := open[slices.IndexFunc(open, func(f report.Finding) bool { return f.ID == p.Finding })]
+		f := open.Filter(func(r ledger.Record) bool { return r.ID == p.Finding }).All()[0]
 		digest.FixFirst = append(digest.FixFirst, report.Priority{Finding: f.ID, Title: f.Title, Why: p.Why})
 	}
 	digest.Model, digest.Shareable.Model, digest.Shareable.FixFirst = spent, spent, digest.FixFirst
@@ -130,7 +135,7 @@ func (c Cycle) advance(ctx context.Context, d *draft) (bool, error) {
 	if mark, err := c.State.Store.DigestMark(ctx); err != nil || !mark.Began.Equal(d.from.Began) {
 		return false, err
 	}
-	var untold []ledger.Notice
+	var unsent []ledger.Notice
 	if d.digest != nil {
 		path, err := c.Digests.save(d)
 		if err != nil {
@@ -138,14 +143,14 @@ func (c Cycle) advance(ctx context.Context, d *draft) (bool, error) {
 		}
 		c.Log.Info("digest saved", "path", c.Settings.Redactor.Text(path).String())
 		if c.Notifiers != nil {
-			notice := c.Notifiers.DigestNotice(d.digest.Shareable)
+			notice := c.Notifiers.DigestNotice(privacy.DigestOf(d.digest))
 			if c.State.Shares() { // every worker makes one, and a notifier takes only the first for each time
 				notice.At = d.lastDue(c.Digests.Schedule)
 			}
-			untold = append(untold, notice)
+			unsent = append(unsent, notice)
 		}
 	}
-	return true, c.State.Store.SetDigestMark(ctx, d.to, untold...)
+	return true, c.State.Store.SetDigestMark(ctx, d.to, unsent...)
 }
 
 // lastDue is the last time that the schedule named before the digest was made, which is later than due if some were missed.

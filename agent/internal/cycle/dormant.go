@@ -10,39 +10,25 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
-// look reads the findings. A verdict leaves out the dormant sessions, so it adds those that the cycle needs: all, or
+// find reads the findings. A verdict leaves out the dormant sessions, so it adds those that the cycle needs: all, or
 // for a brief report only the ones that it can name.
-func (c Cycle) look(ctx context.Context, seen *observation, q query.Query) (*query.View, error) {
+func (c Cycle) find(ctx context.Context, seen *observation, q query.Query) (*query.Page, error) {
 	dormant := seen.verdict.Dormant
 	if c.Brief && c.Filter == (report.Filter{}) {
-		view, err := query.Look(ctx, c.State, seen.verdict.Sessions, q)
+		page, err := query.Find(ctx, c.State, seen.verdict.Sessions, q)
 		if err != nil {
 			return nil, err
 		}
-		if !view.MutesByProject() {
-			added, err := c.recall(ctx, seen, append(dormant.SourcesOf(view.SessionsNamed(c.History)), c.guarded(seen)...))
-			view.AddSessions(added)
-			return view, err
+		if !page.MutesByProject() {
+			added, err := c.recall(ctx, seen, dormant.SourcesOf(page.SessionsNamed(c.History)))
+			page.AddSessions(added)
+			return page, err
 		}
 	}
 	if _, err := c.recall(ctx, seen, dormant.Sources()); err != nil {
 		return nil, err
 	}
-	return query.Look(ctx, c.State, seen.verdict.Sessions, q)
-}
-
-// guarded returns the private dormant sources if anything may leave the machine, since a finding that names one of
-// their sessions may not.
-func (c Cycle) guarded(seen *observation) (sources []string) {
-	if c.Model == nil && c.Notifiers == nil && c.Fix == nil && c.State.Fleet == nil {
-		return nil
-	}
-	for source := range seen.private {
-		if seen.verdict.Dormant.Stands(source) {
-			sources = append(sources, source)
-		}
-	}
-	return sources
+	return query.Find(ctx, c.State, seen.verdict.Sessions, q)
 }
 
 // recall adds the stored sessions of dormant sources to the verdict, once each, and returns those that it added.

@@ -87,17 +87,13 @@ func (c Cycle) chooseShare(ctx context.Context, seen *observation, update *fleet
 	if err != nil {
 		return err
 	}
-	dormant := seen.verdict.Dormant
-	if _, err := c.recall(ctx, seen, append(dormant.SourcesOf(named), c.guarded(seen)...)); err != nil {
+	if _, err := c.recall(ctx, seen, seen.verdict.Dormant.SourcesOf(named)); err != nil {
 		return err
 	}
-	all := seen.verdict.Sessions
-	if len(seen.private) > 0 {
-		update.Withheld = query.Withholds(all, seen.private)
-	}
-	update.Sessions = slices.DeleteFunc(query.PublicSessions(all, seen.private), func(s finding.Session) bool {
+	update.Privacy = seen.privacy
+	update.Sessions = seen.privacy.Sessions(seen.verdict.Sessions, nil).Filter(func(s finding.Session) bool {
 		_, isNamed := slices.BinarySearch(named, s.ID)
-		return !isNamed && seen.now.Sub(s.LastActive) >= query.HistoryAfter
+		return isNamed || seen.now.Sub(s.LastActive) < query.HistoryAfter
 	})
 	return nil
 }

@@ -7,42 +7,42 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/notify"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
-// tell hands the notifiers what may leave the machine, and adds to the report how they fared.
-func (c Cycle) tell(ctx context.Context, seen *observation, view *query.View, rep *report.Report) {
+// notify hands the notifiers what may leave the machine, and adds to the report how they fared.
+func (c Cycle) notify(ctx context.Context, seen *observation, page *query.Page, rep *report.Report) {
 	if c.Notifiers == nil {
 		return
 	}
 	if c.State.Fleet != nil {
-		rep.Notifications = c.notifyInFleet(ctx, seen, view, rep)
+		rep.Notifications = c.notifyInFleet(ctx, seen, page, rep)
 	} else {
-		rep.Notifications = c.Notifiers.Notify(ctx, c.news(ctx, seen, view, rep))
+		rep.Notifications = c.Notifiers.Notify(ctx, c.news(ctx, seen, page, rep))
 	}
 	if err := c.State.Store.Notified(context.WithoutCancel(ctx), rep.Notifications); err != nil {
 		c.Log.Warn("later reports will not say how the notifiers fared", "error", c.State.Redactor.Text(err.Error()).String())
 	}
 }
 
-// notifyInFleet tells the fleet's notifiers of the view, and the host's own of its own findings.
-func (c Cycle) notifyInFleet(ctx context.Context, seen *observation, view *query.View, rep *report.Report) (fared []report.Notifier) {
+// notifyInFleet gives the fleet's notifiers the page, and the host's own notifiers its own findings.
+func (c Cycle) notifyInFleet(ctx context.Context, seen *observation, page *query.Page, rep *report.Report) (fared []report.Notifier) {
 	host, fleet := c.Notifiers.Split(c.State.Own)
 	var news notify.News
 	hasDesktop := len(host.Entries) > 0
 	if hasDesktop {
 		alone := c
 		alone.State = c.State.Alone()
-		own, err := query.Look(ctx, alone.State, seen.verdict.Sessions, alone.query(seen))
+		own, err := query.Find(ctx, alone.State, seen.verdict.Sessions, alone.query(seen))
 		var its *report.Report
 		if err == nil {
 			its, err = own.Report(ctx, seen.Cycle)
 		}
 		if err != nil {
-			c.Log.Warn("the desktop was not told", "error", c.State.Redactor.Text(err.Error()).String())
+			c.Log.Warn("the desktop was not notified", "error", c.State.Redactor.Text(err.Error()).String())
 			host.Entries = nil
 		} else {
 			its.Fixes = rep.Fixes
@@ -51,10 +51,10 @@ func (c Cycle) notifyInFleet(ctx context.Context, seen *observation, view *query
 	}
 	switch {
 	case len(fleet.Entries) == 0:
-	case !c.State.Shares(): // so that a monitor notices that nobody is being told
+	case !c.State.Shares(): // so that a monitor notices that nobody is being notified
 		host.Heartbeat, news.Recorded = config.Heartbeat{}, nil
 	case c.State.Ledger.Server().Worker:
-		shared := c.news(ctx, seen, view, rep)
+		shared := c.news(ctx, seen, page, rep)
 		if hasDesktop { // a digest is forgotten only once both ledgers have it, so that falls to the desktop
 			forget := news.Recorded
 			news.Recorded = nil
@@ -65,24 +65,18 @@ func (c Cycle) notifyInFleet(ctx context.Context, seen *observation, view *query
 	return append(fared, host.Notify(ctx, news)...)
 }
 
-// news is what a view's report lets notifiers tell.
-func (c Cycle) news(ctx context.Context, seen *observation, view *query.View, rep *report.Report) notify.News {
-	findings, err := view.News(ctx, seen.private)
+// news returns what notifiers may send of a page and its report.
+func (c Cycle) news(ctx context.Context, seen *observation, page *query.Page, rep *report.Report) notify.News {
+	findings, err := page.News(ctx, seen.privacy)
 	if err != nil {
-		c.Log.Warn("only the worst findings are told", "error", c.State.Redactor.Text(err.Error()).String())
-		findings = view.Shareable(seen.private)
+		c.Log.Warn("only the worst findings are sent", "error", c.State.Redactor.Text(err.Error()).String())
+		findings = page.Shareable(seen.privacy)
 	}
 	news := notify.News{
-		Unlisted: func(ctx context.Context, id string) (bool, error) { return view.Shares(ctx, id, seen.private) },
-		At:       seen.at, Scope: c.scope(), Findings: findings, Incidents: rep.Incidents, Fixes: rep.Fixes,
-		Sessions: shareableSessions(rep.Sessions, seen.verdict.Sessions, seen.private), Private: ledger.IDsOf(seen.private),
-	}
-	reported := make(map[string]report.Finding, len(rep.Findings))
-	for _, f := range rep.Findings {
-		reported[f.ID] = f
-	}
-	for i, f := range news.Findings {
-		news.Findings[i].Analysis = reported[f.ID].Analysis
+		At: seen.at, Scope: c.scope(), Privacy: seen.privacy, Findings: findings, Incidents: rep.Incidents,
+		Fixes:    privacy.FixesFor(findings, rep.Fixes),
+		Sessions: seen.privacy.Sessions(rep.Sessions, seen.verdict.Sessions),
+		Unlisted: func(ctx context.Context, id string) (bool, error) { return page.OmitsShareable(ctx, id, seen.privacy) },
 	}
 	c.addDigests(ctx, &news)
 	return news
@@ -90,15 +84,15 @@ func (c Cycle) news(ctx context.Context, seen *observation, view *query.View, re
 
 // addDigests adds this cycle's digest, and any that an earlier one made but did not get into the outboxes.
 func (c Cycle) addDigests(ctx context.Context, news *notify.News) {
-	untold, err := c.State.Store.UntoldDigests(ctx)
+	unsent, err := c.State.Store.UntoldDigests(ctx)
 	if err != nil {
 		c.Log.Warn("a digest may be sent late", "error", c.State.Redactor.Text(err.Error()).String())
 	}
-	if len(untold) == 0 {
+	if len(unsent) == 0 {
 		return
 	}
-	news.Digests, news.Recorded = untold, func() {
-		if err := c.State.Store.DigestsTold(context.WithoutCancel(ctx), untold); err != nil {
+	news.Digests, news.Recorded = unsent, func() {
+		if err := c.State.Store.DigestsTold(context.WithoutCancel(ctx), unsent); err != nil {
 			c.Log.Warn("the next cycle offers the notifiers the digest again", "error", c.State.Redactor.Text(err.Error()).String())
 		}
 	}
@@ -117,21 +111,4 @@ func (c Cycle) scope() string {
 	}
 	slices.Sort(paths)
 	return finding.ID("scope", paths...)
-}
-
-// shareableSessions returns those in scope as they may leave the machine, which depends on all of their trees.
-func shareableSessions(inScope, all []finding.Session, private map[string]bool) []finding.Session {
-	type key struct{ id, source string }
-	public := map[key]finding.Session{}
-	for _, s := range query.PublicSessions(slices.Concat(all, inScope), private) {
-		public[key{s.ID, s.Source}] = s
-	}
-	var shareable []finding.Session
-	for _, s := range inScope {
-		if shown, ok := public[key{s.ID, s.Source}]; ok {
-			s.Title = shown.Title
-			shareable = append(shareable, s)
-		}
-	}
-	return shareable
 }

@@ -23,7 +23,9 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/verify"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -136,7 +138,9 @@ func (r Runner) propose(ctx context.Context, o fix.Options, crash report.Finding
 	if baseline.Passed == 0 {
 		return fmt.Errorf("the program's own test does not pass in the sandbox, so no fix could be verified: %s", baseline.Proof.Problem)
 	}
-	proposed, err := lane.Propose(ctx, []report.Finding{crash}, false)
+	record := ledger.Record{Finding: crash, SourceTotals: []ledger.SourceTotal{{Finding: crash.Finding}}}
+	subjects := privacy.New(nil, nil).Findings([]ledger.Record{record}, nil) // a built-in program is never private
+	proposed, err := lane.Propose(ctx, subjects, false)
 	result.Calls, result.Tokens = proposed.Model.Calls, proposed.Model.Tokens
 	if failure, ok := errors.AsType[*model.Error](err); ok && !failure.General {
 		result.Problem, err = failure.Reason, nil

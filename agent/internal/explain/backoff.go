@@ -22,23 +22,23 @@ const (
 )
 
 // fail records a failed try. It returns an error if the round cannot go on.
-func (r *round) fail(ctx context.Context, m group, failure *model.Error) error {
-	c := m.waiting[0]
+func (r *round) fail(ctx context.Context, g group, failure *model.Error) error {
+	c := g.waiting[0]
 	ctx, cancel := recording(ctx)
 	defer cancel()
 	if !failure.General {
-		own, err := r.recordFailure(ctx, c.Finding.ID, c.Revision, failure, maxFindingBackoff)
+		own, err := r.recordFailure(ctx, c.ID, c.Revision, failure, maxFindingBackoff)
 		if err == nil {
 			err = r.serverWorks(ctx)
 		}
 		if err == nil {
-			r.missing.add(len(m.waiting), r.describe(own))
+			r.missing.add(len(g.waiting), r.describe(own))
 		}
 		return err
 	}
 	server, err := r.recordFailure(ctx, ledger.WholeModel, 0, failure, maxServerBackoff)
 	if err == nil {
-		_, err = r.recordFailure(ctx, c.Finding.ID, c.Revision, failure, maxServerBackoff)
+		_, err = r.recordFailure(ctx, c.ID, c.Revision, failure, maxServerBackoff)
 	}
 	if err != nil {
 		return err

@@ -2,26 +2,22 @@ package explain
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
-	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/prompts"
 )
 
 // RewordPrompt returns what Reword would send.
-func (a *Explainer) RewordPrompt(note *diagnostics.Checkpoint) (*prompts.Rewording, error) {
-	if note.Private {
-		return nil, errors.New("the session is private (sources.private)")
-	}
-	prompt, err := prompts.Reword(a.redactor, note, a.style(), a.cfg.AnswerTokens)
+func (a *Explainer) RewordPrompt(note privacy.Checkpoint) (*prompts.Rewording, error) {
+	prompt, err := prompts.Reword(a.redactor, note.Get(), a.style(), a.cfg.AnswerTokens)
 	return prompt, advise(err)
 }
 
 // Reword has the model improve a checkpoint's prose, within the daily caps. If it fails, the note is as it was. A person
 // is asking, so it neither heeds nor starts a backoff.
-func (a *Explainer) Reword(ctx context.Context, now time.Time, note *diagnostics.Checkpoint) error {
+func (a *Explainer) Reword(ctx context.Context, now time.Time, note privacy.Checkpoint) error {
 	prompt, err := a.RewordPrompt(note)
 	if err != nil {
 		return err
@@ -30,8 +26,8 @@ func (a *Explainer) Reword(ctx context.Context, now time.Time, note *diagnostics
 	if err != nil {
 		return err
 	}
-	answer.Apply(note)
-	note.RewordedBy = a.redactor.Text(a.cfg.Name)
+	answer.Apply(note.Get())
+	note.Get().RewordedBy = a.redactor.Text(a.cfg.Name)
 	return nil
 }
 

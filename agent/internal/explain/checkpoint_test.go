@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -29,7 +30,11 @@ func plainNote() *diagnostics.Checkpoint {
 func (b *bench) reword(note *diagnostics.Checkpoint) error {
 	a := New(b.cfg, b.key, b.redactor, b.ledger)
 	defer a.Close()
-	return a.Reword(b.t.Context(), midnight, note)
+	shareable, err := privacy.CheckpointOf(note)
+	if err != nil {
+		return err
+	}
+	return a.Reword(b.t.Context(), midnight, shareable)
 }
 
 func TestRewordingTouchesOnlyWhatWasSentAndIsCached(t *testing.T) {

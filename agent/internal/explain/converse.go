@@ -10,19 +10,19 @@ import (
 	"github.com/snagwatch/snagwatch/prompts"
 )
 
-// conversation is what came of asking about a matter. It is cached under the hash of its first prompt.
+// conversation is what came of asking about a group. It is cached under the hash of its first prompt.
 type conversation struct {
 	// Answer is the last that passed the checks.
 	Answer    prompts.Answer    `json:"answer"`
 	Exchanges []ledger.Exchange `json:"exchanges"`
 }
 
-// settle finds one matter an answer, or notes why it has none. An error ends the round.
-func (r *round) settle(ctx context.Context, m group) error {
-	subject := r.subject(ctx, m)
+// settle gets an answer for one group, or notes why it has none. An error ends the round.
+func (r *round) settle(ctx context.Context, g group) error {
+	subject := r.subject(ctx, g)
 	prompt, err := prompts.Explain(r.redactor, subject, r.style())
 	if err != nil {
-		r.missing.add(len(m.waiting), r.redactor.Text(advise(err).Error()))
+		r.missing.add(len(g.waiting), r.redactor.Text(advise(err).Error()))
 		return nil
 	}
 	hash := r.hash(prompt.Prompt)
@@ -30,37 +30,37 @@ func (r *round) settle(ctx context.Context, m group) error {
 	if cached, err := r.ledger.Cached(ctx, hash, &talk); err != nil {
 		return err
 	} else if cached {
-		return r.save(ctx, m, hash, talk)
+		return r.save(ctx, g, hash, talk)
 	}
-	if err := r.turn(ctx, prompt, &talk); err != nil {
+	if err := r.exchange(ctx, prompt, &talk); err != nil {
 		failure, ok := errors.AsType[*model.Error](err)
 		if !ok {
 			return err
 		}
-		if err := r.record(ctx, m.cases, talk.Exchanges); err != nil {
+		if err := r.record(ctx, g.findings, talk.Exchanges); err != nil {
 			return err
 		}
-		return r.fail(ctx, m, failure)
+		return r.fail(ctx, g, failure)
 	}
-	if err := errors.Join(r.save(ctx, m, hash, talk), r.serverWorks(ctx)); err != nil {
+	if err := errors.Join(r.save(ctx, g, hash, talk), r.serverWorks(ctx)); err != nil {
 		return err
 	}
 	// The answer in hand is saved, so a further round that fails or meets a cap costs only itself.
 	for rounds := 1; talk.Answer.More != ""; rounds++ {
 		subject.Asked, subject.MayAsk = append(subject.Asked, talk.Answer.More), rounds < r.cfg.MoreRounds
 		wider, err := prompts.Explain(r.redactor, subject, r.style())
-		if err != nil || r.turn(ctx, wider, &talk) != nil {
-			return r.record(ctx, m.cases, talk.Exchanges)
+		if err != nil || r.exchange(ctx, wider, &talk) != nil {
+			return r.record(ctx, g.findings, talk.Exchanges)
 		}
-		if err := r.save(ctx, m, hash, talk); err != nil {
+		if err := r.save(ctx, g, hash, talk); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// turn adds one exchange to a conversation, and its answer if that passes the checks.
-func (r *round) turn(ctx context.Context, prompt *prompts.Explanation, talk *conversation) error {
+// exchange adds one exchange to a conversation, and its answer if that passes the checks.
+func (r *round) exchange(ctx context.Context, prompt *prompts.Explanation, talk *conversation) error {
 	exchange, err := r.ask(ctx, prompt.Prompt, r, func(content string) error {
 		answer, err := prompt.Check(content)
 		if err == nil {
@@ -94,18 +94,18 @@ func (r *round) ask(ctx context.Context, prompt prompts.Prompt, meter model.Mete
 	return exchange, err
 }
 
-// save makes the answer that of every case. The cache comes first, so that after a crash the next cycle finds it there.
-func (r *round) save(ctx context.Context, m group, hash string, talk conversation) error {
+// save makes the answer that of every finding. The cache comes first, so that after a crash the next cycle finds it there.
+func (r *round) save(ctx context.Context, g group, hash string, talk conversation) error {
 	return r.ledger.Record(ctx, func(ctx context.Context) error {
 		if err := r.ledger.Cache(ctx, r.now, hash, talk); err != nil {
 			return err
 		}
-		for i, c := range m.cases {
-			standing := ledger.Standing{Revision: c.Revision, Severity: c.Finding.Severity, AskedAt: r.now}
-			if err := r.ledger.SaveAnswer(ctx, ledger.Answer{Finding: c.Finding.ID, Standing: standing, Analysis: r.analysis(talk.Answer, m.cases, i)}); err != nil {
+		for i, c := range g.findings {
+			standing := ledger.Standing{Revision: c.Revision, Severity: c.Severity, AskedAt: r.now}
+			if err := r.ledger.SaveAnswer(ctx, ledger.Answer{Finding: c.ID, Standing: standing, Analysis: r.analysis(talk.Answer, g.findings, i)}); err != nil {
 				return err
 			}
-			if err := r.ledger.AddExchanges(ctx, c.Finding.ID, talk.Exchanges...); err != nil {
+			if err := r.ledger.AddExchanges(ctx, c.ID, talk.Exchanges...); err != nil {
 				return err
 			}
 		}
@@ -113,11 +113,11 @@ func (r *round) save(ctx context.Context, m group, hash string, talk conversatio
 	})
 }
 
-func (r *round) record(ctx context.Context, cases []Case, exchanges []ledger.Exchange) error {
+func (r *round) record(ctx context.Context, findings []ledger.Record, exchanges []ledger.Exchange) error {
 	ctx, cancel := recording(ctx)
 	defer cancel()
-	for _, c := range cases {
-		if err := r.ledger.AddExchanges(ctx, c.Finding.ID, exchanges...); err != nil {
+	for _, c := range findings {
+		if err := r.ledger.AddExchanges(ctx, c.ID, exchanges...); err != nil {
 			return err
 		}
 	}

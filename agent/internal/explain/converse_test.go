@@ -28,18 +28,24 @@ func curious(w http.ResponseWriter, user string) {
 	wanting(offer[:max(strings.IndexAny(offer, ",."), 0)])(w, user)
 }
 
-// linked returns the findings of one incident, each with more log lines and commits than a first prompt shows.
-func linked(n int) []Case {
-	var around prompts.Context
+// surroundings gives each finding of [linked] more log lines and commits than a first prompt shows, and any other none.
+func surroundings(_ context.Context, f finding.Finding) (around prompts.Context) {
+	if f.Severity != finding.Warning || !f.FirstSeen.Equal(midnight) {
+		return around
+	}
 	for i := range 9 {
 		text := redact.Sprintf("step %c", 'k'+i)
 		around.Before, around.Commits = append(around.Before, diagnostics.ContextLine{Evidence: finding.Evidence{Text: text}}), append(around.Commits, text)
 	}
+	return around
+}
+
+// linked returns the findings of one incident.
+func linked(n int) []ledger.Record {
 	cases := faults(n)
 	for i := range cases {
 		f := &cases[i].Finding
 		f.Severity, f.FirstSeen, f.LastSeen = finding.Warning, midnight, midnight
-		cases[i].Context = func(context.Context) prompts.Context { return around }
 	}
 	return cases
 }
@@ -104,9 +110,9 @@ func TestFailingReviewKeepsToItsOwnBudget(t *testing.T) {
 	a := New(b.cfg, "", b.redactor, b.ledger)
 	defer a.Close()
 	review := func(after time.Duration) report.Model {
-		return a.Review(t.Context(), midnight.Add(after), faults(3), func([]string) error { return assert.AnError })
+		return a.Review(t.Context(), midnight.Add(after), shareable(faults(3)), surroundings, func([]string) error { return assert.AnError })
 	}
-	assert.Len(t, a.PreviewReview(t.Context(), midnight, faults(3)).Prompts, 1)
+	assert.Len(t, a.PreviewReview(t.Context(), midnight, shareable(faults(3)), surroundings).Prompts, 1)
 	assert.Contains(t, review(0).Error.String(), "was not reviewed: the model's answer was dropped")
 	assert.Equal(t, 1, review(0).Calls)
 	assert.Equal(t, report.Model{Name: redact.Const("m")}, review(0))
@@ -121,13 +127,13 @@ func TestFixFirst(t *testing.T) {
 	b := newBench(t, saying(`{"first":[{"fault":"f2","why":"it loses data"}]}`))
 	a := New(b.cfg, "", b.redactor, b.ledger)
 	defer a.Close()
-	open := []report.Finding{{Finding: finding.Finding{ID: "mail"}}, {Finding: finding.Finding{ID: "disk"}}}
+	open := faults(2)
 	for _, calls := range []int{1, 0} {
-		priorities, cost := a.FixFirst(t.Context(), midnight, open)
-		assert.Equal(t, []Priority{{"disk", redact.Const("it loses data")}}, priorities)
+		priorities, cost := a.FixFirst(t.Context(), midnight, shareable(open))
+		assert.Equal(t, []Priority{{"f1", redact.Const("it loses data")}}, priorities)
 		assert.Equal(t, calls, cost.Calls)
 	}
-	priorities, cost := a.FixFirst(t.Context(), midnight, open[:1])
+	priorities, cost := a.FixFirst(t.Context(), midnight, shareable(open[:1]))
 	assert.Empty(t, priorities)
 	assert.Contains(t, cost.Error.String(), "names a finding that was not sent")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -19,15 +20,8 @@ import (
 	"github.com/snagwatch/snagwatch/prompts"
 )
 
-// Case is an open finding that may reach a model.
-type Case struct {
-	Finding finding.Finding
-	// Revision rises each time the finding is new, escalates or regresses.
-	Revision int
-	Status   report.Status
-	// Context reads what surrounds the finding. It is called only to word a prompt, and may be nil.
-	Context func(context.Context) prompts.Context
-}
+// ContextReader reads what surrounds a finding. It is called only to word a prompt.
+type ContextReader func(context.Context, finding.Finding) prompts.Context
 
 // Explainer explains findings with one model. While the model has no name it does nothing.
 type Explainer struct {
@@ -50,24 +44,25 @@ func (a *Explainer) Name() redact.Text { return a.redactor.Text(a.cfg.Name) }
 // Close closes idle connections, after which no goroutine is left. The explainer can still be used.
 func (a *Explainer) Close() { a.client.Close() }
 
-// Explain asks about the incidents and lone cases that lack an answer and are due a try, and saves the answers that
-// pass the checks. Cases come worst first. The result's Error says why any of them is still unexplained.
-func (a *Explainer) Explain(ctx context.Context, now time.Time, cases []Case) report.Model {
-	return a.run(ctx, now, cases, (*round).explain)
+// Explain asks about the incidents and lone findings that lack an answer and are due a try, and saves the answers that
+// pass the checks. Findings come worst first. The result's Error says why any of them is still unexplained.
+func (a *Explainer) Explain(ctx context.Context, now time.Time, findings privacy.Findings, read ContextReader) report.Model {
+	return a.run(ctx, now, findings.All(), read, (*round).explain)
 }
 
-// Preview returns the exact prompts for the cases that have no answer, in the ledger or its cache, including those that
+// Preview returns the exact prompts for the findings that have no answer, in the ledger or its cache, including those that
 // a backoff or a daily cap would put off. It sends and saves nothing.
-func (a *Explainer) Preview(ctx context.Context, now time.Time, cases []Case) report.Model {
-	return a.run(ctx, now, cases, (*round).preview)
+func (a *Explainer) Preview(ctx context.Context, now time.Time, findings privacy.Findings, read ContextReader) report.Model {
+	return a.run(ctx, now, findings.All(), read, (*round).preview)
 }
 
-func (a *Explainer) run(ctx context.Context, now time.Time, cases []Case, work func(*round, context.Context, []group)) report.Model {
+func (a *Explainer) run(ctx context.Context, now time.Time, findings []ledger.Record, read ContextReader, work func(*round, context.Context, []group)) report.Model {
 	r := a.newRound(now)
-	if a.cfg.Name == "" || len(cases) == 0 {
+	r.readContext = read
+	if a.cfg.Name == "" || len(findings) == 0 {
 		return r.result
 	}
-	pending, err := r.pending(ctx, cases)
+	pending, err := r.pending(ctx, findings)
 	if err != nil {
 		r.result.Error = r.reason(ctx, err)
 		return r.result

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -86,18 +88,18 @@ func (b *bench) answerWith(respond responder) {
 	b.respond = respond
 }
 
-func (b *bench) cycleIn(ctx context.Context, after time.Duration, cases []Case) report.Model {
+func (b *bench) cycleIn(ctx context.Context, after time.Duration, cases []ledger.Record) report.Model {
 	a := New(b.cfg, b.key, b.redactor, b.ledger)
 	defer a.Close()
-	return a.Explain(ctx, midnight.Add(after), cases)
+	return a.Explain(ctx, midnight.Add(after), shareable(cases), surroundings)
 }
 
-func (b *bench) cycle(after time.Duration, cases []Case) report.Model {
+func (b *bench) cycle(after time.Duration, cases []ledger.Record) report.Model {
 	return b.cycleIn(b.t.Context(), after, cases)
 }
 
 // day runs a cycle every ten minutes, and returns the minutes of those that made a call.
-func (b *bench) day(cases []Case, wantError string) []int {
+func (b *bench) day(cases []ledger.Record, wantError string) []int {
 	var minutes []int
 	for minute := 0; minute < 24*60; minute += 10 {
 		result := b.cycle(time.Duration(minute)*time.Minute, cases)
@@ -115,12 +117,21 @@ func (b *bench) analyses() map[string]*report.Analysis {
 	return analyses
 }
 
-func faults(n int) []Case {
-	var cases []Case
+// shareable passes findings through a policy under which nothing is private, and keeps their order.
+func shareable(records []ledger.Record) privacy.Findings {
+	records = slices.Clone(records)
+	for i := range records {
+		records[i].SourceTotals = []ledger.SourceTotal{{Finding: records[i].Finding.Finding}}
+	}
+	return privacy.New(nil, nil).Findings(records, nil)
+}
+
+func faults(n int) []ledger.Record {
+	var cases []ledger.Record
 	for i := range n {
 		text := redact.Sprintf("upload failed for job %d", i)
 		f := finding.Finding{ID: fmt.Sprint("f", i), Kind: finding.LogError, Title: text, Count: 1, Evidence: []finding.Evidence{{Text: text}}}
-		cases = append(cases, Case{Finding: f, Revision: 1, Status: report.New})
+		cases = append(cases, ledger.Record{Finding: report.Finding{Finding: f, Status: report.New}, Revision: 1})
 	}
 	return cases
 }
@@ -154,7 +165,7 @@ func TestOnlyNewsIsAskedAbout(t *testing.T) {
 	cases[0].Revision, cases[0].Status = 2, report.Escalating
 	assert.Empty(t, b.day(cases, ""), "more of the same within a day")
 	assert.Zero(t, b.cycle(48*time.Hour, cases).Calls, "nor is it asked about later")
-	cases[0].Revision, cases[0].Finding.Severity = 3, finding.Critical
+	cases[0].Revision, cases[0].Severity = 3, finding.Critical
 	assert.Equal(t, []int{0}, b.day(cases, ""))
 	cases[0].Revision, cases[0].Status = 4, report.Regressed
 	assert.Equal(t, 1, b.cycle(24*time.Hour, cases).Calls, "a return after a day")
@@ -171,10 +182,10 @@ func TestModelOff(t *testing.T) {
 func TestSamePromptAndModelIsAnsweredFromTheCache(t *testing.T) {
 	b, cases := newBench(t, sound), faults(1)
 	b.cycle(0, cases)
-	cases[0].Finding.ID = "twin"
+	cases[0].ID = "twin"
 	assert.Equal(t, report.Model{Name: redact.Const("m")}, b.cycle(0, cases))
 	assert.Len(t, b.analyses(), 2)
-	cases[0].Finding.ID, b.cfg.Name = "triplet", "other"
+	cases[0].ID, b.cfg.Name = "triplet", "other"
 	assert.Equal(t, 1, b.cycle(0, cases).Calls)
 }
 
@@ -182,13 +193,13 @@ func TestPreviewIsExactAndLeavesNoTrace(t *testing.T) {
 	b, cases := newBench(t, sound), faults(1)
 	a := New(b.cfg, "", b.redactor, b.ledger)
 	defer a.Close()
-	preview := a.Preview(t.Context(), midnight, cases)
+	preview := a.Preview(t.Context(), midnight, shareable(cases), surroundings)
 	assert.Empty(t, b.sent)
 	assert.Empty(t, b.analyses())
 
 	b.cycle(0, cases)
 	assert.Equal(t, []report.Prompt{{Finding: "f0", System: b.sent[0].System, User: b.sent[0].User}}, preview.Prompts)
-	assert.Empty(t, a.Preview(t.Context(), midnight, cases).Prompts)
+	assert.Empty(t, a.Preview(t.Context(), midnight, shareable(cases), surroundings).Prompts)
 }
 
 func TestWrongAnswersBackOffAndKeepSayingWhy(t *testing.T) {
@@ -211,10 +222,10 @@ func TestBrokenServerStopsTheRoundAndBacksOff(t *testing.T) {
 }
 
 func TestChangeEndsABackoff(t *testing.T) {
-	for name, change := range map[string]func(*bench, *Case){
-		"key":      func(b *bench, _ *Case) { b.key = "another" },
-		"setting":  func(b *bench, _ *Case) { b.cfg.AnswerTokens++ },
-		"revision": func(_ *bench, c *Case) { c.Revision++ },
+	for name, change := range map[string]func(*bench, *ledger.Record){
+		"key":      func(b *bench, _ *ledger.Record) { b.key = "another" },
+		"setting":  func(b *bench, _ *ledger.Record) { b.cfg.AnswerTokens++ },
+		"revision": func(_ *bench, c *ledger.Record) { c.Revision++ },
 	} {
 		b, cases := newBench(t, madeUp), faults(1)
 		for _, want := range []int{1, 1, 0} {

@@ -5,27 +5,30 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/prompts"
 )
 
-// matter is what one prompt is about: an incident, or a finding that is in none.
+// group is what one prompt is about: an incident, or a finding that is in none.
 type group struct {
-	// cases has the likely first cause first.
-	cases    []Case
+	// findings has the likely first cause first.
+	findings []ledger.Record
 	timeline []finding.Moment
-	// waiting holds the cases that lack an answer. A failure is kept under the first of them.
-	waiting []Case
+	// waiting holds the findings that lack an answer. A failure is kept under the first of them.
+	waiting []ledger.Record
 }
 
-// gather links cases, which come worst first, and keeps that order by each matter's worst.
-func gather(cases []Case) []group {
-	findings, byID := make([]finding.Finding, len(cases)), map[string]Case{}
-	for i, c := range cases {
-		c.Finding = c.Finding.Numbered()
-		findings[i], byID[c.Finding.ID] = c.Finding, c
+// gather links findings, which come worst first, and keeps that order by each group's worst.
+func gather(records []ledger.Record) []group {
+	findings := make([]finding.Finding, len(records))
+	byID := map[string]ledger.Record{}
+	for i, r := range records {
+		r.Finding.Finding = r.Numbered()
+		findings[i] = r.Finding.Finding
+		byID[r.ID] = r
 	}
 	incidents := map[string]finding.Incident{}
 	for _, incident := range diagnostics.Incidents(findings) {
@@ -42,31 +45,30 @@ func gather(cases []Case) []group {
 		if !linked {
 			incident.Findings = []string{f.ID}
 		}
-		m := group{timeline: incident.Timeline}
+		g := group{timeline: incident.Timeline}
 		for _, id := range incident.Findings {
-			m.cases = append(m.cases, byID[id])
+			g.findings = append(g.findings, byID[id])
 			delete(byID, id)
 		}
-		groups = append(groups, m)
+		groups = append(groups, g)
 	}
 	return groups
 }
 
-// subject reads the first cause's context. Where that has no session or no source, the first case that has one lends it.
-func (a *Explainer) subject(ctx context.Context, m group) prompts.Subject {
-	s := prompts.Subject{Timeline: m.timeline, Status: a.redactor.Text(string(m.cases[0].Status))}
-	for _, c := range m.cases {
-		s.Findings = append(s.Findings, c.Finding)
+// subject reads the first cause's context. Where that has no session or no source, the first finding that has one lends it.
+func (r *round) subject(ctx context.Context, g group) prompts.Subject {
+	s := prompts.Subject{Timeline: g.timeline, Status: r.redactor.Text(string(g.findings[0].Status))}
+	for _, member := range g.findings {
+		s.Findings = append(s.Findings, member.Finding.Finding)
 	}
-	read := func(has func(finding.Finding) bool) (c prompts.Context) {
-		if i := slices.IndexFunc(s.Findings, has); i > 0 && m.cases[i].Context != nil {
-			c = m.cases[i].Context(ctx)
+	read := func(has func(finding.Finding) bool) prompts.Context {
+		i := slices.IndexFunc(s.Findings, has)
+		if i <= 0 {
+			return prompts.Context{}
 		}
-		return c
+		return r.readContext(ctx, s.Findings[i])
 	}
-	if first := m.cases[0]; first.Context != nil {
-		s.Context = first.Context(ctx)
-	}
+	s.Context = r.readContext(ctx, s.Findings[0])
 	if other := read(func(f finding.Finding) bool { return len(f.Sessions) > 0 }); other.Session != nil {
 		s.Context.Session, s.Context.Steps = other.Session, other.Steps
 	}
@@ -74,19 +76,19 @@ func (a *Explainer) subject(ctx context.Context, m group) prompts.Subject {
 		s.Context.Code, s.Context.Commits = other.Code, other.Commits
 	}
 	// An incident that has grown costs one more call, not one more conversation.
-	s.MayAsk = a.cfg.MoreRounds > 0 && len(m.waiting) == len(m.cases)
+	s.MayAsk = r.cfg.MoreRounds > 0 && len(g.waiting) == len(g.findings)
 	return s
 }
 
-// analysis words an answer for one of the cases that it is about. A quote of another's evidence names that finding.
-func (a *Explainer) analysis(answer prompts.Answer, cases []Case, member int) report.Analysis {
+// analysis words an answer for one of the findings that it is about. A quote of another's evidence names that finding.
+func (a *Explainer) analysis(answer prompts.Answer, findings []ledger.Record, member int) report.Analysis {
 	analysis := report.Analysis{
 		Cause: answer.Cause, NextStep: answer.NextStep, Confidence: answer.Confidence, Harmless: answer.Harmless, Model: a.redactor.Text(a.cfg.Name),
 	}
 	for _, quote := range answer.Quotes {
 		evidence := quote.Evidence
-		if quote.Member != member && quote.Member >= 0 && quote.Member < len(cases) {
-			evidence = fmt.Sprintf("%s of %.8s", evidence, cases[quote.Member].Finding.ID)
+		if quote.Member != member && quote.Member >= 0 && quote.Member < len(findings) {
+			evidence = fmt.Sprintf("%s of %.8s", evidence, findings[quote.Member].ID)
 		}
 		analysis.Quotes = append(analysis.Quotes, report.Quote{Evidence: evidence, Text: quote.Text})
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
@@ -16,17 +17,18 @@ type Priority struct {
 	Why     redact.Text
 }
 
-// FixFirst has the model choose up to three of the open findings, which must be shareable and come worst first. It
+// FixFirst has the model choose up to three of the open findings, which come worst first. It
 // makes at most one call, within the daily caps, and neither heeds nor starts a backoff. If that fails there are no
 // priorities, and the second result's Error says why.
-func (a *Explainer) FixFirst(ctx context.Context, now time.Time, open []report.Finding) ([]Priority, report.Model) {
+func (a *Explainer) FixFirst(ctx context.Context, now time.Time, findings privacy.Findings) ([]Priority, report.Model) {
+	open := findings.All()
 	r := a.newRound(now)
 	if a.cfg.Name == "" || len(open) == 0 {
 		return nil, r.result
 	}
 	faults := make([]prompts.OpenFault, len(open))
 	for i, f := range open {
-		faults[i] = prompts.OpenFault{Finding: f.Finding, Status: a.redactor.Text(string(f.Status))}
+		faults[i] = prompts.OpenFault{Finding: f.Finding.Finding, Status: a.redactor.Text(string(f.Status))}
 		if f.Analysis != nil {
 			faults[i].Cause = f.Analysis.Cause
 		}

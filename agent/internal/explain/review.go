@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -19,25 +20,28 @@ const reviewName = "review"
 var errReviewsSpent = errors.New("the day's reviews are spent")
 
 // Review shows the model the oddities that it has not seen, in one prompt, and calls raise with the ids of those that
-// it has something to say about. Each case's finding is the observation that it would become, and gets that answer as
+// it has something to say about. Each oddity is the observation that it would become, and gets that answer as
 // its analysis. With nothing new, or none of the day's reviews left, it makes no call.
-func (a *Explainer) Review(ctx context.Context, now time.Time, oddities []Case, raise func(ids []string) error) report.Model {
-	return a.reviewing(ctx, now, oddities, func(r *round, prompt *prompts.Review, shown []Case) error {
+func (a *Explainer) Review(ctx context.Context, now time.Time, oddities privacy.Findings, read ContextReader, raise func(ids []string) error) report.Model {
+	return a.reviewing(ctx, now, oddities.All(), read, func(r *round, prompt *prompts.Review, shown []ledger.Record) error {
 		return r.review(ctx, prompt, shown, raise)
 	})
 }
 
 // PreviewReview returns the exact prompt that Review would send, and sends and saves nothing.
-func (a *Explainer) PreviewReview(ctx context.Context, now time.Time, oddities []Case) report.Model {
-	return a.reviewing(ctx, now, oddities, func(r *round, prompt *prompts.Review, _ []Case) error {
+func (a *Explainer) PreviewReview(ctx context.Context, now time.Time, oddities privacy.Findings, read ContextReader) report.Model {
+	return a.reviewing(ctx, now, oddities.All(), read, func(r *round, prompt *prompts.Review, _ []ledger.Record) error {
 		sent := r.Worded(ctx, prompt.Prompt)
 		r.result.Prompts = []report.Prompt{{Finding: reviewName, System: sent.System, User: sent.User}}
 		return nil
 	})
 }
 
-func (a *Explainer) reviewing(ctx context.Context, now time.Time, oddities []Case, work func(*round, *prompts.Review, []Case) error) report.Model {
+func (a *Explainer) reviewing(
+	ctx context.Context, now time.Time, oddities []ledger.Record, read ContextReader, work func(*round, *prompts.Review, []ledger.Record) error,
+) report.Model {
 	r := a.newRound(now)
+	r.readContext = read
 	if a.cfg.Name == "" || a.cfg.DailyReviews == 0 || len(oddities) == 0 || ctx.Err() != nil {
 		return r.result
 	}
@@ -52,23 +56,23 @@ func (a *Explainer) reviewing(ctx context.Context, now time.Time, oddities []Cas
 }
 
 // wordReview returns no prompt if there is nothing new, or the server is being waited for.
-func (r *round) wordReview(ctx context.Context, oddities []Case) (*prompts.Review, []Case, error) {
+func (r *round) wordReview(ctx context.Context, oddities []ledger.Record) (*prompts.Review, []ledger.Record, error) {
 	reviewed, err := r.ledger.Reviewed(ctx)
 	if err = errors.Join(err, r.loadFailures(ctx, nil)); err != nil || r.waiting(r.failures[ledger.WholeModel]) {
 		return nil, nil, err
 	}
 	var (
-		fresh []Case
+		fresh []ledger.Record
 		items []prompts.Oddity
 	)
 	for _, c := range oddities {
-		if reviewed[c.Finding.ID] {
+		if reviewed[c.ID] {
 			continue
 		}
-		reviewed[c.Finding.ID] = true // several logs may have the same warning
-		item := prompts.Oddity{Finding: c.Finding}
-		if c.Context != nil && len(items) < prompts.MaxReviewed {
-			item.Steps = c.Context(ctx).Steps
+		reviewed[c.ID] = true // several logs may have the same warning
+		item := prompts.Oddity{Finding: c.Finding.Finding}
+		if len(items) < prompts.MaxReviewed {
+			item.Steps = r.readContext(ctx, item.Finding).Steps
 		}
 		fresh, items = append(fresh, c), append(items, item)
 	}
@@ -83,7 +87,7 @@ func (r *round) wordReview(ctx context.Context, oddities []Case) (*prompts.Revie
 }
 
 // review marks the oddities as seen last, so that a failure on the way leaves them for another try.
-func (r *round) review(ctx context.Context, prompt *prompts.Review, shown []Case, raise func(ids []string) error) error {
+func (r *round) review(ctx context.Context, prompt *prompts.Review, shown []ledger.Record, raise func(ids []string) error) error {
 	var observations []prompts.Observation
 	exchange, err := r.ask(ctx, prompt.Prompt, reviewMeter{r}, func(content string) (err error) {
 		observations, err = prompt.Check(content)
@@ -94,7 +98,7 @@ func (r *round) review(ctx context.Context, prompt *prompts.Review, shown []Case
 	}
 	var raised, seen []string
 	for _, o := range observations {
-		raised = append(raised, shown[o.Oddity].Finding.ID)
+		raised = append(raised, shown[o.Oddity].ID)
 	}
 	if len(raised) > 0 {
 		if err := raise(raised); err != nil {
@@ -110,7 +114,7 @@ func (r *round) review(ctx context.Context, prompt *prompts.Review, shown []Case
 		}
 	}
 	for _, c := range shown {
-		seen = append(seen, c.Finding.ID)
+		seen = append(seen, c.ID)
 	}
 	return r.ledger.MarkReviewed(ctx, r.now, seen)
 }

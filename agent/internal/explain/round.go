@@ -31,15 +31,17 @@ type round struct {
 	now, began time.Time
 	// failures holds those that were met with the present settings and revisions.
 	failures map[string]ledger.ModelFailure
-	// renewed holds the cases whose answer is of an earlier revision, and still stands.
-	renewed []Case
-	missing gaps
-	result  report.Model
+	// renewed holds the findings whose answer is of an earlier revision, and still stands.
+	renewed []ledger.Record
+	// readContext is nil in a round that is not about findings.
+	readContext ContextReader
+	missing     gaps
+	result      report.Model
 }
 
-// pending returns the matters in which a case lacks an answer. Those that have failed least come first, so that one
+// pending returns the groups in which a finding lacks an answer. Those that have failed least come first, so that one
 // prompt which upsets the server cannot keep the rest from being asked.
-func (r *round) pending(ctx context.Context, cases []Case) ([]group, error) {
+func (r *round) pending(ctx context.Context, findings []ledger.Record) ([]group, error) {
 	// A cycle that has run out of time must still tell whether any explanation is missing.
 	ctx, cancel := recording(ctx)
 	defer cancel()
@@ -48,33 +50,33 @@ func (r *round) pending(ctx context.Context, cases []Case) ([]group, error) {
 		return nil, err
 	}
 	lacking := map[string]bool{}
-	for _, c := range cases {
-		switch s, answered := standings[c.Finding.ID]; {
+	for _, c := range findings {
+		switch s, answered := standings[c.ID]; {
 		case answered && s.Revision == c.Revision:
-		case answered && c.Finding.Severity <= s.Severity && r.now.Sub(s.AskedAt).Abs() < answerLasts:
+		case answered && c.Severity <= s.Severity && r.now.Sub(s.AskedAt).Abs() < answerLasts:
 			r.renewed = append(r.renewed, c)
 		default:
-			lacking[c.Finding.ID] = true
+			lacking[c.ID] = true
 		}
 	}
 	if len(lacking) == 0 {
 		return nil, nil
 	}
 	var pending []group
-	for _, m := range gather(cases) {
-		m.waiting = slices.DeleteFunc(slices.Clone(m.cases), func(c Case) bool { return !lacking[c.Finding.ID] })
-		if len(m.waiting) > 0 {
-			pending = append(pending, m)
+	for _, g := range gather(findings) {
+		g.waiting = slices.DeleteFunc(slices.Clone(g.findings), func(c ledger.Record) bool { return !lacking[c.ID] })
+		if len(g.waiting) > 0 {
+			pending = append(pending, g)
 		}
 	}
-	if err := r.loadFailures(ctx, cases); err != nil {
+	if err := r.loadFailures(ctx, findings); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(pending, func(a, b group) int { return cmp.Compare(r.failure(a).Failures, r.failure(b).Failures) })
 	return pending, nil
 }
 
-func (r *round) loadFailures(ctx context.Context, cases []Case) error {
+func (r *round) loadFailures(ctx context.Context, findings []ledger.Record) error {
 	stored, err := r.ledger.ModelFailures(ctx)
 	r.failures = map[string]ledger.ModelFailure{}
 	adopt := func(id string, revision int) {
@@ -83,51 +85,51 @@ func (r *round) loadFailures(ctx context.Context, cases []Case) error {
 		}
 	}
 	adopt(ledger.WholeModel, 0)
-	for _, c := range cases {
-		adopt(c.Finding.ID, c.Revision)
+	for _, c := range findings {
+		adopt(c.ID, c.Revision)
 	}
 	return err
 }
 
-func (r *round) failure(m group) ledger.ModelFailure { return r.failures[m.waiting[0].Finding.ID] }
+func (r *round) failure(g group) ledger.ModelFailure { return r.failures[g.waiting[0].ID] }
 
 func (r *round) explain(ctx context.Context, pending []group) {
 	for _, c := range r.renewed {
-		if err := r.ledger.RenewAnswer(ctx, c.Finding.ID, c.Revision); err != nil {
+		if err := r.ledger.RenewAnswer(ctx, c.ID, c.Revision); err != nil {
 			break // the old answer is still shown, and the next cycle renews it
 		}
 	}
 	left := 0
-	for _, m := range pending {
-		left += len(m.waiting)
+	for _, g := range pending {
+		left += len(g.waiting)
 	}
-	for _, m := range pending {
+	for _, g := range pending {
 		if server := r.failures[ledger.WholeModel]; r.waiting(server) {
 			r.missing.add(left, r.describe(server))
 			return
 		}
-		if own := r.failure(m); r.waiting(own) {
-			r.missing.add(len(m.waiting), r.describe(own))
-		} else if err := r.settle(ctx, m); err != nil {
+		if own := r.failure(g); r.waiting(own) {
+			r.missing.add(len(g.waiting), r.describe(own))
+		} else if err := r.settle(ctx, g); err != nil {
 			r.missing.add(left, r.reason(ctx, err))
 			return
 		}
-		left -= len(m.waiting)
+		left -= len(g.waiting)
 	}
 }
 
 func (r *round) preview(ctx context.Context, pending []group) {
-	for _, m := range pending {
-		prompt, err := prompts.Explain(r.redactor, r.subject(ctx, m), r.style())
+	for _, g := range pending {
+		prompt, err := prompts.Explain(r.redactor, r.subject(ctx, g), r.style())
 		cached := false
 		if err == nil {
 			cached, err = r.ledger.Cached(ctx, r.hash(prompt.Prompt), &conversation{})
 		}
 		if err != nil {
-			r.missing.add(len(m.waiting), r.reason(ctx, advise(err)))
+			r.missing.add(len(g.waiting), r.reason(ctx, advise(err)))
 		} else if !cached {
 			sent := r.Worded(ctx, prompt.Prompt)
-			r.result.Prompts = append(r.result.Prompts, report.Prompt{Finding: m.cases[0].Finding.ID, System: sent.System, User: sent.User})
+			r.result.Prompts = append(r.result.Prompts, report.Prompt{Finding: g.findings[0].ID, System: sent.System, User: sent.User})
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/reconcile"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/verify"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -28,13 +29,22 @@ const (
 
 // Propose asks for a fix to each subject that has none, or with again to each. After an error, the result holds what
 // was proposed before it.
-func (l *Lane) Propose(ctx context.Context, subjects []report.Finding, again bool) (result *report.Proposals, err error) {
+func (l *Lane) Propose(ctx context.Context, findings privacy.Findings, again bool) (result *report.Proposals, err error) {
 	result = l.noProposals()
 	err = l.ledger.Holding(ctx, ledger.Proposing, func(ctx context.Context) (err error) {
-		result, err = l.proposeEach(ctx, subjects, again)
+		result, err = l.proposeEach(ctx, subjectsOf(findings), again)
 		return err
 	})
 	return result, err
+}
+
+// subjectsOf returns the findings without what only the ledger needs.
+func subjectsOf(findings privacy.Findings) []report.Finding {
+	var subjects []report.Finding
+	for _, r := range findings.All() {
+		subjects = append(subjects, r.Finding)
+	}
+	return subjects
 }
 
 func (l *Lane) noProposals() *report.Proposals {
@@ -66,8 +76,8 @@ func (l *Lane) proposeEach(ctx context.Context, subjects []report.Finding, again
 }
 
 // Preview returns the first prompt that Propose would send for each subject, and sends none.
-func (l *Lane) Preview(ctx context.Context, subjects []report.Finding, again bool) (*report.Proposals, error) {
-	return l.tryEach(ctx, subjects, again, func(s report.Finding, result *report.Proposals) (bool, error) {
+func (l *Lane) Preview(ctx context.Context, findings privacy.Findings, again bool) (*report.Proposals, error) {
+	return l.tryEach(ctx, subjectsOf(findings), again, func(s report.Finding, result *report.Proposals) (bool, error) {
 		prompt, err := l.firstPrompt(ctx, s)
 		if err == nil {
 			sent := l.model.Worded(ctx, prompt)

@@ -9,6 +9,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/reconcile"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
@@ -28,14 +29,14 @@ const maxLoggedReason = 1000
 
 // Run is the lane's part of a cycle: it syncs, and proposes for the subjects that are due within the daily cap. In a
 // fleet it leaves either job to a host that is already doing it. It returns what the model was used for.
-func (l *Lane) Run(ctx context.Context, subjects []report.Finding) (report.Model, error) {
+func (l *Lane) Run(ctx context.Context, findings privacy.Findings) (report.Model, error) {
 	syncErr := l.unlessHeld(ctx, ledger.Branch, l.Sync)
 	if l.usage.Name.IsZero() || ctx.Err() != nil {
 		return l.usage, syncErr
 	}
 	var proposed []proposal.Proposal
 	err := l.unlessHeld(ctx, ledger.Proposing, func(ctx context.Context) (err error) {
-		proposed, err = l.proposeDue(ctx, subjects)
+		proposed, err = l.proposeDue(ctx, subjectsOf(findings))
 		return err
 	})
 	for _, p := range proposed {

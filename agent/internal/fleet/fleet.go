@@ -12,6 +12,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/release"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
@@ -31,9 +32,9 @@ type Update struct {
 	// Schedule says when the host is to report again.
 	Schedule cron.Schedule
 	Terms    ledger.Terms
-	// Sessions and Withheld are what may leave the host, and what may not. Withheld is nil if nothing is private.
-	Sessions []finding.Session
-	Withheld func(ledger.SourceTotal) bool
+	// Privacy says which findings may leave the host.
+	Privacy  privacy.Policy
+	Sessions privacy.Sessions
 	// Unread holds the sources whose silence proves nothing.
 	Unread map[ledger.SourceID]bool
 	// Reads counts the sources that were read by format, Unreadable those that gave an error, and Lost those that are gone.
@@ -41,7 +42,7 @@ type Update struct {
 	Unreadable, Lost int
 }
 
-// Report tells the fleet that s is connected to. What it got through before an error stands.
+// Report sends an update to the fleet that s is connected to. What it got through before an error stands.
 func Report(ctx context.Context, s *state.State, update Update) error {
 	unlock, err := s.LockSharing(ctx)
 	if err != nil {
@@ -119,13 +120,16 @@ func share(ctx context.Context, s *state.State, update Update, m store.Membershi
 	if err != nil {
 		return err
 	}
-	offer := ledger.Offer{Host: m.Key, Own: s.Own, Withheld: update.Withheld, Unread: update.Unread, Path: pathsOf(sources, s.Redactor), Joining: !m.Joined}
+	offer := ledger.Offer{Host: m.Key, Own: s.Own, Unread: update.Unread, Path: pathsOf(sources, s.Redactor), Joining: !m.Joined}
+	if !update.Privacy.AllowsAll() { // otherwise nothing need be decoded
+		offer.Withheld = update.Privacy.Withholds
+	}
 	if !m.Joined { // first, so that no muted finding is ever news
 		if err := s.Ledger.BringMutes(ctx, update.Now, s.Own); err != nil {
 			return err
 		}
 	}
-	sessions, leftOut := recent(update.Sessions)
+	sessions, leftOut := recent(update.Sessions.All())
 	if err := s.Ledger.ShareSessions(ctx, m.Key, sessions, leftOut); err != nil {
 		return err
 	}

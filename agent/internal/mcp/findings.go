@@ -2,12 +2,12 @@ package mcp
 
 import (
 	"encoding/json"
-	"slices"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -99,7 +99,7 @@ func (c call) findings(in findingsQuery) (findings, error) {
 			out.LeftOut.NoRoom += n
 		}
 	}
-	wanted := slices.DeleteFunc(open, func(f report.Finding) bool { return !wants(f.Class(), 1) })
+	wanted := open.Filter(func(f ledger.Record) bool { return wants(f.Class(), 1) }).All()
 	wanted = wanted[min(int(in.Offset), len(wanted)):]
 	out.Findings, err = page(wanted)
 	out.LeftOut.NoRoom += len(wanted) - len(out.Findings)
@@ -128,10 +128,10 @@ func (c call) project(in subject) (query.Project, preamble, error) {
 }
 
 // page returns as many as fit one answer, and at least one if there are any.
-func page(wanted []report.Finding) ([]fault, error) {
+func page(wanted []ledger.Record) ([]fault, error) {
 	faults, size := []fault{}, 0
 	for _, f := range wanted[:min(len(wanted), maxFindings)] {
-		next := faultOf(f)
+		next := faultOf(f.Finding)
 		encoded, err := json.Marshal(next)
 		if size += len(encoded); err != nil || size > maxBodyBytes && len(faults) > 0 {
 			return faults, err

@@ -94,7 +94,7 @@ func (c call) checkpoint(in subject) (checkpointAnswer, error) {
 		return checkpointAnswer{}, err
 	}
 	var markdown strings.Builder
-	if err := render.Markdown(&markdown, checkpoint.Document(note)); err != nil {
+	if err := render.Markdown(&markdown, checkpoint.Document(note.Get())); err != nil {
 		return checkpointAnswer{}, err
 	}
 	whole := c.redactor.Text(markdown.String())

@@ -28,7 +28,7 @@ func postJSON(ctx context.Context, to *url.URL, payload any) error {
 }
 
 // slack uses plain_text blocks, in which Slack parses nothing. Text is only for the pop-up.
-func (r route) slack(ctx context.Context, l letter) error {
+func (r route) slack(ctx context.Context, m message) error {
 	type text struct {
 		Type  string `json:"type"`
 		Text  string `json:"text"`
@@ -45,10 +45,10 @@ func (r route) slack(ctx context.Context, l letter) error {
 		UnfurlLinks bool    `json:"unfurl_links"`
 		UnfurlMedia bool    `json:"unfurl_media"`
 	}{
-		Text: strings.ReplaceAll(l.subject(), "&", "&amp;"),
+		Text: strings.ReplaceAll(m.subject(), "&", "&amp;"),
 		Blocks: []block{
-			{"header", text{Type: "plain_text", Text: l.subject()}},
-			{"section", text{Type: "plain_text", Text: l.body(slackBytes)}},
+			{"header", text{Type: "plain_text", Text: m.subject()}},
+			{"section", text{Type: "plain_text", Text: m.body(slackBytes)}},
 		},
 	})
 }
@@ -58,7 +58,7 @@ func (r route) slack(ctx context.Context, l letter) error {
 var oldDiscordAPI = lazy.MustCompile(`^/api(/v[1-7])?(/webhooks/\d+/)`)
 
 // discord puts everything in a code block, since Discord has no plain text.
-func (r route) discord(ctx context.Context, l letter) error {
+func (r route) discord(ctx context.Context, m message) error {
 	const suppressEmbeds, start, end = 1 << 2, "```text\n", "\n```"
 	type mentions struct {
 		Parse []string `json:"parse"`
@@ -68,8 +68,8 @@ func (r route) discord(ctx context.Context, l letter) error {
 	query.Set("wait", "true")
 	to.RawQuery = query.Encode()
 	to.Path = oldDiscordAPI.ReplaceAllString(to.Path, "/api/v10$2")
-	head := l.subject() + "\n\n"
-	body := strings.ReplaceAll(l.body(discordBytes-len(start+head+end)), "`", "'")
+	head := m.subject() + "\n\n"
+	body := strings.ReplaceAll(m.body(discordBytes-len(start+head+end)), "`", "'")
 	return postJSON(ctx, &to, struct {
 		Content         string   `json:"content"`
 		AllowedMentions mentions `json:"allowed_mentions"`
@@ -77,13 +77,13 @@ func (r route) discord(ctx context.Context, l letter) error {
 	}{start + head + body + end, mentions{[]string{}}, suppressEmbeds})
 }
 
-func (r route) ntfy(ctx context.Context, l letter) error {
-	header := http.Header{"Content-Type": {"text/plain; charset=utf-8"}, "Title": {mime.BEncoding.Encode("UTF-8", l.subject())}}
-	if l.critical() {
+func (r route) ntfy(ctx context.Context, m message) error {
+	header := http.Header{"Content-Type": {"text/plain; charset=utf-8"}, "Title": {mime.BEncoding.Encode("UTF-8", m.subject())}}
+	if m.critical() {
 		header.Set("Priority", "high")
 	}
 	if r.secret != "" {
 		header.Set("Authorization", "Bearer "+r.secret)
 	}
-	return exchange(ctx, http.MethodPost, r.url, header, []byte(l.body(ntfyBytes)))
+	return exchange(ctx, http.MethodPost, r.url, header, []byte(m.body(ntfyBytes)))
 }

@@ -28,7 +28,7 @@ func realPopUp(title, body string) error {
 }
 
 // desktop passes two texts that start with our own words, so neither can be read as a flag.
-func (r route) desktop(ctx context.Context, l letter) error {
+func (r route) desktop(ctx context.Context, m message) error {
 	popUp := r.popUp
 	if popUp == nil {
 		popUp = realPopUp
@@ -41,7 +41,7 @@ func (r route) desktop(ctx context.Context, l letter) error {
 	shown := make(chan error, 1)
 	go func() {
 		defer func() { <-showing }()
-		shown <- popUp(unscripted.Replace(l.subject()), unscripted.Replace(l.body(desktopBytes)))
+		shown <- popUp(unscripted.Replace(m.subject()), unscripted.Replace(m.body(desktopBytes)))
 	}()
 	select {
 	case err := <-shown:

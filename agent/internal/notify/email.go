@@ -16,23 +16,23 @@ import (
 const maxSMTPBytes = 256 << 10
 
 // email sends plain text. The message's id is its Message-ID, by which a mailbox can know a repeat.
-func (r route) email(ctx context.Context, l letter) error {
-	m := mail.NewMsg(mail.WithNoDefaultUserAgent())
-	if err := errors.Join(m.From(r.From), m.To(r.To...)); err != nil {
+func (r route) email(ctx context.Context, m message) error {
+	email := mail.NewMsg(mail.WithNoDefaultUserAgent())
+	if err := errors.Join(email.From(r.From), email.To(r.To...)); err != nil {
 		return err
 	}
-	m.Subject(l.subject())
-	m.SetMessageIDWithValue(l.ID + "@snagwatch.invalid")
-	m.SetDateWithValue(l.At)
-	m.SetGenHeader("Auto-Submitted", "auto-generated")
-	m.SetBodyString(mail.TypeTextPlain, l.body(textBytes)+"\n")
+	email.Subject(m.subject())
+	email.SetMessageIDWithValue(m.ID + "@snagwatch.invalid")
+	email.SetDateWithValue(m.At)
+	email.SetGenHeader("Auto-Submitted", "auto-generated")
+	email.SetBodyString(mail.TypeTextPlain, m.body(textBytes)+"\n")
 
 	server, err := mail.NewClient(r.url.Hostname(), r.mailOptions(ctx)...)
 	if err != nil {
 		return err
 	}
 	// A server that has taken the message has it, even if it then fails to say goodbye.
-	if err := server.DialAndSendWithContext(ctx, m); !m.IsDelivered() {
+	if err := server.DialAndSendWithContext(ctx, email); !email.IsDelivered() {
 		return err
 	}
 	return nil

@@ -84,7 +84,7 @@ func TestEmail(t *testing.T) {
 	heard := make(chan string, 20)
 	w := mailWorld(t, nil, receive(heard))
 	w.raiseHostile()
-	result := w.tell()
+	result := w.notify()
 	require.Equal(t, 1, result.Sent, result.Error.String())
 	lines := drain(heard)
 	assert.Subset(t, lines, []string{
@@ -115,7 +115,7 @@ func TestEmailChecksTheCertificate(t *testing.T) {
 			w.system.roots.AddCert(lender.Certificate())
 		}
 		w.raise("disk full", finding.Warning)
-		result := w.tell()
+		result := w.notify()
 		assert.Equal(t, trusted, result.Sent == 1, result.Error.String())
 		assert.Equal(t, trusted, len(drain(heard)) > 0)
 	}
@@ -153,7 +153,7 @@ func TestABadMailServerCostsABoundedTime(t *testing.T) {
 			w.entry.Timeout.Duration = 700 * time.Millisecond
 			w.raise("disk full", finding.Warning)
 			start := time.Now()
-			result := w.tell()
+			result := w.notify()
 			assert.Less(t, time.Since(start), 5*time.Second)
 			assert.Regexp(t, c.want, result.Error.String())
 			assert.Equal(t, 1, result.Waiting)

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -15,7 +14,7 @@ import (
 )
 
 const (
-	// For flapWindow after a finding's return or escalation was told, a further one must last for flapSettle first,
+	// For flapWindow after a finding's return or escalation was sent, a further one must last for flapSettle first,
 	// unless it is more severe or has a new value or session.
 	flapWindow = 24 * time.Hour
 	flapSettle = time.Hour
@@ -23,29 +22,29 @@ const (
 	maxNamed = 8
 )
 
-func (c chooser) isNews(f query.Entry) bool {
+func (c chooser) isNews(f ledger.Record) bool {
 	if f.History || f.Severity < c.entry.Least() || f.Status == report.Ongoing && !c.first {
 		return false
 	}
-	told, known := c.told[f.ID]
+	notified, known := c.notified[f.ID]
 	if !known {
 		return true
 	}
-	reborn := f.LastChange.Status == report.New && f.LastChange.At.After(told.At) // it had been deleted, and its revisions with it
-	if int64(f.Revision) <= told.Revision && !reborn {
+	reborn := f.LastChange.Status == report.New && f.LastChange.At.After(notified.At) // it had been deleted, and its revisions with it
+	if int64(f.Revision) <= notified.Revision && !reborn {
 		return false
 	}
-	flaps := (told.Revision > 1 || reborn) && c.now.Sub(told.At) < flapWindow && f.Severity <= told.Severity
-	return !flaps || c.now.Sub(f.LastChange.At) >= flapSettle || f.Members.HasAfter(int(told.Revision))
+	flaps := (notified.Revision > 1 || reborn) && c.now.Sub(notified.At) < flapWindow && f.Severity <= notified.Severity
+	return !flaps || c.now.Sub(f.LastChange.At) >= flapSettle || f.Members.HasAfter(int(notified.Revision))
 }
 
 // findings makes one notice of all that is news in an incident.
 func (c chooser) findings() (notices []ledger.Notice) {
-	fresh := map[string]query.Entry{}
-	for _, f := range c.news.Findings {
+	fresh := map[string]ledger.Record{}
+	for _, f := range c.news.Findings.All() {
 		if c.isNews(f) {
 			fresh[f.ID] = f
-			c.telling[f.ID] = ledger.Told{Revision: int64(f.Revision), Severity: f.Severity, At: c.now}
+			c.chosen[f.ID] = ledger.Notified{Revision: int64(f.Revision), Severity: f.Severity, At: c.now}
 		}
 	}
 	linked := map[string][]string{}
@@ -54,8 +53,8 @@ func (c chooser) findings() (notices []ledger.Notice) {
 			linked[id] = incident.Findings
 		}
 	}
-	for _, f := range c.news.Findings {
-		var group []query.Entry
+	for _, f := range c.news.Findings.All() {
+		var group []ledger.Record
 		for _, id := range append(slices.Clip(linked[f.ID]), f.ID) {
 			if member, ok := fresh[id]; ok {
 				group = append(group, member)
@@ -70,7 +69,7 @@ func (c chooser) findings() (notices []ledger.Notice) {
 }
 
 // incident words one or more findings, the likely cause first.
-func (c chooser) incident(group []query.Entry) ledger.Notice {
+func (c chooser) incident(group []ledger.Record) ledger.Notice {
 	lead := group[0]
 	notice := ledger.Notice{Status: string(lead.Status), Title: lead.Title, Command: c.command(fmt.Sprintf("show %.8s", lead.ID))}
 	named := c.sessionsOf(lead)
@@ -102,10 +101,10 @@ func (c chooser) incident(group []query.Entry) ledger.Notice {
 }
 
 // values names what this notifier has not heard of in a finding: its new values, or all that its title hides.
-func (c chooser) values(f query.Entry) redact.Text {
+func (c chooser) values(f ledger.Record) redact.Text {
 	news := f.News
-	if told, known := c.told[f.ID]; known {
-		news = f.WordsAfter(int(told.Revision))
+	if notified, known := c.notified[f.ID]; known {
+		news = f.WordsAfter(int(notified.Revision))
 	}
 	if len(news) > 0 {
 		return redact.Sprintf("New: %s", finding.List(news))
@@ -117,12 +116,12 @@ func (c chooser) values(f query.Entry) redact.Text {
 }
 
 // sessionsOf returns the sessions of a finding that this notifier has not heard of, or else all of them.
-func (c chooser) sessionsOf(f query.Entry) []finding.Session {
-	ids := f.Members.SessionsAfter(f.Finding.Finding, int(c.told[f.ID].Revision))
+func (c chooser) sessionsOf(f ledger.Record) []finding.Session {
+	ids := f.Members.SessionsAfter(f.Finding.Finding, int(c.notified[f.ID].Revision))
 	if len(ids) == 0 {
 		ids = f.Sessions
 	}
-	return slices.DeleteFunc(slices.Clone(c.news.Sessions), func(s finding.Session) bool { return !slices.Contains(ids, s.ID) })
+	return c.news.Sessions.Filter(func(s finding.Session) bool { return slices.Contains(ids, s.ID) }).All()
 }
 
 // alsoIn gives each further session a line.
@@ -138,7 +137,7 @@ func (c chooser) alsoIn(sessions []finding.Session) (lines []redact.Text) {
 }
 
 // where names the first of a finding's sessions, or else its file.
-func (c chooser) where(f query.Entry, sessions []finding.Session) redact.Text {
+func (c chooser) where(f ledger.Record, sessions []finding.Session) redact.Text {
 	var hosts, place, among, times redact.Text
 	if len(f.Hosts) > 1 {
 		hosts = redact.Sprintf("%d hosts", len(f.Hosts))

@@ -15,7 +15,7 @@ func (n *Notifiers) Fleetwide() bool {
 }
 
 // Split parts the notifiers of a host in a fleet. The desktop and the heartbeat are the host's, and use its own ledger.
-// The others are the fleet's: hosts that give one the same name share its outbox, so it is told each thing once.
+// The others are the fleet's: hosts that give one the same name share its outbox, so it sends each thing once.
 func (n *Notifiers) Split(own *ledger.Ledger) (host, fleet Notifiers) {
 	host, fleet = *n, *n
 	host.Ledger, host.Entries = own, slices.DeleteFunc(slices.Clone(n.Entries), func(entry config.Notify) bool { return !onDesktop(entry) })

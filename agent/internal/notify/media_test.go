@@ -43,7 +43,7 @@ func assertInert(t *testing.T, text string, limit int) {
 
 func (w *world) hostileRequest() request {
 	w.raiseHostile()
-	assert.Empty(w.t, w.tell().Error.String())
+	assert.Empty(w.t, w.notify().Error.String())
 	got := w.take()
 	require.Len(w.t, got, 1)
 	return got[0]
@@ -85,7 +85,7 @@ func TestDiscordIsAskedInAVersionThatGivesItsWaitInSeconds(t *testing.T) {
 		to, err := newRoute(w.entry, w.getenv, w.system)
 		require.NoError(t, err)
 		var refused *refusal
-		require.ErrorAs(t, to.send(t.Context(), letter{Message: ledger.Message{Notices: []ledger.Notice{{Event: onTest}}}}), &refused)
+		require.ErrorAs(t, to.send(t.Context(), message{Message: ledger.Message{Notices: []ledger.Notice{{Event: onTest}}}}), &refused)
 		assert.Equal(t, 45*time.Second, refused.retryAfter, api)
 	}
 }
@@ -120,20 +120,20 @@ func TestDesktop(t *testing.T) {
 	w.entry = config.Notify{Type: config.Desktop, Timeout: config.Duration{Duration: 200 * time.Millisecond}}
 	w.raiseHostile()
 	w.system.popUp = func(string, string) error { return errors.New("no bus") }
-	assert.Contains(t, w.tell().Error.String(), "desktop session: no bus")
+	assert.Contains(t, w.notify().Error.String(), "desktop session: no bus")
 
 	release := make(chan struct{})
 	w.system.popUp = func(string, string) error { <-release; return nil }
 	for range 2 {
 		w.now = w.now.Add(time.Hour)
-		assert.Contains(t, w.tell().Error.String(), "no whole answer")
+		assert.Contains(t, w.notify().Error.String(), "no whole answer")
 	}
 	close(release)
 
 	var shown []string
 	w.system.popUp = func(title, body string) error { shown = []string{title, body}; return nil }
 	w.now, w.entry.Timeout.Duration = w.now.Add(time.Hour), 0
-	require.Equal(t, 1, w.tell().Sent)
+	require.Equal(t, 1, w.notify().Sent)
 	for _, text := range shown {
 		assertInert(t, text, 2*desktopBytes)
 		assert.NotRegexp(t, `^-|[$"&\\]`, text)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
-	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -25,7 +25,7 @@ const (
 	onTest = "test"
 )
 
-// News is what a cycle may tell. None of it is from a private source.
+// News is what a cycle may send. None of it is from a private source.
 type News struct {
 	// At is when the cycle began to look.
 	At time.Time
@@ -33,28 +33,28 @@ type News struct {
 	// with the same ones.
 	Scope string
 	// Findings holds the open ones, worst first. Incidents may also name others.
-	Findings  []query.Entry
+	Findings  privacy.Findings
 	Incidents []finding.Incident
 	// Unlisted, unless it is nil, reports whether a finding is missing from Findings only for lack of room.
 	Unlisted func(ctx context.Context, id string) (bool, error)
-	Fixes    []report.Fix
-	Sessions []finding.Session
+	Fixes    privacy.Fixes
+	Sessions privacy.Sessions
 	// Digests holds what [Notifiers.DigestNotice] has worded, oldest first. To offer one again does no harm.
 	Digests []ledger.Notice
 	// Recorded, unless it is nil, is called if the news has got into every notifier's outbox.
 	Recorded func()
-	// Private holds the sources that nothing may be told about, however long it has been held.
-	Private map[ledger.SourceID]bool
+	// Privacy is applied anew to the notices that have been held.
+	Privacy privacy.Policy
 }
 
-// chooser picks out what is news to one notifier, and gathers in telling what it has picked.
+// chooser picks out what is news to one notifier, and gathers in chosen what it has picked.
 type chooser struct {
 	*Notifiers
-	entry         config.Notify
-	news          News
-	now           time.Time
-	first         bool
-	told, telling map[string]ledger.Told
+	entry            config.Notify
+	news             News
+	now              time.Time
+	first            bool
+	notified, chosen map[string]ledger.Notified
 }
 
 func (c chooser) notices() (all []ledger.Notice) {
@@ -82,20 +82,18 @@ func (c chooser) sessionName(s finding.Session) redact.Text {
 	return redact.Join([]redact.Text{redact.Join([]redact.Text{s.Project, s.Branch}, "/"), c.Redactor.Text(s.Agent)}, " in ")
 }
 
-// once reports whether the event of a subject at this time has yet to be told, and records that it is.
+// once reports whether the event of a subject at this time is new to this notifier, and records it.
 func (c chooser) once(subject string, at time.Time) bool {
-	if told, known := c.told[subject]; known && told.Revision >= at.UnixMilli() {
+	if notified, known := c.notified[subject]; known && notified.Revision >= at.UnixMilli() {
 		return false
 	}
-	c.telling[subject] = ledger.Told{Revision: at.UnixMilli(), At: c.now}
+	c.chosen[subject] = ledger.Notified{Revision: at.UnixMilli(), At: c.now}
 	return true
 }
 
-// awaiting leaves out a fix whose finding is not among the news, as that may be muted or private.
+// awaiting returns the fixes that await approval.
 func (n News) awaiting() []report.Fix {
-	return slices.DeleteFunc(slices.Clone(n.Fixes), func(fix report.Fix) bool {
-		return fix.State != string(proposal.Pending) || !slices.ContainsFunc(n.Findings, func(f query.Entry) bool { return f.ID == fix.Finding })
-	})
+	return n.Fixes.Filter(func(fix report.Fix) bool { return fix.State == string(proposal.Pending) }).All()
 }
 
 func (c chooser) proposals() (notices []ledger.Notice) {
@@ -117,7 +115,7 @@ func (c chooser) proposals() (notices []ledger.Notice) {
 
 // waiting holds the roots of the trees that wait for a person.
 func (n News) waiting() []finding.Session {
-	return slices.DeleteFunc(slices.Clone(n.Sessions), func(s finding.Session) bool { return s.Parent != "" || s.State != finding.Waiting })
+	return n.Sessions.Filter(func(s finding.Session) bool { return s.Parent == "" && s.State == finding.Waiting }).All()
 }
 
 func waitOf(s finding.Session) string { return "wait:" + s.ID }
@@ -149,7 +147,8 @@ func (c chooser) digests() (notices []ledger.Notice) {
 }
 
 // DigestNotice words a shareable digest.
-func (n *Notifiers) DigestNotice(d *report.Digest) ledger.Notice {
+func (n *Notifiers) DigestNotice(digest privacy.Digest) ledger.Notice {
+	d := digest.Get()
 	notice := ledger.Notice{
 		Subjects: []string{fmt.Sprintf("%s:%d", config.OnDigest, d.Now.UnixMilli())}, At: d.Now, Command: n.command("report"),
 		Title: redact.Sprintf("%d new, %d worse, %d resolved, %d unchanged", len(d.New), len(d.Worse), len(d.Resolved), len(d.Unchanged)),

@@ -9,20 +9,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
-func TestEachTurnOfAFindingIsToldOnce(t *testing.T) {
+func TestEachChangeOfStatusIsSentOnce(t *testing.T) {
 	w := newWorld(t, config.Webhook)
 	assert.Empty(t, w.after(0))
 	w.raise("disk full", finding.Warning)
 	w.raise("queue lost", finding.Critical)
 	w.raise("stale lock", finding.Info)
-	w.news.Findings = []query.Entry{{Revision: 1, Finding: report.Finding{
+	w.findings = []ledger.Record{{Revision: 1, SourceTotals: make([]ledger.SourceTotal, 1), Finding: report.Finding{
 		Finding: w.sourceTotal("long ago", finding.Critical, ledger.Live).Finding, Status: report.New, History: true,
 	}}}
 	sent := w.oneAfter(0)
@@ -129,11 +129,11 @@ func TestProposalsWaitsAndDigests(t *testing.T) {
 	w := newWorld(t, config.Webhook)
 	w.entry.Events = []string{config.OnProposals, config.OnWaiting, config.OnDigest}
 	w.raise("nil pointer", finding.Critical)
-	w.news.Fixes = []report.Fix{
+	w.fixes = []report.Fix{
 		{ID: "0123456789abcdef", Finding: idOf("nil pointer"), State: "pending", Title: w.text("Check the cart"), Verified: true},
 		{ID: "aa", Finding: idOf("nil pointer"), State: "approved"}, {ID: "bb", Finding: idOf("private"), State: "pending"},
 	}
-	w.news.Sessions = []finding.Session{
+	w.sessions = []finding.Session{
 		{ID: "s", Agent: "claude", State: "waiting", LastActive: w.now, Project: w.text("shop"), Activity: w.text("git push")},
 		{ID: "child", Parent: "s", State: "waiting", LastActive: w.now}, {ID: "idle", State: "idle", LastActive: w.now},
 		{ID: "old", State: "waiting", LastActive: w.now.Add(-config.MaxWait)},
@@ -144,12 +144,12 @@ func TestProposalsWaitsAndDigests(t *testing.T) {
 	assert.Equal(t, "snagwatch fix show 0123456789ab", sent.Items[0].Command)
 	assert.Equal(t, "WAITING: A session (shop in claude)\n  It waits for: git push\n  Run: snagwatch sessions", w.oneAfter(time.Minute).Text)
 	assert.Empty(t, w.after(time.Hour))
-	w.news.Sessions[0].LastActive = w.now
+	w.sessions[0].LastActive = w.now
 	assert.Contains(t, w.oneAfter(time.Hour).Subject, "WAITING", "its next wait")
 
 	digest := &report.Digest{Now: w.now, New: []report.Change{{Title: w.text("disk full"), Severity: finding.Warning}}}
 	wording := Notifiers{Redactor: w.redactor, Command: command}
-	w.news.Digests = append(w.news.Digests, wording.DigestNotice(digest))
+	w.news.Digests = append(w.news.Digests, wording.DigestNotice(privacy.DigestOf(&report.Digest{Shareable: digest})))
 	assert.Equal(t, "DIGEST: 1 new, 0 worse, 0 resolved, 0 unchanged\n  warning: disk full\n  Run: snagwatch report", w.oneAfter(0).Text)
 	assert.Empty(t, w.after(time.Minute))
 }
@@ -158,14 +158,14 @@ func TestQuietHoursHoldMessagesAndSendThemAsOne(t *testing.T) {
 	w := newWorld(t, config.Webhook)
 	w.entry.QuietHours, w.entry.Timezone, w.entry.Events = "22:00-07:00", "Europe/Oslo", []string{config.OnFindings, config.OnWaiting}
 	assert.Empty(t, w.after(9*time.Hour))
-	w.news.Sessions = []finding.Session{{ID: "s", State: "waiting", LastActive: w.now}}
+	w.sessions = []finding.Session{{ID: "s", State: "waiting", LastActive: w.now}}
 	for _, title := range []string{"came and went", "grew", "muted"} {
 		w.raise(title, finding.Warning)
 		assert.Empty(t, w.after(time.Hour))
 	}
 	w.end("came and went")
 	w.raise("grew", finding.Critical)
-	w.news.Sessions = nil
+	w.sessions = nil
 	w.mute("muted")
 
 	assert.Empty(t, w.after(5*time.Hour-time.Minute))
@@ -181,9 +181,9 @@ func TestWhatBecomesPrivateWhileItWaitsIsNeverSent(t *testing.T) {
 	w.raise("over", finding.Warning)
 	w.oneAfter(0)
 	w.end("over")
-	w.private = map[string]bool{"app.log": true}
+	w.private = []string{"app.log"}
 	assert.Empty(t, w.after(time.Hour))
-	assert.Zero(t, w.tell().Waiting)
+	assert.Zero(t, w.notify().Waiting)
 }
 
 func TestAScanOfPathsLeavesOtherNewsWaiting(t *testing.T) {

@@ -1,6 +1,6 @@
-// Package notify tells people what a cycle found: in Slack, Discord or ntfy, by e-mail or webhook, or on the desktop.
+// Package notify sends people what a cycle found: in Slack, Discord or ntfy, by e-mail or webhook, or on the desktop.
 //
-// Each notifier has an outbox in the ledger. One transaction puts news in it and records that it was told, a second
+// Each notifier has an outbox in the ledger. One transaction puts news in it and records that it is there, a second
 // makes a message of what is held and claims it, and after the delivery a third records how that went. So nothing is
 // lost to a crash, and only a crash or a timeout during the delivery itself can repeat a message, under the same id.
 package notify
@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// remembered is how long the ledger keeps a notifier that has left the config, and having told about what is gone.
+	// remembered is how long the ledger keeps a notifier that has left the config, and having notified of what is gone.
 	remembered    = 30 * 24 * time.Hour
 	maxErrorBytes = 400
 )
@@ -37,20 +37,20 @@ type Notifiers struct {
 	// Command makes a command line of snagwatch's arguments.
 	Command func(words string) string
 	Now     func() time.Time
-	// Log is told of each failed try.
+	// Log gets each failed try.
 	Log *slog.Logger
 
 	system system
 }
 
-// Tell records the news, sends what is due and pings the heartbeat, all notifiers at once. It takes at most twice the
+// Notify records the news, sends what is due and pings the heartbeat, all notifiers at once. It takes at most twice the
 // longest of their timeouts. A failure is in the result, and costs nothing else.
 func (n *Notifiers) Notify(ctx context.Context, news News) []report.Notifier {
 	results := make([]report.Notifier, len(n.Entries))
 	recorded := make([]bool, len(n.Entries))
 	var work sync.WaitGroup
 	for i, entry := range n.Entries {
-		work.Go(func() { results[i], recorded[i] = n.tell(ctx, entry, news) })
+		work.Go(func() { results[i], recorded[i] = n.notifyOne(ctx, entry, news) })
 	}
 	var heartbeat []report.Notifier
 	if n.Heartbeat != (config.Heartbeat{}) {
@@ -70,10 +70,12 @@ func (n *Notifiers) Notify(ctx context.Context, news News) []report.Notifier {
 	return slices.Concat(results, heartbeat)
 }
 
-func (n *Notifiers) tell(ctx context.Context, entry config.Notify, news News) (result report.Notifier, recorded bool) {
+// notifyOne records the news for one notifier, and delivers what is due.
+func (n *Notifiers) notifyOne(ctx context.Context, entry config.Notify, news News) (result report.Notifier, recorded bool) {
 	result = report.Notifier{Name: entry.Label(), Type: entry.Type}
 	box, err := n.record(ctx, entry, news)
-	if recorded = err == nil; recorded {
+	recorded = err == nil
+	if recorded {
 		result.Sent, err = n.deliver(ctx, entry, news.Scope, &box)
 	}
 	result.Waiting, result.Dropped, result.Error = len(box.Held)+box.More, box.Dropped, box.Error
@@ -104,13 +106,13 @@ func (n *Notifiers) record(ctx context.Context, entry config.Notify, news News) 
 		return box, err
 	}
 	now := n.Now()
-	return n.Ledger.FillOutbox(ctx, entry.Label(), now, func(box *ledger.Outbox, told map[string]ledger.Told) map[string]ledger.Told {
-		fates.apply(box, told)
+	return n.Ledger.FillOutbox(ctx, entry.Label(), now, func(box *ledger.Outbox, notified map[string]ledger.Notified) map[string]ledger.Notified {
+		fates.apply(box, notified)
 		expire(box, now)
-		c := chooser{Notifiers: n, entry: entry, news: news, now: now, first: !box.Started, told: told, telling: map[string]ledger.Told{}}
+		c := chooser{Notifiers: n, entry: entry, news: news, now: now, first: !box.Started, notified: notified, chosen: map[string]ledger.Notified{}}
 		hold(box, c.notices())
 		box.Started = true
-		return c.telling
+		return c.chosen
 	})
 }
 
@@ -133,7 +135,7 @@ func (n *Notifiers) deliver(ctx context.Context, entry config.Notify, scope stri
 		if err := change(ctx, func(b *ledger.Outbox, now time.Time) { m = claim(b, scope, now, entry.Deadline()) }); err != nil || m.ID == "" {
 			return sent, err
 		}
-		failure := to.send(ctx, letter{m, n.command("report").String()})
+		failure := to.send(ctx, message{m, n.command("report").String()})
 		err := n.Ledger.Record(ctx, func(ctx context.Context) error {
 			return change(ctx, func(b *ledger.Outbox, now time.Time) { settle(b, m, failure, redacted(n.Redactor, failure), now) })
 		})
@@ -180,7 +182,7 @@ func Test(ctx context.Context, entry config.Notify, getenv func(string) string, 
 	to, err := newRoute(entry, getenv, system{})
 	if err == nil {
 		notice := ledger.Notice{Event: onTest, Title: redact.Const("This notifier works. There is nothing to do.")}
-		err = to.send(ctx, letter{Message: ledger.Message{ID: newID(), At: time.Now().UTC(), Notices: []ledger.Notice{notice}}})
+		err = to.send(ctx, message{Message: ledger.Message{ID: newID(), At: time.Now().UTC(), Notices: []ledger.Notice{notice}}})
 	}
 	if err != nil {
 		return fmt.Errorf("send a test message to %s: %s", entry.Label(), redacted(r, err))

@@ -20,7 +20,7 @@ func TestARetryIsTheSameMessageAndBacksOff(t *testing.T) {
 	w := newWorld(t, config.Webhook)
 	w.answers(status(500, ""))
 	w.raise("disk full", finding.Warning)
-	result := w.tell()
+	result := w.notify()
 	assert.Equal(t, "the server answered HTTP 500", result.Error.String())
 	assert.Equal(t, 1, result.Waiting)
 	first := w.take()[0]
@@ -31,7 +31,7 @@ func TestARetryIsTheSameMessageAndBacksOff(t *testing.T) {
 	w.answers(nil)
 	w.raise("queue lost", finding.Warning)
 	w.now = w.now.Add(time.Hour)
-	result = w.tell()
+	result = w.notify()
 	got := w.take()
 	require.Len(t, got, 2)
 	assert.Equal(t, first.body, got[0].body)
@@ -64,10 +64,10 @@ func TestWhatIsGivenUpIsCounted(t *testing.T) {
 		w.oneAfter(0)
 		w.answers(nil)
 		assert.Empty(t, w.after(wait))
-		assert.Equal(t, 1, w.tell().Dropped)
+		assert.Equal(t, 1, w.notify().Dropped)
 		w.raise("queue lost", finding.Warning)
 		assert.Contains(t, w.oneAfter(0).Text, "Earlier items that could not be delivered: 1.")
-		assert.Zero(t, w.tell().Dropped)
+		assert.Zero(t, w.notify().Dropped)
 	}
 }
 
@@ -77,7 +77,7 @@ func TestAMissingVariableIsNamedAndLosesNothing(t *testing.T) {
 	w.raise("disk full", finding.Warning)
 	for value, want := range map[string]string{"": "variable KEY is not set", "short": "KEY must be 24 or more bytes"} {
 		w.env["KEY"] = value
-		assert.Contains(t, w.tell().Error.String(), want)
+		assert.Contains(t, w.notify().Error.String(), want)
 	}
 	w.env["KEY"] = key
 	assert.Contains(t, w.oneAfter(time.Minute).Subject, "disk full")
@@ -88,11 +88,11 @@ func TestNoOtherProcessSendsWhileOneDoes(t *testing.T) {
 	w.raise("disk full", finding.Warning)
 	w.answers(func(http.ResponseWriter, *http.Request) {
 		w.answers(nil)
-		other := w.tell() // it can write to the ledger, so the sender holds no transaction
+		other := w.notify() // it can write to the ledger, so the sender holds no transaction
 		assert.Equal(t, []int{0, 1}, []int{other.Sent, other.Waiting})
 		assert.Empty(t, other.Error.String())
 	})
-	assert.Equal(t, 1, w.tell().Sent)
+	assert.Equal(t, 1, w.notify().Sent)
 	assert.Len(t, w.take(), 1)
 }
 
@@ -140,7 +140,7 @@ func TestABadServerCostsABoundedTime(t *testing.T) {
 			w.answers(c.answer)
 			w.raise("disk full", finding.Warning)
 			start := time.Now()
-			words := w.tell().Error.String()
+			words := w.notify().Error.String()
 			assert.Less(t, time.Since(start), 5*time.Second)
 			assert.Regexp(t, c.want, words)
 			assert.NotContains(t, words, "sesame")

@@ -37,7 +37,7 @@ func TestNewsOutlastsABadServerAndIsSentOnce(t *testing.T) {
 				w.answers(c.ill)
 				w.entry.Timeout.Duration = c.timeout
 				assert.Less(t, peertest.Allocated(func() {
-					result := w.tell()
+					result := w.notify()
 					assert.Regexp(t, c.want, result.Error.String())
 					assert.Equal(t, 1, result.Waiting)
 				}), 32<<20)
@@ -50,9 +50,9 @@ func TestNewsOutlastsABadServerAndIsSentOnce(t *testing.T) {
 			// The status is the receipt, whatever follows it.
 			w.answers(peertest.Flood(200, "", "ok "))
 			w.entry.Timeout.Duration = time.Minute
-			assert.Equal(t, 1, w.tell().Sent)
+			assert.Equal(t, 1, w.notify().Sent)
 			w.now = w.now.Add(maxBackoff)
-			assert.Zero(t, w.tell().Waiting)
+			assert.Zero(t, w.notify().Waiting)
 			sent := w.take()
 			require.Len(t, sent, 1)
 			assert.Equal(t, first, sent[0].body)
@@ -67,7 +67,7 @@ func TestMailOutlastsABadServerAndIsSentOnce(t *testing.T) {
 		}
 	})
 	w.raise("disk full", finding.Warning)
-	require.Equal(t, 1, w.tell().Waiting)
+	require.Equal(t, 1, w.notify().Waiting)
 
 	// This one takes the message, and then hangs.
 	heard := make(chan string, 20)
@@ -76,10 +76,10 @@ func TestMailOutlastsABadServerAndIsSentOnce(t *testing.T) {
 		_, _ = c.ReadDotBytes()
 	}).env
 	w.now, w.entry.Timeout.Duration = w.now.Add(maxBackoff), 2*time.Second
-	require.Equal(t, 1, w.tell().Sent)
+	require.Equal(t, 1, w.notify().Sent)
 	assert.Contains(t, strings.Join(drain(heard), "\n"), "disk full")
 	w.now = w.now.Add(maxBackoff)
-	result := w.tell()
+	result := w.notify()
 	assert.Zero(t, result.Sent+result.Waiting)
 }
 
@@ -93,13 +93,13 @@ func TestAPopUpThatHangsHoldsUpNoCycleAndStartsNoOther(t *testing.T) {
 	}
 	w.raise("disk full", finding.Warning)
 	for range 3 {
-		assert.Contains(t, w.tell().Error.String(), "within 50ms")
+		assert.Contains(t, w.notify().Error.String(), "within 50ms")
 		w.now = w.now.Add(maxBackoff)
 	}
 	assert.Len(t, started, 1)
 	close(release)
 	w.entry.Timeout.Duration = time.Minute
-	assert.Equal(t, 1, w.tell().Sent)
+	assert.Equal(t, 1, w.notify().Sent)
 }
 
 func TestAHeartbeatEndsWhateverItsServerDoes(t *testing.T) {

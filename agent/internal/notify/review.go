@@ -14,7 +14,7 @@ type fate int
 
 const (
 	stands fate = iota
-	// resolved is still worth telling: what was down in the night is news in the morning.
+	// resolved is still worth sending: what was down in the night is news in the morning.
 	resolved
 	// withdrawn is a finding that is now muted or private, a fix that was decided, or a wait that is over.
 	withdrawn
@@ -53,7 +53,7 @@ func (n *Notifiers) review(ctx context.Context, box ledger.Outbox, news News) (f
 
 func (n News) subjects() map[string]bool {
 	subjects := map[string]bool{}
-	for _, f := range n.Findings {
+	for _, f := range n.Findings.All() {
 		subjects[f.ID] = true
 	}
 	for _, fix := range n.awaiting() {
@@ -76,26 +76,23 @@ func (n *Notifiers) fateOf(ctx context.Context, id string, current map[string]bo
 			return stands, err
 		}
 	}
-	private := func(s ledger.SourceTotal) bool {
-		return news.Private[s.Source] || slices.ContainsFunc(s.Basis, func(source ledger.SourceID) bool { return news.Private[source] })
-	}
 	switch record := records[0]; {
 	case current[record.ID]: // it has become a part of another
 		return stands, nil
-	case record.Status == report.Resolved && !slices.ContainsFunc(record.SourceTotals, private):
+	case record.Status == report.Resolved && !slices.ContainsFunc(record.SourceTotals, news.Privacy.Withholds):
 		return resolved, nil
 	}
 	return withdrawn, nil
 }
 
-// apply takes out a notice if any of its subjects is withdrawn, since it quotes them all. The others then count as untold.
-func (f fates) apply(box *ledger.Outbox, told map[string]ledger.Told) {
+// apply takes out a notice if any of its subjects is withdrawn, since it quotes them all. The others then are news again.
+func (f fates) apply(box *ledger.Outbox, notified map[string]ledger.Notified) {
 	gone := func(notice ledger.Notice) bool {
 		if !slices.ContainsFunc(notice.Subjects, func(subject string) bool { return f[subject] == withdrawn }) {
 			return false
 		}
 		for _, subject := range notice.Subjects {
-			delete(told, subject)
+			delete(notified, subject)
 		}
 		return true
 	}

@@ -67,12 +67,12 @@ func newRoute(entry config.Notify, getenv func(string) string, sys system) (r ro
 	return r, err
 }
 
-func (r route) send(ctx context.Context, l letter) error {
-	carriers := map[string]func(context.Context, letter) error{
+func (r route) send(ctx context.Context, m message) error {
+	carriers := map[string]func(context.Context, message) error{
 		config.Slack: r.slack, config.Discord: r.discord, config.Ntfy: r.ntfy,
 		config.Webhook: r.webhook, config.Email: r.email, config.Desktop: r.desktop,
 	}
-	return r.timed(ctx, func(ctx context.Context) error { return carriers[r.Type](ctx, l) })
+	return r.timed(ctx, func(ctx context.Context) error { return carriers[r.Type](ctx, m) })
 }
 
 // timed gives a delivery one deadline for all of its steps.

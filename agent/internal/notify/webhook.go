@@ -57,30 +57,30 @@ func (r route) signer() (*standardwebhooks.Webhook, error) {
 }
 
 // webhook signs each try with the time of that try, so that a receiver can refuse a replay.
-func (r route) webhook(ctx context.Context, l letter) error {
+func (r route) webhook(ctx context.Context, m message) error {
 	signer, err := r.signer()
 	if err != nil {
 		return err
 	}
-	body, err := json.Marshal(payloadOf(l))
+	body, err := json.Marshal(payloadOf(m))
 	if err != nil {
 		return err
 	}
 	now := time.Now()
-	signature, err := signer.Sign(l.ID, now, body)
+	signature, err := signer.Sign(m.ID, now, body)
 	if err != nil {
 		return err
 	}
 	header := http.Header{"Content-Type": {"application/json"}}
-	header.Set(standardwebhooks.HeaderWebhookID, l.ID)
+	header.Set(standardwebhooks.HeaderWebhookID, m.ID)
 	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
 	header.Set(standardwebhooks.HeaderWebhookSignature, signature)
 	return exchange(ctx, http.MethodPost, r.url, header, body)
 }
 
-func payloadOf(l letter) payload {
+func payloadOf(m message) payload {
 	items := []payloadItem{}
-	for _, n := range l.Notices[:min(len(l.Notices), maxWebhookItems)] {
+	for _, n := range m.Notices[:min(len(m.Notices), maxWebhookItems)] {
 		item := payloadItem{
 			Event: n.Event, IDs: append([]string{}, n.Subjects...), Status: n.Status,
 			Title: inert(n.Title), Where: inert(n.Where), Command: n.Command.String(),
@@ -90,5 +90,5 @@ func payloadOf(l letter) payload {
 		}
 		items = append(items, item)
 	}
-	return payload{"snagwatch.notification", l.At, payloadData{l.subject(), l.body(textBytes), items, size(l.Message) - len(items), l.Dropped}}
+	return payload{"snagwatch.notification", m.At, payloadData{m.subject(), m.body(textBytes), items, size(m.Message) - len(items), m.Dropped}}
 }

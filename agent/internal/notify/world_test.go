@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,6 +16,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/decide"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
@@ -43,9 +44,12 @@ type world struct {
 	entry    config.Notify
 	env      map[string]string
 	system   system
-	// news is added to the findings of every cycle, and private names the private sources.
-	news    News
-	private map[string]bool
+	// news, findings, fixes and sessions are added to what every cycle reads, and private names the private sources.
+	news     News
+	findings []ledger.Record
+	fixes    []report.Fix
+	sessions []finding.Session
+	private  []string
 
 	mu       sync.Mutex
 	answer   http.HandlerFunc
@@ -130,18 +134,21 @@ func (w *world) mute(title string) {
 	d, err := query.Open(w.t.Context(), w.dir, w.redactor)
 	require.NoError(w.t, err)
 	defer d.Close()
-	_, err = d.Mute(w.t.Context(), query.Order{IDs: []string{idOf(title)}, Now: w.now})
+	_, err = decide.Mute(w.t.Context(), d, decide.Order{IDs: []string{idOf(title)}, Now: w.now})
 	require.NoError(w.t, err)
 }
 
 func command(words string) string { return "snagwatch " + words }
 
-func (w *world) tell() (result report.Notifier) {
+func (w *world) notify() (result report.Notifier) {
 	w.with(func(st *state.State) {
-		view, err := query.Look(w.t.Context(), st, nil, query.Query{Now: w.now})
+		page, err := query.Find(w.t.Context(), st, nil, query.Query{Now: w.now})
 		require.NoError(w.t, err)
 		news := w.news
-		news.At, news.Findings, news.Private = w.now, slices.Concat(view.Shareable(w.private), news.Findings), ledger.IDsOf(w.private)
+		news.At, news.Privacy = w.now, privacy.New(w.private, nil)
+		page.Findings = append(page.Findings, w.findings...)
+		news.Findings = page.Shareable(news.Privacy)
+		news.Fixes, news.Sessions = privacy.FixesFor(news.Findings, w.fixes), news.Privacy.Sessions(w.sessions, nil)
 		n := Notifiers{
 			Entries: []config.Notify{w.entry}, Ledger: st.Ledger, Redactor: w.redactor, Getenv: w.getenv, system: w.system,
 			Command: command, Now: func() time.Time { return w.now }, Log: slog.New(slog.DiscardHandler),
@@ -154,7 +161,7 @@ func (w *world) tell() (result report.Notifier) {
 // after runs a cycle some time later, and returns the webhooks that it sent.
 func (w *world) after(wait time.Duration) (sent []payloadData) {
 	w.now = w.now.Add(wait)
-	w.tell()
+	w.notify()
 	for _, r := range w.take() {
 		var p payload
 		require.NoError(w.t, json.Unmarshal([]byte(r.body), &p))

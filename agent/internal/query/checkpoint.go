@@ -80,14 +80,8 @@ func sessionNamed(name string, known []finding.Session) (finding.Session, error)
 	case len(found) == 1:
 		return found[0], nil
 	}
-	var list strings.Builder
-	for _, s := range found[:min(len(found), maxCandidates)] {
-		fmt.Fprintf(&list, "\n  %s  %s  %s", s.ID, s.Agent, s.Title.OneLine())
-	}
-	if len(found) > maxCandidates {
-		fmt.Fprintf(&list, "\n  and %d more", len(found)-maxCandidates)
-	}
-	return finding.Session{}, fmt.Errorf("%w %q; give more of it:%s", ErrManySessions, name, &list)
+	list := candidates(found, func(s finding.Session) string { return fmt.Sprintf("%s  %s  %s", s.ID, s.Agent, s.Title.OneLine()) })
+	return finding.Session{}, fmt.Errorf("%w %q; give more of it:%s", ErrManySessions, name, list)
 }
 
 // sessionAt prefers what the state knows of a transcript, because that leads to sub-agents in other files.

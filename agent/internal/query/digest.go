@@ -1,14 +1,16 @@
 package query
 
 import (
+	"cmp"
 	"context"
-	"iter"
 	"slices"
 	"time"
 
 	"github.com/robfig/cron/v3"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
@@ -16,37 +18,35 @@ import (
 
 // Digest returns the digest in the making, and changes nothing. The schedule is nil if there is none.
 func (d *Reader) Digest(ctx context.Context, now time.Time, schedule cron.Schedule) (*report.Digest, error) {
-	view, err := d.look(ctx, Query{Now: now, Closed: true})
+	page, err := d.Find(ctx, Query{Now: now, Closed: true})
 	if err != nil {
 		return nil, err
 	}
-	mark, err := d.state.Store.DigestMark(ctx)
+	period, err := d.state.Store.DigestMark(ctx)
 	if err != nil {
 		return nil, err
 	}
-	last, err := view.lastCycle(ctx)
+	last, err := page.lastCycle(ctx)
 	if err != nil {
 		return nil, err
 	}
-	fixes, err := view.fixes(ctx)
+	fixes, err := page.fixes(ctx)
 	if err != nil {
 		return nil, err
 	}
-	digest := view.digestOf(mark, last)
+	digest := page.digestOf(period, last)
 	digest.Awaiting = awaiting(fixes)
-	for page, err := range view.pages(ctx) {
+	for r, err := range page.Every(ctx) {
 		if err != nil {
 			return nil, err
 		}
-		for _, e := range page.entries {
-			place(digest, e, mark)
-		}
+		place(digest, r, period)
 	}
-	if mark.Began.IsZero() {
-		mark.Began = now
+	if period.Began.IsZero() {
+		period.Began = now
 	}
 	if schedule != nil {
-		digest.Next = new(DigestDue(schedule, mark.Began))
+		digest.Next = new(DigestDue(schedule, period.Began))
 	}
 	return digest, nil
 }
@@ -56,72 +56,47 @@ func DigestDue(schedule cron.Schedule, began time.Time) time.Time {
 	return schedule.Next(began.Local()).UTC()
 }
 
-// Digest returns what has changed since a mark, with its shareable variant, and the mark for the next. The view must
-// cover closed findings too.
-func (v *View) Digest(ctx context.Context, mark store.DigestMark, last store.Cycle, private map[string]bool) (*report.Digest, store.DigestMark, error) {
-	fixes, err := v.fixes(ctx)
+// Digest returns what has changed in a period, with its shareable variant, and the start of the next period. The page's
+// query must take closed findings too.
+func (p *Page) Digest(ctx context.Context, period store.DigestMark, last store.Cycle, policy privacy.Policy) (*report.Digest, store.DigestMark, error) {
+	fixes, err := p.fixes(ctx)
 	if err != nil {
-		return nil, mark, err
+		return nil, period, err
 	}
-	digest, next := v.digestOf(mark, last), store.DigestMark{Began: v.query.Now, Made: true}
-	digest.Awaiting, digest.Shareable = awaiting(fixes), v.digestOf(mark, last)
-	public := map[string]bool{} // of the findings that have a fix
-	for _, f := range digest.Awaiting {
-		public[f.Finding] = false
-	}
-	for page, err := range v.pages(ctx) {
+	digest := p.digestOf(period, last)
+	digest.Awaiting = awaiting(fixes)
+	shareable := p.digestOf(period, last)
+	digest.Shareable = shareable
+	sharedFixes := map[string]bool{}
+	next := store.DigestMark{Began: p.query.Now, Made: true}
+	for r, err := range p.Every(ctx) {
 		if err != nil {
-			return nil, mark, err
+			return nil, period, err
 		}
-		stillOpen := map[string]bool{}
-		for _, e := range page.without(private) {
-			place(digest.Shareable, e, mark)
-			stillOpen[e.ID] = e.Open()
-			if _, hasFix := public[e.ID]; hasFix {
-				public[e.ID] = true
-			}
+		place(digest, r, period)
+		if r.Status != report.Resolved {
+			next.Open = append(next.Open, r.ID)
 		}
-		for _, e := range page.entries {
-			if place(digest, e, mark); e.Status != report.Resolved {
-				next.Open = append(next.Open, e.ID)
-			}
-			if e.Open() && !stillOpen[e.ID] {
-				digest.Shareable.Withheld++
-			}
+		shared := policy.Findings([]ledger.Record{r}, p.classify)
+		for _, part := range shared.All() {
+			place(shareable, part, period)
+		}
+		for _, fix := range privacy.FixesFor(shared, digest.Awaiting).All() {
+			sharedFixes[fix.ID] = true
+		}
+		if r.Open() && !slices.ContainsFunc(shared.All(), ledger.Record.Open) {
+			shareable.Withheld++
 		}
 	}
-	digest.Shareable.Awaiting = slices.DeleteFunc(awaiting(fixes), func(f report.Fix) bool { return !public[f.Finding] })
+	shareable.Awaiting = slices.DeleteFunc(awaiting(fixes), func(f report.Fix) bool { return !sharedFixes[f.ID] })
+	// Without its private part, a finding may rank lower.
+	for _, changes := range [][]report.Change{shareable.New, shareable.Worse, shareable.Resolved, shareable.Unchanged} {
+		slices.SortFunc(changes, func(a, b report.Change) int {
+			return cmp.Or(cmp.Compare(b.Severity, a.Severity), b.LastSeen.Compare(a.LastSeen), cmp.Compare(a.ID, b.ID))
+		})
+	}
 	slices.Sort(next.Open)
 	return digest, next, nil
-}
-
-// pages yields views that between them hold every finding of this one, the worst first. Each is good until the next.
-func (v *View) pages(ctx context.Context) iter.Seq2[*View, error] {
-	return func(yield func(*View, error) bool) {
-		if len(v.beyond) == 0 {
-			yield(v, nil)
-			return
-		}
-		page := v.anew()
-		all, err := page.survey(ctx, true)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		for refs := range slices.Chunk(all.refs, MaxHeld) {
-			page.entries = page.entries[:0]
-			for e, err := range page.load(ctx, idsOf(refs)) {
-				if err != nil {
-					yield(nil, err)
-					return
-				}
-				page.entries = append(page.entries, e)
-			}
-			if !yield(page, nil) {
-				return
-			}
-		}
-	}
 }
 
 func awaiting(fixes []report.Fix) []report.Fix {
@@ -129,13 +104,13 @@ func awaiting(fixes []report.Fix) []report.Fix {
 }
 
 // digestOf returns a digest that has no findings or fixes yet.
-func (v *View) digestOf(mark store.DigestMark, last store.Cycle) *report.Digest {
+func (p *Page) digestOf(period store.DigestMark, last store.Cycle) *report.Digest {
 	d := &report.Digest{
-		Schema: report.Schema, Now: v.query.Now, LastCycle: last.Ran, Fleet: v.fleet, FixFirst: []report.Priority{},
+		Schema: report.Schema, Now: p.query.Now, LastCycle: last.Ran, Fleet: p.fleet, FixFirst: []report.Priority{},
 		New: []report.Change{}, Worse: []report.Change{}, Resolved: []report.Change{}, Unchanged: []report.Change{},
 	}
-	if mark.Made {
-		d.Since = &mark.Began
+	if period.Made {
+		d.Since = &period.Began
 	}
 	for _, reading := range last.Readings {
 		switch {
@@ -152,24 +127,24 @@ func (v *View) digestOf(mark store.DigestMark, last store.Cycle) *report.Digest 
 }
 
 // place puts a finding in its list or count, if it belongs in one.
-func place(d *report.Digest, e Entry, mark store.DigestMark) {
-	_, wasOpen := slices.BinarySearch(mark.Open, e.ID)
-	turned := !mark.Made || e.LastChange.At.After(mark.Began)
-	change := report.Change{ID: e.ID, Kind: e.Kind, Severity: e.Severity, Status: e.Status, Title: e.Title, Count: e.Count, LastSeen: e.LastSeen, LastChange: e.LastChange, Hosts: e.Hosts}
+func place(d *report.Digest, r ledger.Record, period store.DigestMark) {
+	_, wasOpen := slices.BinarySearch(period.Open, r.ID)
+	changed := !period.Made || r.LastChange.At.After(period.Began)
+	change := report.Change{ID: r.ID, Kind: r.Kind, Severity: r.Severity, Status: r.Status, Title: r.Title, Count: r.Count, LastSeen: r.LastSeen, LastChange: r.LastChange, Hosts: r.Hosts}
 	switch {
-	case e.Status == report.Resolved:
-		if turned && e.LastChange.Status == report.Resolved && (wasOpen || !e.History) {
+	case r.Status == report.Resolved:
+		if changed && r.LastChange.Status == report.Resolved && (wasOpen || !r.History) {
 			d.Resolved = append(d.Resolved, change)
 		}
-	case e.Status == report.Muted:
+	case r.Status == report.Muted:
 		d.Muted++
-	case e.History:
+	case r.History:
 		d.History++
-	case !turned:
+	case !changed:
 		d.Unchanged = append(d.Unchanged, change)
-	case wasOpen, mark.Made && e.LastChange.Status == report.Regressed:
+	case wasOpen, period.Made && r.LastChange.Status == report.Regressed:
 		d.Worse = append(d.Worse, change)
-	default: // also one that escalated before any digest had told of it
+	default: // also one that escalated before any digest had listed it
 		d.New = append(d.New, change)
 	}
 }

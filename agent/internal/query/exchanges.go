@@ -9,15 +9,16 @@ import (
 
 // Exchanges returns what a model was last asked about the one finding whose id starts with idPrefix, and what it said.
 func (d *Reader) Exchanges(ctx context.Context, now time.Time, idPrefix string) (*report.Exchanges, error) {
-	_, entry, err := d.one(ctx, Query{Now: now}, idPrefix)
+	page, err := d.Find(ctx, Query{Now: now, IDs: []string{idPrefix}})
 	if err != nil {
 		return nil, err
 	}
-	stored, err := d.state.Ledger.Exchanges(ctx, entry.ID)
+	id := page.Findings[0].ID
+	stored, err := d.state.Ledger.Exchanges(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	all := &report.Exchanges{Schema: report.Schema, Now: now, Finding: entry.ID, Exchanges: []report.Exchange{}}
+	all := &report.Exchanges{Schema: report.Schema, Now: now, Finding: id, Exchanges: []report.Exchange{}}
 	for _, e := range stored {
 		all.Exchanges = append(all.Exchanges, report.Exchange(e))
 	}

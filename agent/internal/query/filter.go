@@ -3,7 +3,6 @@ package query
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -11,17 +10,14 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/kballard/go-shellquote"
 
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // CheckFilter refuses a filter that nothing could ever fit, since its empty report would read as good news.
 func CheckFilter(filter report.Filter) error {
-	fits := func(kind finding.Kind) bool {
-		fits, _ := path.Match(filter.Kind, string(kind))
-		return fits
-	}
+	fits := func(kind finding.Kind) bool { return fitsKind(filter.Kind, kind) }
 	switch {
 	case filter.Kind != "" && !slices.ContainsFunc(finding.Kinds(), fits):
 		return fmt.Errorf("--kind %q fits no kind; give a pattern like 'session.*', or one of %v", filter.Kind, finding.Kinds())
@@ -31,63 +27,43 @@ func CheckFilter(filter report.Filter) error {
 	return nil
 }
 
-// Narrow takes out of the view's report what the query's filter does not pick, and counts it. Unlike a mute, a filter
-// picks a finding that shows in other sources too.
-func (v *View) Narrow(ctx context.Context, rep *report.Report) error {
-	filter := v.query.Filter
+// Narrow takes out of the page's report what a filter does not pick, and counts it.
+func (p *Page) Narrow(ctx context.Context, rep *report.Report, filter report.Filter) error {
 	if filter == (report.Filter{}) {
 		return nil
 	}
-	if err := v.loadSources(ctx); err != nil {
+	q := p.query
+	q.Filter = filter
+	narrow, err := p.find(ctx, q)
+	if err != nil {
 		return err
 	}
-	inSource := func(s ledger.SourceTotal) bool { return filter.Source == "" || v.takesIn(filter.Source, s) }
-	since := filter.Since
-	if filter.Within > 0 {
-		since = later(since, rep.Now.Add(-filter.Within))
-	}
-	fits := func(e Entry) bool {
-		return !e.LastSeen.Before(since) && e.Severity >= filter.Severity && v.chooses(ledger.Rule{Kind: filter.Kind}, e) && slices.ContainsFunc(e.sourceTotals, inSource)
-	}
-	findings, sessions, entries := rep.Count(nil), len(rep.Sessions), v.entries
-	if len(v.beyond) > 0 { // what fits may be among those that the view does not hold
-		narrow := v.anew()
-		narrow.pick, narrow.span.SeenSince = fits, since
-		err := narrow.fill(ctx)
-		if err == nil {
-			rep.Findings, err = narrow.findings(ctx)
-		}
-		if err != nil {
-			return err
-		}
-		entries = narrow.entries
-		rep.Omitted, rep.Stream = narrow.rest(ctx)
+	findings, sessions := rep.Count(nil), len(rep.Sessions)
+	if err := narrow.fillReport(ctx, rep); err != nil {
+		return err
 	}
 	picked, touched := map[string]bool{}, map[string]bool{}
-	for _, e := range entries {
-		if fits(e) {
-			picked[e.ID] = true
-			for _, id := range e.Sessions {
-				touched[id] = true
-			}
+	for _, r := range narrow.Findings {
+		picked[r.ID] = true
+		for _, id := range r.Sessions {
+			touched[id] = true
 		}
 	}
-	trees := wholeTrees(rep.Sessions, func(s finding.Session) bool { return touched[s.ID] })
-	rep.Findings = slices.DeleteFunc(rep.Findings, func(f report.Finding) bool { return !picked[f.ID] })
+	trees := privacy.WholeTrees(rep.Sessions, func(s finding.Session) bool { return touched[s.ID] })
 	rep.Sessions = slices.DeleteFunc(rep.Sessions, func(s finding.Session) bool { return !trees[s.ID] })
 	// What is left of an incident could name the wrong first cause, so its findings then stand alone.
 	rep.Incidents = slices.DeleteFunc(rep.Incidents, func(in finding.Incident) bool {
 		return slices.ContainsFunc(in.Findings, func(id string) bool { return !picked[id] })
 	})
 	rep.Filtered = &report.Filtered{
-		Flags: v.state.Redactor.Text(v.filterFlags()), Findings: findings - rep.Count(nil), Sessions: sessions - len(rep.Sessions),
+		Flags: p.state.Redactor.Text(filterFlags(filter)), Findings: findings - rep.Count(nil), Sessions: sessions - len(rep.Sessions),
 	}
 	return nil
 }
 
-// filterFlags is quoted for a shell.
-func (v *View) filterFlags() string {
-	filter, day := v.query.Filter, 24*time.Hour
+// filterFlags writes a filter as the flags that make it, quoted for a shell.
+func filterFlags(filter report.Filter) string {
+	const day = 24 * time.Hour
 	var words []string
 	add := func(given bool, flag, value string) {
 		if given {

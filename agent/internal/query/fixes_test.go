@@ -19,8 +19,8 @@ func TestHistoryIsNoSubjectOfAFix(t *testing.T) {
 	settings := diagnostics.Settings{Redactor: s.Redactor, Now: now}
 	subjects, err := d.Subjects(t.Context(), settings, "")
 	require.NoError(t, err)
-	require.Len(t, subjects, 1)
-	assert.Equal(t, "a", subjects[0].ID)
+	require.Len(t, subjects.All(), 1)
+	assert.Equal(t, "a", subjects.All()[0].ID)
 	_, err = d.Subjects(t.Context(), settings, "b")
 	require.ErrorIs(t, err, query.ErrRefused)
 	assert.ErrorContains(t, err, "is history")

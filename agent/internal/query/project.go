@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -21,7 +22,7 @@ func (s *Public) SessionsIn(folder string) []finding.Session {
 			return nil
 		}
 		var found []finding.Session
-		for _, session := range s.sessions {
+		for _, session := range s.sessions.All() {
 			if session.Parent == "" && slices.Contains(spellings, slashed(session.Folder)) {
 				found = append(found, session)
 			}
@@ -76,76 +77,36 @@ func (p Project) holds(path redact.Text) bool {
 }
 
 // Findings returns a project's open findings, the worst first, with only its own share of their counts and evidence.
-// It counts those that are beyond [MaxHeld].
-func (s *Public) Findings(ctx context.Context, p Project) ([]report.Finding, report.Counts, error) {
-	v := s.view
-	analyses, err := v.state.Ledger.Analyses(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	ours := wholeTrees(s.sessions, func(session finding.Session) bool {
+// It also counts those that [ReportLimit] leaves no room for.
+func (s *Public) Findings(ctx context.Context, p Project) (privacy.Findings, report.Counts, error) {
+	ours := privacy.WholeTrees(s.sessions.All(), func(session finding.Session) bool {
 		return p.holds(session.Folder) || !p.Name.IsZero() && session.Project == p.Name
 	})
-	foreign := func(seen ledger.SourceTotal) bool {
-		if len(seen.Finding.Sessions) > 0 {
-			return !slices.ContainsFunc(seen.Finding.Sessions, func(id string) bool { return ours[id] })
+	complete := s.page.Omitted == nil
+	foreign := func(total ledger.SourceTotal) bool {
+		source, known := s.page.sources[total.Source]
+		switch {
+		case !known && !complete: // a running cycle may have added it since the sources were checked for being private
+			return true
+		case len(total.Finding.Sessions) > 0:
+			return !slices.ContainsFunc(total.Finding.Sessions, func(id string) bool { return ours[id] })
 		}
-		return !p.holds(s.settings.Redactor.Text(v.sources[seen.Source]))
+		return !p.holds(s.settings.Redactor.Text(source))
 	}
-	partial := len(v.beyond) > 0
-	if partial { // the project's findings may be among those that the view does not hold
-		withheld := Withholds(v.sessions, s.private)
-		v = v.anew()
-		// A source that a running cycle has added since the reader was opened was never checked for being private.
-		v.scope = map[ledger.SourceID]bool{}
-		for id := range v.sources {
-			v.scope[id] = true
-		}
-		v.pick = func(e Entry) bool {
-			return slices.ContainsFunc(e.sourceTotals, func(seen ledger.SourceTotal) bool { return !withheld(seen) && !foreign(seen) })
-		}
-		if err := v.fill(ctx); err != nil {
-			return nil, nil, err
-		}
+	page := s.page
+	var err error
+	if !complete { // the project's findings may be among the omitted ones
+		q := page.query
+		q.anyTotal = func(total ledger.SourceTotal) bool { return !s.policy.Withholds(total) && !foreign(total) }
+		page, err = page.find(ctx, q)
 	}
-	public := v.Shareable(s.private)
-	unsafe := v.drawingOnWithheld(public)
-	var entries []Entry
-	for _, e := range public {
-		if own := slices.DeleteFunc(slices.Clone(e.sourceTotals), foreign); len(own) > 0 {
-			entries = append(entries, v.entry(e.Status, e.Revision, own))
-		}
+	if err == nil {
+		err = page.loadAnswers(ctx)
 	}
-	slices.SortFunc(entries, worstFirst)
-	var findings []report.Finding
-	for _, e := range entries {
-		// A partial view cannot show that an explanation's whole incident is public.
-		if !unsafe[e.ID] && (!partial || len(s.private) == 0) {
-			e.Analysis = analyses[e.ID]
-		}
-		if e.Open() {
-			findings = append(findings, e.Finding)
-		}
+	if err != nil {
+		return privacy.Findings{}, nil, err
 	}
-	return findings, v.beyond, nil
-}
-
-// drawingOnWithheld returns the findings whose explanation may date from before a source was made private, and quote it:
-// those that are not wholly public, and the others of their incidents.
-func (v *View) drawingOnWithheld(public []Entry) map[string]bool {
-	shown, unsafe := map[string]int{}, map[string]bool{}
-	for _, e := range public {
-		shown[e.ID] = len(e.sourceTotals)
-	}
-	for _, e := range v.entries {
-		unsafe[e.ID] = shown[e.ID] < len(e.sourceTotals)
-	}
-	for _, in := range v.incidents() {
-		if slices.ContainsFunc(in.Findings, func(id string) bool { return unsafe[id] }) {
-			for _, id := range in.Findings {
-				unsafe[id] = true
-			}
-		}
-	}
-	return unsafe
+	s.policy.DropAnalyses(page.Findings, page.incidents(), complete)
+	own := privacy.WithoutTotals(page.Shareable(s.policy), foreign, page.classify)
+	return own.Filter(ledger.Record.Open), page.Omitted, nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -16,48 +17,48 @@ import (
 
 // Public is the state as somebody else's model may see it. To it, a private session is one that no scan has found.
 type Public struct {
-	view     *View
+	page     *Page
 	settings diagnostics.Settings
-	private  map[string]bool
+	policy   privacy.Policy
 	cycle    store.Cycle
 	// sessions holds the most recently active first.
-	sessions []finding.Session
+	sessions privacy.Sessions
 }
 
 // Public withholds what the settings' globs make private or exclude now, and what was private to the last cycle, which
-// may have had another config. The settings name no source. The result is good until the reader is closed.
+// may have had another config. The result is good until the reader is closed.
 func (d *Reader) Public(ctx context.Context, settings diagnostics.Settings) (*Public, error) {
-	// The view is read first, so that it holds nothing from a source that a running cycle adds after the check.
+	// The findings are read first, so that they hold nothing from a source that a running cycle adds after the check.
 	// Another host's sessions may have run in a folder of the same name, so of a fleet it holds only this host's share.
-	query := Query{Now: settings.Now}
+	q := Query{Now: settings.Now}
 	if d.state.Fleet != nil {
-		if query.Host = d.state.Fleet.Name; query.Host == "" {
+		q.Host = d.state.Fleet.Name
+		if q.Host == "" {
 			d = &Reader{state: d.state.Alone()}
 		}
 	}
-	view, err := d.look(ctx, query)
+	page, err := d.Find(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	if err := view.loadSources(ctx); err != nil {
+	if err := page.loadSources(ctx); err != nil {
 		return nil, err
 	}
-	private, err := d.private(ctx, settings)
+	current, err := privacy.FromSettings(ctx, d.state.Store, settings)
 	if err != nil {
 		return nil, err
 	}
-	earlier, err := d.state.Store.Private(ctx)
+	stored, err := privacy.Load(ctx, d.state.Store)
 	if err != nil {
 		return nil, err
-	}
-	for _, source := range earlier {
-		private[source] = true
 	}
 	cycle, err := d.state.Store.LastCycle(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Public{view: view, settings: settings, private: private, cycle: cycle, sessions: publicSessions(view.sessionsInScope(), private)}, nil
+	sessions := page.sessionsInScope()
+	policy := current.Union(stored).IncludingTrees(sessions)
+	return &Public{page: page, settings: settings, policy: policy, cycle: cycle, sessions: policy.Sessions(sessions, nil)}, nil
 }
 
 // LastCycle is when a cycle last ran, or nil.
@@ -67,7 +68,7 @@ func (s *Public) LastCycle() *time.Time { return s.cycle.Ran }
 func (s *Public) Session(prefix string) (finding.Session, error) {
 	prefix = strings.ToLower(strings.TrimSpace(prefix))
 	var found []finding.Session
-	for _, session := range s.sessions {
+	for _, session := range s.sessions.All() {
 		id := strings.ToLower(session.ID)
 		if id == prefix {
 			return session, nil
@@ -105,16 +106,20 @@ func (s *Public) Unread(session finding.Session) []redact.Text {
 }
 
 // Checkpoint reads a session's transcripts as they are now, and builds its hand-over note.
-func (s *Public) Checkpoint(ctx context.Context, session finding.Session) (*diagnostics.Checkpoint, error) {
-	slept, err := s.view.state.Store.Sleep(ctx)
+func (s *Public) Checkpoint(ctx context.Context, session finding.Session) (privacy.Checkpoint, error) {
+	slept, err := s.page.state.Store.Sleep(ctx)
 	if err != nil {
-		return nil, err
+		return privacy.Checkpoint{}, err
 	}
 	settings := s.settings
 	settings.Sleeps = slept.Spans
-	note, err := diagnostics.NewCheckpoint(ctx, settings, session, s.sessions)
-	if err == nil && note.Private {
-		return nil, errors.New("this session's note may not go to a model (sources.private); a person can print it with `snagwatch checkpoint`")
+	note, err := diagnostics.NewCheckpoint(ctx, settings, session, s.sessions.All())
+	if err != nil {
+		return privacy.Checkpoint{}, err
 	}
-	return note, err
+	shareable, err := privacy.CheckpointOf(note)
+	if err != nil {
+		return shareable, errors.New("this session's note may not go to a model (sources.private); a person can print it with `snagwatch checkpoint`")
+	}
+	return shareable, nil
 }

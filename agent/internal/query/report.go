@@ -13,103 +13,104 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// Report joins the view to a cycle and to the answers that are stored now. No list in it is nil.
-func (v *View) Report(ctx context.Context, last store.Cycle) (*report.Report, error) {
-	findings, err := v.findings(ctx)
-	if err != nil {
-		return nil, err
-	}
+// Report joins the page to a cycle, and to the answers and fixes that are stored now. No list in it is nil.
+func (p *Page) Report(ctx context.Context, last store.Cycle) (*report.Report, error) {
 	sources := append([]diagnostics.Reading{}, last.Readings...)
 	for i := range sources {
 		sources[i].Skipped = append([]diagnostics.Skip{}, sources[i].Skipped...)
 	}
 	rules := []report.Mute{}
-	for _, m := range v.rules {
-		rules = append(rules, v.shown(m))
+	for _, m := range p.rules {
+		rules = append(rules, p.reportMute(m))
 	}
-	fixes, err := v.fixes(ctx)
+	fixes, err := p.fixes(ctx)
 	if err != nil {
 		return nil, err
 	}
-	branch, err := v.state.Ledger.FixBranch(ctx)
+	branch, err := p.state.Ledger.FixBranch(ctx)
 	if err != nil {
 		return nil, err
 	}
-	omitted, stream := v.rest(ctx)
-	return &report.Report{
-		Schema: report.Schema, Now: v.query.Now, Findings: findings, Omitted: omitted, Stream: stream, Sessions: v.sessionsInScope(), Sources: sources,
-		Incidents: v.incidents(), Muted: v.muted, MuteRules: rules, Fixes: fixes, Branch: branch,
+	muted := p.Counts.Sum(func(c report.Class) bool { return c.Status == report.Muted })
+	rep := &report.Report{
+		Schema: report.Schema, Now: p.query.Now, Sessions: p.sessionsInScope(), Sources: sources,
+		Incidents: p.incidents(), Muted: muted, MuteRules: rules, Fixes: fixes, Branch: branch,
 		Model: last.Model, Searched: append([]redact.Text{}, last.Searched...), LastCycle: last.Ran, LastWatch: last.Watched,
-		Notifications: last.Notifications, Fleet: v.fleet,
-	}, nil
+		Notifications: last.Notifications, Fleet: p.fleet,
+	}
+	return rep, p.fillReport(ctx, rep)
 }
 
-func (v *View) incidents() []finding.Incident {
+func (p *Page) incidents() []finding.Incident {
 	var open []finding.Finding
-	for _, entry := range v.entries {
-		if entry.Open() {
-			open = append(open, entry.Finding.Finding)
+	for _, r := range p.Findings {
+		if r.Open() {
+			open = append(open, r.Finding.Finding)
 		}
 	}
 	return append([]finding.Incident{}, diagnostics.Incidents(open)...)
 }
 
-func (v *View) findings(ctx context.Context) ([]report.Finding, error) {
-	complete, err := v.completer(ctx)
-	if err != nil {
+// fillReport makes the page's findings those of the report.
+func (p *Page) fillReport(ctx context.Context, rep *report.Report) (err error) {
+	rep.Findings, err = p.reportFindings(ctx)
+	rep.Omitted = p.Omitted
+	rep.Stream = nil
+	if p.Omitted == nil {
+		return err
+	}
+	rep.Stream = func(yield func(report.Finding, error) bool) {
+		for r, err := range p.Every(ctx) {
+			p.addAnswers(&r)
+			if !yield(r.Finding, err) {
+				return
+			}
+		}
+	}
+	return err
+}
+
+// reportFindings returns the page's findings with their analyses and fixes.
+func (p *Page) reportFindings(ctx context.Context) ([]report.Finding, error) {
+	if err := p.loadAnswers(ctx); err != nil {
 		return nil, err
 	}
-	findings := make([]report.Finding, len(v.entries))
-	for i, entry := range v.entries {
-		findings[i] = complete(entry)
+	findings := make([]report.Finding, len(p.Findings))
+	for i, r := range p.Findings {
+		findings[i] = r.Finding
 	}
 	return findings, nil
 }
 
-// completer returns what joins an entry to its answer and its fix.
-func (v *View) completer(ctx context.Context) (func(Entry) report.Finding, error) {
-	analyses, err := v.state.Ledger.Analyses(ctx)
+// loadAnswers gives the page's findings the analyses and fixes that are stored now.
+func (p *Page) loadAnswers(ctx context.Context) error {
+	fixes, err := p.fixes(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	fixes, err := v.fixes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	newest := map[string]string{}
+	p.newestFix = map[string]string{}
 	for _, f := range fixes {
-		newest[f.Finding] = f.ID
+		p.newestFix[f.Finding] = f.ID
 	}
-	return func(e Entry) report.Finding {
-		e.Analysis, e.Parts, e.Fix = analyses[e.ID], e.parts(), newest[e.ID]
-		return e.Finding
-	}, nil
+	p.analyses, err = p.state.Ledger.Analyses(ctx)
+	for i := range p.Findings {
+		p.addAnswers(&p.Findings[i])
+	}
+	return err
 }
 
-// parts keeps what adding up loses: which call, time and command belong to which session.
-func (e Entry) parts() []report.Part {
-	parts := []report.Part{}
-	if len(e.Sessions) < 2 {
-		return parts
-	}
-	for _, s := range e.sourceTotals {
-		if f := s.Finding; s.State != ledger.Ended && len(f.Sessions) > 0 {
-			parts = append(parts, report.Part{
-				Host: s.Host, Sessions: f.Sessions, Severity: f.Severity, Title: f.Title, Count: f.Count,
-				FirstSeen: f.FirstSeen, LastSeen: f.LastSeen, Remedy: f.Remedy, Command: f.Command,
-			})
-		}
-	}
-	return parts
+func (p *Page) addAnswers(r *ledger.Record) {
+	r.Analysis = p.analyses[r.ID]
+	r.Fix = p.newestFix[r.ID]
 }
 
 // sessionsInScope returns the most recently active first.
-func (v *View) sessionsInScope() []finding.Session {
+func (s *snapshot) sessionsInScope() []finding.Session {
 	sessions := []finding.Session{}
-	for _, session := range v.sessions {
-		if v.query.Sources == nil || v.query.Sources[session.Source] {
-			if v.fleet != nil {
-				session.Host = cmp.Or(session.Host, v.fleet.Host)
+	for _, session := range s.sessions {
+		if s.base.Sources == nil || s.base.Sources[session.Source] {
+			if s.fleet != nil {
+				session.Host = cmp.Or(session.Host, s.fleet.Host)
 			}
 			session.Health.Risks = append([]redact.Text{}, session.Health.Risks...)
 			sessions = append(sessions, session)

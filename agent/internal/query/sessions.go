@@ -52,26 +52,26 @@ func PickSession(known []finding.Session, name string) (finding.Session, error) 
 	return s, err
 }
 
-// SessionsNamed returns the sessions of the view's findings, but for those of history unless it is asked for.
-func (v *View) SessionsNamed(history bool) (ids []string) {
-	for _, e := range v.entries {
-		if history || !e.History {
-			ids = append(ids, e.Sessions...)
+// SessionsNamed returns the sessions of the page's findings, but for those of history unless it is asked for.
+func (p *Page) SessionsNamed(history bool) (ids []string) {
+	for _, r := range p.Findings {
+		if history || !r.History {
+			ids = append(ids, r.Sessions...)
 		}
 	}
 	return ids
 }
 
-// MutesByProject reports whether the view's findings depend on the projects of their sessions.
-func (v *View) MutesByProject() bool {
-	return slices.ContainsFunc(v.rules, func(m ledger.Mute) bool { return m.Rule.Project != "" })
+// MutesByProject reports whether the page's findings depend on the projects of their sessions.
+func (p *Page) MutesByProject() bool {
+	return slices.ContainsFunc(p.rules, func(m ledger.Mute) bool { return m.Rule.Project != "" })
 }
 
-// AddSessions shows the view sessions that have been inactive for a day. They change no finding, unless
-// [View.MutesByProject].
-func (v *View) AddSessions(sessions []finding.Session) {
-	v.sessions = slices.Concat(v.sessions, sessions)
+// AddSessions shows the page sessions that have been inactive for a day. They change no finding, unless
+// [Page.MutesByProject].
+func (p *Page) AddSessions(sessions []finding.Session) {
+	p.sessions = slices.Concat(p.sessions, sessions)
 	for _, session := range sessions {
-		v.projects[session.ID] = session.Project.String()
+		p.projects[session.ID] = session.Project.String()
 	}
 }

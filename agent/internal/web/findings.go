@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/decide"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/view"
@@ -34,7 +35,7 @@ type statusTab struct {
 type findingsView struct {
 	rows
 	Paging   paging
-	Search   query.Search
+	Search   query.Query
 	Statuses []statusTab
 	Choices  []choice
 	Filtered bool
@@ -53,10 +54,10 @@ func (v *visit) findings() error {
 	rep, page := found.Report, found.Page
 	body := findingsView{
 		rows: rowsOf(view.New(rep, v.Render), page, len(page), windowOf(page, rep.Now)), Paging: p, Search: search, Scanned: rep.LastCycle != nil || rep.Fleet != nil && len(rep.Fleet.Hosts) > 0,
-		Filtered: search.Words != "" || search.Kind != "" || search.Least > 0,
+		Filtered: search.Words != "" || search.Filter.Kind != "" || search.Filter.Severity > 0,
 		Choices: []choice{
 			{"severity", "Severity, at least", "Any severity", q.values.Get("severity"), severities[1:]},
-			{"kind", "Kind", "Any kind", search.Kind, kindsOf(rep, search.Kind)},
+			{"kind", "Kind", "Any kind", search.Filter.Kind, kindsOf(rep, search.Filter.Kind)},
 			{"sort", "Order", "Worst first", search.Order, orders[1:]},
 		},
 	}
@@ -67,12 +68,14 @@ func (v *visit) findings() error {
 }
 
 // search returns the page of findings that a request asks for.
-func (s *server) search(ctx context.Context, d *query.Reader, q *params, search query.Search) (query.Found, paging, error) {
+func (s *server) search(ctx context.Context, d *query.Reader, q *params, search query.Query) (query.Found, paging, error) {
 	offset, limit, err := q.window()
 	if err != nil {
 		return query.Found{}, paging{}, err
 	}
-	found, err := d.Search(ctx, s.now(), search, offset, limit)
+	search.Now = s.now()
+	search.Offset, search.Limit = offset, limit
+	found, err := d.Search(ctx, search)
 	return found, q.paging(offset, limit, found.Count(search.Status)), err
 }
 
@@ -126,12 +129,12 @@ const decider = "the token's holder"
 
 func (v *visit) decideFinding() error {
 	actions := map[string]struct {
-		act    func(*query.Reader, context.Context, query.Order) (query.Outcome, error)
+		act    func(context.Context, *query.Reader, decide.Order) (decide.Outcome, error)
 		notice string
 	}{
-		"mute":    {(*query.Reader).Mute, "Muted. It goes on being counted."},
-		"unmute":  {(*query.Reader).Unmute, "Unmuted."},
-		"resolve": {(*query.Reader).Resolve, "Resolved. If it occurs again, it comes back as regressed."},
+		"mute":    {decide.Mute, "Muted. It goes on being counted."},
+		"unmute":  {decide.Unmute, "Unmuted."},
+		"resolve": {decide.Resolve, "Resolved. If it occurs again, it comes back as regressed."},
 	}
 	form, id := v.r.PostForm, v.r.PathValue("id")
 	action, known := actions[form.Get("action")]
@@ -139,8 +142,8 @@ func (v *visit) decideFinding() error {
 	if !known || !knownTerm {
 		return refusal{http.StatusBadRequest, "That is no decision that this page offers, so nothing was changed."}
 	}
-	order := query.Order{IDs: []string{id}, For: term, By: decider + ", on the page", Reason: form.Get("reason"), Now: v.now()}
-	out, err := action.act(v.reader, v.r.Context(), order)
+	order := decide.Order{IDs: []string{id}, For: term, By: decider + ", on the page", Reason: form.Get("reason"), Now: v.now()}
+	out, err := action.act(v.r.Context(), v.reader, order)
 	if err != nil {
 		return err
 	}

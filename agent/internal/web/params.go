@@ -78,11 +78,12 @@ func (q *params) host() string {
 	return name
 }
 
-func (q *params) search() query.Search {
-	s := query.Search{Words: q.text("q"), Status: q.choice("status", statuses), Kind: q.text("kind"), Order: q.choice("sort", orders)}
-	_, err := path.Match(s.Kind, "")
+func (q *params) search() query.Query {
+	s := query.Query{Words: q.text("q"), Status: q.choice("status", statuses), Order: q.choice("sort", orders)}
+	s.Filter.Kind = q.text("kind")
+	_, err := path.Match(s.Filter.Kind, "")
 	q.require(err == nil, "kind must be a kind or a pattern, like log.error or session.*")
-	_ = s.Least.UnmarshalText([]byte(cmp.Or(q.choice("severity", severities), "info"))) // choice has noted a bad one
+	_ = s.Filter.Severity.UnmarshalText([]byte(cmp.Or(q.choice("severity", severities), "info"))) // choice has noted a bad one
 	return s
 }
 

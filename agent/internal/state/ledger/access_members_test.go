@@ -58,7 +58,7 @@ func TestAReporterCannotMakeAnotherLoginsValueLookKnown(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f, a, b := mutedOnTwoLogins(t)
 			exec(t, a.fleet.db, statement)
-			before, now := must(lifeOf(ctx, f.db, "aa"))(t).revision, t0.Add(time.Hour)
+			before, now := must(lifecycleOf(ctx, f.db, "aa"))(t).revision, t0.Add(time.Hour)
 			publish(t, b.own, now, naming(now, finding.Value{Text: motd}, finding.Value{Text: redis, Was: "cc"}).with(
 				func(f *finding.Finding) { f.Evidence = append(f.Evidence, finding.Evidence{Time: now, Text: redis}) }))
 			reportAll(t, now, b)

@@ -112,7 +112,7 @@ func TestAWideningIsNoNewsWhereLoginsShareTheFinding(t *testing.T) {
 	publish(t, hub.own, t0, saw("aa", "s", 1))
 	publish(t, hub.own, t0, saw("ee", "s", 1).absorbing("aa"))
 	reportAll(t, t0, hub, a, b)
-	assert.EqualValues(t, 4, must(lifeOf(ctx, f.db, "ee"))(t).count, "a worker joins them for all")
+	assert.EqualValues(t, 4, must(lifecycleOf(ctx, f.db, "ee"))(t).count, "a worker joins them for all")
 }
 
 func TestAHostBelongsToOneLogin(t *testing.T) {

@@ -25,8 +25,8 @@ import (
 // The methods that take a context, by who may call them in a fleet. Each that writes has a call that would change
 // something in [furnished].
 var (
-	readers = strings.Fields(`Analyses Audit Cached Census CountResolved DelayedFixes Exchanges Expired Findings FixBranch FixStatus FixTries Heads Hosts IDsIn
-		LocalMutes Mentioning MutedHeads Mutes OpenSessions OthersSessions Outbox OwnTotals Proposals Reviewed ModelFailures SomeIDs Standings Worst`)
+	readers = strings.Fields(`Analyses Audit Cached CountResolved DelayedFixes Exchanges Expired Findings FixBranch FixStatus FixTries Groups Hosts IDsIn
+		LocalMutes Mentioning MutedRows Mutes OpenSessions OthersSessions Outbox OwnTotals Proposals Reviewed ModelFailures Rows Standings`)
 	// indirect ones write only through others, or in a host's own ledger.
 	indirect = strings.Fields(`AgeIfDue BringMutes ConfirmBranch MirrorMutes PruneOutboxes Record Rewind`)
 
@@ -60,7 +60,7 @@ var (
 		},
 		"ClearModelFailure": func(l *Ledger, _ *host) error { return l.ClearModelFailure(ctx, WholeModel) },
 		"DelayFix":          func(l *Ledger, _ *host) error { return l.DelayFix(ctx, t0, day, "aa") },
-		"FillOutbox":        func(l *Ledger, _ *host) error { return errorOf(tell(l, "chat", map[string]Told{"aa": {}})) },
+		"FillOutbox":        func(l *Ledger, _ *host) error { return errorOf(tell(l, "chat", map[string]Notified{"aa": {}})) },
 		"Holding":           func(l *Ledger, _ *host) error { return l.Holding(ctx, Branch, l.ConfirmBranch) },
 		"MarkReviewed":      func(l *Ledger, _ *host) error { return l.MarkReviewed(ctx, t0, []string{"aa"}) },
 		"Move": func(l *Ledger, _ *host) error {
@@ -135,7 +135,7 @@ func TestAReporterIsRefusedAWorkersCalls(t *testing.T) {
 
 func TestADeciderDecidesAndIsNoWorker(t *testing.T) {
 	f, h := furnished(t)
-	decider := f.open(pgtest.Decider, "desk")
+	decider := f.open(pgtest.Decider, "admin")
 	for _, name := range slices.Sorted(maps.Keys(decidersCalls)) {
 		before := f.dump()
 		require.NoError(t, decidersCalls[name](decider, h), name)

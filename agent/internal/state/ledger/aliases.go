@@ -24,11 +24,11 @@ func absorb(ctx context.Context, tx sqldb.Executor, from, to, login string, now 
 	if err != nil {
 		return err
 	}
-	narrow, err := lifeOf(ctx, tx, from)
-	if err != nil || narrow.mark == "" {
+	narrow, err := lifecycleOf(ctx, tx, from)
+	if err != nil || narrow.status == "" {
 		return err
 	}
-	wide, err := lifeOf(ctx, tx, to)
+	wide, err := lifecycleOf(ctx, tx, to)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func absorb(ctx context.Context, tx sqldb.Executor, from, to, login string, now 
 		statement{`UPDATE answers SET finding_id = $2 WHERE finding_id = $1 AND NOT EXISTS (SELECT 1 FROM answers WHERE finding_id = $2)`, both},
 		statement{`UPDATE model_setbacks SET finding_id = $2
 			WHERE finding_id = $1 AND NOT EXISTS (SELECT 1 FROM model_setbacks WHERE finding_id = $2)`, both},
-		// This machine's are told again under the new id. A fleet's other hosts may never join the two, so theirs move.
+		// This machine's are published again under the new id. A fleet's other hosts may never join the two, so theirs move.
 		statement{`DELETE FROM sightings WHERE finding = $1 AND host = ''`, one},
 		statement{`UPDATE sightings SET finding = $2, source = source || '/' || finding WHERE finding = $1`, both},
 		statement{`DELETE FROM findings WHERE id = $1`, one},
@@ -62,20 +62,20 @@ func putAlias(from, to, login string, now time.Time) statement {
 	}
 }
 
-// join returns the lifecycle of two findings that have become one. It is open if either is, and has the older of their
-// marks, so that joining is never a turn of its own.
+// join returns the lifecycle of two findings that have become one. It is open if either is, and keeps the older change
+// of status, so that joining is never a change of its own.
 func (l lifecycle) join(other lifecycle) lifecycle {
-	if l.mark == "" {
+	if l.status == "" {
 		return other
-	} else if other.mark == "" {
+	} else if other.status == "" {
 		return l
 	}
 	lead := l
-	switch closed, otherClosed := l.mark == report.Resolved, other.mark == report.Resolved; {
-	case closed && (!otherClosed || other.markedAt > l.markedAt), !closed && !otherClosed && other.markedAt < l.markedAt:
+	switch closed, otherClosed := l.status == report.Resolved, other.status == report.Resolved; {
+	case closed && (!otherClosed || other.changedAt > l.changedAt), !closed && !otherClosed && other.changedAt < l.changedAt:
 		lead = other
 	}
-	lead.count, lead.markedCount, lead.live = l.count+other.count, l.markedCount+other.markedCount, l.live+other.live
+	lead.count, lead.countAtChange, lead.live = l.count+other.count, l.countAtChange+other.countAtChange, l.live+other.live
 	lead.revision, lead.severity = max(l.revision, other.revision), max(l.severity, other.severity)
 	lead.members = l.knownMembers().join(other.knownMembers()).encode()
 	lead.recordedAt = max(l.recordedAt, other.recordedAt)

@@ -28,6 +28,19 @@ func (r Rule) Target() string {
 	return "rule:" + finding.ID("rule", r.Kind, strings.ToLower(r.Project), r.Source)
 }
 
+// Flags writes the rule as the command-line flags that make it.
+func (r Rule) Flags() string {
+	var words []string
+	for _, flag := range []struct{ name, value string }{{"--kind", r.Kind}, {"--project", r.Project}, {"--source", r.Source}} {
+		if strings.ContainsAny(flag.value, " *?[{") {
+			words = append(words, flag.name, "'"+flag.value+"'")
+		} else if flag.value != "" {
+			words = append(words, flag.name, flag.value)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
 // Portable returns a rule as this ledger keeps it. A fleet's has no path that is not redacted.
 func (l *Ledger) Portable(rule Rule) Rule {
 	if l.server != nil {

@@ -12,20 +12,6 @@ import (
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
-// Record is a finding's standing, and what each source has shown of it.
-type Record struct {
-	ID     string
-	Status report.Status
-	// Revision starts at 1, and rises each time that the finding escalates, as by a new member, or regresses.
-	Revision int
-	// LastChange is its last change of status.
-	LastChange report.StatusChange
-	// Resolution is nil unless a person was the last to resolve it.
-	Resolution   *report.Decision
-	Members      Members
-	SourceTotals []SourceTotal
-}
-
 // MaxIDs bounds [Filter.IDs].
 const MaxIDs = 64
 
@@ -48,17 +34,17 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 	if strings.Trim(filter.Prefix, "0123456789abcdef") != "" || filter.IDs != nil && len(filter.IDs) == 0 {
 		return nil, nil
 	}
-	var records []Record
+	records := slices.Grow([]Record(nil), len(filter.IDs))
 	chosen := filter.statement()
 	err := sqldb.Each(ctx, l.db, chosen.query+` ORDER BY f.id, s.host, s.source`, chosen.args, func(row *sql.Rows) error {
 		var (
 			id, host, source string
-			standing         lifecycle
+			stored           lifecycle
 			state            State
 			total            int64
 			body             []byte
 		)
-		err := row.Scan(&id, &standing.mark, &standing.markedAt, &standing.revision, &standing.resolution, &standing.members,
+		err := row.Scan(&id, &stored.status, &stored.changedAt, &stored.revision, &stored.resolution, &stored.members,
 			&host, &source, &state, &total, &body)
 		if err != nil || filter.Sources != nil && !filter.Sources[l.sourceID(host, source)] {
 			return err
@@ -69,17 +55,20 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 			if host == "" {
 				return fmt.Errorf("finding %s: %w", id, err)
 			}
-			s = unreadableTotal(total, time.UnixMilli(standing.markedAt).UTC())
+			s = unreadableTotal(total, time.UnixMilli(stored.changedAt).UTC())
 		}
-		if s.Source, s.State = l.sourceID(host, source), state; host != "" {
-			id, standing.mark = word(id), report.Status(word(string(standing.mark)))
+		s.Source = l.sourceID(host, source)
+		s.State = state
+		if host != "" {
+			id, stored.status = word(id), report.Status(word(string(stored.status)))
 			tameFinding(&s.Finding)
-			if s = s.On(hostName(host)); host != l.identity.Host {
+			s = s.On(hostName(host))
+			if host != l.identity.Host {
 				s.Basis = nil
 			}
 		}
 		if len(records) == 0 || records[len(records)-1].ID != id {
-			record, err := l.record(id, standing, now)
+			record, err := l.record(id, stored, now)
 			if err != nil && host == "" { // in a fleet, a reporter may have worded the resolution
 				return fmt.Errorf("finding %s: %w", id, err)
 			}
@@ -92,8 +81,9 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 	if err != nil {
 		return nil, fmt.Errorf("read findings: %w", err)
 	}
-	for _, record := range records {
+	for i, record := range records {
 		record.unify()
+		records[i] = record.With(record.SourceTotals)
 	}
 	return records, nil
 }
@@ -135,14 +125,31 @@ func (r Record) unify() {
 // Decoded counts the source totals that Findings has read in full, which is where a report's time goes.
 func (l *Ledger) Decoded() int64 { return l.decoded.Load() }
 
-func (l *Ledger) record(id string, standing lifecycle, now time.Time) (Record, error) {
-	record := Record{
-		ID: id, Status: standing.status(now), Revision: standing.revision, Members: decodeMembers(standing.members),
-		LastChange: report.StatusChange{Status: standing.mark, At: time.UnixMilli(standing.markedAt).UTC()},
-	}
-	if standing.resolution == "" {
+func (l *Ledger) record(id string, stored lifecycle, now time.Time) (Record, error) {
+	record := Record{Revision: stored.revision, Members: decodeMembers(stored.members)}
+	record.ID = id
+	record.Status = stored.statusAt(now)
+	record.LastChange = report.StatusChange{Status: stored.status, At: time.UnixMilli(stored.changedAt).UTC()}
+	if stored.resolution == "" {
 		return record, nil
 	}
 	record.Resolution = new(report.Decision)
-	return record, l.redactor.Unmarshal([]byte(standing.resolution), record.Resolution)
+	return record, l.redactor.Unmarshal([]byte(stored.resolution), record.Resolution)
+}
+
+// CountResolved returns how many of these findings are resolved.
+func (l *Ledger) CountResolved(ctx context.Context, ids []string) (int, error) {
+	resolved, err := pairs(ctx, l.db, `SELECT id, mark FROM findings WHERE mark = 'resolved' AND id IN `, ids)
+	if err != nil {
+		return 0, fmt.Errorf("count resolved findings: %w", err)
+	}
+	return len(resolved), nil
+}
+
+func (l *Ledger) ids(ctx context.Context, query string, args ...any) ([]string, error) {
+	ids, err := column(ctx, l.db, query, args...)
+	if err != nil {
+		return nil, fmt.Errorf("list findings: %w", err)
+	}
+	return ids, nil
 }

@@ -54,7 +54,7 @@ func TestOddTextAndLargeCountsComeBackWhole(t *testing.T) {
 		seen := saw("aa", "s1", 1<<53+1).with(func(f *finding.Finding) { f.Title, f.Sessions = odd, []string{"b", "a"} })
 		publish(t, l, t0, seen, saw("aa", "s2", 1<<40), saw("bb", "s1", 1))
 		assert.Equal(t, seen, must(l.Findings(ctx, t0, Filter{}))(t)[0].SourceTotals[0])
-		assert.EqualValues(t, 1<<53+1+1<<40, must(lifeOf(ctx, l.db, "aa"))(t).count)
+		assert.EqualValues(t, 1<<53+1+1<<40, must(lifecycleOf(ctx, l.db, "aa"))(t).count)
 		assert.Equal(t, []string{"a", "b"}, must(l.OpenSessions(ctx))(t))
 		assert.Equal(t, []string{"aa"}, must(l.Mentioning(ctx, "quoted"))(t))
 
@@ -148,7 +148,7 @@ func TestRetention(t *testing.T) {
 	})
 }
 
-func TestHeadsAndCensus(t *testing.T) {
+func TestTheIndex(t *testing.T) {
 	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
 		publish(t, l, t0, saw("aa", "s1", 1), saw("ab", "s1", 1), saw("dd", "s1", 1).in(Live), saw("ee", "s1", 1),
 			saw("bb", "s1", 2).with(func(f *finding.Finding) { f.LastSeen = t0.Add(time.Microsecond) }),
@@ -156,12 +156,10 @@ func TestHeadsAndCensus(t *testing.T) {
 		require.NoError(t, l.Resolve(ctx, []string{"ee"}, byHand(t0.Add(time.Hour))))
 		require.NoError(t, l.Mute(ctx, []Mute{{Target: "bb"}, {Target: "aa", Until: &t0}}))
 
-		census := map[Class]int{}
-		require.NoError(t, l.Census(ctx, t0.Add(day), Span{}, func(c Class, n int) { census[c] += n }))
-		assert.Equal(t, map[Class]int{
-			{"s1", finding.LogError, finding.Warning, report.Ongoing}:     3,
-			{"s1 s2", finding.LogError, finding.Critical, report.Ongoing}: 1,
-		}, census)
+		assert.Equal(t, map[Group]int{
+			{report.Class{Kind: finding.LogError, Severity: finding.Warning, Status: report.Ongoing}, "s1"}:     3,
+			{report.Class{Kind: finding.LogError, Severity: finding.Critical, Status: report.Ongoing}, "s1 s2"}: 1,
+		}, must(l.Groups(ctx, t0.Add(day), IndexFilter{}))(t))
 
 		var ids []string
 		taken := func(err error) []string {
@@ -169,19 +167,18 @@ func TestHeadsAndCensus(t *testing.T) {
 			defer func() { ids = nil }()
 			return ids
 		}
-		three := func(h Head) bool {
+		three := func(h Row) bool {
 			ids = append(ids, h.ID)
 			return len(ids) < 3
 		}
-		assert.Equal(t, []string{"cc", "bb", "aa"}, taken(l.Worst(ctx, t0, Span{}, finding.LogError, three)))
-		assert.Empty(t, taken(l.Worst(ctx, t0, Span{}, finding.Crash, three)))
-		assert.Equal(t, []string{"bb"}, taken(l.Heads(ctx, t0, Span{SeenSince: t0.Add(time.Microsecond)}, three)))
-		assert.Equal(t, []string{"ee"}, taken(l.Heads(ctx, t0, Span{Closed: true, TurnedSince: t0.Add(time.Hour)}, three)))
-		assert.Equal(t, []string{"bb"}, taken(l.MutedHeads(ctx, t0, Span{}, three)))
-		assert.Equal(t, []string{"dd"}, must(l.IDsIn(ctx, Span{}, ""))(t))
-		assert.Equal(t, []string{"cc"}, must(l.IDsIn(ctx, Span{}, "s1 s2"))(t))
-		assert.Len(t, must(l.SomeIDs(ctx, Span{}, 2))(t), 2)
-		assert.Len(t, must(l.SomeIDs(ctx, Span{}, 9))(t), 5)
-		assert.Len(t, must(l.SomeIDs(ctx, Span{Closed: true}, 9))(t), 6)
+		assert.Equal(t, []string{"cc", "bb", "aa"}, taken(l.Rows(ctx, t0, IndexFilter{}, finding.LogError, three)))
+		assert.Empty(t, taken(l.Rows(ctx, t0, IndexFilter{}, finding.Crash, three)))
+		assert.Equal(t, []string{"bb"}, taken(l.Rows(ctx, t0, IndexFilter{SeenSince: t0.Add(time.Microsecond)}, "", three)))
+		assert.Equal(t, []string{"ee"}, taken(l.Rows(ctx, t0, IndexFilter{Closed: true, ChangedSince: t0.Add(time.Hour)}, "", three)))
+		assert.Equal(t, []string{"bb"}, taken(l.MutedRows(ctx, t0, IndexFilter{}, three)))
+		assert.Equal(t, []string{"dd"}, must(l.IDsIn(ctx, IndexFilter{}, "", NotIndexed))(t))
+		assert.Equal(t, []string{"cc"}, must(l.IDsIn(ctx, IndexFilter{}, "", "s1 s2"))(t))
+		assert.Len(t, must(l.IDsIn(ctx, IndexFilter{}, "", NotIndexed, "s1", "s1 s2"))(t), 5)
+		assert.Len(t, must(l.IDsIn(ctx, IndexFilter{Closed: true}, "", NotIndexed, "s1", "s1 s2"))(t), 6)
 	})
 }

@@ -121,7 +121,7 @@ func (l *Ledger) checkIn(ctx context.Context, tx sqldb.Executor, now time.Time, 
 	return time.UnixMilli(was.steadySince), err
 }
 
-// rename moves a host's source totals as they are, so that no finding takes a turn.
+// rename moves a host's source totals as they are, so that no finding changes its status.
 func (l *Ledger) rename(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) error {
 	former, err := hostOf(ctx, tx, m.Former)
 	if err != nil || former.folder != m.Folder {

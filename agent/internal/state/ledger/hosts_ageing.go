@@ -63,7 +63,7 @@ func retire(ctx context.Context, tx sqldb.Executor, now, absent, cutoff time.Tim
 	if err != nil {
 		return err
 	}
-	err = run(ctx, tx, pruneTold(cutoff), statement{`DELETE FROM sessions WHERE host IN (` + away + `)`, []any{absent.UnixMilli()}})
+	err = run(ctx, tx, pruneNotified(cutoff), statement{`DELETE FROM sessions WHERE host IN (` + away + `)`, []any{absent.UnixMilli()}})
 	if err != nil {
 		return err
 	}

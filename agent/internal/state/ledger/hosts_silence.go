@@ -52,7 +52,7 @@ func (l *Ledger) NoteSilent(ctx context.Context, now, watching time.Time) error 
 }
 
 func (l *Ledger) beginSilence(ctx context.Context, tx sqldb.Executor, now time.Time, host string, seen time.Time) error {
-	was, err := lifeOf(ctx, tx, silenceOf(host))
+	was, err := lifecycleOf(ctx, tx, silenceOf(host))
 	if err != nil {
 		return err
 	}

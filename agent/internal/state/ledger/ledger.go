@@ -1,15 +1,20 @@
 // Package ledger keeps findings, their lifecycle, the model's answers, proposals and decisions: a machine's own in SQLite, and
 // a fleet's in PostgreSQL.
 //
-// It is told absolute totals and never increments, so telling it twice changes nothing. It holds only redacted text,
-// and names a source by a hash. Its SQL keeps to what SQLite and PostgreSQL share.
+// A finding is one row of findings, and one row of sightings for each source that has shown it:
+//
+//	findings   id=69d1…  mark=new  revision=1  total=8
+//	sightings  finding=69d1…  source=4be0…  state=occurred  total=6  body={JSON of a SourceTotal}
+//	sightings  finding=69d1…  source=a71c…  state=occurred  total=2  body={…}
+//
+// [Ledger.Publish] replaces a source's total and never adds to it, so publishing twice changes nothing. The ledger holds
+// only redacted text, and names a source by a hash. Its SQL keeps to what SQLite and PostgreSQL share.
 package ledger
 
 import (
 	"context"
 	"database/sql"
 	"embed"
-	"errors"
 	"io/fs"
 	"sync/atomic"
 
@@ -38,11 +43,7 @@ func Open(ctx context.Context, path string, r *redact.Redactor) (*Ledger, error)
 	if err != nil {
 		return nil, err
 	}
-	l := &Ledger{db: db, redactor: r}
-	if err := l.backfill(ctx); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return l, nil
+	return &Ledger{db: db, redactor: r}, nil
 }
 
 // Migrations returns the files that make up the schema.

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// markLasts is how long a finding stays new, escalating or regressed before it is ongoing.
-	markLasts = 24 * time.Hour
-	// escalationFactor is the growth in count, since the last mark, that makes a finding escalating.
+	// ongoingAfter is how long a finding stays new, escalating or regressed before it is ongoing.
+	ongoingAfter = 24 * time.Hour
+	// escalationFactor is the growth in count, since the last change of status, that makes a finding escalating.
 	escalationFactor = 10
 )
 
@@ -28,13 +28,14 @@ type totals struct {
 
 // lifecycle is a row of the findings table. The zero lifecycle is a finding not yet recorded. Times are Unix milliseconds.
 type lifecycle struct {
-	mark                  report.Status
-	markedAt, markedCount int64
-	revision              int
-	severity              finding.Severity
-	count, live           int64
-	recordedAt            int64
-	resolution            string
+	// status is what it last changed to, at changedAt. Their columns are mark, marked_at and marked_count.
+	status                   report.Status
+	changedAt, countAtChange int64
+	revision                 int
+	severity                 finding.Severity
+	count, live              int64
+	recordedAt               int64
+	resolution               string
 	// members is the JSON of its Members.
 	members string
 	index
@@ -43,30 +44,30 @@ type lifecycle struct {
 // next returns the lifecycle after its source totals have come to t. The same totals again change nothing.
 func (l lifecycle) next(t totals, now time.Time) lifecycle {
 	members := l.knownMembers()
-	if l.mark == report.Resolved && l.resolution != "" {
-		members.close(l.markedAt)
+	if l.status == report.Resolved && l.resolution != "" {
+		members.close(l.changedAt)
 	}
 	news := members.add(t.arrivals, l.revision+1, now)
 	inSession := slices.ContainsFunc(t.arrivals, func(a arrival) bool { return a.Session })
-	var mark report.Status
+	var status report.Status
 	switch {
 	case t.current == 0:
-		if l.mark != report.Resolved {
-			mark = report.Resolved
+		if l.status != report.Resolved {
+			status = report.Resolved
 		}
-	case l.mark == "":
-		mark = report.New
-	case l.mark == report.Resolved:
+	case l.status == "":
+		status = report.New
+	case l.status == report.Resolved:
 		// A condition that was resolved by hand may go on counting. Only one that starts is a return.
 		if news && l.live == 0 || members.HasAfter(l.revision) || t.live > l.live || t.count > l.count && l.live == 0 {
-			mark = report.Regressed
+			status = report.Regressed
 		}
-	case news, t.live > l.live && inSession, t.severity > l.severity || t.count >= escalationFactor*l.markedCount:
-		mark = report.Escalating
+	case news, t.live > l.live && inSession, t.severity > l.severity || t.count >= escalationFactor*l.countAtChange:
+		status = report.Escalating
 	}
-	if mark != "" {
-		l.mark, l.markedAt, l.markedCount = mark, now.UnixMilli(), t.count
-		if mark != report.Resolved {
+	if status != "" {
+		l.status, l.changedAt, l.countAtChange = status, now.UnixMilli(), t.count
+		if status != report.Resolved {
 			l.revision++
 		} else {
 			l.resolution = ""
@@ -82,7 +83,7 @@ func (l lifecycle) next(t totals, now time.Time) lifecycle {
 
 // knownMembers dates a finding that an earlier release recorded, so that what it had then is no news.
 func (l lifecycle) knownMembers() Members {
-	if l.members != "" || l.mark == "" {
+	if l.members != "" || l.status == "" {
 		return decodeMembers(l.members)
 	}
 	if l.lastSeen > 0 {
@@ -91,20 +92,20 @@ func (l lifecycle) knownMembers() Members {
 	return Members{Before: l.recordedAt}
 }
 
-// including returns the lifecycle that has long had these totals, so that coming to them is no turn.
+// including returns the lifecycle that has long had these totals, so that coming to them changes no status.
 func (l lifecycle) including(t totals, now time.Time) lifecycle {
 	members := l.knownMembers()
 	members.add(t.arrivals, 0, now)
 	l.members = members.encode()
-	l.markedCount += max(t.count-l.count, 0)
+	l.countAtChange += max(t.count-l.count, 0)
 	l.severity, l.count, l.live = t.severity, t.count, t.live
 	return l
 }
 
-// status is worked out on reading, so that a day's passing writes nothing.
-func (l lifecycle) status(now time.Time) report.Status {
-	if l.mark != report.Resolved && now.Sub(time.UnixMilli(l.markedAt)) >= markLasts {
+// statusAt returns the status as of now. Ongoing is never stored, so that the passing of a day writes nothing.
+func (l lifecycle) statusAt(now time.Time) report.Status {
+	if l.status != report.Resolved && now.Sub(time.UnixMilli(l.changedAt)) >= ongoingAfter {
 		return report.Ongoing
 	}
-	return l.mark
+	return l.status
 }

@@ -61,8 +61,8 @@ type Notice struct {
 	Command  redact.Text      `json:"command"`
 }
 
-// Told is the last time that a subject was put in an outbox.
-type Told struct {
+// Notified is the last time that a subject was put in an outbox.
+type Notified struct {
 	Revision int64
 	Severity finding.Severity
 	At       time.Time
@@ -97,16 +97,16 @@ func (l *Ledger) ChangeOutbox(ctx context.Context, notifier string, now time.Tim
 	})
 }
 
-// FillOutbox is like ChangeOutbox, but fill also gets what the notifier has been told, by subject, and returns what it
-// has told it now. A finding is named by its present id.
-func (l *Ledger) FillOutbox(ctx context.Context, notifier string, now time.Time, fill func(*Outbox, map[string]Told) map[string]Told) (Outbox, error) {
+// FillOutbox is like ChangeOutbox, but fill also gets the subjects that were put in it before, and returns those that
+// it has put in now. A finding is named by its present id.
+func (l *Ledger) FillOutbox(ctx context.Context, notifier string, now time.Time, fill func(*Outbox, map[string]Notified) map[string]Notified) (Outbox, error) {
 	return l.changeOutbox(ctx, notifier, now, func(tx sqldb.Executor, box *Outbox) error {
-		told, err := toldTo(ctx, tx, notifier)
+		notified, err := notifiedTo(ctx, tx, notifier)
 		if err != nil {
 			return err
 		}
-		for subject, t := range fill(box, told) {
-			if err := run(ctx, tx, putTold(notifier, subject, t)); err != nil {
+		for subject, t := range fill(box, notified) {
+			if err := run(ctx, tx, putNotified(notifier, subject, t)); err != nil {
 				return err
 			}
 		}
@@ -152,35 +152,35 @@ func (l *Ledger) changeOutbox(ctx context.Context, notifier string, now time.Tim
 	return box, nil
 }
 
-// toldTo also moves the rows of findings that have become a part of another, since an alias does not last for ever.
-func toldTo(ctx context.Context, tx sqldb.Executor, notifier string) (map[string]Told, error) {
-	told, moved := map[string]Told{}, map[string]string{}
+// notifiedTo also moves the rows of findings that have become a part of another, since an alias does not last for ever.
+func notifiedTo(ctx context.Context, tx sqldb.Executor, notifier string) (map[string]Notified, error) {
+	notified, moved := map[string]Notified{}, map[string]string{}
 	err := sqldb.Each(ctx, tx, `
 		SELECT t.subject, coalesce(a.finding, t.subject), t.revision, t.severity, t.told_at
 		FROM told t LEFT JOIN aliases a ON a.alias = t.subject WHERE t.notifier = $1 ORDER BY t.revision, t.told_at`,
 		[]any{notifier}, func(row *sql.Rows) error {
 			var (
 				former, present string
-				t               Told
+				t               Notified
 				at              int64
 			)
 			err := row.Scan(&former, &present, &t.Revision, &t.Severity, &at)
 			t.At = time.UnixMilli(at).UTC()
-			if told[present] = t; former != present {
+			if notified[present] = t; former != present {
 				moved[former] = present
 			}
 			return err
 		})
 	for former, present := range moved {
 		if err == nil {
-			err = run(ctx, tx, putTold(notifier, present, told[present]),
+			err = run(ctx, tx, putNotified(notifier, present, notified[present]),
 				statement{`DELETE FROM told WHERE notifier = $1 AND subject = $2`, []any{notifier, former}})
 		}
 	}
-	return told, err
+	return notified, err
 }
 
-func putTold(notifier, subject string, t Told) statement {
+func putNotified(notifier, subject string, t Notified) statement {
 	return statement{
 		`INSERT INTO told VALUES ($1, $2, $3, $4, $5) ON CONFLICT (notifier, subject) DO UPDATE SET revision = $3, severity = $4, told_at = $5`,
 		[]any{notifier, subject, t.Revision, int64(t.Severity), t.At.UnixMilli()},
@@ -188,7 +188,7 @@ func putTold(notifier, subject string, t Told) statement {
 }
 
 // PruneOutboxes deletes what has not changed since cutoff and is of no more use: the outboxes of all notifiers but these,
-// and the record of having told about something that is gone. It leaves a fleet's alone, where each host knows only its
+// and the record of having notified of something that is gone. It leaves a fleet's alone, where each host knows only its
 // own notifiers.
 func (l *Ledger) PruneOutboxes(ctx context.Context, notifiers []string, cutoff time.Time) error {
 	if l.server != nil {
@@ -199,10 +199,10 @@ func (l *Ledger) PruneOutboxes(ctx context.Context, notifiers []string, cutoff t
 		outboxes.args = append(outboxes.args, name)
 		outboxes.query += fmt.Sprintf(` AND notifier <> $%d`, len(outboxes.args))
 	}
-	return l.apply(ctx, "prune the outboxes", []statement{outboxes, pruneTold(cutoff)})
+	return l.apply(ctx, "prune the outboxes", []statement{outboxes, pruneNotified(cutoff)})
 }
 
-func pruneTold(cutoff time.Time) statement {
+func pruneNotified(cutoff time.Time) statement {
 	return statement{`
 		DELETE FROM told WHERE told_at <= $1 AND (notifier NOT IN (SELECT notifier FROM outboxes)
 			OR subject NOT IN (SELECT id FROM findings UNION ALL SELECT alias FROM aliases UNION ALL SELECT id FROM proposals))`,

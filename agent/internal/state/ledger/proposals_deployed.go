@@ -13,8 +13,8 @@ import (
 // deploy resolves the finding whose fix was deployed at d.At. A deployment may be recorded late: if the fault has
 // occurred since, the finding has regressed instead.
 func deploy(ctx context.Context, tx sqldb.Executor, id string, d report.Move) error {
-	standing, err := lifeOf(ctx, tx, id)
-	if err != nil || standing.mark == "" || standing.mark == report.Resolved {
+	standing, err := lifecycleOf(ctx, tx, id)
+	if err != nil || standing.status == "" || standing.status == report.Resolved {
 		return err
 	}
 	last, err := lastOccurrence(ctx, tx, id)
@@ -25,10 +25,10 @@ func deploy(ctx context.Context, tx sqldb.Executor, id string, d report.Move) er
 	if err != nil {
 		return err
 	}
-	standing.mark, standing.markedAt, standing.resolution = report.Resolved, d.At.UnixMilli(), string(resolution)
+	standing.status, standing.changedAt, standing.resolution = report.Resolved, d.At.UnixMilli(), string(resolution)
 	if last.After(d.At) {
-		standing.mark, standing.markedAt = report.Regressed, max(standing.markedAt, standing.recordedAt)
-		standing.markedCount = standing.count
+		standing.status, standing.changedAt = report.Regressed, max(standing.changedAt, standing.recordedAt)
+		standing.countAtChange = standing.count
 		standing.revision++
 	}
 	return putLifecycle(ctx, tx, id, standing)

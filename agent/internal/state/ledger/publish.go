@@ -17,8 +17,8 @@ import (
 // stampGrain is how much later than its time a line may have been written, since most logs leave out fractions.
 const stampGrain = time.Second
 
-// Publish replaces source totals and moves their findings' lives on, in one transaction. All the changed source totals of one
-// finding belong in one call, or a part of them may be taken for a turn in its lifecycle. A finding with none left is deleted.
+// Publish replaces source totals and updates their findings' lifecycles, in one transaction. All the changed source totals of one
+// finding belong in one call, or a part of them may be taken for a change of status. A finding with none left is deleted.
 func (l *Ledger) Publish(ctx context.Context, now time.Time, sourceTotals []SourceTotal) error {
 	err := l.write(ctx, func(tx sqldb.Executor) error {
 		changed := map[string][]SourceTotal{}
@@ -100,7 +100,7 @@ func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Tim
 		_, err := tx.ExecContext(ctx, `DELETE FROM findings WHERE id = $1`, id)
 		return err
 	}
-	was, err := lifeOf(ctx, tx, id)
+	was, err := lifecycleOf(ctx, tx, id)
 	if err != nil {
 		return err
 	}
@@ -108,11 +108,11 @@ func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Tim
 		return err
 	}
 	is := from(was, t).next(t, now)
-	if was.mark == report.Resolved && is.mark == report.Regressed && t.live == 0 {
+	if was.status == report.Resolved && is.status == report.Regressed && t.live == 0 {
 		if old, err := predatesResolution(ctx, tx, id, was, is); err != nil {
 			return err
 		} else if old {
-			is.mark, is.markedAt, is.markedCount, is.revision = was.mark, was.markedAt, was.markedCount, was.revision
+			is.status, is.changedAt, is.countAtChange, is.revision = was.status, was.changedAt, was.countAtChange, was.revision
 			is.members = was.members
 		}
 	}
@@ -137,17 +137,17 @@ func predatesResolution(ctx context.Context, tx sqldb.Executor, id string, was, 
 		return old, err
 	}
 	last, err := lastOccurrence(ctx, tx, id)
-	dated := last.UnixMicro() > was.lastSeen && last.Add(stampGrain).UnixMilli() <= was.markedAt
+	dated := last.UnixMicro() > was.lastSeen && last.Add(stampGrain).UnixMilli() <= was.changedAt
 	return dated && !decodeMembers(is.members).HasAfter(was.revision), err
 }
 
-// lifeOf returns the zero lifecycle for a finding that has no row.
-func lifeOf(ctx context.Context, tx sqldb.Querier, id string) (l lifecycle, err error) {
+// lifecycleOf returns the zero lifecycle for a finding that has no row.
+func lifecycleOf(ctx context.Context, tx sqldb.Querier, id string) (l lifecycle, err error) {
 	err = tx.QueryRowContext(ctx, `
 		SELECT mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution, members, kind, last_seen, seen_in
 		FROM findings WHERE id = $1`, id).
-		Scan(&l.mark, &l.markedAt, &l.markedCount, &l.revision, &l.severity, &l.count, &l.live, &l.recordedAt,
-			&l.resolution, &l.members, &l.kind, &l.lastSeen, &l.places)
+		Scan(&l.status, &l.changedAt, &l.countAtChange, &l.revision, &l.severity, &l.count, &l.live, &l.recordedAt,
+			&l.resolution, &l.members, &l.kind, &l.lastSeen, &l.sources)
 	if errors.Is(err, sql.ErrNoRows) {
 		return lifecycle{}, nil
 	}
@@ -161,7 +161,7 @@ func putLifecycle(ctx context.Context, tx sqldb.Executor, id string, l lifecycle
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 		ON CONFLICT (id) DO UPDATE SET mark = $2, marked_at = $3, marked_count = $4, revision = $5, severity = $6,
 			total = $7, live = $8, recorded_at = $9, resolution = $10, kind = $11, last_seen = $12, seen_in = $13, members = $14`,
-		[]any{id, l.mark, l.markedAt, l.markedCount, l.revision, l.severity, l.count, l.live, l.recordedAt, l.resolution, l.kind, l.lastSeen, l.places, l.members},
+		[]any{id, l.status, l.changedAt, l.countAtChange, l.revision, l.severity, l.count, l.live, l.recordedAt, l.resolution, l.kind, l.lastSeen, l.sources, l.members},
 	})
 }
 

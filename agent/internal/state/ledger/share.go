@@ -160,14 +160,14 @@ func (l *Ledger) putPage(ctx context.Context, tx sqldb.Executor, now time.Time, 
 // keeps its standing. One that is over there, or that it last recorded before a person resolved it in the fleet, reopens
 // and escalates nothing. ahead is how far the fleet's clock is ahead of the host's.
 func knowing(own lifecycle, login string, joining bool, now time.Time, ahead time.Duration) func(lifecycle, totals) lifecycle {
-	over, recordedAt := own.mark == report.Resolved, own.recordedAt+ahead.Truncate(clockSlack).Milliseconds()
+	over, recordedAt := own.status == report.Resolved, own.recordedAt+ahead.Truncate(clockSlack).Milliseconds()
 	return func(l lifecycle, t totals) lifecycle {
 		switch {
-		case l.mark == "" && (over || joining):
+		case l.status == "" && (over || joining):
 			return own
-		case over, l.mark == report.Resolved && l.resolution != "" && recordedAt < l.markedAt:
+		case over, l.status == report.Resolved && l.resolution != "" && recordedAt < l.changedAt:
 			return l.including(t, now)
-		case l.mark != "" && login != "":
+		case l.status != "" && login != "":
 			l.members = l.knownMembers().withLongKnown(decodeMembers(own.members), login).encode()
 		}
 		return l

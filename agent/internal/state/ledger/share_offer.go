@@ -104,7 +104,7 @@ func (o Offer) read(ctx context.Context, ids []string, origins map[string][]stri
 			next.copies = append(next.copies, c)
 		}
 		if len(found) > 0 {
-			if next.lifecycle, err = lifeOf(ctx, o.Own.db, id); err != nil {
+			if next.lifecycle, err = lifecycleOf(ctx, o.Own.db, id); err != nil {
 				return nil, err
 			}
 			if next.aliases, err = column(ctx, o.Own.db, `SELECT alias FROM aliases WHERE finding = $1 ORDER BY made_at, alias`, id); err != nil {

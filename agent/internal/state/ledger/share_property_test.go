@@ -249,7 +249,7 @@ func TestAFleetEndsWithTheSumOfItsHostsAndNoFalseNews(t *testing.T) {
 		for _, r := range must(f.Findings(ctx, now, Filter{Closed: true}))(t) {
 			merged, _ := Merge(r.SourceTotals)
 			got[r.ID] = merged.Count
-			require.Equal(t, merged.Count, must(lifeOf(ctx, f.db, r.ID))(t).count)
+			require.Equal(t, merged.Count, must(lifecycleOf(ctx, f.db, r.ID))(t).count)
 		}
 		require.Equal(t, want, got)
 		require.Equal(t, len(want), count(t, f.Ledger, "findings"))

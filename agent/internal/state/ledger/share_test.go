@@ -126,7 +126,7 @@ func TestManyHostsShareTheSameFindingsAtOnce(t *testing.T) {
 	}
 	assert.Equal(t, findings-1, count(t, f.Ledger, "findings"))
 	assert.Equal(t, findings-2, count(t, f.Ledger, fmt.Sprint("findings WHERE total = ", rounds*len(hosts))))
-	assert.EqualValues(t, 2*rounds*len(hosts), must(lifeOf(ctx, f.db, "cc"))(t).count)
+	assert.EqualValues(t, 2*rounds*len(hosts), must(lifecycleOf(ctx, f.db, "cc"))(t).count)
 }
 
 func TestAWideningCutShortAnywhereLosesNothing(t *testing.T) {
@@ -156,8 +156,8 @@ func TestAWideningCutShortAnywhereLosesNothing(t *testing.T) {
 	assert.NotEqual(t, SourceID("s"), seen[1].Source, "another host's")
 	assert.Equal(t, "wide", seen[1].Finding.Title.String())
 	assert.Equal(t, map[string]string{"bb": "resolved r1 x3"}, standings(t, f.Ledger, Filter{Closed: true, Host: "b"}))
-	assert.Equal(t, []string{"bb"}, must(f.IDsIn(ctx, Span{Closed: true, Host: "b"}, ""))(t))
-	assert.Empty(t, must(f.SomeIDs(ctx, Span{Closed: true, Host: "c"}, 9))(t))
+	assert.Equal(t, []string{"bb"}, must(f.IDsIn(ctx, IndexFilter{Closed: true}, "b", NotIndexed))(t))
+	assert.Empty(t, must(f.IDsIn(ctx, IndexFilter{Closed: true}, "c", NotIndexed))(t))
 }
 
 func TestAFolderFromBeforeAWideningReopensNothing(t *testing.T) {
@@ -193,10 +193,10 @@ func TestAResolutionHoldsUntilTheFaultRecurs(t *testing.T) {
 }
 
 func TestAHostsClockIsComparedByTheFleets(t *testing.T) {
-	resolved := lifecycle{mark: report.Resolved, markedAt: t0.UnixMilli(), resolution: "{}", count: 1}
-	own, grown := lifecycle{mark: report.New, recordedAt: t0.Add(-time.Minute).UnixMilli()}, totals{count: 2, current: 1}
+	resolved := lifecycle{status: report.Resolved, changedAt: t0.UnixMilli(), resolution: "{}", count: 1}
+	own, grown := lifecycle{status: report.New, recordedAt: t0.Add(-time.Minute).UnixMilli()}, totals{count: 2, current: 1}
 	for ahead, want := range map[time.Duration]report.Status{0: report.Resolved, time.Hour: report.Regressed} {
-		assert.Equal(t, want, knowing(own, "", false, t0, ahead)(resolved, grown).next(grown, t0).mark)
+		assert.Equal(t, want, knowing(own, "", false, t0, ahead)(resolved, grown).next(grown, t0).status)
 	}
 }
 

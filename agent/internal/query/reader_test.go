@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/snagwatch/snagwatch/agent/internal/decide"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
@@ -156,14 +158,14 @@ func TestShareableLeavesOutAllThatIsPrivate(t *testing.T) {
 		seen("/active", finding.Finding{ID: "a", Count: 5, Title: redact.Const("private"), Severity: finding.Critical}),
 		seen("/active", finding.Finding{ID: "b"}),
 		seen("/host", finding.Finding{ID: "c", Sessions: []string{"asleep", "active"}}))
-	view, err := query.Look(t.Context(), s, sessions, query.Query{Now: now})
+	page, err := query.Find(t.Context(), s, sessions, query.Query{Now: now})
 	require.NoError(t, err)
-	entries := view.Shareable(map[string]bool{"/active": true})
+	entries := page.Shareable(privacy.New([]string{"/active"}, sessions)).All()
 	require.Len(t, entries, 1)
 	assert.Equal(t, "open", entries[0].Title.String())
 	assert.EqualValues(t, 2, entries[0].Count)
 	assert.Len(t, entries[0].Evidence, 1)
-	assert.Len(t, view.Shareable(nil), 4)
+	assert.Len(t, page.Shareable(privacy.New(nil, nil)).All(), 4)
 }
 
 func TestAMuteOfOnePlaceHidesNothingElsewhere(t *testing.T) {
@@ -181,21 +183,21 @@ func TestAMuteOfOnePlaceHidesNothingElsewhere(t *testing.T) {
 		rules = append(rules, ledger.Rule{Source: "/logs"}, ledger.Rule{Source: "/*/a"})
 	}
 	for _, rule := range rules {
-		order := query.Order{Rule: rule, Now: now}
-		_, err := d.Mute(t.Context(), order)
+		order := decide.Order{Rule: rule, Now: now}
+		_, err := decide.Mute(t.Context(), d, order)
 		require.NoError(t, err)
 		assert.ElementsMatch(t, []string{"b1", "c1"}, ids(t, d, query.Query{Now: now}), rule)
-		out, err := d.Unmute(t.Context(), order)
+		out, err := decide.Unmute(t.Context(), d, order)
 		require.NoError(t, err)
 		assert.Len(t, out.Changed, 1, rule)
 	}
 	for _, id := range []string{"a", "c"} {
-		_, err = d.Mute(t.Context(), query.Order{IDs: []string{id}, Now: now})
+		_, err = decide.Mute(t.Context(), d, decide.Order{IDs: []string{id}, Now: now})
 		require.NoError(t, err)
 	}
-	_, err = d.Unmute(t.Context(), query.Order{IDs: []string{"c"}, Now: now})
+	_, err = decide.Unmute(t.Context(), d, decide.Order{IDs: []string{"c"}, Now: now})
 	require.NoError(t, err)
-	_, err = d.Resolve(t.Context(), query.Order{IDs: []string{"b", "f"}, Now: now})
+	_, err = decide.Resolve(t.Context(), d, decide.Order{IDs: []string{"b", "f"}, Now: now})
 	require.ErrorIs(t, err, query.ErrNotFound)
 	assert.ElementsMatch(t, []string{"b1", "c1"}, ids(t, d, query.Query{Now: now}), "one bad id stops the whole order")
 }

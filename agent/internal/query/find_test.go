@@ -6,13 +6,14 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/snagwatch/snagwatch/agent/internal/decide"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
@@ -25,8 +26,8 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// crowd is how many findings a crowded state has. Nine in ten are log errors, which is more than a view holds.
-const crowd = query.MaxHeld * 5 / 4
+// crowd is how many findings a crowded state has. Nine in ten are log errors, which is more than a page holds.
+const crowd = query.ReportLimit * 5 / 4
 
 func nth(i int) string { return finding.ID(finding.LogError, strconv.Itoa(i)) }
 
@@ -55,9 +56,9 @@ func crowded(t *testing.T) (*query.Reader, *state.State) {
 		batches = append(batches, diagnostics.Batch{Saved: diagnostics.Saved{Source: fmt.Sprintf("/logs/%d.log", i)}})
 	}
 	require.NoError(t, s.Store.Commit(t.Context(), batches))
-	_, err := d.Mute(t.Context(), query.Order{Now: now, IDs: []string{nth(0), nth(22), nth(crowd - 1)}})
+	_, err := decide.Mute(t.Context(), d, decide.Order{Now: now, IDs: []string{nth(0), nth(22), nth(crowd - 1)}})
 	require.NoError(t, err)
-	_, err = d.Resolve(t.Context(), query.Order{Now: now, IDs: []string{nth(4), nth(crowd - 2)}})
+	_, err = decide.Resolve(t.Context(), d, decide.Order{Now: now, IDs: []string{nth(4), nth(crowd - 2)}})
 	require.NoError(t, err)
 	return d, s
 }
@@ -78,7 +79,7 @@ func idsIn(findings []report.Finding) (ids []string) {
 // agrees holds a bounded report against one that has read every finding.
 func agrees(t *testing.T, d *query.Reader, q query.Query) {
 	bounded := reportOf(t, d, q)
-	q.Hold = query.Whole
+	q.Limit = query.NoLimit
 	whole := reportOf(t, d, q)
 	require.NotEmpty(t, whole.Findings)
 	require.Nil(t, whole.Omitted)
@@ -91,7 +92,7 @@ func agrees(t *testing.T, d *query.Reader, q query.Query) {
 		if f.Kind == finding.LogError {
 			errors++
 		}
-		return f.Kind == finding.LogError && errors > query.MaxHeld
+		return f.Kind == finding.LogError && errors > query.ReportLimit
 	})
 	assert.True(t, slices.Equal(idsIn(worst), idsIn(bounded.Findings)), "it holds the worst, in order")
 
@@ -121,57 +122,56 @@ func TestManyFindings(t *testing.T) {
 
 	t.Run("decodes what it holds", func(t *testing.T) {
 		before := s.Ledger.Decoded()
-		view, err := query.Look(t.Context(), s, sessions, query.Query{Now: now, Sources: map[string]bool{"/logs/3.log": true}})
+		page, err := query.Find(t.Context(), s, sessions, query.Query{Now: now, Sources: map[string]bool{"/logs/3.log": true}})
 		require.NoError(t, err)
-		assert.LessOrEqual(t, s.Ledger.Decoded()-before, int64(2*len(view.Shareable(nil))+10), "a narrow scope pays for its own findings")
+		assert.LessOrEqual(t, s.Ledger.Decoded()-before, int64(2*len(page.Findings)+10), "a narrow scope pays for its own findings")
 	})
 
 	t.Run("says what is not shown", func(t *testing.T) {
 		var text bytes.Buffer
 		rep := reportOf(t, d, query.Query{Now: now})
 		require.NoError(t, render.Markdown(&text, view.New(rep, view.Options{}).Report()))
-		const beyond = crowd*9/10 - query.MaxHeld - 4 // four of the log errors are closed
+		const beyond = crowd*9/10 - query.ReportLimit - 4 // four of the log errors are closed
 		assert.Contains(t, text.String(), fmt.Sprintf("%d further faults not shown.", beyond))
 		assert.Regexp(t, `snagwatch show [0-9a-f]{12}\b`, text.String(), "an id must also differ from those that are not held")
 	})
 
 	t.Run("searches all of them", func(t *testing.T) {
-		all := reportOf(t, d, query.Query{Now: now, Hold: query.Whole}).Findings
+		all := reportOf(t, d, query.Query{Now: now, Limit: query.NoLimit}).Findings
 		for _, offset := range []int{0, len(all) - 30} {
-			found, err := d.Search(t.Context(), now, query.Search{}, offset, 50)
+			found, err := d.Search(t.Context(), query.Query{Now: now, Offset: offset, Limit: 50})
 			require.NoError(t, err)
 			assert.Equal(t, all[offset:min(offset+50, len(all))], found.Page)
 			assert.Equal(t, []int{len(all), 3, 2}, []int{found.Count(""), found.Count("muted"), found.Count("resolved")})
 		}
-		found, err := d.Search(t.Context(), now, query.Search{Words: fmt.Sprintf("fault %d.", crowd-3)}, 0, 50)
+		found, err := d.Search(t.Context(), query.Query{Now: now, Words: fmt.Sprintf("fault %d.", crowd-3), Limit: 50})
 		require.NoError(t, err)
 		assert.Equal(t, []string{nth(crowd - 3)}, idsIn(found.Page))
 		assert.Equal(t, 1, found.Count("all"))
-		found, err = d.Search(t.Context(), now, query.Search{Words: "FAULT"}, 0, 50)
+		found, err = d.Search(t.Context(), query.Query{Now: now, Words: "FAULT", Limit: 50})
 		require.NoError(t, err)
 		assert.Equal(t, len(all), found.Count(""))
-		found, err = d.Search(t.Context(), now, query.Search{Words: strconv.Itoa(crowd-3) + "."}, 0, 50)
+		found, err = d.Search(t.Context(), query.Query{Now: now, Words: strconv.Itoa(crowd-3) + ".", Limit: 50})
 		require.NoError(t, err)
 		assert.Equal(t, []string{nth(crowd - 3)}, idsIn(found.Page))
 
 		slices.SortStableFunc(all, func(a, b report.Finding) int { return int(b.Count - a.Count) })
-		found, err = d.Search(t.Context(), now, query.Search{Order: "count"}, 0, 500)
+		found, err = d.Search(t.Context(), query.Query{Now: now, Order: "count", Limit: 500})
 		require.NoError(t, err)
 		assert.Equal(t, idsIn(all[:500]), idsIn(found.Page))
 	})
 
 	t.Run("digests all of them", func(t *testing.T) {
-		digest := func(hold query.Hold) (*report.Digest, store.DigestMark) {
-			view, err := query.Look(t.Context(), s, sessions, query.Query{Now: now, Closed: true, Hold: hold})
+		digest := func(limit int) (*report.Digest, store.DigestMark) {
+			page, err := query.Find(t.Context(), s, sessions, query.Query{Now: now, Closed: true, Limit: limit})
 			require.NoError(t, err)
-			made, mark, err := view.Digest(t.Context(), store.DigestMark{}, store.Cycle{}, map[string]bool{"/logs/3.log": true})
+			made, mark, err := page.Digest(t.Context(), store.DigestMark{}, store.Cycle{}, privacy.New([]string{"/logs/3.log"}, nil))
 			require.NoError(t, err)
-			slices.SortFunc(made.Shareable.New, func(a, b report.Change) int { return strings.Compare(a.ID, b.ID) })
 			return made, mark
 		}
-		paged, pagedMark := digest(query.Worst)
-		whole, wholeMark := digest(query.Whole)
-		require.Greater(t, len(whole.New), query.MaxHeld)
+		paged, pagedMark := digest(0)
+		whole, wholeMark := digest(query.NoLimit)
+		require.Greater(t, len(whole.New), query.ReportLimit)
 		assert.True(t, reflect.DeepEqual(whole, paged))
 		assert.True(t, reflect.DeepEqual(wholeMark, pagedMark))
 	})
@@ -182,7 +182,7 @@ func TestManyFindings(t *testing.T) {
 		for folder, want := range map[string]int{"/logs/public.log": crowd / 20, "/elsewhere": 0} {
 			own, beyond, err := public.Findings(t.Context(), public.ProjectAt(folder))
 			require.NoError(t, err)
-			assert.Len(t, own, want)
+			assert.Len(t, own.All(), want)
 			assert.Zero(t, beyond.Sum(nil))
 		}
 	})
@@ -190,35 +190,35 @@ func TestManyFindings(t *testing.T) {
 	t.Run("tells news that ranks last", func(t *testing.T) {
 		later, last := now.Add(time.Minute), finding.Finding{ID: nth(-1), Kind: finding.LogError, Severity: finding.Warning, LastSeen: now.AddDate(-1, 0, 0)}
 		require.NoError(t, s.Ledger.Publish(t.Context(), later, []ledger.SourceTotal{seen("/logs/0.log", last)}))
-		view, err := query.Look(t.Context(), s, sessions, query.Query{Now: later})
+		page, err := query.Find(t.Context(), s, sessions, query.Query{Now: later})
 		require.NoError(t, err)
-		isLast := func(e query.Entry) bool { return e.ID == last.ID }
-		require.False(t, slices.ContainsFunc(view.Shareable(nil), isLast))
-		for _, private := range []bool{false, true} {
-			news, err := view.News(t.Context(), map[string]bool{"/logs/0.log": private})
+		isLast := func(e ledger.Record) bool { return e.ID == last.ID }
+		require.False(t, slices.ContainsFunc(page.Findings, isLast))
+		for private, policy := range map[bool]privacy.Policy{false: privacy.New(nil, nil), true: privacy.New([]string{"/logs/0.log"}, nil)} {
+			news, err := page.News(t.Context(), policy)
 			require.NoError(t, err)
-			assert.Equal(t, !private, slices.ContainsFunc(news, isLast))
-			shares, err := view.Shares(t.Context(), last.ID, map[string]bool{"/logs/0.log": private})
+			assert.Equal(t, !private, slices.ContainsFunc(news.All(), isLast))
+			shares, err := page.OmitsShareable(t.Context(), last.ID, policy)
 			require.NoError(t, err)
 			assert.Equal(t, !private, shares)
 		}
 	})
 
 	t.Run("mutes by rule", func(t *testing.T) {
-		out, err := d.Mute(t.Context(), query.Order{Now: now, Rule: ledger.Rule{Source: "2.log", Kind: "crash"}})
+		out, err := decide.Mute(t.Context(), d, decide.Order{Now: now, Rule: ledger.Rule{Source: "2.log", Kind: "crash"}})
 		require.NoError(t, err)
 		assert.Len(t, out.Changed, (crowd-121)/140+1) // 121 is the first that is 1 in 20 and 2 in 7
 		agrees(t, d, query.Query{Now: now})
 	})
 }
 
-func TestAViewDecodesNoMoreThanItHolds(t *testing.T) {
+func TestAPageDecodesNoMoreThanItHolds(t *testing.T) {
 	var sourceTotals []ledger.SourceTotal
 	for i := range crowd {
 		sourceTotals = append(sourceTotals, seen("/app.log", finding.Finding{ID: nth(i), Kind: finding.LogError, LastSeen: now}))
 	}
 	_, s := stocked(t, sourceTotals...)
-	_, err := query.Look(t.Context(), s, nil, query.Query{Now: now})
+	_, err := query.Find(t.Context(), s, nil, query.Query{Now: now})
 	require.NoError(t, err)
-	assert.EqualValues(t, query.MaxHeld, s.Ledger.Decoded())
+	assert.EqualValues(t, query.ReportLimit, s.Ledger.Decoded())
 }

@@ -20,10 +20,10 @@ const (
 	maxSubject = 120
 )
 
-// letter is a message in words. Every line starts with words of our own, and all others have been through inert.
-type letter struct {
+// message is a stored message, ready to be worded. Every line starts with words of our own, and all others have been through inert.
+type message struct {
 	ledger.Message
-	// rest is the command that shows what the letter leaves out.
+	// rest is the command that shows what the message leaves out.
 	rest string
 }
 
@@ -70,15 +70,15 @@ func headline(n ledger.Notice) string {
 	return line
 }
 
-func (l letter) critical() bool {
-	return slices.ContainsFunc(l.Notices, func(n ledger.Notice) bool {
+func (m message) critical() bool {
+	return slices.ContainsFunc(m.Notices, func(n ledger.Notice) bool {
 		return n.Severity == finding.Critical && n.Status != string(report.Resolved)
 	})
 }
 
 // parts separates the digests, which are shown last but never left to the count, from the other notices.
-func (l letter) parts() (items, digests []ledger.Notice) {
-	for _, n := range l.Notices {
+func (m message) parts() (items, digests []ledger.Notice) {
+	for _, n := range m.Notices {
 		if n.Event == config.OnDigest {
 			digests = append(digests, n)
 		} else {
@@ -88,29 +88,29 @@ func (l letter) parts() (items, digests []ledger.Notice) {
 	return items, digests
 }
 
-func (l letter) subject() string {
-	all := slices.Concat(l.parts())
+func (m message) subject() string {
+	all := slices.Concat(m.parts())
 	more := ""
-	if size(l.Message) > 1 {
-		more = fmt.Sprintf(" (+%d more)", size(l.Message)-1)
+	if size(m.Message) > 1 {
+		more = fmt.Sprintf(" (+%d more)", size(m.Message)-1)
 	}
 	switch {
 	case len(all) == 0:
-		return fmt.Sprintf("snagwatch: %d items", l.More)
+		return fmt.Sprintf("snagwatch: %d items", m.More)
 	case all[0].First && more != "":
-		return clip(fmt.Sprintf("snagwatch: first summary, %d items. Worst: %s", size(l.Message), inert(all[0].Title)), maxSubject)
+		return clip(fmt.Sprintf("snagwatch: first summary, %d items. Worst: %s", size(m.Message), inert(all[0].Title)), maxSubject)
 	}
 	return clip("snagwatch: "+label(all[0])+": "+inert(all[0].Title), maxSubject-len(more)) + more
 }
 
 // body lists as many notices as fit in limit bytes. If not even one does, it drops their details.
-func (l letter) body(limit int) string {
-	items, digests := l.parts()
+func (m message) body(limit int) string {
+	items, digests := m.parts()
 	digests = digests[max(0, len(digests)-1):] // of several that were held, the newest
 	var text string
 	for _, detailed := range []bool{true, false} {
 		for shown := min(len(items), maxShown); shown >= min(len(items), 1); shown-- {
-			if text = l.layout(slices.Concat(items[:shown], digests), detailed); len(text) <= limit {
+			if text = m.layout(slices.Concat(items[:shown], digests), detailed); len(text) <= limit {
 				return text
 			}
 		}
@@ -118,7 +118,7 @@ func (l letter) body(limit int) string {
 	return clip(text, limit)
 }
 
-func (l letter) layout(shown []ledger.Notice, detailed bool) string {
+func (m message) layout(shown []ledger.Notice, detailed bool) string {
 	var paragraphs []string
 	for _, n := range shown {
 		lines := []string{headline(n)}
@@ -132,11 +132,11 @@ func (l letter) layout(shown []ledger.Notice, detailed bool) string {
 		}
 		paragraphs = append(paragraphs, strings.Join(lines, "\n  "))
 	}
-	if more := size(l.Message) - len(shown); more > 0 {
-		paragraphs = append(paragraphs, fmt.Sprintf("And %d more. Run: %s", more, l.rest))
+	if more := size(m.Message) - len(shown); more > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("And %d more. Run: %s", more, m.rest))
 	}
-	if l.Dropped > 0 {
-		paragraphs = append(paragraphs, fmt.Sprintf("Earlier items that could not be delivered: %d. Run: %s", l.Dropped, l.rest))
+	if m.Dropped > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("Earlier items that could not be delivered: %d. Run: %s", m.Dropped, m.rest))
 	}
 	return strings.Join(paragraphs, "\n\n")
 }
