@@ -1,4 +1,4 @@
-# Copy this to .github/workflows/snagwatch.yml. scheduling.md, beside it in snagwatch's manual, lists what it needs.
+# Copy this to .github/workflows/snagwatch.yml. running.md, beside it in snagwatch's manual, lists what it needs.
 name: snagwatch
 
 on:

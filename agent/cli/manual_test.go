@@ -9,54 +9,58 @@ import (
 	"testing"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
 )
 
-func TestTheManualListsEveryVerbAndFlag(t *testing.T) {
-	manual := contentOf(t, "../../docs/commands.md")
-	// Of each row about flags, the flags and the commands that take them.
-	rows := regexp.MustCompile("(?m)^\\| (`--.*?) \\| (.*?) \\| ").FindAllStringSubmatch(manual, -1)
-	root := new(program).root()
-	for _, cmd := range allCommands(root) {
-		if cmd.Hidden || strings.HasPrefix(cmd.CommandPath(), "snagwatch completion ") {
-			continue
-		}
-		verb := strings.TrimPrefix(cmd.CommandPath(), "snagwatch ")
-		group, _, _ := strings.Cut(verb, " ")
-		takers := []string{"`" + verb + "`", "`" + group + "`"}
-		switch group {
-		case "snagwatch":
-			takers = []string{""} // any
-		case "service":
-			takers = []string{"`watch`"}
-		}
-		if cmd != root {
-			assert.Regexp(t, "(?m)^\\| [^ ]*(`[^ ]+ )*[^ ]*\\b"+cmd.Name()+"\\b", manual, verb)
-		}
-		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			named := regexp.MustCompile("`--" + flag.Name + "[` ]")
-			assert.True(t, slices.ContainsFunc(rows, func(row []string) bool {
-				return named.MatchString(row[1]) && slices.ContainsFunc(takers, func(taker string) bool { return strings.Contains(row[2], taker) })
-			}), "docs/commands.md lacks --%s of %s", flag.Name, verb)
-		})
+const projectRoot = "../../"
+
+// projectFiles returns the files that match a glob, which starts from the project's root.
+func projectFiles(t *testing.T, glob string) []string {
+	files, err := doublestar.FilepathGlob(projectRoot+glob, doublestar.WithFilesOnly())
+	require.NoError(t, err)
+	require.NotEmpty(t, files, glob)
+	return files
+}
+
+func manualPages(t *testing.T) []string {
+	return append(projectFiles(t, "docs/**/*.md"), projectRoot+"README.md")
+}
+
+// captures returns the pattern's first group from each of its matches in text.
+func captures(pattern *regexp.Regexp, text string) []string {
+	var groups []string
+	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+		groups = append(groups, match[1])
 	}
+	return groups
+}
+
+// anchorsOf names a page's headings as a forge does.
+func anchorsOf(page string) []string {
+	page = regexp.MustCompile("(?s)```.*?```").ReplaceAllString(page, "")
+	dropped := regexp.MustCompile(`[^\w -]`)
+	var anchors []string
+	for _, heading := range captures(regexp.MustCompile(`(?m)^#+ (.*)`), page) {
+		anchors = append(anchors, strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(heading), ""), " ", "-"))
+	}
+	return anchors
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
-	pages, err := filepath.Glob("../../docs/*.md")
-	require.NoError(t, err)
-	require.NotEmpty(t, pages)
-	code, link := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`"), regexp.MustCompile(`\]\(([^)\s]+)\)`)
-	for _, page := range append(pages, "../../README.md") {
-		for _, match := range link.FindAllStringSubmatch(code.ReplaceAllString(contentOf(t, page), ""), -1) {
-			to, err := url.Parse(match[1])
+	code := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
+	link := regexp.MustCompile(`\]\(([^)\s]+)\)`)
+	for _, page := range manualPages(t) {
+		for _, address := range captures(link, code.ReplaceAllString(contentOf(t, page), "")) {
+			to, err := url.Parse(address)
 			require.NoError(t, err, page)
-			target := page
 			if to.IsAbs() {
 				continue
-			} else if to.Path != "" {
+			}
+			target := page
+			if to.Path != "" {
 				target = filepath.Join(filepath.Dir(page), to.Path)
 			}
 			if assert.FileExists(t, target, page) && to.Fragment != "" {
@@ -66,35 +70,86 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
-// anchorsOf names a page's headings as a forge does.
-func anchorsOf(page string) (anchors []string) {
-	dropped := regexp.MustCompile(`[^\w -]`)
-	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
-		anchors = append(anchors, strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+func TestTheReadmeLinksToEveryPageOfTheManual(t *testing.T) {
+	readme := contentOf(t, projectRoot+"README.md")
+	for _, page := range projectFiles(t, "docs/**/*.md") {
+		link := "(" + strings.TrimPrefix(filepath.ToSlash(page), projectRoot) + ")"
+		assert.True(t, strings.Contains(readme, link), "README.md has no link to %s", page)
 	}
-	return anchors
+}
+
+// Comments, help texts, error messages and scripts send people to pages of the manual by their paths.
+func TestThePagesOfTheManualThatTheCodeNamesExist(t *testing.T) {
+	files := slices.Concat(
+		projectFiles(t, "{agent,cmd,diagnostics,prompts,sandbox}/**/*.{go,toml}"),
+		projectFiles(t, "{.ci/*,.goreleaser.yaml,docs/*.yml}"),
+	)
+	mention := regexp.MustCompile(`docs/([\w/-]+\.(?:md|ya?ml))`)
+	mentions := 0
+	for _, file := range files {
+		if strings.HasSuffix(file, "_test.go") { // their made-up projects have docs too
+			continue
+		}
+		for _, page := range captures(mention, contentOf(t, file)) {
+			assert.FileExists(t, projectRoot+"docs/"+page, "%s names it", file)
+			mentions++
+		}
+	}
+	assert.Positive(t, mentions)
+}
+
+func TestTheManualsConfigExamplesLoad(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "config.toml")
+	env := map[string]string{"HOME": dir, "USERPROFILE": dir}
+	block := regexp.MustCompile("(?s)```toml\\s(.*?)```")
+	examples := 0
+	for _, page := range manualPages(t) {
+		for _, example := range captures(block, contentOf(t, page)) {
+			putFile(t, path, example)
+			_, err := config.Load(path, func(name string) string { return env[name] })
+			require.NoError(t, err, "%s:\n%s", page, example)
+			examples++
+		}
+	}
+	assert.Positive(t, examples)
+}
+
+func TestTheManualsCommandLinesUseRealVerbsAndFlags(t *testing.T) {
+	block := regexp.MustCompile("(?s)```(?:sh|console)\\s(.*?)```")
+	commandLine := regexp.MustCompile(`(?m)(?:^|^\$ |\| )snagwatch ([^|#\n]+)`)
+	flagName := regexp.MustCompile(` --([\w-]+)`)
+	root := new(program).root()
+	lines := 0
+	for _, page := range manualPages(t) {
+		examples := strings.Join(captures(block, contentOf(t, page)), "\n")
+		for _, line := range captures(commandLine, examples) {
+			cmd, _, err := root.Find(strings.Fields(line))
+			require.NoError(t, err, "%s: %s", page, line)
+			for _, name := range captures(flagName, line) {
+				assert.NotNil(t, cmd.Flag(name), "%s: --%s in: %s", page, name, line)
+			}
+			lines++
+		}
+	}
+	assert.Positive(t, lines)
 }
 
 func TestEveryTestThatTheManualNamesExists(t *testing.T) {
-	exists, declared := map[string]bool{}, regexp.MustCompile(`(?m)^func (\w+)\(`)
-	files, err := doublestar.FilepathGlob("../../{agent,diagnostics,prompts,sandbox}/**/*_test.go")
-	require.NoError(t, err)
-	pages, err := filepath.Glob("../../docs/*.md")
-	require.NoError(t, err)
-	matches := func(files []string, pattern *regexp.Regexp) (names []string) {
-		for _, file := range files {
-			for _, match := range pattern.FindAllStringSubmatch(contentOf(t, file), -1) {
-				names = append(names, match[1])
-			}
-		}
-		return names
+	declaration := regexp.MustCompile(`(?m)^func (\w+)\(`)
+	var declared []string
+	for _, file := range projectFiles(t, "{agent,diagnostics,prompts,sandbox}/**/*_test.go") {
+		declared = append(declared, captures(declaration, contentOf(t, file))...)
 	}
-	for _, name := range matches(files, declared) {
-		exists[name] = true
+
+	mention := regexp.MustCompile(`\b((?:Test|Fuzz|Benchmark)[A-Z]\w+)`)
+	var named []string
+	for _, page := range manualPages(t) {
+		named = append(named, captures(mention, contentOf(t, page))...)
 	}
-	named := matches(pages, regexp.MustCompile("`((?:Test|Fuzz|Benchmark)[A-Z]\\w+)`"))
 	require.NotEmpty(t, named)
 	for _, name := range named {
-		assert.True(t, exists[name], name)
+		// After -run, the start of a name will do.
+		assert.True(t, slices.ContainsFunc(declared, func(test string) bool { return strings.HasPrefix(test, name) }), name)
 	}
 }

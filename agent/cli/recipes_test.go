@@ -47,7 +47,7 @@ func standIns(t *testing.T, names ...string) string {
 }
 
 func TestCronRecipeIsQuietWhenAllIsWell(t *testing.T) {
-	line := regexp.MustCompile("```crontab\n(?:\\S+ ){5}(.*)").FindStringSubmatch(contentOf(t, "../../docs/scheduling.md"))[1]
+	line := regexp.MustCompile("```crontab\n(?:\\S+ ){5}(.*)").FindStringSubmatch(contentOf(t, "../../docs/running.md"))[1]
 	require.NotContains(t, line, "%", "cron takes it for a new line")
 	home := t.TempDir()
 	putFile(t, home+"/go/bin/snagwatch", fmt.Sprintf("#!/bin/sh\nexec '%s' \"$@\"\n", testenv.Program(t, "snagwatch")))

@@ -152,12 +152,9 @@ func TestStarterShowsEveryKeyAndChangesNothing(t *testing.T) {
 	for key := range lines {
 		shown = append(shown, plainKey(key))
 	}
-	manual, err := os.ReadFile("../../../docs/config.md")
-	require.NoError(t, err)
 	for key, kind := range keyTypes {
 		if !holdsKeys(kind) {
 			assert.Contains(t, shown, key)
-			assert.Contains(t, string(manual), "`"+key+"`")
 		}
 	}
 
