@@ -54,7 +54,7 @@ func (p *program) eval(ctx context.Context, opt evalOptions) error {
 	}
 	cases, err := eval.Select(opt.filter)
 	if err != nil {
-		return fmt.Errorf("%w: %w; docs/evaluation.md lists them", errUsage, err)
+		return fmt.Errorf("%w: %w; docs/reference/evaluation.md lists them", errUsage, err)
 	}
 	journal, err := eval.OpenJournal(string(opt.results), cfg.Model.Name, p.redactor)
 	if err != nil {

@@ -21,7 +21,7 @@ func (e invalidError) Unwrap() error      { return e.error }
 
 func invalid(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
 
-// Config is the whole config. docs/config.md describes each key.
+// Config is the whole config. docs/reference/config.md describes each key.
 type Config struct {
 	// Schedule is a cron expression or "@every DURATION".
 	Schedule string `toml:"schedule"`

@@ -10,7 +10,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
-// Provider names a kind of model server. docs/providers.md says how each differs.
+// Provider names a kind of model server. docs/reference/providers.md says how each differs.
 type Provider string
 
 // The providers. Generic is any other OpenAI-compatible server.

@@ -120,7 +120,7 @@ func (e *exam) config() bool {
 	}
 	switch _, missing := os.Stat(path); {
 	case err != nil:
-		e.note(Config, path, Failed, err.Error(), "Correct it, and run doctor again for the other checks. docs/config.md describes every key.")
+		e.note(Config, path, Failed, err.Error(), "Correct it, and run doctor again for the other checks. docs/reference/config.md describes every key.")
 	case missing != nil:
 		e.note(Config, path, OK, "there is none, so the defaults apply; `snagwatch init` writes one", "")
 	default:

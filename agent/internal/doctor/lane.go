@@ -19,7 +19,7 @@ func (e *exam) lane(ctx context.Context) {
 		return
 	}
 	if box, err := sandbox.New(ctx, e.cfg.Fix.Sandbox.Mechanism, e.cfg.Fix.Sandbox.Image); err != nil {
-		e.note(Sandbox, e.cfg.Fix.Sandbox.Mechanism, Failed, err.Error(), "Make one of the mechanisms in docs/sandbox.md work, and name it or auto under [fix.sandbox].")
+		e.note(Sandbox, e.cfg.Fix.Sandbox.Mechanism, Failed, err.Error(), "Make one of the mechanisms in docs/reference/sandbox.md work, and name it or auto under [fix.sandbox].")
 	} else {
 		e.note(Sandbox, box.Name(), OK, "ran a confined command; `snagwatch fix check` runs the project's tests in it", "")
 	}
@@ -62,7 +62,7 @@ func (e *exam) forge(ctx context.Context, commit string) {
 		err = client.Permitted(ctx, commit)
 	}
 	if err != nil {
-		remedy := "docs/forge.md lists the settings, and the permissions that the token in " + cfg.TokenEnv + " needs."
+		remedy := "docs/reference/forge.md lists the settings, and the permissions that the token in " + cfg.TokenEnv + " needs."
 		e.note(Forge, cfg.Project, Failed, err.Error(), remedy)
 		return
 	}

@@ -23,7 +23,7 @@ const (
 	textBytes       = 4000
 )
 
-// payload is the webhook's body. docs/notifications.md describes it.
+// payload is the webhook's body. docs/reference/json.md describes it.
 type payload struct {
 	Type      string      `json:"type"`
 	Timestamp time.Time   `json:"timestamp"`

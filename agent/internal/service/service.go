@@ -171,7 +171,7 @@ func (s Service) Install(ctx context.Context, d Definition) error {
 	}
 	if err := s.supervisor.start(ctx, s.File); err != nil {
 		return fmt.Errorf("%s is written, but the service did not start: %w\n"+
-			"install it again from a login session of this user, or use cron as docs/scheduling.md shows", s.File, err)
+			"install it again from a login session of this user, or use cron as docs/running.md shows", s.File, err)
 	}
 	return nil
 }

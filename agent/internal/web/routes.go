@@ -13,7 +13,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// routes holds all that docs/openapi.yaml describes. None changes anything.
+// routes holds all that docs/reference/openapi.yaml describes. None changes anything.
 func (s *server) routes() map[string]http.Handler {
 	return map[string]http.Handler{
 		"/healthz":           http.HandlerFunc(s.healthz),

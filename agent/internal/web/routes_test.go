@@ -28,7 +28,7 @@ import (
 )
 
 func openAPI(t *testing.T) *openapi3.T {
-	doc, err := openapi3.NewLoader().LoadFromFile("../../../docs/openapi.yaml")
+	doc, err := openapi3.NewLoader().LoadFromFile("../../../docs/reference/openapi.yaml")
 	require.NoError(t, err)
 	require.NoError(t, doc.Validate(t.Context()))
 	for _, schema := range doc.Components.Schemas { // clients must allow for new keys, but tests must not
@@ -44,7 +44,7 @@ func requireDescribed(t *testing.T, doc *openapi3.T, pattern string, a answer) {
 	}
 	require.NoError(t, openapi3filter.ValidateResponse(t.Context(), &openapi3filter.ResponseValidationInput{
 		RequestValidationInput: request, Status: a.status, Header: a.header, Body: io.NopCloser(strings.NewReader(a.body)),
-	}), "%s: bring docs/openapi.yaml up to date", pattern)
+	}), "%s: bring docs/reference/openapi.yaml up to date", pattern)
 }
 
 // Every route, key and status that the server gives is in the file, and every one in the file is given.

@@ -2,7 +2,7 @@
 //
 // [Log.Line] turns event-diagnostics.log into occurrences. The Read functions summarise the other files, and
 // [Home.Judge] compares those summaries with each other and with the transcripts. Every summary is bounded, is saved
-// with encoding/json, and is restored with Redactor.Unmarshal. docs/polypilot.md gives each rule.
+// with encoding/json, and is restored with Redactor.Unmarshal. docs/reference/kinds.md gives each rule.
 package polypilot
 
 import (

@@ -7,7 +7,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// The formula's constants. docs/health.md explains them. None of them is about length.
+// The formula's constants. docs/reference/rules.md explains them. None of them is about length.
 const (
 	healthyScore, warningScore = 80, 50
 

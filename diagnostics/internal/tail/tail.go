@@ -2,7 +2,7 @@
 //
 // A source is a family: a live file and the files that it was rotated into. A [Cursor] holds one mark for each of
 // them, and a mark names its file by hashes of content. Names, sizes and inodes cannot do that job: rotation shifts
-// names, a truncated file grows back, and inodes are reused at once. docs/reading.md says where data can be lost.
+// names, a truncated file grows back, and inodes are reused at once. docs/reference/reading.md says where data can be lost.
 package tail
 
 import (

@@ -82,7 +82,7 @@ func (c *Client) refusal(refusal *github.ErrorResponse) error {
 	case status == http.StatusUnauthorized:
 		return fmt.Errorf("%w (%s): put a valid one in %s", ErrRefused, words, c.cfg.TokenEnv)
 	case status == http.StatusForbidden:
-		return fmt.Errorf("%w (%s): give the token in %s the permissions that docs/forge.md lists", ErrRefused, words, c.cfg.TokenEnv)
+		return fmt.Errorf("%w (%s): give the token in %s the permissions that docs/reference/forge.md lists", ErrRefused, words, c.cfg.TokenEnv)
 	case status == http.StatusNotFound:
 		return fmt.Errorf("%s: check fix.forge.project and fix.forge.url, and that the token in %s can see the repository", words, c.cfg.TokenEnv)
 	case status == http.StatusGone:

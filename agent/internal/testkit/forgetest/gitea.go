@@ -165,7 +165,7 @@ func (g *gitea) addUsers() error {
 	return nil
 }
 
-// scopes gives Bot only what docs/forge.md says that snagwatch needs.
+// scopes gives Bot only what docs/reference/forge.md says that snagwatch needs.
 func scopes(user string) string {
 	if user == Bot {
 		return "write:repository,write:issue,read:user"
