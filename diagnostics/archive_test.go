@@ -17,32 +17,32 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
-// shelf is a watcher as an archive, in which nothing lies dormant.
-type shelf struct {
+// memoryArchive is a watcher as an archive, in which nothing lies dormant.
+type memoryArchive struct {
 	*watcher
 	mu    sync.Mutex
 	loads int
 }
 
-func (*shelf) Dormant() (*diagnostics.Dormant, error) { return nil, nil } //nolint:nilnil // there is no index
+func (*memoryArchive) Dormant() (*diagnostics.Dormant, error) { return nil, nil } //nolint:nilnil // there is no index
 
-func (s *shelf) Each(_ bool, show func(diagnostics.Saved) error) error {
+func (s *memoryArchive) Each(_ bool, show func(diagnostics.Saved) error) error {
 	for _, saved := range s.saved {
 		require.NoError(s.t, show(saved))
 	}
 	return nil
 }
 
-func (s *shelf) Load(source string) (diagnostics.Saved, error) {
+func (s *memoryArchive) Load(source string) (diagnostics.Saved, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.loads++
 	return s.saved[source], nil
 }
 
-func (s *shelf) resume(now time.Time) {
+func (s *memoryArchive) resume(now time.Time) {
 	s.settings.Now = now
-	scan, err := diagnostics.Resume(s.settings, s)
+	scan, err := diagnostics.ResumeWithin(100<<10, s.settings, s)
 	require.NoError(s.t, err)
 	_, err = scan.Fold(context.Background(), func(batches []diagnostics.Batch) error {
 		s.mu.Lock()
@@ -54,10 +54,10 @@ func (s *shelf) resume(now time.Time) {
 }
 
 func TestLogsThatDoNotFitInMemoryKeepTheirTemplates(t *testing.T) {
-	const logs = 30
+	const logs = 6
 	root, now, random := t.TempDir(), time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC), rand.New(rand.NewPCG(1, 1))
 	settings := diagnostics.Settings{Home: root, Paths: []string{filepath.Join(root, "*.log")}}
-	held, shelved := newWatcher(t, settings), &shelf{watcher: newWatcher(t, settings)}
+	held, evicted := newWatcher(t, settings), &memoryArchive{watcher: newWatcher(t, settings)}
 	for cycle, lines := range []int{300, 1} {
 		for i := range logs {
 			var text strings.Builder
@@ -75,9 +75,9 @@ func TestLogsThatDoNotFitInMemoryKeepTheirTemplates(t *testing.T) {
 		}
 		now = now.Add(time.Minute)
 		held.cycle(now)
-		shelved.resume(now)
-		assert.True(t, reflect.DeepEqual(held.saved, shelved.saved), "the state after cycle %d", cycle)
+		evicted.resume(now)
+		assert.True(t, reflect.DeepEqual(held.saved, evicted.saved), "the state after cycle %d", cycle)
 	}
-	assert.Positive(t, shelved.loads)
-	assert.Len(t, shelved.findings(), logs*301)
+	assert.Positive(t, evicted.loads)
+	assert.Len(t, evicted.findings(), logs*301)
 }

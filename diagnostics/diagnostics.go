@@ -5,117 +5,95 @@
 package diagnostics
 
 import (
+	"context"
 	"io"
-	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/cache"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/checkpoint"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/excerpt"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/incident"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/scan"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/source/stored"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// Settings say what one cycle looks at.
-type Settings struct {
-	Redactor *redact.Redactor
-	// Paths are files, folders and globs. "-" is Stdin.
-	Paths []string
-	Stdin io.Reader
-	// Home is the folder under which the agents' data is looked for. If it is empty, none is.
-	Home string
-	// Getenv reads the agents' own location variables. If it is nil, they are ignored.
-	Getenv func(string) string
-	// Exclude and Private are globs for sources and project folders. The first are not read. The second are, but
-	// must never reach a model, a notifier, a fleet or a pull request.
-	Exclude, Private []string
-	// Logs say how ordinary logs are read. All that match a log apply, in order.
-	Logs []Log
-	// AppHolds, unless it is nil, reports whether a frame that looks like a library's is in the program's own repository.
-	// It is called from several goroutines.
-	AppHolds func(function, file string) bool
-	// Commands and Probes are sources too.
-	Commands []Command
-	Probes   []Probe
-	// Complete says that Commands and Probes are all that there are, so that one which was saved and is not among them
-	// has been removed.
-	Complete bool
-	// Own names snagwatch's own files and folders, which are never read as sources.
-	Own []string
-	// All reads the whole of a source on first sight, whatever its age or size, and goes back for a skipped head.
-	All bool
-	// Gate says that an exit code rests on the cycle, so a log's unfinished last line counts if it shows a fault.
-	Gate bool
-	// Now is the instant as of which ages are judged.
-	Now time.Time
-	// Probe allows Probes to be tried, and connections to the ports that sources name.
-	Probe bool
-	// Sleeps are the spans in which this machine is known to have been asleep. No session stalls during one.
-	Sleeps []Span
-	// Progress, unless it is nil, is told how many bytes of the changed files Fold has got through, read or passed over.
-	// Calls come one at a time, and must not block.
-	Progress func(done, total int64)
+// Scan is one cycle's look at the sources.
+type Scan struct{ scan *scan.Scan }
+
+// Discover finds the sources and pairs them with their saved state. It fails only if a later release wrote that state.
+func Discover(settings Settings, saved []Saved) (*Scan, error) {
+	return start(scan.New(settings, nil, scan.DefaultLimits), saved)
 }
 
-// Span is a stretch of time.
-type Span struct{ From, To time.Time }
-
-// Saved is what must be kept about one source from cycle to cycle.
-type Saved struct {
-	// Source is the source's key: its absolute path, not redacted, or "command:" or "probe:" and a name.
-	Source string
-	// Cursor and Summary are opaque, and carry their own version.
-	Cursor, Summary []byte
+// Resume is [Discover] at a cost that follows what has changed. Its verdict leaves out the sessions and conditions of
+// the sources that stayed dormant.
+func Resume(settings Settings, archive Archive) (*Scan, error) {
+	return start(scan.New(settings, archive, scan.DefaultLimits), nil)
 }
 
-// Batch is a source's new state and what was learned on the way to it. It must be stored whole or not at all.
-type Batch struct {
-	Saved
-	// Renames apply to what earlier batches recorded, in order, and before Occurrences are added.
-	Renames     []finding.Rename
-	Occurrences []finding.Occurrence
-	// Forget says that the source is now excluded: drop all that was recorded from it. Then store Saved as usual,
-	// unless its Summary is nil.
-	Forget bool
+func start(s *scan.Scan, saved []Saved) (*Scan, error) {
+	if err := s.Discover(saved); err != nil {
+		return nil, err
+	}
+	return &Scan{s}, nil
 }
 
-// Reading says how the look at one source went.
-type Reading struct {
-	Path   redact.Text `json:"path"`
-	Format string      `json:"format"`
-	// BytesRead is the new content taken in during this cycle.
-	BytesRead int64  `json:"bytes_read"`
-	Skipped   []Skip `json:"skipped"`
-	// Notes say what was assumed in reading it, such as that levels were inferred. The key is absent if nothing was.
-	Notes []redact.Text `json:"notes,omitempty"`
-	// Error is why the source could not be read, or empty.
-	Error redact.Text `json:"error"`
-	// Unread is set if Skipped holds something that was asked for. It is not saved.
-	Unread *Unread `json:"-"`
+// Fold reads what is new in every source, and returns how that went. It hands batches to commit, from one goroutine,
+// and each call is to be one transaction. When ctx ends it commits what it has, and counts the rest as skipped: the next
+// cycle goes on from there. It fails only if commit or the archive does.
+func (s *Scan) Fold(ctx context.Context, commit func([]Batch) error) ([]Reading, error) {
+	return s.scan.Fold(ctx, commit)
 }
 
-// Skip counts content that was left out for one reason. The reason is the same for every source that it applies to,
-// and names the flag or setting that changes it, if there is one.
-type Skip struct {
-	Bytes  int64       `json:"bytes"`
-	Reason redact.Text `json:"reason"`
+// Judge returns what is true now, from the summaries, the processes that hold sessions, and the time.
+func (s *Scan) Judge() Verdict { return s.scan.Judge() }
+
+// Searched lists the places in which sources were looked for.
+func (s *Scan) Searched() []redact.Text { return s.scan.Searched() }
+
+// Oddities returns the warnings that a log had never held until lately, and the sessions that ended in failing calls.
+// It takes only the sources that the verdict covers and does not call private.
+func (s *Scan) Oddities(verdict Verdict) []Oddity { return excerpt.Oddities(s.scan, verdict) }
+
+// DecodeDormant decodes what Dormant.Encode returned. It returns nil for anything but an intact index.
+func DecodeDormant(data string) *Dormant { return cache.Decode(data) }
+
+// RedactAgain returns a source's saved state as today's rules would have stored it. Storing the batch moves each finding
+// whose id came from text that is now masked to its new id.
+func RedactAgain(r *redact.Redactor, saved Saved) (Batch, error) { return stored.RedactAgain(r, saved) }
+
+// PrivateSources returns the keys of the saved sources that settings make private. It goes by their summaries, and opens
+// none of them. It fails only if a later release wrote their state.
+func PrivateSources(settings Settings, saved []Saved) ([]string, error) {
+	return scan.PrivateSources(settings, saved)
 }
 
-// Verdict is what is true now.
-type Verdict struct {
-	// Conditions holds only those whose whole basis is settled. Like Sessions, it leaves out those of the sources that
-	// stayed dormant.
-	Conditions []finding.Condition
-	// Sessions holds the sessions of every saved source, covered by this cycle or not.
-	Sessions []finding.Session
-	// Covered holds the sources that this cycle's paths and home folder take in, with those that have vanished from there.
-	Covered map[string]bool
-	// Settled holds the covered sources that were read to their end or are gone. Only these prove an absence.
-	Settled map[string]bool
-	// Private holds the sources that must not leave this machine.
-	Private map[string]bool
-	// Gone holds the settled sources that no longer exist.
-	Gone map[string]bool
-	// Faults names the sources that could not be judged, which are therefore not settled.
-	Faults []Reading
-	// Judged lists the sources that were not dormant, and Dormant is the index for the next cycle. Both are nil unless
-	// the scan was resumed.
-	Judged  []string
-	Dormant *Dormant
+// CompileLogPattern takes a regular expression with the named group message, and perhaps time, level and program.
+// TimeLayout is a layout of package time, or empty for the usual spellings.
+func CompileLogPattern(expression, timeLayout string) (*LogPattern, error) {
+	return record.Compile(expression, timeLayout)
+}
+
+// Incidents links the findings that share a session, a process or a moment. A finding is in one incident at most, and
+// most are in none. The result does not depend on the order of the findings.
+func Incidents(findings []finding.Finding) []finding.Incident { return incident.Link(findings) }
+
+// NewCheckpoint reads a session and its sub-agents from the start. The session is one of known, or has only its Source
+// set, to a transcript's absolute path. Of the settings, those that say where to look are ignored. It saves nothing.
+func NewCheckpoint(ctx context.Context, settings Settings, of finding.Session, known []finding.Session) (*Checkpoint, error) {
+	return checkpoint.Read(ctx, settings, of, known)
+}
+
+// ReadContext reads what surrounds a finding, with bounded reads. It opens only the sources whose keys are given, so
+// the caller leaves out the private ones. Of the settings, those that say where to look are ignored.
+func ReadContext(ctx context.Context, settings Settings, f finding.Finding, sources []string, sessions []finding.Session) Context {
+	return excerpt.ReadContext(ctx, settings, f, sources, sessions)
+}
+
+// FindPatterns reads a log, which may be compressed, to its end. With byLine it also keeps each line's template, and
+// then fails on a log of over 50 million lines, or with a line that cannot be read.
+func FindPatterns(r *redact.Redactor, in io.Reader, name string, byLine bool) (*Patterns, error) {
+	return excerpt.FindPatterns(r, in, name, byLine)
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/source/transcripts"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 )
 
@@ -196,7 +197,7 @@ func TestAFolderThatHangsProvesNothing(t *testing.T) {
 func TestLocksThatHangEndNoCondition(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tr := newTroubled(t)
-		answer := hang(diagnostics.LocksOf("claude"))
+		answer := hang(transcripts.LocksName("claude"))
 		tr.cycle(tr.now)
 		require.Len(t, tr.verdict.Faults, 1)
 		assert.Contains(t, tr.verdict.Faults[0].Error.String(), "read claude's locks: it does not answer")

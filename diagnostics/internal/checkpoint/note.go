@@ -12,10 +12,11 @@ import (
 // maxMessage is how much of one prompt, reply, summary or command's output is looked at.
 const maxMessage = 24 << 10
 
-// Section is what stands under one heading, and how many more items there were.
+// Section is what stands under one heading. Each item is one line, with code between backticks.
 type Section struct {
-	Items   []redact.Text
-	LeftOut int
+	Items []redact.Text `json:"items"`
+	// LeftOut counts the items that there was no room for.
+	LeftOut int `json:"left_out"`
 }
 
 func (s *Section) add(item redact.Text) { s.Items = append(s.Items, item) }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/foreigndb"
-	"github.com/snagwatch/snagwatch/diagnostics/internal/polypilot"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/source/polypilot"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript/opencode"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"

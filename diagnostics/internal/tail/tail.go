@@ -29,8 +29,9 @@ const (
 
 // Skip is content that was not read. Reason is a constant sentence.
 type Skip struct {
-	Bytes  int64
-	Reason redact.Text
+	Bytes int64 `json:"bytes"`
+	// Reason is the same for every source that it applies to, and names the flag or setting that changes it, if any.
+	Reason redact.Text `json:"reason"`
 }
 
 // Recurs reports whether the skip is of a whole file, which every read tells again for as long as that is so.

@@ -45,11 +45,11 @@ type Format struct {
 	Base func(path string, first jsonview.Value) (base string, bytes int64)
 	// NewReader returns a pointer to an empty reader, into which saved state may be decoded.
 	NewReader func(path string) Reader
-	// Writer looks for the process that holds a session. It is nil if the agent leaves no trace of one.
-	Writer func(path, id string) Writer
-	// Unlocked, if set, reports whether a session that a given version wrote has no lock, although that version holds
-	// one for as long as it has a session open.
-	Unlocked func(path, id, version string) bool
+	// Locks tells which process holds a session. It is zero if the agent leaves no trace of one.
+	Locks Locks
+	// KeptOpen holds globs for the names of transcripts that the agent keeps open. Windows need not update the
+	// modification time of such a file, so one that looks old may not be.
+	KeptOpen []string
 	// MarksApprovals says that every wait for a person's approval is recorded.
 	MarksApprovals bool
 	// DelaysCalls says that a call which awaits approval may be recorded only once that is given.
@@ -62,6 +62,24 @@ type Format struct {
 	ResumeCommand string
 	// TimePrefix is how many characters at the start of a session's id tell only when it began.
 	TimePrefix int
+}
+
+// Locks reads an agent's lock or pid files.
+type Locks struct {
+	// Writer looks for the process that holds a session.
+	Writer func(path, id string) Writer
+	// Unlocked, if set, reports whether a session that a given version wrote has no lock, although that version holds
+	// one for as long as it has a session open.
+	Unlocked func(path, id, version string) bool
+
+	// The other fields let the cache notice that a process has taken up a dormant session, without asking about each.
+	// With a Writer and none of them, the agent's sessions are never cached.
+
+	// Beside says that a lock lies in its transcript's folder, whose own stamp then shows it.
+	Beside bool
+	// Folder returns where a transcript's lock would lie otherwise, or "". Sessions lists those that have one there.
+	Folder   func(path string) string
+	Sessions func(folder string) []string
 }
 
 // Reader turns one file's records into events. If it has a method Damaged(), that is called for each line that was

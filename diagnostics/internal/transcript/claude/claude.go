@@ -35,7 +35,7 @@ var Format = transcript.Format{
 	Recognise:     recognise,
 	Identify:      identify,
 	NewReader:     newReader,
-	Writer:        writer,
+	Locks:         transcript.Locks{Writer: writer, Folder: lockFolder, Sessions: lockedSessions},
 	DelaysCalls:   true,
 	ResumeCommand: "claude --resume",
 }

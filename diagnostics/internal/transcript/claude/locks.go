@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// LockFolder returns where the processes register that may hold a transcript, or "".
-func LockFolder(path string) string {
+// lockFolder returns where the processes register that may hold a transcript, or "".
+func lockFolder(path string) string {
 	projects := filepath.Dir(filepath.Dir(path))
 	if filepath.Base(projects) != "projects" {
 		return ""
@@ -15,8 +15,8 @@ func LockFolder(path string) string {
 	return filepath.Join(filepath.Dir(projects), "sessions")
 }
 
-// Locked returns the sessions that anything in such a folder names. No other has a writer.
-func Locked(folder string) []string {
+// lockedSessions returns the sessions that anything in such a folder names. No other has a writer.
+func lockedSessions(folder string) []string {
 	registry.files(folder, "") // brings the listing up to date
 	registry.mutex.Lock()
 	defer registry.mutex.Unlock()

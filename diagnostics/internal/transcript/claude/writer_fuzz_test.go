@@ -16,7 +16,7 @@ func FuzzRegistration(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content string) {
 		path := layOut(t, begin(), map[string]string{"1.json": content})
-		if pid := readRegistration(filepath.Join(LockFolder(path), "1.json")).pid; 0 < pid && pid <= 1<<22 {
+		if pid := readRegistration(filepath.Join(lockFolder(path), "1.json")).pid; 0 < pid && pid <= 1<<22 {
 			t.Skip("it may be a real process")
 		}
 		found := writer(path, ownID)

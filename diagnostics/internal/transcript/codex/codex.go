@@ -52,8 +52,8 @@ var Format = transcript.Format{
 	Part:          part,
 	Base:          base,
 	NewReader:     func(path string) transcript.Reader { return &reader{path: path} },
-	Writer:        writer,
-	Unlocked:      unlocked,
+	Locks:         transcript.Locks{Writer: writer, Unlocked: unlocked, Folder: lockFolder, Sessions: lockedSessions},
+	KeptOpen:      []string{"rollout-*.jsonl"},
 	ResumeCommand: "codex resume",
 	TimePrefix:    len("01234567-89ab"),
 }

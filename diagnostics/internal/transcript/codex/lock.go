@@ -16,7 +16,7 @@ const lockingMinor = 147
 // writer asks who holds a thread's lock file, which a clean exit removes. It must never try the lock, even for a
 // moment: Codex would refuse a resume that came just then.
 func writer(path, id string) transcript.Writer {
-	folder := LockFolder(path)
+	folder := lockFolder(path)
 	if folder == "" {
 		return transcript.Writer{}
 	}
@@ -37,7 +37,7 @@ func unlocked(path, id, version string) bool {
 	if err != nil || major == 0 && minor < lockingMinor {
 		return false
 	}
-	folder := LockFolder(path)
+	folder := lockFolder(path)
 	if _, err := os.Stat(folder); err != nil {
 		return false
 	}

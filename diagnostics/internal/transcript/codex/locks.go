@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// LockFolder returns where a transcript's lock would be, or "".
-func LockFolder(path string) string {
+// lockFolder returns where a transcript's lock would be, or "".
+func lockFolder(path string) string {
 	home := homeOf(path)
 	if home == "" {
 		return ""
@@ -15,8 +15,8 @@ func LockFolder(path string) string {
 	return filepath.Join(home, "thread-writer-locks")
 }
 
-// Locked returns the sessions that have a lock in such a folder. No other has a writer.
-func Locked(folder string) (ids []string) {
+// lockedSessions returns the sessions that have a lock in such a folder. No other has a writer.
+func lockedSessions(folder string) (ids []string) {
 	entries, _ := os.ReadDir(folder) // if it cannot be listed, the processes are unknown
 	for _, entry := range entries {
 		if id, isLock := strings.CutSuffix(entry.Name(), ".lock"); isLock {

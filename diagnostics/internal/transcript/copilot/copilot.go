@@ -30,7 +30,7 @@ var Format = transcript.Format{
 	Recognise:         recognise,
 	Identify:          identify,
 	NewReader:         func(path string) transcript.Reader { return &reader{path: path} },
-	Writer:            writer,
+	Locks:             transcript.Locks{Writer: writer, Beside: true},
 	MarksApprovals:    true,
 	RefusesSeparators: true,
 	FatalSize:         450e6, // some versions fail at 512 MiB
