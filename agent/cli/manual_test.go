@@ -71,10 +71,9 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 }
 
 func TestTheReadmeLinksToEveryPageOfTheManual(t *testing.T) {
-	readme := contentOf(t, projectRoot+"README.md")
+	linked := captures(regexp.MustCompile(`\]\(([^)#]+)`), contentOf(t, projectRoot+"README.md"))
 	for _, page := range projectFiles(t, "docs/**/*.md") {
-		link := "(" + strings.TrimPrefix(filepath.ToSlash(page), projectRoot) + ")"
-		assert.True(t, strings.Contains(readme, link), "README.md has no link to %s", page)
+		assert.Contains(t, linked, strings.TrimPrefix(filepath.ToSlash(page), projectRoot))
 	}
 }
 

@@ -63,11 +63,11 @@ func tableHead(titles ...string) string {
 }
 
 func tableRow(cells ...string) string {
-	row := "|"
-	for _, cell := range cells {
-		row += " " + strings.ReplaceAll(cell, "|", `\|`) + " |"
+	escaped := make([]string, len(cells))
+	for i, cell := range cells {
+		escaped[i] = strings.ReplaceAll(cell, "|", `\|`)
 	}
-	return row + "\n"
+	return "| " + strings.Join(escaped, " | ") + " |\n"
 }
 
 // codeList joins the words with commas, each in a code span.
@@ -78,7 +78,8 @@ func codeList(words ...string) string {
 // commandsReference gives a table of the verbs, and one of their flags.
 func commandsReference(*testing.T) string {
 	root := new(program).root()
-	page := "## Verbs\n" + tableHead("Command", "What it does")
+	var page strings.Builder
+	page.WriteString("## Verbs\n" + tableHead("Command", "What it does"))
 	verbsByFlag := map[flagHelp][]string{}
 	for _, cmd := range allCommands(root) {
 		if cmd.Hidden || strings.HasPrefix(cmd.CommandPath(), "snagwatch completion ") {
@@ -88,7 +89,7 @@ func commandsReference(*testing.T) string {
 		if cmd != root {
 			verb = strings.TrimPrefix(cmd.CommandPath(), "snagwatch ")
 			arguments := strings.TrimPrefix(cmd.Use, cmd.Name())
-			page += tableRow(codeList(verb+arguments), cmd.Short)
+			page.WriteString(tableRow(codeList(verb+arguments), cmd.Short))
 		}
 		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
 			if !f.Hidden {
@@ -98,14 +99,14 @@ func commandsReference(*testing.T) string {
 		})
 	}
 
-	page += "\n## Flags\n" + tableHead("Flag", "Commands", "Meaning")
+	page.WriteString("\n## Flags\n" + tableHead("Flag", "Commands", "Meaning"))
 	flags := slices.SortedFunc(maps.Keys(verbsByFlag), func(a, b flagHelp) int {
 		return cmp.Or(cmp.Compare(a.form, b.form), cmp.Compare(a.meaning, b.meaning))
 	})
 	for _, f := range flags {
-		page += tableRow(codeList(f.form), strings.Join(verbsByFlag[f], ", "), f.meaning)
+		page.WriteString(tableRow(codeList(f.form), strings.Join(verbsByFlag[f], ", "), f.meaning))
 	}
-	return page
+	return page.String()
 }
 
 // flagHelp is what the help says of a flag. Verbs that say the same share a row of the table.
@@ -242,7 +243,8 @@ func kindsReference(t *testing.T) string {
 func routesReference(t *testing.T) string {
 	doc, err := openapi3.NewLoader().LoadFromFile(referenceDir + "openapi.yaml")
 	require.NoError(t, err)
-	page := tableHead("Route", "Returns", "Parameters")
+	var page strings.Builder
+	page.WriteString(tableHead("Route", "Returns", "Parameters"))
 	for _, path := range slices.Sorted(maps.Keys(doc.Paths.Map())) {
 		operation := doc.Paths.Value(path).Get
 		var parameters []string
@@ -251,9 +253,9 @@ func routesReference(t *testing.T) string {
 				parameters = append(parameters, parameterHelp(parameter.Value))
 			}
 		}
-		page += tableRow(codeList(path), operation.Summary, strings.Join(parameters, ", "))
+		page.WriteString(tableRow(codeList(path), operation.Summary, strings.Join(parameters, ", ")))
 	}
-	return page
+	return page.String()
 }
 
 // parameterHelp names a parameter, with its choices if it has any.
