@@ -61,7 +61,7 @@ func facts(note *diagnostics.Checkpoint) (list render.Bullets) {
 		list = append(list, render.Bullet{Label: "Not read:", Text: phrase.Line(gap)})
 	}
 	if note.Unread.LeftOut > 0 {
-		list = append(list, render.Bullet{Label: "Not read:", Text: phrase.Count(note.Unread.LeftOut, "more part") + "."})
+		list = append(list, render.Bullet{Label: "Not read: " + phrase.Count(note.Unread.LeftOut, "more part") + "."})
 	}
 	return list
 }
