@@ -34,6 +34,11 @@ linters:
             - { pkg: github.com/snagwatch/snagwatch/agent, desc: imports point down only }
             - { pkg: os, desc: prompts does no I/O }
             - { pkg: net, desc: prompts does no I/O }
+        render:
+          files: ["**/agent/internal/render/**", "!$test"]
+          deny:
+            - { pkg: github.com/snagwatch/snagwatch/agent, desc: render lays out documents and knows no report }
+            - { pkg: github.com/snagwatch/snagwatch/diagnostics/finding, desc: render knows no findings }
         internal:
           files: ["**/agent/internal/**", "!**/agent/internal/faults/**", "!**/agent/internal/fleet/*_test.go"] # those test the whole program
           deny:

@@ -77,6 +77,7 @@ func write(field, keys string) chromedp.Action[chromedp.Void] {
 
 func TestAPersonInABrowser(t *testing.T) {
 	t.Parallel()
+	testenv.Costly(t, "it drives a browser")
 	b, s := newBrowser(t), demoSite(t, hostile)
 	hash := s.propose(hostile, true)
 

@@ -20,7 +20,7 @@ func TestEveryViewOfAFixEndsWithItsOwnCommand(t *testing.T) {
 	s := r.Text("word\n> evil")
 	opt, branch := view.Options{Config: "/c.toml", State: "/state"}, report.Branch{Name: s, PullRequest: s, Patch: s, Problem: s}
 	proof := report.Proof{Problem: s, Sandbox: s, Steps: []report.Step{{Name: s, Output: s}}, Flaky: []redact.Text{s}}
-	for _, state := range strings.Fields("pending approved pushed merged deployed withdrawing withdrawn rejected closed stale") {
+	for state := range strings.FieldsSeq("pending approved pushed merged deployed withdrawing withdrawn rejected closed stale") {
 		f := report.Fix{ID: strings.Repeat("5", 64), Finding: "f00d", State: state, Fault: s, Title: s, Reason: s}
 		detail := report.FixDetail{Fix: f, Evidence: s, Why: s, Model: s, Diff: s, Proof: proof, Audit: []report.Move{{Decision: report.Decision{By: s, Reason: s}}}}
 		docs := []render.Document{
