@@ -56,7 +56,8 @@ func (c Cycle) act(ctx context.Context, seen *observation, q query.Query) (*quer
 		return nil, nil, err
 	}
 	if c.Model != nil {
-		if page, err = c.consult(ctx, seen, page, q); err != nil {
+		page, err = c.consult(ctx, seen, page, q)
+		if err != nil {
 			return nil, nil, err
 		}
 	}

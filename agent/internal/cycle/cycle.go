@@ -120,7 +120,8 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 	}
 	seen := &observation{now: c.Settings.Now, modelEnds: after(modelShare), recalled: map[string]bool{}}
 
-	if c.Settings.Sleeps, c.ages, err = c.readClocks(ctx); err != nil {
+	c.Settings.Sleeps, c.ages, err = c.readClocks(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := c.expire(ctx, seen.now); err != nil {
@@ -144,7 +145,7 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 	noting, stop := context.WithDeadline(ctx, after(noteShare))
 	defer stop()
 	c.handOver(noting, seen.verdict)
-	if _, err := c.State.Store.Judged(ctx, seen.verdict, seen.now, c.terms().QuietPeriod); err != nil {
+	if err := c.State.Store.Judged(ctx, seen.verdict, seen.now, c.terms().QuietPeriod); err != nil {
 		return nil, err
 	}
 	if c.Model != nil || c.Notifiers != nil || c.Fix != nil || c.State.Fleet != nil {

@@ -30,7 +30,8 @@ type Digests struct {
 	Rendering view.Options
 }
 
-// draft is a step from one mark to the next. It has no digest if it only starts a period.
+// draft is a digest that is yet to be saved, with the periods that it ends and starts.
+// It has no digest if it only starts a period.
 type draft struct {
 	from, to store.DigestMark
 	digest   *report.Digest

@@ -26,7 +26,8 @@ func (c Cycle) expire(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	if ids, err = c.State.Store.Expire(ctx, ids); err != nil {
+	ids, err = c.State.Store.Expire(ctx, ids)
+	if err != nil {
 		return err
 	}
 	return c.State.Own.Expire(ctx, ids, cutoff)

@@ -41,7 +41,8 @@ func askOnce[T any](ctx context.Context, r *round, prompt prompts.Prompt, check 
 	if err != nil {
 		return answer, err
 	}
-	if answer, err = check(content); err != nil {
+	answer, err = check(content)
+	if err != nil {
 		return answer, fmt.Errorf("the model's answer was dropped because %w", err)
 	}
 	ctx, cancel := recording(ctx)

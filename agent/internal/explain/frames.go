@@ -56,7 +56,8 @@ func topFrames(files fs.FS, f finding.Finding) []frame {
 	})
 	var frames []frame
 	for _, at := range append([]frame{top}, named...) {
-		if at.file = tracked(sources, at.file); at.file != "" && len(frames) < maxFrames && !slices.Contains(frames, at) {
+		at.file = tracked(sources, at.file)
+		if at.file != "" && len(frames) < maxFrames && !slices.Contains(frames, at) {
 			frames = append(frames, at)
 		}
 	}

@@ -110,7 +110,8 @@ func (m message) body(limit int) string {
 	var text string
 	for _, detailed := range []bool{true, false} {
 		for shown := min(len(items), maxShown); shown >= min(len(items), 1); shown-- {
-			if text = m.layout(slices.Concat(items[:shown], digests), detailed); len(text) <= limit {
+			text = m.layout(slices.Concat(items[:shown], digests), detailed)
+			if len(text) <= limit {
 				return text
 			}
 		}

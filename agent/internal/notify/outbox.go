@@ -62,7 +62,8 @@ func hold(box *ledger.Outbox, notices []ledger.Notice) {
 	}), notices...)
 	slices.SortStableFunc(box.Held, func(a, b ledger.Notice) int { return cmp.Compare(urgency(b), urgency(a)) })
 	if over := len(box.Held) - maxNotices; over > 0 {
-		box.Held, box.More = box.Held[:maxNotices], box.More+over
+		box.Held = box.Held[:maxNotices]
+		box.More += over
 	}
 }
 
@@ -70,11 +71,14 @@ func hold(box *ledger.Outbox, notices []ledger.Notice) {
 func expire(box *ledger.Outbox, now time.Time) {
 	held := len(box.Held)
 	box.Held = slices.DeleteFunc(box.Held, func(n ledger.Notice) bool { return now.Sub(n.At) >= maxAge })
-	if box.Dropped += held - len(box.Held); len(box.Held) == 0 {
-		box.Dropped, box.More = box.Dropped+box.More, 0
+	box.Dropped += held - len(box.Held)
+	if len(box.Held) == 0 {
+		box.Dropped += box.More
+		box.More = 0
 	}
 	for len(box.Pending) > 0 && (len(box.Pending) >= maxPending || now.Sub(box.Pending[0].At) >= maxAge) {
-		box.Dropped, box.Pending = box.Dropped+size(box.Pending[0]), box.Pending[1:]
+		box.Dropped += size(box.Pending[0])
+		box.Pending = box.Pending[1:]
 	}
 }
 
@@ -97,7 +101,9 @@ func claim(box *ledger.Outbox, scope string, now time.Time, timeout time.Duratio
 		if len(m.Notices) == 0 {
 			return ledger.Message{}
 		}
-		at, box.Pending, box.More = len(box.Pending), append(box.Pending, m), 0
+		at = len(box.Pending)
+		box.Pending = append(box.Pending, m)
+		box.More = 0
 	}
 	box.ClaimedUntil = now.Add(timeout + claimSlack)
 	return box.Pending[at]
@@ -115,7 +121,8 @@ func settle(box *ledger.Outbox, m ledger.Message, failure error, words redact.Te
 	const doublings = 10 // past maxBackoff, and far from an overflow
 	wait := min(firstBackoff<<min(box.Failures, doublings), maxBackoff)
 	if answer, ok := errors.AsType[*refusal](failure); ok {
-		if wait = max(wait, min(answer.retryAfter, maxRetryAfter)); answer.final {
+		wait = max(wait, min(answer.retryAfter, maxRetryAfter))
+		if answer.final {
 			box.Pending, box.Dropped = slices.DeleteFunc(box.Pending, done), box.Dropped+size(m)
 		}
 	}

@@ -61,7 +61,8 @@ func newRoute(entry config.Notify, getenv func(string) string, sys system) (r ro
 	if problem := entry.URLProblem(address); problem != "" {
 		return r, fmt.Errorf("the value of %s %s", entry.URLEnv, problem)
 	}
-	if r.url, err = url.Parse(address); err == nil && entry.Type == config.Webhook {
+	r.url, err = url.Parse(address)
+	if err == nil && entry.Type == config.Webhook {
 		_, err = r.signer()
 	}
 	return r, err

@@ -82,7 +82,8 @@ func (s *snapshot) loadFleet(ctx context.Context) (err error) {
 	if identity.Name == "" { // what the folder has scanned is no part of the fleet
 		s.sessions = nil
 	}
-	if s.fleet.Hosts, err = s.state.Ledger.Hosts(ctx, s.state.Now(), host); err != nil {
+	s.fleet.Hosts, err = s.state.Ledger.Hosts(ctx, s.state.Now(), host)
+	if err != nil {
 		return err
 	}
 	if host != "" && host != identity.Name {

@@ -36,7 +36,7 @@ func Open(ctx context.Context, stateDir string, r *redact.Redactor) (*Reader, er
 	return &Reader{state: s}, nil
 }
 
-// State returns the open state, for the packages that record decisions.
+// State returns the open state, in which packages decide and fix record decisions.
 func (d *Reader) State() *state.State { return d.state }
 
 // Close closes the state.

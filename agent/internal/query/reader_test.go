@@ -47,7 +47,7 @@ func stocked(t *testing.T, sourceTotals ...ledger.SourceTotal) (*query.Reader, *
 	unlock, err := s.Lock(t.Context(), slog.Default())
 	require.NoError(t, err)
 	require.NoError(t, s.Ledger.Publish(t.Context(), now, sourceTotals))
-	_, err = s.Store.Judged(t.Context(), diagnostics.Verdict{Sessions: sessions}, now, time.Hour)
+	err = s.Store.Judged(t.Context(), diagnostics.Verdict{Sessions: sessions}, now, time.Hour)
 	require.NoError(t, err)
 	d, err := query.Open(t.Context(), dir, r)
 	require.NoError(t, err)
@@ -174,7 +174,7 @@ func TestAMuteOfOnePlaceHidesNothingElsewhere(t *testing.T) {
 		seen("/logs/a", finding.Finding{ID: "b1", Sessions: []string{"one"}}), seen("/logs2/b", finding.Finding{ID: "b1", Sessions: []string{"two"}}),
 		seen("/logs2/b", finding.Finding{ID: "c1"}))
 	require.NoError(t, s.Store.Commit(t.Context(), []diagnostics.Batch{{Saved: diagnostics.Saved{Source: "/logs/a"}}}))
-	_, err := s.Store.Judged(t.Context(), diagnostics.Verdict{Sessions: []finding.Session{
+	err := s.Store.Judged(t.Context(), diagnostics.Verdict{Sessions: []finding.Session{
 		{ID: "one", Project: redact.Const("Shop")}, {ID: "two", Project: redact.Const("site")},
 	}}, now, time.Hour)
 	require.NoError(t, err)

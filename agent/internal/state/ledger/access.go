@@ -70,7 +70,7 @@ func ownFinding(id string) string {
 }
 
 // guardFindings keeps a reporter from making a finding of other logins quieter than its source totals say. It refuses to
-// close one, and puts right the figures from which a later turn is worked out, so that a host whose clock is a little
+// close one, and puts right the figures from which a later change of status is worked out, so that a host whose clock is a little
 // behind is not refused.
 var guardFindings = trigger("findings", "INSERT OR UPDATE", `
 	DECLARE

@@ -17,8 +17,8 @@ func membersIn(column, alias string) string {
 var checkMembers = `PERFORM (nullif(NEW.members, '')::jsonb ->> 'before')::bigint, count(*) FROM ` + membersIn("NEW.members", "sent") + `;`
 
 // guardMembers is for a finding that other logins show. Its members stay, but for sessions that have become history,
-// and only a person's resolution closes them. A further one is kept only if it is news: it comes with a turn, of which
-// the workers will tell, and it is marked with its login. The variable clock is the server's time in milliseconds.
+// and only a person's resolution closes them. A further one is kept only if it is news: it comes with a change of status,
+// of which the workers will notify, and it is marked with its login. The variable clock is the server's time in milliseconds.
 var guardMembers = `
 	IF NEW.members <> OLD.members OR OLD.members = '' THEN
 		turns := NEW.revision > OLD.revision AND NEW.mark IN ('escalating', 'regressed');

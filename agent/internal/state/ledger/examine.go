@@ -24,7 +24,8 @@ func Examine(ctx context.Context, server postgres.Server, member func(fleetID st
 	if err != nil {
 		return exam, err
 	}
-	if exam = (Exam{Exam: found, Worker: db.Worker, Decider: db.Decider}); found.Version == found.Wanted {
+	exam = Exam{Exam: found, Worker: db.Worker, Decider: db.Decider}
+	if found.Version == found.Wanted {
 		var holder hostRow
 		m := member(db.ID)
 		holder, err = hostOf(ctx, db.DB, m.Host)

@@ -121,7 +121,8 @@ func (l *Ledger) changeOutbox(ctx context.Context, notifier string, now time.Tim
 			return err
 		}
 		var version int64
-		if box, version, err = l.outbox(ctx, tx, notifier); err != nil {
+		box, version, err = l.outbox(ctx, tx, notifier)
+		if err != nil {
 			return err
 		}
 		was, err := json.Marshal(box)
@@ -166,7 +167,8 @@ func notifiedTo(ctx context.Context, tx sqldb.Executor, notifier string) (map[st
 			)
 			err := row.Scan(&former, &present, &t.Revision, &t.Severity, &at)
 			t.At = time.UnixMilli(at).UTC()
-			if notified[present] = t; former != present {
+			notified[present] = t
+			if former != present {
 				moved[former] = present
 			}
 			return err

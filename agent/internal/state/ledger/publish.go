@@ -34,7 +34,7 @@ func (l *Ledger) Publish(ctx context.Context, now time.Time, sourceTotals []Sour
 			}
 		}
 		for _, id := range slices.Sorted(maps.Keys(changed)) {
-			if err := advanceFrom(ctx, tx, id, now, change{sourceTotals: changed[id]}, asItIs); err != nil {
+			if err := advanceFrom(ctx, tx, id, now, change{sourceTotals: changed[id]}, unadjusted); err != nil {
 				return err
 			}
 		}
@@ -73,10 +73,10 @@ func advanceAll(ctx context.Context, tx sqldb.Executor, ids []string, now time.T
 
 // advance brings a finding's row into line with its source totals.
 func advance(ctx context.Context, tx sqldb.Executor, id string, now time.Time) error {
-	return advanceFrom(ctx, tx, id, now, change{}, asItIs)
+	return advanceFrom(ctx, tx, id, now, change{}, unadjusted)
 }
 
-func asItIs(l lifecycle, _ totals) lifecycle { return l }
+func unadjusted(l lifecycle, _ totals) lifecycle { return l }
 
 // change holds the source totals of one finding that have just changed. login is empty unless a fleet's reporter wrote them.
 type change struct {
@@ -104,7 +104,8 @@ func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Tim
 	if err != nil {
 		return err
 	}
-	if t.arrivals, err = arrivals(ctx, tx, changed, now); err != nil {
+	t.arrivals, err = arrivals(ctx, tx, changed, now)
+	if err != nil {
 		return err
 	}
 	is := from(was, t).next(t, now)
@@ -121,8 +122,11 @@ func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Tim
 		for _, s := range changed.sourceTotals {
 			is.lastSeen = max(is.lastSeen, s.Finding.LastSeen.UnixMicro())
 		}
-	} else if is.index, err = indexOf(ctx, tx, id); err != nil {
-		return err
+	} else {
+		is.index, err = indexOf(ctx, tx, id)
+		if err != nil {
+			return err
+		}
 	}
 	if is != was {
 		return putLifecycle(ctx, tx, id, is)

@@ -20,7 +20,8 @@ func (l *Ledger) Rewind(ctx context.Context, wrong diagnostics.Span, now time.Ti
 	}
 	mutes = slices.DeleteFunc(mutes, func(m Mute) bool { return !m.At.After(wrong.From) || m.At.After(wrong.To) })
 	for i, m := range mutes {
-		if mutes[i].At = now; m.Until != nil {
+		mutes[i].At = now
+		if m.Until != nil {
 			mutes[i].Until = new(now.Add(m.Until.Sub(m.At)))
 		}
 	}

@@ -26,7 +26,8 @@ const clockSlack = 5 * time.Second
 // It keeps no queue. It compares digests and sends the difference, so joining, catching up, a source that became
 // private, rows that somebody changed, and a database or state folder restored from a backup are all the same case.
 func (l *Ledger) Share(ctx context.Context, now time.Time, offer Offer) (changed int, err error) {
-	if changed, err = l.share(ctx, now, offer); err != nil {
+	changed, err = l.share(ctx, now, offer)
+	if err != nil {
 		return changed, fmt.Errorf("share findings: %w", err)
 	}
 	return changed, nil
@@ -110,7 +111,8 @@ func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page
 		touched := slices.AppendSeq(slices.Collect(maps.Values(placed)), maps.Values(strays))
 		places := map[string]string{}
 		for _, o := range page {
-			if places[o.id], err = l.placeOf(ctx, tx, now, o, aliases); err != nil {
+			places[o.id], err = l.placeOf(ctx, tx, now, o, aliases)
+			if err != nil {
 				return err
 			}
 			touched = append(touched, places[o.id])
@@ -149,17 +151,18 @@ func (l *Ledger) putPage(ctx context.Context, tx sqldb.Executor, now time.Time, 
 	}
 	for id, own := range atHost {
 		sent := change{sourceTotals: changed[id], login: l.aliasLogin()}
-		if err := advanceFrom(ctx, tx, id, now, sent, knowing(own, sent.login, offer.Joining, now, l.server.Ahead())); err != nil {
+		if err := advanceFrom(ctx, tx, id, now, sent, withHostHistory(own, sent.login, offer.Joining, now, l.server.Ahead())); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// knowing sees to it that what a host has long known is no news. own is the finding's lifecycle there. One that it brings
-// keeps its standing. One that is over there, or that it last recorded before a person resolved it in the fleet, reopens
-// and escalates nothing. ahead is how far the fleet's clock is ahead of the host's.
-func knowing(own lifecycle, login string, joining bool, now time.Time, ahead time.Duration) func(lifecycle, totals) lifecycle {
+// withHostHistory returns what adjusts the fleet's lifecycle of a finding, so that what a host has long known is no news.
+// own is the lifecycle on that host. A finding that a joining host brings keeps its status. One that is resolved on the
+// host, or that the host last recorded before a person resolved it in the fleet, neither reopens nor escalates. ahead is
+// how far the fleet's clock is ahead of the host's.
+func withHostHistory(own lifecycle, login string, joining bool, now time.Time, ahead time.Duration) func(lifecycle, totals) lifecycle {
 	over, recordedAt := own.status == report.Resolved, own.recordedAt+ahead.Truncate(clockSlack).Milliseconds()
 	return func(l lifecycle, t totals) lifecycle {
 		switch {

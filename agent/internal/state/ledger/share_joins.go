@@ -96,7 +96,7 @@ func (l *Ledger) mayJoin(ctx context.Context, q sqldb.Querier, from, to string) 
 
 // placeOf returns the fleet's id for the source totals of a host's finding, given the aliases that this login follows.
 //
-// Where a reporter could not join a former id to it, they stay under that one, which keeps its standing, mute and answer.
+// Where a reporter could not join a former id to it, they stay under that one, which keeps its status, mute and answer.
 // They move only if the fleet has the wider finding already, and that would end no mute.
 func (l *Ledger) placeOf(ctx context.Context, q sqldb.Querier, now time.Time, o offered, aliases map[string]string) (string, error) {
 	whole := cmp.Or(aliases[o.id], o.id)

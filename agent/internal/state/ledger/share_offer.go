@@ -98,16 +98,19 @@ func (o Offer) read(ctx context.Context, ids []string, origins map[string][]stri
 		}
 		for _, origin := range origins[id] {
 			c := found[origin]
-			if c.origin = origin; o.Path != nil {
+			c.origin = origin
+			if o.Path != nil {
 				c.Path = o.Path(c.Source)
 			}
 			next.copies = append(next.copies, c)
 		}
 		if len(found) > 0 {
-			if next.lifecycle, err = lifecycleOf(ctx, o.Own.db, id); err != nil {
+			next.lifecycle, err = lifecycleOf(ctx, o.Own.db, id)
+			if err != nil {
 				return nil, err
 			}
-			if next.aliases, err = column(ctx, o.Own.db, `SELECT alias FROM aliases WHERE finding = $1 ORDER BY made_at, alias`, id); err != nil {
+			next.aliases, err = column(ctx, o.Own.db, `SELECT alias FROM aliases WHERE finding = $1 ORDER BY made_at, alias`, id)
+			if err != nil {
 				return nil, err
 			}
 		}

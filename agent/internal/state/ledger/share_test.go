@@ -196,7 +196,7 @@ func TestAHostsClockIsComparedByTheFleets(t *testing.T) {
 	resolved := lifecycle{status: report.Resolved, changedAt: t0.UnixMilli(), resolution: "{}", count: 1}
 	own, grown := lifecycle{status: report.New, recordedAt: t0.Add(-time.Minute).UnixMilli()}, totals{count: 2, current: 1}
 	for ahead, want := range map[time.Duration]report.Status{0: report.Resolved, time.Hour: report.Regressed} {
-		assert.Equal(t, want, knowing(own, "", false, t0, ahead)(resolved, grown).next(grown, t0).status)
+		assert.Equal(t, want, withHostHistory(own, "", false, t0, ahead)(resolved, grown).next(grown, t0).status)
 	}
 }
 

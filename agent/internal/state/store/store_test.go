@@ -66,7 +66,7 @@ func (b *books) commit(batches ...diagnostics.Batch) *books {
 }
 
 func (b *books) judge(verdict diagnostics.Verdict) *books {
-	_, err := b.Judged(b.t.Context(), verdict, b.now, quiet)
+	err := b.Judged(b.t.Context(), verdict, b.now, quiet)
 	require.NoError(b.t, err)
 	return b
 }
@@ -214,9 +214,10 @@ func TestConditionEndsWhenNobodyLooksForTheQuietPeriod(t *testing.T) {
 
 func TestPrivateLastsUntilTheSourceIsJudgedAgain(t *testing.T) {
 	b := newBooks(t).judge(diagnostics.Verdict{Covered: set("/a", "/b"), Private: set("/a", "/b")})
-	private, err := b.Judged(t.Context(), diagnostics.Verdict{Covered: set("/a")}, b.now, quiet)
+	require.NoError(t, b.Judged(t.Context(), diagnostics.Verdict{Covered: set("/a")}, b.now, quiet))
+	private, err := b.Private(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, set("/b"), private)
+	assert.Equal(t, set("/b"), set(private...))
 }
 
 func TestSessionsFollowTheVerdict(t *testing.T) {

@@ -12,16 +12,15 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
-// Judged stores a verdict, writing only what differs from the last. It returns all the private sources: one that this
-// verdict does not cover stays as it was last judged. A condition that no cycle has covered for the quiet period ends.
-func (s *Store) Judged(ctx context.Context, verdict diagnostics.Verdict, now time.Time, quiet time.Duration) (private map[string]bool, err error) {
-	err = s.write(ctx, "save the verdict", func(w *writer) {
+// Judged stores a verdict, writing only what differs from the last. A source that it does not cover stays as private as
+// it was last judged. A condition that no cycle has covered for the quiet period ends.
+func (s *Store) Judged(ctx context.Context, verdict diagnostics.Verdict, now time.Time, quiet time.Duration) error {
+	return s.write(ctx, "save the verdict", func(w *writer) {
 		w.putDormant(verdict) // first, since a condition that ends wakes its source
 		w.putConditions(verdict, now, quiet)
 		w.putSessions(verdict)
-		private = w.putPrivate(verdict)
+		w.putPrivate(verdict)
 	})
-	return private, err
 }
 
 // putSessions looks only at the rows of the sources that were judged, and writes only those that have changed.
@@ -52,7 +51,7 @@ func (w *writer) putSessions(verdict diagnostics.Verdict) {
 	}
 }
 
-func (w *writer) putPrivate(verdict diagnostics.Verdict) map[string]bool {
+func (w *writer) putPrivate(verdict diagnostics.Verdict) {
 	private := map[string]bool{}
 	w.each(`SELECT source FROM private`, nil, func(row *sql.Rows) error {
 		var source string
@@ -63,16 +62,13 @@ func (w *writer) putPrivate(verdict diagnostics.Verdict) map[string]bool {
 	for source := range private {
 		if verdict.Covered[source] && !verdict.Private[source] {
 			w.exec(`DELETE FROM private WHERE source = $1`, source)
-			delete(private, source)
 		}
 	}
 	for source, is := range verdict.Private {
 		if is && !private[source] {
 			w.exec(`INSERT INTO private VALUES ($1)`, source)
-			private[source] = true
 		}
 	}
-	return private
 }
 
 // Sessions returns the sessions as they were last judged.
