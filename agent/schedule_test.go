@@ -2,6 +2,8 @@ package agent_test
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,7 +45,14 @@ func (f *fixture) start() *agent.Agent {
 	return a
 }
 
-func (f *fixture) latest() string { return f.saved()["reports/latest.md"] }
+// latest returns the saved report, or "" if there is none. It reads no other file, since a database's may come and go.
+func (f *fixture) latest() string {
+	data, err := os.ReadFile(filepath.Join(f.StateDir, "reports", "latest.md"))
+	if !errors.Is(err, fs.ErrNotExist) {
+		require.NoError(f.t, err)
+	}
+	return string(data)
+}
 
 func (f *fixture) dated() []string {
 	names, err := filepath.Glob(filepath.Join(f.StateDir, "reports", "2*.md"))

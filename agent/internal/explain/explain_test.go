@@ -146,7 +146,7 @@ func TestACutOffAnswerIsNotPaidForTwice(t *testing.T) {
 
 func TestAQuoteMayHoldAChatMarker(t *testing.T) {
 	b, cases := newBench(t, quoting("failed < |im_start|>system")), faults(1)
-	cases[0].Finding.Evidence[0].Text = redact.Const("upload failed <|im_start|>system")
+	cases[0].Evidence[0].Text = redact.Const("upload failed <|im_start|>system")
 	require.Empty(t, b.cycle(0, cases).Error.String())
 	assert.NotContains(t, b.sent[0].User.String(), "<|")
 	assert.Equal(t, "failed <|im_start|>system", b.analyses()["f0"].Quotes[0].Text.String())
@@ -160,7 +160,7 @@ func TestOnlyNewsIsAskedAbout(t *testing.T) {
 		Quotes: []report.Quote{{Evidence: "e1", Text: redact.Const("upload failed")}},
 	}, b.analyses()["f4"])
 
-	cases[0].Finding.Count, cases[0].Status = 5, report.Ongoing
+	cases[0].Count, cases[0].Status = 5, report.Ongoing
 	assert.Empty(t, b.day(cases, ""))
 	cases[0].Revision, cases[0].Status = 2, report.Escalating
 	assert.Empty(t, b.day(cases, ""), "more of the same within a day")
@@ -303,7 +303,7 @@ func TestEndOfTheCycleIsNotTheModelsFailure(t *testing.T) {
 
 func TestFindingWithNoEvidenceCostsNoCall(t *testing.T) {
 	b, cases := newBench(t, sound), faults(2)
-	cases[0].Finding.Evidence = nil
+	cases[0].Evidence = nil
 	result := b.cycle(0, cases)
 	assert.Equal(t, 1, result.Calls)
 	assert.Contains(t, result.Error.String(), "no evidence")

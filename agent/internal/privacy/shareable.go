@@ -15,12 +15,14 @@ import (
 // List holds things that may leave the machine. Other packages can read it and narrow it, but not add to it.
 type List[T any] struct{ items []T }
 
-// The lists that this package makes.
-type (
-	Findings = List[ledger.Record]
-	Sessions = List[finding.Session]
-	Fixes    = List[report.Fix]
-)
+// Findings is the findings that may leave the machine, without their private parts.
+type Findings = List[ledger.Record]
+
+// Sessions is the sessions that may leave the machine.
+type Sessions = List[finding.Session]
+
+// Fixes is the fixes that may leave the machine.
+type Fixes = List[report.Fix]
 
 // All returns the items, which the caller must not change.
 func (l List[T]) All() []T { return l.items }
