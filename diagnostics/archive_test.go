@@ -54,6 +54,7 @@ func (s *memoryArchive) resume(now time.Time) {
 }
 
 func TestLogsThatDoNotFitInMemoryKeepTheirTemplates(t *testing.T) {
+	t.Parallel()
 	const logs = 6
 	root, now, random := t.TempDir(), time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC), rand.New(rand.NewPCG(1, 1))
 	settings := diagnostics.Settings{Home: root, Paths: []string{filepath.Join(root, "*.log")}}

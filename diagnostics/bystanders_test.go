@@ -12,6 +12,7 @@ import (
 )
 
 func TestALineThatIsEvidenceOfNothingIsNotSaved(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	for name, text := range map[string]string{
 		"db_password.txt": "swordfish\n",
@@ -28,6 +29,7 @@ func TestALineThatIsEvidenceOfNothingIsNotSaved(t *testing.T) {
 }
 
 func TestALeadUpReachesBackIntoEarlierCycles(t *testing.T) {
+	t.Parallel()
 	w := lineByLine(t, "2026-12-21T10:00:00Z INFO one\n\n2026-12-21T10:00:01Z INFO two pwd=abc\r\n2026-12-21T10:00:02Z ERROR three\n")
 	before := w.only(finding.LogError).Evidence[0].Before
 	require.Len(t, before, 2)

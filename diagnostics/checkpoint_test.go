@@ -25,6 +25,7 @@ func handedOver(t *testing.T, name string) (*watcher, finding.Session) {
 }
 
 func TestCheckpointOfRecordedSessions(t *testing.T) {
+	t.Parallel()
 	issues := func(c *diagnostics.Checkpoint) any { return c.Issues }
 	open := func(c *diagnostics.Checkpoint) any { return c.OpenCalls }
 	files := func(c *diagnostics.Checkpoint) any { return c.Files }
@@ -55,6 +56,7 @@ func TestCheckpointOfRecordedSessions(t *testing.T) {
 }
 
 func TestCheckpointOfASubAgentIsItsOwn(t *testing.T) {
+	t.Parallel()
 	for _, home := range []string{"copilot-subagent", "opencode-subagent"} {
 		w, root := handedOver(t, home)
 		child := w.verdict.Sessions[slices.IndexFunc(w.verdict.Sessions, func(s finding.Session) bool { return s.Parent == root.ID })]
@@ -66,6 +68,7 @@ func TestCheckpointOfASubAgentIsItsOwn(t *testing.T) {
 }
 
 func TestCheckpointWhenTranscriptsGo(t *testing.T) {
+	t.Parallel()
 	w, root := handedOver(t, "claude-subagent")
 	note, err := diagnostics.NewCheckpoint(t.Context(), w.settings, finding.Session{Source: root.Source}, nil)
 	require.NoError(t, err)
@@ -83,6 +86,7 @@ func TestCheckpointWhenTranscriptsGo(t *testing.T) {
 }
 
 func TestACheckpointsPathsCanBeOpened(t *testing.T) {
+	t.Parallel()
 	w, root := handedOver(t, "claude-subagent")
 	note, err := diagnostics.NewCheckpoint(t.Context(), w.settings, root, w.verdict.Sessions)
 	require.NoError(t, err)

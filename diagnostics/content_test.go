@@ -16,6 +16,7 @@ import (
 )
 
 func TestAJobThatOverwritesItsLogCountsEachNight(t *testing.T) {
+	t.Parallel()
 	for output, kind := range map[string]finding.Kind{
 		"starting backup\npg_dump: error: connection refused\n": finding.LogError,
 		"02:00:01 ERROR backup failed\n":                        finding.LogError,
@@ -36,6 +37,7 @@ func TestAJobThatOverwritesItsLogCountsEachNight(t *testing.T) {
 }
 
 func TestACodexTranscriptIsAsOldAsItsLastRecord(t *testing.T) {
+	t.Parallel()
 	for age, sessions := range map[time.Duration]int{time.Hour: 1, 8 * 24 * time.Hour: 0} {
 		home, begun := t.TempDir(), noon.AddDate(0, 0, -20)
 		records := fmt.Sprintf(`{"timestamp":%q,"type":"session_meta","payload":{"id":"0199","cwd":"/src"}}
@@ -49,6 +51,7 @@ func TestACodexTranscriptIsAsOldAsItsLastRecord(t *testing.T) {
 }
 
 func TestWhatLeavesAGateInDoubt(t *testing.T) {
+	t.Parallel()
 	const binary = "\x02\x03\x02\x03\x02\x03\x02\x03"
 	for name, c := range map[string]struct {
 		file, content, watched string
@@ -88,6 +91,7 @@ func TestWhatLeavesAGateInDoubt(t *testing.T) {
 }
 
 func TestAPrivateFolderIsNotSearchedForAPublicLog(t *testing.T) {
+	t.Parallel()
 	for private, want := range map[string]int64{"old": 1, "*.log*": 2} {
 		folder := t.TempDir()
 		path := filepath.Join(folder, "app.log")

@@ -43,6 +43,7 @@ func textsOf(lines []diagnostics.ContextLine) (texts []string) {
 }
 
 func TestLinesAroundAFinding(t *testing.T) {
+	t.Parallel()
 	const log = "INFO started\nWARN pool is nearly empty\nERROR query failed\nINFO recovered\n"
 	w, path := watchFile(t, "app.log", log)
 	f := w.only(finding.LogError)
@@ -62,6 +63,7 @@ func TestLinesAroundAFinding(t *testing.T) {
 }
 
 func TestContextIsBoundedAndMasksKeyBlocks(t *testing.T) {
+	t.Parallel()
 	body := strings.Repeat("c2hvcnQgbGluZQ42\n", 20)
 	key := "-----BEGIN RSA " + "PRIVATE KEY-----\n" + body + "-----END RSA " + "PRIVATE KEY-----\n"
 	routine := strings.Repeat("INFO served an order\n", 10_000)
@@ -74,11 +76,13 @@ func TestContextIsBoundedAndMasksKeyBlocks(t *testing.T) {
 }
 
 func TestLinesAfterACrashSkipItsTrace(t *testing.T) {
+	t.Parallel()
 	w, _ := watchFile(t, "app.log", "INFO pricing\nTraceback (most recent call last):\n  File \"cart.py\", line 2, in total\nKeyError: 'price'\nINFO restarted\n")
 	assert.Equal(t, []string{"INFO restarted"}, textsOf(w.context(t, w.only(finding.Crash)).After))
 }
 
 func TestEveryUnchangedHomeGivesItsContext(t *testing.T) {
+	t.Parallel()
 	for _, h := range allHomes(t) {
 		if len(h.Want) == 0 {
 			continue
@@ -95,6 +99,7 @@ func TestEveryUnchangedHomeGivesItsContext(t *testing.T) {
 }
 
 func TestStructuredCrashIsKnownByItsMessage(t *testing.T) {
+	t.Parallel()
 	w, _ := watchFile(t, "app.log", `{"level":"error","msg":"unhandled failure","error":"app: a.c:21: f: Assertion `+"`n > 0'"+` failed."}`+"\n"+`{"level":"info","msg":"up"}`+"\n")
 	c := w.context(t, slices.Collect(maps.Values(w.findings()))[0])
 	assert.Empty(t, c.Missing)
@@ -124,6 +129,7 @@ func failingSession(minute int) string {
 }
 
 func TestOddEndingAndItsSteps(t *testing.T) {
+	t.Parallel()
 	w, path := watchFile(t, "s1.jsonl", failingSession(0))
 	require.Empty(t, w.findings())
 	oddities := w.oddities()
@@ -142,6 +148,7 @@ func TestOddEndingAndItsSteps(t *testing.T) {
 }
 
 func TestOnlyWarningsNeverSeenBeforeAreOdd(t *testing.T) {
+	t.Parallel()
 	w, path := watchFile(t, "app.log", "WARN slow query took 5ms\nWARN user ada has no avatar\n")
 	assert.Empty(t, w.oddities())
 	appendTo(t, path, "WARN slow query took 90ms\nWARN user bob has no avatar\nINFO brand new\nWARN disk nearly full\n", contextNow)

@@ -27,6 +27,7 @@ func (w *watcher) alter(statements string) *watcher {
 }
 
 func TestAnUpgradeOfOpenCodeCountsNothingTwice(t *testing.T) {
+	t.Parallel()
 	before, after := loadHome(t, "opencode2-before-upgrade"), loadHome(t, "opencode2-upgraded")
 	for _, then := range []string{"SELECT 1", "DROP TABLE part; DROP TABLE message; DROP TABLE session"} {
 		w := before.laidOut(t).cycle(before.Now)
@@ -39,6 +40,7 @@ func TestAnUpgradeOfOpenCodeCountsNothingTwice(t *testing.T) {
 }
 
 func TestOpenCodeContentInRowsOfItsOwnOrWithNoTableForIt(t *testing.T) {
+	t.Parallel()
 	h := loadHome(t, "opencode2-loop")
 	for _, change := range []string{
 		"DROP TABLE session_part",
@@ -50,6 +52,7 @@ func TestOpenCodeContentInRowsOfItsOwnOrWithNoTableForIt(t *testing.T) {
 }
 
 func TestOpenCodeRetriesReuseOneRow(t *testing.T) {
+	t.Parallel()
 	h := loadHome(t, "opencode2-retrying")
 	w := h.laidOut(t).cycle(h.Now)
 	w.alter(`UPDATE session_message SET time_created = time_created + 660000, time_updated = time_updated + 660000,
@@ -58,6 +61,7 @@ func TestOpenCodeRetriesReuseOneRow(t *testing.T) {
 }
 
 func TestWhatADatabaseHoldsBesideIsNotRead(t *testing.T) {
+	t.Parallel()
 	const preview = "INSERT INTO session_message (id, session_id, type, seq, time_created, time_updated, data) VALUES ('m', 's', 'user', 1, 1, 1, '{}')"
 	for _, c := range []struct{ home, change, reason string }{
 		{"opencode2-healthy", `CREATE TABLE "turn ""3" (data); INSERT INTO "turn ""3" VALUES (1)`, `(turn "3)`},

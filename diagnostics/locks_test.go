@@ -28,6 +28,7 @@ func withoutLock(t *testing.T, version string) (h home, rollout string) {
 }
 
 func TestACodexSessionIsDeadOnceItsLockIsSwept(t *testing.T) {
+	t.Parallel()
 	for version, state := range map[string]string{"0.177.3": "died", "1.2.0": "died", "0.118.0": "stalled"} {
 		h, _ := withoutLock(t, version)
 		w := h.laidOut(t).cycle(h.Now)
@@ -37,6 +38,7 @@ func TestACodexSessionIsDeadOnceItsLockIsSwept(t *testing.T) {
 }
 
 func TestACodexSessionThatEndsDuringACycleHasNotDied(t *testing.T) {
+	t.Parallel()
 	h, rollout := withoutLock(t, "0.177.3")
 	w := h.laidOut(t)
 	w.prepare = func(*diagnostics.Scan) { appendTo(t, filepath.Join(w.settings.Home, rollout), "\n", h.Now) }
@@ -44,6 +46,7 @@ func TestACodexSessionThatEndsDuringACycleHasNotDied(t *testing.T) {
 }
 
 func TestCopiedCodexSessionsAreNotTakenForDead(t *testing.T) {
+	t.Parallel()
 	h, _ := withoutLock(t, "0.177.3")
 	w := h.laidOut(t)
 	require.NoError(t, os.RemoveAll(filepath.Join(w.settings.Home, ".codex/thread-writer-locks")))

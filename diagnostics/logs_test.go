@@ -29,6 +29,7 @@ func lineByLine(t *testing.T, log string, settings ...diagnostics.Log) *watcher 
 }
 
 func TestErrorLines(t *testing.T) {
+	t.Parallel()
 	w := lineByLine(t, `2026-12-21T10:00:00Z ERROR payment 7 was declined
 2026-12-21 10:00:01,500 [error] payment 81 was declined
 2026-12-21T10:00:02Z INFO retrying after error in payment 7
@@ -41,6 +42,7 @@ an error in prose
 }
 
 func TestEvidenceIsTheFirstAndLastLinesWithWhatLedUpToThem(t *testing.T) {
+	t.Parallel()
 	var log strings.Builder
 	for order := range 50 {
 		fmt.Fprintf(&log, "2026-12-21T10:%02d:00Z INFO order %d password=hunter2\n2026-12-21T10:%02d:01Z ERROR order %d failed\n", order, order, order, order)
@@ -58,6 +60,7 @@ func TestEvidenceIsTheFirstAndLastLinesWithWhatLedUpToThem(t *testing.T) {
 }
 
 func TestAWideningTemplateTakesItsFindingsAlong(t *testing.T) {
+	t.Parallel()
 	var log strings.Builder
 	for user := range strings.FieldsSeq("root admin oracle guest postgres ubuntu deploy backup jenkins nagios") {
 		fmt.Fprintf(&log, "2026-12-21T10:00:00Z ERROR login refused for user %s from the public gateway\n", user)
@@ -68,6 +71,7 @@ func TestAWideningTemplateTakesItsFindingsAlong(t *testing.T) {
 }
 
 func TestACrashTakesTheErrorLineThatIntroducesIt(t *testing.T) {
+	t.Parallel()
 	w := lineByLine(t, strings.Repeat(`2026-12-21 10:00:00,000 ERROR payment 7 was declined
 2026-12-21 10:00:01,000 ERROR Exception on /cart [GET]
 Traceback (most recent call last):
@@ -80,6 +84,7 @@ ZeroDivisionError: division by zero
 }
 
 func TestACrashTakesItsOwnErrorLinesAndNoOthers(t *testing.T) {
+	t.Parallel()
 	const (
 		lead = "2026-12-21 10:00:01 ERROR could not serve the cart\n"
 		node = "Error: boom\n    at total (/srv/shop/cart.js:4:9)\n"
@@ -102,6 +107,7 @@ func TestACrashTakesItsOwnErrorLinesAndNoOthers(t *testing.T) {
 }
 
 func TestAWidenedTitleKeepsItsProgram(t *testing.T) {
+	t.Parallel()
 	var log strings.Builder
 	for name := range strings.FieldsSeq("fig kiwi lime pear plum") {
 		fmt.Fprintf(&log, "Dec 21 10:00:00 web1 mailer[7]: delivery to the %s queue failed\n", name)
@@ -124,6 +130,7 @@ func TestAWidenedTitleKeepsItsProgram(t *testing.T) {
 }
 
 func TestADeadUpstreamIsOneFindingOnAllRoutes(t *testing.T) {
+	t.Parallel()
 	var log strings.Builder
 	for _, request := range []string{"GET /cart", "POST /cart", "GET /users/7"} {
 		fmt.Fprintf(&log, "10.0.0.1 - - [21/Dec/2026:10:00:00 +0000] \"%s HTTP/1.1\" 502 157\n", request)
@@ -134,6 +141,7 @@ func TestADeadUpstreamIsOneFindingOnAllRoutes(t *testing.T) {
 }
 
 func TestALineThatStandsForRepeatsCountsAsThem(t *testing.T) {
+	t.Parallel()
 	w := lineByLine(t, `Dec 21 10:00:00 web1 backup[7]: upload 4 failed
 Dec 21 10:00:05 web1 backup[7]: message repeated 5 times: [ upload 4 failed]
 Dec 21 10:00:09 web1 backup[7]: upload 5 failed
@@ -142,6 +150,7 @@ Dec 21 10:00:09 web1 backup[7]: upload 5 failed
 }
 
 func TestRulesAndIgnoreLists(t *testing.T) {
+	t.Parallel()
 	w := lineByLine(t, errorLine+`2026-12-21T10:00:01Z ERROR favicon.ico is missing
 2026-12-21T10:00:02Z INFO disk at 97%
 2026-12-21T10:00:03Z ERROR disk at 99%
@@ -157,6 +166,7 @@ func TestRulesAndIgnoreLists(t *testing.T) {
 }
 
 func TestAHomeMadeFormatInItsOwnZone(t *testing.T) {
+	t.Parallel()
 	pattern, err := diagnostics.CompileLogPattern(`^(?P<message>.*) ~ (?P<level>\w+) ~ (?P<time>.*)$`, "02.01.06 15h04")
 	require.NoError(t, err)
 	w := lineByLine(t, "pump stalled ~ error ~ 21.12.26 11h30\npump failed over ~ info ~ 21.12.26 11h31\n",
@@ -167,12 +177,14 @@ func TestAHomeMadeFormatInItsOwnZone(t *testing.T) {
 }
 
 func TestALogWithNoLevelsSaysThatTheyWereInferred(t *testing.T) {
+	t.Parallel()
 	w := lineByLine(t, "Dec 21 10:00:00 web1 backup[7]: started\nDec 21 10:00:05 web1 backup[7]: upload failed\n")
 	assert.Equal(t, "backup: upload failed", w.only(finding.LogError).Title.String())
 	assert.Contains(t, fmt.Sprint(w.cycle(noon).readings[0].Notes), "inferred")
 }
 
 func TestWhatIsNotTakenInIsCounted(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ log, reason string }{
 		"an only line with no end": {strings.TrimSpace(errorLine), "no line end"},
 		"a last line with no end":  {errorLine + "2026", "no line end"},

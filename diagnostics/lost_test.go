@@ -16,6 +16,7 @@ import (
 const quietLine = "2026-12-21T10:00:00Z INFO all is well in "
 
 func TestWhatCountsAsALostSource(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		watched, removed string
 		age              time.Duration
@@ -72,6 +73,7 @@ func TestWhatCountsAsALostSource(t *testing.T) {
 }
 
 func TestADeletedTranscriptIsNotLost(t *testing.T) {
+	t.Parallel()
 	h := loadHome(t, "copilot-healthy")
 	path, _ := h.transcriptOf()
 	for _, watched := range []string{"", ".", path} {
@@ -87,6 +89,7 @@ func TestADeletedTranscriptIsNotLost(t *testing.T) {
 }
 
 func TestACommandThatFailsIsLostUntilItIsDropped(t *testing.T) {
+	t.Parallel()
 	needPrograms(t, "cat")
 	path := filepath.Join(t.TempDir(), "output")
 	appendTo(t, path, quietLine+"\n", noon)
@@ -102,6 +105,7 @@ func TestACommandThatFailsIsLostUntilItIsDropped(t *testing.T) {
 }
 
 func TestALostFileEndsWhenTheConfigDropsIt(t *testing.T) {
+	t.Parallel()
 	path := filepath.Join(t.TempDir(), "app.log")
 	appendTo(t, path, quietLine+"\n", noon)
 	w := newWatcher(t, diagnostics.Settings{Paths: []string{path}, Complete: true}).cycle(noon)
@@ -116,6 +120,7 @@ func TestALostFileEndsWhenTheConfigDropsIt(t *testing.T) {
 }
 
 func TestALostFolderIsToldOfWithoutItsPrivateLogs(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	appendTo(t, filepath.Join(folder, "a-client.log"), quietLine+"a\n", noon)
 	appendTo(t, filepath.Join(folder, "shop.log"), quietLine+"b\n", noon)

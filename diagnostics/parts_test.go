@@ -16,6 +16,7 @@ import (
 )
 
 func TestARevertedThreadIsOneSession(t *testing.T) {
+	t.Parallel()
 	h := loadHome(t, "codex-reverted")
 	first := slices.Min(slices.Collect(maps.Keys(h.files)))
 	h.files[strings.Replace(first, "sessions/", "archived_sessions/", 1)] = h.files[first]
@@ -28,6 +29,7 @@ func TestARevertedThreadIsOneSession(t *testing.T) {
 }
 
 func TestACheckpointFollowsARevertedThread(t *testing.T) {
+	t.Parallel()
 	h := loadHome(t, "codex-reverted")
 	w := h.laidOut(t).cycle(h.Now)
 	note, err := diagnostics.NewCheckpoint(t.Context(), w.settings, w.verdict.Sessions[0], w.verdict.Sessions)

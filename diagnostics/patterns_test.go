@@ -21,6 +21,7 @@ func findPatterns(t *testing.T, log string, byLine bool) (*diagnostics.Patterns,
 }
 
 func TestPatternsSeePastHeaders(t *testing.T) {
+	t.Parallel()
 	// The first two lines of each log are one message, and the third is another.
 	for name, log := range map[string]string{
 		"columns before the time": `- 1767000000 K04-A1 2026-01-03-15.42.50.675872 K04-A1 SYS CORE INFO parity fault mended
@@ -41,6 +42,7 @@ COREFLT 1767000001 NULL 2026-01-03-15.42.51.675872 NULL SYS PROBE FATAL parity f
 }
 
 func TestPatternsReadGzip(t *testing.T) {
+	t.Parallel()
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
 	_, err := w.Write([]byte("took 1 ms\ntook 2 ms"))
@@ -56,6 +58,7 @@ func TestPatternsReadGzip(t *testing.T) {
 }
 
 func TestPatternsOwnUpToALineTheyLeftOut(t *testing.T) {
+	t.Parallel()
 	log := "first\n" + strings.Repeat("x", 17<<20) + "\nlast\n"
 	found, err := findPatterns(t, log, false)
 	require.NoError(t, err)

@@ -18,7 +18,8 @@ func link(t *testing.T, target, name string) string {
 	return name
 }
 
-func TestHostLogOfAPrivateProject(t *testing.T) {
+func TestPolyPilotLogOfAPrivateProject(t *testing.T) {
+	t.Parallel()
 	h := loadHome(t, "polypilot-watchdog-kill")
 	const project, log, roster = "/home/dev/project", ".polypilot/event-diagnostics.log", ".polypilot/active-sessions.json"
 	for name, c := range map[string]struct {
@@ -51,6 +52,7 @@ func TestHostLogOfAPrivateProject(t *testing.T) {
 }
 
 func TestRosterOfAPrivateProject(t *testing.T) {
+	t.Parallel()
 	h := loadHome(t, "polypilot-phantom-previous")
 	w := h.laidOut(t)
 	require.NoError(t, os.RemoveAll(filepath.Join(w.settings.Home, ".copilot")))
@@ -61,6 +63,7 @@ func TestRosterOfAPrivateProject(t *testing.T) {
 }
 
 func TestPrivacyHoldsThroughLinks(t *testing.T) {
+	t.Parallel()
 	root := t.TempDir()
 	file := filepath.Join(root, "client", "app.log")
 	appendTo(t, file, errorLine, noon)

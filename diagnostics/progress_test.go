@@ -14,6 +14,7 @@ import (
 )
 
 func TestProgressRisesWithinAFileAndSkipsUnchangedOnes(t *testing.T) {
+	t.Parallel()
 	dir, log := t.TempDir(), strings.Repeat("INFO all is well\n", 1000)
 	for _, name := range []string{"a.log", "b.log"} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(log), 0o600))

@@ -62,6 +62,7 @@ func (s *service) day() *service {
 }
 
 func TestSpike(t *testing.T) {
+	t.Parallel()
 	calm := func(s *service) *service { return s.runs(6*time.Hour, 100, 1).scanned() }
 	for name, c := range map[string]struct {
 		story func(*service) *service
@@ -90,6 +91,7 @@ func TestSpike(t *testing.T) {
 }
 
 func TestFlood(t *testing.T) {
+	t.Parallel()
 	bulk := strings.Repeat("retrying ", 1200)
 	flooded := newService(t).day().runs(2*time.Hour, 5, 0).scanned().writes(tenMinutes, 2000, 0, bulk).scanned()
 	assert.Contains(t, flooded.only(finding.LogFlood).Title.String(), "shop.log grew by 21 MB in 10 minutes")
@@ -102,6 +104,7 @@ func TestFlood(t *testing.T) {
 }
 
 func TestSilent(t *testing.T) {
+	t.Parallel()
 	steady := func(s *service) *service {
 		return s.runs(50*time.Hour, 10, 0).scanned().runs(tenMinutes, 10, 0).scanned()
 	}

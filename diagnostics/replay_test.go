@@ -29,6 +29,7 @@ const (
 // TestReplay writes each transcript as its agent did, by its own clock, with a cycle every 10 minutes. A finished file
 // hides the alarms that were raised on the way.
 func TestReplay(t *testing.T) {
+	t.Parallel()
 	root, alarmed, total, largest := homesFolder, 0, 0, 0
 	if *corpus != "" {
 		root = *corpus

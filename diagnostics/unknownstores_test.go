@@ -23,6 +23,7 @@ func homeWith(t *testing.T, file string, age time.Duration, exclude ...string) [
 }
 
 func TestAnUnknownStoreIsNotRead(t *testing.T) {
+	t.Parallel()
 	for file := range strings.FieldsSeq(`
 		.claude/sessions.db .claude/projects/p/ID.jsonl.zst .claude/projects/p/ID.json .claude/projects/p/ID/main.jsonl
 		.claude/conversations/p/1.json .claude/sessions/ID.jsonl
@@ -40,6 +41,7 @@ func TestAnUnknownStoreIsNotRead(t *testing.T) {
 }
 
 func TestWhatAgentsKeepBesideTheirSessionsIsNoNews(t *testing.T) {
+	t.Parallel()
 	for file := range strings.FieldsSeq(`
 		.claude/history.jsonl .claude/settings.json .claude/audit.jsonl .claude/sessions/47.json .claude/session-env/ID/a.json
 		.claude/plugins/p/sessions.db .claude/projects/p/sessions-index.json .claude/projects/p/memory/a.jsonl

@@ -3,9 +3,11 @@
 package crash
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -129,6 +131,17 @@ var programs = map[string]program{
 		}},
 }
 
+// slowPrograms run only in CI and in long runs.
+var slowPrograms = []string{"go race", "java", "address sanitizer", "thread sanitizer", "elixir", "erlang", "dotnet"}
+
+// toolChecks holds a command that shows that a tool works, for those where --version does not.
+var toolChecks = map[string]string{
+	"go":     "go version",
+	"javac":  "javac -version",
+	"erlc":   "erl -noshell -s init stop",
+	"dotnet": "dotnet --list-sdks | grep .",
+}
+
 var goCache = sync.OnceValues(exec.Command("go", "env", "GOCACHE").Output)
 
 // shell runs a script with a scratch home and a time limit. Only what finds the compilers and their caches is passed on.
@@ -155,8 +168,11 @@ func TestRealProgramsThatCrashTwiceMakeOneFinding(t *testing.T) {
 	for name, p := range programs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			skipWithout(t, p.needs, "timeout", "bash")
+			if slices.Contains(slowPrograms, name) && os.Getenv("SNAGWATCH_LONG") != "1" && os.Getenv("CI") != "true" {
+				t.Skip("it is slow to build or start: set SNAGWATCH_LONG=1")
+			}
 			dir := t.TempDir()
+			skipUnlessItRuns(t, dir, p.needs)
 			require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/programs")))
 			out, err := shell(t, dir, "5m", "set -e\n"+p.build)
 			require.NoError(t, err, out)
@@ -170,12 +186,11 @@ func TestRealProgramsThatCrashTwiceMakeOneFinding(t *testing.T) {
 	}
 }
 
-// skipWithout skips a test whose programs are missing, but fails it in CI.
-func skipWithout(t *testing.T, programs ...string) {
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			require.NotEqual(t, "true", os.Getenv("CI"), "%s is not installed", program)
-			t.Skipf("%s is not installed", program)
-		}
+// skipUnlessItRuns skips a test whose tool is missing or does not run, as a version manager's wrapper does not without
+// a toolchain. In CI it fails the test.
+func skipUnlessItRuns(t *testing.T, dir, tool string) {
+	if out, err := shell(t, dir, "1m", cmp.Or(toolChecks[tool], tool+" --version")); err != nil {
+		require.NotEqual(t, "true", os.Getenv("CI"), "%s does not run: %v: %s", tool, err, out)
+		t.Skipf("%s does not run: %v: %s", tool, err, out)
 	}
 }

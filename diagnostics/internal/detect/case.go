@@ -57,7 +57,7 @@ func (c *Case) Activity(member *session.Tree) redact.Text {
 	return redact.Text{}
 }
 
-// busy returns the session at or below member that has open work. A turn that the host has closed is not open.
+// busy returns the session at or below member that has open work. A turn that such an app has closed is not open.
 func (c *Case) busy(member *session.Tree) *session.Tree {
 	if c.Closed.After(c.Root.Moved()) {
 		return nil

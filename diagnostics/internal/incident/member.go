@@ -83,7 +83,7 @@ func byOnset(a, b *member) int {
 	return cmp.Or(cmp.Compare(a.source(), b.source()), cmp.Compare(a.opening().Offset, b.opening().Offset), cmp.Compare(a.ID, b.ID))
 }
 
-// near guards a link by session against a finding that spans many sessions and days, and against a host's errors,
+// near guards a link by session against a finding that spans many sessions and days, and against PolyPilot's errors,
 // which come and go in any long session.
 func (m *member) near(later *member) bool {
 	if m.Kind == finding.HostError && later.Kind == finding.HostError {

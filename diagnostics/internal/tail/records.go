@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/tidwall/gjson"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 )
 
 // A file of JSON records that are not one to a line is split into records in place of lines. It may be a list, a list
@@ -68,31 +68,33 @@ func afterComments(text []byte) []byte {
 
 // recordsStart returns where the records begin in the start of a file, which may be cut anywhere.
 func recordsStart(text string) (start int, found bool) {
-	top := gjson.Parse(text)
+	top := jsonview.Loose(text)
 	if top.IsArray() {
-		first := strings.TrimLeft(strings.TrimLeft(top.Raw[1:], jsonSpace), "{")
+		first := strings.TrimLeft(strings.TrimLeft(top.Raw()[1:], jsonSpace), "{")
 		return 0, strings.HasPrefix(strings.TrimLeft(first, jsonSpace), `"`)
 	}
 	if isRecord(top) {
-		firstLine, _, _ := strings.Cut(top.Raw, "\n")
+		firstLine, _, _ := strings.Cut(top.Raw(), "\n")
 		return 0, strings.TrimSpace(firstLine) == "{"
 	}
-	top.ForEach(func(_, value gjson.Result) bool {
-		start, found = value.Index, value.IsArray() && isRecord(value.Get("0"))
-		return !found
-	})
-	return start, found
+	for _, value := range top.ForEach {
+		if value.IsArray() && isRecord(value.Query("0")) {
+			return value.Offset(), true
+		}
+	}
+	return 0, false
 }
 
-func isRecord(object gjson.Result) (is bool) {
+func isRecord(object jsonview.Value) bool {
 	if !object.IsObject() {
 		return false
 	}
-	object.ForEach(func(key, _ gjson.Result) bool {
-		is = slices.Contains(recordKeys, strings.ToLower(key.Str))
-		return !is
-	})
-	return is
+	for key := range object.ForEach {
+		if slices.Contains(recordKeys, strings.ToLower(key)) {
+			return true
+		}
+	}
+	return false
 }
 
 // countLines returns the number of line ends between two offsets that are near the start of a file.
