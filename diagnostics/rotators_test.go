@@ -15,11 +15,16 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
+// needPrograms skips a test whose programs are missing or do not run, but fails it in CI.
 func needPrograms(t *testing.T, names ...string) {
 	for _, name := range names {
-		if _, err := exec.LookPath(name); err != nil {
-			require.Empty(t, os.Getenv("CI"), "%s is missing", name)
-			t.Skipf("%s is missing", name)
+		_, err := exec.LookPath(name)
+		if err == nil && name == "python3" { // a version manager's wrapper may have no interpreter behind it
+			err = exec.CommandContext(t.Context(), name, "--version").Run()
+		}
+		if err != nil {
+			require.Empty(t, os.Getenv("CI"), "%s does not run: %v", name, err)
+			t.Skipf("%s does not run: %v", name, err)
 		}
 	}
 }
@@ -52,7 +57,12 @@ func TestRealRotators(t *testing.T) {
 		"python by time":      {"python3", python("TimedRotatingFileHandler('app.log')")},
 		"zip":                 {"python3", "python3 -m zipfile -c app-$N.log.zip app.log; rm app.log"},
 	} {
-		for _, watched := range []string{"app.log", "app.lo[g]", "."} {
+		forms := []string{"app.log", "app.lo[g]", "."}
+		if !longRun() {
+			i := len(name) % len(forms)
+			forms = forms[i : i+1]
+		}
+		for _, watched := range forms {
 			t.Run(name+" "+watched, func(t *testing.T) {
 				t.Parallel()
 				needPrograms(t, strings.Fields(c.needs)...)

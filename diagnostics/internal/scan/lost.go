@@ -175,8 +175,8 @@ func (s *Scan) saveLoss(src *source.Source, next *source.Loss) (changed bool, er
 	return changed, err
 }
 
-// judgeLosses raises one condition for each subject, under a source that is not private if there is one. Unlike any other, it
-// rests on a source that was not read.
+// judgeLosses raises one condition for each subject, under a source that is not private if there is one. Unlike any
+// other, it rests on a source that was not read.
 func (j *judgement) judgeLosses(sources []*source.Source) {
 	chosen := map[redact.Text]*source.Source{}
 	for _, src := range sources {

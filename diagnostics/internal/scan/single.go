@@ -20,7 +20,9 @@ import (
 // ReadTranscript reads one transcript outside a cycle, and adds it to the sources. It saves nothing, and passes the
 // faults that it finds to found, which may be nil. Format is nil unless a cycle has told it. It fails unless the source
 // holds a session. Gaps says what part of it could not be read.
-func (s *Scan) ReadTranscript(ctx context.Context, key string, format *transcript.Format, found func([]finding.Occurrence)) (gaps []redact.Text, err error) {
+func (s *Scan) ReadTranscript(
+	ctx context.Context, key string, format *transcript.Format, found func([]finding.Occurrence),
+) (gaps []redact.Text, err error) {
 	path, row := key, ""
 	if i := strings.LastIndex(key, source.RowSeparator); i >= 0 && format != nil && format.Database != nil && !tail.IsFile(key) {
 		path, row = key[:i], key[i+1:]

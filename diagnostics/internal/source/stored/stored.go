@@ -2,7 +2,7 @@
 // kinds share, and its content under the key of its kind:
 //
 //	{"version":1,"format":"claude","transcript":{...}}
-//	{"version":1,"format":"plain","log":{...},"command":{...}}
+//	{"version":1,"format":"text","log":{...},"command":{...}}
 package stored
 
 import (
