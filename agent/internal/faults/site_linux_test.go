@@ -91,6 +91,7 @@ func read(t *testing.T, path string) string {
 func (s *site) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(s.program[0], slices.Concat(s.program[1:], args, []string{"--state", s.state})...)
 	cmd.Env = append([]string{asProgram + "=1", "HOME=" + s.home, "PATH=" + os.Getenv("PATH"), "TZ=UTC", "GORACE=atexit_sleep_ms=0"}, s.env...)
+	cmd.Env = append(cmd.Env, "GOCOVERDIR="+os.Getenv("GOCOVERDIR")) // without it, go test -cover has the program warn
 	if !s.date.IsZero() {
 		cmd.Env = append(cmd.Env, dateVariable+"="+s.date.Format(time.RFC3339))
 	}

@@ -21,13 +21,14 @@ func CI() bool { return os.Getenv("CI") == "true" || startedInCI }
 // Long reports whether tests are to go on for longer.
 func Long() bool { return os.Getenv("SNAGWATCH_LONG") == "1" }
 
-// Thorough reports whether the costly variants of tests are to run too: in CI, and with SNAGWATCH_LONG.
-func Thorough() bool { return CI() || Long() }
+// Thorough reports whether the costly variants of tests are to run too: in CI and with SNAGWATCH_LONG, but never with
+// -short.
+func Thorough() bool { return (CI() || Long()) && !testing.Short() }
 
-// Costly skips a test unless the run is [Thorough] and not -short. The reason says what takes the time.
+// Costly skips a test unless the run is [Thorough]. The reason says what takes the time.
 func Costly(t testing.TB, reason string) {
 	t.Helper()
-	if testing.Short() || !Thorough() {
+	if !Thorough() {
 		t.Skip(reason + "; it runs with SNAGWATCH_LONG=1 or CI=true, and without -short")
 	}
 }
