@@ -15,7 +15,7 @@ var digestNames = map[string]string{"nightly": "0 5 * * *", "weekly": "0 5 * * M
 // Digest is about the summary of what has changed.
 type Digest struct {
 	// Schedule is "off", "nightly", "weekly" or a cron expression.
-	Schedule string `toml:"schedule"`
+	Schedule string `toml:"schedule" default:"off"`
 }
 
 // Parse returns the schedule, or nil if it is off. Unless it names a zone, it keeps that of the time that it is given.

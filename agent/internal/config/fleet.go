@@ -38,11 +38,11 @@ type Fleet struct {
 	URL string `toml:"url"`
 	// Host is empty for the name that the state folder last used, or else the machine's.
 	Host     string `toml:"host"`
-	Presence string `toml:"presence"`
+	Presence string `toml:"presence" default:"always"`
 	// SilentAfter is how long this host may go without reporting. Zero is three runs of its schedule.
 	SilentAfter Duration `toml:"silent_after"`
 	// Lease is how long a host that died at a job holds up the others.
-	Lease Duration `toml:"lease"`
+	Lease Duration `toml:"lease" default:"1m"`
 }
 
 // Presences returns the values of fleet.presence.

@@ -158,7 +158,8 @@ func misfit(key string, t reflect.Type, value *unstable.Node) string {
 	case t == reflect.TypeFor[Temperature]() && value.Kind == unstable.String:
 		return ""
 	case t == reflect.TypeFor[Temperature](), t.Kind() == reflect.Float64:
-		if words = "a number, with no quotes"; value.Kind == unstable.Float {
+		words = "a number, with no quotes"
+		if value.Kind == unstable.Float {
 			return ""
 		}
 	case t.Kind() == reflect.String:

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -134,7 +135,7 @@ func (c *Config) resolve(configDir, home string) (mistakes []mistake) {
 	if abs, err := filepath.Abs(configDir); err == nil {
 		configDir = abs
 	}
-	one := func(key string, path *string, floats bool) {
+	resolve := func(key string, path *string, anywhere bool) {
 		first, rest, _ := strings.Cut(filepath.ToSlash(*path), "/")
 		switch {
 		case strings.TrimSpace(*path) == "" || *path == "-":
@@ -143,43 +144,34 @@ func (c *Config) resolve(configDir, home string) (mistakes []mistake) {
 			mistakes = append(mistakes, mistake{key: key, problem: `"~" is unknown, as the environment names no home folder; write the path in full`})
 		case first == "~":
 			*path = filepath.Join(home, rest)
-		case filepath.IsAbs(*path), floats && first == "**":
+		case filepath.IsAbs(*path), anywhere && first == "**":
 			*path = filepath.Clean(*path)
-		case floats && first != "." && first != "..":
+		case anywhere && first != "." && first != "..":
 			*path = filepath.Join("**", *path)
 		default:
 			*path = filepath.Join(configDir, *path)
 		}
 	}
-	each := func(key string, paths []string, floats bool) {
-		for i := range paths {
-			one(key, &paths[i], floats)
+	eachKey(c, func(key string, tag reflect.StructTag, value reflect.Value) {
+		if tag.Get("path") == "" || value.IsZero() {
+			return
 		}
-	}
-	optional := func(key string, path *string, floats bool) {
-		if *path != "" {
-			one(key, path, floats)
+		anywhere := tag.Get("path") == "anywhere"
+		switch field := value.Addr().Interface().(type) {
+		case *string:
+			resolve(key, field, anywhere)
+		case *[]string:
+			for i := range *field {
+				resolve(key, &(*field)[i], anywhere)
+			}
 		}
-	}
-	each("sources.paths", c.Sources.Paths, false)
-	each("sources.exclude", c.Sources.Exclude, true)
-	each("sources.private", c.Sources.Private, true)
-	each("fix.sandbox.read_only", c.Fix.Sandbox.ReadOnly, false)
-	if !remote.MatchString(c.Fix.Repository) {
-		optional("fix.repository", &c.Fix.Repository, false)
-	}
-	for i := range c.Logs {
-		optional(entry("log", i)+"match", &c.Logs[i].Match, true)
-	}
-	for i := range c.Rules {
-		optional(entry("rule", i)+"source", &c.Rules[i].Source, true)
-	}
-	for i := range c.Probes {
-		optional(entry("probe", i)+"pid_file", &c.Probes[i].PIDFile, false)
+	})
+	if c.Fix.On() && !remote.MatchString(c.Fix.Repository) {
+		resolve("fix.repository", &c.Fix.Repository, false)
 	}
 	for i, command := range c.Commands {
 		if len(command.Args) > 0 && programPath.MatchString(command.Args[0]) {
-			one(entry("command", i)+"args", &command.Args[0], false)
+			resolve(entry("command", i)+"args", &command.Args[0], false)
 		}
 	}
 	return mistakes

@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -158,15 +159,22 @@ func TestStarterShowsEveryKeyAndChangesNothing(t *testing.T) {
 		}
 	}
 
-	cfg, _, err = load(t, everything)
+	_, _, err = load(t, everything)
 	require.NoError(t, err)
-	cfg.Sources, cfg.Redact, cfg.Model.Name, cfg.Model.URL = Sources{}, Redact{}, "", "" // the examples
-	m := &cfg.Model
-	m.Provider, m.KeyEnv, m.APIVersion, m.ContextTokens, m.InputPrice, m.OutputPrice, cfg.Fix.Model = "", "", "", 0, 0, 0, Choice{}
-	fix, box := &cfg.Fix, &cfg.Fix.Sandbox
-	fix.Repository, fix.Base, fix.Policy.Allow, fix.Policy.Deny, fix.Forge = "", "", nil, nil, Forge{TokenEnv: fix.Forge.TokenEnv}
-	box.Image, box.Setup, box.Lint, box.Test, box.TestOne, box.Env, box.SetupEnv, box.ReadOnly = "", nil, nil, nil, nil, nil, nil, nil
-	cfg.Heartbeat, cfg.Notify, cfg.Fleet = Heartbeat{}, nil, Fleet{Presence: cfg.Fleet.Presence, Lease: cfg.Fleet.Lease}
-	cfg.Logs, cfg.Rules, cfg.Commands, cfg.Probes = nil, nil, nil, nil
+}
+
+func TestWhatTheStarterDoesNotCallAnExampleIsTheDefault(t *testing.T) {
+	sections, _, _ := strings.Cut(Starter, "\n#[[") // the repeated tables are all examples
+	examples := regexp.MustCompile(`(An example|Examples):\n(#\w.*\n)+`)
+	settings := commentedSetting.ReplaceAllString(examples.ReplaceAllString(sections, "\n"), "$1")
+	cfg, _, err := load(t, settings)
+	require.NoError(t, err)
 	assert.Equal(t, Default(), cfg)
+
+	shown, _ := checkKeys([]byte(settings))
+	eachKey(&cfg, func(key string, _ reflect.StructTag, value reflect.Value) {
+		if !value.IsZero() {
+			assert.Contains(t, shown, key, "its default is shown as an example")
+		}
+	})
 }

@@ -146,7 +146,8 @@ func (c Config) checkNotifications(l *checklist) {
 			l.require(false, at+"type", "is missing; give one of %s", strings.Join(notifyTypes, ", "))
 			continue
 		}
-		if l.oneOf(at+"type", n.Type, notifyTypes); !slices.Contains(notifyTypes, n.Type) {
+		l.oneOf(at+"type", n.Type, notifyTypes)
+		if !slices.Contains(notifyTypes, n.Type) {
 			continue
 		}
 		l.require(sourceName.MatchString(n.Label()), at+"name", `must be 1 to 64 letters, digits and . _ @ -, like "team"`)

@@ -2,8 +2,10 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 // Home returns the user's home folder, or "" if the environment names none.
@@ -21,6 +23,18 @@ func StateDir(getenv func(string) string) (string, error) {
 		return "", invalid("no place for the state folder, as the environment names no home folder; pass --state DIR")
 	}
 	return dir, nil
+}
+
+// AbsPath makes a path that a person typed absolute. It expands "~", which shells leave alone in --state=~/x and in quotes.
+func AbsPath(path string, getenv func(string) string) (string, error) {
+	if path == "" {
+		return "", errors.New("the path is empty; name one, or leave the flag out")
+	}
+	first, rest, _ := strings.Cut(filepath.ToSlash(path), "/")
+	if first == "~" && Home(getenv) != "" {
+		path = filepath.Join(Home(getenv), rest)
+	}
+	return filepath.Abs(path)
 }
 
 // platform knows one operating system's conventions. The XDG variables are obeyed on all of them.

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // Provider names a kind of model server. docs/reference/providers.md says how each differs.
@@ -29,12 +27,8 @@ const (
 	// ownKeyEnv holds the key of a server that has no variable by convention.
 	ownKeyEnv = "SNAGWATCH_MODEL_KEY"
 	// ollamaPort tells Ollama on any host. llama.cpp's port is too common to tell anything.
-	ollamaPort = "11434"
-	// minContextTokens holds the least prompt and answer of a fix.
-	minContextTokens = minFixPromptTokens + minFixAnswerTokens
-	maxTemperature   = 2
-	// maxPrice, for a million tokens, is high enough for any currency.
-	maxPrice = 1e9
+	ollamaPort     = "11434"
+	maxTemperature = 2
 )
 
 // preset is a provider's defaults. One with domains is a hosted service.
@@ -55,12 +49,6 @@ var providerPresets = []preset{
 	{provider: LlamaCpp, url: "http://127.0.0.1:8080/v1", keyEnv: "LLAMA_API_KEY"},
 	{provider: Generic, keyEnv: "OPENAI_API_KEY"},
 }
-
-var (
-	responseFormats  = []string{"auto", "json_schema", "json_object", "none"}
-	reasoningEfforts = []string{"auto", "unset", "none", "minimal", "low", "medium", "high", "xhigh", "max"}
-	apiVersion       = lazy.MustCompile(`^(\d{4}-\d\d-\d\d(-preview)?)?$`)
-)
 
 // Providers returns the names that model.provider takes.
 func Providers() (names []string) {
@@ -132,7 +120,7 @@ func (m Model) fitted(usualPrompt, usualAnswer int) Model {
 		m.AnswerTokens = min(usualAnswer, max(context/4, context-m.PromptTokens))
 	}
 	if m.PromptTokens == usualPrompt {
-		m.PromptTokens = min(usualPrompt, max(context-m.AnswerTokens, minPromptTokens))
+		m.PromptTokens = min(usualPrompt, max(context-m.AnswerTokens, int(minimum[Model]("PromptTokens"))))
 	}
 	return m
 }
@@ -155,41 +143,4 @@ func (t *Temperature) UnmarshalText(text []byte) error {
 func (t Temperature) Number() (float64, bool) {
 	number, err := strconv.ParseFloat(string(t), 64)
 	return number, err == nil && 0 <= number && number <= maxTemperature
-}
-
-// check takes an empty value for one that is not set. It quotes neither the URL nor the variable, as either may hold a key.
-func (c Choice) check(l *checklist, at string) {
-	choice := func(key, value string, choices []string) {
-		if value != "" {
-			l.oneOf(at+key, value, choices)
-		}
-	}
-	choice("provider", string(c.Provider), Providers())
-	choice("limit_field", c.LimitField, limitFields)
-	choice("response_format", c.ResponseFormat, responseFormats)
-	choice("reasoning_effort", c.ReasoningEffort, reasoningEfforts)
-	l.require(c.URL == "" || isWebURL(c.URL), at+"url", "must start with http:// or https:// and name a host, like http://localhost:11434/v1")
-	l.require(c.KeyEnv == "" || variableName.MatchString(c.KeyEnv), at+"key_env",
-		"must be the name of an environment variable, like OPENAI_API_KEY, and not what it holds")
-	owner := recognise(c.URL)
-	l.require(c.URL == "" || !owner.hosted() || slices.Contains([]Provider{"", Generic, owner}, c.Provider), at+"provider",
-		"is %q, but the URL is that of %s, which would get the other's key; remove one of the two", c.Provider, owner)
-	l.require(apiVersion.MatchString(c.APIVersion), at+"api_version", `must be a dated version of Azure's API, like "2024-10-21"`)
-	_, number := c.Temperature.Number()
-	l.require(number || slices.Contains([]Temperature{"", "auto", "none"}, c.Temperature), at+"temperature",
-		`must be a number from 0 to %d, "auto" or "none"`, maxTemperature)
-	if c.ContextTokens != 0 {
-		l.atLeast(at+"context_tokens", int64(c.ContextTokens), minContextTokens)
-	}
-	const price = "must be the price of a million tokens, like 0.15"
-	l.require(0 <= c.InputPrice && c.InputPrice <= maxPrice, at+"input_price", price)
-	l.require(0 <= c.OutputPrice && c.OutputPrice <= maxPrice, at+"output_price", price)
-}
-
-// checkWhole finds what is missing once flags and fallbacks have had their say.
-func (m Model) checkWhole(l *checklist, section string) {
-	l.require(m.Name != "" || m.URL == "" && m.Provider == "", "",
-		"a model URL or provider is set but no model is named; pass --model NAME, or set name under [%s] in the config", section)
-	l.require(m.BaseURL() != "", "", "the provider %s has no usual URL; pass --model-url URL, or set url under [%s] in the config", m.Provider, section)
-	l.require(m.APIVersion == "" || m.Server() == Azure, section+".api_version", `is only for Azure; remove it, or set provider = "azure"`)
 }

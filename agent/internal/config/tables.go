@@ -29,9 +29,9 @@ var (
 	sourceName = lazy.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,63}$`)
 )
 
-// Log says how to read the logs that Match selects. Load resolves Match as it does an exclusion.
+// Log says how to read the logs that Match selects.
 type Log struct {
-	Match       string   `toml:"match"`
+	Match       string   `toml:"match" path:"anywhere"`
 	Timezone    string   `toml:"timezone"`
 	DayFirst    bool     `toml:"day_first"`
 	Pattern     string   `toml:"pattern"`
@@ -47,7 +47,7 @@ type Rule struct {
 	Match    string `toml:"match"`
 	Severity string `toml:"severity"`
 	Remedy   string `toml:"remedy"`
-	Source   string `toml:"source"`
+	Source   string `toml:"source" path:"anywhere"`
 }
 
 // Command is a program whose output is a log.
@@ -61,7 +61,7 @@ type Command struct {
 // Probe names something that should be up.
 type Probe struct {
 	Name    string `toml:"name"`
-	PIDFile string `toml:"pid_file"`
+	PIDFile string `toml:"pid_file" path:"file"`
 	Process string `toml:"process"`
 	TCP     string `toml:"tcp"`
 	HTTP    string `toml:"http"`

@@ -14,22 +14,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
-const (
-	maxRetries = 10
-	// maxMoreRounds is enough to ask for everything on the menu.
-	maxMoreRounds = 4
-	// minPromptTokens leaves room for the instructions and some evidence.
-	minPromptTokens = 1000
-	// minAnswerTokens leaves room for a cause, a next step and one quote.
-	minAnswerTokens = 100
-)
-
-var (
-	limitFields = []string{"auto", "max_tokens", "max_completion_tokens"}
-	// languageName keeps the setting, which stands among the model's instructions, to a name.
-	languageName = lazy.MustCompile(`^[\pL\pM ()-]{0,40}$`)
-	variableName = lazy.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-)
+var variableName = lazy.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // mistake is one thing wrong with a config. Its key or its line may be unknown.
 type mistake struct {
@@ -80,10 +65,6 @@ func (l *checklist) oneOf(key, value string, choices []string) {
 	l.require(slices.Contains(choices, value), key, "%q is not one of %s; did you mean %q?", value, strings.Join(choices, ", "), nearest(value, choices))
 }
 
-func (l *checklist) between(key string, value, least, most int) {
-	l.require(least <= value && value <= most, key, "%d is not from %d to %d", value, least, most)
-}
-
 func (l *checklist) globs(key string, globs []string) {
 	for _, glob := range globs {
 		l.require(doublestar.ValidatePattern(filepath.ToSlash(glob)), key, "%q is not a valid glob; close each [ and {", glob)
@@ -107,11 +88,7 @@ func (c Config) mistakes() []mistake {
 	l.require(err == nil, "schedule", "%v", err)
 	_, err = c.Digest.Parse()
 	l.require(err == nil, "digest.schedule", "%v", err)
-	l.globs("sources.exclude", c.Sources.Exclude)
-	l.globs("sources.private", c.Sources.Private)
-	l.patterns("redact.patterns", c.Redact.Patterns)
-	l.patterns("redact.keep", c.Redact.Keep)
-	l.atLeast("reports.keep", int64(c.Reports.Keep), 1)
+	eachKey(&c, l.checkTags)
 	c.compile(&l)
 	c.Fix.check(&l)
 	c.Fleet.check(&l, "fleet.url", "fleet.host", "fleet.presence")
@@ -120,18 +97,8 @@ func (c Config) mistakes() []mistake {
 		"names the model's key or the forge's token, which no install script may see; give the registry a token of its own")
 	l.require(!slices.ContainsFunc(c.Fix.Sandbox.SetupEnv, c.Fleet.namesPassword), "fix.sandbox.setup_env",
 		"names a variable that the fleet's password is read from, which no install script may see; use another name")
-
-	m := c.Model
-	m.choice().check(&l, "model.")
+	c.Model.check(&l)
 	c.Fix.Model.check(&l, "fix.model.")
-	l.between("model.retries", m.Retries, 0, maxRetries)
-	l.atLeast("model.prompt_tokens", int64(m.PromptTokens), minPromptTokens)
-	l.atLeast("model.answer_tokens", int64(m.AnswerTokens), minAnswerTokens)
-	l.atLeast("model.daily_calls", int64(m.DailyCalls), 1)
-	l.atLeast("model.daily_tokens", m.DailyTokens, 1)
-	l.between("model.more_rounds", m.MoreRounds, 0, maxMoreRounds)
-	l.atLeast("model.daily_reviews", int64(m.DailyReviews), 0)
-	l.require(m.Language == "" || languageName.MatchString(m.Language), "model.language", "must be the name of a language in at most 40 letters, like German")
 	return l
 }
 

@@ -10,7 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -23,14 +23,15 @@ import (
 
 var newFixture = flag.String("fixture", "", "write a new folder of this name under "+upgrades)
 
+// commentedSetting matches the start of a setting or a heading in the starter config, which shows every key.
+var commentedSetting = regexp.MustCompile(`(?m)^#([\w[])`)
+
 func TestWriteFixture(t *testing.T) {
 	fixture, draft := filepath.Join(upgrades, *newFixture), t.TempDir()
 	if *newFixture == "" { // it only shows that one could be written
 		fixture = filepath.Join(t.TempDir(), "fixture")
 	}
 	require.NoDirExists(t, fixture, "a fixture is never replaced")
-	everyKey := filepath.Join("testdata", configName)
-	require.Empty(t, unset("", read(t, everyKey), reflect.TypeFor[config.Config]()), "add these keys to %s", everyKey)
 
 	s := atFixedHome(t)
 	want := s.live(newPeers(t))
@@ -53,36 +54,13 @@ func TestWriteFixture(t *testing.T) {
 	expected, err := json.Marshal(want)
 	require.NoError(t, err)
 	s.requireNeutral(expectationName, string(expected))
-	for name, content := range map[string][]byte{configName: []byte(read(t, everyKey)), homeName: home, expectationName: expected} {
+	everyKey := commentedSetting.ReplaceAllString(config.Starter, "$1")
+	for name, content := range map[string][]byte{configName: []byte(everyKey), homeName: home, expectationName: expected} {
 		require.NoError(t, os.WriteFile(filepath.Join(draft, name), content, 0o600))
 	}
 	if t.Run("opens", func(t *testing.T) { opensWhole(t, draft) }) {
 		require.NoError(t, os.CopyFS(fixture, os.DirFS(draft)))
 	}
-}
-
-// unset lists the keys of a section that a config, which has one header for each table and no dotted keys, leaves out.
-func unset(table, text string, section reflect.Type) (keys []string) {
-	set, current := map[string]bool{}, ""
-	for line := range strings.Lines(text) {
-		if strings.HasPrefix(line, "[") {
-			current = strings.Trim(line, "[]\n") + "."
-		} else if key, _, ok := strings.Cut(line, " = "); ok {
-			set[current+key] = true
-		}
-	}
-	for field := range section.Fields() {
-		key, kind := table+field.Tag.Get("toml"), field.Type
-		if kind.Kind() == reflect.Slice {
-			kind = kind.Elem()
-		}
-		if kind.Kind() == reflect.Struct && kind != reflect.TypeFor[config.Duration]() {
-			keys = append(keys, unset(key+".", text, kind)...)
-		} else if !set[key] {
-			keys = append(keys, key)
-		}
-	}
-	return keys
 }
 
 // live gives the state some of everything, and leaves its sources half written.
