@@ -12,6 +12,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/snagwatch/snagwatch/agent/internal/doctor"
 )
 
 // noExitDelay stops the race detector from sleeping for a second as each command exits.
@@ -76,4 +78,4 @@ func send(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // No test may look at this machine's own logs. The test binary is also the snagwatch that the tests run.
-func init() { systemLogFolders = nil }
+func init() { doctor.SystemLogFolders = nil }

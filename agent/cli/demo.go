@@ -1,9 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"time"
 
@@ -12,82 +12,72 @@ import (
 	"github.com/snagwatch/snagwatch/agent"
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/demo"
+	"github.com/snagwatch/snagwatch/agent/internal/exit"
+	"github.com/snagwatch/snagwatch/agent/internal/process"
+	"github.com/snagwatch/snagwatch/agent/internal/terminal"
+	"github.com/snagwatch/snagwatch/agent/internal/view"
+	"github.com/snagwatch/snagwatch/agent/internal/workspace"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 func (p *program) demoCommand() *cobra.Command {
 	var opt agent.Options
-	var out output
-	var fix bool
-	cmd := &cobra.Command{
-		Use:   "demo",
-		Short: "Print a report on built-in recordings; needs no key, network or config",
-		Long: `Demo runs a real scan over recorded sessions and logs, in a temporary folder that it then removes.
-It reads none of your files. One incident has an explanation from a script that stands in for a
-model; with --model, a real one explains them all.
-
-With --fix it walks the fix lane instead: a small program really crashes, and a scripted fix is
-proved in the sandbox. It asks before it approves; with no terminal it prints the command to go on
-with. That demo keeps its folder.`,
-		Example: `  snagwatch demo
-  snagwatch demo --dry-run
-  snagwatch demo --fix
-  snagwatch demo --model llama3.2 --model-url http://localhost:11434/v1`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if p.configFile != "" || p.stateDir != "" {
-				return fmt.Errorf("%w: the demo has a config and a state of its own; leave out --config and --state", errUsage)
-			}
-			if !fix {
-				return p.demo(cmd.Context(), opt, out)
-			}
-			if opt.DryRun || out.format != "text" {
-				return fmt.Errorf("%w: demo --fix is a walk-through in text, and pushes only if you approve; leave out --dry-run and --format", errUsage)
-			}
-			return interruptible(cmd.Context(), func(ctx context.Context) error { return p.demoFix(ctx, opt) })
-		},
-	}
-	addModelFlags(cmd, &opt)
+	var format string
+	var walk bool
+	cmd := command("demo", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		switch {
+		case p.configFile != "" || p.stateDir != "":
+			return exit.Usagef("the demo has a config and a state of its own; leave out --config and --state")
+		case !walk:
+			return p.demo(ctx, opt, format)
+		case opt.DryRun || format != "text":
+			return exit.Usagef("demo --fix is a walk-through in text, and pushes only if you approve; leave out --dry-run and --format")
+		}
+		return p.demoFix(ctx, chosenModel(opt))
+	})
+	addModelFlags(cmd, &opt, explainingModel)
 	cmd.Flags().BoolVar(&opt.DryRun, "dry-run", false, "show the exact prompts, and send none")
-	cmd.Flags().BoolVar(&fix, "fix", false, "walk the fix lane on a small buggy program, with a real sandbox and a local git remote")
-	out.addFormatFlag(cmd)
+	cmd.Flags().BoolVar(&walk, "fix", false, "walk the fix lane on a small buggy program, with a real sandbox and a local git remote")
+	addFormatFlag(cmd, &format, richFormats...)
 	return cmd
 }
 
-func (p *program) demo(ctx context.Context, opt agent.Options, out output) error {
-	scripted := opt.Model == "" && opt.Provider == "" && opt.ModelURL == ""
-	rep, err := p.scanRecordings(ctx, opt, scripted)
+func (p *program) demo(ctx context.Context, opt agent.Options, format string) error {
+	time.Local = time.UTC // PolyPilot writes some times in the machine's zone, which was UTC for the recordings
+	scripted := chosenModel(opt) == config.Choice{}
+	stage, err := demo.Open(scripted)
 	if err != nil {
 		return err
 	}
-	viewOpt := p.viewOptions()
-	viewOpt.Unsaved, viewOpt.Sample, viewOpt.DryRun = true, true, opt.DryRun
-	viewOpt.Remark = "This is a demo on recorded sessions, so its commands and paths do not apply to this machine. "
-	if scripted && !opt.DryRun {
-		viewOpt.Remark += "The explanation is scripted: no real model was asked. "
+	opt.ConfigFile, opt.StateDir, opt.Now = stage.ConfigFile, stage.StateDir, stage.Now
+	opt.Getenv = stage.Environment(chosenModel(opt), os.Getenv)
+	p.redactor, _ = config.Default().Redactor(opt.Getenv) // the built-in rules cannot fail to compile
+	opt.Log = terminal.Logger(p.redactor)
+	var rep *report.Report
+	err = process.Interruptible(ctx, scanAgain, func(ctx context.Context) (err error) {
+		rep, err = runOnce(ctx, opt)
+		return cmp.Or(err, ctx.Err())
+	})
+	// The stage is cleared before anything is printed, since a closed pipe would end the process on the spot.
+	if err := errors.Join(err, stage.Close()); err != nil {
+		return err
 	}
-	viewOpt.Remark += "For your own sessions, run `snagwatch scan`."
-	return p.printReport(out, rep, viewOpt)
+	viewOpt := p.viewOptions()
+	viewOpt.Unsaved, viewOpt.Sample = true, true
+	viewOpt.DryRun = opt.DryRun
+	viewOpt.Remark = demo.Remark(scripted && !opt.DryRun)
+	return p.printReport(format, rep, viewOpt)
 }
 
-// scanRecordings clears the stage before anything is printed, since a closed pipe would end the process on the spot.
-func (p *program) scanRecordings(ctx context.Context, opt agent.Options, scripted bool) (_ *report.Report, err error) {
-	time.Local = time.UTC // PolyPilot writes some times in the machine's zone, which was UTC for the recordings
-	stage, err := demo.Open(scripted)
-	if err != nil {
-		return nil, err
+func (p *program) demoFix(ctx context.Context, model config.Choice) error {
+	walk := demo.Walk{Model: model, Terminal: terminal.Stdout(p.color)}
+	walk.Open = func(shop *demo.Shop, model config.Choice) (*workspace.Workspace, view.Options, error) {
+		p.configFile, p.stateDir = shop.ConfigFile, shop.StateDir
+		w, err := p.fixWorkspace(model)
+		return w, p.viewOptions(), err
 	}
-	defer func() { err = errors.Join(err, stage.Close()) }()
-
-	env, defaults := map[string]string{"HOME": stage.Home}, config.Default()
-	if !scripted {
-		defaults.Choose(config.Flags(opt.Model, opt.Provider, opt.ModelURL))
-		env[defaults.Model.KeyVariable()] = os.Getenv(defaults.Model.KeyVariable())
+	walk.Scan = func(ctx context.Context) (*report.Report, error) {
+		return runOnce(ctx, agent.Options{ConfigFile: p.configFile, StateDir: p.stateDir, Log: terminal.Logger(p.redactor)})
 	}
-	opt.Getenv = func(name string) string { return env[name] }
-	if p.redactor, err = defaults.Redactor(opt.Getenv); err != nil {
-		return nil, err
-	}
-	opt.ConfigFile, opt.StateDir, opt.Now, opt.Log = stage.ConfigFile, stage.StateDir, stage.Now, p.logger()
-	return runOnce(ctx, opt)
+	return runInLane(ctx, walk.Run)
 }

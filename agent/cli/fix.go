@@ -1,155 +1,232 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
+	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
+	"github.com/snagwatch/snagwatch/agent"
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/exit"
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/process"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
-	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/suggest"
+	"github.com/snagwatch/snagwatch/agent/internal/terminal"
 	"github.com/snagwatch/snagwatch/agent/internal/view"
+	"github.com/snagwatch/snagwatch/agent/internal/view/fixes"
+	"github.com/snagwatch/snagwatch/agent/internal/workspace"
+	"github.com/snagwatch/snagwatch/agent/report"
 )
 
-const laneOff = `the fix lane is off, as the config names no repository. To turn it on, add the lines below to the config
-  (` + "`snagwatch init`" + ` writes one), and then run ` + "`snagwatch fix check`" + `.
-  [fix]
-  repository = "URL or folder to clone"`
-
 func (p *program) fixCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "fix",
-		Short: "Propose tested fixes, and push those that you approve to one pull request",
-		Long: `The fix lane has a model write a fix and a regression test for a finding, proves them in a sandbox,
-and waits for you. Approved fixes go on one branch, with one pull request. Nothing is pushed before
-approval, no setting approves for you, and snagwatch never merges.
-
-It is off until the config has repository = "URL or folder" under [fix].`,
-		Example: `  snagwatch demo --fix        the whole lane on a small buggy program
-  snagwatch fix check         can your tests run in the sandbox?
-  snagwatch fix propose
-  snagwatch fix show 3f9a
-  snagwatch fix approve 3f9a`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(p.fixCheckCommand(), p.fixProposeCommand(), p.fixListCommand(), p.fixShowCommand(), p.fixSyncCommand(),
-		p.fixApproveCommand(), p.fixRejectCommand(), p.fixWithdrawCommand(), p.fixDeployedCommand())
-	return cmd
+	return parentCommand("fix",
+		p.newFixVerb().command("check", cobra.NoArgs, (*fixVerb).check),
+		p.fixProposeCommand(),
+		p.newFixVerb().command("list", cobra.NoArgs, (*fixVerb).list),
+		p.newFixVerb().hashCommand("show", (*fixVerb).show),
+		p.newFixVerb().command("sync", cobra.NoArgs, (*fixVerb).sync),
+		p.fixDecisionCommand("approve", proposal.Approved),
+		p.fixDecisionCommand("reject", proposal.Rejected),
+		p.fixDecisionCommand("withdraw", proposal.Withdrawing),
+		p.fixDecisionCommand("deployed", proposal.Deployed),
+	)
 }
 
-// lane is what the verbs of fix share. A verb's flags fill in format and the model; the rest is set when it runs.
-type lane struct {
-	*program
-	format, model, provider, modelURL string
-	cfg                               config.Config
-	dir                               string
-	view                              view.Options
+// fixVerb holds the flags of one verb of fix and, once it runs, its workspace and its argument, if it has one.
+type fixVerb struct {
+	program  *program
+	format   string
+	opt      agent.Options
+	again    bool
+	order    fix.Order
+	w        *workspace.Workspace
+	argument string
 }
 
-// fixVerb gives cmd its format flag, and runs work with the config loaded until a signal comes.
-func (p *program) fixVerb(cmd *cobra.Command, l *lane, work func(ctx context.Context, args []string) error) *cobra.Command {
-	l.program, l.format = p, "text"
-	addChoiceFlag(cmd, &l.format, "format", "how to print the result", "text", "json")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := l.load(); err != nil {
+func (p *program) newFixVerb() *fixVerb { return &fixVerb{program: p} }
+
+func (v *fixVerb) command(use string, args cobra.PositionalArgs, run func(*fixVerb, context.Context) error) *cobra.Command {
+	cmd := command(use, args, func(ctx context.Context, args []string) (err error) {
+		v.argument = strings.Join(args, "")
+		v.w, err = v.program.fixWorkspace(chosenModel(v.opt))
+		if err != nil {
 			return err
 		}
-		return interruptible(cmd.Context(), func(ctx context.Context) error { return work(ctx, args) })
+		return runInLane(ctx, func(ctx context.Context) error { return run(v, ctx) })
+	})
+	addFormatFlag(cmd, &v.format)
+	return cmd
+}
+
+// hashCommand returns a verb that is about one fix.
+func (v *fixVerb) hashCommand(name string, run func(*fixVerb, context.Context) error) *cobra.Command {
+	cmd := v.command(name+" HASH", oneArgument("fix "+name+" takes one fix's hash; `snagwatch fix list` lists them"), run)
+	cmd.ValidArgsFunction = once(v.program.offer(suggest.Fixes))
+	return cmd
+}
+
+func (p *program) fixDecisionCommand(name string, to report.FixState) *cobra.Command {
+	v := p.newFixVerb()
+	v.order.State = to
+	cmd := v.hashCommand(name, (*fixVerb).decide)
+	cmd.Flags().StringVar(&v.order.Reason, "reason", "", "keep this `TEXT` in the audit log")
+	if to == proposal.Approved {
+		cmd.Flags().BoolVar(&v.order.Unverified, "unverified", false, "approve it although the sandbox did not prove it")
 	}
 	return cmd
 }
 
-// interruptible runs work of the lane until a signal comes, and tells the user's mistakes from failures.
-func interruptible(ctx context.Context, work func(context.Context) error) error {
-	ctx, release := untilSignal(ctx)
-	defer release()
-	err := work(ctx)
-	mistakes := []error{fix.ErrNotFound, fix.ErrAmbiguous, fix.ErrRefused, query.ErrRefused, query.ErrNotFound, query.ErrAmbiguous}
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return errors.New("interrupted; what was recorded stands, and `snagwatch fix list` shows it")
-	case slices.ContainsFunc(mistakes, func(mistake error) bool { return errors.Is(err, mistake) }):
-		return fmt.Errorf("%w: %w", errUsage, err)
-	}
-	return err
-}
-
-func (l *lane) load() (err error) {
-	if l.cfg, err = l.loadConfig(); err != nil {
-		return err
-	}
-	l.cfg.ChooseForFixes(config.Flags(l.model, l.provider, l.modelURL))
-	if err := l.adopt(l.cfg); err != nil {
-		return err
-	}
-	l.cfg.Fleet = l.fleet
-	if err := l.cfg.Validate(); err != nil { // some rules hold only in a fleet
-		return err
-	}
-	l.view = l.viewOptions()
-	l.dir, err = l.stateFolder()
-	return err
-}
-
-func (l *lane) requireOn() error {
-	if !l.cfg.Fix.On() {
-		return fmt.Errorf("%w: %s", errUsage, laneOff)
-	}
-	return nil
-}
-
-// requireLedger fails if no lane could hold a fix. A fleet's may be on another host, which alone needs the token.
-func (l *lane) requireLedger() error {
-	if l.cfg.Fleet.On() {
+func (p *program) fixProposeCommand() *cobra.Command {
+	v := p.newFixVerb()
+	checkArgs := func(_ *cobra.Command, args []string) error {
+		if len(args) > 1 || len(args) == 1 && strings.TrimSpace(args[0]) == "" {
+			return errors.New("fix propose takes one finding's id, or none; `snagwatch report` lists them")
+		}
+		if v.again && len(args) == 0 {
+			return errors.New("--again is for one finding, so give its id; `snagwatch fix list` shows each fix's finding")
+		}
 		return nil
 	}
-	return l.requireOn()
+	cmd := v.command("propose [FINDING]", checkArgs, (*fixVerb).propose)
+	cmd.ValidArgsFunction = once(p.offer(openFindings))
+	cmd.Flags().BoolVar(&v.again, "again", false, "ask although a fix was proposed or rejected before; the reason for a rejection goes to the model")
+	cmd.Flags().BoolVar(&v.opt.DryRun, "dry-run", false, "show the exact first prompt for each finding, and send none")
+	addModelFlags(cmd, &v.opt, "ask the model of this `NAME`")
+	return cmd
 }
 
-// withLane opens the state and the lane for the length of one piece of work. Its progress goes to standard error.
-func (l *lane) withLane(ctx context.Context, work func(*fix.Lane) error) error {
-	if err := l.requireOn(); err != nil {
-		return err
-	}
-	st, err := state.Open(ctx, l.dir, l.redactor)
+// fixWorkspace is workspace with flags laid over the model that writes fixes.
+func (p *program) fixWorkspace(model config.Choice) (*workspace.Workspace, error) {
+	w, err := p.workspace()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	f, err := fix.Open(ctx, fix.Options{Config: l.cfg, StateDir: l.dir, State: st, Getenv: os.Getenv, Log: l.progress()})
-	if err == nil {
-		err = work(f)
-		f.Close()
-	}
-	return errors.Join(err, st.Close())
+	w.Config.ChooseForFixes(model)
+	return w, w.Config.Validate()
 }
 
-// ask puts one question to the reader.
-func ask[T any](ctx context.Context, l *lane, question func(*query.Reader) (T, error)) (answer T, err error) {
-	d, err := query.Open(ctx, l.dir, l.redactor)
-	if err != nil {
-		return answer, err
-	}
-	if err = d.Connect(ctx, l.cfg.Fleet, os.Getenv); err == nil {
-		answer, err = question(d)
-	}
-	return answer, errors.Join(err, d.Close())
+// runInLane runs work of the fix lane until a signal comes, and tells the user's mistakes from failures.
+func runInLane(ctx context.Context, work func(context.Context) error) error {
+	err := process.Interruptible(ctx, "what was recorded stands, and `snagwatch fix list` shows it", work)
+	return exit.UsageIf(err, fix.ErrNotFound, fix.ErrAmbiguous, fix.ErrRefused, query.ErrRefused, query.ErrNotFound, query.ErrAmbiguous)
 }
 
 // printAs prints a result as JSON, or else the document that word makes of it.
-func printAs[T any](l *lane, result T, word func(T, view.Options) render.Document) error {
-	return l.printResult(l.format, result, word(result, l.view))
+func printAs[T any](v *fixVerb, result T, word func(T, view.Options) render.Document) error {
+	return v.program.printResult(v.format, result, word(result, v.program.viewOptions()))
 }
 
-func oneHash(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 || args[0] == "" {
-		return fmt.Errorf("fix %s takes one fix's hash; `snagwatch fix list` lists them", cmd.Name())
+func (v *fixVerb) check(ctx context.Context) error {
+	return v.w.WithLane(ctx, func(lane *fix.Lane) error {
+		baseline, err := lane.Check(ctx)
+		if err != nil {
+			return err
+		}
+		if err := printAs(v, baseline, fixes.Baseline); err != nil || baseline.Proof.Problem.IsZero() {
+			return err
+		}
+		return errors.New("the check failed")
+	})
+}
+
+func (v *fixVerb) propose(ctx context.Context) error {
+	result, err := v.w.Propose(ctx, v.argument, v.again, v.opt.DryRun)
+	if result == nil || err != nil && len(result.Fixes) == 0 {
+		return err
 	}
+	viewOpt := v.program.viewOptions()
+	viewOpt.DryRun = v.opt.DryRun
+	viewOpt.ProposeFlags = v.proposeFlags()
+	return errors.Join(v.program.printResult(v.format, result, fixes.Proposals(result, viewOpt)), err)
+}
+
+// proposeFlags returns the flags that would send what a dry run showed.
+func (v *fixVerb) proposeFlags() string {
+	var flags []string
+	if v.again {
+		flags = append(flags, "--again")
+	}
+	if v.opt.Model != "" || v.w.Config.FixModel().Name == "" {
+		flags = append(flags, "--model", cmp.Or(v.opt.Model, "NAME"))
+	}
+	if v.opt.Provider != "" {
+		flags = append(flags, "--provider", v.opt.Provider)
+	}
+	if v.opt.ModelURL != "" {
+		flags = append(flags, "--model-url", v.w.Redactor.Text(v.opt.ModelURL).String())
+	}
+	return shellquote.Join(flags...)
+}
+
+func (v *fixVerb) list(ctx context.Context) error {
+	list, err := v.w.Fixes(ctx)
+	if err != nil {
+		return err
+	}
+	if !v.w.Config.Fix.On() {
+		if len(list.Fixes) == 0 && v.format == "text" {
+			return printLine("snagwatch: %s", workspace.LaneOff)
+		}
+		fmt.Fprintln(os.Stderr, "snagwatch:", workspace.LaneOff)
+	}
+	return printAs(v, list, fixes.List)
+}
+
+func (v *fixVerb) show(ctx context.Context) error {
+	rep, err := v.w.Fix(ctx, v.argument)
+	if err != nil {
+		return err
+	}
+	return printAs(v, rep, fixes.Show)
+}
+
+func (v *fixVerb) sync(ctx context.Context) error {
+	if err := v.w.RequireLane(); err != nil {
+		return err
+	}
+	return errors.Join(v.w.Sync(ctx), v.list(ctx))
+}
+
+func (v *fixVerb) decide(ctx context.Context) error {
+	if err := v.w.RequireFixes(); err != nil {
+		return err
+	}
+	v.order.Hash = v.argument
+	if v.order.State == proposal.Approved {
+		if err := v.confirm(ctx); err != nil {
+			return err
+		}
+	}
+	rep, err := v.w.DecideFix(ctx, v.order)
+	if rep == nil {
+		return err
+	}
+	return errors.Join(printAs(v, rep, fixes.Decided), err)
+}
+
+// confirm shows the fix on a terminal and asks, and binds the order to what was shown. With no terminal it asks nothing.
+func (v *fixVerb) confirm(ctx context.Context) error {
+	rep, err := v.w.Fix(ctx, v.argument)
+	// Only an approval that can be given is worth a question. fix.Decide refuses the others.
+	if err != nil || !terminal.Is(os.Stdin, os.Stderr) || !fix.Approvable(rep.Fix.Fix, v.order.Unverified) {
+		return err
+	}
+	if err := render.Text(os.Stderr, fixes.Review(rep), terminal.Stdout(v.program.color)); err != nil {
+		return err
+	}
+	if !v.w.ConfirmFix(ctx, rep.Fix.Fix) {
+		reject := v.program.viewOptions().FixCommand("reject", v.argument, "--reason WHY")
+		return fmt.Errorf("not approved, and nothing was changed. To reject it:\n  %s", reject)
+	}
+	v.order.Hash = rep.Fix.ID
 	return nil
 }

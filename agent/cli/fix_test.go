@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/snagwatch/snagwatch/agent/internal/process"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/verifytest"
@@ -69,7 +70,7 @@ func walkTheLane(t *testing.T, s *shop) {
 		states = append(states, string(move.State))
 	}
 	assert.Equal(t, []string{"pending", "approved", "pushed", "merged", "deployed"}, states)
-	assert.Equal(t, osUser(), audit[1].By.String())
+	assert.Equal(t, process.User(), audit[1].By.String())
 	assert.Len(t, s.requests(), 1)
 }
 

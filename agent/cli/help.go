@@ -1,26 +1,20 @@
 package cli
 
 import (
+	"cmp"
+	_ "embed" // for helpTexts
 	"os"
-	"slices"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/spf13/cobra"
 
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/terminal"
 )
 
-// verbGroups orders the help by task. A test holds that every verb is in it.
-var verbGroups = []struct {
-	title string
-	verbs []string
-}{
-	{"Get started:", []string{"demo", "init", "doctor"}},
-	{"Watch:", []string{"scan", "watch", "service", "fleet"}},
-	{"Read what was found:", []string{"report", "show", "sessions", "digest", "serve", "mcp"}},
-	{"Act on it:", []string{"checkpoint", "mute", "unmute", "resolve", "fix"}},
-	{"Tools:", []string{"patterns", "redact", "eval", "state", "completion", "version", "help"}},
-}
+//go:embed help.txtar
+var helpTexts []byte
 
 // maxHelpWidth keeps the flags' descriptions as wide as the prose above them.
 const maxHelpWidth = 110
@@ -38,7 +32,7 @@ func init() {
 }
 
 // helpWidth is 0 if the width is not known, and nothing is wrapped then.
-func helpWidth() int { return min(columns(os.Stdout), maxHelpWidth) }
+func helpWidth() int { return min(terminal.Columns(os.Stdout), maxHelpWidth) }
 
 // fitProse wraps each paragraph anew, unless it holds an indented list.
 func fitProse(text string) string {
@@ -51,24 +45,22 @@ func fitProse(text string) string {
 	return strings.Join(paragraphs, "\n\n")
 }
 
-// arrangeHelp groups the verbs, and fits the help to the terminal. It comes after the last verb is added.
-func arrangeHelp(root *cobra.Command) {
-	root.InitDefaultHelpCmd()
-	rest := slices.Clone(root.Commands())
-	root.RemoveCommand(rest...)
-	for _, group := range verbGroups {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, name := range group.verbs {
-			if i := slices.IndexFunc(rest, func(cmd *cobra.Command) bool { return cmd.Name() == name }); i >= 0 {
-				rest[i].GroupID = group.title
-				root.AddCommand(rest[i])
-				rest = slices.Delete(rest, i, i+1)
-			}
-		}
+// addHelp gives each verb its texts, and fits the help to the terminal. It comes after the last verb is added.
+func addHelp(root *cobra.Command) {
+	texts := map[string]string{}
+	for _, file := range txtar.Parse(helpTexts).Files {
+		texts[file.Name] = string(file.Data)
 	}
-	root.AddCommand(rest...)
-	help, _, _ := root.Find([]string{"help"})
-	help.Example = "  snagwatch help scan\n  snagwatch help fix approve"
+	for _, cmd := range allCommands(root) {
+		prose, examples, ok := strings.Cut(texts[cmd.CommandPath()], "\nExamples:\n")
+		if !ok { // cobra has its own text for each shell's completion
+			continue
+		}
+		short, long, _ := strings.Cut(prose, "\n")
+		cmd.Short = short
+		cmd.Long = cmp.Or(strings.TrimSpace(long), cmd.Long)
+		cmd.Example = strings.TrimRight(examples, "\n")
+	}
 	fitted := strings.NewReplacer("Flags.FlagUsages", "Flags.FlagUsagesWrapped helpWidth", "{{.Short}}", "{{fitSummary .}}", "{{. |", "{{fitProse . |")
 	root.SetUsageTemplate(fitted.Replace(root.UsageTemplate()))
 	root.SetHelpTemplate(fitted.Replace(root.HelpTemplate()))

@@ -1,42 +1,29 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 
-	"github.com/spf13/cobra"
-
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/terminal"
 	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/internal/web"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-var (
-	formats    = []string{"text", "json", "markdown", "html"}
-	severities = finding.SeverityNames()
-)
-
-// output says how a report is printed, and what it does to the exit code.
-type output struct{ format, failOn string }
-
-func (o *output) addFormatFlag(cmd *cobra.Command) {
-	o.format = "text"
-	addChoiceFlag(cmd, &o.format, "format", "how to print the result", formats...)
-}
-
-func (o *output) addFailOnFlag(cmd *cobra.Command) {
-	addChoiceFlag(cmd, &o.failOn, "fail-on", "exit with 4 if an open finding is this bad or worse", severities...)
-}
+// richFormats are those that a report, a finding and a session have beside text and JSON.
+var richFormats = []string{"markdown", "html"}
 
 // printDocument prints a document as Markdown if that is the format, and else as text.
 func (p *program) printDocument(format string, doc render.Document) error {
 	if format == "markdown" {
 		return render.Markdown(os.Stdout, doc)
 	}
-	return render.Text(os.Stdout, doc, p.terminal())
+	return render.Text(os.Stdout, doc, terminal.Stdout(p.color))
 }
 
 // printResult prints a result as JSON if that is the format, and else its document.
@@ -47,46 +34,55 @@ func (p *program) printResult(format string, result any, doc render.Document) er
 	return p.printDocument(format, doc)
 }
 
-// printReport prints a report, and then returns errFailOn if it meets --fail-on.
-func (p *program) printReport(o output, rep *report.Report, opt view.Options) error {
+func (p *program) printReport(format string, rep *report.Report, opt view.Options) error {
 	var err error
-	switch o.format {
+	switch format {
 	case "json":
 		err = view.WriteJSON(os.Stdout, rep)
 	case "html":
 		err = web.Report(os.Stdout, rep, opt)
 	default:
-		err = p.printDocument(o.format, view.New(rep, opt).Report())
+		err = p.printDocument(format, view.New(rep, opt).Report())
 	}
 	if err != nil {
 		return fmt.Errorf("print the report: %w", err)
 	}
-	if o.failOn == "" {
-		return nil
-	}
-	var least finding.Severity
-	if err := least.UnmarshalText([]byte(o.failOn)); err != nil {
-		return err
-	}
-	met := rep.Count(func(c report.Class) bool { return c.Open() && c.Severity >= least && (opt.History || !c.History) })
-	if met > 0 {
-		return fmt.Errorf("%w: %d of the open findings at %s or worse", errFailOn, met, least)
-	}
 	return nil
+}
+
+// printLine prints a formatted line on standard output.
+func printLine(format string, args ...any) error {
+	_, err := fmt.Println(fmt.Sprintf(format, args...))
+	return err
+}
+
+// printError prints on standard error, with the built-in redaction rules alone if the config is not loaded.
+func (p *program) printError(err error) {
+	r := p.redactor
+	if r == nil {
+		r, _ = config.Default().Redactor(os.Getenv) // those rules cannot fail to compile
+	}
+	terminal.PrintError(r, err)
 }
 
 // viewOptions fits the commands in a document to the state folder, config and fleet in use.
 func (p *program) viewOptions() view.Options {
 	opt := view.Options{Home: config.Home(os.Getenv), Fleet: p.fleetURL, NeedsConfig: p.fleet.On() && p.fleetURL == ""}
-	if usual, _ := config.StateDir(os.Getenv); usual != string(p.stateDir) {
-		opt.State = string(p.stateDir)
+	if usual, _ := config.StateDir(os.Getenv); usual != p.stateDir {
+		opt.State = p.stateDir
 	}
-	if string(p.configFile) != config.DefaultFile(os.Getenv) {
-		opt.Config = string(p.configFile)
+	if p.configFile != config.DefaultFile(os.Getenv) {
+		opt.Config = p.configFile
 	}
 	return opt
 }
 
-func (p *program) terminal() render.Terminal {
-	return render.Terminal{Width: columns(os.Stdout), Color: p.colored()}
+// unnamedFleet returns the address of the fleet that the state folder has joined, if no fleet is named.
+func (p *program) unnamedFleet(ctx context.Context) redact.Text {
+	dir, err := p.stateFolder()
+	if err != nil || p.fleet.On() {
+		return redact.Text{}
+	}
+	m, _ := state.MembershipIn(ctx, dir, p.redactor) // the report has just been read from that store
+	return m.Address
 }

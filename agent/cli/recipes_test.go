@@ -214,7 +214,7 @@ func TestEveryFormatSaysWhenWatchLastRan(t *testing.T) {
 	require.True(t, saved)
 	require.Contains(t, contentOf(t, latest), "Watch last ran")
 
-	for _, format := range formats {
+	for _, format := range []string{"text", "json", "markdown", "html"} {
 		for _, verb := range []string{"report", "scan"} {
 			printed, err := command(verb, "--now", "2026-03-01T09:07:00Z", "--format", format).Output()
 			require.NoError(t, err, "%s as %s", verb, format)

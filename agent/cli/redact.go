@@ -1,38 +1,31 @@
 package cli
 
 import (
-	"fmt"
+	"context"
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/snagwatch/snagwatch/agent/internal/exit"
 )
 
 func (p *program) redactCommand() *cobra.Command {
-	var home pathFlag
-	cmd := &cobra.Command{
-		Use:   "redact [FILE]",
-		Short: "Copy a file or standard input with its secrets masked",
-		Long: `Redact applies, line for line, the same rules that guard the state, prompts and reports, with the
-patterns in your config. With no FILE, or with -, it reads standard input.`,
-		Example: `  snagwatch redact app.log > app.redacted.log
-  env | snagwatch redact`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			if err := p.loadRedactor(string(home)); err != nil {
-				return err
-			}
-			if len(args) == 0 || args[0] == "-" {
-				return p.redact(os.Stdin)
-			}
-			file, err := os.Open(args[0])
-			if err != nil {
-				return err
-			}
-			defer file.Close()
-			return p.redact(file)
-		},
-	}
-	cmd.Flags().Var(&home, "home", "mask the name of this home `DIR` too")
+	var home string
+	cmd := command("redact [FILE]", cobra.MaximumNArgs(1), func(_ context.Context, args []string) error {
+		if err := p.load(home); err != nil {
+			return err
+		}
+		if len(args) == 0 || args[0] == "-" {
+			return p.redact(os.Stdin)
+		}
+		file, err := os.Open(args[0])
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return p.redact(file)
+	})
+	cmd.Flags().Var(pathValue(&home), "home", "mask the name of this home `DIR` too")
 	return cmd
 }
 
@@ -41,7 +34,7 @@ func (p *program) redact(file *os.File) error {
 	in, inErr := file.Stat()
 	out, outErr := os.Stdout.Stat()
 	if inErr == nil && outErr == nil && in.Mode().IsRegular() && os.SameFile(in, out) {
-		return fmt.Errorf("%w: %s is both the input and the output; write to another file", errUsage, file.Name())
+		return exit.Usagef("%s is both the input and the output; write to another file", file.Name())
 	}
 	return p.redactor.Filter(os.Stdout, file)
 }

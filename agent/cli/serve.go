@@ -1,42 +1,28 @@
 package cli
 
 import (
-	"errors"
+	"context"
 
 	"github.com/spf13/cobra"
 
 	"github.com/snagwatch/snagwatch/agent"
+	"github.com/snagwatch/snagwatch/agent/internal/process"
 )
 
 const defaultAddress = "127.0.0.1:7624"
 
 func (p *program) serveCommand() *cobra.Command {
 	var opt agent.Options
-	cmd := &cobra.Command{
-		Use:   "serve",
-		Short: "Serve the page and the routes, without scanning",
-		Long: `Serve shows in a browser what scan and watch have recorded, and lets you mute, resolve and approve.
-To scan as well, use watch --listen.
-
-Everything but /healthz needs the token: SNAGWATCH_TOKEN, or else one that is generated and kept in
-the file token in the state folder.`,
-		Example: `  snagwatch serve
-  snagwatch serve --listen 8080`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, release := untilSignal(cmd.Context())
-			defer release()
-			opt, err := p.complete(opt)
-			if err != nil {
-				return err
-			}
-			a, err := agent.Open(opt)
-			if err != nil {
-				return err
-			}
-			return errors.Join(a.Serve(ctx), a.Close())
-		},
-	}
+	cmd := command("serve", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		ctx, release := process.UntilSignal(ctx)
+		defer release()
+		a, err := p.open(opt)
+		if err != nil {
+			return err
+		}
+		defer a.Close()
+		return a.Serve(ctx)
+	})
 	addListenFlags(cmd, &opt, defaultAddress)
 	addHistoryFlag(cmd, &opt.History)
 	addNowFlag(cmd, &opt.Now)

@@ -2,78 +2,62 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/snagwatch/snagwatch/agent/internal/exit"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/suggest"
 	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/internal/web"
+	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 func (p *program) showCommand() *cobra.Command {
 	var now time.Time
-	var out output
+	var format string
 	var prompt bool
-	cmd := &cobra.Command{
-		Use:   "show ID",
-		Short: "Print one finding in full, with its evidence",
-		Long:  "Show prints one finding with its history, evidence, remedy, incident and explanation. Any unique prefix of its id will do.",
-		Example: `  snagwatch show 91c0
-  snagwatch show 91c0 --format markdown
-  snagwatch show 91c0 --prompt`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || args[0] == "" {
-				return errors.New("show takes one finding's id; `snagwatch report` lists them")
-			}
-			return nil
-		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if prompt && p.host != "" {
-				return fmt.Errorf("%w: a model is asked once for the whole fleet; leave out --host or --prompt", errUsage)
-			}
-			return p.withReader(cmd.Context(), func(d *query.Reader) error {
-				show := p.show
-				if prompt {
-					show = p.showPrompts
-				}
-				err := show(cmd.Context(), d, args[0], orPresent(now), out)
-				if errors.Is(err, query.ErrNotFound) || errors.Is(err, query.ErrAmbiguous) {
-					return fmt.Errorf("%w: %w", errUsage, err)
-				}
-				return err
-			})
-		},
-	}
+	args := oneArgument("show takes one finding's id; `snagwatch report` lists them")
+	cmd := command("show ID", args, func(ctx context.Context, args []string) error {
+		if prompt && p.host != "" {
+			return exit.Usagef("a model is asked once for the whole fleet; leave out --host or --prompt")
+		}
+		show := p.show
+		if prompt {
+			show = p.showPrompts
+		}
+		err := p.read(ctx, func(reader *query.Reader) error { return show(ctx, reader, args[0], orPresent(now), format) })
+		return exit.UsageIf(err, query.ErrNotFound, query.ErrAmbiguous)
+	})
+	cmd.ValidArgsFunction = once(p.offer(suggest.Findings(func(report.Finding) bool { return true })))
 	addNowFlag(cmd, &now)
 	cmd.Flags().BoolVar(&prompt, "prompt", false, "print instead what a model was sent about it and, redacted, what came back")
-	out.addFormatFlag(cmd)
+	addFormatFlag(cmd, &format, richFormats...)
 	return cmd
 }
 
-func (p *program) showPrompts(ctx context.Context, d *query.Reader, id string, now time.Time, out output) error {
-	exchanges, err := d.Exchanges(ctx, now, id)
+func (p *program) showPrompts(ctx context.Context, reader *query.Reader, id string, now time.Time, format string) error {
+	exchanges, err := reader.Exchanges(ctx, now, id)
 	if err != nil {
 		return err
 	}
-	return p.printResult(out.format, exchanges, view.Exchanges(exchanges))
+	return p.printResult(format, exchanges, view.Exchanges(exchanges))
 }
 
-func (p *program) show(ctx context.Context, d *query.Reader, id string, now time.Time, out output) error {
-	f, err := d.FindingOn(ctx, now, p.host, id)
+func (p *program) show(ctx context.Context, reader *query.Reader, id string, now time.Time, format string) error {
+	f, err := reader.FindingOn(ctx, now, p.host, id)
 	if err != nil {
 		return err
 	}
-	rep, err := d.Report(ctx, query.Query{Now: now, Host: p.host})
+	rep, err := reader.Report(ctx, query.Query{Now: now, Host: p.host})
 	if err != nil {
 		return err
 	}
 	v := view.New(rep, p.viewOptions())
-	if out.format == "html" {
+	if format == "html" {
 		return web.Finding(os.Stdout, v, f)
 	}
-	return p.printResult(out.format, v.FindingJSON(f), v.Finding(f))
+	return p.printResult(format, v.FindingJSON(f), v.Finding(f))
 }

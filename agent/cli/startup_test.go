@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"runtime/debug"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -11,16 +10,4 @@ import (
 
 func TestEveryLazyExpressionCompiles(t *testing.T) {
 	require.NoError(t, lazy.Check())
-}
-
-func TestTheUsersCollectorSettingsStand(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(77))
-	for _, set := range []string{"GOGC", "GOMEMLIMIT"} {
-		tuneCollector(func(name string) string { return map[string]string{set: "50"}[name] })
-		require.Equal(t, 77, debug.SetGCPercent(77))
-	}
-}
-
-func TestALargeHeapGrowsByLittle(t *testing.T) {
-	require.Equal(t, []int{300, 300, 125, 26}, []int{percentFor(0), percentFor(1 << 20), percentFor(8 << 20), percentFor(800 << 20)})
 }

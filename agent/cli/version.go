@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 
@@ -10,16 +11,7 @@ import (
 )
 
 func versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "version",
-		Short:   "Print the version",
-		Example: "  snagwatch version",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			_, err := fmt.Println("snagwatch", version())
-			return err
-		},
-	}
+	return command("version", cobra.NoArgs, func(context.Context, []string) error { return printLine("snagwatch %s", version()) })
 }
 
 func version() string {

@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
 )
 
 // A folder named dot-x stands for .x, which tools that copy source trees tend to leave out.
@@ -57,15 +59,16 @@ func (s *Stage) set(scripted bool) error {
 	if err := fs.WalkDir(recordings, "recordings", s.unpack); err != nil {
 		return err
 	}
-	config := sourcesConfig
+	settings := sourcesConfig
 	if scripted {
 		server, url, err := serveScript(scriptedAnswer)
 		if err != nil {
 			return err
 		}
-		s.model, config = server, config+fmt.Sprintf(scriptedConfig, scriptedName, url)
+		s.model = server
+		settings += fmt.Sprintf(scriptedConfig, scriptedName, url)
 	}
-	return os.WriteFile(s.ConfigFile, []byte(config), 0o600)
+	return os.WriteFile(s.ConfigFile, []byte(settings), 0o600)
 }
 
 func (s *Stage) unpack(name string, entry fs.DirEntry, err error) error {
@@ -86,6 +89,26 @@ func (s *Stage) unpack(name string, entry fs.DirEntry, err error) error {
 	// Before every recorded event, so that neither today's date nor a file's own time passes for activity.
 	written := s.Now.Add(-3 * time.Hour)
 	return os.Chtimes(path, written, written)
+}
+
+// Environment returns one that holds only the stage's home folder and, if a real model is chosen, its key.
+func (s *Stage) Environment(model config.Choice, getenv func(string) string) func(string) string {
+	env := map[string]string{"HOME": s.Home}
+	if model != (config.Choice{}) {
+		cfg := config.Default()
+		cfg.Choose(model)
+		env[cfg.Model.KeyVariable()] = getenv(cfg.Model.KeyVariable())
+	}
+	return func(name string) string { return env[name] }
+}
+
+// Remark returns what a report on the recordings says of itself. With scripted, the script wrote its explanation.
+func Remark(scripted bool) string {
+	remark := "This is a demo on recorded sessions, so its commands and paths do not apply to this machine. "
+	if scripted {
+		remark += "The explanation is scripted: no real model was asked. "
+	}
+	return remark + "For your own sessions, run `snagwatch scan`."
 }
 
 // Close stops the scripted model and removes the folder.

@@ -79,14 +79,21 @@ type exam struct {
 	Exam
 	cfg      config.Config
 	redactor *redact.Redactor
+	checks   []Check
 }
 
 // Run makes the checks. After a bad config it makes no other.
-func (o Exam) Run(ctx context.Context) {
+func (o Exam) Run(ctx context.Context) Result {
 	e := &exam{Exam: o}
-	if !e.config() {
-		return
+	if e.config() {
+		e.checkAll(ctx)
 	}
+	result := Result{Schema: report.Schema, Checks: e.checks}
+	result.OK = result.Err() == nil
+	return result
+}
+
+func (e *exam) checkAll(ctx context.Context) {
 	if e.state(ctx) {
 		e.sources(ctx)
 	} else {
@@ -101,7 +108,9 @@ func (o Exam) Run(ctx context.Context) {
 
 func (e *exam) note(area Area, name string, status Status, detail, mend string) {
 	r := e.redactor
-	e.Each(Check{area, r.Text(name).OneLine(), status, r.Text(detail), r.Text(mend)})
+	check := Check{area, r.Text(name).OneLine(), status, r.Text(detail), r.Text(mend)}
+	e.checks = append(e.checks, check)
+	e.Each(check)
 }
 
 func (e *exam) config() bool {

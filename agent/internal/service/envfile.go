@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/snagwatch/snagwatch/agent/internal/exit"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
@@ -58,6 +59,20 @@ func (f EnvFile) Read() ([]Variable, error) {
 		env = append(env, Variable{parts[1], value})
 	}
 	return env, nil
+}
+
+// Export lays the file's variables over this process's environment.
+func (f EnvFile) Export() error {
+	env, err := f.Read()
+	if err != nil {
+		return exit.Usagef("--env-file: %w", err)
+	}
+	for _, v := range env {
+		if err := os.Setenv(v.Name, v.Value); err != nil {
+			return fmt.Errorf("set %s from --env-file: %w", v.Name, err)
+		}
+	}
+	return nil
 }
 
 func (f EnvFile) text() (string, error) {

@@ -1,0 +1,155 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/exit"
+	"github.com/snagwatch/snagwatch/agent/internal/fix"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
+	"github.com/snagwatch/snagwatch/agent/internal/process"
+	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/terminal"
+	"github.com/snagwatch/snagwatch/agent/report"
+)
+
+// LaneOff says how to turn the fix lane on.
+const LaneOff = `the fix lane is off, as the config names no repository. To turn it on, add the lines below to the config
+  (` + "`snagwatch init`" + ` writes one), and then run ` + "`snagwatch fix check`" + `.
+  [fix]
+  repository = "URL or folder to clone"`
+
+// RequireLane fails if the fix lane is off.
+func (w *Workspace) RequireLane() error {
+	if !w.Config.Fix.On() {
+		return exit.Usagef("%s", LaneOff)
+	}
+	return nil
+}
+
+// RequireFixes fails if no lane could hold a fix. A fleet's may be on another host, which alone needs the token.
+func (w *Workspace) RequireFixes() error {
+	if w.Config.Fleet.On() {
+		return nil
+	}
+	return w.RequireLane()
+}
+
+// WithLane hands work the fix lane.
+func (w *Workspace) WithLane(ctx context.Context, work func(*fix.Lane) error) (err error) {
+	if err := w.RequireLane(); err != nil {
+		return err
+	}
+	st, err := state.Open(ctx, w.StateDir, w.Redactor)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, st.Close()) }()
+	lane, err := fix.Open(ctx, fix.Options{Config: w.Config, StateDir: w.StateDir, State: st, Getenv: os.Getenv, Log: w.Log})
+	if err != nil {
+		return err
+	}
+	defer lane.Close()
+	return work(lane)
+}
+
+// ask puts one question to a reader.
+func ask[T any](ctx context.Context, w *Workspace, question func(*query.Reader) (T, error)) (answer T, err error) {
+	reader, err := query.Open(ctx, w.StateDir, w.Redactor)
+	if err != nil {
+		return answer, err
+	}
+	defer func() { err = errors.Join(err, reader.Close()) }()
+	if err := w.connect(ctx, reader); err != nil {
+		return answer, err
+	}
+	return question(reader)
+}
+
+// Sync brings the branch and its pull request up to date.
+func (w *Workspace) Sync(ctx context.Context) error {
+	return w.WithLane(ctx, func(lane *fix.Lane) error { return lane.Sync(ctx) })
+}
+
+// Fixes lists the fixes.
+func (w *Workspace) Fixes(ctx context.Context) (*report.FixList, error) {
+	return ask(ctx, w, func(r *query.Reader) (*report.FixList, error) { return fix.List(ctx, r.State(), time.Now().UTC()) })
+}
+
+// Fix looks a fix up by the start of its hash. If there is none because the lane is off, the error says that.
+func (w *Workspace) Fix(ctx context.Context, hash string) (*report.FixReport, error) {
+	rep, err := ask(ctx, w, func(r *query.Reader) (*report.FixReport, error) {
+		return fix.Show(ctx, r.State(), time.Now().UTC(), hash)
+	})
+	if errors.Is(err, fix.ErrNotFound) {
+		return nil, cmp.Or(w.RequireFixes(), err)
+	}
+	return rep, err
+}
+
+// Propose asks for a fix to the finding whose id starts with idPrefix or, if that is empty, to each that may have one. A
+// dry run only gathers the prompts. It returns what it has got so far even with an error.
+func (w *Workspace) Propose(ctx context.Context, idPrefix string, again, dryRun bool) (result *report.Proposals, err error) {
+	if err := w.RequireLane(); err != nil {
+		return nil, err
+	}
+	if w.Config.FixModel().Name == "" && !dryRun {
+		return nil, exit.Usagef("a fix needs a model; pass --model NAME, or set name under [model] in the config")
+	}
+	settings := w.settings(time.Now().UTC())
+	subjects, err := ask(ctx, w, func(r *query.Reader) (privacy.Findings, error) { return r.Subjects(ctx, settings, idPrefix) })
+	if err != nil {
+		return nil, err
+	}
+	err = w.WithLane(ctx, func(lane *fix.Lane) (err error) {
+		if dryRun {
+			result, err = lane.Preview(ctx, subjects, again)
+		} else {
+			result, err = lane.Propose(ctx, subjects, again)
+		}
+		return err
+	})
+	return result, err
+}
+
+// ConfirmFix asks the person at the terminal, who has been shown a fix, whether to approve it.
+func (w *Workspace) ConfirmFix(ctx context.Context, f report.Fix) bool {
+	what := "this change"
+	if !f.Verified {
+		what = "this UNVERIFIED change"
+	}
+	return terminal.Confirm(ctx, fmt.Sprintf("Approve %s for the branch %s?", what, w.Config.Fix.Branch))
+}
+
+// DecideFix records the user's decision, and syncs if it changes the branch. It returns the fix as it then stands, even
+// if the sync failed.
+func (w *Workspace) DecideFix(ctx context.Context, order fix.Order) (*report.FixReport, error) {
+	order.By = process.User()
+	order.Via = "command line"
+	order.Now = time.Now().UTC()
+	hash, err := ask(ctx, w, func(r *query.Reader) (string, error) { return fix.Decide(ctx, r.State(), order) })
+	if err != nil {
+		return nil, err
+	}
+	var unsynced error
+	switch {
+	case order.State != proposal.Approved && order.State != proposal.Withdrawing:
+	case !w.Config.Fix.On():
+		w.Warn(errors.New("the fix lane is off here, so a worker that has it carries this out in its next cycle"))
+	default:
+		if err := w.Sync(ctx); err != nil {
+			unsynced = fmt.Errorf("your decision is recorded and stands, but the sync failed: %w", err)
+		}
+	}
+	rep, err := w.Fix(ctx, hash)
+	if err != nil {
+		return nil, errors.Join(err, unsynced)
+	}
+	return rep, unsynced
+}
