@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -125,6 +126,9 @@ func (f *fixture) saved() map[string]string {
 			return err
 		}
 		data, err := os.ReadFile(filepath.Join(f.StateDir, name))
+		if errors.Is(err, fs.ErrNotExist) { // a running cycle has closed its database
+			return nil
+		}
 		files[name] = string(data)
 		return err
 	}))

@@ -24,6 +24,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -104,7 +105,11 @@ func (m *modelled) next() *report.Report {
 func TestHealthyDayMakesNoCall(t *testing.T) {
 	t.Parallel()
 	m := newModelled(t)
-	for cycle := range cyclesADay {
+	cycles := cyclesADay
+	if !testenv.Thorough() {
+		cycles /= 6
+	}
+	for cycle := range cycles {
 		m.routine("app.log", cycle)
 		require.Empty(t, m.next().Findings)
 	}
@@ -114,6 +119,7 @@ func TestHealthyDayMakesNoCall(t *testing.T) {
 // The faults begin hours apart, so that no two share a prompt, and new warnings come all day.
 func TestDayWithFiveFaultsMakesAtMostTwelveCalls(t *testing.T) {
 	t.Parallel()
+	testenv.Costly(t, "it runs a day of cycles")
 	m := newModelled(t)
 	faults := []string{"disk is full", "mail bounced", "payment gateway timed out", "cannot parse the invoice", "lost the replica lock"}
 	warnings := strings.Fields("certificate clock quota swap lease pool")

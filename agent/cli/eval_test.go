@@ -197,12 +197,12 @@ func skipUnlessRun(t *testing.T, outcome eval.Outcome) {
 	}
 }
 
-// Only CI proves all ten, since that takes minutes.
+// Only a thorough run proves all ten, since that takes minutes.
 func TestEvalGivesFullMarksForTheReferenceFixes(t *testing.T) {
 	t.Parallel()
 	verifytest.Config(t)
 	filter := eval.Filter{Set: eval.Fixes, Names: []string{"empty-reduce", "empty-average"}}
-	if testenv.CI() && !testing.Short() {
+	if testenv.Thorough() {
 		filter.Names = nil
 	}
 	outcome := examine(t, filter, func(c eval.Case, _ string) any {

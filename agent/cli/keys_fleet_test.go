@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 // fleetEffects holds a setting, and what is true of the fleet's tables after a scan with it and not after one without.
@@ -28,6 +29,7 @@ const keepTaken = `
 
 func TestEveryKeyOfAFleetChangesBehaviour(t *testing.T) {
 	t.Parallel()
+	testenv.Costly(t, "it makes a database for each key")
 	server := pgtest.Start(t)
 	for key, effect := range fleetEffects {
 		t.Run(key, func(t *testing.T) {

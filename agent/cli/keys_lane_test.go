@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 // laneEffect is a pattern that a story's account matches when a key has this value, and not without the key. Both
@@ -32,20 +34,6 @@ var laneEffects = map[string]laneEffect{
 	"fix.answer_tokens":   {`777`, "propose", `"max_tokens":777`, ""},
 	"fix.timeout":         {`"1ns"`, "check", "raise fix.timeout", ""},
 	"fix.deploy_grace":    {`"1ns"`, "push", "DEPLOYED", ""},
-
-	"fix.model.name":             {`"large"`, "overheard", `"model":"large"`, ""},
-	"fix.model.provider":         {`"openrouter"`, "overheard", "require_parameters", ""},
-	"fix.model.url":              {`"MODELS/other"`, "overheard", "/other/chat/completions", ""},
-	"fix.model.key_env":          {`"MARK"`, "overheard", "Bearer inherited", ""},
-	"fix.model.api_version":      {`"2024-10-21"`, "overheard", "api-version=2024-10-21", `fix.model.provider = "azure"`},
-	"fix.model.timeout":          {`"1ns"`, "overheard", `did\s+not\s+answer`, ""},
-	"fix.model.limit_field":      {`"max_completion_tokens"`, "overheard", `"max_completion_tokens"`, ""},
-	"fix.model.response_format":  {`"json_object"`, "overheard", `"json_object"`, ""},
-	"fix.model.reasoning_effort": {`"high"`, "overheard", `"reasoning_effort":"high"`, ""},
-	"fix.model.temperature":      {`0.25`, "overheard", `"temperature":0.25`, ""},
-	"fix.model.context_tokens":   {`8000`, "overheard", `"max_tokens":2000`, ""},
-	"fix.model.input_price":      {`3`, "overheard", `"cost": 0.003,`, ""},
-	"fix.model.output_price":     {`5`, "overheard", `"cost": 0.0005,`, ""},
 
 	"fix.policy.max_files": {`1`, "propose", `2\s+files`, ""},
 	"fix.policy.max_lines": {`1`, "propose", `lines,\s+and\s+the\s+limit\s+is\s+1`, ""},
@@ -136,8 +124,11 @@ func proposing(s *shop) string {
 
 func TestEveryKeyOfTheFixLaneChangesBehaviour(t *testing.T) {
 	t.Parallel()
+	testenv.Costly(t, "it walks the lane once or twice for each key")
 	var plain sync.Map // each story is told without a key only once
-	for key, effect := range laneEffects {
+	all := maps.Clone(laneEffects)
+	maps.Copy(all, fixModelEffects)
+	for key, effect := range all {
 		t.Run(key, func(t *testing.T) {
 			t.Parallel()
 			tell := func(settings ...string) string {

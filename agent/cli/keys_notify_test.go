@@ -15,6 +15,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 const (
@@ -45,6 +47,8 @@ var notifyEffects = map[string]tableEffect{
 }
 
 func TestEveryKeyOfANotifierChangesBehaviour(t *testing.T) {
+	t.Parallel()
+	testenv.Costly(t, "it makes two state folders for each key")
 	for key, effect := range notifyEffects {
 		t.Run(key, func(t *testing.T) {
 			t.Parallel()

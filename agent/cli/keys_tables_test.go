@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 // tableEffect is a text that the report holds when a table has the keys `with`, and not when it has `without`.
@@ -51,6 +53,8 @@ var tableEffects = map[string]tableEffect{
 }
 
 func TestEveryKeyOfATableChangesBehaviour(t *testing.T) {
+	t.Parallel()
+	testenv.Costly(t, "it makes two state folders for each key")
 	program, err := exec.LookPath("snagwatch")
 	require.NoError(t, err)
 	server := httptest.NewServer(http.NotFoundHandler())

@@ -78,6 +78,23 @@ var effects = map[string]effect{
 	"model.retries":      {`0`, func(w *world) bool { w.busy.Store(true); w.scan(); return len(w.requests) == 1 }},
 }
 
+// fixModelEffects are those of the keys that [fix.model] shares with [model].
+var fixModelEffects = map[string]laneEffect{
+	"fix.model.name":             {`"large"`, "overheard", `"model":"large"`, ""},
+	"fix.model.provider":         {`"openrouter"`, "overheard", "require_parameters", ""},
+	"fix.model.url":              {`"MODELS/other"`, "overheard", "/other/chat/completions", ""},
+	"fix.model.key_env":          {`"MARK"`, "overheard", "Bearer inherited", ""},
+	"fix.model.api_version":      {`"2024-10-21"`, "overheard", "api-version=2024-10-21", `fix.model.provider = "azure"`},
+	"fix.model.timeout":          {`"1ns"`, "overheard", `did\s+not\s+answer`, ""},
+	"fix.model.limit_field":      {`"max_completion_tokens"`, "overheard", `"max_completion_tokens"`, ""},
+	"fix.model.response_format":  {`"json_object"`, "overheard", `"json_object"`, ""},
+	"fix.model.reasoning_effort": {`"high"`, "overheard", `"reasoning_effort":"high"`, ""},
+	"fix.model.temperature":      {`0.25`, "overheard", `"temperature":0.25`, ""},
+	"fix.model.context_tokens":   {`8000`, "overheard", `"max_tokens":2000`, ""},
+	"fix.model.input_price":      {`3`, "overheard", `"cost": 0.003,`, ""},
+	"fix.model.output_price":     {`5`, "overheard", `"cost": 0.0005,`, ""},
+}
+
 func reports(text string) func(*world) bool {
 	return func(w *world) bool { return strings.Contains(w.scan(), text) }
 }
@@ -107,6 +124,7 @@ func TestEveryConfigKeyChangesBehaviour(t *testing.T) {
 	keys := keysOf("", reflect.TypeFor[config.Config]())
 	covered := slices.Concat(slices.Collect(maps.Keys(effects)), slices.Collect(maps.Keys(tableEffects)), slices.Collect(maps.Keys(laneEffects)))
 	covered = slices.AppendSeq(slices.AppendSeq(covered, maps.Keys(notifyEffects)), maps.Keys(fleetEffects))
+	covered = slices.AppendSeq(covered, maps.Keys(fixModelEffects))
 	require.ElementsMatch(t, keys, covered, "every key needs an effect")
 	for key := range effects {
 		t.Run(key, func(t *testing.T) {

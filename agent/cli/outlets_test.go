@@ -22,6 +22,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 // site is a machine whose model and notifier are one server, which keeps what it is sent.
@@ -226,6 +227,9 @@ func TestNothingPrivateReachesAnyOutlet(t *testing.T) {
 	for name, source := range sources {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			if name != "log" && name != "claude" {
+				testenv.Costly(t, "each source takes eight runs of the program")
+			}
 			public := newSite(t, source.settings+model)
 			sent := outlets(public, source.plant)
 			assert.Contains(t, fmt.Sprint(sent), marker)
@@ -239,6 +243,7 @@ func TestNothingPrivateReachesAnyOutlet(t *testing.T) {
 		})
 	}
 	t.Run("fleet", func(t *testing.T) {
+		testenv.Costly(t, "each source joins a fleet")
 		server := pgtest.Start(t)
 		share := func(name, private string) string {
 			s := newSite(t, fmt.Sprintf("%s\nsources.private = [%q]\nfleet.url = %q", sources[name].settings, private, server.URL(pgtest.Hub, "snagwatch")))

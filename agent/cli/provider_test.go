@@ -42,6 +42,7 @@ func overheard(s *shop) string {
 }
 
 func TestWhatAServerRefusedIsNotSentInLaterCycles(t *testing.T) {
+	t.Parallel()
 	var refused, answered atomic.Int32
 	var model atomic.Pointer[world]
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
@@ -68,6 +69,7 @@ func TestWhatAServerRefusedIsNotSentInLaterCycles(t *testing.T) {
 }
 
 func TestProviderFlag(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, nil)
 	w.scan("--provider", "llama.cpp", "--model", "other")
 	require.NotEmpty(t, w.requests, "the file's URL is kept")

@@ -47,6 +47,7 @@ func standIns(t *testing.T, names ...string) string {
 }
 
 func TestCronRecipeIsQuietWhenAllIsWell(t *testing.T) {
+	t.Parallel()
 	line := regexp.MustCompile("```crontab\n(?:\\S+ ){5}(.*)").FindStringSubmatch(contentOf(t, "../../docs/running.md"))[1]
 	require.NotContains(t, line, "%", "cron takes it for a new line")
 	home := t.TempDir()
@@ -69,6 +70,7 @@ func TestCronRecipeIsQuietWhenAllIsWell(t *testing.T) {
 }
 
 func TestActionlintAcceptsTheWorkflow(t *testing.T) {
+	t.Parallel()
 	said, err := exec.Command(testenv.Program(t, "actionlint"), workflowFile).CombinedOutput()
 	require.NoError(t, err, string(said))
 }
@@ -174,6 +176,7 @@ func (r *runner) scans(wantCode int, want ...int64) (summary string) {
 }
 
 func TestWorkflowCountsNothingTwiceAndTakesApprovals(t *testing.T) {
+	t.Parallel()
 	r := newRunner(t)
 	const fault = "2026-03-01T09:00:00Z ERROR the till is jammed\n"
 	log := contentOf(t, r.home+"/shop.log") + "2026-03-01T08:00:00Z INFO started\n"
@@ -200,6 +203,7 @@ func TestWorkflowCountsNothingTwiceAndTakesApprovals(t *testing.T) {
 }
 
 func TestEveryFormatSaysWhenWatchLastRan(t *testing.T) {
+	t.Parallel()
 	home := t.TempDir()
 	putFile(t, home+"/app.log", "INFO started\n")
 	command := func(args ...string) *exec.Cmd {

@@ -20,6 +20,7 @@ import (
 )
 
 func TestAnApprovalOnThePageIsPushed(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, "shell", forgetest.Fake)
 	fix, token := s.proposed(), strings.Repeat("page", 5)
 	for _, args := range [][]string{{"report"}, {"show", fix.Finding}, {"sessions"}} {

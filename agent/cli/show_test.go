@@ -12,6 +12,7 @@ import (
 )
 
 func TestShowPromptPrintsWhatTheServerGot(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, map[string]string{"sources.paths": `["other.log"]`, "model.input_price": "2.0"})
 	var rep struct{ Findings []struct{ ID string } }
 	require.NoError(t, json.Unmarshal([]byte(w.scan()), &rep))

@@ -33,7 +33,7 @@ func TestABackupIsSafeWhileWatchRuns(t *testing.T) {
 		}
 	}()
 	var backups []string
-	for range rounds(5, 60) {
+	for range rounds(3, 5, 60) {
 		backups = append(backups, filepath.Join(t.TempDir(), "backup"))
 		backup := s.command("state", "backup", backups[len(backups)-1])
 		backup.Stderr = log

@@ -15,6 +15,7 @@ import (
 var monday = time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)
 
 func TestAClockThatJumpsLosesAndRepeatsNothing(t *testing.T) {
+	t.Parallel()
 	s, random := newSite(t), seeded(t)
 	s.date = monday
 	s.fail("said only once", 1)
@@ -22,7 +23,7 @@ func TestAClockThatJumpsLosesAndRepeatsNothing(t *testing.T) {
 	s.run("scan")
 	s.run("mute", "--kind", "session.loop", "--for", "2d")
 	jumps := []time.Duration{time.Hour, 3 * day, 40 * day, 9 * 365 * day}
-	for round := range rounds(8, 100) {
+	for round := range rounds(4, 8, 100) {
 		jump := jumps[round/2%len(jumps)] * time.Duration(1-round%2*2)
 		for _, by := range []time.Duration{jump, -jump} { // it is set wrong, and then right
 			s.date = s.date.Add(by)
@@ -45,6 +46,7 @@ func TestAClockThatJumpsLosesAndRepeatsNothing(t *testing.T) {
 
 // The kernel's own clocks are moved as a suspend moves them, in a time namespace.
 func TestALaptopThatSleepsStallsNoSession(t *testing.T) {
+	t.Parallel()
 	testenv.Works(t, "unshare", "--map-root-user", "--time", "--boottime", "1", "true")
 	s, random := newSite(t), seeded(t)
 	s.date = monday

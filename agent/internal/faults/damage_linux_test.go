@@ -78,9 +78,10 @@ func (s *site) copied(t *testing.T) *site {
 }
 
 func TestADamagedDatabaseIsSetAside(t *testing.T) {
+	t.Parallel()
 	sound, random := withHistory(t), seeded(t)
 	sound.fail(messages[0], 3)
-	for round := range rounds(2, 20) * len(harms) {
+	for round := range rounds(2, 2, 20) * len(harms) {
 		name, how := []string{"state.db", "ledger.db"}[round%2], round/2%len(harms)
 		t.Run(fmt.Sprint(name, " ", harms[how].name), func(t *testing.T) {
 			s := sound.copied(t)
@@ -115,9 +116,10 @@ func TestADamagedDatabaseIsSetAside(t *testing.T) {
 }
 
 func TestARepairMayBeKilled(t *testing.T) {
+	t.Parallel()
 	sound, random := withHistory(t), seeded(t)
 	span := 20 * time.Millisecond
-	for kills := 0; kills < rounds(8, 150); {
+	for kills := 0; kills < rounds(4, 8, 150); {
 		s := sound.copied(t)
 		s.harm([]string{"state.db", "ledger.db"}[random.IntN(2)], random.IntN(4), random)
 		if killed, ran := s.killAfter(time.Duration(random.Int64N(int64(span))), 0, nil, "state", "repair"); killed {

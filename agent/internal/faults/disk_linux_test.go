@@ -48,9 +48,10 @@ func (d disk) fill(t *testing.T, pages int) (free func()) {
 }
 
 func TestAFullDiskLosesNothing(t *testing.T) {
+	t.Parallel()
 	onSmallDisk(t, func(d disk) {
 		s, random, failures := newSite(t).withState(d.path("state")), seeded(t), 0
-		for round := range rounds(20, 300) {
+		for round := range rounds(10, 20, 300) {
 			if round%10 == 0 { // so that it also fills while the folder is being made
 				require.NoError(t, os.RemoveAll(s.state))
 			}
@@ -76,11 +77,12 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 
 // A new database is renamed into place, so the disk must not fill unnoticed while it is finished.
 func TestNoHalfMadeDatabaseIsPutInPlace(t *testing.T) {
+	t.Parallel()
 	onSmallDisk(t, func(d disk) {
 		s, random := withHistory(t), seeded(t)
 		s.run("state", "backup", s.path("backup"))
 		s.state = d.path("state")
-		for pages := 0; pages < 280; pages += rounds(25, 4) {
+		for pages := 0; pages < 280; pages += rounds(70, 25, 4) {
 			for damage := range 2 { // a first run, and a repair
 				require.NoError(t, os.RemoveAll(s.state))
 				if damage == 1 {
@@ -98,6 +100,7 @@ func TestNoHalfMadeDatabaseIsPutInPlace(t *testing.T) {
 }
 
 func TestAWatchOutwaitsAFullDisk(t *testing.T) {
+	t.Parallel()
 	onSmallDisk(t, func(d disk) {
 		synctest.Test(t, func(t *testing.T) {
 			s := newSite(t).withState(d.path("state"))
@@ -120,6 +123,7 @@ func TestAWatchOutwaitsAFullDisk(t *testing.T) {
 }
 
 func TestABackupToAFullDiskLeavesNothing(t *testing.T) {
+	t.Parallel()
 	onSmallDisk(t, func(d disk) {
 		s := newSite(t)
 		s.fail(messages[0], 2)
@@ -138,6 +142,7 @@ func TestABackupToAFullDiskLeavesNothing(t *testing.T) {
 }
 
 func TestAReadOnlyStateIsRefusedAndKept(t *testing.T) {
+	t.Parallel()
 	for _, cause := range []string{"mount", "folder", "state.db", "ledger.db"} {
 		t.Run(cause, func(t *testing.T) {
 			s := newSite(t)

@@ -27,6 +27,7 @@ var newFixture = flag.String("fixture", "", "write a new folder of this name und
 var commentedSetting = regexp.MustCompile(`(?m)^#([\w[])`)
 
 func TestWriteFixture(t *testing.T) {
+	t.Parallel()
 	fixture, draft := filepath.Join(upgrades, *newFixture), t.TempDir()
 	if *newFixture == "" { // it only shows that one could be written
 		fixture = filepath.Join(t.TempDir(), "fixture")

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 // killAfter runs a command and does steps of other work meanwhile. It reports whether the command was still running at
@@ -38,12 +40,13 @@ func (s *site) killAfter(life time.Duration, steps int, step func(), args ...str
 }
 
 func TestKillsLoseAndRepeatNothing(t *testing.T) {
+	t.Parallel()
 	s, random := newSite(t), seeded(t)
 	w := newWriter(s, random)
 	scan := []string{"scan", "--all", "--now", "2026-12-25T07:00:00Z"}
 	// The instants are spread over the time that a whole scan takes, which grows until one gets through.
 	span, kills, runs := 20*time.Millisecond, 0, 0
-	for ; kills < rounds(40, 200); runs++ {
+	for ; kills < rounds(15, 40, 200); runs++ {
 		if killed, ran := s.killAfter(time.Duration(random.Int64N(int64(span))), 5, w.step, scan...); killed {
 			span, kills = span*5/4, kills+1
 		} else {
@@ -64,6 +67,8 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 
 // Every line comes after a long silence, so each condition that it could raise is raised.
 func TestCountsDoNotDependOnWhenCyclesLook(t *testing.T) {
+	t.Parallel()
+	testenv.Costly(t, "it scans once for each line")
 	s := newSite(t)
 	scan, unwritten := []string{"scan", "--all", "--now", "2026-12-25T09:00:00Z"}, s.recordings()
 	for more := true; more; s.run(scan...) {

@@ -48,10 +48,13 @@ func runOn(date time.Time) {
 	}}}, nil, nil)
 }
 
-// rounds chooses by SNAGWATCH_LONG.
-func rounds(quick, long int) int {
-	if testenv.Long() {
+// rounds chooses between a plain run, CI's full run and one with SNAGWATCH_LONG.
+func rounds(quick, ci, long int) int {
+	switch {
+	case testenv.Long():
 		return long
+	case testenv.Thorough():
+		return ci
 	}
 	return quick
 }
@@ -59,7 +62,7 @@ func rounds(quick, long int) int {
 func seeded(t *testing.T) *rand.Rand {
 	seed, set := testenv.Seed()
 	if !set {
-		seed = uint64(rounds(1, rand.IntN(1e9)))
+		seed = uint64(rounds(1, 1, rand.IntN(1e9)))
 	}
 	t.Logf("SNAGWATCH_SEED=%d", seed)
 	return rand.New(rand.NewPCG(seed, 0))

@@ -16,6 +16,7 @@ import (
 )
 
 func TestAnUpgradeLeavesNoCopyOfASecretThatOlderRulesMissed(t *testing.T) {
+	t.Parallel()
 	const fixture, line, secret = upgrades + "/first", "ERROR disk full", "MapleOtter4821"
 	const leaky = line + ": sshpass -p " + secret
 	const mutedID = "3b8f9f64"

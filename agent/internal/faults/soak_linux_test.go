@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
 // footprint is what a watch holds between two cycles.
@@ -37,8 +39,9 @@ func (s *site) footprint() footprint {
 // The cycles span months. Every day brings an error and a session that were never seen before, so the state would
 // grow for ever if retention missed anything of theirs.
 func TestAWatchLevelsOff(t *testing.T) {
+	testenv.Costly(t, "it runs months of cycles")
 	peers, random := newPeers(t), seeded(t)
-	days, perDay := rounds(104, 200), rounds(1, 50)
+	days, perDay := rounds(104, 104, 200), rounds(1, 1, 50)
 	interval := day / time.Duration(perDay)
 	synctest.Test(t, func(t *testing.T) {
 		s := newSite(t, fmt.Sprintf("schedule = '@every %s'", interval), "reports.keep = 5", "sources.private = ['.claude']", "digest.schedule = 'weekly'",

@@ -106,6 +106,7 @@ func lost(path string, was, is any) (losses []string) {
 }
 
 func TestEveryFixtureOpensWhole(t *testing.T) {
+	t.Parallel()
 	fixtures, err := filepath.Glob(upgrades + "/*")
 	require.NoError(t, err)
 	require.NotEmpty(t, fixtures)

@@ -99,7 +99,7 @@ func (w *writer) step() {
 	}
 	w.write(file, w.random.IntN(len(file.text)+1))
 	other := &w.unwritten[w.random.IntN(len(w.unwritten))]
-	w.write(other, w.random.IntN(min(len(other.text), rounds(8000, 500))+1))
+	w.write(other, w.random.IntN(min(len(other.text), rounds(8000, 8000, 500))+1))
 
 	switch {
 	case w.random.IntN(12) > 0:
