@@ -33,9 +33,9 @@ type Agent struct {
 	closed  atomic.Bool
 	// turn is held by the one cycle that may run.
 	turn chan struct{}
-	// tending is set while the fix lane is at work. Whoever set it owns laneTrouble, the failure that was last logged.
-	tending     atomic.Bool
-	laneTrouble string
+	// laneBusy is set while the fix lane is at work. Whoever set it owns laneFailure, the failure that was last logged.
+	laneBusy    atomic.Bool
+	laneFailure string
 
 	// mu orders Start, Stop and Reload, and guards watch, which is nil unless the agent is started.
 	mu    sync.Mutex
@@ -116,7 +116,7 @@ func (a *Agent) Reload() error {
 	}
 	if old := a.setup.Swap(next); a.watch != nil && old.Schedule != next.Schedule {
 		a.watch.reschedule(next.schedule)
-		if err := a.noteRunStatus(a.watch.ctx, next.inForce); err != nil {
+		if err := a.noteRunStatus(a.watch.ctx, next.recordSchedule); err != nil {
 			a.options.Log.Warn("the new schedule was not recorded, so /healthz goes by the old one until the next cycle", "error", a.redacted(err))
 		}
 	}

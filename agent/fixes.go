@@ -18,7 +18,7 @@ func (o Options) runsFixes(s *setup) bool {
 }
 
 // claimLane reports whether the lane was free. If so, the caller must run runFixes, which frees it.
-func (a *Agent) claimLane() bool { return a.tending.CompareAndSwap(false, true) }
+func (a *Agent) claimLane() bool { return a.laneBusy.CompareAndSwap(false, true) }
 
 // runFixes is the lane's work in the background.
 func (a *Agent) runFixes(ctx context.Context, s *setup, subjects privacy.Findings) {
@@ -36,7 +36,7 @@ func (a *Agent) awaitFixes(ctx context.Context, s *setup, subjects privacy.Findi
 // workLane syncs, and proposes the fixes that are due. A failure is logged once, however often it recurs, and costs
 // nothing else.
 func (a *Agent) workLane(ctx context.Context, s *setup, subjects privacy.Findings, awaited bool) (spent report.Model) {
-	defer a.tending.Store(false)
+	defer a.laneBusy.Store(false)
 	o := a.options
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -48,8 +48,8 @@ func (a *Agent) workLane(ctx context.Context, s *setup, subjects privacy.Finding
 	if err != nil {
 		trouble, level, message = a.redacted(err), slog.LevelWarn, "the fix lane failed, and the next cycle tries again"
 	}
-	if trouble != a.laneTrouble && ctx.Err() == nil {
-		a.laneTrouble = trouble
+	if trouble != a.laneFailure && ctx.Err() == nil {
+		a.laneFailure = trouble
 		o.Log.Log(ctx, level, message, "error", trouble)
 	}
 	return spent
@@ -69,12 +69,4 @@ func (a *Agent) runLane(ctx context.Context, s *setup, subjects privacy.Findings
 	}
 	defer f.Close()
 	return f.Run(ctx, subjects)
-}
-
-// fixesDigest changes when the report's section on fixes does. It is empty if there is no such section.
-func fixesDigest(rep *report.Report) (digest string) {
-	for _, f := range rep.Fixes {
-		digest += " " + f.ID[:min(len(f.ID), 12)] + " " + f.State
-	}
-	return digest + rep.Branch.PullRequest.String() + rep.Branch.Checks + rep.Branch.Problem.String()
 }

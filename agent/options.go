@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -14,8 +15,13 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/cycle"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/reconcile"
 	"github.com/snagwatch/snagwatch/agent/internal/notify"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -129,7 +135,8 @@ func (o Options) settings(s *setup) diagnostics.Settings {
 		agents = *s.Sources.Agents
 	}
 	if agents {
-		if settings.Home = o.Home; o.Home == "" {
+		settings.Home = o.Home
+		if o.Home == "" {
 			settings.Home, settings.Getenv = config.Home(o.Getenv), o.Getenv
 		}
 	}
@@ -201,3 +208,23 @@ func (o Options) notifiers(s *setup, st *state.State) *notify.Notifiers {
 func (o Options) readsStdin() bool { return slices.Contains(o.Paths, "-") }
 
 func (o Options) wantsHistory() bool { return o.History || o.All || len(o.Paths) > 0 }
+
+// digests returns nil if they are off, or if the run saves nothing.
+func (o Options) digests(s *setup) *cycle.Digests {
+	if s.digestSchedule == nil || o.DryRun || o.readsStdin() {
+		return nil
+	}
+	return &cycle.Digests{
+		Schedule: s.digestSchedule, Folder: reports.Folder(filepath.Join(o.StateDir, digestsFolder)), Keep: s.Reports.Keep, Rendering: o.rendering(s),
+	}
+}
+
+// repositoryHolds returns what tells a crash's frames that are the configured repository's, or nil if there is none.
+func repositoryHolds(stateDir string, cfg config.Fix) func(function, file string) bool {
+	if cfg.Repository == "" {
+		return nil
+	}
+	return propose.Holds(func() (fs.FS, error) {
+		return branch.BaseFiles(reconcile.CloneIn(stateDir, cfg))
+	})
+}

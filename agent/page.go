@@ -153,9 +153,11 @@ func (a *Agent) syncWhen(ctx context.Context, wanted <-chan struct{}) {
 		case <-retry:
 		}
 		retry = nil
-		if s := a.setup.Load(); !a.options.runsFixes(s) {
+		s := a.setup.Load()
+		if !a.options.runsFixes(s) {
 			continue
-		} else if a.claimLane() {
+		}
+		if a.claimLane() {
 			a.runFixes(ctx, s, privacy.Findings{})
 		} else {
 			retry = time.After(lanePoll)

@@ -40,7 +40,7 @@ func (a *Agent) Start(ctx context.Context) error {
 	s := a.setup.Load()
 	// A state folder that cannot be used is the caller's error, not a line in the log every ten minutes. Damage and a
 	// full disk are for the cycles to meet.
-	if err := a.noteRunStatus(ctx, s.inForce); err != nil && !state.Passing(err) {
+	if err := a.noteRunStatus(ctx, s.recordSchedule); err != nil && !state.Passing(err) {
 		return errors.Join(err, page.abandon())
 	}
 	a.watch = startWatch(ctx, s.schedule, &watcher{agent: a, page: page})

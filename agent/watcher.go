@@ -22,7 +22,11 @@ import (
 )
 
 // These are under the state folder.
-const reportsFolder, checkpointsFolder = "reports", "checkpoints"
+const (
+	reportsFolder     = "reports"
+	checkpointsFolder = "checkpoints"
+	digestsFolder     = "digests"
+)
 
 const examineEvery = 24 * time.Hour
 
@@ -70,7 +74,7 @@ func (w *watcher) runCycle(ctx context.Context) {
 		if err != nil {
 			return err
 		}
-		is, path := news{reports.Digest(rep) + fixesDigest(rep), rep.Model.Error, fleetTrouble(rep)}, ""
+		is, path := news{reports.Digest(rep) + reports.FixesDigest(rep), rep.Model.Error, fleetTrouble(rep)}, ""
 		if !w.agent.options.DryRun {
 			if path, err = w.save(ctx, c.State.Store, rep, is.digest, s.Reports.Keep); err != nil {
 				return err

@@ -133,3 +133,11 @@ func Digest(rep *report.Report) string {
 	sum := sha256.Sum256([]byte(strings.Join(facts, "\n")))
 	return hex.EncodeToString(sum[:])
 }
+
+// FixesDigest changes when the report's section on fixes does. It is empty if there is no such section.
+func FixesDigest(rep *report.Report) (digest string) {
+	for _, f := range rep.Fixes {
+		digest += " " + f.ID[:min(len(f.ID), 12)] + " " + f.State
+	}
+	return digest + rep.Branch.PullRequest.String() + rep.Branch.Checks + rep.Branch.Problem.String()
+}

@@ -20,9 +20,9 @@ func (a *Agent) noteRunStatus(ctx context.Context, change func(*store.Watch)) er
 	}), st.Close())
 }
 
-// inForce records the schedule. A start that follows no finished cycle gets no new grace, or a watch that kept
+// recordSchedule records the schedule. A start that follows no finished cycle gets no new grace, or a watch that kept
 // crashing would pass for one that is starting.
-func (s *setup) inForce(w *store.Watch) {
+func (s *setup) recordSchedule(w *store.Watch) {
 	w.Schedule, w.Timeout = s.Schedule, s.CycleTimeout.Duration
 	if !w.Finished.Before(w.Since) {
 		w.Since = time.Now().UTC()
