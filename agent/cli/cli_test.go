@@ -20,7 +20,17 @@ import (
 const noExitDelay = "GORACE=atexit_sleep_ms=0"
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"snagwatch": func() { os.Exit(Main()) }})
+	testscript.Main(m, map[string]func(){"snagwatch": runProgram})
+}
+
+// runProgram is snagwatch. Under go test -cover, os.Exit would warn on standard error where a test has cleared the
+// environment of GOCOVERDIR.
+func runProgram() {
+	code := Main()
+	if testing.CoverMode() != "" && os.Getenv("GOCOVERDIR") == "" {
+		syscall.Exit(code)
+	}
+	os.Exit(code)
 }
 
 func TestScripts(t *testing.T) {
