@@ -24,6 +24,8 @@ type Policy struct {
 	// sessions holds their sessions, and sessionIDs the ids of those.
 	sessions   []finding.Session
 	sessionIDs map[string]bool
+	// safeAnalyses holds the findings whose analysis quotes no private source.
+	safeAnalyses map[string]bool
 }
 
 // New returns the policy for these private sources. known must include their sessions.

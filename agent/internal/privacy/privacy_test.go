@@ -41,11 +41,12 @@ func TestTheZeroPolicyLetsNothingLeave(t *testing.T) {
 
 func TestAnAnalysisGoesWithItsIncident(t *testing.T) {
 	records := []ledger.Record{explained("private", "p"), explained("linked", "o"), explained("alone", "o")}
+	analyses := map[string]*report.Analysis{"private": {}, "linked": {}, "alone": {}}
 	policy := privacy.New([]string{"p"}, nil)
-	policy.DropAnalyses(records, []finding.Incident{{Findings: []string{"private", "linked"}}}, true)
-	assert.Nil(t, records[0].Analysis)
-	assert.Nil(t, records[1].Analysis)
-	require.NotNil(t, records[2].Analysis)
-	policy.DropAnalyses(records[2:], nil, false)
-	assert.Nil(t, records[2].Analysis)
+	checked := policy.CheckAnalyses(analyses, records, []finding.Incident{{Findings: []string{"private", "linked"}}})
+	shared := checked.Findings(records, nil).All()
+	require.Len(t, shared, 2)
+	assert.NotNil(t, shared[0].Analysis, shared[0].ID)
+	assert.Nil(t, shared[1].Analysis, shared[1].ID)
+	assert.Nil(t, policy.Findings(records[2:], nil).All()[0].Analysis, "one that is not checked stays")
 }

@@ -39,9 +39,16 @@ func (l List[T]) Filter(keep func(T) bool) List[T] {
 }
 
 // Findings returns the records without their private source totals, worst first. One that has no others is left out.
-// classify is called for each record that had to be added up anew, to set its status.
+// classify is called for each record that had to be added up anew, to set its status. If any source is private, only
+// the analyses that have passed [Policy.CheckAnalyses] stay.
 func (p Policy) Findings(records []ledger.Record, classify func(*ledger.Record)) Findings {
-	return WithoutTotals(Findings{records}, p.Withholds, classify)
+	findings := WithoutTotals(Findings{records}, p.Withholds, classify)
+	for i, r := range findings.items {
+		if !p.AllowsAll() && !p.safeAnalyses[r.ID] {
+			findings.items[i].Analysis = nil
+		}
+	}
+	return findings
 }
 
 // WithoutTotals is like [Policy.Findings], for any further source totals that drop picks.
@@ -67,12 +74,23 @@ func WithoutTotals(findings Findings, drop func(ledger.SourceTotal) bool, classi
 	return Findings{kept}
 }
 
-// DropAnalyses clears each analysis that may date from before a source was made private, and quote it: that of a finding
-// with a private source total, and those of its incident. Unless records is complete, no incident is known to be safe.
-func (p Policy) DropAnalyses(records []ledger.Record, incidents []finding.Incident, complete bool) {
+// CheckAnalyses returns the policy that also lets the safe analyses leave. An analysis may date from before a source
+// was made private, and quote it. So it is unsafe if its finding has a private source total, shares an incident with one
+// that has, or got the same answer as one, which means that they were explained together.
+//
+// analyses is by finding. records must hold all the source totals that this machine has of those findings, open or
+// not, and of the incidents' findings.
+func (p Policy) CheckAnalyses(analyses map[string]*report.Analysis, records []ledger.Record, incidents []finding.Incident) Policy {
 	unsafe := map[string]bool{}
+	unsafeCauses := map[redact.Text]bool{}
 	for _, r := range records {
-		unsafe[r.ID] = !complete && !p.AllowsAll() || slices.ContainsFunc(r.SourceTotals, p.Withholds)
+		if !slices.ContainsFunc(r.SourceTotals, p.Withholds) {
+			continue
+		}
+		unsafe[r.ID] = true
+		if analysis, ok := analyses[r.ID]; ok && !analysis.Cause.IsZero() {
+			unsafeCauses[analysis.Cause] = true
+		}
 	}
 	for _, incident := range incidents {
 		if slices.ContainsFunc(incident.Findings, func(id string) bool { return unsafe[id] }) {
@@ -81,11 +99,11 @@ func (p Policy) DropAnalyses(records []ledger.Record, incidents []finding.Incide
 			}
 		}
 	}
-	for i, r := range records {
-		if unsafe[r.ID] {
-			records[i].Analysis = nil
-		}
+	p.safeAnalyses = map[string]bool{}
+	for id, analysis := range analyses {
+		p.safeAnalyses[id] = !unsafe[id] && !unsafeCauses[analysis.Cause]
 	}
+	return p
 }
 
 // Oddities returns the findings that the oddities of sources that are not private would become.

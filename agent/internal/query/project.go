@@ -106,7 +106,10 @@ func (s *Public) Findings(ctx context.Context, p Project) (privacy.Findings, rep
 	if err != nil {
 		return privacy.Findings{}, nil, err
 	}
-	s.policy.DropAnalyses(page.Findings, page.incidents(), complete)
-	own := privacy.WithoutTotals(page.Shareable(s.policy), foreign, page.classify)
-	return own.Filter(ledger.Record.Open), page.Omitted, nil
+	shareable := page.Shareable(s.policy)
+	if complete {
+		shareable, err = page.explained(ctx, s.policy)
+	}
+	own := privacy.WithoutTotals(shareable, foreign, page.classify)
+	return own.Filter(ledger.Record.Open), page.Omitted, err
 }

@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,7 +12,8 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
-// Shareable returns the page's open findings as they may leave this machine, worst first.
+// Shareable returns the page's open findings as they may leave this machine, worst first. If any source is private,
+// they have no analyses.
 func (p *Page) Shareable(policy privacy.Policy) privacy.Findings {
 	return p.shareable(p.Findings, policy)
 }
@@ -20,11 +22,34 @@ func (s *snapshot) shareable(records []ledger.Record, policy privacy.Policy) pri
 	return policy.Findings(records, s.classify).Filter(ledger.Record.Open)
 }
 
-// News is like [Page.Shareable]. It adds the worst of the omitted findings whose status has just changed, so that a
-// backlog of old ones hides no news.
+// explained is [Page.Shareable] with those of the page's analyses that may leave too. If the page omits findings, its
+// incidents are not known, and no analysis can be checked.
+func (p *Page) explained(ctx context.Context, policy privacy.Policy) (privacy.Findings, error) {
+	if policy.AllowsAll() || len(p.analyses) == 0 || p.Omitted != nil {
+		return p.Shareable(policy), nil
+	}
+	incidents := p.incidents()
+	ids := slices.Collect(maps.Keys(p.analyses))
+	for _, incident := range incidents {
+		ids = append(ids, incident.Findings...)
+	}
+	// The page may lack a private finding or source total, as its query leaves out closed findings or other sources.
+	records := slices.Clone(p.Findings)
+	for batch := range slices.Chunk(ids, ledger.MaxIDs) {
+		whole, err := p.state.Own.Findings(ctx, p.query.Now, ledger.Filter{IDs: batch, Closed: true})
+		if err != nil {
+			return privacy.Findings{}, err
+		}
+		records = append(records, whole...)
+	}
+	return p.Shareable(policy.CheckAnalyses(p.analyses, records, incidents)), nil
+}
+
+// News returns the findings that notifiers may send. To the page's it adds the worst of the omitted ones whose status has
+// just changed, so that a backlog of old ones hides no news.
 func (p *Page) News(ctx context.Context, policy privacy.Policy) (privacy.Findings, error) {
 	if p.Omitted == nil {
-		return p.Shareable(policy), nil
+		return p.explained(ctx, policy)
 	}
 	q := p.query
 	q.changedSince = q.Now.Truncate(time.Millisecond)
@@ -56,8 +81,11 @@ func (p *Page) OmitsShareable(ctx context.Context, id string, policy privacy.Pol
 // Subjects returns the findings that a model may be asked to fix, with their analyses: the shareable ones that are not
 // history, worst first.
 func (p *Page) Subjects(ctx context.Context, policy privacy.Policy) (privacy.Findings, error) {
-	err := p.loadAnswers(ctx)
-	return p.Shareable(policy).Filter(func(r ledger.Record) bool { return !r.History }), err
+	if err := p.loadAnswers(ctx); err != nil {
+		return privacy.Findings{}, err
+	}
+	findings, err := p.explained(ctx, policy)
+	return findings.Filter(func(r ledger.Record) bool { return !r.History }), err
 }
 
 // Subjects is [Page.Subjects] between cycles, for the finding with this id or, if idPrefix is empty, for all. The
