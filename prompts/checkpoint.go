@@ -1,14 +1,10 @@
 package prompts
 
 import (
-	"bytes"
-	_ "embed"
-	stdjson "encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"text/template"
 
 	"github.com/go-json-experiment/json"
 
@@ -25,14 +21,8 @@ const (
 )
 
 var (
-	//go:embed templates/checkpoint.tmpl
-	rewordSource   string
-	rewordTemplate = template.Must(template.New("checkpoint").Parse(rewordSource))
-
-	//go:embed templates/checkpoint.schema.json
-	rewordSchema []byte
-
-	codeSpan = lazy.MustCompile("`([^`]+)`")
+	rewordForm = mustForm("checkpoint")
+	codeSpan   = lazy.MustCompile("`([^`]+)`")
 )
 
 // rewordable names the sections that are prose, in the note's order. The others never reach a model.
@@ -92,15 +82,8 @@ func (w *Rewording) word(texts map[string]redact.Text, words int, language strin
 		Words    int
 		Language string
 	}{fenceName(w.data), words, language}
-	var schema bytes.Buffer
-	err := stdjson.Compact(&schema, rewordSchema)
-	render := func(name string) redact.Text {
-		var text strings.Builder
-		err = errors.Join(err, rewordTemplate.ExecuteTemplate(&text, name, view))
-		return w.redactor.Text(text.String())
-	}
-	user := []redact.Text{render("before"), fenced(view.Fence, w.data), render("after")}
-	w.Prompt = Prompt{System: render("system"), User: redact.Join(user, "\n\n"), Schema: schema.Bytes()}
+	var err error
+	w.Prompt, err = rewordForm.surround(w.redactor, view, view.Fence, w.data)
 	return err
 }
 

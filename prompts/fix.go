@@ -1,15 +1,10 @@
 package prompts
 
 import (
-	"bytes"
-	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"sort"
-	"strings"
-	"text/template"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -24,14 +19,7 @@ const (
 	maxRejections = 3
 )
 
-var (
-	//go:embed templates/fix.tmpl
-	fixSource   string
-	fixTemplate = template.Must(template.New("fix").Parse(fixSource))
-
-	//go:embed templates/fix.schema.json
-	fixSchema []byte
-)
+var fixForm = mustForm("fix")
 
 // FixSubject is what a fix is asked for.
 type FixSubject struct {
@@ -94,7 +82,7 @@ func Fix(r *redact.Redactor, subject FixSubject, budget int) (Prompt, error) {
 		return Prompt{}, fmt.Errorf("word the prompt: %w", d.err)
 	}
 	if prompt.Tokens() > budget {
-		return Prompt{}, fmt.Errorf("%w of %d: it needs %d", ErrBudget, budget, prompt.Tokens())
+		return Prompt{}, overBudget(budget, prompt)
 	}
 	return prompt, nil
 }
@@ -148,15 +136,9 @@ func (d *fixDraft) prompt() Prompt {
 	if d.subject.Failures > 0 {
 		view.Attempt = d.subject.Failures + 1
 	}
-	render := func(name string) redact.Text {
-		var text strings.Builder
-		d.err = errors.Join(d.err, fixTemplate.ExecuteTemplate(&text, name, view))
-		return d.redactor.Text(text.String())
-	}
-	var schema bytes.Buffer
-	d.err = errors.Join(d.err, json.Compact(&schema, fixSchema))
-	user := []redact.Text{render("before"), fenced(view.Fence, data), render("after")}
-	return Prompt{System: render("system"), User: redact.Join(user, "\n\n"), Schema: schema.Bytes()}
+	prompt, err := fixForm.surround(d.redactor, view, view.Fence, data)
+	d.err = errors.Join(d.err, err)
+	return prompt
 }
 
 // wordExcerpt gives no line numbers beside the lines, since a model would copy them into its search.

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -53,12 +51,12 @@ func CheckFix(r *redact.Redactor, content string) (FixAnswer, error) {
 		return FixAnswer{}, fmt.Errorf("it is longer than %d bytes", maxFixAnswerBytes)
 	}
 	var got fixReply
-	if err := json.Unmarshal([]byte(unfence(content)), &got, json.RejectUnknownMembers(true)); err != nil {
-		return FixAnswer{}, misshapen(err)
+	if err := decode(content, &got); err != nil {
+		return FixAnswer{}, err
 	}
 	answer := FixAnswer{
-		Title:     r.Text(got.Title).OneLine().Clip(maxTitleBytes),
-		Why:       r.Text(got.Why).OneLine().Clip(maxFieldBytes),
+		Title:     kept(r, got.Title, maxTitleBytes),
+		Why:       kept(r, got.Why, maxFieldBytes),
 		Test:      unfenceCode(got.Test),
 		NeedFiles: slices.DeleteFunc(got.NeedFiles, func(name string) bool { return strings.TrimSpace(name) == "" }),
 	}

@@ -61,6 +61,19 @@ func (f form) fill(r *redact.Redactor, view frame, data redact.Text, ids, menu [
 	return Prompt{System: r.Text(system.String()), User: user, Schema: json.RawMessage(schema)}, nil
 }
 
+// surround words a prompt whose template also defines "before", and names the fence around the data.
+func (f form) surround(r *redact.Redactor, view any, fence, data redact.Text) (prompt Prompt, err error) {
+	render := func(name string) redact.Text {
+		var text strings.Builder
+		err = errors.Join(err, f.template.ExecuteTemplate(&text, name, view))
+		return r.Text(text.String())
+	}
+	prompt.System = render("system")
+	prompt.User = redact.Join([]redact.Text{render("before"), fenced(fence, data), render("after")}, "\n\n")
+	prompt.Schema = json.RawMessage(f.schema)
+	return prompt, err
+}
+
 func overBudget(budget int, p Prompt) error {
 	return fmt.Errorf("%w of %d: it needs %d", ErrBudget, budget, p.Tokens())
 }
