@@ -6,7 +6,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/render"
@@ -110,12 +109,9 @@ func (v *View) times(f report.Finding) string {
 	return phrase.Join(", first ", phrase.Count(f.Count, "time"), phrase.If(first != phrase.Ago(v.Now, f.LastSeen), first))
 }
 
-// remedy is empty if an earlier entry gave the same one. It does not name again a function that the title names.
+// remedy is empty if an earlier entry gave the same one.
 func (w entryWriter) remedy(f report.Finding) string {
 	text := phrase.Line(f.Remedy)
-	if f.Location != nil && strings.Contains(phrase.Line(f.Title), phrase.Line(f.Location.Function)) {
-		text = strings.Replace(text, " at "+phrase.Line(f.Location.Function)+":", " at that function:", 1)
-	}
 	if w.remedies[text] {
 		return ""
 	}
