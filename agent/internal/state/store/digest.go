@@ -26,7 +26,7 @@ type DigestMark struct {
 
 // DigestMark returns the stored mark.
 func (s *Store) DigestMark(ctx context.Context) (mark DigestMark, err error) {
-	err = s.note(ctx, s.db, markNote, &mark)
+	err = s.note(ctx, markNote, &mark)
 	return mark, wrap("read when the last digest was made", err)
 }
 
@@ -34,7 +34,7 @@ func (s *Store) DigestMark(ctx context.Context) (mark DigestMark, err error) {
 // another database.
 func (s *Store) SetDigestMark(ctx context.Context, mark DigestMark, untold ...ledger.Notice) error {
 	return s.write(ctx, "record the digest", func(w *writer) {
-		s.changeUntold(ctx, w, func(earlier []ledger.Notice) []ledger.Notice {
+		w.changeUntold(func(earlier []ledger.Notice) []ledger.Notice {
 			all := append(earlier, untold...)
 			return all[max(0, len(all)-maxUntold):]
 		})
@@ -44,14 +44,14 @@ func (s *Store) SetDigestMark(ctx context.Context, mark DigestMark, untold ...le
 
 // UntoldDigests returns the notices that some notifier may not have yet, oldest first.
 func (s *Store) UntoldDigests(ctx context.Context) (untold []ledger.Notice, err error) {
-	err = s.note(ctx, s.db, untoldNote, &untold)
+	err = s.note(ctx, untoldNote, &untold)
 	return untold, wrap("read the digests that are to be sent", err)
 }
 
 // DigestsTold forgets these notices, and keeps any that another process has added since.
 func (s *Store) DigestsTold(ctx context.Context, told []ledger.Notice) error {
 	return s.write(ctx, "record that the notifiers have the digest", func(w *writer) {
-		s.changeUntold(ctx, w, func(untold []ledger.Notice) []ledger.Notice {
+		w.changeUntold(func(untold []ledger.Notice) []ledger.Notice {
 			return slices.DeleteFunc(untold, func(n ledger.Notice) bool {
 				return slices.ContainsFunc(told, func(t ledger.Notice) bool { return t.At.Equal(n.At) })
 			})
@@ -59,10 +59,8 @@ func (s *Store) DigestsTold(ctx context.Context, told []ledger.Notice) error {
 	})
 }
 
-func (s *Store) changeUntold(ctx context.Context, w *writer, change func([]ledger.Notice) []ledger.Notice) {
+func (w *writer) changeUntold(change func([]ledger.Notice) []ledger.Notice) {
 	var untold []ledger.Notice
-	if w.err == nil {
-		w.err = s.note(ctx, w.tx, untoldNote, &untold)
-	}
+	w.note(untoldNote, &untold)
 	w.putNote(untoldNote, change(untold))
 }

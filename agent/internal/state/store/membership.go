@@ -34,7 +34,7 @@ func (m Membership) Alone() Membership {
 
 // Membership returns the folder's.
 func (s *Store) Membership(ctx context.Context) (m Membership, err error) {
-	err = s.note(ctx, s.db, membershipNote, &m)
+	err = s.note(ctx, membershipNote, &m)
 	return m, wrap("read this host's place in the fleet", err)
 }
 
@@ -50,9 +50,7 @@ func PeekMembership(ctx context.Context, path string, r *redact.Redactor) (m Mem
 // UpdateMembership changes it in one transaction, and returns the result.
 func (s *Store) UpdateMembership(ctx context.Context, change func(*Membership)) (m Membership, err error) {
 	err = s.write(ctx, "save this host's place in the fleet", func(w *writer) {
-		if w.err == nil {
-			w.err = s.note(ctx, w.tx, membershipNote, &m)
-		}
+		w.note(membershipNote, &m)
 		change(&m)
 		w.putNote(membershipNote, m)
 	})

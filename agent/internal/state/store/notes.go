@@ -44,8 +44,8 @@ func (s *Store) Notified(ctx context.Context, notifiers []report.Notifier) error
 // Finished stores a cycle. If c.Watched is nil, it is set to the stored time.
 func (s *Store) Finished(ctx context.Context, c *Cycle) error {
 	return s.write(ctx, "save the cycle", func(w *writer) {
-		if c.Watched == nil && w.err == nil {
-			w.err = s.note(ctx, w.tx, "watched", &c.Watched)
+		if c.Watched == nil {
+			w.note("watched", &c.Watched)
 		}
 		for name, value := range c.notes() {
 			w.putNote(name, value)
@@ -57,7 +57,7 @@ func (s *Store) Finished(ctx context.Context, c *Cycle) error {
 func (s *Store) LastCycle(ctx context.Context) (Cycle, error) {
 	var c Cycle
 	for name, value := range c.notes() {
-		if err := s.note(ctx, s.db, name, value); err != nil {
+		if err := s.note(ctx, name, value); err != nil {
 			return Cycle{}, wrap("read the last cycle", err)
 		}
 	}
@@ -68,7 +68,7 @@ func (s *Store) LastCycle(ctx context.Context) (Cycle, error) {
 
 // Reported returns the digest of the last dated report, or "".
 func (s *Store) Reported(ctx context.Context) (digest string, err error) {
-	err = s.note(ctx, s.db, digestNote, &digest)
+	err = s.note(ctx, digestNote, &digest)
 	return digest, wrap("read the last report's digest", err)
 }
 
@@ -79,7 +79,7 @@ func (s *Store) SetReported(ctx context.Context, digest string) error {
 
 // Sleep returns what is known of the machine's sleep.
 func (s *Store) Sleep(ctx context.Context) (record sleep.Record, err error) {
-	err = s.note(ctx, s.db, sleepNote, &record)
+	err = s.note(ctx, sleepNote, &record)
 	return record, wrap("read the record of sleep", err)
 }
 
@@ -88,10 +88,17 @@ func (s *Store) SetSleep(ctx context.Context, record sleep.Record) error {
 	return s.write(ctx, "save the record of sleep", func(w *writer) { w.putNote(sleepNote, record) })
 }
 
+const selectNote = `SELECT body FROM notes WHERE name = $1`
+
 // note decodes a note into value, which it leaves alone if there is none.
-func (s *Store) note(ctx context.Context, db sqldb.Querier, name string, value any) error {
-	return sqldb.Each(ctx, db, `SELECT body FROM notes WHERE name = $1`, []any{name},
+func (s *Store) note(ctx context.Context, name string, value any) error {
+	return sqldb.Each(ctx, s.db, selectNote, []any{name},
 		func(row *sql.Rows) error { return row.Scan(decoded{s.redactor, value}) })
+}
+
+// note is [Store.note] within the transaction.
+func (w *writer) note(name string, value any) {
+	w.each(selectNote, []any{name}, func(row *sql.Rows) error { return row.Scan(decoded{w.redactor, value}) })
 }
 
 func (w *writer) putNote(name string, value any) {

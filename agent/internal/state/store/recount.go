@@ -29,7 +29,7 @@ func (s *Store) StartRecount(ctx context.Context) error {
 // Recounted returns nil unless a recount has started and not ended.
 func (s *Store) Recounted(ctx context.Context) (*Counted, error) {
 	var started bool
-	if err := s.note(ctx, s.db, recountNote, &started); err != nil || !started {
+	if err := s.note(ctx, recountNote, &started); err != nil || !started {
 		return nil, wrap("look for a recount", err)
 	}
 	c := &Counted{Sources: map[ledger.SourceID]bool{}, Findings: map[string]map[ledger.SourceID]bool{}}

@@ -24,7 +24,7 @@ var redactedColumns = []scrub.Column{
 
 // RedactionDue reports whether a migration has asked for [Store.RedactAgain].
 func (s *Store) RedactionDue(ctx context.Context) (due bool, err error) {
-	err = s.note(ctx, s.db, redactNote, &due)
+	err = s.note(ctx, redactNote, &due)
 	return due, wrap("read whether redaction is due", err)
 }
 

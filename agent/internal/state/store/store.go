@@ -57,14 +57,25 @@ func (s *Store) Saved(ctx context.Context) ([]diagnostics.Saved, error) {
 }
 
 // Sources returns the key of every source that has a cursor or a condition.
-func (s *Store) Sources(ctx context.Context) (sources []string, err error) {
-	err = sqldb.Each(ctx, s.db, `SELECT source FROM sources UNION SELECT source FROM conditions`, nil, func(row *sql.Rows) error {
-		var source string
-		err := row.Scan(&source)
-		sources = append(sources, source)
+func (s *Store) Sources(ctx context.Context) ([]string, error) {
+	sources, err := column(ctx, s.db, `SELECT source FROM sources UNION SELECT source FROM conditions`)
+	return sources, wrap("list the sources", err)
+}
+
+// Private returns the sources that were private when a cycle last covered them.
+func (s *Store) Private(ctx context.Context) ([]string, error) {
+	return column(ctx, s.db, `SELECT source FROM private`)
+}
+
+// column returns the values of a query for one column of text.
+func column(ctx context.Context, db sqldb.Querier, query string, args ...any) (values []string, err error) {
+	err = sqldb.Each(ctx, db, query, args, func(row *sql.Rows) error {
+		var value string
+		err := row.Scan(&value)
+		values = append(values, value)
 		return err
 	})
-	return sources, wrap("list the sources", err)
+	return values, err
 }
 
 // writer is one transaction. After its first error it does nothing, so a run of statements is checked once.
@@ -100,14 +111,10 @@ func (w *writer) each(query string, args []any, row func(*sql.Rows) error) {
 	}
 }
 
-// column returns the values of a query for one column of text.
 func (w *writer) column(query string, args ...any) (values []string) {
-	w.each(query, args, func(row *sql.Rows) error {
-		var value string
-		err := row.Scan(&value)
-		values = append(values, value)
-		return err
-	})
+	if w.err == nil {
+		values, w.err = column(w.ctx, w.tx, query, args...)
+	}
 	return values
 }
 

@@ -53,13 +53,8 @@ func (w *writer) putSessions(verdict diagnostics.Verdict) {
 
 func (w *writer) putPrivate(verdict diagnostics.Verdict) {
 	private := map[string]bool{}
-	w.each(`SELECT source FROM private`, nil, func(row *sql.Rows) error {
-		var source string
-		err := row.Scan(&source)
+	for _, source := range w.column(`SELECT source FROM private`) {
 		private[source] = true
-		return err
-	})
-	for source := range private {
 		if verdict.Covered[source] && !verdict.Private[source] {
 			w.exec(`DELETE FROM private WHERE source = $1`, source)
 		}

@@ -36,7 +36,7 @@ func (w Watch) AsOf(now time.Time) Watch {
 
 // Watch returns the zero Watch if none has run on this state.
 func (s *Store) Watch(ctx context.Context) (watch Watch, err error) {
-	err = s.note(ctx, s.db, watchNote, &watch)
+	err = s.note(ctx, watchNote, &watch)
 	return watch, wrap("read the schedule's record", err)
 }
 
@@ -44,9 +44,7 @@ func (s *Store) Watch(ctx context.Context) (watch Watch, err error) {
 func (s *Store) UpdateWatch(ctx context.Context, change func(*Watch)) error {
 	return s.write(ctx, "save the schedule's record", func(w *writer) {
 		var watch Watch
-		if w.err == nil {
-			w.err = s.note(ctx, w.tx, watchNote, &watch)
-		}
+		w.note(watchNote, &watch)
 		change(&watch)
 		w.putNote(watchNote, watch)
 	})
