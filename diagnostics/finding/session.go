@@ -129,3 +129,10 @@ type Tokens struct {
 	Cached int64 `json:"cached"`
 	Output int64 `json:"output"`
 }
+
+// Add adds other to the totals.
+func (t *Tokens) Add(other Tokens) {
+	t.Input += other.Input
+	t.Cached += other.Cached
+	t.Output += other.Output
+}

@@ -117,9 +117,7 @@ func (v *View) findingsBelow(s finding.Session) (findings []report.Finding) {
 
 func sumTokens(sessions []finding.Session) (sum finding.Tokens) {
 	for _, s := range sessions {
-		sum.Input += s.Tokens.Input
-		sum.Cached += s.Tokens.Cached
-		sum.Output += s.Tokens.Output
+		sum.Add(s.Tokens)
 	}
 	return sum
 }

@@ -27,9 +27,7 @@ func (c *Cache) AddFamily(family []*source.Source, since time.Time, sleeps []fol
 		}
 		entries[i] = e
 		for _, skip := range src.Summary.Skipped {
-			if hidden := skip.At.Add(source.SkipsShownFor); hidden.After(since) {
-				since = hidden
-			}
+			since = fold.Later(since, skip.At.Add(source.SkipsShownFor))
 		}
 	}
 	since = since.Truncate(time.Second).Add(time.Second)

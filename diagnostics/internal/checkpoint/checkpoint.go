@@ -70,15 +70,16 @@ func (r *reader) checkpoint(root finding.Session, verdict scan.Verdict) *Checkpo
 	issues.join(note.Issues)
 	root.Health.Risks = append([]redact.Text{}, root.Health.Risks...)
 	root.Folder = root.Folder.FromHome()
-	notNil := func(s Section) Section {
-		return Section{Items: append([]redact.Text{}, s.Items...), LeftOut: s.LeftOut}
+	note.Session = root
+	note.Transcript = r.redactor.Path(root.Source)
+	note.Private = len(verdict.Private) > 0
+	note.Issues = issues
+	note.OpenCalls = r.openCalls(members)
+	note.Unread = firstOf(r.gaps, maxGaps)
+	for _, section := range []*Section{&note.Goal, &note.Completed, &note.Files, &note.Decisions, &note.NextSteps} {
+		section.Items = append([]redact.Text{}, section.Items...) // an empty list is [] in JSON, not null
 	}
-	return &Checkpoint{
-		Session: root, Transcript: r.redactor.Path(root.Source), Private: len(verdict.Private) > 0,
-		Goal: notNil(note.Goal), Completed: notNil(note.Completed), Files: notNil(note.Files),
-		Decisions: notNil(note.Decisions), Issues: issues, NextSteps: notNil(note.NextSteps),
-		OpenCalls: r.openCalls(members), Unread: firstOf(r.gaps, maxGaps),
-	}
+	return note
 }
 
 // thread returns the summary of a session that has been judged.

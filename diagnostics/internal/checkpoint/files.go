@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -39,9 +40,7 @@ func (d *deeds) edited(name string, own bool, at time.Time) {
 
 func (f *file) merge(other file) {
 	f.edits, f.own = f.edits+other.edits, f.own || other.own
-	if other.last.After(f.last) {
-		f.last = other.last
-	}
+	f.last = fold.Later(f.last, other.last)
 }
 
 // changedFiles lists the files by name. Where there are too many, those in the folder and edited last stay.

@@ -31,9 +31,6 @@ func newest(items []redact.Text, limit int) Section {
 	return Section{Items: items[over:], LeftOut: over}
 }
 
-// Note holds the sections that the steps alone decide.
-type Note struct{ Goal, Completed, Files, Decisions, Issues, NextSteps Section }
-
 // Builder takes in the steps of one session and its sub-agents.
 type Builder struct {
 	talk  talk
@@ -54,9 +51,10 @@ func (b *Builder) Observe(sessionID string, own bool, step *session.Step, change
 	}
 }
 
-// Note ends the reading. Files are named relative to folder, and open says that the agent still owes an answer.
-func (b *Builder) Note(folder redact.Text, open bool) Note {
-	var n Note
+// Note ends the reading, and returns the sections that the steps alone decide. Files are named relative to folder, and
+// open says that the agent still owes an answer.
+func (b *Builder) Note(folder redact.Text, open bool) *Checkpoint {
+	n := &Checkpoint{}
 	n.NextSteps, n.Issues = b.talk.finish(open)
 	n.Goal, n.Decisions, n.Files = b.talk.goal(), b.talk.decisions.section(b.talk.scribe, b.talk.quoted()), b.deeds.changedFiles(folder)
 	n.Completed = b.talk.completed()

@@ -51,7 +51,7 @@ func (p *play) call(class tr.Class, target string, outcome tr.Outcome, output st
 	return p.do(tr.Event{Type: tr.CallEnd, ID: fmt.Sprint(p.steps), Outcome: outcome, Text: output})
 }
 
-func (p *play) note() Note { return p.builder.Note(redact.Const("/src/shop"), p.summary.Open) }
+func (p *play) note() *Checkpoint { return p.builder.Note(redact.Const("/src/shop"), p.summary.Open) }
 
 func items(s Section) (all []string) {
 	for _, item := range s.Items {

@@ -27,16 +27,11 @@ func (c *Case) QuietSince() (since time.Time, ok bool) {
 			return since, false
 		}
 	}
-	advance := func(to time.Time) {
-		if to.After(since) {
-			since = to
-		}
-	}
 	for member := range c.Root.All {
 		file := c.Files[member.Summary]
-		advance(cmp.Or(member.Moved(), file.Clock, file.Touched))
+		since = fold.Later(since, cmp.Or(member.Moved(), file.Clock, file.Touched))
 		for _, o := range c.memory(member).Friction.Met {
-			advance(o.Last.Time.Add(frictionWindow - day))
+			since = fold.Later(since, o.Last.Time.Add(frictionWindow-day))
 		}
 	}
 	return since, true

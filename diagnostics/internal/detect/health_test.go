@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
@@ -67,7 +68,7 @@ func TestATreeSpeaksForEveryChildHoweverMany(t *testing.T) {
 		return script{in(id, run("a", "make")), in(id, result("a", transcript.Failed, "")), in(id, event{Type: transcript.Usage, Usage: transcript.Tokens{Input: 1}}), in(id, turnEnd)}
 	})
 	root := scene{script: script{prompt, children}}.play(t).Root
-	assert.Equal(t, session.Below{Sessions: 2 * maxThreads, Calls: 2 * maxThreads, Failures: 2 * maxThreads}, root.Below())
+	assert.Equal(t, finding.Below{Sessions: 2 * maxThreads, Calls: 2 * maxThreads, Failures: 2 * maxThreads}, root.Below())
 	tokens := int64(0)
 	for member := range root.All {
 		tokens += member.Tokens.Input

@@ -16,6 +16,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/bounded"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
@@ -121,10 +122,7 @@ func (l *loopMemory) add(m *moment) {
 	if l.Key != "" && l.Runs[l.Length-1].Calls == 0 {
 		l.Key, l.Length = "", 0
 	}
-	if len(l.Recent) >= maxCycle {
-		l.Recent = slices.Delete(l.Recent, 0, len(l.Recent)-maxCycle+1)
-	}
-	l.Recent = append(l.Recent, call)
+	l.Recent = bounded.Append(l.Recent, call, maxCycle)
 }
 
 func (l *loopMemory) settle() {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -113,9 +114,7 @@ func newFinding(id string, kind finding.Kind, sessionID string, words wording, e
 		if !e.Time.IsZero() && (f.FirstSeen.IsZero() || e.Time.Before(f.FirstSeen)) {
 			f.FirstSeen = e.Time
 		}
-		if e.Time.After(f.LastSeen) {
-			f.LastSeen = e.Time
-		}
+		f.LastSeen = fold.Later(f.LastSeen, e.Time)
 	}
 	return f
 }

@@ -19,17 +19,10 @@ import (
 const maxLost = 16
 
 type lostMemory struct {
-	Calls   []lostCall `json:"calls,omitempty"`
-	Resumes Resumes    `json:"resumes,omitzero"`
+	Calls   []lostCall      `json:"calls,omitempty"`
+	Resumes finding.Resumes `json:"resumes,omitzero"`
 	// Counted says that the resume which the made-up results since the last prompt imply is in Resumes.
 	Counted bool `json:"counted,omitempty"`
-}
-
-// Resumes counts the resumes that met an open call, those calls, and how many of them were lost.
-type Resumes struct {
-	MetOpenCall int `json:"met_open_call"`
-	Calls       int `json:"calls"`
-	Lost        int `json:"lost"`
 }
 
 type lostCall struct {
@@ -96,7 +89,7 @@ func (l *lostMemory) lose(m *moment, call session.Call) {
 }
 
 // Resumes returns the count for one member of the tree.
-func (c *Case) Resumes(member *session.Tree) Resumes {
+func (c *Case) Resumes(member *session.Tree) finding.Resumes {
 	resumes := c.memory(member).Lost.Resumes
 	if member == c.Root && lostToResume(c) != nil {
 		resumes.Lost++

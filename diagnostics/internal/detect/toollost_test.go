@@ -52,14 +52,14 @@ func TestResumesThatMetAnOpenCall(t *testing.T) {
 	done := script{result("a", transcript.Succeeded, ""), result("b", transcript.Succeeded, "")}
 	for name, c := range map[string]struct {
 		script script
-		want   Resumes
+		want   finding.Resumes
 	}{
-		"no call was open":    {script{prompt, answered, resume}, Resumes{}},
-		"both survived":       {script{open, resume, resume, done}, Resumes{1, 2, 0}},
-		"both were lost":      {script{open, resume, madeUp, prompt}, Resumes{1, 2, 2}},
-		"the resume is tacit": {script{open, madeUp, prompt}, Resumes{1, 2, 2}},
-		"they came late":      {script{open, resume, madeUp, prompt, done}, Resumes{1, 2, 0}},
-		"lost before it":      {script{open, shutdown, resume, madeUp, prompt}, Resumes{}},
+		"no call was open":    {script{prompt, answered, resume}, finding.Resumes{}},
+		"both survived":       {script{open, resume, resume, done}, finding.Resumes{MetOpenCall: 1, Calls: 2, Lost: 0}},
+		"both were lost":      {script{open, resume, madeUp, prompt}, finding.Resumes{MetOpenCall: 1, Calls: 2, Lost: 2}},
+		"the resume is tacit": {script{open, madeUp, prompt}, finding.Resumes{MetOpenCall: 1, Calls: 2, Lost: 2}},
+		"they came late":      {script{open, resume, madeUp, prompt, done}, finding.Resumes{MetOpenCall: 1, Calls: 2, Lost: 0}},
+		"lost before it":      {script{open, shutdown, resume, madeUp, prompt}, finding.Resumes{}},
 	} {
 		p := scene{script: c.script}.play(t)
 		assert.Equal(t, c.want, p.Resumes(p.Root), name)

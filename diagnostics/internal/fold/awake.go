@@ -10,9 +10,7 @@ type Span struct{ From, To time.Time }
 func Awake(since, now time.Time, sleeps []Span) time.Duration {
 	awake := now.Sub(since)
 	for _, sleep := range sleeps {
-		if sleep.From.After(since) {
-			since = sleep.From
-		}
+		since = Later(since, sleep.From)
 		if sleep.To.After(now) {
 			sleep.To = now
 		}
@@ -21,4 +19,12 @@ func Awake(since, now time.Time, sleeps []Span) time.Duration {
 		}
 	}
 	return awake
+}
+
+// Later returns the later of two times, or a if they are equal.
+func Later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }

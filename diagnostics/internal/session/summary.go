@@ -48,20 +48,13 @@ type Summary struct {
 	// Last is the newest step, as of the last call to Settle.
 	Last finding.Evidence `json:"last,omitzero"`
 
-	Tokens Tokens `json:"tokens"`
-	Work   Work   `json:"work,omitzero"`
+	Tokens finding.Tokens `json:"tokens"`
+	Work   Work           `json:"work,omitzero"`
 	// Absorbed is about the sub-agents that are no longer kept on their own.
-	Absorbed Below `json:"absorbed,omitzero"`
+	Absorbed finding.Below `json:"absorbed,omitzero"`
 
 	// unsettled is the newest step. It is redacted once a batch, not once an event.
 	unsettled Step
-}
-
-// Tokens are a session's totals.
-type Tokens struct {
-	Input  int64 `json:"input"`
-	Cached int64 `json:"cached"`
-	Output int64 `json:"output"`
 }
 
 // Step is an event with its place in the transcript. Its Time is never zero.
@@ -78,16 +71,18 @@ func (s *Summary) Apply(step *Step) Change {
 		s.describe(step.Env.Redactor, step.Info)
 		return Change{}
 	case transcript.Usage:
-		s.count(step)
+		if !step.Copied {
+			s.Tokens.Add(finding.Tokens(step.Usage))
+		}
 		s.Work.loaded(step.Load)
 		return Change{}
 	case transcript.Plan, transcript.SecondWriter, transcript.ChainBroken:
 		return Change{}
 	case transcript.Resume, transcript.Shutdown, transcript.Retry:
 	default:
-		s.LastActive = later(s.LastActive, step.Time)
+		s.LastActive = fold.Later(s.LastActive, step.Time)
 	}
-	s.LastEvent = later(s.LastEvent, step.Time)
+	s.LastEvent = fold.Later(s.LastEvent, step.Time)
 	if step.Type != transcript.Progress && step.Type != transcript.TurnEnd {
 		s.Requested = step.Type == transcript.Prompt || step.Type == transcript.Request || step.Type == transcript.Retry
 		s.unsettled = *step
@@ -106,7 +101,7 @@ func (s *Summary) advance(step *Step, change Change) {
 	case transcript.Prompt:
 		s.prompt(step)
 	case transcript.Reply:
-		s.Open, s.Ended, s.LastReply = true, false, later(s.LastReply, step.Time)
+		s.Open, s.Ended, s.LastReply = true, false, fold.Later(s.LastReply, step.Time)
 	case transcript.Request, transcript.CallStart:
 		s.Open, s.Ended = true, false
 	case transcript.CallEnd:
@@ -150,18 +145,10 @@ func (s *Summary) prompt(step *Step) {
 	}
 }
 
-func (s *Summary) count(step *Step) {
-	if !step.Copied {
-		s.Tokens.Input += step.Usage.Input
-		s.Tokens.Cached += step.Usage.Cached
-		s.Tokens.Output += step.Usage.Output
-	}
-}
-
 // Absorb takes over the totals of a sub-agent that is no longer kept on its own.
 func (s *Summary) Absorb(child *Summary) {
-	s.count(&Step{Event: transcript.Event{Usage: transcript.Tokens(child.Tokens)}})
-	s.Absorbed.add(child)
+	s.Tokens.Add(child.Tokens)
+	child.addTo(&s.Absorbed)
 }
 
 // Settle brings Last and the calls up to date. Call it before the summary is saved or judged.
@@ -183,13 +170,6 @@ const labelBytes = 160
 
 func label(r *redact.Redactor, text string) redact.Text {
 	return r.Head([]byte(text), 2*labelBytes).OneLine().Clip(labelBytes)
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }
 
 func without(list []string, entry string) []string {

@@ -3,6 +3,9 @@ package session
 import (
 	"slices"
 	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 )
 
 // Tree is a session with its sub-agents.
@@ -56,7 +59,7 @@ func rooted(tree *Tree, byID map[string]*Tree) bool {
 // markHolders decides whose open work is real. A sub-agent's file often just stops, so it is running only if nothing
 // above has cut it off, and its parent either lists it as running or has not moved on since.
 func (t *Tree) markHolders(cut time.Time) {
-	cut = later(cut, t.Cut)
+	cut = fold.Later(cut, t.Cut)
 	for _, child := range t.Subtrees {
 		awaited := slices.Contains(t.Children, child.ID) || child.LastActive.After(t.LastActive) ||
 			t.Holds && len(t.Calls) > 0 && !child.LastActive.Before(t.Calls[0].Start.Time)
@@ -76,7 +79,7 @@ func (t *Tree) walk(yield func(*Tree) bool) bool {
 func (t *Tree) Moved() time.Time {
 	var moved time.Time
 	for member := range t.All {
-		moved = later(moved, member.LastActive)
+		moved = fold.Later(moved, member.LastActive)
 	}
 	return moved
 }
@@ -96,25 +99,19 @@ func (t *Tree) Busy() *Tree {
 	return busy
 }
 
-// Below sums a session's sub-agents.
-type Below struct {
-	Sessions int `json:"sessions"`
-	Calls    int `json:"calls"`
-	Failures int `json:"failures"`
-}
-
-func (b *Below) add(s *Summary) {
+// addTo counts the session, and those that it has absorbed, as sub-agents.
+func (s *Summary) addTo(b *finding.Below) {
 	b.Sessions += 1 + s.Absorbed.Sessions
 	b.Calls += s.Work.Calls + s.Absorbed.Calls
 	b.Failures += s.Work.Failures + s.Absorbed.Failures
 }
 
 // Below sums all the session's descendants, running or closed.
-func (t *Tree) Below() Below {
+func (t *Tree) Below() finding.Below {
 	below := t.Absorbed
 	for member := range t.All {
 		if member != t {
-			below.add(member.Summary)
+			member.addTo(&below)
 		}
 	}
 	return below

@@ -20,7 +20,7 @@ const (
 	recentCalls = 20
 )
 
-// Counts say what a session has done.
+// Counts say what a session has done. They are a [finding.Work] that is stored without its zeros.
 type Counts struct {
 	Calls         int `json:"calls,omitempty"`
 	Failures      int `json:"failures,omitempty"`

@@ -88,3 +88,13 @@ func (t Tool) Edited() []string {
 	}
 	return t.Files
 }
+
+// Todos reads a to-do list whose items have their text under key. It leaves out those that were cancelled.
+func Todos(list jsonview.Value, key string) (tasks []Task) {
+	for todo := range list.Elements {
+		if status := todo.Get("status").Str(); status != "cancelled" {
+			tasks = append(tasks, Task{Text: todo.Get(key).Str(), Done: status == "completed"})
+		}
+	}
+	return tasks
+}

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -184,11 +185,7 @@ func (r *round) fixesWhere(chosen func(proposal.Proposal) bool) []proposal.Propo
 		}
 	}
 	slices.SortStableFunc(fixes, func(a, b proposal.Proposal) int {
-		order := place(a) - place(b)
-		if order != 0 {
-			return order
-		}
-		return a.Changed.Compare(b.Changed)
+		return cmp.Or(place(a)-place(b), a.Changed.Compare(b.Changed))
 	})
 	return fixes
 }

@@ -2,7 +2,6 @@ package command
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -37,10 +36,7 @@ type Reader source.Command
 
 // Read implements [source.Reader].
 func (r Reader) Read(ctx context.Context, p *source.Pass) error {
-	out, err := Run(ctx, Spec{
-		Args: r.Args, Env: r.Env, Dir: r.Dir,
-		Timeout: cmp.Or(r.Timeout, defaultTimeout), Limit: cmp.Or(r.OutputLimit, defaultOutputLimit),
-	})
+	out, err := Run(ctx, source.Command(r))
 	if err != nil {
 		return runFailed(ctx, p, out, err)
 	}

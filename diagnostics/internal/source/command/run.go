@@ -2,31 +2,23 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os/exec"
 	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
 )
 
 // pipeWait is how long a child that outlives the command may hold its output open.
 const pipeWait = time.Second
 
-// Spec says what to run.
-type Spec struct {
-	// Args holds the program and its arguments. No shell reads them.
-	Args []string
-	// Env is the whole environment.
-	Env     []string
-	Dir     string
-	Timeout time.Duration
-	// Limit is how many bytes are kept of each stream: the newest.
-	Limit int
-}
-
 // Run runs the command to its end, and then ends all that it started. The output is valid even with an error.
-func Run(ctx context.Context, spec Spec) (*Output, error) {
-	out := newOutput(spec.Limit)
+func Run(ctx context.Context, spec source.Command) (*Output, error) {
+	spec.Timeout = cmp.Or(spec.Timeout, defaultTimeout)
+	out := newOutput(cmp.Or(spec.OutputLimit, defaultOutputLimit))
 	if len(spec.Args) == 0 {
 		return out, errors.New("the command names no program; set its args")
 	}

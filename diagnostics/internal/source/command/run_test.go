@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 )
 
@@ -32,7 +33,7 @@ func TestACommandThatNeverEndsMeetsItsLimits(t *testing.T) {
 		"one long one": {"PRINTS=" + strings.Repeat("x", 14000)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			out, err := Run(t.Context(), Spec{Args: []string{os.Args[0]}, Env: env, Timeout: 400 * time.Millisecond, Limit: limit})
+			out, err := Run(t.Context(), source.Command{Args: []string{os.Args[0]}, Env: env, Timeout: 400 * time.Millisecond, OutputLimit: limit})
 			require.ErrorContains(t, err, "did not end within 400ms")
 			s := out.streams[stdout]
 			require.Less(t, cap(s.kept), 4*limit)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -19,10 +20,7 @@ import (
 const flushGrace = 30 * time.Second
 
 func (h Home) deadStream(r *redact.Redactor, now time.Time, e entry, t Transcript) finding.Condition {
-	saved := t.LastPrompt
-	if t.LastReply.After(saved) {
-		saved = t.LastReply
-	}
+	saved := fold.Later(t.LastPrompt, t.LastReply)
 	if saved.IsZero() {
 		saved = t.LastEvent
 	}

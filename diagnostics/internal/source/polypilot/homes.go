@@ -58,9 +58,7 @@ func (h Homes) Name(sessionID string) (name redact.Text) {
 // TurnClosed implements [transcripts.App].
 func (h Homes) TurnClosed(sessionID string) (latest time.Time) {
 	for _, home := range h {
-		if closed := home.TurnClosed(sessionID); closed.After(latest) {
-			latest = closed
-		}
+		latest = fold.Later(latest, home.TurnClosed(sessionID))
 	}
 	return latest
 }

@@ -48,9 +48,7 @@ func (r *Result) QuietSince() (since time.Time, ok bool) {
 		if !ok {
 			return since, false
 		}
-		if quiet.After(since) {
-			since = quiet
-		}
+		since = fold.Later(since, quiet)
 	}
 	return since, true
 }
@@ -116,7 +114,7 @@ func (j *Judge) describe(f *Family, c *detect.Case, member *session.Tree) findin
 			Score: health.Score, Status: health.Status(), Risks: health.Risks, ContextFill: health.Fill,
 			ShouldCheckpoint: member == c.Root && !c.CheckpointReason().IsZero(), Work: finding.Work(member.Work.Counts),
 		},
-		Tokens: finding.Tokens(member.Tokens), Below: finding.Below(member.Below()), Resumes: finding.Resumes(c.Resumes(member)),
+		Tokens: member.Tokens, Below: member.Below(), Resumes: c.Resumes(member),
 		Command: command, Source: f.sources[member.Summary].Key(),
 	}
 }
@@ -126,9 +124,7 @@ func (j *Judge) describe(f *Family, c *detect.Case, member *session.Tree) findin
 func addParts(s *finding.Session, earlier []*session.Summary) {
 	for _, part := range slices.Backward(earlier) {
 		s.Title = cmp.Or(part.Title, s.Title)
-		s.Tokens.Input += part.Tokens.Input
-		s.Tokens.Cached += part.Tokens.Cached
-		s.Tokens.Output += part.Tokens.Output
+		s.Tokens.Add(part.Tokens)
 		s.Health.Work = finding.Work(session.Counts(s.Health.Work).Plus(part.Work.Counts))
 	}
 }

@@ -109,7 +109,7 @@ func (r *reader) end(c *call) {
 	}
 	r.say(event)
 	if c.name == "write_todos" && event.Outcome == transcript.Succeeded {
-		r.say(transcript.Event{Type: transcript.Plan, Time: c.at, Tasks: tasks(c.arguments.Get("todos"))})
+		r.say(transcript.Event{Type: transcript.Plan, Time: c.at, Tasks: transcript.Todos(c.arguments.Get("todos"), "description")})
 	}
 }
 

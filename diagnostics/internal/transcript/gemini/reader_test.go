@@ -185,7 +185,7 @@ func TestTools(t *testing.T) {
 	assert.NotEqual(t, read(`{"file_path":"a","offset":1}`).Range, read(`{"file_path":"a","offset":2}`).Range)
 	assert.Equal(t, tool(shell, jsonview.Loose(`{"command":"ls","description":"one"}`)), tool(shell, jsonview.Loose(`{"description":"two","command":"ls"}`)))
 	assert.Equal(t, []transcript.Task{{Text: "a", Done: true}, {Text: "c"}},
-		tasks(jsonview.Loose(`[{"description":"a","status":"completed"},{"description":"b","status":"cancelled"},{"description":"c"}]`)))
+		transcript.Todos(jsonview.Loose(`[{"description":"a","status":"completed"},{"description":"b","status":"cancelled"},{"description":"c"}]`), "description"))
 }
 
 func write(t *testing.T, path, content string) {

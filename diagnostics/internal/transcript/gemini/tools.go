@@ -89,13 +89,3 @@ func commandResult(output string) (string, transcript.Outcome) {
 	}
 	return strings.TrimPrefix(output, "Output: "), outcome
 }
-
-func tasks(todos jsonview.Value) []transcript.Task {
-	var list []transcript.Task
-	for todo := range todos.Elements {
-		if status := todo.Get("status").Str(); status != "cancelled" {
-			list = append(list, transcript.Task{Text: todo.Get("description").Str(), Done: status == "completed"})
-		}
-	}
-	return list
-}

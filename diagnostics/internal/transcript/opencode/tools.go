@@ -49,7 +49,7 @@ func (r *reader) endCall(part jsonview.Value) transcript.Event {
 	switch {
 	case event.Outcome != transcript.Succeeded:
 	case name == "todowrite":
-		r.say(transcript.Event{Type: transcript.Plan, Tasks: tasks(state.Get("input.todos"))})
+		r.say(transcript.Event{Type: transcript.Plan, Tasks: transcript.Todos(state.Get("input.todos"), "content")})
 	case classes[name] == transcript.Delegate && state.Get("metadata.background").Bool(): // any other sub-agent runs within its call
 		r.say(transcript.Event{Type: transcript.ChildStart, ID: state.Get("metadata.sessionId").Str()})
 	}
@@ -90,14 +90,4 @@ const rejected = "The user rejected permission"
 func endsTurn(refusal string) bool {
 	return strings.HasPrefix(refusal, "The user dismissed this question") ||
 		strings.HasPrefix(refusal, rejected) && !strings.Contains(refusal, "with the following feedback")
-}
-
-func tasks(todos jsonview.Value) []transcript.Task {
-	var list []transcript.Task
-	for todo := range todos.Elements {
-		if status := todo.Get("status").Str(); status != "cancelled" {
-			list = append(list, transcript.Task{Text: todo.Get("content").Str(), Done: status == "completed"})
-		}
-	}
-	return list
 }
