@@ -8,6 +8,9 @@ import (
 
 // Unmarshal decodes what encoding/json wrote, and passes every [Text] in it through the redactor again. A pattern
 // that was added after the text was stored therefore applies to it too.
+//
+// It does not use encoding/json, which would need an UnmarshalJSON method on Text. Such a method has no redactor, so
+// anyone could make a Text of raw input with it.
 func (r *Redactor) Unmarshal(data []byte, v any) error {
 	restore := json.UnmarshalFromFunc(func(dec *jsontext.Decoder, text *Text) error {
 		var s string

@@ -58,7 +58,8 @@ func byFunction(a, b finding.Location) int {
 	return cmp.Compare(a.Function.String(), b.Function.String())
 }
 
-// culprits returns the distinct frames that identify the crash, its location first.
+// culprits returns the distinct frames that identify the crash, its location first. For a data race they are the top one
+// of each side, in either order, and for a stack overflow those that repeat.
 func (c identity) culprits() []finding.Location {
 	frames := c.frames
 	if len(frames) == 0 {

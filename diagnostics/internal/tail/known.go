@@ -109,7 +109,9 @@ func (o *opener) inherit(m *member) {
 	}
 }
 
-// movedHere tells a file that was moved from a twin, whose lines count too. The file holds the mark.
+// movedHere tells a file that was moved from a twin, whose lines count too. The file holds the mark. It was moved if it
+// is the same file, or has a rotated name below the log's folder or in an archive. Otherwise the first file must have
+// lost that content, and this one must have a rotated name, dated lines, or a whole window of it outside a numbered series.
 func (o *opener) movedHere(f *file, k knownMark) bool {
 	derived := isDerived(filepath.Base(f.path), filepath.Base(k.source))
 	near := strings.HasPrefix(f.path, withSeparator(filepath.Dir(k.source))) || namesArchive(filepath.Dir(f.path))

@@ -15,6 +15,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
+// maxKillLeads bounds the lines before a kill that are kept as its evidence.
 const maxKillLeads = 3
 
 // pendingKill is what the lines before a kill have said.

@@ -6,7 +6,8 @@ import (
 )
 
 // Older builds stamp the database in local time, and nothing marks which. The offset is found by pairing the
-// database's prompts with the transcript's.
+// database's prompts with the transcript's. Prompts sent at an exact interval can pair under a wrong offset, which can
+// hide a gap in a session of over maxTurns turns.
 const (
 	zoneStep = 15 * time.Minute
 	maxZone  = 14 * time.Hour
