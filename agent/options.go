@@ -173,13 +173,10 @@ func (o Options) openState(ctx context.Context, r *redact.Redactor) (*state.Stat
 
 // joinFleet connects a state that lasts to the fleet, if there is one. A server that is away is no error.
 func (o Options) joinFleet(ctx context.Context, s *setup, st *state.State) error {
-	if !s.Fleet.On() || o.DryRun || o.readsStdin() {
+	if o.DryRun || o.readsStdin() {
 		return nil
 	}
-	if err := st.Join(ctx, s.Fleet); err != nil {
-		return err
-	}
-	return st.Connect(ctx, s.Fleet, o.Getenv)
+	return st.Join(ctx, s.Fleet, o.Getenv)
 }
 
 // rendering says how saved reports are written. Their commands name the state folder unless it is the default one.

@@ -11,7 +11,7 @@ import (
 // conclude is the half of a cycle that needs no lock: it explains, reports and notifies.
 func (c Cycle) conclude(ctx context.Context, seen *observation) (*report.Report, error) {
 	shown := c.query(seen)
-	if !c.hasDuties() || shown.Host == "" {
+	if !c.duties.wholeFleet || shown.Host == "" {
 		page, rep, err := c.act(ctx, seen, shown)
 		if err != nil {
 			return nil, err
@@ -43,8 +43,8 @@ func (c Cycle) query(seen *observation) query.Query {
 		q.Sources = make(map[string]bool, len(seen.verdict.Covered)) // never nil, which would mean every source
 		maps.Copy(q.Sources, seen.verdict.Covered)
 	}
-	if c.State.Fleet != nil && (c.Scoped || c.ThisHost) {
-		q.Host = c.State.Fleet.Name
+	if c.Scoped || c.ThisHost {
+		q.Host = c.State.Fleet.HostName()
 	}
 	return q
 }
@@ -55,7 +55,7 @@ func (c Cycle) act(ctx context.Context, seen *observation, q query.Query) (*quer
 	if err != nil {
 		return nil, nil, err
 	}
-	if c.Model != nil {
+	if c.duties.explain {
 		page, err = c.consult(ctx, seen, page, q)
 		if err != nil {
 			return nil, nil, err

@@ -77,7 +77,7 @@ func (c Cycle) contextReader(seen *observation) explain.ContextReader {
 		settings := c.Settings
 		settings.Now = seen.now
 		var around prompts.Context
-		if c.State.Fleet != nil && len(f.Evidence) > 0 && f.Evidence[0].Host != "" && f.Evidence[0].Host != c.State.Fleet.Name {
+		if len(f.Evidence) > 0 && f.Evidence[0].Host != "" && f.Evidence[0].Host != c.State.Fleet.HostName() {
 			around.Context = elsewhere(f.Evidence[0])
 		} else {
 			around.Context = seen.privacy.ReadContext(ctx, settings, f, seen.verdict)

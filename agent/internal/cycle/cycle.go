@@ -14,6 +14,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/sleep"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -71,7 +72,8 @@ type Cycle struct {
 	Log       *slog.Logger
 
 	// ages is false while the date is in doubt.
-	ages bool
+	ages   bool
+	duties duties
 }
 
 // observation is what a cycle learns while it holds the lock.
@@ -81,9 +83,8 @@ type observation struct {
 	now, at   time.Time
 	modelEnds time.Time
 	verdict   diagnostics.Verdict
-	// privacy is loaded only if something may leave the machine.
-	privacy  privacy.Policy
-	oddities []diagnostics.Oddity
+	privacy   privacy.Policy
+	oddities  []diagnostics.Oddity
 	// recalled holds the dormant sources whose sessions have been added to the verdict.
 	recalled map[string]bool
 }
@@ -95,8 +96,13 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 		return nil, err
 	}
 	seen.at = seen.now
-	if c.State.Fleet != nil {
-		return c.concludeInFleet(ctx, seen)
+	switch fleet := c.State.Fleet.(type) {
+	case *state.Member:
+		return c.concludeInFleet(ctx, fleet, seen)
+	case *state.CutOff:
+		c.duties = cutOffDuties()
+	default:
+		c.duties = c.allDuties()
 	}
 	return c.conclude(ctx, seen)
 }
@@ -148,11 +154,9 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 	if err := c.State.Store.Judged(ctx, seen.verdict, seen.now, c.terms().QuietPeriod); err != nil {
 		return nil, err
 	}
-	if c.Model != nil || c.Notifiers != nil || c.Fix != nil || c.State.Fleet != nil {
-		seen.privacy, err = privacy.Load(ctx, c.State.Store)
-		if err != nil {
-			return nil, err
-		}
+	seen.privacy, err = privacy.Load(ctx, c.State.Store)
+	if err != nil {
+		return nil, err
 	}
 	return seen, c.publish(ctx, seen.verdict, seen.now)
 }
@@ -178,7 +182,7 @@ func (c Cycle) publish(ctx context.Context, verdict diagnostics.Verdict, now tim
 	if err := l.ResolveQuiet(ctx, now, c.terms().QuietPeriod, unread(verdict)); err != nil {
 		return err
 	}
-	return l.PruneAnswers(ctx, now)
+	return answers.In(l).Prune(ctx, now)
 }
 
 // unread returns the sources whose silence proves nothing.

@@ -13,6 +13,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/outbox"
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -41,7 +42,7 @@ type draft struct {
 
 // draftDigest returns nil unless something is due. It records nothing. A digest covers all sources, whatever the cycle does.
 func (c Cycle) draftDigest(ctx context.Context, seen *observation) (*draft, error) {
-	if c.Digests == nil {
+	if !c.duties.digest {
 		return nil, nil //nolint:nilnil // nothing is due
 	}
 	mark, err := c.State.Store.DigestMark(ctx)
@@ -60,26 +61,19 @@ func (c Cycle) draftDigest(ctx context.Context, seen *observation) (*draft, erro
 		return nil, err
 	}
 	readings, _ := seen.verdict.Dormant.AddReadings(c.State.Redactor, seen.Readings, false)
-	q := query.Query{Now: seen.now, Closed: true}
-	if c.State.Shares() && !c.State.Ledger.Server().Worker {
-		q.Host = c.State.Fleet.Name
-	}
+	q := query.Query{Now: seen.now, Closed: true, Host: c.duties.digestHost}
 	page, err := query.Find(ctx, c.State, seen.verdict.Sessions, q)
 	if err != nil {
 		return nil, err
 	}
-	policy, err := privacy.Load(ctx, c.State.Store)
-	if err != nil {
-		return nil, err
-	}
-	d.digest, d.to, err = page.Digest(ctx, mark, store.Cycle{Readings: readings, Ran: &seen.now}, policy)
+	d.digest, d.to, err = page.Digest(ctx, mark, store.Cycle{Readings: readings, Ran: &seen.now}, seen.privacy)
 	if err != nil {
 		return nil, err
 	}
 	d.digest.Next = new(query.DigestDue(c.Digests.Schedule, seen.now))
 	d.digest.Shareable.Next = d.digest.Next
 	// A digest that cannot be saved is drafted again by every cycle, and must not cost a call each time.
-	if c.Model != nil && c.Digests.Folder.Writable() {
+	if c.duties.explain && c.Digests.Folder.Writable() {
 		err = c.prioritise(ctx, seen, d.digest)
 	}
 	return d, err
@@ -136,7 +130,7 @@ func (c Cycle) advance(ctx context.Context, d *draft) (bool, error) {
 	if mark, err := c.State.Store.DigestMark(ctx); err != nil || !mark.Began.Equal(d.from.Began) {
 		return false, err
 	}
-	var unsent []ledger.Notice
+	var unsent []outbox.Notice
 	if d.digest != nil {
 		path, err := c.Digests.save(d)
 		if err != nil {
@@ -145,7 +139,7 @@ func (c Cycle) advance(ctx context.Context, d *draft) (bool, error) {
 		c.Log.Info("digest saved", "path", c.Settings.Redactor.Text(path).String())
 		if c.Notifiers != nil {
 			notice := c.Notifiers.DigestNotice(privacy.DigestOf(d.digest))
-			if c.State.Shares() { // every worker makes one, and a notifier takes only the first for each time
+			if c.duties.digestByDue {
 				notice.At = d.lastDue(c.Digests.Schedule)
 			}
 			unsent = append(unsent, notice)

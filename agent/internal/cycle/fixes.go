@@ -11,7 +11,7 @@ import (
 // fix runs the fix lane once the notifiers have run, since it may take as long as fix.timeout. It returns the
 // report with what the lane did, and notifies of any fix that changed.
 func (c Cycle) fix(ctx context.Context, seen *observation, page *query.Page, before *report.Report) (*report.Report, error) {
-	if c.Fix == nil {
+	if !c.duties.fix {
 		return before, nil
 	}
 	subjects, err := page.Subjects(ctx, seen.privacy)

@@ -8,6 +8,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fleet"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqlite"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -17,20 +18,19 @@ import (
 
 // concludeInFleet reports to the fleet, and concludes from its ledger. If that fails at any point, it concludes from the
 // host's own. Only a fault of the state folder fails the cycle.
-func (c Cycle) concludeInFleet(ctx context.Context, seen *observation) (*report.Report, error) {
-	if c.State.Shares() {
-		rep, err := c.shareAndConclude(ctx, seen)
-		if err == nil || ctx.Err() != nil || sqlite.FromDatabase(err) {
-			return rep, err
-		}
-		c.State.Disconnect(err)
+func (c Cycle) concludeInFleet(ctx context.Context, member *state.Member, seen *observation) (*report.Report, error) {
+	c.duties = c.memberDuties(member)
+	rep, err := c.shareAndConclude(ctx, member, seen)
+	if err == nil || ctx.Err() != nil || sqlite.FromDatabase(err) {
+		return rep, err
 	}
-	// Whatever is done once for the whole fleet waits for it.
-	c.Model, c.Fix, c.Digests, seen.at = nil, nil, nil, seen.now
+	c.State.Disconnect(member, err)
+	c.duties = cutOffDuties()
+	seen.at = seen.now
 	return c.conclude(ctx, seen)
 }
 
-func (c Cycle) shareAndConclude(ctx context.Context, seen *observation) (*report.Report, error) {
+func (c Cycle) shareAndConclude(ctx context.Context, member *state.Member, seen *observation) (*report.Report, error) {
 	update := fleet.Update{Now: seen.now, Staged: c.Clocks == nil, Schedule: c.Schedule, Terms: c.terms(), Unread: unread(seen.verdict)}
 	if !update.Staged {
 		update.Now = c.State.Now()
@@ -42,15 +42,14 @@ func (c Cycle) shareAndConclude(ctx context.Context, seen *observation) (*report
 	}
 	sharing, cancel := context.WithDeadline(ctx, seen.modelEnds)
 	defer cancel()
-	if err := fleet.Report(sharing, c.State, update); err != nil {
+	if err := fleet.Report(sharing, c.State, member, update); err != nil {
 		return nil, err
 	}
 	var note redact.Text
-	if !c.State.Ledger.Server().Worker {
-		if c.Model != nil || c.Fix != nil || c.Notifiers.Fleetwide() {
+	if !member.Client.Server.Worker {
+		if c.hasFleetWork() {
 			note = redact.Sprintf("This host's model, notifiers and fix lane are idle: %s.", c.State.Redactor.Text(postgres.ErrOnlyReports.Error()))
 		}
-		c.Model, c.Fix = nil, nil
 		// Ten thousand hosts that each read the whole fleet in every cycle would swamp its database.
 		c.ThisHost = c.ThisHost || c.Scheduled
 	}
@@ -115,9 +114,4 @@ func (c Cycle) asking(ctx context.Context, seen *observation, work func(context.
 		return nil
 	}
 	return err
-}
-
-// hasDuties reports whether the cycle does anything that is done once for a whole fleet.
-func (c Cycle) hasDuties() bool {
-	return c.State.Shares() && c.State.Ledger.Server().Worker && (c.Model != nil || c.Fix != nil || c.Notifiers.Fleetwide())
 }

@@ -18,14 +18,15 @@ func (c Cycle) notify(ctx context.Context, seen *observation, page *query.Page, 
 	if c.Notifiers == nil {
 		return
 	}
-	if c.State.Fleet != nil {
-		rep.Notifications = c.notifyInFleet(ctx, seen, page, rep)
-	} else {
-		rep.Notifications = c.Notifiers.Notify(ctx, c.news(ctx, seen, page, rep))
-	}
+	rep.Notifications = c.duties.notify(c, ctx, seen, page, rep)
 	if err := c.State.Store.Notified(context.WithoutCancel(ctx), rep.Notifications); err != nil {
 		c.Log.Warn("later reports will not say how the notifiers fared", "error", c.State.Redactor.Text(err.Error()).String())
 	}
+}
+
+// notifyAlone gives every notifier the page.
+func (c Cycle) notifyAlone(ctx context.Context, seen *observation, page *query.Page, rep *report.Report) []report.Notifier {
+	return c.Notifiers.Notify(ctx, c.news(ctx, seen, page, rep))
 }
 
 // notifyInFleet gives the fleet's notifiers the page, and the host's own notifiers its own findings.
@@ -51,9 +52,9 @@ func (c Cycle) notifyInFleet(ctx context.Context, seen *observation, page *query
 	}
 	switch {
 	case len(fleet.Entries) == 0:
-	case !c.State.Shares(): // so that a monitor notices that nobody is being notified
+	case c.State.Fleet.Err() != nil: // so that a monitor notices that nobody is being notified
 		host.Heartbeat, news.Recorded = config.Heartbeat{}, nil
-	case c.State.Ledger.Server().Worker:
+	case c.duties.notifyFleet:
 		shared := c.news(ctx, seen, page, rep)
 		if hasDesktop { // a digest is forgotten only once both ledgers have it, so that falls to the desktop
 			forget := news.Recorded

@@ -75,7 +75,7 @@ func choose(ctx context.Context, reader *query.Reader, o Order, closed bool) (*q
 	if err := reader.Authority(ctx); err != nil {
 		return nil, nil, err
 	}
-	if !reader.State().Lasting && !reader.State().Shares() {
+	if !reader.State().Lasting {
 		return nil, nil, fmt.Errorf("%w: this state folder holds no findings; run `snagwatch scan` first, or name another with --state", query.ErrRefused)
 	}
 	page, err := reader.Find(ctx, query.Query{Now: o.Now, Closed: true, IDs: o.IDs, Rule: o.Rule, Limit: 1}) // Every reads the rest

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
@@ -12,10 +11,11 @@ import (
 
 // Forget deletes a host from the fleet with all that it reported. If it is still running, its next cycle brings it back.
 func Forget(ctx context.Context, reader *query.Reader, host string) error {
-	if err := reader.RequireFleet(); err != nil {
+	client, err := reader.Shared()
+	if err != nil {
 		return err
 	}
-	forgotten, err := reader.State().Ledger.Forget(ctx, reader.State().Now(), host)
+	forgotten, err := client.Forget(ctx, reader.State().Now(), host)
 	if err == nil && forgotten == 0 {
 		return query.NoHost(host)
 	}
@@ -24,10 +24,11 @@ func Forget(ctx context.Context, reader *query.Reader, host string) error {
 
 // Assign hands a host to another database login.
 func Assign(ctx context.Context, reader *query.Reader, host, login string) error {
-	if err := reader.RequireFleet(); err != nil {
+	client, err := reader.Shared()
+	if err != nil {
 		return err
 	}
-	assigned, err := reader.State().Ledger.Assign(ctx, host, login)
+	assigned, err := client.Assign(ctx, host, login)
 	if err == nil && assigned == 0 {
 		return query.NoHost(host)
 	}
@@ -36,7 +37,6 @@ func Assign(ctx context.Context, reader *query.Reader, host, login string) error
 
 // A reporter's login decides nothing for a fleet. It may still mute and resolve the private findings that only its host
 // knows, and end its local mutes. Those decisions go to the host's own ledger.
-var errNoDecider = &postgres.Refusal{Err: postgres.ErrNoDecider}
 
 // ledgerFor returns the ledger that takes a mute or a resolution of the chosen findings.
 func ledgerFor(ctx context.Context, st *state.State, o Order, chosen []ledger.Record) (*ledger.Ledger, error) {
@@ -44,15 +44,15 @@ func ledgerFor(ctx context.Context, st *state.State, o Order, chosen []ledger.Re
 		return st.Ledger, nil
 	}
 	if len(o.IDs) == 0 {
-		return nil, errNoDecider
+		return nil, st.Ledger.DB.Role().NoDecisions
 	}
 	for _, r := range chosen {
-		shared, err := st.Ledger.Findings(ctx, o.Now, ledger.Filter{IDs: []string{r.ID}, Closed: true})
+		inFleet, err := st.Ledger.Findings(ctx, o.Now, ledger.Filter{IDs: []string{r.ID}, Closed: true})
 		if err != nil {
 			return nil, err
 		}
-		if len(shared) > 0 {
-			return nil, errNoDecider
+		if len(inFleet) > 0 {
+			return nil, st.Ledger.DB.Role().NoDecisions
 		}
 	}
 	return st.Own, nil
@@ -63,9 +63,9 @@ func ledgerOfMutes(ctx context.Context, st *state.State, o Order, targets []stri
 	if st.Ledger.Decides() {
 		return st.Ledger, nil
 	}
-	shared, err := st.Ledger.Mutes(ctx, o.Now)
-	if err == nil && slices.ContainsFunc(shared, func(m ledger.Mute) bool { return slices.Contains(targets, m.Target) }) {
-		return nil, errNoDecider
+	mutes, err := st.Ledger.Mutes(ctx, o.Now)
+	if err == nil && slices.ContainsFunc(mutes, func(m ledger.Mute) bool { return slices.Contains(targets, m.Target) }) {
+		return nil, st.Ledger.DB.Role().NoDecisions
 	}
 	return st.Own, err
 }

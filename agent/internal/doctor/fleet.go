@@ -7,9 +7,9 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/shared"
 	"github.com/snagwatch/snagwatch/agent/internal/notify"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 )
 
 // fleet says nothing of a machine that has never had to do with one.
@@ -65,7 +65,7 @@ func (e *exam) fleetTLS(exam postgres.Exam) {
 	}
 }
 
-func (e *exam) fleetRole(exam ledger.Exam) {
+func (e *exam) fleetRole(exam shared.Exam) {
 	hasDuties := e.cfg.Model.Name != "" || e.cfg.Fix.On() || (&notify.Notifiers{Entries: e.cfg.Notify}).Fleetwide()
 	switch {
 	case exam.Worker:
@@ -95,7 +95,7 @@ func (e *exam) fleetTables(exam postgres.Exam) {
 	}
 }
 
-func (e *exam) fleetName(name string, exam ledger.Exam) {
+func (e *exam) fleetName(name string, exam shared.Exam) {
 	switch {
 	case exam.Taken != nil:
 		e.note(Fleet, "name", Failed, name+": "+exam.Taken.Error(), "Set host under [fleet] in the config to a name that `snagwatch fleet hosts` does not list.")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/shared"
 )
 
 // The command line's tests take doctor through a real database. These are the findings that one on loopback cannot give.
@@ -27,7 +27,7 @@ func TestWhatIsUnsafeInAFleetIsWarnedOf(t *testing.T) {
 	checked((*exam).fleetPassword).require(t, Fleet, Warning, "too short")
 	checked(func(e *exam) {
 		e.cfg.Model.Name = "m"
-		e.fleetRole(ledger.Exam{})
+		e.fleetRole(shared.Exam{})
 	}).require(t, Fleet, Warning, "stay idle")
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state"
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -61,15 +61,15 @@ func firstCause(findings []report.Finding) report.Finding {
 
 // exchanges returns what the model said about a finding. It returns none if the server failed, which is no answer of
 // the model's.
-func (r Runner) exchanges(ctx context.Context, stage Stage, id string) (_ []ledger.Exchange, err error) {
+func (r Runner) exchanges(ctx context.Context, stage Stage, id string) (_ []answers.Exchange, err error) {
 	st, err := state.Open(ctx, stage.StateDir, r.Redactor)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
-	failures, err := st.Ledger.ModelFailures(ctx)
-	if _, down := failures[ledger.WholeModel]; err != nil || down {
+	failures, err := answers.In(st.Ledger).Failures(ctx)
+	if _, down := failures[answers.WholeModel]; err != nil || down {
 		return nil, err
 	}
-	return st.Ledger.Exchanges(ctx, id)
+	return answers.In(st.Ledger).Exchanges(ctx, id)
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
 	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -36,7 +36,7 @@ func (r *round) fail(ctx context.Context, g group, failure *model.Error) error {
 		}
 		return err
 	}
-	server, err := r.recordFailure(ctx, ledger.WholeModel, 0, failure, maxServerBackoff)
+	server, err := r.recordFailure(ctx, answers.WholeModel, 0, failure, maxServerBackoff)
 	if err == nil {
 		_, err = r.recordFailure(ctx, c.ID, c.Revision, failure, maxServerBackoff)
 	}
@@ -46,8 +46,8 @@ func (r *round) fail(ctx context.Context, g group, failure *model.Error) error {
 	return &model.Error{Reason: r.describe(server)}
 }
 
-func (r *round) recordFailure(ctx context.Context, id string, revision int, failure *model.Error, longest time.Duration) (ledger.ModelFailure, error) {
-	s := ledger.ModelFailure{Revision: revision, Settings: r.settings, Failures: r.failures[id].Failures + 1, Reason: failure.Reason}
+func (r *round) recordFailure(ctx context.Context, id string, revision int, failure *model.Error, longest time.Duration) (answers.Failure, error) {
+	s := answers.Failure{Revision: revision, Settings: r.settings, Failures: r.failures[id].Failures + 1, Reason: failure.Reason}
 	wait := backoff(s.Failures, longest)
 	if failure.Lasting {
 		wait = longest
@@ -60,15 +60,15 @@ func (r *round) recordFailure(ctx context.Context, id string, revision int, fail
 		s.NotBefore = r.now.Add(wait)
 	}
 	r.failures[id] = s
-	return s, r.ledger.SaveModelFailure(ctx, id, s)
+	return s, r.answers.SaveFailure(ctx, id, s)
 }
 
 // serverWorks ends the server's run of failures.
 func (r *round) serverWorks(ctx context.Context) error {
 	ctx, cancel := recording(ctx)
 	defer cancel()
-	delete(r.failures, ledger.WholeModel)
-	return r.ledger.ClearModelFailure(ctx, ledger.WholeModel)
+	delete(r.failures, answers.WholeModel)
+	return r.answers.ClearFailure(ctx, answers.WholeModel)
 }
 
 func backoff(failures int, longest time.Duration) time.Duration {
@@ -78,11 +78,11 @@ func backoff(failures int, longest time.Duration) time.Duration {
 	return min(firstBackoff<<min(failures-2, 10), longest)
 }
 
-func (r *round) waiting(s ledger.ModelFailure) bool {
+func (r *round) waiting(s answers.Failure) bool {
 	return s.NotBefore.After(r.now) && s.NotBefore.Sub(r.now) <= maxHonoured
 }
 
-func (r *round) describe(s ledger.ModelFailure) redact.Text {
+func (r *round) describe(s answers.Failure) redact.Text {
 	if !r.waiting(s) {
 		return redact.Sprintf("%s (the next cycle tries again)", s.Reason)
 	}

@@ -34,7 +34,7 @@ func (a *Explainer) Reword(ctx context.Context, now time.Time, note privacy.Chec
 // askOnce returns the cached answer to a prompt, or else asks for one, checks it and caches it.
 func askOnce[T any](ctx context.Context, r *round, prompt prompts.Prompt, check func(content string) (T, error)) (answer T, err error) {
 	hash := r.hash(prompt)
-	if cached, err := r.ledger.Cached(ctx, hash, &answer); cached || err != nil {
+	if cached, err := r.answers.Cached(ctx, hash, &answer); cached || err != nil {
 		return answer, err
 	}
 	content, err := r.put(ctx, prompt, r)
@@ -47,5 +47,5 @@ func askOnce[T any](ctx context.Context, r *round, prompt prompts.Prompt, check 
 	}
 	ctx, cancel := recording(ctx)
 	defer cancel()
-	return answer, r.ledger.Cache(ctx, r.now, hash, answer)
+	return answer, r.answers.Cache(ctx, r.now, hash, answer)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -48,7 +49,7 @@ func TestRewordingTouchesOnlyWhatWasSentAndIsCached(t *testing.T) {
 		note.Completed.Items = long
 		require.NoError(t, b.reword(note))
 		assert.Equal(t, want, note)
-		require.NoError(t, b.ledger.PruneAnswers(t.Context(), midnight))
+		require.NoError(t, answers.In(b.ledger).Prune(t.Context(), midnight))
 	}
 	require.Len(t, b.sent, 1)
 	assert.Regexp(t, "<data-\\w+>\nSection goal:\n- pls fix `add`\n</data-\\w+>", b.sent[0].User.String())

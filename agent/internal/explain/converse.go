@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
@@ -13,8 +14,8 @@ import (
 // conversation is what came of asking about a group. It is cached under the hash of its first prompt.
 type conversation struct {
 	// Answer is the last that passed the checks.
-	Answer    prompts.Answer    `json:"answer"`
-	Exchanges []ledger.Exchange `json:"exchanges"`
+	Answer    prompts.Answer     `json:"answer"`
+	Exchanges []answers.Exchange `json:"exchanges"`
 }
 
 // settle gets an answer for one group, or notes why it has none. An error ends the round.
@@ -27,7 +28,7 @@ func (r *round) settle(ctx context.Context, g group) error {
 	}
 	hash := r.hash(prompt.Prompt)
 	var talk conversation
-	if cached, err := r.ledger.Cached(ctx, hash, &talk); err != nil {
+	if cached, err := r.answers.Cached(ctx, hash, &talk); err != nil {
 		return err
 	} else if cached {
 		return r.save(ctx, g, hash, talk)
@@ -76,9 +77,9 @@ func (r *round) exchange(ctx context.Context, prompt *prompts.Explanation, talk 
 
 // ask puts a prompt, and has check look at the reply. If the error is the model's or check's, it is a [*model.Error]
 // and the exchange gives its reason.
-func (r *round) ask(ctx context.Context, prompt prompts.Prompt, meter model.Meter, check func(content string) error) (ledger.Exchange, error) {
+func (r *round) ask(ctx context.Context, prompt prompts.Prompt, meter model.Meter, check func(content string) error) (answers.Exchange, error) {
 	content, err := r.put(ctx, prompt, meter)
-	exchange := ledger.Exchange{
+	exchange := answers.Exchange{
 		At: r.now, Model: r.redactor.Text(r.cfg.Name), System: r.client.Last.Sent.System, User: r.client.Last.Sent.User,
 		Schema: r.redactor.Text(string(prompt.Schema)), Reply: r.redactor.Text(r.client.Last.Reply),
 	}
@@ -97,15 +98,15 @@ func (r *round) ask(ctx context.Context, prompt prompts.Prompt, meter model.Mete
 // save makes the answer that of every finding. The cache comes first, so that after a crash the next cycle finds it there.
 func (r *round) save(ctx context.Context, g group, hash string, talk conversation) error {
 	return r.ledger.Record(ctx, func(ctx context.Context) error {
-		if err := r.ledger.Cache(ctx, r.now, hash, talk); err != nil {
+		if err := r.answers.Cache(ctx, r.now, hash, talk); err != nil {
 			return err
 		}
 		for i, c := range g.findings {
-			standing := ledger.Standing{Revision: c.Revision, Severity: c.Severity, AskedAt: r.now}
-			if err := r.ledger.SaveAnswer(ctx, ledger.Answer{Finding: c.ID, Standing: standing, Analysis: r.analysis(talk.Answer, g.findings, i)}); err != nil {
+			standing := answers.Standing{Revision: c.Revision, Severity: c.Severity, AskedAt: r.now}
+			if err := r.answers.Save(ctx, answers.Answer{Finding: c.ID, Standing: standing, Analysis: r.analysis(talk.Answer, g.findings, i)}); err != nil {
 				return err
 			}
-			if err := r.ledger.AddExchanges(ctx, c.ID, talk.Exchanges...); err != nil {
+			if err := r.answers.AddExchanges(ctx, c.ID, talk.Exchanges...); err != nil {
 				return err
 			}
 		}
@@ -113,11 +114,11 @@ func (r *round) save(ctx context.Context, g group, hash string, talk conversatio
 	})
 }
 
-func (r *round) record(ctx context.Context, findings []ledger.Record, exchanges []ledger.Exchange) error {
+func (r *round) record(ctx context.Context, findings []ledger.Record, exchanges []answers.Exchange) error {
 	ctx, cancel := recording(ctx)
 	defer cancel()
 	for _, c := range findings {
-		if err := r.ledger.AddExchanges(ctx, c.ID, exchanges...); err != nil {
+		if err := r.answers.AddExchanges(ctx, c.ID, exchanges...); err != nil {
 			return err
 		}
 	}

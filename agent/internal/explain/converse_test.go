@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
@@ -50,8 +51,8 @@ func linked(n int) []ledger.Record {
 	return cases
 }
 
-func (b *bench) exchanges(id string) []ledger.Exchange {
-	exchanges, err := b.ledger.Exchanges(b.t.Context(), id)
+func (b *bench) exchanges(id string) []answers.Exchange {
+	exchanges, err := answers.In(b.ledger).Exchanges(b.t.Context(), id)
 	require.NoError(b.t, err)
 	return exchanges
 }

@@ -15,7 +15,7 @@ func (r *round) put(ctx context.Context, prompt prompts.Prompt, meter model.Mete
 	if r.client.Dialect != known {
 		ctx, cancel := recording(ctx)
 		defer cancel()
-		_ = r.ledger.Cache(ctx, r.now, r.dialectKey(), r.client.Dialect) // if it is lost, it is learned again
+		_ = r.answers.Cache(ctx, r.now, r.dialectKey(), r.client.Dialect) // if it is lost, it is learned again
 	}
 	return content, err
 }
@@ -31,7 +31,7 @@ func (a *Explainer) recallDialect(ctx context.Context) {
 		return
 	}
 	var stored model.Dialect
-	if found, _ := a.ledger.Cached(ctx, a.dialectKey(), &stored); found {
+	if found, _ := a.answers.Cached(ctx, a.dialectKey(), &stored); found {
 		a.client.Dialect = stored
 	}
 }

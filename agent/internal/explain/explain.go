@@ -13,6 +13,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -28,6 +29,7 @@ type Explainer struct {
 	cfg      config.Model
 	redactor *redact.Redactor
 	ledger   *ledger.Ledger
+	answers  answers.Store
 	client   *model.Client
 	// settings changes with the config and the key. It is stored, so it is too short to confirm a guess at the key.
 	settings string
@@ -35,7 +37,10 @@ type Explainer struct {
 
 // New returns an explainer, and contacts nothing.
 func New(cfg config.Model, key string, r *redact.Redactor, l *ledger.Ledger) *Explainer {
-	return &Explainer{cfg: cfg, redactor: r, ledger: l, client: model.New(cfg, key, r), settings: digest(fmt.Sprint(cfg), key)[:6]}
+	return &Explainer{
+		cfg: cfg, redactor: r, ledger: l, answers: answers.In(l), client: model.New(cfg, key, r),
+		settings: digest(fmt.Sprint(cfg), key)[:6],
+	}
 }
 
 // Name is the model's.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -112,7 +113,7 @@ func (b *bench) day(cases []ledger.Record, wantError string) []int {
 }
 
 func (b *bench) analyses() map[string]*report.Analysis {
-	analyses, err := b.ledger.Analyses(b.t.Context())
+	analyses, err := answers.In(b.ledger).Analyses(b.t.Context())
 	require.NoError(b.t, err)
 	return analyses
 }
@@ -216,7 +217,7 @@ func TestBrokenServerStopsTheRoundAndBacksOff(t *testing.T) {
 
 	b.answerWith(sound)
 	assert.Equal(t, report.Model{Name: redact.Const("m"), Calls: 20, Tokens: 20000, PromptTokens: 18000, AnswerTokens: 2000}, b.cycle(26*time.Hour, cases))
-	failures, err := b.ledger.ModelFailures(t.Context())
+	failures, err := answers.In(b.ledger).Failures(t.Context())
 	require.NoError(t, err)
 	assert.Empty(t, failures)
 }
@@ -282,7 +283,7 @@ func TestDailyCaps(t *testing.T) {
 func TestSpendingIsStoredBeforeTheRequestLeaves(t *testing.T) {
 	b := newBench(t, nil)
 	b.answerWith(func(w http.ResponseWriter, user string) {
-		granted, err := b.ledger.ReserveSpending(t.Context(), midnight, ledger.Spending{Calls: 1}, ledger.Spending{Calls: 1, Tokens: 1e6})
+		granted, err := answers.In(b.ledger).ReserveSpending(t.Context(), midnight, answers.Spending{Calls: 1}, answers.Spending{Calls: 1, Tokens: 1e6})
 		assert.True(t, err == nil && !granted, "a second call was granted, or failed with %v", err)
 		sound(w, user)
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -57,8 +58,8 @@ func (a *Explainer) reviewing(
 
 // wordReview returns no prompt if there is nothing new, or the server is being waited for.
 func (r *round) wordReview(ctx context.Context, oddities []ledger.Record) (*prompts.Review, []ledger.Record, error) {
-	reviewed, err := r.ledger.Reviewed(ctx)
-	if err = errors.Join(err, r.loadFailures(ctx, nil)); err != nil || r.waiting(r.failures[ledger.WholeModel]) {
+	reviewed, err := r.answers.Reviewed(ctx)
+	if err = errors.Join(err, r.loadFailures(ctx, nil)); err != nil || r.waiting(r.failures[answers.WholeModel]) {
 		return nil, nil, err
 	}
 	var (
@@ -108,15 +109,15 @@ func (r *round) review(ctx context.Context, prompt *prompts.Review, shown []ledg
 	ctx, cancel := recording(ctx)
 	defer cancel()
 	for i, o := range observations {
-		answer := ledger.Answer{Finding: raised[i], Standing: ledger.Standing{AskedAt: r.now}, Analysis: r.analysis(o.Answer, shown, o.Oddity)}
-		if err := errors.Join(r.ledger.SaveAnswer(ctx, answer), r.ledger.AddExchanges(ctx, raised[i], exchange)); err != nil {
+		answer := answers.Answer{Finding: raised[i], Standing: answers.Standing{AskedAt: r.now}, Analysis: r.analysis(o.Answer, shown, o.Oddity)}
+		if err := errors.Join(r.answers.Save(ctx, answer), r.answers.AddExchanges(ctx, raised[i], exchange)); err != nil {
 			return err
 		}
 	}
 	for _, c := range shown {
 		seen = append(seen, c.ID)
 	}
-	return r.ledger.MarkReviewed(ctx, r.now, seen)
+	return r.answers.MarkReviewed(ctx, r.now, seen)
 }
 
 // reviewMeter holds a review, and each retry of it, to the day's reviews as well as to the daily caps.
@@ -127,7 +128,7 @@ func (m reviewMeter) Reserve(ctx context.Context, most model.Usage) error {
 	if err := m.round.Reserve(ctx, most); err != nil {
 		return err
 	}
-	granted, err := m.ledger.ReserveReview(ctx, m.now, m.cfg.DailyReviews)
+	granted, err := m.answers.ReserveReview(ctx, m.now, m.cfg.DailyReviews)
 	if granted {
 		return nil
 	}

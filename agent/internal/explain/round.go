@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -30,7 +31,7 @@ type round struct {
 	// now is the cycle's time, and began is the same instant on the machine's clock.
 	now, began time.Time
 	// failures holds those that were met with the present settings and revisions.
-	failures map[string]ledger.ModelFailure
+	failures map[string]answers.Failure
 	// renewed holds the findings whose answer is of an earlier revision, and still stands.
 	renewed []ledger.Record
 	// readContext is nil in a round that is not about findings.
@@ -45,7 +46,7 @@ func (r *round) pending(ctx context.Context, findings []ledger.Record) ([]group,
 	// A cycle that has run out of time must still tell whether any explanation is missing.
 	ctx, cancel := recording(ctx)
 	defer cancel()
-	standings, err := r.ledger.Standings(ctx)
+	standings, err := r.answers.Standings(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -77,25 +78,25 @@ func (r *round) pending(ctx context.Context, findings []ledger.Record) ([]group,
 }
 
 func (r *round) loadFailures(ctx context.Context, findings []ledger.Record) error {
-	stored, err := r.ledger.ModelFailures(ctx)
-	r.failures = map[string]ledger.ModelFailure{}
+	stored, err := r.answers.Failures(ctx)
+	r.failures = map[string]answers.Failure{}
 	adopt := func(id string, revision int) {
 		if s := stored[id]; s.Settings == r.settings && s.Revision == revision {
 			r.failures[id] = s
 		}
 	}
-	adopt(ledger.WholeModel, 0)
+	adopt(answers.WholeModel, 0)
 	for _, c := range findings {
 		adopt(c.ID, c.Revision)
 	}
 	return err
 }
 
-func (r *round) failure(g group) ledger.ModelFailure { return r.failures[g.waiting[0].ID] }
+func (r *round) failure(g group) answers.Failure { return r.failures[g.waiting[0].ID] }
 
 func (r *round) explain(ctx context.Context, pending []group) {
 	for _, c := range r.renewed {
-		if err := r.ledger.RenewAnswer(ctx, c.ID, c.Revision); err != nil {
+		if err := r.answers.Renew(ctx, c.ID, c.Revision); err != nil {
 			break // the old answer is still shown, and the next cycle renews it
 		}
 	}
@@ -104,7 +105,7 @@ func (r *round) explain(ctx context.Context, pending []group) {
 		left += len(g.waiting)
 	}
 	for _, g := range pending {
-		if server := r.failures[ledger.WholeModel]; r.waiting(server) {
+		if server := r.failures[answers.WholeModel]; r.waiting(server) {
 			r.missing.add(left, r.describe(server))
 			return
 		}
@@ -123,7 +124,7 @@ func (r *round) preview(ctx context.Context, pending []group) {
 		prompt, err := prompts.Explain(r.redactor, r.subject(ctx, g), r.style())
 		cached := false
 		if err == nil {
-			cached, err = r.ledger.Cached(ctx, r.hash(prompt.Prompt), &conversation{})
+			cached, err = r.answers.Cached(ctx, r.hash(prompt.Prompt), &conversation{})
 		}
 		if err != nil {
 			r.missing.add(len(g.waiting), r.reason(ctx, advise(err)))

@@ -12,16 +12,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
-func TestAccess(t *testing.T) {
-	t.Parallel()
-	server := pgtest.Start(t)
-	for name, scenario := range accessScenarios {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			scenario(t, newWorld(t, server))
-		})
-	}
-}
+func TestAccess(t *testing.T) { play(t, accessScenarios) }
 
 var accessScenarios = map[string]func(*testing.T, *world){
 	"a reporter cannot silence the fleet": func(t *testing.T, w *world) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/shared"
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/release"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
@@ -42,51 +43,55 @@ type Update struct {
 	Unreadable, Lost int
 }
 
-// Report sends an update to the fleet that s is connected to. What it got through before an error stands.
-func Report(ctx context.Context, s *state.State, update Update) error {
+// Report sends an update to the fleet of which s is this member. What it got through before an error stands.
+func Report(ctx context.Context, s *state.State, member *state.Member, update Update) error {
 	unlock, err := s.LockSharing(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	m, steady, err := checkIn(ctx, s, update)
+	m, steady, err := checkIn(ctx, s, member, update)
 	if err != nil {
 		return err
 	}
-	if err := share(ctx, s, update, m); err != nil {
+	if err := share(ctx, s, member.Client, update, m); err != nil {
 		return err
 	}
 	if update.Staged {
 		return nil
 	}
-	if started := s.Ledger.Server().Started; started.After(steady) {
+	if started := member.Client.Server.Started; started.After(steady) {
 		steady = started
 	}
-	if err := s.Ledger.NoteSilent(ctx, s.Now(), steady); err != nil {
+	if err := member.Client.NoteSilent(ctx, s.Now(), steady); err != nil {
 		return err
 	}
-	return s.Ledger.AgeIfDue(ctx, s.Now(), update.Terms)
+	return member.Client.AgeIfDue(ctx, s.Now(), update.Terms)
 }
 
 // checkIn returns the folder's membership of this fleet, and since when the host has reported without a gap.
-func checkIn(ctx context.Context, s *state.State, update Update) (m store.Membership, steady time.Time, err error) {
-	if m, err = s.Store.Membership(ctx); err != nil {
+func checkIn(ctx context.Context, s *state.State, member *state.Member, update Update) (m store.Membership, steady time.Time, err error) {
+	m, err = s.Store.Membership(ctx)
+	if err != nil {
 		return m, steady, err
 	}
-	id, identity := s.Ledger.Server().ID, s.Fleet
+	id := member.Client.Server.ID
 	if m.Fleet != id {
 		m = m.Alone()
 		m.Fleet = id
 	}
-	steady, err = s.Ledger.CheckIn(ctx, s.Now(), ledger.Member{
-		Host: identity.Key, Former: m.Key, Folder: m.Folder, Machine: machine(), Presence: identity.Presence, Release: release.Version(),
-		Patience: patience(identity.SilentAfter.Duration, update.Schedule, time.Now()),
-		Reads:    update.Reads, Unreadable: update.Unreadable, Lost: update.Lost,
+	steady, err = member.Client.CheckIn(ctx, s.Now(), shared.Member{
+		Host: member.Key, Former: m.Key, Folder: m.Folder, Machine: machine(), Presence: member.Config.Presence, Release: release.Version(),
+		LateAfter: lateAfter(member.Config.SilentAfter.Duration, update.Schedule, time.Now()),
+		Reads:     update.Reads, Unreadable: update.Unreadable, Lost: update.Lost,
 	})
 	if err != nil {
 		return m, steady, err
 	}
-	m.Name, m.Claim, m.Key, m.Address = identity.Name, identity.Key, identity.Key, s.Redactor.Text(identity.URL)
+	m.Name = member.Name
+	m.Claim = member.Key
+	m.Key = member.Key
+	m.Address = s.Redactor.Text(member.Config.URL)
 	return m, steady, save(ctx, s, m)
 }
 
@@ -95,8 +100,8 @@ func save(ctx context.Context, s *state.State, m store.Membership) error {
 	return err
 }
 
-// patience is how long after now the host is late. It allows for the time that a cycle takes.
-func patience(configured time.Duration, schedule cron.Schedule, now time.Time) time.Duration {
+// lateAfter is how long after now the host is late. It allows for the time that a cycle takes.
+func lateAfter(configured time.Duration, schedule cron.Schedule, now time.Time) time.Duration {
 	if configured > 0 {
 		return configured
 	}
@@ -115,30 +120,31 @@ func machine() string {
 }
 
 // share sends what has changed. The first time it also brings what the host has decided and paid for.
-func share(ctx context.Context, s *state.State, update Update, m store.Membership) error {
+func share(ctx context.Context, s *state.State, client *shared.Client, update Update, m store.Membership) error {
 	sources, err := s.Store.Sources(ctx)
 	if err != nil {
 		return err
 	}
-	offer := ledger.Offer{Host: m.Key, Own: s.Own, Unread: update.Unread, Path: pathsOf(sources, s.Redactor), Joining: !m.Joined}
+	offer := shared.Offer{Host: m.Key, Own: s.Own, Unread: update.Unread, Path: pathsOf(sources, s.Redactor), Joining: !m.Joined}
 	if !update.Privacy.AllowsAll() { // otherwise nothing need be decoded
 		offer.Withheld = update.Privacy.Withholds
 	}
 	if !m.Joined { // first, so that no muted finding is ever news
-		if err := s.Ledger.BringMutes(ctx, update.Now, s.Own); err != nil {
+		if err := client.BringMutes(ctx, update.Now, s.Own); err != nil {
 			return err
 		}
 	}
 	sessions, leftOut := recent(update.Sessions.All())
-	if err := s.Ledger.ShareSessions(ctx, m.Key, sessions, leftOut); err != nil {
+	if err := client.ShareSessions(ctx, m.Key, sessions, leftOut); err != nil {
 		return err
 	}
-	if _, err := s.Ledger.Share(ctx, update.Now, offer); err != nil {
+	if _, err := client.Share(ctx, update.Now, offer); err != nil {
 		return err
 	}
-	if worker := s.Ledger.Server().Worker; !m.Joined || worker && !m.BroughtWork {
+	worker := client.Server.Worker
+	if !m.Joined || worker && !m.BroughtWork {
 		if worker {
-			if err := s.Ledger.BringWork(ctx, offer); err != nil {
+			if err := client.BringWork(ctx, offer); err != nil {
 				return err
 			}
 		}
@@ -147,7 +153,7 @@ func share(ctx context.Context, s *state.State, update Update, m store.Membershi
 			return err
 		}
 	}
-	return s.Own.MirrorMutes(ctx, update.Now, s.Ledger)
+	return client.MirrorMutes(ctx, update.Now, s.Own)
 }
 
 // pathsOf hashes the sources only if a path is asked for, which an idle host never does.

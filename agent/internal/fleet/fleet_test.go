@@ -24,13 +24,15 @@ const (
 	full     = "no room is left in the spool folder"
 )
 
-func TestFleet(t *testing.T) {
+func TestFleet(t *testing.T) { play(t, scenarios) }
+
+// play runs each scenario in a fleet of its own.
+func play(t *testing.T, scenarios map[string]func(*testing.T, *world)) {
 	t.Parallel()
-	server := pgtest.Start(t)
 	for name, scenario := range scenarios {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			scenario(t, newWorld(t, server))
+			scenario(t, newWorld(t, sharedServer.For(t)))
 		})
 	}
 }

@@ -71,12 +71,11 @@ func (w *world) restart(r *rack) bool {
 }
 
 // TestAHundredHosts has three workers and 97 reporters run cycle after cycle while their logs grow, racks of them
-// are killed, and the database crashes. With -short there are 13 hosts, and with SNAGWATCH_LONG=1 it goes on for longer.
+// are killed, and the database crashes. With SNAGWATCH_LONG=1 it goes on for longer.
 func TestAHundredHosts(t *testing.T) {
-	size, rounds := 100, len(incidents)
-	if testing.Short() {
-		size = 13
-	}
+	testenv.Costly(t, "a hundred hosts take a minute or more")
+	const size = 100
+	rounds := len(incidents)
 	if testenv.Long() {
 		rounds *= 5
 	}

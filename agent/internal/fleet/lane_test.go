@@ -44,7 +44,7 @@ func (h *host) fixes() []report.Fix {
 
 func TestAJoiningMachineBringsItsWorkAndOnlyAWorkerDecidesIt(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, pgtest.Start(t))
+	w := newWorld(t, sharedServer.For(t))
 	forge, lane := w.shop()
 	joiner, hub, reporter := w.host("joiner", "", w.duties(), lane), w.host("hub", pgtest.Hub, w.duties(), lane), w.host("reporter", pgtest.Host, lane)
 	for _, h := range []*host{joiner, hub, reporter} {

@@ -15,13 +15,15 @@ func Leave(ctx context.Context, s *state.State) (was store.Membership, forgotten
 		return was, false, err
 	}
 	defer unlock()
-	if was, err = s.Store.Membership(ctx); err != nil || was.Fleet == "" {
+	was, err = s.Store.Membership(ctx)
+	if err != nil || was.Fleet == "" {
 		return was, false, err
 	}
-	if forgotten = s.Shares() && s.Ledger.Server().ID == was.Fleet; forgotten {
-		if err := s.Ledger.Withdraw(ctx, s.Now(), was.Key, was.Folder); err != nil {
+	if member, ok := s.Fleet.(*state.Member); ok && member.Client.Server.ID == was.Fleet {
+		if err := member.Client.Withdraw(ctx, s.Now(), was.Key, was.Folder); err != nil {
 			return was, false, err
 		}
+		forgotten = true
 	}
 	return was, forgotten, save(ctx, s, was.Alone())
 }

@@ -11,16 +11,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
-func TestNews(t *testing.T) {
-	t.Parallel()
-	server := pgtest.Start(t)
-	for name, scenario := range newsScenarios {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			scenario(t, newWorld(t, server))
-		})
-	}
-}
+func TestNews(t *testing.T) { play(t, newsScenarios) }
 
 // fails logs that these units failed, which is one finding, and runs a cycle.
 func (h *host) fails(units ...string) *report.Report {

@@ -36,7 +36,7 @@ func dumpOfAFleet(t *testing.T, server *pgtest.Server) []byte {
 // TestEveryDumpOfAFleetOpensWhole restores what each release stored, and what this version does.
 func TestEveryDumpOfAFleetOpensWhole(t *testing.T) {
 	t.Parallel()
-	server := pgtest.Start(t)
+	server := sharedServer.For(t)
 	dumps := map[string][]byte{"this version": dumpOfAFleet(t, server)}
 	if path := filepath.Join(upgrades, *newFixture+".sql"); *newFixture != "" {
 		require.NoFileExists(t, path, "a fixture is never replaced")

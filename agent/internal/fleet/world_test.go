@@ -45,8 +45,12 @@ func TestMain(m *testing.M) {
 		_, _ = io.Copy(io.Discard, os.Stdin) // until the test is gone
 		return
 	}
-	os.Exit(m.Run())
+	defer sharedServer.Stop()
+	m.Run()
 }
+
+// sharedServer is for the tests that neither crash a server nor change its roles.
+var sharedServer = pgtest.Shared{Settings: []string{"max_connections=220"}}
 
 func optionsIn(dir string) agent.Options {
 	return agent.Options{ConfigFile: filepath.Join(dir, "config.toml"), StateDir: filepath.Join(dir, "state"), ThisHost: true, Brief: true}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/outbox"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -39,12 +40,12 @@ func (c chooser) isNews(f ledger.Record) bool {
 }
 
 // findings makes one notice of all that is news in an incident.
-func (c chooser) findings() (notices []ledger.Notice) {
+func (c chooser) findings() (notices []outbox.Notice) {
 	fresh := map[string]ledger.Record{}
 	for _, f := range c.news.Findings.All() {
 		if c.isNews(f) {
 			fresh[f.ID] = f
-			c.chosen[f.ID] = ledger.Notified{Revision: int64(f.Revision), Severity: f.Severity, At: c.now}
+			c.chosen[f.ID] = outbox.Notified{Revision: int64(f.Revision), Severity: f.Severity, At: c.now}
 		}
 	}
 	linked := map[string][]string{}
@@ -69,9 +70,9 @@ func (c chooser) findings() (notices []ledger.Notice) {
 }
 
 // incident words one or more findings, the likely cause first.
-func (c chooser) incident(group []ledger.Record) ledger.Notice {
+func (c chooser) incident(group []ledger.Record) outbox.Notice {
 	lead := group[0]
-	notice := ledger.Notice{Status: string(lead.Status), Title: lead.Title, Command: c.command(fmt.Sprintf("show %.8s", lead.ID))}
+	notice := outbox.Notice{Status: string(lead.Status), Title: lead.Title, Command: c.command(fmt.Sprintf("show %.8s", lead.ID))}
 	named := c.sessionsOf(lead)
 	notice.Where, notice.Details = c.where(lead, named), []redact.Text{c.values(lead)}
 	if len(named) > 0 {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/outbox"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -21,8 +21,8 @@ func FuzzRefusal(f *testing.F) {
 	now, to := time.Now(), &url.URL{Path: hookPath}
 	f.Fuzz(func(t *testing.T, retryAfter, said string) {
 		failure := refused(&http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {retryAfter}}}, masked(said, to))
-		message := ledger.Message{ID: "m"}
-		box := ledger.Outbox{Pending: []ledger.Message{message}}
+		message := outbox.Message{ID: "m"}
+		box := outbox.Box{Pending: []outbox.Message{message}}
 		settle(&box, message, failure, redacted(r, failure), now)
 		require.Len(t, box.Pending, 1)
 		require.WithinRange(t, box.NotBefore, now.Add(firstBackoff), now.Add(maxRetryAfter))

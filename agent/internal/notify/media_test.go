@@ -18,6 +18,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/outbox"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -85,7 +86,7 @@ func TestDiscordIsAskedInAVersionThatGivesItsWaitInSeconds(t *testing.T) {
 		to, err := newRoute(w.entry, w.getenv, w.system)
 		require.NoError(t, err)
 		var refused *refusal
-		require.ErrorAs(t, to.send(t.Context(), message{Message: ledger.Message{Notices: []ledger.Notice{{Event: onTest}}}}), &refused)
+		require.ErrorAs(t, to.send(t.Context(), message{Message: outbox.Message{Notices: []outbox.Notice{{Event: onTest}}}}), &refused)
 		assert.Equal(t, 45*time.Second, refused.retryAfter, api)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/outbox"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
@@ -22,7 +22,7 @@ const (
 
 // message is a stored message, ready to be worded. Every line starts with words of our own, and all others have been through inert.
 type message struct {
-	ledger.Message
+	outbox.Message
 	// rest is the command that shows what the message leaves out.
 	rest string
 }
@@ -48,7 +48,7 @@ func clip(s string, limit int) string {
 	return strings.ToValidUTF8(s[:limit-len("…")], "") + "…"
 }
 
-func label(n ledger.Notice) string {
+func label(n outbox.Notice) string {
 	switch n.Event {
 	case config.OnFindings:
 		status := n.Status
@@ -62,7 +62,7 @@ func label(n ledger.Notice) string {
 	return strings.ToUpper(n.Event)
 }
 
-func headline(n ledger.Notice) string {
+func headline(n outbox.Notice) string {
 	line := label(n) + ": " + inert(n.Title)
 	if !n.Where.IsZero() {
 		line += " (" + inert(n.Where) + ")"
@@ -71,13 +71,13 @@ func headline(n ledger.Notice) string {
 }
 
 func (m message) critical() bool {
-	return slices.ContainsFunc(m.Notices, func(n ledger.Notice) bool {
+	return slices.ContainsFunc(m.Notices, func(n outbox.Notice) bool {
 		return n.Severity == finding.Critical && n.Status != string(report.Resolved)
 	})
 }
 
 // parts separates the digests, which are shown last but never left to the count, from the other notices.
-func (m message) parts() (items, digests []ledger.Notice) {
+func (m message) parts() (items, digests []outbox.Notice) {
 	for _, n := range m.Notices {
 		if n.Event == config.OnDigest {
 			digests = append(digests, n)
@@ -119,7 +119,7 @@ func (m message) body(limit int) string {
 	return clip(text, limit)
 }
 
-func (m message) layout(shown []ledger.Notice, detailed bool) string {
+func (m message) layout(shown []outbox.Notice, detailed bool) string {
 	var paragraphs []string
 	for _, n := range shown {
 		lines := []string{headline(n)}

@@ -10,7 +10,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/outbox"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -40,7 +40,7 @@ type News struct {
 	Fixes    privacy.Fixes
 	Sessions privacy.Sessions
 	// Digests holds what [Notifiers.DigestNotice] has worded, oldest first. To offer one again does no harm.
-	Digests []ledger.Notice
+	Digests []outbox.Notice
 	// Recorded, unless it is nil, is called if the news has got into every notifier's outbox.
 	Recorded func()
 	// Privacy is applied anew to the notices that have been held.
@@ -54,13 +54,13 @@ type chooser struct {
 	news             News
 	now              time.Time
 	first            bool
-	notified, chosen map[string]ledger.Notified
+	notified, chosen map[string]outbox.Notified
 }
 
-func (c chooser) notices() (all []ledger.Notice) {
+func (c chooser) notices() (all []outbox.Notice) {
 	for _, kind := range []struct {
 		event   string
-		notices func() []ledger.Notice
+		notices func() []outbox.Notice
 	}{{config.OnFindings, c.findings}, {config.OnProposals, c.proposals}, {config.OnWaiting, c.waits}, {config.OnDigest, c.digests}} {
 		if !c.entry.Wants(kind.event) {
 			continue
@@ -87,7 +87,7 @@ func (c chooser) once(subject string, at time.Time) bool {
 	if notified, known := c.notified[subject]; known && notified.Revision >= at.UnixMilli() {
 		return false
 	}
-	c.chosen[subject] = ledger.Notified{Revision: at.UnixMilli(), At: c.now}
+	c.chosen[subject] = outbox.Notified{Revision: at.UnixMilli(), At: c.now}
 	return true
 }
 
@@ -96,7 +96,7 @@ func (n News) awaiting() []report.Fix {
 	return n.Fixes.Filter(func(fix report.Fix) bool { return fix.State == string(proposal.Pending) }).All()
 }
 
-func (c chooser) proposals() (notices []ledger.Notice) {
+func (c chooser) proposals() (notices []outbox.Notice) {
 	for _, fix := range c.news.awaiting() {
 		if !c.once(fix.ID, fix.Created) {
 			continue
@@ -105,7 +105,7 @@ func (c chooser) proposals() (notices []ledger.Notice) {
 		if fix.Verified {
 			proof = redact.Const("verified")
 		}
-		notices = append(notices, ledger.Notice{
+		notices = append(notices, outbox.Notice{
 			Subjects: []string{fix.ID}, Title: fix.Title, Where: proof, Details: []redact.Text{redact.Sprintf("For: %s", fix.Fault)},
 			Command: c.command(fmt.Sprintf("fix show %.*s", proposal.BindingDigits, fix.ID)),
 		})
@@ -121,12 +121,12 @@ func (n News) waiting() []finding.Session {
 func waitOf(s finding.Session) string { return "wait:" + s.ID }
 
 // waits knows a wait by the last time that its session moved.
-func (c chooser) waits() (notices []ledger.Notice) {
+func (c chooser) waits() (notices []outbox.Notice) {
 	for _, s := range c.news.waiting() {
 		if waited := c.now.Sub(s.LastActive); waited < c.entry.Patience() || waited >= config.MaxWait || !c.once(waitOf(s), s.LastActive) {
 			continue
 		}
-		notices = append(notices, ledger.Notice{
+		notices = append(notices, outbox.Notice{
 			Subjects: []string{waitOf(s)}, Title: cmp.Or(s.Title, redact.Const("A session")),
 			Where:   redact.Join([]redact.Text{c.Redactor.Text(s.Host), c.sessionName(s)}, ", "),
 			Details: []redact.Text{redact.Sprintf("It waits for: %s", cmp.Or(s.Activity, redact.Const("your answer")))},
@@ -136,7 +136,7 @@ func (c chooser) waits() (notices []ledger.Notice) {
 	return notices
 }
 
-func (c chooser) digests() (notices []ledger.Notice) {
+func (c chooser) digests() (notices []outbox.Notice) {
 	for _, notice := range c.news.Digests {
 		if c.once(config.OnDigest, notice.At) {
 			notice.Details = slices.Clone(notice.Details) // each notifier edits its own
@@ -147,9 +147,9 @@ func (c chooser) digests() (notices []ledger.Notice) {
 }
 
 // DigestNotice words a shareable digest.
-func (n *Notifiers) DigestNotice(digest privacy.Digest) ledger.Notice {
+func (n *Notifiers) DigestNotice(digest privacy.Digest) outbox.Notice {
 	d := digest.Get()
-	notice := ledger.Notice{
+	notice := outbox.Notice{
 		Subjects: []string{fmt.Sprintf("%s:%d", config.OnDigest, d.Now.UnixMilli())}, At: d.Now, Command: n.command("report"),
 		Title: redact.Sprintf("%d new, %d worse, %d resolved, %d unchanged", len(d.New), len(d.Worse), len(d.Resolved), len(d.Unchanged)),
 	}

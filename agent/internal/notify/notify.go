@@ -17,6 +17,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/outbox"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -64,7 +65,7 @@ func (n *Notifiers) Notify(ctx context.Context, news News) []report.Notifier {
 	for _, entry := range n.Entries {
 		names = append(names, entry.Label())
 	}
-	if err := n.Ledger.PruneOutboxes(ctx, names, n.Now().Add(-remembered)); err != nil && ctx.Err() == nil {
+	if err := outbox.In(n.Ledger).Prune(ctx, names, n.Now().Add(-remembered)); err != nil && ctx.Err() == nil {
 		n.Log.Warn("old notifications could not be deleted", "error", redacted(n.Redactor, err).String())
 	}
 	return slices.Concat(results, heartbeat)
@@ -96,8 +97,8 @@ func (n *Notifiers) notifyOne(ctx context.Context, entry config.Notify, news New
 }
 
 // record puts what is news to this notifier in its outbox, and takes out what may no longer be sent.
-func (n *Notifiers) record(ctx context.Context, entry config.Notify, news News) (ledger.Outbox, error) {
-	box, err := n.Ledger.Outbox(ctx, entry.Label())
+func (n *Notifiers) record(ctx context.Context, entry config.Notify, news News) (outbox.Box, error) {
+	box, err := outbox.In(n.Ledger).Get(ctx, entry.Label())
 	if err != nil {
 		return box, err
 	}
@@ -106,10 +107,10 @@ func (n *Notifiers) record(ctx context.Context, entry config.Notify, news News) 
 		return box, err
 	}
 	now := n.Now()
-	return n.Ledger.FillOutbox(ctx, entry.Label(), now, func(box *ledger.Outbox, notified map[string]ledger.Notified) map[string]ledger.Notified {
+	return outbox.In(n.Ledger).Fill(ctx, entry.Label(), now, func(box *outbox.Box, notified map[string]outbox.Notified) map[string]outbox.Notified {
 		fates.apply(box, notified)
 		expire(box, now)
-		c := chooser{Notifiers: n, entry: entry, news: news, now: now, first: !box.Started, notified: notified, chosen: map[string]ledger.Notified{}}
+		c := chooser{Notifiers: n, entry: entry, news: news, now: now, first: !box.Started, notified: notified, chosen: map[string]outbox.Notified{}}
 		hold(box, c.notices())
 		box.Started = true
 		return c.chosen
@@ -117,27 +118,27 @@ func (n *Notifiers) record(ctx context.Context, entry config.Notify, news News) 
 }
 
 // deliver sends an earlier cycle's message that is due for a retry and then this cycle's, and keeps box up to date.
-func (n *Notifiers) deliver(ctx context.Context, entry config.Notify, scope string, box *ledger.Outbox) (sent int, err error) {
+func (n *Notifiers) deliver(ctx context.Context, entry config.Notify, scope string, box *outbox.Box) (sent int, err error) {
 	to, err := newRoute(entry, n.Getenv, n.system)
 	if err != nil || entry.Quiet(n.Now()) {
 		return 0, err
 	}
-	change := func(ctx context.Context, apply func(*ledger.Outbox, time.Time)) error {
+	change := func(ctx context.Context, apply func(*outbox.Box, time.Time)) error {
 		now := n.Now()
-		changed, err := n.Ledger.ChangeOutbox(ctx, entry.Label(), now, func(b *ledger.Outbox) { apply(b, now) })
+		changed, err := outbox.In(n.Ledger).Change(ctx, entry.Label(), now, func(b *outbox.Box) { apply(b, now) })
 		if err == nil {
 			*box = changed
 		}
 		return err
 	}
 	for sent < 2 && len(box.Held)+len(box.Pending) > 0 {
-		var m ledger.Message
-		if err := change(ctx, func(b *ledger.Outbox, now time.Time) { m = claim(b, scope, now, entry.Deadline()) }); err != nil || m.ID == "" {
+		var m outbox.Message
+		if err := change(ctx, func(b *outbox.Box, now time.Time) { m = claim(b, scope, now, entry.Deadline()) }); err != nil || m.ID == "" {
 			return sent, err
 		}
 		failure := to.send(ctx, message{m, n.command("report").String()})
 		err := n.Ledger.Record(ctx, func(ctx context.Context) error {
-			return change(ctx, func(b *ledger.Outbox, now time.Time) { settle(b, m, failure, redacted(n.Redactor, failure), now) })
+			return change(ctx, func(b *outbox.Box, now time.Time) { settle(b, m, failure, redacted(n.Redactor, failure), now) })
 		})
 		if failure == nil {
 			sent++
@@ -181,8 +182,8 @@ func redacted(r *redact.Redactor, err error) redact.Text {
 func Test(ctx context.Context, entry config.Notify, getenv func(string) string, r *redact.Redactor) error {
 	to, err := newRoute(entry, getenv, system{})
 	if err == nil {
-		notice := ledger.Notice{Event: onTest, Title: redact.Const("This notifier works. There is nothing to do.")}
-		err = to.send(ctx, message{Message: ledger.Message{ID: newID(), At: time.Now().UTC(), Notices: []ledger.Notice{notice}}})
+		notice := outbox.Notice{Event: onTest, Title: redact.Const("This notifier works. There is nothing to do.")}
+		err = to.send(ctx, message{Message: outbox.Message{ID: newID(), At: time.Now().UTC(), Notices: []outbox.Notice{notice}}})
 	}
 	if err != nil {
 		return fmt.Errorf("send a test message to %s: %s", entry.Label(), redacted(r, err))

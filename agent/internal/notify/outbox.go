@@ -8,7 +8,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/outbox"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -32,10 +32,10 @@ const (
 // within reports whether a cycle of one scope may send what was recorded in another.
 func within(cycle, recorded string) bool { return cycle == "" || cycle == recorded }
 
-func size(m ledger.Message) int { return len(m.Notices) + m.More }
+func size(m outbox.Message) int { return len(m.Notices) + m.More }
 
 // urgency puts the digest first, as it must not be crowded out, and what needs a person between critical and warning.
-func urgency(n ledger.Notice) int {
+func urgency(n outbox.Notice) int {
 	switch {
 	case n.Event == config.OnDigest:
 		return 5
@@ -50,17 +50,17 @@ func urgency(n ledger.Notice) int {
 }
 
 // hold adds notices. One replaces an earlier one that is about nothing else.
-func hold(box *ledger.Outbox, notices []ledger.Notice) {
+func hold(box *outbox.Box, notices []outbox.Notice) {
 	fresh := map[string]bool{}
 	for _, notice := range notices {
 		for _, subject := range notice.Subjects {
 			fresh[subject] = true
 		}
 	}
-	box.Held = append(slices.DeleteFunc(box.Held, func(old ledger.Notice) bool {
+	box.Held = append(slices.DeleteFunc(box.Held, func(old outbox.Notice) bool {
 		return !slices.ContainsFunc(old.Subjects, func(subject string) bool { return !fresh[subject] })
 	}), notices...)
-	slices.SortStableFunc(box.Held, func(a, b ledger.Notice) int { return cmp.Compare(urgency(b), urgency(a)) })
+	slices.SortStableFunc(box.Held, func(a, b outbox.Notice) int { return cmp.Compare(urgency(b), urgency(a)) })
 	if over := len(box.Held) - maxNotices; over > 0 {
 		box.Held = box.Held[:maxNotices]
 		box.More += over
@@ -68,9 +68,9 @@ func hold(box *ledger.Outbox, notices []ledger.Notice) {
 }
 
 // expire gives up what is too old or too much, and counts it.
-func expire(box *ledger.Outbox, now time.Time) {
+func expire(box *outbox.Box, now time.Time) {
 	held := len(box.Held)
-	box.Held = slices.DeleteFunc(box.Held, func(n ledger.Notice) bool { return now.Sub(n.At) >= maxAge })
+	box.Held = slices.DeleteFunc(box.Held, func(n outbox.Notice) bool { return now.Sub(n.At) >= maxAge })
 	box.Dropped += held - len(box.Held)
 	if len(box.Held) == 0 {
 		box.Dropped += box.More
@@ -83,23 +83,23 @@ func expire(box *ledger.Outbox, now time.Time) {
 }
 
 // claim returns the message that the caller alone may now send, or the zero one. A retry comes before anything new.
-func claim(box *ledger.Outbox, scope string, now time.Time, timeout time.Duration) ledger.Message {
+func claim(box *outbox.Box, scope string, now time.Time, timeout time.Duration) outbox.Message {
 	// A time that is further off than any that is ever set is from before the clock was put back.
 	ahead := func(t time.Time) bool { return t.After(now) && t.Sub(now) <= maxRetryAfter }
 	if ahead(box.ClaimedUntil) || ahead(box.NotBefore) {
-		return ledger.Message{}
+		return outbox.Message{}
 	}
-	at := slices.IndexFunc(box.Pending, func(m ledger.Message) bool { return within(scope, m.Scope) })
+	at := slices.IndexFunc(box.Pending, func(m outbox.Message) bool { return within(scope, m.Scope) })
 	if at < 0 {
-		m := ledger.Message{ID: newID(), At: now, Scope: scope, More: box.More, Dropped: box.Dropped}
-		box.Held = slices.DeleteFunc(box.Held, func(n ledger.Notice) bool {
+		m := outbox.Message{ID: newID(), At: now, Scope: scope, More: box.More, Dropped: box.Dropped}
+		box.Held = slices.DeleteFunc(box.Held, func(n outbox.Notice) bool {
 			if within(scope, n.Scope) {
 				m.Notices = append(m.Notices, n)
 			}
 			return within(scope, n.Scope)
 		})
 		if len(m.Notices) == 0 {
-			return ledger.Message{}
+			return outbox.Message{}
 		}
 		at = len(box.Pending)
 		box.Pending = append(box.Pending, m)
@@ -110,9 +110,9 @@ func claim(box *ledger.Outbox, scope string, now time.Time, timeout time.Duratio
 }
 
 // settle records how the delivery of a claimed message went.
-func settle(box *ledger.Outbox, m ledger.Message, failure error, words redact.Text, now time.Time) {
+func settle(box *outbox.Box, m outbox.Message, failure error, words redact.Text, now time.Time) {
 	box.ClaimedUntil, box.Error = time.Time{}, words
-	done := func(pending ledger.Message) bool { return pending.ID == m.ID }
+	done := func(pending outbox.Message) bool { return pending.ID == m.ID }
 	if failure == nil {
 		box.Pending, box.Dropped = slices.DeleteFunc(box.Pending, done), max(0, box.Dropped-m.Dropped)
 		box.Failures, box.NotBefore, box.LastSent = 0, time.Time{}, now

@@ -12,7 +12,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/outbox"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -103,7 +103,7 @@ func TestTheClaimOfADeadProcessEnds(t *testing.T) {
 	assert.Empty(t, w.after(0))
 	w.entry.QuietHours = ""
 	w.with(func(st *state.State) {
-		_, err := st.Ledger.ChangeOutbox(t.Context(), w.entry.Label(), w.now, func(b *ledger.Outbox) { claim(b, "", w.now, time.Second) })
+		_, err := outbox.In(st.Ledger).Change(t.Context(), w.entry.Label(), w.now, func(b *outbox.Box) { claim(b, "", w.now, time.Second) })
 		require.NoError(t, err)
 	})
 	assert.Empty(t, w.after(claimSlack))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/outbox"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -24,8 +25,8 @@ const (
 type fates map[string]fate
 
 // review looks again at the waiting notices that this cycle may send.
-func (n *Notifiers) review(ctx context.Context, box ledger.Outbox, news News) (fates, error) {
-	notices := slices.DeleteFunc(slices.Clone(box.Held), func(notice ledger.Notice) bool { return !within(news.Scope, notice.Scope) })
+func (n *Notifiers) review(ctx context.Context, box outbox.Box, news News) (fates, error) {
+	notices := slices.DeleteFunc(slices.Clone(box.Held), func(notice outbox.Notice) bool { return !within(news.Scope, notice.Scope) })
 	for _, m := range box.Pending {
 		if within(news.Scope, m.Scope) {
 			notices = append(notices, m.Notices...)
@@ -86,8 +87,8 @@ func (n *Notifiers) fateOf(ctx context.Context, id string, current map[string]bo
 }
 
 // apply takes out a notice if any of its subjects is withdrawn, since it quotes them all. The others then are news again.
-func (f fates) apply(box *ledger.Outbox, notified map[string]ledger.Notified) {
-	gone := func(notice ledger.Notice) bool {
+func (f fates) apply(box *outbox.Box, notified map[string]outbox.Notified) {
+	gone := func(notice outbox.Notice) bool {
 		if !slices.ContainsFunc(notice.Subjects, func(subject string) bool { return f[subject] == withdrawn }) {
 			return false
 		}
@@ -105,5 +106,5 @@ func (f fates) apply(box *ledger.Outbox, notified map[string]ledger.Notified) {
 	for i := range box.Pending {
 		box.Pending[i].Notices = slices.DeleteFunc(box.Pending[i].Notices, gone)
 	}
-	box.Pending = slices.DeleteFunc(box.Pending, func(m ledger.Message) bool { return size(m) == 0 })
+	box.Pending = slices.DeleteFunc(box.Pending, func(m outbox.Message) bool { return size(m) == 0 })
 }

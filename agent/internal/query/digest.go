@@ -106,7 +106,7 @@ func awaiting(fixes []report.Fix) []report.Fix {
 // digestOf returns a digest that has no findings or fixes yet.
 func (p *Page) digestOf(period store.DigestMark, last store.Cycle) *report.Digest {
 	d := &report.Digest{
-		Schema: report.Schema, Now: p.query.Now, LastCycle: last.Ran, Fleet: p.fleet, FixFirst: []report.Priority{},
+		Schema: report.Schema, Now: p.query.Now, LastCycle: last.Ran, Fleet: p.fleet.Report, FixFirst: []report.Priority{},
 		New: []report.Change{}, Worse: []report.Change{}, Resolved: []report.Change{}, Unchanged: []report.Change{},
 	}
 	if period.Made {

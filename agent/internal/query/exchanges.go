@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -14,7 +15,7 @@ func (d *Reader) Exchanges(ctx context.Context, now time.Time, idPrefix string) 
 		return nil, err
 	}
 	id := page.Findings[0].ID
-	stored, err := d.state.Ledger.Exchanges(ctx, id)
+	stored, err := answers.In(d.state.Ledger).Exchanges(ctx, id)
 	if err != nil {
 		return nil, err
 	}

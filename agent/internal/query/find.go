@@ -151,8 +151,8 @@ func (s *snapshot) named(ctx context.Context, typed string) (ledger.Record, erro
 
 func (s *snapshot) notFound(typed string) error {
 	switch {
-	case s.fleet != nil && !s.state.Shares():
-		return fmt.Errorf("this host has no finding %q of its own, and the fleet cannot be asked: %w", typed, s.state.Fleet.Err)
+	case s.state.Fleet.Err() != nil:
+		return fmt.Errorf("this host has no finding %q of its own, and the fleet cannot be asked: %w", typed, s.state.Fleet.Err())
 	case s.base.Host != "":
 		return fmt.Errorf("%w %q on host %s: `snagwatch report --host %[3]s` lists those that it has", ErrNotFound, typed, s.base.Host)
 	}

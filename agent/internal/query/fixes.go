@@ -9,7 +9,7 @@ import (
 // fixes returns the proposals that are under way, oldest first. A page of some sources or hosts has only those of its findings.
 func (p *Page) fixes(ctx context.Context) ([]report.Fix, error) {
 	fixes := []report.Fix{}
-	if p.fleet != nil && !p.state.Shares() {
+	if p.state.Fleet.Err() != nil { // only the fleet knows them
 		return fixes, nil
 	}
 	all, err := p.state.Ledger.Proposals(ctx)

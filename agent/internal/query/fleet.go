@@ -10,7 +10,9 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/shared"
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -22,37 +24,33 @@ var ErrNoHost = errors.New("the fleet has no host named")
 // Connect has the reader answer for the fleet that cfg names, if any. If its database is only away, and this host has a
 // state of its own, reports are made from that and say so. Nothing can be decided then.
 func (d *Reader) Connect(ctx context.Context, cfg config.Fleet, getenv func(string) string) error {
-	if err := d.state.Connect(ctx, cfg, getenv); err != nil || d.state.Fleet == nil {
+	if err := d.state.Connect(ctx, cfg, getenv); err != nil {
 		return err
 	}
-	if err := d.state.Fleet.Err; postgres.IsRefusal(err) || !d.state.Lasting {
+	if err := d.FleetErr(); postgres.IsRefusal(err) || !d.state.Lasting {
 		return err
 	}
 	return nil
 }
 
 // FleetErr is why the fleet that the reader was connected to cannot be used, or nil.
-func (d *Reader) FleetErr() error {
-	if d.state.Fleet == nil {
-		return nil
-	}
-	return d.state.Fleet.Err
-}
+func (d *Reader) FleetErr() error { return d.state.Fleet.Err() }
 
-// Hosts returns the fleet's hosts by name.
+// Hosts returns the fleet's hosts by name. It fails unless the reader is connected to a fleet.
 func (d *Reader) Hosts(ctx context.Context) ([]report.Host, error) {
-	if err := d.RequireFleet(); err != nil {
+	if _, err := d.Shared(); err != nil {
 		return nil, err
 	}
-	return d.state.Ledger.Hosts(ctx, d.state.Now(), "")
+	return d.state.Fleet.Hosts(ctx)
 }
 
-// RequireFleet fails unless the reader is connected to a fleet.
-func (d *Reader) RequireFleet() error {
-	if d.state.Fleet == nil {
-		return fmt.Errorf("%w: there is no fleet; add --fleet URL, or set fleet.url in the config", ErrRefused)
+// Shared returns the connection to the fleet, or why there is none.
+func (d *Reader) Shared() (*shared.Client, error) {
+	client, err := d.state.Fleet.Shared()
+	if errors.Is(err, state.ErrNoFleet) {
+		return nil, fmt.Errorf("%w: %w; add --fleet URL, or set fleet.url in the config", ErrRefused, err)
 	}
-	return d.state.Fleet.Err
+	return client, err
 }
 
 // NoHost returns [ErrNoHost] for a name.
@@ -62,46 +60,29 @@ func NoHost(name string) error {
 
 // loadFleet reads the hosts that the snapshot covers, their sessions, and what this host keeps to itself.
 func (s *snapshot) loadFleet(ctx context.Context) (err error) {
-	identity, host := s.state.Fleet, s.base.Host
+	host := s.base.Host
+	s.fleet, err = s.state.Fleet.Coverage(ctx, host)
 	switch {
-	case identity == nil && host != "":
-		return fmt.Errorf("%w %q, as there is no fleet: add --fleet URL, or set fleet.url in the config", ErrNoHost, host)
-	case identity == nil:
-		return nil
-	}
-	s.fleet = &report.Fleet{Host: identity.Name, Hosts: []report.Host{}}
-	if !s.state.Shares() {
-		if host != "" && host != identity.Name {
-			return identity.Err
-		}
-		s.fleet.Error, s.fleet.Refused = s.state.Redactor.Text(identity.Err.Error()).OneLine(), postgres.IsRefusal(identity.Err)
-		return nil
-	}
-	s.host = host
-	s.fleet.Whole = host == ""
-	if identity.Name == "" { // what the folder has scanned is no part of the fleet
-		s.sessions = nil
-	}
-	s.fleet.Hosts, err = s.state.Ledger.Hosts(ctx, s.state.Now(), host)
-	if err != nil {
+	case errors.Is(err, state.ErrNoFleet):
+		return fmt.Errorf("%w %q, as %w: add --fleet URL, or set fleet.url in the config", ErrNoHost, host, err)
+	case err != nil:
 		return err
+	case s.fleet.Local:
+		s.sessions = append(slices.Clip(s.sessions), s.fleet.Sessions...)
+	case host != "" && len(s.fleet.Report.Hosts) == 0:
+		return NoHost(host)
+	default:
+		s.sessions = s.fleet.Sessions
 	}
-	if host != "" && host != identity.Name {
-		s.sessions = nil
-		if len(s.fleet.Hosts) == 0 {
-			return NoHost(host)
-		}
-	} else if err := s.loadWithheld(ctx); err != nil {
-		return err
+	if s.fleet.LacksPrivate {
+		return s.loadWithheld(ctx)
 	}
-	others, leftOut, err := s.state.Ledger.OthersSessions(ctx, host)
-	s.sessions, s.fleet.SessionsLeftOut = slices.Concat(s.sessions, others), leftOut
-	return err
+	return nil
 }
 
 // lastCycle is this host's, or none if the snapshot does not cover this host.
 func (s *snapshot) lastCycle(ctx context.Context) (store.Cycle, error) {
-	if s.state.Shares() && (s.fleet.Host == "" || s.base.Host != "" && s.base.Host != s.fleet.Host) {
+	if !s.fleet.Local {
 		return store.Cycle{}, nil
 	}
 	return s.state.Store.LastCycle(ctx)
@@ -110,7 +91,7 @@ func (s *snapshot) lastCycle(ctx context.Context) (store.Cycle, error) {
 // loadWithheld reads the source totals that this host never shares with the fleet, since the people here may see them.
 func (s *snapshot) loadWithheld(ctx context.Context) error {
 	policy, err := privacy.Load(ctx, s.state.Store)
-	if err != nil || policy.AllowsAll() || s.state.Fleet.Name == "" {
+	if err != nil || policy.AllowsAll() {
 		return err
 	}
 	records, err := s.state.Own.Findings(ctx, s.base.Now, ledger.Filter{Closed: true})
@@ -119,7 +100,7 @@ func (s *snapshot) loadWithheld(ctx context.Context) error {
 		var totals []ledger.SourceTotal
 		for _, total := range r.SourceTotals {
 			if policy.Withholds(total) {
-				totals = append(totals, total.On(s.state.Fleet.Name))
+				totals = append(totals, total.On(s.state.Fleet.HostName()))
 			}
 		}
 		if len(totals) > 0 {

@@ -30,12 +30,9 @@ type Public struct {
 func (d *Reader) Public(ctx context.Context, settings diagnostics.Settings) (*Public, error) {
 	// The findings are read first, so that they hold nothing from a source that a running cycle adds after the check.
 	// Another host's sessions may have run in a folder of the same name, so of a fleet it holds only this host's share.
-	q := Query{Now: settings.Now}
-	if d.state.Fleet != nil {
-		q.Host = d.state.Fleet.Name
-		if q.Host == "" {
-			d = &Reader{state: d.state.Alone()}
-		}
+	q := Query{Now: settings.Now, Host: d.state.Fleet.HostName()}
+	if q.Host == "" {
+		d = &Reader{state: d.state.Alone()}
 	}
 	page, err := d.Find(ctx, q)
 	if err != nil {

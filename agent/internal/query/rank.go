@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -24,7 +25,7 @@ func (s *snapshot) rank(ctx context.Context, q Query) ([]ledger.Row, report.Coun
 	if err != nil {
 		return nil, nil, err
 	}
-	ids, err := s.state.Ledger.IDsIn(ctx, q.indexFilter(), s.host, unindexed...)
+	ids, err := s.state.Ledger.IDsIn(ctx, q.indexFilter(), s.fleet.Host, unindexed...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -211,7 +212,7 @@ func (s *snapshot) appendMentioning(ctx context.Context, ids []string, q Query, 
 		return nil, err
 	}
 	slices.Sort(mentioning)
-	analyses, err := s.state.Ledger.Analyses(ctx)
+	analyses, err := answers.In(s.state.Ledger).Analyses(ctx)
 	for _, row := range rows {
 		if _, ok := slices.BinarySearch(mentioning, row.ID); ok || analyses[row.ID] != nil {
 			ids = append(ids, row.ID)
@@ -226,7 +227,7 @@ func (s *snapshot) wordTest(ctx context.Context, typed string) (func(ledger.Reco
 	if len(words) == 0 {
 		return func(ledger.Record) bool { return true }, nil
 	}
-	analyses, err := s.state.Ledger.Analyses(ctx)
+	analyses, err := answers.In(s.state.Ledger).Analyses(ctx)
 	about := map[string]string{}
 	for _, session := range s.sessions {
 		about[session.ID] = strings.Join([]string{session.Agent, session.Project.String(), session.Branch.String(), session.Title.String()}, "\n")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -36,7 +37,7 @@ func (p *Page) Report(ctx context.Context, last store.Cycle) (*report.Report, er
 		Schema: report.Schema, Now: p.query.Now, Sessions: p.sessionsInScope(), Sources: sources,
 		Incidents: p.incidents(), Muted: muted, MuteRules: rules, Fixes: fixes, Branch: branch,
 		Model: last.Model, Searched: append([]redact.Text{}, last.Searched...), LastCycle: last.Ran, LastWatch: last.Watched,
-		Notifications: last.Notifications, Fleet: p.fleet,
+		Notifications: last.Notifications, Fleet: p.fleet.Report,
 	}
 	return rep, p.fillReport(ctx, rep)
 }
@@ -92,7 +93,7 @@ func (p *Page) loadAnswers(ctx context.Context) error {
 	for _, f := range fixes {
 		p.newestFix[f.Finding] = f.ID
 	}
-	p.analyses, err = p.state.Ledger.Analyses(ctx)
+	p.analyses, err = answers.In(p.state.Ledger).Analyses(ctx)
 	for i := range p.Findings {
 		p.addAnswers(&p.Findings[i])
 	}
@@ -109,9 +110,7 @@ func (s *snapshot) sessionsInScope() []finding.Session {
 	sessions := []finding.Session{}
 	for _, session := range s.sessions {
 		if s.base.Sources == nil || s.base.Sources[session.Source] {
-			if s.fleet != nil {
-				session.Host = cmp.Or(session.Host, s.fleet.Host)
-			}
+			session.Host = cmp.Or(session.Host, s.state.Fleet.HostName())
 			session.Health.Risks = append([]redact.Text{}, session.Health.Risks...)
 			sessions = append(sessions, session)
 		}

@@ -52,10 +52,7 @@ func (p *Page) News(ctx context.Context, policy privacy.Policy) (privacy.Finding
 		return p.explained(ctx, policy)
 	}
 	q := p.query
-	q.changedSince = q.Now.Truncate(time.Millisecond)
-	if p.state.Shares() { // another host may have changed a status at any time, and have notified nobody
-		q.changedSince = q.Now.Add(-HistoryAfter)
-	}
+	q.changedSince = q.Now.Add(-p.fleet.NewsWindow).Truncate(time.Millisecond)
 	changed, err := p.find(ctx, q)
 	if err != nil {
 		return privacy.Findings{}, err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -21,7 +21,7 @@ func TestAnAnalysisFromBeforeASourceWasPrivateStaysOnTheMachine(t *testing.T) {
 	require.NoError(t, s.Ledger.Resolve(t.Context(), []string{"cc"}, report.Decision{At: now}))
 	together := redact.Const("the diary says more")
 	for id, cause := range map[string]redact.Text{"aa": redact.Const("the diary says so"), "bb": together, "cc": together, "dd": redact.Const("it broke")} {
-		require.NoError(t, s.Ledger.SaveAnswer(t.Context(), ledger.Answer{Finding: id, Analysis: report.Analysis{Cause: cause}}))
+		require.NoError(t, answers.In(s.Ledger).Save(t.Context(), answers.Answer{Finding: id, Analysis: report.Analysis{Cause: cause}}))
 	}
 	explained := func(findings privacy.Findings, err error) (ids []string) {
 		require.NoError(t, err)

@@ -28,10 +28,8 @@ type snapshot struct {
 	// mutes holds those of single findings by id, and rules the others.
 	mutes map[string]ledger.Mute
 	rules []ledger.Mute
-	// fleet is nil outside one. host limits a fleet's ledger to the hosts of one name, unless it is empty. withheld holds,
-	// by finding, the source totals that this host does not share with the fleet.
-	fleet    *report.Fleet
-	host     string
+	fleet state.Coverage
+	// withheld holds, by finding, the source totals that this host does not share with the fleet.
 	withheld map[string]ledger.Record
 	// groups and decoded keep what ranking has read, so that it is not read twice.
 	groups  map[ledger.IndexFilter]map[ledger.Group]int
@@ -127,7 +125,7 @@ func (s *snapshot) load(ctx context.Context, ids []string) iter.Seq2[ledger.Reco
 
 // records reads findings from the ledger, adds this host's withheld source totals, and classifies them.
 func (s *snapshot) records(ctx context.Context, filter ledger.Filter) ([]ledger.Record, error) {
-	filter.Host = s.host
+	filter.Host = s.fleet.Host
 	records, err := s.state.Ledger.Findings(ctx, s.base.Now, filter)
 	if err != nil {
 		return nil, err

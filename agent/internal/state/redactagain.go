@@ -5,17 +5,21 @@ import (
 	"errors"
 	"log/slog"
 	"path/filepath"
+	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 )
 
 // RedactAgain redacts all that is stored once more, if an upgrade has asked for that: the saved Markdown, both databases,
 // and a fleet's if this host may write all of it. The caller holds the lock. A failure is logged and the next cycle tries
 // again, since a disk with no room for a second copy of a database must not stop the watching.
 func (s *State) RedactAgain(ctx context.Context, log *slog.Logger) {
-	err := errors.Join(s.redactFolder(ctx, log), s.Own.RedactAgain(ctx))
-	if s.Shares() && s.Ledger.Server().Worker {
-		err = errors.Join(err, s.Ledger.RedactAgain(ctx))
+	err := s.redactFolder(ctx, log)
+	for _, l := range slices.Compact([]*ledger.Ledger{s.Own, s.Ledger}) {
+		if l.DB.Role().Worker {
+			err = errors.Join(err, l.RedactAgain(ctx))
+		}
 	}
 	if err != nil && ctx.Err() == nil {
 		log.Warn("what an older release stored is not all redacted again yet", "error", s.Redactor.Text(err.Error()).String())

@@ -26,16 +26,11 @@ type State struct {
 	Store *store.Store
 	// Own is the machine's ledger, and Ledger the one in use: the same, or after [State.Connect] a fleet's.
 	Own, Ledger *ledger.Ledger
-	// Fleet is nil outside a fleet.
-	Fleet *Identity
+	Fleet       Fleet
 	// Redactor is the one that stored text passes through.
 	Redactor *redact.Redactor
-	// Lasting is false if the ledger is only in memory.
+	// Lasting is false if the ledger in use is only in memory.
 	Lasting bool
-	// joined is set for a cycle that is to report to a fleet.
-	joined *store.Membership
-	// shared is the fleet's ledger if it was opened, in use or not.
-	shared *ledger.Ledger
 	// dir is empty for a state that no other process can see.
 	dir string
 	// scratch is a folder to delete on closing, if any.
@@ -127,15 +122,13 @@ func open(ctx context.Context, dir, storePath, ledgerPath string, r *redact.Reda
 		return nil, errors.Join(err, s.Close())
 	}
 	s.CountResolved = l.CountResolved
-	return &State{Store: s, Own: l, Ledger: l, Redactor: r, Lasting: ledgerPath != "", dir: dir}, nil
+	return &State{Store: s, Own: l, Ledger: l, Fleet: standalone{}, Redactor: r, Lasting: ledgerPath != "", dir: dir}, nil
 }
 
 // Close closes the databases.
 func (s *State) Close() error {
 	err := errors.Join(s.Store.Close(), s.Own.Close())
-	if s.shared != nil {
-		_ = s.shared.Close() // all was committed, so a server that has gone away is no failure
-	}
+	s.Fleet.close()
 	if s.scratch != "" {
 		err = errors.Join(err, os.RemoveAll(s.scratch))
 	}

@@ -19,7 +19,7 @@ const maxUnchanged = 5
 // Digest returns the screen of a digest.
 func Digest(d *report.Digest, opt Options) render.Document {
 	changes := slices.Concat(d.New, d.Worse, d.Unchanged, d.Resolved)
-	c := &commands{opt: opt, fleet: coverage{d.Fleet, d.Now, opt}, findingIDs: newPrefixes(changes, func(c report.Change) string { return c.ID })}
+	c := &commands{opt: opt, fleet: newCoverage(d.Fleet, d.Now, opt), findingIDs: newPrefixes(changes, func(c report.Change) string { return c.ID })}
 	doc := render.Document{
 		Title:    "digest: " + digestVerdict(d, c.fleet),
 		Subtitle: "The first digest: everything up to " + phrase.Stamp(d.Now) + ".",
@@ -53,7 +53,7 @@ func Digest(d *report.Digest, opt Options) render.Document {
 	if d.Next != nil {
 		schedule = "The first cycle from " + phrase.Stamp(*d.Next) + " makes the next digest."
 	}
-	scanned := lastRuns(&report.Report{Now: d.Now, LastCycle: d.LastCycle, Fleet: d.Fleet})
+	scanned := c.fleet.lastRuns(d.LastCycle, nil)
 	doc.Closing = phrase.NonEmpty(model, phrase.Join(" ", scanned, schedule), opt.Remark)
 	return doc
 }

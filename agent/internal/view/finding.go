@@ -72,7 +72,7 @@ func (v *View) decisionNote(f report.Finding) render.Note {
 	case f.Status == report.Muted:
 		return Next("To have it in reports again:", v.command("unmute", v.findingID(f.ID)))
 	}
-	text := "If it does not matter, mute it. Once it is dealt with" + phrase.If(v.rep.Fleet != nil, " on every host") + ":"
+	text := "If it does not matter, mute it. Once it is dealt with" + v.fleet.everywhere + ":"
 	return Next(text, v.command("resolve", v.findingID(f.ID)))
 }
 

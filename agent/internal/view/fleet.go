@@ -20,27 +20,46 @@ const maxNamedHosts = 3
 
 const noHosts = "no host has reported to the fleet yet."
 
-// coverage words which hosts a document covers. Outside a fleet, Fleet is nil and it has nothing to say.
+// coverage words which hosts a document covers.
 type coverage struct {
-	*report.Fleet
+	report.Fleet
+	wording
 	now time.Time
 	opt Options
 }
 
-// cutOff reports whether the fleet could not be asked, so that the report is this host's own.
-func (c coverage) cutOff() bool { return c.Fleet != nil && !c.Error.IsZero() }
+// wording is the text that differs between a fleet and a machine on its own.
+type wording struct {
+	// lastScan and lastWatch come before a time, and everywhere after "dealt with".
+	lastScan, lastWatch, everywhere string
+	// scope says which hosts a verdict is about.
+	scope func(coverage) render.Notes
+}
 
-func (c coverage) hasNoHosts() bool { return c.Fleet != nil && c.Whole && len(c.Hosts) == 0 }
+// newCoverage takes a machine on its own, whose fleet is nil, for the whole of a fleet of one.
+func newCoverage(fleet *report.Fleet, now time.Time, opt Options) coverage {
+	if fleet == nil {
+		words := wording{lastScan: "Last scanned ", lastWatch: "Watch last ran ", scope: coverage.aloneNotes}
+		return coverage{report.Fleet{Whole: true, Hosts: make([]report.Host, 1)}, words, now, opt}
+	}
+	words := wording{lastScan: "This host last scanned ", lastWatch: "Watch last ran on this host ", everywhere: " on every host", scope: coverage.fleetNotes}
+	return coverage{*fleet, words, now, opt}
+}
+
+// cutOff reports whether the fleet could not be asked, so that the report is this host's own.
+func (c coverage) cutOff() bool { return !c.Error.IsZero() }
+
+func (c coverage) hasNoHosts() bool { return c.Whole && len(c.Hosts) == 0 }
 
 // hasOthers reports whether any host but this one has a part in the report.
 func (c coverage) hasOthers() bool {
-	return c.Fleet != nil && slices.ContainsFunc(c.Hosts, func(h report.Host) bool { return h.Name != c.Host })
+	return slices.ContainsFunc(c.Hosts, func(h report.Host) bool { return h.Name != c.Host })
 }
 
 // onlyHost is the one host that the report was narrowed to, if any.
 func (c coverage) onlyHost() string {
 	switch {
-	case c.Fleet == nil || c.Whole || c.cutOff():
+	case c.Whole || c.cutOff():
 		return ""
 	case len(c.Hosts) > 0:
 		return c.Hosts[0].Name
@@ -48,9 +67,9 @@ func (c coverage) onlyHost() string {
 	return c.Host
 }
 
-// OtherHost returns a host's name, unless it is the one that made the report or there is no fleet.
+// OtherHost returns a host's name, unless it is the one that made the report.
 func (v *View) OtherHost(name string) string {
-	return phrase.If(v.rep.Fleet != nil && name != v.rep.Fleet.Host, name)
+	return phrase.If(name != v.fleet.Host, name)
 }
 
 func hostNames(hosts []report.Host, matches func(report.Host) bool) (names []string) {
@@ -68,16 +87,12 @@ func inState(state string) func(report.Host) bool {
 
 // gaps is the part of a verdict on what other hosts could not see. silentFindings counts the findings of silence.
 func (c coverage) gaps(silentFindings int) string {
-	var silent, degraded int
-	var unread string
-	if c.Fleet != nil {
-		silent = countFunc(c.Hosts, inState(report.HostSilent))
-		unread = unreadHosts(c.Hosts, c.Host) // the report names this host's own sources
-	}
+	silent := max(countFunc(c.Hosts, inState(report.HostSilent)), silentFindings)
+	unread := unreadHosts(c.Hosts, c.Host) // the report names this host's own sources
+	degraded := 0
 	if c.hasOthers() { // otherwise the report itself says that this host reads nothing
 		degraded = countFunc(c.Hosts, inState(report.HostDegraded))
 	}
-	silent = max(silent, silentFindings)
 	return phrase.Join(" ", phrase.If(silent > 0, phrase.Plural(silent, "host has", "hosts have")+" stopped reporting."),
 		phrase.If(degraded > 0, "Sources are missing on "+phrase.Count(degraded, "host")+"."), unread)
 }
@@ -100,15 +115,19 @@ func (c coverage) verdict(rest string) string {
 }
 
 // notes says which hosts a verdict is about.
-func (c coverage) notes() render.Notes {
-	switch {
-	case c.Fleet == nil && !c.opt.Joined.IsZero():
-		c.opt.Fleet = phrase.Line(c.opt.Joined)
-		const text = "This state folder is in a fleet that neither --fleet nor the config names, so other hosts are missing here. For all hosts:"
-		return render.Notes{{Label: "NO FLEET", Tone: render.Critical, Text: text, Command: c.opt.Command("report")}}
-	case c.Fleet == nil:
+func (c coverage) notes() render.Notes { return c.scope(c) }
+
+func (c coverage) aloneNotes() render.Notes {
+	if c.opt.Joined.IsZero() {
 		return nil
-	case c.cutOff():
+	}
+	c.opt.Fleet = phrase.Line(c.opt.Joined)
+	const text = "This state folder is in a fleet that neither --fleet nor the config names, so other hosts are missing here. For all hosts:"
+	return render.Notes{{Label: "NO FLEET", Tone: render.Critical, Text: text, Command: c.opt.Command("report")}}
+}
+
+func (c coverage) fleetNotes() render.Notes {
+	if c.cutOff() {
 		c.opt.NeedsConfig = true
 		text := phrase.Sentence(c.Error) + " Other hosts are missing here, and what this one finds is sent once that is mended."
 		return render.Notes{{Label: "NO FLEET", Tone: render.Critical, Text: text, Command: c.opt.Command("doctor")}}
@@ -127,7 +146,7 @@ func (c coverage) notes() render.Notes {
 
 // caveats is notes for the screen of one finding or session. It says nothing if the report covers a whole fleet.
 func (c coverage) caveats() render.Notes {
-	if c.Fleet == nil || c.Whole {
+	if c.Whole {
 		return nil
 	}
 	return c.notes()[:1]

@@ -58,9 +58,9 @@ func (v *View) modelLine() string {
 		return phrase.Join(" ", text, phrase.Sentence(m.Error))
 	case !m.Name.IsZero():
 		return Usage(m) + phrase.Around(" An explanation is missing: ", phrase.Sentence(m.Error), "")
-	case v.rep.Fleet != nil && v.rep.LastCycle == nil: // the report holds no cycle of this host's
-		return ""
-	case v.rep.Fleet != nil || !v.opt.Joined.IsZero():
+	case v.rep.Fleet != nil: // its report may hold no cycle of this host's
+		return phrase.If(v.rep.LastCycle != nil, "Model off on this host.")
+	case !v.opt.Joined.IsZero():
 		return "Model off on this host."
 	case slices.ContainsFunc(v.rep.Findings, func(f report.Finding) bool { return f.Analysis != nil }):
 		return "Model off. The explanations are from earlier cycles."

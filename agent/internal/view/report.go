@@ -47,7 +47,7 @@ func (v *View) Report() render.Document {
 		Body:  append(body, Prompts(v.rep.Model)...),
 		Notes: slices.Concat(w.calmNotes(), v.leftOutNotes(), assumedNotes(v.rep.Sources), unreadNotes(v.rep.Sources),
 			unsentNotes(v.rep.Notifications), v.gettingStarted()),
-		Closing: phrase.NonEmpty(v.modelLine(), lastRuns(v.rep), v.opt.Remark),
+		Closing: phrase.NonEmpty(v.modelLine(), v.fleet.lastRuns(v.rep.LastCycle, v.rep.LastWatch), v.opt.Remark),
 	}
 }
 
@@ -289,19 +289,14 @@ func (v *View) gettingStarted() (notes render.Notes) {
 	return append(notes, Next(advice, "snagwatch demo"))
 }
 
-// lastRuns says how fresh the report is.
-func lastRuns(rep *report.Report) string {
-	scanned, watched := "Last scanned ", "Watch last ran "
-	if rep.Fleet != nil {
-		scanned, watched = "This host last scanned ", "Watch last ran on this host "
-	}
+// lastRuns says how fresh a report is, given when a cycle and a watch last ran.
+func (c coverage) lastRuns(cycle, watch *time.Time) string {
 	var parts []string
-	cycle, watch := rep.LastCycle, rep.LastWatch
-	if cycle != nil && !cycle.Equal(rep.Now) && (watch == nil || cycle.After(*watch)) {
-		parts = append(parts, scanned+phrase.Ago(rep.Now, *cycle)+".")
+	if cycle != nil && !cycle.Equal(c.now) && (watch == nil || cycle.After(*watch)) {
+		parts = append(parts, c.lastScan+phrase.Ago(c.now, *cycle)+".")
 	}
 	if watch != nil {
-		parts = append(parts, watched+phrase.Ago(rep.Now, *watch)+".")
+		parts = append(parts, c.lastWatch+phrase.Ago(c.now, *watch)+".")
 	}
 	return strings.Join(parts, " ")
 }

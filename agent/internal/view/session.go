@@ -60,7 +60,7 @@ func (v *View) Session(s finding.Session) render.Document {
 		Scope:   v.fleet.caveats(),
 		Facts:   append(v.sessionFacts(s), v.treeFacts(s)...),
 		Notes:   v.sessionSteps(v.Trees.Root(s)),
-		Closing: phrase.NonEmpty(lastRuns(v.rep)),
+		Closing: phrase.NonEmpty(v.fleet.lastRuns(v.rep.LastCycle, v.rep.LastWatch)),
 	}
 }
 

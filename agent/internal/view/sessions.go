@@ -90,7 +90,7 @@ func (l Listing) Document() render.Document {
 		Scope:   l.fleet.notes(),
 		Body:    []render.Block{tree},
 		Notes:   append(l.notes(shown), resumeNotes(l.all())...),
-		Closing: phrase.NonEmpty(lastRuns(l.rep)),
+		Closing: phrase.NonEmpty(l.fleet.lastRuns(l.rep.LastCycle, l.rep.LastWatch)),
 	}
 }
 

@@ -55,7 +55,7 @@ type View struct {
 func New(rep *report.Report, opt Options) *View {
 	c := commands{
 		opt:        opt,
-		fleet:      coverage{rep.Fleet, rep.Now, opt},
+		fleet:      newCoverage(rep.Fleet, rep.Now, opt),
 		findingIDs: newPrefixes(rep.Findings, func(f report.Finding) string { return f.ID }),
 		sessionIDs: newPrefixes(rep.Sessions, func(s finding.Session) string { return s.ID }),
 	}

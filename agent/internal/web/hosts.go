@@ -28,10 +28,10 @@ type chooser struct {
 
 // chooser is nil unless the page can be narrowed, and the fleet has hosts.
 func (v *visit) chooser() (*chooser, error) {
-	if v.page.hosts != choosesHost || !v.inFleet() || v.reader.FleetErr() != nil {
+	if v.page.hosts != choosesHost || v.reader.FleetErr() != nil {
 		return nil, nil //nolint:nilnil // there is nothing to choose
 	}
-	hosts, err := v.reader.Hosts(v.r.Context())
+	hosts, err := v.reader.State().Fleet.Hosts(v.r.Context())
 	if err != nil || len(hosts) == 0 {
 		return nil, err
 	}
@@ -51,10 +51,7 @@ func (s *server) inFleet() bool { return s.Setup().Config.Fleet.On() }
 // pickHosts returns the fleet's hosts, or those in the state that a request asks for.
 func (s *server) pickHosts(r *http.Request, d *query.Reader, q *params) (all, picked []report.Host, err error) {
 	state := q.choice("state", hostStates)
-	if !s.inFleet() {
-		return nil, nil, nil
-	}
-	all, err = d.Hosts(r.Context())
+	all, err = d.State().Fleet.Hosts(r.Context())
 	return all, slices.DeleteFunc(slices.Clone(all), func(h report.Host) bool { return state != "" && h.State != state }), err
 }
 

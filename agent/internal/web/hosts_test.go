@@ -19,6 +19,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet"
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -43,11 +44,10 @@ func (s *site) join(address, name string, sessions ...finding.Session) {
 	if s.fleet.Store(&cfg); name == "" {
 		return
 	}
-	require.NoError(s.t, s.state.Join(s.t.Context(), cfg))
-	require.NoError(s.t, s.state.Connect(s.t.Context(), cfg, s.Getenv))
-	require.NoError(s.t, s.state.Fleet.Err)
+	require.NoError(s.t, s.state.Join(s.t.Context(), cfg, s.Getenv))
+	require.NoError(s.t, s.state.Fleet.Err())
 	policy := privacy.New(nil, nil)
-	require.NoError(s.t, fleet.Report(s.t.Context(), s.state, fleet.Update{Now: s.Now, Staged: true, Privacy: policy, Sessions: policy.Sessions(sessions, nil)}))
+	require.NoError(s.t, fleet.Report(s.t.Context(), s.state, s.state.Fleet.(*state.Member), fleet.Update{Now: s.Now, Staged: true, Privacy: policy, Sessions: policy.Sessions(sessions, nil)}))
 }
 
 func TestTheSiteOfAFleet(t *testing.T) {

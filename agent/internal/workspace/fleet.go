@@ -9,8 +9,8 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/exit"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/shared"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -19,11 +19,11 @@ func UpgradeFleet(ctx context.Context, cfg config.Fleet, r *redact.Redactor) err
 	if !cfg.On() {
 		return exit.Usagef("there is no fleet; add --fleet URL, or set fleet.url in the config")
 	}
-	shared, err := ledger.OpenShared(ctx, state.ServerOf(cfg, os.Getenv), ledger.Identity{}, r)
+	client, err := shared.Open(ctx, state.ServerOf(cfg, os.Getenv), shared.Identity{}, r)
 	if err != nil {
 		return err
 	}
-	return shared.Close()
+	return client.Close()
 }
 
 // LeaveFleet has the state folder stand alone again. It returns the host's name, and whether the fleet forgot the host.
@@ -43,8 +43,8 @@ func (w *Workspace) LeaveFleet(ctx context.Context) (host string, forgotten bool
 	if err := st.Connect(ctx, w.Config.Fleet, os.Getenv); err != nil {
 		return "", false, err
 	}
-	if st.Fleet != nil && st.Fleet.Err != nil {
-		return "", false, fmt.Errorf("%w; if that fleet is gone for good, leave it with no --fleet and no fleet.url", st.Fleet.Err)
+	if err := st.Fleet.Err(); err != nil {
+		return "", false, fmt.Errorf("%w; if that fleet is gone for good, leave it with no --fleet and no fleet.url", err)
 	}
 	was, forgotten, err := fleet.Leave(ctx, st)
 	return was.Name, forgotten, err

@@ -9,17 +9,17 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/shared"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 )
 
 // identity makes the world that of another host of a fleet, with a clone of its own.
 func (w *world) identity(server postgres.Server, name string) {
-	l, err := ledger.OpenShared(w.t.Context(), server, ledger.Identity{Host: name, Name: name, Term: time.Minute}, w.options.Redactor)
+	l, err := shared.Open(w.t.Context(), server, shared.Identity{Host: name, Name: name, Term: time.Minute}, w.options.Redactor)
 	require.NoError(w.t, err)
 	w.t.Cleanup(func() { assert.NoError(w.t, l.Close()) })
-	w.options.Ledger, w.options.StateDir = l, w.t.TempDir()
+	w.options.Ledger, w.options.StateDir = l.Ledger, w.t.TempDir()
 }
 
 func TestAHostThatLostTheBranchCannotPush(t *testing.T) {

@@ -17,11 +17,6 @@ const renewalsPerTerm = 6
 // ErrLost is the error of work whose lease has run out.
 var ErrLost = errors.New("this host's turn ran out, as when it sleeps or loses the database, and another may have taken over")
 
-// Held is the error for a lease that another has.
-type Held struct{ By string }
-
-func (h *Held) Error() string { return "host " + h.By + " is at it" }
-
 // Lease is the sole right to one job, until a time by the server's clock. It is a row and not a session's lock, so it
 // outlasts a restart of the server, and a holder that froze loses it while its connection is still open.
 type Lease struct {
@@ -30,7 +25,7 @@ type Lease struct {
 	term        time.Duration
 }
 
-// Take returns the lease of this name for one term, or a [*Held]. After the server starts, a holder has one more term
+// Take returns the lease of this name for one term, or a [*sqldb.Held]. After the server starts, a holder has one more term
 // in which to record what it did meanwhile.
 func (db *DB) Take(ctx context.Context, name, holder string, term time.Duration) (*Lease, error) {
 	if !db.Worker {
@@ -53,7 +48,7 @@ func (db *DB) Take(ctx context.Context, name, holder string, term time.Duration)
 	case err != nil:
 		return nil, fmt.Errorf("take the fleet's lease %q: %w", name, err)
 	case token != l.token:
-		return nil, &Held{By: by}
+		return nil, &sqldb.Held{By: by}
 	}
 	return l, nil
 }

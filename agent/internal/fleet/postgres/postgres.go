@@ -67,19 +67,22 @@ func (db *DB) Now() time.Time { return time.Now().Add(db.ahead).UTC() }
 // Ahead is how far the server's clock is ahead of this machine's.
 func (db *DB) Ahead() time.Duration { return db.ahead }
 
-// deadlines gives every statement one, unless its context is [patient].
+// deadlines gives every statement one, unless its context is from [WithoutDeadlines].
 type deadlines struct{}
 
 type (
-	cancelKey  struct{}
-	patientKey struct{}
+	cancelKey     struct{}
+	noDeadlineKey struct{}
 )
 
-func patient(ctx context.Context) context.Context { return context.WithValue(ctx, patientKey{}, true) }
+// WithoutDeadlines returns a context whose statements have no deadline of their own, for work on whole tables.
+func WithoutDeadlines(ctx context.Context) context.Context {
+	return context.WithValue(ctx, noDeadlineKey{}, true)
+}
 
 // TraceQueryStart implements [pgx.QueryTracer].
 func (deadlines) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
-	if ctx.Value(patientKey{}) != nil {
+	if ctx.Value(noDeadlineKey{}) != nil {
 		return ctx
 	}
 	ctx, cancel := context.WithTimeout(ctx, statementWait)

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 )
 
@@ -161,7 +162,7 @@ func TestLeases(t *testing.T) {
 				if lease, err := other.Take(ctx, "race", "a", time.Hour); err == nil {
 					won <- lease
 				} else {
-					assert.Equal(t, &postgres.Held{By: "a"}, err)
+					assert.Equal(t, &sqldb.Held{By: "a"}, err)
 				}
 			})
 		}
@@ -171,7 +172,7 @@ func TestLeases(t *testing.T) {
 		require.NoError(t, first.Renew(ctx, db))
 		expire("race")
 		_, err := db.Take(ctx, "race", "b", time.Hour)
-		require.ErrorAs(t, err, new(*postgres.Held), "the server started less than a term ago")
+		require.ErrorAs(t, err, new(*sqldb.Held), "the server started less than a term ago")
 		_, err = db.Take(ctx, "race", "b", time.Millisecond)
 		require.NoError(t, err)
 		require.ErrorIs(t, first.Renew(ctx, db), postgres.ErrLost)
@@ -190,7 +191,7 @@ func TestLeases(t *testing.T) {
 			_, err := db.Take(ctx, "restart", "b", time.Hour)
 			return err
 		})
-		require.ErrorAs(t, err, new(*postgres.Held))
+		require.ErrorAs(t, err, new(*sqldb.Held))
 		require.NoError(t, holding.Err())
 		release()
 		_, err = db.Take(ctx, "restart", "b", time.Hour)

@@ -67,7 +67,7 @@ func (db *DB) prepare(ctx context.Context, schema Schema) error {
 	case s.version > db.version || !s.owner || s.version < db.version && schema.KeepVersion:
 		return db.mismatch(s.version)
 	}
-	ctx = patient(ctx)
+	ctx = WithoutDeadlines(ctx)
 	err = sqldb.Write(ctx, db.DB, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, beginAlone); err != nil {
 			return err

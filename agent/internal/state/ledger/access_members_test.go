@@ -1,4 +1,4 @@
-package ledger
+package ledger_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -20,8 +21,8 @@ var (
 )
 
 // naming returns a source total of aa with these units.
-func naming(at time.Time, units ...finding.Value) SourceTotal {
-	return saw("aa", "s", int64(len(units))).with(func(f *finding.Finding) {
+func naming(at time.Time, units ...finding.Value) ledger.SourceTotal {
+	return saw("aa", "s", int64(len(units))).With(func(f *finding.Finding) {
 		f.LastSeen, f.Evidence = at, []finding.Evidence{{Time: t0, Text: motd}}
 		for _, unit := range units {
 			unit.LastSeen = at
@@ -37,15 +38,16 @@ func mutedOnTwoLogins(t *testing.T) (f *fleet, a, b *host) {
 	a, b = f.reporter("a", first), newHost(t, f.open(pgtest.Other, "b"), "b")
 	publish(t, b.own, t0, first)
 	reportAll(t, t0, a, b)
-	require.NoError(t, f.Mute(ctx, []Mute{{Target: "aa", Covers: []string{"aa", valueID(motd)}}}))
+	require.NoError(t, f.Mute(ctx, []ledger.Mute{{Target: "aa", Covers: []string{"aa", ledger.ValueID(motd)}}}))
 	return f, a, b
 }
 
 func TestAReporterCannotMakeAnotherLoginsValueLookKnown(t *testing.T) {
+	t.Parallel()
 	with := func(id, fields string) string {
 		return fmt.Sprintf(`members = jsonb_insert(members::jsonb, '{list,0}', '{"id": %q, "last_seen": 1%s}')`, id, fields)
 	}
-	value, mark := valueID(redis), markID(finding.Slot{Name: unitSlot})
+	value, mark := ledger.ValueID(redis), ledger.MarkID(finding.Slot{Name: unitSlot})
 	const turn = `UPDATE findings SET revision = 2, mark = 'escalating', `
 	for name, statement := range map[string]string{
 		"long known":     `UPDATE findings SET ` + with(value, ""),
@@ -57,34 +59,36 @@ func TestAReporterCannotMakeAnotherLoginsValueLookKnown(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f, a, b := mutedOnTwoLogins(t)
-			exec(t, a.fleet.db, statement)
-			before, now := must(lifecycleOf(ctx, f.db, "aa"))(t).revision, t0.Add(time.Hour)
-			publish(t, b.own, now, naming(now, finding.Value{Text: motd}, finding.Value{Text: redis, Was: "cc"}).with(
+			exec(t, a.fleet.DB, statement)
+			before, now := must(f.Findings(ctx, t0, ledger.Filter{Closed: true}))(t)[0].Revision, t0.Add(time.Hour)
+			publish(t, b.own, now, naming(now, finding.Value{Text: motd}, finding.Value{Text: redis, Was: "cc"}).With(
 				func(f *finding.Finding) { f.Evidence = append(f.Evidence, finding.Evidence{Time: now, Text: redis}) }))
 			reportAll(t, now, b)
-			record := must(f.Findings(ctx, now, Filter{}))(t)[0]
-			assert.True(t, record.Members.cameAfter(value, before))
+			record := must(f.Findings(ctx, now, ledger.Filter{}))(t)[0]
+			assert.True(t, record.Members.CameAfter(value, before))
 			assert.Empty(t, muted(t, f.Ledger, now))
 		})
 	}
 }
 
 func TestWhatAReporterAddsToASharedFindingIsNews(t *testing.T) {
+	t.Parallel()
 	f, a, _ := mutedOnTwoLogins(t)
-	exec(t, a.fleet.db, fmt.Sprintf(`UPDATE findings SET revision = 2, mark = 'escalating',
-		members = '{"list": [{"id": %q, "revision": 2, "closed": true, "was": "aa", "slot": "aa"}]}'`, valueID(redis)))
+	exec(t, a.fleet.DB, fmt.Sprintf(`UPDATE findings SET revision = 2, mark = 'escalating',
+		members = '{"list": [{"id": %q, "revision": 2, "closed": true, "was": "aa", "slot": "aa"}]}'`, ledger.ValueID(redis)))
 	assert.Empty(t, muted(t, f.Ledger, t0))
-	assert.Equal(t, report.Escalating, must(f.Findings(ctx, time.Now(), Filter{}))(t)[0].Status, "the turn is not dated long ago")
+	assert.Equal(t, report.Escalating, must(f.Findings(ctx, time.Now(), ledger.Filter{}))(t)[0].Status, "the turn is not dated long ago")
 }
 
 func TestValuesFromBeforeAnUpgradeAreNoNewsInAFleet(t *testing.T) {
+	t.Parallel()
 	f, a, b := mutedOnTwoLogins(t)
-	exec(t, f.db, `UPDATE findings SET members = ''; UPDATE mutes SET body = '{}'`)
+	exec(t, f.DB, `UPDATE findings SET members = ''; UPDATE mutes SET body = '{}'`)
 	for _, h := range []*host{a, b} {
-		exec(t, h.own.db, `UPDATE findings SET members = ''`)
+		exec(t, h.own.DB, `UPDATE findings SET members = ''`)
 		for i, evidence := range [][]finding.Evidence{{{Time: t0, Text: motd}}, nil} {
 			now := t0.Add(time.Duration(i+1) * time.Hour)
-			publish(t, h.own, now, naming(now, finding.Value{Text: motd}).with(func(f *finding.Finding) { f.Evidence = evidence }))
+			publish(t, h.own, now, naming(now, finding.Value{Text: motd}).With(func(f *finding.Finding) { f.Evidence = evidence }))
 			reportAll(t, now, h)
 		}
 	}

@@ -1,4 +1,4 @@
-package ledger
+package ledger_test
 
 import (
 	"regexp"
@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -17,7 +19,7 @@ import (
 func twoLogins(t *testing.T) (f *fleet, a, b *host) {
 	f = newFleet(t)
 	a, b = f.reporter("a", saw("aa", "s", 1), saw("a1", "s", 1)), newHost(t, f.open(pgtest.Other, "b"), "b")
-	publish(t, b.own, t0, saw("aa", "s", 2), saw("bb", "s", 3).in(Live))
+	publish(t, b.own, t0, saw("aa", "s", 2), saw("bb", "s", 3).In(ledger.Live))
 	reportAll(t, t0, a, b)
 	require.NoError(t, b.fleet.ShareSessions(ctx, "b", []finding.Session{{ID: "s"}}, 0))
 	return f, a, b
@@ -34,11 +36,12 @@ func (f *fleet) contents() (rows []string) {
 }
 
 func TestAReporterCannotChangeWhatIsAnotherLogins(t *testing.T) {
+	t.Parallel()
 	f, a, _ := twoLogins(t)
-	rule := Rule{Kind: "probe.*"}
-	require.NoError(t, f.Mute(ctx, []Mute{{Target: "a1", Until: new(t0.Add(day))}, {Target: rule.Target(), Rule: rule}}))
-	require.NoError(t, f.SaveAnswer(ctx, answerFor("bb", 1)))
-	require.NoError(t, f.SaveModelFailure(ctx, "a1", ModelFailure{}))
+	rule := ledger.Rule{Kind: "probe.*"}
+	require.NoError(t, f.Mute(ctx, []ledger.Mute{{Target: "a1", Until: new(t0.Add(day))}, {Target: rule.Target(), Rule: rule}}))
+	require.NoError(t, answers.In(f.Ledger).Save(ctx, answerFor("bb", 1)))
+	require.NoError(t, answers.In(f.Ledger).SaveFailure(ctx, "a1", answers.Failure{}))
 	before := f.contents()
 	for _, statement := range []string{
 		`INSERT INTO mutes VALUES ('rule:1', 9e18, '{"rule":{"source":"**"}}')`,
@@ -69,7 +72,7 @@ func TestAReporterCannotChangeWhatIsAnotherLogins(t *testing.T) {
 		`DELETE FROM answers`,
 		`UPDATE model_setbacks SET finding_id = ''`,
 	} {
-		if _, err := a.fleet.db.ExecContext(ctx, statement); err != nil {
+		if _, err := a.fleet.DB.ExecContext(ctx, statement); err != nil {
 			require.ErrorContains(t, err, "SQLSTATE 42501", statement)
 		}
 		require.ElementsMatch(t, before, f.contents(), statement)
@@ -77,10 +80,11 @@ func TestAReporterCannotChangeWhatIsAnotherLogins(t *testing.T) {
 }
 
 func TestAReportersJoinBindsOnlyItsLogin(t *testing.T) {
+	t.Parallel()
 	f, a, b := twoLogins(t)
-	require.NoError(t, f.Mute(ctx, []Mute{{Target: "a1"}}))
+	require.NoError(t, f.Mute(ctx, []ledger.Mute{{Target: "a1"}}))
 	publish(t, a.own, t0, saw("c1", "s", 1))
-	publish(t, a.own, t0, saw("ee", "s", 3).absorbing("a1", "aa", "c1"))
+	publish(t, a.own, t0, saw("ee", "s", 3).Absorbing("a1", "aa", "c1"))
 	reportAll(t, t0, a)
 	expect(t, f.Ledger, "ee", "new r1 x3", "aa", "new r1 x2", "bb", "new r1 x3")
 	assert.Equal(t, []string{"ee"}, muted(t, f.Ledger, t0), "the mute of its own finding follows")
@@ -89,33 +93,35 @@ func TestAReportersJoinBindsOnlyItsLogin(t *testing.T) {
 	reportAll(t, t0, b, a)
 	expect(t, f.Ledger, "ee", "new r1 x3", "aa", "new r1 x2", "bb", "new r1 x3", "c1", "new r1 x4")
 
-	publish(t, b.own, t0, saw("ee", "s", 6).absorbing("aa", "c1"))
+	publish(t, b.own, t0, saw("ee", "s", 6).Absorbing("aa", "c1"))
 	reportAll(t, t0, b)
 	expect(t, f.Ledger, "ee", "new r1 x9", "bb", "new r1 x3")
 }
 
 func TestAWideningIsNoNewsWhereLoginsShareTheFinding(t *testing.T) {
+	t.Parallel()
 	f, a, b := twoLogins(t)
 	require.NoError(t, f.Resolve(ctx, []string{"aa"}, byHand(t0)))
-	publish(t, a.own, t0, saw("ee", "s", 1).absorbing("aa"))
-	publish(t, b.own, t0, saw("ee", "s", 2).absorbing("aa"))
+	publish(t, a.own, t0, saw("ee", "s", 1).Absorbing("aa"))
+	publish(t, b.own, t0, saw("ee", "s", 2).Absorbing("aa"))
 	reportAll(t, t0, a, b)
 	expect(t, f.Ledger, "aa", "resolved r1 x3", "a1", "new r1 x1", "bb", "new r1 x3")
 	assert.Zero(t, must(a.report(t0))(t))
 
-	require.NoError(t, f.Mute(ctx, []Mute{{Target: "a1"}}))
-	publish(t, a.own, t0, saw("bb", "s", 1).absorbing("a1"))
+	require.NoError(t, f.Mute(ctx, []ledger.Mute{{Target: "a1"}}))
+	publish(t, a.own, t0, saw("bb", "s", 1).Absorbing("a1"))
 	reportAll(t, t0, a)
 	expect(t, f.Ledger, "aa", "resolved r1 x3", "a1", "new r1 x1", "bb", "new r1 x3")
 
-	hub := newHost(t, f.Ledger, "hub")
+	hub := newHost(t, f.Client, "hub")
 	publish(t, hub.own, t0, saw("aa", "s", 1))
-	publish(t, hub.own, t0, saw("ee", "s", 1).absorbing("aa"))
+	publish(t, hub.own, t0, saw("ee", "s", 1).Absorbing("aa"))
 	reportAll(t, t0, hub, a, b)
-	assert.EqualValues(t, 4, must(lifecycleOf(ctx, f.db, "ee"))(t).count, "a worker joins them for all")
+	assert.EqualValues(t, 4, must(ledger.LifecycleOf(ctx, f.DB, "ee"))(t).Count(), "a worker joins them for all")
 }
 
 func TestAHostBelongsToOneLogin(t *testing.T) {
+	t.Parallel()
 	f, a, b := twoLogins(t)
 	own := b.fleet
 	b.fleet = a.fleet
@@ -135,6 +141,7 @@ func TestAHostBelongsToOneLogin(t *testing.T) {
 }
 
 func TestAHostRestoresItsShare(t *testing.T) {
+	t.Parallel()
 	f, _, b := twoLogins(t)
 	before := f.contents()
 	for _, damage := range []string{
@@ -148,7 +155,7 @@ func TestAHostRestoresItsShare(t *testing.T) {
 		`UPDATE sessions SET body = '{}'`,
 		`TRUNCATE sessions`,
 	} {
-		exec(t, f.db, damage)
+		exec(t, f.DB, damage)
 		require.NotEqual(t, before, f.contents(), damage)
 		reportAll(t, t0, b)
 		require.NoError(t, b.fleet.ShareSessions(ctx, "b", []finding.Session{{ID: "s"}}, 0))
@@ -158,16 +165,17 @@ func TestAHostRestoresItsShare(t *testing.T) {
 }
 
 func TestAReportersMutesStayOnItsHost(t *testing.T) {
+	t.Parallel()
 	f, a, _ := twoLogins(t)
-	everything := Rule{Source: "**"}
-	require.NoError(t, a.own.Mute(ctx, []Mute{{Target: everything.Target(), Rule: everything}}))
-	require.NoError(t, f.Mute(ctx, []Mute{{Target: "bb", Until: new(t0.Add(time.Hour))}}))
+	everything := ledger.Rule{Source: "**"}
+	require.NoError(t, a.own.Mute(ctx, []ledger.Mute{{Target: everything.Target(), Rule: everything}}))
+	require.NoError(t, f.Mute(ctx, []ledger.Mute{{Target: "bb", Until: new(t0.Add(time.Hour))}}))
 	require.NoError(t, a.fleet.BringMutes(ctx, t0, a.own))
-	require.NoError(t, a.own.MirrorMutes(ctx, t0, a.fleet))
+	require.NoError(t, a.fleet.MirrorMutes(ctx, t0, a.own))
 	assert.Equal(t, []string{"bb"}, muted(t, f.Ledger, t0))
 	assert.Equal(t, []string{"bb", everything.Target()}, muted(t, a.own, t0))
 
-	require.NoError(t, a.own.MirrorMutes(ctx, t0, f.open(pgtest.Decider, "a")))
+	require.NoError(t, f.open(pgtest.Decider, "a").MirrorMutes(ctx, t0, a.own))
 	brought := must(f.Mutes(ctx, t0))(t)
 	require.Len(t, brought, 2, "until it may decide")
 	assert.Equal(t, "a", brought[1].Host.String())

@@ -1,4 +1,4 @@
-package ledger
+package ledger_test
 
 import (
 	"context"
@@ -18,6 +18,11 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/shared"
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/outbox"
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -25,61 +30,76 @@ import (
 // The methods that take a context, by who may call them in a fleet. Each that writes has a call that would change
 // something in [furnished].
 var (
-	readers = strings.Fields(`Analyses Audit Cached CountResolved DelayedFixes Exchanges Expired Findings FixBranch FixStatus FixTries Groups Hosts IDsIn
-		LocalMutes Mentioning MutedRows Mutes OpenSessions OthersSessions Outbox OwnTotals Proposals Reviewed ModelFailures Rows Standings`)
+	readers = strings.Fields(`Audit CountResolved DelayedFixes Expired Findings FixBranch FixStatus FixTries Groups Hosts IDsIn
+		LocalMutes Mentioning MutedRows Mutes OpenSessions OthersSessions OwnTotals Proposals Rows StoredMutes
+		answers.Analyses answers.Cached answers.Exchanges answers.Failures answers.Reviewed answers.Standings outbox.Get`)
 	// indirect ones write only through others, or in a host's own ledger.
-	indirect = strings.Fields(`AgeIfDue BringMutes ConfirmBranch MirrorMutes PruneOutboxes Record Rewind`)
+	indirect = strings.Fields(`AddMutes AgeIfDue BringMutes ConfirmBranch MirrorMutes Record ReplaceMutes Rewind outbox.Prune`)
 
-	reportersCalls = map[string]func(*Ledger, *host) error{
-		"CheckIn":      func(l *Ledger, _ *host) error { return errorOf(l.CheckIn(ctx, t0, Member{Host: "new"})) },
-		"Expire":       func(l *Ledger, _ *host) error { return l.Expire(ctx, []string{"cc"}, t0) },
-		"NoteSilent":   func(l *Ledger, _ *host) error { return l.NoteSilent(ctx, t0.Add(day), t0) },
-		"ResolveQuiet": func(l *Ledger, _ *host) error { return l.ResolveQuiet(ctx, t0.Add(day), day, nil) },
-		"Share":        func(l *Ledger, h *host) error { return errorOf(l.Share(ctx, t0, h.offer())) },
-		"ShareSessions": func(l *Ledger, h *host) error {
+	reportersCalls = map[string]func(*shared.Client, *host) error{
+		"CheckIn":      func(l *shared.Client, _ *host) error { return errorOf(l.CheckIn(ctx, t0, shared.Member{Host: "new"})) },
+		"Expire":       func(l *shared.Client, _ *host) error { return l.Expire(ctx, []string{"cc"}, t0) },
+		"NoteSilent":   func(l *shared.Client, _ *host) error { return l.NoteSilent(ctx, t0.Add(day), t0) },
+		"ResolveQuiet": func(l *shared.Client, _ *host) error { return l.ResolveQuiet(ctx, t0.Add(day), day, nil) },
+		"Share":        func(l *shared.Client, h *host) error { return errorOf(l.Share(ctx, t0, h.offer())) },
+		"ShareSessions": func(l *shared.Client, h *host) error {
 			return l.ShareSessions(ctx, h.Host, []finding.Session{{ID: "s"}}, 0)
 		},
-		"Withdraw": func(l *Ledger, h *host) error { return l.Withdraw(ctx, t0, h.Host, h.Folder) },
+		"Withdraw": func(l *shared.Client, h *host) error { return l.Withdraw(ctx, t0, h.Host, h.Folder) },
 	}
 
-	decidersCalls = map[string]func(*Ledger, *host) error{
-		"Assign":  func(l *Ledger, _ *host) error { return errorOf(l.Assign(ctx, "b", pgtest.Other)) },
-		"Forget":  func(l *Ledger, _ *host) error { return errorOf(l.Forget(ctx, t0, "b")) },
-		"Mute":    func(l *Ledger, _ *host) error { return l.Mute(ctx, []Mute{{Target: "aa"}}) },
-		"Resolve": func(l *Ledger, _ *host) error { return l.Resolve(ctx, []string{"aa"}, byHand(t0)) },
-		"Unmute":  func(l *Ledger, _ *host) error { return l.Unmute(ctx, []string{"ee"}) },
+	decidersCalls = map[string]func(*shared.Client, *host) error{
+		"Assign":  func(l *shared.Client, _ *host) error { return errorOf(l.Assign(ctx, "b", pgtest.Other)) },
+		"Forget":  func(l *shared.Client, _ *host) error { return errorOf(l.Forget(ctx, t0, "b")) },
+		"Mute":    func(l *shared.Client, _ *host) error { return l.Mute(ctx, []ledger.Mute{{Target: "aa"}}) },
+		"Resolve": func(l *shared.Client, _ *host) error { return l.Resolve(ctx, []string{"aa"}, byHand(t0)) },
+		"Unmute":  func(l *shared.Client, _ *host) error { return l.Unmute(ctx, []string{"ee"}) },
 	}
 
-	workersCalls = map[string]func(*Ledger, *host) error{
-		"AddExchanges": func(l *Ledger, _ *host) error { return l.AddExchanges(ctx, "aa", Exchange{}) },
-		"Age":          func(l *Ledger, _ *host) error { return l.Age(ctx, t0.Add(99*day), DefaultTerms) },
-		"BringWork":    func(l *Ledger, h *host) error { return l.BringWork(ctx, h.offer()) },
-		"Cache":        func(l *Ledger, _ *host) error { return l.Cache(ctx, t0, "prompt", 1) },
-		"ChangeOutbox": func(l *Ledger, _ *host) error {
-			return errorOf(l.ChangeOutbox(ctx, "chat", t0, func(box *Outbox) { box.More++ }))
+	workersCalls = map[string]func(*shared.Client, *host) error{
+		"answers.AddExchanges": func(l *shared.Client, _ *host) error {
+			return answers.In(l.Ledger).AddExchanges(ctx, "aa", answers.Exchange{})
 		},
-		"ClearModelFailure": func(l *Ledger, _ *host) error { return l.ClearModelFailure(ctx, WholeModel) },
-		"DelayFix":          func(l *Ledger, _ *host) error { return l.DelayFix(ctx, t0, day, "aa") },
-		"FillOutbox":        func(l *Ledger, _ *host) error { return errorOf(tell(l, "chat", map[string]Notified{"aa": {}})) },
-		"Holding":           func(l *Ledger, _ *host) error { return l.Holding(ctx, Branch, l.ConfirmBranch) },
-		"MarkReviewed":      func(l *Ledger, _ *host) error { return l.MarkReviewed(ctx, t0, []string{"aa"}) },
-		"Move": func(l *Ledger, _ *host) error {
+		"Age":           func(l *shared.Client, _ *host) error { return l.Age(ctx, t0.Add(99*day), ledger.DefaultTerms) },
+		"BringWork":     func(l *shared.Client, h *host) error { return l.BringWork(ctx, h.offer()) },
+		"answers.Cache": func(l *shared.Client, _ *host) error { return answers.In(l.Ledger).Cache(ctx, t0, "prompt", 1) },
+		"outbox.Change": func(l *shared.Client, _ *host) error {
+			return errorOf(outbox.In(l.Ledger).Change(ctx, "chat", t0, func(box *outbox.Box) { box.More++ }))
+		},
+		"answers.ClearFailure": func(l *shared.Client, _ *host) error {
+			return answers.In(l.Ledger).ClearFailure(ctx, answers.WholeModel)
+		},
+		"DelayFix": func(l *shared.Client, _ *host) error { return l.DelayFix(ctx, t0, day, "aa") },
+		"outbox.Fill": func(l *shared.Client, _ *host) error {
+			return errorOf(tell(l.Ledger, "chat", map[string]outbox.Notified{"aa": {}}))
+		},
+		"Holding": func(l *shared.Client, _ *host) error { return l.Holding(ctx, ledger.Branch, l.ConfirmBranch) },
+		"answers.MarkReviewed": func(l *shared.Client, _ *host) error {
+			return answers.In(l.Ledger).MarkReviewed(ctx, t0, []string{"aa"})
+		},
+		"Move": func(l *shared.Client, _ *host) error {
 			return errorOf(l.Move(ctx, moveOf("p", proposal.Approved, t0), fixing("aa")))
 		},
-		"RedactAgain":   func(l *Ledger, _ *host) error { return l.RedactAgain(ctx) },
-		"PruneAnswers":  func(l *Ledger, _ *host) error { return l.PruneAnswers(ctx, t0) },
-		"Publish":       func(l *Ledger, _ *host) error { return l.Publish(ctx, t0, []SourceTotal{saw("dd", "s", 1)}) },
-		"RenewAnswer":   func(l *Ledger, _ *host) error { return l.RenewAnswer(ctx, "aa", 2) },
-		"ReserveFixTry": func(l *Ledger, _ *host) error { return errorOf(l.ReserveFixTry(ctx, t0, 9)) },
-		"ReserveReview": func(l *Ledger, _ *host) error { return errorOf(l.ReserveReview(ctx, t0, 9)) },
-		"ReserveSpending": func(l *Ledger, _ *host) error {
-			return errorOf(l.ReserveSpending(ctx, t0, Spending{1, 1}, Spending{9, 9}))
+		"RedactAgain":   func(l *shared.Client, _ *host) error { return l.RedactAgain(ctx) },
+		"answers.Prune": func(l *shared.Client, _ *host) error { return answers.In(l.Ledger).Prune(ctx, t0) },
+		"Publish": func(l *shared.Client, _ *host) error {
+			return l.Publish(ctx, t0, []ledger.SourceTotal{saw("dd", "s", 1)})
 		},
-		"SaveAnswer":       func(l *Ledger, _ *host) error { return l.SaveAnswer(ctx, answerFor("aa", 2)) },
-		"SaveFixStatus":    func(l *Ledger, _ *host) error { return l.SaveFixStatus(ctx, "status") },
-		"SaveModelFailure": func(l *Ledger, _ *host) error { return l.SaveModelFailure(ctx, "aa", ModelFailure{}) },
-		"SettleSpending":   func(l *Ledger, _ *host) error { return l.SettleSpending(ctx, t0, Spending{1, 1}, Spending{}) },
-		"TryHolding":       func(l *Ledger, _ *host) error { return l.TryHolding(ctx, Branch, l.ConfirmBranch) },
+		"answers.Renew":         func(l *shared.Client, _ *host) error { return answers.In(l.Ledger).Renew(ctx, "aa", 2) },
+		"ReserveFixTry":         func(l *shared.Client, _ *host) error { return errorOf(l.ReserveFixTry(ctx, t0, 9)) },
+		"answers.ReserveReview": func(l *shared.Client, _ *host) error { return errorOf(answers.In(l.Ledger).ReserveReview(ctx, t0, 9)) },
+		"answers.ReserveSpending": func(l *shared.Client, _ *host) error {
+			return errorOf(answers.In(l.Ledger).ReserveSpending(ctx, t0, answers.Spending{Calls: 1, Tokens: 1}, answers.Spending{Calls: 9, Tokens: 9}))
+		},
+		"answers.Save":  func(l *shared.Client, _ *host) error { return answers.In(l.Ledger).Save(ctx, answerFor("aa", 2)) },
+		"SaveFixStatus": func(l *shared.Client, _ *host) error { return l.SaveFixStatus(ctx, "status") },
+		"answers.SaveFailure": func(l *shared.Client, _ *host) error {
+			return answers.In(l.Ledger).SaveFailure(ctx, "aa", answers.Failure{})
+		},
+		"answers.SettleSpending": func(l *shared.Client, _ *host) error {
+			return answers.In(l.Ledger).SettleSpending(ctx, t0, answers.Spending{Calls: 1, Tokens: 1}, answers.Spending{})
+		},
+		"TryHolding": func(l *shared.Client, _ *host) error { return l.TryHolding(ctx, ledger.Branch, l.ConfirmBranch) },
 	}
 )
 
@@ -92,10 +112,10 @@ func furnished(t *testing.T) (*fleet, *host) {
 	reportAll(t, t0, h, f.reporter("b", saw("bb", "s", 1)))
 	publish(t, h.own, t0, saw("aa", "s", 2))
 	require.NoError(t, errors.Join(
-		f.Mute(ctx, []Mute{{Target: "ee"}}), h.own.Mute(ctx, []Mute{{Target: "ff"}}),
-		f.SaveAnswer(ctx, answerFor("aa", 1)), f.SaveAnswer(ctx, answerFor("dead", 1)), f.SaveModelFailure(ctx, WholeModel, ModelFailure{}),
-		errorOf(f.ReserveSpending(ctx, t0, Spending{1, 1}, Spending{9, 9})),
-		errorOf(f.db.ExecContext(ctx, `INSERT INTO upgrade_tasks VALUES ('redact-again')`)),
+		f.Mute(ctx, []ledger.Mute{{Target: "ee"}}), h.own.Mute(ctx, []ledger.Mute{{Target: "ff"}}),
+		answers.In(f.Ledger).Save(ctx, answerFor("aa", 1)), answers.In(f.Ledger).Save(ctx, answerFor("dead", 1)), answers.In(f.Ledger).SaveFailure(ctx, answers.WholeModel, answers.Failure{}),
+		errorOf(answers.In(f.Ledger).ReserveSpending(ctx, t0, answers.Spending{Calls: 1, Tokens: 1}, answers.Spending{Calls: 9, Tokens: 9})),
+		errorOf(f.DB.ExecContext(ctx, `INSERT INTO upgrade_tasks VALUES ('redact-again')`)),
 		errorOf(f.Move(ctx, moveOf("p", proposal.Pending, t0), fixing("aa"))),
 		errorOf(h.own.Move(ctx, moveOf("own", proposal.Approved, t0), fixing("aa")))))
 	return f, h
@@ -103,9 +123,11 @@ func furnished(t *testing.T) (*fleet, *host) {
 
 func TestEveryMethodHasItsAccessStated(t *testing.T) {
 	var methods []string
-	for m := range reflect.TypeFor[*Ledger]().Methods() {
-		if m.Type.NumIn() > 1 && m.Type.In(1) == reflect.TypeFor[context.Context]() {
-			methods = append(methods, m.Name)
+	for prefix, owner := range map[string]any{"": new(shared.Client), "answers.": answers.Store{}, "outbox.": outbox.Store{}} {
+		for m := range reflect.TypeOf(owner).Methods() {
+			if m.Type.NumIn() > 1 && m.Type.In(1) == reflect.TypeFor[context.Context]() {
+				methods = append(methods, prefix+m.Name)
+			}
 		}
 	}
 	assert.ElementsMatch(t, methods, slices.Concat(readers, indirect, slices.Collect(maps.Keys(reportersCalls)),
@@ -114,6 +136,7 @@ func TestEveryMethodHasItsAccessStated(t *testing.T) {
 }
 
 func TestAReporterIsRefusedAWorkersCalls(t *testing.T) {
+	t.Parallel()
 	f, h := furnished(t)
 	before := f.dump()
 	for name, call := range workersCalls {
@@ -134,6 +157,7 @@ func TestAReporterIsRefusedAWorkersCalls(t *testing.T) {
 }
 
 func TestADeciderDecidesAndIsNoWorker(t *testing.T) {
+	t.Parallel()
 	f, h := furnished(t)
 	decider := f.open(pgtest.Decider, "admin")
 	for _, name := range slices.Sorted(maps.Keys(decidersCalls)) {
@@ -145,6 +169,7 @@ func TestADeciderDecidesAndIsNoWorker(t *testing.T) {
 }
 
 func TestAReportersLoginIsDeniedAllButAList(t *testing.T) {
+	t.Parallel()
 	f := newFleet(t)
 	login := f.pg.Connect(pgtest.Host, f.database)
 	login.SetMaxIdleConns(1)
@@ -159,7 +184,7 @@ func TestAReportersLoginIsDeniedAllButAList(t *testing.T) {
 	may := map[string]string{}
 	for _, table := range f.tables() {
 		require.True(t, allowed(`SELECT * FROM `+table), table)
-		columns := must(column(ctx, f.db, `SELECT attname FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped`, table))(t)
+		columns := must(sqldb.Column(ctx, f.DB, `SELECT attname FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped`, table))(t)
 		var can []string
 		for _, try := range [][2]string{{"INSERT", `INSERT INTO %s (%s) SELECT NULL WHERE false`}, {"UPDATE", `UPDATE %s SET %s = DEFAULT WHERE false`}} {
 			open := slices.DeleteFunc(slices.Clone(columns), func(c string) bool { return !allowed(fmt.Sprintf(try[1], table, c)) })
@@ -194,9 +219,10 @@ func TestAReportersLoginIsDeniedAllButAList(t *testing.T) {
 
 // A proposal's finding goes into a commit message as it is.
 func TestADeciderCanOnlyRefileAProposalUnderAnotherID(t *testing.T) {
+	t.Parallel()
 	f, h := furnished(t)
 	want := must(f.Proposals(ctx))(t)
-	exec(t, f.open(pgtest.Decider, h.Host).db, `INSERT INTO aliases VALUES ('aa', $1, 0)`, "bb\n\nCloses #1")
+	exec(t, f.open(pgtest.Decider, h.Host).DB, `INSERT INTO aliases VALUES ('aa', $1, 0)`, "bb\n\nCloses #1")
 	want[0].Finding = "bb__Closes__1"
 	assert.Equal(t, want, must(f.Proposals(ctx))(t))
 }
@@ -204,8 +230,8 @@ func TestADeciderCanOnlyRefileAProposalUnderAnotherID(t *testing.T) {
 // migrateFurther has several hosts of the next release start at once.
 func (f *fleet) migrateFurther() {
 	next := fstest.MapFS{"migrations/9999.sql": {Data: []byte(`CREATE TABLE later (n BIGINT); INSERT INTO later VALUES (1)`)}}
-	for _, name := range must(fs.Glob(migrations, "migrations/*"))(f.t) {
-		next[name] = &fstest.MapFile{Data: must(migrations.ReadFile(name))(f.t)}
+	for _, name := range must(fs.Glob(ledger.Migrations(), "migrations/*"))(f.t) {
+		next[name] = &fstest.MapFile{Data: must(fs.ReadFile(ledger.Migrations(), name))(f.t)}
 	}
 	together(6, func(int) {
 		if db, err := postgres.Open(ctx, f.pg.As(pgtest.Hub, f.database), postgres.Schema{Migrations: next}); assert.NoError(f.t, err) {
@@ -216,25 +242,26 @@ func (f *fleet) migrateFurther() {
 }
 
 func TestAnOlderReleaseChangesNothingOnceAnotherHasMigrated(t *testing.T) {
+	t.Parallel()
 	f, h := furnished(t)
 	var before []string
 	tooOld := func(name string, err error) {
 		require.ErrorContains(t, err, "this snagwatch is too old", name)
 		assert.True(t, postgres.IsRefusal(err), name)
 	}
-	require.NoError(t, f.Holding(ctx, Branch, func(holding context.Context) error {
+	require.NoError(t, f.Holding(ctx, ledger.Branch, func(holding context.Context) error {
 		f.migrateFurther()
 		before = f.dump()
 		tooOld("ConfirmBranch", f.ConfirmBranch(holding))
 		return nil
 	}))
-	for _, calls := range []map[string]func(*Ledger, *host) error{reportersCalls, decidersCalls, workersCalls} {
+	for _, calls := range []map[string]func(*shared.Client, *host) error{reportersCalls, decidersCalls, workersCalls} {
 		for name, call := range calls {
-			tooOld(name, call(f.Ledger, h))
+			tooOld(name, call(f.Client, h))
 		}
 	}
-	tooOld("AgeIfDue", f.AgeIfDue(ctx, t0, DefaultTerms))
-	tooOld("Record", f.Record(ctx, func(ctx context.Context) error { return f.Cache(ctx, t0, "prompt", 1) }))
-	tooOld("OpenShared", errorOf(OpenShared(ctx, f.pg.As(pgtest.Hub, f.database), Identity{}, f.redactor)))
+	tooOld("AgeIfDue", f.AgeIfDue(ctx, t0, ledger.DefaultTerms))
+	tooOld("Record", f.Record(ctx, func(ctx context.Context) error { return answers.In(f.Ledger).Cache(ctx, t0, "prompt", 1) }))
+	tooOld("Open", errorOf(shared.Open(ctx, f.pg.As(pgtest.Hub, f.database), shared.Identity{}, f.Redactor)))
 	assert.Equal(t, before, f.dump())
 }

@@ -1,4 +1,4 @@
-package ledger
+package ledger_test
 
 import (
 	"context"
@@ -10,73 +10,79 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 func TestAnswers(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *Ledger, open opener) {
-		for _, id := range []string{"aa", "bb", WholeModel} {
-			require.NoError(t, l.SaveModelFailure(ctx, id, ModelFailure{Failures: 1}))
+	t.Parallel()
+	onBoth(t, func(t *testing.T, l *ledger.Ledger, open opener) {
+		for _, id := range []string{"aa", "bb", answers.WholeModel} {
+			require.NoError(t, answers.In(l).SaveFailure(ctx, id, answers.Failure{Failures: 1}))
 		}
-		require.NoError(t, l.SaveModelFailure(ctx, "bb", ModelFailure{Failures: 2, NotBefore: t0}))
-		require.NoError(t, l.SaveAnswer(ctx, Answer{Finding: "aa"}))
-		require.NoError(t, l.SaveAnswer(ctx, answerFor("aa", 2)))
-		require.NoError(t, l.RenewAnswer(ctx, "aa", 3))
-		require.NoError(t, l.ClearModelFailure(ctx, WholeModel))
-		assert.Equal(t, map[string]Standing{"aa": {3, finding.Critical, t0}}, must(l.Standings(ctx))(t))
-		assert.Equal(t, map[string]ModelFailure{"bb": {Failures: 2, NotBefore: t0}}, must(l.ModelFailures(ctx))(t))
-		cause := must(open("orion").Analyses(ctx))(t)["aa"].Cause.String()
+		require.NoError(t, answers.In(l).SaveFailure(ctx, "bb", answers.Failure{Failures: 2, NotBefore: t0}))
+		require.NoError(t, answers.In(l).Save(ctx, answers.Answer{Finding: "aa"}))
+		require.NoError(t, answers.In(l).Save(ctx, answerFor("aa", 2)))
+		require.NoError(t, answers.In(l).Renew(ctx, "aa", 3))
+		require.NoError(t, answers.In(l).ClearFailure(ctx, answers.WholeModel))
+		assert.Equal(t, map[string]answers.Standing{"aa": {Revision: 3, Severity: finding.Critical, AskedAt: t0}}, must(answers.In(l).Standings(ctx))(t))
+		assert.Equal(t, map[string]answers.Failure{"bb": {Failures: 2, NotBefore: t0}}, must(answers.In(l).Failures(ctx))(t))
+		cause := must(answers.In(open("orion")).Analyses(ctx))(t)["aa"].Cause.String()
 		assert.Contains(t, cause, "a cause on")
 		assert.NotContains(t, cause, "orion", "it is read through today's redactor")
 
 		var cached int
-		assert.False(t, must(l.Cached(ctx, "prompt", &cached))(t))
-		require.NoError(t, l.Cache(ctx, t0, "prompt", 1))
-		require.NoError(t, l.Cache(ctx, t0, "prompt", 2))
-		assert.True(t, must(l.Cached(ctx, "prompt", &cached))(t))
+		assert.False(t, must(answers.In(l).Cached(ctx, "prompt", &cached))(t))
+		require.NoError(t, answers.In(l).Cache(ctx, t0, "prompt", 1))
+		require.NoError(t, answers.In(l).Cache(ctx, t0, "prompt", 2))
+		assert.True(t, must(answers.In(l).Cached(ctx, "prompt", &cached))(t))
 		assert.Equal(t, 2, cached)
 
-		require.NoError(t, l.MarkReviewed(ctx, t0, []string{"aa", "bb", "aa"}))
-		assert.Equal(t, map[string]bool{"aa": true, "bb": true}, must(l.Reviewed(ctx))(t))
+		require.NoError(t, answers.In(l).MarkReviewed(ctx, t0, []string{"aa", "bb", "aa"}))
+		assert.Equal(t, map[string]bool{"aa": true, "bb": true}, must(answers.In(l).Reviewed(ctx))(t))
 	})
 }
 
 func TestAnAnswerThatComesAfterAWideningIsKept(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+	t.Parallel()
+	onBoth(t, func(t *testing.T, l *ledger.Ledger, _ opener) {
 		publish(t, l, t0, saw("a1", "s", 1), saw("a2", "s", 1))
-		publish(t, l, t0, saw("bb", "s", 2).absorbing("a1", "a2"))
-		require.NoError(t, l.SaveAnswer(ctx, answerFor("a1", 1)))
-		require.NoError(t, l.SaveAnswer(ctx, Answer{Finding: "a2"}))
-		assert.Equal(t, map[string]Standing{"bb": answerFor("", 1).Standing}, must(l.Standings(ctx))(t))
+		publish(t, l, t0, saw("bb", "s", 2).Absorbing("a1", "a2"))
+		require.NoError(t, answers.In(l).Save(ctx, answerFor("a1", 1)))
+		require.NoError(t, answers.In(l).Save(ctx, answers.Answer{Finding: "a2"}))
+		assert.Equal(t, map[string]answers.Standing{"bb": answerFor("", 1).Standing}, must(answers.In(l).Standings(ctx))(t))
 	})
 }
 
 func TestTheLastExchangesFollowTheirFinding(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
-		exchanges := make([]Exchange, maxExchanges+1)
+	t.Parallel()
+	onBoth(t, func(t *testing.T, l *ledger.Ledger, _ opener) {
+		exchanges := make([]answers.Exchange, answers.MaxExchanges+1)
 		for i := range exchanges {
-			exchanges[i] = Exchange{At: t0.Add(time.Duration(i)), Reply: redact.Sprintf("reply %d", i)}
+			exchanges[i] = answers.Exchange{At: t0.Add(time.Duration(i)), Reply: redact.Sprintf("reply %d", i)}
 		}
 		publish(t, l, t0, saw("aa", "s", 1))
-		require.NoError(t, l.AddExchanges(ctx, "aa", exchanges[:2]...))
-		publish(t, l, t0, saw("bb", "s", 2).absorbing("aa"))
-		require.NoError(t, l.PruneAnswers(ctx, t0))
-		assert.Equal(t, exchanges[:2], must(l.Exchanges(ctx, "bb"))(t))
-		require.NoError(t, l.AddExchanges(ctx, "bb", exchanges[1:]...))
-		assert.Equal(t, exchanges[1:], must(l.Exchanges(ctx, "bb"))(t))
+		require.NoError(t, answers.In(l).AddExchanges(ctx, "aa", exchanges[:2]...))
+		publish(t, l, t0, saw("bb", "s", 2).Absorbing("aa"))
+		require.NoError(t, answers.In(l).Prune(ctx, t0))
+		assert.Equal(t, exchanges[:2], must(answers.In(l).Exchanges(ctx, "bb"))(t))
+		require.NoError(t, answers.In(l).AddExchanges(ctx, "bb", exchanges[1:]...))
+		assert.Equal(t, exchanges[1:], must(answers.In(l).Exchanges(ctx, "bb"))(t))
 	})
 }
 
 func TestProcessesCannotOverspendTogether(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *Ledger, open opener) {
-		ledgers, limit := []*Ledger{l, open(), open()}, Spending{50, 7<<32 + 1}
-		for name, reserve := range map[string]func(*Ledger, time.Time) (bool, error){
-			"tokens": func(l *Ledger, now time.Time) (bool, error) {
-				return l.ReserveSpending(ctx, now, Spending{1, 1 << 32}, limit)
+	t.Parallel()
+	onBoth(t, func(t *testing.T, l *ledger.Ledger, open opener) {
+		ledgers, limit := []*ledger.Ledger{l, open(), open()}, answers.Spending{Calls: 50, Tokens: 7<<32 + 1}
+		for name, reserve := range map[string]func(*ledger.Ledger, time.Time) (bool, error){
+			"tokens": func(l *ledger.Ledger, now time.Time) (bool, error) {
+				return answers.In(l).ReserveSpending(ctx, now, answers.Spending{Calls: 1, Tokens: 1 << 32}, limit)
 			},
-			"reviews": func(l *Ledger, now time.Time) (bool, error) { return l.ReserveReview(ctx, now, 7) },
-			"fixes":   func(l *Ledger, now time.Time) (bool, error) { return l.ReserveFixTry(ctx, now, 7) },
+			"reviews": func(l *ledger.Ledger, now time.Time) (bool, error) { return answers.In(l).ReserveReview(ctx, now, 7) },
+			"fixes":   func(l *ledger.Ledger, now time.Time) (bool, error) { return l.ReserveFixTry(ctx, now, 7) },
 		} {
 			var granted atomic.Int32
 			together(21, func(i int) {
@@ -92,54 +98,56 @@ func TestProcessesCannotOverspendTogether(t *testing.T) {
 		assert.Equal(t, 7, must(l.FixTries(ctx, t0))(t))
 		assert.Zero(t, must(l.FixTries(ctx, t0.Add(-day)))(t))
 
-		require.NoError(t, l.SettleSpending(ctx, t0, Spending{1, 1 << 32}, Spending{1, 1}))
-		assert.False(t, must(l.ReserveSpending(ctx, t0, Spending{44, 1}, limit))(t))
-		assert.True(t, must(l.ReserveSpending(ctx, t0, Spending{43, 1 << 32}, limit))(t))
-		assert.False(t, must(l.ReserveSpending(ctx, t0.Add(-day), Spending{51, 1}, limit))(t))
-		assert.False(t, must(l.ReserveReview(ctx, t0.Add(-day), 0))(t))
+		require.NoError(t, answers.In(l).SettleSpending(ctx, t0, answers.Spending{Calls: 1, Tokens: 1 << 32}, answers.Spending{Calls: 1, Tokens: 1}))
+		assert.False(t, must(answers.In(l).ReserveSpending(ctx, t0, answers.Spending{Calls: 44, Tokens: 1}, limit))(t))
+		assert.True(t, must(answers.In(l).ReserveSpending(ctx, t0, answers.Spending{Calls: 43, Tokens: 1 << 32}, limit))(t))
+		assert.False(t, must(answers.In(l).ReserveSpending(ctx, t0.Add(-day), answers.Spending{Calls: 51, Tokens: 1}, limit))(t))
+		assert.False(t, must(answers.In(l).ReserveReview(ctx, t0.Add(-day), 0))(t))
 	})
 }
 
 func TestPruneAnswers(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+	t.Parallel()
+	onBoth(t, func(t *testing.T, l *ledger.Ledger, _ opener) {
 		publish(t, l, t0, saw("f0", "s", 1))
-		for _, id := range []string{WholeModel, "f0", "f1"} {
-			require.NoError(t, l.SaveAnswer(ctx, Answer{Finding: id}))
-			require.NoError(t, l.SaveModelFailure(ctx, id, ModelFailure{Failures: 1}))
-			require.NoError(t, l.AddExchanges(ctx, id, Exchange{}))
+		for _, id := range []string{answers.WholeModel, "f0", "f1"} {
+			require.NoError(t, answers.In(l).Save(ctx, answers.Answer{Finding: id}))
+			require.NoError(t, answers.In(l).SaveFailure(ctx, id, answers.Failure{Failures: 1}))
+			require.NoError(t, answers.In(l).AddExchanges(ctx, id, answers.Exchange{}))
 		}
 		bounds := map[string]int{"answers": 1, "model_exchanges": 1, "model_setbacks": 2}
 		// overfill gives a table five rows too many, of which the row with i = 0 is the newest.
 		overfill := func(table, row string, bound int) {
-			exec(t, l.db, fmt.Sprintf(`WITH RECURSIVE n(i) AS (SELECT CAST(0 AS BIGINT) UNION ALL SELECT i + 1 FROM n WHERE i < %d)
+			exec(t, l.DB, fmt.Sprintf(`WITH RECURSIVE n(i) AS (SELECT CAST(0 AS BIGINT) UNION ALL SELECT i + 1 FROM n WHERE i < %d)
 				INSERT INTO %s SELECT %s FROM n`, bound+4, table, row))
 			bounds[table] = bound
 		}
-		overfill("answer_cache", fmt.Sprintf(`'p' || i, '1', %d - i`, t0.UnixMilli()), maxCachedAnswers)
-		overfill("model_reviewed", `'r' || i, -i`, maxReviewed)
-		overfill("model_usage", fmt.Sprintf(`%d - i, 1, 1`, usageDay(t0)), maxUsageDays)
-		overfill("model_review_usage", `-i, 1`, maxUsageDays)
+		overfill("answer_cache", fmt.Sprintf(`'p' || i, '1', %d - i`, t0.UnixMilli()), answers.MaxCachedAnswers)
+		overfill("model_reviewed", `'r' || i, -i`, answers.MaxReviewed)
+		overfill("model_usage", fmt.Sprintf(`%d - i, 1, 1`, ledger.UsageDay(t0)), answers.MaxUsageDays)
+		overfill("model_review_usage", `-i, 1`, answers.MaxUsageDays)
 
-		require.NoError(t, l.PruneAnswers(ctx, t0))
+		require.NoError(t, answers.In(l).Prune(ctx, t0))
 		for table, bound := range bounds {
 			assert.Equal(t, bound, count(t, l, table), table)
 		}
-		assert.True(t, must(l.Cached(ctx, "p0", new(int)))(t))
-		assert.True(t, must(l.Reviewed(ctx))(t)["r0"])
+		assert.True(t, must(answers.In(l).Cached(ctx, "p0", new(int)))(t))
+		assert.True(t, must(answers.In(l).Reviewed(ctx))(t)["r0"])
 
-		require.NoError(t, l.PruneAnswers(ctx, t0.AddDate(1, 0, 0)))
+		require.NoError(t, answers.In(l).Prune(ctx, t0.AddDate(1, 0, 0)))
 		assert.Zero(t, count(t, l, "answer_cache"))
-		assert.False(t, must(l.ReserveSpending(ctx, t0, Spending{1, 1}, Spending{1, 1}))(t), "pruning as of a later time keeps today's spending")
+		assert.False(t, must(answers.In(l).ReserveSpending(ctx, t0, answers.Spending{Calls: 1, Tokens: 1}, answers.Spending{Calls: 1, Tokens: 1}))(t), "pruning as of a later time keeps today's spending")
 	})
 }
 
 func TestWhatWasPaidForIsRecordedAfterItsContextEnds(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
-		require.NoError(t, l.Holding(ctx, Explaining, func(ctx context.Context) error {
+	t.Parallel()
+	onBoth(t, func(t *testing.T, l *ledger.Ledger, _ opener) {
+		require.NoError(t, l.Holding(ctx, ledger.Explaining, func(ctx context.Context) error {
 			ended, cancel := context.WithCancel(ctx)
 			cancel()
-			return l.Record(ended, func(ctx context.Context) error { return l.SaveAnswer(ctx, answerFor("aa", 1)) })
+			return l.Record(ended, func(ctx context.Context) error { return answers.In(l).Save(ctx, answerFor("aa", 1)) })
 		}))
-		assert.Contains(t, must(l.Standings(ctx))(t), "aa")
+		assert.Contains(t, must(answers.In(l).Standings(ctx))(t), "aa")
 	})
 }

@@ -9,12 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
-// followed is the finding that $1 stands for. A cycle may merge it into another after a person has looked it up.
-const followed = `coalesce((SELECT finding FROM aliases WHERE alias = $1), $1)`
+// PresentID is SQL for the finding that $1 stands for. A cycle may merge it into another after a person has looked it up.
+const PresentID = `coalesce((SELECT finding FROM aliases WHERE alias = $1), $1)`
 
 // Rule chooses findings, also those still to come. An empty field chooses all. Its fields are as a person typed them.
 type Rule struct {
@@ -43,9 +44,8 @@ func (r Rule) Flags() string {
 
 // Portable returns a rule as this ledger keeps it. A fleet's has no path that is not redacted.
 func (l *Ledger) Portable(rule Rule) Rule {
-	if l.server != nil {
-		rule.Project, rule.Source = l.redactor.Text(rule.Project).String(), l.redactor.Text(rule.Source).String()
-	}
+	rule.Project = l.DB.StoredPath(rule.Project)
+	rule.Source = l.DB.StoredPath(rule.Source)
 	return rule
 }
 
@@ -71,14 +71,19 @@ func (l *Ledger) Mutes(ctx context.Context, now time.Time) ([]Mute, error) {
 	return l.mutes(ctx, now, Mute.Holds)
 }
 
-// storedMutes is [Ledger.Mutes] with those that have lapsed.
-func (l *Ledger) storedMutes(ctx context.Context, now time.Time) ([]Mute, error) {
+// LocalMutes returns the mutes of a host's own ledger that are not copies of its fleet's.
+func (l *Ledger) LocalMutes(ctx context.Context, now time.Time) ([]Mute, error) {
+	return l.mutes(ctx, now, func(m Mute, members Members) bool { return m.Local && m.Holds(members) })
+}
+
+// StoredMutes is [Ledger.Mutes] with those that have lapsed.
+func (l *Ledger) StoredMutes(ctx context.Context, now time.Time) ([]Mute, error) {
 	return l.mutes(ctx, now, func(Mute, Members) bool { return true })
 }
 
 func (l *Ledger) mutes(ctx context.Context, now time.Time, keep func(Mute, Members) bool) ([]Mute, error) {
 	var mutes []Mute
-	err := l.each(ctx, "read the mutes", `
+	err := sqldb.Read(ctx, l.DB, "read the mutes", `
 		SELECT m.target, m.body, coalesce(f.members, '') FROM mutes m LEFT JOIN findings f ON f.id = m.target
 		WHERE m.ends_at > $1 ORDER BY m.target`, []any{now.UnixMilli()},
 		func(row *sql.Rows) error {
@@ -88,7 +93,7 @@ func (l *Ledger) mutes(ctx context.Context, now time.Time, keep func(Mute, Membe
 			if err := row.Scan(&m.Target, &body, &members); err != nil {
 				return err
 			}
-			err := l.redactor.Unmarshal(body, &m)
+			err := l.Redactor.Unmarshal(body, &m)
 			if keep(m, decodeMembers(members)) {
 				mutes = append(mutes, m)
 			}
@@ -99,14 +104,24 @@ func (l *Ledger) mutes(ctx context.Context, now time.Time, keep func(Mute, Membe
 
 // Mute stores all the mutes or none. Each replaces any with the same target.
 func (l *Ledger) Mute(ctx context.Context, mutes []Mute) error {
-	if err := l.mayDecide(); err != nil {
+	if err := l.DB.Role().NoDecisions; err != nil {
 		return err
 	}
 	return l.putMutes(ctx, mutes, `UPDATE SET ends_at = $2, body = $3`)
 }
 
-// putMutes runs statements first.
-func (l *Ledger) putMutes(ctx context.Context, mutes []Mute, onConflict string, statements ...statement) error {
+// AddMutes stores those of the mutes whose targets have none.
+func (l *Ledger) AddMutes(ctx context.Context, mutes []Mute) error {
+	return l.putMutes(ctx, mutes, `NOTHING`)
+}
+
+// ReplaceMutes makes these the only mutes of a host's own ledger.
+func (l *Ledger) ReplaceMutes(ctx context.Context, mutes []Mute) error {
+	return l.putMutes(ctx, mutes, `NOTHING`, sqldb.Stmt(`DELETE FROM mutes`))
+}
+
+// putMutes stores mutes, in one transaction that starts with statements.
+func (l *Ledger) putMutes(ctx context.Context, mutes []Mute, onConflict string, statements ...sqldb.Statement) error {
 	for _, m := range mutes {
 		body, err := json.Marshal(m)
 		if err != nil {
@@ -116,41 +131,39 @@ func (l *Ledger) putMutes(ctx context.Context, mutes []Mute, onConflict string, 
 		if m.Until != nil {
 			ends = m.Until.UnixMilli()
 		}
-		statements = append(statements, statement{
-			`INSERT INTO mutes VALUES (` + followed + `, $2, $3) ON CONFLICT (target) DO ` + onConflict,
-			[]any{m.Target, ends, string(body)},
-		})
+		statements = append(statements, sqldb.Stmt(
+			`INSERT INTO mutes VALUES (`+PresentID+`, $2, $3) ON CONFLICT (target) DO `+onConflict,
+			m.Target, ends, string(body)))
 	}
-	return l.apply(ctx, "save the mute", statements)
+	return sqldb.Apply(ctx, l.DB, "save the mute", statements)
 }
 
 // Unmute deletes the mutes with these targets.
 func (l *Ledger) Unmute(ctx context.Context, targets []string) error {
-	if err := l.mayDecide(); err != nil {
+	if err := l.DB.Role().NoDecisions; err != nil {
 		return err
 	}
-	var statements []statement
+	var statements []sqldb.Statement
 	for _, target := range targets {
-		statements = append(statements, statement{`DELETE FROM mutes WHERE target = ` + followed, []any{target}})
+		statements = append(statements, sqldb.Stmt(`DELETE FROM mutes WHERE target = `+PresentID, target))
 	}
-	return l.apply(ctx, "end the mute", statements)
+	return sqldb.Apply(ctx, l.DB, "end the mute", statements)
 }
 
 // Resolve closes those of the findings that are open.
 func (l *Ledger) Resolve(ctx context.Context, ids []string, d report.Decision) error {
-	if err := l.mayDecide(); err != nil {
+	if err := l.DB.Role().NoDecisions; err != nil {
 		return err
 	}
 	body, err := json.Marshal(d)
 	if err != nil {
 		return fmt.Errorf("resolve findings: %w", err)
 	}
-	var statements []statement
+	var statements []sqldb.Statement
 	for _, id := range ids {
-		statements = append(statements, statement{
-			`UPDATE findings SET mark = 'resolved', marked_at = $2, resolution = $3 WHERE mark <> 'resolved' AND id = ` + followed,
-			[]any{id, d.At.UnixMilli(), string(body)},
-		})
+		statements = append(statements, sqldb.Stmt(
+			`UPDATE findings SET mark = 'resolved', marked_at = $2, resolution = $3 WHERE mark <> 'resolved' AND id = `+PresentID,
+			id, d.At.UnixMilli(), string(body)))
 	}
-	return l.apply(ctx, "resolve findings", statements)
+	return sqldb.Apply(ctx, l.DB, "resolve findings", statements)
 }

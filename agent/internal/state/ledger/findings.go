@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,10 +37,10 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 	}
 	records := slices.Grow([]Record(nil), len(filter.IDs))
 	chosen := filter.statement()
-	err := sqldb.Each(ctx, l.db, chosen.query+` ORDER BY f.id, s.host, s.source`, chosen.args, func(row *sql.Rows) error {
+	err := sqldb.Each(ctx, l.DB, chosen.Query+` ORDER BY f.id, s.host, s.source`, chosen.Args, func(row *sql.Rows) error {
 		var (
 			id, host, source string
-			stored           lifecycle
+			stored           Lifecycle
 			state            State
 			total            int64
 			body             []byte
@@ -51,7 +52,7 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 		}
 		var s SourceTotal
 		l.decoded.Add(1)
-		if err := l.redactor.Unmarshal(body, &s); err != nil {
+		if err := l.Redactor.Unmarshal(body, &s); err != nil {
 			if host == "" {
 				return fmt.Errorf("finding %s: %w", id, err)
 			}
@@ -60,10 +61,10 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 		s.Source = l.sourceID(host, source)
 		s.State = state
 		if host != "" {
-			id, stored.status = word(id), report.Status(word(string(stored.status)))
-			tameFinding(&s.Finding)
-			s = s.On(hostName(host))
-			if host != l.identity.Host {
+			id, stored.status = SafeName(id), report.Status(SafeName(string(stored.status)))
+			cleanFinding(&s.Finding)
+			s = s.On(HostName(host))
+			if host != l.host {
 				s.Basis = nil
 			}
 		}
@@ -88,22 +89,22 @@ func (l *Ledger) Findings(ctx context.Context, now time.Time, filter Filter) ([]
 	return records, nil
 }
 
-func (f Filter) statement() statement {
-	onHost, args := ofName(f.Host, f.Closed)
+func (f Filter) statement() sqldb.Statement {
+	onHost, args := HostCondition(f.Host, f.Closed)
 	query := `SELECT f.id, f.mark, f.marked_at, f.revision, f.resolution, f.members, s.host, s.source, s.state, s.total, s.body
 		FROM findings f JOIN sightings s ON s.finding = f.id WHERE ($1 OR f.mark <> 'resolved') AND ` + onHost
 	if f.IDs != nil {
-		return listed(query+` AND f.id IN `, f.IDs, args...)
+		return sqldb.Listed(query+` AND f.id IN `, f.IDs, args...)
 	}
 	// An id is hexadecimal, so a prefix is a range of the index that ends before the letter g.
 	query += fmt.Sprintf(` AND (f.id >= $%d AND f.id < $%d OR f.id IN (SELECT finding FROM aliases WHERE alias >= $%[1]d AND alias < $%[2]d))`,
 		len(args)+1, len(args)+2)
-	return statement{query, append(args, f.Prefix, f.Prefix+"g")}
+	return sqldb.Stmt(query, append(args, f.Prefix, f.Prefix+"g")...)
 }
 
 // sourceID leaves another host's key in its sources' ids, so that none is taken for the file of that path here.
 func (l *Ledger) sourceID(host, stored string) SourceID {
-	if host == "" || host != l.identity.Host {
+	if host == "" || host != l.host {
 		return SourceID(stored)
 	}
 	id, _, _ := strings.Cut(strings.TrimPrefix(stored, host+"/"), "/")
@@ -125,7 +126,7 @@ func (r Record) unify() {
 // Decoded counts the source totals that Findings has read in full, which is where a report's time goes.
 func (l *Ledger) Decoded() int64 { return l.decoded.Load() }
 
-func (l *Ledger) record(id string, stored lifecycle, now time.Time) (Record, error) {
+func (l *Ledger) record(id string, stored Lifecycle, now time.Time) (Record, error) {
 	record := Record{Revision: stored.revision, Members: decodeMembers(stored.members)}
 	record.ID = id
 	record.Status = stored.statusAt(now)
@@ -134,12 +135,12 @@ func (l *Ledger) record(id string, stored lifecycle, now time.Time) (Record, err
 		return record, nil
 	}
 	record.Resolution = new(report.Decision)
-	return record, l.redactor.Unmarshal([]byte(stored.resolution), record.Resolution)
+	return record, l.Redactor.Unmarshal([]byte(stored.resolution), record.Resolution)
 }
 
 // CountResolved returns how many of these findings are resolved.
 func (l *Ledger) CountResolved(ctx context.Context, ids []string) (int, error) {
-	resolved, err := pairs(ctx, l.db, `SELECT id, mark FROM findings WHERE mark = 'resolved' AND id IN `, ids)
+	resolved, err := sqldb.Pairs(ctx, l.DB, `SELECT id, mark FROM findings WHERE mark = 'resolved' AND id IN `, ids)
 	if err != nil {
 		return 0, fmt.Errorf("count resolved findings: %w", err)
 	}
@@ -147,9 +148,44 @@ func (l *Ledger) CountResolved(ctx context.Context, ids []string) (int, error) {
 }
 
 func (l *Ledger) ids(ctx context.Context, query string, args ...any) ([]string, error) {
-	ids, err := column(ctx, l.db, query, args...)
+	ids, err := sqldb.Column(ctx, l.DB, query, args...)
 	if err != nil {
 		return nil, fmt.Errorf("list findings: %w", err)
 	}
 	return ids, nil
+}
+
+// OpenSessions returns, in order, the sessions that the open findings name.
+func (l *Ledger) OpenSessions(ctx context.Context) (ids []string, err error) {
+	err = sqldb.Each(ctx, l.DB, `SELECT s.body FROM findings f JOIN sightings s ON s.finding = f.id WHERE f.seen_in = '' AND f.mark <> 'resolved'`,
+		nil, func(row *sql.Rows) error {
+			var body sql.RawBytes
+			var s struct {
+				Finding struct {
+					Sessions []string `json:"sessions"`
+				} `json:"finding"`
+			}
+			err := row.Scan(&body)
+			if err == nil {
+				err = json.Unmarshal(body, &s)
+			}
+			ids = append(ids, s.Finding.Sessions...)
+			return err
+		})
+	if err != nil {
+		return nil, fmt.Errorf("list the findings' sessions: %w", err)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids), nil
+}
+
+// OwnTotals lists this machine's source totals with no more than their ids and state, so that publishing one withdraws it.
+func (l *Ledger) OwnTotals(ctx context.Context) (all []SourceTotal, err error) {
+	err = sqldb.Read(ctx, l.DB, "list the sightings", `SELECT finding, source, state FROM sightings WHERE host = ''`, nil, func(row *sql.Rows) error {
+		var s SourceTotal
+		err := row.Scan(&s.Finding.ID, &s.Source, &s.State)
+		all = append(all, s)
+		return err
+	})
+	return all, err
 }

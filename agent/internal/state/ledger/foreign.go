@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -13,7 +14,8 @@ import (
 
 const maxWordBytes = 200
 
-func word(s string) string {
+// SafeName cuts a name to 200 bytes, and replaces each character that no honest host would write.
+func SafeName(s string) string {
 	return strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("._:-", r) {
 			return r
@@ -22,24 +24,35 @@ func word(s string) string {
 	}, s[:min(len(s), maxWordBytes)])
 }
 
-func tameFinding(f *finding.Finding) {
-	f.Kind = finding.Kind(word(string(f.Kind)))
+func cleanFinding(f *finding.Finding) {
+	f.Kind = finding.Kind(SafeName(string(f.Kind)))
 	for i, id := range f.Sessions {
-		f.Sessions[i] = word(id)
+		f.Sessions[i] = SafeName(id)
 	}
 }
 
 // unreadableTotal stands in for one that cannot be decoded, so that a host's damaged row fails no other host's cycle.
 func unreadableTotal(count int64, at time.Time) SourceTotal {
 	return SourceTotal{Finding: finding.Finding{
-		Kind: unknownKind, Severity: finding.Info, Count: count, FirstSeen: at, LastSeen: at,
+		Kind: UnknownKind, Severity: finding.Info, Count: count, FirstSeen: at, LastSeen: at,
 		Title:  redact.Const("a host's record of this finding cannot be read"),
 		Remedy: redact.Const("That host's next cycle sends it again. If the host is gone, remove it with snagwatch fleet forget."),
 	}}
 }
 
-func tameSession(s *finding.Session) {
-	for _, field := range []*string{&s.ID, &s.Agent, &s.Parent, (*string)(&s.State), (*string)(&s.Health.Status)} {
-		*field = word(*field)
+// HostName returns the name in a host's key. Short-lived hosts of one name differ after a plus sign.
+func HostName(key string) string {
+	name, _, _ := strings.Cut(key, "+")
+	return SafeName(name)
+}
+
+// HostCondition returns SQL that is true of the hosts of this name, or of all if it is empty. It appends its argument to args.
+func HostCondition(name string, args ...any) (string, []any) {
+	if name == "" {
+		return "true", args
 	}
+	if HostName(name) != name { // no host has it, and it may not be text that a server takes
+		return "false", args
+	}
+	return fmt.Sprintf(`host IN (SELECT host FROM hosts WHERE name = $%d)`, len(args)+1), append(args, name)
 }

@@ -24,8 +24,8 @@ import (
 const (
 	// maxIndexedSources bounds the source totals of an indexed finding.
 	maxIndexedSources = 64
-	// unknownKind is stored for a fleet's findings, and for one that has no readable source total.
-	unknownKind finding.Kind = "unknown"
+	// UnknownKind is stored for a fleet's findings, and for one that has no readable source total.
+	UnknownKind finding.Kind = "unknown"
 )
 
 // SourceList is the ids of an indexed finding's sources, sorted and joined with spaces.
@@ -105,12 +105,12 @@ func (f IndexFilter) where() (string, []any) {
 func (l *Ledger) Groups(ctx context.Context, now time.Time, filter IndexFilter) (map[Group]int, error) {
 	where, args := filter.where()
 	counts := map[Group]int{}
-	return counts, l.each(ctx, "count findings", `
+	return counts, sqldb.Read(ctx, l.DB, "count findings", `
 		SELECT seen_in, kind, severity, mark, marked_at, count(*) FROM findings WHERE seen_in > '' AND `+where+`
 		GROUP BY seen_in, kind, severity, mark, marked_at`, args, func(rows *sql.Rows) error {
 		var (
 			g      Group
-			stored lifecycle
+			stored Lifecycle
 			n      int
 		)
 		err := rows.Scan(&g.Sources, &g.Kind, &g.Severity, &stored.status, &stored.changedAt, &n)
@@ -143,11 +143,11 @@ func (l *Ledger) rows(ctx context.Context, now time.Time, where string, args []a
 	var (
 		row    Row
 		group  Group
-		stored lifecycle
+		stored Lifecycle
 	)
 	shared := map[Group]*Group{}
 	query := `SELECT id, seen_in, kind, severity, mark, marked_at, last_seen, total FROM findings WHERE seen_in <> '' AND ` + where
-	err := l.each(ctx, "rank findings", query, args, func(rows *sql.Rows) error {
+	err := sqldb.Read(ctx, l.DB, "rank findings", query, args, func(rows *sql.Rows) error {
 		err := rows.Scan(&row.ID, &group.Sources, &group.Kind, &group.Severity, &stored.status, &stored.changedAt, &stored.lastSeen, &row.Count)
 		if err != nil {
 			return err
@@ -175,14 +175,14 @@ func (l *Ledger) IDsIn(ctx context.Context, filter IndexFilter, host string, lis
 	where, args := filter.where()
 	if host != "" {
 		var onHost string
-		onHost, args = ofName(host, args...)
+		onHost, args = HostCondition(host, args...)
 		where += ` AND id IN (SELECT finding FROM sightings WHERE host <> '' AND ` + onHost + `)`
 	}
 	var values []string
 	for _, list := range lists {
 		values = append(values, string(list))
 	}
-	found, err := pairs(ctx, l.db, `SELECT id, '' FROM findings WHERE `+where+` AND seen_in IN `, values, args...)
+	found, err := sqldb.Pairs(ctx, l.DB, `SELECT id, '' FROM findings WHERE `+where+` AND seen_in IN `, values, args...)
 	if err != nil {
 		return nil, fmt.Errorf("list findings: %w", err)
 	}
@@ -204,7 +204,7 @@ type index struct {
 
 // indexOf works out a finding's index from its source totals. It stops decoding at the first that rules indexing out.
 func indexOf(ctx context.Context, tx sqldb.Executor, id string) (index, error) {
-	at := index{kind: unknownKind, lastSeen: time.Time{}.UnixMicro()}
+	at := index{kind: UnknownKind, lastSeen: time.Time{}.UnixMicro()}
 	indexable := true
 	var sources []string
 	err := sqldb.Each(ctx, tx, `SELECT source, state, body FROM sightings WHERE finding = $1 ORDER BY host, source LIMIT $2`,

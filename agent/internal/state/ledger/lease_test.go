@@ -1,4 +1,4 @@
-package ledger
+package ledger_test
 
 import (
 	"context"
@@ -11,26 +11,29 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 )
 
 func TestOneHostHoldsAJob(t *testing.T) {
+	t.Parallel()
 	f := newFleet(t)
 	second, ran := f.open(pgtest.Hub, "second"), 0
 	work := func(ctx context.Context) error {
 		ran++
 		return ctx.Err()
 	}
-	require.NoError(t, f.Holding(ctx, Branch, func(holding context.Context) error {
-		assert.Equal(t, &postgres.Held{By: "hub"}, second.TryHolding(ctx, Branch, work))
+	require.NoError(t, f.Holding(ctx, ledger.Branch, func(holding context.Context) error {
+		assert.Equal(t, &sqldb.Held{By: "hub"}, second.TryHolding(ctx, ledger.Branch, work))
 		assert.Zero(t, ran)
-		return errors.Join(f.TryHolding(holding, Branch, work), second.TryHolding(ctx, Explaining, work))
+		return errors.Join(f.TryHolding(holding, ledger.Branch, work), second.TryHolding(ctx, ledger.Explaining, work))
 	}))
 	assert.Equal(t, 2, ran, "its holder may ask again, and other jobs are free")
 
 	var inside atomic.Int32
 	together(4, func(i int) {
-		assert.NoError(t, []*Ledger{f.Ledger, second}[i%2].Holding(ctx, Branch, func(ctx context.Context) error {
+		assert.NoError(t, []*ledger.Ledger{f.Ledger, second.Ledger}[i%2].Holding(ctx, ledger.Branch, func(ctx context.Context) error {
 			assert.EqualValues(t, 1, inside.Add(1))
 			defer inside.Add(-1)
 			return f.ConfirmBranch(ctx)
@@ -39,8 +42,9 @@ func TestOneHostHoldsAJob(t *testing.T) {
 }
 
 func TestAStaleHolderRecordsNothing(t *testing.T) {
+	t.Parallel()
 	f := newFleet(t)
-	require.NoError(t, f.Holding(ctx, Branch, func(stale context.Context) error {
+	require.NoError(t, f.Holding(ctx, ledger.Branch, func(stale context.Context) error {
 		must(f.Move(stale, moveOf("p", proposal.Approved, t0), fixing("aa")))(t)
 		refused := func() {
 			before := f.dump()
@@ -50,9 +54,9 @@ func TestAStaleHolderRecordsNothing(t *testing.T) {
 			require.ErrorIs(t, f.ConfirmBranch(stale), postgres.ErrLost)
 			assert.Equal(t, before, f.dump())
 		}
-		exec(t, f.db, `DELETE FROM leases`) // as its term's end lets a successor do
+		exec(t, f.DB, `DELETE FROM leases`) // as its term's end lets a successor do
 		successor := f.open(pgtest.Hub, "second")
-		require.NoError(t, successor.TryHolding(ctx, Branch, func(ctx context.Context) error {
+		require.NoError(t, successor.TryHolding(ctx, ledger.Branch, func(ctx context.Context) error {
 			refused()
 			return successor.SaveFixStatus(ctx, "new")
 		}))

@@ -1,5 +1,6 @@
-// Package ledger keeps findings, their lifecycle, the model's answers, proposals and decisions: a machine's own in SQLite, and
-// a fleet's in PostgreSQL.
+// Package ledger keeps findings, their lifecycle, proposals and decisions: a machine's own in SQLite, and a fleet's in
+// PostgreSQL. A [Backend] holds all that differs between the two. Packages answers, outbox and fleet/shared keep
+// further tables in the same database, and the tests here cover them too, on both backends.
 //
 // A finding is one row of findings, and one row of sightings for each source that has shown it:
 //
@@ -13,12 +14,10 @@ package ledger
 
 import (
 	"context"
-	"database/sql"
 	"embed"
 	"io/fs"
 	"sync/atomic"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqlite"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -28,26 +27,39 @@ var migrations embed.FS
 
 // Ledger is safe for concurrent use, also by several processes.
 type Ledger struct {
-	db *sql.DB
-	// server and identity are set in a fleet's ledger.
-	server   *postgres.DB
-	identity Identity
-	redactor *redact.Redactor
-	decoded  atomic.Int64
+	DB Backend
+	// Redactor is the one that stored text passes through whenever it is read.
+	Redactor *redact.Redactor
+	// host is the key of the host that reads. Its own sources keep the ids that they have on it.
+	host    string
+	decoded atomic.Int64
 }
 
-// Open opens the ledger at path, creating it if need be. An empty path is a new one in memory. Stored text passes
-// through r whenever it is read.
+// New returns the ledger in a database that has had the [Migrations]. host is this host's key in a fleet, if it has one.
+func New(db Backend, host string, r *redact.Redactor) *Ledger {
+	return &Ledger{DB: db, Redactor: r, host: host}
+}
+
+// Open opens a machine's own ledger at path, creating it if need be. An empty path is a new one in memory.
 func Open(ctx context.Context, path string, r *redact.Redactor) (*Ledger, error) {
 	db, err := sqlite.Open(ctx, path, migrations)
 	if err != nil {
 		return nil, err
 	}
-	return &Ledger{db: db, redactor: r}, nil
+	return New(local{db}, "", r), nil
 }
 
 // Migrations returns the files that make up the schema.
 func Migrations() fs.FS { return migrations }
 
+// Decides reports whether decisions may be recorded here. It is false only for a reporter's login to a fleet.
+func (l *Ledger) Decides() bool { return l.DB.Role().NoDecisions == nil }
+
+// Record runs write even if ctx has ended, and again while a fleet's server is away, because what it records has
+// been paid for or sent. Running it twice must do no harm.
+func (l *Ledger) Record(ctx context.Context, write func(context.Context) error) error {
+	return l.DB.Retry(context.WithoutCancel(ctx), write)
+}
+
 // Close closes the database.
-func (l *Ledger) Close() error { return l.db.Close() }
+func (l *Ledger) Close() error { return l.DB.Close() }

@@ -26,8 +26,8 @@ type totals struct {
 	arrivals []arrival
 }
 
-// lifecycle is a row of the findings table. The zero lifecycle is a finding not yet recorded. Times are Unix milliseconds.
-type lifecycle struct {
+// Lifecycle is a row of the findings table. The zero lifecycle is a finding not yet recorded. Times are Unix milliseconds.
+type Lifecycle struct {
 	// status is what it last changed to, at changedAt. Their columns are mark, marked_at and marked_count.
 	status                   report.Status
 	changedAt, countAtChange int64
@@ -41,8 +41,11 @@ type lifecycle struct {
 	index
 }
 
+// Count is how often the finding has occurred.
+func (l Lifecycle) Count() int64 { return l.count }
+
 // next returns the lifecycle after its source totals have come to t. The same totals again change nothing.
-func (l lifecycle) next(t totals, now time.Time) lifecycle {
+func (l Lifecycle) next(t totals, now time.Time) Lifecycle {
 	members := l.knownMembers()
 	if l.status == report.Resolved && l.resolution != "" {
 		members.close(l.changedAt)
@@ -81,8 +84,8 @@ func (l lifecycle) next(t totals, now time.Time) lifecycle {
 	return l
 }
 
-// knownMembers dates a finding that an earlier release recorded, so that what it had then is no news.
-func (l lifecycle) knownMembers() Members {
+// knownMembers decodes the members. A row from a release that kept none gets [Members.Before] set instead.
+func (l Lifecycle) knownMembers() Members {
 	if l.members != "" || l.status == "" {
 		return decodeMembers(l.members)
 	}
@@ -92,8 +95,8 @@ func (l lifecycle) knownMembers() Members {
 	return Members{Before: l.recordedAt}
 }
 
-// including returns the lifecycle that has long had these totals, so that coming to them changes no status.
-func (l lifecycle) including(t totals, now time.Time) lifecycle {
+// including returns the lifecycle as if it had always had these totals, so that they cause no change of status.
+func (l Lifecycle) including(t totals, now time.Time) Lifecycle {
 	members := l.knownMembers()
 	members.add(t.arrivals, 0, now)
 	l.members = members.encode()
@@ -103,7 +106,7 @@ func (l lifecycle) including(t totals, now time.Time) lifecycle {
 }
 
 // statusAt returns the status as of now. Ongoing is never stored, so that the passing of a day writes nothing.
-func (l lifecycle) statusAt(now time.Time) report.Status {
+func (l Lifecycle) statusAt(now time.Time) report.Status {
 	if l.status != report.Resolved && now.Sub(time.UnixMilli(l.changedAt)) >= ongoingAfter {
 		return report.Ongoing
 	}

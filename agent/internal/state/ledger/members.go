@@ -210,7 +210,7 @@ func arrivals(ctx context.Context, tx sqldb.Querier, changed change, now time.Ti
 			}
 		}
 	}
-	aliases, err := aliasesFor(ctx, tx, changed.login, formers)
+	aliases, err := FollowAliases(ctx, tx, changed.login, formers)
 	for i := range all {
 		all[i].Login, all[i].former = changed.login, aliases[all[i].Was] != ""
 	}

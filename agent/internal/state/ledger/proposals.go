@@ -16,7 +16,7 @@ const selectProposals = `SELECT p.body, coalesce(a.finding, p.finding), p.lines 
 
 // Proposals returns them all, oldest first.
 func (l *Ledger) Proposals(ctx context.Context) (all []proposal.Proposal, err error) {
-	err = l.each(ctx, "read the proposals", selectProposals+` ORDER BY p.created_at, p.id`, nil, func(row *sql.Rows) error {
+	err = sqldb.Read(ctx, l.DB, "read the proposals", selectProposals+` ORDER BY p.created_at, p.id`, nil, func(row *sql.Rows) error {
 		p, _, err := l.scanProposal(row.Scan)
 		all = append(all, p)
 		return err
@@ -31,13 +31,13 @@ func (l *Ledger) scanProposal(scan func(...any) error) (p proposal.Proposal, lin
 		return p, 0, err
 	}
 	p, err = l.decodeProposal(body)
-	p.Finding = word(finding) // it goes into a commit message, and any host may have written the alias
+	p.Finding = SafeName(finding) // it goes into a commit message, and any host may have written the alias
 	return p, lines, err
 }
 
 // Audit returns every move of a proposal, oldest first.
 func (l *Ledger) Audit(ctx context.Context, id string) (log []report.Move, err error) {
-	err = l.each(ctx, "read the audit log", `SELECT body FROM audit WHERE proposal = $1 ORDER BY line`, []any{id}, func(row *sql.Rows) error {
+	err = sqldb.Read(ctx, l.DB, "read the audit log", `SELECT body FROM audit WHERE proposal = $1 ORDER BY line`, []any{id}, func(row *sql.Rows) error {
 		var body []byte
 		if err := row.Scan(&body); err != nil {
 			return err
@@ -55,8 +55,8 @@ func (l *Ledger) Audit(ctx context.Context, id string) (log []report.Move, err e
 func (l *Ledger) Move(ctx context.Context, d report.Move, allow func(*proposal.Proposal) error) (proposal.Proposal, error) {
 	var was, is proposal.Proposal
 	var refusal error
-	err := l.write(ctx, func(tx sqldb.Executor) (err error) {
-		if err := fence(ctx, tx); err != nil {
+	err := l.DB.Write(ctx, func(tx sqldb.Executor) (err error) {
+		if err := l.DB.Fence(ctx, tx); err != nil {
 			return err
 		}
 		var lines int
@@ -73,7 +73,7 @@ func (l *Ledger) Move(ctx context.Context, d report.Move, allow func(*proposal.P
 		if lines == 0 {
 			is.Created = d.At
 		}
-		if err := putProposal(ctx, tx, is, d, lines+1); err != nil || d.State != proposal.Deployed {
+		if err := PutProposal(ctx, tx, is, d, lines+1); err != nil || d.State != proposal.Deployed {
 			return err
 		}
 		return deploy(ctx, tx, is.Finding, d)
@@ -87,7 +87,8 @@ func (l *Ledger) Move(ctx context.Context, d report.Move, allow func(*proposal.P
 	return is, nil
 }
 
-func putProposal(ctx context.Context, tx sqldb.Executor, p proposal.Proposal, d report.Move, line int) error {
+// PutProposal stores a proposal, with a move as this line of its audit log.
+func PutProposal(ctx context.Context, tx sqldb.Executor, p proposal.Proposal, d report.Move, line int) error {
 	body, err := encodeProposal(p)
 	if err != nil {
 		return err
@@ -96,11 +97,10 @@ func putProposal(ctx context.Context, tx sqldb.Executor, p proposal.Proposal, d 
 	if err != nil {
 		return err
 	}
-	return run(ctx, tx,
-		statement{`INSERT INTO audit VALUES ($1, $2, $3)`, []any{p.ID, line, string(decision)}},
-		statement{
+	return sqldb.Run(ctx, tx,
+		sqldb.Stmt(`INSERT INTO audit VALUES ($1, $2, $3)`, p.ID, line, string(decision)),
+		sqldb.Stmt(
 			`INSERT INTO proposals VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (id) DO UPDATE SET finding = $2, state = $3, changed_at = $5, lines = $6, body = $7`,
-			[]any{p.ID, p.Finding, string(p.State), p.Created.UnixMilli(), p.Changed.UnixMilli(), line, string(body)},
-		})
+			p.ID, p.Finding, string(p.State), p.Created.UnixMilli(), p.Changed.UnixMilli(), line, string(body)))
 }

@@ -13,7 +13,7 @@ import (
 // deploy resolves the finding whose fix was deployed at d.At. A deployment may be recorded late: if the fault has
 // occurred since, the finding has regressed instead.
 func deploy(ctx context.Context, tx sqldb.Executor, id string, d report.Move) error {
-	standing, err := lifecycleOf(ctx, tx, id)
+	standing, err := LifecycleOf(ctx, tx, id)
 	if err != nil || standing.status == "" || standing.status == report.Resolved {
 		return err
 	}

@@ -48,7 +48,7 @@ func encodeProposal(p proposal.Proposal) ([]byte, error) {
 
 func (l *Ledger) decodeProposal(data []byte) (proposal.Proposal, error) {
 	var body proposalBody
-	err := l.redactor.Unmarshal(data, &body)
+	err := l.Redactor.Unmarshal(data, &body)
 	p := body.Proposal
 	p.Proof = body.Proof.Proof
 	p.Proof.Verified = body.Proof.Verified
@@ -74,7 +74,7 @@ func encodeMove(move report.Move) ([]byte, error) {
 
 func (l *Ledger) decodeMove(data []byte) (report.Move, error) {
 	var body moveBody
-	err := l.redactor.Unmarshal(data, &body)
+	err := l.Redactor.Unmarshal(data, &body)
 	move := body.Move
 	move.Proposal = body.Proposal
 	move.By = cmp.Or(body.By, body.Who)

@@ -15,20 +15,19 @@ import (
 
 // DelayFix has the schedule leave these findings alone for a while.
 func (l *Ledger) DelayFix(ctx context.Context, now time.Time, delay time.Duration, findings ...string) error {
-	statements := []statement{{`DELETE FROM fix_delays WHERE not_before <= $1`, []any{now.UnixMilli()}}}
+	statements := []sqldb.Statement{sqldb.Stmt(`DELETE FROM fix_delays WHERE not_before <= $1`, now.UnixMilli())}
 	for _, id := range findings {
-		statements = append(statements, statement{
+		statements = append(statements, sqldb.Stmt(
 			`INSERT INTO fix_delays VALUES ($1, $2) ON CONFLICT (finding) DO UPDATE SET not_before = $2`,
-			[]any{id, now.Add(delay).UnixMilli()},
-		})
+			id, now.Add(delay).UnixMilli()))
 	}
-	return l.apply(ctx, "put off a fix", statements)
+	return sqldb.Apply(ctx, l.DB, "put off a fix", statements)
 }
 
 // DelayedFixes returns the findings that the schedule is still to leave alone.
 func (l *Ledger) DelayedFixes(ctx context.Context, now time.Time) (map[string]bool, error) {
 	delayed := map[string]bool{}
-	err := l.each(ctx, "read the fixes that were put off", `SELECT coalesce(a.finding, d.finding) FROM fix_delays d
+	err := sqldb.Read(ctx, l.DB, "read the fixes that were put off", `SELECT coalesce(a.finding, d.finding) FROM fix_delays d
 		LEFT JOIN aliases a ON a.alias = d.finding WHERE d.not_before > $1 AND d.not_before <= $2`,
 		[]any{now.UnixMilli(), now.Add(MaxFixDelay).UnixMilli()}, func(row *sql.Rows) error {
 			var id string
@@ -42,9 +41,9 @@ func (l *Ledger) DelayedFixes(ctx context.Context, now time.Time) (map[string]bo
 // FixStatus decodes what SaveFixStatus last stored into the struct that status points to, if anything was.
 func (l *Ledger) FixStatus(ctx context.Context, status any) error {
 	var body []byte
-	err := l.db.QueryRowContext(ctx, `SELECT body FROM fix_status`).Scan(&body)
+	err := l.DB.QueryRowContext(ctx, `SELECT body FROM fix_status`).Scan(&body)
 	if err == nil {
-		err = l.redactor.Unmarshal(body, status)
+		err = l.Redactor.Unmarshal(body, status)
 	}
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return fmt.Errorf("read the branch's status: %w", err)
@@ -64,11 +63,11 @@ func (l *Ledger) FixBranch(ctx context.Context) (report.Branch, error) {
 func (l *Ledger) SaveFixStatus(ctx context.Context, status any) error {
 	body, err := json.Marshal(status)
 	if err == nil {
-		err = l.write(ctx, func(tx sqldb.Executor) error {
-			if err := fence(ctx, tx); err != nil {
+		err = l.DB.Write(ctx, func(tx sqldb.Executor) error {
+			if err := l.DB.Fence(ctx, tx); err != nil {
 				return err
 			}
-			return run(ctx, tx, statement{`INSERT INTO fix_status VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET body = $1`, []any{string(body)}})
+			return sqldb.Run(ctx, tx, sqldb.Stmt(`INSERT INTO fix_status VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET body = $1`, string(body)))
 		})
 	}
 	if err != nil {
@@ -76,3 +75,22 @@ func (l *Ledger) SaveFixStatus(ctx context.Context, status any) error {
 	}
 	return nil
 }
+
+// FixTries returns how many fixes the schedule has tried on now's UTC day.
+func (l *Ledger) FixTries(ctx context.Context, now time.Time) (tries int, err error) {
+	err = l.DB.QueryRowContext(ctx, `SELECT coalesce(max(tries), 0) FROM fix_tries WHERE day = $1`, UsageDay(now)).Scan(&tries)
+	if err != nil {
+		return 0, fmt.Errorf("count today's fixes: %w", err)
+	}
+	return tries, nil
+}
+
+// ReserveFixTry counts one more try, unless the day has had its limit, which is at least 1.
+func (l *Ledger) ReserveFixTry(ctx context.Context, now time.Time, limit int) (bool, error) {
+	return sqldb.Reserve(ctx, l.DB, "count today's fixes", `
+		INSERT INTO fix_tries VALUES ($1, 1) ON CONFLICT (day) DO UPDATE SET tries = fix_tries.tries + 1 WHERE fix_tries.tries < $2`,
+		UsageDay(now), limit)
+}
+
+// UsageDay returns the start of now's UTC day, by which every budget is kept.
+func UsageDay(now time.Time) int64 { return now.Truncate(24 * time.Hour).UnixMilli() }

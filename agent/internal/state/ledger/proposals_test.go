@@ -1,4 +1,4 @@
-package ledger
+package ledger_test
 
 import (
 	"errors"
@@ -9,16 +9,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 func TestOneOfRacingMovesWins(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *Ledger, open opener) {
+	t.Parallel()
+	onBoth(t, func(t *testing.T, l *ledger.Ledger, open opener) {
 		must(l.Move(ctx, moveOf("p2", proposal.Pending, t0), fixing("aa")))(t)
 		must(l.Move(ctx, moveOf("p1", proposal.Pending, t0.Add(time.Minute)), fixing("bb")))(t)
-		ledgers, decided, later := []*Ledger{l, open(), open()}, errors.New("decided"), t0.Add(time.Hour)
+		ledgers, decided, later := []*ledger.Ledger{l, open(), open()}, errors.New("decided"), t0.Add(time.Hour)
 		together(9, func(i int) {
 			p, err := ledgers[i%len(ledgers)].Move(ctx, moveOf("p2", proposal.Approved, later), func(p *proposal.Proposal) error {
 				if p.State != proposal.Pending {
@@ -38,24 +41,26 @@ func TestOneOfRacingMovesWins(t *testing.T) {
 }
 
 func TestOnlyWhatOccursAfterADeploymentRegresses(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+	t.Parallel()
+	onBoth(t, func(t *testing.T, l *ledger.Ledger, _ opener) {
 		publish(t, l, t0, saw("aa", "s", 1), saw("bb", "s", 1))
 		must(l.Move(ctx, moveOf("p1", proposal.Deployed, t0.Add(time.Hour)), fixing("aa")))(t)
 		must(l.Move(ctx, moveOf("p2", proposal.Deployed, t0.Add(-time.Hour)), fixing("bb")))(t)
 		publish(t, l, t0.Add(day), saw("aa", "s", 2))
 		expect(t, l, "aa", "resolved r1 x2", "bb", "regressed r2 x1")
-		publish(t, l, t0.Add(day), saw("aa", "s", 3).with(func(f *finding.Finding) { f.LastSeen = t0.Add(day) }))
+		publish(t, l, t0.Add(day), saw("aa", "s", 3).With(func(f *finding.Finding) { f.LastSeen = t0.Add(day) }))
 		expect(t, l, "aa", "regressed r2 x3", "bb", "regressed r2 x1")
 	})
 }
 
 func TestTheLanesOwnRecords(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
+	t.Parallel()
+	onBoth(t, func(t *testing.T, l *ledger.Ledger, _ opener) {
 		require.NoError(t, l.DelayFix(ctx, t0, time.Hour, "aa", "bb"))
 		require.NoError(t, l.DelayFix(ctx, t0, day, "bb"))
 		assert.Equal(t, map[string]bool{"aa": true, "bb": true}, must(l.DelayedFixes(ctx, t0))(t))
 		assert.Equal(t, map[string]bool{"bb": true}, must(l.DelayedFixes(ctx, t0.Add(time.Hour)))(t))
-		assert.Empty(t, must(l.DelayedFixes(ctx, t0.Add(-MaxFixDelay)))(t), "the clock was put back")
+		assert.Empty(t, must(l.DelayedFixes(ctx, t0.Add(-ledger.MaxFixDelay)))(t), "the clock was put back")
 
 		var status struct{ Head string }
 		require.NoError(t, l.FixStatus(ctx, &status))
@@ -68,6 +73,7 @@ func TestTheLanesOwnRecords(t *testing.T) {
 }
 
 func TestTheFirstReleasesProposalsOpenWhole(t *testing.T) {
+	t.Parallel()
 	const (
 		body = `{"id":"p1","finding":"aa","title":"Mend it","state":"pushed","approver":"ann","proof":{"verified":true,"lost":true,
 			"incomplete":true,"sandbox":"bubblewrap","steps":[{"name":"tests","passed":true,"took":1500400000,"output":"ok"}],"flaky":["clock"]}}`
@@ -83,11 +89,11 @@ func TestTheFirstReleasesProposalsOpenWhole(t *testing.T) {
 		Proposal: "p1", State: proposal.Approved, Via: redact.Const("page"),
 		Decision: report.Decision{By: redact.Const("ann"), Host: redact.Const("web1"), Reason: redact.Const("fine"), At: at},
 	}
-	onBoth(t, func(t *testing.T, l *Ledger, _ opener) {
-		require.NoError(t, l.apply(ctx, "write old rows", []statement{
-			{`INSERT INTO proposals VALUES ('p1', 'aa', 'pushed', 1, 1, 1, $1)`, []any{body}},
-			{`INSERT INTO audit VALUES ('p1', 1, $1)`, []any{audit}},
-			{`INSERT INTO fix_status VALUES (1, $1)`, []any{status}},
+	onBoth(t, func(t *testing.T, l *ledger.Ledger, _ opener) {
+		require.NoError(t, sqldb.Apply(ctx, l.DB, "write old rows", []sqldb.Statement{
+			sqldb.Stmt(`INSERT INTO proposals VALUES ('p1', 'aa', 'pushed', 1, 1, 1, $1)`, body),
+			sqldb.Stmt(`INSERT INTO audit VALUES ('p1', 1, $1)`, audit),
+			sqldb.Stmt(`INSERT INTO fix_status VALUES (1, $1)`, status),
 		}))
 		want := proposal.Proposal{ID: "p1", Finding: "aa", Title: redact.Const("Mend it"), State: proposal.Pushed, Approver: approval.By, Proof: proof}
 		assert.Equal(t, []proposal.Proposal{want}, must(l.Proposals(ctx))(t))

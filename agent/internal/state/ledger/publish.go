@@ -20,12 +20,12 @@ const stampGrain = time.Second
 // Publish replaces source totals and updates their findings' lifecycles, in one transaction. All the changed source totals of one
 // finding belong in one call, or a part of them may be taken for a change of status. A finding with none left is deleted.
 func (l *Ledger) Publish(ctx context.Context, now time.Time, sourceTotals []SourceTotal) error {
-	err := l.write(ctx, func(tx sqldb.Executor) error {
+	err := l.DB.Write(ctx, func(tx sqldb.Executor) error {
 		changed := map[string][]SourceTotal{}
 		for _, s := range sourceTotals {
 			changed[s.Finding.ID] = append(changed[s.Finding.ID], s)
 			for _, former := range s.Absorbs {
-				if err := absorb(ctx, tx, former, s.Finding.ID, "", now); err != nil {
+				if err := Absorb(ctx, tx, former, s.Finding.ID, "", now); err != nil {
 					return err
 				}
 			}
@@ -62,21 +62,17 @@ func putTotal(ctx context.Context, tx sqldb.Executor, s SourceTotal) error {
 	return err
 }
 
-func advanceAll(ctx context.Context, tx sqldb.Executor, ids []string, now time.Time) error {
+// Advance brings the rows of these findings into line with their source totals.
+func Advance(ctx context.Context, tx sqldb.Executor, now time.Time, ids ...string) error {
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		if err := advance(ctx, tx, id, now); err != nil {
+		if err := advanceFrom(ctx, tx, id, now, change{}, unadjusted); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// advance brings a finding's row into line with its source totals.
-func advance(ctx context.Context, tx sqldb.Executor, id string, now time.Time) error {
-	return advanceFrom(ctx, tx, id, now, change{}, unadjusted)
-}
-
-func unadjusted(l lifecycle, _ totals) lifecycle { return l }
+func unadjusted(l Lifecycle, _ totals) Lifecycle { return l }
 
 // change holds the source totals of one finding that have just changed. login is empty unless a fleet's reporter wrote them.
 type change struct {
@@ -84,9 +80,9 @@ type change struct {
 	login        string
 }
 
-// advanceFrom is advance with the source totals that have just changed, and a say in the lifecycle that the new totals are
-// compared with.
-func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Time, changed change, from func(lifecycle, totals) lifecycle) error {
+// advanceFrom is [Advance] for one finding, given the source totals that have just changed. from turns the stored
+// lifecycle into the one that the new totals are compared with.
+func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Time, changed change, from func(Lifecycle, totals) Lifecycle) error {
 	var t totals
 	var shared bool
 	err := tx.QueryRowContext(ctx, `
@@ -100,7 +96,7 @@ func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Tim
 		_, err := tx.ExecContext(ctx, `DELETE FROM findings WHERE id = $1`, id)
 		return err
 	}
-	was, err := lifecycleOf(ctx, tx, id)
+	was, err := LifecycleOf(ctx, tx, id)
 	if err != nil {
 		return err
 	}
@@ -118,7 +114,7 @@ func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Tim
 		}
 	}
 	if shared {
-		is.index = index{kind: unknownKind, lastSeen: was.lastSeen}
+		is.index = index{kind: UnknownKind, lastSeen: was.lastSeen}
 		for _, s := range changed.sourceTotals {
 			is.lastSeen = max(is.lastSeen, s.Finding.LastSeen.UnixMicro())
 		}
@@ -136,7 +132,7 @@ func advanceFrom(ctx context.Context, tx sqldb.Executor, id string, now time.Tim
 
 // predatesResolution reports whether what has reopened a finding happened before a person resolved it, and holds
 // nothing that they had not seen. An occurrence that is dated no later than the last may have no time of its own.
-func predatesResolution(ctx context.Context, tx sqldb.Executor, id string, was, is lifecycle) (bool, error) {
+func predatesResolution(ctx context.Context, tx sqldb.Executor, id string, was, is Lifecycle) (bool, error) {
 	if old, err := predatesFix(ctx, tx, id); old || err != nil || was.resolution == "" {
 		return old, err
 	}
@@ -145,34 +141,33 @@ func predatesResolution(ctx context.Context, tx sqldb.Executor, id string, was, 
 	return dated && !decodeMembers(is.members).HasAfter(was.revision), err
 }
 
-// lifecycleOf returns the zero lifecycle for a finding that has no row.
-func lifecycleOf(ctx context.Context, tx sqldb.Querier, id string) (l lifecycle, err error) {
+// LifecycleOf returns the zero lifecycle for a finding that has no row.
+func LifecycleOf(ctx context.Context, tx sqldb.Querier, id string) (l Lifecycle, err error) {
 	err = tx.QueryRowContext(ctx, `
 		SELECT mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution, members, kind, last_seen, seen_in
 		FROM findings WHERE id = $1`, id).
 		Scan(&l.status, &l.changedAt, &l.countAtChange, &l.revision, &l.severity, &l.count, &l.live, &l.recordedAt,
 			&l.resolution, &l.members, &l.kind, &l.lastSeen, &l.sources)
 	if errors.Is(err, sql.ErrNoRows) {
-		return lifecycle{}, nil
+		return Lifecycle{}, nil
 	}
 	return l, err
 }
 
 // putLifecycle writes a finding's row. An id that has one is no alias, whatever it once was.
-func putLifecycle(ctx context.Context, tx sqldb.Executor, id string, l lifecycle) error {
-	return run(ctx, tx, statement{`DELETE FROM aliases WHERE alias = $1`, []any{id}}, statement{`
+func putLifecycle(ctx context.Context, tx sqldb.Executor, id string, l Lifecycle) error {
+	return sqldb.Run(ctx, tx, sqldb.Stmt(`DELETE FROM aliases WHERE alias = $1`, id), sqldb.Stmt(`
 		INSERT INTO findings (id, mark, marked_at, marked_count, revision, severity, total, live, recorded_at, resolution, kind, last_seen, seen_in, members)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 		ON CONFLICT (id) DO UPDATE SET mark = $2, marked_at = $3, marked_count = $4, revision = $5, severity = $6,
 			total = $7, live = $8, recorded_at = $9, resolution = $10, kind = $11, last_seen = $12, seen_in = $13, members = $14`,
-		[]any{id, l.status, l.changedAt, l.countAtChange, l.revision, l.severity, l.count, l.live, l.recordedAt, l.resolution, l.kind, l.lastSeen, l.sources, l.members},
-	})
+		id, l.status, l.changedAt, l.countAtChange, l.revision, l.severity, l.count, l.live, l.recordedAt, l.resolution, l.kind, l.lastSeen, l.sources, l.members))
 }
 
 // ResolveQuiet resolves the findings that have been quiet for the given time. It spares those with a live condition,
 // and those seen in an unread source, whose silence proves nothing.
 func (l *Ledger) ResolveQuiet(ctx context.Context, now time.Time, quiet time.Duration, unread map[SourceID]bool) error {
-	err := l.write(ctx, func(tx sqldb.Executor) error {
+	err := l.DB.Write(ctx, func(tx sqldb.Executor) error {
 		spared := map[string]bool{}
 		err := sqldb.Each(ctx, tx, `
 			SELECT f.id, s.source, s.unread <> 0 FROM findings f JOIN sightings s ON s.finding = f.id

@@ -2,11 +2,9 @@ package ledger
 
 import (
 	"context"
-	"fmt"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
 	"github.com/snagwatch/snagwatch/agent/internal/state/scrub"
-	"github.com/snagwatch/snagwatch/agent/internal/state/sqlite"
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 )
 
 // redactedColumns hold text from watched sources, or about it.
@@ -30,29 +28,11 @@ var redactedColumns = []scrub.Column{
 func (l *Ledger) RedactAgain(ctx context.Context) error {
 	const task = `FROM upgrade_tasks WHERE name = 'redact-again'`
 	var due bool
-	if err := l.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 `+task+`)`).Scan(&due); err != nil || !due {
+	if err := l.DB.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 `+task+`)`).Scan(&due); err != nil || !due {
 		return err
 	}
-	db := scrub.Database{Querier: l.db, RowID: "rowid", Write: l.write}
-	if l.server != nil {
-		ctx, db.RowID = postgres.Patient(ctx), "ctid"
-	}
-	if err := db.Columns(ctx, l.redactor, redactedColumns); err != nil {
+	if err := l.DB.Scrub(ctx, l.Redactor, redactedColumns); err != nil {
 		return err
 	}
-	if err := l.compact(ctx); err != nil {
-		return fmt.Errorf("clear the ledger's files of old text: %w", err)
-	}
-	return l.apply(ctx, "note that the ledger is redacted", []statement{{query: `DELETE ` + task}})
-}
-
-func (l *Ledger) compact(ctx context.Context) error {
-	if l.server == nil {
-		return sqlite.Compact(ctx, l.db)
-	}
-	var tables []string
-	for _, c := range redactedColumns {
-		tables = append(tables, c.Table)
-	}
-	return l.server.Compact(ctx, tables)
+	return sqldb.Apply(ctx, l.DB, "note that the ledger is redacted", []sqldb.Statement{sqldb.Stmt(`DELETE ` + task)})
 }

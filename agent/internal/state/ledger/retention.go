@@ -3,6 +3,8 @@ package ledger
 import (
 	"context"
 	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 )
 
 // Terms say how long things last.
@@ -24,13 +26,13 @@ func (l *Ledger) Expired(ctx context.Context, cutoff time.Time) ([]string, error
 
 // Expire deletes these findings, the aliases of all that are gone, and the mutes that ended by cutoff.
 func (l *Ledger) Expire(ctx context.Context, ids []string, cutoff time.Time) error {
-	var statements []statement
+	var statements []sqldb.Statement
 	for _, id := range ids {
 		statements = append(statements,
-			statement{`DELETE FROM sightings WHERE finding = $1`, []any{id}},
-			statement{`DELETE FROM findings WHERE id = $1`, []any{id}})
+			sqldb.Stmt(`DELETE FROM sightings WHERE finding = $1`, id),
+			sqldb.Stmt(`DELETE FROM findings WHERE id = $1`, id))
 	}
-	return l.apply(ctx, "delete expired findings", append(statements,
-		statement{`DELETE FROM aliases WHERE finding NOT IN (SELECT id FROM findings)`, nil},
-		statement{`DELETE FROM mutes WHERE ends_at <= $1`, []any{cutoff.UnixMilli()}}))
+	return sqldb.Apply(ctx, l.DB, "delete expired findings", append(statements,
+		sqldb.Stmt(`DELETE FROM aliases WHERE finding NOT IN (SELECT id FROM findings)`),
+		sqldb.Stmt(`DELETE FROM mutes WHERE ends_at <= $1`, cutoff.UnixMilli())))
 }

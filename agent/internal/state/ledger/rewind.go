@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
@@ -14,7 +15,7 @@ const MaxFixDelay = 7 * 24 * time.Hour
 // Rewind moves to now each time of record that lies in the span of a wrong date. A mute that was made then keeps its
 // length. It is only for a ledger whose times are all by this machine's clock.
 func (l *Ledger) Rewind(ctx context.Context, wrong diagnostics.Span, now time.Time) error {
-	mutes, err := l.storedMutes(ctx, wrong.From)
+	mutes, err := l.StoredMutes(ctx, wrong.From)
 	if err != nil {
 		return err
 	}
@@ -29,9 +30,9 @@ func (l *Ledger) Rewind(ctx context.Context, wrong diagnostics.Span, now time.Ti
 		return err
 	}
 	at := []any{now.UnixMilli(), wrong.From.UnixMilli(), wrong.To.UnixMilli()}
-	return l.apply(ctx, "correct what was recorded under a wrong date", []statement{
-		{`UPDATE findings SET marked_at = $1 WHERE marked_at > $2 AND marked_at <= $3`, at},
-		{`UPDATE findings SET recorded_at = $1 WHERE recorded_at > $2 AND recorded_at <= $3`, at},
-		{`UPDATE told SET told_at = $1 WHERE told_at > $2 AND told_at <= $3`, at},
+	return sqldb.Apply(ctx, l.DB, "correct what was recorded under a wrong date", []sqldb.Statement{
+		sqldb.Stmt(`UPDATE findings SET marked_at = $1 WHERE marked_at > $2 AND marked_at <= $3`, at...),
+		sqldb.Stmt(`UPDATE findings SET recorded_at = $1 WHERE recorded_at > $2 AND recorded_at <= $3`, at...),
+		sqldb.Stmt(`UPDATE told SET told_at = $1 WHERE told_at > $2 AND told_at <= $3`, at...),
 	})
 }

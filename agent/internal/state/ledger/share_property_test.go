@@ -1,4 +1,4 @@
-package ledger
+package ledger_test
 
 import (
 	"cmp"
@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -22,7 +23,7 @@ import (
 // The findings of the property. A host that has widened knows the two narrow ones as wide.
 const narrow1, narrow2, wide, other, condition = "a1", "a2", "ab", "c0", "d0"
 
-var propertySources = []SourceID{"s1", "s2"}
+var propertySources = []ledger.SourceID{"s1", "s2"}
 
 // family is the same for the ids that may become one finding.
 func family(id string) byte { return id[0] }
@@ -32,22 +33,22 @@ type machine struct {
 	*host
 	widened bool
 	// past holds each change to its ledger, so that the first few make a backup.
-	past []func(*Ledger)
+	past []func(*ledger.Ledger)
 	// recorded holds when it last recorded anything of each family.
 	recorded map[byte]time.Time
 }
 
-func (m *machine) do(change func(*Ledger)) {
+func (m *machine) do(change func(*ledger.Ledger)) {
 	m.past = append(m.past, change)
 	change(m.own)
 }
 
-func (m *machine) publish(t *rapid.T, now time.Time, sourceTotals ...SourceTotal) {
-	m.do(func(l *Ledger) { publish(t, l, now, sourceTotals...) })
+func (m *machine) publish(t *rapid.T, now time.Time, sourceTotals ...ledger.SourceTotal) {
+	m.do(func(l *ledger.Ledger) { publish(t, l, now, sourceTotals...) })
 }
 
-func (m *machine) sourceTotals(t *rapid.T) (all []SourceTotal) {
-	for _, r := range must(m.own.Findings(ctx, t0, Filter{Closed: true}))(t) {
+func (m *machine) sourceTotals(t *rapid.T) (all []ledger.SourceTotal) {
+	for _, r := range must(m.own.Findings(ctx, t0, ledger.Filter{Closed: true}))(t) {
 		all = append(all, r.SourceTotals...)
 	}
 	return all
@@ -60,7 +61,7 @@ func (m *machine) occur(t *rapid.T, now time.Time) {
 	}
 	s := saw(id, rapid.SampledFrom(propertySources).Draw(t, "source"), rapid.SampledFrom([]int64{1, 2, 30}).Draw(t, "times"))
 	if id == condition {
-		s.State = rapid.SampledFrom([]State{Live, Ended}).Draw(t, "state")
+		s.State = rapid.SampledFrom([]ledger.State{ledger.Live, ledger.Ended}).Draw(t, "state")
 	}
 	for _, was := range m.sourceTotals(t) {
 		if was.Finding.ID == id && was.Source == s.Source {
@@ -73,15 +74,15 @@ func (m *machine) occur(t *rapid.T, now time.Time) {
 
 func (m *machine) widen(t *rapid.T, now time.Time) {
 	m.widened = true
-	counts := map[SourceID]int64{}
+	counts := map[ledger.SourceID]int64{}
 	for _, s := range m.sourceTotals(t) {
 		if family(s.Finding.ID) == family(wide) {
 			counts[s.Source] += s.Finding.Count
 		}
 	}
-	var joined []SourceTotal
+	var joined []ledger.SourceTotal
 	for _, source := range slices.Sorted(maps.Keys(counts)) {
-		joined = append(joined, saw(wide, source, counts[source]).absorbing(narrow1, narrow2))
+		joined = append(joined, saw(wide, source, counts[source]).Absorbing(narrow1, narrow2))
 	}
 	m.publish(t, now, joined...)
 }
@@ -94,7 +95,7 @@ func (m *machine) restore(t *rapid.T, now time.Time) {
 		m.do(change)
 	}
 	if !rapid.Bool().Draw(t, "reads again") {
-		m.widened = slices.ContainsFunc(m.sourceTotals(t), func(s SourceTotal) bool { return s.Finding.ID == wide })
+		m.widened = slices.ContainsFunc(m.sourceTotals(t), func(s ledger.SourceTotal) bool { return s.Finding.ID == wide })
 		return
 	}
 	if m.widened {
@@ -108,29 +109,29 @@ func (m *machine) restore(t *rapid.T, now time.Time) {
 
 // age does as the start of a cycle does.
 func (m *machine) age(t *rapid.T, now time.Time) {
-	m.do(func(l *Ledger) {
-		cutoff := now.Add(-DefaultTerms.Retention)
+	m.do(func(l *ledger.Ledger) {
+		cutoff := now.Add(-ledger.DefaultTerms.Retention)
 		require.NoError(t, l.Expire(ctx, must(l.Expired(ctx, cutoff))(t), cutoff))
-		require.NoError(t, l.ResolveQuiet(ctx, now, DefaultTerms.QuietPeriod, nil))
+		require.NoError(t, l.ResolveQuiet(ctx, now, ledger.DefaultTerms.QuietPeriod, nil))
 	})
 }
 
 // snapshot is a fleet's findings at one moment.
-type snapshot []Record
+type snapshot []ledger.Record
 
 // of returns the records that are now known as id.
 func (s snapshot) of(id string, aliases map[string]string) snapshot {
-	return slices.DeleteFunc(slices.Clone(s), func(r Record) bool { return cmp.Or(aliases[r.ID], r.ID) != id })
+	return slices.DeleteFunc(slices.Clone(s), func(r ledger.Record) bool { return cmp.Or(aliases[r.ID], r.ID) != id })
 }
 
 // shown returns what each source has counted, and 1 for each where the condition holds.
-func (s snapshot) shown() map[SourceID]int64 {
-	shown := map[SourceID]int64{}
+func (s snapshot) shown() map[ledger.SourceID]int64 {
+	shown := map[ledger.SourceID]int64{}
 	for _, r := range s {
 		for _, seen := range r.SourceTotals {
-			source := SourceID(seen.Host + " " + strings.Split(string(seen.Source), "/")[1])
+			source := ledger.SourceID(seen.Host + " " + strings.Split(string(seen.Source), "/")[1])
 			shown[source] += seen.Finding.Count
-			if seen.State == Live {
+			if seen.State == ledger.Live {
 				shown[source+" live"] = 1
 			}
 		}
@@ -141,13 +142,13 @@ func (s snapshot) shown() map[SourceID]int64 {
 // share has a machine report, and fails if a finding takes a turn for no reason.
 func (m *machine) share(t *rapid.T, f *fleet, now time.Time) error {
 	m.age(t, now)
-	before := snapshot(must(f.Findings(ctx, now, Filter{Closed: true}))(t))
+	before := snapshot(must(f.Findings(ctx, now, ledger.Filter{Closed: true}))(t))
 	_, failure := m.report(now)
-	aliases, open := must(m.fleet.follow(ctx, f.db, []string{narrow1, narrow2}))(t), map[byte]bool{}
-	for _, r := range must(m.own.Findings(ctx, now, Filter{}))(t) {
+	aliases, open := must(ledger.FollowAliases(ctx, f.DB, pgtest.Host, []string{narrow1, narrow2}))(t), map[byte]bool{}
+	for _, r := range must(m.own.Findings(ctx, now, ledger.Filter{}))(t) {
 		open[family(r.ID)] = true
 	}
-	for _, is := range must(f.Findings(ctx, now, Filter{}))(t) {
+	for _, is := range must(f.Findings(ctx, now, ledger.Filter{}))(t) {
 		was, revision, wasOpen, decidedSince := before.of(is.ID, aliases), 0, false, true
 		for _, r := range was {
 			revision, wasOpen = max(revision, r.Revision), wasOpen || r.Status != report.Resolved
@@ -174,20 +175,23 @@ func (f *fleet) copyTables(from, to string) {
 		fmt.Fprintf(&script, `CREATE TABLE IF NOT EXISTS %[2]s.%[3]s (LIKE public.%[3]s);
 			DELETE FROM %[2]s.%[3]s; INSERT INTO %[2]s.%[3]s TABLE %[1]s.%[3]s;`, from, to, table)
 	}
-	exec(f.t, f.db, script.String())
+	exec(f.t, f.DB, script.String())
 }
 
 func TestAFleetEndsWithTheSumOfItsHostsAndNoFalseNews(t *testing.T) {
-	checks := "20"
-	if testenv.Long() {
+	checks := "3"
+	switch {
+	case testenv.Long():
 		checks = "300"
+	case testenv.Thorough():
+		checks = "20"
 	}
 	seed, _ := testenv.Seed()
 	for name, value := range map[string]string{"rapid.checks": checks, "rapid.seed": strconv.FormatUint(seed, 10)} {
 		require.NoError(t, flag.Set(name, value))
 	}
 	f := newFleet(t)
-	exec(t, f.db, `CREATE SCHEMA empty; CREATE SCHEMA backup`)
+	exec(t, f.DB, `CREATE SCHEMA empty; CREATE SCHEMA backup`)
 	f.copyTables("public", "empty")
 	blowAt, reporter := f.fuse(), f.open(pgtest.Host, "any")
 	rapid.Check(t, func(t *rapid.T) {
@@ -226,7 +230,7 @@ func TestAFleetEndsWithTheSumOfItsHostsAndNoFalseNews(t *testing.T) {
 			},
 			"wait": func(t *rapid.T) {
 				now = now.Add(rapid.SampledFrom([]time.Duration{day, 8 * day, 31 * day}).Draw(t, "for"))
-				require.NoError(t, f.Age(ctx, now, DefaultTerms))
+				require.NoError(t, f.Age(ctx, now, ledger.DefaultTerms))
 			},
 			"back up":       func(*rapid.T) { f.copyTables("public", "backup") },
 			"restore fleet": func(*rapid.T) { f.copyTables("backup", "public") },
@@ -235,7 +239,7 @@ func TestAFleetEndsWithTheSumOfItsHostsAndNoFalseNews(t *testing.T) {
 		for _, m := range machines {
 			require.NoError(t, m.share(t, f, now))
 		}
-		aliases, settled, want := must(reporter.follow(ctx, f.db, []string{narrow1, narrow2}))(t), f.dump(), map[string]int64{}
+		aliases, settled, want := must(ledger.FollowAliases(ctx, f.DB, pgtest.Host, []string{narrow1, narrow2}))(t), f.dump(), map[string]int64{}
 		for _, m := range machines {
 			require.Zero(t, must(reporter.Share(ctx, now, m.offer()))(t))
 			for _, s := range m.sourceTotals(t) {
@@ -246,10 +250,10 @@ func TestAFleetEndsWithTheSumOfItsHostsAndNoFalseNews(t *testing.T) {
 		}
 		require.Equal(t, settled, f.dump(), "sharing again writes nothing")
 		got := map[string]int64{}
-		for _, r := range must(f.Findings(ctx, now, Filter{Closed: true}))(t) {
-			merged, _ := Merge(r.SourceTotals)
+		for _, r := range must(f.Findings(ctx, now, ledger.Filter{Closed: true}))(t) {
+			merged, _ := ledger.Merge(r.SourceTotals)
 			got[r.ID] = merged.Count
-			require.Equal(t, merged.Count, must(lifecycleOf(ctx, f.db, r.ID))(t).count)
+			require.Equal(t, merged.Count, must(ledger.LifecycleOf(ctx, f.DB, r.ID))(t).Count())
 		}
 		require.Equal(t, want, got)
 		require.Equal(t, len(want), count(t, f.Ledger, "findings"))

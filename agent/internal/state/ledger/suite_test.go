@@ -1,4 +1,4 @@
-package ledger
+package ledger_test
 
 import (
 	"context"
@@ -13,6 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/internal/fleet/shared"
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -27,7 +31,7 @@ var (
 )
 
 // The server's default isolation is not the usual one, as an administrator may have it.
-var server = pgtest.Shared{Settings: []string{"shared_preload_libraries=pg_stat_statements", "default_transaction_isolation=repeatable read"}}
+var server = pgtest.Shared{Settings: []string{"max_connections=400", "shared_preload_libraries=pg_stat_statements", "default_transaction_isolation=repeatable read"}}
 
 func TestMain(m *testing.M) {
 	defer server.Stop()
@@ -35,18 +39,18 @@ func TestMain(m *testing.M) {
 }
 
 // opener opens one ledger again, as another process would, with these patterns to redact.
-type opener func(patterns ...string) *Ledger
+type opener func(patterns ...string) *ledger.Ledger
 
 // onBoth runs a test on a new SQLite ledger and on a new PostgreSQL one.
-func onBoth(t *testing.T, test func(t *testing.T, l *Ledger, open opener)) {
+func onBoth(t *testing.T, test func(t *testing.T, l *ledger.Ledger, open opener)) {
 	t.Run("SQLite", func(t *testing.T) {
-		path := filepath.Join(t.TempDir(), "ledger.db")
-		open := func(patterns ...string) *Ledger { return openFile(t, path, patterns...) }
+		path := filepath.Join(t.TempDir(), "ledger.DB")
+		open := func(patterns ...string) *ledger.Ledger { return openFile(t, path, patterns...) }
 		test(t, open(), open)
 	})
 	t.Run("PostgreSQL", func(t *testing.T) {
 		f := newFleet(t)
-		test(t, f.Ledger, func(patterns ...string) *Ledger { return f.open(pgtest.Hub, "hub", patterns...) })
+		test(t, f.Ledger, func(patterns ...string) *ledger.Ledger { return f.open(pgtest.Hub, "hub", patterns...).Ledger })
 	})
 }
 
@@ -75,15 +79,15 @@ func redactor(t cleaner, patterns ...string) *redact.Redactor {
 	return must(redact.New(redact.Options{Patterns: patterns}))(t)
 }
 
-func openFile(t cleaner, path string, patterns ...string) *Ledger {
-	l := must(Open(ctx, path, redactor(t, patterns...)))(t)
+func openFile(t cleaner, path string, patterns ...string) *ledger.Ledger {
+	l := must(ledger.Open(ctx, path, redactor(t, patterns...)))(t)
 	t.Cleanup(func() { require.NoError(t, l.Close()) })
 	return l
 }
 
 // fleet is a database of a test's own, as a worker has it open.
 type fleet struct {
-	*Ledger
+	*shared.Client
 	t        *testing.T
 	pg       *pgtest.Server
 	database string
@@ -92,13 +96,13 @@ type fleet struct {
 func newFleet(t *testing.T) *fleet {
 	f := &fleet{t: t, pg: server.For(t)}
 	f.database = f.pg.NewDatabase()
-	f.Ledger = f.open(pgtest.Hub, "hub")
+	f.Client = f.open(pgtest.Hub, "hub")
 	return f
 }
 
-func (f *fleet) open(login, host string, patterns ...string) *Ledger {
-	identity := Identity{Host: host, Name: host, Term: time.Hour}
-	l := must(OpenShared(ctx, f.pg.As(login, f.database), identity, redactor(f.t, patterns...)))(f.t)
+func (f *fleet) open(login, host string, patterns ...string) *shared.Client {
+	identity := shared.Identity{Host: host, Name: host, Term: time.Hour}
+	l := must(shared.Open(ctx, f.pg.As(login, f.database), identity, redactor(f.t, patterns...)))(f.t)
 	f.t.Cleanup(func() { require.NoError(f.t, l.Close()) })
 	return l
 }
@@ -106,7 +110,7 @@ func (f *fleet) open(login, host string, patterns ...string) *Ledger {
 func (f *fleet) admin() *sql.DB { return f.pg.Connect(pgtest.Admin, f.database) }
 
 func (f *fleet) tables() []string {
-	return must(column(ctx, f.db, `SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1`))(f.t)
+	return must(sqldb.Column(ctx, f.DB, `SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1`))(f.t)
 }
 
 // dump returns every row, with the transaction that wrote it.
@@ -115,73 +119,58 @@ func (f *fleet) dump() []string {
 	for _, table := range f.tables() {
 		selects = append(selects, fmt.Sprintf(`SELECT concat('%[1]s ', xmin, t) FROM %[1]s t`, table))
 	}
-	return must(column(ctx, f.db, strings.Join(selects, ` UNION ALL `)+` ORDER BY 1`))(f.t)
+	return must(sqldb.Column(ctx, f.DB, strings.Join(selects, ` UNION ALL `)+` ORDER BY 1`))(f.t)
 }
 
-func exec(t cleaner, db *sql.DB, query string, args ...any) {
+func exec(t cleaner, db sqldb.Executor, query string, args ...any) {
 	t.Helper()
 	must(db.ExecContext(ctx, query, args...))(t)
 }
 
-func count(t cleaner, l *Ledger, rows string) (n int) {
+func count(t cleaner, l *ledger.Ledger, rows string) (n int) {
 	t.Helper()
-	require.NoError(t, l.db.QueryRowContext(ctx, `SELECT count(*) FROM `+rows).Scan(&n))
+	require.NoError(t, l.DB.QueryRowContext(ctx, `SELECT count(*) FROM `+rows).Scan(&n))
 	return n
 }
 
 // saw returns a source's source total of events that last occurred at t0.
-func saw(id string, source SourceID, n int64) SourceTotal {
-	return SourceTotal{Source: source, State: Occurred, Finding: finding.Finding{
+func saw(id string, source ledger.SourceID, n int64) ledger.SourceTotal {
+	return ledger.SourceTotal{Source: source, State: ledger.Occurred, Finding: finding.Finding{
 		ID: id, Kind: finding.LogError, Severity: finding.Warning, Count: n, FirstSeen: t0, LastSeen: t0,
 	}}
 }
 
-func (s SourceTotal) in(state State) SourceTotal {
-	s.State = state
-	return s
-}
-
-func (s SourceTotal) absorbing(ids ...string) SourceTotal {
-	s.Absorbs = ids
-	return s
-}
-
-func (s SourceTotal) with(change func(*finding.Finding)) SourceTotal {
-	change(&s.Finding)
-	return s
-}
-
-func publish(t cleaner, l *Ledger, now time.Time, sourceTotals ...SourceTotal) {
+func publish(t cleaner, l *ledger.Ledger, now time.Time, sourceTotals ...ledger.SourceTotal) {
 	t.Helper()
 	require.NoError(t, l.Publish(ctx, now, sourceTotals))
 }
 
-// standings returns each finding's last turn, revision and count, like "new r1 x3".
-func standings(t cleaner, l *Ledger, filter Filter) map[string]string {
+// standings returns each finding's last change, revision and count, like "new r1 x3".
+func standings(t cleaner, l *ledger.Ledger, filter ledger.Filter) map[string]string {
 	t.Helper()
 	all := map[string]string{}
 	for _, r := range must(l.Findings(ctx, t0, filter))(t) {
-		merged, _ := Merge(r.SourceTotals)
+		merged, _ := ledger.Merge(r.SourceTotals)
 		all[r.ID] = fmt.Sprintf("%s r%d x%d", r.LastChange.Status, r.Revision, merged.Count)
 	}
 	return all
 }
 
 // expect compares the standings of all findings with pairs of an id and a standing.
-func expect(t cleaner, l *Ledger, pairs ...string) {
+func expect(t cleaner, l *ledger.Ledger, pairs ...string) {
 	t.Helper()
 	want := map[string]string{}
 	for i := 0; i < len(pairs); i += 2 {
 		want[pairs[i]] = pairs[i+1]
 	}
-	require.Equal(t, want, standings(t, l, Filter{Closed: true}))
+	require.Equal(t, want, standings(t, l, ledger.Filter{Closed: true}))
 }
 
 func byHand(at time.Time) report.Decision {
 	return report.Decision{By: redact.Const("someone"), At: at}
 }
 
-func muted(t cleaner, l *Ledger, now time.Time) (targets []string) {
+func muted(t cleaner, l *ledger.Ledger, now time.Time) (targets []string) {
 	t.Helper()
 	for _, m := range must(l.Mutes(ctx, now))(t) {
 		targets = append(targets, m.Target)
@@ -189,8 +178,8 @@ func muted(t cleaner, l *Ledger, now time.Time) (targets []string) {
 	return targets
 }
 
-func answerFor(id string, revision int) Answer {
-	return Answer{Finding: id, Standing: Standing{revision, finding.Critical, t0}, Analysis: report.Analysis{Cause: redact.Const("a cause on orion")}}
+func answerFor(id string, revision int) answers.Answer {
+	return answers.Answer{Finding: id, Standing: answers.Standing{Revision: revision, Severity: finding.Critical, AskedAt: t0}, Analysis: report.Analysis{Cause: redact.Const("a cause on orion")}}
 }
 
 func moveOf(id string, to report.FixState, at time.Time) report.Move {

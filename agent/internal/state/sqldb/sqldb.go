@@ -18,6 +18,19 @@ type Executor interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 }
 
+// Database is one that several processes may write at once.
+type Database interface {
+	Executor
+	// Write runs change in a transaction that no other overlaps.
+	Write(ctx context.Context, change func(Executor) error) error
+	// WriteBeside is for what every host does in every cycle. Such transactions may overlap, unless they lock the same
+	// key. None overlaps one of Write.
+	WriteBeside(ctx context.Context, change func(Executor, Locker) error) error
+}
+
+// Locker waits for the sole right to some keys. A transaction may call it once.
+type Locker func(keys ...string) error
+
 // Write runs change in one transaction, which is rolled back if it fails or panics.
 func Write(ctx context.Context, db *sql.DB, change func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, nil)
@@ -45,3 +58,8 @@ func Each(ctx context.Context, db Querier, query string, args []any, row func(*s
 	}
 	return rows.Err()
 }
+
+// Held is the error for a lease that another has.
+type Held struct{ By string }
+
+func (h *Held) Error() string { return "host " + h.By + " is at it" }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/internal/state/outbox"
 )
 
 const (
@@ -32,9 +32,9 @@ func (s *Store) DigestMark(ctx context.Context) (mark DigestMark, err error) {
 
 // SetDigestMark replaces it. The same transaction keeps the digest's notice for the notifiers, whose outboxes are in
 // another database.
-func (s *Store) SetDigestMark(ctx context.Context, mark DigestMark, untold ...ledger.Notice) error {
+func (s *Store) SetDigestMark(ctx context.Context, mark DigestMark, untold ...outbox.Notice) error {
 	return s.write(ctx, "record the digest", func(w *writer) {
-		w.changeUntold(func(earlier []ledger.Notice) []ledger.Notice {
+		w.changeUntold(func(earlier []outbox.Notice) []outbox.Notice {
 			all := append(earlier, untold...)
 			return all[max(0, len(all)-maxUntold):]
 		})
@@ -43,24 +43,24 @@ func (s *Store) SetDigestMark(ctx context.Context, mark DigestMark, untold ...le
 }
 
 // UntoldDigests returns the notices that some notifier may not have yet, oldest first.
-func (s *Store) UntoldDigests(ctx context.Context) (untold []ledger.Notice, err error) {
+func (s *Store) UntoldDigests(ctx context.Context) (untold []outbox.Notice, err error) {
 	err = s.note(ctx, untoldNote, &untold)
 	return untold, wrap("read the digests that are to be sent", err)
 }
 
 // DigestsTold forgets these notices, and keeps any that another process has added since.
-func (s *Store) DigestsTold(ctx context.Context, told []ledger.Notice) error {
+func (s *Store) DigestsTold(ctx context.Context, told []outbox.Notice) error {
 	return s.write(ctx, "record that the notifiers have the digest", func(w *writer) {
-		w.changeUntold(func(untold []ledger.Notice) []ledger.Notice {
-			return slices.DeleteFunc(untold, func(n ledger.Notice) bool {
-				return slices.ContainsFunc(told, func(t ledger.Notice) bool { return t.At.Equal(n.At) })
+		w.changeUntold(func(untold []outbox.Notice) []outbox.Notice {
+			return slices.DeleteFunc(untold, func(n outbox.Notice) bool {
+				return slices.ContainsFunc(told, func(t outbox.Notice) bool { return t.At.Equal(n.At) })
 			})
 		})
 	})
 }
 
-func (w *writer) changeUntold(change func([]ledger.Notice) []ledger.Notice) {
-	var untold []ledger.Notice
+func (w *writer) changeUntold(change func([]outbox.Notice) []outbox.Notice) {
+	var untold []outbox.Notice
 	w.note(untoldNote, &untold)
 	w.putNote(untoldNote, change(untold))
 }

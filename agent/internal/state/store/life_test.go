@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
@@ -35,7 +36,7 @@ func TestAllFollowsAWidening(t *testing.T) {
 	b, ctx, wide := newBooks(t), t.Context(), redact.Const("lost <*>")
 	b.commit(named("x", "/a", "", 1), named("x", "/b", "last", 1), named("y", "/a", "", 50)).records()
 	require.NoError(t, b.ledger.Mute(ctx, []ledger.Mute{{Target: idOf("x")}}))
-	require.NoError(t, b.ledger.SaveAnswer(ctx, ledger.Answer{Finding: idOf("y"), Standing: ledger.Standing{Revision: 1}}))
+	require.NoError(t, answers.In(b.ledger).Save(ctx, answers.Answer{Finding: idOf("y"), Standing: answers.Standing{Revision: 1}}))
 	b.now = b.now.Add(2 * day)
 	b.commit(widens("/a", "x", "wide", wide), widens("/a", "y", "wide", wide))
 	crash := errors.New("killed")
@@ -50,7 +51,7 @@ func TestAllFollowsAWidening(t *testing.T) {
 	merged, _ := ledger.Merge(records[0].SourceTotals)
 	assert.Equal(t, idOf("wide"), merged.ID)
 	assert.Equal(t, wide, merged.Title)
-	answered, err := b.ledger.Standings(ctx)
+	answered, err := answers.In(b.ledger).Standings(ctx)
 	require.NoError(t, err)
 	assert.Equal(t, records[0].Revision, answered[idOf("wide")].Revision)
 	mutes, err := b.ledger.Mutes(ctx, b.now)

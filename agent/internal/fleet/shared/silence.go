@@ -1,4 +1,4 @@
-package ledger
+package shared
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -20,18 +21,18 @@ func silenceOf(host string) string { return finding.ID(finding.FleetSilent, host
 // NoteSilent raises a finding for each host that is late. The caller could reach the database since watching, and no
 // host is blamed for the time before: after an outage, the first to return would otherwise accuse all the others.
 // A reporter does so only for the hosts of its own login.
-func (l *Ledger) NoteSilent(ctx context.Context, now, watching time.Time) error {
+func (cl *Client) NoteSilent(ctx context.Context, now, watching time.Time) error {
 	times := []any{now.UnixMilli(), now.Sub(watching).Milliseconds()}
 	overdue := `presence = 'always' AND silent = 0 AND due_at < $1 AND due_at - seen_at < $2`
-	if !l.Decides() {
+	if !cl.Decides() {
 		overdue += ` AND login = current_user`
 	}
-	hosts, err := column(ctx, l.db, `SELECT host FROM hosts WHERE `+overdue, times...)
+	hosts, err := sqldb.Column(ctx, cl.DB, `SELECT host FROM hosts WHERE `+overdue, times...)
 	for _, host := range hosts {
 		if err != nil {
 			break
 		}
-		err = l.writeBeside(ctx, func(tx sqldb.Executor, lock locker) error {
+		err = cl.DB.WriteBeside(ctx, func(tx sqldb.Executor, lock sqldb.Locker) error {
 			if err := lock(silenceOf(host)); err != nil {
 				return err
 			}
@@ -42,7 +43,7 @@ func (l *Ledger) NoteSilent(ctx context.Context, now, watching time.Time) error 
 			} else if err != nil {
 				return err
 			}
-			return l.beginSilence(ctx, tx, now, host, time.UnixMilli(seenAt).UTC())
+			return cl.beginSilence(ctx, tx, now, host, time.UnixMilli(seenAt).UTC())
 		})
 	}
 	if err != nil {
@@ -51,28 +52,28 @@ func (l *Ledger) NoteSilent(ctx context.Context, now, watching time.Time) error 
 	return nil
 }
 
-func (l *Ledger) beginSilence(ctx context.Context, tx sqldb.Executor, now time.Time, host string, seen time.Time) error {
-	was, err := lifecycleOf(ctx, tx, silenceOf(host))
+func (cl *Client) beginSilence(ctx context.Context, tx sqldb.Executor, now time.Time, host string, seen time.Time) error {
+	was, err := ledger.LifecycleOf(ctx, tx, silenceOf(host))
 	if err != nil {
 		return err
 	}
-	name := l.redactor.Text(host)
-	s := SourceTotal{State: Live, Source: silenceOrigin, Finding: finding.Finding{
-		ID: silenceOf(host), Kind: finding.FleetSilent, Severity: finding.Warning, Count: was.count + 1, FirstSeen: seen, LastSeen: now,
+	name := cl.Redactor.Text(host)
+	s := ledger.SourceTotal{State: ledger.Live, Source: silenceOrigin, Finding: finding.Finding{
+		ID: silenceOf(host), Kind: finding.FleetSilent, Severity: finding.Warning, Count: was.Count() + 1, FirstSeen: seen, LastSeen: now,
 		Title:    redact.Sprintf("Host %s has stopped reporting", name),
-		Evidence: []finding.Evidence{{Time: seen, Text: redact.Sprintf("last report at %s", l.redactor.Text(seen.Format(time.RFC3339)))}},
+		Evidence: []finding.Evidence{{Time: seen, Text: redact.Sprintf("last report at %s", cl.Redactor.Text(seen.Format(time.RFC3339)))}},
 		Remedy: redact.Sprintf("Nothing on it is being watched. Run `snagwatch doctor` there. If it sleeps or is short-lived, set its fleet.presence; "+
 			"if it is gone for good, run `snagwatch fleet forget %s`.", name),
 	}}
 	if err := putCopy(ctx, tx, s.Finding.ID, host, copied{SourceTotal: s, origin: silenceOrigin}); err != nil {
 		return err
 	}
-	return advance(ctx, tx, s.Finding.ID, now)
+	return ledger.Advance(ctx, tx, now, s.Finding.ID)
 }
 
 func endSilence(ctx context.Context, tx sqldb.Executor, now time.Time, host string) error {
 	if _, err := tx.ExecContext(ctx, `UPDATE sightings SET state = 'ended' WHERE finding = $1`, silenceOf(host)); err != nil {
 		return err
 	}
-	return advance(ctx, tx, silenceOf(host), now)
+	return ledger.Advance(ctx, tx, now, silenceOf(host))
 }

@@ -1,10 +1,11 @@
-package ledger
+package shared
 
 import (
 	"context"
 	"errors"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 )
 
 // Exam is how a fleet would receive a host.
@@ -18,9 +19,9 @@ type Exam struct {
 	Displaces bool
 }
 
-// Examine changes nothing. Its errors are those of [postgres.Open].
+// Examine says how a fleet would receive the member, and changes nothing. Its errors are those of [postgres.Open].
 func Examine(ctx context.Context, server postgres.Server, member func(fleetID string) Member) (exam Exam, err error) {
-	db, found, err := postgres.Examine(ctx, server, postgres.Schema{Migrations: migrations, Access: access})
+	db, found, err := postgres.Examine(ctx, server, postgres.Schema{Migrations: ledger.Migrations(), Access: access})
 	if err != nil {
 		return exam, err
 	}
@@ -29,7 +30,8 @@ func Examine(ctx context.Context, server postgres.Server, member func(fleetID st
 		var holder hostRow
 		m := member(db.ID)
 		holder, err = hostOf(ctx, db.DB, m.Host)
-		exam.Taken, exam.Displaces = holder.refuses(m, db.Now()), holder.folder != "" && holder.folder != m.Folder
+		exam.Taken = holder.refuses(m, db.Now())
+		exam.Displaces = holder.folder != "" && holder.folder != m.Folder
 		if err == nil && exam.Taken == nil {
 			exam.Taken = nameIsFree(ctx, db.DB, db, m.Host)
 		}

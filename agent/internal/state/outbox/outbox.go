@@ -1,4 +1,6 @@
-package ledger
+// Package outbox keeps, in a ledger's database, what each notifier has yet to deliver and what it has been given. In a
+// fleet only a worker may write them.
+package outbox
 
 import (
 	"context"
@@ -8,13 +10,20 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// Outbox is all that one notifier has yet to deliver, and how its deliveries have gone.
-type Outbox struct {
+// Store is the outboxes in one ledger.
+type Store struct{ ledger *ledger.Ledger }
+
+// In returns the store in a ledger.
+func In(l *ledger.Ledger) Store { return Store{l} }
+
+// Box is all that one notifier has yet to deliver, and how its deliveries have gone.
+type Box struct {
 	// Started is false until a cycle has run with this notifier.
 	Started bool `json:"started"`
 	// Held holds the notices that are in no message yet. More counts those that it had no room for.
@@ -68,45 +77,45 @@ type Notified struct {
 	At       time.Time
 }
 
-// Outbox returns a notifier's outbox, which is the zero one if it has none yet.
-func (l *Ledger) Outbox(ctx context.Context, notifier string) (Outbox, error) {
-	box, _, err := l.outbox(ctx, l.db, notifier)
+// Get returns a notifier's outbox, which is the zero one if it has none yet.
+func (s Store) Get(ctx context.Context, notifier string) (Box, error) {
+	box, _, err := s.load(ctx, s.ledger.DB, notifier)
 	if err != nil {
 		return box, fmt.Errorf("read the outbox of %s: %w", notifier, err)
 	}
 	return box, nil
 }
 
-func (l *Ledger) outbox(ctx context.Context, db sqldb.Querier, notifier string) (box Outbox, version int64, err error) {
+func (s Store) load(ctx context.Context, db sqldb.Querier, notifier string) (box Box, version int64, err error) {
 	var body []byte
 	err = db.QueryRowContext(ctx, `SELECT version, body FROM outboxes WHERE notifier = $1`, notifier).Scan(&version, &body)
 	if errors.Is(err, sql.ErrNoRows) {
 		return box, 0, nil
 	}
 	if err == nil {
-		err = l.redactor.Unmarshal(body, &box)
+		err = s.ledger.Redactor.Unmarshal(body, &box)
 	}
 	return box, version, err
 }
 
-// ChangeOutbox stores what change makes of a notifier's outbox, in one transaction, and returns it.
-func (l *Ledger) ChangeOutbox(ctx context.Context, notifier string, now time.Time, change func(*Outbox)) (Outbox, error) {
-	return l.changeOutbox(ctx, notifier, now, func(_ sqldb.Executor, box *Outbox) error {
+// Change stores what change makes of a notifier's outbox, in one transaction, and returns it.
+func (s Store) Change(ctx context.Context, notifier string, now time.Time, change func(*Box)) (Box, error) {
+	return s.update(ctx, notifier, now, func(_ sqldb.Executor, box *Box) error {
 		change(box)
 		return nil
 	})
 }
 
-// FillOutbox is like ChangeOutbox, but fill also gets the subjects that were put in it before, and returns those that
+// Fill is like Change, but fill also gets the subjects that were put in it before, and returns those that
 // it has put in now. A finding is named by its present id.
-func (l *Ledger) FillOutbox(ctx context.Context, notifier string, now time.Time, fill func(*Outbox, map[string]Notified) map[string]Notified) (Outbox, error) {
-	return l.changeOutbox(ctx, notifier, now, func(tx sqldb.Executor, box *Outbox) error {
+func (s Store) Fill(ctx context.Context, notifier string, now time.Time, fill func(*Box, map[string]Notified) map[string]Notified) (Box, error) {
+	return s.update(ctx, notifier, now, func(tx sqldb.Executor, box *Box) error {
 		notified, err := notifiedTo(ctx, tx, notifier)
 		if err != nil {
 			return err
 		}
 		for subject, t := range fill(box, notified) {
-			if err := run(ctx, tx, putNotified(notifier, subject, t)); err != nil {
+			if err := sqldb.Run(ctx, tx, putNotified(notifier, subject, t)); err != nil {
 				return err
 			}
 		}
@@ -114,14 +123,14 @@ func (l *Ledger) FillOutbox(ctx context.Context, notifier string, now time.Time,
 	})
 }
 
-// changeOutbox writes nothing if nothing has changed.
-func (l *Ledger) changeOutbox(ctx context.Context, notifier string, now time.Time, change func(sqldb.Executor, *Outbox) error) (box Outbox, err error) {
-	err = l.writeBeside(ctx, func(tx sqldb.Executor, lock locker) error {
+// update writes nothing if nothing has changed.
+func (s Store) update(ctx context.Context, notifier string, now time.Time, change func(sqldb.Executor, *Box) error) (box Box, err error) {
+	err = s.ledger.DB.WriteBeside(ctx, func(tx sqldb.Executor, lock sqldb.Locker) error {
 		if err := lock(notifier); err != nil {
 			return err
 		}
 		var version int64
-		box, version, err = l.outbox(ctx, tx, notifier)
+		box, version, err = s.load(ctx, tx, notifier)
 		if err != nil {
 			return err
 		}
@@ -148,7 +157,7 @@ func (l *Ledger) changeOutbox(ctx context.Context, notifier string, now time.Tim
 		return errors.New("another process changed it meanwhile")
 	})
 	if err != nil {
-		return Outbox{}, fmt.Errorf("change the outbox of %s: %w", notifier, err)
+		return Box{}, fmt.Errorf("change the outbox of %s: %w", notifier, err)
 	}
 	return box, nil
 }
@@ -175,39 +184,38 @@ func notifiedTo(ctx context.Context, tx sqldb.Executor, notifier string) (map[st
 		})
 	for former, present := range moved {
 		if err == nil {
-			err = run(ctx, tx, putNotified(notifier, present, notified[present]),
-				statement{`DELETE FROM told WHERE notifier = $1 AND subject = $2`, []any{notifier, former}})
+			err = sqldb.Run(ctx, tx, putNotified(notifier, present, notified[present]),
+				sqldb.Stmt(`DELETE FROM told WHERE notifier = $1 AND subject = $2`, notifier, former))
 		}
 	}
 	return notified, err
 }
 
-func putNotified(notifier, subject string, t Notified) statement {
-	return statement{
+func putNotified(notifier, subject string, t Notified) sqldb.Statement {
+	return sqldb.Stmt(
 		`INSERT INTO told VALUES ($1, $2, $3, $4, $5) ON CONFLICT (notifier, subject) DO UPDATE SET revision = $3, severity = $4, told_at = $5`,
-		[]any{notifier, subject, t.Revision, int64(t.Severity), t.At.UnixMilli()},
-	}
+		notifier, subject, t.Revision, int64(t.Severity), t.At.UnixMilli())
 }
 
-// PruneOutboxes deletes what has not changed since cutoff and is of no more use: the outboxes of all notifiers but these,
+// Prune deletes what has not changed since cutoff and is of no more use: the outboxes of all notifiers but these,
 // and the record of having notified of something that is gone. It leaves a fleet's alone, where each host knows only its
 // own notifiers.
-func (l *Ledger) PruneOutboxes(ctx context.Context, notifiers []string, cutoff time.Time) error {
-	if l.server != nil {
+func (s Store) Prune(ctx context.Context, notifiers []string, cutoff time.Time) error {
+	if !s.ledger.DB.Role().Exclusive {
 		return nil
 	}
-	outboxes := statement{`DELETE FROM outboxes WHERE changed_at <= $1`, []any{cutoff.UnixMilli()}}
+	outboxes := sqldb.Stmt(`DELETE FROM outboxes WHERE changed_at <= $1`, cutoff.UnixMilli())
 	for _, name := range notifiers {
-		outboxes.args = append(outboxes.args, name)
-		outboxes.query += fmt.Sprintf(` AND notifier <> $%d`, len(outboxes.args))
+		outboxes.Args = append(outboxes.Args, name)
+		outboxes.Query += fmt.Sprintf(` AND notifier <> $%d`, len(outboxes.Args))
 	}
-	return l.apply(ctx, "prune the outboxes", []statement{outboxes, pruneNotified(cutoff)})
+	return sqldb.Apply(ctx, s.ledger.DB, "prune the outboxes", []sqldb.Statement{outboxes, PruneNotified(cutoff)})
 }
 
-func pruneNotified(cutoff time.Time) statement {
-	return statement{`
+// PruneNotified deletes the old records of having notified of something that is gone.
+func PruneNotified(cutoff time.Time) sqldb.Statement {
+	return sqldb.Stmt(`
 		DELETE FROM told WHERE told_at <= $1 AND (notifier NOT IN (SELECT notifier FROM outboxes)
 			OR subject NOT IN (SELECT id FROM findings UNION ALL SELECT alias FROM aliases UNION ALL SELECT id FROM proposals))`,
-		[]any{cutoff.UnixMilli()},
-	}
+		cutoff.UnixMilli())
 }

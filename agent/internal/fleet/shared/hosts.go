@@ -1,4 +1,4 @@
-package ledger
+package shared
 
 import (
 	"context"
@@ -6,18 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 )
-
-// hostName returns the name in a host's key. Short-lived hosts of one name differ after a plus sign.
-func hostName(key string) string {
-	name, _, _ := strings.Cut(key, "+")
-	return word(name)
-}
 
 // Member is what a host says of itself.
 type Member struct {
@@ -26,8 +20,8 @@ type Member struct {
 	// Folder and Machine tell it from another that claims the same key.
 	Folder, Machine   string
 	Presence, Release string
-	// Patience is how long after this report it is late.
-	Patience time.Duration
+	// LateAfter is how long after this report the host counts as late.
+	LateAfter time.Duration
 	// Reads, Unreadable and Lost are as in a [report.Host].
 	Reads            map[string]int
 	Unreadable, Lost int
@@ -52,29 +46,30 @@ func hostOf(ctx context.Context, tx sqldb.Querier, host string) (h hostRow, err 
 //
 // A new state folder takes over its name from an earlier one on the same machine, or on one that is late. The folder
 // that it took it from is refused from then on, as two would delete each other's findings in turn.
-func (l *Ledger) CheckIn(ctx context.Context, now time.Time, m Member) (steady time.Time, err error) {
+func (cl *Client) CheckIn(ctx context.Context, now time.Time, m Member) (steady time.Time, err error) {
 	if m.Former != "" && m.Former != m.Host {
-		err = l.write(ctx, func(tx sqldb.Executor) error { return l.rename(ctx, tx, now, m) })
+		err = cl.DB.Write(ctx, func(tx sqldb.Executor) error { return cl.rename(ctx, tx, now, m) })
 	}
 	if err == nil {
-		err = l.writeBeside(ctx, func(tx sqldb.Executor, lock locker) error {
+		err = cl.DB.WriteBeside(ctx, func(tx sqldb.Executor, lock sqldb.Locker) error {
 			if err := lock(silenceOf(m.Host)); err != nil {
 				return err
 			}
-			steady, err = l.checkIn(ctx, tx, now, m)
+			steady, err = cl.checkIn(ctx, tx, now, m)
 			return err
 		})
 	}
 	if err != nil {
-		return steady, fmt.Errorf("report as host %s: %w", hostName(m.Host), err)
+		return steady, fmt.Errorf("report as host %s: %w", ledger.HostName(m.Host), err)
 	}
 	return steady, nil
 }
 
+// refuses returns why m may not take over this row, or nil.
 func (h hostRow) refuses(m Member, now time.Time) error {
 	if h.folder != "" && h.folder != m.Folder && (m.Former != "" || h.machine != m.Machine && now.UnixMilli() <= h.dueAt) {
 		return postgres.Refuse("another state folder reports under that name: give this one its own with --host, "+
-			"or if the other is gone, run `snagwatch fleet forget %s`", hostName(m.Host))
+			"or if the other is gone, run `snagwatch fleet forget %s`", ledger.HostName(m.Host))
 	}
 	return nil
 }
@@ -84,16 +79,16 @@ func nameIsFree(ctx context.Context, q sqldb.Querier, server *postgres.DB, host 
 	if server.Decider {
 		return nil
 	}
-	others, err := column(ctx, q, `SELECT login FROM hosts WHERE name = $1 AND login NOT IN ('', current_user) LIMIT 1`, hostName(host))
+	others, err := sqldb.Column(ctx, q, `SELECT login FROM hosts WHERE name = $1 AND login NOT IN ('', current_user) LIMIT 1`, ledger.HostName(host))
 	if err != nil || len(others) == 0 {
 		return err
 	}
 	return postgres.Refuse("that name belongs to the login %s: give this host its own with --host, or if it has changed its login, "+
-		"have a decider run `snagwatch fleet assign %s %s`", word(others[0]), hostName(host), server.Login)
+		"have a decider run `snagwatch fleet assign %s %s`", ledger.SafeName(others[0]), ledger.HostName(host), server.Login)
 }
 
-func (l *Ledger) checkIn(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) (time.Time, error) {
-	if err := nameIsFree(ctx, tx, l.server, m.Host); err != nil {
+func (cl *Client) checkIn(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) (time.Time, error) {
+	if err := nameIsFree(ctx, tx, cl.Server, m.Host); err != nil {
 		return time.Time{}, err
 	}
 	reads, err := json.Marshal(m.Reads)
@@ -101,7 +96,7 @@ func (l *Ledger) checkIn(ctx context.Context, tx sqldb.Executor, now time.Time, 
 		return time.Time{}, err
 	}
 	was, err := hostOf(ctx, tx, m.Host)
-	if err = errors.Join(err, was.refuses(m, now)); err != nil {
+	if err := errors.Join(err, was.refuses(m, now)); err != nil {
 		return time.Time{}, err
 	}
 	if now.UnixMilli() > was.dueAt {
@@ -113,8 +108,8 @@ func (l *Ledger) checkIn(ctx context.Context, tx sqldb.Executor, now time.Time, 
 		ON CONFLICT (host) DO UPDATE SET folder = $2, machine = $3, presence = $4,
 			release = $5, seen_at = $6, due_at = $7, steady_since = $8, unreadable = $9, name = $10, reads = $11, lost = $12,
 			login = current_user, silent = 0`,
-		m.Host, m.Folder, m.Machine, m.Presence, m.Release, now.UnixMilli(), now.Add(m.Patience).UnixMilli(), was.steadySince, m.Unreadable,
-		hostName(m.Host), string(reads), m.Lost)
+		m.Host, m.Folder, m.Machine, m.Presence, m.Release, now.UnixMilli(), now.Add(m.LateAfter).UnixMilli(), was.steadySince, m.Unreadable,
+		ledger.HostName(m.Host), string(reads), m.Lost)
 	if err == nil && was.silent != 0 {
 		err = endSilence(ctx, tx, now, m.Host)
 	}
@@ -122,57 +117,57 @@ func (l *Ledger) checkIn(ctx context.Context, tx sqldb.Executor, now time.Time, 
 }
 
 // rename moves a host's source totals as they are, so that no finding changes its status.
-func (l *Ledger) rename(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) error {
+func (cl *Client) rename(ctx context.Context, tx sqldb.Executor, now time.Time, m Member) error {
 	former, err := hostOf(ctx, tx, m.Former)
 	if err != nil || former.folder != m.Folder {
 		return err
 	}
 	holder, err := hostOf(ctx, tx, m.Host)
-	if err = errors.Join(err, holder.refuses(m, now)); err != nil {
+	if err := errors.Join(err, holder.refuses(m, now)); err != nil {
 		return err
 	}
-	if err := errors.Join(nameIsFree(ctx, tx, l.server, m.Former), nameIsFree(ctx, tx, l.server, m.Host)); err != nil {
+	if err := errors.Join(nameIsFree(ctx, tx, cl.Server, m.Former), nameIsFree(ctx, tx, cl.Server, m.Host)); err != nil {
 		return err
 	}
 	if err := forget(ctx, tx, now, m.Host); err != nil {
 		return err
 	}
 	// A reporter writes source totals only from and to hosts that are its own.
-	if _, err := l.checkIn(ctx, tx, now, m); err != nil {
+	if _, err := cl.checkIn(ctx, tx, now, m); err != nil {
 		return err
 	}
 	if err := claim(ctx, tx, m.Former); err != nil {
 		return err
 	}
-	moved, err := column(ctx, tx, `
+	moved, err := sqldb.Column(ctx, tx, `
 		UPDATE sightings SET host = $2, source = $2 || substr(source, length(host) + 1)
 		WHERE host = $1 AND host <> '' AND origin <> '`+silenceOrigin+`' RETURNING finding`, m.Former, m.Host)
 	if err != nil {
 		return err
 	}
-	return errors.Join(advanceAll(ctx, tx, moved, now), forget(ctx, tx, now, m.Former))
+	return errors.Join(ledger.Advance(ctx, tx, now, moved...), forget(ctx, tx, now, m.Former))
 }
 
 // claim makes a host this login's, if it has been nobody's since the tables were upgraded.
 func claim(ctx context.Context, tx sqldb.Executor, host string) error {
-	return run(ctx, tx, statement{`UPDATE hosts SET login = current_user WHERE host = $1 AND login = ''`, []any{host}})
+	return sqldb.Run(ctx, tx, sqldb.Stmt(`UPDATE hosts SET login = current_user WHERE host = $1 AND login = ''`, host))
 }
 
 // Assign hands the hosts of this name to a login, with all that they reported, and returns how many there were.
-func (l *Ledger) Assign(ctx context.Context, name, login string) (assigned int, err error) {
-	if err := l.mayDecide(); err != nil || name == "" {
+func (cl *Client) Assign(ctx context.Context, name, login string) (assigned int, err error) {
+	if err := cl.DB.Role().NoDecisions; err != nil || name == "" {
 		return 0, err
 	}
-	err = l.write(ctx, func(tx sqldb.Executor) error {
-		known, err := column(ctx, tx, `SELECT rolname FROM pg_roles WHERE rolname = $1 AND rolcanlogin`, login)
+	err = cl.DB.Write(ctx, func(tx sqldb.Executor) error {
+		known, err := sqldb.Column(ctx, tx, `SELECT rolname FROM pg_roles WHERE rolname = $1 AND rolcanlogin`, login)
 		if err != nil {
 			return err
 		}
 		if len(known) == 0 {
 			return fmt.Errorf("the server has no login %q; `snagwatch fleet login` prints the SQL that makes one", login)
 		}
-		chosen, args := ofName(name, login)
-		keys, err := column(ctx, tx, `UPDATE hosts SET login = $1 WHERE `+chosen+` RETURNING host`, args...)
+		chosen, args := ledger.HostCondition(name, login)
+		keys, err := sqldb.Column(ctx, tx, `UPDATE hosts SET login = $1 WHERE `+chosen+` RETURNING host`, args...)
 		assigned = len(keys)
 		return err
 	})
@@ -183,13 +178,13 @@ func (l *Ledger) Assign(ctx context.Context, name, login string) (assigned int, 
 }
 
 // Forget deletes the hosts of this name with all that they reported, and returns how many there were.
-func (l *Ledger) Forget(ctx context.Context, now time.Time, name string) (forgotten int, err error) {
-	if err := l.mayDecide(); err != nil || name == "" {
+func (cl *Client) Forget(ctx context.Context, now time.Time, name string) (forgotten int, err error) {
+	if err := cl.DB.Role().NoDecisions; err != nil || name == "" {
 		return 0, err
 	}
-	err = l.write(ctx, func(tx sqldb.Executor) error {
-		chosen, args := ofName(name)
-		keys, err := column(ctx, tx, `SELECT host FROM hosts WHERE `+chosen, args...)
+	err = cl.DB.Write(ctx, func(tx sqldb.Executor) error {
+		chosen, args := ledger.HostCondition(name)
+		keys, err := sqldb.Column(ctx, tx, `SELECT host FROM hosts WHERE `+chosen, args...)
 		for _, key := range keys {
 			if err == nil {
 				err = forget(ctx, tx, now, key)
@@ -205,43 +200,32 @@ func (l *Ledger) Forget(ctx context.Context, now time.Time, name string) (forgot
 }
 
 // Withdraw is like Forget for the one host with this key, if the state folder still has it.
-func (l *Ledger) Withdraw(ctx context.Context, now time.Time, host, folder string) error {
-	err := l.write(ctx, func(tx sqldb.Executor) error {
+func (cl *Client) Withdraw(ctx context.Context, now time.Time, host, folder string) error {
+	err := cl.DB.Write(ctx, func(tx sqldb.Executor) error {
 		if h, err := hostOf(ctx, tx, host); err != nil || h.folder != folder {
 			return err
 		}
-		if err := nameIsFree(ctx, tx, l.server, host); err != nil {
+		if err := nameIsFree(ctx, tx, cl.Server, host); err != nil {
 			return err
 		}
 		return forget(ctx, tx, now, host)
 	})
 	if err != nil {
-		return fmt.Errorf("take host %s out of the fleet: %w", hostName(host), err)
+		return fmt.Errorf("take host %s out of the fleet: %w", ledger.HostName(host), err)
 	}
 	return nil
-}
-
-// ofName returns a condition that is true of the hosts of this name, or with none of all, and args with what it takes.
-func ofName(name string, args ...any) (string, []any) {
-	if name == "" {
-		return "true", args
-	}
-	if hostName(name) != name { // no host has it, and it may not be text that a server takes
-		return "false", args
-	}
-	return fmt.Sprintf(`host IN (SELECT host FROM hosts WHERE name = $%d)`, len(args)+1), append(args, name)
 }
 
 func forget(ctx context.Context, tx sqldb.Executor, now time.Time, host string) error {
 	if err := claim(ctx, tx, host); err != nil {
 		return err
 	}
-	ids, err := column(ctx, tx, `DELETE FROM sightings WHERE host = $1 AND host <> '' RETURNING finding`, host)
+	ids, err := sqldb.Column(ctx, tx, `DELETE FROM sightings WHERE host = $1 AND host <> '' RETURNING finding`, host)
 	if err == nil {
-		err = advanceAll(ctx, tx, ids, now)
+		err = ledger.Advance(ctx, tx, now, ids...)
 	}
 	if err != nil {
 		return err
 	}
-	return run(ctx, tx, statement{`DELETE FROM sessions WHERE host = $1`, []any{host}}, statement{`DELETE FROM hosts WHERE host = $1`, []any{host}})
+	return sqldb.Run(ctx, tx, sqldb.Stmt(`DELETE FROM sessions WHERE host = $1`, host), sqldb.Stmt(`DELETE FROM hosts WHERE host = $1`, host))
 }

@@ -1,4 +1,4 @@
-package ledger
+package shared
 
 import (
 	"cmp"
@@ -10,51 +10,48 @@ import (
 	"slices"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
-	"github.com/snagwatch/snagwatch/agent/report"
 )
 
-// sharePage is how many findings one transaction takes. It is small, since a far host holds their locks for several
+// FindingsPerWrite is how many findings one transaction takes. It is small, since a far host holds their locks for several
 // round trips each.
-const sharePage = 25
-
-// clockSlack is the least difference between two clocks that is not put down to a slow answer.
-const clockSlack = 5 * time.Second
+const FindingsPerWrite = 25
 
 // Share makes this ledger's copy of a host's source totals equal to its offer, and returns how many findings that changed.
 //
 // It keeps no queue. It compares digests and sends the difference, so joining, catching up, a source that became
 // private, rows that somebody changed, and a database or state folder restored from a backup are all the same case.
-func (l *Ledger) Share(ctx context.Context, now time.Time, offer Offer) (changed int, err error) {
-	changed, err = l.share(ctx, now, offer)
+func (cl *Client) Share(ctx context.Context, now time.Time, offer Offer) (int, error) {
+	changed, err := cl.share(ctx, now, offer)
 	if err != nil {
 		return changed, fmt.Errorf("share findings: %w", err)
 	}
 	return changed, nil
 }
 
-func (l *Ledger) share(ctx context.Context, now time.Time, offer Offer) (int, error) {
+func (cl *Client) share(ctx context.Context, now time.Time, offer Offer) (int, error) {
 	have, err := offer.digests(ctx)
 	if err != nil {
 		return 0, err
 	}
 	var done int
-	err = l.send(ctx, mirror{table: sharedTotals, host: offer.Host, have: have}, func(stale []string) error {
+	err = cl.send(ctx, mirror{table: sharedTotals, host: offer.Host, have: have}, func(stale []string) error {
 		groups, err := offer.byFinding(ctx, stale)
 		if err != nil {
 			return err
 		}
-		pages, err := l.pages(ctx, slices.Sorted(maps.Keys(groups)))
+		pages, err := cl.pages(ctx, slices.Sorted(maps.Keys(groups)))
 		if err != nil {
 			return err
 		}
 		for _, ids := range pages {
 			page, err := offer.read(ctx, ids, groups)
 			if err == nil {
-				err = l.shareAliases(ctx, now, page)
+				err = cl.shareAliases(ctx, now, page)
 			}
 			if err == nil {
-				err = l.sharePage(ctx, now, offer, page)
+				err = cl.writePage(ctx, now, offer, page)
 			}
 			if err != nil {
 				return err
@@ -68,14 +65,14 @@ func (l *Ledger) share(ctx context.Context, now time.Time, offer Offer) (int, er
 
 // pages keeps together the ids that are one finding in the fleet, so that counts which move between them, as when a state
 // folder is restored from before they were joined, are never there twice or not at all.
-func (l *Ledger) pages(ctx context.Context, ids []string) (pages [][]string, err error) {
-	aliases, err := l.follow(ctx, l.db, ids)
+func (cl *Client) pages(ctx context.Context, ids []string) (pages [][]string, err error) {
+	aliases, err := cl.follow(ctx, cl.DB, ids)
 	parts := map[string][]string{}
 	for _, id := range ids {
 		whole := cmp.Or(aliases[id], id)
 		parts[whole] = append(parts[whole], id)
 	}
-	for wholes := range slices.Chunk(slices.Sorted(maps.Keys(parts)), sharePage) {
+	for wholes := range slices.Chunk(slices.Sorted(maps.Keys(parts)), FindingsPerWrite) {
 		var page []string
 		for _, whole := range wholes {
 			page = append(page, parts[whole]...)
@@ -85,7 +82,8 @@ func (l *Ledger) pages(ctx context.Context, ids []string) (pages [][]string, err
 	return pages, err
 }
 
-func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page []offered) error {
+// writePage stores one page of a host's findings in one transaction.
+func (cl *Client) writePage(ctx context.Context, now time.Time, offer Offer, page []offered) error {
 	var ids, origins []string
 	for _, o := range page {
 		ids = append(ids, o.id)
@@ -93,25 +91,25 @@ func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page
 			origins = append(origins, c.origin)
 		}
 	}
-	return l.writeBeside(ctx, func(tx sqldb.Executor, lock locker) error {
-		aliases, err := l.follow(ctx, tx, ids)
+	return cl.DB.WriteBeside(ctx, func(tx sqldb.Executor, lock sqldb.Locker) error {
+		aliases, err := cl.follow(ctx, tx, ids)
 		if err != nil {
 			return err
 		}
 		// A row stays with the finding that it has been moved to, even once that alias is forgotten.
 		const rows = ` FROM sightings WHERE host = $1 AND host <> '' AND `
-		placed, err := pairs(ctx, tx, `SELECT origin, finding`+rows+wellPlaced+` AND origin IN `, origins, offer.Host)
+		placed, err := sqldb.Pairs(ctx, tx, `SELECT origin, finding`+rows+wellPlaced+` AND origin IN `, origins, offer.Host)
 		if err != nil {
 			return err
 		}
-		strays, err := pairs(ctx, tx, `SELECT origin, finding`+rows+`NOT `+wellPlaced+` AND origin IN `, origins, offer.Host)
+		strays, err := sqldb.Pairs(ctx, tx, `SELECT origin, finding`+rows+`NOT `+wellPlaced+` AND origin IN `, origins, offer.Host)
 		if err != nil {
 			return err
 		}
 		touched := slices.AppendSeq(slices.Collect(maps.Values(placed)), maps.Values(strays))
 		places := map[string]string{}
 		for _, o := range page {
-			places[o.id], err = l.placeOf(ctx, tx, now, o, aliases)
+			places[o.id], err = cl.placeOf(ctx, tx, now, o, aliases)
 			if err != nil {
 				return err
 			}
@@ -124,60 +122,42 @@ func (l *Ledger) sharePage(ctx context.Context, now time.Time, offer Offer, page
 			return err
 		}
 		for origin, id := range strays {
-			if err := errors.Join(putCopy(ctx, tx, id, offer.Host, copied{origin: origin}), advance(ctx, tx, id, now)); err != nil {
+			if err := errors.Join(putCopy(ctx, tx, id, offer.Host, copied{origin: origin}), ledger.Advance(ctx, tx, now, id)); err != nil {
 				return err
 			}
 		}
-		return l.putPage(ctx, tx, now, offer, page, placed, places)
+		return cl.putPage(ctx, tx, now, offer, page, placed, places)
 	})
 }
 
 // putPage writes a page's rows, and advances their findings. A row goes to the finding that placed gives for its origin,
 // or else to the one that places gives for the host's id.
-func (l *Ledger) putPage(ctx context.Context, tx sqldb.Executor, now time.Time, offer Offer, page []offered, placed, places map[string]string) error {
-	atHost, changed := map[string]lifecycle{}, map[string][]SourceTotal{} // by the fleet's id
+func (cl *Client) putPage(ctx context.Context, tx sqldb.Executor, now time.Time, offer Offer, page []offered, placed, places map[string]string) error {
+	atHost, changed := map[string]ledger.Lifecycle{}, map[string][]ledger.SourceTotal{} // by the fleet's id
 	for _, o := range page {
 		bearsOn := map[string]bool{}
 		for _, c := range o.copies {
 			id := cmp.Or(placed[c.origin], places[o.id])
-			bearsOn[id], changed[id] = true, append(changed[id], c.SourceTotal)
+			bearsOn[id] = true
+			changed[id] = append(changed[id], c.SourceTotal)
 			if err := putCopy(ctx, tx, id, offer.Host, c); err != nil {
 				return err
 			}
 		}
 		for id := range bearsOn {
-			atHost[id] = atHost[id].join(o.lifecycle)
+			atHost[id] = atHost[id].Join(o.own)
 		}
 	}
 	for id, own := range atHost {
-		sent := change{sourceTotals: changed[id], login: l.aliasLogin()}
-		if err := advanceFrom(ctx, tx, id, now, sent, withHostHistory(own, sent.login, offer.Joining, now, l.server.Ahead())); err != nil {
+		sent := ledger.HostChange{Totals: changed[id], Own: own, Login: cl.aliasLogin(), Joining: offer.Joining, Ahead: cl.Server.Ahead()}
+		if err := ledger.AdvanceFromHost(ctx, tx, id, now, sent); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// withHostHistory returns what adjusts the fleet's lifecycle of a finding, so that what a host has long known is no news.
-// own is the lifecycle on that host. A finding that a joining host brings keeps its status. One that is resolved on the
-// host, or that the host last recorded before a person resolved it in the fleet, neither reopens nor escalates. ahead is
-// how far the fleet's clock is ahead of the host's.
-func withHostHistory(own lifecycle, login string, joining bool, now time.Time, ahead time.Duration) func(lifecycle, totals) lifecycle {
-	over, recordedAt := own.status == report.Resolved, own.recordedAt+ahead.Truncate(clockSlack).Milliseconds()
-	return func(l lifecycle, t totals) lifecycle {
-		switch {
-		case l.status == "" && (over || joining):
-			return own
-		case over, l.status == report.Resolved && l.resolution != "" && recordedAt < l.changedAt:
-			return l.including(t, now)
-		case l.status != "" && login != "":
-			l.members = l.knownMembers().withLongKnown(decodeMembers(own.members), login).encode()
-		}
-		return l
-	}
-}
-
-// putCopy withdraws a source total whose count is 0.
+// putCopy stores a host's source total under the finding id, or deletes it if its count is 0.
 func putCopy(ctx context.Context, tx sqldb.Executor, id, host string, c copied) error {
 	if c.Finding.Count == 0 {
 		_, err := tx.ExecContext(ctx, `DELETE FROM sightings WHERE host = $1 AND host <> '' AND origin = $2`, host, c.origin)

@@ -1,4 +1,4 @@
-package ledger
+package shared
 
 import (
 	"context"
@@ -13,22 +13,23 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 )
 
-var errNoHost = errors.New("the fleet has forgotten this host, which joins again in its next cycle")
+// ErrForgotten is the error for a host that was forgotten while it reported.
+var ErrForgotten = errors.New("the fleet has forgotten this host, which joins again in its next cycle")
 
 // sharedTable is a table of which each host has a share, with a row for each origin.
 type sharedTable struct {
 	name string
 	// digest is SQL for the digest that a row was sent with. It gives another if the row has been changed since.
 	digest string
-	// beside is SQL for the value in the host's row that is sent with these.
-	beside string
+	// extra is SQL for the value in the host's row that is sent with these.
+	extra string
 }
 
 var (
-	sharedTotals = sharedTable{name: "sightings", beside: "0", digest: `
+	sharedTotals = sharedTable{name: "sightings", extra: "0", digest: `
 		CASE WHEN ` + wellPlaced + ` AND (state = 'copied' OR (SELECT true FROM findings WHERE id = finding))
 		THEN ` + sealed("digest", "state, severity, total, unread, body") + ` ELSE 0 END`}
-	sharedSessions = sharedTable{name: "sessions", beside: "sessions_left_out", digest: sealed("digest", "last_active, body")}
+	sharedSessions = sharedTable{name: "sessions", extra: "sessions_left_out", digest: sealed("digest", "last_active, body")}
 )
 
 // wellPlaced is true of a source total that is filed as its origin, FINDING:SOURCE, says. Its source column is HOST/SOURCE,
@@ -46,9 +47,9 @@ func sealed(digest, values string) string {
 type mirror struct {
 	table sharedTable
 	host  string
-	// have holds their digests by origin, and beside is as in the table.
-	have   map[string]int64
-	beside int64
+	// have holds their digests by origin, and extra is as in the table.
+	have  map[string]int64
+	extra int64
 }
 
 // digestOf is never negative, so that Go and SQL agree on a sum modulo 2^63.
@@ -62,23 +63,23 @@ func digestOf(parts ...[]byte) int64 {
 
 // send calls write with the origins at which the fleet's rows differ from m. Each of its transactions must [lockHost].
 // If the sums of the digests agree, it costs one query.
-func (l *Ledger) send(ctx context.Context, m mirror, write func(stale []string) error) error {
-	sum, stored := m.beside, int64(0)
+func (cl *Client) send(ctx context.Context, m mirror, write func(stale []string) error) error {
+	sum, stored := m.extra, int64(0)
 	for _, digest := range m.have {
 		sum += digest + 1 // so that a row whose digest is 0 counts
 	}
 	rows := ` FROM ` + m.table.name + ` WHERE host = $1 AND host <> '' AND origin <> '` + silenceOrigin + `'`
-	err := l.db.QueryRowContext(ctx, `
-		SELECT (`+m.table.beside+` + (SELECT coalesce(sum(`+m.table.digest+`), 0) + count(*)`+rows+`)) % 9223372036854775808
+	err := cl.DB.QueryRowContext(ctx, `
+		SELECT (`+m.table.extra+` + (SELECT coalesce(sum(`+m.table.digest+`), 0) + count(*)`+rows+`)) % 9223372036854775808
 		FROM hosts WHERE host = $1`, m.host).Scan(&stored)
 	if errors.Is(err, sql.ErrNoRows) {
-		return errNoHost
+		return ErrForgotten
 	} else if err != nil || stored == sum&math.MaxInt64 {
 		return err
 	}
 	missing := maps.Clone(m.have)
 	var stale []string
-	err = sqldb.Each(ctx, l.db, `SELECT origin, `+m.table.digest+rows, []any{m.host}, func(row *sql.Rows) error {
+	err = sqldb.Each(ctx, cl.DB, `SELECT origin, `+m.table.digest+rows, []any{m.host}, func(row *sql.Rows) error {
 		var origin string
 		var digest int64
 		err := row.Scan(&origin, &digest)
@@ -97,9 +98,9 @@ func (l *Ledger) send(ctx context.Context, m mirror, write func(stale []string) 
 // lockHost holds a host's row while its share changes. It fails for a host that has been forgotten, whose rows nothing
 // would ever delete.
 func lockHost(ctx context.Context, tx sqldb.Executor, host string) error {
-	found, err := column(ctx, tx, `SELECT host FROM hosts WHERE host = $1 FOR UPDATE`, host)
+	found, err := sqldb.Column(ctx, tx, `SELECT host FROM hosts WHERE host = $1 FOR UPDATE`, host)
 	if err == nil && len(found) == 0 {
-		return errNoHost
+		return ErrForgotten
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-package ledger
+package shared
 
 import (
 	"context"
@@ -6,26 +6,28 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 )
 
 // What a joining host brings never replaces what the fleet has, so bringing it twice changes nothing.
 
 // BringWork adds a host's answers and proposals. That takes a worker.
-func (l *Ledger) BringWork(ctx context.Context, offer Offer) error {
-	if err := l.bringAnswers(ctx, offer); err != nil {
+func (cl *Client) BringWork(ctx context.Context, offer Offer) error {
+	if err := cl.bringAnswers(ctx, offer); err != nil {
 		return err
 	}
-	return l.bringProposals(ctx, offer.Own)
+	return cl.bringProposals(ctx, offer.Own)
 }
 
 // bringProposals adds them with their audit logs, and the host's record of the branch.
-func (l *Ledger) bringProposals(ctx context.Context, own *Ledger) error {
+func (cl *Client) bringProposals(ctx context.Context, own *ledger.Ledger) error {
 	proposals, err := own.Proposals(ctx)
 	if err != nil || len(proposals) == 0 {
 		return err
 	}
-	status, err := column(ctx, own.db, `SELECT body FROM fix_status`)
+	status, err := sqldb.Column(ctx, own.DB, `SELECT body FROM fix_status`)
 	if err != nil {
 		return err
 	}
@@ -34,15 +36,15 @@ func (l *Ledger) bringProposals(ctx context.Context, own *Ledger) error {
 		if err != nil {
 			return err
 		}
-		err = l.write(ctx, func(tx sqldb.Executor) error {
-			known, err := column(ctx, tx, `SELECT id FROM proposals WHERE id = $1`, p.ID)
+		err = cl.DB.Write(ctx, func(tx sqldb.Executor) error {
+			known, err := sqldb.Column(ctx, tx, `SELECT id FROM proposals WHERE id = $1`, p.ID)
 			for i := 0; err == nil && len(known) == 0 && i < len(log); i++ {
-				err = putProposal(ctx, tx, p, log[i], i+1)
+				err = ledger.PutProposal(ctx, tx, p, log[i], i+1)
 			}
 			if err != nil || len(status) == 0 {
 				return err
 			}
-			return run(ctx, tx, statement{`INSERT INTO fix_status VALUES (1, $1) ON CONFLICT (id) DO NOTHING`, []any{status[0]}})
+			return sqldb.Run(ctx, tx, sqldb.Stmt(`INSERT INTO fix_status VALUES (1, $1) ON CONFLICT (id) DO NOTHING`, status[0]))
 		})
 		if err != nil {
 			return fmt.Errorf("bring proposal %.12s to the fleet: %w", p.ID, err)
@@ -53,8 +55,8 @@ func (l *Ledger) bringProposals(ctx context.Context, own *Ledger) error {
 
 // bringAnswers adds a host's up-to-date answers, so that joining costs no model call. It leaves out the findings with
 // a withheld source total, which the answer may quote.
-func (l *Ledger) bringAnswers(ctx context.Context, offer Offer) error {
-	analyses, err := offer.Own.Analyses(ctx)
+func (cl *Client) bringAnswers(ctx context.Context, offer Offer) error {
+	analyses, err := answers.In(offer.Own).Analyses(ctx)
 	if err != nil || len(analyses) == 0 {
 		return err
 	}
@@ -65,8 +67,8 @@ func (l *Ledger) bringAnswers(ctx context.Context, offer Offer) error {
 	if err != nil {
 		return err
 	}
-	var statements []statement
-	err = sqldb.Each(ctx, offer.Own.db, `
+	var statements []sqldb.Statement
+	err = sqldb.Each(ctx, offer.Own.DB, `
 		SELECT a.finding_id, a.severity, a.asked_at FROM answers a JOIN findings f ON f.id = a.finding_id AND f.revision = a.revision`, nil,
 		func(row *sql.Rows) error {
 			var id string
@@ -75,14 +77,14 @@ func (l *Ledger) bringAnswers(ctx context.Context, offer Offer) error {
 				return err
 			}
 			body, err := json.Marshal(analyses[id])
-			statements = append(statements, statement{`
+			statements = append(statements, sqldb.Stmt(`
 				INSERT INTO answers (finding_id, revision, severity, asked_at, analysis)
-				SELECT id, revision, $2, $3, $4 FROM findings WHERE id = ` + followed + ` ON CONFLICT (finding_id) DO NOTHING`,
-				[]any{id, severity, askedAt, string(body)}})
+				SELECT id, revision, $2, $3, $4 FROM findings WHERE id = `+ledger.PresentID+` ON CONFLICT (finding_id) DO NOTHING`,
+				id, severity, askedAt, string(body)))
 			return err
 		})
 	if err != nil {
 		return err
 	}
-	return l.apply(ctx, "bring the model's answers to the fleet", statements)
+	return sqldb.Apply(ctx, cl.DB, "bring the model's answers to the fleet", statements)
 }

@@ -1,11 +1,13 @@
-package ledger
+package shared
 
 import (
 	"fmt"
 	"strconv"
+
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 )
 
-// These are parts of [guardFindings]. They keep a reporter from using a finding's [Members] to hide another login's news.
+// These are parts of [guardFindings]. They keep a reporter from using a finding's [ledger.Members] to hide another login's news.
 
 // membersIn returns the SQL for a table of the members in a column. It fails for JSON of another shape.
 func membersIn(column, alias string) string {
@@ -44,4 +46,4 @@ var guardMembers = `
 		END IF;
 	END IF;`
 
-var historyMillis = strconv.FormatInt(HistoryAfter.Milliseconds(), 10)
+var historyMillis = strconv.FormatInt(ledger.HistoryAfter.Milliseconds(), 10)

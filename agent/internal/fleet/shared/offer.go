@@ -1,4 +1,4 @@
-package ledger
+package shared
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -14,38 +15,38 @@ import (
 // Offer is what a host shares of its own ledger.
 type Offer struct {
 	Host string
-	Own  *Ledger
+	Own  *ledger.Ledger
 	// Withheld, unless it is nil, picks the source totals that must not leave the host.
-	Withheld func(SourceTotal) bool
+	Withheld func(ledger.SourceTotal) bool
 	// Unread holds the sources whose silence proves nothing.
-	Unread map[SourceID]bool
+	Unread map[ledger.SourceID]bool
 	// Path names a source, for the selectors of other hosts.
-	Path func(SourceID) redact.Text
+	Path func(ledger.SourceID) redact.Text
 	// Joining is set until the host has once shared all that it has with this fleet.
 	Joining bool
 }
 
 // offered is the changed part of one finding in a host's own ledger.
 type offered struct {
-	id        string
-	lifecycle lifecycle
-	aliases   []string
-	copies    []copied
+	id      string
+	own     ledger.Lifecycle
+	aliases []string
+	copies  []copied
 }
 
 // copied is a source total on its way to the fleet.
 type copied struct {
-	SourceTotal
+	ledger.SourceTotal
 	origin         string
 	digest, unread int64
 }
 
 // each yields the own source totals that may leave. Unless decode is set, it may leave their SourceTotal empty.
 func (o Offer) each(ctx context.Context, where string, args []any, decode bool, yield func(copied)) error {
-	return sqldb.Each(ctx, o.Own.db, `SELECT finding, source, body FROM sightings WHERE host = ''`+where, args, func(row *sql.Rows) error {
+	return sqldb.Each(ctx, o.Own.DB, `SELECT finding, source, body FROM sightings WHERE host = ''`+where, args, func(row *sql.Rows) error {
 		var (
 			id     string
-			source SourceID
+			source ledger.SourceID
 			body   sql.RawBytes
 			c      copied
 		)
@@ -57,7 +58,7 @@ func (o Offer) each(ctx context.Context, where string, args []any, decode bool, 
 		}
 		c.origin, c.digest = id+":"+string(source), digestOf(body, []byte{byte(c.unread)})
 		if decode || o.Withheld != nil {
-			if err := o.Own.redactor.Unmarshal(body, &c.SourceTotal); err != nil {
+			if err := o.Own.Redactor.Unmarshal(body, &c.SourceTotal); err != nil {
 				return fmt.Errorf("finding %s: %w", id, err)
 			}
 		}
@@ -80,7 +81,7 @@ func (o Offer) byFinding(ctx context.Context, origins []string) (map[string][]st
 	for i, origin := range origins {
 		ids[i], _, _ = strings.Cut(origin, ":")
 	}
-	aliases, err := o.Own.follow(ctx, o.Own.db, ids)
+	aliases, err := ledger.FollowAliases(ctx, o.Own.DB, "", ids)
 	groups := map[string][]string{}
 	for i, id := range ids {
 		id = cmp.Or(aliases[id], id)
@@ -105,11 +106,11 @@ func (o Offer) read(ctx context.Context, ids []string, origins map[string][]stri
 			next.copies = append(next.copies, c)
 		}
 		if len(found) > 0 {
-			next.lifecycle, err = lifecycleOf(ctx, o.Own.db, id)
+			next.own, err = ledger.LifecycleOf(ctx, o.Own.DB, id)
 			if err != nil {
 				return nil, err
 			}
-			next.aliases, err = column(ctx, o.Own.db, `SELECT alias FROM aliases WHERE finding = $1 ORDER BY made_at, alias`, id)
+			next.aliases, err = sqldb.Column(ctx, o.Own.DB, `SELECT alias FROM aliases WHERE finding = $1 ORDER BY made_at, alias`, id)
 			if err != nil {
 				return nil, err
 			}

@@ -1,13 +1,14 @@
-package ledger
+package shared
 
 import (
 	"fmt"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 )
 
 // A host belongs to the login that it reports with. A reporter writes the rows of its login's hosts, and what belongs to
-// a finding that no other login shows. A finding that other logins show too it may only move on as its source totals demand.
+// a finding that no other login shows. It may change a finding that others show too only as the source totals require.
 
 var (
 	anyWrite       = []string{"INSERT", "UPDATE", "DELETE"}
@@ -112,7 +113,7 @@ var guardFindings = trigger("findings", "INSERT OR UPDATE", `
 		NEW.marked_at := greatest(NEW.marked_at, OLD.marked_at);
 		NEW.recorded_at := greatest(NEW.recorded_at, OLD.recorded_at);
 		NEW.revision := least(greatest(NEW.revision, OLD.revision), OLD.revision + 1);
-		NEW.kind := '`+string(unknownKind)+`';
+		NEW.kind := '`+string(ledger.UnknownKind)+`';
 		NEW.seen_in := '';
 		`+guardMembers+`
 		RETURN NEW;
@@ -134,15 +135,4 @@ func trigger(table, commands, body string) string {
 		CREATE FUNCTION snagwatch_guard_%[1]s() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $body$ %[3]s $body$;
 		CREATE TRIGGER snagwatch_guard BEFORE %[2]s ON %[1]s FOR EACH ROW WHEN (NOT %[4]s) EXECUTE FUNCTION snagwatch_guard_%[1]s();`,
 		table, commands, body, postgres.Decides)
-}
-
-// Decides reports whether decisions may be recorded here. It is false only for a reporter's login to a fleet.
-func (l *Ledger) Decides() bool { return l.server == nil || l.server.Decider }
-
-// mayDecide says why not, where the server would pass over the rows in silence.
-func (l *Ledger) mayDecide() error {
-	if l.Decides() {
-		return nil
-	}
-	return &postgres.Refusal{Err: postgres.ErrNoDecider}
 }

@@ -1,4 +1,4 @@
-package ledger
+package answers
 
 import (
 	"context"
@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// maxExchanges is how many of a finding's exchanges are kept. The newest stay.
-	maxExchanges = 6
+	// MaxExchanges is how many of a finding's exchanges are kept. The newest stay.
+	MaxExchanges = 6
 	// maxReplyBytes bounds what is kept of one reply. A prompt is bounded by model.prompt_tokens, and is kept whole.
 	maxReplyBytes = 16 << 10
 )
@@ -33,9 +33,9 @@ type Exchange struct {
 }
 
 // Exchanges returns the last exchanges about a finding, oldest first, with those from before its template widened.
-func (l *Ledger) Exchanges(ctx context.Context, id string) ([]Exchange, error) {
+func (s Store) Exchanges(ctx context.Context, id string) ([]Exchange, error) {
 	all := []Exchange{}
-	err := sqldb.Each(ctx, l.db, `
+	err := sqldb.Each(ctx, s.ledger.DB, `
 		SELECT exchanges FROM model_exchanges WHERE finding_id = $1 OR finding_id IN (SELECT alias FROM aliases WHERE finding = $1)
 		ORDER BY finding_id`, []any{id}, func(row *sql.Rows) error {
 		var (
@@ -44,7 +44,7 @@ func (l *Ledger) Exchanges(ctx context.Context, id string) ([]Exchange, error) {
 		)
 		err := row.Scan(&stored)
 		if err == nil {
-			err = l.redactor.Unmarshal([]byte(stored), &some)
+			err = s.ledger.Redactor.Unmarshal([]byte(stored), &some)
 		}
 		all = append(all, some...)
 		return err
@@ -53,12 +53,12 @@ func (l *Ledger) Exchanges(ctx context.Context, id string) ([]Exchange, error) {
 		return nil, fmt.Errorf("read the prompts of finding %s: %w", id, err)
 	}
 	slices.SortStableFunc(all, func(a, b Exchange) int { return a.At.Compare(b.At) })
-	return all[max(len(all)-maxExchanges, 0):], nil
+	return all[max(len(all)-MaxExchanges, 0):], nil
 }
 
 // AddExchanges records exchanges about a finding. One that is recorded already is not added again.
-func (l *Ledger) AddExchanges(ctx context.Context, id string, exchanges ...Exchange) error {
-	all, err := l.Exchanges(ctx, id)
+func (s Store) AddExchanges(ctx context.Context, id string, exchanges ...Exchange) error {
+	all, err := s.Exchanges(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -68,12 +68,12 @@ func (l *Ledger) AddExchanges(ctx context.Context, id string, exchanges ...Excha
 			all = append(all, e)
 		}
 	}
-	stored, err := json.Marshal(all[max(len(all)-maxExchanges, 0):])
+	stored, err := json.Marshal(all[max(len(all)-MaxExchanges, 0):])
 	if err != nil {
 		return err
 	}
-	return l.apply(ctx, "save the prompts of finding "+id, []statement{
-		{`DELETE FROM model_exchanges WHERE finding_id IN (SELECT alias FROM aliases WHERE finding = $1)`, []any{id}},
-		{`INSERT INTO model_exchanges VALUES ($1, $2) ON CONFLICT (finding_id) DO UPDATE SET exchanges = $2`, []any{id, string(stored)}},
+	return sqldb.Apply(ctx, s.ledger.DB, "save the prompts of finding "+id, []sqldb.Statement{
+		sqldb.Stmt(`DELETE FROM model_exchanges WHERE finding_id IN (SELECT alias FROM aliases WHERE finding = $1)`, id),
+		sqldb.Stmt(`INSERT INTO model_exchanges VALUES ($1, $2) ON CONFLICT (finding_id) DO UPDATE SET exchanges = $2`, id, string(stored)),
 	})
 }
