@@ -157,10 +157,7 @@ func (w *watcher) log(ctx context.Context, rep *report.Report, path string) {
 }
 
 func fleetTrouble(rep *report.Report) redact.Text {
-	if rep.Fleet == nil {
-		return redact.Text{}
-	}
-	return cmp.Or(rep.Fleet.Error, rep.Fleet.Note)
+	return cmp.Or(rep.FleetStatus().Error, rep.FleetStatus().Note)
 }
 
 func (a *Agent) redacted(value any) string {

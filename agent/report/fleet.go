@@ -24,6 +24,14 @@ type Fleet struct {
 	Note redact.Text `json:"note"`
 }
 
+// FleetStatus returns the report's Fleet. For a machine on its own that is the zero one, with no hosts and no error.
+func (r *Report) FleetStatus() Fleet {
+	if r.Fleet == nil {
+		return Fleet{}
+	}
+	return *r.Fleet
+}
+
 // The states of a host. A degraded one reports, but reads nothing or has lost a source. A silent one is late, and one
 // that is away sleeps or is short-lived.
 const (

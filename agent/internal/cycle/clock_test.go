@@ -63,6 +63,7 @@ func (m *clocked) mutes() []ledger.Mute {
 }
 
 func TestAWrongDateDestroysNothing(t *testing.T) {
+	t.Parallel()
 	for _, jump := range []int{365, -365} {
 		m := newClocked(t)
 		m.log("app.log", "ERROR disk full", "INFO fine")
@@ -82,6 +83,7 @@ func TestAWrongDateDestroysNothing(t *testing.T) {
 }
 
 func TestWhatWasRecordedUnderAFutureDateStillAges(t *testing.T) {
+	t.Parallel()
 	m := newClocked(t)
 	m.day = 365
 	m.log("app.log", "ERROR disk full", "INFO fine")
@@ -102,6 +104,7 @@ func TestWhatWasRecordedUnderAFutureDateStillAges(t *testing.T) {
 }
 
 func TestAMachineThatIsSeldomOnStillResolvesFindings(t *testing.T) {
+	t.Parallel()
 	m := newClocked(t)
 	m.log("app.log", "ERROR disk full", "INFO fine")
 	m.after(0)
@@ -112,6 +115,7 @@ func TestAMachineThatIsSeldomOnStillResolvesFindings(t *testing.T) {
 }
 
 func TestAWrongDateAfterAWeekendOffDestroysNothing(t *testing.T) {
+	t.Parallel()
 	m := newClocked(t)
 	m.log("app.log", "ERROR disk full", "INFO fine")
 	m.after(0)

@@ -142,7 +142,7 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 	seen.Readings, err = scan.Fold(reading, func(batches []diagnostics.Batch) error {
 		return c.State.Store.Commit(context.WithoutCancel(ctx), batches)
 	})
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	seen.verdict, seen.Searched = scan.Judge(), scan.Searched()

@@ -133,7 +133,11 @@ func recordings(t *testing.T, homes ...string) (names []string, lines map[string
 }
 
 func TestDormancyChangesNoReport(t *testing.T) {
-	seeds, steps := []uint64{1, 2}, 50
+	t.Parallel()
+	seeds, steps := []uint64{1}, 25
+	if testenv.Thorough() {
+		seeds, steps = []uint64{1, 2}, 50
+	}
 	if testenv.Long() {
 		seeds, steps = []uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}, 400
 	}

@@ -72,6 +72,7 @@ func word(n int) string {
 
 // Every third day has a log of its own, with errors never seen before, one that widens, and one that never stops.
 func TestStateSizeLevelsOff(t *testing.T) {
+	t.Parallel()
 	s, sizes := newSite(t), map[int]int64{}
 	for ; s.day <= 210; s.day += 3 {
 		name := fmt.Sprintf("day%d.log", s.day)
@@ -89,6 +90,7 @@ func TestStateSizeLevelsOff(t *testing.T) {
 }
 
 func TestAnExpiredLastLineDoesNotComeBack(t *testing.T) {
+	t.Parallel()
 	for next, want := range map[string]int{"INFO fine": 0, "ERROR disk full": 1} {
 		s := newSite(t)
 		s.log("app.log", "INFO started", "ERROR disk full")

@@ -17,6 +17,7 @@ import (
 )
 
 func TestSleepDoesNotStallASession(t *testing.T) {
+	t.Parallel()
 	dir, began := t.TempDir(), time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
 	path := filepath.Join(dir, "events.jsonl")
 	require.NoError(t, os.WriteFile(path, []byte(`{"type":"session.start","data":{"sessionId":"s1","producer":"copilot-agent"},"id":"1","parentId":null,"timestamp":"2026-03-01T09:00:00Z"}

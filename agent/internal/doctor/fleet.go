@@ -15,15 +15,15 @@ import (
 // fleet says nothing of a machine that has never had to do with one.
 func (e *exam) fleet(ctx context.Context) {
 	m, err := state.MembershipIn(ctx, e.StateDir, e.redactor)
-	switch {
-	case err != nil && e.cfg.Fleet.On():
+	if !e.cfg.Fleet.On() {
+		if m.Fleet != "" {
+			e.note(Fleet, "", Warning, fmt.Sprintf("this state folder has joined %s, and no fleet is named, so nothing is shared and decisions are refused", m.Address),
+				"Set fleet.url in the config or add --fleet, or run `snagwatch fleet leave`.")
+		}
+		return
+	}
+	if err != nil {
 		e.note(Fleet, "", Skipped, "not tried, as the state cannot be used", "")
-		return
-	case !e.cfg.Fleet.On() && m.Fleet != "":
-		e.note(Fleet, "", Warning, fmt.Sprintf("this state folder has joined %s, and no fleet is named, so nothing is shared and decisions are refused", m.Address),
-			"Set fleet.url in the config or add --fleet, or run `snagwatch fleet leave`.")
-		return
-	case !e.cfg.Fleet.On():
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, reachTimeout)

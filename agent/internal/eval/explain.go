@@ -61,7 +61,7 @@ func firstCause(findings []report.Finding) report.Finding {
 
 // exchanges returns what the model said about a finding. It returns none if the server failed, which is no answer of
 // the model's.
-func (r Runner) exchanges(ctx context.Context, stage Stage, id string) (_ []answers.Exchange, err error) {
+func (r Runner) exchanges(ctx context.Context, stage Stage, id string) (_ []report.Exchange, err error) {
 	st, err := state.Open(ctx, stage.StateDir, r.Redactor)
 	if err != nil {
 		return nil, err

@@ -83,7 +83,7 @@ func (f FailOn) CheckScan(rep *report.Report) error {
 	if err := f.Check(rep); err != nil {
 		return err
 	}
-	if rep.Fleet != nil && rep.Fleet.Refused {
+	if rep.FleetStatus().Refused {
 		return fmt.Errorf("the fleet was not told: %s", rep.Fleet.Error)
 	}
 	failed := 0

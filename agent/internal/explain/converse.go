@@ -7,6 +7,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
 	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
 )
@@ -14,8 +15,8 @@ import (
 // conversation is what came of asking about a group. It is cached under the hash of its first prompt.
 type conversation struct {
 	// Answer is the last that passed the checks.
-	Answer    prompts.Answer     `json:"answer"`
-	Exchanges []answers.Exchange `json:"exchanges"`
+	Answer    prompts.Answer    `json:"answer"`
+	Exchanges []report.Exchange `json:"exchanges"`
 }
 
 // settle gets an answer for one group, or notes why it has none. An error ends the round.
@@ -77,9 +78,9 @@ func (r *round) exchange(ctx context.Context, prompt *prompts.Explanation, talk 
 
 // ask puts a prompt, and has check look at the reply. If the error is the model's or check's, it is a [*model.Error]
 // and the exchange gives its reason.
-func (r *round) ask(ctx context.Context, prompt prompts.Prompt, meter model.Meter, check func(content string) error) (answers.Exchange, error) {
+func (r *round) ask(ctx context.Context, prompt prompts.Prompt, meter model.Meter, check func(content string) error) (report.Exchange, error) {
 	content, err := r.put(ctx, prompt, meter)
-	exchange := answers.Exchange{
+	exchange := report.Exchange{
 		At: r.now, Model: r.redactor.Text(r.cfg.Name), System: r.client.Last.Sent.System, User: r.client.Last.Sent.User,
 		Schema: r.redactor.Text(string(prompt.Schema)), Reply: r.redactor.Text(r.client.Last.Reply),
 	}
@@ -114,7 +115,7 @@ func (r *round) save(ctx context.Context, g group, hash string, talk conversatio
 	})
 }
 
-func (r *round) record(ctx context.Context, findings []ledger.Record, exchanges []answers.Exchange) error {
+func (r *round) record(ctx context.Context, findings []ledger.Record, exchanges []report.Exchange) error {
 	ctx, cancel := recording(ctx)
 	defer cancel()
 	for _, c := range findings {

@@ -51,7 +51,7 @@ func linked(n int) []ledger.Record {
 	return cases
 }
 
-func (b *bench) exchanges(id string) []answers.Exchange {
+func (b *bench) exchanges(id string) []report.Exchange {
 	exchanges, err := answers.In(b.ledger).Exchanges(b.t.Context(), id)
 	require.NoError(b.t, err)
 	return exchanges

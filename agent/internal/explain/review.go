@@ -59,7 +59,8 @@ func (a *Explainer) reviewing(
 // wordReview returns no prompt if there is nothing new, or the server is being waited for.
 func (r *round) wordReview(ctx context.Context, oddities []ledger.Record) (*prompts.Review, []ledger.Record, error) {
 	reviewed, err := r.answers.Reviewed(ctx)
-	if err = errors.Join(err, r.loadFailures(ctx, nil)); err != nil || r.waiting(r.failures[answers.WholeModel]) {
+	err = errors.Join(err, r.loadFailures(ctx, nil))
+	if err != nil || r.waiting(r.failures[answers.WholeModel]) {
 		return nil, nil, err
 	}
 	var (

@@ -199,7 +199,7 @@ var scenarios = map[string]func(*testing.T, *world){
 	},
 
 	"another worker takes over from one that dies while it asks": func(t *testing.T, w *world) {
-		a, b := w.host("a", pgtest.Hub, w.duties(), "fleet.lease = '2s'"), w.host("b", pgtest.Hub, w.duties())
+		a, b := w.host("a", pgtest.Hub, w.duties(), "fleet.lease = '2s'"), w.host("b", pgtest.Hub, w.duties(), "fleet.lease = '2s'")
 		a.log("app.log", 0, 1, declined)
 		asking, killed := make(chan struct{}), make(chan struct{})
 		w.hold = sync.OnceFunc(func() { close(asking); <-killed })

@@ -51,6 +51,7 @@ func (w *world) hostileRequest() request {
 }
 
 func TestSlack(t *testing.T) {
+	t.Parallel()
 	body := gjson.Parse(newWorld(t, config.Slack).hostileRequest().body)
 	assert.Equal(t, `["plain_text","plain_text"]`, body.Get("blocks.#.text.type").Raw)
 	assert.Equal(t, `[false,false,false]`, body.Get("[mrkdwn,unfurl_links,unfurl_media]").Raw)
@@ -61,6 +62,7 @@ func TestSlack(t *testing.T) {
 }
 
 func TestDiscord(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Discord)
 	w.env["URL"] += "?thread_id=7"
 	got := w.hostileRequest()
@@ -73,6 +75,7 @@ func TestDiscord(t *testing.T) {
 }
 
 func TestDiscordIsAskedInAVersionThatGivesItsWaitInSeconds(t *testing.T) {
+	t.Parallel()
 	for _, api := range []string{"/api", "/api/v6", "/api/v10"} {
 		w := newWorld(t, config.Discord)
 		w.env["URL"] = strings.Replace(w.env["URL"], hookPath, api+"/webhooks/123/token", 1)
@@ -92,6 +95,7 @@ func TestDiscordIsAskedInAVersionThatGivesItsWaitInSeconds(t *testing.T) {
 }
 
 func TestNtfy(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Ntfy)
 	got := w.hostileRequest()
 	title, err := new(mime.WordDecoder).DecodeHeader(got.Header.Get("Title"))
@@ -103,6 +107,7 @@ func TestNtfy(t *testing.T) {
 }
 
 func TestWebhookIsSigned(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	key, err := base64.StdEncoding.DecodeString(w.env["KEY"])
 	require.NoError(t, err)
@@ -142,6 +147,7 @@ func TestDesktop(t *testing.T) {
 }
 
 func TestInertLeavesCodeReadable(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	for text, want := range map[string]string{
 		"panic in main.apply at cart.go:41, app.log and main.py": "panic in main.apply at cart.go:41, app.log and main.py",
@@ -152,6 +158,7 @@ func TestInertLeavesCodeReadable(t *testing.T) {
 }
 
 func TestTestMessage(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Ntfy)
 	require.NoError(t, Test(t.Context(), w.entry, w.getenv, w.redactor))
 	assert.Equal(t, "TEST: This notifier works. There is nothing to do.", w.take()[0].body)

@@ -17,6 +17,7 @@ import (
 )
 
 func TestEachChangeOfStatusIsSentOnce(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	assert.Empty(t, w.after(0))
 	w.raise("disk full", finding.Warning)
@@ -47,6 +48,7 @@ WARNING, new: disk full (app.log)
 }
 
 func TestAFindingThatJoinsAnotherIsNotNewAgain(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	w.raise("disk a full", finding.Warning)
 	w.oneAfter(0)
@@ -58,6 +60,7 @@ func TestAFindingThatJoinsAnotherIsNotNewAgain(t *testing.T) {
 }
 
 func TestAFindingThatWasDeletedIsNewAgain(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	w.raise("disk full", finding.Warning)
 	w.oneAfter(0)
@@ -70,6 +73,7 @@ func TestAFindingThatWasDeletedIsNewAgain(t *testing.T) {
 }
 
 func TestFlappingDoesNotNag(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	sent := 0
 	for range 12 {
@@ -87,6 +91,7 @@ func TestFlappingDoesNotNag(t *testing.T) {
 }
 
 func TestANewNotifierGetsOneSummary(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	all := []ledger.SourceTotal{w.sourceTotal("the worst", finding.Critical, ledger.Live)}
 	for i := range 149 {
@@ -104,6 +109,7 @@ func TestANewNotifierGetsOneSummary(t *testing.T) {
 }
 
 func TestAnIncidentIsOneItem(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	w.raise("pool empty", finding.Warning)
 	w.raise("nil pointer", finding.Critical)
@@ -115,6 +121,7 @@ func TestAnIncidentIsOneItem(t *testing.T) {
 }
 
 func TestMutingAPartOfAWaitingIncidentLeavesTheRest(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	w.answers(status(503, ""))
 	w.raise("pool empty", finding.Warning)
@@ -126,6 +133,7 @@ func TestMutingAPartOfAWaitingIncidentLeavesTheRest(t *testing.T) {
 }
 
 func TestProposalsWaitsAndDigests(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	w.entry.Events = []string{config.OnProposals, config.OnWaiting, config.OnDigest}
 	w.raise("nil pointer", finding.Critical)
@@ -155,6 +163,7 @@ func TestProposalsWaitsAndDigests(t *testing.T) {
 }
 
 func TestQuietHoursHoldMessagesAndSendThemAsOne(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	w.entry.QuietHours, w.entry.Timezone, w.entry.Events = "22:00-07:00", "Europe/Oslo", []string{config.OnFindings, config.OnWaiting}
 	assert.Empty(t, w.after(9*time.Hour))
@@ -175,6 +184,7 @@ func TestQuietHoursHoldMessagesAndSendThemAsOne(t *testing.T) {
 }
 
 func TestWhatBecomesPrivateWhileItWaitsIsNeverSent(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	w.answers(status(503, ""))
 	w.raise("open", finding.Warning)
@@ -187,6 +197,7 @@ func TestWhatBecomesPrivateWhileItWaitsIsNeverSent(t *testing.T) {
 }
 
 func TestAScanOfPathsLeavesOtherNewsWaiting(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	w.answers(status(503, ""))
 	w.raise("elsewhere", finding.Warning)

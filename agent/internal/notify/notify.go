@@ -143,7 +143,7 @@ func (n *Notifiers) deliver(ctx context.Context, entry config.Notify, scope stri
 		if failure == nil {
 			sent++
 		}
-		if err = errors.Join(failure, err); err != nil {
+		if err := errors.Join(failure, err); err != nil {
 			return sent, err
 		}
 	}

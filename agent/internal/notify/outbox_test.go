@@ -17,6 +17,7 @@ import (
 )
 
 func TestARetryIsTheSameMessageAndBacksOff(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	w.answers(status(500, ""))
 	w.raise("disk full", finding.Warning)
@@ -43,6 +44,7 @@ func TestARetryIsTheSameMessageAndBacksOff(t *testing.T) {
 }
 
 func TestRetryAfterIsObeyed(t *testing.T) {
+	t.Parallel()
 	for header, wait := range map[string]time.Duration{
 		"7200": 2 * time.Hour, "90.5": 90500 * time.Millisecond, "1e300": maxRetryAfter, "NaN": firstBackoff, "-5": firstBackoff,
 		time.Now().Add(3 * time.Hour).UTC().Format(http.TimeFormat): 3 * time.Hour,
@@ -57,6 +59,7 @@ func TestRetryAfterIsObeyed(t *testing.T) {
 }
 
 func TestWhatIsGivenUpIsCounted(t *testing.T) {
+	t.Parallel()
 	for code, wait := range map[int]time.Duration{503: maxAge, 400: time.Hour} {
 		w := newWorld(t, config.Webhook)
 		w.answers(status(code, ""))
@@ -72,6 +75,7 @@ func TestWhatIsGivenUpIsCounted(t *testing.T) {
 }
 
 func TestAMissingVariableIsNamedAndLosesNothing(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	key := w.env["KEY"]
 	w.raise("disk full", finding.Warning)
@@ -84,6 +88,7 @@ func TestAMissingVariableIsNamedAndLosesNothing(t *testing.T) {
 }
 
 func TestNoOtherProcessSendsWhileOneDoes(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	w.raise("disk full", finding.Warning)
 	w.answers(func(http.ResponseWriter, *http.Request) {
@@ -97,6 +102,7 @@ func TestNoOtherProcessSendsWhileOneDoes(t *testing.T) {
 }
 
 func TestTheClaimOfADeadProcessEnds(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, config.Webhook)
 	w.raise("disk full", finding.Warning)
 	w.entry.QuietHours, w.entry.Timezone = "11:00-13:00", "UTC"

@@ -19,9 +19,5 @@ func (d *Reader) Exchanges(ctx context.Context, now time.Time, idPrefix string) 
 	if err != nil {
 		return nil, err
 	}
-	all := &report.Exchanges{Schema: report.Schema, Now: now, Finding: id, Exchanges: []report.Exchange{}}
-	for _, e := range stored {
-		all.Exchanges = append(all.Exchanges, report.Exchange(e))
-	}
-	return all, nil
+	return &report.Exchanges{Schema: report.Schema, Now: now, Finding: id, Exchanges: stored}, nil
 }

@@ -17,9 +17,6 @@ const maxSavedBytes, maxVerdictBytes = 2 << 20, 1024
 // ErrNoReport is the error for a time of which no report is kept.
 var ErrNoReport = errors.New("no report of that time is kept")
 
-// SavedTimes returns the times of the reports that watch has kept, the newest first.
-func (d *Reader) SavedTimes(folder reports.Folder) ([]time.Time, error) { return folder.Times() }
-
 // SavedVerdict returns a saved report's one-line summary.
 func (d *Reader) SavedVerdict(folder reports.Folder, at time.Time) (redact.Text, error) {
 	start, err := folder.Read(at, maxVerdictBytes)

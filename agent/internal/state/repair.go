@@ -118,7 +118,8 @@ func repair(ctx context.Context, dir string) (done Repaired, err error) {
 			return done, err
 		}
 	}
-	if done.Folder, err = writeNote(dir, done.Account); err != nil {
+	done.Folder, err = writeNote(dir, done.Account)
+	if err != nil {
 		return done, err
 	}
 	for _, d := range damaged {
@@ -167,7 +168,8 @@ func startRecount(ctx context.Context, storePath string) error {
 }
 
 func writeNote(dir string, account []string) (folder string, err error) {
-	if folder, err = os.MkdirTemp(dir, asidePrefix+time.Now().UTC().Format("20060102T150405Z")+"-"); err != nil {
+	folder, err = os.MkdirTemp(dir, asidePrefix+time.Now().UTC().Format("20060102T150405Z")+"-")
+	if err != nil {
 		return "", err
 	}
 	note := strings.Join(account, "\n\n") + "\n\nWhat was left of the damaged files is in this folder. Nothing reads it: delete it when you have seen this.\n"

@@ -67,7 +67,7 @@ func overviewOf(rep *report.Report, ranked *view.View, opt view.Options, limit i
 		Events:    events[:min(len(events), limit)], MoreEvents: max(len(events)-limit, 0),
 		Faults: rowsOf(ranked, ranked.Faults, limit, w), Minor: rowsOf(ranked, ranked.Minor, limit, w),
 	}
-	o.CutOff = rep.Fleet != nil && !rep.Fleet.Error.IsZero()
+	o.CutOff = !rep.FleetStatus().Error.IsZero()
 	for i, entry := range ranked.NeedEntries()[:len(ranked.Needs)-o.MoreNeeds] {
 		o.Needs = append(o.Needs, need{entry, ranked.Needs[i]})
 	}

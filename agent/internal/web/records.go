@@ -27,7 +27,7 @@ type savedView struct {
 }
 
 func (v *visit) savedReports() error {
-	times, err := v.reader.SavedTimes(v.Reports)
+	times, err := v.Reports.Times()
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,8 @@ func (db *DB) examine(ctx context.Context, schema Schema, exam *Exam) error {
 	if err != nil {
 		return err
 	}
-	if exam.Encrypted, err = db.encrypted(ctx); err != nil {
+	exam.Encrypted, err = db.encrypted(ctx)
+	if err != nil {
 		return err
 	}
 	s, err := db.look(ctx, db.DB)
@@ -56,7 +57,9 @@ func (db *DB) examine(ctx context.Context, schema Schema, exam *Exam) error {
 	switch {
 	case code(err) == codeNoTable:
 		err = db.tryCreating(ctx, schema, names)
-		if db.Worker, exam.Waits = err == nil, errors.Is(err, errNoTables); exam.Waits {
+		db.Worker = err == nil
+		exam.Waits = errors.Is(err, errNoTables)
+		if exam.Waits {
 			return nil
 		}
 	case err == nil && (s.version > db.version || s.version < db.version && !s.owner):
@@ -85,7 +88,8 @@ func (db *DB) tryCreating(ctx context.Context, schema Schema, names []string) er
 	if err != nil {
 		return err
 	}
-	if _, err = tx.ExecContext(ctx, beginAlone); err == nil {
+	_, err = tx.ExecContext(ctx, beginAlone)
+	if err == nil {
 		err = db.migrate(ctx, tx, schema, names)
 	}
 	return errors.Join(err, tx.Rollback())

@@ -107,7 +107,8 @@ func (db *DB) migrate(ctx context.Context, tx *sql.Tx, schema Schema, names []st
 	var s standing
 	switch {
 	case created:
-		if s, err = db.look(ctx, tx); err != nil {
+		s, err = db.look(ctx, tx)
+		if err != nil {
 			return err
 		}
 		if s.version > db.version || s.version < db.version && !s.owner {

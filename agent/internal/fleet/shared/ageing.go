@@ -37,10 +37,8 @@ func (cl *Client) Age(ctx context.Context, now time.Time, terms ledger.Terms) er
 	absent, cutoff := now.Add(-terms.QuietPeriod), now.Add(-terms.Retention)
 	err := cl.DB.Write(ctx, func(tx sqldb.Executor) error {
 		gone, err := sqldb.Column(ctx, tx, `SELECT host FROM hosts WHERE due_at <= $1`, absent.Add(-terms.Retention).UnixMilli())
-		for _, host := range gone {
-			if err == nil {
-				err = forget(ctx, tx, now, host)
-			}
+		if err == nil {
+			err = forget(ctx, tx, now, gone...)
 		}
 		if err != nil {
 			return err

@@ -59,10 +59,7 @@ func (cl *Client) CheckIn(ctx context.Context, now time.Time, m Member) (steady 
 			return err
 		})
 	}
-	if err != nil {
-		return steady, fmt.Errorf("report as host %s: %w", ledger.HostName(m.Host), err)
-	}
-	return steady, nil
+	return steady, sqldb.Wrap(err, "report as host %s", ledger.HostName(m.Host))
 }
 
 // refuses returns why m may not take over this row, or nil.
@@ -185,13 +182,11 @@ func (cl *Client) Forget(ctx context.Context, now time.Time, name string) (forgo
 	err = cl.DB.Write(ctx, func(tx sqldb.Executor) error {
 		chosen, args := ledger.HostCondition(name)
 		keys, err := sqldb.Column(ctx, tx, `SELECT host FROM hosts WHERE `+chosen, args...)
-		for _, key := range keys {
-			if err == nil {
-				err = forget(ctx, tx, now, key)
-			}
+		if err != nil {
+			return err
 		}
 		forgotten = len(keys)
-		return err
+		return forget(ctx, tx, now, keys...)
 	})
 	if err != nil {
 		return 0, fmt.Errorf("forget host %s: %w", name, err)
@@ -210,22 +205,26 @@ func (cl *Client) Withdraw(ctx context.Context, now time.Time, host, folder stri
 		}
 		return forget(ctx, tx, now, host)
 	})
-	if err != nil {
-		return fmt.Errorf("take host %s out of the fleet: %w", ledger.HostName(host), err)
-	}
-	return nil
+	return sqldb.Wrap(err, "take host %s out of the fleet", ledger.HostName(host))
 }
 
-func forget(ctx context.Context, tx sqldb.Executor, now time.Time, host string) error {
-	if err := claim(ctx, tx, host); err != nil {
-		return err
+// forget deletes hosts with their source totals and sessions.
+func forget(ctx context.Context, tx sqldb.Executor, now time.Time, hosts ...string) error {
+	for _, host := range hosts {
+		if err := claim(ctx, tx, host); err != nil {
+			return err
+		}
+		ids, err := sqldb.Column(ctx, tx, `DELETE FROM sightings WHERE host = $1 AND host <> '' RETURNING finding`, host)
+		if err != nil {
+			return err
+		}
+		if err := ledger.Advance(ctx, tx, now, ids...); err != nil {
+			return err
+		}
+		err = sqldb.Run(ctx, tx, sqldb.Stmt(`DELETE FROM sessions WHERE host = $1`, host), sqldb.Stmt(`DELETE FROM hosts WHERE host = $1`, host))
+		if err != nil {
+			return err
+		}
 	}
-	ids, err := sqldb.Column(ctx, tx, `DELETE FROM sightings WHERE host = $1 AND host <> '' RETURNING finding`, host)
-	if err == nil {
-		err = ledger.Advance(ctx, tx, now, ids...)
-	}
-	if err != nil {
-		return err
-	}
-	return sqldb.Run(ctx, tx, sqldb.Stmt(`DELETE FROM sessions WHERE host = $1`, host), sqldb.Stmt(`DELETE FROM hosts WHERE host = $1`, host))
+	return nil
 }

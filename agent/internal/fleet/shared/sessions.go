@@ -58,10 +58,7 @@ func (cl *Client) ShareSessions(ctx context.Context, host string, sessions []fin
 		}
 		return nil
 	})
-	if err != nil {
-		return fmt.Errorf("share sessions: %w", err)
-	}
-	return nil
+	return sqldb.Wrap(err, "share sessions")
 }
 
 // OthersSessions returns the sessions of the hosts of this name, or with no name of all, but for those of the host that

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -24,10 +23,7 @@ const FindingsPerWrite = 25
 // private, rows that somebody changed, and a database or state folder restored from a backup are all the same case.
 func (cl *Client) Share(ctx context.Context, now time.Time, offer Offer) (int, error) {
 	changed, err := cl.share(ctx, now, offer)
-	if err != nil {
-		return changed, fmt.Errorf("share findings: %w", err)
-	}
-	return changed, nil
+	return changed, sqldb.Wrap(err, "share findings")
 }
 
 func (cl *Client) share(ctx context.Context, now time.Time, offer Offer) (int, error) {

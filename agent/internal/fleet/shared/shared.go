@@ -11,7 +11,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fleet/postgres"
@@ -118,8 +117,6 @@ func (b backend) Scrub(ctx context.Context, r *redact.Redactor, columns []scrub.
 	for _, c := range columns {
 		tables = append(tables, c.Table)
 	}
-	if err := b.Compact(ctx, tables); err != nil {
-		return fmt.Errorf("clear the ledger's files of old text: %w", err)
-	}
-	return nil
+	err := b.Compact(ctx, tables)
+	return sqldb.Wrap(err, "clear the ledger's files of old text")
 }

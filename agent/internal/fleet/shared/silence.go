@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
@@ -46,10 +45,7 @@ func (cl *Client) NoteSilent(ctx context.Context, now, watching time.Time) error
 			return cl.beginSilence(ctx, tx, now, host, time.UnixMilli(seenAt).UTC())
 		})
 	}
-	if err != nil {
-		return fmt.Errorf("look for silent hosts: %w", err)
-	}
-	return nil
+	return sqldb.Wrap(err, "look for silent hosts")
 }
 
 func (cl *Client) beginSilence(ctx context.Context, tx sqldb.Executor, now time.Time, host string, seen time.Time) error {

@@ -6,10 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
-	"github.com/snagwatch/snagwatch/diagnostics/redact"
+	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 const (
@@ -19,28 +18,15 @@ const (
 	maxReplyBytes = 16 << 10
 )
 
-// Exchange is one prompt as it was sent, and what came of it.
-type Exchange struct {
-	At     time.Time   `json:"at"`
-	Model  redact.Text `json:"model"`
-	System redact.Text `json:"system"`
-	User   redact.Text `json:"user"`
-	Schema redact.Text `json:"schema"`
-	// Reply is the model's text, redacted. It is empty if none came.
-	Reply redact.Text `json:"reply"`
-	// Dropped says why there is no checked answer. It is empty if there is one.
-	Dropped redact.Text `json:"dropped"`
-}
-
 // Exchanges returns the last exchanges about a finding, oldest first, with those from before its template widened.
-func (s Store) Exchanges(ctx context.Context, id string) ([]Exchange, error) {
-	all := []Exchange{}
+func (s Store) Exchanges(ctx context.Context, id string) ([]report.Exchange, error) {
+	all := []report.Exchange{}
 	err := sqldb.Each(ctx, s.ledger.DB, `
 		SELECT exchanges FROM model_exchanges WHERE finding_id = $1 OR finding_id IN (SELECT alias FROM aliases WHERE finding = $1)
 		ORDER BY finding_id`, []any{id}, func(row *sql.Rows) error {
 		var (
 			stored string
-			some   []Exchange
+			some   []report.Exchange
 		)
 		err := row.Scan(&stored)
 		if err == nil {
@@ -52,12 +38,12 @@ func (s Store) Exchanges(ctx context.Context, id string) ([]Exchange, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the prompts of finding %s: %w", id, err)
 	}
-	slices.SortStableFunc(all, func(a, b Exchange) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(all, func(a, b report.Exchange) int { return a.At.Compare(b.At) })
 	return all[max(len(all)-MaxExchanges, 0):], nil
 }
 
 // AddExchanges records exchanges about a finding. One that is recorded already is not added again.
-func (s Store) AddExchanges(ctx context.Context, id string, exchanges ...Exchange) error {
+func (s Store) AddExchanges(ctx context.Context, id string, exchanges ...report.Exchange) error {
 	all, err := s.Exchanges(ctx, id)
 	if err != nil {
 		return err

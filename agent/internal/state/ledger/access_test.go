@@ -24,6 +24,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/state/outbox"
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/pgtest"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -58,7 +59,7 @@ var (
 
 	workersCalls = map[string]func(*shared.Client, *host) error{
 		"answers.AddExchanges": func(l *shared.Client, _ *host) error {
-			return answers.In(l.Ledger).AddExchanges(ctx, "aa", answers.Exchange{})
+			return answers.In(l.Ledger).AddExchanges(ctx, "aa", report.Exchange{})
 		},
 		"Age":           func(l *shared.Client, _ *host) error { return l.Age(ctx, t0.Add(99*day), ledger.DefaultTerms) },
 		"BringWork":     func(l *shared.Client, h *host) error { return l.BringWork(ctx, h.offer()) },

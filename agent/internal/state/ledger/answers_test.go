@@ -12,6 +12,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -59,9 +60,9 @@ func TestAnAnswerThatComesAfterAWideningIsKept(t *testing.T) {
 func TestTheLastExchangesFollowTheirFinding(t *testing.T) {
 	t.Parallel()
 	onBoth(t, func(t *testing.T, l *ledger.Ledger, _ opener) {
-		exchanges := make([]answers.Exchange, answers.MaxExchanges+1)
+		exchanges := make([]report.Exchange, answers.MaxExchanges+1)
 		for i := range exchanges {
-			exchanges[i] = answers.Exchange{At: t0.Add(time.Duration(i)), Reply: redact.Sprintf("reply %d", i)}
+			exchanges[i] = report.Exchange{At: t0.Add(time.Duration(i)), Reply: redact.Sprintf("reply %d", i)}
 		}
 		publish(t, l, t0, saw("aa", "s", 1))
 		require.NoError(t, answers.In(l).AddExchanges(ctx, "aa", exchanges[:2]...))
@@ -113,7 +114,7 @@ func TestPruneAnswers(t *testing.T) {
 		for _, id := range []string{answers.WholeModel, "f0", "f1"} {
 			require.NoError(t, answers.In(l).Save(ctx, answers.Answer{Finding: id}))
 			require.NoError(t, answers.In(l).SaveFailure(ctx, id, answers.Failure{Failures: 1}))
-			require.NoError(t, answers.In(l).AddExchanges(ctx, id, answers.Exchange{}))
+			require.NoError(t, answers.In(l).AddExchanges(ctx, id, report.Exchange{}))
 		}
 		bounds := map[string]int{"answers": 1, "model_exchanges": 1, "model_setbacks": 2}
 		// overfill gives a table five rows too many, of which the row with i = 0 is the newest.

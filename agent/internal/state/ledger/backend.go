@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/scrub"
@@ -68,8 +67,6 @@ func (db local) Scrub(ctx context.Context, r *redact.Redactor, columns []scrub.C
 	if err := rows.Columns(ctx, r, columns); err != nil {
 		return err
 	}
-	if err := sqlite.Compact(ctx, db.DB); err != nil {
-		return fmt.Errorf("clear the ledger's files of old text: %w", err)
-	}
-	return nil
+	err := sqlite.Compact(ctx, db.DB)
+	return sqldb.Wrap(err, "clear the ledger's files of old text")
 }

@@ -70,10 +70,7 @@ func (l *Ledger) SaveFixStatus(ctx context.Context, status any) error {
 			return sqldb.Run(ctx, tx, sqldb.Stmt(`INSERT INTO fix_status VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET body = $1`, string(body)))
 		})
 	}
-	if err != nil {
-		return fmt.Errorf("save the branch's status: %w", err)
-	}
-	return nil
+	return sqldb.Wrap(err, "save the branch's status")
 }
 
 // FixTries returns how many fixes the schedule has tried on now's UTC day.

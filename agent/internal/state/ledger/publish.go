@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -40,10 +39,7 @@ func (l *Ledger) Publish(ctx context.Context, now time.Time, sourceTotals []Sour
 		}
 		return nil
 	})
-	if err != nil {
-		return fmt.Errorf("record findings: %w", err)
-	}
-	return nil
+	return sqldb.Wrap(err, "record findings")
 }
 
 func putTotal(ctx context.Context, tx sqldb.Executor, s SourceTotal) error {
@@ -187,8 +183,5 @@ func (l *Ledger) ResolveQuiet(ctx context.Context, now time.Time, quiet time.Dur
 		}
 		return err
 	})
-	if err != nil {
-		return fmt.Errorf("resolve quiet findings: %w", err)
-	}
-	return nil
+	return sqldb.Wrap(err, "resolve quiet findings")
 }

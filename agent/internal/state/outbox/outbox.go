@@ -80,10 +80,7 @@ type Notified struct {
 // Get returns a notifier's outbox, which is the zero one if it has none yet.
 func (s Store) Get(ctx context.Context, notifier string) (Box, error) {
 	box, _, err := s.load(ctx, s.ledger.DB, notifier)
-	if err != nil {
-		return box, fmt.Errorf("read the outbox of %s: %w", notifier, err)
-	}
-	return box, nil
+	return box, sqldb.Wrap(err, "read the outbox of %s", notifier)
 }
 
 func (s Store) load(ctx context.Context, db sqldb.Querier, notifier string) (box Box, version int64, err error) {

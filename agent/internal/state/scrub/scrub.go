@@ -53,7 +53,8 @@ func (db Database) column(ctx context.Context, r *redact.Redactor, c Column) err
 		if err := row.Scan(&e.row, &e.old); err != nil {
 			return err
 		}
-		if e.new = again(r, e.old); e.new != e.old {
+		e.new = again(r, e.old)
+		if e.new != e.old {
 			edits = append(edits, e)
 		}
 		return nil

@@ -4,6 +4,7 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"fmt"
 )
 
 // Querier is a database or a transaction.
@@ -63,3 +64,11 @@ func Each(ctx context.Context, db Querier, query string, args []any, row func(*s
 type Held struct{ By string }
 
 func (h *Held) Error() string { return "host " + h.By + " is at it" }
+
+// Wrap puts the operation that failed before an error. It returns nil if err is nil.
+func Wrap(err error, format string, args ...any) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), err)
+}

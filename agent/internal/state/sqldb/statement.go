@@ -30,18 +30,14 @@ func Run(ctx context.Context, tx Executor, statements ...Statement) error {
 
 // Apply runs statements in one transaction. Its error starts with what.
 func Apply(ctx context.Context, db Database, what string, statements []Statement) error {
-	if err := db.Write(ctx, func(tx Executor) error { return Run(ctx, tx, statements...) }); err != nil {
-		return fmt.Errorf("%s: %w", what, err)
-	}
-	return nil
+	err := db.Write(ctx, func(tx Executor) error { return Run(ctx, tx, statements...) })
+	return Wrap(err, "%s", what)
 }
 
 // ApplyBeside is [Apply] for statements that need no lock but that of the rows which they change.
 func ApplyBeside(ctx context.Context, db Database, what string, statements ...Statement) error {
-	if err := db.WriteBeside(ctx, func(tx Executor, _ Locker) error { return Run(ctx, tx, statements...) }); err != nil {
-		return fmt.Errorf("%s: %w", what, err)
-	}
-	return nil
+	err := db.WriteBeside(ctx, func(tx Executor, _ Locker) error { return Run(ctx, tx, statements...) })
+	return Wrap(err, "%s", what)
 }
 
 // Reserve runs a statement that adds to a budget if there is room, and reports whether it changed a row. As it both tests
@@ -63,10 +59,8 @@ func Reserve(ctx context.Context, db Database, what, query string, args ...any) 
 
 // Read is [Each] with an error that starts with what.
 func Read(ctx context.Context, db Querier, what, query string, args []any, row func(*sql.Rows) error) error {
-	if err := Each(ctx, db, query, args, row); err != nil {
-		return fmt.Errorf("%s: %w", what, err)
-	}
-	return nil
+	err := Each(ctx, db, query, args, row)
+	return Wrap(err, "%s", what)
 }
 
 // Column returns the values of a query for one column of text.

@@ -19,7 +19,8 @@ type memory struct {
 func inMemory() (*sql.DB, error) {
 	m := &memory{address: "file:/" + rand.Text() + "?vfs=memdb&" + settings}
 	var err error
-	if m.keeper, err = m.Driver().Open(m.address); err != nil {
+	m.keeper, err = m.Driver().Open(m.address)
+	if err != nil {
 		return nil, err
 	}
 	return sql.OpenDB(m), nil

@@ -14,14 +14,16 @@ const migrationFiles = "migrations/*.sql"
 
 // pending returns the database's version and the migrations that it lacks.
 func pending(ctx context.Context, db sqldb.Querier, migrations fs.FS) (version int, names []string, err error) {
-	if names, err = fs.Glob(migrations, migrationFiles); err != nil {
+	names, err = fs.Glob(migrations, migrationFiles)
+	if err != nil {
 		return 0, nil, err
 	}
 	var tables int
 	const query = `SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version`
 	err = db.QueryRowContext(ctx, query).Scan(&version, &tables)
 	if whole, ok := db.(*sql.DB); ok && Damaged(err) { // a newer release's database is refused even if it is damaged
-		if version, _ = headerVersion(ctx, whole); version > len(names) {
+		version, _ = headerVersion(ctx, whole)
+		if version > len(names) {
 			err = nil
 		}
 	}
