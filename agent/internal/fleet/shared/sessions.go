@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// MaxSharedSessions is how many of a host's sessions the fleet holds, and MaxFleetSessions how many of all other
-	// hosts' a report does. The most recently active stay.
+	// MaxSharedSessions is how many of a host's sessions the fleet holds. The most recently active stay.
 	MaxSharedSessions = 1000
-	MaxFleetSessions  = 10_000
+	// MaxFleetSessions is the same for all the other hosts' sessions in a report.
+	MaxFleetSessions = 10_000
 	// SessionsPerWrite is how many one transaction takes.
 	SessionsPerWrite = 100
 )
