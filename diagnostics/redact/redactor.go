@@ -40,6 +40,8 @@ type Redactor struct {
 	patterns, keep       []*regexp.Regexp
 	longestValue         int
 	fingerprint          [8]byte
+	// code says that the text is a program's. See [Redactor.ForFile].
+	code bool
 }
 
 // New returns a redactor, or says which pattern is wrong.
@@ -139,6 +141,9 @@ func (r *Redactor) find(s string) []span {
 	}
 	if v, ok := decodePercent(s); ok {
 		found = append(found, v.locate(r.match(v.text))...)
+	}
+	if r.code {
+		found = withoutCode(s, append(found, typedLiterals(s)...))
 	}
 	if len(found) == 0 {
 		return nil

@@ -68,3 +68,19 @@ func (t Text) Clip(limit int) Text {
 
 // OneLine returns the text with each run of white space as one space.
 func (t Text) OneLine() Text { return Text{strings.Join(strings.Fields(t.s), " ")} }
+
+// Lines returns the lines from and to, counted from 1, without the last line end.
+func (t Text) Lines(from, to int) Text {
+	start, end, number := 0, 0, 0
+	for line := range strings.Lines(t.s) {
+		number++
+		if number > to {
+			break
+		}
+		end += len(line)
+		if number < from {
+			start = end
+		}
+	}
+	return Text{strings.TrimSuffix(t.s[start:end], "\n")}
+}

@@ -1,13 +1,15 @@
 package redact
 
 import (
+	"strings"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // Unmarshal decodes what encoding/json wrote, and passes every [Text] in it through the redactor again. A pattern
-// that was added after the text was stored therefore applies to it too.
+// that was added after the text was stored therefore applies to it too. A diff goes through [Redactor.Diff].
 //
 // It does not use encoding/json, which would need an UnmarshalJSON method on Text. Such a method has no redactor, so
 // anyone could make a Text of raw input with it.
@@ -17,7 +19,11 @@ func (r *Redactor) Unmarshal(data []byte, v any) error {
 		if err := json.UnmarshalDecode(dec, &s); err != nil {
 			return err
 		}
-		*text = r.Text(s)
+		if strings.HasPrefix(s, "diff --git ") {
+			*text = r.Diff(s)
+		} else {
+			*text = r.Text(s)
+		}
 		return nil
 	})
 	return json.Unmarshal(data, v, jsonv1.FormatDurationAsNano(true), json.WithUnmarshalers(restore))
