@@ -36,7 +36,7 @@ func parseResults(r run) results {
 		}
 	}
 	p.unittest(p.text.String())
-	parsed := results{run: r, tests: p.tests, named: len(p.tests) > 0, text: p.text.String()}
+	parsed := results{run: r, tests: p.tests, named: len(p.tests) > 0, text: p.text.String(), printed: p.goOutput}
 	for _, unfinished := range parsed.names() {
 		parsed.text += string(p.goOutput[unfinished])
 	}

@@ -124,7 +124,7 @@ func (p *prover) newTestEnds(ctx context.Context, trial Trial, edit func(*os.Roo
 			return err
 		}
 		addTime(&step, result.took)
-		step.Output = p.excerpt(result.run, result.text)
+		step.Output = p.failuresOf(result, trial.TestName)
 		switch got := result.outcomeOf(trial.TestName, trial.TestFile, byExitCode); {
 		case result.Exceeded != "":
 			problem = redact.Sprintf("%s, the new test %s", when, p.stopped(result.run))

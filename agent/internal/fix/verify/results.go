@@ -45,6 +45,8 @@ type results struct {
 	named bool
 	// text is the output for a reader, without the lines of tests that passed.
 	text string
+	// printed holds what each failing test printed, if the runner keeps that apart.
+	printed map[string][]byte
 }
 
 func (p *project) runTests(ctx context.Context, edit func(*os.Root) error, args []string) (results, error) {

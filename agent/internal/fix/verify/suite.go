@@ -24,6 +24,7 @@ func (p *prover) suiteIsNoWorse(ctx context.Context, edit func(*os.Root) error) 
 	}
 	addTime(&step, first.took)
 	var problem redact.Text
+	var blamed []string
 	switch {
 	case first.Exceeded != "":
 		if void, err := p.baseIsStopped(ctx, redact.Const("test suite"), p.test); err != nil || void {
@@ -42,12 +43,13 @@ func (p *prover) suiteIsNoWorse(ctx context.Context, edit func(*os.Root) error) 
 		for _, test := range byName(suspects) {
 			names = append(names, redact.Sprintf("%s %s", test.Name, verbs[test.Outcome]))
 		}
+		blamed = slices.DeleteFunc(first.names(), func(name string) bool { return !suspects[digest(name)].Outcome.isBad() })
 		if names != nil {
 			problem = redact.Sprintf("tests are newly broken: %s", list(names))
 		}
 	}
 	if !problem.IsZero() {
-		step.Output = p.excerpt(first.run, first.text)
+		step.Output = p.failuresOf(first, blamed...)
 	}
 	p.add(step, problem)
 	return nil
