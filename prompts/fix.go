@@ -28,6 +28,9 @@ type FixSubject struct {
 	Cause redact.Text
 	// Rejected says, for each rejected fix, what it was and why. The newest is first.
 	Rejected []redact.Text
+	// Earlier is the diff of a fix to revise, and Instruction what an approver wants changed in it. Both may be empty.
+	// Instruction stands outside the untrusted element.
+	Earlier, Instruction redact.Text
 	// Excerpts has the most useful first. That one is always sent.
 	Excerpts []Excerpt
 	// Files are paths that the model may ask for, the most useful first, out of FileCount. It may ask for MayAsk.
@@ -129,10 +132,12 @@ func (d *fixDraft) prompt() Prompt {
 	view := struct {
 		Kind            finding.Kind
 		Fence, TestPlan redact.Text
+		Instruction     redact.Text
 		Rejected        bool
 		Attempt, MayAsk int
 	}{Kind: d.subject.Finding.Kind, Fence: fenceName(data), Rejected: len(d.subject.Rejected) > 0, MayAsk: d.subject.MayAsk}
 	view.TestPlan = d.subject.TestPlan.OneLine()
+	view.Instruction = d.subject.Instruction
 	if d.subject.Failures > 0 {
 		view.Attempt = d.subject.Failures + 1
 	}
@@ -158,6 +163,7 @@ func (d *fixDraft) wordFault() redact.Text {
 	}
 	lines = append(lines, labelled(redact.Sprintf("%s\n", traceHeading), d.passage(traceBeyondEvidence(f))))
 	lines = append(lines, labelled(redact.Const("A guess at the cause: "), d.sentence(d.subject.Cause)))
+	lines = append(lines, labelled(redact.Const("The earlier fix, which is not applied to the files below:\n"), d.passage(d.subject.Earlier)))
 	for _, rejected := range d.subject.Rejected[:min(len(d.subject.Rejected), maxRejections)] {
 		lines = append(lines, labelled(redact.Const("Rejected earlier: "), d.sentence(rejected)))
 	}

@@ -97,3 +97,14 @@ func TestAFixAnswerIsChecked(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestARevisionsInstructionStandsOutsideTheDataAndTheEarlierFixInside(t *testing.T) {
+	r := redactor(t)
+	s := fixSubject(r, "panic")
+	s.Earlier, s.Instruction = redact.Const("+return 0"), redact.Const("Raise an error instead.")
+	p, err := Fix(r, s, roomy)
+	require.NoError(t, err)
+	data, after, _ := strings.Cut(p.User.String(), "The untrusted data has ended.")
+	assert.Contains(t, data, "+return 0")
+	assert.Contains(t, after, "Raise an error instead.")
+}

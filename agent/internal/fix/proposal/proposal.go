@@ -53,6 +53,12 @@ type Proposal struct {
 	Changed time.Time   `json:"changed"`
 	// Approver is who approved it, once someone has.
 	Approver redact.Text `json:"approver"`
+
+	// Revises is the id of the fix that this is a revision of, and Origin that of the first version. Both may be empty.
+	Revises string `json:"revises,omitempty"`
+	Origin  string `json:"origin,omitempty"`
+	// Revision is the zero one unless a request to revise this fix awaits its answer.
+	Revision Revision `json:"revision,omitzero"`
 }
 
 // Intact reports whether the proposal holds the very change that its id names. One recovered from the branch does not.

@@ -32,6 +32,8 @@ type Request struct {
 	Base     fs.FS
 	// Rejected are the finding's rejected proposals. Their reasons are in the prompt, and none is offered again.
 	Rejected []proposal.Proposal
+	// Revises, unless it is the zero proposal, is the fix to make another version of, as its Revision asks.
+	Revises proposal.Proposal
 	// Beside are the tests of other findings' fixes, which the base lacks but may come to share a branch with this one.
 	Beside []proposal.Edit
 	Config config.Fix
@@ -175,6 +177,10 @@ func (j *job) attempt(ctx context.Context, answer prompts.FixAnswer) error {
 	}
 	if slices.ContainsFunc(j.Rejected, func(p proposal.Proposal) bool { return p.ID == c.Hash() }) {
 		j.fail(failure{problem: redact.Const("a person has rejected exactly this change")})
+		return nil
+	}
+	if c.Hash() == j.Revises.ID {
+		j.fail(failure{problem: redact.Const("this is the earlier fix unchanged")})
 		return nil
 	}
 	if earlier, repeated := j.failed[c.Hash()]; repeated {

@@ -39,6 +39,7 @@ func (j *job) prompt() (prompts.Prompt, error) {
 		Finding: j.Finding, Excerpts: j.excerpts(), MayAsk: j.mayAsk(), TestPlan: j.Redactor.Text(j.plan.advice),
 		Failures: j.failures, Problem: redact.Join([]redact.Text{j.last.problem, j.unshown}, ". "), Tried: j.last.tried, Output: j.last.output,
 	}
+	subject.Earlier, subject.Instruction = j.Revises.Diff, j.Revises.Revision.Words
 	if j.Analysis != nil {
 		subject.Cause = j.Analysis.Cause
 	}
