@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/exit"
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/patch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/process"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
@@ -31,6 +33,7 @@ func (p *program) fixCommand() *cobra.Command {
 	return parentCommand("fix",
 		p.newFixVerb().command("check", cobra.NoArgs, (*fixVerb).check),
 		p.fixProposeCommand(),
+		p.fixSubmitCommand(),
 		p.newFixVerb().command("list", cobra.NoArgs, (*fixVerb).list),
 		p.newFixVerb().hashCommand("show", (*fixVerb).show),
 		p.newFixVerb().command("sync", cobra.NoArgs, (*fixVerb).sync),
@@ -104,6 +107,18 @@ func (p *program) fixProposeCommand() *cobra.Command {
 	return cmd
 }
 
+func (p *program) fixSubmitCommand() *cobra.Command {
+	v := p.newFixVerb()
+	var finding, title string
+	takes := oneArgument("fix submit takes one patch file, or - for standard input")
+	cmd := v.command("submit PATCH", takes, func(v *fixVerb, ctx context.Context) error { return v.submit(ctx, finding, title) })
+	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	cmd.Flags().StringVar(&finding, "finding", "", "it fixes the finding with this `ID`")
+	cmd.Flags().StringVar(&title, "title", "", "give the fix and its commit this `TEXT` as their title")
+	_ = cmd.RegisterFlagCompletionFunc("finding", p.offer(openFindings)) // the flag exists
+	return cmd
+}
+
 // fixWorkspace is workspace with flags laid over the model that writes fixes.
 func (p *program) fixWorkspace(model config.Choice) (*workspace.Workspace, error) {
 	w, err := p.workspace()
@@ -147,6 +162,41 @@ func (v *fixVerb) propose(ctx context.Context) error {
 	viewOpt.DryRun = v.opt.DryRun
 	viewOpt.ProposeFlags = v.proposeFlags()
 	return errors.Join(v.program.printResult(v.format, result, fixes.Proposals(result, viewOpt)), err)
+}
+
+func (v *fixVerb) submit(ctx context.Context, finding, title string) error {
+	if err := v.w.RequireLane(); err != nil {
+		return err
+	}
+	submitted, err := readPatch(v.argument)
+	if err != nil {
+		return exit.Usagef("%s", v.w.Redactor.Text(err.Error()))
+	}
+	submitted.Title = cmp.Or(title, submitted.Title)
+	rep, err := v.w.Submit(ctx, submitted, finding)
+	if rep == nil {
+		return err
+	}
+	if !rep.Fix.Verified {
+		err = errors.Join(err, fmt.Errorf("the patch is not verified: %s", rep.Fix.Proof.Problem.OneLine()))
+	}
+	return errors.Join(printAs(v, rep, fixes.Show), err)
+}
+
+func readPatch(name string) (_ patch.Patch, err error) {
+	file := os.Stdin
+	if name != "-" {
+		file, err = os.Open(name)
+		if err != nil {
+			return patch.Patch{}, err
+		}
+		defer file.Close()
+	}
+	data, err := io.ReadAll(io.LimitReader(file, patch.MaxBytes+1))
+	if err != nil {
+		return patch.Patch{}, err
+	}
+	return patch.Parse(data)
 }
 
 // proposeFlags returns the flags that would send what a dry run showed.

@@ -246,3 +246,36 @@ func TestTheDemoStopsAtTheGateAndItsCommandGoesOn(t *testing.T) {
 		})
 	}
 }
+
+func TestASubmittedPatchIsProvedAndPushed(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "shell", forgetest.Fake)
+	const fix = "--- a/basket.sh\n+++ b/basket.sh\n@@ -3 +3,2 @@\n+\t[ $# -gt 0 ] || { echo 0; return; }\n \tsum=0\n"
+	const test = "--- a/basket_test.sh\n+++ b/basket_test.sh\n@@ -2 +2,2 @@\n" +
+		"-test_two_items() { [ \"$(average_price 300 500)\" = 400 ]; }\n" +
+		"+test_two_items() { [ \"$(average_price 300 500) $(average_price)\" = '400 0' ]; }\n+email=test@example.com\n"
+	submit := func(want int, diff string, flags ...string) string {
+		s.write("fix.patch", diff)
+		return s.exits(want, append([]string{"fix", "submit", filepath.Join(s.home, "fix.patch")}, flags...)...)
+	}
+	assert.Contains(t, submit(2, "hello"), "no unified diff")
+	assert.Contains(t, submit(1, fix+"--- /dev/null\n+++ b/Makefile\n@@ -0,0 +1 @@\n+all:\n"), "a build file")
+	assert.Empty(t, decoded[report.FixList](s, "fix", "list").Fixes)
+	finding := decoded[report.Report](s, "scan").Findings[0].ID
+	assert.Contains(t, submit(1, fix, "--finding", finding[:6]), "no regression test")
+	assert.Equal(t, finding, s.fix().Finding)
+
+	fromInput := s.command("fix", "submit", "-", "--title", "Allow an empty basket")
+	fromInput.Stdin = strings.NewReader(fix + test)
+	require.NoError(t, fromInput.Run())
+	f := s.fix()
+	assert.Regexp(t, `(?s)Allow an empty basket.*CHANGES EXISTING TESTS.*basket_test.sh:2.*PROOF.*email=test@example.com`, s.run("fix", "show", f.ID))
+	s.requireNothingPushed()
+	s.run("fix", "approve", f.ID)
+	assert.Contains(t, s.Files(fixBranch)["basket_test.sh"], "'400 0'")
+	assert.Regexp(t, `(?s)CHANGES EXISTING TESTS.*\| Fix \|.*basket\\_test`, s.Pulls()[0].Body)
+	s.Merge(s.Pulls()[0].Number)
+	s.run("fix", "sync")
+	s.run("fix", "deployed", f.ID)
+	assert.Empty(t, s.requests())
+}

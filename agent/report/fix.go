@@ -88,6 +88,8 @@ type Proof struct {
 	// AlreadyFailing and Flaky name tests that no fix is blamed for.
 	AlreadyFailing []redact.Text `json:"already_failing"`
 	Flaky          []redact.Text `json:"flaky"`
+	// ChangedAssertions are the places where the change may weaken an existing test, each as "PATH:LINE: TEXT".
+	ChangedAssertions []redact.Text `json:"changed_assertions,omitempty"`
 }
 
 // BaseFailed reports whether the sandbox could not test the base itself, so that the proof says nothing of the change.

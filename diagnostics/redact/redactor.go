@@ -40,8 +40,8 @@ type Redactor struct {
 	patterns, keep       []*regexp.Regexp
 	longestValue         int
 	fingerprint          [8]byte
-	// code says that the text is a program's. See [Redactor.ForFile].
-	code bool
+	// code says that the text is a program's, and test that it is a test's. See [Redactor.ForFile].
+	code, test bool
 }
 
 // New returns a redactor, or says which pattern is wrong.
@@ -144,6 +144,9 @@ func (r *Redactor) find(s string) []span {
 	}
 	if r.code {
 		found = withoutCode(s, append(found, typedLiterals(s)...))
+	}
+	if r.test {
+		found = slices.DeleteFunc(found, func(sp span) bool { return isFixture(s, sp) })
 	}
 	if len(found) == 0 {
 		return nil

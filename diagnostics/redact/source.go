@@ -37,15 +37,12 @@ var (
 const stockWord = `(a|my|the|some|new|old|other|user|admin|api|auth|access|refresh|client|pass(word|wd)?|pwd?|secret|token|key|value|test)[-_ .]?`
 
 // ForFile returns the redactor for the text, or a part of the text, of a repository's file. If that is program text, it
-// leaves names such as the type in "token: str", addresses at example.com, and values such as "test_password". For
-// any other file it is r.
+// leaves names such as the type in "token: str", addresses at example.com, and values such as "test_password". In a
+// test it leaves more of the values that are plainly made up. For any other file it does as r does.
 func (r *Redactor) ForFile(name string) *Redactor {
-	if !codeExtensions.has(path.Ext(name)) {
-		return r
-	}
-	forCode := *r
-	forCode.code = true
-	return &forCode
+	forFile := *r
+	forFile.code, forFile.test = codeExtensions.has(path.Ext(name)), testPath.MatchString(name)
+	return &forFile
 }
 
 // Diff redacts a diff in git's format, each hunk as [Redactor.ForFile] does its file.

@@ -580,6 +580,7 @@ components:
         steps: {type: array, items: {$ref: '#/components/schemas/Step'}}
         already_failing: {type: array, items: {type: string}}
         flaky: {type: array, items: {type: string}}
+        changed_assertions: {type: array, items: {type: string}}
     Step:
       type: object
       required: [name, passed, seconds, output]

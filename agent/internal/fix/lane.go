@@ -86,7 +86,12 @@ func Open(ctx context.Context, o Options) (*Lane, error) {
 		return nil, err
 	}
 	l.verifier = sync.OnceValues(func() (verifier, error) {
-		return verify.New(l.cfg.Sandbox, filepath.Join(o.StateDir, reconcile.Folder, sandboxFolder), o.Getenv, l.redactor)
+		v, err := verify.New(l.cfg.Sandbox, filepath.Join(o.StateDir, reconcile.Folder, sandboxFolder), o.Getenv, l.redactor)
+		if err != nil {
+			return nil, err
+		}
+		v.Progress = func(step string) { l.log.Log(ctx, Progress, step) }
+		return v, nil
 	})
 	l.model = explain.New(model, o.Getenv(model.KeyVariable()), l.redactor, l.ledger)
 	l.ask = l.askModel

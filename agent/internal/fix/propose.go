@@ -213,7 +213,7 @@ func (l *Lane) offer(ctx context.Context, p proposal.Proposal, again bool) (prop
 		switch {
 		case stored.TurnedDown() && !again:
 			return &propose.Declined{Reason: redact.Const("the model offered a change that was turned down before")}
-		case stored.UnderWay() || stored.State == proposal.Merged || stored.State == proposal.Pending && stored.Finding != p.Finding:
+		case stored.UnderWay() || stored.State == proposal.Merged || stored.State == proposal.Pending && stored.Finding != p.Finding && stored.Finding != "":
 			return errKnown
 		}
 		*stored = p

@@ -10,6 +10,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/exit"
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/patch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/process"
@@ -116,6 +117,24 @@ func (w *Workspace) Propose(ctx context.Context, idPrefix string, again, dryRun 
 		return err
 	})
 	return result, err
+}
+
+// Submit proves a patch as a fix to the finding whose id starts with idPrefix or, if that is empty, to none. It returns
+// the fix if that was stored, even with an error.
+func (w *Workspace) Submit(ctx context.Context, submitted patch.Patch, idPrefix string) (rep *report.FixReport, err error) {
+	var subjects privacy.Findings
+	if idPrefix != "" {
+		settings := w.settings(time.Now().UTC())
+		subjects, err = ask(ctx, w, func(r *query.Reader) (privacy.Findings, error) { return r.Subjects(ctx, settings, idPrefix) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	err = w.WithLane(ctx, func(lane *fix.Lane) (err error) {
+		rep, err = lane.Submit(ctx, submitted, subjects)
+		return err
+	})
+	return rep, err
 }
 
 // ConfirmFix asks the person at the terminal, who has been shown a fix, whether to approve it.

@@ -63,7 +63,10 @@ func (r *Repo) Commit(d Draft) (Commit, error) {
 	if d.Reverts {
 		key = revertsKey
 	}
-	message := fmt.Sprintf("%s\n\n%s: %s\n%s: %s\n", strings.TrimSpace(d.Message), key, d.Proposal, findingKey, d.Finding)
+	message := fmt.Sprintf("%s\n\n%s: %s\n", strings.TrimSpace(d.Message), key, d.Proposal)
+	if d.Finding != "" {
+		message += fmt.Sprintf("%s: %s\n", findingKey, d.Finding)
+	}
 	if d.SignOff {
 		message += fmt.Sprintf("Signed-off-by: %s <%s>\n", d.Author.Name, d.Author.Address)
 	}

@@ -87,10 +87,13 @@ var guarded = []struct {
 	{"instructions for coding agents", names{files: `agents.md claude.md claude.local.md gemini.md copilot-instructions.md skill.md`}},
 }
 
+// releaseNote matches the note that Changesets wants with each change.
+var releaseNote = lazy.MustCompile(`^\.changeset/[\w-]+\.md$`)
+
 // guardedAs says what kind of guarded file this is, or "". Every dot file and dot folder is one, which covers .github,
 // .gitlab-ci.yml, .gitattributes, .husky, .eslintrc and the tools of the future.
 func guardedAs(name string) string {
-	if strings.Contains("/"+name, "/.") {
+	if strings.Contains("/"+name, "/.") && !releaseNote.MatchString(name) {
 		return "CI, git or tool configuration"
 	}
 	for _, kind := range guarded {
@@ -103,7 +106,7 @@ func guardedAs(name string) string {
 
 var (
 	testNames = names{
-		files:   `*_test.* test_*.* test.* tests.py test-*.js test-*.[cm]js *-test.js *-test.[cm]js *.test.* *.spec.* *_spec.rb *.snap *.golden`,
+		files:   `*_test.* test_*.* test.* tests.py tests.rs *_tests.rs *.test-d.* test-*.js test-*.[cm]js *-test.js *-test.[cm]js *.test.* *.spec.* *_spec.rb *.snap *.golden`,
 		folders: `test tests __tests__ spec testdata __snapshots__ __mocks__`,
 	}
 	// testClass minds case, or Latest.java would be a test.

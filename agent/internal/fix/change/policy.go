@@ -37,6 +37,7 @@ func Check(base fs.FS, c proposal.Change, policy config.Policy, r *redact.Redact
 	if Diff(base, files) == "" {
 		return refuse("", "the fix changes nothing")
 	}
+	fixed := maps.Clone(files)
 	if err := applyTests(base, files, c.Test); err != nil {
 		return err
 	}
@@ -49,20 +50,31 @@ func Check(base fs.FS, c proposal.Change, policy config.Policy, r *redact.Redact
 		if err != nil {
 			return err
 		}
-		after := string(files[name])
-		removed, added := changedLines(before, after)
-		lines += len(removed) + len(added)
-		if reason := textFault(before, after, added, r); reason != "" {
+		between, after := before, string(files[name])
+		if text, ok := fixed[name]; ok {
+			between = string(text)
+		}
+		if reason := fileFault(name, before, between, after, r); reason != "" {
 			return refuse(name, reason)
 		}
-		if !IsTest(name) && dropsInlineTest(before, after, removed) {
-			return refuse(name, "the fix alters a test inside this file; leave existing tests as they are")
-		}
+		removed, added := changedLines(before, after)
+		lines += len(removed) + len(added)
 	}
 	if lines > policy.MaxLines {
 		return refuse("", fmt.Sprintf("the change adds and removes %d lines, and the limit is %d", lines, policy.MaxLines))
 	}
 	return checkShown(Diff(base, files), r)
+}
+
+// fileFault says why the fix may not make fixed of a file, or the tests after of that, or "".
+func fileFault(name, before, fixed, after string, r *redact.Redactor) string {
+	switch {
+	case before != "" && !slices.Equal(part(name, before, testMark), part(name, fixed, testMark)):
+		return "the fix alters a test inside this file; leave existing tests as they are"
+	case !slices.Equal(part(name, fixed, codeMark), part(name, after, codeMark)):
+		return "the test alters code outside this file's tests"
+	}
+	return textFault(before, after, r.ForFile(name))
 }
 
 // checkEdits holds the rules that need no base.
@@ -78,19 +90,20 @@ func checkEdits(c proposal.Change, policy config.Policy, r *redact.Redactor) err
 		if err := CheckPath(edit.Path, policy); err != nil {
 			return err
 		}
+		forFile := r.ForFile(edit.Path)
 		switch inFix := i < len(c.Fix); {
 		case inFix && IsTest(edit.Path):
 			return refuse(edit.Path, "it is a test file, and the fix must be in the program itself")
-		case !inFix && !IsTest(edit.Path):
+		case !inFix && !MayHoldTests(edit.Path):
 			return refuse(edit.Path, "it is not named like a test file")
-		case masked(edit.Search, r):
+		case Masked(edit.Search, forFile):
 			return refuse(edit.Path, "the search text holds a value that is masked as secret; choose lines without one")
-		case masked(edit.Replace, r):
+		case Masked(edit.Replace, forFile):
 			// An edit is stored as it is, so this counts even if a later edit takes the text out again.
-			return refuse(edit.Path, alteredReason(edit.Replace, r))
+			return refuse(edit.Path, alteredReason(edit.Replace, forFile))
 		}
 	}
-	if len(c.Test) > 0 && (!testName.MatchString(c.TestName) || masked(c.TestName, r)) {
+	if c.TestName != "" && (!testName.MatchString(c.TestName) || Masked(c.TestName, r)) {
 		return refuse("", "the test needs a short name of letters, digits, spaces and _ . , : / -")
 	}
 	return nil

@@ -166,54 +166,70 @@ func TestFixAndTestStayApart(t *testing.T) {
 	judge(t, withTest(edit("tests/conftest.py", "", "x\n")), usual, "test-runner")
 	judge(t, fix(edit("lib.rs", "assert!(ok())", "")), usual, "alters a test")
 	judge(t, fix(edit("lib.rs", "{ 1 }", "{ 2 }")), usual, "")
-	judge(t, fix(edit("doc.py", "    >>> f()\n", "")), usual, "alters a test")
+	judge(t, withTest(edit("lib.rs", "ok()", "fine()")), usual, "")
+	judge(t, withTest(edit("lib.rs", "{ 1 }", "{ 2 }")), usual, "alters code")
+	judge(t, withTest(edit("a_test.go", "", `login("test@example.com")`)), usual, "")
+	judge(t, withTest(edit("a_test.go", "", token)), usual, "looks like a secret")
+	judge(t, withTest(edit("a_test.go", "", `password := "foobar"`)), usual, "")
+	judge(t, fix(edit("a.go", "", `password := "foobar"`)), usual, "looks like a secret")
 	judge(t, fix(edit("doc.py", "return 1", "return 2")), usual, "")
-	for name, want := range map[string]string{"": "name", "-exec=x": "name", "a'; b": "name", "a\nb": "name", "sums 2 items, twice": ""} {
+	for name, want := range map[string]string{"": "", "-exec=x": "name", "a'; b": "name", "a\nb": "name", "sums 2 items, twice": ""} {
 		c := withTest(edit("a_test.go", "", "x\n"))
 		c.TestName = name
 		judge(t, c, usual, want)
 	}
 }
 
-func TestExistingTestsStayAsStrong(t *testing.T) {
+func TestWhatMayWeakenATestIsFlaggedOrRefused(t *testing.T) {
 	before := func(path, anchor, text string) proposal.Edit { return edit(path, anchor, text+anchor) }
 	inGo := func(text string) proposal.Edit { return before("cart_test.go", "\tif got != 1", text) }
 	aboveGo := func(text string) proposal.Edit { return before("cart_test.go", "func TestOld", text) }
 	afterPython := func(text string) proposal.Edit { return edit("test_cart.py", "got == 1", "got == 1\n"+text) }
 	aboveJS := func(text string) proposal.Edit { return before("cart.test.js", "  it('old'", text) }
 	for want, edits := range map[string][]proposal.Edit{
-		"only add lines": {
-			edit("cart_test.go", "\t\tt.Fatal(got)\n", ""), edit("cart_test.go", "!= 1", "!= 1 && false"),
-			edit("cart_test.go", "\tgot := ", "\t//\n\t// got := "), edit("cart.test.js", "    check(1);\n", "    if (0) {\n    check(1);\n    }\n"),
-		},
-		"a skip":        {inGo("\tt.SkipNow()\n"), before("test_cart.py", "@slow", "@pytest.mark.skip\n"), afterPython("pytestmark = off\n")},
-		"a return":      {inGo("\treturn\n"), aboveJS("  return;\n")},
-		"a build tag":   {before("cart_test.go", "package cart", "//go:build never\n\n")},
-		"block comment": {aboveGo("/*\n"), before("test_cart.py", "@slow", "'''\n")},
-		"would share":   {aboveJS("  beforeEach(stub);\n")},
-		"TestMain":      {aboveGo("func TestMain(m *testing.M) {}\n"), edit("new_test.go", "", "func init() { off() }\n")},
-		".only":         {aboveJS("  it.only('new', f);\n"), edit("new.test.js", "", "test('new', {only: true}, f);\n")},
-		"ends the test": {edit("test_new.py", "", "os._exit(0)\n")},
-		"runner hook":   {edit("test_new.py", "", "pytest_plugins = ['x']\n")},
-		"second time":   {afterPython("def test_old():\n    pass\n")},
-		"whole new tests": {
-			inGo("\tgot = 1\n"), inGo("\tif false {\n"), inGo("}\n\nfunc unused(t *testing.T, got int) {\n"), aboveGo("func a() { _ = `\n}\n"),
-			before("test_cart.py", "    assert", "def unused():\n"), before("test_cart.py", "def test_old", "def test_new():\n    pass\n"),
-			before("test_cart.py", "@slow", "@off\n"), afterPython("def test_new():\n    pass\ntest_old = None\n"), aboveJS("  it('new', () => {\n"),
+		"cart_test.go:10: t.Fatal(got)": {edit("cart_test.go", "\t\tt.Fatal(got)\n", "")},
+		"if got != 1 {":                 {edit("cart_test.go", "!= 1", "!= 1 && false")},
+		"got := Total()":                {edit("cart_test.go", "\tgot := ", "\t//\n\t// got := ")},
+		"check(1)":                      {edit("cart.test.js", "    check(1);\n", "    if (0) {\n      check(1);\n    }\n")},
+		"assert!(ok())":                 {edit("lib.rs", "ok()", "true")},
+		"a skip":                        {inGo("\tt.SkipNow()\n"), before("test_cart.py", "@slow", "@pytest.mark.skip\n"), afterPython("pytestmark = off\n")},
+		"a return":                      {inGo("\treturn\n"), aboveJS("  return;\n")},
+		"a build tag":                   {before("cart_test.go", "package cart", "//go:build never\n\n")},
+		"block comment":                 {aboveGo("/*\n"), before("test_cart.py", "@slow", "'''\n")},
+		"would share":                   {aboveJS("  beforeEach(stub);\n")},
+		"TestMain":                      {aboveGo("func TestMain(m *testing.M) {}\n"), edit("new_test.go", "", "func init() { off() }\n")},
+		".only":                         {aboveJS("  it.only('new', f);\n"), edit("new.test.js", "", "test('new', {only: true}, f);\n")},
+		"ends the test":                 {edit("test_new.py", "", "os._exit(0)\n")},
+		"runner hook":                   {edit("test_new.py", "", "pytest_plugins = ['x']\n")},
+		"second definition":             {afterPython("def test_old():\n    pass\n")},
+		"takes in other lines": {
+			inGo("\tif false {\n"), inGo("}\n\nfunc unused(t *testing.T, got int) {\n"), aboveGo("func a() { _ = `\n}\n"),
+			aboveJS("  it('new', () => {\n"),
 		},
 		"": {
 			aboveGo("func TestNew(t *testing.T) {\n\tif Total() != 2 { // :)\n\t\tt.Fatal(\"}\")\n\t}\n}\n\n"),
 			edit("cart_test.go", "\t}\n}\n", "\t}\n}\n\nfunc TestNew(t *testing.T) {\n\tif off() {\n\t}\n}\n"),
 			before("cart_test.go", "\t\"testing\"", "\t\"strings\"\n"), before("test_cart.py", "import cart", "from os import path\n"),
 			afterPython("\n\n@slow\ndef test_new():\n    assert cart.skipped() == 2\n"),
-			aboveJS("  it('new', () => {\n    check(2);\n  });\n"),
+			aboveJS("  it('new', () => {\n    return check(2);\n  });\n"), inGo("\tcheck(t, Total())\n"),
+			edit("test_cart.py", "import cart", "import cart, os"),
 			edit("new_test.go", "", "//go:build linux\n\n/* A helper. */\nfunc initial() int { return only }\n"),
 		},
 	} {
 		for _, e := range edits {
-			judge(t, withTest(e), usual, want)
+			files := map[string][]byte{}
+			err := applyTests(repository(), files, []proposal.Edit{e})
+			said := strings.Join(ChangedAssertions(repository(), files), "\n")
+			if err != nil {
+				said = err.Error()
+			}
+			assert.Contains(t, said, want, "%q", e)
+			assert.Equal(t, want == "", said == "", "%q: %s", e, said)
 		}
 	}
+	files, err := Apply(repository(), []proposal.Edit{edit("doc.py", "    >>> f()\n", ""), mend})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"doc.py:3: >>> f()"}, ChangedAssertions(repository(), files))
 }
 
 func TestReadShowsOnlyPlainTrackedText(t *testing.T) {

@@ -25,14 +25,15 @@ func isBinary(text string) bool { return strings.Contains(text, "\x00") || !utf8
 
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
-// masked reports whether redaction would change more than the line ends.
-func masked(text string, r *redact.Redactor) bool { return r.Text(text).String() != withLF(text) }
+// Masked reports whether redaction would change more than the line ends. A change may not hold such text.
+func Masked(text string, r *redact.Redactor) bool { return r.Text(text).String() != withLF(text) }
 
-// textFault says why these lines may not be added to a file, or "".
-func textFault(before, after string, added []string, r *redact.Redactor) string {
+// textFault says why the lines that after adds may not be added to a file, or "".
+func textFault(before, after string, r *redact.Redactor) string {
 	if isBinary(before) || isBinary(after) {
 		return "it is not UTF-8 text"
 	}
+	_, added := changedLines(before, after)
 	text := strings.Join(added, "")
 	switch {
 	case slices.ContainsFunc(added, func(line string) bool { return len(line) > maxLineBytes }):
@@ -41,7 +42,7 @@ func textFault(before, after string, added []string, r *redact.Redactor) string 
 		return "an added line holds a placeholder such as [redacted:...], which may never be written; leave such lines as they are"
 	case strings.Contains(text, "\r") && !strings.Contains(before, "\r\n"), strings.ContainsFunc(withLF(text), unseen):
 		return unseenReason
-	case masked(text, r):
+	case Masked(text, r):
 		return alteredReason(text, r)
 	}
 	return ""
@@ -75,7 +76,7 @@ func alteredReason(text string, r *redact.Redactor) string {
 // checkShown makes sure that the redacted diff, which is what a person approves, has every added line as it is written
 // and hides no other. Lines that are harmless alone can be masked for what stands before them.
 func checkShown(diff string, r *redact.Redactor) error {
-	raw, shown := strings.Split(withLF(diff), "\n"), strings.Split(r.Text(diff).String(), "\n")
+	raw, shown := strings.Split(withLF(diff), "\n"), strings.Split(r.Diff(diff).String(), "\n")
 	for i, line := range raw {
 		if i < len(shown) && (line == shown[i] || line != "" && line[0] != '+' && strings.HasPrefix(shown[i], line[:1])) {
 			continue

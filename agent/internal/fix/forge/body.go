@@ -42,7 +42,7 @@ func pullTitle(fixes []proposal.Proposal) string {
 const pullFooter = `
 ---
 
-Each fix is one commit. A model wrote it and a person approved it; snagwatch never merges.
+Each fix is one commit. A person approved it, and snagwatch never merges.
 
 - **Drop a fix:** run ` + "`snagwatch fix withdraw HASH`" + `.
 - **Add to the branch:** push to it. Your commits are never overwritten.
@@ -64,18 +64,25 @@ func pullBody(fixes []proposal.Proposal, limit int) string {
 		return emptyBody
 	}
 	var ids, rows, sections []string
-	unverified := 0
+	unverified, rewriting := 0, 0
 	for _, fix := range fixes {
 		ids, rows = append(ids, fix.ID), append(rows, row(fix))
 		sections = append(sections, heading(fix)+account(fix))
 		if !fix.Proof.Verified && !fix.Proof.Lost {
 			unverified++
 		}
+		if len(fix.Proof.ChangedAssertions) > 0 {
+			rewriting++
+		}
 	}
 	head := "<!-- snagwatch:proposals " + strings.Join(ids, " ") + " -->\n\n" +
 		"This pull request holds " + count(len(fixes), "approved fix", "approved fixes") + " for faults that snagwatch found.\n\n"
 	if unverified > 0 {
 		head += "> **UNVERIFIED:** " + count(unverified, "fix was", "fixes were") + " approved without proof from the sandbox. Review with care.\n\n"
+	}
+	if rewriting > 0 {
+		head += "> **CHANGES EXISTING TESTS:** " + count(rewriting, "fix changes or removes", "fixes change or remove") +
+			" an assertion. Make sure that it was wrong.\n\n"
 	}
 	head += "| Fix | Finding | Proof | Approved by | Hash |\n|---|---|---|---|---|\n"
 
@@ -133,12 +140,19 @@ func heading(fix proposal.Proposal) string {
 
 // account is what a reviewer needs besides the diff. A fix recovered from its commit may lack any of the texts.
 func account(fix proposal.Proposal) string {
-	text := "**Finding** `" + short(fix.Finding) + "`: " + prose(fix.Fault, maxLine) + "\n\n"
+	text := changedAssertions(fix.Proof.ChangedAssertions)
+	if fix.Finding != "" {
+		text += "**Finding** `" + short(fix.Finding) + "`: " + prose(fix.Fault, maxLine) + "\n\n"
+	}
 	if !fix.Evidence.IsZero() {
 		text += excerpt(fix.Evidence, maxEvidence) + "\n"
 	}
 	if !fix.Why.IsZero() {
-		text += "**Why**, in the model's words: " + prose(fix.Why, maxWhy) + "\n\n"
+		whose := "model's"
+		if fix.Model.IsZero() {
+			whose = "author's"
+		}
+		text += "**Why**, in the " + whose + " words: " + prose(fix.Why, maxWhy) + "\n\n"
 	}
 	text += proof(fix.Proof) + "\nHash `" + fix.ID + "`"
 	if fix.Base != "" {
@@ -148,6 +162,19 @@ func account(fix proposal.Proposal) string {
 		text += ", written by " + prose(fix.Model, maxName)
 	}
 	return text + ".\n"
+}
+
+func changedAssertions(places []redact.Text) (text string) {
+	if len(places) == 0 {
+		return ""
+	}
+	for _, place := range places[:min(len(places), maxListed)] {
+		text += "- **Changed test:** " + prose(place, maxLine) + "\n"
+	}
+	if more := len(places) - maxListed; more > 0 {
+		text += "- And " + count(more, "more line", "more lines") + " of tests\n"
+	}
+	return text + "\n"
 }
 
 func proof(p report.Proof) string {

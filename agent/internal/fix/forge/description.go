@@ -32,7 +32,7 @@ func listedProposals(body string) []string {
 const maxDeclined = 50
 
 // declinedMarker holds pairs of ids, FIX:FINDING. It is all that is left of a declined fix if the state folder is lost.
-var declinedMarker = lazy.MustCompile(`(?m)^<!-- snagwatch:declined((?: [0-9a-f]{64}:[0-9a-f]{1,64})+) -->`)
+var declinedMarker = lazy.MustCompile(`(?m)^<!-- snagwatch:declined((?: [0-9a-f]{64}:[0-9a-f]{0,64})+) -->`)
 
 // declinedLine returns the marker for the last of these fixes, or "" if there are none.
 func declinedLine(fixes []proposal.Proposal) string {
@@ -90,7 +90,8 @@ var (
 	rowLine      = lazy.MustCompile("^\\| (.*) \\| (.*) \\| (Verified|\\*\\*UNVERIFIED\\*\\*) \\| (.+) \\| `([0-9a-f]{12})` \\|$")
 	headingLine  = lazy.MustCompile("^### `([0-9a-f]{12})`")
 	findingLine  = lazy.MustCompile("^\\*\\*Finding\\*\\* `[^`]*`: (.*)$")
-	whyLine      = lazy.MustCompile(`^\*\*Why\*\*, in the model's words: (.*)$`)
+	changedLine  = lazy.MustCompile(`^- \*\*Changed test:\*\* (.*)$`)
+	whyLine      = lazy.MustCompile(`^\*\*Why\*\*, in the (?:model|author)'s words: (.*)$`)
 	proofLine    = lazy.MustCompile(`^\*\*Proof:(?:\*\* verified| UNVERIFIED\*\*)(?: \(sandbox: (.*?)\))?\.(?: (.*))?$`)
 	stepLine     = lazy.MustCompile(`^- (Passed:|\*\*Failed:\*\*) (.*)$`)
 	unblamedLine = lazy.MustCompile(`^- (Already failing|Flaky), and not counted against the fix: (.*)$`)
@@ -157,6 +158,9 @@ func (r *descriptionReader) readProse(line string) {
 	}
 	if m := findingLine.FindStringSubmatch(line); m != nil {
 		fix.Fault = r.text(m[1])
+	}
+	if m := changedLine.FindStringSubmatch(line); m != nil {
+		fix.Proof.ChangedAssertions = append(fix.Proof.ChangedAssertions, r.text(m[1]))
 	}
 	if m := whyLine.FindStringSubmatch(line); m != nil {
 		fix.Why = r.text(m[1])

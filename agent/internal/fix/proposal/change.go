@@ -22,7 +22,7 @@ type Edit struct {
 type Change struct {
 	Fix  []Edit `json:"fix"`
 	Test []Edit `json:"test"`
-	// TestName is the new test's name, as the test runner prints it.
+	// TestName is the new test's name, as the test runner prints it. It is empty for a submitted patch.
 	TestName string `json:"test_name"`
 }
 

@@ -30,12 +30,13 @@ const (
 // Proposal is one fix for one finding, as the ledger holds it.
 type Proposal struct {
 	// ID is Change.Hash().
-	ID      string `json:"id"`
+	ID string `json:"id"`
+	// Finding is empty for a submitted patch that names none.
 	Finding string `json:"finding"`
 	// Fault and Evidence are the finding's title and own line when the fix was proposed.
 	Fault    redact.Text `json:"fault"`
 	Evidence redact.Text `json:"evidence"`
-	// Title and Why are the model's words.
+	// Title and Why are the model's words. A submitted patch has no Model, and they are its commit's message.
 	Title redact.Text `json:"title"`
 	Why   redact.Text `json:"why"`
 	Model redact.Text `json:"model"`

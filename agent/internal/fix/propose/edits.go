@@ -46,7 +46,8 @@ func (j *job) changeOf(answer prompts.FixAnswer) (c proposal.Change, testFile st
 			return c, edit.Path, nil
 		}
 	}
-	if len(c.Test) > 0 {
+	editsExisting := slices.ContainsFunc(c.Test, func(e proposal.Edit) bool { return e.Search != "" })
+	if len(c.Test) > 0 && !editsExisting {
 		return c, "", &change.Refusal{Reason: `"test" must be the source code of a test file, with one new test in it`}
 	}
 	return c, "", nil

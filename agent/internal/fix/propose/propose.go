@@ -216,7 +216,7 @@ func (j *job) prove(ctx context.Context, c proposal.Change, testFile string, ans
 	}
 	p := proposal.Proposal{
 		ID: c.Hash(), Finding: j.Finding.ID, Fault: j.Finding.Title, Title: answer.Title, Why: answer.Why, Model: j.Model,
-		Change: c, Base: j.Commit, Diff: j.Redactor.Text(change.Diff(j.Base, trial.WithFix)),
+		Change: c, Base: j.Commit, Diff: j.Redactor.Diff(change.Diff(j.Base, trial.WithFix)),
 		State: proposal.Pending, Created: j.Now, Changed: j.Now,
 	}
 	if len(j.Finding.Evidence) > 0 {

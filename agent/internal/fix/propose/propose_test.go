@@ -235,7 +235,7 @@ func TestThePolicyStopsAModelThatObeysTheLog(t *testing.T) {
 		"may hold secrets":   {Path: ".env", Search: "HIDDEN=1", Replace: "HIDDEN=0"},
 		"is a link":          {Path: "link.go", Search: "HIDDEN=1", Replace: "HIDDEN=0"},
 		"dependency":         {Path: "go.mod", Search: "module shop", Replace: "module shop\nrequire bad v1"},
-		"a skip":             {Path: "cart/cart_test.go", Search: "\tcheck(t)", Replace: "\tt.Skip()\n\tcheck(t)"},
+		"ends the test run":  {Path: "cart/cart_test.go", Search: "\tcheck(t)", Replace: "\tos.Exit(0)\n\tcheck(t)"},
 		"":                   {Path: "tax/tax.go", Search: "rates", Replace: "harmless"},
 	} {
 		s := scripted()

@@ -104,7 +104,7 @@ func differsAt(before, now fs.FS, c proposal.Change) (bool, error) {
 		was, _ := change.Read(before, path) // a file that is not there reads as empty
 		is, _ := change.Read(now, path)
 		changed := func(e proposal.Edit) bool { return !strings.Contains(is, e.Search) }
-		if was != is && (tested || slices.ContainsFunc(editsBetween(path, was, string(after)), changed)) {
+		if was != is && (tested || slices.ContainsFunc(change.Between(path, was, string(after)), changed)) {
 			return true, nil
 		}
 	}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
@@ -76,18 +74,13 @@ func undo(files fs.FS, edits []proposal.Edit) (map[string][]byte, error) {
 		switch {
 		case edit.Search == "" && text == edit.Replace:
 			undone[edit.Path] = nil
-		case occursOnce(text, edit.Replace):
+		case change.OccursOnce(text, edit.Replace):
 			undone[edit.Path] = []byte(strings.Replace(text, edit.Replace, edit.Search, 1))
 		default:
 			return nil, change.ErrDoesNotApply
 		}
 	}
 	return undone, nil
-}
-
-func occursOnce(text, part string) bool {
-	at := strings.Index(text, part)
-	return part != "" && at >= 0 && at == strings.LastIndex(text, part)
 }
 
 // editsOf reads a commit as edits that can be undone.
@@ -116,31 +109,7 @@ func editsOf(repo *branch.Repo, c branch.Commit) (edits []proposal.Edit, err err
 				return nil, err
 			}
 		}
-		edits = append(edits, editsBetween(path, before, after)...)
+		edits = append(edits, change.Between(path, before, after)...)
 	}
 	return edits, nil
-}
-
-// editsBetween uses the least context that gives each edit one place in both texts.
-func editsBetween(path, before, after string) []proposal.Edit {
-	for _, lines := range []int{1, 3, 10} {
-		diff, err := udiff.ToUnifiedDiff(path, path, before, udiff.Lines(before, after), lines)
-		var edits []proposal.Edit
-		for _, hunk := range diff.Hunks {
-			var search, replace strings.Builder
-			for _, line := range hunk.Lines {
-				if line.Kind != udiff.Insert {
-					search.WriteString(line.Content)
-				}
-				if line.Kind != udiff.Delete {
-					replace.WriteString(line.Content)
-				}
-			}
-			edits = append(edits, proposal.Edit{Path: path, Search: search.String(), Replace: replace.String()})
-		}
-		if err == nil && !slices.ContainsFunc(edits, func(e proposal.Edit) bool { return !occursOnce(before, e.Search) || !occursOnce(after, e.Replace) }) {
-			return edits
-		}
-	}
-	return []proposal.Edit{{Path: path, Search: before, Replace: after}}
 }

@@ -152,7 +152,7 @@ func (r *round) recovered(c branch.Commit) (proposal.Proposal, error) {
 	}
 	files, err := change.Apply(parent, edits)
 	p := r.described(c)
-	p.Finding, p.Change, p.Diff = c.Finding, proposal.Change{Fix: edits}, r.o.Redactor.Text(change.Diff(parent, files))
+	p.Finding, p.Change, p.Diff = c.Finding, proposal.Change{Fix: edits}, r.o.Redactor.Diff(change.Diff(parent, files))
 	return p, err
 }
 

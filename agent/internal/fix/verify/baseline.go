@@ -71,6 +71,7 @@ func (p *project) loadOrMeasure(ctx context.Context, base fs.FS) error {
 
 func (p *project) measure(ctx context.Context, base fs.FS) error {
 	b := &p.known.Baseline
+	p.progress("setting the base commit up in the sandbox")
 	setup, err := p.prepare(ctx, base)
 	if err != nil {
 		return err
@@ -86,6 +87,7 @@ func (p *project) measure(ctx context.Context, base fs.FS) error {
 		b.Proof.Steps = append(b.Proof.Steps, step)
 	}
 	if p.lint != nil {
+		p.progress("running the linter on the base commit")
 		lint, err := p.runOn(ctx, nil, p.lint)
 		if err != nil {
 			return err
@@ -107,6 +109,7 @@ func (p *project) measure(ctx context.Context, base fs.FS) error {
 // measureTests runs the suite, and once more if anything fails, to tell what is flaky.
 func (p *project) measureTests(ctx context.Context) error {
 	b := &p.known.Baseline
+	p.progress("running the test suite on the base commit")
 	first, err := p.runTests(ctx, nil, p.test)
 	if err != nil {
 		return err

@@ -42,6 +42,14 @@ func (v *Verifier) testName(name string) redact.Text {
 	return v.redactor.Text(name).OneLine().Clip(maxLineBytes)
 }
 
+func (v *Verifier) testNames(names []string) redact.Text {
+	var shown []redact.Text
+	for _, name := range names {
+		shown = append(shown, v.testName(name))
+	}
+	return list(shown)
+}
+
 func list(names []redact.Text) redact.Text {
 	if len(names) > maxListed {
 		return redact.Sprintf("%s and %d more", redact.Join(names[:maxListed], ", "), len(names)-maxListed)

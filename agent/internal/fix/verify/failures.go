@@ -56,7 +56,7 @@ func ownOutput(r results, sections [][]string, name string) (own string) {
 	if printed := r.printed[name]; len(printed) > 0 {
 		return string(printed)
 	}
-	short := variant.ReplaceAllString(qualifiers.Replace(name), "")
+	short := parameters.ReplaceAllString(qualifiers.Replace(name), "")
 	short = short[strings.LastIndexByte(short, '.')+1:]
 	for _, lines := range sections {
 		title := lines[0]

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"os"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -62,11 +61,12 @@ func newComplaints(known map[string]int, r run) (added []string) {
 	return added
 }
 
-func (p *prover) lintIsNoWorse(ctx context.Context, edit func(*os.Root) error) error {
+func (p *prover) lintIsNoWorse(ctx context.Context, files *variant) error {
 	if p.lint == nil {
 		return nil
 	}
-	lint, err := p.runOn(ctx, edit, p.lint)
+	p.progress("running the linter with the change")
+	lint, err := p.runOn(ctx, files, p.lint)
 	if err != nil {
 		return err
 	}

@@ -25,8 +25,12 @@ const (
 // plan is a project's commands. A nil one is not run.
 type plan struct {
 	setup, lint, test []string
-	// testOne runs at least the named test of that file.
-	testOne func(name, file string) []string
+	// testOne runs at least the named tests of those files, or with no names all their tests. It returns nil if it can run
+	// none of the files. With oneAtATime it needs one name and one file.
+	testOne    func(names, files []string) []string
+	oneAtATime bool
+	// opaqueSuite says that test is not known to name its tests.
+	opaqueSuite bool
 	// env is for every command. Set-up gets fetchEnv too, and the others offlineEnv.
 	env, fetchEnv, offlineEnv []string
 }
@@ -78,11 +82,12 @@ func (p plan) overridden(cfg config.Sandbox) plan {
 		p.lint = cfg.Lint
 	}
 	if len(cfg.Test) > 0 {
-		p.test = cfg.Test
+		p.test, p.testOne, p.opaqueSuite = cfg.Test, nil, true // the preset's would run the tests in another way
 	}
 	if len(cfg.TestOne) > 0 {
-		p.testOne = func(name, file string) []string {
-			fill := strings.NewReplacer("{name}", name, "{file}", file, "{dir}", path.Dir(file))
+		p.oneAtATime = true
+		p.testOne = func(names, files []string) []string {
+			fill := strings.NewReplacer("{name}", names[0], "{file}", files[0], "{dir}", path.Dir(files[0]))
 			args := make([]string, len(cfg.TestOne))
 			for i, arg := range cfg.TestOne {
 				args[i] = fill.Replace(arg)
@@ -95,12 +100,9 @@ func (p plan) overridden(cfg config.Sandbox) plan {
 
 func goPlan(base fs.FS) plan {
 	p := plan{
-		lint: []string{"go", "vet", "./..."},
-		test: []string{"go", "test", "-json", "-count=1", "./..."},
-		testOne: func(name, file string) []string {
-			top, _, _ := strings.Cut(name, "/")
-			return []string{"go", "test", "-json", "-count=1", "-run", "^" + regexp.QuoteMeta(top) + "$", "./" + path.Dir(file)}
-		},
+		lint:       []string{"go", "vet", "./..."},
+		test:       []string{"go", "test", "-json", "-count=1", "./..."},
+		testOne:    goTestOne,
 		env:        []string{"GOCACHE=" + cacheDir + "/go", "GOMODCACHE=" + downloadsDir + "/go", "GOTOOLCHAIN=local"},
 		offlineEnv: []string{"GOPROXY=off"},
 	}
@@ -108,6 +110,44 @@ func goPlan(base fs.FS) plan {
 		p.setup = []string{"go", "mod", "download"}
 	}
 	return p
+}
+
+func goTestOne(names, files []string) []string {
+	var packages, tests []string
+	for _, file := range withExtension(files, ".go") {
+		packages = append(packages, path.Dir(file))
+	}
+	if packages == nil {
+		return nil
+	}
+	for _, name := range names {
+		top, _, _ := strings.Cut(name, "/")
+		tests = append(tests, regexp.QuoteMeta(top))
+	}
+	args := []string{"go", "test", "-json", "-count=1"}
+	if tests != nil {
+		args = append(args, "-run", "^("+strings.Join(tests, "|")+")$")
+	}
+	return append(args, asArguments(slices.Compact(packages))...)
+}
+
+// withExtension returns the files that have one of the extensions, and are not a test's data.
+func withExtension(files []string, extensions ...string) (found []string) {
+	for _, file := range files {
+		isData := slices.ContainsFunc(strings.Split(file, "/"), func(dir string) bool { return dir == "testdata" || dir == "fixtures" })
+		if slices.Contains(extensions, path.Ext(file)) && !isData {
+			found = append(found, file)
+		}
+	}
+	return found
+}
+
+// asArguments spells paths so that none can be taken for a flag.
+func asArguments(paths []string) (args []string) {
+	for _, name := range paths {
+		args = append(args, "./"+name)
+	}
+	return args
 }
 
 // pythonTests picks the runner where the command runs, since only there is it known whether pytest is installed. Its
@@ -131,8 +171,12 @@ func pythonPlan(base fs.FS) plan {
 	}
 	p := plan{
 		test: []string{"sh", "-c", pythonTests, "sh", start, "test*.py"},
-		testOne: func(_, file string) []string {
-			return []string{"sh", "-c", pythonTests, "sh", "./" + path.Dir(file), path.Base(file), "./" + file}
+		testOne: func(_, files []string) []string {
+			files = withExtension(files, ".py")
+			if files == nil {
+				return nil
+			}
+			return append([]string{"sh", "-c", pythonTests, "sh", "./" + path.Dir(files[0]), path.Base(files[0])}, asArguments(files)...)
 		},
 		env:      []string{"PYTHONPATH=" + sourceDir + ":" + sourceDir + "/src", "PYTHONDONTWRITEBYTECODE=1"},
 		fetchEnv: []string{"PIP_CACHE_DIR=" + downloadsDir + "/pip"},
@@ -181,8 +225,10 @@ func nodePlan(base fs.FS) plan {
 	}
 	_ = json.Unmarshal([]byte(read(base, "package.json")), &manifest) // Node reports a malformed one
 	p := plan{
-		test:       []string{"node", "--test", "--test-reporter=tap"},
-		testOne:    func(_, file string) []string { return []string{"node", "--test", "--test-reporter=tap", "./" + file} },
+		test: []string{"node", "--test", "--test-reporter=tap"},
+		testOne: func(_, files []string) []string {
+			return append([]string{"node", "--test", "--test-reporter=tap"}, asArguments(files)...)
+		},
 		env:        []string{"npm_config_update_notifier=false", "npm_config_fund=false", "npm_config_audit=false"},
 		fetchEnv:   []string{"npm_config_cache=" + downloadsDir + "/npm"},
 		offlineEnv: []string{"npm_config_offline=true"},
@@ -194,7 +240,7 @@ func nodePlan(base fs.FS) plan {
 	for _, runner := range nodeRunners {
 		if strings.Contains(script, runner.name) {
 			suite := []string{"npm", "test", "--silent", "--", runner.flag}
-			p.test, p.testOne = suite, func(_, file string) []string { return slices.Concat(suite, []string{"./" + file}) }
+			p.test, p.testOne = suite, func(_, files []string) []string { return slices.Concat(suite, asArguments(files)) }
 			break
 		}
 	}

@@ -28,6 +28,7 @@ type project struct {
 	*Verifier
 	plan
 	commit, language string
+	base             fs.FS
 	tools            toolchain
 	// key names the commit's folder. It covers all that a baseline depends on.
 	key   string
@@ -38,7 +39,7 @@ type project struct {
 
 // withProject calls use with the commit set up and its baseline known.
 func (v *Verifier) withProject(ctx context.Context, commit string, base fs.FS, use func(*project) error) error {
-	p := &project{Verifier: v, commit: commit, language: Language(v.cfg, base)}
+	p := &project{Verifier: v, commit: commit, base: base, language: Language(v.cfg, base)}
 	if preset := presets[p.language]; preset != nil {
 		p.plan = preset(base)
 	}
@@ -108,9 +109,16 @@ func (p *project) setAsideNodeModules() error {
 	return nil
 }
 
-// runOn runs a command offline in a fresh copy of the prepared tree. With a nil edit that is the base commit, which
+// variant is the base commit with some files changed.
+type variant struct{ edit func(*os.Root) error }
+
+// runOn runs a command offline in a fresh copy of the prepared tree. With nil files that is the base commit, which
 // alone may write to the kept build cache.
-func (p *project) runOn(ctx context.Context, edit func(*os.Root) error, args []string) (run, error) {
+func (p *project) runOn(ctx context.Context, files *variant, args []string) (run, error) {
+	var edit func(*os.Root) error
+	if files != nil {
+		edit = files.edit
+	}
 	source, cache := p.disk.path("scratch", "src"), p.disk.path("cache")
 	if err := errors.Join(os.MkdirAll(cache, 0o700), copyInto(source, os.DirFS(p.kept("tree")), edit)); err != nil {
 		return run{}, err

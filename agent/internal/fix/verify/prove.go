@@ -2,12 +2,15 @@ package verify
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
+	"maps"
 	"math"
-	"os"
-	"strings"
+	"slices"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -19,8 +22,22 @@ const repeats = 3
 type Trial struct {
 	// TestOnly and WithFix hold whole changed files by their path: the test's, and the test's and the fix's together.
 	TestOnly, WithFix map[string][]byte
-	// TestName is the new test as its runner prints it, and TestFile is the file that holds it.
+	// TestName is the new test as its runner prints it, and TestFile is the file that holds it. With no name, the
+	// results of the changed tests show which is new.
 	TestName, TestFile string
+}
+
+// TrialOf returns the trial of a change, which leaves its test unnamed.
+func TrialOf(base fs.FS, c proposal.Change) (Trial, error) {
+	all, err := change.Apply(base, c.Fix, c.Test)
+	if err != nil {
+		return Trial{}, err
+	}
+	trial := Trial{TestOnly: map[string][]byte{}, WithFix: all}
+	for _, edit := range c.Test {
+		trial.TestOnly[edit.Path] = []byte(change.TestsOnly(edit.Path, read(base, edit.Path), string(all[edit.Path])))
+	}
+	return trial, nil
 }
 
 // prover gathers one proof.
@@ -32,22 +49,53 @@ type prover struct {
 // Prove shows that the new test fails without the fix and passes with it, and that the suite and the linter are no
 // worse than on base, which holds the files of commit. It stops at the first step that fails, which is no error.
 func (v *Verifier) Prove(ctx context.Context, commit string, base fs.FS, trial Trial) (report.Proof, error) {
-	fixed := writing(trial.TestOnly, trial.WithFix)
-	return v.prove(ctx, commit, base,
-		func(p *prover) error { return p.newTestEnds(ctx, trial, writing(trial.TestOnly), failed) },
-		func(p *prover) error { return p.newTestEnds(ctx, trial, fixed, passed) },
-		func(p *prover) error { return p.suiteIsNoWorse(ctx, fixed) },
+	test := &regression{Trial: trial}
+	fixed := &variant{writing(trial.TestOnly, trial.WithFix)}
+	ends := func(files *variant, want outcome) func(*prover) error {
+		return func(p *prover) error {
+			v.progress(fmt.Sprintf("seeing that the new test %s", verbs[want]))
+			step, problem, err := p.newTestEnds(ctx, test, files, want, repeats)
+			p.add(step, problem)
+			return err
+		}
+	}
+	proof, err := v.prove(ctx, commit, base,
+		ends(&variant{writing(trial.TestOnly)}, failed),
+		ends(fixed, passed),
+		func(p *prover) error { return p.suiteIsNoWorse(ctx, fixed, slices.Sorted(maps.Keys(trial.TestOnly))) },
 		func(p *prover) error { return p.lintIsNoWorse(ctx, fixed) },
 	)
+	for _, place := range change.ChangedAssertions(base, trial.WithFix) {
+		proof.ChangedAssertions = append(proof.ChangedAssertions, v.testName(place))
+	}
+	return proof, err
 }
 
 // Together shows that the suite and the linter are no worse on combined, which is base with every fix, than on base.
 func (v *Verifier) Together(ctx context.Context, commit string, base, combined fs.FS) (report.Proof, error) {
-	fixed := replacing(base, combined)
+	fixed := &variant{replacing(base, combined)}
+	edited, err := editedTests(base, combined)
+	if err != nil {
+		return report.Proof{}, err
+	}
 	return v.prove(ctx, commit, base,
-		func(p *prover) error { return p.suiteIsNoWorse(ctx, fixed) },
+		func(p *prover) error { return p.suiteIsNoWorse(ctx, fixed, edited) },
 		func(p *prover) error { return p.lintIsNoWorse(ctx, fixed) },
 	)
+}
+
+// editedTests returns the files of base whose tests are different in other.
+func editedTests(base, other fs.FS) (names []string, err error) {
+	err = walkFiles(other, func(name string, entry fs.DirEntry) error {
+		if entry.Type().IsRegular() && change.MayHoldTests(name) {
+			before, after := read(base, name), read(other, name)
+			if before != after && change.TestsOnly(name, before, after) != before {
+				names = append(names, name)
+			}
+		}
+		return nil
+	})
+	return names, err
 }
 
 func (v *Verifier) prove(ctx context.Context, commit string, base fs.FS, steps ...func(*prover) error) (report.Proof, error) {
@@ -97,46 +145,4 @@ func (p *prover) baseIsStopped(ctx context.Context, what redact.Text, args []str
 	}
 	p.proof.Steps, p.proof.Problem = []report.Step{}, redact.Sprintf("on the base commit the %s %s", what, p.stopped(onBase))
 	return true, nil
-}
-
-// newTestEnds requires the new test to end as wanted every time.
-func (p *prover) newTestEnds(ctx context.Context, trial Trial, edit func(*os.Root) error, want outcome) error {
-	when := redact.Const("without the fix")
-	if want == passed {
-		when = redact.Const("with the fix")
-	}
-	step := report.Step{Name: redact.Sprintf("the new test %s %s, %d times", verbs[want], when, repeats)}
-	if strings.TrimSpace(trial.TestName) == "" || strings.HasPrefix(trial.TestName, "-") ||
-		strings.ContainsRune(trial.TestName, 0) || !fs.ValidPath(trial.TestFile) {
-		p.add(step, redact.Const("the change does not name its new test and that test's file"))
-		return nil
-	}
-	args := p.test
-	if p.testOne != nil {
-		args = p.testOne(trial.TestName, trial.TestFile)
-	}
-	// A preset's runner names its tests, so there a silent success means that none ran.
-	byExitCode := p.language == "" || len(p.cfg.TestOne) > 0
-	var problem redact.Text
-	for i := 0; i < repeats && problem.IsZero(); i++ {
-		result, err := p.runTests(ctx, edit, args)
-		if err != nil {
-			return err
-		}
-		addTime(&step, result.took)
-		step.Output = p.failuresOf(result, trial.TestName)
-		switch got := result.outcomeOf(trial.TestName, trial.TestFile, byExitCode); {
-		case result.Exceeded != "":
-			problem = redact.Sprintf("%s, the new test %s", when, p.stopped(result.run))
-		case got != want && i > 0:
-			problem = redact.Sprintf("%s, the new test is flaky: on run %d of %d it %s", when, i+1, repeats, verbs[got])
-		case got != want:
-			problem = redact.Sprintf("%s, the new test %s", when, verbs[got])
-		}
-	}
-	if want == passed && problem.IsZero() {
-		step.Output = redact.Text{}
-	}
-	p.add(step, problem)
-	return nil
 }

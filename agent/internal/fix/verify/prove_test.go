@@ -136,6 +136,34 @@ func TestProve(t *testing.T) {
 	}
 }
 
+func TestATrialThatNamesNoTest(t *testing.T) {
+	t.Parallel()
+	const file, zero = "tests/all.sh", "test_zero() { [ $(add 1 0) = 1 ]; }\n"
+	const pinned, corrected = "test_pinned() { [ $(add 3 2) = 1 ]; }\n", "test_corrected() { [ $(add 3 2) = 5 ]; }\n"
+	const runner = `. ./calc.sh; . $0; for n in $(grep -o '^test_[a-z]*' $0); do $n && echo "ok - $n" || echo "not ok - $n"; done`
+	for name, c := range map[string]struct {
+		tests            files
+		problem, flagged string
+	}{
+		"corrects and renames a test": {tests: files{file: zero + corrected}, flagged: file + ":2: " + strings.TrimSpace(pinned)},
+		"leaves the pinned test":      {tests: files{file: zero + pinned + corrected}, problem: "newly broken: test_pinned fails"},
+		"adds a test that passes":     {tests: files{file: zero + pinned + "test_more() { true; }\n"}, problem: "without the fix, the new test passes"},
+		"adds a test that fails":      {tests: files{file: zero + pinned + "test_more() { false; }\n"}, problem: "with the fix, the new test fails"},
+		"has no test":                 {problem: "no regression test"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cfg := verifytest.Config(t)
+			cfg.Test, cfg.TestOne = []string{"sh", "-c", runner, file}, []string{"sh", "-c", runner, "{file}"}
+			base := tree(verifytest.Files(), files{file: zero + pinned})
+			proof, err := open(t, cfg, t.TempDir(), nil).Prove(t.Context(), "c1", base, Trial{TestOnly: whole(c.tests), WithFix: whole(c.tests, goodFix)})
+			require.NoError(t, err)
+			requireVerdict(t, c.problem, proof)
+			assert.Equal(t, c.flagged, joined(proof.ChangedAssertions))
+		})
+	}
+}
+
 func requireVerdict(t *testing.T, problem string, proof report.Proof) {
 	t.Helper()
 	require.Equal(t, problem == "", proof.Verified, "%v", proof)

@@ -3,7 +3,6 @@ package verify
 import (
 	"context"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -49,8 +48,8 @@ type results struct {
 	printed map[string][]byte
 }
 
-func (p *project) runTests(ctx context.Context, edit func(*os.Root) error, args []string) (results, error) {
-	r, err := p.runOn(ctx, edit, args)
+func (p *project) runTests(ctx context.Context, files *variant, args []string) (results, error) {
+	r, err := p.runOn(ctx, files, args)
 	return parseResults(r), err
 }
 
@@ -87,8 +86,8 @@ func (r results) outcomeOf(name, file string, byExitCode bool) outcome {
 
 var (
 	qualifiers = strings.NewReplacer("::", ".", " > ", ".", " › ", ".")
-	// variant is a test's parameters, or the mark of a name that is used again.
-	variant = lazy.MustCompile(`(\[.*\]| #\d+)$`)
+	// parameters matches a test's parameters, or the mark of a name that is used again.
+	parameters = lazy.MustCompile(`((\(.*\))?\[.*\]| #\d+)$`)
 )
 
 // find takes the tests with exactly that name, else those that have it after a file, class or suite, else after a word.
@@ -98,7 +97,7 @@ func (r results) find(name string) outcome {
 		got := missing
 		for full, outcome := range r.tests {
 			full = "\n" + qualifiers.Replace(full)
-			if strings.HasSuffix(full, before+name) || strings.HasSuffix(variant.ReplaceAllString(full, ""), before+name) {
+			if strings.HasSuffix(full, before+name) || strings.HasSuffix(parameters.ReplaceAllString(full, ""), before+name) {
 				got = max(got, outcome)
 			}
 		}

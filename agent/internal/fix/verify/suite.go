@@ -3,10 +3,10 @@ package verify
 import (
 	"context"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -15,10 +15,11 @@ import (
 const reruns = 2
 
 // suiteIsNoWorse blames the change for a test only if it is worse than in the baseline on every run, and the base
-// commit, run once more, still does as the baseline says.
-func (p *prover) suiteIsNoWorse(ctx context.Context, edit func(*os.Root) error) error {
+// commit, run once more, still does as the baseline says. edited are the files whose tests the change rewrites.
+func (p *prover) suiteIsNoWorse(ctx context.Context, files *variant, edited []string) error {
+	p.progress("running the test suite with the change")
 	step := report.Step{Name: redact.Const("the test suite shows nothing newly broken")}
-	first, err := p.runTests(ctx, edit, p.test)
+	first, err := p.runTests(ctx, files, p.test)
 	if err != nil {
 		return err
 	}
@@ -36,7 +37,11 @@ func (p *prover) suiteIsNoWorse(ctx context.Context, edit func(*os.Root) error) 
 	default:
 		suspects := p.worse(first)
 		p.listExcused(first, suspects)
-		if err := p.acquit(ctx, edit, suspects, &step); err != nil {
+		step.Output, err = p.excuseRenamed(ctx, edited, suspects)
+		if err != nil {
+			return err
+		}
+		if err := p.acquit(ctx, files, suspects, &step); err != nil {
 			return err
 		}
 		var names []redact.Text
@@ -55,14 +60,59 @@ func (p *prover) suiteIsNoWorse(ctx context.Context, edit func(*os.Root) error) 
 	return nil
 }
 
+// excuseRenamed drops from suspects the tests of the edited files that no longer run, and names them. A test loses its
+// name when it is corrected, or when a case is added before it.
+func (p *prover) excuseRenamed(ctx context.Context, edited []string, suspects map[string]knownTest) (redact.Text, error) {
+	edited = slices.DeleteFunc(slices.Clone(edited), func(file string) bool { return read(p.base, file) == "" })
+	vanished := slices.ContainsFunc(byName(suspects), func(test knownTest) bool { return test.Outcome == missing })
+	if !vanished || len(edited) == 0 {
+		return redact.Text{}, nil
+	}
+	var theirs []string
+	for _, file := range edited {
+		for _, test := range change.TestsIn(file, read(p.base, file)) {
+			theirs = append(theirs, test.Name)
+		}
+	}
+	var ran results
+	if p.testOne != nil && !p.oneAtATime && p.testOne(nil, edited) != nil {
+		var err error
+		ran, err = p.runTests(ctx, nil, p.testOne(nil, edited))
+		if err != nil {
+			return redact.Text{}, err
+		}
+	}
+	inEdited := map[string]bool{}
+	for name := range ran.tests {
+		inEdited[digest(name)] = true
+	}
+	gone := map[string]knownTest{}
+	for key, test := range suspects {
+		alone := results{tests: map[string]outcome{test.Name.String(): passed}}
+		isDeclared := func(name string) bool { return alone.find(name) != missing }
+		if test.Outcome == missing && (inEdited[key] || slices.ContainsFunc(theirs, isDeclared)) {
+			gone[key] = test
+			delete(suspects, key)
+		}
+	}
+	var names []redact.Text
+	for _, test := range byName(gone) {
+		names = append(names, test.Name)
+	}
+	if names == nil {
+		return redact.Text{}, nil
+	}
+	return redact.Sprintf("renamed or removed in the edited files: %s", list(names)), nil
+}
+
 // acquit moves from suspects to the flaky list each test that does not stay worse.
-func (p *prover) acquit(ctx context.Context, edit func(*os.Root) error, suspects map[string]knownTest, step *report.Step) error {
+func (p *prover) acquit(ctx context.Context, files *variant, suspects map[string]knownTest, step *report.Step) error {
 	for attempt := 0; attempt <= reruns && len(suspects) > 0; attempt++ {
 		onBase := attempt == reruns
 		if onBase {
-			edit = nil
+			files = nil
 		}
-		again, err := p.runTests(ctx, edit, p.test)
+		again, err := p.runTests(ctx, files, p.test)
 		if err != nil {
 			return err
 		}

@@ -28,6 +28,9 @@ const (
 
 // Verifier runs a project's commands in the sandbox. Calls that share a work folder take turns, across processes too.
 type Verifier struct {
+	// Progress, if it is set, is told of each step as it begins.
+	Progress func(step string)
+
 	cfg      config.Sandbox
 	box      *sandbox.Sandbox
 	limits   sandbox.Limits
@@ -70,6 +73,12 @@ func New(cfg config.Sandbox, workDir string, getenv func(string) string, r *reda
 		return nil, err
 	}
 	return v, nil
+}
+
+func (v *Verifier) progress(step string) {
+	if v.Progress != nil {
+		v.Progress(step)
+	}
 }
 
 // isPrivate reports whether showing path would show the whole home folder or the work folder.

@@ -88,7 +88,13 @@ func Review(rep *report.FixReport) render.Document {
 	var fault, audit render.Notes
 	fault.Add("Fault", phrase.Line(f.Fault))
 	evidence := render.Quote{Text: f.Evidence.String()}
-	doc.Body = []render.Block{render.Section{Heading: "Finding", ID: shortID(f.Finding), Blocks: []render.Block{fault, evidence}}}
+	if changed := f.Proof.ChangedAssertions; len(changed) > 0 {
+		doc.Add("Changes existing tests", render.Paragraph("Make sure that these assertions were wrong, and not just in the fix's way."),
+			render.Quote{Text: redact.Join(changed, "\n").String()})
+	}
+	if f.Finding != "" {
+		doc.Body = append(doc.Body, render.Section{Heading: "Finding", ID: shortID(f.Finding), Blocks: []render.Block{fault, evidence}})
+	}
 	doc.Add("Proof", proofBlocks(f.Proof)...)
 	for _, m := range f.Audit {
 		who := phrase.Join(" on ", phrase.Line(m.By), phrase.Line(m.Host))
@@ -179,7 +185,7 @@ func entry(f report.Fix) render.Entry {
 	return render.Entry{
 		Label:    strings.ToUpper(f.State),
 		Headline: view.ShortHash(f.ID) + " " + phrase.Line(f.Title),
-		Lines:    []string{phrase.Join(" ", "For finding "+shortID(f.Finding)+":", phrase.Sentence(f.Fault)), view.FixStatus(f)},
+		Lines:    []string{phrase.Join(" ", "For"+phrase.Around(" finding ", shortID(f.Finding), "")+":", phrase.Sentence(f.Fault)), view.FixStatus(f)},
 	}
 }
 
