@@ -140,6 +140,32 @@ func TestAnUnverifiedFixTakesItsFlag(t *testing.T) {
 	assert.Len(t, s.Pulls(), 1)
 }
 
+// pinTheBug gives the shop a test that the model's fix breaks.
+func pinTheBug(s *shop) {
+	pinned := ". ./basket.sh\ntest_empty_fails() { ! (average_price); }\n"
+	s.Push(forgetest.Base, "Pin the bug", map[string]string{"pinned_test.sh": pinned})
+}
+
+func TestAFailureThatTheApproverWasShownDoesNotStopThePush(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "shell", forgetest.Fake)
+	pinTheBug(s)
+	f := s.proposed()
+	require.False(t, f.Verified)
+	assert.Contains(t, s.run("fix", "approve", f.ID, "--unverified"), "is pushed")
+	require.Len(t, s.Pulls(), 1)
+	assert.Contains(t, s.Pulls()[0].Body, "UNVERIFIED")
+}
+
+func TestAnApprovalThatPushesNothingFails(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "shell", forgetest.Fake)
+	pinTheBug(s)
+	s.changeAnswer(`\"$(average_price)\" = 0`, `1 = 1`) // so its proof ends before the suite
+	assert.Regexp(t, `(?s)nothing was pushed.*it\s+fails\s+on\s+the\s+branch`, s.exits(1, "fix", "approve", s.proposed().ID, "--unverified"))
+	assert.Equal(t, []string{forgetest.Base}, s.Branches())
+}
+
 func TestARejectedFixComesBackOnlyWhenAskedFor(t *testing.T) {
 	t.Parallel()
 	s := newShop(t, "shell", forgetest.Fake)

@@ -147,7 +147,7 @@ func (w *Workspace) ConfirmFix(ctx context.Context, f report.Fix) bool {
 }
 
 // DecideFix records the user's decision, and syncs if it changes the branch. It returns the fix as it then stands, even
-// if the sync failed.
+// if the sync failed or did not carry the decision out, either of which is an error.
 func (w *Workspace) DecideFix(ctx context.Context, order fix.Order) (*report.FixReport, error) {
 	order.By = process.User()
 	order.Via = "command line"
@@ -157,12 +157,15 @@ func (w *Workspace) DecideFix(ctx context.Context, order fix.Order) (*report.Fix
 		return nil, err
 	}
 	var unsynced error
+	synced := false
 	switch {
 	case order.State != proposal.Approved && order.State != proposal.Withdrawing:
 	case !w.Config.Fix.On():
 		w.Warn(errors.New("the fix lane is off here, so a worker that has it carries this out in its next cycle"))
 	default:
-		if err := w.Sync(ctx); err != nil {
+		err := w.Sync(ctx)
+		synced = err == nil
+		if err != nil {
 			unsynced = fmt.Errorf("your decision is recorded and stands, but the sync failed: %w", err)
 		}
 	}
@@ -170,5 +173,24 @@ func (w *Workspace) DecideFix(ctx context.Context, order fix.Order) (*report.Fix
 	if err != nil {
 		return nil, errors.Join(err, unsynced)
 	}
+	if synced {
+		return rep, notCarriedOut(order.State, rep)
+	}
 	return rep, unsynced
+}
+
+// notCarriedOut returns an error if a sync that ran to its end has not done with a fix what was decided.
+func notCarriedOut(decided report.FixState, rep *report.FixReport) error {
+	f, is := rep.Fix, report.FixState(rep.Fix.State)
+	why := cmp.Or(f.Reason, rep.Branch.Problem)
+	if is == decided { // the reason is then the person's own
+		why = rep.Branch.Problem
+	}
+	switch {
+	case decided == proposal.Approved && is != proposal.Pushed && is != proposal.Merged && is != proposal.Deployed:
+		return fmt.Errorf("nothing was pushed for fix %.12s, which is %s: %s", f.ID, is, why)
+	case decided == proposal.Withdrawing && is != proposal.Withdrawn:
+		return fmt.Errorf("fix %.12s was not taken off the branch, and is %s: %s", f.ID, is, why)
+	}
+	return nil
 }

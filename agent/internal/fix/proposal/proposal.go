@@ -1,6 +1,7 @@
 package proposal
 
 import (
+	"slices"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -64,6 +65,12 @@ type Proposal struct {
 
 // Intact reports whether the proposal holds the very change that its id names. One recovered from the branch does not.
 func (p Proposal) Intact() bool { return p.ID == p.Change.Hash() }
+
+// KnownToFail reports whether the proof got as far as running the fix, and showed a failure there. Whoever approves
+// such a fix has accepted that failure.
+func (p Proposal) KnownToFail() bool {
+	return !p.Proof.Verified && slices.ContainsFunc(p.Proof.Steps, func(step report.Step) bool { return step.Passed })
+}
 
 // Offered reports whether the fix belongs on the branch.
 func (p Proposal) Offered() bool { return p.State == Approved || p.State == Pushed }

@@ -12,6 +12,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
+	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 func TestLife(t *testing.T) { runScenarios(t, scenarios) }
@@ -86,6 +87,18 @@ var scenarios = map[string]func(*testing.T, *world){
 		w.states("a=pushed b=stale c=pushed")
 		assert.Contains(t, w.proposal("b").Reason.String(), "test_total fails")
 		w.commits("Mend a", "Mend c")
+	},
+	"a failure that was approved is pushed, and blames no other fix": func(t *testing.T, w *world) {
+		w.suite.broken = func(has func(string, string) bool) bool { return has("a.py", mended) }
+		p := w.fixOf("a")
+		p.Proof = report.Proof{Steps: []report.Step{{Passed: true}, {}}}
+		w.offer("a", p)
+		_, err := w.record(w.decision("a", proposal.Approved), true)
+		require.NoError(t, err)
+		w.sync()
+		w.ship("b")
+		w.states("a=pushed b=pushed")
+		w.commits("Mend b", "Mend a")
 	},
 	"withdrawing the last fix closes the pull request": func(t *testing.T, w *world) {
 		w.ship("a", "b")

@@ -12,7 +12,8 @@ import (
 )
 
 // commitPassing commits fixes on top of start, and returns those that pass the tests together, as compared with base. If all
-// together fail, they are added one at a time, and each that breaks something is sent back as stale.
+// together fail, they are added one at a time, and each that breaks something is sent back as stale. Those that a person
+// approved in spite of a failure go on last and untested, so that no other fix is blamed for it.
 func (r *round) commitPassing(ctx context.Context, base, start string, fixes []proposal.Proposal) ([]branch.Commit, error) {
 	all, err := r.commitEach(ctx, start, fixes)
 	if err != nil || len(all) == 0 {
@@ -28,7 +29,12 @@ func (r *round) commitPassing(ctx context.Context, base, start string, fixes []p
 		return nil, err
 	}
 	var kept []branch.Commit
+	var accepted []proposal.Proposal
 	for _, c := range all {
+		if r.fixes[c.Proposal].KnownToFail() {
+			accepted = append(accepted, r.fixes[c.Proposal])
+			continue
+		}
 		next, err := r.commitEach(ctx, tipOf(start, kept), []proposal.Proposal{r.fixes[c.Proposal]})
 		if err != nil {
 			return nil, err
@@ -44,7 +50,8 @@ func (r *round) commitPassing(ctx context.Context, base, start string, fixes []p
 		}
 		kept = append(kept, next...)
 	}
-	return kept, nil
+	last, err := r.commitEach(ctx, tipOf(start, kept), accepted)
+	return append(kept, last...), err
 }
 
 // commitEach commits each fix that can be. One that cannot is stale, unless only other people's commits are in its way.
