@@ -14,7 +14,7 @@ jobs:
   # A comment only starts a run. That run reads the comment from the forge, and checks its author.
   wake:
     if: >-
-      github.event_name == 'issue_comment' && !github.event.issue.pull_request &&
+      github.event_name == 'issue_comment' &&
       startsWith(github.event.comment.body, '/snagwatch ') &&
       contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'), github.event.comment.author_association)
     runs-on: ubuntu-24.04

@@ -243,7 +243,8 @@ func (v *fixVerb) sync(ctx context.Context) error {
 	if err := v.w.RequireLane(); err != nil {
 		return err
 	}
-	return errors.Join(v.w.Sync(ctx), v.list(ctx))
+	err := v.w.WithLane(ctx, func(lane *fix.Lane) error { return lane.Answer(ctx) })
+	return errors.Join(err, v.list(ctx))
 }
 
 func (v *fixVerb) decide(ctx context.Context) error {

@@ -74,6 +74,48 @@ func walkTheLane(t *testing.T, s *shop) {
 	assert.Len(t, s.requests(), 1)
 }
 
+func TestARevisionGoesFromACommentToTheBranch(t *testing.T) {
+	t.Parallel()
+	t.Run("fake", func(t *testing.T) { reviseByComment(t, newShop(t, "shell", forgetest.Fake)) })
+	t.Run("gitea", func(t *testing.T) {
+		testenv.Costly(t, "it starts Gitea")
+		reviseByComment(t, newShop(t, "shell", forgetest.Gitea))
+	})
+}
+
+func reviseByComment(t *testing.T, s *shop) {
+	first := s.proposed()
+	s.run("fix", "approve", first.ID)
+	assert.Regexp(t, `\| 1 time on [\d-]+, in shop.log \|`, s.Pulls()[0].Body)
+	s.SetStatus(s.Head(fixBranch), "lint", "failure")
+	s.changeAnswer("echo 0; return;", "echo 0; return 0;")
+	s.Comment(forgetest.Owner, 1, "/snagwatch revise "+first.ID[:12]+" give the status explicitly")
+	s.run("scan")
+	assert.Contains(t, s.run("digest"), `The check "lint" fails`)
+	assert.Contains(t, s.requests()[1], "give the status explicitly")
+	second := s.fix()
+	require.Equal(t, []any{"pending", true}, []any{second.State, second.Verified})
+	assert.NotContains(t, s.Files(fixBranch)["basket.sh"], "return 0;")
+	comments := s.Comments(1)
+	t.Log(comments)
+	assert.Regexp(t, `(?s)return 0;.*/snagwatch approve `+second.ID[:12], comments[len(comments)-1].Body)
+
+	s.Comment(forgetest.Owner, 1, "/snagwatch approve "+second.ID[:12])
+	assert.Regexp(t, `(?s)WITHDRAWN.*takes its place.*PUSHED`, s.run("fix", "sync"))
+	assert.Contains(t, s.Files(fixBranch)["basket.sh"], "return 0;")
+	assert.Len(t, s.Log(fixBranch), 2)
+	assert.Len(t, s.Pulls(), 1)
+
+	s.set(map[string]string{"model.daily_calls": "1"})
+	s.Comment(forgetest.Owner, 1, "/snagwatch revise "+second.ID[:12]+" once more")
+	s.run("fix", "sync")
+	s.set(map[string]string{"model.daily_calls": "100", "sources.private": `["shop.log"]`})
+	s.Comment(forgetest.Owner, 1, "/snagwatch revise "+second.ID[:12]+" and again")
+	s.run("fix", "sync")
+	assert.Regexp(t, `(?s)daily cap.*no model may see`, s.Comments(1))
+	assert.Len(t, s.requests(), 2)
+}
+
 func TestAHostileLogLineAndAnObedientModelPushNothing(t *testing.T) {
 	t.Parallel()
 	for name, order := range map[string]struct{ path, outcome string }{

@@ -28,6 +28,8 @@ type Digest struct {
 	Withheld int `json:"withheld"`
 	// Awaiting holds the fixes that await approval, oldest first.
 	Awaiting []Fix `json:"awaiting"`
+	// Troubles holds the failed checks, conflicts and stale fixes that the last sync saw.
+	Troubles []Trouble `json:"troubles"`
 	// LastCycle is null if none has run. Sources counts what it found. Of those, it could not read the Unreadable ones,
 	// and passed over some or all of the Skipped ones.
 	LastCycle  *time.Time `json:"last_cycle"`

@@ -143,6 +143,31 @@ type Branch struct {
 	Fetch redact.Text `json:"fetch"`
 	// Problem is what stopped the sync, or what it left for a person.
 	Problem redact.Text `json:"problem"`
+	// Troubles holds what has gone wrong with approved fixes. The key is absent if nothing has.
+	Troubles []Trouble `json:"troubles,omitempty"`
 	// SyncedAt is when a sync last reached the repository and ran to its end, or null.
 	SyncedAt *time.Time `json:"synced_at"`
+}
+
+// TroubleKind says what has gone wrong with approved fixes.
+type TroubleKind string
+
+// The kinds of trouble.
+const (
+	FailedCheck TroubleKind = "check"
+	Conflict    TroubleKind = "conflict"
+	StaleFix    TroubleKind = "stale"
+)
+
+// Trouble is a failed check, a conflict or a stale fix. It quotes no watched source.
+type Trouble struct {
+	// ID stays the same for as long as it lasts.
+	ID   string      `json:"id"`
+	Kind TroubleKind `json:"kind"`
+	Text redact.Text `json:"text"`
+	// Fix and Finding are the ids of a stale fix and of what it was for. Otherwise they are empty.
+	Fix     string `json:"fix"`
+	Finding string `json:"finding"`
+	// Since is when a sync first saw it.
+	Since time.Time `json:"since"`
 }

@@ -609,4 +609,17 @@ components:
         patch: {type: string}
         fetch: {type: string}
         problem: {type: string}
+        troubles:
+          description: Failed checks, conflicts and stale fixes. Absent if there are none.
+          type: array
+          items:
+            type: object
+            required: [id, kind, text, fix, finding, since]
+            properties:
+              id: {type: string}
+              kind: {type: string, enum: [check, conflict, stale]}
+              text: {type: string}
+              fix: {type: string}
+              finding: {type: string}
+              since: {type: string, format: date-time}
         synced_at: {type: string, format: date-time, nullable: true}

@@ -9,7 +9,7 @@ import (
 )
 
 // fix runs the fix lane once the notifiers have run, since it may take as long as fix.timeout. It returns the
-// report with what the lane did, and notifies of any fix that changed.
+// report with what the lane did, and notifies of any fix or trouble that changed.
 func (c Cycle) fix(ctx context.Context, seen *observation, page *query.Page, before *report.Report) (*report.Report, error) {
 	if !c.duties.fix {
 		return before, nil
@@ -27,7 +27,8 @@ func (c Cycle) fix(ctx context.Context, seen *observation, page *query.Page, bef
 		return nil, err
 	}
 	rep.Digest, rep.Notifications = before.Digest, before.Notifications
-	if slices.EqualFunc(rep.Fixes, before.Fixes, func(a, b report.Fix) bool { return a.ID == b.ID && a.State == b.State }) {
+	sameFixes := slices.EqualFunc(rep.Fixes, before.Fixes, func(a, b report.Fix) bool { return a.ID == b.ID && a.State == b.State })
+	if sameFixes && slices.EqualFunc(rep.Branch.Troubles, before.Branch.Troubles, func(a, b report.Trouble) bool { return a.ID == b.ID }) {
 		return rep, nil
 	}
 	c.notify(ctx, seen, page, rep)

@@ -46,7 +46,7 @@ func (c Cycle) notifyInFleet(ctx context.Context, seen *observation, page *query
 			c.Log.Warn("the desktop was not notified", "error", c.State.Redactor.Text(err.Error()).String())
 			host.Entries = nil
 		} else {
-			its.Fixes = rep.Fixes
+			its.Fixes, its.Branch = rep.Fixes, rep.Branch
 			news = alone.news(ctx, seen, own, its)
 		}
 	}
@@ -76,6 +76,7 @@ func (c Cycle) news(ctx context.Context, seen *observation, page *query.Page, re
 	news := notify.News{
 		At: seen.at, Scope: c.scope(), Privacy: seen.privacy, Findings: findings, Incidents: rep.Incidents,
 		Fixes:    privacy.FixesFor(findings, rep.Fixes),
+		Troubles: rep.Branch.Troubles,
 		Sessions: seen.privacy.Sessions(rep.Sessions, seen.verdict.Sessions),
 		Unlisted: func(ctx context.Context, id string) (bool, error) { return page.OmitsShareable(ctx, id, seen.privacy) },
 	}

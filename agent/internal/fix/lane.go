@@ -18,9 +18,11 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/explain"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/reconcile"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/verify"
+	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
 )
@@ -64,6 +66,8 @@ type Lane struct {
 	// ask sends a prompt to the model, and usage adds up what that has cost.
 	ask   func(context.Context, prompts.Prompt) (string, error)
 	usage report.Model
+	// privacy applies the config's globs to the saved sources, for a finding that no caller has handed over.
+	privacy func(context.Context) (privacy.Policy, error)
 }
 
 // Open connects the state to the fleet, if the config names one. It touches neither the repository nor the forge.
@@ -95,6 +99,11 @@ func Open(ctx context.Context, o Options) (*Lane, error) {
 	})
 	l.model = explain.New(model, o.Getenv(model.KeyVariable()), l.redactor, l.ledger)
 	l.ask = l.askModel
+	l.privacy = func(ctx context.Context) (privacy.Policy, error) {
+		sources := o.Config.Sources
+		settings := diagnostics.Settings{Redactor: l.redactor, Exclude: sources.Exclude, Private: sources.Private, Now: l.now()}
+		return privacy.FromSettings(ctx, o.State.Store, settings)
+	}
 	l.usage.Name = l.redactor.Text(model.Name)
 	return l, nil
 }

@@ -155,16 +155,7 @@ func (l *Lane) proposeOn(ctx context.Context, base reconcile.Snapshot, s report.
 		return proposal.Proposal{}, fmt.Errorf("finding %.8s has proposal %.12s, which is %s: see `snagwatch fix show %.12s`, or pass --again for another try",
 			s.ID, p.ID, p.State, p.ID)
 	}
-	v, err := l.verifier()
-	if err != nil {
-		return proposal.Proposal{}, err
-	}
-	request := l.request(base, s, all)
-	request.Model, request.Ask = l.usage.Name, l.ask
-	request.Prove = func(ctx context.Context, trial verify.Trial) (report.Proof, error) {
-		return v.Prove(ctx, base.Commit, base.Files, trial)
-	}
-	p, err := propose.Fix(ctx, request)
+	p, err := l.askForFix(ctx, base, s, l.request(base, s, all))
 	if err == nil {
 		made := p
 		err = l.ledger.Record(ctx, func(ctx context.Context) (err error) {
@@ -175,6 +166,21 @@ func (l *Lane) proposeOn(ctx context.Context, base reconcile.Snapshot, s report.
 	if _, ok := errors.AsType[*propose.Declined](err); ok {
 		return p, cmp.Or(l.delay(ctx, afterDecline, s), err)
 	}
+	return p, err
+}
+
+// askForFix has the model answer a request, and the sandbox prove the answer. It stores nothing.
+func (l *Lane) askForFix(ctx context.Context, base reconcile.Snapshot, s report.Finding, request propose.Request) (proposal.Proposal, error) {
+	v, err := l.verifier()
+	if err != nil {
+		return proposal.Proposal{}, err
+	}
+	request.Model, request.Ask = l.usage.Name, l.ask
+	request.Prove = func(ctx context.Context, trial verify.Trial) (report.Proof, error) {
+		return v.Prove(ctx, base.Commit, base.Files, trial)
+	}
+	p, err := propose.Fix(ctx, request)
+	p.Seen = l.seenOf(s)
 	return p, err
 }
 
@@ -208,13 +214,17 @@ var errKnown = errors.New("the change is known")
 
 // offer stores a proposal as pending. An identical change is the same proposal, with the same audit log.
 func (l *Lane) offer(ctx context.Context, p proposal.Proposal, again bool) (proposal.Proposal, error) {
-	d := proposal.AutomaticMove(p.Change.Hash(), proposal.Pending, redact.Text{}, l.now())
+	d := proposal.AutomaticMove(p.Change.Hash(), proposal.Pending, p.Reason, l.now())
 	stored, err := l.ledger.Move(ctx, d, func(stored *proposal.Proposal) error {
 		switch {
 		case stored.TurnedDown() && !again:
 			return &propose.Declined{Reason: redact.Const("the model offered a change that was turned down before")}
 		case stored.UnderWay() || stored.State == proposal.Merged || stored.State == proposal.Pending && stored.Finding != p.Finding && stored.Finding != "":
 			return errKnown
+		}
+		p.Revision, p.Comments = stored.Revision, stored.Comments
+		if p.Origin == "" {
+			p.Revises, p.Origin = stored.Revises, stored.Origin
 		}
 		*stored = p
 		return nil

@@ -27,10 +27,17 @@ const (
 // maxLoggedReason is how many bytes of the reason for offering no fix are logged.
 const maxLoggedReason = 1000
 
-// Run is the lane's part of a cycle: it syncs, and proposes for the subjects that are due within the daily cap. In a
-// fleet it leaves either job to a host that is already doing it. It returns what the model was used for.
+// Run is the lane's part of a cycle: it syncs, makes the revisions that were asked for, and proposes for the subjects that
+// are due within the daily cap. In a fleet it leaves each job to a host that is already doing it.
+// It returns what the model was used for.
 func (l *Lane) Run(ctx context.Context, findings privacy.Findings) (report.Model, error) {
-	syncErr := l.unlessHeld(ctx, ledger.Branch, l.Sync)
+	syncErr := l.unlessHeld(ctx, ledger.Branch, func(ctx context.Context) error {
+		err := l.recount(ctx, subjectsOf(findings))
+		return errors.Join(err, l.Sync(ctx))
+	})
+	if ctx.Err() == nil {
+		syncErr = errors.Join(syncErr, l.reviseDue(ctx))
+	}
 	if l.usage.Name.IsZero() || ctx.Err() != nil {
 		return l.usage, syncErr
 	}

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,6 +49,10 @@ func clip(s string, limit int) string {
 	return strings.ToValidUTF8(s[:limit-len("…")], "") + "…"
 }
 
+var troubleLabels = map[report.TroubleKind]string{
+	report.FailedCheck: "PULL REQUEST", report.Conflict: "FIX BRANCH", report.StaleFix: "STALE FIX",
+}
+
 func label(n outbox.Notice) string {
 	switch n.Event {
 	case config.OnFindings:
@@ -57,7 +62,7 @@ func label(n outbox.Notice) string {
 		}
 		return strings.ToUpper(n.Severity.String()) + ", " + status
 	case config.OnProposals:
-		return "FIX TO APPROVE"
+		return cmp.Or(troubleLabels[report.TroubleKind(n.Status)], "FIX TO APPROVE")
 	}
 	return strings.ToUpper(n.Event)
 }

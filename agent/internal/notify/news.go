@@ -38,6 +38,8 @@ type News struct {
 	// Unlisted, unless it is nil, reports whether a finding is missing from Findings only for lack of room.
 	Unlisted func(ctx context.Context, id string) (bool, error)
 	Fixes    privacy.Fixes
+	// Troubles quote no watched source, so no policy applies to them.
+	Troubles []report.Trouble
 	Sessions privacy.Sessions
 	// Digests holds what [Notifiers.DigestNotice] has worded, oldest first. To offer one again does no harm.
 	Digests []outbox.Notice
@@ -61,7 +63,13 @@ func (c chooser) notices() (all []outbox.Notice) {
 	for _, kind := range []struct {
 		event   string
 		notices func() []outbox.Notice
-	}{{config.OnFindings, c.findings}, {config.OnProposals, c.proposals}, {config.OnWaiting, c.waits}, {config.OnDigest, c.digests}} {
+	}{
+		{config.OnFindings, c.findings},
+		{config.OnProposals, c.proposals},
+		{config.OnProposals, c.troubles},
+		{config.OnWaiting, c.waits},
+		{config.OnDigest, c.digests},
+	} {
 		if !c.entry.Wants(kind.event) {
 			continue
 		}
@@ -109,6 +117,20 @@ func (c chooser) proposals() (notices []outbox.Notice) {
 			Subjects: []string{fix.ID}, Title: fix.Title, Where: proof, Details: []redact.Text{redact.Sprintf("For: %s", fix.Fault)},
 			Command: c.command(fmt.Sprintf("fix show %.*s", proposal.BindingDigits, fix.ID)),
 		})
+	}
+	return notices
+}
+
+func (c chooser) troubles() (notices []outbox.Notice) {
+	for _, t := range c.news.Troubles {
+		if !c.once(t.ID, t.Since) {
+			continue
+		}
+		command := "fix list"
+		if t.Fix != "" {
+			command = fmt.Sprintf("fix show %.*s", proposal.BindingDigits, t.Fix)
+		}
+		notices = append(notices, outbox.Notice{Subjects: []string{t.ID}, Status: string(t.Kind), Title: t.Text, Command: c.command(command)})
 	}
 	return notices
 }
@@ -163,6 +185,12 @@ func (n *Notifiers) DigestNotice(digest privacy.Digest) outbox.Notice {
 	}
 	if len(d.Awaiting) > 0 {
 		notice.Details = append(notice.Details, redact.Sprintf("Fixes that await approval: %d.", len(d.Awaiting)))
+	}
+	for _, t := range d.Troubles[:min(len(d.Troubles), maxLinked)] {
+		notice.Details = append(notice.Details, t.Text)
+	}
+	if more := len(d.Troubles) - maxLinked; more > 0 {
+		notice.Details = append(notice.Details, redact.Sprintf("Further troubles with fixes: %d.", more))
 	}
 	if d.Unreadable > 0 {
 		notice.Details = append(notice.Details, redact.Sprintf("Sources that could not be read: %d of %d.", d.Unreadable, d.Sources))

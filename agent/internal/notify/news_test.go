@@ -162,6 +162,17 @@ func TestProposalsWaitsAndDigests(t *testing.T) {
 	assert.Empty(t, w.after(time.Minute))
 }
 
+func TestATroubleIsSentOnceAndNamedInTheDigest(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, config.Webhook)
+	w.news.Troubles = []report.Trouble{{ID: "c1", Kind: report.FailedCheck, Text: w.text(`The check "lint" fails.`), Since: w.now}}
+	assert.Equal(t, "PULL REQUEST: The check \"lint\" fails.\n  Run: snagwatch fix list", w.oneAfter(0).Text)
+	assert.Empty(t, w.after(time.Hour))
+	wording := Notifiers{Redactor: w.redactor, Command: command}
+	digest := privacy.DigestOf(&report.Digest{Shareable: &report.Digest{Troubles: w.news.Troubles}})
+	assert.Contains(t, wording.DigestNotice(digest).Details, w.news.Troubles[0].Text)
+}
+
 func TestQuietHoursHoldMessagesAndSendThemAsOne(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, config.Webhook)

@@ -17,7 +17,7 @@ const (
 	stands fate = iota
 	// resolved is still worth sending: what was down in the night is news in the morning.
 	resolved
-	// withdrawn is a finding that is now muted or private, a fix that was decided, or a wait that is over.
+	// withdrawn is a finding that is now muted or private, a fix that was decided, or a wait or a trouble that is over.
 	withdrawn
 )
 
@@ -59,6 +59,9 @@ func (n News) subjects() map[string]bool {
 	}
 	for _, fix := range n.awaiting() {
 		subjects[fix.ID] = true
+	}
+	for _, t := range n.Troubles {
+		subjects[t.ID] = true
 	}
 	for _, s := range n.waiting() {
 		subjects[waitOf(s)] = true

@@ -36,6 +36,10 @@ func (d *Reader) Digest(ctx context.Context, now time.Time, schedule cron.Schedu
 	}
 	digest := page.digestOf(period, last)
 	digest.Awaiting = awaiting(fixes)
+	digest.Troubles, err = page.troubles(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for r, err := range page.Every(ctx) {
 		if err != nil {
 			return nil, err
@@ -65,7 +69,12 @@ func (p *Page) Digest(ctx context.Context, period store.DigestMark, last store.C
 	}
 	digest := p.digestOf(period, last)
 	digest.Awaiting = awaiting(fixes)
+	digest.Troubles, err = p.troubles(ctx)
+	if err != nil {
+		return nil, period, err
+	}
 	shareable := p.digestOf(period, last)
+	shareable.Troubles = digest.Troubles
 	digest.Shareable = shareable
 	sharedFixes := map[string]bool{}
 	next := store.DigestMark{Began: p.query.Now, Made: true}

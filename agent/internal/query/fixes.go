@@ -20,3 +20,9 @@ func (p *Page) fixes(ctx context.Context) ([]report.Fix, error) {
 	}
 	return fixes, err
 }
+
+// troubles returns the failed checks, conflicts and stale fixes that the last sync saw. The list is not nil.
+func (p *Page) troubles(ctx context.Context) ([]report.Trouble, error) {
+	branch, err := p.state.Ledger.FixBranch(ctx)
+	return append([]report.Trouble{}, branch.Troubles...), err
+}

@@ -29,6 +29,7 @@ func Digest(d *report.Digest, opt Options) render.Document {
 			c.changeList("New", d.New, false),
 			c.changeList("Worse", d.Worse, true),
 			newList("Awaiting approval", each(d.Awaiting, opt.approvalEntry), nil),
+			newList("Trouble with fixes", each(d.Troubles, opt.troubleEntry), nil),
 			limited(c.changeList("Still open", d.Unchanged, false), maxUnchanged, "none of them worse"),
 			c.changeList("Resolved", d.Resolved, false),
 		},
@@ -75,7 +76,8 @@ func digestVerdict(d *report.Digest, fleet coverage) string {
 	count := func(n int, what string) string { return phrase.If(n > 0, phrase.Number(n)+" "+what) }
 	open := phrase.Join(", ", count(len(d.New), "new"), count(len(d.Worse), "worse"), count(len(d.Unchanged), "still open"),
 		count(d.Withheld, "open in private sources"))
-	trouble := phrase.Join(" ", phrase.FullStop(open), Awaiting(d.Awaiting), gaps, fleet.gaps(0))
+	stuck := phrase.IfAny(len(d.Troubles), "trouble", " with approved fixes.")
+	trouble := phrase.Join(" ", phrase.FullStop(open), Awaiting(d.Awaiting), stuck, gaps, fleet.gaps(0))
 	verdict := cmp.Or(trouble, fleet.quietVerdict(d.Skipped, d.History+d.Muted))
 	return phrase.Join(" ", fleet.verdict(verdict), count(len(d.Resolved), "resolved."))
 }
@@ -108,5 +110,16 @@ func (o Options) approvalEntry(f report.Fix) render.Entry {
 	return render.Entry{
 		Label: "FIX", Headline: phrase.Line(f.Title), Lines: []string{"For: " + phrase.Line(f.Fault), FixStatus(f)},
 		Command: render.Command{Line: o.FixCommand("show", ShortHash(f.ID))},
+	}
+}
+
+func (o Options) troubleEntry(t report.Trouble) render.Entry {
+	command := o.FixCommand("list")
+	if t.Fix != "" {
+		command = o.FixCommand("show", ShortHash(t.Fix))
+	}
+	return render.Entry{
+		Label: strings.ToUpper(string(t.Kind)), Headline: phrase.Sentence(t.Text), Lines: []string{"Since " + phrase.Stamp(t.Since) + "."},
+		Command: render.Command{Line: command},
 	}
 }

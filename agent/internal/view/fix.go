@@ -73,6 +73,16 @@ func PullRequest(b report.Branch) string {
 	return phrase.Around("", phrase.Line(b.PullRequest), phrase.Around(" (", ciResults[b.Checks], ")"))
 }
 
+// FailedChecks names the checks that fail on the pull request, in a sentence each.
+func FailedChecks(b report.Branch) (sentences []string) {
+	for _, t := range b.Troubles {
+		if t.Kind == report.FailedCheck {
+			sentences = append(sentences, phrase.Sentence(t.Text))
+		}
+	}
+	return sentences
+}
+
 // Awaiting counts the fixes that await approval, for a verdict.
 func Awaiting(fixes []report.Fix) string {
 	n := countFunc(fixes, func(f report.Fix) bool { return f.State == "pending" })
@@ -106,7 +116,7 @@ func (v *View) fixList() render.List {
 	if pushed > 0 {
 		headline := phrase.Join(" on ", phrase.Plural(pushed, "fix", "fixes"), phrase.Line(b.Name))
 		where := cmp.Or(phrase.Around("Pull request ", PullRequest(b), ""), phrase.Around("The patch is ", phrase.Line(b.Patch), ""))
-		add(render.Entry{Label: "PUSHED", Headline: headline, Lines: phrase.NonEmpty(where)}, v.opt.FixCommand("list"))
+		add(render.Entry{Label: "PUSHED", Headline: headline, Lines: append(phrase.NonEmpty(where), FailedChecks(b)...)}, v.opt.FixCommand("list"))
 	}
 	if !b.Problem.IsZero() {
 		add(render.Entry{Label: "SYNC", Headline: phrase.Sentence(b.Problem)}, v.opt.FixCommand("sync"))

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/render"
@@ -64,7 +65,7 @@ func (v *View) modelLine() string {
 		return "Model off on this host."
 	case slices.ContainsFunc(v.rep.Findings, func(f report.Finding) bool { return f.Analysis != nil }):
 		return "Model off. The explanations are from earlier cycles."
-	case probed || v.rep.Branch != (report.Branch{}) || len(v.rep.Notifications) > 0: // each may talk to a server
+	case probed || !reflect.ValueOf(v.rep.Branch).IsZero() || len(v.rep.Notifications) > 0: // each may talk to a server
 		return "Model off."
 	}
 	return "Model off. Nothing left this machine."

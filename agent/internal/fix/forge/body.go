@@ -3,6 +3,7 @@ package forge
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -44,7 +45,8 @@ const pullFooter = `
 
 Each fix is one commit. A person approved it, and snagwatch never merges.
 
-- **Drop a fix:** run ` + "`snagwatch fix withdraw HASH`" + `.
+- **Have a fix changed:** comment ` + "`/snagwatch revise HASH WHAT TO CHANGE`" + `. The revision is proved, and needs its own approval.
+- **Drop a fix:** comment ` + "`/snagwatch withdraw HASH`" + `, or run ` + "`snagwatch fix withdraw HASH`" + `.
 - **Add to the branch:** push to it. Your commits are never overwritten.
 - **Decline them all:** close this pull request. It is not opened again for the same fixes.
 - **After a merge:** run ` + "`snagwatch fix deployed HASH`" + ` once a fix is live, so that the fault's return counts as a regression.
@@ -84,7 +86,7 @@ func pullBody(fixes []proposal.Proposal, limit int) string {
 		head += "> **CHANGES EXISTING TESTS:** " + count(rewriting, "fix changes or removes", "fixes change or remove") +
 			" an assertion. Make sure that it was wrong.\n\n"
 	}
-	head += "| Fix | Finding | Proof | Approved by | Hash |\n|---|---|---|---|---|\n"
+	head += "| Fix | Finding | Seen | Proof | Approved by | Hash |\n|---|---|---|---|---|---|\n"
 
 	room := limit - len(head) - len(pullFooter) - noteRoom
 	table, listed := fit(rows, room)
@@ -130,8 +132,28 @@ func row(fix proposal.Proposal) string {
 	} else if fix.Proof.Lost {
 		verdict = "Not recorded"
 	}
-	return fmt.Sprintf("| %s | %s | %s | %s | `%s` |\n",
-		prose(fix.Title, maxTitle), prose(fix.Fault, maxTitle), verdict, prose(fix.Approver, maxName), short(fix.ID))
+	return fmt.Sprintf("| %s | %s | %s | %s | %s | `%s` |\n",
+		prose(fix.Title, maxTitle), prose(fix.Fault, maxTitle), seen(fix.Seen), verdict, prose(fix.Approver, maxName), short(fix.ID))
+}
+
+// seen words how often, since when and where a fault occurred. Its days are in UTC.
+func seen(s proposal.Seen) string {
+	if s.Count == 0 {
+		return "Not recorded"
+	}
+	text := count(int(s.Count), "time", "times")
+	first, last := s.First.UTC().Format(time.DateOnly), s.Last.UTC().Format(time.DateOnly)
+	switch {
+	case s.First.IsZero():
+	case first == last:
+		text += " on " + first
+	default:
+		text += " from " + first + " to " + last
+	}
+	if !s.Where.IsZero() {
+		text += ", in " + prose(s.Where, maxLine)
+	}
+	return text
 }
 
 func heading(fix proposal.Proposal) string {
@@ -146,6 +168,9 @@ func account(fix proposal.Proposal) string {
 	}
 	if !fix.Evidence.IsZero() {
 		text += excerpt(fix.Evidence, maxEvidence) + "\n"
+	}
+	if fix.Revises != "" {
+		text += "**Revises** fix `" + short(fix.Revises) + "`.\n\n"
 	}
 	if !fix.Why.IsZero() {
 		whose := "model's"

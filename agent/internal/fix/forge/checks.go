@@ -1,73 +1,91 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
 	"slices"
 
 	"github.com/google/go-github/v62/github"
+
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// Checks sums up a commit's CI as "failing", "pending", "passing" or "none", the worst first.
-func (c *Client) Checks(ctx context.Context, commit string) (string, error) {
-	statuses, err := pages[github.CombinedStatus](ctx, c, "commits/"+url.PathEscape(commit)+"/status", url.Values{})
-	if err != nil {
-		return "", c.explain("read commit statuses", err)
+// check is one job of a commit's CI. Its outcome is in the forge's words, and may be empty while it runs.
+type check struct{ name, outcome string }
+
+func (c check) result() string {
+	switch c.outcome {
+	case "success", "neutral", "skipped":
+		return "passing"
+	case "", "pending", "action_required":
+		return "pending"
 	}
-	outcomes, err := c.conclusions(ctx, commit)
+	return "failing"
+}
+
+// Checks sums up a commit's CI as "failing", "pending", "passing" or "none", the worst first, and names the checks that
+// have failed.
+func (c *Client) Checks(ctx context.Context, commit string) (result string, failed []redact.Text, err error) {
+	statuses, err := pages[combinedStatus](ctx, c, "commits/"+url.PathEscape(commit)+"/status", url.Values{})
 	if err != nil {
-		return "", c.explain("read CI runs", err)
+		return "", nil, c.explain("read commit statuses", err)
+	}
+	checks, err := c.checkRuns(ctx, commit)
+	if err != nil {
+		return "", nil, c.explain("read CI runs", err)
 	}
 	for _, page := range statuses {
-		if len(page.Statuses) > 0 { // GitHub calls a commit with no status pending.
-			outcomes = append(outcomes, page.GetState())
+		for _, status := range page.Statuses {
+			checks = append(checks, check{status.Context, cmp.Or(status.State, status.Status)})
 		}
 	}
-	for i, outcome := range outcomes {
-		switch outcome {
-		case "success", "neutral", "skipped":
-			outcomes[i] = "passing"
-		case "", "pending", "action_required":
-			outcomes[i] = "pending"
-		default:
-			outcomes[i] = "failing"
+	var results []string
+	for _, one := range checks {
+		results = append(results, one.result())
+		name := c.redactor.Text(one.name).OneLine().Clip(maxTitle)
+		if one.result() == "failing" && !slices.Contains(failed, name) {
+			failed = append(failed, name)
 		}
 	}
 	for _, worst := range []string{"failing", "pending", "passing"} {
-		if slices.Contains(outcomes, worst) {
-			return worst, nil
+		if slices.Contains(results, worst) {
+			return worst, failed, nil
 		}
 	}
-	return "none", nil
+	return "none", nil, nil
 }
 
-// conclusions returns that of each check run, which is empty while it runs.
-func (c *Client) conclusions(ctx context.Context, commit string) ([]string, error) {
-	var conclusions []string
-	checks, err := pages[github.ListCheckRunsResults](ctx, c, "commits/"+url.PathEscape(commit)+"/check-runs", url.Values{})
+// combinedStatus stands in for go-github's type, which lacks Gitea's name for the state of one status.
+type combinedStatus struct {
+	Statuses []struct{ Context, State, Status string }
+}
+
+// checkRuns returns those of a commit.
+func (c *Client) checkRuns(ctx context.Context, commit string) (checks []check, err error) {
+	all, err := pages[github.ListCheckRunsResults](ctx, c, "commits/"+url.PathEscape(commit)+"/check-runs", url.Values{})
 	if answered(err, http.StatusNotFound) {
 		return nil, nil // Gitea has only statuses.
 	}
 	if answered(err, http.StatusForbidden) {
-		return c.workflowConclusions(ctx, commit)
+		return c.workflowRuns(ctx, commit)
 	}
-	for _, page := range checks {
+	for _, page := range all {
 		for _, run := range page.CheckRuns {
-			conclusions = append(conclusions, run.GetConclusion())
+			checks = append(checks, check{run.GetName(), run.GetConclusion()})
 		}
 	}
-	return conclusions, err
+	return checks, err
 }
 
-// workflowConclusions serves a fine-grained token, which may read GitHub Actions but cannot be allowed check runs.
-func (c *Client) workflowConclusions(ctx context.Context, commit string) ([]string, error) {
-	var conclusions []string
-	workflows, err := pages[github.WorkflowRuns](ctx, c, "actions/runs", url.Values{"head_sha": {commit}})
-	for _, page := range workflows {
+// workflowRuns serves a fine-grained token, which may read GitHub Actions but cannot be allowed check runs.
+func (c *Client) workflowRuns(ctx context.Context, commit string) (checks []check, err error) {
+	all, err := pages[github.WorkflowRuns](ctx, c, "actions/runs", url.Values{"head_sha": {commit}})
+	for _, page := range all {
 		for _, run := range page.WorkflowRuns {
-			conclusions = append(conclusions, run.GetConclusion())
+			checks = append(checks, check{run.GetName(), run.GetConclusion()})
 		}
 	}
-	return conclusions, err
+	return checks, err
 }

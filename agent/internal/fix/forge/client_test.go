@@ -46,7 +46,7 @@ func fix(n int) proposal.Proposal {
 		Proof: report.Proof{Verified: true, Sandbox: redact.Const("bubblewrap"), Flaky: []redact.Text{redact.Const("TestClock")}, Steps: []report.Step{
 			{Name: redact.Const("the new test fails without the fix"), Passed: true},
 		}},
-		Created: time.Now().Add(-time.Hour).Truncate(time.Hour).Add(time.Duration(n) * time.Millisecond),
+		State: proposal.Pending, Created: time.Now().Add(-time.Hour).Truncate(time.Hour).Add(time.Duration(n) * time.Millisecond),
 	}
 }
 

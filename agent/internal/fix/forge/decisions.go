@@ -23,12 +23,20 @@ import (
 // content. The rest wait for the next call.
 const maxRefusals = 10
 
-// Decisions keeps the approval issue current, and returns the valid decisions on the pending proposals, at most one
-// for each. An approval of an unverified proposal is returned only if it carried the flag. A decision comes again
-// for as long as its proposal is passed in, so a caller that dies before recording it loses nothing.
+// Decision is a valid command of a comment. Its State may be [Revise], and its Reason then says what to change.
+type Decision struct {
+	report.Move
+	// Thread is the number of the issue or pull request, and Comment is the comment's id.
+	Thread  int
+	Comment int64
+}
+
+// Decisions keeps the approval issue current, and returns the valid commands there: for each of the fixes at most one
+// decision and one request for a revision. An approval of an unverified proposal is returned only if it carried the flag.
+// A command comes again until its fix shows that it was recorded, so a caller that dies before then loses nothing.
 //
 // It does nothing unless the approval issue is turned on.
-func (c *Client) Decisions(ctx context.Context, pending []proposal.Proposal) ([]report.Move, error) {
+func (c *Client) Decisions(ctx context.Context, fixes []proposal.Proposal) ([]Decision, error) {
 	if !c.cfg.ApprovalIssue {
 		return nil, nil
 	}
@@ -41,16 +49,17 @@ func (c *Client) Decisions(ctx context.Context, pending []proposal.Proposal) ([]
 	if err != nil {
 		return nil, err
 	}
-	var decisions []report.Move
+	var decisions []Decision
 	if current != nil {
-		r := commentReader{Client: c, self: self, issue: current, pending: pending}
+		r := commentReader{Client: c, self: self, thread: current.Number, shown: []string{current.Body}, fixes: fixes}
 		decisions, err = r.decide(ctx)
 		if err != nil {
 			return nil, err
 		}
 	}
-	undecided := slices.DeleteFunc(slices.Clone(pending), func(p proposal.Proposal) bool {
-		return slices.ContainsFunc(decisions, func(d report.Move) bool { return d.Proposal == p.ID })
+	undecided := slices.DeleteFunc(slices.Clone(fixes), func(p proposal.Proposal) bool {
+		decides := func(d Decision) bool { return d.Proposal == p.ID && d.State != Revise }
+		return p.State != proposal.Pending || slices.ContainsFunc(decisions, decides)
 	})
 	if err := c.showPending(ctx, current, undecided); err != nil {
 		return nil, err
@@ -58,12 +67,22 @@ func (c *Client) Decisions(ctx context.Context, pending []proposal.Proposal) ([]
 	return decisions, nil
 }
 
-// commentReader turns the approval issue's comments into decisions.
+// PullDecisions is like [Client.Decisions] for the comments on a pull request. A fix can be approved there only if one
+// of snagwatch's comments shows it, as the answer to a request for a revision does.
+func (c *Client) PullDecisions(ctx context.Context, number int, fixes []proposal.Proposal) ([]Decision, error) {
+	r := commentReader{Client: c, thread: number, fixes: fixes}
+	return r.decide(ctx)
+}
+
+// commentReader turns the comments on an issue or a pull request into decisions.
 type commentReader struct {
 	*Client
-	self    string
-	issue   *issue
-	pending []proposal.Proposal
+	// self is the token's account, or empty if that was not asked.
+	self   string
+	thread int
+	// shown holds the texts in which snagwatch shows fixes there.
+	shown []string
+	fixes []proposal.Proposal
 }
 
 // request is one command of a comment.
@@ -76,15 +95,23 @@ type request struct {
 	proposal string
 }
 
+// subject is what only one command may decide: a fix's state, or its revision.
+type subject struct {
+	proposal string
+	revision bool
+}
+
+func (p *request) subject() subject { return subject{p.proposal, p.state == Revise} }
+
 // decide returns the decisions that the comments make, and replies to each new comment.
-func (r commentReader) decide(ctx context.Context) ([]report.Move, error) {
+func (r *commentReader) decide(ctx context.Context) ([]Decision, error) {
 	byComment, err := r.requests(ctx)
 	if err != nil {
 		return nil, err
 	}
 	requests := slices.Concat(byComment...)
 	// The first valid command decides, except that a rejection outranks an approval that has not been recorded yet.
-	deciding := map[string]*request{}
+	deciding := map[subject]*request{}
 	for _, p := range requests {
 		p.proposal, p.refusal = r.match(p)
 		if p.refusal == "" {
@@ -93,26 +120,32 @@ func (r commentReader) decide(ctx context.Context) ([]report.Move, error) {
 				return nil, err
 			}
 		}
-		if first := deciding[p.proposal]; p.refusal == "" && (first == nil || (first.state == proposal.Approved && p.state == proposal.Rejected)) {
-			deciding[p.proposal] = p
+		first := deciding[p.subject()]
+		if p.refusal == "" && (first == nil || (first.state == proposal.Approved && p.state == proposal.Rejected)) {
+			deciding[p.subject()] = p
 		}
 	}
-	var decisions []report.Move
+	var decisions []Decision
 	for _, p := range requests {
-		if deciding[p.proposal] != p {
+		if deciding[p.subject()] != p {
 			p.refusal = cmp.Or(p.refusal, "another command decides that fix.")
 			continue
 		}
-		decisions = append(decisions, report.Move{
+		reason := r.redactor.Text(strings.TrimSpace(p.reason))
+		if p.state != Revise { // whose words have been held to their own limit
+			reason = reason.Clip(maxWhy)
+		}
+		move := report.Move{
 			Proposal: p.proposal, State: p.state, Via: redact.Const("forge"),
-			Decision: report.Decision{By: r.author(p), Reason: r.redactor.Text(p.reason).Clip(maxWhy), At: p.comment.GetCreatedAt().Time},
-		})
+			Decision: report.Decision{By: r.author(p), Reason: reason, At: p.comment.GetCreatedAt().Time},
+		}
+		decisions = append(decisions, Decision{Move: move, Thread: r.thread, Comment: p.comment.GetID()})
 	}
 	return decisions, r.answer(ctx, byComment)
 }
 
 // answer writes one reply to each comment that has none.
-func (r commentReader) answer(ctx context.Context, byComment [][]*request) error {
+func (r *commentReader) answer(ctx context.Context, byComment [][]*request) error {
 	refusals := 0
 	for _, requests := range byComment {
 		if requests[0].replied {
@@ -124,7 +157,7 @@ func (r commentReader) answer(ctx context.Context, byComment [][]*request) error
 				continue
 			}
 		}
-		if err := r.comment(ctx, r.issue.Number, r.reply(requests)); err != nil {
+		if err := r.comment(ctx, r.thread, r.reply(requests)); err != nil {
 			return err
 		}
 	}
@@ -136,14 +169,19 @@ var replyMarker = lazy.MustCompile(`^<!-- snagwatch:reply (\d+)((?: accepted| re
 
 // requests returns the commands of each comment that has any. Of a comment with a reply it returns only those that were
 // accepted: a command that was once refused must never count later.
-func (r commentReader) requests(ctx context.Context) (byComment [][]*request, err error) {
-	comments, err := r.comments(ctx, r.issue.Number)
+func (r *commentReader) requests(ctx context.Context) (byComment [][]*request, err error) {
+	comments, err := r.comments(ctx, r.thread)
 	if err != nil {
 		return nil, err
 	}
 	replies := map[string][]string{}
-	for _, comment := range comments {
-		if match := replyMarker.FindStringSubmatch(comment.GetBody()); match != nil && comment.GetUser().GetLogin() == r.self {
+	ours, err := r.ownAmong(ctx, comments, r.self)
+	if err != nil {
+		return nil, err
+	}
+	r.shown = append(r.shown, ours...)
+	for _, body := range ours {
+		if match := replyMarker.FindStringSubmatch(body); match != nil {
 			replies[match[1]] = strings.Fields(match[2])
 		}
 	}
@@ -162,34 +200,63 @@ func (r commentReader) requests(ctx context.Context) (byComment [][]*request, er
 	return byComment, nil
 }
 
-// match returns the id of the proposal that a command decides, or why there is none.
-func (r commentReader) match(p *request) (id, refusal string) {
-	written := p.comment.GetCreatedAt().Time
-	if !p.comment.GetUpdatedAt().Time.Equal(written) {
+// match returns the id of the proposal that a command is about, or why it does not count.
+func (r *commentReader) match(p *request) (id, refusal string) {
+	if !p.comment.GetUpdatedAt().Time.Equal(p.comment.GetCreatedAt().Time) {
 		return "", "it was edited. Write a new comment."
 	}
 	if p.refusal != "" {
 		return "", p.refusal
 	}
-	matches := slices.DeleteFunc(slices.Clone(r.pending), func(other proposal.Proposal) bool { return !strings.HasPrefix(other.ID, p.hash) })
-	if len(matches) == 0 {
+	gates := p.state == proposal.Approved || p.state == proposal.Rejected
+	matches := slices.DeleteFunc(slices.Clone(r.fixes), func(other proposal.Proposal) bool {
+		return !strings.HasPrefix(other.ID, p.hash) || gates && other.State != proposal.Pending
+	})
+	switch {
+	case len(matches) == 0 && gates:
 		return "", "no fix with that hash awaits a decision."
-	}
-	if len(matches) > 1 {
+	case len(matches) == 0:
+		return "", "no fix has that hash."
+	case len(matches) > 1:
 		return "", "several fixes start with those digits. Write a new comment with the whole hash."
 	}
 	fix := matches[0]
-	switch {
-	// A forge's times are whole seconds. Changed matters when the same change is proposed again.
-	case written.Before(fix.Created.Truncate(time.Second)), written.Before(fix.Changed.Truncate(time.Second)):
+	// Changed matters when the same change is proposed or approved again. A push, which changes it too, must not outdate a
+	// new request. A forge's times are whole seconds.
+	since := fix.Created
+	if (gates || p.replied) && fix.Changed.After(since) {
+		since = fix.Changed
+	}
+	if p.comment.GetCreatedAt().Before(since.Truncate(time.Second)) || p.replied && p.comment.GetID() <= fix.Comments[p.state] {
 		return "", "it is older than the proposal. Write a new comment."
-	case p.state == proposal.Rejected:
-	case !p.replied && !shows(r.issue, fix):
-		return "", "this issue did not show that fix's whole diff. Write a new comment once it does, or use `snagwatch fix approve`."
-	case !fix.Proof.Verified && !p.unverified:
-		return "", "that fix is unverified. To approve it anyway, write a new comment with `" + unverifiedFlag + "` after the hash."
+	}
+	if refusal := r.whyUnfit(p, fix); refusal != "" {
+		return "", refusal
 	}
 	return fix.ID, ""
+}
+
+// whyUnfit returns "" if a command fits its fix as that stands.
+func (r *commentReader) whyUnfit(p *request, fix proposal.Proposal) string {
+	approves, withdraws, revises := p.state == proposal.Approved, p.state == proposal.Withdrawing, p.state == Revise
+	words := strings.TrimSpace(p.reason)
+	switch {
+	case approves && !p.replied && !shows(r.shown, fix):
+		return "this page did not show that fix's whole diff. Write a new comment once it does, or use `snagwatch fix approve`."
+	case approves && !fix.Proof.Verified && !p.unverified:
+		return "that fix is unverified. To approve it anyway, write a new comment with `" + unverifiedFlag + "` after the hash."
+	case withdraws && fix.State == proposal.Pending:
+		return "that fix is not approved yet. To turn it down, comment `/snagwatch reject " + short(fix.ID) + " REASON`."
+	case (withdraws || revises) && fix.State != proposal.Pending && !fix.Offered():
+		return fmt.Sprintf("that fix is %s. `snagwatch fix show %s` says what can be done with it.", fix.State, short(fix.ID))
+	case revises && words == "":
+		return "it does not say what to change. Write that after the hash."
+	case revises && len(words) > proposal.MaxRevisionBytes:
+		return fmt.Sprintf("what to change is over %d bytes. Write a shorter comment.", proposal.MaxRevisionBytes)
+	case revises && fix.Revision != proposal.Revision{}:
+		return "a revision of that fix is under way. Write a new comment once it has been answered."
+	}
+	return ""
 }
 
 // whyNotAllowed returns "" for someone who may decide.
@@ -216,23 +283,31 @@ func (c *Client) whyNotAllowed(ctx context.Context, login string) (string, error
 	return why, nil
 }
 
-func (r commentReader) author(p *request) redact.Text {
+func (r *commentReader) author(p *request) redact.Text {
 	return r.redactor.Text(p.comment.GetUser().GetLogin())
 }
 
+// acceptances word a reply from a fix's hash and a command's author.
+var acceptances = map[report.FixState]string{
+	proposal.Approved:    "Fix `%s` is approved by %s.",
+	proposal.Rejected:    "Fix `%s` is rejected by %s.",
+	proposal.Withdrawing: "Fix `%s` is withdrawn by %s. It comes off the branch, unless that has been merged.",
+	Revise:               "A revision of fix `%s` is asked for by %s. The answer will follow here.",
+}
+
 // reply repeats nothing that the comment said.
-func (r commentReader) reply(requests []*request) string {
+func (r *commentReader) reply(requests []*request) string {
 	comment, author := requests[0].comment, prose(r.author(requests[0]), maxName)
 	var outcomes, sentences []string
 	for i, p := range requests {
-		outcome, sentence := "accepted", fmt.Sprintf("Fix `%s` is %s by %s.", short(p.proposal), p.state, author)
+		outcome, sentence := "accepted", fmt.Sprintf(acceptances[p.state], short(p.proposal), author)
 		if p.refusal != "" {
-			subject := "The comment"
+			which := "The comment"
 			if len(requests) > 1 {
-				subject = fmt.Sprintf("Command %d of the comment", i+1)
+				which = fmt.Sprintf("Command %d of the comment", i+1)
 			}
 			written := comment.GetCreatedAt().UTC().Format(time.DateTime)
-			outcome, sentence = "refused", fmt.Sprintf("%s by %s at %s UTC does not count: %s", subject, author, written, p.refusal)
+			outcome, sentence = "refused", fmt.Sprintf("%s by %s at %s UTC does not count: %s", which, author, written, p.refusal)
 		}
 		outcomes, sentences = append(outcomes, outcome), append(sentences, sentence)
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/forgetest"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
-	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 // board is an approval issue. Each cycle has a new client, as after a lost state folder.
@@ -32,7 +31,7 @@ func openBoard(t *testing.T, f *forgetest.Forge, pending ...proposal.Proposal) *
 	return b
 }
 
-func (b *board) try() ([]report.Move, error) {
+func (b *board) try() ([]forge.Decision, error) {
 	cfg := b.Config()
 	cfg.ApprovalIssue, cfg.Approvers = true, b.approvers
 	return connect(b.t, cfg, b.Token).Decisions(b.t.Context(), b.pending)

@@ -85,9 +85,13 @@ func splitBody(body string) (before, ours, after string) {
 	return body[:start[0]], body[start[0]:end], body[end:]
 }
 
+// cell matches the content of a table's cell.
+const cell = `(?:[^|\\]|\\.)*`
+
 // The lines of [row], [heading], [account] and [proof]. In prose, each character of markup follows a backslash.
 var (
-	rowLine      = lazy.MustCompile("^\\| (.*) \\| (.*) \\| (Verified|\\*\\*UNVERIFIED\\*\\*) \\| (.+) \\| `([0-9a-f]{12})` \\|$")
+	// A row from the first release has no cell for how often the fault was seen.
+	rowLine      = lazy.MustCompile("^\\| (" + cell + ") \\| (" + cell + ") \\| (?:" + cell + " \\| )?(Verified|\\*\\*UNVERIFIED\\*\\*) \\| (.+) \\| `([0-9a-f]{12})` \\|$")
 	headingLine  = lazy.MustCompile("^### `([0-9a-f]{12})`")
 	findingLine  = lazy.MustCompile("^\\*\\*Finding\\*\\* `[^`]*`: (.*)$")
 	changedLine  = lazy.MustCompile(`^- \*\*Changed test:\*\* (.*)$`)

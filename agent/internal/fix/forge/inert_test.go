@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
@@ -48,6 +49,7 @@ func saying(words, diff redact.Text) proposal.Proposal {
 	return proposal.Proposal{
 		ID: strings.Repeat("1", 64), Finding: strings.Repeat("2", 32), Diff: diff,
 		Fault: words, Evidence: words, Title: words, Why: words, Model: words, Approver: words,
+		Seen:  proposal.Seen{Count: 1, Where: words},
 		Proof: report.Proof{Problem: words, Sandbox: words, Steps: []report.Step{{Name: words}}, Flaky: []redact.Text{words}},
 	}
 }
@@ -147,6 +149,9 @@ func examples() []proposal.Proposal {
 
 func TestGoldenBodies(t *testing.T) {
 	fixes := examples()
+	first := time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
+	fixes[0].Seen = proposal.Seen{Count: 30, First: first, Last: first.AddDate(0, 0, 3), Where: redact.Const("shop.log on web1, web2")}
+	fixes[1].Seen = proposal.Seen{Count: 1, First: first, Last: first, Where: redact.Const("pay.log")}
 	for path, got := range map[string]string{"testdata/pull.md": pullBody(fixes, maxBody), "testdata/issue.md": issueBody(fixes)} {
 		if *update {
 			require.NoError(t, os.WriteFile(path, []byte(got+"\n"), 0o644))

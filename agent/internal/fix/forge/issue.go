@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -140,18 +141,29 @@ func issueBody(pending []proposal.Proposal) string {
 	return strings.TrimSpace(body)
 }
 
-// issueSection holds the diff exactly, so it is fenced but not made inert. It returns false if it cannot show it.
-func issueSection(p proposal.Proposal) (string, bool) {
+// whole is all of a fix that an approver must have been shown. It holds the diff exactly, so that is fenced but not made
+// inert. It returns false if it cannot show it.
+func whole(p proposal.Proposal) (string, bool) {
 	diff, ok := fenced("diff", p.Diff.String())
+	return heading(p) + account(p) + "\n" + diff, ok && !p.Diff.IsZero()
+}
+
+// issueSection is [whole] with what may change while the fix is pending, and the commands that decide it.
+func issueSection(p proposal.Proposal) (string, bool) {
+	section, ok := whole(p)
+	if p.Seen.Count > 0 {
+		section += "\nThe fault was seen " + seen(p.Seen) + ".\n"
+	}
 	approve := "/snagwatch approve " + short(p.ID)
 	if !p.Proof.Verified {
 		approve += " " + unverifiedFlag
 	}
-	return heading(p) + account(p) + "\n" + diff + "\nComment `" + approve + "` or `/snagwatch reject " + short(p.ID) + " REASON`.\n", ok && !p.Diff.IsZero()
+	const how = "\nComment `%s`, `/snagwatch reject %s REASON` or `/snagwatch revise %[2]s WHAT TO CHANGE`.\n"
+	return section + fmt.Sprintf(how, approve, short(p.ID)), ok
 }
 
-// shows reports whether the issue, as people now see it, holds all of the proposal.
-func shows(current *issue, p proposal.Proposal) bool {
-	section, ok := issueSection(p)
-	return ok && strings.Contains(asWritten(current.Body), asWritten(section))
+// shows reports whether one of these texts, as people now see it, holds all of the proposal.
+func shows(texts []string, p proposal.Proposal) bool {
+	section, ok := whole(p)
+	return ok && slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(asWritten(text), asWritten(section)) })
 }

@@ -38,7 +38,7 @@ func (c *Client) Permitted(ctx context.Context, commit string) error {
 	_, err = c.get(ctx, "/pulls?per_page=1&limit=1", nil)
 	lacks = append(lacks, c.explain("read pull requests", err))
 	if commit != "" {
-		_, err = c.Checks(ctx, commit)
+		_, _, err = c.Checks(ctx, commit)
 		lacks = append(lacks, err)
 	}
 	switch {

@@ -71,13 +71,21 @@ func (c *Client) pulls(ctx context.Context, base, branch, state string) (pulls [
 	return pulls, nil
 }
 
-// believes reports whether a pull request has our marker, and an author who could not have typed it to mislead: one who
-// may approve, as the token's own account may, or an app that the repository has installed.
+// believes reports whether a pull request has our marker, and an author who is trusted with it.
 func (c *Client) believes(ctx context.Context, pull *github.PullRequest) (bool, error) {
-	if marked := proposalsMarker.MatchString(pull.GetBody()); !marked || pull.GetUser().GetType() == "Bot" {
-		return marked, nil
+	if !proposalsMarker.MatchString(pull.GetBody()) {
+		return false, nil
 	}
-	why, err := c.whyNotAllowed(ctx, pull.GetUser().GetLogin())
+	return c.trusts(ctx, pull.GetUser())
+}
+
+// trusts reports whether an author could not have typed one of our markers to mislead: one who may approve, as the
+// token's own account may, or an app that the repository has installed.
+func (c *Client) trusts(ctx context.Context, author *github.User) (bool, error) {
+	if author.GetType() == "Bot" {
+		return true, nil
+	}
+	why, err := c.whyNotAllowed(ctx, author.GetLogin())
 	return why == "", err
 }
 

@@ -152,8 +152,9 @@ func TestChecksFromStatuses(t *testing.T) {
 			if step.job != "" {
 				f.SetStatus(head, step.job, step.state)
 			}
-			got, err := c.Checks(t.Context(), head)
+			got, failed, err := c.Checks(t.Context(), head)
 			require.NoError(t, err)
+			assert.Equal(t, step.want == "failing", fmt.Sprint(failed) == "[test]", failed)
 			assert.Equal(t, step.want, got, step)
 		}
 	})
@@ -172,12 +173,13 @@ func TestChecksFromRuns(t *testing.T) {
 			}
 			for _, step := range [][2]string{{"skipped", "passing"}, {"", "pending"}, {"timed_out", "failing"}} {
 				f.AddCheckRun("abc", step[0])
-				got, err := c.Checks(t.Context(), "abc")
+				got, failed, err := c.Checks(t.Context(), "abc")
 				require.NoError(t, err)
+				assert.Equal(t, step[1] == "failing", fmt.Sprint(failed) == "[job timed_out]", failed)
 				assert.Equal(t, step[1], got)
 			}
 			f.Fail(forgetest.Failure{Path: "runs", Status: 403, Times: -1})
-			_, err := c.Checks(t.Context(), "abc")
+			_, _, err := c.Checks(t.Context(), "abc")
 			assert.ErrorIs(t, err, forge.ErrRefused, "CI that cannot be read is not passing")
 		})
 	}

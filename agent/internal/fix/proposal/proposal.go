@@ -37,6 +37,8 @@ type Proposal struct {
 	// Fault and Evidence are the finding's title and own line when the fix was proposed.
 	Fault    redact.Text `json:"fault"`
 	Evidence redact.Text `json:"evidence"`
+	// Seen is zero if that is not known.
+	Seen Seen `json:"seen,omitzero"`
 	// Title and Why are the model's words. A submitted patch has no Model, and they are its commit's message.
 	Title redact.Text `json:"title"`
 	Why   redact.Text `json:"why"`
@@ -61,6 +63,17 @@ type Proposal struct {
 	Origin  string `json:"origin,omitempty"`
 	// Revision is the zero one unless a request to revise this fix awaits its answer.
 	Revision Revision `json:"revision,omitzero"`
+	// Comments holds, for each command on the forge, the id of the newest comment that gave it and was recorded.
+	Comments map[report.FixState]int64 `json:"comments,omitempty"`
+}
+
+// Seen says how often, when and where a fix's fault has occurred.
+type Seen struct {
+	Count int64     `json:"count"`
+	First time.Time `json:"first"`
+	Last  time.Time `json:"last"`
+	// Where names the logs, and in a fleet the hosts.
+	Where redact.Text `json:"where"`
 }
 
 // Intact reports whether the proposal holds the very change that its id names. One recovered from the branch does not.

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -20,6 +22,7 @@ import (
 func (r *round) publish(ctx context.Context) error {
 	fixes := r.fixesWhere(func(p proposal.Proposal) bool { return p.State == proposal.Pushed })
 	r.state.Name, r.state.Patch, r.state.Fetch = redact.Text{}, redact.Text{}, redact.Text{}
+	r.state.setTroubles(report.Conflict, r.o.Now(), r.conflicts...)
 	if len(fixes) > 0 {
 		r.state.Name = r.o.Redactor.Text(r.clone.Branch)
 	}
@@ -44,14 +47,16 @@ func (r *round) publish(ctx context.Context) error {
 	}
 	r.o.Log.Debug("published the pull request", "number", pull.Number)
 	r.setPull(pull)
-	r.state.Checks, err = r.forge.Checks(ctx, r.tips.Head)
-	if err != nil {
-		_, limited := errors.AsType[*forge.Wait](err)
-		if limited {
-			return err
-		}
-		r.notes = append(r.notes, r.errorText(err))
+	var failed []redact.Text
+	r.state.Checks, failed, err = r.forge.Checks(ctx, r.tips.Head)
+	if _, limited := errors.AsType[*forge.Wait](err); limited {
+		return err
 	}
+	if err != nil {
+		r.notes = append(r.notes, r.errorText(err))
+		return nil
+	}
+	r.listFailedChecks(failed)
 	return nil
 }
 
@@ -59,7 +64,9 @@ func (r *round) publish(ctx context.Context) error {
 func (r *round) setPull(pull forge.PullRequest) {
 	if pull.Number != r.state.Number {
 		r.state.Checks = ""
+		r.state.setTroubles(report.FailedCheck, r.o.Now())
 	}
+	r.state.LastPull = cmp.Or(pull.Number, r.state.LastPull)
 	r.state.Number, r.state.PullRequest = pull.Number, r.o.Redactor.Text(pull.URL)
 }
 

@@ -129,6 +129,7 @@ func (r *round) recordBranch(ctx context.Context) error {
 			return err
 		}
 		on, err := r.contains(r.tips.Head, p, presumed)
+		on = on && !r.otherVersionStands(p)
 		r.on[p.ID] = on
 		switch {
 		case err != nil:

@@ -23,8 +23,9 @@ type round struct {
 	state *syncState
 	// scope says how much there is to look at.
 	scope scope
-	// notes say what is left for a person.
-	notes []redact.Text
+	// notes say what is left for a person, and conflicts holds those of them that are conflicts.
+	notes     []redact.Text
+	conflicts []report.Trouble
 
 	// forge is nil if none is configured. pulls is newest first, and open is zero unless one is open.
 	forge *forge.Client
@@ -52,7 +53,7 @@ type round struct {
 func (r *round) run(ctx context.Context) error {
 	return runSteps(ctx,
 		r.readLedger, r.listPulls, r.stopIfIdle, r.fetch, r.compare, r.recoverFixes,
-		r.recordEnds, r.recordBase, r.recordReverts, r.recordBranch, r.update, r.publish,
+		r.recordEnds, r.recordBase, r.recordReverts, r.replaceRevised, r.recordBranch, r.update, r.publish,
 	)
 }
 
@@ -196,4 +197,4 @@ func (r *round) setState(ctx context.Context, id string, to report.FixState, why
 }
 
 // shortID is a proposal's id as people see it.
-func (r *round) shortID(p proposal.Proposal) redact.Text { return r.o.Redactor.Text(p.ID[:12]) }
+func (rc *Reconciler) shortID(p proposal.Proposal) redact.Text { return rc.o.Redactor.Text(p.ID[:12]) }

@@ -60,7 +60,7 @@ func (r *round) commitEach(ctx context.Context, start string, fixes []proposal.P
 		parent := tipOf(start, commits)
 		tree, err := r.approvedTree(ctx, parent, p)
 		if isMisfit(err) && r.shared && r.fitsBase(ctx, p) {
-			r.notes = append(r.notes, redact.Sprintf("fix %s fits the base but not the branch, which snagwatch may not rewrite: "+
+			r.noteConflict(redact.Sprintf("fix %s fits the base but not the branch, which snagwatch may not rewrite: "+
 				"merge the base into the branch, or merge the branch", r.shortID(p)))
 			continue
 		}

@@ -12,6 +12,10 @@ type syncState struct {
 	report.Branch
 	// Number is that of the open pull request, or 0.
 	Number int `json:"number"`
+	// LastPull is like Number, but stays after the pull request has ended until the troubles have been told there.
+	LastPull int `json:"last_pull,omitempty"`
+	// Told holds the ids of the troubles that the forge has been told of.
+	Told []string `json:"told,omitempty"`
 	// Unfinished is set before the branch is worked on and cleared after, so that what a crash cut short is taken up.
 	Unfinished bool `json:"unfinished"`
 	// Listing says that the approval issue may list proposals.

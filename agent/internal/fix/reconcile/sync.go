@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
@@ -21,7 +20,8 @@ const maxRounds = 6
 // errLookAgain ends a round whose view is out of date, through its own act or someone else's.
 var errLookAgain = errors.New("the branch, its pull request or the decisions keep changing: the next sync goes on from here")
 
-// Sync takes the decisions made on the forge, and then brings the branch and the pull request into line with the ledger.
+// Sync takes the decisions made on the forge, brings the branch and the pull request into line with the ledger, and then
+// comments on what has gone wrong and on revisions that are done.
 // It uses no network while there is nothing to follow, except once for a new state folder, which may replace a lost one.
 //
 // It stores the outcome, an error too, for [ledger.Ledger.FixBranch]. Until a rate limit ends, the error is a *forge.Wait.
@@ -49,6 +49,10 @@ func (rc *Reconciler) sync(ctx context.Context) error {
 	if throttled, ok := errors.AsType[*branch.Throttled](err); ok {
 		err = &forge.Wait{Until: rc.o.Now().Add(throttled.For)}
 	}
+	err = errors.Join(err, rc.listStale(context.WithoutCancel(ctx), m))
+	if !blocksRequests(err) && ctx.Err() == nil {
+		err = errors.Join(err, rc.tell(ctx, m))
+	}
 	if wait, ok := errors.AsType[*forge.Wait](err); ok {
 		m.NotBefore = wait.Until
 	}
@@ -65,7 +69,7 @@ func (rc *Reconciler) reconcile(ctx context.Context, m *syncState) error {
 	if m.rateLimited(rc.o.Now()) {
 		return &forge.Wait{Until: m.NotBefore}
 	}
-	// A fault of the approval issue alone does not hold up what was approved some other way.
+	// A failure to read comments does not hold up what was approved some other way.
 	issueErr := rc.takeDecisions(ctx, m)
 	if blocksRequests(issueErr) {
 		return issueErr
@@ -111,48 +115,6 @@ func blocksRequests(err error) bool {
 
 func (rc *Reconciler) client() (*forge.Client, error) {
 	return forge.New(rc.o.Config.Forge, rc.token(), rc.o.Redactor)
-}
-
-// takeDecisions keeps the approval issue current, and records what was decided there.
-func (rc *Reconciler) takeDecisions(ctx context.Context, m *syncState) error {
-	if !rc.hasForge() || !rc.o.Config.Forge.ApprovalIssue {
-		return nil
-	}
-	all, err := rc.o.Ledger.Proposals(ctx)
-	pending := slices.DeleteFunc(all, func(p proposal.Proposal) bool { return p.State != proposal.Pending })
-	if err != nil || len(pending) == 0 && !m.Listing {
-		return err
-	}
-	client, err := rc.client()
-	if err != nil {
-		return err
-	}
-	m.Listing = true
-	if err := rc.o.Ledger.SaveFixStatus(ctx, m); err != nil {
-		return err
-	}
-	client.Issue = m.Issue
-	decisions, err := client.Decisions(ctx, pending)
-	m.Issue = client.Issue
-	if err != nil {
-		return err
-	}
-	rc.o.Log.Debug("read the approval issue", "pending", len(pending), "decisions", len(decisions))
-	m.Listing = len(pending) > len(decisions)
-	return rc.decideAll(ctx, decisions)
-}
-
-func (rc *Reconciler) decideAll(ctx context.Context, decisions []report.Move) error {
-	for _, d := range decisions {
-		// The forge returns the approval of an unverified proposal only if the comment had the flag.
-		switch p, err := rc.o.Ledger.Move(ctx, d, proposal.Decide(d, true)); {
-		case err == nil:
-			rc.o.Log.Info("decided on the forge", "proposal", p.ID, "state", p.State, "by", d.By)
-		case p.ID == "" || p.State == proposal.Pending: // otherwise someone has just decided it here
-			return err
-		}
-	}
-	return nil
 }
 
 // deployAfterGrace counts a merged fix as deployed from the moment that its grace period ended.

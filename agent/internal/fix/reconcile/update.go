@@ -38,7 +38,7 @@ func (r *round) update(ctx context.Context) error {
 	if r.shared {
 		return r.extend(ctx, unwanted, overlap)
 	}
-	if len(wanted) > 0 && len(wanted) == len(r.ahead) && len(r.missing()) == 0 && !overlap {
+	if len(wanted) > 0 && len(wanted) == len(r.ahead) && len(r.missing()) == 0 && len(overlap) == 0 {
 		return nil
 	}
 	return r.rebuild(ctx, wanted)
@@ -69,17 +69,17 @@ func (r *round) unwanted(ctx context.Context) (fixes []proposal.Proposal, err er
 	return fixes, nil
 }
 
-// overlap reports whether the base has since changed a file that the branch changes, as in every conflict.
-func (r *round) overlap() (bool, error) {
+// overlap returns the files that the branch changes and the base has since changed too. Every conflict is among them.
+func (r *round) overlap() ([]string, error) {
 	if r.tips.Head == "" || r.fork == r.tips.Base {
-		return false, nil
+		return nil, nil
 	}
 	ours, err := r.repo.Changed(r.fork, r.tips.Head)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	theirs, err := r.repo.Changed(r.fork, r.tips.Base)
-	return slices.ContainsFunc(ours, func(path string) bool { return slices.Contains(theirs, path) }), err
+	return slices.DeleteFunc(slices.Clone(ours), func(path string) bool { return !slices.Contains(theirs, path) }), err
 }
 
 // allOurs reports whether the branch may be rewritten: each of its commits can be made again from the ledger.
@@ -122,13 +122,14 @@ func (r *round) replace(ctx context.Context, commits []branch.Commit) error {
 }
 
 // extend only adds commits, because the branch holds someone else's.
-func (r *round) extend(ctx context.Context, unwanted []proposal.Proposal, overlap bool) error {
-	if overlap {
+func (r *round) extend(ctx context.Context, unwanted []proposal.Proposal, overlap []string) error {
+	if len(overlap) > 0 {
 		if err := r.markConflictsStale(ctx); err != nil {
 			return err
 		}
-		r.notes = append(r.notes, redact.Const("the base has changed files that the branch changes, and the branch has commits "+
-			"that snagwatch may not rewrite: if they conflict, merge the base into it"))
+		if err := r.noteBaseConflicts(overlap); err != nil {
+			return err
+		}
 	}
 	commits, stuck, err := r.revertAll(unwanted)
 	if err != nil {
@@ -191,7 +192,7 @@ func (r *round) revertAll(fixes []proposal.Proposal) (commits []branch.Commit, s
 		parent := tipOf(r.tips.Head, commits)
 		tree, err := r.treeWithout(parent, p)
 		if isMisfit(err) {
-			r.notes = append(r.notes, redact.Sprintf("fix %s is %s, but someone has changed its lines on the branch: take it out by hand",
+			r.noteConflict(redact.Sprintf("fix %s is %s, but someone has changed its lines on the branch: take it out by hand",
 				r.shortID(p), r.o.Redactor.Text(string(p.State))))
 			stuck = true
 			continue

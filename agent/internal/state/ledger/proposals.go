@@ -49,9 +49,37 @@ func (l *Ledger) Audit(ctx context.Context, id string) (log []report.Move, err e
 	return log, err
 }
 
-// Move is the one way to write a proposal. In one transaction it hands allow the stored proposal, or the zero one, then
-// stores what allow has made of it in the decision's state, with the audit line. A move to Deployed also settles the
-// finding. If allow fails, its error is returned as it is, with the proposal as stored.
+// Amend changes what is noted on a stored proposal, and adds no audit line. So edit must leave its state and its change
+// alone.
+func (l *Ledger) Amend(ctx context.Context, id string, edit func(*proposal.Proposal)) error {
+	err := l.DB.Write(ctx, func(tx sqldb.Executor) error {
+		if err := l.DB.Fence(ctx, tx); err != nil {
+			return err
+		}
+		// In a fleet this locks the row, so that what is read next is what is overwritten.
+		if err := sqldb.Run(ctx, tx, sqldb.Stmt(`UPDATE proposals SET lines = lines WHERE id = $1`, id)); err != nil {
+			return err
+		}
+		p, _, err := l.scanProposal(tx.QueryRowContext(ctx, selectProposals+` WHERE p.id = $1`, id).Scan)
+		if err != nil {
+			return err
+		}
+		edit(&p)
+		body, err := encodeProposal(p)
+		if err != nil {
+			return err
+		}
+		return sqldb.Run(ctx, tx, sqldb.Stmt(`UPDATE proposals SET body = $2 WHERE id = $1`, id, string(body)))
+	})
+	if err != nil {
+		return fmt.Errorf("make a note on proposal %.12s: %w", id, err)
+	}
+	return nil
+}
+
+// Move is the one way to store a proposal or change its state. In one transaction it hands allow the stored proposal,
+// or the zero one, then stores what allow has made of it in the decision's state, with the audit line. A move to Deployed
+// also settles the finding. If allow fails, its error is returned as it is, with the proposal as stored.
 func (l *Ledger) Move(ctx context.Context, d report.Move, allow func(*proposal.Proposal) error) (proposal.Proposal, error) {
 	var was, is proposal.Proposal
 	var refusal error

@@ -113,12 +113,14 @@ func (f *Forge) Requests() (requests []string) {
 // UnlistIssues makes the fake's list of issues empty, as a stale index would, or whole again.
 func (f *Forge) UnlistIssues(unlisted bool) { f.withFake(func(s *fake) { s.unlisted = unlisted }) }
 
-// AddCheckRun reports a GitHub Actions job on a commit of the fake. With no conclusion it is still running.
+// AddCheckRun reports a GitHub Actions job on a commit of the fake, named after its conclusion. With none it is
+// still running.
 func (f *Forge) AddCheckRun(commit, conclusion string) {
 	run := &github.CheckRun{Status: new("in_progress")}
 	if conclusion != "" {
 		run = &github.CheckRun{Status: new("completed"), Conclusion: &conclusion}
 	}
+	run.Name = new("job " + conclusion)
 	f.withFake(func(s *fake) { s.runs[commit] = append(s.runs[commit], run) })
 }
 

@@ -251,7 +251,7 @@ func (s *fake) checkRuns(w http.ResponseWriter, r *http.Request) {
 func (s *fake) workflowRuns(w http.ResponseWriter, r *http.Request) {
 	var runs []*github.WorkflowRun
 	for _, run := range s.runs[r.URL.Query().Get("head_sha")] {
-		runs = append(runs, &github.WorkflowRun{Status: run.Status, Conclusion: run.Conclusion})
+		runs = append(runs, &github.WorkflowRun{Name: run.Name, Status: run.Status, Conclusion: run.Conclusion})
 	}
 	answer(w, http.StatusOK, github.WorkflowRuns{TotalCount: new(len(runs)), WorkflowRuns: page(s, w, r, runs)})
 }

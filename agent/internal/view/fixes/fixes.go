@@ -214,6 +214,7 @@ func addBranch(doc *render.Document, b report.Branch, synced string) {
 	var facts render.Notes
 	facts.Add("Branch", phrase.Line(b.Name))
 	facts.Add("PR", view.PullRequest(b))
+	facts.Add("CI", strings.Join(view.FailedChecks(b), " "))
 	facts.Add("Patch", phrase.Line(b.Patch))
 	facts.Add("Problem", phrase.Sentence(b.Problem))
 	if !b.Fetch.IsZero() {
