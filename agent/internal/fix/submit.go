@@ -102,6 +102,7 @@ func (l *Lane) describe(submitted patch.Patch, c proposal.Change, subjects []rep
 	if len(subjects) > 0 {
 		s := subjects[0]
 		p.Finding, p.Fault, subject = s.ID, s.Title, s.Title
+		p.Seen = l.seenOf(s)
 		if len(s.Evidence) > 0 {
 			p.Evidence = s.Evidence[0].Text
 		}

@@ -151,10 +151,10 @@ func (p Policy) Sessions(sessions, others []finding.Session) Sessions {
 	return kept
 }
 
-// FixesFor returns the fixes that are for one of these findings.
+// FixesFor returns the fixes that are for one of these findings, or for none at all.
 func FixesFor(findings Findings, fixes []report.Fix) Fixes {
 	return Fixes{fixes}.Filter(func(fix report.Fix) bool {
-		return slices.ContainsFunc(findings.items, func(r ledger.Record) bool { return r.ID == fix.Finding })
+		return fix.Finding == "" || slices.ContainsFunc(findings.items, func(r ledger.Record) bool { return r.ID == fix.Finding })
 	})
 }
 
