@@ -59,5 +59,8 @@ func (p *program) show(ctx context.Context, reader *query.Reader, id string, now
 	if format == "html" {
 		return web.Finding(os.Stdout, v, f)
 	}
+	if format == "markdown" {
+		return p.printDocument(format, v.Brief(f))
+	}
 	return p.printResult(format, v.FindingJSON(f), v.Finding(f))
 }

@@ -20,6 +20,8 @@ const (
 	maxBars = 48
 	// maxTrendBars bounds the small chart beside a finding in a list.
 	maxTrendBars = 8
+
+	remedyLabel = "What to do"
 )
 
 // Finding returns the screen of one finding in full. The report need not hold it.
@@ -96,7 +98,7 @@ func (v *View) FindingFacts(f report.Finding) (facts render.Notes) {
 	if fix := v.FixOf(f); fix != nil {
 		facts.AddTextOnly("Fix", phrase.Join(" ", ShortHash(fix.ID), phrase.Sentence(fix.Title), FixStatus(*fix)))
 	}
-	facts.AddTextOnly("What to do", phrase.Line(f.Remedy))
+	facts.AddTextOnly(remedyLabel, phrase.Line(f.Remedy))
 	return facts
 }
 

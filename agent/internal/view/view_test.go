@@ -47,6 +47,7 @@ func formats(s screen) (asText, asMarkdown writer) {
 func everySession(finding.Session) bool { return true }
 
 func firstFinding(v *View) render.Document { return v.Finding(v.rep.Findings[0]) }
+func firstBrief(v *View) render.Document   { return v.Brief(v.rep.Findings[0]) }
 func firstSession(v *View) render.Document { return v.Session(v.rep.Sessions[0]) }
 func sessions(v *View) render.Document {
 	return v.Sessions(Selection{Matches: everySession}).Document()
@@ -57,7 +58,7 @@ func allSessions(v *View) render.Document {
 
 var (
 	reportText, reportMarkdown           = formats((*View).Report)
-	findingText, findingMarkdown         = formats(firstFinding)
+	findingText, findingMarkdown         = inTerminal(firstFinding, render.Terminal{}), inMarkdown(firstBrief)
 	sessionText, sessionMarkdown         = formats(firstSession)
 	sessionsText, sessionsMarkdown       = formats(sessions)
 	allSessionsText, allSessionsMarkdown = formats(allSessions)
