@@ -107,9 +107,11 @@ func (c Config) FixModel() Model {
 	return m.fitted(usual.PromptTokens, usual.AnswerTokens)
 }
 
-// withFlags lets a flag complete a server that the file half names. A hosted service is never such a half.
+// withFlags lets a flag complete a server that the file half names. A hosted service or a program is never such
+// a half.
 func (m Model) withFlags(flags Choice) Model {
-	if flags.Provider.hosted() || flags.URL != "" && recognise(flags.URL).hosted() {
+	program := flags.Provider.Program() != "" || m.Provider.Program() != ""
+	if program || flags.Provider.hosted() || flags.URL != "" && recognise(flags.URL).hosted() {
 		return m.with(flags)
 	}
 	if m.URL == "" {
@@ -198,6 +200,10 @@ func (c Choice) check(l *checklist, at string) {
 func (m Model) checkWhole(l *checklist, section string) {
 	l.require(m.Name != "" || m.URL == "" && m.Provider == "", "",
 		"a model URL or provider is set but no model is named; pass --model NAME, or set name under [%s] in the config", section)
-	l.require(m.BaseURL() != "", "", "the provider %s has no usual URL; pass --model-url URL, or set url under [%s] in the config", m.Provider, section)
+	if program := m.Provider.Program(); program != "" {
+		l.require(m.URL == "", section+".url", "is not for %s, which asks the server that %s itself is set up for; remove it", m.Provider, program)
+	} else {
+		l.require(m.BaseURL() != "", "", "the provider %s has no usual URL; pass --model-url URL, or set url under [%s] in the config", m.Provider, section)
+	}
 	l.require(m.APIVersion == "" || m.Server() == Azure, section+".api_version", `is only for Azure; remove it, or set provider = "azure"`)
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Provider names a kind of model server. docs/reference/providers.md says how each differs.
+// Provider names a kind of model server, or a coding agent's program that stands in for one. docs/reference/providers.md says how each differs.
 type Provider string
 
 // The providers. Generic is any other OpenAI-compatible server.
@@ -21,6 +21,9 @@ const (
 	Ollama     Provider = "ollama"
 	LlamaCpp   Provider = "llama.cpp"
 	Generic    Provider = "generic"
+	ClaudeCLI  Provider = "claude-cli"
+	CodexCLI   Provider = "codex-cli"
+	CopilotCLI Provider = "copilot-cli"
 )
 
 const (
@@ -37,6 +40,8 @@ type preset struct {
 	url, keyEnv   string
 	domains       []string
 	contextTokens int
+	// program is run in place of a request, and usualModel is one that it knows.
+	program, usualModel string
 }
 
 var providerPresets = []preset{
@@ -48,6 +53,9 @@ var providerPresets = []preset{
 	{provider: Ollama, url: "http://127.0.0.1:" + ollamaPort + "/v1", keyEnv: ownKeyEnv, contextTokens: 4096},
 	{provider: LlamaCpp, url: "http://127.0.0.1:8080/v1", keyEnv: "LLAMA_API_KEY"},
 	{provider: Generic, keyEnv: "OPENAI_API_KEY"},
+	{provider: ClaudeCLI, keyEnv: "CLAUDE_CODE_OAUTH_TOKEN", program: "claude", usualModel: "sonnet"},
+	{provider: CodexCLI, keyEnv: "CODEX_API_KEY", program: "codex", usualModel: "gpt-6.2-sol"},
+	{provider: CopilotCLI, keyEnv: "COPILOT_GITHUB_TOKEN", program: "copilot", usualModel: "auto"},
 }
 
 // Providers returns the names that model.provider takes.
@@ -66,6 +74,19 @@ func (p Provider) preset() preset {
 }
 
 func (p Provider) hosted() bool { return len(p.preset().domains) > 0 }
+
+// Program returns the name of the coding agent's program that the provider runs. It is empty for a server.
+func (p Provider) Program() string { return p.preset().program }
+
+// Subscriptions returns a choice of model for each provider that runs a program.
+func Subscriptions() (choices []Choice) {
+	for _, p := range providerPresets {
+		if p.program != "" {
+			choices = append(choices, Choice{Provider: p.provider, Name: p.usualModel})
+		}
+	}
+	return choices
+}
 
 // recognise tells a provider by its URL.
 func recognise(address string) Provider {

@@ -21,7 +21,7 @@ var SystemLogFolders = map[string][]string{"linux": {"/var/log"}, "darwin": {"/o
 
 // NewSurvey returns init's survey. With a home it looks only under that, and with logFolders in no usual place for logs.
 func NewSurvey(home string, logFolders []string, getenv func(string) string) Survey {
-	s := Survey{Home: home, LogFolders: logFolders, Now: time.Now()}
+	s := Survey{Home: home, LogFolders: logFolders, Programs: home == "", Now: time.Now()}
 	if home == "" {
 		s.Home = config.Home(getenv)
 		s.Getenv = getenv

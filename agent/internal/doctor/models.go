@@ -50,6 +50,8 @@ func (e *exam) ask(ctx context.Context, area Area, m config.Model, section strin
 	answer, err := client.Ask(ctx, greeting, unmetered{})
 	var parsed struct{ Ready *bool }
 	switch {
+	case err != nil && m.Provider.Program() != "":
+		e.note(area, m.Name, Failed, err.Error(), "Its settings are under "+section+".")
 	case err != nil:
 		mend := "Its settings are under " + section + ", and its key is read from " + m.KeyVariable()
 		if key == "" {

@@ -4,12 +4,14 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
@@ -44,7 +46,9 @@ type Survey struct {
 	Getenv func(string) string
 	// LogFolders, and the folders right below them, are searched for *.log, syslog and messages. They need not exist.
 	LogFolders []string
-	Now        time.Time
+	// Programs says to look for coding agents on PATH. None is run.
+	Programs bool
+	Now      time.Time
 }
 
 // Found is what is there to watch. Its paths are not redacted.
@@ -54,6 +58,9 @@ type Found struct {
 	Logs []string
 	// LeftOut counts the other logs, and folders that cannot be listed, by reason.
 	LeftOut map[string]int
+	// Offers are the models that the coding agents on PATH could stand in for. Model is the one that a person chose, if any.
+	Offers []config.Choice
+	Model  config.Choice
 }
 
 // Find goes by names and stat alone. It opens no file.
@@ -77,6 +84,11 @@ func (s Survey) Find() Found {
 	}
 	for _, folder := range s.LogFolders {
 		search(folder, true)
+	}
+	for _, choice := range config.Subscriptions() {
+		if _, err := exec.LookPath(choice.Provider.Program()); err == nil && s.Programs {
+			found.Offers = append(found.Offers, choice)
+		}
 	}
 	return found
 }

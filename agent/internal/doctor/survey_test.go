@@ -76,3 +76,14 @@ func TestAFileThatMayNotBeRead(t *testing.T) {
 	}
 	examine(t, Exam{Home: dir, DryRun: unopened}, "", nil).require(t, Source, Failed, "permission denied")
 }
+
+func TestAnAcceptedOfferTurnsTheModelOn(t *testing.T) {
+	for _, offer := range config.Subscriptions() {
+		path := filepath.Join(t.TempDir(), "config.toml")
+		require.NoError(t, Found{Model: offer}.WriteConfig(path, false))
+		cfg, err := config.Load(path, func(string) string { return "" })
+		require.NoError(t, err)
+		require.NoError(t, cfg.Validate())
+		require.Equal(t, offer, config.Choice{Name: cfg.Model.Name, Provider: cfg.Model.Provider})
+	}
+}

@@ -50,6 +50,10 @@ var (
 )
 
 func firstDialect(cfg config.Model) Dialect {
+	if cfg.Provider.Program() != "" {
+		// A program chooses its own effort, and lets any of its models think.
+		return Dialect{Format: plainText, Effort: firstEffort(cfg, family{})}.withMoreRoom()
+	}
 	server, kin := cfg.Server(), familyOf(cfg.Name)
 	d := Dialect{Effort: firstEffort(cfg, kin)}
 	if d.Effort != "none" && (kin.thinks || d.Effort != "") {

@@ -1,5 +1,6 @@
-// Package model puts one prompt to an OpenAI-compatible server. It never offers tools. To go-openai it adds a timeout,
-// bounded retries, a limit on the response, metering, each provider's quirks, and errors that are safe to show.
+// Package model puts one prompt to an OpenAI-compatible server, or to a coding agent's program. It never offers tools. To
+// go-openai and agentcli it adds a timeout, bounded retries, a limit on the response, metering, each provider's quirks,
+// and errors that are safe to show.
 package model
 
 import (
@@ -13,6 +14,7 @@ import (
 	openai "github.com/sashabaranov/go-openai"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/explain/model/agentcli"
 	"github.com/snagwatch/snagwatch/agent/internal/httpclient"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
@@ -79,7 +81,8 @@ func (c *Client) Ask(ctx context.Context, prompt prompts.Prompt, meter Meter) (s
 		if err := ctx.Err(); err != nil {
 			return "", err
 		}
-		most := Usage{Calls: 1, Tokens: int64(prompt.Tokens() + c.limit(c.Dialect, prompt)), PromptTokens: int64(prompt.Tokens())}
+		sent := int64(prompt.Tokens() + agentcli.Overhead(c.cfg.Provider))
+		most := Usage{Calls: 1, Tokens: sent + int64(c.limit(c.Dialect, prompt)), PromptTokens: sent}
 		if err := meter.Reserve(ctx, most); err != nil {
 			return "", err
 		}
@@ -109,6 +112,9 @@ func (c *Client) Ask(ctx context.Context, prompt prompts.Prompt, meter Meter) (s
 
 // send makes one request. Where its cost cannot be known, it is taken to be the most.
 func (c *Client) send(ctx context.Context, prompt prompts.Prompt, most Usage) (string, Usage, error) {
+	if c.cfg.Provider.Program() != "" {
+		return c.runProgram(ctx, prompt, most)
+	}
 	timed, cancel := context.WithTimeout(ctx, c.cfg.Timeout.Duration)
 	defer cancel()
 	c.Last = Turn{Sent: c.Worded(prompt)}

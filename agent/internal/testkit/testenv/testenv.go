@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"testing"
@@ -74,6 +75,21 @@ func Program(t testing.TB, name string) string {
 	args, listed := probes[name]
 	if listed {
 		Works(t, path, args...)
+	}
+	return path
+}
+
+// Agent returns the path of a coding agent in the folder that SNAGWATCH_AGENTS names, or the test [Lacks] it. One that
+// is on PATH is never used, since it may be logged in to someone's account.
+func Agent(t testing.TB, name string) string {
+	t.Helper()
+	folder := os.Getenv("SNAGWATCH_AGENTS")
+	if !filepath.IsAbs(folder) {
+		Lacks(t, "this test needs SNAGWATCH_AGENTS to be the absolute path of a folder that holds "+name+"; .ci/run installs it")
+	}
+	path, err := exec.LookPath(filepath.Join(folder, name))
+	if err != nil {
+		Lacks(t, err)
 	}
 	return path
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/snagwatch/snagwatch/diagnostics/child"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
 )
 
@@ -27,7 +28,7 @@ func Run(ctx context.Context, spec source.Command) (*Output, error) {
 	cmd := exec.CommandContext(timed, spec.Args[0], spec.Args[1:]...)
 	cmd.Env, cmd.Dir, cmd.WaitDelay = append([]string{}, spec.Env...), spec.Dir, pipeWait // a nil Env would inherit
 	cmd.Stdout, cmd.Stderr = out.streams[stdout], out.streams[stderr]
-	end, err := startGroup(cmd)
+	end, err := child.Start(cmd)
 	if err == nil {
 		err = cmd.Wait()
 		end()

@@ -1,4 +1,4 @@
-package command
+package child
 
 import (
 	"os/exec"
@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// startGroup starts the command in a job object. End kills all that is in the job.
-func startGroup(cmd *exec.Cmd) (end func(), err error) {
+// Start starts the command in a job object. End kills all that is in the job.
+func Start(cmd *exec.Cmd) (end func(), err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
