@@ -44,6 +44,7 @@ func bubblewrapArguments(c Command) []string {
 	args := []string{
 		"--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--hostname", hostname,
 		"--die-with-parent", "--new-session", "--json-status-fd", strconv.Itoa(unix.Stderr + 1),
+		"--uid", strconv.Itoa(inside(os.Geteuid())), "--gid", strconv.Itoa(inside(os.Getegid())),
 		"--proc", "/proc", "--dev", "/dev",
 	}
 	if c.Network {

@@ -1,11 +1,19 @@
 package sandbox
 
 import (
+	"cmp"
 	"os"
 	"slices"
 )
 
 const hostname = "sandbox"
+
+// inside returns the id that a user or group has in the sandbox. Root is nobody there, since some programs that tests need,
+// such as PostgreSQL, refuse to run as root.
+func inside(id int) int {
+	const nobody = 65534
+	return cmp.Or(id, nobody)
+}
 
 var (
 	// systemPaths are what programs need in order to start. The rest of /etc is left out because it holds keys.

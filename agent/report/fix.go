@@ -122,7 +122,7 @@ type Baseline struct {
 	Schema int       `json:"schema"`
 	Now    time.Time `json:"now"`
 	Commit string    `json:"commit"`
-	// Preset is go, python, node or empty.
+	// Preset is go, python, node, rust, java or empty.
 	Preset string `json:"preset"`
 	// Passed and Skipped count tests. A command whose output names no tests counts as one.
 	Passed  int   `json:"passed"`

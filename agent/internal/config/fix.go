@@ -57,13 +57,15 @@ type Sandbox struct {
 	// Image is for the mechanisms docker and podman.
 	Mechanism string `toml:"mechanism" default:"auto" oneof:"auto bubblewrap builtin docker podman"`
 	Image     string `toml:"image"`
-	Preset    string `toml:"preset" default:"auto" oneof:"auto go python node none"`
+	Preset    string `toml:"preset" default:"auto" oneof:"auto go python node rust java none"`
 	// Setup fetches dependencies. It alone has a network, and it runs only on the base commit.
 	Setup []string `toml:"setup"`
 	Lint  []string `toml:"lint"`
 	Test  []string `toml:"test"`
 	// TestOne runs one test. "{name}", "{file}" and "{dir}" stand for the test's name, file and folder.
 	TestOne []string `toml:"test_one"`
+	// TestWrapper stands before every test command, whether it is the preset's or not.
+	TestWrapper []string `toml:"test_wrapper"`
 	// Env holds NAME=VALUE for every command. SetupEnv names the variables, such as a proxy's, that Setup inherits.
 	Env      []string `toml:"env"`
 	SetupEnv []string `toml:"setup_env"`
@@ -142,6 +144,7 @@ func (s Sandbox) check(l *checklist) {
 	l.sandboxed(at+"lint", s.Lint)
 	l.sandboxed(at+"test", s.Test)
 	l.sandboxed(at+"test_one", s.TestOne)
+	l.sandboxed(at+"test_wrapper", s.TestWrapper)
 	for i, variable := range s.Env {
 		name, _, assigns := strings.Cut(variable, "=")
 		l.require(assigns && variableName.MatchString(name) && !strings.ContainsAny(variable, "\n\x00"), at+"env", "item %d is not NAME=VALUE on one line", i+1)

@@ -47,7 +47,7 @@ type Options struct {
 
 // verifier is the part of a [verify.Verifier] that a Lane uses.
 type verifier interface {
-	Baseline(ctx context.Context, commit string, base fs.FS) (report.Baseline, error)
+	Check(ctx context.Context, commit string, base fs.FS) (report.Baseline, error)
 	Prove(ctx context.Context, commit string, base fs.FS, trial verify.Trial) (report.Proof, error)
 	Together(ctx context.Context, commit string, base, combined fs.FS) (report.Proof, error)
 }
@@ -111,9 +111,9 @@ func Open(ctx context.Context, o Options) (*Lane, error) {
 // Close closes the model's connections, but not the state.
 func (l *Lane) Close() { l.model.Close() }
 
-// Check runs the base commit's set-up, linter and tests in the sandbox.
+// Check runs the base commit's set-up, linter and tests in the sandbox, and then a throwaway test.
 func (l *Lane) Check(ctx context.Context) (_ *report.Baseline, err error) {
-	l.log.Log(ctx, Progress, "fetching the repository, and running its tests in the sandbox")
+	l.log.Log(ctx, Progress, "fetching the repository")
 	ctx, finish := l.withDeadline(ctx)
 	defer finish(&err)
 	v, err := l.verifier()
@@ -125,7 +125,7 @@ func (l *Lane) Check(ctx context.Context) (_ *report.Baseline, err error) {
 		return nil, err
 	}
 	defer base.Close()
-	baseline, err := v.Baseline(ctx, base.Commit, base.Files)
+	baseline, err := v.Check(ctx, base.Commit, base.Files)
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ const buggy = "def f():\n    return 'bug'\n"
 // fakeVerifier proves every fix. Together fails if the file at broken has been changed.
 type fakeVerifier struct{ broken string }
 
-func (*fakeVerifier) Baseline(context.Context, string, fs.FS) (report.Baseline, error) {
+func (*fakeVerifier) Check(context.Context, string, fs.FS) (report.Baseline, error) {
 	return report.Baseline{}, nil
 }
 

@@ -91,10 +91,10 @@ func TestCodePlacesAndNamesTheTest(t *testing.T) {
 			"src/shop/cart.py", []string{"src/shop/__init__.py", "", "tests/test_a.py", "def test_a(): pass", "tests/test_cart_7f3a9c.py", ""},
 			pythonTest, "tests/test_cart_7f3a9c_2.py", "test_none", "`from shop.cart import ...`, and has one function",
 		},
-		{"lib/cart.js", nil, nodeTest, "lib/cart_7f3a9c.test.js", "mean of none isnt NaN", "require('node:assert'); const { ... } = require('./cart.js');"},
+		{"lib/cart.js", nil, nodeTest, "lib/cart-7f3a9c.test.js", "mean of none isnt NaN", "require('node:assert'); const { ... } = require('./cart.js');"},
 		{
 			"lib/cart.js", []string{"test/unit/cart.spec.mjs", "import a from 'a';\nit('a', f);"},
-			nodeTest, "test/unit/cart_7f3a9c.spec.mjs", "mean of none isnt NaN", "import { ... } from '../../lib/cart.js';",
+			nodeTest, "test/unit/cart-7f3a9c.spec.mjs", "mean of none isnt NaN", "import { ... } from '../../lib/cart.js';",
 		},
 		{"src/main/java/Cart.java", nil, "class NoneTest {\n@Test\nvoid ofNone() {}\n}", "src/test/java/NoneTest.java", "ofNone", "one test"},
 	} {

@@ -3,7 +3,6 @@ package propose
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -36,7 +35,6 @@ var (
 	className = lazy.MustCompile(`\bclass (\w+)`)
 	// oddInTitle is what the policy does not take in a test's name.
 	oddInTitle = lazy.MustCompile(`[^\w .,:/-]+|^\W+`)
-	oddInName  = lazy.MustCompile(`\W+`)
 	esModule   = lazy.MustCompile(`(?m)^(import|export) `)
 )
 
@@ -71,36 +69,23 @@ func (t *tree) planTest(source, findingID string) testPlan {
 	d, plan := dialectOf(source), testPlan{source: source, sample: t.nearestTest(source)}
 	text, _ := t.handWritten(source)
 	sample, _ := t.handWritten(plan.sample)
-	dir, ext := path.Dir(cmp.Or(plan.sample, source)), path.Ext(cmp.Or(plan.sample, source))
-	tag := oddInName.ReplaceAllString(stem(source)+"_"+findingID[:min(len(findingID), idChars)], "_")
-	tag = strings.TrimLeft(tag, "_")
+	plan.path = change.NewTestPath(t.fs, source, plan.sample, stem(source), findingID[:min(len(findingID), idChars)])
 	switch d {
 	case goTests:
-		plan.path = t.unused(path.Dir(source), tag, "_test.go")
 		plan.advice = fmt.Sprintf("It starts with `package %s`, imports \"testing\", and has one func Test...(t *testing.T).", goPackageOf(text))
 	case pythonTests:
 		root, module := t.pythonModule(source)
 		if plan.sample == "" {
-			dir = root
+			plan.path = path.Join(root, path.Base(plan.path))
 		}
-		plan.path = t.unused(dir, "test_"+tag, ".py")
 		plan.advice = fmt.Sprintf("It imports what it tests with `from %s import ...`, and has one function test_...() that uses assert.", module)
 		if plan.sample == "" || strings.Contains(sample, "TestCase") {
 			plan.advice = fmt.Sprintf("It has `import unittest`, `from %s import ...`, and a unittest.TestCase class with one method test_...(self).", module)
 		}
 	case nodeTests:
-		kind := ".test"
-		if strings.Contains(plan.sample, ".spec.") {
-			kind = ".spec"
-		}
-		plan.path = t.unused(dir, tag, kind+ext)
-		plan.advice = nodeAdvice(relative(dir, source), esModule.MatchString(cmp.Or(sample, text)), sample)
+		plan.advice = nodeAdvice(relative(path.Dir(plan.path), source), esModule.MatchString(cmp.Or(sample, text)), sample)
 	default:
-		if plan.sample == "" {
-			dir = strings.Replace(dir, "src/main/", "src/test/", 1)
-		}
-		plan.path = t.unused(dir, tag, "_test"+ext)
-		plan.advice = "It has one test, and is named after its class if it has one."
+		plan.advice = "It has one test. If that is in a class, the class is named after the file."
 	}
 	plan.advice = fmt.Sprintf("Your test is saved as the new file %s. %s", plan.path, plan.advice)
 	return plan
@@ -155,16 +140,6 @@ func (t *tree) pythonModule(source string) (root, module string) {
 	}
 	module = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(source, root+"/"), ".py"), "/__init__")
 	return root, strings.ReplaceAll(module, "/", ".")
-}
-
-func (t *tree) unused(dir, name, suffix string) string {
-	candidate := path.Join(dir, name+suffix)
-	for n := 2; ; n++ {
-		if _, err := fs.Lstat(t.fs, candidate); err != nil {
-			return candidate
-		}
-		candidate = path.Join(dir, fmt.Sprintf("%s_%d%s", name, n, suffix))
-	}
 }
 
 func stem(name string) string {

@@ -51,7 +51,7 @@ func (p *project) loadOrMeasure(ctx context.Context, base fs.FS) error {
 		Schema: report.Schema, Commit: p.commit, Preset: p.language,
 		Proof: emptyProof(p.redactor.Text(p.box.Name())),
 	}}
-	if p.test == nil {
+	if p.Test == nil {
 		p.known.Baseline.Proof.Problem = redact.Const("no preset fits the project: give the sandbox a test command in the config")
 		return nil
 	}
@@ -81,14 +81,14 @@ func (p *project) measure(ctx context.Context, base fs.FS) error {
 		return fmt.Errorf("set-up failed in %s; see to its setup, setup_env and read_only settings:\n%s",
 			p.sandboxWithout(redact.Const("the sandbox"), absent), p.excerpt(setup, string(setup.Output)))
 	}
-	if p.setup != nil {
+	if p.Setup != nil {
 		step := report.Step{Name: redact.Const("set-up"), Passed: true}
 		addTime(&step, setup.took)
 		b.Proof.Steps = append(b.Proof.Steps, step)
 	}
-	if p.lint != nil {
+	if p.Lint != nil {
 		p.progress("running the linter on the base commit")
-		lint, err := p.runOn(ctx, nil, p.lint)
+		lint, err := p.runOn(ctx, nil, p.Lint)
 		if err != nil {
 			return err
 		}
@@ -110,7 +110,7 @@ func (p *project) measure(ctx context.Context, base fs.FS) error {
 func (p *project) measureTests(ctx context.Context) error {
 	b := &p.known.Baseline
 	p.progress("running the test suite on the base commit")
-	first, err := p.runTests(ctx, nil, p.test)
+	first, err := p.runTests(ctx, nil, p.Test)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (p *project) measureTests(ctx context.Context) error {
 	addTime(&step, first.took)
 	second := first
 	if !step.Passed && first.Exceeded == "" {
-		second, err = p.runTests(ctx, nil, p.test)
+		second, err = p.runTests(ctx, nil, p.Test)
 		if err != nil {
 			return err
 		}

@@ -143,6 +143,36 @@ func copyInto(dir string, files fs.FS, edit func(*os.Root) error) error {
 	return nil
 }
 
+// setTimes gives each file and folder below dir the time that when returns for its name.
+func setTimes(dir string, when func(name string) time.Time) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return walkFiles(root.FS(), func(name string, entry fs.DirEntry) error {
+		if entry.Type() == fs.ModeSymlink {
+			return nil
+		}
+		return root.Chtimes(name, time.Time{}, when(name))
+	})
+}
+
+// modified returns the zero time for a file that is not there.
+func modified(files fs.FS, name string) time.Time {
+	info, err := fs.Lstat(files, name)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// read returns a file's text, or nothing if there is no such file.
+func read(files fs.FS, name string) string {
+	data, _ := fs.ReadFile(files, name)
+	return string(data)
+}
+
 func walkFiles(files fs.FS, visit func(name string, entry fs.DirEntry) error) error {
 	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {

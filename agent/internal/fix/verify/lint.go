@@ -62,11 +62,11 @@ func newComplaints(known map[string]int, r run) (added []string) {
 }
 
 func (p *prover) lintIsNoWorse(ctx context.Context, files *variant) error {
-	if p.lint == nil {
+	if p.Lint == nil {
 		return nil
 	}
 	p.progress("running the linter with the change")
-	lint, err := p.runOn(ctx, files, p.lint)
+	lint, err := p.runOn(ctx, files, p.Lint)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (p *prover) lintIsNoWorse(ctx context.Context, files *variant) error {
 	addTime(&step, lint.took)
 	var problem redact.Text
 	if added := newComplaints(p.known.Lint, lint); lint.Exceeded != "" {
-		if void, err := p.baseIsStopped(ctx, redact.Const("linter"), p.lint); err != nil || void {
+		if void, err := p.baseIsStopped(ctx, redact.Const("linter"), p.Lint); err != nil || void {
 			return err
 		}
 		problem = redact.Sprintf("the linter %s", p.stopped(lint))

@@ -28,13 +28,13 @@ type regression struct {
 // candidates returns the commands that may run the new test, the narrowest first. The last resort is the whole suite,
 // since a changed file may be data that any test reads.
 func (p *prover) candidates(trial Trial) [][]string {
-	if trial.TestName != "" && p.testOne != nil {
-		if args := p.testOne([]string{trial.TestName}, []string{trial.TestFile}); args != nil {
+	if trial.TestName != "" && p.TestOne != nil {
+		if args := p.TestOne([]string{trial.TestName}, []string{trial.TestFile}); args != nil {
 			return [][]string{args}
 		}
 	}
-	if trial.TestName != "" || p.testOne == nil {
-		return [][]string{p.test}
+	if trial.TestName != "" || p.TestOne == nil {
+		return [][]string{p.Test}
 	}
 	var all [][]string
 	var names []string
@@ -46,15 +46,15 @@ func (p *prover) candidates(trial Trial) [][]string {
 			touched = []string{stem(file)}
 		}
 		for _, name := range touched {
-			if p.oneAtATime && len(all) < maxTried && !strings.HasPrefix(name, "-") {
-				all = append(all, p.testOne([]string{name}, []string{file}))
+			if p.OneAtATime && len(all) < maxTried && !strings.HasPrefix(name, "-") {
+				all = append(all, p.TestOne([]string{name}, []string{file}))
 			}
 		}
 	}
-	if !p.oneAtATime {
-		all = append(all, p.testOne(names, files), p.testOne(nil, files))
+	if !p.OneAtATime {
+		all = append(all, p.TestOne(names, files), p.TestOne(nil, files))
 	}
-	all = slices.DeleteFunc(append(all, p.test), func(args []string) bool { return args == nil })
+	all = slices.DeleteFunc(append(all, p.Test), func(args []string) bool { return args == nil })
 	return slices.CompactFunc(all, slices.Equal)
 }
 
@@ -83,9 +83,9 @@ func (p *prover) firstRun(ctx context.Context, test *regression, unfixed *varian
 
 // judge says how the new test ended in a run, and keeps as witnesses the tests that ended as wanted.
 func (p *prover) judge(test *regression, r results, want outcome) outcome {
-	isSuite := slices.Equal(test.args, p.test)
+	isSuite := slices.Equal(test.args, p.Test)
 	// A preset's runner names its tests, so there a silent success means that none ran.
-	byExitCode := p.language == "" || p.oneAtATime || isSuite && p.opaqueSuite
+	byExitCode := p.language == "" || p.OneAtATime || isSuite && p.OpaqueSuite
 	switch {
 	case test.TestName != "":
 		return r.outcomeOf(test.TestName, test.TestFile, byExitCode)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix/verify/preset"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
@@ -15,30 +16,41 @@ type parser struct {
 	text  strings.Builder
 	// uses counts each name of a runner whose names need not be unique.
 	uses map[string]int
-	// goOutput holds what a Go test printed, until it is known whether it passed. goFailures counts by package.
-	goOutput   map[string][]byte
+	// printed holds what a test printed, unless it is known to have passed. goFailures counts by package.
+	printed    map[string][]byte
 	goFailures map[string]int
 	// recap says that a runner has begun to repeat its failures.
 	recap bool
+	// binary is the program whose tests Cargo is running.
+	binary string
 }
 
 var colour = lazy.MustCompile("\x1b\\[[0-9;]*m")
 
+func newParser() *parser {
+	return &parser{tests: map[string]outcome{}, uses: map[string]int{}, printed: map[string][]byte{}, goFailures: map[string]int{}}
+}
+
 func parseResults(r run) results {
-	p := parser{tests: map[string]outcome{}, uses: map[string]int{}, goOutput: map[string][]byte{}, goFailures: map[string]int{}}
-	for line := range strings.Lines(colour.ReplaceAllString(string(r.Output), "")) {
+	p := newParser()
+	output, reports, _ := strings.Cut(colour.ReplaceAllString(string(r.Output), ""), "\n"+preset.ReportsMark+"\n")
+	for line := range strings.Lines(output) {
 		line = strings.TrimRight(line, "\r\n")
 		if p.goEvent(line) {
 			continue
 		}
-		if cmp.Or(p.goVerbose(line), p.pytest(line), p.tap(line), p.ticks(line)) != passed {
+		if cmp.Or(p.goVerbose(line), p.pytest(line), p.cargo(line), p.tap(line), p.ticks(line)) != passed {
 			p.text.WriteString(line + "\n")
 		}
 	}
 	p.unittest(p.text.String())
-	parsed := results{run: r, tests: p.tests, named: len(p.tests) > 0, text: p.text.String(), printed: p.goOutput}
+	// A report is exact, where the console's lines may be a test's own output.
+	if exact := newParser(); exact.reports(reports) {
+		p.tests, p.printed = exact.tests, exact.printed
+	}
+	parsed := results{run: r, tests: p.tests, named: len(p.tests) > 0, text: p.text.String(), printed: p.printed}
 	for _, unfinished := range parsed.names() {
-		parsed.text += string(p.goOutput[unfinished])
+		parsed.text += string(p.printed[unfinished])
 	}
 	if !r.succeeded() && parsed.clean() {
 		p.tests[wholeCommand] = failed
@@ -84,12 +96,12 @@ func (p *parser) goEvent(line string) bool {
 		p.goFailures[event.Package]++
 	case "output":
 		if !strings.HasPrefix(event.Output, "=== ") {
-			p.goOutput[name] = append(p.goOutput[name], event.Output...)
+			p.printed[name] = append(p.printed[name], event.Output...)
 		}
 	case "pass", "skip":
 		p.tests[name] = words[strings.ToUpper(event.Action)]
 		p.goFailures[event.Package]--
-		delete(p.goOutput, name)
+		delete(p.printed, name)
 	}
 	return true
 }
@@ -99,7 +111,7 @@ var (
 		"PASS": passed, "PASSED": passed, "XPASS": passed, "ok": passed, "✔": passed, "✓": passed,
 		"FAIL": failed, "FAILED": failed, "not ok": failed, "unexpected success": failed, "✖": failed, "✕": failed,
 		"SKIP": skipped, "SKIPPED": skipped, "XFAIL": skipped, "skipped": skipped, "expected failure": skipped,
-		"﹣": skipped, "○ skipped": skipped, "ERROR": broken,
+		"﹣": skipped, "○ skipped": skipped, "ERROR": broken, "ignored": skipped,
 	}
 
 	goVerboseLine  = lazy.MustCompile(`^\s*--- (PASS|FAIL|SKIP): (\S+) \(`)
@@ -107,7 +119,11 @@ var (
 	pytestSummary  = lazy.MustCompile(`^(PASSED|FAILED|ERROR) (\S+\.py(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - .*)?$`)
 	tapLine        = lazy.MustCompile(`^\s*(ok|not ok)(?: \d+ -| \d+| -) (.+?)(?: # (?i:(skip|todo).*|time=.*))?$`)
 	tickLine       = lazy.MustCompile(`^\s*(✔|✓|✖|✕|﹣|○ skipped) (.+?)(?: \([\d.]+ ?m?s\))?( # (?:SKIP|TODO).*)?$`)
-	scriptFile     = lazy.MustCompile(`^\S+\.[cm]?[jt]sx?$`)
+	cargoBinary    = lazy.MustCompile(`^\s+(?:Running .*/([\w-]+)-[0-9a-f]{16}\)?|Doc-tests (\S+))$`)
+	// A doctest's line is left out of its name, since a change moves it.
+	cargoLine     = lazy.MustCompile(`^test (.+?)(?: \(line \d+\))?(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)\b`)
+	cargoOverflow = lazy.MustCompile(`^thread '(.+)'(?: \(\d+\))? has overflowed its stack`)
+	scriptFile    = lazy.MustCompile(`^\S+\.[cm]?[jt]sx?$`)
 	// A docstring's first line may stand between a unittest's name and its result.
 	unittestProgress = lazy.MustCompile(`(?m)^(\w+) \(([\w.]+)\)(?:\n.*?)?? \.\.\. (ok|skipped|expected failure|unexpected success)`)
 	unittestSummary  = lazy.MustCompile(`(?m)^(?:FAIL|ERROR): (\w+) \(([\w.]+)\)`)
@@ -126,6 +142,17 @@ func (p *parser) pytest(line string) outcome {
 	}
 	if m := pytestProgress.FindStringSubmatch(line); m != nil {
 		return p.note(m[1], words[m[2]])
+	}
+	return missing
+}
+
+func (p *parser) cargo(line string) outcome {
+	if m := cargoBinary.FindStringSubmatch(line); m != nil {
+		p.binary = m[1] + m[2]
+	} else if m := cargoLine.FindStringSubmatch(line); m != nil {
+		return p.note(p.binary+"::"+m[1], words[m[2]])
+	} else if m := cargoOverflow.FindStringSubmatch(line); m != nil {
+		return p.note(p.binary+"::"+m[1], failed)
 	}
 	return missing
 }

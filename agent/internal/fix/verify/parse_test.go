@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix/verify/preset"
 	"github.com/snagwatch/snagwatch/sandbox"
 )
 
@@ -40,6 +41,16 @@ func TestParseResults(t *testing.T) {
 		"Node's spec reporter": {exited(1,
 			"✖ a (1.5ms)", "﹣ b (0.1ms) # SKIP", "✖ failing tests:", "✖ a (1.5ms)",
 		), tests{"a": failed, "b": skipped}},
+		"Cargo": {exited(101,
+			"     Running unittests src/lib.rs (/cache/cargo/debug/deps/a-0123456789abcdef)", "test t::b - should panic ... ok", "test t::c ... FAILED",
+			"test t::d ... ignored, slow", "thread 't::e' has overflowed its stack", "   Doc-tests a", "test src/lib.rs - f (line 3) ... ok",
+		), tests{"a::t::b": passed, "a::t::c": failed, "a::t::d": skipped, "a::t::e": failed, "a::src/lib.rs - f": passed}},
+		"Jest's report": {exited(1, "✓ printed", preset.ReportsMark, `{"testResults": [{"name": "/src/b.js", "status": "failed"}, {"name": "/src/a.js",
+			"assertionResults": [{"ancestorTitles": ["s"], "title": "t", "status": "passed"}, {"title": "u", "status": "pending"}]}]}`,
+		), tests{"a.js > s > t": passed, "a.js > u": skipped, "b.js": broken}},
+		"JUnit's reports": {exited(0, "", preset.ReportsMark, `<?xml version="1.0"?><testsuite><testcase name="a" classname="C"><error/></testcase></testsuite>`,
+			`<?xml version="1.0"?><testsuite><testcase name="b" classname="D"><system-out><![CDATA[<error>]]></system-out></testcase></testsuite>`,
+		), tests{"C.a": failed, "D.b": passed}},
 		"a failure that no test explains": {exited(2, "ok 1 - a"), tests{"a": passed, wholeCommand: failed}},
 		"no names":                        {exited(0, "fine"), tests{wholeCommand: passed}},
 	} {

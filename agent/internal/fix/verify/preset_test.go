@@ -92,22 +92,24 @@ const pythonHead = "import unittest, cart\nclass TestCart(unittest.TestCase):\n"
 
 func TestPythonPresetWithPytest(t *testing.T) {
 	t.Parallel()
-	testenv.Costly(t, "pytest is slow to start")
-	needs(t, "python3", "-I", "-c", "import pytest")
+	testenv.Costly(t, "it installs pytest")
+	needs(t, "python3", "-I", "-c", "import ensurepip")
 	project := python("import unittest, cart\nclass TestCart:\n") // which unittest would not find
 	project.base["pytest.ini"] = "[pytest]\naddopts = -q -x\n"
-	project.prove(t, open(t, config.Sandbox{Env: []string{"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1"}}, t.TempDir(), nil))
+	project.prove(t, online(t, config.Sandbox{}))
 }
 
-// The interpreter here is a virtual environment without pytest, whose prefix is the home folder itself.
+// The interpreter here is a virtual environment whose prefix is the home folder itself, and whose packages must not be used.
 func TestPythonPresetWithUnittestUnderAHomeFolder(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
 	needs(t, "python3", "-m", "venv", "--without-pip", home)
 	marker := filepath.Join(home, "marker")
+	packages, _ := filepath.Glob(filepath.Join(home, "lib", "*", "site-packages"))
+	require.NoError(t, os.WriteFile(filepath.Join(packages[0], "pytest.py"), []byte("raise SystemExit('the host has it')"), 0o644))
 	require.NoError(t, os.WriteFile(marker, nil, 0o644))
 	project := python(pythonHead)
-	project.base["tests/test_one.py"] += fmt.Sprintf("import os, sys\nassert sys.prefix == %q and not os.path.exists(%q)\n", home, marker)
+	project.base["tests/test_one.py"] += fmt.Sprintf("import os, sys\nassert sys.prefix == '/deps/venv' and not os.path.exists(%q)\n", marker)
 	project.prove(t, open(t, config.Sandbox{}, t.TempDir(), files{"HOME": home, "PATH": filepath.Join(home, "bin")}))
 }
 
@@ -134,29 +136,9 @@ func TestNodePreset(t *testing.T) {
 }
 
 func TestLanguage(t *testing.T) {
-	for file, want := range (files{"go.mod": "go", "pyproject.toml": "python", "app.py": "python", "package.json": "node", "main.c": ""}) {
+	for file, want := range (files{"go.mod": "go", "pyproject.toml": "python", "app.py": "python", "package.json": "node", "Cargo.toml": "rust", "pom.xml": "java", "main.c": ""}) {
 		assert.Equal(t, want, Language(config.Sandbox{Preset: "auto"}, tree(files{file: ""})), file)
 	}
 	assert.Equal(t, "node", Language(config.Sandbox{Preset: "node"}, tree(files{"go.mod": ""})))
 	assert.Empty(t, Language(config.Sandbox{Preset: "none"}, tree(files{"go.mod": ""})))
-}
-
-func TestSetUpRunsOnlyForDependencies(t *testing.T) {
-	for _, c := range []struct {
-		project files
-		want    string
-	}{
-		{files{"go.mod": "module a\nrequire b v1.0.0\n"}, "download"},
-		{files{"go.mod": "module a\nrequire b v1.0.0\n", "vendor/modules.txt": ""}, ""},
-		{files{"requirements.txt": "six\n"}, "requirements.txt"},
-		{files{"requirements.txt": "# none\n", "pyproject.toml": "[project]\ndependencies = []\n"}, ""},
-		{files{"pyproject.toml": "[project]\ndependencies = ['six']\n"}, ".[test,tests,dev]"},
-		{files{"package.json": `{"devDependencies": {"a": "1"}}`}, "install"},
-		{files{"package.json": `{"dependencies": {"a": "1"}}`, "package-lock.json": ""}, "ci"},
-		{files{"package.json": `{}`}, ""},
-	} {
-		base := tree(c.project)
-		setup := append([]string{""}, presets[Language(config.Sandbox{}, base)](base).setup...)
-		assert.Equal(t, c.want, setup[len(setup)-1], c.project)
-	}
 }

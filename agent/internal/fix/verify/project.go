@@ -12,21 +12,22 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix/verify/preset"
 	"github.com/snagwatch/snagwatch/sandbox"
 )
 
 // layout is part of a commit's key. Raise it when a change to this package makes kept baselines wrong.
-const layout = 2
+const layout = 3
 
 const nodeModules = "node_modules"
 
 // nodeScratch are the folders of node_modules that tools write to as they run. Each run gets empty ones.
-var nodeScratch = []string{".cache", ".vite", ".vite-temp"}
+var nodeScratch = []string{".cache", ".vite", ".vite-temp", ".vitest", ".tmp"}
 
 // project is one base commit in the work folder, whose lock it holds.
 type project struct {
 	*Verifier
-	plan
+	preset.Plan
 	commit, language string
 	base             fs.FS
 	tools            toolchain
@@ -35,17 +36,17 @@ type project struct {
 	known record
 	// cacheCopied says that changed code has its copy of the build cache.
 	cacheCopied bool
+	// last is what the last run had, and since is when it was first run.
+	last  *variant
+	since time.Time
 }
 
 // withProject calls use with the commit set up and its baseline known.
 func (v *Verifier) withProject(ctx context.Context, commit string, base fs.FS, use func(*project) error) error {
-	p := &project{Verifier: v, commit: commit, base: base, language: Language(v.cfg, base)}
-	if preset := presets[p.language]; preset != nil {
-		p.plan = preset(base)
-	}
-	p.plan = p.overridden(v.cfg)
+	p := &project{Verifier: v, commit: commit, base: base}
+	p.language, p.Plan = preset.Choose(v.cfg, base)
 	var err error
-	p.tools, err = v.findToolchain(ctx, p.language)
+	p.tools, err = v.findToolchain(ctx, p.language, base)
 	if err != nil {
 		return err
 	}
@@ -75,19 +76,19 @@ func (r run) succeeded() bool { return r.ExitCode == 0 }
 
 // prepare copies the commit and runs set-up on it, if there is one.
 func (p *project) prepare(ctx context.Context, base fs.FS) (run, error) {
-	if err := errors.Join(copyInto(p.kept("tree"), base, nil), emptyDir(p.kept("deps"))); err != nil || p.setup == nil {
+	if err := errors.Join(copyInto(p.kept("tree"), base, nil), emptyDir(p.kept("deps"))); err != nil || p.Setup == nil {
 		return run{}, err
 	}
 	result, err := p.execute(ctx, sandbox.Command{
-		Args: p.setup, Network: true, Env: slices.Concat(p.fetchEnv, p.inherited(p.cfg.SetupEnv)),
+		Args: p.Setup, Network: true, Env: slices.Concat(p.FetchEnv, p.inherited(p.cfg.SetupEnv)),
 		Mounts: []sandbox.Mount{
-			{Host: p.kept("tree"), At: sourceDir, Writable: true},
-			{Host: p.kept("deps"), At: depsDir, Writable: true},
-			{Host: p.disk.path("downloads"), At: downloadsDir, Writable: true},
-			{Host: p.disk.path("cache"), At: cacheDir, Writable: true},
+			{Host: p.kept("tree"), At: preset.SourceDir, Writable: true},
+			{Host: p.kept("deps"), At: preset.DepsDir, Writable: true},
+			{Host: p.disk.path("downloads"), At: preset.DownloadsDir, Writable: true},
+			{Host: p.disk.path("cache"), At: preset.CacheDir, Writable: true},
 		},
 	})
-	if err != nil || has(base, nodeModules) {
+	if _, tracked := fs.Stat(base, nodeModules); err != nil || tracked == nil {
 		return result, err
 	}
 	return result, p.setAsideNodeModules()
@@ -131,16 +132,24 @@ func (p *project) runOn(ctx context.Context, files *variant, args []string) (run
 				return run{}, err
 			}
 			p.cacheCopied = true
+			if p.ByTime {
+				if err := setTimes(cache, func(name string) time.Time { return modified(warm, name) }); err != nil {
+					return run{}, err
+				}
+			}
 		}
 	}
+	if err := p.date(source, files); err != nil {
+		return run{}, err
+	}
 	mounts := []sandbox.Mount{
-		{Host: source, At: sourceDir, Writable: true},
-		{Host: cache, At: cacheDir, Writable: true},
-		{Host: p.kept("deps"), At: depsDir},
-		{Host: p.disk.path("downloads"), At: downloadsDir},
+		{Host: source, At: preset.SourceDir, Writable: true},
+		{Host: cache, At: preset.CacheDir, Writable: true},
+		{Host: p.kept("deps"), At: preset.DepsDir},
+		{Host: p.disk.path("downloads"), At: preset.DownloadsDir},
 	}
 	if _, err := os.Stat(p.kept(nodeModules)); err == nil {
-		at := sourceDir + "/" + nodeModules
+		at := preset.SourceDir + "/" + nodeModules
 		mounts = append(mounts, sandbox.Mount{Host: p.kept(nodeModules), At: at})
 		dirs := []string{filepath.Join(source, nodeModules)}
 		for _, name := range nodeScratch {
@@ -153,12 +162,24 @@ func (p *project) runOn(ctx context.Context, files *variant, args []string) (run
 			}
 		}
 	}
-	return p.execute(ctx, sandbox.Command{Args: args, Env: p.offlineEnv, Mounts: mounts})
+	return p.execute(ctx, sandbox.Command{Args: args, Env: p.OfflineEnv, Mounts: mounts})
+}
+
+// date spares a build that goes by times from building the same files again. They keep one time for as long as they run in
+// a row, and that is later than anything that was built before.
+func (p *project) date(source string, files *variant) error {
+	if !p.ByTime {
+		return nil
+	}
+	if files != p.last || p.since.IsZero() {
+		p.last, p.since = files, time.Now()
+	}
+	return setTimes(source, func(string) time.Time { return p.since })
 }
 
 // execute adds what every command gets to c, and runs it. Of two variables with one name, the later counts.
 func (p *project) execute(ctx context.Context, c sandbox.Command) (run, error) {
-	path := []string{depsDir + "/venv/bin", depsDir + "/bin"}
+	path := []string{preset.DepsDir + "/venv/bin", preset.DepsDir + "/bin"}
 	if p.tools.Bin != "" {
 		path = append(path, p.tools.Bin)
 	}
@@ -169,11 +190,11 @@ func (p *project) execute(ctx context.Context, c sandbox.Command) (run, error) {
 	for _, dir := range slices.Concat(p.tools.Paths, p.cfg.ReadOnly) {
 		shown = append(shown, sandbox.Mount{Host: dir, At: filepath.ToSlash(filepath.Clean(dir))})
 	}
-	c.Mounts, c.Dir, c.Limits = append(shown, c.Mounts...), sourceDir, p.limits
+	c.Mounts, c.Dir, c.Limits = append(shown, c.Mounts...), preset.SourceDir, p.limits
 	c.Env = slices.Concat([]string{
 		"PATH=" + strings.Join(append(path, systemPath), ":"),
-		"HOME=/tmp", "XDG_CACHE_HOME=" + cacheDir, "LANG=C.UTF-8", "CI=true", "NO_COLOR=1",
-	}, p.env, c.Env, p.cfg.Env)
+		"HOME=/tmp", "XDG_CACHE_HOME=" + preset.CacheDir, "LANG=C.UTF-8", "CI=true", "NO_COLOR=1",
+	}, p.tools.Env, p.Env, c.Env, p.cfg.Env)
 	start := time.Now()
 	result, err := p.box.Run(ctx, c)
 	if err != nil && ctx.Err() == nil {

@@ -49,7 +49,7 @@ type results struct {
 }
 
 func (p *project) runTests(ctx context.Context, files *variant, args []string) (results, error) {
-	r, err := p.runOn(ctx, files, args)
+	r, err := p.runOn(ctx, files, slices.Concat(p.cfg.TestWrapper, args))
 	return parseResults(r), err
 }
 

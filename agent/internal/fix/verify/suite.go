@@ -19,7 +19,7 @@ const reruns = 2
 func (p *prover) suiteIsNoWorse(ctx context.Context, files *variant, edited []string) error {
 	p.progress("running the test suite with the change")
 	step := report.Step{Name: redact.Const("the test suite shows nothing newly broken")}
-	first, err := p.runTests(ctx, files, p.test)
+	first, err := p.runTests(ctx, files, p.Test)
 	if err != nil {
 		return err
 	}
@@ -28,7 +28,7 @@ func (p *prover) suiteIsNoWorse(ctx context.Context, files *variant, edited []st
 	var blamed []string
 	switch {
 	case first.Exceeded != "":
-		if void, err := p.baseIsStopped(ctx, redact.Const("test suite"), p.test); err != nil || void {
+		if void, err := p.baseIsStopped(ctx, redact.Const("test suite"), slices.Concat(p.cfg.TestWrapper, p.Test)); err != nil || void {
 			return err
 		}
 		problem = redact.Sprintf("the test suite %s", p.stopped(first.run))
@@ -75,9 +75,9 @@ func (p *prover) excuseRenamed(ctx context.Context, edited []string, suspects ma
 		}
 	}
 	var ran results
-	if p.testOne != nil && !p.oneAtATime && p.testOne(nil, edited) != nil {
+	if p.TestOne != nil && !p.OneAtATime && p.TestOne(nil, edited) != nil {
 		var err error
-		ran, err = p.runTests(ctx, nil, p.testOne(nil, edited))
+		ran, err = p.runTests(ctx, nil, p.TestOne(nil, edited))
 		if err != nil {
 			return redact.Text{}, err
 		}
@@ -112,7 +112,7 @@ func (p *prover) acquit(ctx context.Context, files *variant, suspects map[string
 		if onBase {
 			files = nil
 		}
-		again, err := p.runTests(ctx, files, p.test)
+		again, err := p.runTests(ctx, files, p.Test)
 		if err != nil {
 			return err
 		}

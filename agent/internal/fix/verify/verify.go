@@ -8,12 +8,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/verify/preset"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/sandbox"
 )
@@ -41,8 +43,8 @@ type Verifier struct {
 
 // New returns a Verifier that keeps its caches and baselines in workDir. It refuses if no sandbox works.
 func New(cfg config.Sandbox, workDir string, getenv func(string) string, r *redact.Redactor) (*Verifier, error) {
-	if _, known := presets[cfg.Preset]; !known && cfg.Preset != "" && cfg.Preset != "auto" && cfg.Preset != "none" {
-		return nil, fmt.Errorf("unknown sandbox preset %q: use auto, go, python, node or none", cfg.Preset)
+	if !preset.Known(cfg.Preset) {
+		return nil, fmt.Errorf("unknown sandbox preset %q: use auto, go, python, node, rust, java or none", cfg.Preset)
 	}
 	workDir, err := filepath.Abs(workDir)
 	if err == nil {
@@ -73,6 +75,12 @@ func New(cfg config.Sandbox, workDir string, getenv func(string) string, r *reda
 		return nil, err
 	}
 	return v, nil
+}
+
+// Language is the preset that applies to a project, or "" for none.
+func Language(cfg config.Sandbox, base fs.FS) string {
+	name, _ := preset.Choose(cfg, base)
+	return name
 }
 
 func (v *Verifier) progress(step string) {

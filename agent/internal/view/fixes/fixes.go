@@ -162,13 +162,9 @@ func Proposals(p *report.Proposals, opt view.Options) render.Document {
 // Baseline returns the screen of how the base commit does in the sandbox.
 func Baseline(b *report.Baseline, opt view.Options) render.Document {
 	title, step := "fixes can be verified on this repository.", proposeStep(opt)
-	switch {
-	case !b.Proof.Problem.IsZero():
+	if !b.Proof.Problem.IsZero() {
 		title = "no fix can be verified yet."
 		step = view.Next("Mend that under [fix.sandbox] in the config, and then:", opt.FixCommand("check"))
-	case b.Passed == 0 && len(b.Proof.AlreadyFailing) > 0:
-		title = "the tests run in the sandbox, but none passes."
-		step = view.Next("If they pass elsewhere, give them what they lack under [fix.sandbox], and then:", opt.FixCommand("check"))
 	}
 	doc := render.Document{Title: title, Notes: render.Notes{step}}
 	doc.Facts.Add("Base", view.ShortHash(b.Commit))
