@@ -15,7 +15,7 @@ const briefCaution = "This is a brief for whoever fixes the fault, a person or a
 var briefTask = render.Bullets{
 	{Text: "Find the cause in this repository. The paths above are those of the machine that ran the program, and its line numbers " +
 		"may be from an older commit, so go by function names and source lines. The cause may be in any frame."},
-	{Text: "Write a test that fails without the fix, in the way shown above. Put it with the project's other tests, in their style."},
+	{Text: "Write a test that reproduces the fault, and so fails without the fix. Put it with the project's other tests, in their style."},
 	{Text: "Make the smallest change that removes the cause, and do not merely hide the error. Leave dependencies, CI and build " +
 		"files alone, and change an existing assertion only if it pins the bug."},
 	{Text: "Save the fix and the test together as one unified diff against the base branch, in a file outside the checkout. " +
@@ -39,8 +39,8 @@ func (v *View) Brief(f report.Finding) render.Document {
 	for i, block := range doc.Body {
 		section, ok := block.(render.Section)
 		if ok && section.Heading == "Trace" {
-			section.Legend = "Every frame that was kept, innermost first. A star marks what looks like the program's own code. " +
-				"The evidence below shows the log's own words, and may leave lines of the trace out."
+			section.Legend = "The whole trace, innermost first, unless a line says what is left out. A star marks what looks like " +
+				"the program's own code. The evidence below is a shortened copy in the log's own words."
 			doc.Body[i] = section
 		}
 	}
