@@ -40,6 +40,19 @@ func TestOneOfRacingMovesWins(t *testing.T) {
 	})
 }
 
+func TestRacingAmendmentsAreAllKeptAndAddNoAuditLine(t *testing.T) {
+	t.Parallel()
+	onBoth(t, func(t *testing.T, l *ledger.Ledger, open opener) {
+		must(l.Move(ctx, moveOf("p1", proposal.Pending, t0), fixing("aa")))(t)
+		ledgers := []*ledger.Ledger{l, open(), open()}
+		together(9, func(i int) {
+			assert.NoError(t, ledgers[i%len(ledgers)].Amend(ctx, "p1", func(p *proposal.Proposal) { p.Revision.Tries++ }))
+		})
+		assert.Equal(t, 9, must(l.Proposals(ctx))(t)[0].Revision.Tries)
+		assert.Len(t, must(l.Audit(ctx, "p1"))(t), 1)
+	})
+}
+
 func TestOnlyWhatOccursAfterADeploymentRegresses(t *testing.T) {
 	t.Parallel()
 	onBoth(t, func(t *testing.T, l *ledger.Ledger, _ opener) {
