@@ -63,7 +63,9 @@ func (a *Agent) runLane(ctx context.Context, s *setup, subjects privacy.Findings
 		return report.Model{}, err
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
-	f, err := fix.Open(ctx, fix.Options{Config: s.Config, StateDir: o.StateDir, State: st, Getenv: o.Getenv, Lazy: awaited, Log: o.Log})
+	f, err := fix.Open(ctx, fix.Options{
+		Config: s.Config, StateDir: o.StateDir, State: st, Getenv: o.Getenv, Settings: o.settings(s), Lazy: awaited, Log: o.Log,
+	})
 	if err != nil {
 		return report.Model{}, err
 	}

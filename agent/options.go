@@ -17,7 +17,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/cycle"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
-	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/locate"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/reconcile"
 	"github.com/snagwatch/snagwatch/agent/internal/notify"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
@@ -221,7 +221,7 @@ func repositoryHolds(stateDir string, cfg config.Fix) func(function, file string
 	if cfg.Repository == "" {
 		return nil
 	}
-	return propose.Holds(func() (fs.FS, error) {
+	return locate.Holds(func() (fs.FS, error) {
 		return branch.BaseFiles(reconcile.CloneIn(stateDir, cfg))
 	})
 }

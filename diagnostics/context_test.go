@@ -69,7 +69,7 @@ func TestContextIsBoundedAndMasksKeyBlocks(t *testing.T) {
 	routine := strings.Repeat("INFO served an order\n", 10_000)
 	w, _ := watchFile(t, "app.log", routine+key+"INFO loaded\nERROR query failed\n"+routine)
 	c := w.context(t, w.only(finding.LogError))
-	assert.Len(t, c.Before, 200)
+	assert.Len(t, c.Before, 2000)
 	assert.Len(t, c.After, 30)
 	assert.NotContains(t, strings.Join(textsOf(c.Before), "\n"), "c2hvcnQ")
 	assert.Equal(t, body, w.settings.Redactor.Text(body).String(), "without its first line, the key would not be known")
@@ -156,4 +156,27 @@ func TestOnlyWarningsNeverSeenBeforeAreOdd(t *testing.T) {
 	require.Len(t, oddities, 1)
 	assert.Equal(t, finding.ID(finding.ModelObservation, "warning", "disk nearly full"), oddities[0].ID)
 	assert.Empty(t, w.cycle(contextNow.Add(72*time.Hour)).oddities())
+}
+
+func TestLogsAreSearchedRoundAFaultsTime(t *testing.T) {
+	t.Parallel()
+	var log strings.Builder
+	for minute := -20_000; minute < 20_000; minute++ {
+		fmt.Fprintf(&log, "%s INFO tick %d of the clock\n", contextNow.Add(time.Duration(minute)*time.Minute).Format(time.RFC3339), minute)
+		if minute == -3 {
+			log.WriteString("2026-12-21T11:57:30Z WARN login with password=swordfish\n")
+		}
+	}
+	w, path := watchFile(t, "db.log", log.String())
+	logs := diagnostics.LogFiles(w.settings, slices.Collect(maps.Values(w.saved)))
+	require.Equal(t, []string{path}, logs)
+	search := func(text string) diagnostics.Matches {
+		return diagnostics.SearchLogs(t.Context(), w.settings, finding.Evidence{Time: contextNow}, logs, text)
+	}
+	ticks := search("TICK")
+	assert.Equal(t, 6*60+3, ticks.Count)
+	require.Len(t, ticks.Lines, 200)
+	assert.Contains(t, ticks.Lines[199].Text.String(), "tick 2 of")
+	assert.Equal(t, []string{"2026-12-21T11:57:30Z WARN login with password=[redacted:secret]"}, textsOf(search("").Lines))
+	assert.Zero(t, search("swordfish").Count, "a masked value cannot be guessed at")
 }

@@ -92,6 +92,15 @@ func ReadContext(ctx context.Context, settings Settings, f finding.Finding, sour
 	return excerpt.ReadContext(ctx, settings, f, sources, sessions)
 }
 
+// LogFiles returns the keys of the saved sources that are log files.
+func LogFiles(settings Settings, saved []Saved) []string { return excerpt.LogFiles(settings, saved) }
+
+// SearchLogs finds the lines that hold a text, in any case, round the time of a fault's line. With no text it finds
+// the warnings and errors. It opens only the given logs, so the caller leaves out the private ones.
+func SearchLogs(ctx context.Context, settings Settings, own finding.Evidence, logs []string, text string) Matches {
+	return excerpt.SearchLogs(ctx, settings, own, logs, text)
+}
+
 // FindPatterns reads a log, which may be compressed, to its end. With byLine it also keeps each line's template, and
 // then fails on a log of over 50 million lines, or with a line that cannot be read.
 func FindPatterns(r *redact.Redactor, in io.Reader, name string, byLine bool) (*Patterns, error) {

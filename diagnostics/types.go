@@ -65,6 +65,8 @@ type (
 	Context = excerpt.Context
 	// ContextLine is a line of a log, or a step of a session.
 	ContextLine = excerpt.ContextLine
+	// Matches is what a search of the logs found.
+	Matches = excerpt.Matches
 	// Patterns is a log's message templates.
 	Patterns = excerpt.Patterns
 	// Pattern is one template.

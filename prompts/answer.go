@@ -29,6 +29,8 @@ type Answer struct {
 	Harmless   bool    `json:"harmless"`
 	// More is the topic that the model asks for, out of those that were offered, or empty.
 	More Topic `json:"more"`
+	// Lookups are those that it asks for, out of the kinds that were offered. They are not redacted, and not stored.
+	Lookups []Lookup `json:"-"`
 }
 
 // Quote is text that stands in the evidence at its origin.
@@ -37,8 +39,10 @@ type Quote struct {
 	Text redact.Text `json:"text"`
 }
 
-// reply mirrors templates/explain.schema.json. A field that is missing or null is left empty, which only Harmless and
-// More may be.
+// noCause is the cause of an answer which says that none shows. The model's own words for it rest on no quote.
+var noCause = redact.Const("The evidence shows no cause.")
+
+// reply mirrors the schemas of both forms. A field that is missing or null is left empty.
 type reply struct {
 	Quotes     []replyQuote `json:"quotes"`
 	Cause      string       `json:"cause"`
@@ -46,6 +50,8 @@ type reply struct {
 	Confidence string       `json:"confidence"`
 	Harmless   bool         `json:"harmless"`
 	More       Topic        `json:"more"`
+	NoCause    bool         `json:"no_cause"`
+	Lookups    []Lookup     `json:"look_up"`
 }
 
 type replyQuote struct {
@@ -54,24 +60,31 @@ type replyQuote struct {
 }
 
 // Check returns the model's answer, redacted and bounded, or the reason to drop it. The answer must be one object of
-// the schema, alone or in a Markdown code fence, with at least one quote. Each quote must stand in the evidence that it
-// cites, as that was sent. An error repeats nothing that the model wrote.
+// the schema, alone or in a Markdown code fence, with at least one quote unless it says that no cause shows. Each quote
+// must stand in the evidence that it cites, as that was sent. An error repeats nothing that the model wrote.
 func (e *Explanation) Check(content string) (Answer, error) {
 	var got reply
 	if err := decode(content, &got); err != nil {
 		return Answer{}, err
 	}
 	answer, err := e.answer(got)
-	if err == nil && slices.Contains(e.menu, got.More) {
+	if err != nil {
+		return Answer{}, err
+	}
+	if slices.Contains(e.menu, got.More) {
 		answer.More = got.More
 	}
-	return answer, err
+	answer.Lookups = usable(got.Lookups, e.offered, maxLookups)
+	return answer, nil
 }
 
 func (e exhibits) answer(got reply) (Answer, error) {
 	answer := Answer{
 		Cause: kept(e.redactor, got.Cause, maxFieldBytes), NextStep: kept(e.redactor, got.NextStep, maxFieldBytes),
 		Confidence: got.Confidence, Harmless: got.Harmless,
+	}
+	if got.NoCause {
+		answer.Cause, answer.Confidence, answer.Harmless = noCause, "low", false
 	}
 	switch {
 	case answer.Cause.IsZero():
@@ -80,7 +93,7 @@ func (e exhibits) answer(got reply) (Answer, error) {
 		return Answer{}, errors.New("it gives no next step")
 	case !slices.Contains([]string{"low", "medium", "high"}, got.Confidence):
 		return Answer{}, errors.New("its confidence is not low, medium or high")
-	case len(got.Quotes) == 0:
+	case len(got.Quotes) == 0 && !got.NoCause:
 		return Answer{}, errors.New("it quotes no evidence")
 	}
 	for i, given := range got.Quotes {

@@ -62,7 +62,7 @@ func TestCheck(t *testing.T) {
 
 func TestQuoteMustHaveBeenSent(t *testing.T) {
 	long := strings.Repeat("padding ", 2000) + "disk is full"
-	_, err := explain(t, roomy, long).Check(sound)
+	_, err := explain(t, 100_000, long).Check(sound)
 	require.NoError(t, err)
 	_, err = explain(t, 1000, long).Check(sound)
 	require.ErrorContains(t, err, "does not stand")

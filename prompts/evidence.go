@@ -19,7 +19,12 @@ const (
 	labelShare    = 32
 	// lineBytes bounds a step, a line of source or a log's line of trouble, and routineBytes any other line of a log.
 	lineBytes, routineBytes = 200, 120
+	// fullLineBytes bounds any of those in the full form.
+	fullLineBytes = 500
 )
+
+// searched is the origin of a line that a search of the logs found.
+const searched = "log search"
 
 // The ranks of evidence, the most useful first. Within a list, each further line ranks one lower.
 const (
@@ -29,21 +34,23 @@ const (
 	rankFar    = 4
 )
 
-// portion is how much of a part of the context is shown: at first, and once the model has asked for its topic.
+// portion is how much of a part of the context is shown: at first, once the model has asked for its topic, and in
+// the full form.
 type portion struct {
-	topic        Topic
-	first, asked int
+	topic              Topic
+	first, asked, full int
 	// tokens also bounds the first portion of a list of lines, beyond its most useful. Lines full of ids are dear.
 	tokens int
 }
 
 var (
-	beforePortion  = portion{moreLines, 6, 25, 150}
-	afterPortion   = portion{moreLines, 2, 8, 40}
-	stepsPortion   = portion{moreSteps, 5, 20, 300}
-	framesPortion  = portion{topic: moreSource, first: 2, asked: 3}
-	radiusPortion  = portion{topic: moreSource, first: 5, asked: 25}
-	commitsPortion = portion{topic: moreCommits, first: 2, asked: 8}
+	beforePortion  = portion{moreLines, 6, 25, 120, 150}
+	afterPortion   = portion{moreLines, 2, 8, 15, 40}
+	stepsPortion   = portion{moreSteps, 5, 20, 40, 300}
+	framesPortion  = portion{topic: moreSource, first: 2, asked: 3, full: 5}
+	radiusPortion  = portion{topic: moreSource, first: 5, asked: 25, full: 25}
+	foundPortion   = portion{full: 40}
+	commitsPortion = portion{topic: moreCommits, first: 2, asked: 8, full: 8}
 
 	// varying matches what differs between repeats of one line.
 	varying       = lazy.MustCompile(`[0-9a-f-]{8,}|\d+`)
@@ -55,6 +62,9 @@ type evidenceList struct {
 	Subject
 	redactor   *redact.Redactor
 	labelBytes int
+	// full is false for the small form. summaries tell what came of the look-ups.
+	full      bool
+	summaries redact.Text
 	// start is the time of e1.
 	start  time.Time
 	pieces []piece
@@ -63,7 +73,7 @@ type evidenceList struct {
 }
 
 func newEvidenceList(r *redact.Redactor, subject Subject, budget int) *evidenceList {
-	d := &evidenceList{Subject: subject, redactor: r, labelBytes: min(maxLabelBytes, budget/labelShare)}
+	d := &evidenceList{Subject: subject, redactor: r, labelBytes: min(maxLabelBytes, budget/labelShare), full: budget > SmallBudget}
 	if len(subject.Findings) == 0 {
 		return d
 	}
@@ -85,7 +95,23 @@ func newEvidenceList(r *redact.Redactor, subject Subject, budget int) *evidenceL
 	d.addLines(piece{Origin: Origin{0, "after e1"}, heading: redact.Const("Log after e1:"), rank: rankFar, sort: "log lines"}, c.After, afterPortion, false)
 	d.addLines(piece{Origin: Origin{-1, "session step"}, heading: redact.Const("Last steps of the session:"), rank: rankNear, sort: "steps"}, c.Steps, stepsPortion, true)
 	d.addCode()
+	d.addFound()
 	return d
+}
+
+// addFound adds what the look-ups gave, each one's start before any one's end.
+func (d *evidenceList) addFound() {
+	d.summaries = summaries(d.redactor, d.Found)
+	for _, found := range d.Found {
+		for i, e := range found.Excerpts {
+			d.add(piece{
+				Origin: Origin{-1, "source"}, heading: redact.Const("Source that you asked for:"), rank: rankAsked + i, sort: "parts of source that you asked for",
+				note: redact.Sprintf("%s, lines %d to %d", d.label(e.File.Path), e.From, e.To), text: redact.Sprintf("\n%s", e.File.Text.Lines(e.From, e.To)),
+			})
+		}
+		like := piece{Origin: Origin{-1, searched}, heading: redact.Const("Log lines that you asked for:"), rank: rankAsked, sort: "log lines that you asked for"}
+		d.addLines(like, found.Lines, foundPortion, true)
+	}
 }
 
 func (d *evidenceList) add(p piece) {
@@ -95,6 +121,9 @@ func (d *evidenceList) add(p piece) {
 
 // take returns how many of so many things are shown, and notes whether there are more to ask for.
 func (d *evidenceList) take(p portion, have int) int {
+	if d.full {
+		return min(have, p.full)
+	}
 	if slices.Contains(d.Asked, p.topic) {
 		return min(have, p.asked)
 	}
@@ -157,16 +186,22 @@ func (d *evidenceList) addLines(like piece, lines []diagnostics.ContextLine, p p
 		}
 	}
 	lines = slices.DeleteFunc(lines, func(line diagnostics.ContextLine) bool {
-		repeats[shape(line.Text)]++
-		return repeats[shape(line.Text)] > 1
+		key := shape(line.Text)
+		repeats[key]++
+		return repeats[key] > 1
 	})
-	chosen, spent, asked := map[int]piece{}, 0, slices.Contains(d.Asked, p.topic)
+	chosen, spent, asked := map[int]piece{}, 0, d.full || slices.Contains(d.Asked, p.topic)
 	for use, i := range mostUseful(lines, d.take(p, len(lines))) {
 		next, limit := like, lineBytes
-		if p.topic == moreLines && !lines[i].Trouble && !asked {
+		if d.full {
+			limit = fullLineBytes
+		} else if p.topic == moreLines && !lines[i].Trouble && !asked {
 			limit = routineBytes
 		}
 		next.text, next.note = d.unstamped(lines[i].Evidence).OneLine().Clip(limit), d.offset(lines[i].Time)
+		if like.Evidence == searched {
+			next.note = redact.Join([]redact.Text{d.label(baseName(d.redactor, lines[i].Path)), next.note}, ", ")
+		}
 		if n := repeats[shape(lines[i].Text)]; n > 1 {
 			next.note = redact.Join([]redact.Text{next.note, redact.Sprintf("%d alike", n)}, ", ")
 		}
@@ -216,7 +251,7 @@ func (d *evidenceList) addCode() {
 			lines = append(lines, line)
 		}
 		d.add(piece{
-			Origin: Origin{-1, "source"}, heading: redact.Const("Source at the top frames:"), note: d.label(code.Path),
+			Origin: Origin{-1, "source"}, heading: redact.Const("Source at the top frames:"), note: redact.Join([]redact.Text{d.label(code.Path), code.Note}, "; "),
 			text: redact.Sprintf("\n%s", redact.Join(lines, "\n")), rank: d.ranked(rankNear+i*rankFar, moreSource), sort: "source excerpts",
 		})
 	}

@@ -16,9 +16,12 @@ import (
 // minEvidenceBytes is the least of a finding's own line that is worth asking about.
 const minEvidenceBytes = 80
 
-var explainForm = mustForm("explain")
+var (
+	explainForm     = mustForm("explain")
+	fullExplainForm = mustForm("explain-full")
+)
 
-// Topic is a sort of evidence of which a model may ask for more.
+// Topic is a sort of evidence of which a model may ask for more, in the small form of a prompt.
 type Topic string
 
 // The menu of an answer's "more" field.
@@ -41,6 +44,8 @@ type Subject struct {
 	// Asked holds the topics that the model has asked for. MayAsk offers it the others, where there is more to show.
 	Asked  []Topic
 	MayAsk bool
+	// Found holds what came of its look-ups, which the full form offers in place of topics.
+	Found []Found
 }
 
 // Context is all that could be shown round a fault. A prompt takes a little of each part, and more of one that was asked for.
@@ -50,13 +55,15 @@ type Context struct {
 	Code []Code
 	// Commits has one line for each recent commit that touches that source, newest first.
 	Commits []redact.Text
+	// InRepository and InLogs answer look-ups, and are nil where none can be offered. This package calls neither.
+	InRepository, InLogs func(Lookup) Found
 }
 
-// Code is a part of a source file. Lines[At] is the frame's, and has the number Line.
+// Code is a part of a source file. Lines[At] is the frame's, and has the number Line. Note says if that is in doubt.
 type Code struct {
-	Path     redact.Text
-	Lines    []redact.Text
-	At, Line int
+	Path, Note redact.Text
+	Lines      []redact.Text
+	At, Line   int
 }
 
 // Explanation is the prompt that asks for a cause. It remembers the evidence as it was sent, to check the answer against.
@@ -64,6 +71,8 @@ type Explanation struct {
 	Prompt
 	exhibits
 	menu []Topic
+	// offered holds the kinds of look-up that the answer may ask for.
+	offered []LookupKind
 }
 
 // Explain words a prompt within the style's budget. The least useful evidence is left out first, the first finding's
@@ -118,6 +127,9 @@ func cutToFit(p piece, fits func(...piece) bool) piece {
 
 func (d *evidenceList) word(sent []piece, language string) (*Explanation, error) {
 	e := &Explanation{exhibits: exhibits{d.redactor, sent}}
+	if d.full {
+		return e, d.wordFull(e, language)
+	}
 	menu := []string{string(nothing)}
 	// More would not fit where some is already left out.
 	if d.MayAsk && len(sent) == len(d.pieces) {
@@ -130,6 +142,24 @@ func (d *evidenceList) word(sent []piece, language string) (*Explanation, error)
 	var err error
 	e.Prompt, err = explainForm.fill(d.redactor, view, e.data(), e.ids(), menu)
 	return e, err
+}
+
+// wordFull words the form for a capable model. What it asks for takes the place of other evidence, so look-ups are
+// offered even if some is left out.
+func (d *evidenceList) wordFull(e *Explanation, language string) (err error) {
+	view := frame{Language: language, LeftOut: d.leftOut(e.sent), Linked: len(d.Findings) > 1}
+	view.InRepository = d.MayAsk && d.Context.InRepository != nil
+	view.InLogs = d.MayAsk && d.Context.InLogs != nil
+	if view.InRepository {
+		e.offered = append(e.offered, repositoryLookups...)
+	}
+	if view.InLogs {
+		e.offered = append(e.offered, LookupLogs)
+	}
+	// The summaries repeat the model's own words, so they are no evidence that it could quote.
+	data := redact.Join([]redact.Text{e.data(), d.summaries}, "\n")
+	e.Prompt, err = fullExplainForm.fill(d.redactor, view, data, nil, nil)
+	return err
 }
 
 // leftOut says what the model does not see.

@@ -17,7 +17,8 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-const roomy = 100_000
+// roomy holds all of a test's evidence, in the small form.
+const roomy = SmallBudget
 
 var fenceOpening = regexp.MustCompile(`(?m)^<(data-[0-9a-f]{8})>$`)
 
@@ -229,7 +230,7 @@ func TestPromptKeepsToAnyBudget(t *testing.T) {
 		texts := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string {
 			return "x " + strings.Repeat(rapid.String().Draw(t, "text"), rapid.IntRange(1, 60).Draw(t, "times"))
 		}), 1, 8).Draw(t, "evidence")
-		budget := rapid.IntRange(1000, 4000).Draw(t, "budget")
+		budget := rapid.IntRange(1000, 8000).Draw(t, "budget")
 		s := subject(r, texts...)
 		s.Context = outage(r).Context
 		e, err := Explain(r, s, Style{Budget: budget})
@@ -274,4 +275,31 @@ func TestSchemaIsStrict(t *testing.T) {
 	}
 	assert.Equal(t, []string{"e1", "e2"}, quote.Properties["evidence"].Enum)
 	assert.Equal(t, []string{"nothing"}, root.Properties["more"].Enum)
+}
+
+func TestTheFullFormShowsAllAndOffersLookups(t *testing.T) {
+	s := outage(redactor(t))
+	s.Context.InLogs = func(Lookup) Found { return Found{} }
+	e := mustExplain(t, s, Style{Budget: 8000})
+	for _, want := range []string{"loaded alpha", "c3 Start", `"logs":`} {
+		assert.Contains(t, e.User.String(), want)
+	}
+	assert.NotContains(t, e.System.String()+e.User.String(), "[redacted")
+	asked := `{"kind":"logs","text":"cache"},{"kind":"logs","text":"cache"},{"kind":"file","text":"not on offer"},{"kind":"run","text":"ls"}`
+	answer, err := e.Check(`{"no_cause":true,"cause":"a guess","confidence":"high","next_step":"Log more.","look_up":[` + asked + `]}`)
+	require.NoError(t, err)
+	assert.Equal(t, Answer{Cause: noCause, NextStep: redact.Const("Log more."), Confidence: "low", Lookups: []Lookup{{LookupLogs, "cache"}}}, answer)
+}
+
+func TestWhatWasFoundMayBeQuotedButNotWhatWasAsked(t *testing.T) {
+	r := redactor(t)
+	s := subject(r, "upload failed")
+	s.Found = []Found{{Lookup: Lookup{LookupLogs, "made up words"}, Lines: []diagnostics.ContextLine{logged(r, -5, "WARN quota reached")}}}
+	e := mustExplain(t, s, Style{Budget: 8000})
+	require.Contains(t, e.User.String(), "made up words")
+	answer, err := e.Check(altered(realQuote, `{"evidence":"e2","text":"quota reached"}`))
+	require.NoError(t, err)
+	assert.Equal(t, "log search", answer.Quotes[0].Evidence)
+	_, err = e.Check(altered(realQuote, `{"evidence":"e2","text":"made up words"}`))
+	assert.ErrorContains(t, err, "does not stand")
 }

@@ -1,6 +1,7 @@
 package prompts
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,8 +17,9 @@ func fixSubject(r *redact.Redactor, evidence string) FixSubject {
 	f := finding.Finding{Kind: finding.Crash, Title: redact.Const("upload failed"), Evidence: []finding.Evidence{{Text: r.Text(evidence)}}}
 	s := FixSubject{Finding: f, MayAsk: 2, FileCount: 90}
 	for _, name := range []string{"top.go", "next.go"} {
-		lines := func(n int) View { return View{From: 1, To: n, Text: r.Text(strings.Repeat("x := f(1)\n", n))} }
-		s.Excerpts = append(s.Excerpts, Excerpt{Path: r.Text(name), Lines: 200, Views: []View{lines(200), lines(40)}})
+		file := &File{Path: r.Text(name), Text: r.Text(strings.Repeat("x := f(1)\n", 200)), Lines: 200}
+		s.Excerpts = slices.Insert(s.Excerpts, len(s.Excerpts)/2, Excerpt{File: file, From: 1, To: 40})
+		s.Excerpts = append(s.Excerpts, Excerpt{File: file, From: 1, To: 200})
 	}
 	for range 30 {
 		s.Files = append(s.Files, redact.Const("some/other/file.go"))
@@ -28,9 +30,9 @@ func fixSubject(r *redact.Redactor, evidence string) FixSubject {
 func TestAFixPromptShowsWhatFitsAndSaysWhatDoesNot(t *testing.T) {
 	r := redactor(t)
 	for budget, wants := range map[int][]string{
-		roomy: {"top.go (whole)", "next.go (whole)", "Other files (30 of 90)", "up to 2 of their paths"},
-		3000:  {"top.go (whole)", "next.go (only lines 1 to 40 of 200)"},
-		1300:  {"top.go (only lines 1 to 40 of 200)", "Left out to fit the size limit: next.go"},
+		30_000: {"top.go (200 lines)\nLines 1 to 200:", "next.go (200 lines)\nLines 1 to 200:", "Other files (30 of 90)", "up to 2 of their paths", "look_up"},
+		3000:   {"top.go (200 lines)\nLines 1 to 200:", "next.go (200 lines)\nLines 1 to 40:"},
+		1300:   {"top.go (200 lines)\nLines 1 to 40:", "Left out to fit the size limit: next.go"},
 	} {
 		p, err := Fix(r, fixSubject(r, "panic"), budget)
 		require.NoError(t, err)
@@ -80,7 +82,7 @@ func TestAFixAnswerIsChecked(t *testing.T) {
 	got, err := CheckFix(r, "```json\n"+`{"why": "It is\nhush-1.", "edits": [`+edit+`,`+edit+`], "test": "`+"```go\\nx\\n```"+`", "title": "T", "need_files": [""]}`+"\n```")
 	require.NoError(t, err)
 	assert.Equal(t, FixAnswer{
-		Title: redact.Const("T"), Why: redact.Const("It is [redacted:custom]."), Edits: []FixEdit{{"a.go", "a", "b"}}, Test: "x\n", NeedFiles: []string{},
+		Title: redact.Const("T"), Why: redact.Const("It is [redacted:custom]."), Edits: []FixEdit{{"a.go", "a", "b"}}, Test: "x\n",
 	}, got)
 
 	for content, want := range map[string]string{

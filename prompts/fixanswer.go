@@ -14,9 +14,11 @@ const (
 	maxFixAnswerBytes = 128 << 10
 	// maxTitleBytes is the usual limit of a commit's subject.
 	maxTitleBytes = 72
+	// maxFixLookups is one more than any setting allows, so that the caller can tell when there are too many.
+	maxFixLookups = 21
 )
 
-// FixAnswer is an answer of the right shape. With neither Edits nor NeedFiles, the model declines for the reason Why.
+// FixAnswer is an answer of the right shape. With neither Edits nor Lookups, the model declines for the reason Why.
 //
 // Its plain strings are as the model wrote them, since they are matched against files: they are not redacted, and no
 // policy has seen them. Title may be empty.
@@ -24,8 +26,9 @@ type FixAnswer struct {
 	Title, Why redact.Text
 	Edits      []FixEdit
 	// Test is the text of a new test file, or empty.
-	Test      string
-	NeedFiles []string
+	Test string
+	// Lookups holds the files that it asks for, and then its other look-ups.
+	Lookups []Lookup
 }
 
 // FixEdit asks for Search to be replaced in the file at Path.
@@ -35,13 +38,14 @@ type FixEdit struct {
 	Replace string `json:"replace"`
 }
 
-// fixReply mirrors templates/fix.schema.json.
+// fixReply mirrors the schemas of both forms.
 type fixReply struct {
 	Why       string    `json:"why"`
 	Edits     []FixEdit `json:"edits"`
 	Test      string    `json:"test"`
 	Title     string    `json:"title"`
 	NeedFiles []string  `json:"need_files"`
+	Lookups   []Lookup  `json:"look_up"`
 }
 
 // CheckFix reads the answer to a [Fix] prompt: one object of the schema, alone or in a Markdown code fence. It drops
@@ -55,11 +59,15 @@ func CheckFix(r *redact.Redactor, content string) (FixAnswer, error) {
 		return FixAnswer{}, err
 	}
 	answer := FixAnswer{
-		Title:     kept(r, got.Title, maxTitleBytes),
-		Why:       kept(r, got.Why, maxFieldBytes),
-		Test:      unfenceCode(got.Test),
-		NeedFiles: slices.DeleteFunc(got.NeedFiles, func(name string) bool { return strings.TrimSpace(name) == "" }),
+		Title: kept(r, got.Title, maxTitleBytes),
+		Why:   kept(r, got.Why, maxFieldBytes),
+		Test:  unfenceCode(got.Test),
 	}
+	var files []Lookup
+	for _, name := range got.NeedFiles {
+		files = append(files, Lookup{LookupFile, name})
+	}
+	answer.Lookups = usable(append(files, got.Lookups...), append(slices.Clone(repositoryLookups), LookupLogs), maxFixLookups)
 	idle := false
 	for _, edit := range got.Edits {
 		if edit.Search == edit.Replace {
@@ -71,9 +79,9 @@ func CheckFix(r *redact.Redactor, content string) (FixAnswer, error) {
 	switch {
 	case len(answer.Edits) == 0 && idle:
 		return FixAnswer{}, errors.New(`its edits change nothing: "replace" is the same as "search"`)
-	case answer.Why.IsZero() && (len(answer.Edits) > 0 || len(answer.NeedFiles) == 0):
+	case answer.Why.IsZero() && (len(answer.Edits) > 0 || len(answer.Lookups) == 0):
 		return FixAnswer{}, errors.New(`its "why" is empty`)
-	case len(answer.Edits) == 0 && len(answer.NeedFiles) == 0 && answer.Test != "":
+	case len(answer.Edits) == 0 && len(answer.Lookups) == 0 && answer.Test != "":
 		return FixAnswer{}, errors.New("it has a test but no edits")
 	}
 	return answer, nil

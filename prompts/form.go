@@ -18,6 +18,10 @@ var templates embed.FS
 // ErrBudget means that not even the least that is worth asking fits the token budget.
 var ErrBudget = errors.New("the prompt does not fit its token budget")
 
+// SmallBudget is the largest budget that gets the small form of a prompt. That suits a small model: it has short
+// instructions with an example, little evidence, and no free choice of what to ask for.
+const SmallBudget = 4000
+
 // Style is what the user has set for every prompt.
 type Style struct {
 	// Budget is the most tokens in a prompt, as [Prompt.Tokens] counts them.
@@ -36,15 +40,23 @@ type form struct {
 type frame struct {
 	Language, LeftOut, Menu string
 	Linked                  bool
+	// InRepository and InLogs say which look-ups are on offer.
+	InRepository, InLogs bool
 }
 
 func mustForm(name string) form {
+	return form{template: template.Must(template.ParseFS(templates, "templates/"+name+".tmpl"))}.withSchema(name)
+}
+
+// withSchema returns the form with the schema of this name.
+func (f form) withSchema(name string) form {
 	var schema bytes.Buffer
 	source, err := templates.ReadFile("templates/" + name + ".schema.json")
 	if err = errors.Join(err, json.Compact(&schema, source)); err != nil {
 		panic(err)
 	}
-	return form{template.Must(template.ParseFS(templates, "templates/"+name+".tmpl")), schema.String()}
+	f.schema = schema.String()
+	return f
 }
 
 // fill words a prompt about data. In the schema, ids take the place of "IDS", and menu that of "MENU".

@@ -42,7 +42,7 @@ func FuzzCheckFix(f *testing.F) {
 		}
 		require.LessOrEqual(t, len(answer.Title.String()), maxTitleBytes)
 		require.NotRegexp(t, `\p{Cc}`, answer.Title.String()+answer.Why.String())
-		require.True(t, !answer.Why.IsZero() || len(answer.Edits) == 0 && len(answer.NeedFiles) > 0)
+		require.True(t, !answer.Why.IsZero() || len(answer.Edits) == 0 && len(answer.Lookups) > 0)
 		for i, edit := range answer.Edits {
 			require.NotEqual(t, edit.Search, edit.Replace)
 			require.True(t, utf8.ValidString(edit.Search), "it is to be part of a regular expression")

@@ -67,10 +67,7 @@ var effects = map[string]effect{
 		return !sends("certificate expires")(w)
 	}},
 	"model.more_rounds": {`0`, func(w *world) bool {
-		for _, word := range []string{"cache", "queue", "index"} {
-			w.append("app.log", "2026-12-21T11:00:01Z INFO rebuilt the "+word)
-		}
-		return !sends("log_lines")(w)
+		return sends("Nothing more can be looked up")(w)
 	}},
 	"model.daily_calls":  {`1`, func(w *world) bool { w.scan(); return len(w.requests) == 1 }},
 	"model.daily_tokens": {`10`, func(w *world) bool { w.scan(); return len(w.requests) == 0 }},

@@ -148,7 +148,7 @@ type Analysis struct {
 type Quote struct {
 	// Evidence is an id such as "e1" in the finding's own evidence, or "before e1" or "after e1" for a line next to it.
 	// With " of " and a short id after it, it is of another finding in the incident. It may also be "session step",
-	// "source" or "commit".
+	// "source", "commit" or "log search".
 	Evidence string      `json:"evidence"`
 	Text     redact.Text `json:"text"`
 }

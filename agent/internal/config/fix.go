@@ -23,12 +23,13 @@ type Fix struct {
 	Branch string `toml:"branch" default:"fix/session-analyzer-findings"`
 	// DailyProposals is how many findings watch may try to fix in one UTC day. With 0, only `fix propose` does.
 	DailyProposals int `toml:"daily_proposals" min:"0"`
-	// Repairs is how often a failed fix goes back to the model, and ExtraFiles is how many files the model may ask for.
+	// Repairs is how often a failed fix goes back to the model, and ExtraFiles is how many files and other
+	// look-ups the model may ask for.
 	Repairs    int `toml:"repairs" default:"2" min:"0" max:"10"`
-	ExtraFiles int `toml:"extra_files" default:"3" min:"0" max:"20"`
+	ExtraFiles int `toml:"extra_files" default:"10" min:"0" max:"20"`
 	// PromptTokens and AnswerTokens bound one request for a fix, which is larger than one for an explanation. Their
 	// minimums leave room for the instructions and some source, and for an edit and a test.
-	PromptTokens int `toml:"prompt_tokens" default:"12000" min:"2000"`
+	PromptTokens int `toml:"prompt_tokens" default:"30000" min:"2000"`
 	AnswerTokens int `toml:"answer_tokens" default:"4000" min:"500"`
 	// Timeout is the deadline for proposing and verifying one fix, and for one sync.
 	Timeout Duration `toml:"timeout" default:"30m"`

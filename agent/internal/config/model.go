@@ -34,7 +34,7 @@ type Model struct {
 	Retries    int      `toml:"retries" default:"2" min:"0" max:"10"`
 	// PromptTokens and AnswerTokens bound one request. Their minimums leave room for the instructions and some
 	// evidence, and for a cause, a next step and one quote.
-	PromptTokens int `toml:"prompt_tokens" default:"4000" min:"1000"`
+	PromptTokens int `toml:"prompt_tokens" default:"8000" min:"1000"`
 	AnswerTokens int `toml:"answer_tokens" default:"2000" min:"100"`
 	// LimitField is the request field that carries AnswerTokens: auto, max_tokens or max_completion_tokens.
 	LimitField string `toml:"limit_field" default:"auto"`
@@ -50,10 +50,10 @@ type Model struct {
 	OutputPrice float64 `toml:"output_price"`
 	// DailyCalls and DailyTokens bound one UTC day.
 	DailyCalls  int   `toml:"daily_calls" default:"100" min:"1"`
-	DailyTokens int64 `toml:"daily_tokens" default:"300000" min:"1"`
+	DailyTokens int64 `toml:"daily_tokens" default:"1000000" min:"1"`
 	// MoreRounds is how often the model may ask for more evidence about one incident. Its maximum is enough to ask
 	// for every kind.
-	MoreRounds int `toml:"more_rounds" default:"1" min:"0" max:"4"`
+	MoreRounds int `toml:"more_rounds" default:"2" min:"0" max:"4"`
 	// DailyReviews is how many of a day's calls may go to reviews of what no rule covers.
 	DailyReviews int `toml:"daily_reviews" default:"2" min:"0"`
 	// Language is that of explanations and reworded checkpoints. If it is empty, none is asked for.

@@ -131,8 +131,16 @@ func (c Config) keyVariables() []string {
 // Context returns the size of the server's context in tokens, or 0 if it is unknown.
 func (m Model) Context() int { return cmp.Or(m.ContextTokens, m.Server().preset().contextTokens) }
 
-// fitted lowers the sizes that are still the usual ones, until a prompt and its answer fit the context.
+// A prompt of the usual size takes at most one dailyShare'th of the day's tokens, but is not lowered below smallPrompt for that.
+const dailyShare, smallPrompt = 10, 4000
+
+// fitted lowers the sizes that are still the usual ones, until a prompt suits the daily cap, and fits the context
+// with its answer.
 func (m Model) fitted(usualPrompt, usualAnswer int) Model {
+	if m.PromptTokens == usualPrompt {
+		usualPrompt = int(min(int64(usualPrompt), max(m.DailyTokens/dailyShare, smallPrompt)))
+		m.PromptTokens = usualPrompt
+	}
 	context := m.Context()
 	if context == 0 || m.PromptTokens+m.AnswerTokens <= context {
 		return m

@@ -63,7 +63,7 @@ func TestTheFixModelFallsBackFieldByField(t *testing.T) {
 	const base = "[model]\nname = 'small'\nprovider = 'anthropic'\nkey_env = 'MINE'\ntemperature = 0.5\ninput_price = 1\ndaily_calls = 7\n[fix.model]\n"
 	same := chosen(t, base, Choice{}).FixModel()
 	assert.InDelta(t, 1, same.Cost(1e6, 0), 0)
-	assert.Equal(t, []int{12_000, 4000}, []int{same.PromptTokens, same.AnswerTokens})
+	assert.Equal(t, []int{30_000, 4000}, []int{same.PromptTokens, same.AnswerTokens})
 
 	larger := chosen(t, base+"name = 'large'", Choice{}).FixModel()
 	assert.Equal(t, "anthropic https://api.anthropic.com/v1 MINE", destination(larger))
@@ -86,12 +86,14 @@ func TestTheFixModelFallsBackFieldByField(t *testing.T) {
 
 func TestUsualSizesFitTheContext(t *testing.T) {
 	for file, want := range map[string][4]int{
-		"provider = 'openai'":                         {4000, 2000, 12_000, 4000},
+		"provider = 'openai'":                         {8000, 2000, 30_000, 4000},
 		"provider = 'ollama'":                         {3072, 1024, 3072, 1024},
-		"provider = 'ollama'\ncontext_tokens = 8192":  {4000, 2000, 6144, 2048},
+		"provider = 'ollama'\ncontext_tokens = 8192":  {6192, 2000, 6144, 2048},
 		"provider = 'ollama'\nanswer_tokens = 500":    {3596, 500, 3072, 1024},
 		"provider = 'ollama'\nprompt_tokens = 9000":   {9000, 1024, 3072, 1024},
-		"provider = 'ollama'\ncontext_tokens = 32768": {4000, 2000, 12_000, 4000},
+		"provider = 'ollama'\ncontext_tokens = 32768": {8000, 2000, 28_768, 4000},
+		"daily_tokens = 100000":                       {8000, 2000, 10_000, 4000},
+		"daily_tokens = 20000":                        {4000, 2000, 4000, 4000},
 	} {
 		cfg := chosen(t, "[model]\nname = 'm'\n"+file, Choice{})
 		fix := cfg.FixModel()

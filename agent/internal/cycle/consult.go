@@ -73,10 +73,11 @@ func uncovered(oddities, findings privacy.Findings) privacy.Findings {
 
 // contextReader returns what reads a finding's context, from this cycle's sources but the private ones.
 func (c Cycle) contextReader(seen *observation) explain.ContextReader {
+	settings := c.Settings
+	settings.Now = seen.now
+	logs := privacy.NewLogs(c.State.Store, settings, c.State.Fleet.HostName(), seen.verdict.Covered)
 	return func(ctx context.Context, f finding.Finding) prompts.Context {
-		settings := c.Settings
-		settings.Now = seen.now
-		var around prompts.Context
+		around := prompts.Context{InLogs: logs.Searcher(ctx, f)}
 		if len(f.Evidence) > 0 && f.Evidence[0].Host != "" && f.Evidence[0].Host != c.State.Fleet.HostName() {
 			around.Context = elsewhere(f.Evidence[0])
 		} else {

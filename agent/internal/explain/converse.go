@@ -3,6 +3,7 @@ package explain
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
 	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
@@ -39,6 +40,10 @@ func (r *round) settle(ctx context.Context, g group) error {
 		if !ok {
 			return err
 		}
+		if failure.TooLong && r.style().Budget > prompts.SmallBudget {
+			r.small = true
+			return r.settle(ctx, g)
+		}
 		if err := r.record(ctx, g.findings, talk.Exchanges); err != nil {
 			return err
 		}
@@ -48,8 +53,8 @@ func (r *round) settle(ctx context.Context, g group) error {
 		return err
 	}
 	// The answer in hand is saved, so a further round that fails or meets a cap costs only itself.
-	for rounds := 1; talk.Answer.More != ""; rounds++ {
-		subject.Asked, subject.MayAsk = append(subject.Asked, talk.Answer.More), rounds < r.cfg.MoreRounds
+	for rounds := 1; widen(&subject, talk.Answer); rounds++ {
+		subject.MayAsk = rounds < r.cfg.MoreRounds
 		wider, err := prompts.Explain(r.redactor, subject, r.style())
 		if err != nil || r.exchange(ctx, wider, &talk) != nil {
 			return r.record(ctx, g.findings, talk.Exchanges)
@@ -59,6 +64,25 @@ func (r *round) settle(ctx context.Context, g group) error {
 		}
 	}
 	return nil
+}
+
+// widen adds to a subject what an answer asks for, and reports whether any of that is new.
+func widen(subject *prompts.Subject, answer prompts.Answer) bool {
+	if answer.More != "" {
+		subject.Asked = append(subject.Asked, answer.More)
+		return true
+	}
+	known := len(subject.Found)
+	for _, l := range answer.Lookups {
+		switch {
+		case slices.ContainsFunc(subject.Found, func(f prompts.Found) bool { return f.Lookup == l }):
+		case l.Kind == prompts.LookupLogs:
+			subject.Found = append(subject.Found, subject.Context.InLogs(l))
+		default:
+			subject.Found = append(subject.Found, subject.Context.InRepository(l))
+		}
+	}
+	return len(subject.Found) > known
 }
 
 // exchange adds one exchange to a conversation, and its answer if that passes the checks.

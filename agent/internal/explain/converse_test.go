@@ -138,3 +138,17 @@ func TestFixFirst(t *testing.T) {
 	assert.Empty(t, priorities)
 	assert.Contains(t, cost.Error.String(), "names a finding that was not sent")
 }
+
+func TestAPromptThatIsTooLongIsSentAgainInTheSmallForm(t *testing.T) {
+	b := newBench(t, func(w http.ResponseWriter, user string) {
+		if strings.Contains(user, "looked up") {
+			http.Error(w, `{"error":{"message":"exceeds the available context size"}}`, http.StatusBadRequest)
+			return
+		}
+		wanting("nothing")(w, user)
+	})
+	b.cfg.PromptTokens = 8000
+	result := b.cycle(0, faults(2))
+	assert.Zero(t, result.Error)
+	assert.Equal(t, 3, result.Calls, "only the first is refused")
+}

@@ -73,7 +73,7 @@ func (r *round) subject(ctx context.Context, g group) prompts.Subject {
 		s.Context.Session, s.Context.Steps = other.Session, other.Steps
 	}
 	if other := read(func(f finding.Finding) bool { return f.Location != nil }); len(other.Code) > 0 {
-		s.Context.Code, s.Context.Commits = other.Code, other.Commits
+		s.Context.Code, s.Context.Commits, s.Context.InRepository = other.Code, other.Commits, other.InRepository
 	}
 	// An incident that has grown costs one more call, not one more conversation.
 	s.MayAsk = r.cfg.MoreRounds > 0 && len(g.waiting) == len(g.findings)
@@ -84,6 +84,7 @@ func (r *round) subject(ctx context.Context, g group) prompts.Subject {
 func (a *Explainer) analysis(answer prompts.Answer, findings []ledger.Record, member int) report.Analysis {
 	analysis := report.Analysis{
 		Cause: answer.Cause, NextStep: answer.NextStep, Confidence: answer.Confidence, Harmless: answer.Harmless, Model: a.redactor.Text(a.cfg.Name),
+		Quotes: []report.Quote{},
 	}
 	for _, quote := range answer.Quotes {
 		evidence := quote.Evidence

@@ -12,8 +12,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
-	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
-	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/locate"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/reconcile"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -21,8 +20,8 @@ import (
 )
 
 const (
-	// codeRadius is how many lines are kept on each side of a frame.
-	codeRadius = 25
+	// maxFrames get their source, with codeRadius lines on each side.
+	maxFrames, codeRadius = 5, 25
 	// maxCommits is how many commits are named, out of the newest maxWalked along the first parents.
 	maxCommits, maxWalked = 8, 300
 )
@@ -34,16 +33,18 @@ type Repository struct {
 	Redactor *redact.Redactor
 }
 
-// AddCode adds the source at a finding's top frames and the recent commits that touch it, if the frames are the
-// repository's own. If that cannot be told, the context says so.
+// AddCode offers look-ups in the repository for a fault that a program wrote. It adds the source at the fault's top
+// frames and the recent commits that touch it, if the frames are the repository's own. If that cannot be told, the
+// context says so.
 func (r Repository) AddCode(ctx context.Context, f finding.Finding, to *prompts.Context) {
-	if r.Config.Repository == "" || f.Location == nil {
+	if r.Config.Repository == "" || !f.Kind.Is(finding.Fixable) {
 		return
 	}
 	switch err := r.addCode(ctx, f, to); {
+	case err == nil || f.Location == nil:
 	case errors.Is(err, branch.ErrNotFetched):
 		to.Missing = append(to.Missing, redact.Const("the source (not fetched yet)"))
-	case err != nil:
+	default:
 		to.Missing = append(to.Missing, redact.Const("the source or its commits (the clone cannot be read)"))
 	}
 }
@@ -59,30 +60,37 @@ func (r Repository) addCode(ctx context.Context, f finding.Finding, to *prompts.
 		return err
 	}
 	files, err := clone.Files(tip.Hash.String())
-	if err != nil || !propose.Maps(files, f) {
+	if err != nil {
+		return err
+	}
+	repo, err := locate.Open(files, r.Redactor)
+	if err != nil {
 		return err
 	}
 	var paths []string
-	for _, at := range topFrames(files, f) {
-		text, err := change.Read(files, at.file)
-		// The file is redacted whole, so that a key block is masked whichever lines are shown.
-		var masked strings.Builder
-		if err != nil || r.Redactor.Filter(&masked, strings.NewReader(text)) != nil {
-			continue
+	if f.Location != nil {
+		for _, p := range repo.Places(f, to.Context) {
+			if len(paths) < maxFrames && p.Certainty > locate.Guessed {
+				to.Code, paths = append(to.Code, codeAt(repo.Shown(p.Path), p)), append(paths, p.Path)
+			}
 		}
-		lines := strings.Split(strings.TrimRight(masked.String(), "\n"), "\n")
-		if at.line < 1 || at.line > len(lines) {
-			continue
-		}
-		from := max(at.line-1-codeRadius, 0)
-		code := prompts.Code{Path: r.Redactor.Text(at.file), At: at.line - 1 - from, Line: at.line}
-		for _, line := range lines[from:min(at.line+codeRadius, len(lines))] {
-			code.Lines = append(code.Lines, r.Redactor.Text(strings.TrimRight(line, "\r")))
-		}
-		to.Code, paths = append(to.Code, code), append(paths, at.file)
 	}
+	near := append(slices.Clone(paths), ".")[0]
+	to.InRepository = func(l prompts.Lookup) prompts.Found { return repo.LookUp(l, near) }
 	to.Commits, err = r.commits(ctx, tip, paths)
 	return err
+}
+
+func codeAt(file *prompts.File, p locate.Place) prompts.Code {
+	from := max(p.Line-codeRadius, 1)
+	code := prompts.Code{Path: file.Path, At: p.Line - from, Line: p.Line}
+	if p.Certainty < locate.InFunction {
+		code.Note = redact.Const("the marked line may not be the one that ran")
+	}
+	for line := from; line <= min(p.Line+codeRadius, file.Lines); line++ {
+		code.Lines = append(code.Lines, file.Text.Lines(line, line))
+	}
+	return code
 }
 
 // commits words the newest commits that changed any of the paths. It names no author.

@@ -36,8 +36,18 @@ type round struct {
 	renewed []ledger.Record
 	// readContext is nil in a round that is not about findings.
 	readContext ContextReader
-	missing     gaps
-	result      report.Model
+	// small is set once the server has found a prompt too long. The rest of the round uses the small form.
+	small   bool
+	missing gaps
+	result  report.Model
+}
+
+func (r *round) style() prompts.Style {
+	style := r.Explainer.style()
+	if r.small {
+		style.Budget = min(style.Budget, prompts.SmallBudget)
+	}
+	return style
 }
 
 // pending returns the groups in which a finding lacks an answer. Those that have failed least come first, so that one

@@ -33,12 +33,14 @@ const Progress = slog.LevelInfo - 1
 // sandboxFolder holds the sandbox's caches, under [reconcile.Folder].
 const sandboxFolder = "sandbox"
 
-// Options configures a Lane. Only Lazy may be left out.
+// Options configures a Lane. Only Lazy and Settings may be left out.
 type Options struct {
 	Config   config.Config
 	StateDir string
 	State    *state.State
 	Getenv   func(string) string
+	// Settings say how logs are read, and which are private. Without them, a prompt holds only a finding's stored lines.
+	Settings diagnostics.Settings
 	// Lazy is as in [reconcile.Options].
 	Lazy bool
 	// Log is told of changes, and of [Progress].
@@ -60,6 +62,7 @@ type Lane struct {
 	log        *slog.Logger
 	now        func() time.Time
 	reconciler *reconcile.Reconciler
+	logs       *privacy.Logs
 	// verifier looks for a sandbox when it is first called.
 	verifier func() (verifier, error)
 	model    *explain.Explainer
@@ -79,6 +82,10 @@ func Open(ctx context.Context, o Options) (*Lane, error) {
 		return nil, err
 	}
 	l := &Lane{cfg: o.Config.Fix, ledger: o.State.Ledger, redactor: o.State.Redactor, log: o.Log, now: o.State.Now}
+	if o.Settings.Redactor != nil {
+		o.Settings.Now = l.now()
+		l.logs = privacy.NewLogs(o.State.Store, o.Settings, o.State.Fleet.HostName(), nil)
+	}
 	model := o.Config.FixModel()
 	l.cfg.PromptTokens = model.PromptTokens
 	var err error

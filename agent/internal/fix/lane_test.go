@@ -214,7 +214,7 @@ func TestARequestKnowsTheTestsThatMayShareItsBranch(t *testing.T) {
 	w.decide(w.propose("c", false).ID, proposal.Rejected, "")
 	all, err := w.state.Ledger.Proposals(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, other.Change.Test, w.lane().request(reconcile.Snapshot{Files: fstest.MapFS{}}, w.subject("a"), all).Beside)
+	assert.Equal(t, other.Change.Test, w.lane().request(t.Context(), reconcile.Snapshot{Files: fstest.MapFS{}}, w.subject("a"), all).Beside)
 }
 
 func TestOnlyItsOwnDeadlineIsBlamedOnTheTimeout(t *testing.T) {

@@ -155,7 +155,7 @@ func (l *Lane) proposeOn(ctx context.Context, base reconcile.Snapshot, s report.
 		return proposal.Proposal{}, fmt.Errorf("finding %.8s has proposal %.12s, which is %s: see `snagwatch fix show %.12s`, or pass --again for another try",
 			s.ID, p.ID, p.State, p.ID)
 	}
-	p, err := l.askForFix(ctx, base, s, l.request(base, s, all))
+	p, err := l.askForFix(ctx, base, s, l.request(ctx, base, s, all))
 	if err == nil {
 		made := p
 		err = l.ledger.Record(ctx, func(ctx context.Context) (err error) {
@@ -195,7 +195,7 @@ func currentProposal(all []proposal.Proposal, f finding.Finding) (proposal.Propo
 	return proposal.Proposal{}, false
 }
 
-func (l *Lane) request(base reconcile.Snapshot, s report.Finding, all []proposal.Proposal) propose.Request {
+func (l *Lane) request(ctx context.Context, base reconcile.Snapshot, s report.Finding, all []proposal.Proposal) propose.Request {
 	var beside []proposal.Edit
 	for _, p := range all {
 		if p.Finding != s.ID && (p.Offered() || proposal.MayBecome(p.State, proposal.Approved)) {
@@ -204,6 +204,7 @@ func (l *Lane) request(base reconcile.Snapshot, s report.Finding, all []proposal
 	}
 	return propose.Request{
 		Finding: s.Finding, Analysis: s.Analysis, Commit: base.Commit, Base: base.Files, Beside: beside,
+		Around: l.logs.Around(ctx, s.Finding), InLogs: l.logs.Searcher(ctx, s.Finding),
 		Rejected: slices.DeleteFunc(all, func(p proposal.Proposal) bool { return p.Finding != s.ID || !p.TurnedDown() }),
 		Config:   l.cfg, Language: verify.Language(l.cfg.Sandbox, base.Files), Redactor: l.redactor, Now: l.now(),
 	}
@@ -248,5 +249,5 @@ func (l *Lane) firstPrompt(ctx context.Context, s report.Finding) (_ prompts.Pro
 	if err != nil {
 		return prompts.Prompt{}, err
 	}
-	return propose.Preview(l.request(base, s, all))
+	return propose.Preview(l.request(ctx, base, s, all))
 }

@@ -118,7 +118,7 @@ func (l *Lane) askForRevision(ctx context.Context, base reconcile.Snapshot, s re
 	if err != nil {
 		return proposal.Proposal{}, err
 	}
-	request := l.request(base, s, all)
+	request := l.request(ctx, base, s, all)
 	request.Revises = p
 	return l.askForFix(ctx, base, s, request)
 }

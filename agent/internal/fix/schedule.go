@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix/locate"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/reconcile"
@@ -97,7 +98,7 @@ func (l *Lane) proposeIfDue(ctx context.Context, base reconcile.Snapshot, s repo
 	if still, err := l.queued(ctx, []report.Finding{s}); err != nil || len(still) == 0 {
 		return none, err
 	}
-	if !propose.Maps(base.Files, s.Finding) {
+	if !locate.Maps(base.Files, s.Finding) {
 		return none, l.delay(ctx, afterUnmapped, s)
 	}
 	if ok, err := l.ledger.ReserveFixTry(ctx, l.now(), l.cfg.DailyProposals); err != nil || !ok {

@@ -52,7 +52,9 @@ func (w *Workspace) WithLane(ctx context.Context, work func(*fix.Lane) error) (e
 		return err
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
-	lane, err := fix.Open(ctx, fix.Options{Config: w.Config, StateDir: w.StateDir, State: st, Getenv: os.Getenv, Log: w.Log})
+	lane, err := fix.Open(ctx, fix.Options{
+		Config: w.Config, StateDir: w.StateDir, State: st, Getenv: os.Getenv, Settings: w.settings(time.Now().UTC()), Log: w.Log,
+	})
 	if err != nil {
 		return err
 	}

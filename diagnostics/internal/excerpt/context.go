@@ -25,6 +25,8 @@ var errChanged = errors.New("the file was rotated or changed since")
 type Context struct {
 	// Before and After are the lines of a log round the finding's own line.
 	Before, After []ContextLine
+	// Trace is the finding's own line with those that continue it, if it has several.
+	Trace []ContextLine
 	// Session is the finding's most recently active session, or nil. Steps are its last ones up to the fault, and a few
 	// that followed.
 	Session *finding.Session
@@ -61,9 +63,7 @@ func ReadContext(ctx context.Context, settings source.Settings, f finding.Findin
 		c.Missing = append(c.Missing, redact.Sprintf("%s (%s)", what, why))
 	}
 	if own := f.Evidence[0]; hasLines(reader.Config, f.Kind) {
-		var err error
-		c.Before, c.After, err = linesAround(reader.Config, own, sources)
-		if err != nil {
+		if err := c.addLines(reader.Config, own, sources); err != nil {
 			miss(redact.Const("further lines of the log"), err)
 			for _, text := range own.Before {
 				c.Before = append(c.Before, ContextLine{Evidence: finding.Evidence{Path: own.Path, Text: text}})

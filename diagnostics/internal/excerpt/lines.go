@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	// linesWindow is how many bytes are shown from on each side of a line. Another keyMargin before them is read only
-	// for the redactor, which must see the start of a key block to mask the rest.
-	linesWindow, keyMargin = 32 << 10, 16 << 10
-	// maxBefore and maxAfter bound the lines that are returned. The nearest stay.
-	maxBefore, maxAfter = 200, 30
+	// beforeWindow and afterWindow are how many bytes are shown from on each side of a line. Another keyMargin before
+	// them is read only for the redactor, which must see the start of a key block to mask the rest.
+	beforeWindow, afterWindow, keyMargin = 256 << 10, 32 << 10, 16 << 10
+	// maxBefore, maxTrace and maxAfter bound the lines that are returned. The nearest stay.
+	maxBefore, maxTrace, maxAfter = 2000, 400, 30
 )
 
 // logLine is a line out of any wrapper, not yet redacted.
@@ -29,24 +29,27 @@ type logLine struct {
 	ContextLine
 	raw    string
 	headed bool
+	// isOwn is set for the line that a finding was read from.
+	isOwn bool
 }
 
-// linesAround returns the neighbours of a line, if its file is a source and still has it in the same place.
-func linesAround(config *source.Config, own finding.Evidence, sources []string) (before, after []ContextLine, err error) {
+// addLines adds the neighbours of a line, if its file is a source and still has it in the same place.
+func (c *Context) addLines(config *source.Config, own finding.Evidence, sources []string) error {
 	i := slices.IndexFunc(sources, func(key string) bool { return config.Redactor.Text(key) == own.Path })
 	if i < 0 || !tail.IsFile(sources[i]) || config.Policy.Ignores(sources[i]) {
 		if i >= 0 && !strings.ContainsAny(sources[i], `/\`) || own.Path.String() == source.Stdin {
-			return nil, nil, errors.ErrUnsupported // a stream cannot be read again
+			return errors.ErrUnsupported // a stream cannot be read again
 		}
-		return nil, nil, os.ErrNotExist
+		return os.ErrNotExist
 	}
 	lines, at, err := parseAround(config, sources[i], own)
 	if err == nil {
 		err = redactTogether(config.Redactor, lines)
 	}
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
+	var before, after []ContextLine
 	inTrace := strings.Contains(own.Text.String(), "\n")
 	for i, line := range lines {
 		if i > at && line.headed {
@@ -54,39 +57,49 @@ func linesAround(config *source.Config, own finding.Evidence, sources []string) 
 		}
 		switch {
 		case line.Text.OneLine().IsZero() || logfile.IsOwnLine([]byte(line.raw)):
-		case i < at && own.Offset-line.Offset <= linesWindow:
+		case i < at && own.Offset-line.Offset <= beforeWindow:
 			before = append(before, line.ContextLine)
 		case i > at && !inTrace:
 			after = append(after, line.ContextLine)
+		case i >= at && inTrace && len(c.Trace) < maxTrace:
+			c.Trace = append(c.Trace, line.ContextLine)
 		}
 	}
-	return before[max(len(before)-maxBefore, 0):], after[:min(len(after), maxAfter)], nil
+	c.Before = before[max(len(before)-maxBefore, 0):]
+	c.After = after[:min(len(after), maxAfter)]
+	return nil
 }
 
 // parseAround returns the records near own, and the index of own among them.
 func parseAround(config *source.Config, path string, own finding.Evidence) (lines []logLine, at int, err error) {
-	window, err := readWindow(path, own.Offset-linesWindow-keyMargin, own.Offset+linesWindow)
+	lines, err = parseBetween(config, path, own.Offset-beforeWindow-keyMargin, own.Offset+afterWindow, own)
+	at = slices.IndexFunc(lines, func(line logLine) bool { return line.isOwn })
+	if err == nil && at < 0 {
+		err = errChanged
+	}
+	return lines, at, err
+}
+
+// parseBetween returns the records that lie between two offsets, and marks that of own if it is among them.
+func parseBetween(config *source.Config, path string, from, to int64, own finding.Evidence) ([]logLine, error) {
+	window, err := readWindow(path, from, to)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	var parser record.Parser
 	parser.Begin(config.LogOptions(path).Options, nil, config.Now)
-	at = -1
+	name := config.Redactor.Text(path)
+	var lines []logLine
 	for _, line := range window {
 		rec, whole := parser.Parse([]byte(line.text))
 		if !whole {
 			continue
 		}
-		if line.startsAt(own.Offset) && stillSays(config, own.Text, line.text, string(rec.Text), string(rec.Message), string(rec.Stack)) {
-			at = len(lines)
-		}
-		place := finding.Evidence{Path: own.Path, Offset: line.offset, Time: rec.Time}
-		lines = append(lines, logLine{ContextLine{place, rec.Level >= record.Warning}, strings.ReplaceAll(string(rec.Text), "\n", " "), rec.Headed})
+		isOwn := line.startsAt(own.Offset) && stillSays(config, own.Text, line.text, string(rec.Text), string(rec.Message), string(rec.Stack))
+		place := finding.Evidence{Path: name, Offset: line.offset, Time: rec.Time}
+		lines = append(lines, logLine{ContextLine{place, rec.Level >= record.Warning}, strings.ReplaceAll(string(rec.Text), "\n", " "), rec.Headed, isOwn})
 	}
-	if at < 0 {
-		return nil, 0, errChanged
-	}
-	return lines, at, nil
+	return lines, nil
 }
 
 // stillSays reports whether one of a line's forms holds the first line of what was recorded from it.

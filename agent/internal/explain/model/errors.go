@@ -50,6 +50,8 @@ type Error struct {
 	RetryAfter time.Duration
 	// Lasting is true when the same request would be paid for, and fail again.
 	Lasting bool
+	// TooLong is true when the prompt did not fit the server's context or limit.
+	TooLong bool
 	// transient is true when the same request may succeed in a moment.
 	transient bool
 	// adapted is true when the dialect now avoids what was refused, and roomier when it leaves more room for thoughts.
@@ -121,6 +123,7 @@ func (c *Client) diagnoseRejection(r *rejection) *Error {
 	case r.status == http.StatusTooManyRequests && !overRate.MatchString(words):
 		failure.transient, advice = true, redact.Const("wait, or raise the account's rate limit")
 	case r.status == http.StatusRequestEntityTooLarge, promptTooLong.MatchString(words):
+		failure.TooLong = true
 		failure.General, advice = false, redact.Const("lower model.prompt_tokens, or raise the server's context size or limit")
 	case r.status/100 != 4, r.status == http.StatusRequestTimeout:
 		failure.transient, advice = true, redact.Const("if this lasts, check the server's log or status page")

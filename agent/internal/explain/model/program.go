@@ -69,6 +69,7 @@ func (c *Client) diagnoseProgram(name redact.Text, words string) (failure *Error
 	case notLoggedIn.MatchString(searched):
 		advice = redact.Sprintf("log in to %s as the user that runs snagwatch, or set %s", name, c.redactor.Text(c.cfg.KeyVariable()))
 	case promptTooLong.MatchString(searched):
+		failure.TooLong = true
 		failure.General, advice = false, redact.Const("lower model.prompt_tokens")
 	case passingFault.MatchString(searched):
 		failure.transient, advice = true, redact.Const("if this lasts, check the network and the service's status page")

@@ -28,7 +28,7 @@ const (
 // answer returns what the model answered, unless that cannot be trusted to be an answer to the whole prompt.
 func (c *Client) answer(response openai.ChatCompletionResponse, prompt prompts.Prompt) (string, error) {
 	if read := response.Usage.PromptTokens; c.truncated(read, prompt) {
-		return "", &Error{Reason: redact.Sprintf("the server cut the prompt to %d tokens to fit its context, so the answer was dropped; "+
+		return "", &Error{TooLong: true, Reason: redact.Sprintf("the server cut the prompt to %d tokens to fit its context, so the answer was dropped; "+
 			"raise the server's (for Ollama, OLLAMA_CONTEXT_LENGTH) and model.context_tokens, or lower model.prompt_tokens", read)}
 	}
 	reply, err := c.content(response, prompt)

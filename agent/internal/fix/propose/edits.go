@@ -2,12 +2,12 @@ package propose
 
 import (
 	"fmt"
-	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/locate"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/prompts"
 )
@@ -55,7 +55,7 @@ func (j *job) changeOf(answer prompts.FixAnswer) (c proposal.Change, testFile st
 
 // exact returns the edit that does what was asked, after the edits so far.
 func (j *job) exact(asked prompts.FixEdit, sofar proposal.Change) (proposal.Edit, error) {
-	edit := proposal.Edit{Path: j.tree.tracked(asked.Path), Replace: asked.Replace}
+	edit := proposal.Edit{Path: j.tree.Tracked(asked.Path), Replace: asked.Replace}
 	// The path is judged before the file is read, so that no refusal tells what a forbidden file holds.
 	if err := change.CheckPath(edit.Path, j.Config.Policy); err != nil || asked.Search == "" {
 		return edit, err
@@ -72,27 +72,11 @@ func (j *job) exact(asked prompts.FixEdit, sofar proposal.Change) (proposal.Edit
 		}
 	}
 	var reason string
-	edit.Search, edit.Replace, reason = match(text, redacted(j.Redactor, text), withLF(asked.Search), withLF(asked.Replace))
+	edit.Search, edit.Replace, reason = match(text, locate.Redacted(j.Redactor, edit.Path, text).String(), withLF(asked.Search), withLF(asked.Replace))
 	if reason != "" {
 		return edit, &change.Refusal{Path: edit.Path, Reason: fmt.Sprintf("%s. The search was: %s", reason, j.quoted(asked.Search))}
 	}
 	return edit, nil
-}
-
-// tracked returns the path that a model meant: as written, or else the one source that a path from the trace, or a bare
-// name, stands for. It never makes up a path, and the policy judges the result.
-func (t *tree) tracked(name string) string {
-	name = strings.TrimPrefix(strings.TrimSpace(name), "./")
-	if _, err := fs.Lstat(t.fs, name); err == nil || strings.Contains(name, "..") {
-		return name
-	}
-	meant := slices.DeleteFunc(slices.Clone(t.sources), func(source string) bool {
-		return !strings.HasSuffix(source, "/"+name) && (!strings.HasPrefix(name, "/") || !strings.HasSuffix(name, "/"+source))
-	})
-	if len(meant) == 1 {
-		return meant[0]
-	}
-	return name
 }
 
 const (

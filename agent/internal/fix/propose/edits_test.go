@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix/locate"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/prompts"
 )
@@ -30,7 +31,7 @@ func TestASearchIsMatchedTolerantlyAndStoredExactly(t *testing.T) {
 		"a line within lines": {"x = 10\nx = 1\nmax = 1\n", "x = 1", "x = 2", "x = 10\nx = 2\nmax = 1\n"},
 		"beside a mask":       {"k = '" + fakeKey + "'\nn = 1\n", "n = 1", "n = 2", "k = '" + fakeKey + "'\nn = 2\n"},
 	} {
-		exact, with, reason := match(c.text, redacted(redactor, c.text), c.search, c.replace)
+		exact, with, reason := match(c.text, locate.Redacted(redactor, "a.py", c.text).String(), c.search, c.replace)
 		require.Empty(t, reason, name)
 		assert.Equal(t, 1, strings.Count(c.text, exact), name)
 		assert.Equal(t, c.want, strings.Replace(c.text, exact, with, 1), name)
@@ -45,7 +46,7 @@ func TestASearchWithNoOnePlaceIsRefused(t *testing.T) {
 		// A right guess at a masked value is answered like a wrong one.
 		"k = '" + fakeKey[:6]: notFound, "k = 'wrong": notFound,
 	} {
-		_, _, reason := match(text, redacted(redactor, text), search, "x")
+		_, _, reason := match(text, locate.Redacted(redactor, "a.py", text).String(), search, "x")
 		assert.Equal(t, want, reason, search)
 	}
 }
@@ -118,7 +119,9 @@ func TestAShellFunctionIsATest(t *testing.T) {
 	for text, want := range map[string]string{
 		". ./a.sh\ntest_x() { a; }\n": "test_x", "test_x ()\n{\n\ta\n}\n": "test_x", "test_x() (a)\n": "test_x", "test_x\ntest -e a\n": "",
 	} {
-		j := &job{tree: &tree{fs: files()}}
+		repo, err := locate.Open(files(), redactor)
+		require.NoError(t, err)
+		j := &job{tree: &tree{Repo: repo}}
 		assert.Equal(t, want, j.newTestName(proposal.Edit{Path: "a_test.sh", Replace: text}), text)
 	}
 }

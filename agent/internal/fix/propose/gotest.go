@@ -39,11 +39,11 @@ func goPackageOf(text string) string {
 // clause, its standard imports, a name that is taken, and its layout.
 func (j *job) mendGoTest(text, fixed string) (name, mended string, err error) {
 	beside := j.plan.source
-	if other, ok := j.tree.handWritten(fixed); ok && dialectOf(fixed) == goTests && !j.isOfPlannedPackage(text, other) {
+	if other, ok := j.tree.HandWritten(fixed); ok && dialectOf(fixed) == goTests && !j.isOfPlannedPackage(text, other) {
 		beside = fixed
 	}
 	name = j.tree.planTest(beside, j.Finding.ID).path
-	source, _ := j.tree.handWritten(beside)
+	source, _ := j.tree.HandWritten(beside)
 	pkg := goPackageOf(source)
 	if goPackageOf(text) == "" {
 		text = "package " + pkg + "\n\n" + text
@@ -69,14 +69,14 @@ func (j *job) mendGoTest(text, fixed string) (name, mended string, err error) {
 
 // isOfPlannedPackage reports whether a test says that it is of the planned package, and not of the fixed file's.
 func (j *job) isOfPlannedPackage(test, fixed string) bool {
-	planned, _ := j.tree.handWritten(j.plan.source)
+	planned, _ := j.tree.HandWritten(j.plan.source)
 	pkg := strings.TrimSuffix(goPackageOf(test), "_test")
 	return pkg == goPackageOf(planned) && pkg != goPackageOf(fixed)
 }
 
 func (j *job) renameTaken(file *ast.File, dir string) {
 	var siblings strings.Builder
-	for _, name := range j.tree.tests {
+	for _, name := range j.tree.Tests {
 		if path.Dir(name) == dir {
 			text, _ := change.Read(j.Base, name)
 			siblings.WriteString(text)

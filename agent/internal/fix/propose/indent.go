@@ -46,3 +46,6 @@ func continuesAt(lines []string, indent string) bool {
 	}
 	return !slices.ContainsFunc(lines[1:], func(line string) bool { return !blank(line) && !strings.HasPrefix(line, indent) })
 }
+
+func blank(line string) bool      { return strings.TrimSpace(line) == "" }
+func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }

@@ -3,17 +3,28 @@ package propose
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/locate"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // idChars of the finding's id are in a new test's file name, so that two fixes to one file can share a branch.
 const idChars = 6
+
+// maxSamples bounds the files that are read in search of a test to imitate.
+const maxSamples = 32
+
+// tree is the repository in which a new test is placed.
+type tree struct {
+	*locate.Repo
+	fs fs.FS
+}
 
 // dialect is how one language's tests are found and written.
 type dialect struct {
@@ -67,8 +78,8 @@ type testPlan struct {
 
 func (t *tree) planTest(source, findingID string) testPlan {
 	d, plan := dialectOf(source), testPlan{source: source, sample: t.nearestTest(source)}
-	text, _ := t.handWritten(source)
-	sample, _ := t.handWritten(plan.sample)
+	text, _ := t.HandWritten(source)
+	sample, _ := t.HandWritten(plan.sample)
 	plan.path = change.NewTestPath(t.fs, source, plan.sample, stem(source), findingID[:min(len(findingID), idChars)])
 	switch d {
 	case goTests:
@@ -107,7 +118,7 @@ func nodeAdvice(module string, imports bool, sample string) string {
 func (t *tree) nearestTest(source string) string {
 	d := dialectOf(source)
 	var named, others []string
-	for _, name := range nearest(t.tests, source) {
+	for _, name := range locate.Nearest(t.Tests, source) {
 		switch {
 		case dialectOf(name) != d, d == otherTests && path.Ext(name) != path.Ext(source), strings.Contains(name, "testdata/"):
 		case strings.Contains(stem(name), stem(source)) && (d != goTests || path.Dir(name) == path.Dir(source)):
@@ -117,8 +128,8 @@ func (t *tree) nearestTest(source string) string {
 		}
 	}
 	candidates := append(named, others...)
-	for _, name := range candidates[:min(len(candidates), maxNamesakes)] {
-		if text, ok := t.handWritten(name); ok && d.test.MatchString(text) {
+	for _, name := range candidates[:min(len(candidates), maxSamples)] {
+		if text, ok := t.HandWritten(name); ok && d.test.MatchString(text) {
 			return name
 		}
 	}
@@ -128,7 +139,7 @@ func (t *tree) nearestTest(source string) string {
 // pythonModule returns the folder from which a file is imported, and its dotted name there.
 func (t *tree) pythonModule(source string) (root, module string) {
 	root = path.Dir(source)
-	for root != "." && slices.Contains(t.sources, root+"/__init__.py") {
+	for root != "." && slices.Contains(t.Sources, root+"/__init__.py") {
 		root = path.Dir(root)
 	}
 	if root == path.Dir(source) && path.Base(root) != "src" {
@@ -190,7 +201,7 @@ func (j *job) newTestName(edit proposal.Edit) string {
 	if len(added) == 0 {
 		return ""
 	}
-	sample, _ := j.tree.handWritten(j.plan.sample)
+	sample, _ := j.tree.HandWritten(j.plan.sample)
 	copied := namesIn(sample)
 	fresh := slices.IndexFunc(added, func(name string) bool { return !slices.Contains(copied, strings.TrimSuffix(name, renamed)) })
 	return added[max(fresh, 0)]

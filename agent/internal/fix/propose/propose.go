@@ -13,16 +13,22 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/explain/model"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/locate"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/verify"
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
 )
 
-// maxFileRounds is how many answers may ask for files. So a fix takes at most 1 + Repairs + maxFileRounds requests.
-const maxFileRounds = 2
+// maxLookupRounds is how many answers may only ask to see more. So a fix takes at most 1 + Repairs + maxLookupRounds
+// answers.
+const maxLookupRounds = 3
+
+// smallestRetry is the least budget for a prompt that a server found too long. It fits a context of 4,096 tokens.
+const smallestRetry = 3000
 
 // Request is one finding to fix on one commit.
 type Request struct {
@@ -30,6 +36,9 @@ type Request struct {
 	Analysis *report.Analysis
 	Commit   string
 	Base     fs.FS
+	// Around is what the finding's log holds round it, and may be empty. InLogs searches the logs, and may be nil.
+	Around diagnostics.Context
+	InLogs func(prompts.Lookup) prompts.Found
 	// Rejected are the finding's rejected proposals. Their reasons are in the prompt, and none is offered again.
 	Rejected []proposal.Proposal
 	// Revises, unless it is the zero proposal, is the fix to make another version of, as its Revision asks.
@@ -86,15 +95,17 @@ func Fix(ctx context.Context, request Request) (proposal.Proposal, error) {
 // job is the work on one request.
 type job struct {
 	Request
-	tree  *tree
-	spots []spot
-	plan  testPlan
-	// extra are the files that the model asked for and got. unshown says which it did not get, until the next answer.
-	extra      []string
-	unshown    redact.Text
-	fileRounds int
-	failures   int
-	last       failure
+	tree   *tree
+	places []locate.Place
+	plan   testPlan
+	// lead and rest are the source that bears on the finding.
+	lead, rest []prompts.Excerpt
+	// found is what came of the model's look-ups. unshown says which were too many, until the next answer.
+	found        []prompts.Found
+	unshown      redact.Text
+	lookupRounds int
+	failures     int
+	last         failure
 	// failed holds the changes that were tried in the sandbox, by hash.
 	failed map[string]failure
 	best   proposal.Proposal
@@ -109,17 +120,19 @@ type failure struct {
 }
 
 func newJob(request Request) (*job, error) {
-	t, err := listTree(request.Base)
+	repo, err := locate.Open(request.Base, request.Redactor)
 	if err != nil {
 		return nil, fmt.Errorf("list the files of commit %s: %w", request.Commit, err)
 	}
-	spots := t.spots(request.Finding)
-	if len(spots) == 0 {
+	places := repo.Places(request.Finding, request.Around)
+	if len(places) == 0 {
 		return nil, &Declined{redact.Const("the finding does not map to this repository: neither its frames nor its message are in the source")}
 	}
-	testable := slices.IndexFunc(spots, func(s spot) bool { return dialectOf(s.path).language == request.Language })
-	plan := t.planTest(spots[max(testable, 0)].path, request.Finding.ID)
-	return &job{Request: request, tree: t, spots: spots, plan: plan, failed: map[string]failure{}}, nil
+	j := &job{Request: request, tree: &tree{repo, request.Base}, places: places, failed: map[string]failure{}}
+	testable := slices.IndexFunc(places, func(p locate.Place) bool { return dialectOf(p.Path).language == request.Language })
+	j.plan = j.tree.planTest(places[max(testable, 0)].Path, request.Finding.ID)
+	j.lead, j.rest = repo.Excerpts(request.Finding, places)
+	return j, nil
 }
 
 // round puts one prompt to the model and acts on its answer. An error ends the job.
@@ -132,10 +145,16 @@ func (j *job) round(ctx context.Context) error {
 		return err
 	}
 	content, err := j.Ask(ctx, prompt)
-	if failed, ok := errors.AsType[*model.Error](err); ok && !failed.General && failed.RetryAfter == 0 {
+	failed, isModels := errors.AsType[*model.Error](err)
+	switch {
+	case isModels && failed.TooLong && j.Config.PromptTokens > prompts.SmallBudget:
+		// The server's context is smaller than the config says.
+		j.Config.PromptTokens = max(min(j.Config.PromptTokens, prompt.Tokens())/3, smallestRetry)
+		return nil
+	case isModels && !failed.General && failed.RetryAfter == 0:
 		j.fail(failure{problem: redact.Const("no whole answer arrived; keep it short"), unanswered: err})
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	j.unshown = redact.Text{}
@@ -144,16 +163,16 @@ func (j *job) round(ctx context.Context) error {
 	case err != nil:
 		j.fail(failure{problem: redact.Sprintf("the answer was thrown away because %s", j.Redactor.Text(err.Error()))})
 	case len(answer.Edits) > 0:
-		// The files are for the next try, should this one fail.
-		j.grant(answer.NeedFiles)
+		// They are for the next try, should this one fail.
+		j.grant(answer.Lookups)
 		return j.attempt(ctx, answer)
-	case len(answer.NeedFiles) == 0:
+	case len(answer.Lookups) == 0:
 		return &Declined{redact.Sprintf("the model declined: %s", answer.Why)}
 	case j.mayAsk() == 0:
-		j.fail(failure{problem: redact.Const("the answer asked for files, and no more can be shown")})
+		j.fail(failure{problem: redact.Const("the answer asked to see more, and no more can be shown")})
 	default:
-		j.grant(answer.NeedFiles)
-		j.fileRounds++
+		j.grant(answer.Lookups)
+		j.lookupRounds++
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/verify"
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
@@ -192,7 +193,7 @@ func TestTheModelMayAskForFiles(t *testing.T) {
 	s.Config.Repairs = 0
 	s.fix(t)
 	assert.NotContains(t, s.asked[0], "// rates")
-	for _, want := range []string{"// rates", `var key = "[redacted:`, "more files than can be shown, from go.mod on", "No more files can be shown"} {
+	for _, want := range []string{"// rates", `var key = "[redacted:`, "more than can be shown, from go.mod on", "No more files can be shown"} {
 		assert.Contains(t, s.asked[1], want)
 	}
 	assert.NotContains(t, s.asked[1], fakeKey)
@@ -201,7 +202,7 @@ func TestTheModelMayAskForFiles(t *testing.T) {
 	for name, want := range map[string]string{".env": "may hold secrets", "link.go": "is a link", "../x": "repository's root", "untracked.go": "no such file"} {
 		s = scripted(needs(name))
 		s.declined(t)
-		assert.Len(t, s.asked, 1+s.Config.Repairs+maxFileRounds)
+		assert.Len(t, s.asked, 1+s.Config.Repairs+maxLookupRounds)
 		assert.Contains(t, s.asked[1], want)
 		assert.NotContains(t, strings.Join(s.asked, ""), "HIDDEN")
 	}
@@ -262,8 +263,9 @@ func TestALargeFileShowsTheFunctionAndTheImports(t *testing.T) {
 	s.Finding = crash("cart.Mean(...)\n\tcart/cart.go:305")
 	p, err := Preview(s.Request)
 	require.NoError(t, err)
-	assert.Contains(t, p.User.String(), "(only lines 303 to 327 of 628). The fault is at this line: return sum / n\n```\nfunc Mean(")
-	assert.Contains(t, p.User.String(), "(only lines 1 to 25 of 628). Its start.\n```\npackage cart")
+	assert.Contains(t, p.User.String(), "names line 305. That is in the function, but the trace quotes no text to confirm it: return sum / n\n")
+	assert.Contains(t, p.User.String(), "```\npackage cart")
+	assert.Equal(t, 20, strings.Count(p.User.String(), "n++"), "the function is whole, and no line is there twice")
 }
 
 func TestAKeyBlockIsMaskedAndLinesKeepTheirNumbers(t *testing.T) {
@@ -273,7 +275,7 @@ func TestAKeyBlockIsMaskedAndLinesKeepTheirNumbers(t *testing.T) {
 	s.Finding = crash(`File "cart.py", line 9, in mean`)
 	p, err := Preview(s.Request)
 	require.NoError(t, err)
-	assert.Contains(t, p.User.String(), "The fault is at this line: return 1 / n\n")
+	assert.Contains(t, p.User.String(), "to confirm it: return 1 / n\n")
 	assert.NotContains(t, p.User.String(), body[:12])
 }
 
@@ -290,4 +292,32 @@ func TestNoRepairIsSpentOnAMissingSubmodule(t *testing.T) {
 	s.proofs[0].Incomplete = true
 	assert.False(t, s.fix(t).Proof.Verified)
 	assert.Len(t, s.asked, 1)
+}
+
+func TestTheModelMayLookUpSymbolsAndLogs(t *testing.T) {
+	s := scripted(`{"look_up": [{"kind": "search", "text": "rates"}, {"kind": "logs", "text": "basket"}]}`, answer(meanTest, guard))
+	s.Config.PromptTokens = 30_000
+	s.Around.Before = []diagnostics.ContextLine{{Evidence: finding.Evidence{Text: redact.Const("INFO checking out")}}}
+	s.InLogs = func(l prompts.Lookup) prompts.Found {
+		line := finding.Evidence{Path: redact.Const("web.log"), Text: redactor.Text("empty " + l.Text)}
+		return prompts.Found{Lookup: l, Lines: []diagnostics.ContextLine{{Evidence: line}}}
+	}
+	s.fix(t)
+	assert.Contains(t, s.asked[0], "INFO checking out")
+	assert.NotContains(t, s.asked[0], "// rates")
+	assert.Contains(t, s.asked[1], "package tax // rates")
+	assert.Contains(t, s.asked[1], "web.log: empty basket")
+}
+
+func TestAPromptThatIsTooLongIsSentAgainSmaller(t *testing.T) {
+	s := scripted(answer(meanTest, guard))
+	s.Config.PromptTokens, s.Config.Repairs = 30_000, 0
+	ask := s.Ask
+	s.Ask = func(ctx context.Context, p prompts.Prompt) (string, error) {
+		if strings.Contains(string(p.Schema), "look_up") {
+			return "", &model.Error{TooLong: true}
+		}
+		return ask(ctx, p)
+	}
+	assert.True(t, s.fix(t).Proof.Verified)
 }

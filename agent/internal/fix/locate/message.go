@@ -1,7 +1,6 @@
-package propose
+package locate
 
 import (
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -10,10 +9,6 @@ import (
 )
 
 const (
-	// maxSearchedFiles and maxSearchedBytes bound the search for a message. A file above maxSearchedFileBytes is passed over.
-	maxSearchedFiles     = 10_000
-	maxSearchedBytes     = 64 << 20
-	maxSearchedFileBytes = 512 << 10
 	// maxMessageBytes is how much of a message is looked for.
 	maxMessageBytes = 400
 	// A phrase has at least minPhraseWords words, or is a whole run of two; and at least minPhraseBytes bytes.
@@ -31,40 +26,31 @@ var (
 )
 
 // byMessage finds the lines whose string holds the longest phrase of the finding's message. A phrase that stands in more
-// than maxSpots places points nowhere.
-func (t *tree) byMessage(f finding.Finding) []spot {
+// than maxGuesses places points nowhere.
+func (r *Repo) byMessage(f finding.Finding) []Place {
 	message := f.Title.String()
 	if f.Kind != finding.LogError && len(f.Evidence) > 0 {
 		// Only a log error's title is its template.
 		message, _, _ = strings.Cut(f.Evidence[0].Text.String(), "\n")
 	}
 	runs := phrases(message[:min(len(message), maxMessageBytes)])
-	var best []spot
-	longest, left := 0, maxSearchedBytes
-	for _, name := range t.sources[:min(len(t.sources), maxSearchedFiles)] {
-		if len(runs) == 0 || left <= 0 {
-			break
-		}
-		if info, err := fs.Stat(t.fs, name); err != nil || info.Size() > maxSearchedFileBytes {
-			continue
-		}
-		data, _ := fs.ReadFile(t.fs, name)
-		left -= len(data)
-		length, lines := longestPhrase(string(data), runs)
-		if length == 0 || length < longest {
-			continue
-		}
-		if _, ok := t.handWritten(name); !ok {
-			continue
-		}
+	if len(runs) == 0 {
+		return nil
+	}
+	var best []Place
+	longest := 0
+	for _, source := range r.containing(r.Sources, "") {
+		length, lines := longestPhrase(source.text, runs)
 		if length > longest {
 			best, longest = nil, length
 		}
 		for _, line := range lines {
-			best = append(best, spot{path: name, line: line, logs: true})
+			if length == longest {
+				best = append(best, Place{Path: source.path, Line: line, Certainty: ByMessage})
+			}
 		}
 	}
-	if len(best) > maxSpots {
+	if len(best) > maxGuesses {
 		return nil
 	}
 	return best

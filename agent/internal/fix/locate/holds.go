@@ -1,7 +1,8 @@
-package propose
+package locate
 
 import (
 	"io/fs"
+	"strings"
 	"sync"
 )
 
@@ -9,22 +10,24 @@ import (
 // It opens the repository when it is first asked about such a frame, and one that cannot be read holds nothing.
 // It is safe for concurrent use.
 func Holds(open func() (fs.FS, error)) func(function, file string) bool {
-	list := sync.OnceValues(func() (*tree, error) {
+	list := sync.OnceValues(func() (*Repo, error) {
 		base, err := open()
 		if err != nil {
 			return nil, err
 		}
-		return listTree(base)
+		return Open(base, nil)
 	})
+	var mu sync.Mutex
 	return func(function, file string) bool {
 		if !isPackaged(file) {
 			return false
 		}
-		t, err := list()
+		r, err := list()
 		if err != nil {
 			return false
 		}
-		_, found := t.place(frame{function: function, file: file, line: 1})
-		return found
+		mu.Lock()
+		defer mu.Unlock()
+		return r.byPath(frame{function: function, file: strings.ReplaceAll(file, `\`, "/"), line: 1}).Certainty != unplaced
 	}
 }

@@ -1,26 +1,52 @@
-package propose
+package locate
 
 import (
 	"fmt"
 	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
+
+var redactor, _ = redact.New(redact.Options{})
+
+// files takes names and texts in turn.
+func files(pairs ...string) fstest.MapFS {
+	base := fstest.MapFS{}
+	for i := 0; i < len(pairs); i += 2 {
+		base[pairs[i]] = &fstest.MapFile{Data: []byte(pairs[i+1])}
+	}
+	return base
+}
+
+func open(t *testing.T, pairs ...string) *Repo {
+	t.Helper()
+	r, err := Open(files(pairs...), redactor)
+	require.NoError(t, err)
+	return r
+}
+
+func crash(trace string) finding.Finding {
+	return finding.Finding{Kind: finding.Crash, Title: redact.Const("a crash"), Evidence: []finding.Evidence{{Text: redactor.Text(trace)}}}
+}
 
 func placesOf(t *testing.T, f finding.Finding, pairs ...string) string {
 	t.Helper()
-	tree, err := listTree(files(pairs...))
-	require.NoError(t, err)
 	var places []string
-	for _, s := range tree.spots(f) {
-		places = append(places, fmt.Sprintf("%s:%d", s.path, s.line))
+	for _, p := range open(t, pairs...).Places(f, diagnostics.Context{}) {
+		places = append(places, fmt.Sprintf("%s:%d", p.Path, p.Line))
 	}
-	assert.Equal(t, len(places) > 0, Maps(tree.fs, f))
+	assert.Equal(t, len(places) > 0, Maps(files(pairs...), f))
 	return strings.Join(places, " ")
 }
 
@@ -81,7 +107,7 @@ func TestFramesMapToTrackedFiles(t *testing.T) {
 		"panicked at src/lib.rs:3:5:":                                  "src/lib.rs:3",
 		"at /c/registry/src/index-1/serde-1.0/src/lib.rs:3:5":          "",
 		"#0 /var/www/src/Cart.php(3): total()":                         "src/Cart.php:3",
-		"server.go:1 server.go:1 server.go:2 server.go:3 a/util.go:1 ": "server.go:1 server.go:2 server.go:3",
+		"server.go:1 server.go:1 server.go:2 server.go:3 a/util.go:1 ": "server.go:1 server.go:2 server.go:3 a/util.go:1",
 	} {
 		assert.Equal(t, want, placesOf(t, crash(trace), repository...), trace)
 	}
@@ -101,7 +127,7 @@ func TestAMessageMapsToTheLineThatWritesIt(t *testing.T) {
 	repository := []string{
 		"pay.go", "// \"cannot charge the card\"\nlog(\"cannot charge the card of %s: %v\")\nlog(\"cannot charge the moon\")\nis(err, \"no such file or directory\")\n",
 		"mail.py", "log(f'delivery failed: {e}')\n# only written elsewhere\nlog(\"can't reach %s\")\nlog('failed')\n",
-		"many.js", strings.Repeat("log('something went wrong')\n", maxSpots+1),
+		"many.js", strings.Repeat("log('something went wrong')\n", maxGuesses+1),
 		"pay_test.go", elsewhere, "vendor/a.go", elsewhere, "a.min.js", elsewhere, "README.md", elsewhere, "z.go", "// @generated\n" + elsewhere,
 	}
 	for title, want := range map[string]string{
@@ -121,14 +147,65 @@ func TestAMessageMapsToTheLineThatWritesIt(t *testing.T) {
 	assert.Equal(t, "mail.py:1", placesOf(t, rule, repository...))
 }
 
-func TestFunctionAround(t *testing.T) {
-	for text, want := range map[string]span{
-		"class A:\n  def f(self):\n    if x:\n      HERE\n    y\n  def g(self):\n    z":                {2, 5},
-		"class A {\n  int f(int a)\n  {\n    while (a) {\n      HERE\n    }\n  }\n  int g() {\n  }\n}": {2, 7},
-		"a\nfunc f(\n\ta int,\n) {\n\tHERE\n}\nb":                                                      {2, 6},
-		"a\nconst f = (a) => {\n  HERE\n};\nb":                                                         {2, 4},
-	} {
-		line := strings.Count(text[:strings.Index(text, "HERE")], "\n") + 1
-		assert.Equal(t, want, functionAround(splitLines(text), line), text)
+func TestAPlaceIsConfirmedOrFollowed(t *testing.T) {
+	repository := []string{
+		"shop/__init__.py", "",
+		"shop/cart.py", "class A:\n    def total(self):\n        return 1\n\nclass B:\n    def total(self):\n        return sum(self.prices) / len(self.prices)\n",
+		"shop/tax.py", "def rate(country):\n    return RATES[country.upper()]\n",
+		"package.json", `{"name": "shop"}`,
+		"src/doc/tags.ts", "export class Tags {\n  name(\n    source: string\n  ): string {\n    return decode(source)\n  }\n}\n",
+		"dist/mapped.js.map", `{"version":3,"sources":["../src/doc/tags.ts"],"mappings":"AAAA,UAII"}`,
+		"dist/broken.js.map", `{"version":3,"sources":[],"mappings":"AAAA"}`,
+		"tools/Cargo.toml", "[package]\nname = \"shop-tools\"\n", "tools/src/lib.rs", "pub fn wrap() {\n    go();\n}\n", "src/lib.rs", "pub fn wrap() {\n    go();\n}\n",
+		"api/go.mod", "module github.com/Acme/shop/v2\n", "api/cart.go", "package api\n\nfunc (c *Cart) Sum() {\n\tadd()\n}\n",
 	}
+	python := func(file string, line int, function, quote string) string {
+		return fmt.Sprintf("File \"C:\\v\\site-packages\\shop\\%s\", line %d, in %s\n  %s\nError", file, line, function, quote)
+	}
+	for trace, want := range map[string]Place{
+		python("cart.py", 7, "total", "return sum(self.prices) / len(self.prices)"):  {Path: "shop/cart.py", Line: 7, Certainty: Confirmed},
+		python("cart.py", 3, "total", "return sum(self.prices) / len(self.prices)"):  {Path: "shop/cart.py", Line: 7, Certainty: Moved},
+		python("cart.py", 3, "total", "return sum(self.prices) // len(self.prices)"): {Path: "shop/cart.py", Line: 7, Certainty: Similar},
+		python("cart.py", 7, "total", "raise Gone()"):                                {Path: "shop/cart.py", Line: 6, Certainty: ByFunction},
+		python("old.py", 90, "rate", "return RATES[country.upper()]"):                {Path: "shop/tax.py", Line: 2, Certainty: Moved},
+		python("cart.py", 1, "<module>", "import gone"):                              {Path: "shop/cart.py", Line: 1, Certainty: Unconfirmed},
+		"File \"/srv/cart.py\", line 1, in <module>\n  import gone\nError":           {},
+
+		"/app/dist/doc/tags.js:9\n  return decode(source);\n  ^\nat Tags.name (/app/dist/doc/tags.js:9:3)": {Path: "src/doc/tags.ts", Line: 5, Certainty: Moved},
+
+		"at Tags.name (/app/node_modules/shop/dist/doc/tags.js:5:3)":  {Path: "src/doc/tags.ts", Line: 2, Certainty: ByFunction},
+		"at Tags.name (/app/node_modules/shop/dist/index.cjs:900:3)":  {Path: "src/doc/tags.ts", Line: 2, Certainty: ByName},
+		"at Tags.name (/app/node_modules/other/dist/index.cjs:900:3)": {},
+		"at Tags.name (/app/dist/mapped.js:1:12)":                     {Path: "src/doc/tags.ts", Line: 5, Certainty: InFunction},
+		"at q (/app/dist/mapped.js:1:12)":                             {Path: "src/doc/tags.ts", Line: 5, Certainty: Unconfirmed},
+		"at q (/app/dist/broken.js:1:1)":                              {},
+
+		"at mailer::wrap (./src/lib.rs:9:5)":                                               {},
+		"at wrap (/c/registry/src/index-1/shop-tools-1.0/src/lib.rs:2:5)":                  {Path: "tools/src/lib.rs", Line: 2, Certainty: InFunction},
+		"api.(*Cart).Sum.func1()\n\t/go/pkg/mod/github.com/!acme/shop/v2@v2.1.0/cart.go:4": {Path: "api/cart.go", Line: 4, Certainty: InFunction},
+	} {
+		got := append(open(t, repository...).Places(crash(trace), diagnostics.Context{}), Place{})[0]
+		got.frame = frame{}
+		assert.Equal(t, want, got, trace)
+	}
+}
+
+func TestASourceMapBesideTheDeployedFileIsUsed(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "main.js.map"), []byte(`{"version":3,"sources":["src/a.ts"],"mappings":"AACA"}`), 0o600))
+	if !path.IsAbs(dir) {
+		t.Skip("only paths that start with a slash are read")
+	}
+	assert.Equal(t, "src/a.ts:2", placesOf(t, crash("at sum ("+dir+"/main.js:1:1)"), "src/a.ts", "function sum() {\n  go()\n}\n"))
+}
+
+func TestACrashInACallerIsOnlyGuessedAt(t *testing.T) {
+	repository := []string{"shop/__init__.py", "", "shop/tax.py", "def apply_rebate(cart):\n    pass\n"}
+	f := crash("File \"/src/shop/try.py\", line 3, in check_rebate\n  assert got == 4\nAssertionError")
+	r := open(t, repository...)
+	places := r.Places(f, diagnostics.Context{})
+	assert.Equal(t, []Place{{Path: "shop/tax.py", Line: 1, Certainty: Guessed}}, places)
+	assert.Contains(t, r.Describe(0, places[0]).String(), "A guess")
+	assert.False(t, Maps(files(repository...), f), "the schedule spends nothing on a guess")
+	assert.Empty(t, placesOf(t, crash("File \"/src/other/try.py\", line 3, in check_rebate"), repository...))
 }
