@@ -1,6 +1,7 @@
 package prompts
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -67,6 +68,12 @@ func (e *Explanation) Check(content string) (Answer, error) {
 	if err := decode(content, &got); err != nil {
 		return Answer{}, err
 	}
+	lookups := usable(got.Lookups, e.offered, maxLookups)
+	// A model that wants to see more first has found no cause so far.
+	if len(lookups) > 0 && len(got.Quotes) == 0 {
+		got.NoCause = true
+		got.NextStep = cmp.Or(got.NextStep, "Read the evidence, and the logs round it.")
+	}
 	answer, err := e.answer(got)
 	if err != nil {
 		return Answer{}, err
@@ -74,7 +81,7 @@ func (e *Explanation) Check(content string) (Answer, error) {
 	if slices.Contains(e.menu, got.More) {
 		answer.More = got.More
 	}
-	answer.Lookups = usable(got.Lookups, e.offered, maxLookups)
+	answer.Lookups = lookups
 	return answer, nil
 }
 
@@ -91,7 +98,7 @@ func (e exhibits) answer(got reply) (Answer, error) {
 		return Answer{}, errors.New("it gives no cause")
 	case answer.NextStep.IsZero():
 		return Answer{}, errors.New("it gives no next step")
-	case !slices.Contains([]string{"low", "medium", "high"}, got.Confidence):
+	case !slices.Contains([]string{"low", "medium", "high"}, answer.Confidence):
 		return Answer{}, errors.New("its confidence is not low, medium or high")
 	case len(got.Quotes) == 0 && !got.NoCause:
 		return Answer{}, errors.New("it quotes no evidence")

@@ -191,7 +191,11 @@ func (d *evidenceList) addLines(like piece, lines []diagnostics.ContextLine, p p
 		return repeats[key] > 1
 	})
 	chosen, spent, asked := map[int]piece{}, 0, d.full || slices.Contains(d.Asked, p.topic)
-	for use, i := range mostUseful(lines, d.take(p, len(lines))) {
+	choose := mostUseful
+	if d.full && p.topic != moreSteps {
+		choose = mostVaried
+	}
+	for use, i := range choose(lines, d.take(p, len(lines))) {
 		next, limit := like, lineBytes
 		if d.full {
 			limit = fullLineBytes
@@ -236,6 +240,25 @@ func mostUseful(lines []diagnostics.ContextLine, room int) (chosen []int) {
 		}
 	}
 	return chosen
+}
+
+// mostVaried is mostUseful for many lines. After the most useful few, it takes in turn one line of each family that
+// starts with the same words, so that a rare line far back is not crowded out by common ones.
+func mostVaried(lines []diagnostics.ContextLine, room int) []int {
+	const leading, familyWords, maxOfFamily = 16, 3, 10
+	chosen := mostUseful(lines, min(room, leading))
+	var turns [maxOfFamily][]int
+	seen := map[string]int{}
+	for i, line := range lines {
+		words := strings.Fields(varying.ReplaceAllString(shape(line.Text), "0"))
+		family := strings.Join(words[:min(len(words), familyWords)], " ")
+		if turn := seen[family]; turn < maxOfFamily && !slices.Contains(chosen, i) {
+			turns[turn] = append(turns[turn], i)
+		}
+		seen[family]++
+	}
+	chosen = append(chosen, slices.Concat(turns[:]...)...)
+	return chosen[:min(len(chosen), room)]
 }
 
 func (d *evidenceList) addCode() {

@@ -289,6 +289,11 @@ func TestTheFullFormShowsAllAndOffersLookups(t *testing.T) {
 	answer, err := e.Check(`{"no_cause":true,"cause":"a guess","confidence":"high","next_step":"Log more.","look_up":[` + asked + `]}`)
 	require.NoError(t, err)
 	assert.Equal(t, Answer{Cause: noCause, NextStep: redact.Const("Log more."), Confidence: "low", Lookups: []Lookup{{LookupLogs, "cache"}}}, answer)
+
+	answer, err = e.Check(`{"look_up":[` + asked + `]}`)
+	require.NoError(t, err, "an answer may only ask")
+	assert.Equal(t, noCause, answer.Cause)
+	assert.Len(t, answer.Lookups, 1)
 }
 
 func TestWhatWasFoundMayBeQuotedButNotWhatWasAsked(t *testing.T) {
@@ -302,4 +307,16 @@ func TestWhatWasFoundMayBeQuotedButNotWhatWasAsked(t *testing.T) {
 	assert.Equal(t, "log search", answer.Quotes[0].Evidence)
 	_, err = e.Check(altered(realQuote, `{"evidence":"e2","text":"made up words"}`))
 	assert.ErrorContains(t, err, "does not stand")
+}
+
+func TestARareLineFarBackIsNotCrowdedOut(t *testing.T) {
+	r := redactor(t)
+	s := subject(r, "upload failed")
+	s.Context.Before = []diagnostics.ContextLine{logged(r, -900, "INFO switched to the new bucket")}
+	for i := range 600 {
+		s.Context.Before = append(s.Context.Before, logged(r, -1, fmt.Sprintf("INFO served user %c%c", 'g'+i%20, 'g'+i/30)))
+	}
+	user := mustExplain(t, s, Style{Budget: 8000}).User.String()
+	assert.Contains(t, user, "switched to the new bucket")
+	assert.Equal(t, 16, strings.Count(user, "served user"))
 }

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -151,4 +152,26 @@ func TestAPromptThatIsTooLongIsSentAgainInTheSmallForm(t *testing.T) {
 	result := b.cycle(0, faults(2))
 	assert.Zero(t, result.Error)
 	assert.Equal(t, 3, result.Calls, "only the first is refused")
+}
+
+func TestLookupsAreAnsweredForABoundedNumberOfRounds(t *testing.T) {
+	asked := 0
+	b := newBench(t, func(w http.ResponseWriter, user string) {
+		asked++
+		saying(fmt.Sprintf(`{"no_cause":true,"next_step":"n","look_up":[{"kind":"logs","text":"word %d"}]}`, asked))(w, user)
+	})
+	b.cfg.PromptTokens, b.cfg.MoreRounds = 8000, 2
+	a := New(b.cfg, "", b.redactor, b.ledger)
+	defer a.Close()
+	result := a.Explain(t.Context(), midnight, shareable(faults(1)), func(context.Context, finding.Finding) prompts.Context {
+		return prompts.Context{InLogs: func(l prompts.Lookup) prompts.Found {
+			line := finding.Evidence{Text: b.redactor.Text("a line with " + l.Text)}
+			return prompts.Found{Lookup: l, Lines: []diagnostics.ContextLine{{Evidence: line}}}
+		}}
+	})
+	assert.Zero(t, result.Error)
+	require.Len(t, b.sent, 3)
+	assert.Contains(t, b.sent[1].User.String(), "a line with word 1")
+	assert.Contains(t, b.sent[2].User.String(), "Nothing more can be looked up")
+	assert.Equal(t, "The evidence shows no cause.", b.analyses()["f0"].Cause.String())
 }
