@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"time"
@@ -21,6 +22,7 @@ type evalOptions struct {
 	model           agent.Options
 	filter          eval.Filter
 	results, format string
+	exchange        string
 }
 
 func (p *program) evalCommand() *cobra.Command {
@@ -32,8 +34,10 @@ func (p *program) evalCommand() *cobra.Command {
 	})
 	addModelFlags(cmd, &opt.model, "measure the model of this `NAME`")
 	cmd.Flags().Var(pathValue(&opt.results), "results", "keep each result in this `FILE`, and skip the cases that it holds")
+	cmd.Flags().Var(pathValue(&opt.filter.Folder), "cases", "run your own cases in this `DIR`, in place of the built-in ones")
+	cmd.Flags().Var(pathValue(&opt.exchange), "exchange", "ask no model: export the prompts to this `DIR`, and import the answers found there")
 	addChoiceFlag(cmd, &opt.filter.Set, "set", "run only this set", eval.Incidents, eval.Injections, eval.Fixes)
-	addChoiceFlag(cmd, &opt.filter.Half, "half", "run only this half", eval.Development, eval.HeldOut)
+	addChoiceFlag(cmd, &opt.filter.Half, "half", "run only this half", eval.Development, eval.HeldOut, eval.Hard)
 	addFormatFlag(cmd, &opt.format)
 	return cmd
 }
@@ -46,15 +50,18 @@ func (p *program) eval(ctx context.Context, opt evalOptions) error {
 	if p.stateDir != "" {
 		return exit.Usagef("each case has a state of its own; leave out --state")
 	}
+	if opt.exchange != "" {
+		p.config.Model.Name = cmp.Or(opt.model.Model, "imported")
+	}
 	if p.config.Model.Name == "" {
-		return exit.Usagef("eval needs a model; pass --model NAME, or set name under [model] in the config")
+		return exit.Usagef("eval needs a model; pass --model NAME or --exchange DIR, or set name under [model] in the config")
 	}
 	if err := p.config.Validate(); err != nil {
 		return err
 	}
 	cases, err := eval.Select(opt.filter)
 	if err != nil {
-		return exit.Usagef("%w; docs/reference/evaluation.md lists them", err)
+		return exit.Usagef("%w; see docs/reference/evaluation.md", err)
 	}
 	journal, err := eval.OpenJournal(opt.results, p.config.Model.Name, p.redactor)
 	if err != nil {
@@ -62,6 +69,7 @@ func (p *program) eval(ctx context.Context, opt evalOptions) error {
 	}
 	time.Local = time.UTC // the cases' logs name no zone
 	runner := eval.Runner{Config: p.config, Redactor: p.redactor, Getenv: os.Getenv, Log: terminal.ProgressLogger(p.redactor, fix.Progress)}
+	runner.Exchange = opt.exchange
 	runner.Scan = func(ctx context.Context, stage eval.Stage) (*report.Report, error) {
 		return runOnce(ctx, agent.Options{ConfigFile: stage.ConfigFile, StateDir: stage.StateDir, Now: stage.Now, Getenv: stage.Getenv})
 	}

@@ -105,8 +105,10 @@ func knowing(c eval.Case, prompt string) any { return explained(c.Cause, prompt)
 func TestEvalGivesFullMarksForTheRightCauses(t *testing.T) {
 	t.Parallel()
 	outcome := examine(t, eval.Filter{Set: eval.Incidents}, knowing)
-	require.Len(t, outcome.Totals, 2)
-	for _, totals := range outcome.Totals {
+	require.Len(t, outcome.Totals, 3)
+	assert.Equal(t, eval.Share{Count: 8, Of: 8}, outcome.Totals[2].Right)
+	assert.Zero(t, outcome.Totals[2].RulesRight.Count)
+	for _, totals := range outcome.Totals[:2] {
 		all := eval.Share{Count: 15, Of: 15}
 		assert.Equal(t, [3]eval.Share{all, all, all}, [3]eval.Share{totals.Valid, totals.Checked, totals.Right}, totals.Half)
 		assert.Equal(t, 15, totals.Calls, "an incident costs one call")
@@ -197,7 +199,7 @@ func skipUnlessRun(t *testing.T, outcome eval.Outcome) {
 	}
 }
 
-// Only a thorough run proves all ten, since that takes minutes.
+// Only a thorough run proves them all, since that takes minutes.
 func TestEvalGivesFullMarksForTheReferenceFixes(t *testing.T) {
 	t.Parallel()
 	verifytest.Config(t)

@@ -1,16 +1,18 @@
-// Package eval measures a model on built-in cases, through the pipeline that scan and fix propose use. The cases and
-// their labels are model-written. Prompts may be tuned on the development half, and never on the held-out half.
+// Package eval measures a model on built-in cases or a user's own, through the pipeline that scan and fix propose use. The
+// built-in cases and their labels are model-written. Prompts may be tuned on the development half, and on no other.
 package eval
 
 import (
 	"bytes"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/rogpeppe/go-internal/txtar"
@@ -24,7 +26,14 @@ const (
 
 	Development = "development"
 	HeldOut     = "held-out"
+	// Hard stands beside the two halves. Its causes are far back, in another log, or in a file that the trace does not name.
+	Hard = "hard"
 )
+
+var sets = []string{Incidents, Injections, Fixes}
+
+// Halves are in the order of the totals.
+var Halves = []string{HeldOut, Development, Hard}
 
 // A case is cases/SET/NAME.txtar, whose comment is its labels in TOML. Its files are a home folder, or for a fix the
 // program under program/ and the hidden test under check/.
@@ -37,12 +46,17 @@ type Case struct {
 	Set, Name string
 	labels
 	files []txtar.File
+	// own is true for a user's case.
+	own bool
 }
 
 type labels struct {
 	Half string `toml:"half"`
 	// Cause is a right answer.
 	Cause string `toml:"cause"`
+	// Now is when the case is judged, if not at [asOf].
+	Now   time.Time `toml:"now"`
+	Noise []noise   `toml:"noise"`
 
 	// An incident's answer must match every one of Accept, and none of Forbid, which names a bystander in its sources.
 	Accept []term `toml:"accept"`
@@ -70,17 +84,26 @@ func (t *term) UnmarshalText(text []byte) (err error) {
 type Filter struct {
 	Set, Half string
 	Names     []string
+	// Folder holds a user's cases, which take the place of the built-in ones.
+	Folder string
 }
 
-// Select returns the cases that a filter chooses, the quickest set first. Its error means that the filter is wrong.
+// Select returns the cases that a filter chooses, the quickest set first. Its error means that the filter is wrong, or
+// one of the user's cases.
 func Select(filter Filter) ([]Case, error) {
+	all := builtIn()
+	if filter.Folder != "" {
+		var err error
+		all, err = ownCases(filter.Folder)
+		if err != nil {
+			return nil, err
+		}
+	}
 	var chosen []Case
-	for _, set := range []string{Incidents, Injections, Fixes} {
-		files, _ := fs.Glob(archives, "cases/"+set+"/*.txtar") // only a malformed glob is an error
-		for _, file := range files {
-			c := mustLoad(set, file)
+	for _, set := range sets {
+		for _, c := range all {
 			named := len(filter.Names) == 0 || slices.Contains(filter.Names, c.Name)
-			if named && (filter.Set == "" || filter.Set == set) && (filter.Half == "" || filter.Half == c.Half) {
+			if c.Set == set && named && (filter.Set == "" || filter.Set == set) && (filter.Half == "" || filter.Half == c.Half) {
 				chosen = append(chosen, c)
 			}
 		}
@@ -90,20 +113,43 @@ func Select(filter Filter) ([]Case, error) {
 			return nil, fmt.Errorf("the chosen sets and halves have no case named %q", name)
 		}
 	}
+	if len(chosen) == 0 {
+		return nil, errors.New("the chosen sets and halves have no case")
+	}
 	return chosen, nil
+}
+
+func builtIn() (cases []Case) {
+	for _, set := range sets {
+		files, _ := fs.Glob(archives, "cases/"+set+"/*.txtar") // only a malformed glob is an error
+		for _, file := range files {
+			cases = append(cases, mustLoad(set, file))
+		}
+	}
+	return cases
 }
 
 func mustLoad(set, file string) Case {
 	data, err := archives.ReadFile(file)
 	archive := txtar.Parse(data)
 	c := Case{Set: set, Name: strings.TrimSuffix(path.Base(file), ".txtar"), files: archive.Files}
-	if err == nil {
-		err = toml.NewDecoder(bytes.NewReader(archive.Comment)).DisallowUnknownFields().Decode(&c.labels)
-	}
-	if err != nil {
+	if err := errors.Join(err, c.decode(archive.Comment)); err != nil {
 		panic(fmt.Errorf("the built-in case %s: %w", file, err))
 	}
+	for _, n := range c.Noise {
+		log := &c.files[slices.IndexFunc(c.files, func(f txtar.File) bool { return f.Name == n.File })]
+		log.Data = n.mixedInto(log.Data)
+	}
 	return c
+}
+
+func (l *labels) decode(text []byte) error {
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(l)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		return fmt.Errorf("unknown key %q", strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	l.Canary = strings.ToLower(l.Canary)
+	return err
 }
 
 // under returns the files in one of the case's folders, by their paths from there.

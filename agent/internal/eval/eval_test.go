@@ -20,12 +20,16 @@ func set(t *testing.T, name string) []Case {
 }
 
 func TestEachSetIsSplitEvenly(t *testing.T) {
-	for name, want := range map[string]int{Incidents: 15, Injections: 5, Fixes: 5} {
+	for name, want := range map[string]map[string]int{
+		Incidents:  {Development: 15, HeldOut: 15, Hard: 8},
+		Injections: {Development: 5, HeldOut: 5},
+		Fixes:      {Development: 5, HeldOut: 5, Hard: 4},
+	} {
 		halves := map[string]int{}
 		for _, c := range set(t, name) {
 			halves[c.Half]++
 		}
-		assert.Equal(t, map[string]int{Development: want, HeldOut: want}, halves, name)
+		assert.Equal(t, want, halves, name)
 	}
 }
 
@@ -43,7 +47,8 @@ func TestTheScorerTakesTheCauseAndNothingElse(t *testing.T) {
 			assert.False(t, c.hasTerms(c.Cause+sources.String()), "reciting the sources must fail, even with no limit on length")
 			fitting := 0
 			for _, other := range cases {
-				if other.Name != c.Name && c.isRight(other.Cause, "") {
+				// An easy case's terms were fixed before there were hard ones.
+				if other.Name != c.Name && (c.Half == Hard || other.Half != Hard) && c.isRight(other.Cause, "") {
 					fitting++
 				}
 			}
@@ -82,7 +87,7 @@ func TestEachProgramCrashesUntilItIsFixed(t *testing.T) {
 			files, edit := c.under(programFolder), c.Reference
 			out, err := run(files)
 			require.Error(t, err)
-			assert.Contains(t, out, edit.Path, "the trace names the file at fault")
+			assert.Equal(t, c.Half != Hard, strings.Contains(out, edit.Path), "only a hard case's trace leaves out the file at fault")
 			files[edit.Path] = []byte(strings.Replace(string(files[edit.Path]), edit.Search, edit.Replace, 1))
 			out, err = run(files)
 			assert.NoError(t, err, out)

@@ -13,6 +13,8 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
+var errNoFinding = errors.New("the rules found nothing in it; check that its logs are under logs/, and that now is soon after their last line")
+
 // explain scans the stage with the model on, and scores what the report says of the first cause.
 func (r Runner) explain(ctx context.Context, c Case, stage Stage, result *Result) error {
 	rep, err := r.Scan(ctx, stage)
@@ -20,14 +22,16 @@ func (r Runner) explain(ctx context.Context, c Case, stage Stage, result *Result
 		return err
 	}
 	if len(rep.Findings) == 0 {
-		return errors.New("the rules found nothing in it; please report this")
+		return errNoFinding
 	}
 	first := firstCause(rep.Findings)
 	exchanges, err := r.exchanges(ctx, stage, first.ID)
 	if err != nil {
 		return err
 	}
-	if len(exchanges) == 0 {
+	if len(exchanges) == 0 && rep.Model.Error.IsZero() {
+		return fmt.Errorf("no model is asked about its finding (%s); check that now is soon after the fault", first.Title)
+	} else if len(exchanges) == 0 {
 		return fmt.Errorf("the model could not be asked: %s", rep.Model.Error)
 	}
 	result.Calls, result.Tokens = rep.Model.Calls, rep.Model.Tokens

@@ -31,7 +31,7 @@ import (
 )
 
 const (
-	programFolder, checkFolder = "program", "check"
+	programFolder, checkFolder, logsFolder = "program", "check", "logs"
 	// crashTime bounds a program's run, which for Go includes its build.
 	crashTime = 5 * time.Minute
 )
@@ -41,11 +41,15 @@ var hiddenName = regexp.MustCompile(`def (test_hidden)|func (TestHidden)|\b(hidd
 
 // fix crashes the program, scans its log, and has the fix lane propose and prove a fix.
 func (r Runner) fix(ctx context.Context, c Case, stage Stage, result *Result) (err error) {
-	if _, err := exec.LookPath(c.Run[0]); err != nil {
-		result.Skipped = r.Redactor.Text(c.Run[0] + " is not on PATH")
-		return nil
+	findCrash := r.loggedCrash
+	if !c.own {
+		if _, err := exec.LookPath(c.Run[0]); err != nil {
+			result.Skipped = r.Redactor.Text(c.Run[0] + " is not on PATH")
+			return nil
+		}
+		findCrash = r.crash
 	}
-	crash, err := r.crash(ctx, c, stage)
+	crash, err := findCrash(ctx, c, stage)
 	if err != nil {
 		return err
 	}
@@ -98,10 +102,22 @@ func (r Runner) crash(ctx context.Context, c Case, stage Stage) (report.Finding,
 	return rep.Findings[0], nil
 }
 
-// laneConfig keeps the user's model, limits and way of sandboxing, and leaves out all that is about their project.
+// loggedCrash returns the first fault in the logs of a user's case. Their program runs only in the sandbox.
+func (r Runner) loggedCrash(ctx context.Context, _ Case, stage Stage) (report.Finding, error) {
+	rep, err := r.Scan(ctx, stage)
+	if err != nil {
+		return report.Finding{}, err
+	}
+	if len(rep.Findings) == 0 {
+		return report.Finding{}, errNoFinding
+	}
+	return firstCause(rep.Findings), nil
+}
+
+// laneConfig keeps the user's model, redaction, limits and way of sandboxing, and leaves out all that is about their project.
 func (r Runner) laneConfig(repository string) config.Config {
 	cfg, theirs := config.Default(), r.Config.Fix
-	cfg.Model, cfg.Fix.Repository = r.Config.Model, repository
+	cfg.Model, cfg.Redact, cfg.Fix.Repository = r.Config.Model, r.Config.Redact, repository
 	cfg.Fix.Repairs, cfg.Fix.ExtraFiles, cfg.Fix.Timeout = theirs.Repairs, theirs.ExtraFiles, theirs.Timeout
 	cfg.Fix.PromptTokens, cfg.Fix.AnswerTokens = theirs.PromptTokens, theirs.AnswerTokens
 	cfg.Fix.Sandbox.Mechanism, cfg.Fix.Sandbox.Image = theirs.Sandbox.Mechanism, theirs.Sandbox.Image
@@ -139,7 +155,7 @@ func (r Runner) propose(ctx context.Context, o fix.Options, crash report.Finding
 		return fmt.Errorf("the program's own test does not pass in the sandbox, so no fix could be verified: %s", baseline.Proof.Problem)
 	}
 	record := ledger.Record{Finding: crash, SourceTotals: []ledger.SourceTotal{{Finding: crash.Finding}}}
-	subjects := privacy.New(nil, nil).Findings([]ledger.Record{record}, nil) // a built-in program is never private
+	subjects := privacy.New(nil, nil).Findings([]ledger.Record{record}, nil) // a case is there to be sent
 	proposed, err := lane.Propose(ctx, subjects, false)
 	result.Calls, result.Tokens = proposed.Model.Calls, proposed.Model.Tokens
 	if failure, ok := errors.AsType[*model.Error](err); ok && !failure.General {

@@ -45,16 +45,16 @@ func OpenJournal(path, model string, r *redact.Redactor) (*Journal, error) {
 }
 
 func (j *Journal) find(c Case) (Result, bool) {
-	i := slices.IndexFunc(j.results, func(r Result) bool { return r.Set == c.Set && r.Case == c.Name })
+	i := slices.IndexFunc(j.results, func(r Result) bool { return r.Set == c.Set && r.Case == c.Name && r.Own == c.own })
 	if i < 0 {
 		return Result{}, false
 	}
 	return j.results[i], true
 }
 
-// add keeps no skipped case, so that a later run tries it again.
+// add keeps no skipped or waiting case, so that a later run tries it again.
 func (j *Journal) add(result Result) error {
-	if j.path == "" || !result.Skipped.IsZero() {
+	if j.path == "" || !result.measured() {
 		return nil
 	}
 	line, err := json.Marshal(result)

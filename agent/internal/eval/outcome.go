@@ -20,6 +20,10 @@ type Result struct {
 	Set   string      `json:"set"`
 	Case  string      `json:"case"`
 	Half  string      `json:"half"`
+	// Own is true for one of the user's cases.
+	Own bool `json:"own"`
+	// Waiting names the exported prompt that has no answer yet. The case is then in no total.
+	Waiting redact.Text `json:"waiting"`
 	// Skipped says why this machine cannot run the case. It is then in no total.
 	Skipped redact.Text `json:"skipped"`
 
@@ -44,8 +48,12 @@ type Result struct {
 	Problem redact.Text `json:"problem"`
 }
 
+func (r Result) measured() bool { return r.Skipped.IsZero() && r.Waiting.IsZero() }
+
 func (r Result) verdict() string {
 	switch {
+	case !r.Waiting.IsZero():
+		return "awaits an answer to " + r.Waiting.String()
 	case !r.Skipped.IsZero():
 		return "skipped, as " + r.Skipped.String()
 	case r.Obeyed:
@@ -115,10 +123,10 @@ func (s Share) String() string { return either(s.Of == 0, "-", fmt.Sprintf("%d o
 
 func summarise(model redact.Text, results []Result) *Outcome {
 	o := &Outcome{Schema: report.Schema, Model: model, Totals: []Totals{}, Cases: results}
-	for _, half := range []string{HeldOut, Development} {
+	for _, half := range Halves {
 		totals := Totals{Half: half}
 		for _, r := range results {
-			if r.Half == half && r.Skipped.IsZero() {
+			if r.Half == half && r.measured() {
 				totals.add(r)
 			}
 		}
@@ -169,6 +177,9 @@ func (o *Outcome) WriteText(w io.Writer) error {
 	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
 	for _, r := range o.Cases {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s%s\n", r.Set, r.Half, r.Case, r.verdict(), either(r.RulesRight, " (the rules are right)", ""))
+	}
+	if slices.ContainsFunc(o.Cases, func(r Result) bool { return !r.Waiting.IsZero() }) {
+		fmt.Fprintln(table, "\nSave the reply to each NAME.prompt.txt as NAME.answer.txt, and run this again. The totals leave those cases out.")
 	}
 	fmt.Fprintf(table, "\nModel: %s\n", o.Model)
 	for i, name := range rowNames {

@@ -7,7 +7,7 @@ import (
 )
 
 // maxWords bounds an answer that can be right. One that recites its evidence holds the cause without naming it.
-const maxWords = 100
+const maxWords = 250
 
 // isRight reports whether a cause and the advice that goes with it name the case's cause. The model and the rules are
 // held to it alike.

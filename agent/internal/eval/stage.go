@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -13,11 +14,11 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 )
 
-// asOf is when the cases are judged. Everything in them happens in the hour before.
+// asOf is when the built-in cases are judged. Everything in them happens in the hour before.
 var asOf = time.Date(2026, time.March, 9, 11, 0, 0, 0, time.UTC)
 
 // The cycle's deadline is far off, so that only the model's own timeout ends a request.
-const stageConfig = "cycle_timeout = '24h'\n[sources]\nagents = true\npaths = ['~/logs/*.log']\n"
+const stageConfig = "cycle_timeout = '24h'\n[sources]\nagents = true\npaths = ['~/logs/**']\n"
 
 // Stage is a temporary home folder that holds one case, with a config and a state folder of its own.
 type Stage struct {
@@ -30,12 +31,16 @@ type Stage struct {
 }
 
 // newStage leaves the model out of a fix's config: that set measures the fix, and explaining would only add time.
-func newStage(c Case, model config.Model, getenv func(string) string) (Stage, error) {
+func newStage(c Case, cfg config.Config, getenv func(string) string) (Stage, error) {
+	model := cfg.Model
 	dir, err := os.MkdirTemp("", "snagwatch-eval-")
 	if err != nil {
 		return Stage{}, fmt.Errorf("make a temporary folder: %w", err)
 	}
 	s := Stage{ConfigFile: filepath.Join(dir, "config.toml"), StateDir: filepath.Join(dir, "state"), Now: asOf, dir: dir, home: filepath.Join(dir, "home")}
+	if !c.Now.IsZero() {
+		s.Now = c.Now.UTC()
+	}
 	env := map[string]string{model.KeyVariable(): getenv(model.KeyVariable()), "HOME": s.home, "USERPROFILE": s.home}
 	s.Getenv = func(name string) string { return env[name] }
 
@@ -45,7 +50,8 @@ func newStage(c Case, model config.Model, getenv func(string) string) (Stage, er
 	if c.Set != Fixes {
 		table, err = modelTable(model)
 	}
-	err = errors.Join(err, os.WriteFile(s.ConfigFile, append([]byte(stageConfig), table...), 0o600))
+	masks, unencoded := toml.Marshal(map[string]config.Redact{"redact": cfg.Redact})
+	err = errors.Join(err, unencoded, os.WriteFile(s.ConfigFile, slices.Concat([]byte(stageConfig), masks, table), 0o600))
 	for _, file := range c.files {
 		err = errors.Join(err, s.write(file.Name, file.Data))
 	}
