@@ -96,7 +96,7 @@ func TestEachPackageManagerAndRunnerPassesTheCheck(t *testing.T) {
 	}{
 		"pnpm and Vitest":  {"npm", script("pnpm@10.7.1", "vitest", "^2", "import {it} from 'vitest'\n")},
 		"Yarn 1 and Mocha": {"npm", script("yarn@1.22.22", "mocha", "^10", "")},
-		"Yarn 4 and Jest":  {"npm", script("yarn@4.5.0", "jest", "^29", "")},
+		"Yarn 4 and Jest":  {"npm", script("yarn@4.5.0", "jest", "^29", "if (process.argv.length > 2) process.exit(1)\n")},
 		"uv": {"python3", files{
 			"pyproject.toml": "[project]\nname = 'a'\nversion = '1'\n", "test_a.py": "def test_a(): pass\n",
 			"uv.lock": "version = 1\nrequires-python = '>=3.8'\n[[package]]\nname = 'a'\nversion = '1'\nsource = { virtual = '.' }\n",

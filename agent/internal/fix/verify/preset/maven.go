@@ -29,7 +29,7 @@ func mavenPlan(fs.FS) Plan {
 			}
 			return shell(test, "-Dtest="+strings.Join(classes, ","))
 		},
-		// Each run is short, so the quick compiler alone does better.
-		Env: []string{"MAVEN_OPTS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.home=/tmp"},
+		// Each run is short, so the quick compiler alone does better. Its frames are larger, and javac recurses deeply.
+		Env: []string{"MAVEN_OPTS=-XX:TieredStopAtLevel=1 -Xss16m -XX:+UseSerialGC -Duser.home=/tmp"},
 	}
 }

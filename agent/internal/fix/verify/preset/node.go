@@ -56,9 +56,17 @@ type nodeRunner struct {
 	byPath string
 	// imports is what a test must import from, unless its functions are global.
 	imports string
+	// prelude is shell code that runs first.
+	prelude string
 }
 
 const nodeReport = "/tmp/test-report.json"
+
+// hideArguments takes Jest's arguments away once it has read them. With few cores it runs the tests in its own process,
+// where one that parses the command line would meet our flags.
+const hideArguments = `echo 'if (/[/]jest([.]js)?$/.test(process.argv[1])) setImmediate(() => process.argv.splice(2))' >/tmp/hide-arguments.cjs
+export NODE_OPTIONS="--require /tmp/hide-arguments.cjs $NODE_OPTIONS"
+`
 
 var nodeRunners = []nodeRunner{
 	{
@@ -67,7 +75,7 @@ var nodeRunners = []nodeRunner{
 		replaced: lazy.MustCompile(` (--(reporter|outputFile\S*|bail)[ =]\S+|--coverage\S*|--run\b|--watch\S*|(run|watch|dev)( |$))`),
 	},
 	{
-		name: "jest", word: lazy.MustCompile(`(^|/)jest(\.js)?$`), byPath: "--runTestsByPath",
+		name: "jest", word: lazy.MustCompile(`(^|/)jest(\.js)?$`), byPath: "--runTestsByPath", prelude: hideArguments,
 		flags:    "--json --outputFile=" + nodeReport + " --coverage=false",
 		replaced: lazy.MustCompile(` --(coverage|collectCoverage|collect-coverage|json|bail|watch|watchAll)(=\S+| |$)`),
 	},

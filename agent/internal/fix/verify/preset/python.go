@@ -165,8 +165,8 @@ func (p pythonProject) withUV() []string {
 
 func (p pythonProject) withPoetry() []string {
 	install := tools + "/bin/poetry install --compile"
-	for _, name := range wanted(p.Tool.Poetry.Group) {
-		install += " --with " + name
+	if groups := wanted(p.Tool.Poetry.Group); groups != nil {
+		install += " --with " + strings.Join(groups, ",")
 	}
 	return []string{
 		installTool("poetry"),

@@ -140,5 +140,5 @@ func (s testScript) around(arguments string, after []string) string {
 		// They run even if a test fails, or their own tests would seem to have gone.
 		command += "\nfirst=$?\n" + strings.Join(after, " && ") + " && (exit $first)"
 	}
-	return scriptHead + reporting(command, "cat "+nodeReport)
+	return scriptHead + s.runner.prelude + reporting(command, "cat "+nodeReport)
 }
