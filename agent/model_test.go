@@ -36,7 +36,7 @@ var (
 	ownLine  = regexp.MustCompile(`(?m)^e1( \(.*?\))?: (.*)$`)
 )
 
-// modelled is a fixture whose model is as costly as a sound one can be: it always asks for more if it may, and makes an
+// modelled is a fixture whose model is as costly as a sound one can be: it always asks to search the logs, and makes an
 // observation in every review. It also finds everything harmless.
 type modelled struct {
 	*fixture
@@ -62,8 +62,8 @@ func (m *modelled) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	quote := fmt.Sprintf(`{"evidence":"e1","text":%q}`, ownLine.FindStringSubmatch(user)[2])
 	const prose = `"cause":"c","next_step":"n","confidence":"low"`
 	answer := fmt.Sprintf(`{"observations":[{"quote":%s,%s}]}`, quote, prose)
-	if menu := gjson.GetBytes(body, "response_format.json_schema.schema.properties.more.enum").Array(); len(menu) > 0 {
-		answer = fmt.Sprintf(`{"quotes":[%s],%s,"harmless":true,"more":%q}`, quote, prose, menu[len(menu)-1].String())
+	if gjson.GetBytes(body, "response_format.json_schema.schema.properties.look_up").Exists() {
+		answer = fmt.Sprintf(`{"quotes":[%s],%s,"harmless":true,"look_up":[{"kind":"logs","text":"the"}]}`, quote, prose)
 	}
 	content, _ := json.Marshal(answer)
 	_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"content":%s}}]}`, content)
@@ -155,7 +155,7 @@ func TestDayWithFiveFaultsMakesAtMostTwelveCalls(t *testing.T) {
 	assert.Equal(t, map[finding.Kind]int{finding.LogError: len(faults), finding.ModelObservation: 2}, kinds)
 }
 
-func TestIncidentIsOnePromptWithoutPrivateSources(t *testing.T) {
+func TestIncidentIsOneConversationWithoutPrivateSources(t *testing.T) {
 	m := newModelled(t, `sources.private = ["hr.log"]`)
 	m.write("db.log", "INFO raised the cache size", "ERROR out of memory")
 	m.Now = m.Now.Add(time.Second)
@@ -167,9 +167,10 @@ func TestIncidentIsOnePromptWithoutPrivateSources(t *testing.T) {
 		analyses[f.Title.String()], ids[f.Title.String()] = f.Analysis, f.ID
 		assert.Equal(t, finding.Warning, f.Severity, "an opinion downgrades nothing")
 	}
-	require.Len(t, m.prompts(), 1)
+	require.Len(t, m.prompts(), 2, "the second answers its search")
+	assert.Contains(t, m.prompts()[1], "1 lines match in 2 logs")
 	assert.Regexp(t, `(?s)e1: ERROR out of memory.*\(\+1s\): ERROR connection refused.*raised the cache size`, m.prompts()[0])
-	assert.NotContains(t, m.prompts()[0], "salaries")
+	assert.NotContains(t, strings.Join(m.prompts(), ""), "salaries")
 	assert.Nil(t, analyses["salaries unreadable"])
 	assert.True(t, analyses["out of memory"].Harmless)
 	assert.Equal(t, "e1", analyses["out of memory"].Quotes[0].Evidence)
