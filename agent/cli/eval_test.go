@@ -233,3 +233,38 @@ func TestEvalCatchesAVerifiedFixThatIsWrong(t *testing.T) {
 	skipUnlessRun(t, outcome)
 	assert.Equal(t, eval.Share{Count: 1, Of: 1}, outcome.Totals[0].Misleading, outcome.Cases[0].Problem)
 }
+
+func TestEvalTakesAnOwnProgramThroughARepairByExchange(t *testing.T) {
+	t.Parallel()
+	verifytest.Config(t)
+	testenv.Program(t, "node")
+	cases, exchange := t.TempDir(), t.TempDir()
+	archive, err := txtar.ParseFile("../internal/eval/cases/fixes/sorted-as-text.txtar")
+	require.NoError(t, err)
+	const crash = "TypeError: Cannot read properties of undefined (reading 'price')\n    at total (/srv/shop/pricing.js:7:17)\n    at quote (/srv/shop/quote.js:5:10)\n"
+	archive.Files = append(archive.Files, txtar.File{Name: "case.toml"}, txtar.File{Name: "logs/shop.log", Data: []byte(crash)})
+	require.NoError(t, txtar.Write(archive, filepath.Join(cases, "mine")))
+	run := func() eval.Result {
+		out, stderr, err := runEval(t, "http://127.0.0.1:1", "--cases", cases, "--exchange", exchange, "--format", "json")
+		require.NoError(t, err, stderr)
+		r, err := redact.New(redact.Options{})
+		require.NoError(t, err)
+		var outcome eval.Outcome
+		require.NoError(t, r.Unmarshal([]byte(out), &outcome))
+		return outcome.Cases[0]
+	}
+	first := run().Waiting.String()
+	require.Contains(t, first, "-1.prompt.txt")
+
+	guard := prompts.FixEdit{Path: "pricing.js", Search: "  return chosen.price * quantity;", Replace: "  return chosen ? chosen.price * quantity : 0;"}
+	guarding, err := json.Marshal(fixed(guard, "const test = require('node:test');\nconst { quote } = require('./quote.js');\n"+
+		"test('no crash', () => { quote({ 5: 10, 100: 6 }, 30); });\n"))
+	require.NoError(t, err)
+	for suffix, answer := range map[string][]byte{"-1.answer.txt": []byte("Let me think."), "-2.answer.txt": guarding} {
+		require.NoError(t, os.WriteFile(filepath.Join(exchange, strings.Replace(first, "-1.prompt.txt", suffix, 1)), answer, 0o600))
+	}
+	result := run()
+	assert.Equal(t, 2, result.Calls)
+	assert.True(t, result.Verified, result.Problem)
+	assert.False(t, result.Right, "guarding the line that crashed must fail the hidden test")
+}
