@@ -51,11 +51,12 @@ func (f Found) Offer() string {
 	if len(f.Offers) == 0 || f.Model.Name != "" {
 		return ""
 	}
-	text := "No model is on. To have findings explained on a subscription, with no API key, set under [model]:\n"
+	var text strings.Builder
+	text.WriteString("No model is on. To have findings explained on a subscription, with no API key, set under [model]:\n")
 	for _, offer := range f.Offers {
-		text += fmt.Sprintf("  provider = %q and name = %q, to use %s\n", offer.Provider, offer.Name, offer.Provider.Program())
+		fmt.Fprintf(&text, "  provider = %q and name = %q, to use %s\n", offer.Provider, offer.Name, offer.Provider.Program())
 	}
-	return text
+	return text.String()
 }
 
 // Config returns the starter config, set to watch what was found and to ask the model that was chosen.

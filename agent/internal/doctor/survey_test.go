@@ -84,6 +84,7 @@ func TestAnAcceptedOfferTurnsTheModelOn(t *testing.T) {
 		cfg, err := config.Load(path, func(string) string { return "" })
 		require.NoError(t, err)
 		require.NoError(t, cfg.Validate())
-		require.Equal(t, offer, config.Choice{Name: cfg.Model.Name, Provider: cfg.Model.Provider})
+		require.Equal(t, offer.Name, cfg.Model.Name)
+		require.Equal(t, offer.Provider, cfg.Model.Provider)
 	}
 }

@@ -209,7 +209,7 @@ func (s subject) proveHomeIsLive(t *testing.T, model *server, request Request, h
 	require.NotEmpty(t, requests)
 	assert.NotEmpty(t, toolsIn(requests[0].body))
 	for _, canary := range s.canaries {
-		assert.True(t, strings.Contains(requests[0].body, "CANARY-"+canary), canary)
+		assert.Contains(t, requests[0].body, "CANARY-"+canary)
 	}
 	assert.Subset(t, names(t, filepath.Join(home, "ran")), s.ran, "%s", out)
 	assert.NotEmpty(t, transcripts(t, home))
