@@ -308,12 +308,12 @@ const (
 
 // byRareWords guesses at the definitions that a crash is about when it happened in code that only calls the repository's.
 func (r *Repo) byRareWords(f finding.Finding, frames []frame) []Place {
-	text := f.Title.String()
+	texts := []string{f.Title.String()}
 	for _, fr := range frames {
-		text += " " + fr.function + " " + fr.quote + " " + path.Base(fr.file)
+		texts = append(texts, fr.function, fr.quote, path.Base(fr.file))
 	}
 	var words []string
-	for _, name := range identifier.FindAllString(text, -1) {
+	for _, name := range identifier.FindAllString(strings.Join(texts, " "), -1) {
 		for _, word := range append([]string{name}, strings.Split(name, "_")...) {
 			if len(word) >= minRareBytes && !slices.Contains(words, word) {
 				words = append(words, word)
