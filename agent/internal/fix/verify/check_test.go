@@ -53,6 +53,23 @@ func TestCheckTellsALintersTasteFromItsRefusalOfNewFiles(t *testing.T) {
 	}
 }
 
+func TestASetupOfOnesOwnStillGetsACleanPython(t *testing.T) {
+	t.Parallel()
+	testenv.Costly(t, "it makes a virtual environment with pip")
+	needs(t, "python3", "-c", "import ensurepip")
+	cfg := config.Sandbox{Setup: []string{"python3", "-c", "import site; open(site.getsitepackages()[0] + '/mine.py', 'w')"}}
+	baseline, err := open(t, cfg, t.TempDir(), nil).Check(t.Context(), "c1", tree(files{"test_clean.py": `import sys, unittest
+import mine
+
+class Clean(unittest.TestCase):
+    def test_only_the_environment(self):
+        self.assertEqual([], [p for p in sys.path if p.endswith("-packages") and not p.startswith("/deps/")])
+`}))
+	require.NoError(t, err)
+	assert.Empty(t, baseline.Proof.Problem.String(), "%v", baseline)
+	assert.Equal(t, 1, baseline.Passed)
+}
+
 var registrySetting = regexp.MustCompile(`CERT|CA_BUNDLE|PROXY$|INDEX_URL$|REGISTRY$`)
 
 // online returns a verifier whose set-up reaches the package registries as this machine does.

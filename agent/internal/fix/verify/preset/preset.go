@@ -34,6 +34,8 @@ type Plan struct {
 	Env, FetchEnv, OfflineEnv []string
 	// ByTime says that the build goes by the times of files, and not by what they hold.
 	ByTime bool
+	// aroundSetup, if set, is a script that runs the config's own set-up as "$@", in the preset's environment.
+	aroundSetup string
 }
 
 // presets holds the globs that choose each preset, in the order in which they are tried.
@@ -75,6 +77,9 @@ func Choose(cfg config.Sandbox, base fs.FS) (string, Plan) {
 func (p Plan) overridden(cfg config.Sandbox) Plan {
 	if len(cfg.Setup) > 0 {
 		p.Setup = cfg.Setup
+		if p.aroundSetup != "" {
+			p.Setup = shell(p.aroundSetup, cfg.Setup...)
+		}
 	}
 	if len(cfg.Lint) > 0 {
 		p.Lint = cfg.Lint

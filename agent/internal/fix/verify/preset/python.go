@@ -107,6 +107,10 @@ func pythonPlan(base fs.FS) Plan {
 			"POETRY_CACHE_DIR=" + DownloadsDir + "/poetry", "POETRY_NO_INTERACTION=1", "POETRY_KEYRING_ENABLED=false",
 		},
 	}
+	p.aroundSetup = "set -e\n" + newVenv + venv + "\n\"$@\""
+	if project.configuresPytest() || project.hasPlainTests() {
+		p.aroundSetup += "\n" + hasPytest + pipInstall + "pytest"
+	}
 	if has(base, "manage.py") && !project.configuresPytest() {
 		p.Test = []string{"python3", "manage.py", "test", "--verbosity=2", "--noinput"}
 		p.TestOne = func(_, files []string) []string { return djangoTests(p.Test, files) }
