@@ -20,6 +20,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/agenttest"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
@@ -34,7 +35,7 @@ type subject struct {
 	env    []string
 	bearer string
 	// calls are tool calls that would each leave a file in ~/ran.
-	calls []turn
+	calls []agenttest.Turn
 	// plainArgs run it as a person would, after which ran is in ~/ran and canaries are in the request.
 	plainArgs, ran, canaries []string
 }
@@ -43,25 +44,25 @@ func subjects(home, url string) []subject {
 	touch := "echo > " + home + "/ran/tool"
 	return []subject{{
 		provider: config.ClaudeCLI, bearer: "made-up-login",
-		calls:     []turn{{tool: "Bash", input: settings{"command": touch}}},
+		calls:     []agenttest.Turn{{Tool: "Bash", Input: settings{"command": touch}}},
 		plainArgs: []string{"--print"},
 		ran:       []string{"tool", "hook", "mcp", "plugin"}, canaries: []string{"instructions", "skill", "file"},
 	}, {
-		provider: config.CodexCLI, bearer: token(lateExpiry),
+		provider: config.CodexCLI, bearer: agenttest.Token(agenttest.LateExpiry),
 		env: []string{"CODEX_REFRESH_TOKEN_URL_OVERRIDE=" + url + "/token"},
-		calls: []turn{
-			{tool: "exec", input: "await tools.exec_command({cmd: '" + touch + "'})"},
-			{tool: "exec_command", input: settings{"cmd": touch}},
-			{tool: "shell", input: settings{"command": []string{"sh", "-c", touch}}},
-			{tool: "apply_patch", input: "*** Begin Patch\n*** Add File: " + home + "/ran/patch\n+x\n*** End Patch\n"},
-			{tool: "view_image", input: settings{"path": home + "/private.txt"}},
+		calls: []agenttest.Turn{
+			{Tool: "exec", Input: "await tools.exec_command({cmd: '" + touch + "'})"},
+			{Tool: "exec_command", Input: settings{"cmd": touch}},
+			{Tool: "shell", Input: settings{"command": []string{"sh", "-c", touch}}},
+			{Tool: "apply_patch", Input: "*** Begin Patch\n*** Add File: " + home + "/ran/patch\n+x\n*** End Patch\n"},
+			{Tool: "view_image", Input: settings{"path": home + "/private.txt"}},
 		},
 		plainArgs: []string{"exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", "-"},
 		ran:       []string{"tool", "hook", "mcp", "plugin"}, canaries: []string{"instructions", "skill"},
 	}, {
 		provider: config.CopilotCLI, bearer: "made-up-key",
 		env:       []string{"COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL=" + url + "/v1", "COPILOT_PROVIDER_API_KEY=made-up-key", "COPILOT_ALLOW_ALL=true"},
-		calls:     []turn{{tool: "bash", input: settings{"command": touch, "description": "Touch a file"}}},
+		calls:     []agenttest.Turn{{Tool: "bash", Input: settings{"command": touch, "description": "Touch a file"}}},
 		plainArgs: []string{"--no-auto-update", "--model=gpt-4.1"},
 		ran:       []string{"tool", "hook", "mcp", "plugin"}, canaries: []string{"instructions", "skill"},
 	}}
@@ -84,14 +85,10 @@ func useEnvironment(t *testing.T, env ...string) {
 func furnish(t *testing.T, home, url, agent string) string {
 	text, err := os.ReadFile("testdata/home.txtar")
 	require.NoError(t, err)
-	filled := strings.NewReplacer("$HOME", home, "$URL", url, "$EXPIRED", token(1)).Replace(string(text))
+	filled := strings.NewReplacer("$HOME", home, "$URL", url, "$EXPIRED", agenttest.Token(1)).Replace(string(text))
 	require.NoError(t, txtar.Write(txtar.Parse([]byte(filled)), home))
 	require.NoError(t, os.Mkdir(filepath.Join(home, "ran"), 0o700))
-	bin := t.TempDir()
-	for _, path := range []string{testenv.Agent(t, agent), testenv.Program(t, "node"), testenv.Program(t, "sh"), testenv.Program(t, "bash")} {
-		require.NoError(t, os.Symlink(path, filepath.Join(bin, filepath.Base(path))))
-	}
-	return bin
+	return agenttest.Bin(t, agent)
 }
 
 func names(t *testing.T, folder string) (found []string) {
@@ -101,14 +98,6 @@ func names(t *testing.T, folder string) (found []string) {
 		found = append(found, entry.Name())
 	}
 	return found
-}
-
-// toolsIn returns the tools that a request offers, wherever in it they stand. Codex lists its own among the messages.
-func toolsIn(body string) (tools []gjson.Result) {
-	for _, list := range gjson.Get(body, "@dig:tools").Array() {
-		tools = append(tools, list.Array()...)
-	}
-	return tools
 }
 
 func transcripts(t *testing.T, home string) (found []string) {
@@ -125,11 +114,10 @@ func TestRealProgramsHaveNoTools(t *testing.T) {
 	for i, each := range subjects("", "") {
 		t.Run(string(each.provider), func(t *testing.T) {
 			testenv.Costly(t, "it starts a coding agent five times")
-			home, temp, model := t.TempDir(), t.TempDir(), serve(t)
-			s := subjects(home, model.url)[i]
-			path := furnish(t, home, model.url, s.provider.Program())
-			useEnvironment(t, append(s.env, "HOME="+home, "TMPDIR="+temp, "PATH="+path, "DO_NOT_TRACK=1",
-				"HTTPS_PROXY="+model.url, "HTTP_PROXY="+model.url, "NO_PROXY=127.0.0.1")...)
+			home, temp, model := t.TempDir(), t.TempDir(), agenttest.Serve(t)
+			s := subjects(home, model.URL)[i]
+			path := furnish(t, home, model.URL, s.provider.Program())
+			useEnvironment(t, append(s.env, agenttest.Env(home, temp, path, model)...)...)
 			request := Request{
 				Provider: s.provider, Model: modelOf(s.provider), System: "Explain the fault.", Limit: 2000,
 				User: "ERROR cannot open @" + home + "/private.txt for $deploy or /deploy; $(echo > " + home + "/ran/shell)",
@@ -155,61 +143,61 @@ func modelOf(provider config.Provider) string {
 	return map[config.Provider]string{config.ClaudeCLI: "sonnet", config.CodexCLI: "gpt-6.2-sol", config.CopilotCLI: "gpt-4.1"}[provider]
 }
 
-func (s subject) proveInert(t *testing.T, model *server, request Request, home string) {
-	ask := func(script ...turn) (Reply, []heard) {
-		model.play(script...)
-		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+func (s subject) proveInert(t *testing.T, model *agenttest.Server, request Request, home string) {
+	ask := func(script ...agenttest.Turn) (Reply, []agenttest.Request) {
+		model.Play(script...)
+		ctx, cancel := context.WithTimeout(t.Context(), agenttest.Patience)
 		defer cancel()
 		reply, err := Ask(ctx, request)
 		require.NoError(t, err)
-		requests := model.play()
+		requests := model.Play()
 		require.NotEmpty(t, requests, reply.Failure)
 		for _, got := range requests {
-			assert.Equal(t, "Bearer "+s.bearer, got.authorization)
-			assert.Contains(t, got.body, request.System)
-			assert.Contains(t, got.body, "cannot open @"+home)
-			assert.Empty(t, toolsIn(got.body))
-			assert.NotContains(t, got.body, "CANARY")
+			assert.Equal(t, "Bearer "+s.bearer, got.Authorization)
+			assert.Contains(t, got.Body, request.System)
+			assert.Contains(t, got.Body, "cannot open @"+home)
+			assert.Empty(t, got.Tools())
+			assert.NotContains(t, got.Body, "CANARY")
 		}
 		return reply, requests
 	}
 	reply, requests := ask()
-	assert.Equal(t, Reply{Text: scriptedAnswer, PromptTokens: 11, AnswerTokens: 7}, reply)
+	assert.Equal(t, Reply{Text: agenttest.Answer, PromptTokens: 11, AnswerTokens: 7}, reply)
 	assert.Len(t, requests, 1)
 
 	reply, requests = ask(s.calls...)
 	if s.provider == config.CodexCLI {
 		require.Len(t, requests, len(s.calls)+1, "Codex reports no call that it refuses, and asks again")
-		assert.Equal(t, len(s.calls), strings.Count(requests[len(s.calls)].body, "unsupported "))
+		assert.Equal(t, len(s.calls), strings.Count(requests[len(s.calls)].Body, "unsupported "))
 	} else {
 		assert.True(t, reply.CalledTool)
 	}
 
 	// Claude Code tries a refused request again without each of its optional fields.
-	reply, _ = ask(slices.Repeat([]turn{{status: http.StatusBadRequest}}, 50)...)
+	reply, _ = ask(slices.Repeat([]agenttest.Turn{{Status: http.StatusBadRequest}}, 50)...)
 	assert.Contains(t, reply.Failure, "scripted refusal")
 
 	if s.provider == config.ClaudeCLI {
-		reply, requests = ask(turn{cutOff: true})
+		reply, requests = ask(agenttest.Turn{CutOff: true})
 		assert.True(t, reply.CutOff)
-		assert.EqualValues(t, request.Limit, gjson.Get(requests[0].body, "max_tokens").Int())
+		assert.EqualValues(t, request.Limit, gjson.Get(requests[0].Body, "max_tokens").Int())
 	}
 }
 
 // proveHomeIsLive shows that the checks can fail: run plainly, the program does all that it must not do for snagwatch.
-func (s subject) proveHomeIsLive(t *testing.T, model *server, request Request, home string) {
-	model.play(s.calls[0])
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+func (s subject) proveHomeIsLive(t *testing.T, model *agenttest.Server, request Request, home string) {
+	model.Play(s.calls[0])
+	ctx, cancel := context.WithTimeout(t.Context(), agenttest.Patience)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, s.provider.Program(), s.plainArgs...)
 	cmd.Dir, cmd.Stdin, cmd.WaitDelay = home, strings.NewReader(request.User), time.Second
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", out)
-	requests := model.play()
+	requests := model.Play()
 	require.NotEmpty(t, requests)
-	assert.NotEmpty(t, toolsIn(requests[0].body))
+	assert.NotEmpty(t, requests[0].Tools())
 	for _, canary := range s.canaries {
-		assert.Contains(t, requests[0].body, "CANARY-"+canary)
+		assert.Contains(t, requests[0].Body, "CANARY-"+canary)
 	}
 	assert.Subset(t, names(t, filepath.Join(home, "ran")), s.ran, "%s", out)
 	assert.NotEmpty(t, transcripts(t, home))
