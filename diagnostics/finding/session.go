@@ -27,6 +27,9 @@ type Session struct {
 	LastActive time.Time `json:"last_active"`
 	// Activity names the call that it is running or waiting to have approved, if any.
 	Activity redact.Text `json:"activity"`
+	// Wait is what a root session wants of its person, and Terminal is where it is open. The keys are absent otherwise.
+	Wait     Wait     `json:"wait,omitzero"`
+	Terminal Terminal `json:"terminal,omitzero"`
 	// Partial says that its transcript was read from the middle.
 	Partial bool   `json:"partial"`
 	Health  Health `json:"health"`

@@ -494,12 +494,29 @@ components:
         title: {type: string}
         last_active: {type: string, format: date-time}
         activity: {type: string}
+        wait: {$ref: '#/components/schemas/Wait'}
+        terminal: {$ref: '#/components/schemas/Terminal'}
         partial: {type: boolean}
         health: {$ref: '#/components/schemas/Health'}
         tokens: {$ref: '#/components/schemas/Tokens'}
         below: {$ref: '#/components/schemas/Below'}
         resumes: {$ref: '#/components/schemas/Resumes'}
         command: {type: string}
+    Wait:
+      type: object
+      description: "Absent unless it is a root session that waits for its person."
+      required: [kind, since, text]
+      properties:
+        kind: {type: string, enum: [approval, question, finished]}
+        since: {type: string, format: date-time}
+        text: {type: string}
+    Terminal:
+      type: object
+      description: "Absent unless it is known where the session is open."
+      properties:
+        pane: {type: string}
+        socket: {type: string}
+        pid: {type: integer}
     Health:
       type: object
       required: [score, status, risks, should_checkpoint, context_fill, calls, failures, reads, repeated_reads, name_searches, text_searches, files_modified, compactions]

@@ -32,6 +32,9 @@ type News struct {
 	// Scope stands for the cycle's PATHs, and is empty if it has none. A cycle with PATHs sends only what was recorded
 	// with the same ones.
 	Scope string
+	// Partial marks a pass between cycles, which gives only some of the findings and sessions, and may leave out fixes
+	// and troubles. Nothing is taken to be over merely because it is missing, and the heartbeat is not pinged.
+	Partial bool
 	// Findings holds the open ones, worst first. Incidents may also name others.
 	Findings  privacy.Findings
 	Incidents []finding.Incident
@@ -145,6 +148,9 @@ func waitOf(s finding.Session) string { return "wait:" + s.ID }
 // waits knows a wait by the last time that its session moved.
 func (c chooser) waits() (notices []outbox.Notice) {
 	for _, s := range c.news.waiting() {
+		if due := s.LastActive.Add(c.entry.Patience()); due.After(c.now) {
+			c.Agenda.note(s.Source, due)
+		}
 		if waited := c.now.Sub(s.LastActive); waited < c.entry.Patience() || waited >= config.MaxWait || !c.once(waitOf(s), s.LastActive) {
 			continue
 		}

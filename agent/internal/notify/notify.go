@@ -28,7 +28,7 @@ const (
 	maxErrorBytes = 400
 )
 
-// Notifiers are those of one config. All exported fields are needed.
+// Notifiers are those of one config. All exported fields but Agenda are needed.
 type Notifiers struct {
 	Entries   []config.Notify
 	Heartbeat config.Heartbeat
@@ -40,6 +40,8 @@ type Notifiers struct {
 	Now     func() time.Time
 	// Log gets each failed try.
 	Log *slog.Logger
+	// Agenda, if set, is told when Notify should next be called.
+	Agenda *Agenda
 
 	system system
 }
@@ -54,12 +56,15 @@ func (n *Notifiers) Notify(ctx context.Context, news News) []report.Notifier {
 		work.Go(func() { results[i], recorded[i] = n.notifyOne(ctx, entry, news) })
 	}
 	var heartbeat []report.Notifier
-	if n.Heartbeat != (config.Heartbeat{}) {
+	if n.Heartbeat != (config.Heartbeat{}) && !news.Partial {
 		heartbeat = append(heartbeat, n.beat(ctx))
 	}
 	work.Wait()
 	if news.Recorded != nil && !slices.Contains(recorded, false) {
 		news.Recorded()
+	}
+	if news.Partial {
+		return results
 	}
 	var names []string
 	for _, entry := range n.Entries {
@@ -88,6 +93,7 @@ func (n *Notifiers) notifyOne(ctx context.Context, entry config.Notify, news New
 	}
 	if box.NotBefore.After(n.Now()) {
 		result.NotBefore = &box.NotBefore
+		n.Agenda.note("", box.NotBefore)
 	}
 	if err != nil {
 		result.Error = redacted(n.Redactor, err)
@@ -110,9 +116,9 @@ func (n *Notifiers) record(ctx context.Context, entry config.Notify, news News) 
 	return outbox.In(n.Ledger).Fill(ctx, entry.Label(), now, func(box *outbox.Box, notified map[string]outbox.Notified) map[string]outbox.Notified {
 		fates.apply(box, notified)
 		expire(box, now)
-		c := chooser{Notifiers: n, entry: entry, news: news, now: now, first: !box.Started, notified: notified, chosen: map[string]outbox.Notified{}}
+		c := chooser{Notifiers: n, entry: entry, news: news, now: now, first: !box.Started && !news.Partial, notified: notified, chosen: map[string]outbox.Notified{}}
 		hold(box, c.notices())
-		box.Started = true
+		box.Started = box.Started || !news.Partial
 		return c.chosen
 	})
 }

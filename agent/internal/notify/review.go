@@ -41,6 +41,7 @@ func (n *Notifiers) review(ctx context.Context, box outbox.Box, news News) (fate
 			case notice.At.After(news.At): // another process has seen more than this cycle
 			case notice.Event == config.OnFindings:
 				found[subject], err = n.fateOf(ctx, subject, current, news)
+			case news.Partial:
 			default:
 				found[subject] = withdrawn
 			}
@@ -85,6 +86,8 @@ func (n *Notifiers) fateOf(ctx context.Context, id string, current map[string]bo
 		return stands, nil
 	case record.Status == report.Resolved && !slices.ContainsFunc(record.SourceTotals, news.Privacy.Withholds):
 		return resolved, nil
+	case news.Partial && record.Open() && !slices.ContainsFunc(record.SourceTotals, news.Privacy.Withholds):
+		return stands, nil
 	}
 	return withdrawn, nil
 }

@@ -41,7 +41,7 @@ func (c *Case) State(member *session.Tree) finding.SessionState {
 		return finding.Idle
 	case c.Writer.Life == probe.Gone:
 		return finding.Died
-	case busy.Waiting() || c.Writer.Waiting:
+	case busy.Waiting() || c.Writer.Waiting || c.reportedWait().Blocks():
 		return finding.Waiting
 	case c.silence(member) >= stallAfter:
 		return finding.Stalled

@@ -10,8 +10,10 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 // Format is all that is known about one agent.
@@ -132,6 +134,11 @@ type Writer struct {
 	// Idle says that a live process reports no work, whatever the transcript's end looks like. Waiting says that it
 	// reports a wait for a person.
 	Idle, Waiting bool
+	// Wait is what a hook or the process last said that it waits for, with the time at which it said so. It may be out
+	// of date: the rules drop it once the transcript has moved past that time.
+	Wait finding.Wait
+	// Pane is the id of the tmux pane that the process runs in ($TMUX_PANE), and Socket is the first field of $TMUX.
+	Pane, Socket redact.Text
 	// Swept says that the process is known to be gone only because its lock is. Path is then the transcript's.
 	Swept bool
 }

@@ -110,6 +110,7 @@ func (j *Judge) describe(f *Family, c *detect.Case, member *session.Tree) findin
 		Project: member.Project(c.Redactor), Folder: member.Folder, Branch: member.Branch,
 		Title:      cmp.Or(j.App.Name(member.ID), member.Title),
 		LastActive: cmp.Or(member.Moved(), file.Clock, file.Touched), Activity: c.Activity(member), Partial: member.Partial,
+		Wait: c.Wait(member), Terminal: c.Terminal(member),
 		Health: finding.Health{
 			Score: health.Score, Status: health.Status(), Risks: health.Risks, ContextFill: health.Fill,
 			ShouldCheckpoint: member == c.Root && !c.CheckpointReason().IsZero(), Work: finding.Work(member.Work.Counts),
