@@ -16,6 +16,7 @@ var runtimes = []*runtime{
 	&elixir,
 	&erlang,
 	&swift,
+	&dart,
 	&rust,
 	&eyre,
 	&sanitizers,
