@@ -68,8 +68,9 @@ func beginNodeSource(t *trace, r row, m []string) {
 }
 
 func nodeInApp(file string) bool {
-	return file != "" && file != "native" && !hasPrefix(file, "node:", "internal/", "wasm:", "eval at ", "bun:", "ext:") &&
-		!contains(file, "node_modules", "/.yarn/") && !isPseudoFile(file)
+	imported := hasPrefix(file, "https://") && contains(file, "@") // Deno's packages have a version or a scope.
+	return file != "" && file != "native" && !hasPrefix(file, "node:", "internal/", "wasm:", "eval at ", "bun:", "ext:", "deno:") &&
+		!contains(file, "node_modules", "/.yarn/") && !isPseudoFile(file) && !imported
 }
 
 func stepNode(t *trace, r row) bool {

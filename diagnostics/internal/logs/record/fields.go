@@ -165,6 +165,8 @@ func topKey(name []byte) key {
 		return key{field: messageField}
 	case "err", "error", "error.message", "exception.message", "error_message", "errormessage":
 		return key{field: errorField, rank: 2, inner: errorScope}
+	case "panic":
+		return key{field: errorField, rank: 1}
 	case "error.type", "exception.type":
 		return key{field: errorTypeField}
 	case "exception", "exc_info", "exc_text", "@x", "thrown", "error.stack", "error.stack_trace", "err.stack",

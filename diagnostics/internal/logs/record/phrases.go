@@ -41,6 +41,8 @@ var failurePhrases = [...][]string{
 		"ERROR:", "^ERROR *", "^FATAL *", "^FAIL", "^FAILURE:", "^CANNOT *", "^CAN'T *", "^COULDN'T *", "^COULD not", "^UNABLE to",
 		"FAILED$", "FAILED:", "FAILED,", "FAILED!", "FAILED (", "FAILED to", "FAILED with", "FAILED for", "FAILED in", "FAILED after",
 		"FAILED because", "finished: FAILURE", "build FAILURE", "TIMED out after", "TIMED out$", "unhandled EXCEPTION", "uncaught EXCEPTION",
+		// Interpreters' messages, which a handler may print without their class.
+		"^UNDEFINED method", "^UNDEFINED local variable", "^UNINITIALIZED constant", "^WRONG number of arguments", "object has no ATTRIBUTE",
 		// Shells, and what starts other programs.
 		"command not FOUND", ": not FOUND$", "^KILLED$", "signal: KILLED", "KILLED by signal 9", "UNBOUND variable", "PARAMETER not set",
 		"bad INTERPRETER", "bad SUBSTITUTION", "AMBIGUOUS redirect", "syntax ERROR", "EXPRESSION expected", "OPERATOR expected",

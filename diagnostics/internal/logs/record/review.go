@@ -60,6 +60,7 @@ func (p *Parser) review(need grade) {
 		return
 	}
 	if rec.Level >= Error {
+		p.trailingFields()
 		return
 	}
 	if (rec.Prose == nil || !rec.Prose.searched) && p.byFailedAnswer(message) {

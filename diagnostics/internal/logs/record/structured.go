@@ -84,6 +84,21 @@ func (p *Parser) structured(kind format) {
 	}
 }
 
+// trailingFields reads the JSON that zap's console format puts after a message and a tab, so that the record is the same
+// as in its JSON format.
+func (p *Parser) trailingFields() {
+	rec := &p.rec
+	if peek(rec.Message, len(rec.Message)-1) != '}' {
+		return
+	}
+	tab := bytes.LastIndexByte(rec.Message, '\t')
+	if tab < 0 || peek(rec.Message, tab+1) != '{' || !p.scanJSON(rec.Message[tab+1:]) {
+		return
+	}
+	message, cause := rec.Message[:tab], p.lines(errorField)
+	rec.Message, rec.Stack = p.joined(message, firstLine(cause)), p.stack(message, cause)
+}
+
 // openMessage replaces a message that is an object by the message inside it, if it has one. The object's other fields
 // yield to the record's.
 func (p *Parser) openMessage() {
