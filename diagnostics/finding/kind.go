@@ -25,8 +25,14 @@ const (
 	SessionWedged Kind = "session.wedged"
 
 	// SessionAPIFailure is a warning that a turn ended on a provider's error and no reply has come since, or that
-	// retries have gone on for 10 minutes. The remedy tells an overload from a usage limit and from an unpaid bill.
+	// retries have gone on for 10 minutes. The remedy tells an overload from a rate limit and from an unpaid bill.
+	// A usage limit that says when it resets is `session.quota` until then, and afterwards this is info.
 	SessionAPIFailure Kind = "session.api-failure"
+
+	// SessionQuota is a warning that 90% of an account's usage limit is used, which only Codex records, or that a limit
+	// which says when it resets has stopped a session. It is one finding for the account's window, names the sessions
+	// that were stopped, and ends at the reset.
+	SessionQuota Kind = "session.quota"
 
 	// SessionLoop is a warning that equal calls got equal results 4 times if they failed or 5 times otherwise, alone or
 	// in a cycle of up to 5 calls. Polling is allowed 100 calls or an hour, and a person's prompt starts the count
@@ -184,6 +190,7 @@ var kindTable = []kindRow{
 	{SessionToolLost, "LOST CALL", PerSession | HandedOver | Resumable},
 	{SessionWedged, "STUCK", Lasting | PerSession | HandedOver},
 	{SessionAPIFailure, "API ERROR", Lasting | PerSession | HandedOver | Resumable},
+	{SessionQuota, "LIMIT", Lasting | PerSession | HandedOver | Resumable | NothingToExplain},
 	{SessionLoop, "LOOP", PerSession | HandedOver},
 	{SessionRunaway, "RUNAWAY", Lasting | PerSession | HandedOver},
 	{SessionEmptyReply, "NO REPLY", Lasting | PerSession | HandedOver | Resumable},

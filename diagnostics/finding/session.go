@@ -30,6 +30,8 @@ type Session struct {
 	// Wait is what a root session wants of its person, and Terminal is where it is open. The keys are absent otherwise.
 	Wait     Wait     `json:"wait,omitzero"`
 	Terminal Terminal `json:"terminal,omitzero"`
+	// Limit is the usage limit that stopped its last turn. The key is absent if none did.
+	Limit Limit `json:"limit,omitzero"`
 	// Partial says that its transcript was read from the middle.
 	Partial bool   `json:"partial"`
 	Health  Health `json:"health"`

@@ -30,6 +30,14 @@ const (
 // Blocks reports whether the session needs its person to get on with the task in hand.
 func (w Wait) Blocks() bool { return w.Kind == Approval || w.Kind == Question }
 
+// Limit is a usage limit that has stopped a session.
+type Limit struct {
+	// Ends is when the session can go on, which may have passed.
+	Ends time.Time `json:"ends"`
+	// Finding is the id of the session.quota that lasts until then.
+	Finding string `json:"finding"`
+}
+
 // Terminal is where a session is open. A zero field is unknown.
 type Terminal struct {
 	// Pane is the id of its tmux pane, such as "%3", and Socket is the path of that tmux server's socket.

@@ -496,6 +496,7 @@ components:
         activity: {type: string}
         wait: {$ref: '#/components/schemas/Wait'}
         terminal: {$ref: '#/components/schemas/Terminal'}
+        limit: {$ref: '#/components/schemas/Limit'}
         partial: {type: boolean}
         health: {$ref: '#/components/schemas/Health'}
         tokens: {$ref: '#/components/schemas/Tokens'}
@@ -510,6 +511,13 @@ components:
         kind: {type: string, enum: [approval, question, finished]}
         since: {type: string, format: date-time}
         text: {type: string}
+    Limit:
+      type: object
+      description: "Absent unless a usage limit stopped the session's last turn."
+      required: [ends, finding]
+      properties:
+        ends: {type: string, format: date-time}
+        finding: {type: string}
     Terminal:
       type: object
       description: "Absent unless it is known where the session is open."

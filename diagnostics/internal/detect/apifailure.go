@@ -4,6 +4,8 @@ package detect
 // 10 minutes. Key: the agent and the error without its ids and numbers, so one outage is one finding.
 //
 // Look-alikes: an error that a reply followed, and a short run of retries. One ordinary session made 29 and carried on.
+// A usage limit that says when it ends is session.quota until then. Afterwards this is info, so that nobody is alarmed
+// twice and the unanswered turn still shows.
 
 import (
 	"strconv"
@@ -144,16 +146,22 @@ func (c *Case) retrying() *errorRun {
 
 func apiFailure(c *Case) *finding.Finding {
 	run, title := c.retrying(), redact.Const("Retrying a provider error for over 10 minutes")
+	var limitEnds time.Time
 	if run == nil {
-		run, title = c.memory(c.Root).Failures.Ended, redact.Const("Stopped by a provider error")
+		run, title, limitEnds = c.memory(c.Root).Failures.Ended, redact.Const("Stopped by a provider error"), c.limitEnds()
 	}
-	if run == nil {
+	if run == nil || limitEnds.After(c.Now) {
 		return nil
 	}
-	words := wording{title: redact.Join([]redact.Text{title, run.brief()}, ": "), remedy: run.remedy()}
+	words, severity := wording{title: redact.Join([]redact.Text{title, run.brief()}, ": "), remedy: run.remedy()}, finding.Warning
+	if !limitEnds.IsZero() {
+		words, severity = wording{title: redact.Const("Stopped by a usage limit, which has since reset"), remedy: redact.Const("Prompt again.")}, finding.Info
+	}
 	if c.State(c.Root) == finding.Ended {
 		words.command = c.ResumeCommand()
 	}
 	id := finding.ID(finding.SessionAPIFailure, c.Format.Agent, run.shape())
-	return new(newFinding(id, finding.SessionAPIFailure, c.Root.ID, words, run.evidence()...))
+	f := newFinding(id, finding.SessionAPIFailure, c.Root.ID, words, run.evidence()...)
+	f.Severity = severity
+	return &f
 }

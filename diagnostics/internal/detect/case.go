@@ -25,6 +25,8 @@ type Case struct {
 	Files map[*session.Summary]*Transcript
 	// Writer is the root session's process.
 	Writer transcript.Writer
+	// Released says that the root session has answered, and has lost the lock that it would have if it were open.
+	Released bool
 	// Sleeps are the spans in which the machine was asleep, in order.
 	Sleeps []fold.Span
 	// Closed is when an app that hosts the session last closed its turn, or zero.

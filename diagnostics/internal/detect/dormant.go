@@ -27,6 +27,7 @@ func (c *Case) QuietSince() (since time.Time, ok bool) {
 			return since, false
 		}
 	}
+	since = c.quotaEnds()
 	for member := range c.Root.All {
 		file := c.Files[member.Summary]
 		since = fold.Later(since, cmp.Or(member.Moved(), file.Clock, file.Touched))

@@ -34,7 +34,10 @@ func resetOf(text string, at time.Time) string {
 	}
 	if delay := resetDelay.FindStringSubmatch(text); delay != nil {
 		seconds, _ := strconv.Atoi(delay[1]) // eight digits at most
-		return at.Add(time.Duration(seconds) * time.Second).UTC().Format(layout)
+		if wait := time.Duration(seconds) * time.Second; wait >= shortestLimit {
+			return at.Add(wait).UTC().Format(layout)
+		}
+		return "retry in " + delay[1] + "s"
 	}
 	return ""
 }

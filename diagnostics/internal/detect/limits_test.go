@@ -27,11 +27,7 @@ func TestAProviderErrorGetsItsOwnAdvice(t *testing.T) {
 		{429, `{"message":"You exceeded your current quota","code":"insufficient_quota"}`, unpaid, ""},
 		{429, "slow down", limit, ""},
 		{429, "Check your plan and billing details. " + pitch + "Please retry in 35.2s.", limit, "retry in 35.2s"},
-		{0, "You've hit your usage limit. " + pitch + "Or try again at Jan 3rd, 2027 6:04 AM.", limit, "try again at Jan 3rd, 2027 6:04 AM"},
-		{0, "You've hit your limit · resets 3pm (Europe/Paris)", limit, "resets 3pm (Europe/Paris)"},
-		{429, "Rate limit exceeded. Please wait 3 hours", limit, "Please wait 3 hours"},
-		{0, "Claude AI usage limit reached|1797850800", limit, "resets 2026-12-21 11:00 UTC"},
-		{429, `{"message":"The usage limit has been reached","resets_in_seconds":7200}`, limit, "resets 2026-12-21 11:00 UTC"},
+		{429, `{"message":"slow down","retryDelay":"35s"}`, limit, "retry in 35s"},
 	} {
 		found := scene{script: script{prompt, failure(c.status, c.text)}}.play(t).of(finding.SessionAPIFailure)
 		require.Len(t, found, 1, c.text)

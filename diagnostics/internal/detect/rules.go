@@ -26,6 +26,7 @@ type Memory struct {
 	Cache       cacheMemory      `json:"cache,omitzero"`
 	Writers     writersMemory    `json:"writers,omitzero"`
 	Friction    frictionMemory   `json:"friction,omitzero"`
+	Quota       quotaMemory      `json:"quota,omitzero"`
 }
 
 // settle words what the rules have put off, because it is seldom needed.
@@ -59,6 +60,7 @@ func watch(m *moment) {
 	memory.Cache.watch(m)
 	memory.Writers.watch(m)
 	memory.Friction.watch(m)
+	memory.Quota.watch(m)
 	repeatingReply(m)
 	brokenChain(m)
 }
@@ -87,7 +89,7 @@ func (c *Case) Judge() []finding.Finding {
 			}
 		}
 	}
-	return found
+	return append(found, c.quotas()...)
 }
 
 // condition returns a finding whose key is the root session, so that muting one never hides the next.

@@ -30,6 +30,8 @@ type Call struct {
 	// Label is the command, or the tool's name and target. It and Start's text are empty until Settle.
 	Label redact.Text      `json:"label"`
 	Start finding.Evidence `json:"start"`
+	// Approval is the id of the last request to have it approved.
+	Approval string `json:"approval,omitempty"`
 	// Resume is the first resume that found it open.
 	Resume *finding.Evidence `json:"resume,omitempty"`
 	// Doubtful says that its result may have come without leaving a record that can be paired with it.
@@ -66,6 +68,10 @@ func (s *Summary) track(step *Step) Change {
 		s.start(step)
 	case transcript.CallEnd:
 		return s.finish(step)
+	case transcript.ApprovalAsked:
+		if i := slices.IndexFunc(s.Calls, func(call Call) bool { return call.ID == transcript.SafeID(step.Call) }); i >= 0 {
+			s.Calls[i].Approval = transcript.SafeID(step.ID)
+		}
 	case transcript.Resume:
 		for i := range s.Calls {
 			if s.Calls[i].Resume == nil {

@@ -20,6 +20,8 @@ type Identity struct {
 	Repository redact.Text `json:"repository,omitzero"`
 	Branch     redact.Text `json:"branch,omitzero"`
 	Title      redact.Text `json:"title,omitzero"`
+	// Headless says that a script or a program last ran it, and no person.
+	Headless bool `json:"headless,omitempty"`
 }
 
 // folderBytes bounds a working directory's path.
@@ -31,6 +33,9 @@ func (i *Identity) describe(r *redact.Redactor, info transcript.Info) {
 	}
 	if info.Author != "" {
 		i.Author = transcript.SafeID(info.Author)
+	}
+	if info.Driver != 0 {
+		i.Headless = info.Driver == transcript.Headless
 	}
 	// The first folder stays: it is the one to resume from, wherever the session has moved since.
 	if info.Folder != "" && i.Folder.IsZero() {

@@ -45,6 +45,7 @@ type Summary struct {
 	// Cut is when all running work was last cut off, its sub-agents' too.
 	Cut     time.Time   `json:"cut,omitzero"`
 	Prompts []time.Time `json:"prompts,omitempty"`
+	Answer  Answer      `json:"answer,omitzero"`
 	// Last is the newest step, as of the last call to Settle.
 	Last finding.Evidence `json:"last,omitzero"`
 
@@ -76,7 +77,7 @@ func (s *Summary) Apply(step *Step) Change {
 		}
 		s.Work.loaded(step.Load)
 		return Change{}
-	case transcript.Plan, transcript.SecondWriter, transcript.ChainBroken:
+	case transcript.Plan, transcript.SecondWriter, transcript.ChainBroken, transcript.Quota:
 		return Change{}
 	case transcript.Resume, transcript.Shutdown, transcript.Retry:
 	default:
@@ -92,6 +93,7 @@ func (s *Summary) Apply(step *Step) Change {
 	change := s.track(step)
 	change.Crowded = crowded
 	s.advance(step, change)
+	s.Answer.apply(step)
 	return change
 }
 
@@ -151,9 +153,10 @@ func (s *Summary) Absorb(child *Summary) {
 	child.addTo(&s.Absorbed)
 }
 
-// Settle brings Last and the calls up to date. Call it before the summary is saved or judged.
+// Settle brings Last, Answer and the calls up to date. Call it before the summary is saved or judged.
 func (s *Summary) Settle() {
 	s.settleCalls()
+	s.Answer.settle()
 	if s.unsettled.Type != 0 {
 		s.Last, s.unsettled = s.unsettled.Evidence(), Step{}
 	}

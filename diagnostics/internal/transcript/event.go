@@ -23,7 +23,7 @@ const (
 	CallStart
 	// CallEnd closes one (ID, Outcome, and its output as Text, without what differs from run to run, such as timings).
 	CallEnd
-	// ApprovalAsked and ApprovalAnswered enclose a wait for a person (ID).
+	// ApprovalAsked and ApprovalAnswered enclose a wait for a person (ID). The first may name the Call that it is about.
 	ApprovalAsked
 	ApprovalAnswered
 	// TurnEnd says that the agent has finished with the prompt. A repeat is harmless, and more work reopens the turn.
@@ -59,7 +59,12 @@ const (
 	ChainBroken
 	// LoopStopped says that the agent itself found that it was repeating a call or its words (Text).
 	LoopStopped
+	// Quota says how much of the account's usage limit is used (Windows). It is no sign of progress.
+	Quota
 )
+
+// UnrecordedError is the Text of a Failure in the versions of Codex, around 0.118, that show an error but do not save it.
+const UnrecordedError = "the model never answered a tool's result (this version of Codex does not record the error)"
 
 // Event is one thing that happened in a session. Its strings are raw: redact what is to be kept.
 type Event struct {
@@ -72,6 +77,7 @@ type Event struct {
 	Copied bool
 
 	ID   string
+	Call string
 	Text string
 	More bool
 	// Thought marks a Reply or Progress in which the model was thinking, or a TurnEnd with a stub for an answer.
@@ -87,6 +93,7 @@ type Event struct {
 	Usage    Tokens
 	Load     Load
 	Tasks    []Task
+	Windows  []Window
 	Info     Info
 }
 
@@ -133,6 +140,16 @@ type Load struct {
 	CacheRead, CacheWrite int64
 }
 
+// Window is a span of time in which an account may use only so much.
+type Window struct {
+	// Limit is the provider's id for what is limited, and Minutes is the span's length.
+	Limit   string `json:"limit,omitempty"`
+	Minutes int    `json:"minutes,omitempty"`
+	// Used is in percent.
+	Used   int       `json:"used,omitempty"`
+	Resets time.Time `json:"resets"`
+}
+
 // Task is one item of a to-do list.
 type Task struct {
 	Text string
@@ -150,4 +167,17 @@ type Info struct {
 	Folder, Repository, Branch string
 	// Title is a name that a person or the agent gave to the session.
 	Title string
+	// Driver says who gives it its prompts.
+	Driver Driver
 }
+
+// Driver is what runs a session. The zero Driver is unknown.
+type Driver uint8
+
+// The drivers of a session.
+const (
+	// Interactive is a person at a terminal or an editor.
+	Interactive Driver = iota + 1
+	// Headless is a script or a program, which takes the answer and asks nobody.
+	Headless
+)

@@ -71,6 +71,8 @@ type tree struct {
 	format *transcript.Format
 	root   *session.Tree
 	writer transcript.Writer
+	// released is as in a [detect.Case].
+	released bool
 }
 
 // NewFamily builds the trees of one of [Families]. None of its sources may be evicted.

@@ -65,7 +65,7 @@ func (j *Judge) Family(f *Family) *Result {
 func (j *Judge) tree(f *Family, t tree, result *Result) {
 	root := t.root
 	c := &detect.Case{
-		Root: root, Format: t.format, Writer: t.writer, Closed: j.App.TurnClosed(root.ID),
+		Root: root, Format: t.format, Writer: t.writer, Released: t.released, Closed: j.App.TurnClosed(root.ID),
 		Redactor: j.Config.Redactor, Now: j.Config.Now, Files: f.files, Sleeps: j.Sleeps,
 	}
 	result.cases = append(result.cases, c)
@@ -110,7 +110,7 @@ func (j *Judge) describe(f *Family, c *detect.Case, member *session.Tree) findin
 		Project: member.Project(c.Redactor), Folder: member.Folder, Branch: member.Branch,
 		Title:      cmp.Or(j.App.Name(member.ID), member.Title),
 		LastActive: cmp.Or(member.Moved(), file.Clock, file.Touched), Activity: c.Activity(member), Partial: member.Partial,
-		Wait: c.Wait(member), Terminal: c.Terminal(member),
+		Wait: c.Wait(member), Terminal: c.Terminal(member), Limit: c.Limit(member),
 		Health: finding.Health{
 			Score: health.Score, Status: health.Status(), Risks: health.Risks, ContextFill: health.Fill,
 			ShouldCheckpoint: member == c.Root && !c.CheckpointReason().IsZero(), Work: finding.Work(member.Work.Counts),

@@ -33,6 +33,7 @@ func (f *Family) ReadLocks(failed func(*source.Source, error)) {
 			failed(f.sources[t.root.Summary], err)
 		}
 		f.trees[i].writer = writer
+		f.trees[i].released = err == nil && f.released(t, writer)
 	}
 }
 

@@ -31,10 +31,15 @@ func (r *reader) describe() {
 		known.Source = digestOf(source)
 		info = r.authorship(strings.Clone(source))
 	}
-	if place := digestOf(rec.folder) ^ digestOf(rec.branch)<<1 ^ digestOf(rec.version)<<2; place != known.Place {
+	if place := digestOf(rec.folder) ^ digestOf(rec.branch)<<1 ^ digestOf(rec.version)<<2 ^ digestOf(rec.entrypoint)<<3; place != known.Place {
 		known.Place = place
 		info.Folder, info.Version = strings.Clone(rec.folder), strings.Clone(rec.version)
 		info.Repository = mainCheckout(info.Folder)
+		if strings.HasPrefix(rec.entrypoint, "sdk-") { // `claude -p` and the SDKs
+			info.Driver = transcript.Headless
+		} else if rec.entrypoint != "" {
+			info.Driver = transcript.Interactive
+		}
 		if rec.branch != "HEAD" {
 			info.Branch = strings.Clone(rec.branch)
 		}

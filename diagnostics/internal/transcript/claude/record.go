@@ -20,7 +20,7 @@ type record struct {
 	id, parentID                digest
 	session, agent, forkedFrom  string
 	folder, branch, version     string
-	origin, denial              string
+	origin, denial, entrypoint  string
 	at                          time.Time
 	sidechain, meta             bool
 	summary, apiError           bool
@@ -50,6 +50,8 @@ func (r *record) take(key string, value jsonview.Value) bool {
 		r.branch = value.PeekStr()
 	case "version":
 		r.version = value.PeekStr()
+	case "entrypoint":
+		r.entrypoint = value.PeekStr()
 	case "origin":
 		r.origin = value.Get("kind").PeekStr()
 	case "toolDenialKind":

@@ -91,6 +91,9 @@ func (r *reader) header(meta jsonview.Value) {
 	case r.ID == "":
 		r.ID, r.Child = id, meta.Get("source.subagent").Exists()
 		info.ID, info.Parent = id, transcript.First(meta, "parent_thread_id", "source.subagent.thread_spawn.parent_thread_id")
+		if meta.Get("source").Str() == "exec" {
+			info.Driver = transcript.Headless
+		}
 		info.Title = transcript.First(meta, "agent_path", "source.subagent.thread_spawn.agent_path")
 		r.emit(transcript.Event{Type: transcript.Meta, Time: r.at, Info: info})
 		r.expectReplay(meta, info.Parent)
@@ -110,6 +113,7 @@ func (r *reader) event(kind string, event jsonview.Value) bool {
 	switch kind {
 	case "token_count":
 		r.tokenCount(event.Get("info"))
+		r.rateLimits(event.Get("rate_limits"))
 	case "task_started", "turn_started":
 		r.startTurn(event)
 	case "task_complete", "turn_complete":

@@ -44,9 +44,6 @@ func (r *reader) startTurn(event jsonview.Value) {
 	r.say(transcript.Event{Type: transcript.Progress})
 }
 
-// unrecordedError stands in for the error that versions around 0.118 show but do not save.
-const unrecordedError = "the model never answered a tool's result (this version of Codex does not record the error)"
-
 // completeTurn reads a task_complete, which also ends turns that failed. A null last_agent_message alone is no fault:
 // it also follows a plan, a compaction, a shell escape and an empty closing message.
 func (r *reader) completeTurn(event jsonview.Value) {
@@ -59,7 +56,7 @@ func (r *reader) completeTurn(event jsonview.Value) {
 	case last.Str() != "" && !r.Turn.Spoke:
 		r.reply(last.Str())
 	case last.Peek() == "null" && r.Turn.Owed && !r.Ledger.PerRequest && !event.Get("started_at").Exists():
-		end = transcript.Event{Type: transcript.Failure, Text: unrecordedError}
+		end = transcript.Event{Type: transcript.Failure, Text: transcript.UnrecordedError}
 	}
 	r.endTurn(end)
 }

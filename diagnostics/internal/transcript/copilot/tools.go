@@ -35,7 +35,7 @@ func tools(kind string, data jsonview.Value, say func(transcript.Event)) bool {
 	case "tool.execution_complete":
 		say(result(data))
 	case "permission.requested":
-		say(transcript.Event{Type: transcript.ApprovalAsked, ID: data.Get("requestId").Str()})
+		say(transcript.Event{Type: transcript.ApprovalAsked, ID: data.Get("requestId").Str(), Call: data.Get("permissionRequest.toolCallId").Str()})
 	case "permission.completed":
 		say(transcript.Event{Type: transcript.ApprovalAnswered, ID: data.Get("requestId").Str()})
 	default:
