@@ -28,12 +28,13 @@ const (
 	OnProposals = "proposals"
 	OnDigest    = "digest"
 	OnWaiting   = "waiting"
+	OnFinished  = "finished"
 )
 
 const (
 	defaultNotifyTimeout = 10 * time.Second
 	maxNotifyTimeout     = time.Minute
-	defaultWaitingAfter  = 10 * time.Minute
+	defaultWaitingAfter  = 2 * time.Minute
 	// MaxWait is the age at which a session's wait is history, and no longer news.
 	MaxWait = 24 * time.Hour
 	// minURLToken is the length from which the last part of a secret URL is masked by itself too.
@@ -42,7 +43,7 @@ const (
 
 var (
 	notifyTypes  = []string{Slack, Discord, Ntfy, Email, Webhook, Desktop}
-	notifyEvents = []string{OnFindings, OnProposals, OnDigest, OnWaiting}
+	notifyEvents = []string{OnFindings, OnProposals, OnDigest, OnWaiting, OnFinished}
 )
 
 // Notify is one place to send notifications. Its methods give the values in force.
@@ -74,9 +75,13 @@ type Heartbeat struct {
 // Label names the notifier in reports and in the ledger.
 func (n Notify) Label() string { return cmp.Or(n.Name, n.Type) }
 
-// Wants reports whether the notifier asks for an event. With no list it asks for all but waits.
+// Wants reports whether the notifier asks for an event. With no list it asks for all but finished turns. One that is
+// only for critical findings may wake a person, so it asks for no waits either.
 func (n Notify) Wants(event string) bool {
-	return slices.Contains(n.Events, event) || n.Events == nil && event != OnWaiting
+	if n.Events != nil {
+		return slices.Contains(n.Events, event)
+	}
+	return event != OnFinished && (event != OnWaiting || n.Least() < finding.Critical)
 }
 
 // Least is the lowest severity of a finding that the notifier is told about.
@@ -211,7 +216,8 @@ func (n Notify) checkTiming(l *checklist, at string) {
 	for _, event := range n.Events {
 		l.oneOf(at+"events", event, notifyEvents)
 	}
-	l.require(n.WaitingAfter.Duration == 0 || n.Wants(OnWaiting), at+"waiting_after", `has no effect until events lists "waiting"`)
+	l.require(n.WaitingAfter.Duration == 0 || n.Wants(OnWaiting) || n.Wants(OnFinished), at+"waiting_after",
+		`has no effect until events lists "waiting" or "finished"`)
 	l.require(n.Patience() < MaxWait, at+"waiting_after", "must be under 24 hours, after which a wait is history")
 	l.require(n.Deadline() <= maxNotifyTimeout, at+"timeout", `must be at most "1m"`)
 	_, _, ok := clockRange(n.QuietHours)

@@ -80,6 +80,10 @@ func (c Cycle) news(ctx context.Context, seen *observation, page *query.Page, re
 		Sessions: seen.privacy.Sessions(rep.Sessions, seen.verdict.Sessions),
 		Unlisted: func(ctx context.Context, id string) (bool, error) { return page.OmitsShareable(ctx, id, seen.privacy) },
 	}
+	news.Host, news.Muted, news.Judged = c.State.Fleet.HostName(), page.MutesIn, map[string]bool{}
+	for _, s := range seen.verdict.Sessions {
+		news.Judged[s.ID] = true
+	}
 	c.addDigests(ctx, &news)
 	return news
 }

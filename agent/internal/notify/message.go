@@ -63,6 +63,10 @@ func label(n outbox.Notice) string {
 		return strings.ToUpper(n.Severity.String()) + ", " + status
 	case config.OnProposals:
 		return cmp.Or(troubleLabels[report.TroubleKind(n.Status)], "FIX TO APPROVE")
+	case config.OnWaiting:
+		if n.Status == limitOver {
+			return "CAN GO ON"
+		}
 	}
 	return strings.ToUpper(n.Event)
 }

@@ -20,7 +20,7 @@ const (
 	// maxLinked bounds the other findings that an incident names, and the findings that a digest names.
 	maxLinked = 3
 	// The bytes of a notice's parts.
-	maxTitle, maxWhere, maxDetail = 160, 80, 200
+	maxTitle, maxWhere, maxDetail = 160, 160, 240
 
 	onTest = "test"
 )
@@ -44,6 +44,12 @@ type News struct {
 	// Troubles quote no watched source, so no policy applies to them.
 	Troubles []report.Trouble
 	Sessions privacy.Sessions
+	// Judged holds the ids of the sessions that were looked at, also those that may not leave the machine.
+	Judged map[string]bool
+	// Host is this machine's name in a fleet. Only its own sessions' terminals can be looked at.
+	Host string
+	// Muted, unless it is nil, reports whether a mute would hide a finding of this kind in this session.
+	Muted func(finding.Kind, finding.Session) bool
 	// Digests holds what [Notifiers.DigestNotice] has worded, oldest first. To offer one again does no harm.
 	Digests []outbox.Notice
 	// Recorded, unless it is nil, is called if the news has got into every notifier's outbox.
@@ -59,6 +65,7 @@ type chooser struct {
 	news             News
 	now              time.Time
 	first            bool
+	due              []wait
 	notified, chosen map[string]outbox.Notified
 }
 
@@ -70,7 +77,8 @@ func (c chooser) notices() (all []outbox.Notice) {
 		{config.OnFindings, c.findings},
 		{config.OnProposals, c.proposals},
 		{config.OnProposals, c.troubles},
-		{config.OnWaiting, c.waits},
+		{config.OnWaiting, func() []outbox.Notice { return c.waits(config.OnWaiting) }},
+		{config.OnFinished, func() []outbox.Notice { return c.waits(config.OnFinished) }},
 		{config.OnDigest, c.digests},
 	} {
 		if !c.entry.Wants(kind.event) {
@@ -134,32 +142,6 @@ func (c chooser) troubles() (notices []outbox.Notice) {
 			command = fmt.Sprintf("fix show %.*s", proposal.BindingDigits, t.Fix)
 		}
 		notices = append(notices, outbox.Notice{Subjects: []string{t.ID}, Status: string(t.Kind), Title: t.Text, Command: c.command(command)})
-	}
-	return notices
-}
-
-// waiting holds the roots of the trees that wait for a person.
-func (n News) waiting() []finding.Session {
-	return n.Sessions.Filter(func(s finding.Session) bool { return s.Parent == "" && s.State == finding.Waiting }).All()
-}
-
-func waitOf(s finding.Session) string { return "wait:" + s.ID }
-
-// waits knows a wait by the last time that its session moved.
-func (c chooser) waits() (notices []outbox.Notice) {
-	for _, s := range c.news.waiting() {
-		if due := s.LastActive.Add(c.entry.Patience()); due.After(c.now) {
-			c.Agenda.note(s.Source, due)
-		}
-		if waited := c.now.Sub(s.LastActive); waited < c.entry.Patience() || waited >= config.MaxWait || !c.once(waitOf(s), s.LastActive) {
-			continue
-		}
-		notices = append(notices, outbox.Notice{
-			Subjects: []string{waitOf(s)}, Title: cmp.Or(s.Title, redact.Const("A session")),
-			Where:   redact.Join([]redact.Text{c.Redactor.Text(s.Host), c.sessionName(s)}, ", "),
-			Details: []redact.Text{redact.Sprintf("It waits for: %s", cmp.Or(s.Activity, redact.Const("your answer")))},
-			Command: c.command("sessions"),
-		})
 	}
 	return notices
 }

@@ -132,28 +132,20 @@ func TestMutingAPartOfAWaitingIncidentLeavesTheRest(t *testing.T) {
 	assert.Equal(t, []string{idOf("nil pointer")}, w.oneAfter(time.Hour).Items[0].IDs)
 }
 
-func TestProposalsWaitsAndDigests(t *testing.T) {
+func TestProposalsAndDigests(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, config.Webhook)
-	w.entry.Events = []string{config.OnProposals, config.OnWaiting, config.OnDigest}
+	w.entry.Events = []string{config.OnProposals, config.OnDigest}
 	w.raise("nil pointer", finding.Critical)
 	w.fixes = []report.Fix{
 		{ID: "0123456789abcdef", Finding: idOf("nil pointer"), State: "pending", Title: w.text("Check the cart"), Verified: true},
 		{ID: "aa", Finding: idOf("nil pointer"), State: "approved"}, {ID: "bb", Finding: idOf("private"), State: "pending"},
 	}
-	w.sessions = []finding.Session{
-		{ID: "s", Agent: "claude", State: "waiting", LastActive: w.now, Project: w.text("shop"), Activity: w.text("git push")},
-		{ID: "child", Parent: "s", State: "waiting", LastActive: w.now}, {ID: "idle", State: "idle", LastActive: w.now},
-		{ID: "old", State: "waiting", LastActive: w.now.Add(-config.MaxWait)},
-	}
 	sent := w.oneAfter(9 * time.Minute)
 	require.Len(t, sent.Items, 1)
 	assert.Equal(t, "FIX TO APPROVE: Check the cart (verified)", sent.Text[:41])
 	assert.Equal(t, "snagwatch fix show 0123456789ab", sent.Items[0].Command)
-	assert.Equal(t, "WAITING: A session (shop in claude)\n  It waits for: git push\n  Run: snagwatch sessions", w.oneAfter(time.Minute).Text)
 	assert.Empty(t, w.after(time.Hour))
-	w.sessions[0].LastActive = w.now
-	assert.Contains(t, w.oneAfter(time.Hour).Subject, "WAITING", "its next wait")
 
 	digest := &report.Digest{Now: w.now, New: []report.Change{{Title: w.text("disk full"), Severity: finding.Warning}}}
 	wording := Notifiers{Redactor: w.redactor, Command: command}
@@ -178,7 +170,7 @@ func TestQuietHoursHoldMessagesAndSendThemAsOne(t *testing.T) {
 	w := newWorld(t, config.Webhook)
 	w.entry.QuietHours, w.entry.Timezone, w.entry.Events = "22:00-07:00", "Europe/Oslo", []string{config.OnFindings, config.OnWaiting}
 	assert.Empty(t, w.after(9*time.Hour))
-	w.sessions = []finding.Session{{ID: "s", State: "waiting", LastActive: w.now}}
+	w.sessions = []finding.Session{w.waiter("s", finding.Approval, "")}
 	for _, title := range []string{"came and went", "grew", "muted"} {
 		w.raise(title, finding.Warning)
 		assert.Empty(t, w.after(time.Hour))

@@ -93,7 +93,9 @@ func (n *Notifiers) notifyOne(ctx context.Context, entry config.Notify, news New
 	}
 	if box.NotBefore.After(n.Now()) {
 		result.NotBefore = &box.NotBefore
-		n.Agenda.note("", box.NotBefore)
+	}
+	if result.Waiting > 0 {
+		n.planRetry(entry, box)
 	}
 	if err != nil {
 		result.Error = redacted(n.Redactor, err)
@@ -102,13 +104,29 @@ func (n *Notifiers) notifyOne(ctx context.Context, entry config.Notify, news New
 	return result, recorded
 }
 
+// planRetry puts on the agenda when what is still in an outbox may be sent.
+func (n *Notifiers) planRetry(entry config.Notify, box outbox.Box) {
+	now := n.Now()
+	next := slices.MaxFunc([]time.Time{now, box.NotBefore, box.ClaimedUntil}, time.Time.Compare)
+	for entry.Quiet(next) {
+		next = next.Truncate(time.Minute).Add(time.Minute)
+	}
+	if next.After(now) {
+		n.Agenda.note("", next)
+	}
+}
+
 // record puts what is news to this notifier in its outbox, and takes out what may no longer be sent.
 func (n *Notifiers) record(ctx context.Context, entry config.Notify, news News) (outbox.Box, error) {
 	box, err := outbox.In(n.Ledger).Get(ctx, entry.Label())
 	if err != nil {
 		return box, err
 	}
-	fates, err := n.review(ctx, box, news)
+	fates, err := n.review(ctx, entry, box, news)
+	if err != nil {
+		return box, err
+	}
+	due, err := n.dueWaits(ctx, entry, box, news)
 	if err != nil {
 		return box, err
 	}
@@ -116,7 +134,11 @@ func (n *Notifiers) record(ctx context.Context, entry config.Notify, news News) 
 	return outbox.In(n.Ledger).Fill(ctx, entry.Label(), now, func(box *outbox.Box, notified map[string]outbox.Notified) map[string]outbox.Notified {
 		fates.apply(box, notified)
 		expire(box, now)
-		c := chooser{Notifiers: n, entry: entry, news: news, now: now, first: !box.Started && !news.Partial, notified: notified, chosen: map[string]outbox.Notified{}}
+		listen(box, entry, now)
+		c := chooser{
+			Notifiers: n, entry: entry, news: news, now: now, first: !box.Started && !news.Partial,
+			due: due, notified: notified, chosen: map[string]outbox.Notified{},
+		}
 		hold(box, c.notices())
 		box.Started = box.Started || !news.Partial
 		return c.chosen

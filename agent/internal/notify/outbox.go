@@ -39,6 +39,8 @@ func urgency(n outbox.Notice) int {
 	switch {
 	case n.Event == config.OnDigest:
 		return 5
+	case n.Event == config.OnFinished:
+		return 1
 	case n.Event != config.OnFindings:
 		return 3
 	case n.Status == string(report.Resolved):

@@ -25,14 +25,17 @@ const (
 type fates map[string]fate
 
 // review looks again at the waiting notices that this cycle may send.
-func (n *Notifiers) review(ctx context.Context, box outbox.Box, news News) (fates, error) {
+func (n *Notifiers) review(ctx context.Context, entry config.Notify, box outbox.Box, news News) (fates, error) {
 	notices := slices.DeleteFunc(slices.Clone(box.Held), func(notice outbox.Notice) bool { return !within(news.Scope, notice.Scope) })
 	for _, m := range box.Pending {
 		if within(news.Scope, m.Scope) {
 			notices = append(notices, m.Notices...)
 		}
 	}
-	current, found := news.subjects(), fates{}
+	if len(notices) == 0 {
+		return nil, nil
+	}
+	current, waits, found := news.subjects(), news.waits(entry), fates{}
 	for _, notice := range notices {
 		for _, subject := range notice.Subjects {
 			var err error
@@ -41,6 +44,8 @@ func (n *Notifiers) review(ctx context.Context, box outbox.Box, news News) (fate
 			case notice.At.After(news.At): // another process has seen more than this cycle
 			case notice.Event == config.OnFindings:
 				found[subject], err = n.fateOf(ctx, subject, current, news)
+			case notice.Event == config.OnWaiting, notice.Event == config.OnFinished:
+				found[subject] = news.fateOfWait(subject, notice.At, waits)
 			case news.Partial:
 			default:
 				found[subject] = withdrawn
@@ -63,9 +68,6 @@ func (n News) subjects() map[string]bool {
 	}
 	for _, t := range n.Troubles {
 		subjects[t.ID] = true
-	}
-	for _, s := range n.waiting() {
-		subjects[waitOf(s)] = true
 	}
 	return subjects
 }

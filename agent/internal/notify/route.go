@@ -10,12 +10,15 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // system is what the operating system provides. Its zero value is the real one.
 type system struct {
 	// popUp shows a notification on the desktop.
 	popUp func(title, body string) error
+	// presence looks at a session's terminal.
+	presence func(finding.Terminal) presence
 	// roots are the authorities that vouch for a mail server.
 	roots *x509.CertPool
 }

@@ -6,7 +6,6 @@ package notify
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -70,7 +69,7 @@ func (n News) waits(entry config.Notify) (waits []wait) {
 
 // toldBefore allows for a wait's start to be dated anew, as when a hook's word arrives. Its successor cannot have begun
 // before it came due.
-func (w wait) toldBefore(last outbox.Notified) bool { return w.since.UnixMilli() <= last.Revision }
+func (w wait) toldBefore(revision int64) bool { return w.since.UnixMilli() <= revision }
 
 // dueWaits returns the waits to tell now, and puts the later ones on the agenda. It goes by when the sessions were
 // looked at, since a wait may have ended while a slow cycle was asking its model.
@@ -84,11 +83,11 @@ func (n *Notifiers) dueWaits(ctx context.Context, entry config.Notify, box outbo
 		if w.due.Before(cmp.Or(box.Listening[w.event], now).Add(-lookBack)) {
 			continue
 		}
-		last, err := outbox.In(n.Ledger).Last(ctx, entry.Label(), w.subject)
+		revision, err := outbox.In(n.Ledger).Revision(ctx, entry.Label(), w.subject)
 		if err != nil {
 			return nil, err
 		}
-		if w.toldBefore(last) {
+		if w.toldBefore(revision) {
 			continue
 		}
 		var seen presence
@@ -118,64 +117,36 @@ func listen(box *outbox.Box, entry config.Notify, now time.Time) {
 	}
 }
 
-// waits words the due waits of one event. The sessions that one limit stopped share a notice.
+// waits words the due waits of one event.
 func (c chooser) waits(event string) (notices []outbox.Notice) {
-	var limits []string
-	stopped := map[string][]wait{}
 	for _, w := range c.due {
-		if w.event != event || w.toldBefore(c.notified[w.subject]) { // another process may have told it meanwhile
+		if w.event != event || w.toldBefore(c.notified[w.subject].Revision) { // another process may have told it meanwhile
 			continue
 		}
 		c.chosen[w.subject] = outbox.Notified{Revision: w.due.UnixMilli(), At: c.now}
-		if w.status != limitOver {
-			notices = append(notices, c.waitNotice(w))
-			continue
-		}
-		limit := w.session.Limit.Finding
-		if stopped[limit] == nil {
-			limits = append(limits, limit)
-		}
-		stopped[limit] = append(stopped[limit], w)
-	}
-	for _, limit := range limits {
-		notices = append(notices, c.limitNotice(stopped[limit]))
+		notices = append(notices, outbox.Notice{
+			Subjects: []string{w.subject}, Status: w.status, Title: task(w.session), Where: c.placeOf(w),
+			Details: []redact.Text{w.words()}, Command: c.command("sessions " + w.session.ID),
+		})
 	}
 	return notices
 }
 
-var waitWords = map[finding.WaitKind]redact.Text{
-	finding.Approval: redact.Const("It waits for your approval"),
-	finding.Question: redact.Const("It asks you"),
-	finding.Finished: redact.Const("It has finished its turn"),
-}
-
-func (c chooser) waitNotice(w wait) outbox.Notice {
-	s := w.session
-	words := redact.Sprintf("%s: %s", waitWords[s.Wait.Kind], s.Wait.Text)
-	if s.Wait.Text.IsZero() {
-		words = redact.Sprintf("%s.", cmp.Or(waitWords[s.Wait.Kind], redact.Const("It waits for you")))
+func (w wait) words() redact.Text {
+	switch wait := w.session.Wait; {
+	case w.status == limitOver:
+		return redact.Const("The usage limit that stopped it has reset.")
+	case wait.Kind == finding.Finished:
+		return redact.Const("It has finished its turn.")
+	case wait.Kind == finding.Question && wait.Text.IsZero():
+		return redact.Const("It has a question for you.")
+	case wait.Kind == finding.Question:
+		return redact.Sprintf("It asks: %s", wait.Text)
+	case wait.Text.IsZero():
+		return redact.Const("It waits for your approval.")
+	default:
+		return redact.Sprintf("It waits for your approval of: %s", wait.Text)
 	}
-	return outbox.Notice{
-		Subjects: []string{w.subject}, Status: w.status, Title: task(s), Where: c.placeOf(w),
-		Details: []redact.Text{words}, Command: c.command("sessions " + c.shortID(s)),
-	}
-}
-
-func (c chooser) limitNotice(stopped []wait) outbox.Notice {
-	notice := outbox.Notice{
-		Status: limitOver, Command: c.command("sessions"),
-		Title: redact.Sprintf("%s's usage limit has reset", c.Redactor.Text(stopped[0].session.Agent)),
-	}
-	for i, w := range stopped {
-		notice.Subjects = append(notice.Subjects, w.subject)
-		if i < maxNamed {
-			notice.Details = append(notice.Details, redact.Sprintf("It had stopped: %s (%s)", task(w.session), c.placeOf(w)))
-		}
-	}
-	if more := len(stopped) - maxNamed; more > 0 {
-		notice.Details = append(notice.Details, redact.Sprintf("Further sessions that it had stopped: %d.", more))
-	}
-	return notice
 }
 
 // task is short enough to leave room on a phone's screen for what the session wants.
@@ -191,9 +162,6 @@ func (c chooser) placeOf(w wait) redact.Text {
 	}
 	return redact.Sprintf("%s, tmux %s", place, w.pane)
 }
-
-// shortID reaches past the part of an id that only tells when its session began.
-func (c chooser) shortID(s finding.Session) string { return fmt.Sprintf("%.18s", s.ID) }
 
 // fateOfWait says what has become of a wait whose notice was recorded at some time and has not been sent. A pass that
 // did not look at its session knows nothing of it.

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"io"
@@ -44,6 +45,7 @@ type world struct {
 	entry    config.Notify
 	env      map[string]string
 	system   system
+	agenda   Agenda
 	// news, findings, fixes and sessions are added to what every cycle reads, and private names the private sources.
 	news     News
 	findings []ledger.Record
@@ -130,11 +132,18 @@ func (w *world) raise(title string, severity finding.Severity) {
 
 func (w *world) end(title string) { w.publish(w.sourceTotal(title, finding.Warning, ledger.Ended)) }
 
-func (w *world) mute(title string) {
+func (w *world) mute(title string) { w.order(decide.Order{IDs: []string{idOf(title)}, Now: w.now}) }
+
+func (w *world) muteRule(rule ledger.Rule) {
+	w.with(func(*state.State) {}) // a folder with no state takes no mute
+	w.order(decide.Order{Rule: rule, Now: w.now})
+}
+
+func (w *world) order(mute decide.Order) {
 	d, err := query.Open(w.t.Context(), w.dir, w.redactor)
 	require.NoError(w.t, err)
 	defer d.Close()
-	_, err = decide.Mute(w.t.Context(), d, decide.Order{IDs: []string{idOf(title)}, Now: w.now})
+	_, err = decide.Mute(w.t.Context(), d, mute)
 	require.NoError(w.t, err)
 }
 
@@ -142,16 +151,20 @@ func command(words string) string { return "snagwatch " + words }
 
 func (w *world) notify() (result report.Notifier) {
 	w.with(func(st *state.State) {
-		page, err := query.Find(w.t.Context(), st, nil, query.Query{Now: w.now})
+		page, err := query.Find(w.t.Context(), st, w.sessions, query.Query{Now: w.now})
 		require.NoError(w.t, err)
 		news := w.news
-		news.At, news.Privacy = w.now, privacy.New(w.private, nil)
+		news.At, news.Privacy = cmp.Or(news.At, w.now), privacy.New(w.private, w.sessions)
+		news.Muted, news.Judged = page.MutesIn, map[string]bool{}
+		for _, s := range w.sessions {
+			news.Judged[s.ID] = true
+		}
 		page.Findings = append(page.Findings, w.findings...)
 		news.Findings = page.Shareable(news.Privacy)
 		news.Fixes, news.Sessions = privacy.FixesFor(news.Findings, w.fixes), news.Privacy.Sessions(w.sessions, nil)
 		n := Notifiers{
 			Entries: []config.Notify{w.entry}, Ledger: st.Ledger, Redactor: w.redactor, Getenv: w.getenv, system: w.system,
-			Command: command, Now: func() time.Time { return w.now }, Log: slog.New(slog.DiscardHandler),
+			Command: command, Now: func() time.Time { return w.now }, Log: slog.New(slog.DiscardHandler), Agenda: &w.agenda,
 		}
 		result = n.Notify(w.t.Context(), news)[0]
 	})

@@ -117,6 +117,11 @@ func (p Policy) Withholds(s ledger.SourceTotal) bool {
 		slices.ContainsFunc(s.Finding.Sessions, func(id string) bool { return p.sessionIDs[id] })
 }
 
+// WithholdsSession reports whether the session with this id, or one that it started, is private.
+func (p Policy) WithholdsSession(id string) bool {
+	return p.isZero() || slices.ContainsFunc(p.sessions, func(s finding.Session) bool { return s.ID == id || s.Parent == id })
+}
+
 func (p Policy) withholdsSource(key string) bool { return p.isZero() || p.sources[key] }
 
 // WholeTrees returns the ids of all the sessions in each tree that has a picked member.

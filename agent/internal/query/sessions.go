@@ -1,12 +1,15 @@
 package query
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -52,6 +55,23 @@ func PickSession(known []finding.Session, name string) (finding.Session, error) 
 	return s, err
 }
 
+// SessionsSince is [Reader.Report] for a list of sessions. It leaves out those that have been inactive since a time.
+func (d *Reader) SessionsSince(ctx context.Context, q Query, since time.Time) (*report.Report, error) {
+	sessions, err := d.state.Store.SessionsSince(ctx, since)
+	if err != nil {
+		return nil, err
+	}
+	page, err := Find(ctx, d.state, sessions, q)
+	if err != nil {
+		return nil, err
+	}
+	last, err := page.lastCycle(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return page.Report(ctx, last)
+}
+
 // SessionsNamed returns the sessions of the page's findings, but for those of history unless it is asked for.
 func (p *Page) SessionsNamed(history bool) (ids []string) {
 	for _, r := range p.Findings {
@@ -65,6 +85,16 @@ func (p *Page) SessionsNamed(history bool) (ids []string) {
 // MutesByProject reports whether the page's findings depend on the projects of their sessions.
 func (p *Page) MutesByProject() bool {
 	return slices.ContainsFunc(p.rules, func(m ledger.Mute) bool { return m.Rule.Project != "" })
+}
+
+// MutesIn reports whether a mute would hide a finding of this kind in one of the page's sessions.
+func (p *Page) MutesIn(kind finding.Kind, s finding.Session) bool {
+	r := ledger.Record{SourceTotals: []ledger.SourceTotal{{Source: ledger.IDOf(s.Source), State: ledger.Live}}}
+	r.Kind, r.Sessions = kind, []string{s.ID}
+	if kind == finding.SessionQuota {
+		r.ID = s.Limit.Finding
+	}
+	return p.MuteOf(r) != nil
 }
 
 // AddSessions shows the page sessions that have been inactive for a day. They change no finding, unless

@@ -34,8 +34,8 @@ func (v *View) newWriter() entryWriter { return entryWriter{v, map[string]bool{}
 func (w entryWriter) needEntry(n triage.Need) render.Entry {
 	if len(n.Findings) == 0 {
 		return render.Entry{
-			Label: "WAITING", Tone: render.Warning, Headline: SessionName(n.Session), Age: phrase.Ago(w.Now, n.LastActive),
-			Lines: []string{waitingFor(n.Session)}, Command: render.Command{Line: w.command("sessions", w.sessionID(n.Session))},
+			Label: "WAITING", Tone: render.Warning, Headline: SessionName(n.Session), Age: phrase.Ago(w.Now, waitingSince(n.Session)),
+			Lines: []string{w.waitingFor(n.Session)}, Command: render.Command{Line: w.command("sessions", w.sessionID(n.Session))},
 		}
 	}
 	f := n.Findings[0]
@@ -68,7 +68,7 @@ func (w entryWriter) needEntry(n triage.Need) render.Entry {
 		const format = "And %d more, which `snagwatch sessions %s` lists."
 		e.Lines = append(e.Lines, fmt.Sprintf(format, len(n.Findings)-triage.MaxNamed, w.sessionID(n.Session)))
 	}
-	e.Lines = phrase.NonEmpty(append(e.Lines, waitingFor(n.Session))...)
+	e.Lines = phrase.NonEmpty(append(e.Lines, w.waitingFor(n.Session))...)
 	return e
 }
 

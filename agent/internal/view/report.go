@@ -101,7 +101,7 @@ func (w entryWriter) historyList() render.List {
 	}
 	for _, s := range w.Abandoned {
 		briefs = append(briefs, render.Brief{
-			Label: "WAITING", Tone: render.Warning, Place: sessionPlace(s), Text: waitingFor(s),
+			Label: "WAITING", Tone: render.Warning, Place: sessionPlace(s), Text: w.waitingFor(s),
 			Age: phrase.Ago(w.Now, s.LastActive), Command: w.command("sessions", w.sessionID(s)),
 		})
 	}

@@ -40,17 +40,6 @@ func (v *View) sessionNames(f report.Finding, name func(finding.Session) string)
 	return phrase.Join(" and ", name(roots[0]), phrase.IfAny(len(roots)-1, "other session", ""))
 }
 
-// waitingFor says what a session is waiting for, if it waits for a person.
-func waitingFor(s finding.Session) string {
-	switch {
-	case s.State != finding.Waiting:
-		return ""
-	case s.Activity.IsZero():
-		return "It is waiting for your answer."
-	}
-	return "It is waiting for you: " + phrase.Line(s.Activity)
-}
-
 func risks(s finding.Session) string { return phrase.Join("; ", each(s.Health.Risks, phrase.Line)...) }
 
 // Session returns the screen of one session in full.
@@ -72,6 +61,8 @@ func (v *View) sessionFacts(s finding.Session) (facts render.Notes) {
 	facts.Add("Folder", phrase.Line(s.Folder))
 	facts.AddTextOnly("Title", phrase.Line(s.Title))
 	facts.AddTextOnly("State", string(s.State))
+	facts.AddTextOnly("Waiting", v.waitingFor(s))
+	facts.Add("Tmux pane", phrase.Line(s.Terminal.Pane))
 	facts.Add("Open call", phrase.Line(s.Activity))
 	facts.Add("Last active", phrase.Moment(v.Now, s.LastActive))
 	facts.AddTextOnly("Health", fmt.Sprintf("%d of 100, %s", s.Health.Score, s.Health.Status))

@@ -70,8 +70,37 @@ func (l Listing) Title() string {
 
 // Document returns the screen of the list of sessions.
 func (l Listing) Document() render.Document {
+	doc, shown := l.document()
+	doc.Notes = append(l.notes(shown), resumeNotes(l.all())...)
+	doc.Closing = phrase.NonEmpty(l.fleet.lastRuns(l.rep.LastCycle, l.rep.LastWatch))
+	return doc
+}
+
+// LiveDocument is the list alone, for a screen that is redrawn. Of the notes it keeps only what was not read.
+func (l Listing) LiveDocument() render.Document {
+	doc, _ := l.document()
+	doc.Notes = l.unreadNotes()
+	if len(l.Trees.Roots) == 0 {
+		doc.Title = l.fleet.verdict("no session has been active in the last 24 hours.")
+	}
+	return doc
+}
+
+// Freshness says whether a live view is live. watched says that a watch is running.
+func (l Listing) Freshness(watched bool) string {
+	if watched {
+		return "A watch is keeping this up to date."
+	}
+	last := "nothing has been scanned"
+	if l.rep.LastCycle != nil {
+		last = "last scan " + phrase.Ago(l.Now, *l.rep.LastCycle)
+	}
+	return "No watch is running (" + last + "). Run `snagwatch watch`."
+}
+
+// document returns the title and the rows, and counts those.
+func (l Listing) document() (doc render.Document, shown int) {
 	tree := render.Tree{Header: render.TreeRow{ID: "ID", State: "STATE", Age: "AGE", Numbers: []string{"HEALTH", "TOKENS"}, Name: "SESSION"}}
-	shown := 0
 	add := func(heading string, roots []finding.Session) {
 		rows := each(l.members(roots, 0, !l.sel.All), l.row)
 		shown += len(rows)
@@ -84,14 +113,7 @@ func (l Listing) Document() render.Document {
 	if l.sel.All {
 		add("Older", l.old)
 	}
-	return render.Document{
-		Title:   l.Title(),
-		AsOf:    asOf(l.Now),
-		Scope:   l.fleet.notes(),
-		Body:    []render.Block{tree},
-		Notes:   append(l.notes(shown), resumeNotes(l.all())...),
-		Closing: phrase.NonEmpty(l.fleet.lastRuns(l.rep.LastCycle, l.rep.LastWatch)),
-	}
+	return render.Document{Title: l.Title(), AsOf: asOf(l.Now), Scope: l.fleet.notes(), Body: []render.Block{tree}}, shown
 }
 
 var stateTones = map[finding.SessionState]render.Tone{
@@ -120,17 +142,22 @@ func (l Listing) notes(shown int) (notes render.Notes) {
 		}
 	}
 	notes.Add("FILTERED", phrase.IfAny(len(l.Trees.Roots)-len(l.needy)-len(l.active)-len(l.old), "session", " left out by "+flags+"."))
-	unread := countFunc(l.rep.Sources, func(s diagnostics.Reading) bool { return !s.Error.IsZero() || len(s.Skipped) > 0 })
-	if unread > 0 {
-		text := "The last scan left " + phrase.Count(unread, "source") + " unread, wholly or in part. The report says why, and what reads them:"
-		notes = append(notes, render.Note{Label: "NOT READ", Tone: render.Warning, Text: text, Command: l.command("report")})
-	}
+	notes = append(notes, l.unreadNotes()...)
 	if len(l.Trees.Roots) == 0 && l.fleet.hasOthers() {
 		notes.Add("NOTE", "A host shares the sessions that moved in the last day, and those that an open finding names.")
 	} else if len(l.Trees.Roots) == 0 {
 		notes = append(notes, Next("This command lists the sessions that earlier scans found. Run one:", l.command("scan")))
 	}
 	return notes
+}
+
+func (l Listing) unreadNotes() render.Notes {
+	unread := countFunc(l.rep.Sources, func(s diagnostics.Reading) bool { return !s.Error.IsZero() || len(s.Skipped) > 0 })
+	if unread == 0 {
+		return nil
+	}
+	text := "The last scan left " + phrase.Count(unread, "source") + " unread, wholly or in part. The report says why, and what reads them:"
+	return render.Notes{{Label: "NOT READ", Tone: render.Warning, Text: text, Command: l.command("report")}}
 }
 
 // Member is a session as a row of its tree.
@@ -160,16 +187,16 @@ func (v *View) members(sessions []finding.Session, depth int, fold bool) (list [
 			continue
 		}
 		need, tokens := v.NeedOf(s), sumTokens(v.Trees.Members(s))
-		list = append(list, Member{s, depth, need != nil, sessionRemarks(s, need), phrase.Rounded(tokens.Input + tokens.Output)})
+		list = append(list, Member{s, depth, need != nil, v.sessionRemarks(s, need), phrase.Rounded(tokens.Input + tokens.Output)})
 		list = append(list, v.members(v.Trees.Children[s.ID], depth+1, fold)...)
 	}
 	return list
 }
 
-func sessionRemarks(s finding.Session, need *triage.Need) (remarks []string) {
+func (v *View) sessionRemarks(s finding.Session, need *triage.Need) (remarks []string) {
 	if need != nil {
 		remarks = each(need.Findings, func(f report.Finding) string { return f.Label() + " · " + phrase.Line(f.Title) })
-		remarks = append(remarks, waitingFor(s))
+		remarks = append(remarks, phrase.Join(" ", v.waitingFor(s), phrase.Around("(tmux pane ", phrase.Line(s.Terminal.Pane), ")")))
 	}
 	if s.Health.Status == finding.Strained || s.Health.Status == finding.Degraded {
 		remarks = append(remarks, phrase.Join(": ", "Health "+string(s.Health.Status), risks(s))+".")

@@ -26,6 +26,8 @@ func In(l *ledger.Ledger) Store { return Store{l} }
 type Box struct {
 	// Started is false until a cycle has run with this notifier.
 	Started bool `json:"started"`
+	// Listening holds, for each event about waits, the first time that a cycle ran with this notifier wanting it.
+	Listening map[string]time.Time `json:"listening,omitempty"`
 	// Held holds the notices that are in no message yet. More counts those that it had no room for.
 	Held []Notice `json:"held"`
 	More int      `json:"more"`
@@ -81,6 +83,15 @@ type Notified struct {
 func (s Store) Get(ctx context.Context, notifier string) (Box, error) {
 	box, _, err := s.load(ctx, s.ledger.DB, notifier)
 	return box, sqldb.Wrap(err, "read the outbox of %s", notifier)
+}
+
+// Revision returns that with which a subject other than a finding was last put in a notifier's outbox, or 0.
+func (s Store) Revision(ctx context.Context, notifier, subject string) (revision int64, err error) {
+	err = s.ledger.DB.QueryRowContext(ctx, `SELECT revision FROM told WHERE notifier = $1 AND subject = $2`, notifier, subject).Scan(&revision)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, nil
+	}
+	return revision, sqldb.Wrap(err, "read what %s was told", notifier)
 }
 
 func (s Store) load(ctx context.Context, db sqldb.Querier, notifier string) (box Box, version int64, err error) {

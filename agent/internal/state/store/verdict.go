@@ -71,6 +71,12 @@ func (s *Store) Sessions(ctx context.Context) ([]finding.Session, error) {
 	return s.appendSessions(ctx, nil, `SELECT body, source FROM sessions`, nil)
 }
 
+// SessionsSince returns those that have moved since a time, or that a usage limit has held since. It decodes no others.
+func (s *Store) SessionsSince(ctx context.Context, since time.Time) ([]finding.Session, error) {
+	return s.appendSessions(ctx, nil, `SELECT body, source FROM sessions
+		WHERE unixepoch(CAST(body AS TEXT) ->> '$.last_active') >= $1 OR unixepoch(CAST(body AS TEXT) ->> '$.limit.ends') >= $1`, []any{since.Unix()})
+}
+
 // SessionsOf returns those of some sources.
 func (s *Store) SessionsOf(ctx context.Context, sources []string) (sessions []finding.Session, err error) {
 	sessions = make([]finding.Session, 0, len(sources))

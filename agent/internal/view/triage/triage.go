@@ -70,7 +70,7 @@ func New(rep *report.Report) *Triage {
 	}
 	for _, s := range t.Trees.Roots {
 		switch {
-		case blockers[s.ID] != nil || s.State == finding.Waiting && t.today(s):
+		case blockers[s.ID] != nil || Waits(s) && t.today(s) || t.CanGoOn(s):
 			t.addNeed(s, blockers[s.ID])
 		case t.today(s):
 			t.Calm = append(t.Calm, s)
@@ -82,6 +82,15 @@ func New(rep *report.Report) *Triage {
 	t.placeIncidents()
 	slices.SortStableFunc(t.Faults, faultOrder)
 	return t
+}
+
+// Waits reports whether a session has asked its person for something, in the course of a turn or at its end.
+func Waits(s finding.Session) bool { return s.State == finding.Waiting || s.Wait.Blocks() }
+
+// CanGoOn reports whether a session that is still open has not been prompted since the limit that stopped it ended today.
+func (t *Triage) CanGoOn(s finding.Session) bool {
+	since := t.Now.Sub(s.Limit.Ends)
+	return !s.State.Over() && s.Limit.Ends.After(s.LastActive) && since >= 0 && since < Recent
 }
 
 func worstFirst(a, b report.Finding) int { return cmp.Compare(b.Severity, a.Severity) }
@@ -145,6 +154,8 @@ func (t *Triage) blocks(f report.Finding, s finding.Session) bool {
 	workedOn := s.LastActive.Sub(f.LastSeen)
 	shared := len(t.Trees.RootsOf(f)) > 1
 	switch {
+	case f.Kind == finding.SessionQuota: // a weekly limit holds a session for days, but only while it is that which stopped it
+		return s.Limit.Finding == f.ID
 	case f.Severity == finding.Info, !t.today(s) && (shared || t.Now.Sub(f.LastSeen) >= Recent):
 		return false
 	case f.Kind.Is(finding.Lasting):
