@@ -186,7 +186,7 @@ func (d *fixDraft) wordLog() []redact.Text {
 		return []redact.Text{before, labelled(says, whole)}
 	}
 	return []redact.Text{
-		before, labelled(says, d.passage(f.Evidence[0].Text)), labelled(redact.Sprintf("%s\n", traceHeading), d.passage(traceBeyondEvidence(f))),
+		before, labelled(says, d.passage(f.Evidence[0].Text)), labelled(redact.Sprintf("%s\n", traceHeading), d.passage(traceBeyondEvidence(f, d.full))),
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
+	"github.com/snagwatch/snagwatch/prompts"
 )
 
 // How many bytes of a patch's title and message are kept.
@@ -102,10 +103,7 @@ func (l *Lane) describe(submitted patch.Patch, c proposal.Change, subjects []rep
 	if len(subjects) > 0 {
 		s := subjects[0]
 		p.Finding, p.Fault, subject = s.ID, s.Title, s.Title
-		p.Seen = l.seenOf(s)
-		if len(s.Evidence) > 0 {
-			p.Evidence = s.Evidence[0].Text
-		}
+		p.Seen, p.Evidence = l.seenOf(s), prompts.FaultOf(s.Finding)
 	}
 	if p.Title.IsZero() {
 		p.Title = redact.Sprintf("Fix %s", subject)

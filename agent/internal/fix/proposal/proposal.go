@@ -34,7 +34,7 @@ type Proposal struct {
 	ID string `json:"id"`
 	// Finding is empty for a submitted patch that names none.
 	Finding string `json:"finding"`
-	// Fault and Evidence are the finding's title and own line when the fix was proposed.
+	// Fault and Evidence are the finding's title and own line or trace when the fix was proposed.
 	Fault    redact.Text `json:"fault"`
 	Evidence redact.Text `json:"evidence"`
 	// Seen is zero if that is not known.

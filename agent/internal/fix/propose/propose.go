@@ -237,9 +237,7 @@ func (j *job) prove(ctx context.Context, c proposal.Change, testFile string, ans
 		ID: c.Hash(), Finding: j.Finding.ID, Fault: j.Finding.Title, Title: answer.Title, Why: answer.Why, Model: j.Model,
 		Change: c, Base: j.Commit, Diff: j.Redactor.Diff(change.Diff(j.Base, trial.WithFix)),
 		State: proposal.Pending, Created: j.Now, Changed: j.Now,
-	}
-	if len(j.Finding.Evidence) > 0 {
-		p.Evidence = j.Finding.Evidence[0].Text
+		Evidence: prompts.FaultOf(j.Finding),
 	}
 	if p.Title.IsZero() {
 		p.Title = redact.Sprintf("Fix %s", j.Finding.Title.OneLine())
