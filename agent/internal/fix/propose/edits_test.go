@@ -97,6 +97,19 @@ func TestCodePlacesAndNamesTheTest(t *testing.T) {
 			"lib/cart.js", []string{"test/unit/cart.spec.mjs", "import a from 'a';\nit('a', f);"},
 			nodeTest, "test/unit/cart-7f3a9c.spec.mjs", "mean of none isnt NaN", "import { ... } from '../../lib/cart.js';",
 		},
+		{"shop/__init__.py", nil, pythonTest, "test_shop_7f3a9c.py", "test_none", "`from shop import ...`"},
+		{
+			"src/cart.ts", []string{"cart.test.ts", "import a from './a.json';\nimport b from './src/b';\nit('a', f);"},
+			nodeTest, "cart-7f3a9c.test.ts", "mean of none isnt NaN", "from './src/cart';",
+		},
+		{
+			"src/cart.mts", []string{"cart.test.ts", "import b from './src/b.js';\nit('a', f);"},
+			nodeTest, "cart-7f3a9c.test.ts", "mean of none isnt NaN", "from './src/cart.mjs';",
+		},
+		{
+			"src/cart/index.ts", []string{"cart.test.ts", "import b from './src/b.ts';\nit('a', f);"},
+			nodeTest, "cart-7f3a9c.test.ts", "mean of none isnt NaN", "from './src/cart/index.ts';",
+		},
 		{"src/main/java/Cart.java", nil, "class NoneTest {\n@Test\nvoid ofNone() {}\n}", "src/test/java/NoneTest.java", "ofNone", "one test"},
 	} {
 		s := scripted(answer(c.test, prompts.FixEdit{Path: c.source, Search: "wrong", Replace: "right"}))

@@ -46,7 +46,9 @@ var (
 	className = lazy.MustCompile(`\bclass (\w+)`)
 	// oddInTitle is what the policy does not take in a test's name.
 	oddInTitle = lazy.MustCompile(`[^\w .,:/-]+|^\W+`)
-	esModule   = lazy.MustCompile(`(?m)^(import|export) `)
+	// ownImport captures the path by which a script loads another of its project.
+	ownImport = lazy.MustCompile(`(?:from |require\()['"](\.\.?/[^'"]*)['"]`)
+	esModule  = lazy.MustCompile(`(?m)^(import|export) `)
 )
 
 func dialectOf(name string) *dialect {
@@ -80,7 +82,7 @@ func (t *tree) planTest(source, findingID string) testPlan {
 	d, plan := dialectOf(source), testPlan{source: source, sample: t.nearestTest(source)}
 	text, _ := t.HandWritten(source)
 	sample, _ := t.HandWritten(plan.sample)
-	plan.path = change.NewTestPath(t.fs, source, plan.sample, stem(source), findingID[:min(len(findingID), idChars)])
+	plan.path = change.NewTestPath(t.fs, source, plan.sample, subjectOf(source), findingID[:min(len(findingID), idChars)])
 	switch d {
 	case goTests:
 		plan.advice = fmt.Sprintf("It starts with `package %s`, imports \"testing\", and has one func Test...(t *testing.T).", goPackageOf(text))
@@ -94,12 +96,34 @@ func (t *tree) planTest(source, findingID string) testPlan {
 			plan.advice = fmt.Sprintf("It has `import unittest`, `from %s import ...`, and a unittest.TestCase class with one method test_...(self).", module)
 		}
 	case nodeTests:
-		plan.advice = nodeAdvice(relative(path.Dir(plan.path), source), esModule.MatchString(cmp.Or(sample, text)), sample)
+		plan.advice = nodeAdvice(asImported(relative(path.Dir(plan.path), source), sample, text), esModule.MatchString(cmp.Or(sample, text)), sample)
 	default:
 		plan.advice = "It has one test. If that is in a class, the class is named after the file."
 	}
 	plan.advice = fmt.Sprintf("Your test is saved as the new file %s. %s", plan.path, plan.advice)
 	return plan
+}
+
+// asImported spells a TypeScript file's path as the project's own imports do, in the first of the texts that has one.
+// The compiler's settings decide whether it takes no extension, that of the compiled file or its own, and refuse the others.
+func asImported(module string, texts ...string) string {
+	ext := path.Ext(module)
+	if !strings.Contains(ext, "ts") {
+		return module
+	}
+	bare := strings.TrimSuffix(module, ext)
+	for _, m := range ownImport.FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
+		switch path.Ext(m[1]) {
+		case ".ts", ".mts", ".cts", ".tsx":
+			return module
+		case ".js", ".mjs", ".cjs", ".jsx":
+			return bare + strings.TrimSuffix(strings.Replace(ext, "ts", "js", 1), "x")
+		case ".json", ".css", ".scss", ".svg", ".png", ".vue", ".svelte": // these keep theirs in any project
+		default:
+			return bare
+		}
+	}
+	return module // as Node itself wants it
 }
 
 func nodeAdvice(module string, imports bool, sample string) string {
@@ -121,7 +145,7 @@ func (t *tree) nearestTest(source string) string {
 	for _, name := range locate.Nearest(t.Tests, source) {
 		switch {
 		case dialectOf(name) != d, d == otherTests && path.Ext(name) != path.Ext(source), strings.Contains(name, "testdata/"):
-		case strings.Contains(stem(name), stem(source)) && (d != goTests || path.Dir(name) == path.Dir(source)):
+		case strings.Contains(stem(name), subjectOf(source)) && (d != goTests || path.Dir(name) == path.Dir(source)):
 			named = append(named, name)
 		default:
 			others = append(others, name)
@@ -151,6 +175,15 @@ func (t *tree) pythonModule(source string) (root, module string) {
 	}
 	module = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(source, root+"/"), ".py"), "/__init__")
 	return root, strings.ReplaceAll(module, "/", ".")
+}
+
+// subjectOf names what a source file is about. One that stands for its folder goes by the folder's name.
+func subjectOf(source string) string {
+	folder := path.Base(path.Dir(source))
+	if slices.Contains([]string{"__init__", "index", "mod"}, stem(source)) && !slices.Contains([]string{".", "src", "lib"}, folder) {
+		return folder
+	}
+	return stem(source)
 }
 
 func stem(name string) string {
