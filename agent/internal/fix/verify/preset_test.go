@@ -135,6 +135,36 @@ func TestNodePreset(t *testing.T) {
 	}.prove(t, open(t, config.Sandbox{}, t.TempDir(), nil))
 }
 
+func TestTapesTestsAreNamedWithWhatTheyHold(t *testing.T) {
+	t.Parallel()
+	testenv.Costly(t, "it installs tape")
+	needs(t, "npm", "--version")
+	const head = "const test = require('tape'), cart = require('../cart');\n"
+	inner := func(body string) string {
+		return head + "test('empty', t => { t.test('inner', st => { " + body + "; st.end() }); t.end() });"
+	}
+	project := language{
+		base: files{
+			"package.json": `{"scripts": {"test": "tape 'test/*.js'", "posttest": "npm audit"}, "devDependencies": {"tape": "^5"}}`,
+			"cart.js":      "exports.first = s => s[0].price; exports.size = s => 1;",
+			"test/one.js":  head + "test('one', t => { t.equal(cart.first([{price: 1}]), 1); t.end() });",
+		},
+		fix:  files{"cart.js": "exports.first = s => s[0]?.price; exports.size = s => s.length;"},
+		name: "empty", file: "test/empty.js",
+		tests: [][2]string{
+			{"", inner("st.equal(cart.first([]), undefined)")},
+			{unloadable, inner("{")},
+			{"", inner("st.equal(cart.size([]), 0)")},
+			{unloadable, inner("cart.last([])")},
+			{"without the fix, the new test passes", inner("st.equal(cart.size([1]), 1)")},
+			{isSkipped, head + "test('empty', {skip: true}, t => t.end());"},
+		},
+	}
+	v := online(t, config.Sandbox{})
+	project.prove(t, v)
+	requireChecked(t, v, project.base)
+}
+
 func TestLanguage(t *testing.T) {
 	for file, want := range (files{"go.mod": "go", "pyproject.toml": "python", "app.py": "python", "package.json": "node", "Cargo.toml": "rust", "pom.xml": "java", "main.c": ""}) {
 		assert.Equal(t, want, Language(config.Sandbox{Preset: "auto"}, tree(files{file: ""})), file)

@@ -2,6 +2,7 @@ package preset
 
 import (
 	"cmp"
+	_ "embed"
 	"encoding/json"
 	"io/fs"
 	"slices"
@@ -68,6 +69,9 @@ const hideArguments = `echo 'if (/[/]jest([.]js)?$/.test(process.argv[1])) setIm
 export NODE_OPTIONS="--require /tmp/hide-arguments.cjs $NODE_OPTIONS"
 `
 
+//go:embed tape-report.cjs
+var tapeReport string
+
 var nodeRunners = []nodeRunner{
 	{
 		name: "vitest", word: lazy.MustCompile(`(^|/)vitest(\.mjs)?$`), imports: "vitest",
@@ -84,6 +88,10 @@ var nodeRunners = []nodeRunner{
 		replaced: lazy.MustCompile(` ((--reporter|-R)[ =]\S+|(--bail|-b)( |$))`),
 	},
 	{name: "ava", word: lazy.MustCompile(`^ava$`), flags: "--tap", replaced: lazy.MustCompile(` --(tap|verbose)\b`), imports: "ava"},
+	{
+		name: "tape", word: lazy.MustCompile(`(^|/)tape$`), flags: "--require /tmp/tape-report.cjs", imports: "tape",
+		prelude: "export TAPE_REPORT=" + nodeReport + "\ncat >/tmp/tape-report.cjs <<'END'\n" + tapeReport + "END\n",
+	},
 	{
 		name: "node", word: lazy.MustCompile(`^--test$`), flags: "--test-reporter=tap", imports: "node:test",
 		replaced: lazy.MustCompile(` --test-reporter(-destination)?[ =]\S+`),
@@ -123,6 +131,9 @@ func nodePlan(base fs.FS) Plan {
 	p.Test = shell(script.suite())
 	if !found {
 		p.Test, p.OpaqueSuite = []string{manager.name, "run", "test"}, true
+		if tests, checks, ok := withoutChecks(m.Scripts); ok {
+			p.Test, script.checks = shell(scriptHead+strings.Join(tests, " && ")), checks
+		}
 	}
 	p.TestOne = func(_, files []string) []string {
 		files = withExtension(files, scriptExtensions...)

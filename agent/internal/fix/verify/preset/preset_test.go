@@ -55,8 +55,14 @@ func TestACompoundScriptIsTakenApartAtItsRunner(t *testing.T) {
 		`"pretest": "tsc", "test": "npm run unit && node e2e.js", "unit": "A='x && y' c8 mocha -R spec -r env --exit 'test/*.js'"`: {
 			`\ntsc && A='x && y' c8 mocha --reporter tap +-r env --exit 'test/\*.js'\n.*\nnode e2e.js`, `tap -r env --exit +"\$@"\nstatus`, `^$`,
 		},
-		`"test": "node --import tsx --test test/*.ts"`: {`tsx --test --test-reporter=tap test/`, `tsx --test --test-reporter=tap +"\$@"`, `^$`},
-		`"test": "mocha | tee log"`:                    {`^npm run test$`, `node --test`, `^$`},
+		`"test": "jest --coverage && npm run badges && nyc check-coverage", "badges": "jest-coverage-badges", "posttest": "npx npm@10 audit"`: {
+			`--coverage=false *\nstatus`, `--runTestsByPath "\$@"`, `^$`,
+		},
+		`"test": "mocha && npm run more", "more": "node e2e.js && codecov"`:  {`\nnpm run more`, `tap +"\$@"`, `^$`},
+		`"pretest": "eslint .", "test": "uvu test", "posttest": "npm audit"`: {`=test\nuvu test sh$`, `node --test`, `\neslint \. `},
+		`"pretest": "tsc", "test": "node check.js"`:                          {`^npm run test$`, `node --test`, `^$`},
+		`"test": "node --import tsx --test test/*.ts"`:                       {`tsx --test --test-reporter=tap test/`, `tsx --test --test-reporter=tap +"\$@"`, `^$`},
+		`"test": "mocha | tee log"`:                                          {`^npm run test$`, `node --test`, `^$`},
 	} {
 		plan := planOf(files{"package.json": `{"scripts": {` + scripts + `}}`}, config.Sandbox{})
 		assert.Regexp(t, want.suite, strings.Join(plan.Test, " "))

@@ -18,6 +18,8 @@ var (
 	scriptCall = lazy.MustCompile(`^(?:npm|pnpm|yarn)(?: -s| --silent)?(?: run(?:-script)?)?(?: -s| --silent)? ([\w:.-]+)(?: -s| --silent)?$`)
 	// staticCheck matches a command that reads the code and does not run it.
 	staticCheck = lazy.MustCompile(`(?i)lint|prettier|biome|format|check|noEmit|\b(xo|standard|tsd|attw|types?|typings?|typescript|fmt)\b`)
+	// sideStep matches a command that can only fail here, because it reads the coverage, which is off, or asks a registry.
+	sideStep = lazy.MustCompile(`codecov|coveralls|coverage-badge|\b(nyc|c8|istanbul) (report|check-coverage)\b|\b(npm|pnpm|yarn)\S* audit\b|^(npx )?aud\b`)
 	// switchFlag matches the runners' flags that take no value, so that a word after one is a path.
 	switchFlag = lazy.MustCompile(`^--?(.*=.*|recursive|check-leaks|exit|parallel|colors?|verbose|ci|runInBand|i|forceExit|silent|typecheck|no-.*|)$`)
 )
@@ -40,10 +42,11 @@ func parseScript(scripts map[string]string, name string) (s testScript, found bo
 		case end > 0 && !found:
 			found = true
 			s.runner, s.start, s.rest = runner, command[:end], command[end:]
-			for runner.replaced.MatchString(s.rest) {
+			for runner.replaced != nil && runner.replaced.MatchString(s.rest) {
 				s.rest = runner.replaced.ReplaceAllString(s.rest, " ")
 			}
-		case end == 0 && staticCheck.MatchString(command) && !strings.Contains(command, "build"):
+		case end == 0 && isSideStep(scripts, command, maxScriptDepth):
+		case end == 0 && isCheck(command):
 			s.checks = append(s.checks, command)
 		case found:
 			s.after = append(s.after, command)
@@ -52,6 +55,36 @@ func parseScript(scripts map[string]string, name string) (s testScript, found bo
 		}
 	}
 	return s, found
+}
+
+// withoutChecks parts a test script that starts no known runner into its tests and its checks, and drops its side steps.
+// ok is false if the script is better run as it is, because it has neither of those, or nothing else.
+func withoutChecks(scripts map[string]string) (tests, checks []string, ok bool) {
+	all := commandsOf(scripts, "test", 0)
+	for _, command := range all {
+		switch {
+		case isSideStep(scripts, command, maxScriptDepth):
+		case isCheck(command):
+			checks = append(checks, command)
+		default:
+			tests = append(tests, command)
+		}
+	}
+	isTest := func(command string) bool { return slices.Contains(tests, command) }
+	return tests, checks, len(tests) < len(all) && slices.ContainsFunc(splitCommands(scripts["test"]), isTest)
+}
+
+func isCheck(command string) bool {
+	return staticCheck.MatchString(command) && !strings.Contains(command, "build")
+}
+
+// isSideStep reports whether a command does nothing but what sideStep matches, itself or through the script that it calls.
+func isSideStep(scripts map[string]string, command string, depth int) bool {
+	inner := splitCommands(scripts[scriptCalled(command)])
+	if len(inner) == 0 || depth == 0 {
+		return sideStep.MatchString(command)
+	}
+	return !slices.ContainsFunc(inner, func(command string) bool { return !isSideStep(scripts, command, depth-1) })
 }
 
 // commandsOf returns a script's commands with those of its pre and post scripts. A script that leads to a runner stands in

@@ -129,6 +129,8 @@ func nodeThrowaway(base fs.FS, t Throwaway) string {
 	body := "() => {\n  if (String(%t) !== \"true\") {\n    throw new Error(\"it fails\");\n  }\n}"
 	if from == "ava" {
 		binding, body = "it", "(t) => {\n  t.true(%t);\n}"
+	} else if from == "tape" {
+		binding, body = "it", "(t) => {\n  t.ok(%t);\n  t.end();\n}"
 	} else if strings.Contains(sample, "@jest/globals") {
 		from = "@jest/globals"
 	}
