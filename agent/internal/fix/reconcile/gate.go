@@ -43,7 +43,11 @@ func (r *round) push(ctx context.Context, start string, commits []branch.Commit)
 	if err := r.repo.Push(ctx, r.tips.Head, tip); err != nil {
 		return err
 	}
-	r.o.Log.Info("moved the fix branch", "from", r.tips.Head, "to", tip)
+	if tip == "" {
+		r.o.Log.Info("deleted the fix branch", "from", r.tips.Head)
+	} else {
+		r.o.Log.Info("moved the fix branch", "from", r.tips.Head, "to", tip)
+	}
 	return errLookAgain
 }
 

@@ -132,7 +132,11 @@ func (r *round) testCommit(ctx context.Context, base, commit string) (report.Pro
 	if proof.BaseFailed() {
 		return report.Proof{}, fmt.Errorf("the base cannot be tested, so nothing is pushed: %s; see `snagwatch fix check`", proof.Problem)
 	}
-	r.o.Log.Info("tested the fixes together", "passed", proof.Verified, "problem", proof.Problem)
+	if proof.Verified {
+		r.o.Log.Info("the fixes pass together")
+	} else {
+		r.o.Log.Info("the fixes fail together", "problem", proof.Problem)
+	}
 	r.proofs[c.Tree] = proof
 	return proof, nil
 }
