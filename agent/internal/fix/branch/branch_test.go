@@ -83,6 +83,16 @@ func TestFilesKeepModesAndFollowNoLink(t *testing.T) {
 	}
 }
 
+func TestFilesTellWhereASubmoduleStands(t *testing.T) {
+	r, root := seeded(t)
+	all, err := r.Files(root)
+	require.NoError(t, err)
+	for folder, commit := range map[string]string{"module": plumbing.NewHash("1234").String(), "run.sh": "", "run.sh/a": "", "../module": "", "none": ""} {
+		assert.Equal(t, commit, all.(*files).SubmoduleAt(folder), folder)
+	}
+	assert.Equal(t, r.options.Repository, all.(*files).Origin())
+}
+
 func TestAnyAmendmentBreaksTheSeal(t *testing.T) {
 	r, root := seeded(t)
 	sealed := commitOn(t, r, root, map[string][]byte{"a": {}})

@@ -25,11 +25,12 @@ func (r *Repo) Files(commit string) (fs.FS, error) {
 		return nil, err
 	}
 	root := object.TreeEntry{Name: ".", Mode: filemode.Dir, Hash: c.TreeHash}
-	return &files{store: r.store, root: root, folders: map[plumbing.Hash][]object.TreeEntry{}}, nil
+	return &files{store: r.store, root: root, origin: r.options.Repository, folders: map[plumbing.Hash][]object.TreeEntry{}}, nil
 }
 
 type files struct {
-	root object.TreeEntry
+	root   object.TreeEntry
+	origin string
 	// mu guards the store, which is not safe for concurrent use, and folders, whose entries are in order of name.
 	mu      sync.Mutex
 	store   storer.EncodedObjectStorer
@@ -50,6 +51,28 @@ func (f *files) list(folder plumbing.Hash) ([]object.TreeEntry, error) {
 	slices.SortFunc(entries, func(a, b object.TreeEntry) int { return strings.Compare(a.Name, b.Name) })
 	f.folders[folder] = entries
 	return entries, nil
+}
+
+// Origin is the repository's address, in which a password is refused.
+func (f *files) Origin() string { return f.origin }
+
+// SubmoduleAt returns the commit of the submodule in a folder, or "" if there is none.
+func (f *files) SubmoduleAt(folder string) string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	parent, err := f.find(path.Dir(folder))
+	if err != nil || !plainName(path.Base(folder)) {
+		return ""
+	}
+	tree, err := object.GetTree(f.store, parent.Hash)
+	if err != nil {
+		return ""
+	}
+	entry, err := tree.FindEntry(path.Base(folder))
+	if err != nil || entry.Mode != filemode.Submodule {
+		return ""
+	}
+	return entry.Hash.String()
 }
 
 func plainName(name string) bool {

@@ -17,7 +17,8 @@ import (
 // maxNamed is how many submodules, and how many patterns of LFS files, are named.
 const maxNamed = 3
 
-// Absent is what of a repository never reaches the sandbox. A submodule is left out, and an LFS file is its pointer.
+// Absent is what of a repository is not among a commit's files. A submodule is left out unless set-up can fetch it, and an
+// LFS file is its pointer.
 type Absent struct {
 	// Submodules holds their paths, and LFS the patterns that have filter=lfs.
 	Submodules, LFS []string

@@ -33,7 +33,7 @@ type knownTest struct {
 // is an error, here and in Prove and Together, since it says nothing about any change.
 func (v *Verifier) Baseline(ctx context.Context, commit string, base fs.FS) (baseline report.Baseline, err error) {
 	err = v.withProject(ctx, commit, base, func(p *project) error {
-		absent, err := AbsentFrom(base)
+		absent, err := p.absent()
 		baseline = p.known.Baseline
 		baseline.Proof.Sandbox = v.sandboxWithout(baseline.Proof.Sandbox, absent)
 		return err
@@ -62,6 +62,9 @@ func (p *project) loadOrMeasure(ctx context.Context, base fs.FS) error {
 	if err := p.measure(ctx, base); err != nil || !p.known.Baseline.Proof.Problem.IsZero() {
 		return err
 	}
+	if p.unfetched && p.known.Baseline.Passed == 0 {
+		return nil // nor is one that may have come to nothing for want of a submodule
+	}
 	data, err = json.Marshal(p.known)
 	if err != nil {
 		return err
@@ -77,7 +80,7 @@ func (p *project) measure(ctx context.Context, base fs.FS) error {
 		return err
 	}
 	if !setup.succeeded() {
-		absent, _ := AbsentFrom(base) // the set-up's failure says more than this one would
+		absent, _ := p.absent() // the set-up's failure says more than this one would
 		return fmt.Errorf("set-up failed in %s; see to its setup, setup_env and read_only settings:\n%s",
 			p.sandboxWithout(redact.Const("the sandbox"), absent), p.excerpt(setup, string(setup.Output)))
 	}

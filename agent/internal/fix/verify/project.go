@@ -17,7 +17,7 @@ import (
 )
 
 // layout is part of a commit's key. Raise it when a change to this package makes kept baselines wrong.
-const layout = 3
+const layout = 4
 
 const nodeModules = "node_modules"
 
@@ -36,6 +36,8 @@ type project struct {
 	known record
 	// cacheCopied says that changed code has its copy of the build cache.
 	cacheCopied bool
+	// unfetched says that a submodule could not be fetched just now.
+	unfetched bool
 	// last is what the last run had, and since is when it was first run.
 	last  *variant
 	since time.Time
@@ -74,13 +76,25 @@ type run struct {
 
 func (r run) succeeded() bool { return r.ExitCode == 0 }
 
-// prepare copies the commit and runs set-up on it, if there is one.
+// prepare copies the commit, adds its submodules and runs set-up on it, if there is one.
 func (p *project) prepare(ctx context.Context, base fs.FS) (run, error) {
-	if err := errors.Join(copyInto(p.kept("tree"), base, nil), emptyDir(p.kept("deps"))); err != nil || p.Setup == nil {
+	if err := errors.Join(copyInto(p.kept("tree"), base, nil), emptyDir(p.kept("deps"))); err != nil {
 		return run{}, err
 	}
-	result, err := p.execute(ctx, sandbox.Command{
-		Args: p.Setup, Network: true, Env: slices.Concat(p.FetchEnv, p.inherited(p.cfg.SetupEnv)),
+	if err := p.fetchSubmodules(ctx); err != nil || p.Setup == nil {
+		return run{}, err
+	}
+	result, err := p.runOnline(ctx, p.Setup)
+	if _, tracked := fs.Stat(base, nodeModules); err != nil || tracked == nil {
+		return result, err
+	}
+	return result, p.setAsideNodeModules()
+}
+
+// runOnline runs a part of set-up, which has the network and may write to all that is kept of the base commit.
+func (p *project) runOnline(ctx context.Context, args []string) (run, error) {
+	c, err := p.trusting(sandbox.Command{
+		Args: args, Network: true, Env: slices.Concat(p.FetchEnv, p.inherited(p.cfg.SetupEnv)),
 		Mounts: []sandbox.Mount{
 			{Host: p.kept("tree"), At: preset.SourceDir, Writable: true},
 			{Host: p.kept("deps"), At: preset.DepsDir, Writable: true},
@@ -88,10 +102,10 @@ func (p *project) prepare(ctx context.Context, base fs.FS) (run, error) {
 			{Host: p.disk.path("cache"), At: preset.CacheDir, Writable: true},
 		},
 	})
-	if _, tracked := fs.Stat(base, nodeModules); err != nil || tracked == nil {
-		return result, err
+	if err != nil {
+		return run{}, err
 	}
-	return result, p.setAsideNodeModules()
+	return p.execute(ctx, c)
 }
 
 // setAsideNodeModules moves that folder out of the tree, to be mounted: it is too large to copy for each run.

@@ -113,7 +113,7 @@ func (v *Verifier) prove(ctx context.Context, commit string, base fs.FS, steps .
 			}
 		}
 		p.proof.Verified = p.proof.Problem.IsZero()
-		absent, err := AbsentFrom(base)
+		absent, err := project.absent()
 		v.noteAbsent(&p.proof, baseline, absent)
 		return err
 	})
