@@ -62,6 +62,7 @@ var (
 			return answers.In(l.Ledger).AddExchanges(ctx, "aa", report.Exchange{})
 		},
 		"Age":           func(l *shared.Client, _ *host) error { return l.Age(ctx, t0.Add(99*day), ledger.DefaultTerms) },
+		"Amend":         func(l *shared.Client, _ *host) error { return l.Amend(ctx, "p", func(*proposal.Proposal) {}) },
 		"BringWork":     func(l *shared.Client, h *host) error { return l.BringWork(ctx, h.offer()) },
 		"answers.Cache": func(l *shared.Client, _ *host) error { return answers.In(l.Ledger).Cache(ctx, t0, "prompt", 1) },
 		"outbox.Change": func(l *shared.Client, _ *host) error {
