@@ -41,8 +41,8 @@ func (e *exam) repository(ctx context.Context) (commit string) {
 	}
 	// A URL's files are not at hand before the first fetch, and `fix check` names what they lack.
 	if absent, err := lane.Absent(commit); err == nil && absent.String() != "" {
-		e.note(Repository, e.cfg.Fix.Repository, Warning, fmt.Sprintf("%s is at %.12s; the sandbox lacks %s", base, commit, absent),
-			"A fix whose tests need those cannot be verified. Run `snagwatch fix check` to see which tests do.")
+		e.note(Repository, e.cfg.Fix.Repository, Warning, fmt.Sprintf("%s is at %.12s; the sandbox may lack %s", base, commit, absent),
+			"It gets no LFS files, and only the submodules that are public. Run `snagwatch fix check` to see whether the tests need more.")
 		return commit
 	}
 	e.note(Repository, e.cfg.Fix.Repository, OK, fmt.Sprintf("%s is at %.12s", base, commit), "")

@@ -137,14 +137,12 @@ func (rc *Reconciler) Reach(ctx context.Context) (name, commit string, err error
 	return branch.Reach(ctx, rc.clone)
 }
 
-// Absent says what of a commit the sandbox is sure to lack. It fetches nothing, so it fails with [branch.ErrNotFetched] if
+// Absent says what of a commit the sandbox may lack. It fetches nothing, so it fails with [branch.ErrNotFetched] if
 // the repository is a URL of which there is no clone yet.
 func (rc *Reconciler) Absent(commit string) (verify.Absent, error) {
 	files, err := branch.FilesAtHand(rc.clone, commit)
 	if err != nil {
 		return verify.Absent{}, err
 	}
-	absent, err := verify.AbsentFrom(files)
-	absent.Submodules = nil // set-up fetches them
-	return absent, err
+	return verify.AbsentFrom(files)
 }
