@@ -75,6 +75,7 @@ func (r *Reader) startPart(p *part) {
 		return
 	}
 	s := &scanner{in: p.from(p.at.Offset), layout: p.at.Layout, tally: &r.tally, lines: p.at.Lines, skipping: p.at.Skipping}
+	s.longest = r.opt.Longest
 	if p.until > 0 {
 		s.in = io.LimitReader(s.in, p.until-p.at.Offset)
 	}

@@ -27,6 +27,8 @@ type scanner struct {
 	plain *file // the file behind in, if it allows cheap random access
 	layout
 	tally *tally
+	// longest is as in Options.
+	longest int
 	// last says how many bytes of a last line with no line end count now.
 	last func(raw []byte) int
 
@@ -60,6 +62,8 @@ func (s *scanner) release() {
 	}
 }
 
+func (s *scanner) limit() int { return max(maxLine, s.longest) }
+
 func (s *scanner) offset() int64 { return s.base + int64(s.pos) }
 
 func (s *scanner) take(n int) {
@@ -85,7 +89,7 @@ func (s *scanner) nextLine(line *Line) bool {
 			if s.emit(line, s.searched+n, s.unit()) {
 				return true
 			}
-		case s.skipping && len(rest) >= s.unit(), len(rest) > maxLine+s.unit():
+		case s.skipping && len(rest) >= s.unit(), len(rest) > s.limit()+s.unit():
 			s.skipping = true
 			s.discard(s.whole(len(rest)))
 		case s.err == nil:
@@ -120,7 +124,7 @@ func (s *scanner) emit(line *Line, n, ending int) bool {
 	if ending > 0 && s.lines >= 0 {
 		s.lines++
 	}
-	if s.skipping || len(raw) > maxLine {
+	if s.skipping || len(raw) > s.limit() {
 		s.discard(n)
 		s.take(ending)
 		s.skipping, s.skipped = ending == 0, 0
@@ -171,10 +175,10 @@ func (s *scanner) makeRoom() bool {
 	drop := max(s.pos-window, 0)
 	kept, next := s.buf[drop:], s.pooled[:0]
 	if len(kept) > bufferSize-window {
-		size := min(2*len(kept), maxLine+4*window)
+		size := min(2*len(kept), s.limit()+4*window)
 		if s.plain != nil {
-			end, _ := findLineEnd(s.plain, s.layout, s.offset()+int64(s.searched), maxLine+window)
-			if end-s.offset() > maxLine+int64(2*s.unit()) {
+			end, _ := findLineEnd(s.plain, s.layout, s.offset()+int64(s.searched), int64(s.limit()+window))
+			if end-s.offset() > int64(s.limit()+2*s.unit()) {
 				s.skipping = true
 				return false
 			}

@@ -102,6 +102,8 @@ type Options struct {
 	// Whole says whether a last line with no newline may count now. Otherwise it waits until the file has been
 	// unchanged for 10 minutes before Now.
 	Whole func(last []byte) bool
+	// Longest raises the limit on a line from 16 MiB to so many bytes.
+	Longest int
 	// ToEnd makes the last line always count.
 	ToEnd bool
 	// Rewrites is for a transcript: rotated files are never looked for, NUL runs are kept, and reading starts again

@@ -20,7 +20,7 @@ const (
 	NULs
 	// Joined is several whole records on one line.
 	Joined
-	// Torn is the start of a record, then a whole one.
+	// Torn is a part of a record, on one line with a whole one.
 	Torn
 	// Broken is a line with no whole record. It may turn out to be the first piece of a Split one.
 	Broken
@@ -28,14 +28,21 @@ const (
 	Piece
 	// Split is the last piece of a record that raw line breaks spread over several lines.
 	Split
+	// Separator is a raw U+2028 or U+2029, which leaves the JSON valid. [HasSeparator] finds it.
+	Separator
 )
+
+// HasSeparator reports whether text holds a raw U+2028 or U+2029.
+func HasSeparator(text []byte) bool {
+	return bytes.Contains(text, []byte("\u2028")) || bytes.Contains(text, []byte("\u2029"))
+}
 
 const (
 	// maxPieces and maxSplitBytes bound the attempt to rejoin a split record.
 	maxPieces     = 2000
 	maxSplitBytes = 4 << 20
 	// maxJoined bounds the records taken from one line.
-	maxJoined = 64
+	maxJoined = 10_000
 )
 
 // Salvager gets the whole records out of a file's lines, damaged or not.
@@ -83,7 +90,7 @@ func (s *Salvager) salvage(line tail.Line) ([]string, Damage) {
 	}
 	if strings.IndexByte(text, 0) >= 0 {
 		s.Pieces, s.joined = 0, nil
-		records, _ := fromEnd(strings.ReplaceAll(text, "\x00", ""))
+		records, _ := wholeRecords(strings.ReplaceAll(text, "\x00", ""))
 		return records, NULs
 	}
 	if s.Pieces > 0 {
@@ -91,16 +98,14 @@ func (s *Salvager) salvage(line tail.Line) ([]string, Damage) {
 			return []string{record}, Split
 		}
 	}
-	switch records, rest := fromEnd(text); {
-	case len(records) == 0:
-	case rest == "":
+	if records, torn := wholeRecords(text); len(records) > 0 {
 		s.Pieces, s.joined = 0, nil
+		if torn {
+			return records, Torn
+		}
 		return records, Joined
-	case strings.Contains(records[0], `"timestamp"`): // else it is only a part of the broken record
-		s.Pieces, s.joined = 0, nil
-		return records, Torn
 	}
-	if s.Pieces > 0 {
+	if s.Pieces > 0 && !opensRecord(line.Text) {
 		return nil, Piece
 	}
 	s.Start, s.Pieces, s.joined = line.Offset, 1, slices.Clone(line.Text[:min(len(line.Text), maxSplitBytes)])
@@ -119,7 +124,7 @@ func (s *Salvager) rejoin(line tail.Line) (string, bool) {
 		s.joined, s.braces = reread(line.Path, s.Start, line.Offset), braces{}
 	}
 	s.joined = append(append(s.joined, `\n`...), line.Text...)
-	if !s.braces.closeAtEnd(s.joined) {
+	if !closeAtEnd(&s.braces, s.joined) {
 		return "", false
 	}
 	record := strings.ReplaceAll(string(s.joined), "\t", `\t`)
@@ -136,7 +141,7 @@ type braces struct {
 	quoted, closed bool
 }
 
-func (b *braces) closeAtEnd(text []byte) bool {
+func closeAtEnd[T string | []byte](b *braces, text T) bool {
 	for ; b.at < len(text) && !b.closed; b.at++ {
 		switch c := text[b.at]; {
 		case c == '\\':
@@ -168,6 +173,51 @@ func reread(path string, from, to int64) []byte {
 }
 
 func isRecord(text string) bool { return strings.HasPrefix(text, "{") && jsonview.Valid(text) }
+
+// opensRecord reports whether a line starts as a record does. A further piece of a string cannot, since its quotes are
+// escaped.
+func opensRecord(line []byte) bool {
+	key, found := bytes.CutPrefix(line, []byte(`{"`))
+	return found && len(key) > 0 && (isWordByte(key[0]) || key[0] == '$')
+}
+
+// wholeRecords takes whole records off both ends of text. Torn says that something is left between them.
+func wholeRecords(text string) (records []string, torn bool) {
+	records, text = fromStart(text)
+	last, rest := fromEnd(text)
+	if rest != "" && len(last) > 0 && !standsAlone(rest, last[0]) {
+		last = last[1:]
+	}
+	return append(records, last...), rest != ""
+}
+
+// standsAlone reports whether an object that follows a torn record is a record too, and not a value inside that one.
+func standsAlone(torn, object string) bool {
+	return strings.Contains(object, `"timestamp"`) || !strings.ContainsAny(torn[len(torn)-1:], ":,[") && strings.Contains(object, `":`)
+}
+
+// fromStart takes whole records off the start of text, and returns them with what is left after them.
+func fromStart(text string) (records []string, rest string) {
+	for len(records) < maxJoined {
+		text = strings.TrimSpace(text)
+		if !strings.HasPrefix(text, `{"`) {
+			break
+		}
+		record := text[:objectEnd(text)]
+		if !isRecord(record) {
+			break
+		}
+		records, text = append(records, record), text[len(record):]
+	}
+	return records, text
+}
+
+// objectEnd returns where the object that starts text ends, or the text's length.
+func objectEnd(text string) int {
+	var b braces
+	closeAtEnd(&b, text)
+	return min(b.at, len(text))
+}
 
 // fromEnd takes whole records off the end of text, and returns them in order with what is left before them.
 func fromEnd(text string) (records []string, rest string) {

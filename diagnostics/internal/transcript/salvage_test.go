@@ -24,16 +24,21 @@ func TestSalvage(t *testing.T) {
 		records []string
 		damage  []Damage
 	}{
-		"sound, with a blank line":  {one + "\n\n" + two, []string{one, two}, []Damage{Sound, Sound, Sound}},
-		"an escaped NUL is sound":   {`{"a":"\u0000"}`, []string{`{"a":"\u0000"}`}, []Damage{Sound}},
-		"NULs before a record":      {"\x00\x00" + one, []string{one}, []Damage{NULs}},
-		"NULs alone":                {"\x00\x00", nil, []Damage{NULs}},
-		"joined":                    {one + two, []string{one, two}, []Damage{Joined}},
-		"torn":                      {one[:12] + one, []string{one}, []Damage{Torn}},
-		"cut after a nested object": {two[:15] + "\n" + one, []string{one}, []Damage{Broken, Sound}},
-		"torn after broken":         {one[:5] + "\n" + one[:12] + two, []string{two}, []Damage{Broken, Torn}},
-		"joined after broken":       {one[:5] + "\n" + one + two, []string{one, two}, []Damage{Broken, Joined}},
-		"split":                     {"{\"a\":\"x\n\ny\nz\"}", []string{`{"a":"x\n\ny\nz"}`}, []Damage{Broken, Piece, Piece, Split}},
+		"sound, with a blank line":     {one + "\n\n" + two, []string{one, two}, []Damage{Sound, Sound, Sound}},
+		"an escaped NUL is sound":      {`{"a":"\u0000"}`, []string{`{"a":"\u0000"}`}, []Damage{Sound}},
+		"NULs before a record":         {"\x00\x00" + one, []string{one}, []Damage{NULs}},
+		"NULs alone":                   {"\x00\x00", nil, []Damage{NULs}},
+		"joined":                       {one + two, []string{one, two}, []Damage{Joined}},
+		"torn":                         {one[:12] + one, []string{one}, []Damage{Torn}},
+		"cut after a nested object":    {two[:15] + "\n" + one, []string{one}, []Damage{Broken, Sound}},
+		"torn after broken":            {one[:5] + "\n" + one[:12] + two, []string{two}, []Damage{Broken, Torn}},
+		"joined after broken":          {one[:5] + "\n" + one + two, []string{one, two}, []Damage{Broken, Joined}},
+		"torn after whole":             {one + two[:15], []string{one}, []Damage{Torn}},
+		"torn before one with no time": {one[:12] + `{"a":1}`, []string{`{"a":1}`}, []Damage{Torn}},
+		"NULs between whole and torn":  {one + "\x00" + two[:9], []string{one}, []Damage{NULs}},
+		"NULs after a nested object":   {two[:15] + "\x00\x00", nil, []Damage{NULs}},
+		"split after broken":           {one[:12] + "\n{\"a\":\"x\nz\"}", []string{`{"a":"x\nz"}`}, []Damage{Broken, Broken, Split}},
+		"split":                        {"{\"a\":\"x\n\ny\nz\"}", []string{`{"a":"x\n\ny\nz"}`}, []Damage{Broken, Piece, Piece, Split}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "t.jsonl")
