@@ -1,5 +1,5 @@
 // Package diagnostics finds faults in transcripts and logs. Sources and saved state go in; findings and new state come
-// out. It has no store, model or screen, and never writes to what it reads.
+// out. It has no store, model or screen, and never writes to what it reads. Only a [Repair] adds a copy beside it.
 //
 // One cycle is [Discover] or [Resume], then [Scan.Fold], then [Scan.Judge].
 package diagnostics

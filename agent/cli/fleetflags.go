@@ -23,6 +23,7 @@ var fleetless = map[string]string{
 var hostless = map[string]string{
 	"mute": wholeFleet, "unmute": wholeFleet, "resolve": wholeFleet,
 	"checkpoint": "a transcript never leaves its host, so run it there",
+	"repair":     "a transcript never leaves its host, so run it there",
 	"serve":      "its address is --listen, and the page has a choice of hosts",
 }
 

@@ -42,6 +42,8 @@ type Session struct {
 	Resumes Resumes `json:"resumes"`
 	// Command takes a root session up again, and is safe to paste in a shell.
 	Command redact.Text `json:"command"`
+	// RepairedAs is the id of the mended copy that replaces it. The key is absent if there is none.
+	RepairedAs string `json:"repaired_as,omitempty"`
 	// Host is the name of the machine that it ran on. The key is absent outside a fleet.
 	Host string `json:"host,omitempty"`
 	// Source is the key of its transcript.

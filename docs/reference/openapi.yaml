@@ -502,6 +502,7 @@ components:
         tokens: {$ref: '#/components/schemas/Tokens'}
         below: {$ref: '#/components/schemas/Below'}
         resumes: {$ref: '#/components/schemas/Resumes'}
+        repaired_as: {type: string}
         command: {type: string}
     Wait:
       type: object

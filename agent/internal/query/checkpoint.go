@@ -22,28 +22,23 @@ var (
 // ErrElsewhere is the error for a session whose transcript another host of the fleet has.
 var ErrElsewhere = errors.New("its transcript never leaves its host")
 
-// Elsewhere says where the checkpoint of another host's session can be had.
-func Elsewhere(s finding.Session) error {
-	return fmt.Errorf("that session is on %s, and %w: run `snagwatch checkpoint %s` there", s.Host, ErrElsewhere, s.ID)
+// Elsewhere says where to run a verb that needs the transcript of another host's session.
+func Elsewhere(s finding.Session, verb string) error {
+	return fmt.Errorf("that session is on %s, and %w: run `snagwatch %s %s` there", s.Host, ErrElsewhere, verb, s.ID)
 }
 
 // CheckpointOf is [Reader.Checkpoint] for a session of a report. Another host may have written its id, so that is never
 // taken for a path or a prefix.
 func (d *Reader) CheckpointOf(ctx context.Context, settings diagnostics.Settings, s finding.Session) (*diagnostics.Checkpoint, error) {
 	if s.Source == "" {
-		return nil, Elsewhere(s)
+		return nil, Elsewhere(s, "checkpoint")
 	}
 	return d.Checkpoint(ctx, settings, s.ID)
 }
 
 // Checkpoint builds the hand-over note of the session that name stands for: the start of an id, or a transcript's path.
 func (d *Reader) Checkpoint(ctx context.Context, settings diagnostics.Settings, name string) (*diagnostics.Checkpoint, error) {
-	known, err := d.state.Store.Sessions(ctx)
-	if err != nil {
-		return nil, err
-	}
-	slices.SortStableFunc(known, func(a, b finding.Session) int { return b.LastActive.Compare(a.LastActive) })
-	session, err := sessionNamed(name, known)
+	session, known, err := d.Session(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +48,16 @@ func (d *Reader) Checkpoint(ctx context.Context, settings diagnostics.Settings, 
 	}
 	settings.Sleeps = slept.Spans
 	return diagnostics.NewCheckpoint(ctx, settings, session, known)
+}
+
+// Session returns the session of this host that name stands for, as in [Reader.Checkpoint], and all that are known.
+func (d *Reader) Session(ctx context.Context, name string) (session finding.Session, known []finding.Session, err error) {
+	if known, err = d.state.Store.Sessions(ctx); err != nil {
+		return session, nil, err
+	}
+	slices.SortStableFunc(known, func(a, b finding.Session) int { return b.LastActive.Compare(a.LastActive) })
+	session, err = sessionNamed(name, known)
+	return session, known, err
 }
 
 // sessionNamed takes known newest first. Of several copies of one session, the newest is meant.

@@ -14,7 +14,10 @@ import (
 )
 
 // savedFolders hold Markdown that cannot be made again.
-var savedFolders = []string{"reports", "digests", "checkpoints"}
+var savedFolders = []string{"reports", "digests", "checkpoints", ChatsFolder}
+
+// ChatsFolder holds the chats that were saved from a host app's database.
+const ChatsFolder = "chats"
 
 // ErrDestination says that a backup cannot go where it was asked to.
 var ErrDestination = errors.New("name a new folder outside the state folder")

@@ -22,13 +22,13 @@ func (w *Workspace) Checkpoint(ctx context.Context, now time.Time, name string) 
 	}
 	note, err := reader.Checkpoint(ctx, w.settings(now), name)
 	if errors.Is(err, query.ErrNoSession) && w.Config.Fleet.On() && w.connect(ctx, reader) == nil {
-		err = elsewhere(ctx, reader, now, name)
+		err = elsewhere(ctx, reader, now, name, "checkpoint")
 	}
 	return note, errors.Join(err, reader.Close())
 }
 
 // elsewhere returns the error that says which other host has the session, or that the fleet does not know it either.
-func elsewhere(ctx context.Context, reader *query.Reader, now time.Time, name string) error {
+func elsewhere(ctx context.Context, reader *query.Reader, now time.Time, name, verb string) error {
 	rep, err := reader.Report(ctx, query.Query{Now: now})
 	if err != nil {
 		return err
@@ -37,7 +37,7 @@ func elsewhere(ctx context.Context, reader *query.Reader, now time.Time, name st
 	if err != nil {
 		return err
 	}
-	return query.Elsewhere(s)
+	return query.Elsewhere(s, verb)
 }
 
 // Reword has the model improve a note, or in a dry run prints the prompt on standard error. It creates the state folder

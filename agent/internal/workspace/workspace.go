@@ -1,5 +1,5 @@
 // Package workspace does the work that a person asks for between cycles, where that takes several packages: reading the
-// state, a hand-over note, a step of the fix lane, or leaving a fleet.
+// state, a hand-over note, a repair, a step of the fix lane, or leaving a fleet.
 package workspace
 
 import (

@@ -24,7 +24,7 @@ func brokenChain(m *moment) {
 	missing := redact.Sprintf("this message's parent, %s, is not in the file, so a resume would lose %d earlier messages", m.Env.Redactor.Text(transcript.SafeID(m.ID)), m.Count)
 	m.Env.Put(key, newFinding(id, finding.TranscriptBrokenChain, m.thread.ID, wording{
 		title:   redact.Const("A missing message cuts earlier history off from a resume"),
-		remedy:  redact.Const("The text is still in the file. Start a new session from a checkpoint, which reads all of it, rather than resume this one."),
-		command: m.Env.Redactor.Text("snagwatch checkpoint " + m.thread.ID),
+		remedy:  redact.Const("The text is still in the file. Exit the agent, and resume a repaired copy rather than this session."),
+		command: repairCommand(m.Env.Redactor, m.format, &m.thread.Summary, m.Line.Path),
 	}, m.Env.Evidence(m.Line, m.Time, missing)))
 }

@@ -14,16 +14,14 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// rawSeparator is damage that leaves the JSON valid.
-const rawSeparator = transcript.Split + 1
-
-var damages = map[transcript.Damage]struct{ name, repair redact.Text }{
-	transcript.NULs:   {redact.Const("a run of zero bytes"), redact.Const("remove the zero bytes")},
-	transcript.Joined: {redact.Const("two records on one line"), redact.Const("put a line break between the records")},
-	transcript.Torn:   {redact.Const("a torn record before a whole one"), redact.Const("remove the line's start, up to the whole record")},
-	transcript.Broken: {redact.Const("a line that is no whole record"), redact.Const("remove the line")},
-	transcript.Split:  {redact.Const("a record split over several lines"), redact.Const(`join the lines, with \n for each break`)},
-	rawSeparator:      {redact.Const("a raw line separator (U+2028 or U+2029)"), redact.Const(`write it as \u2028 or \u2029`)},
+// damages names each sort of damage. The name is a part of the finding's id.
+var damages = map[transcript.Damage]redact.Text{
+	transcript.NULs:      redact.Const("a run of zero bytes"),
+	transcript.Joined:    redact.Const("two records on one line"),
+	transcript.Torn:      redact.Const("a torn record before a whole one"),
+	transcript.Broken:    redact.Const("a line that is no whole record"),
+	transcript.Split:     redact.Const("a record split over several lines"),
+	transcript.Separator: redact.Const("a raw line separator (U+2028 or U+2029)"),
 }
 
 // maxDamagedLines bounds the lines of a file that are counted under keys of their own, each of which is a stored row.
@@ -31,8 +29,8 @@ const maxDamagedLines = 1000
 
 type damageMemory struct {
 	// Keyed counts those lines. Later ones share a key for each sort of damage, and More has their numbers.
-	Keyed int                     `json:"keyed,omitempty"`
-	More  [rawSeparator + 1]int64 `json:"more,omitzero"`
+	Keyed int                             `json:"keyed,omitempty"`
+	More  [transcript.Separator + 1]int64 `json:"more,omitzero"`
 	// Broken is the last broken line, which may turn out to start a split record.
 	Broken *finding.Evidence `json:"broken,omitempty"`
 	// Start and End are the offsets of the last line. One that counted before its newline came may yet go on.
@@ -50,16 +48,19 @@ func (d *damageMemory) watch(t *Transcript, damage transcript.Damage) {
 		damage = transcript.Joined
 	}
 	d.End, d.LastWhole = line.Offset+int64(len(text)), damage == transcript.Sound
-	if damage == transcript.Sound && t.format.RefusesSeparators && (bytes.Contains(text, []byte("\u2028")) || bytes.Contains(text, []byte("\u2029"))) {
-		damage = rawSeparator
+	if damage == transcript.Sound && t.format.RefusesSeparators && transcript.HasSeparator(text) {
+		damage = transcript.Separator
+	}
+	if damage != transcript.Piece && damage != transcript.Split {
+		d.passBroken(t)
 	}
 	if damage == transcript.Sound || damage == transcript.Piece {
 		return
 	}
 	excerpt := t.step.Env.Redactor.Head(bytes.Trim(text, "\x00"), 160)
-	evidence := t.here(redact.Join([]redact.Text{damages[damage].name, excerpt}, ": "))
+	evidence := t.here(redact.Join([]redact.Text{damages[damage], excerpt}, ": "))
 	if evidence.Offset = d.Start; damage == transcript.Split && d.Broken != nil {
-		evidence.Offset, evidence.Line, evidence.Text = d.Broken.Offset, d.Broken.Line, damages[damage].name
+		evidence.Offset, evidence.Line, evidence.Text = d.Broken.Offset, d.Broken.Line, damages[damage]
 	}
 	key := t.Main().key(strconv.FormatInt(evidence.Offset, 10))
 	if damage == transcript.Split && d.More[transcript.Broken] == 0 {
@@ -78,6 +79,15 @@ func (d *damageMemory) watch(t *Transcript, damage transcript.Damage) {
 	}
 }
 
+// passBroken words a broken line again once another follows it, since only as a file's last line is it harmless to all.
+func (d *damageMemory) passBroken(t *Transcript) {
+	broken := d.Broken
+	d.Broken = nil
+	if broken != nil && d.More[transcript.Broken] == 0 {
+		t.step.Env.Put(t.Main().key(strconv.FormatInt(broken.Offset, 10)), damageFinding(t, transcript.Broken, *broken))
+	}
+}
+
 func (d *damageMemory) countMore(t *Transcript, damage transcript.Damage, change int64, evidence finding.Evidence) {
 	f, key := damageFinding(t, damage, evidence), t.Main().key("more")
 	d.More[damage] += change
@@ -89,13 +99,23 @@ func (d *damageMemory) countMore(t *Transcript, damage transcript.Damage, change
 }
 
 func damageID(t *Transcript, damage transcript.Damage) string {
-	return finding.ID(finding.TranscriptDamaged, t.format.Agent, damages[damage].name.String())
+	return finding.ID(finding.TranscriptDamaged, t.format.Agent, damages[damage].String())
 }
 
 func damageFinding(t *Transcript, damage transcript.Damage, evidence finding.Evidence) finding.Finding {
-	return newFinding(damageID(t, damage), finding.TranscriptDamaged, t.Main().ID, wording{
-		title: redact.Sprintf("Damaged transcript: %s", damages[damage].name),
-		remedy: redact.Sprintf("The agent may refuse the session or drop part of it on resume. To repair it, exit the agent, copy the file, and %s.",
-			damages[damage].repair),
-	}, evidence)
+	words := wording{title: redact.Sprintf("Damaged transcript: %s", damages[damage])}
+	command := repairCommand(t.step.Env.Redactor, t.format, &t.Main().Summary, t.step.Line.Path)
+	lastLine := damage == transcript.Broken && t.Damage.Broken != nil
+	switch {
+	case command.IsZero():
+		words.remedy = redact.Const("What stood there may be missing if this session is taken up again. Check that the disk is sound and has room.")
+	case !lastLine && t.format.Repair.Mends(damage):
+		words.remedy = redact.Const("The agent may refuse the session or drop part of it on resume. Exit the agent, and resume a repaired copy.")
+		words.command = command
+	case damage == transcript.Broken:
+		words.remedy = redact.Const("That record is lost, and the agent resumes without it. Check that the disk is sound and has room.")
+	default:
+		words.remedy = redact.Const("The agent reads past this, so the session needs no repair. Check that only one process has it open.")
+	}
+	return newFinding(damageID(t, damage), finding.TranscriptDamaged, t.Main().ID, words, evidence)
 }

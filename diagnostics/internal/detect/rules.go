@@ -62,7 +62,6 @@ func watch(m *moment) {
 	memory.Friction.watch(m)
 	memory.Quota.watch(m)
 	repeatingReply(m)
-	brokenChain(m)
 }
 
 // rule returns the condition that it finds in a case, or nil.

@@ -41,6 +41,10 @@ type Transcript struct {
 	// Touched is when the file last changed, while no record has a time.
 	Touched time.Time `json:"touched,omitzero"`
 
+	// CopiedFrom is set within the history of a repaired copy, and Replaces from that history's end on.
+	CopiedFrom string   `json:"copied_from,omitempty"`
+	Replaces   Replaces `json:"replaces,omitzero"`
+
 	// Damage, Secrets and Size belong to the rules that look at lines, not events.
 	Damage  damageMemory `json:"damage,omitzero"`
 	Secrets secretMemory `json:"secrets,omitzero"`
@@ -108,6 +112,7 @@ func (t *Transcript) Line(env *fold.Env, line tail.Line) {
 			reader.Damaged()
 		}
 	}
+	t.enterCopy(line.Text, records)
 	for _, record := range records {
 		if t.reader.Read(record, t.emit) {
 			t.Known++
@@ -116,9 +121,16 @@ func (t *Transcript) Line(env *fold.Env, line tail.Line) {
 	if t.crowded {
 		t.Crowded += int64(len(line.Text))
 	}
+	copied := t.CopiedFrom != "" && len(records) > 0
+	if copied {
+		t.creditCopy()
+	}
 	t.Damage.watch(t, damage)
 	t.Secrets.watch(t)
 	t.Size.watch(t, records)
+	if copied {
+		t.leaveCopy(records[len(records)-1])
+	}
 }
 
 // Flush makes the state ready to be saved or judged.
@@ -155,6 +167,7 @@ func (t *Transcript) event(event transcript.Event) {
 		t.Clock = event.Time
 	}
 	event.Time = t.now()
+	event.Copied = event.Copied || t.CopiedFrom != ""
 	if event.Info.ID != "" && event.Thread == "" && !t.Named {
 		t.Main().ID, t.Named = transcript.SafeID(event.Info.ID), true
 	}
@@ -167,7 +180,11 @@ func (t *Transcript) event(event transcript.Event) {
 	if change.Finished != nil {
 		t.finished = change.Finished
 	}
-	watch(&moment{Step: &t.step, Change: change, thread: thread, format: t.format, recorded: event.Origin})
+	m := &moment{Step: &t.step, Change: change, thread: thread, format: t.format, recorded: event.Origin}
+	if t.CopiedFrom == "" {
+		watch(m)
+	}
+	brokenChain(m)
 	if t.Observe != nil {
 		t.Observe(thread.ID, &t.step, change)
 	}

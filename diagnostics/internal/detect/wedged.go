@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -41,15 +42,31 @@ func incurable(e *errorRun) bool {
 }
 
 func cure(e *errorRun) redact.Text {
+	advice, _ := diagnose(e)
+	return advice
+}
+
+// diagnose returns the advice for an error, and what in the history it blames, if anything.
+func diagnose(e *errorRun) (redact.Text, transcript.Refusal) {
 	switch message := e.Message.String(); {
 	case e.Status == 401 || e.Status == 403 || e.Status == 0 && loginWords.MatchString(message):
-		return redact.Const("The provider refuses the credentials. Log in again, then prompt again.")
+		return redact.Const("The provider refuses the credentials. Log in again, then prompt again."), 0
 	case e.Status == 404:
-		return redact.Const("The provider does not know this model or address. Switch model, then prompt again.")
+		return redact.Const("The provider does not know this model or address. Switch model, then prompt again."), 0
 	case sizeWords.MatchString(message):
-		return redact.Const("The history no longer fits. Compact it, or start a new session from a checkpoint.")
+		return redact.Const("The history no longer fits. Compact it, or start a new session from a checkpoint."), 0
 	}
-	return redact.Const("The provider refuses something in the saved history. Rewind to before it, or start a new session from a checkpoint.")
+	return redact.Const("The provider refuses something in the saved history. Rewind to before it, or start a new session from a checkpoint."),
+		transcript.RefusalOf(e.Message.String())
+}
+
+// Refusal returns the last error since the last reply that retrying cannot cure, or nothing, and what it blames.
+func (t *Thread) Refusal() (message redact.Text, refused transcript.Refusal) {
+	if run := t.Memory.Failures.Refused; run != nil {
+		_, refused = diagnose(run)
+		message = run.Message
+	}
+	return message, refused
 }
 
 func wedged(c *Case) *finding.Finding {
@@ -57,10 +74,17 @@ func wedged(c *Case) *finding.Finding {
 	if run == nil || run.Times < wedgedPrompts {
 		return nil
 	}
+	advice, refused := diagnose(run)
+	command := repairCommand(c.Redactor, c.Format, c.Root.Summary, run.Last.Path.String())
+	if !command.IsZero() && c.Format.Repair.CanCure(refused) {
+		advice = redact.Const("The provider refuses something in the saved history. Exit the agent, and resume a repaired copy, which keeps the rest.")
+	} else {
+		command = c.checkpointCommand()
+	}
 	f := c.condition(finding.SessionWedged, wording{
 		title:   redact.Sprintf("Same error on %d prompts: %s", run.Times, run.Message.Clip(120)),
-		remedy:  redact.Sprintf("Retrying will not help. %s", cure(run)),
-		command: c.checkpointCommand(),
+		remedy:  redact.Sprintf("Retrying will not help. %s", advice),
+		command: command,
 	}, run.evidence()...)
 	f.Severity = finding.Critical
 	return f

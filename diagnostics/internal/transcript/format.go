@@ -62,6 +62,8 @@ type Format struct {
 	FatalSize int64
 	// ResumeCommand, followed by a session's id, takes that session up again.
 	ResumeCommand string
+	// Repair, if set, says how to make a mended copy of a session.
+	Repair *Repair
 	// TimePrefix is how many characters at the start of a session's id tell only when it began.
 	TimePrefix int
 }

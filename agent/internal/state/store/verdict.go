@@ -43,12 +43,24 @@ func (w *writer) putSessions(verdict diagnostics.Verdict) {
 		at := pair{session.ID, session.Source}
 		if body := w.encode(session); xxhash.Sum64String(body) != stale[at] {
 			w.exec(`INSERT OR REPLACE INTO sessions VALUES ($1, $2, $3)`, at.source, at.id, body)
+			w.retractMended(session)
 		}
 		delete(stale, at)
 	}
 	for at := range stale {
 		w.exec(`DELETE FROM sessions WHERE source = $1 AND id = $2`, at.source, at.id)
 	}
+}
+
+// retractMended takes back the faults of a session's files, once a repaired copy has replaced them.
+func (w *writer) retractMended(session finding.Session) {
+	if session.RepairedAs == "" {
+		return
+	}
+	const mended = `tallies WHERE body ->> 'kind' IN ($1, $2) AND body ->> '$.sessions[0]' = $3`
+	args := []any{string(finding.TranscriptDamaged), string(finding.TranscriptBrokenChain), session.ID}
+	w.exec(`INSERT OR IGNORE INTO dirty SELECT finding, source FROM `+mended, args...)
+	w.exec(`DELETE FROM `+mended, args...)
 }
 
 func (w *writer) putPrivate(verdict diagnostics.Verdict) {

@@ -45,13 +45,18 @@ func (h Home) deadStream(r *redact.Redactor, now time.Time, e entry, t Transcrip
 	if name.IsZero() {
 		name = t.Label
 	}
+	var command redact.Text
+	if h.History != nil && h.History.Chats[e.ID] != nil {
+		command = r.Text("snagwatch repair " + e.ID)
+	}
 	return finding.Condition{Basis: sources, Finding: finding.Finding{
 		ID: finding.ID(finding.TranscriptDeadStream, e.ID), Kind: finding.TranscriptDeadStream, Severity: finding.Critical,
 		Title: redact.Sprintf("Replies in '%s' are shown but no longer saved to its transcript", name),
 		Count: int64(len(lost)), FirstSeen: lost[0].Answered, LastSeen: lost[len(lost)-1].Answered,
 		Sessions: []string{e.ID}, Evidence: withTranscript(t, own),
-		Remedy: redact.Const("Copy what you need from the chat and back up chat_history.db before you close or resume this session: " +
+		Remedy: redact.Const("Save the chat before you close or resume this session: " +
 			"a resume reloads it from the transcript, without these turns. Then carry on in a new session."),
+		Command: command,
 	}}
 }
 

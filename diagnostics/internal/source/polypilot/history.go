@@ -101,8 +101,8 @@ func (h *History) page(ctx context.Context, db *sql.DB, after int64) (int64, err
 }
 
 func (h *History) add(id int64, sessionID, kind string, ticks int64) {
-	at := time.Unix((ticks-unixEpochTicks)/ticksPerSecond, ticks%ticksPerSecond*100).UTC()
-	if ticks <= unixEpochTicks || at.Year() > maxYear {
+	at := timeOf(ticks)
+	if at.IsZero() {
 		return
 	}
 	c := h.Chats[sessionID]
@@ -121,6 +121,15 @@ func (h *History) add(id int64, sessionID, kind string, ticks int64) {
 	case kind == "Assistant" && len(c.Turns) > 0:
 		c.Turns[len(c.Turns)-1].Answered = at
 	}
+}
+
+// timeOf reads .NET ticks. It returns zero for what is no real date.
+func timeOf(ticks int64) time.Time {
+	at := time.Unix((ticks-unixEpochTicks)/ticksPerSecond, ticks%ticksPerSecond*100).UTC()
+	if ticks <= unixEpochTicks || at.Year() > maxYear {
+		return time.Time{}
+	}
+	return at
 }
 
 func (h *History) trim() {

@@ -9,6 +9,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/detect"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -85,6 +86,13 @@ func (j *Judge) tree(f *Family, t tree, result *Result) {
 	}
 	addParts(&result.Sessions[first], parts)
 	if root.Superseded {
+		return
+	}
+	if repaired := f.copyOf(t); repaired != nil && t.writer.Life != probe.Alive {
+		for i := range result.Sessions[first:] {
+			s := &result.Sessions[first+i]
+			s.State, s.RepairedAs, s.Wait, s.Health.ShouldCheckpoint = finding.Ended, repaired.root.ID, finding.Wait{}, false
+		}
 		return
 	}
 	if c.Obstructed() {

@@ -73,6 +73,9 @@ func Finish(src *source.Source) {
 			ids = append(ids, thread.Parent)
 		}
 	}
+	if t.Replaces.ID != "" {
+		ids = append(ids, t.Replaces.ID)
+	}
 	src.Names = source.PackNames(ids)
 }
 

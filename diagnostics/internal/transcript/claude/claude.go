@@ -38,6 +38,7 @@ var Format = transcript.Format{
 	Locks:         transcript.Locks{Writer: writer, Folder: lockFolder, Sessions: lockedSessions},
 	DelaysCalls:   true,
 	ResumeCommand: "claude --resume",
+	Repair:        &repair,
 }
 
 func recognise(record jsonview.Value) bool {

@@ -55,6 +55,7 @@ var Format = transcript.Format{
 	Locks:         transcript.Locks{Writer: writer, Unlocked: unlocked, Folder: lockFolder, Sessions: lockedSessions},
 	KeptOpen:      []string{"rollout-*.jsonl"},
 	ResumeCommand: "codex resume",
+	Repair:        &repair,
 	TimePrefix:    len("01234567-89ab"),
 }
 

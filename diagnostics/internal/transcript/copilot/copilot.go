@@ -35,6 +35,7 @@ var Format = transcript.Format{
 	RefusesSeparators: true,
 	FatalSize:         450e6, // some versions fail at 512 MiB
 	ResumeCommand:     "copilot --resume",
+	Repair:            &repair,
 }
 
 // Path returns where a session's transcript lies in a Copilot folder.

@@ -35,6 +35,7 @@ var Format = transcript.Format{
 	Identify:      identify,
 	NewReader:     func(path string) transcript.Reader { return &reader{path: path} },
 	ResumeCommand: "gemini --resume",
+	Repair:        &repair,
 }
 
 func relocated(home string, getenv func(string) string) []string {
