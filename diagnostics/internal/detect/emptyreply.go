@@ -4,16 +4,21 @@ package detect
 // alone, with no word since its last call. No real reply has come since. Key: the root session.
 //
 // Look-alikes: a message that only calls tools, an empty closing message after work, a turn that only compacts, and
-// one that falls silent to wait for something that it has started.
+// one that falls silent to wait for something that it has started. Claude Code also marks an answer's thinking as the
+// turn's end and writes its text afterwards, 10 to 18 seconds later in ordinary use.
 
 import (
 	"strings"
+	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
+
+// textAfterThought is how long the text of an answer may take to follow its thinking.
+const textAfterThought = 2 * time.Minute
 
 type emptyMemory struct {
 	// Prompt is the prompt that nothing has answered, and Turns counts the turns in a row that ended so.
@@ -81,9 +86,13 @@ func (e *emptyMemory) end(m *moment) {
 	e.Turns, e.End = e.Turns+1, new(m.Env.Evidence(m.Line, m.Time, how))
 }
 
+func (c *Case) textMayFollow(memory emptyMemory) bool {
+	return memory.Thought && !c.State(c.Root).Over() && c.Now.Sub(memory.End.Time).Abs() < textAfterThought
+}
+
 func emptyReply(c *Case) *finding.Finding {
 	memory := c.memory(c.Root).Empty
-	if memory.End == nil || c.Root.Open {
+	if memory.End == nil || c.Root.Open || c.textMayFollow(memory) {
 		return nil
 	}
 	evidence := []finding.Evidence{*memory.End}

@@ -7,6 +7,7 @@ package session
 // courtesy such as "Anything else?". The rules come from the ends of 413 real turns.
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -48,13 +49,28 @@ func questionIn(reply string) string {
 		return ""
 	}
 	lines, after := prose(reply), 0
-	for _, line := range slices.Backward(lines) {
+	for i, line := range slices.Backward(lines) {
 		if question := questionOn(line, after == 0); question != "" {
-			return question
+			return cmp.Or(listedQuestion(lines[:i+1]), question)
 		}
 		if after += len(line); after > closingBytes {
 			break
 		}
+	}
+	return ""
+}
+
+// listedQuestion returns the whole of a question whose choices are a list, as after "Would you like me to:", or "".
+func listedQuestion(lines []string) string {
+	lead := len(lines) - 1
+	for lead > 0 && lineMarker.MatchString(lines[lead]) {
+		lead--
+	}
+	if lead == len(lines)-1 || !strings.HasSuffix(strings.TrimRight(lines[lead], "*"), ":") {
+		return ""
+	}
+	if words := toReader.FindStringIndex(lines[lead]); words != nil {
+		return strings.ReplaceAll(strings.Join(lines[lead:], " ")[words[0]:], "**", "")
 	}
 	return ""
 }
