@@ -20,6 +20,8 @@ const (
 	followTick = 250 * time.Millisecond
 	// followReread is how often it reads the state although no file has changed, for the ages and for a fleet's news.
 	followReread = 10 * time.Second
+	// followRest is how many times as long as a read took it rests before the next, however busy the sessions are.
+	followRest = 15
 )
 
 // follower keeps the list of sessions up to date.
@@ -32,6 +34,7 @@ type follower struct {
 	listing view.Listing
 	stamp   string
 	readAt  time.Time
+	took    time.Duration
 	failure error
 }
 
@@ -66,7 +69,7 @@ func (p *program) followSessions(ctx context.Context, opt sessionsOptions) error
 			return nil
 		case <-ticks:
 		}
-		if state.Stamp(w.StateDir) != f.stamp || time.Since(f.readAt) >= followReread {
+		if age := time.Since(f.readAt); age >= followReread || age >= followRest*f.took && state.Stamp(w.StateDir) != f.stamp {
 			f.read(ctx)
 		}
 	}
@@ -82,6 +85,7 @@ func (f *follower) read(ctx context.Context) {
 	if err == nil {
 		f.listing = view.New(rep, f.viewOptions()).Sessions(f.selection(f.opt))
 	}
+	f.took = time.Since(f.readAt)
 	if ctx.Err() == nil || f.listing.View == nil {
 		f.failure = err
 	}

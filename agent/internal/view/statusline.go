@@ -9,6 +9,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/view/phrase"
+	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -37,7 +38,8 @@ func (l Listing) Line(watched bool) string {
 	if last := l.rep.LastCycle; !watched && last != nil && l.Now.Sub(*last) > staleAfter {
 		stale = "as of " + phrase.Ago(l.Now, *last)
 	}
-	return phrase.Join(" · ", cmp.Or(needs, phrase.If(working == "", "none needs you")), working, stale)
+	failed := countFunc(l.rep.Sources, func(s diagnostics.Reading) bool { return !s.Error.IsZero() })
+	return phrase.Join(" · ", cmp.Or(needs, phrase.If(working == "", "none needs you")), working, phrase.IfAny(failed, "source", " unreadable"), stale)
 }
 
 // needInBrief is like "shop question 4m".

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -28,5 +29,7 @@ func TestStatusLine(t *testing.T) {
 	assert.Equal(t, "1 needs you: claude can go on 30h", line(0, false, nil, limited))
 	assert.Equal(t, "3 need you: claude died 60m, __id__x__y____b… question 4m, … · 1 working",
 		line(0, false, died, asks, limited, working, session("d", "died", time.Hour)))
+	unread := &report.Report{Now: noon, LastCycle: &noon, Sources: []diagnostics.Reading{{Error: redact.Const("permission denied")}}}
+	assert.Equal(t, "none needs you · 1 source unreadable", New(unread, Options{}).Sessions(Selection{}).Line(true))
 	assert.Equal(t, "no scan yet", New(&report.Report{}, Options{}).Sessions(Selection{}).Line(false))
 }
