@@ -26,7 +26,9 @@ func TestFollowInATerminalAndAPipe(t *testing.T) {
 		cmd := exec.Command(program, append([]string{"-u", "-f", os.DevNull, "-S", filepath.Join(dir, "socket")}, args...)...)
 		cmd.Dir, cmd.Env = w.home, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + w.home, "SHELL=/bin/sh", noExitDelay}
 		out, err := cmd.CombinedOutput()
-		assert.NoError(t, err, string(out))
+		if err != nil { // not require, since conditions are polled from other goroutines
+			t.Errorf("tmux %s: %v: %s", args[0], err, out)
+		}
 		return string(out)
 	}
 	await := func(read func() string, pattern string) {

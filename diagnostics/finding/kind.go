@@ -44,7 +44,7 @@ const (
 	SessionRunaway Kind = "session.runaway"
 
 	// SessionEmptyReply is a warning that a person's prompt got no text, call, error or abort, or that its turn ended
-	// on thinking alone and no text has followed for 2 minutes.
+	// on thinking alone. Claude Code may write the text later, and is given 2 minutes for that.
 	SessionEmptyReply Kind = "session.empty-reply"
 
 	// SessionCompactionLoop is a warning that a session was compacted automatically 3 times in 10 minutes or 5 times in

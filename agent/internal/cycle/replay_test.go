@@ -2,6 +2,7 @@ package cycle
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"flag"
 	"io"
@@ -14,7 +15,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -113,52 +113,54 @@ func TestAlerts(t *testing.T) {
 	if *corpus == "" {
 		t.Skip("it is a measurement, which needs -corpus")
 	}
-	counts, worked, patience := map[string]int{}, time.Duration(0), config.Notify{}.Patience()
+	counts, worked := map[string]int{}, time.Duration(0)
 	require.NoError(t, filepath.WalkDir(*corpus, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || filepath.Ext(path) != ".jsonl" {
-			return err
+		if err == nil && filepath.Ext(path) == ".jsonl" {
+			t.Run(filepath.Base(path), func(t *testing.T) { worked += replayAlerts(t, path, counts) })
 		}
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			content, err := os.ReadFile(path)
-			require.NoError(t, err)
-			r := newReplayer(t, filepath.Base(path))
-			var last time.Time
-			var pending []byte
-			pause := func(until time.Time, prefix string) {
-				r.add(filepath.Base(path), pending)
-				pending = nil
-				rep := r.lookAt(last.Add(replayPause))
-				busy := func(s finding.Session) bool { return s.State == finding.Working && !s.Activity.IsZero() }
-				if until.Sub(last) > patience && prefix == "" && slices.ContainsFunc(rep.Sessions, busy) {
-					counts["not sent: a call that stood still, perhaps for an approval"]++
-				}
-				r.idleUntil(until)
-				for _, message := range r.take() {
-					t.Logf("%s%s, then %s of quiet\n%s", prefix, last.Format(time.DateTime), until.Sub(last).Round(time.Second), message.Get("text"))
-					counts[prefix+strings.TrimSpace(message.Get("items.0.event").Str+" "+message.Get("items.0.status").Str)]++
-				}
-			}
-			for line := range bytes.Lines(content) {
-				if at := gjson.GetBytes(line, "timestamp").Time(); at.After(last) {
-					if !last.IsZero() {
-						worked += min(at.Sub(last), awayAfter)
-					}
-					if !last.IsZero() && at.Sub(last) > replayPause {
-						pause(at, "")
-					}
-					last = at
-				}
-				pending = append(pending, line...)
-			}
-			pause(last.Add(patience+replayEvery), "after the last record: ")
-		})
-		return nil
+		return err
 	}))
 	for _, what := range slices.Sorted(maps.Keys(counts)) {
 		t.Logf("%d\t%.1f in 8 hours\t%s", counts[what], float64(counts[what])*8/worked.Hours(), what)
 	}
 	t.Logf("%.0f hours of sessions", worked.Hours())
 	assert.Positive(t, worked)
+}
+
+// replayAlerts adds one transcript's messages to counts, and returns its working time.
+func replayAlerts(t *testing.T, path string, counts map[string]int) (worked time.Duration) {
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	r, patience := newReplayer(t, filepath.Base(path)), config.Notify{}.Patience()
+	var last time.Time
+	var pending []byte
+	pause := func(until time.Time, prefix string) {
+		r.add(filepath.Base(path), pending)
+		pending = nil
+		rep := r.lookAt(last.Add(replayPause))
+		busy := func(s finding.Session) bool { return s.State == finding.Working && !s.Activity.IsZero() }
+		if until.Sub(last) > patience && prefix == "" && slices.ContainsFunc(rep.Sessions, busy) {
+			counts["not sent: a call that stood still, perhaps for an approval"]++
+		}
+		r.idleUntil(until)
+		for _, message := range r.take() {
+			t.Logf("%s%s, then %s of quiet\n%s", prefix, last.Format(time.DateTime), until.Sub(last).Round(time.Second), message.Get("text"))
+			counts[prefix+message.Get("items.0.event").Str+" "+message.Get("items.0.status").Str]++
+		}
+	}
+	for line := range bytes.Lines(content) {
+		if at := gjson.GetBytes(line, "timestamp").Time(); at.After(last) {
+			gap := at.Sub(cmp.Or(last, at))
+			worked += min(gap, awayAfter)
+			if gap > replayPause {
+				pause(at, "")
+			}
+			last = at
+		}
+		pending = append(pending, line...)
+	}
+	pause(last.Add(patience+replayEvery), "after the last record: ")
+	return worked
 }
 
 // TestALimitFromWarningToReset follows two Codex sessions of one account.

@@ -29,7 +29,9 @@ func TestPresenceInARealTerminal(t *testing.T) {
 		cmd := exec.Command(program, append([]string{"-f", os.DevNull, "-S", socket}, args...)...)
 		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
 		out, err := cmd.CombinedOutput()
-		assert.NoError(t, err, string(out))
+		if err != nil { // not require, since conditions are polled from other goroutines
+			t.Errorf("tmux %s: %v: %s", args[0], err, out)
+		}
 		return strings.TrimSpace(string(out))
 	}
 	open := func(args ...string) finding.Terminal {

@@ -30,6 +30,8 @@ type emptyMemory struct {
 	Asked   bool `json:"asked,omitempty"`
 	Silent  bool `json:"silent,omitempty"`
 	Thought bool `json:"thought,omitempty"`
+	// Unsure says that the record which ended the turn may yet be followed by the answer's text.
+	Unsure bool `json:"unsure,omitempty"`
 	// unsettled is a newer prompt. Most are answered before they have to be redacted.
 	unsettled *session.Step
 }
@@ -50,6 +52,7 @@ func (e *emptyMemory) watch(m *moment) {
 		}
 		e.Asked = e.Asked && m.recorded != transcript.Notice
 	case transcript.TurnEnd:
+		e.Unsure = m.More
 		e.end(m)
 	case transcript.Reply:
 		if strings.TrimSpace(m.Text) != "" {
@@ -86,13 +89,9 @@ func (e *emptyMemory) end(m *moment) {
 	e.Turns, e.End = e.Turns+1, new(m.Env.Evidence(m.Line, m.Time, how))
 }
 
-func (c *Case) textMayFollow(memory emptyMemory) bool {
-	return memory.Thought && !c.State(c.Root).Over() && c.Now.Sub(memory.End.Time).Abs() < textAfterThought
-}
-
 func emptyReply(c *Case) *finding.Finding {
 	memory := c.memory(c.Root).Empty
-	if memory.End == nil || c.Root.Open || c.textMayFollow(memory) {
+	if memory.End == nil || c.Root.Open || memory.Unsure && !c.State(c.Root).Over() && c.Now.Sub(memory.End.Time) < textAfterThought {
 		return nil
 	}
 	evidence := []finding.Evidence{*memory.End}

@@ -27,6 +27,7 @@ const (
 	ApprovalAsked
 	ApprovalAnswered
 	// TurnEnd says that the agent has finished with the prompt. A repeat is harmless, and more work reopens the turn.
+	// More is set if the text of its last answer may not have been written yet.
 	TurnEnd
 	// Abort says that a person stopped the turn.
 	Abort

@@ -86,7 +86,7 @@ func (r *reader) assistant() role {
 		return call
 	}
 	if m.endsTurn() {
-		r.tell(transcript.TurnEnd)
+		r.say(transcript.Event{Type: transcript.TurnEnd, More: m.thought && m.text == ""})
 	}
 	return answer
 }
