@@ -19,6 +19,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/locate"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/reconcile"
+	"github.com/snagwatch/snagwatch/agent/internal/hooks"
 	"github.com/snagwatch/snagwatch/agent/internal/notify"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
@@ -124,7 +125,7 @@ func (o Options) settings(s *setup) diagnostics.Settings {
 		Redactor: s.redactor, Paths: o.Paths, Stdin: o.Stdin, Exclude: s.Sources.Exclude, Private: s.Sources.Private,
 		Own: slices.DeleteFunc(own, func(path string) bool { return path == "" }),
 		All: o.All, Gate: o.Gate, Now: o.Now, Probe: o.Now.IsZero(), Logs: s.tables.Logs, Progress: o.Progress,
-		AppHolds: repositoryHolds(o.StateDir, s.Fix),
+		AppHolds: repositoryHolds(o.StateDir, s.Fix), Hooks: string(hooks.Folder(o.StateDir)),
 	}
 	if len(o.Paths) > 0 {
 		return settings

@@ -37,6 +37,7 @@ const (
 	Config     Area = "config"
 	State      Area = "state"
 	Source     Area = "source"
+	Hooks      Area = "hooks"
 	Fleet      Area = "fleet"
 	Model      Area = "model"
 	FixModel   Area = "fix-model"

@@ -41,6 +41,7 @@ func (e *exam) sources(ctx context.Context) {
 		e.note(State, "trial cycle", Failed, err.Error(), "Run `snagwatch scan --dry-run` to try it alone.")
 		return
 	}
+	defer e.hooks(rep.Sessions)
 	if len(rep.Sources) == 0 {
 		e.note(Source, "", Warning, "there is nothing to read in "+cmp.Or(redact.Join(rep.Searched, ", ").String(), "any place"),
 			"Name your logs in paths under [sources], or the agents' home folder with --home DIR.")

@@ -7,6 +7,10 @@ import (
 	"os"
 	"os/exec"
 	"os/user"
+	"path/filepath"
+	"strings"
+
+	"github.com/snagwatch/snagwatch/agent/internal/exit"
 )
 
 // OutputFiles returns the paths of the regular files that standard output and standard error go to, so that they are not
@@ -30,6 +34,22 @@ func User() string {
 		name = who.Username
 	}
 	return cmp.Or(name, fmt.Sprint("uid ", os.Getuid()))
+}
+
+// LastingPath returns a path by which another program can start this one later. It prefers the one on PATH, since that
+// may be a link which a package manager keeps up to date. It refuses Go's temporary folder and build cache.
+func LastingPath() (string, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("find snagwatch's own path: %w", err)
+	}
+	if found, err := exec.LookPath("snagwatch"); err == nil && PathUnlessInstalled() == "" {
+		path = found
+	}
+	if strings.Contains(filepath.ToSlash(path), "/go-build") {
+		return "", exit.Usagef("what `go run` builds does not last; run `go install ./cmd/snagwatch`, and use the installed program")
+	}
+	return path, nil
 }
 
 // PathUnlessInstalled returns the path of this program, or "" if a shell finds it by its usual name.

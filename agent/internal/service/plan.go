@@ -16,6 +16,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/exit"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
+	"github.com/snagwatch/snagwatch/agent/internal/process"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -57,7 +58,7 @@ func Own() (Service, error) {
 
 // Plan works out how the service runs watch as this process's environment would. It changes nothing.
 func (s Service) Plan(w Watch) (*Plan, error) {
-	program, err := lastingProgram()
+	program, err := process.LastingPath()
 	if err != nil {
 		return nil, err
 	}
@@ -90,18 +91,6 @@ func (s Service) Plan(w Watch) (*Plan, error) {
 		return nil, exit.Usage(err)
 	}
 	return p, nil
-}
-
-// lastingProgram returns this program's path, unless that is in Go's temporary folder or build cache.
-func lastingProgram() (string, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return "", fmt.Errorf("find snagwatch's own path: %w", err)
-	}
-	if strings.Contains(filepath.ToSlash(path), "/go-build") {
-		return "", exit.Usagef("what `go run` builds does not last; run `go install ./cmd/snagwatch`, and use the installed program")
-	}
-	return path, nil
 }
 
 // arguments repeats the flags, and the paths made absolute.

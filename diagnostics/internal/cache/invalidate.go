@@ -64,7 +64,7 @@ func (c *Cache) InvalidateMissing(covers func(path string) bool) error {
 }
 
 // InvalidateRelated loads and returns the sources that must be judged although their files are unchanged: those that
-// share a tree with one of the loaded sources, that a lock or PolyPilot names, or that are too recent after all.
+// share a tree with one of the loaded sources, that a lock, a hook or PolyPilot names, or that are too recent after all.
 func (c *Cache) InvalidateRelated(sources source.Set) (loaded []*source.Source, err error) {
 	if c.Len() == 0 {
 		return nil, nil
@@ -77,6 +77,9 @@ func (c *Cache) InvalidateRelated(sources source.Set) (loaded []*source.Source, 
 		for _, id := range transcripts.Locked(folder.agent, folder.path) {
 			names = append(names, source.NameOf(id))
 		}
+	}
+	for _, id := range transcripts.Hooked(c.config) {
+		names = append(names, source.NameOf(id))
 	}
 	sleeps := polypilot.NewHomes(sources, c.config).Sleeps(c.config.Sleeps)
 	for _, e := range c.index.related(slices.Concat(names, c.invalidated, c.tooRecent(sleeps))) {

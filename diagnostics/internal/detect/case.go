@@ -43,7 +43,7 @@ func (c *Case) State(member *session.Tree) finding.SessionState {
 		return finding.Idle
 	case c.Writer.Life == probe.Gone:
 		return finding.Died
-	case busy.Waiting() || c.Writer.Waiting || c.reportedWait().Blocks():
+	case busy.Waiting() || c.Writer.Waiting || c.Writer.Wait.Blocks():
 		return finding.Waiting
 	case c.silence(member) >= stallAfter:
 		return finding.Stalled
@@ -59,9 +59,10 @@ func (c *Case) Activity(member *session.Tree) redact.Text {
 	return redact.Text{}
 }
 
-// busy returns the session at or below member that has open work. A turn that such an app has closed is not open.
+// busy returns the session at or below member that has open work. A turn that such an app has closed is not open, nor
+// is one that a hook says is over.
 func (c *Case) busy(member *session.Tree) *session.Tree {
-	if c.Closed.After(c.Root.Moved()) {
+	if c.Closed.After(c.Root.Moved()) || c.Writer.Hooked && c.Writer.Idle {
 		return nil
 	}
 	busy := member.Busy()
@@ -92,7 +93,9 @@ func (c *Case) checkpointCommand() redact.Text {
 }
 
 // silence returns for how long nothing at or below member has moved, leaving out the time that the machine slept.
-func (c *Case) silence(member *session.Tree) time.Duration { return c.awakeSince(member.Moved()) }
+func (c *Case) silence(member *session.Tree) time.Duration {
+	return c.awakeSince(fold.Later(member.Moved(), c.Writer.Answered))
+}
 
 func (c *Case) awakeSince(since time.Time) time.Duration { return fold.Awake(since, c.Now, c.Sleeps) }
 

@@ -1,7 +1,7 @@
 package detect
 
-// session.died: work is open, nobody aborted it, and a lock or pid file names a process that is gone, or the lock
-// that its agent always holds has been deleted. Key: the root session.
+// session.died: work is open, nobody aborted it, and a lock, a pid file or a hook names a process that is gone, or
+// the lock that its agent always holds has been deleted. Key: the root session.
 //
 // Look-alikes: a stale lock beside a finished turn, and a version that makes no locks.
 
@@ -36,6 +36,9 @@ func (c *Case) lockEvidence() finding.Evidence {
 	}
 	if c.Writer.PID != 0 {
 		text = redact.Sprintf("names process %d, which is no longer %s", c.Writer.PID, c.Redactor.Text(c.Format.Agent))
+	}
+	if c.Writer.Hooked {
+		text = redact.Const("the process that fired its last hook has left")
 	}
 	return finding.Evidence{Path: c.Redactor.Text(c.Writer.Path), Text: text}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
@@ -16,9 +17,9 @@ func Dormant(since, now time.Time, sleeps []fold.Span) bool {
 }
 
 // QuietSince returns the instant from which [Dormant] counts. It returns false if the tree must be judged in every
-// cycle all the same: a lock names it, it waits for a person, or a rule measures it against the sleeps or the present.
+// cycle all the same: a lock or a live process has it, it waits for a person, or a rule measures it against the sleeps or the present.
 func (c *Case) QuietSince() (since time.Time, ok bool) {
-	locked := c.Writer != (transcript.Writer{}) && !c.Writer.Swept
+	locked := c.Writer != (transcript.Writer{}) && !c.Writer.Swept && (!c.Writer.Hooked || c.Writer.Life == probe.Alive)
 	if locked || !c.Closed.IsZero() || c.State(c.Root) == finding.Waiting {
 		return since, false
 	}

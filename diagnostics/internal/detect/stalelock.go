@@ -13,7 +13,7 @@ import (
 )
 
 func staleLock(c *Case) *finding.Finding {
-	if c.Writer.Life != probe.Gone || c.Writer.Swept {
+	if c.Writer.Life != probe.Gone || c.Writer.Swept || c.Writer.Hooked {
 		return nil
 	}
 	lock := c.lockEvidence()

@@ -25,7 +25,7 @@ func stalled(c *Case) *finding.Finding {
 		title:  redact.Const("No activity: the model has not answered"),
 		remedy: redact.Const("Look at the session. If it shows nothing new, interrupt it and prompt again; if it is closed, resume it."),
 	}
-	if c.Format.DelaysCalls && !busy.Requested {
+	if c.Format.DelaysCalls && !busy.Requested && !c.Writer.TellsApprovals {
 		words.title = redact.Const(finding.MayBeWaiting)
 		words.remedy = redact.Const("Check the session for a plan or a call to approve. If there is none, interrupt it and prompt again; if it is closed, resume it.")
 	}
@@ -34,7 +34,7 @@ func stalled(c *Case) *finding.Finding {
 		call := busy.Calls[len(busy.Calls)-1]
 		words.title = redact.Sprintf("No activity since %s started", quoted(call.Label))
 		words.remedy = redact.Const("See whether that call is still doing anything. If not, interrupt the session and tell it to go on.")
-		if !c.Format.MarksApprovals {
+		if !c.Format.MarksApprovals && !c.Writer.TellsApprovals {
 			words.title = redact.Sprintf(finding.MayBeWaiting+": %s", quoted(call.Label))
 			words.remedy = redact.Const("Check the session for an approval prompt. If there is none and the call is doing nothing, interrupt it.")
 		}

@@ -42,7 +42,7 @@ func (c *Case) attended() bool {
 
 // waitInTurn describes the wait of a tree whose state is waiting.
 func (c *Case) waitInTurn() finding.Wait {
-	wait, busy := c.reportedWait(), c.busy(c.Root)
+	wait, busy := c.Writer.Wait, c.busy(c.Root)
 	if busy == nil {
 		return wait
 	}
@@ -66,15 +66,6 @@ func (c *Case) asked(call session.Call) (finding.WaitKind, redact.Text) {
 		return finding.Approval, call.Label
 	}
 	return finding.Question, c.Redactor.Text(question)
-}
-
-// reportedWait returns the approval or question that a hook or the process has reported, unless the transcript has
-// moved since.
-func (c *Case) reportedWait() finding.Wait {
-	if wait := c.Writer.Wait; wait.Blocks() && !c.Root.Moved().After(wait.Since) {
-		return wait
-	}
-	return finding.Wait{}
 }
 
 // Terminal returns where a member of the tree is open. Only the root has one.

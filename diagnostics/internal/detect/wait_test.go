@@ -45,7 +45,6 @@ func TestWait(t *testing.T) {
 		"a list ticked afterwards": {script: script{asked, noted("1", "done"), turnEnd}, kind: finding.Question, text: "Shall I push?", since: 2},
 		"a finished turn":          {script: script{prompt, answered}, kind: finding.Finished, since: 2},
 
-		"a hook's old word":      {script: script{prompt, time.Minute, run("1", "make")}, world: hook(3 * time.Second)},
 		"an answered question":   {script: script{asked, prompt}},
 		"a question on the way":  {script: script{asked, run("1", "make")}},
 		"a stopped turn":         {script: script{prompt, says("Shall I?"), abort}},

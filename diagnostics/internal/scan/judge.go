@@ -150,7 +150,7 @@ func (j *judgement) judgeFamily(sources []*source.Source) {
 		return
 	}
 	family := transcripts.NewFamily(sources)
-	family.ReadLocks(func(src *source.Source, err error) {
+	family.ReadLocks(j.scan.Config, func(src *source.Source, err error) {
 		if j.Settled[src.Key()] {
 			j.fail(err, src)
 		}

@@ -45,7 +45,7 @@ type Call struct {
 // Settle words the call. Few are ever shown or saved, and redacting each as it started was a twelfth of a first scan.
 func (c *Call) Settle() *Call {
 	if c.redactor != nil {
-		c.Label = label(c.redactor, c.name)
+		c.Label = Label(c.redactor, c.name)
 		c.Start.Text, c.name, c.redactor = redact.Sprintf("call started: %s", c.Label), "", nil
 	}
 	return c
@@ -122,7 +122,7 @@ func (s *Summary) start(step *Step) {
 		return
 	}
 	call := Call{
-		ID: id, Class: tool.Class, Doubtful: !Pairable(id), name: step.callName(), redactor: step.Env.Redactor,
+		ID: id, Class: tool.Class, Doubtful: !Pairable(id), name: step.Tool.Label(), redactor: step.Env.Redactor,
 		Asked: xxhash.Sum64String(step.Tool.Name+"\x00"+step.Tool.Target) ^ xxhash.Sum64String(step.Tool.Arguments),
 		Start: step.Env.Evidence(step.Line, step.Time, redact.Text{}),
 	}

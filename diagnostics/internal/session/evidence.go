@@ -40,7 +40,7 @@ func (s *Step) Evidence() finding.Evidence {
 	name, detail := stepNames[s.Type], s.Env.Redactor.Head([]byte(s.Text), fold.EvidenceBytes).OneLine()
 	switch s.Type {
 	case transcript.CallStart:
-		detail = s.callLabel()
+		detail = Label(s.Env.Redactor, s.Tool.Label())
 	case transcript.CallEnd:
 		name = outcomeNames[s.Outcome]
 	case transcript.Compaction:
@@ -51,14 +51,4 @@ func (s *Step) Evidence() finding.Evidence {
 		}
 	}
 	return s.Env.Evidence(s.Line, s.Time, redact.Join([]redact.Text{name, detail}, ": "))
-}
-
-// callLabel names the call that the step starts: by its command, or else by its tool and target.
-func (s *Step) callLabel() redact.Text { return label(s.Env.Redactor, s.callName()) }
-
-func (s *Step) callName() string {
-	if s.Tool.Class == transcript.Shell && s.Tool.Target != "" {
-		return s.Tool.Target
-	}
-	return s.Tool.Name + " " + s.Tool.Target
 }

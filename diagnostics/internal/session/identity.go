@@ -43,7 +43,7 @@ func (i *Identity) describe(r *redact.Redactor, info transcript.Info) {
 	}
 	for field, text := range map[*redact.Text]string{&i.Version: info.Version, &i.Branch: info.Branch, &i.Title: info.Title} {
 		if text != "" {
-			*field = label(r, text)
+			*field = Label(r, text)
 		}
 	}
 	if info.Repository != "" {

@@ -143,7 +143,7 @@ func (s *Summary) prompt(step *Step) {
 	}
 	s.Waits, s.Prompts = nil, bounded.Append(s.Prompts, step.Time, maxPrompts)
 	if s.Title.IsZero() {
-		s.Title = label(step.Env.Redactor, step.Text)
+		s.Title = Label(step.Env.Redactor, step.Text)
 	}
 }
 
@@ -171,7 +171,8 @@ func (s *Summary) Waiting() bool {
 // labelBytes bounds a title or the name of a call.
 const labelBytes = 160
 
-func label(r *redact.Redactor, text string) redact.Text {
+// Label redacts a title or the name of a call, as one short line.
+func Label(r *redact.Redactor, text string) redact.Text {
 	return r.Head([]byte(text), 2*labelBytes).OneLine().Clip(labelBytes)
 }
 

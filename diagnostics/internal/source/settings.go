@@ -37,6 +37,8 @@ type Settings struct {
 	Complete bool
 	// Own names snagwatch's own files and folders, which are never read as sources.
 	Own []string
+	// Hooks is the folder in which agents' hooks leave their events. If it is empty, none is read.
+	Hooks string
 	// All reads the whole of a source on first sight, whatever its age or size, and goes back for a skipped head.
 	All bool
 	// Gate says that an exit code rests on the cycle, so a log's unfinished last line counts if it shows a fault.

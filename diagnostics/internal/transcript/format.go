@@ -49,6 +49,8 @@ type Format struct {
 	NewReader func(path string) Reader
 	// Locks tells which process holds a session. It is zero if the agent leaves no trace of one.
 	Locks Locks
+	// Hooks is zero if the agent runs none.
+	Hooks Hooks
 	// KeptOpen holds globs for the names of transcripts that the agent keeps open. Windows need not update the
 	// modification time of such a file, so one that looks old may not be.
 	KeptOpen []string
@@ -127,22 +129,27 @@ type Stored struct {
 	Stamp string
 }
 
-// Writer is what a lock or pid file says of a session's process.
+// Writer is what a lock, a pid file or a hook says of a session's process.
 type Writer struct {
 	Life probe.Life
 	// Path is that file, and PID the process that it names, or 0.
 	Path string
 	PID  int
 	// Idle says that a live process reports no work, whatever the transcript's end looks like. Waiting says that it
-	// reports a wait for a person.
-	Idle, Waiting bool
-	// Wait is what a hook or the process last said that it waits for, with the time at which it said so. It may be out
-	// of date: the rules drop it once the transcript has moved past that time.
-	Wait finding.Wait
+	// reports a wait for a person. HasStatus says that its own file tells both, so that no hook knows better.
+	Idle, Waiting, HasStatus bool
+	// Wait is what a hook or the process says that it waits for now. Answered is when such a wait last ended, if that
+	// left no record in the transcript.
+	Wait     finding.Wait
+	Answered time.Time
+	// TellsApprovals says that the process is alive and fires hooks, so that it waits for no approval but Wait.
+	TellsApprovals bool
 	// Pane is the id of the tmux pane that the process runs in ($TMUX_PANE), and Socket is the first field of $TMUX.
 	Pane, Socket redact.Text
 	// Swept says that the process is known to be gone only because its lock is. Path is then the transcript's.
 	Swept bool
+	// Hooked says that only a hook tells of the process. Path is then the transcript's too.
+	Hooked bool
 }
 
 // maxID bounds an id that is stored.

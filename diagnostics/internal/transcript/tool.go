@@ -78,6 +78,14 @@ func Arguments(arguments jsonview.Value, without ...string) string {
 	return strings.TrimSuffix(joined.String(), ",")
 }
 
+// Label names the call: by its command, or else by its tool and target.
+func (t Tool) Label() string {
+	if t.Class == Shell && t.Target != "" {
+		return t.Target
+	}
+	return t.Name + " " + t.Target
+}
+
 // Edited returns the files that the call changes.
 func (t Tool) Edited() []string {
 	switch {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
@@ -43,7 +44,7 @@ func New(t testing.TB, name string) *Agent {
 	require.NoError(t, err)
 	a := &Agent{
 		Name: name, Home: home, Project: filepath.Join(home, "project"), t: t, program: filepath.Join(bin, name),
-		Model: serve(t, func(r Request) bool { return len(r.Tools()) == 0 }),
+		Model: serve(t, isAside),
 	}
 	require.NoError(t, os.Mkdir(a.Project, 0o700))
 	fill := strings.NewReplacer("$URL", a.Model.URL, "$PROJECT", a.Project, "$KEY", key).Replace
@@ -58,6 +59,9 @@ func New(t testing.TB, name string) *Agent {
 	}
 	return a
 }
+
+// isAside knows a request for a title or the like, which offers no tools or, in Codex, wants its answer in a form.
+func isAside(r Request) bool { return len(r.Tools()) == 0 || gjson.Get(r.Body, "text.format").Exists() }
 
 // Bin returns a folder to be all of PATH. It holds one agent, Node.js, shells and a few common programs.
 func Bin(t testing.TB, agent string) string {

@@ -11,6 +11,8 @@ type setup struct {
 	// ask, followed by a prompt, runs the agent without its UI.
 	ask   []string
 	shell func(command string) Turn
+	// ready matches the screen once the UI takes a prompt, and asks matches it while that shows a request for approval.
+	ready, asks string
 }
 
 var setups = map[string]setup{
@@ -20,11 +22,11 @@ var setups = map[string]setup{
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1",
 		},
 		files: map[string]string{
-			".claude.json": `{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": ["$KEY"]},
+			".claude.json": `{"hasCompletedOnboarding": true, "hasSeenAutoDefaultNudge": true, "customApiKeyResponses": {"approved": ["$KEY"]},
 				"projects": {"$PROJECT": {"hasTrustDialogAccepted": true}}}`,
 			".claude/settings.json": `{"permissions": {"defaultMode": "default"}}`,
 		},
-		ask:   []string{"--print"},
+		ask: []string{"--print"}, ready: "for shortcuts", asks: "Do you want to proceed",
 		shell: func(command string) Turn { return Turn{Tool: "Bash", Input: object{"command": command}} },
 	},
 	"codex": {
@@ -49,7 +51,7 @@ wire_api = "responses"
 [projects."$PROJECT"]
 trust_level = "trusted"
 `},
-		ask: []string{"exec", "--skip-git-repo-check"},
+		ask: []string{"exec", "--skip-git-repo-check"}, ready: "OpenAI Codex", asks: "Would you like to run",
 		shell: func(command string) Turn {
 			args := object{"cmd": command, "sandbox_permissions": "require_escalated", "justification": "May it run?"}
 			return Turn{Tool: "exec", Input: "text(await tools.exec_command(" + encoded(args) + "))"}
@@ -66,7 +68,7 @@ trust_level = "trusted"
   "tools": {"useRipgrep": false}
 }
 `},
-		ask:   []string{"--prompt"},
+		ask: []string{"--prompt"}, ready: "Type your message", asks: "Allow execution",
 		shell: func(command string) Turn { return Turn{Tool: "run_shell_command", Input: object{"command": command}} },
 	},
 	"copilot": {
@@ -75,7 +77,7 @@ trust_level = "trusted"
 			"COPILOT_PROVIDER_BASE_URL=$URL/v1", "COPILOT_PROVIDER_API_KEY=$KEY",
 		},
 		files: map[string]string{".copilot/config.json": `{"trustedFolders": ["$PROJECT"]}`},
-		ask:   []string{"--prompt"},
+		ask:   []string{"--prompt"}, ready: "/ commands", asks: "Do you want to run",
 		shell: describedBash,
 	},
 	"opencode": {
@@ -89,7 +91,7 @@ trust_level = "trusted"
   "provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "$URL/v1", "apiKey": "$KEY"}, "models": {"m": {}}}}
 }
 `},
-		ask:   []string{"run"},
+		ask: []string{"run"}, ready: "Ask anything", asks: "Permission required",
 		shell: describedBash,
 	},
 }

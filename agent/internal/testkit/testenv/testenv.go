@@ -62,6 +62,7 @@ var probes = map[string][]string{
 	"ollama":          {"--help"},
 	"python3":         {"--version"},
 	"systemd-analyze": {"--version"},
+	"tmux":            {"-V"},
 }
 
 // Program returns the path of a program. The test [Lacks] it unless it is on PATH and, if probes lists it, runs. A

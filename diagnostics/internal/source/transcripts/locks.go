@@ -5,6 +5,8 @@ import (
 	"os"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/agents"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/detect"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/hook"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
@@ -24,15 +26,27 @@ func Locked(agent, folder string) []string {
 	return ids
 }
 
-// ReadLocks looks up the process that holds each tree, which is all the I/O that judging it needs. It calls failed with
-// the source of each tree whose locks could not be read.
-func (f *Family) ReadLocks(failed func(*source.Source, error)) {
+// Hooked returns the ids of the sessions whose hooks have fired too lately for them to be dormant.
+func Hooked(config *source.Config) (ids []string) {
+	for _, format := range agents.All {
+		for id, fired := range hook.Folder(config.Hooks).Sessions(format.Agent) {
+			if !detect.Dormant(fired, config.Now, nil) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+// ReadLocks looks up the process that holds each tree and what its hooks have said, which is all the I/O that judging
+// it needs. It calls failed with the source of each tree whose locks could not be read.
+func (f *Family) ReadLocks(config *source.Config, failed func(*source.Source, error)) {
 	for i, t := range f.trees {
 		writer, err := f.writerOf(t)
 		if err != nil {
 			failed(f.sources[t.root.Summary], err)
 		}
-		f.trees[i].writer = writer
+		f.trees[i].writer = hook.Folder(config.Hooks).Writer(config.Redactor, t.format, t.root, f.sources[t.root.Summary].Key(), writer)
 		f.trees[i].released = err == nil && f.released(t, writer)
 	}
 }

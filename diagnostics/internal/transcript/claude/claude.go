@@ -37,6 +37,7 @@ var Format = transcript.Format{
 	NewReader:     newReader,
 	Locks:         transcript.Locks{Writer: writer, Folder: lockFolder, Sessions: lockedSessions},
 	DelaysCalls:   true,
+	Hooks:         hooks,
 	ResumeCommand: "claude --resume",
 	Repair:        &repair,
 }

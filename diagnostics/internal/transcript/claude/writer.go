@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
@@ -18,11 +19,11 @@ import (
 
 // registration is a file sessions/PID.json. A clean exit removes it, but nothing removes that of a killed process.
 type registration struct {
-	path, session, status string
-	pid                   int
+	path, session, status, waitingFor string
+	pid                               int
 	// start is the process's start in the system's own terms, and domain says where its pid has a meaning.
-	start, domain    string
-	started, updated time.Time
+	start, domain                 string
+	started, updated, statusSince time.Time
 }
 
 func readRegistration(path string) registration {
@@ -35,6 +36,7 @@ func readRegistration(path string) registration {
 	return registration{
 		path: path, session: file.Get("sessionId").Str(), status: file.Get("status").Str(), pid: int(file.Get("pid").Int()),
 		start: file.Get("procStart").Str(), domain: file.Get("pidDomain").Str(),
+		waitingFor: file.Get("waitingFor").Str(), statusSince: transcript.Time(file.Get("statusUpdatedAt")),
 		started: started, updated: cmp.Or(transcript.Time(file.Get("updatedAt")), started),
 	}
 }
@@ -54,7 +56,7 @@ func writer(path, id string) transcript.Writer {
 		}
 		switch life := process.life(); {
 		case life == probe.Alive && (found.Life != probe.Alive || found.Idle):
-			found = transcript.Writer{Life: life, Path: file, PID: process.pid, Idle: process.status == "idle", Waiting: process.status == "waiting"}
+			found = process.alive()
 		case life == probe.Unknown && found.Path == "":
 			found = transcript.Writer{Path: file, PID: process.pid}
 		case life == probe.Gone && !process.started.Before(stale.started):
@@ -65,6 +67,18 @@ func writer(path, id string) transcript.Writer {
 		return found
 	}
 	return transcript.Writer{Life: probe.Gone, Path: stale.path, PID: stale.pid}
+}
+
+// alive describes a process that is running.
+func (r registration) alive() transcript.Writer {
+	w := transcript.Writer{Life: probe.Alive, Path: r.path, PID: r.pid, HasStatus: r.status != "", Idle: r.status == "idle", Waiting: r.status == "waiting"}
+	if w.Waiting && !r.statusSince.IsZero() {
+		w.Wait = finding.Wait{Kind: finding.Approval, Since: r.statusSince}
+		if r.waitingFor == "input needed" {
+			w.Wait.Kind = finding.Question
+		}
+	}
+	return w
 }
 
 func (r registration) life() probe.Life {

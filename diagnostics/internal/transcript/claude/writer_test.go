@@ -47,9 +47,9 @@ func TestWriter(t *testing.T) {
 	}{
 		"killed":                    {begin(), map[string]string{"1.json": stale}, gone},
 		"killed in a long turn":     {later().result(false, "").answer(), map[string]string{"1.json": stale}, gone},
-		"a live one wins":           {begin(), map[string]string{"1.json": stale, "2.json": registered(self, "busy", ""), "3.json": stale}, transcript.Writer{Life: probe.Alive, PID: self}},
-		"idle":                      {begin(), map[string]string{"1.json": registered(self, "idle", "")}, transcript.Writer{Life: probe.Alive, PID: self, Idle: true}},
-		"waiting":                   {begin(), map[string]string{"1.json": registered(self, "waiting", "")}, transcript.Writer{Life: probe.Alive, PID: self, Waiting: true}},
+		"a live one wins":           {begin(), map[string]string{"1.json": stale, "2.json": registered(self, "busy", ""), "3.json": stale}, transcript.Writer{Life: probe.Alive, HasStatus: true, PID: self}},
+		"idle":                      {begin(), map[string]string{"1.json": registered(self, "idle", "")}, transcript.Writer{Life: probe.Alive, HasStatus: true, PID: self, Idle: true}},
+		"waiting":                   {begin(), map[string]string{"1.json": registered(self, "waiting", "")}, transcript.Writer{Life: probe.Alive, HasStatus: true, PID: self, Waiting: true}},
 		"the dead do not wait":      {begin(), map[string]string{"1.json": registered(noPID, "waiting", "")}, gone},
 		"another namespace":         {begin(), map[string]string{"1.json": registered(noPID, "busy", `"pidDomain":"linux::pid:[1]",`)}, transcript.Writer{PID: noPID}},
 		"no pid file":               {begin(), map[string]string{"1.abc.key": stale, "2.json": stale[:40], "3.json": `{"pid":3,"sessionId":"other"}`}, transcript.Writer{}},

@@ -54,6 +54,7 @@ var Format = transcript.Format{
 	NewReader:     func(path string) transcript.Reader { return &reader{path: path} },
 	Locks:         transcript.Locks{Writer: writer, Unlocked: unlocked, Folder: lockFolder, Sessions: lockedSessions},
 	KeptOpen:      []string{"rollout-*.jsonl"},
+	Hooks:         hooks,
 	ResumeCommand: "codex resume",
 	Repair:        &repair,
 	TimePrefix:    len("01234567-89ab"),

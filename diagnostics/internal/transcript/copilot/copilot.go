@@ -34,6 +34,7 @@ var Format = transcript.Format{
 	MarksApprovals:    true,
 	RefusesSeparators: true,
 	FatalSize:         450e6, // some versions fail at 512 MiB
+	Hooks:             hooks,
 	ResumeCommand:     "copilot --resume",
 	Repair:            &repair,
 }

@@ -34,6 +34,7 @@ var Format = transcript.Format{
 	Document:      &transcript.Document{Recognise: isDocument, Records: records},
 	Identify:      identify,
 	NewReader:     func(path string) transcript.Reader { return &reader{path: path} },
+	Hooks:         hooks,
 	ResumeCommand: "gemini --resume",
 	Repair:        &repair,
 }

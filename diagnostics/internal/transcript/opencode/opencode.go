@@ -38,6 +38,7 @@ var Format = transcript.Format{
 	Database:      &transcript.Database{Name: "opencode*.db", Sessions: eachSession, Records: databaseRecords, Unread: unreadTables, Predecessor: "storage/message"},
 	Identify:      func(string) (id, parent string) { return "", "" },
 	NewReader:     func(string) transcript.Reader { return &reader{} },
+	Hooks:         hooks,
 	ResumeCommand: "opencode --session",
 	TimePrefix:    len("ses_0123456789ab"),
 }

@@ -1,0 +1,6 @@
+//go:build !unix
+
+package probe
+
+// InTerminalOf cannot be known here.
+func (Instance) InTerminalOf(int) bool { return false }
