@@ -67,8 +67,8 @@ func (a watchedAgent) scanUntil(state string) seenSession {
 	}
 }
 
-// realAgents returns those that CI has, and any others that are in SNAGWATCH_AGENTS.
-func realAgents() []string {
+// hookedAgents returns those that CI has, and any others that are in SNAGWATCH_AGENTS.
+func hookedAgents() []string {
 	names := []string{"claude", "codex", "copilot"}
 	for _, name := range []string{"gemini", "opencode"} {
 		if _, err := os.Stat(filepath.Join(os.Getenv("SNAGWATCH_AGENTS"), name)); err == nil {
@@ -80,7 +80,7 @@ func realAgents() []string {
 
 func TestHooksFollowARealAgentThroughAnApproval(t *testing.T) {
 	t.Parallel()
-	for _, name := range realAgents() {
+	for _, name := range hookedAgents() {
 		t.Run(name, func(t *testing.T) {
 			testenv.Costly(t, "it drives a coding agent's UI")
 			t.Parallel()
