@@ -21,17 +21,20 @@ type deeds struct {
 
 	files map[string]*file
 	// untracked counts the edits to files beyond maxTracked.
-	untracked int
-	commits   recent[commit]
-	failures  recent[run]
-	lastTest  run
+	untracked    int
+	commits      recent[commit]
+	pullRequests recent[redact.Text]
+	failures     recent[run]
+	lastTest     run
 }
 
-// started is an edit or a command that has no result yet. Its text is raw.
+// started is an edit, a command or the opening of a pull request that has no result yet. Its text is raw.
 type started struct {
 	session, id string
 	command     string
 	files       []string
+	// opens says that it opens a pull request.
+	opens bool
 }
 
 // observe reports whether the step changed a file or made a commit.
@@ -51,6 +54,9 @@ func (d *deeds) observe(sessionID string, own bool, step *session.Step, change s
 	}
 	call := d.started.entries[i]
 	d.started.entries = slices.Delete(d.started.entries, i, i+1)
+	if call.opens {
+		d.pullRequest(step)
+	}
 	switch {
 	case step.Outcome == transcript.Refused:
 		return false
@@ -80,6 +86,9 @@ func (d *deeds) start(sessionID string, step *session.Step) {
 		}
 	case tool.Class == transcript.Shell && tool.Target != "":
 		call.command = strings.Clone(head(tool.Target))
+		call.opens = pullRequestCommand.MatchString(unquoted(call.command))
+	case pullRequestTool.MatchString(tool.Name):
+		call.opens = true
 	default:
 		return
 	}

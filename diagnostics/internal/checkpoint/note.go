@@ -47,7 +47,7 @@ func (b *Builder) Observe(sessionID string, own bool, step *session.Step, change
 	changed := b.deeds.observe(sessionID, own, step, change)
 	if own {
 		b.talk.turn.changed = b.talk.turn.changed || changed
-		b.talk.observe(step)
+		b.talk.observe(step, change)
 	}
 }
 

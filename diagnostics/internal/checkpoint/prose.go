@@ -27,6 +27,7 @@ var (
 	// data is a line of pasted JSON, or a directive to the agent's own interface.
 	data     = lazy.MustCompile(`^(?:"[^"]*"(?::.*|,?)$|::[\w-]+\{)`)
 	webLink  = lazy.MustCompile(`\[([^\]]+)\]\((https?://[^)\s]*)\)`)
+	codeSpan = lazy.MustCompile("^`[^`]+`$")
 	loneTag  = lazy.MustCompile(`^</?[\w-]+(?: [^>]*)?>$`)
 	boldLine = lazy.MustCompile(`^\*\*[^*]+\*\*:?$`)
 )
@@ -43,7 +44,7 @@ func statements(message string) []statement {
 			}
 			continue
 		}
-		if fenced || loneTag.MatchString(line) || data.MatchString(line) || !strings.ContainsFunc(line, unicode.IsLetter) {
+		if fenced || loneTag.MatchString(line) || data.MatchString(line) || !strings.ContainsFunc(line, unicode.IsLetter) && !codeSpan.MatchString(line) {
 			continue
 		}
 		row := line[0] == '|'
@@ -65,6 +66,20 @@ func statements(message string) []statement {
 		}
 	}
 	return all
+}
+
+var codeBlock = lazy.MustCompile("(?ms)^[ \t]*```[^`\n]*\n(.*?)^[ \t]*```[ \t\r]*$")
+
+// withShortCode turns each code block of up to limit bytes into a span, with a mark for each line break.
+func withShortCode(message string, limit int) string {
+	return codeBlock.ReplaceAllStringFunc(message, func(block string) string {
+		code := strings.TrimSpace(codeBlock.FindStringSubmatch(block)[1])
+		code = strings.Join(strings.Fields(strings.NewReplacer("\n", " ⏎ ", "`", "'").Replace(code)), " ")
+		if code == "" || len(code) > limit {
+			return block
+		}
+		return "`" + code + "`"
+	})
 }
 
 // maxLeadIn is the longest line that counts as a heading because it ends in a colon.

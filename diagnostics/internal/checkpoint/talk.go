@@ -6,6 +6,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -14,6 +15,7 @@ const (
 	maxRequests, firstRequestBytes, requestBytes, lastRequestBytes = 8, 1400, 260, 600
 	maxReports, reportBytes, lastReportBytes                       = 6, 340, 1000
 	maxCaveats, caveatBytes, proposalBytes                         = 3, 260, 600
+	codeBytes, crowdedCodeBytes, refusedCallBytes                  = 240, 60, 80
 )
 
 // talk follows what the user and the agent said to each other.
@@ -52,7 +54,7 @@ type report struct {
 	changed bool
 }
 
-func (t *talk) observe(step *session.Step) {
+func (t *talk) observe(step *session.Step, change session.Change) {
 	switch step.Type {
 	case transcript.Prompt:
 		t.prompt(step)
@@ -66,6 +68,9 @@ func (t *talk) observe(step *session.Step) {
 		if step.Outcome == transcript.Succeeded || step.Outcome == transcript.Failed {
 			t.turn.running = ""
 		}
+		if words := transcript.Feedback(step.Text); words != "" && change.Finished != nil {
+			t.refusal(change.Finished.Settle().Label, words)
+		}
 	case transcript.Abort:
 		t.turn.stopped = !t.turn.closing
 	case transcript.Failure:
@@ -76,7 +81,11 @@ func (t *talk) observe(step *session.Step) {
 		if step.Outcome == transcript.Succeeded && step.Text != "" {
 			summary := statements(t.read(step.Text))
 			t.decisions.gather(summary, bySummary)
-			t.pending = t.told(only(summary, underNextSteps), proposalBytes)
+			pending := only(summary, underNextSteps)
+			if !slices.ContainsFunc(pending, func(s statement) bool { return !s.title }) {
+				pending = nil // only headings
+			}
+			t.pending = t.told(pending, proposalBytes)
 		}
 	}
 }
@@ -106,10 +115,7 @@ func (t *talk) prompt(step *session.Step) {
 		return
 	}
 	text := t.read(step.Text)
-	said := statements(text)
-	if len(said) == 0 {
-		said = []statement{{text: text}} // all code, or no words at all
-	}
+	said := requested(text)
 	request := t.told(said, lastRequestBytes)
 	answers := !t.offered.IsZero() && (assent(text) || picks(text))
 	if answers {
@@ -124,11 +130,39 @@ func (t *talk) prompt(step *session.Step) {
 	case t.first.IsZero():
 		t.first = t.told(said, firstRequestBytes)
 	case request != t.first:
-		t.requests.remove(func(earlier redact.Text) bool { return earlier == request })
-		t.requests.push(request, maxRequests)
+		t.add(request)
 	}
 	t.turn.prompt, t.turn.closing = request, false
 	t.decisions.gather(said, byUser)
+}
+
+// folders matches the start of an absolute path, which would leave no room for the file's name.
+var folders = lazy.MustCompile(` [/~]\S*/`)
+
+// refusal takes what the person said when refusing a call as their latest request.
+func (t *talk) refusal(call redact.Text, words string) {
+	said := requested(t.read(words))
+	t.turn.prompt = redact.Sprintf("On refusing %s: %s", t.span(folders.ReplaceAllString(call.String(), " …/"), refusedCallBytes), t.told(said, lastRequestBytes))
+	t.turn.running = ""
+	t.add(t.turn.prompt)
+	t.decisions.gather(said, byUser)
+}
+
+func (t *talk) add(request redact.Text) {
+	t.requests.remove(func(earlier redact.Text) bool { return earlier == request })
+	t.requests.push(request, maxRequests)
+}
+
+// requested splits a person's redacted message. Its short code blocks stay, and in a long message only the very short.
+func requested(text string) []statement {
+	said := statements(withShortCode(text, codeBytes))
+	if len(retell(said, len(text)*2)) > firstRequestBytes {
+		said = statements(withShortCode(text, crowdedCodeBytes))
+	}
+	if len(said) == 0 {
+		return []statement{{text: text}} // all code, or no words at all
+	}
+	return said
 }
 
 func (t *talk) finished() bool { return t.turn.closing && !t.turn.stopped && !t.turn.failed }
