@@ -25,8 +25,8 @@ var errClosed = errors.New("the agent is closed")
 
 // Agent watches one set of sources with one state folder. It is safe for concurrent use.
 //
-// Each cycle opens the state and the model's client, and closes them. Between cycles an Agent holds no file or
-// connection, and every cycle meets the state folder as it is then, even if it was restored or upgraded meanwhile.
+// Each cycle opens the state and the model's client, and closes them, so it meets the state folder as it is then, even if
+// that was restored or upgraded meanwhile. Only an Agent that is started holds any file between cycles.
 type Agent struct {
 	options Options
 	setup   atomic.Pointer[setup]
@@ -103,7 +103,7 @@ func (a *Agent) run(ctx context.Context, limit int, use func(*report.Report) err
 	})
 }
 
-// Reload reads the config again, for the cycles to come. If the new one is bad, it says why and keeps the old one.
+// Reload reads the config again, for all that starts from now on. If the new one is bad, it says why and keeps the old one.
 func (a *Agent) Reload() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -141,11 +141,15 @@ func (a *Agent) withCycle(ctx context.Context, use func(cycle.Cycle, *setup) err
 	if a.closed.Load() {
 		return errClosed
 	}
-	return a.repairing(ctx, func() error { return a.openCycle(ctx, use) })
+	return a.repairing(ctx, func() error {
+		s := a.setup.Load()
+		return a.openCycle(ctx, s, func(c cycle.Cycle) error { return use(c, s) })
+	})
 }
 
-func (a *Agent) openCycle(ctx context.Context, use func(cycle.Cycle, *setup) error) (err error) {
-	o, s := a.options, a.setup.Load()
+// openCycle hands use a cycle whose state, fleet and model are open.
+func (a *Agent) openCycle(ctx context.Context, s *setup, use func(cycle.Cycle) error) (err error) {
+	o := a.options
 	st, err := o.openState(ctx, s.redactor)
 	if err != nil {
 		return err
@@ -156,17 +160,8 @@ func (a *Agent) openCycle(ctx context.Context, use func(cycle.Cycle, *setup) err
 		return err
 	}
 
-	c := cycle.Cycle{
-		State: st, Settings: o.settings(s), Timeout: s.CycleTimeout.Duration, Schedule: s.schedule,
-		Scoped: len(o.Paths) > 0, ThisHost: o.ThisHost, History: o.wantsHistory(), Brief: o.Brief, Log: o.Log,
-		QuietPeriod: s.Findings.QuietPeriod.Duration, Retention: s.Findings.Retention.Duration, Digests: o.digests(s),
-	}
-	if !o.readsStdin() {
-		c.Checkpoints = reports.Checkpoints(filepath.Join(o.StateDir, checkpointsFolder))
-	}
-	if o.Now.IsZero() {
-		c.Clocks = sleep.Read
-	}
+	c := o.newCycle(s)
+	c.State = st
 	c.Notifiers = o.notifiers(s, st)
 	if s.Model.Name != "" {
 		model := explain.New(s.Model, o.Getenv(s.Model.KeyVariable()), s.redactor, st.Ledger)
@@ -176,5 +171,21 @@ func (a *Agent) openCycle(ctx context.Context, use func(cycle.Cycle, *setup) err
 			c.Model.Repository = explain.Repository{Config: s.Fix, StateDir: o.StateDir, Redactor: s.redactor}
 		}
 	}
-	return use(c, s)
+	return use(c)
+}
+
+// newCycle returns a cycle that has nothing open yet.
+func (o Options) newCycle(s *setup) cycle.Cycle {
+	c := cycle.Cycle{
+		Settings: o.settings(s), Timeout: s.CycleTimeout.Duration, Schedule: s.schedule,
+		Scoped: len(o.Paths) > 0, ThisHost: o.ThisHost, History: o.wantsHistory(), Brief: o.Brief, Log: o.Log,
+		QuietPeriod: s.Findings.QuietPeriod.Duration, Retention: s.Findings.Retention.Duration, Digests: o.digests(s),
+	}
+	if !o.readsStdin() {
+		c.Checkpoints = reports.Checkpoints(filepath.Join(o.StateDir, checkpointsFolder))
+	}
+	if o.Now.IsZero() {
+		c.Clocks = sleep.Read
+	}
+	return c
 }

@@ -16,6 +16,7 @@ const stopWait = 3 * time.Second
 // Start runs a cycle at once and then on the schedule, in the background, until Stop is called or ctx ends. Each keeps
 // the reports folder up to date. A cycle that fails or panics is logged, and the next one runs as usual. A time that
 // comes while a cycle is running is passed over. The fix lane works beside the cycles, and is never waited for.
+// Between cycles it follows the agents' sessions, and records and notifies of what happens in them within seconds.
 // With Options.Listen it also serves the page, and fails if it cannot.
 func (a *Agent) Start(ctx context.Context) error {
 	a.mu.Lock()
@@ -78,6 +79,10 @@ func startWatch(ctx context.Context, schedule cron.Schedule, cycles *watcher) *w
 			}
 		})
 	})
+	if !cycles.agent.options.DryRun {
+		cycles.follower = newFollower(cycles.agent)
+		cycles.background.Go(func() { cycles.follower.run(w.ctx) })
+	}
 	if page := cycles.page; page != nil {
 		cycles.background.Go(func() {
 			if err := page.serve(w.ctx); err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/store"
 	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -37,9 +38,11 @@ type watcher struct {
 	last news
 	// examined is when the databases were last read in full.
 	examined time.Time
+	// follower is nil in a dry run, whose state lasts for one cycle.
+	follower *follower
 	// page is nil unless one is served.
 	page *page
-	// background is the timekeeper, the page and the fix lane's work, which no cycle waits for.
+	// background is the timekeeper, the follower, the page and the fix lane's work, which no cycle waits for.
 	background sync.WaitGroup
 }
 
@@ -62,6 +65,9 @@ func (w *watcher) runCycle(ctx context.Context) {
 	w.examine(ctx)
 	err = w.agent.withCycle(ctx, func(c cycle.Cycle, s *setup) error {
 		c.Scheduled, c.Brief, c.SavesCheckpoints = true, true, !w.agent.options.DryRun
+		if w.follower != nil {
+			c.Observed = w.follower.observe
+		}
 		if w.agent.options.runsFixes(s) {
 			c.Fix = func(ctx context.Context, subjects privacy.Findings) report.Model {
 				if w.agent.claimLane() {
@@ -86,6 +92,9 @@ func (w *watcher) runCycle(ctx context.Context) {
 		}
 		return nil
 	})
+	if w.follower != nil && state.Passing(err) { // Windows cannot set a damaged database aside while it is open
+		w.follower.observe(nil)
+	}
 	if err != nil && ctx.Err() == nil {
 		w.agent.options.Log.Error("cycle failed", "error", w.agent.redacted(err))
 	}

@@ -1,12 +1,14 @@
 // Package diagnostics finds faults in transcripts and logs. Sources and saved state go in; findings and new state come
 // out. It has no store, model or screen, and never writes to what it reads. Only a [Repair] adds a copy beside it.
 //
-// One cycle is [Discover] or [Resume], then [Scan.Fold], then [Scan.Judge].
+// One cycle is [Discover] or [Resume], then [Scan.Fold], then [Scan.Judge]. [Follow] does the same between cycles, for
+// only the sessions that change.
 package diagnostics
 
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/cache"
@@ -52,6 +54,12 @@ func (s *Scan) Judge() Verdict { return s.scan.Judge() }
 
 // Searched lists the places in which sources were looked for.
 func (s *Scan) Searched() []redact.Text { return s.scan.Searched() }
+
+// Follow starts to gather the changes, since an instant, to the transcripts and locks that the settings cover. Polling is
+// called once if file events are not to be had. The result must be loaded before it is used, and closed afterwards.
+func Follow(settings Settings, since time.Time, polling func(reason error)) *Live {
+	return scan.Follow(settings, since, polling)
+}
 
 // Oddities returns the warnings that a log had never held until lately, and the sessions that ended in failing calls.
 // It takes only the sources that the verdict covers and does not call private.

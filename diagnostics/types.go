@@ -57,6 +57,8 @@ type (
 
 // What is read outside a cycle.
 type (
+	// Live reads and judges the sessions that change between cycles.
+	Live = scan.Live
 	// Checkpoint is a hand-over note, from which a fresh session can go on.
 	Checkpoint = checkpoint.Checkpoint
 	// CheckpointSection is what stands under one of its headings.

@@ -65,11 +65,7 @@ func (c Cycle) act(ctx context.Context, seen *observation, q query.Query) (*quer
 	if err != nil {
 		return nil, nil, err
 	}
-	seen.Ran = &seen.now
-	if c.Scheduled {
-		seen.Watched = &seen.now
-	}
-	if err := c.State.Store.Finished(ctx, &seen.Cycle); err != nil {
+	if err := c.finish(ctx, seen); err != nil {
 		return nil, nil, err
 	}
 	rep, err := c.report(ctx, seen, page)
@@ -80,6 +76,18 @@ func (c Cycle) act(ctx context.Context, seen *observation, q query.Query) (*quer
 	c.notify(ctx, seen, page, rep)
 	rep, err = c.fix(ctx, seen, page, rep)
 	return page, rep, err
+}
+
+// finish records that a cycle has run.
+func (c Cycle) finish(ctx context.Context, seen *observation) error {
+	if seen.verdict.Partial {
+		return nil
+	}
+	seen.Ran = &seen.now
+	if c.Scheduled {
+		seen.Watched = &seen.now
+	}
+	return c.State.Store.Finished(ctx, &seen.Cycle)
 }
 
 func (c Cycle) report(ctx context.Context, seen *observation, page *query.Page) (*report.Report, error) {

@@ -1,4 +1,5 @@
-// Package cycle runs one cycle: fold, judge, publish, explain, report, notify.
+// Package cycle runs one cycle: fold, judge, publish, explain, report, notify. Between cycles, a [Follower] and
+// [Cycle.Announce] take the same steps for the sessions that change.
 package cycle
 
 import (
@@ -69,7 +70,9 @@ type Cycle struct {
 	Fix func(context.Context, privacy.Findings) report.Model
 	// Notifiers is nil when nothing may be sent.
 	Notifiers *notify.Notifiers
-	Log       *slog.Logger
+	// Observed, unless it is nil, is called once the sources are read and the lock is free again.
+	Observed func(*Overview)
+	Log      *slog.Logger
 
 	// ages is false while the date is in doubt.
 	ages   bool
@@ -85,6 +88,7 @@ type observation struct {
 	verdict   diagnostics.Verdict
 	privacy   privacy.Policy
 	oddities  []diagnostics.Oddity
+	overview  Overview
 	// recalled holds the dormant sources whose sessions have been added to the verdict.
 	recalled map[string]bool
 }
@@ -95,6 +99,14 @@ func (c Cycle) Run(ctx context.Context) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.Observed != nil {
+		c.Observed(new(seen.overview))
+	}
+	return c.concludeAnywhere(ctx, seen)
+}
+
+// concludeAnywhere chooses the ledger and the duties by the host's place in its fleet, and concludes.
+func (c Cycle) concludeAnywhere(ctx context.Context, seen *observation) (*report.Report, error) {
 	seen.at = seen.now
 	switch fleet := c.State.Fleet.(type) {
 	case *state.Member:
@@ -147,7 +159,7 @@ func (c Cycle) observe(ctx context.Context) (*observation, error) {
 	}
 	seen.verdict, seen.Searched = scan.Judge(), scan.Searched()
 	seen.Readings = withFaults(seen.Readings, seen.verdict.Faults)
-	seen.oddities = scan.Oddities(seen.verdict)
+	seen.oddities, seen.overview = scan.Oddities(seen.verdict), c.overview(seen)
 	noting, stop := context.WithDeadline(ctx, after(noteShare))
 	defer stop()
 	c.handOver(noting, seen.verdict)

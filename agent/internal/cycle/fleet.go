@@ -1,7 +1,6 @@
 package cycle
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -31,12 +30,15 @@ func (c Cycle) concludeInFleet(ctx context.Context, member *state.Member, seen *
 }
 
 func (c Cycle) shareAndConclude(ctx context.Context, member *state.Member, seen *observation) (*report.Report, error) {
-	update := fleet.Update{Now: seen.now, Staged: c.Clocks == nil, Schedule: c.Schedule, Terms: c.terms(), Unread: unread(seen.verdict)}
+	o := seen.overview
+	update := fleet.Update{
+		Now: seen.now, Staged: c.Clocks == nil, Schedule: c.Schedule, Terms: c.terms(),
+		Unread: o.unread, Reads: o.reads, Unreadable: o.unreadable, Lost: o.lost,
+	}
 	if !update.Staged {
 		update.Now = c.State.Now()
 	}
 	seen.at = update.Now
-	countSources(seen, &update)
 	if err := c.chooseShare(ctx, seen, &update); err != nil {
 		return nil, err
 	}
@@ -58,25 +60,6 @@ func (c Cycle) shareAndConclude(ctx context.Context, member *state.Member, seen 
 		rep.Fleet.Note = note
 	}
 	return rep, err
-}
-
-// countSources says what the host reads. It gives no path, since a private source is counted too.
-func countSources(seen *observation, update *fleet.Update) {
-	update.Reads = seen.verdict.Dormant.Formats()
-	for _, reading := range seen.Readings {
-		switch {
-		case !reading.Error.IsZero():
-			update.Unreadable++
-		case reading.Format == "" && len(reading.Skipped) > 0: // such as a glob that matches no file
-		default:
-			update.Reads[cmp.Or(reading.Format, "unknown")]++
-		}
-	}
-	for _, condition := range seen.verdict.Conditions {
-		if condition.Kind == finding.SourceLost {
-			update.Lost++
-		}
-	}
 }
 
 // chooseShare says what may leave the host. Of the dormant sessions only those that an open finding names do, so that a

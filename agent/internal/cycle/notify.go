@@ -19,6 +19,9 @@ func (c Cycle) notify(ctx context.Context, seen *observation, page *query.Page, 
 		return
 	}
 	rep.Notifications = c.duties.notify(c, ctx, seen, page, rep)
+	if seen.verdict.Partial { // it would lack the heartbeat
+		return
+	}
 	if err := c.State.Store.Notified(context.WithoutCancel(ctx), rep.Notifications); err != nil {
 		c.Log.Warn("later reports will not say how the notifiers fared", "error", c.State.Redactor.Text(err.Error()).String())
 	}

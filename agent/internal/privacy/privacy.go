@@ -45,12 +45,13 @@ func New(private []string, known []finding.Session) Policy {
 }
 
 // Load returns the policy that the cycles have stored: a source is private if it was when a cycle last covered it.
-func Load(ctx context.Context, s *store.Store) (Policy, error) {
+// So are any further ones that are given.
+func Load(ctx context.Context, s *store.Store, further ...string) (Policy, error) {
 	private, err := s.Private(ctx)
 	if err != nil {
 		return Policy{}, err
 	}
-	return withSessions(ctx, s, private)
+	return withSessions(ctx, s, slices.Compact(slices.Sorted(slices.Values(append(private, further...)))))
 }
 
 // FromSettings applies the settings' globs to the saved sources, for use between cycles. A source that has been excluded

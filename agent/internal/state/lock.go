@@ -19,6 +19,8 @@ const (
 	// lockWait is how long a cycle waits for another process's, and lockPoll is how often it tries.
 	lockWait = time.Minute
 	lockPoll = 50 * time.Millisecond
+	// briefWait is not worth a line in the log: watch holds the lock for a moment whenever a session has news.
+	briefWait = 500 * time.Millisecond
 )
 
 // Lock waits for the right to change the store. The system releases it if the process dies.
@@ -43,7 +45,8 @@ func lockFolder(ctx context.Context, dir string, log *slog.Logger) (unlock func(
 	lock := flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o600))
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
-		log.Info("waiting for another cycle on this state folder", "holder", holder(dir))
+		tell := time.AfterFunc(briefWait, func() { log.Info("waiting for another cycle on this state folder", "holder", holder(dir)) })
+		defer tell.Stop()
 		waiting, cancel := context.WithTimeout(ctx, lockWait)
 		defer cancel()
 		if _, err = lock.TryLockContext(waiting, lockPoll); err != nil && waiting.Err() != nil {
@@ -54,14 +57,16 @@ func lockFolder(ctx context.Context, dir string, log *slog.Logger) (unlock func(
 	if err != nil {
 		return nil, fmt.Errorf("lock the state folder: %w", err)
 	}
-	// The note only serves a message, so a cycle goes ahead without it.
+	// A cycle goes ahead without the note. On a full disk, this still does away with that of a [Kept].
 	note := filepath.Join(dir, holderFile)
-	_ = os.WriteFile(note, fmt.Appendf(nil, "%d %d\n", os.Getpid(), time.Now().Unix()), 0o600)
+	_ = os.WriteFile(note, []byte(holderNote()), 0o600)
 	return func() {
 		_ = os.Remove(note)
 		_ = lock.Unlock()
 	}, nil
 }
+
+func holderNote() string { return fmt.Sprintf("%d %d\n", os.Getpid(), time.Now().Unix()) }
 
 // holder says who has the lock. It is made of numbers, so it needs no redaction.
 func holder(dir string) string {

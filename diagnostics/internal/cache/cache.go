@@ -96,6 +96,15 @@ func (c *Cache) Keys(yield func(key string, present bool) bool) {
 	}
 }
 
+// LockFolders yields each folder in which a cached session's lock would appear, after its agent.
+func (c *Cache) LockFolders(yield func(agent, path string) bool) {
+	for folder := range c.index.locks {
+		if !yield(folder.agent, folder.path) {
+			return
+		}
+	}
+}
+
 // Lookup returns a function that reports whether a file is cached and unchanged. It must be given files in the order
 // of their paths, which takes one step where a search takes a dozen.
 func (c *Cache) Lookup() func(*tail.Source) bool {

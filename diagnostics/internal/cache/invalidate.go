@@ -82,7 +82,12 @@ func (c *Cache) InvalidateRelated(sources source.Set) (loaded []*source.Source, 
 		names = append(names, source.NameOf(id))
 	}
 	sleeps := polypilot.NewHomes(sources, c.config).Sleeps(c.config.Sleeps)
-	for _, e := range c.index.related(slices.Concat(names, c.invalidated, c.tooRecent(sleeps))) {
+	return c.InvalidateNamed(slices.Concat(names, c.invalidated, c.tooRecent(sleeps)))
+}
+
+// InvalidateNamed loads and returns the cached sources of the trees that these sessions are in.
+func (c *Cache) InvalidateNamed(names []source.Name) (loaded []*source.Source, err error) {
+	for _, e := range c.index.related(names) {
 		src, err := c.load(e)
 		if err != nil {
 			return nil, err

@@ -151,7 +151,7 @@ func TestOpenCodeLosesNoWrite(t *testing.T) {
 					require.NoError(t, err)
 					defer db.Close()
 					sessions := 0
-					require.NoError(t, opencode.Format.Database.Sessions(t.Context(), db, func(transcript.Stored) { sessions++ }))
+					require.NoError(t, opencode.Format.Database.Sessions(t.Context(), db, time.Time{}, func(transcript.Stored) { sessions++ }))
 					require.Equal(t, 1, sessions)
 					records, cut := 0, 0
 					_, err = opencode.Format.Database.Records(t.Context(), db, "old", nil, func(string) { records++ }, func(bytes int64) { cut += int(min(bytes, 1)) })

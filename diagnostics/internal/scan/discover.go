@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
@@ -181,6 +183,10 @@ func (s *Scan) takeLeft(left tail.Left, asked bool) {
 func (s *Scan) othersThan(found []tail.Source) []tail.Source {
 	var keys []string
 	consider := func(key string) {
+		// A new file must not cost a stat of every old one between cycles. Behind a linked folder it has the same name.
+		if s.partial && !slices.ContainsFunc(found, func(file tail.Source) bool { return strings.HasSuffix(key, filepath.Base(file.Path)) }) {
+			return
+		}
 		_, among := slices.BinarySearchFunc(found, key, func(file tail.Source, key string) int { return cmp.Compare(file.Path, key) })
 		if !among && !s.Config.Policy.Ignores(key) && !tail.IsStuck(key) {
 			keys = append(keys, key)

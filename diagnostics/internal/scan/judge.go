@@ -13,6 +13,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source/polypilot"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source/transcripts"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
 
 // Verdict is what is true now.
@@ -36,23 +37,23 @@ type Verdict struct {
 	// the scan was resumed.
 	Judged  []string
 	Dormant *cache.Index
+	// Partial says that it was made between cycles, and speaks only of the sources in Judged. Dormant is then nil.
+	Partial bool
+}
+
+// leftToCycles holds the conditions that a partial verdict neither raises nor ends. They rest on many trees, on what
+// earlier cycles found, or on a note that a cycle saves.
+var leftToCycles = []finding.Kind{finding.SessionFriction, finding.SourceLost, finding.SessionCheckpointDue}
+
+// Decides reports whether the verdict would hold a condition of this kind, if that were true of its settled sources.
+func (v *Verdict) Decides(kind finding.Kind) bool {
+	return !v.Partial || !slices.Contains(leftToCycles, kind)
 }
 
 // Judge returns what is true now. It gathers what the rules need from outside, such as locks, and the rules do no I/O.
 func (s *Scan) Judge() Verdict {
-	sources, size := s.sources.Sorted(), len(s.sources)+s.cache.Len()
-	homes := polypilot.NewHomes(s.sources, s.Config)
-	sleeps := homes.Sleeps(s.Config.Sleeps)
-	j := judgement{
-		scan: s,
-		Verdict: Verdict{
-			Covered: make(map[string]bool, size), Settled: make(map[string]bool, size),
-			Private: map[string]bool{}, Gone: map[string]bool{}, Sessions: make([]finding.Session, 0, len(sources)),
-		},
-		sleeps:    sleeps,
-		rules:     &transcripts.Judge{Config: s.Config, Sleeps: sleeps, App: homes},
-		polyPilot: polypilot.Sessions(s.sources),
-	}
+	sources, homes := s.sources.Sorted(), polypilot.NewHomes(s.sources, s.Config)
+	j := s.newJudgement(homes, len(s.sources)+s.cache.Len())
 	s.cache.Report(j.Covered, j.Settled, j.Private, j.Gone)
 	for _, src := range sources {
 		s.release(src)
@@ -85,6 +86,24 @@ type judgement struct {
 	rules  *transcripts.Judge
 	// polyPilot holds the sessions that PolyPilot's files speak of.
 	polyPilot map[source.Name]bool
+	// writers gets each tree's process, by the key of its own transcript, if the verdict is partial.
+	writers map[string]transcript.Writer
+}
+
+// newJudgement starts a verdict that will speak of about so many sources.
+func (s *Scan) newJudgement(homes polypilot.Homes, size int) *judgement {
+	sleeps := homes.Sleeps(s.Config.Sleeps)
+	return &judgement{
+		scan: s,
+		Verdict: Verdict{
+			Covered: make(map[string]bool, size), Settled: make(map[string]bool, size), Partial: s.partial,
+			Private: map[string]bool{}, Gone: map[string]bool{}, Sessions: make([]finding.Session, 0, len(s.sources)),
+		},
+		sleeps:    sleeps,
+		rules:     &transcripts.Judge{Config: s.Config, Sleeps: sleeps, App: homes},
+		polyPilot: polypilot.Sessions(s.sources),
+		writers:   map[string]transcript.Writer{},
+	}
 }
 
 // mark adds a source to the verdict's sets.
@@ -158,6 +177,10 @@ func (j *judgement) judgeFamily(sources []*source.Source) {
 	result := j.rules.Family(family)
 	j.Sessions = append(j.Sessions, result.Sessions...)
 	j.raise(result.Conditions...)
+	if j.Partial {
+		maps.Insert(j.writers, family.Writers)
+		return
+	}
 
 	uncacheable := func(src *source.Source) bool { return !j.Settled[src.Key()] || src.Names.AnyIn(j.polyPilot) }
 	if since, ok := result.QuietSince(); ok && !slices.ContainsFunc(sources, uncacheable) {

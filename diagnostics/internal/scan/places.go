@@ -55,15 +55,7 @@ func agentData(home string, getenv func(string) string) (places, patterns []stri
 	}
 	add := func(folders, globs []string) {
 		places = append(places, folders...)
-		for _, folder := range folders {
-			if tail.IsFile(folder) {
-				patterns = append(patterns, tail.EscapeGlob(folder))
-				continue
-			}
-			for _, glob := range globs {
-				patterns = append(patterns, filepath.Join(tail.EscapeGlob(folder), glob))
-			}
-		}
+		patterns = append(patterns, globsIn(folders, globs)...)
 	}
 	for _, format := range agents.All {
 		add(placesOf(format, home, getenv), format.Transcripts)
@@ -72,17 +64,48 @@ func agentData(home string, getenv func(string) string) (places, patterns []stri
 	return places, patterns
 }
 
+// transcriptGlobs returns globs for the agents' transcripts, also in the places that do not exist yet.
+func transcriptGlobs(home string, getenv func(string) string) (patterns []string) {
+	if home == "" {
+		return nil
+	}
+	for _, format := range agents.All {
+		patterns = append(patterns, globsIn(possiblePlaces(format, home, getenv), format.Transcripts)...)
+	}
+	return patterns
+}
+
+// globsIn puts globs under each of some places. A place that is a file stands for itself.
+func globsIn(places, globs []string) (patterns []string) {
+	for _, place := range places {
+		if tail.IsFile(place) {
+			patterns = append(patterns, tail.EscapeGlob(place))
+			continue
+		}
+		for _, glob := range globs {
+			patterns = append(patterns, filepath.Join(tail.EscapeGlob(place), glob))
+		}
+	}
+	return patterns
+}
+
 // placesOf returns where one agent keeps its data. Getenv may be nil.
 func placesOf(format *transcript.Format, home string, getenv func(string) string) []string {
+	return usualAndExisting(possiblePlaces(format, home, getenv)...)
+}
+
+// possiblePlaces returns an agent's usual place, and then the others in which it may keep its data.
+func possiblePlaces(format *transcript.Format, home string, getenv func(string) string) []string {
 	if getenv == nil {
 		getenv = func(string) string { return "" }
 	}
-	return usualAndExisting(filepath.Join(home, format.Folder), format.Relocated(home, getenv)...)
+	places := append([]string{filepath.Join(home, format.Folder)}, format.Relocated(home, getenv)...)
+	return slices.DeleteFunc(places, func(place string) bool { return place == "" })
 }
 
-func usualAndExisting(usual string, others ...string) []string {
-	others = slices.DeleteFunc(others, func(place string) bool { return place == "" || tail.IsAbsent(place) })
-	return append([]string{usual}, others...)
+// usualAndExisting returns the first of some places, and those of the others that exist.
+func usualAndExisting(places ...string) []string {
+	return append(places[:1], slices.DeleteFunc(places[1:], tail.IsAbsent)...)
 }
 
 // credentialFiles are never opened, even by name.

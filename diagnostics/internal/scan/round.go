@@ -213,7 +213,7 @@ func (r *round) reclaim() {
 			if key != before.Key() && !strings.HasPrefix(key, before.Key()+source.RowSeparator) {
 				continue
 			}
-			src := &source.Source{Saved: owned.Saved, Covered: before.Covered}
+			src := &source.Source{Saved: owned.Saved, Covered: before.Covered, Pinned: before.Pinned}
 			if key == before.Key() {
 				src.File = before.File
 			}

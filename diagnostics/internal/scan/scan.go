@@ -1,5 +1,6 @@
 // Package scan runs one cycle over the sources. It finds them (discover.go), has each read by the reader of its kind
 // (fold.go, round.go), passes what those commit to one writer (store.go, queue.go), and runs the rules (judge.go).
+// Between cycles, [Live] does the same for the transcripts that change.
 package scan
 
 import (
@@ -34,7 +35,12 @@ type Scan struct {
 	Observe source.Observer
 
 	limits Limits
-	cache  *cache.Cache
+	// partial says that the scan is a [Live]'s, which reads and judges only what has changed.
+	partial bool
+	// admitted, if set, is shown each saved source as it is decoded.
+	admitted func(*source.Source)
+
+	cache *cache.Cache
 	// sources holds those that were found now or saved before, but for those in the cache.
 	sources source.Set
 
@@ -74,6 +80,9 @@ func (s *Scan) admit(saved source.Saved) (*source.Source, error) {
 		src.Damage = err
 	}
 	s.sources[saved.Source] = src
+	if s.admitted != nil {
+		s.admitted(src)
+	}
 	s.release(src)
 	return src, nil
 }

@@ -107,7 +107,11 @@ func (t *task) fileReader() source.Reader {
 		return polypilot.SnapshotReader{}
 	}
 	if format := t.Config.DatabaseFormat(t.Key()); format != nil {
-		return database.Reader{Format: format, Limit: s.limits.Sources, Sources: t.store.sources, Add: t.store.add}
+		reader := database.Reader{Format: format, Limit: s.limits.Sources, Sources: t.store.sources, Add: t.store.add}
+		if s.partial {
+			reader.Since = t.Config.Now.Add(-liveRowsFor)
+		}
+		return reader
 	}
 	return lines.Reader{
 		Sources:    t.store.sources,

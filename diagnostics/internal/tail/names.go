@@ -130,3 +130,6 @@ func sortOldestFirst(paths []string) {
 		return cmp.Or(cmp.Compare(tags[a].date, tags[b].date), cmp.Compare(tags[b].number, tags[a].number), cmp.Compare(a, b))
 	})
 }
+
+// IsCompressed reports whether a path has the ending of a compressed file.
+func IsCompressed(path string) bool { return unpackedName(path) != path }

@@ -109,8 +109,9 @@ type Document struct {
 type Database struct {
 	// Name is a glob for the file's name.
 	Name string
-	// Sessions shows every session. It is called only when the file or its write-ahead log has changed.
-	Sessions func(ctx context.Context, db *sql.DB, show func(Stored)) error
+	// Sessions shows every session that was updated since an instant, which may be zero. It is called only when the file or
+	// its write-ahead log has changed.
+	Sessions func(ctx context.Context, db *sql.DB, since time.Time, show func(Stored)) error
 	// Records yields, in order, one session's records after a cursor (nil at first), and returns the next cursor, also
 	// with an error. A cursor is small JSON with no text of the session. Any timing of calls must yield the same events.
 	// Skip is told, once for each row, how many of its bytes were not read.

@@ -42,6 +42,16 @@ func (l *Ledger) Publish(ctx context.Context, now time.Time, sourceTotals []Sour
 	return sqldb.Wrap(err, "record findings")
 }
 
+// ChangedStatus reports whether a call of Publish at this instant changed the status of any of these totals' findings.
+func (l *Ledger) ChangedStatus(ctx context.Context, now time.Time, sourceTotals []SourceTotal) (bool, error) {
+	for _, s := range sourceTotals {
+		if is, err := LifecycleOf(ctx, l.DB, s.Finding.ID); err != nil || is.changedAt == now.UnixMilli() {
+			return err == nil, sqldb.Wrap(err, "read a finding's status")
+		}
+	}
+	return false, nil
+}
+
 func putTotal(ctx context.Context, tx sqldb.Executor, s SourceTotal) error {
 	if s.Finding.Count == 0 {
 		_, err := tx.ExecContext(ctx, `DELETE FROM sightings WHERE finding = $1 AND host = '' AND source = $2`, s.Finding.ID, s.Source)

@@ -64,6 +64,12 @@ func (a Archive) each(query string, args []any, show func(diagnostics.Saved) err
 
 // putDormant stores the verdict's index, and lists as awake what it judged and left out of that.
 func (w *writer) putDormant(verdict diagnostics.Verdict) {
+	if verdict.Partial {
+		for list, args := range lists(verdict.Judged) {
+			w.exec(`INSERT OR IGNORE INTO awake SELECT source FROM sources WHERE source IN `+list, args...)
+		}
+		return
+	}
 	if verdict.Dormant == nil {
 		w.exec(`DELETE FROM dormant`)
 		return

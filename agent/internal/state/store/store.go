@@ -43,6 +43,12 @@ func Open(ctx context.Context, path string, r *redact.Redactor) (*Store, error) 
 // Migrations returns the files that make up the schema.
 func Migrations() fs.FS { return migrations }
 
+// Version returns how many migrations the database has had.
+func (s *Store) Version(ctx context.Context) (version int, err error) {
+	err = s.db.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&version)
+	return version, wrap("read the store's version", err)
+}
+
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
 

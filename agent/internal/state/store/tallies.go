@@ -12,19 +12,21 @@ import (
 
 // Commit stores all the batches or none.
 func (s *Store) Commit(ctx context.Context, batches []diagnostics.Batch) error {
-	return s.write(ctx, "save what was read", func(w *writer) {
-		for _, batch := range batches {
-			if batch.Forget {
-				w.forget(batch.Source)
-				if batch.Summary == nil {
-					continue
-				}
+	return s.write(ctx, "save what was read", func(w *writer) { w.putBatches(batches) })
+}
+
+func (w *writer) putBatches(batches []diagnostics.Batch) {
+	for _, batch := range batches {
+		if batch.Forget {
+			w.forget(batch.Source)
+			if batch.Summary == nil {
+				continue
 			}
-			w.exec(`INSERT INTO sources VALUES ($1, $2, $3) ON CONFLICT DO UPDATE SET cursor = $2, summary = $3`,
-				batch.Source, batch.Cursor, batch.Summary)
-			w.record(batch)
 		}
-	})
+		w.exec(`INSERT INTO sources VALUES ($1, $2, $3) ON CONFLICT DO UPDATE SET cursor = $2, summary = $3`,
+			batch.Source, batch.Cursor, batch.Summary)
+		w.record(batch)
+	}
 }
 
 // record applies a batch's renames, and then counts its occurrences under the findings that their ids stand for.

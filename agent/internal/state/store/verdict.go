@@ -15,12 +15,22 @@ import (
 // Judged stores a verdict, writing only what differs from the last. A source that it does not cover stays as private as
 // it was last judged. A condition that no cycle has covered for the quiet period ends.
 func (s *Store) Judged(ctx context.Context, verdict diagnostics.Verdict, now time.Time, quiet time.Duration) error {
-	return s.write(ctx, "save the verdict", func(w *writer) {
-		w.putDormant(verdict) // first, since a condition that ends wakes its source
-		w.putConditions(verdict, now, quiet)
-		w.putSessions(verdict)
-		w.putPrivate(verdict)
+	return s.write(ctx, "save the verdict", func(w *writer) { w.putVerdict(verdict, now, quiet) })
+}
+
+// Advance is [Store.Commit] and [Store.Judged] in one transaction, for a verdict that is partial.
+func (s *Store) Advance(ctx context.Context, batches []diagnostics.Batch, verdict diagnostics.Verdict, now time.Time) error {
+	return s.write(ctx, "save what has changed", func(w *writer) {
+		w.putBatches(batches)
+		w.putVerdict(verdict, now, 0)
 	})
+}
+
+func (w *writer) putVerdict(verdict diagnostics.Verdict, now time.Time, quiet time.Duration) {
+	w.putDormant(verdict) // first, since a condition that ends wakes its source
+	w.putConditions(verdict, now, quiet)
+	w.putSessions(verdict)
+	w.putPrivate(verdict)
 }
 
 // putSessions looks only at the rows of the sources that were judged, and writes only those that have changed.
@@ -33,7 +43,7 @@ func (w *writer) putSessions(verdict diagnostics.Verdict) {
 		stale[at] = xxhash.Sum64String(body)
 		return err
 	}
-	if verdict.Dormant == nil {
+	if verdict.Dormant == nil && !verdict.Partial {
 		w.each(`SELECT id, source, body FROM sessions`, nil, note)
 	}
 	for list, args := range lists(verdict.Judged) {
@@ -65,7 +75,15 @@ func (w *writer) retractMended(session finding.Session) {
 
 func (w *writer) putPrivate(verdict diagnostics.Verdict) {
 	private := map[string]bool{}
-	for _, source := range w.column(`SELECT source FROM private`) {
+	var stored []string
+	if verdict.Partial {
+		for list, args := range lists(verdict.Judged) {
+			stored = append(stored, w.column(`SELECT source FROM private WHERE source IN `+list, args...)...)
+		}
+	} else {
+		stored = w.column(`SELECT source FROM private`)
+	}
+	for _, source := range stored {
 		private[source] = true
 		if verdict.Covered[source] && !verdict.Private[source] {
 			w.exec(`DELETE FROM private WHERE source = $1`, source)
@@ -87,6 +105,11 @@ func (s *Store) Sessions(ctx context.Context) ([]finding.Session, error) {
 func (s *Store) SessionsSince(ctx context.Context, since time.Time) ([]finding.Session, error) {
 	return s.appendSessions(ctx, nil, `SELECT body, source FROM sessions
 		WHERE unixepoch(CAST(body AS TEXT) ->> '$.last_active') >= $1 OR unixepoch(CAST(body AS TEXT) ->> '$.limit.ends') >= $1`, []any{since.Unix()})
+}
+
+// AwakeSessions returns those of the sources that are not dormant.
+func (s *Store) AwakeSessions(ctx context.Context) ([]finding.Session, error) {
+	return s.appendSessions(ctx, nil, `SELECT body, source FROM awake CROSS JOIN sessions USING (source)`, nil)
 }
 
 // SessionsOf returns those of some sources.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -33,6 +34,9 @@ type Reader struct {
 	Limit int
 	// Only, if set, is the id of the one session to read.
 	Only string
+	// Since, unless it is zero, leaves the sessions that were last updated before it as they are. Telling whether one has
+	// changed takes a look at all its rows.
+	Since time.Time
 	// Sources holds the sessions that were read before. One that the database no longer has is marked as gone.
 	Sources source.Set
 	// Add makes a new session one of the cycle's sources.
@@ -75,7 +79,9 @@ func (r Reader) Read(ctx context.Context, p *source.Pass) error {
 	if err != nil {
 		return err
 	}
-	p.Summary.Stamp = stamp
+	if r.Since.IsZero() {
+		p.Summary.Stamp = stamp
+	}
 	p.Settled = true
 	return p.Commit()
 }
@@ -137,7 +143,10 @@ func (d *openDB) readSessions(ctx context.Context) error {
 		d.skip(transcripts.Crowding(src)...)
 	}
 	for _, src := range d.known {
-		failures = errors.Join(failures, p.For(src).MarkGone())
+		src.Settled = true
+		if d.Since.IsZero() {
+			failures = errors.Join(failures, p.For(src).MarkGone())
+		}
 	}
 	return failures
 }
@@ -154,7 +163,7 @@ func (d *openDB) newestSessions(ctx context.Context) ([]transcript.Stored, error
 		overflow += len(sessions) - d.Limit
 		sessions = sessions[:d.Limit]
 	}
-	err := d.Format.Database.Sessions(ctx, d.db, func(listed transcript.Stored) {
+	err := d.Format.Database.Sessions(ctx, d.db, d.Since, func(listed transcript.Stored) {
 		if d.Only == "" || d.Only == transcript.SafeID(listed.ID) {
 			sessions = append(sessions, listed)
 		}

@@ -289,6 +289,6 @@ func TestOnlySessionTablesAreRead(t *testing.T) {
 }
 
 func sessions(ctx context.Context, db *sql.DB) (all []transcript.Stored, err error) {
-	err = eachSession(ctx, db, func(stored transcript.Stored) { all = append(all, stored) })
+	err = eachSession(ctx, db, time.Time{}, func(stored transcript.Stored) { all = append(all, stored) })
 	return all, err
 }

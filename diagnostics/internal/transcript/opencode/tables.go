@@ -73,12 +73,15 @@ const (
 	rowsStamp = `(SELECT json_array(max(time_updated), total(time_updated %% 1000000000), total(size)) FROM (%s))`
 )
 
-// sessionLists returns the queries that list every session once.
-func sessionLists(t tables) (lists []string) {
+// sessionLists returns the queries that list, once each, the sessions that were updated since an instant or at any time.
+func sessionLists(t tables, since time.Time) (lists []string) {
 	of := func(table, condition string) string {
 		return "SELECT time_updated, octet_length(data) AS size FROM " + table + " WHERE " + condition
 	}
 	list := func(table, condition, rows, otherRows string) {
+		if !since.IsZero() {
+			condition += fmt.Sprint(" AND time_updated >= ", since.UnixMilli())
+		}
 		lists = append(lists, fmt.Sprintf(sessionsAfter, fmt.Sprintf(rowsStamp, rows), fmt.Sprintf(rowsStamp, otherRows), table, condition, pageRows))
 	}
 	const own = "session_id = s.id"
@@ -166,12 +169,12 @@ func scanStored(rows *sql.Rows) (s transcript.Stored, err error) {
 	return s, err
 }
 
-func eachSession(ctx context.Context, db *sql.DB, show func(transcript.Stored)) error {
+func eachSession(ctx context.Context, db *sql.DB, since time.Time, show func(transcript.Stored)) error {
 	all, err := tablesOf(ctx, db)
 	if err != nil {
 		return err
 	}
-	for _, list := range sessionLists(all) {
+	for _, list := range sessionLists(all, since) {
 		if err := eachListed(ctx, db, list, show); err != nil {
 			return err
 		}
