@@ -14,6 +14,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/cycle"
 	"github.com/snagwatch/snagwatch/agent/internal/explain"
+	"github.com/snagwatch/snagwatch/agent/internal/notify"
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
@@ -36,6 +37,9 @@ type Agent struct {
 	// laneBusy is set while the fix lane is at work. Whoever set it owns laneFailure, the failure that was last logged.
 	laneBusy    atomic.Bool
 	laneFailure string
+
+	// agenda holds the times at which the notifiers have something to send although nothing has changed.
+	agenda notify.Agenda
 
 	// mu orders Start, Stop and Reload, and guards watch, which is nil unless the agent is started.
 	mu    sync.Mutex
@@ -162,7 +166,7 @@ func (a *Agent) openCycle(ctx context.Context, s *setup, use func(cycle.Cycle) e
 
 	c := o.newCycle(s)
 	c.State = st
-	c.Notifiers = o.notifiers(s, st)
+	c.Notifiers = o.notifiers(s, st, &a.agenda)
 	if s.Model.Name != "" {
 		model := explain.New(s.Model, o.Getenv(s.Model.KeyVariable()), s.redactor, st.Ledger)
 		defer model.Close()

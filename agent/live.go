@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,7 +82,7 @@ func (f *follower) observe(found *cycle.Overview) {
 func (f *follower) run(ctx context.Context) {
 	defer f.background.Wait()
 	defer f.close()
-	ticker := time.NewTicker(passEvery)
+	ticker := time.NewTicker(cmp.Or(max(f.agent.options.PollEvery, 0), passEvery))
 	defer ticker.Stop()
 	for {
 		var tick <-chan time.Time
@@ -124,7 +125,10 @@ func (f *follower) pass(ctx context.Context) error {
 	a, began := f.agent, time.Now()
 	if s := a.setup.Load(); s != f.setup || f.passes == nil {
 		f.close()
-		f.passes, f.setup = a.options.newCycle(s).Follow(a.options.StateDir, f.since, f.sayPolling), s
+		f.setup = s
+		f.passes = a.options.newCycle(s).Follow(cycle.Following{
+			StateDir: a.options.StateDir, Since: f.since, Agenda: &a.agenda, Notifiers: s.Notify, InFleet: s.Fleet.On(), Polling: f.sayPolling,
+		})
 	}
 	news, err := f.passes.Pass(ctx)
 	if err != nil {

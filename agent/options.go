@@ -70,6 +70,9 @@ type Options struct {
 	// loopback. AllowHosts are further names that they answer to.
 	Listen     string
 	AllowHosts []string
+	// PollEvery, if it is above zero, has Start poll the live sessions that often between cycles, and use no file events.
+	// Waiting for those would keep the clock of package synctest from moving.
+	PollEvery time.Duration
 	// OwnFiles are the program's own output, such as its log, which is never read as a source.
 	OwnFiles []string
 	// Getenv reads the environment. If it is nil, os.Getenv does.
@@ -124,7 +127,7 @@ func (o Options) settings(s *setup) diagnostics.Settings {
 	settings := diagnostics.Settings{
 		Redactor: s.redactor, Paths: o.Paths, Stdin: o.Stdin, Exclude: s.Sources.Exclude, Private: s.Sources.Private,
 		Own: slices.DeleteFunc(own, func(path string) bool { return path == "" }),
-		All: o.All, Gate: o.Gate, Now: o.Now, Probe: o.Now.IsZero(), Logs: s.tables.Logs, Progress: o.Progress,
+		All: o.All, Gate: o.Gate, Now: o.Now, Probe: o.Now.IsZero(), Logs: s.tables.Logs, Progress: o.Progress, Poll: o.PollEvery > 0,
 		AppHolds: repositoryHolds(o.StateDir, s.Fix), Hooks: string(hooks.Folder(o.StateDir)),
 	}
 	if len(o.Paths) > 0 {
@@ -193,13 +196,13 @@ func (o Options) rendering(s *setup) view.Options {
 }
 
 // notifiers is nil for a run that saves nothing or whose time is made up, since that must alarm nobody.
-func (o Options) notifiers(s *setup, st *state.State) *notify.Notifiers {
+func (o Options) notifiers(s *setup, st *state.State, agenda *notify.Agenda) *notify.Notifiers {
 	if o.DryRun || o.readsStdin() || !o.Now.IsZero() || len(s.Notify) == 0 && s.Heartbeat == (config.Heartbeat{}) {
 		return nil
 	}
 	return &notify.Notifiers{
 		Entries: s.Notify, Heartbeat: s.Heartbeat, Ledger: st.Ledger, Redactor: s.redactor, Getenv: o.Getenv,
-		Command: o.rendering(s).Command, Now: st.Now, Log: o.Log,
+		Command: o.rendering(s).Command, Now: st.Now, Log: o.Log, Agenda: agenda,
 	}
 }
 

@@ -82,6 +82,7 @@ func startWatch(ctx context.Context, schedule cron.Schedule, cycles *watcher) *w
 	if !cycles.agent.options.DryRun {
 		cycles.follower = newFollower(cycles.agent)
 		cycles.background.Go(func() { cycles.follower.run(w.ctx) })
+		cycles.background.Go(func() { state.MarkWatched(w.ctx, cycles.agent.options.StateDir) })
 	}
 	if page := cycles.page; page != nil {
 		cycles.background.Go(func() {

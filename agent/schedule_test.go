@@ -27,6 +27,7 @@ const interval = 10 * time.Minute
 func onFakeClock(t *testing.T, test func(*testing.T, *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t)
+		f.PollEvery = time.Minute
 		f.fail("app.log", declined, 1)
 		test(t, f)
 	})

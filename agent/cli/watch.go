@@ -12,7 +12,6 @@ import (
 	"github.com/snagwatch/snagwatch/agent"
 	"github.com/snagwatch/snagwatch/agent/internal/exit"
 	"github.com/snagwatch/snagwatch/agent/internal/process"
-	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/terminal"
 )
 
@@ -53,9 +52,6 @@ func (p *program) watch(ctx context.Context, opt agent.Options) error {
 	log.Info("starting; stop with Ctrl-C or SIGTERM", "pid", os.Getpid(), "read_with", p.viewOptions().Command("report"))
 	if err := a.Start(ctx); err != nil {
 		return err
-	}
-	if dir, err := p.stateFolder(); err == nil && !opt.DryRun {
-		go state.MarkWatched(ctx, dir)
 	}
 	for {
 		select {

@@ -83,7 +83,9 @@ type Cycle struct {
 type observation struct {
 	store.Cycle
 	// now is by this machine's clock, and at by that of the ledger in use.
-	now, at   time.Time
+	now, at time.Time
+	// looked is zero, or between cycles the time as of which the stored sessions are up to date.
+	looked    time.Time
 	modelEnds time.Time
 	verdict   diagnostics.Verdict
 	privacy   privacy.Policy

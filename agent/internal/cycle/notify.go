@@ -84,6 +84,10 @@ func (c Cycle) news(ctx context.Context, seen *observation, page *query.Page, re
 		Unlisted: func(ctx context.Context, id string) (bool, error) { return page.OmitsShareable(ctx, id, seen.privacy) },
 	}
 	news.Host, news.Muted, news.Judged = c.State.Fleet.HostName(), page.MutesIn, map[string]bool{}
+	news.Partial = seen.verdict.Partial
+	if seen.looked.After(news.At) {
+		news.At = seen.looked
+	}
 	for _, s := range seen.verdict.Sessions {
 		news.Judged[s.ID] = true
 	}

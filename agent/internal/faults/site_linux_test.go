@@ -180,7 +180,9 @@ func (j *journal) take() string {
 // watch starts the schedule in this process, until the test ends.
 func (s *site) watch() (*agent.Agent, *journal) {
 	log, env := &journal{}, map[string]string{"HOME": s.home}
-	a, err := agent.Open(agent.Options{StateDir: s.state, Getenv: func(name string) string { return env[name] }, Log: slog.New(slog.NewTextHandler(log, nil))})
+	a, err := agent.Open(agent.Options{
+		StateDir: s.state, PollEvery: 4 * time.Minute, Getenv: func(name string) string { return env[name] }, Log: slog.New(slog.NewTextHandler(log, nil)),
+	})
 	require.NoError(s.t, err)
 	require.NoError(s.t, a.Start(s.t.Context()))
 	s.t.Cleanup(func() { assert.NoError(s.t, a.Close()) })

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
 // Agenda gathers the times at which [Notifiers.Notify] will have something to send although no file has changed: a
@@ -57,5 +60,20 @@ func (a *Agenda) note(source string, at time.Time) {
 	}
 	if earlier, ok := a.due[source]; !ok || at.Before(earlier) {
 		a.due[source] = at
+	}
+}
+
+// Expect replaces what the agenda has for some transcripts with the times at which their sessions' waits come due. Most
+// waits end before that, and then cost no call of Notify.
+func (a *Agenda) Expect(entries []config.Notify, sessions []finding.Session, now time.Time) {
+	a.mu.Lock()
+	for _, s := range sessions {
+		delete(a.due, s.Source)
+	}
+	a.mu.Unlock()
+	for _, entry := range entries {
+		for _, w := range (News{At: now}).waitsAmong(sessions, entry) {
+			a.note(w.session.Source, w.due)
+		}
 	}
 }

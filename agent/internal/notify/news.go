@@ -32,8 +32,8 @@ type News struct {
 	// Scope stands for the cycle's PATHs, and is empty if it has none. A cycle with PATHs sends only what was recorded
 	// with the same ones.
 	Scope string
-	// Partial marks a pass between cycles, which gives only some of the findings and sessions, and may leave out fixes
-	// and troubles. Nothing is taken to be over merely because it is missing, and the heartbeat is not pinged.
+	// Partial marks a pass between cycles, which may give only some of the sessions. No wait is taken to be over merely
+	// because its session is missing, and the heartbeat is not pinged.
 	Partial bool
 	// Findings holds the open ones, worst first. Incidents may also name others.
 	Findings  privacy.Findings

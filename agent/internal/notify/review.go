@@ -46,7 +46,6 @@ func (n *Notifiers) review(ctx context.Context, entry config.Notify, box outbox.
 				found[subject], err = n.fateOf(ctx, subject, current, news)
 			case notice.Event == config.OnWaiting, notice.Event == config.OnFinished:
 				found[subject] = news.fateOfWait(subject, notice.At, waits)
-			case news.Partial:
 			default:
 				found[subject] = withdrawn
 			}
@@ -88,8 +87,6 @@ func (n *Notifiers) fateOf(ctx context.Context, id string, current map[string]bo
 		return stands, nil
 	case record.Status == report.Resolved && !slices.ContainsFunc(record.SourceTotals, news.Privacy.Withholds):
 		return resolved, nil
-	case news.Partial && record.Open() && !slices.ContainsFunc(record.SourceTotals, news.Privacy.Withholds):
-		return stands, nil
 	}
 	return withdrawn, nil
 }

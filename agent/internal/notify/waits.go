@@ -42,8 +42,10 @@ type wait struct {
 }
 
 // waits returns those that a notifier wants to hear of, now or later, the oldest first.
-func (n News) waits(entry config.Notify) (waits []wait) {
-	for _, s := range n.Sessions.All() {
+func (n News) waits(entry config.Notify) []wait { return n.waitsAmong(n.Sessions.All(), entry) }
+
+func (n News) waitsAmong(sessions []finding.Session, entry config.Notify) (waits []wait) {
+	for _, s := range sessions {
 		w := wait{session: s, subject: waitPrefix + s.ID, event: config.OnWaiting, status: string(s.Wait.Kind)}
 		kind := waitKind
 		switch {

@@ -33,10 +33,9 @@ const (
 type Options struct {
 	// Prune picks the folders that are left out.
 	Prune func(path string) bool
-	// Polling is called once, with the reason, if the watcher has to do without events.
+	// Poll does without events. Otherwise Polling is called once, with the reason, if the watcher has to.
+	Poll    bool
 	Polling func(reason error)
-	// Events starts listening for events. If it is nil, the system's are used.
-	Events func() (*fsnotify.Watcher, error)
 }
 
 // Watcher gathers changes. It is not safe for concurrent use.
@@ -83,10 +82,10 @@ func New(options Options) *Watcher {
 		Options: options, folders: map[string]*folder{}, kept: map[string]*keptFile{}, checked: time.Now(),
 		changed: map[string]bool{}, heard: map[string]fsnotify.Op{},
 	}
-	if w.Events == nil {
-		w.Events = systemEvents
+	if w.Poll {
+		return w
 	}
-	events, err := w.Events()
+	events, err := systemEvents()
 	if err != nil {
 		w.Polling(explain(err))
 		return w

@@ -69,7 +69,7 @@ func (l *Live) startTriggers(since time.Time, polling func(error)) {
 	policy := &source.NewConfig(l.settings).Policy
 	patterns := transcriptGlobs(l.settings.Home, l.settings.Getenv)
 	l.triggers = triggers{
-		watcher: changes.New(changes.Options{Prune: policy.Exclude.HasPath, Polling: polling}),
+		watcher: changes.New(changes.Options{Prune: policy.Exclude.HasPath, Poll: l.settings.Poll, Polling: polling}),
 		roots:   tail.Roots(patterns), lockFolders: map[string]string{},
 		changed: map[string]bool{}, woken: map[source.Name]bool{}, again: map[string]int{},
 	}
@@ -82,7 +82,7 @@ func (l *Live) Close() { l.watcher.Close() }
 // Folders returns how many folders are watched.
 func (l *Live) Folders() int { return l.watcher.Folders() }
 
-// resetTriggers follows the transcripts that are not dormant, the latest first, and wakes those with open work.
+// resetTriggers follows the transcripts that are not dormant, the latest first, and wakes those with open work or a lock.
 func (l *Live) resetTriggers(recent []activity) {
 	l.writers, l.followed, l.besideLocks = map[string]writer{}, map[string]bool{}, map[string][]string{}
 	l.watcher.Forget()
@@ -98,6 +98,7 @@ func (l *Live) resetTriggers(recent []activity) {
 			}
 		}
 	}
+	l.wakeLocked(slices.Collect(maps.Keys(l.lockFolders)))
 }
 
 // follow has a transcript's file and its locks watched.
@@ -140,12 +141,12 @@ func (l *Live) trackWriters(sources []*source.Source, found map[string]transcrip
 		if src := l.known.sources[s.Source]; src.Covered && !s.State.Over() {
 			l.follow(src)
 		}
-		if !isRoot || w.Path == "" {
+		if !isRoot || w.Path == "" && w.PID == 0 {
 			continue
 		}
 		busy := !s.State.Over() && (s.State != finding.Idle || s.Wait.Blocks())
 		l.writers[s.Source] = writer{w, busy || l.writers[s.Source].busy}
-		if w.Life == probe.Alive {
+		if w.Life == probe.Alive && w.Path != "" {
 			l.watcher.Keep(w.Path)
 		}
 	}
@@ -188,7 +189,11 @@ func (l *Live) gather() {
 			l.Wake(key)
 		}
 	}
-	l.wakeNewlyLocked(unknown)
+	var folders []string
+	for _, path := range slices.Sorted(maps.Keys(unknown)) {
+		folders = append(folders, filepath.Dir(path))
+	}
+	l.wakeLocked(slices.Compact(folders))
 }
 
 // notice sorts a changed path, and adds it to locks if it may be one. It reports whether the path needs a second look.
@@ -215,12 +220,8 @@ func (l *Live) isTranscript(path string) bool {
 	return (inPlace || agents.At(path) != nil && l.covers(path)) && !tail.IsCompressed(path)
 }
 
-// wakeNewlyLocked wakes the sessions that have a lock beside a changed one, and were not known to have a live process.
-func (l *Live) wakeNewlyLocked(locks map[string]bool) {
-	folders := map[string]bool{}
-	for path := range locks {
-		folders[filepath.Dir(path)] = true
-	}
+// wakeLocked wakes the sessions that have a lock in one of some folders, and were not known to have a live process.
+func (l *Live) wakeLocked(folders []string) {
 	if len(folders) == 0 {
 		return
 	}
@@ -230,7 +231,7 @@ func (l *Live) wakeNewlyLocked(locks map[string]bool) {
 			held[names.First()] = true
 		}
 	}
-	for folder := range folders {
+	for _, folder := range folders {
 		for _, id := range transcripts.Locked(l.lockFolders[folder], folder) {
 			if name := source.NameOf(id); !held[name] {
 				l.woken[name] = true

@@ -47,6 +47,8 @@ type Settings struct {
 	Now time.Time
 	// Probe allows Probes to be tried, and connections to the ports that sources name.
 	Probe bool
+	// Poll has sessions followed between cycles without file events.
+	Poll bool
 	// Sleeps are the spans in which this machine is known to have been asleep. No session stalls during one.
 	Sleeps []fold.Span
 	// Progress, unless it is nil, is told how many bytes of the changed files Fold has got through, read or passed over.
