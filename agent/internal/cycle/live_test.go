@@ -214,6 +214,24 @@ func TestALockAndAKillNeedNoRecord(t *testing.T) {
 	assert.Equal(t, finding.SessionDied, f.shown().Findings[0].Kind)
 }
 
+func TestAHookNeedsNoRecordEither(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.settings.Hooks = filepath.Join(t.TempDir(), "hooks")
+	_, files := recordings(t, "gemini-killed-mid-tool")
+	for name, lines := range files {
+		m.write(name, bytes.Join(lines, nil))
+	}
+	session := m.scan(t.TempDir(), false).Sessions[0]
+	m.settings.Now = session.LastActive.Add(time.Second)
+	f := m.follow()
+	f.becomes(session.ID, finding.Working)
+	event := fmt.Sprintf(`{"session_id":%q,"hook_event_name":"Notification","notification_type":"ToolPermission","details":{"command":"make deploy"}}`, session.ID)
+	m.settings.Getenv = func(string) string { return "" }
+	require.NoError(t, diagnostics.ReceiveHook(m.settings, "gemini", strings.NewReader(event)))
+	f.becomes(session.ID, finding.Waiting)
+}
+
 func TestProgressWaitsAndIsNeverLost(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -56,6 +57,20 @@ type Folder string
 
 func (f Folder) path(agent, id string) string {
 	return filepath.Join(string(f), agent, transcript.SafeID(id)+suffix)
+}
+
+// Globs match every record.
+func (f Folder) Globs() []string {
+	if f == "" {
+		return nil
+	}
+	return []string{filepath.Join(tail.EscapeGlob(string(f)), "*", "*"+suffix)}
+}
+
+// SessionAt returns the id of the session whose record lies at a path, if that is the path of a record.
+func (f Folder) SessionAt(path string) (id string, ok bool) {
+	id, ok = strings.CutSuffix(filepath.Base(path), suffix)
+	return id, ok && filepath.Dir(filepath.Dir(path)) == string(f)
 }
 
 // Read returns a session's record, if there is one that can be understood.

@@ -128,7 +128,7 @@ func (l *Live) Covered() map[string]bool {
 // Look reads what has changed since the last look, and judges the trees that it belongs to. It fails only if the archive
 // does.
 func (l *Live) Look(ctx context.Context, now time.Time, sleeps func() []fold.Span) error {
-	l.gather()
+	l.gather(now)
 	if len(l.changed)+len(l.woken) == 0 {
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/internal/agents"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/changes"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/detect"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/hook"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source/transcripts"
@@ -26,6 +27,10 @@ const (
 	// lookAgainAfter is how many looks after the last change to a database or a lock it is looked at once more. A commit
 	// shows only after its last write, and the readers of locks keep their listings for 2 seconds.
 	lookAgainAfter = 3
+	// An approval that only a hook has told of ends when its command starts, which writes no file. Looking for that takes
+	// a list of all processes, so it is done each time the wait has grown by 1/recheckShare, within these bounds.
+	recheckShare           = 20
+	minRecheck, maxRecheck = 2 * time.Second, 30 * time.Second
 )
 
 // triggers is the part of a [Live] that knows what to look at.
@@ -47,10 +52,23 @@ type triggers struct {
 	again map[string]int
 }
 
-// writer is a tree's process. busy says that the tree has open work.
+// writer is a tree's process, as it was when it was judged. busy says that the tree has open work.
 type writer struct {
 	transcript.Writer
-	busy bool
+	judged time.Time
+	busy   bool
+}
+
+// mayHaveChanged reports whether the process may have done what no file shows.
+func (w writer) mayHaveChanged(now time.Time) bool {
+	if !w.busy || w.Life != probe.Alive {
+		return false
+	}
+	recheck := min(max(now.Sub(w.Wait.Since)/recheckShare, minRecheck), maxRecheck)
+	if w.Wait.Kind == finding.Approval && !w.HasStatus && now.Sub(w.judged) >= recheck {
+		return true
+	}
+	return w.PID == 0 || !probe.Running(w.PID) // without a pid, only its lock can tell
 }
 
 // activity is what a transcript's saved state says of how likely it is to change.
@@ -68,12 +86,13 @@ func activityOf(src *source.Source, t *detect.Transcript) activity {
 func (l *Live) startTriggers(since time.Time, polling func(error)) {
 	policy := &source.NewConfig(l.settings).Policy
 	patterns := transcriptGlobs(l.settings.Home, l.settings.Getenv)
+	excluded := func(path string) bool { return policy.Exclude.HasPath(path) && !policy.Owns(path) }
 	l.triggers = triggers{
-		watcher: changes.New(changes.Options{Prune: policy.Exclude.HasPath, Poll: l.settings.Poll, Polling: polling}),
+		watcher: changes.New(changes.Options{Prune: excluded, Poll: l.settings.Poll, Polling: polling}),
 		roots:   tail.Roots(patterns), lockFolders: map[string]string{},
 		changed: map[string]bool{}, woken: map[source.Name]bool{}, again: map[string]int{},
 	}
-	l.watcher.Add(patterns, since)
+	l.watcher.Add(append(patterns, hook.Folder(l.settings.Hooks).Globs()...), since)
 }
 
 // Close stops gathering changes.
@@ -141,12 +160,12 @@ func (l *Live) trackWriters(sources []*source.Source, found map[string]transcrip
 		if src := l.known.sources[s.Source]; src.Covered && !s.State.Over() {
 			l.follow(src)
 		}
-		if !isRoot || w.Path == "" && w.PID == 0 {
+		if !isRoot || w.Path == "" {
 			continue
 		}
 		busy := !s.State.Over() && (s.State != finding.Idle || s.Wait.Blocks())
-		l.writers[s.Source] = writer{w, busy || l.writers[s.Source].busy}
-		if w.Life == probe.Alive && w.Path != "" {
+		l.writers[s.Source] = writer{w, l.known.Config.Now, busy || l.writers[s.Source].busy}
+		if w.Life == probe.Alive && !w.Hooked {
 			l.watcher.Keep(w.Path)
 		}
 	}
@@ -167,7 +186,7 @@ func (l *Live) Wake(keys ...string) {
 }
 
 // gather notes what the next look is to take in.
-func (l *Live) gather() {
+func (l *Live) gather(now time.Time) {
 	locks := map[string]bool{}
 	for path := range l.again {
 		l.again[path]--
@@ -184,8 +203,7 @@ func (l *Live) gather() {
 	unknown := maps.Clone(locks)
 	for key, w := range l.writers {
 		delete(unknown, w.Path)
-		// A process that is killed writes no file. Without a pid, only its lock can tell.
-		if locks[w.Path] || w.busy && w.Life == probe.Alive && (w.PID == 0 || !probe.Running(w.PID)) {
+		if locks[w.Path] || w.mayHaveChanged(now) {
 			l.Wake(key)
 		}
 	}
@@ -202,6 +220,10 @@ func (l *Live) notice(path string, locks map[string]bool) (again bool) {
 	if file := strings.TrimSuffix(path, walSuffix); l.isTranscript(file) {
 		l.changed[file] = true
 		return config.DatabaseFormat(file) != nil
+	}
+	if id, ok := hook.Folder(config.Hooks).SessionAt(path); ok {
+		l.woken[source.NameOf(id)] = true
+		return false
 	}
 	if l.lockFolders[dir] != "" {
 		locks[path] = true
@@ -227,7 +249,7 @@ func (l *Live) wakeLocked(folders []string) {
 	}
 	held := map[source.Name]bool{}
 	for key, w := range l.writers {
-		if names := l.known.sources[key].Names; names != "" && w.Life == probe.Alive {
+		if names := l.known.sources[key].Names; names != "" && w.Life == probe.Alive && !w.Hooked {
 			held[names.First()] = true
 		}
 	}
@@ -248,15 +270,20 @@ func (l *Live) due() (files []*source.Source, woken []string, err error) {
 			return nil, nil, err
 		}
 		for key, src := range s.sources {
-			if src.Names != "" && l.woken[src.Names.First()] {
-				woken, files = append(woken, key), append(files, src)
+			if !src.Names.AnyIn(l.woken) {
+				continue
+			}
+			woken = append(woken, key)
+			if !src.Settled || !l.isUnchanged(src) {
+				files = append(files, src)
 			}
 		}
 		clear(l.woken)
 	}
 	var unknown []string
+	limit := len(files) + maxLook
 	for path := range l.changed {
-		if len(files)+len(unknown) >= len(woken)+maxLook {
+		if len(files)+len(unknown) >= limit {
 			break
 		}
 		delete(l.changed, path)
