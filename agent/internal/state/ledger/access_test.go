@@ -31,9 +31,9 @@ import (
 // The methods that take a context, by who may call them in a fleet. Each that writes has a call that would change
 // something in [furnished].
 var (
-	readers = strings.Fields(`Audit CountResolved DelayedFixes Expired Findings FixBranch FixStatus FixTries Groups Hosts IDsIn
+	readers = strings.Fields(`Audit ChangedStatus CountResolved DelayedFixes Expired Findings FixBranch FixStatus FixTries Groups Hosts IDsIn
 		LocalMutes Mentioning MutedRows Mutes OpenSessions OthersSessions OwnTotals Proposals Rows StoredMutes
-		answers.Analyses answers.Cached answers.Exchanges answers.Failures answers.Reviewed answers.Standings outbox.Get`)
+		answers.Analyses answers.Cached answers.Exchanges answers.Failures answers.Reviewed answers.Standings outbox.Get outbox.Revision`)
 	// indirect ones write only through others, or in a host's own ledger.
 	indirect = strings.Fields(`AddMutes AgeIfDue BringMutes ConfirmBranch MirrorMutes Record ReplaceMutes Rewind outbox.Prune`)
 

@@ -96,3 +96,13 @@ func TestEndedConditionLendsOnlyItsCountAndStart(t *testing.T) {
 	assert.False(t, ended)
 	assert.Equal(t, finding.Finding{Count: 3, Severity: finding.Warning, Title: redact.Const("now"), FirstSeen: early}, merged)
 }
+
+func TestOnlyAChangeOfStatusIsToldAsOne(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *ledger.Ledger, _ opener) {
+		for i, want := range []bool{true, false} {
+			now, total := t0.Add(time.Duration(i)*time.Second), saw("aa", "log", int64(1+i))
+			publish(t, l, now, total)
+			assert.Equal(t, want, must(l.ChangedStatus(ctx, now, []ledger.SourceTotal{total}))(t))
+		}
+	})
+}
