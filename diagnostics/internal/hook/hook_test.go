@@ -30,6 +30,7 @@ func TestEachAgentsEventsAreUnderstood(t *testing.T) {
 		{"claude", common + `"UserPromptSubmit","prompt":"Not kept"`, "working "},
 		{"claude", common + `"PermissionRequest","tool_name":"Write","tool_input":{"file_path":"a.go","content":"x"}`, "approval Write a.go"},
 		{"claude", common + `"PermissionRequest","tool_name":"AskUserQuestion","tool_input":{"questions":[{"question":"Red?"}]}`, "question Red?"},
+		{"claude", `"session_id":"parent","agent_id":"s","hook_event_name":"PermissionRequest","tool_name":"Bash","tool_input":{"command":"make"}`, "approval make"},
 		{"claude", common + `"StopFailure"`, "stopped "},
 		{"claude", common + `"PreToolUse"`, " "},
 		{"codex", common + `"PermissionRequest","tool_name":"Bash","tool_input":{"command":"make\n  test"}`, "approval make test"},

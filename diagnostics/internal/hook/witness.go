@@ -112,6 +112,7 @@ func (r Record) addWait(tree *session.Tree, life probe.Life, w *transcript.Write
 			return
 		}
 	}
+	w.Idle = false // a sub-agent may ask just after its parent has stopped
 	w.Wait = finding.Wait{Kind: finding.Approval, Since: r.At, Text: r.Text}
 	if r.Type == transcript.HookQuestion {
 		w.Wait.Kind = finding.Question

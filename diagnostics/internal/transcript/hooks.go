@@ -69,11 +69,12 @@ type HookEvent struct {
 	Text string
 }
 
-// CommonHook reads the fields of the agents that follow Claude Code. Types holds their events by name.
+// CommonHook reads the fields of the agents that follow Claude Code. Types holds their events by name. A sub-agent's
+// event is its own, so that its wait outlasts the end of its parent's turn.
 func CommonHook(payload jsonview.Value, types map[string]HookType) HookEvent {
 	event := HookEvent{
 		Type:    types[payload.Get("hook_event_name").Str()],
-		Session: payload.Get("session_id").Str(), Path: payload.Get("transcript_path").Str(), Folder: payload.Get("cwd").Str(),
+		Session: First(payload, "agent_id", "session_id"), Path: payload.Get("transcript_path").Str(), Folder: payload.Get("cwd").Str(),
 	}
 	if event.Type == HookOpened && payload.Get("source").Str() == "compact" { // it may come in the middle of a turn
 		event.Type = HookWorking
