@@ -257,6 +257,26 @@ func TestACycleTouchesOnlyWhatChanged(t *testing.T) {
 	assert.Equal(t, int64(1800), rep.Sessions[0].Tokens.Input)
 }
 
+func TestAHookWakesADormantSession(t *testing.T) {
+	m, folder := newMachine(t), t.TempDir()
+	m.settings.Hooks = filepath.Join(folder, "hooks")
+	m.crowd(3)
+	m.scan(folder, true)
+	require.Equal(t, 3, m.scan(folder, true).Dormant)
+
+	event := fmt.Sprintf(`{"session_id":%q,"hook_event_name":"SessionEnd"}`, sessionID(1))
+	require.NoError(t, diagnostics.ReceiveHook(m.settings, "claude", strings.NewReader(event)))
+	record := filepath.Join(m.settings.Hooks, "claude", sessionID(1)+".json")
+	require.NoError(t, os.Chtimes(record, recorded, recorded))
+	rep := m.scan(folder, true)
+	require.Len(t, rep.Sessions, 1)
+	assert.EqualValues(t, "ended", rep.Sessions[0].State)
+
+	m.settings.Now = recorded.Add(48 * time.Hour)
+	m.scan(folder, true)
+	assert.Equal(t, 3, m.scan(folder, true).Dormant, "an old event keeps nothing awake")
+}
+
 func TestADamagedSummaryCostsItsSourceForOneCycle(t *testing.T) {
 	m, folder := newMachine(t), t.TempDir()
 	m.crowd(3)

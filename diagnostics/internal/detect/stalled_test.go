@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
@@ -39,4 +41,10 @@ func TestStalled(t *testing.T) {
 		"the host closed the turn":    {script: building, after: time.Hour, closed: start.Add(11 * time.Minute), state: "idle"},
 		"the process is gone":         {script: building, after: time.Hour, life: probe.Gone, state: "died"},
 	})
+}
+
+func TestAStallIsNoDoubtfulWaitWhereHooksFire(t *testing.T) {
+	p := scene{script: script{prompt, reply, run("a", "make")}, after: time.Hour, life: probe.Alive}.play(t)
+	p.Writer.TellsApprovals = true
+	assert.Equal(t, "No activity since `make` started", stalled(p.Case).Title.String())
 }
