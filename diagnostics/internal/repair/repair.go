@@ -21,6 +21,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/agents"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/hook"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/scan"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
@@ -51,6 +52,8 @@ type Plan struct {
 	Command redact.Text
 
 	format *transcript.Format
+	// writer looks for the process that has the session now.
+	writer func() transcript.Writer
 	// files ends with the session's own transcript.
 	files   []*file
 	folders []entry
@@ -125,10 +128,17 @@ func (p *Plan) diagnose(ctx context.Context, settings source.Settings, of findin
 	}
 	p.Session, p.format = sessions[i], agents.Named(sessions[i].Agent)
 	thread, err := s.Thread(p.Session)
-	if err == nil {
-		p.refusal, p.refused = thread.Refusal()
+	if err != nil {
+		return err
 	}
-	return err
+	p.refusal, p.refused = thread.Refusal()
+	p.writer = func() (lock transcript.Writer) {
+		if p.format.Locks.Writer != nil {
+			lock = p.format.Locks.Writer(of.Source, id)
+		}
+		return hook.Folder(settings.Hooks).Writer(settings.Redactor, p.format, &session.Tree{Summary: &thread.Summary}, of.Source, lock)
+	}
+	return nil
 }
 
 // checkSort refuses the sessions of which no copy could be resumed.
@@ -151,12 +161,8 @@ func (p *Plan) checkSort() error {
 
 // checkClosed refuses a session that a live process holds.
 func (p *Plan) checkClosed() error {
-	p.MayBeOpen = p.format.Locks.Writer == nil
-	if p.MayBeOpen {
-		return nil
-	}
-	writer := p.format.Locks.Writer(p.Session.Source, p.Session.ID)
-	p.MayBeOpen = writer.Life == probe.Unknown && writer.Path != ""
+	writer := p.writer()
+	p.MayBeOpen = writer.Life == probe.Unknown && (writer.Path != "" || p.format.Locks.Writer == nil)
 	if writer.Life != probe.Alive {
 		return nil
 	}

@@ -222,7 +222,7 @@ func TestAnArchivedAndCompressedThreadIsCopiedAmongTheLiveOnes(t *testing.T) {
 	require.NoError(t, err)
 	packed := packer.EncodeAll([]byte(codexHeader+"\x00"+codexPrompt), nil)
 	p, got := repaired(t, write(t, home, ".codex/archived_sessions/"+filepath.Base(codexPath)+".zst", string(packed)))
-	assert.Equal(t, codexHeader+codexPrompt, got)
+	assert.Equal(t, []string{codexHeader, codexPrompt, ""}, strings.SplitAfter(got, "\n"))
 	assert.Equal(t, filepath.Join(home, strings.Replace(codexPath, id, p.NewID, 1)), p.main().target)
 	assert.Regexp(t, `^[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab]`, p.NewID)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 var repair = transcript.Repair{
-	Folders: func(path, id string) []string {
+	Folders: func(path, _ string) []string {
 		if filepath.Base(path) != fileName {
 			return nil
 		}
