@@ -204,6 +204,15 @@ func TestALockAndAKillNeedNoRecord(t *testing.T) {
 	status("busy")
 	f.becomes(sessionID(1), finding.Working)
 
+	// The session is taken up in a second terminal, while the first is still open.
+	status("idle")
+	second, secondStatus := m.startClaude(1)
+	secondStatus("waiting")
+	f.becomes(sessionID(1), finding.Waiting)
+	require.NoError(t, os.Remove(filepath.Join(m.home, fmt.Sprintf(".claude/sessions/%d.json", second.Process.Pid))))
+	status("busy")
+	f.becomes(sessionID(1), finding.Working)
+
 	m.scan(f.folder, true)
 	f.step()
 	require.NoError(t, process.Process.Kill())

@@ -56,6 +56,9 @@ type Transcript struct {
 	// Crowded sums the lines, since the state was loaded, at which a running call or sub-agent had to make room for another.
 	Crowded int64 `json:"-"`
 
+	// Busy has End keep the reader, for a transcript that is read every second. Decoding it is a fifth of such a read.
+	Busy bool `json:"-"`
+
 	format *transcript.Format
 	reader transcript.Reader
 	// emit is the method event, which would be allocated anew for each line.
@@ -83,6 +86,9 @@ func NewTranscript(format *transcript.Format, path string, partial bool) *Transc
 
 // Begin makes the state ready for more lines of the file at path.
 func (t *Transcript) Begin(format *transcript.Format, path string) error {
+	if t.Busy && t.reader != nil {
+		return nil
+	}
 	t.format, t.reader, t.emit = format, format.NewReader(path), t.event
 	if len(t.Reader) == 0 {
 		return nil
@@ -147,7 +153,9 @@ func (t *Transcript) Flush(*fold.Env) (err error) {
 // End lets go of all that only further lines need, which thousands of transcripts must not each keep. Call it after Flush,
 // and Begin before the next line.
 func (t *Transcript) End() {
-	t.reader, t.emit = nil, nil
+	if !t.Busy {
+		t.reader, t.emit = nil, nil
+	}
 	t.Salvager.End()
 }
 

@@ -88,6 +88,8 @@ type judgement struct {
 	polyPilot map[source.Name]bool
 	// writers gets each tree's process, by the key of its own transcript, if the verdict is partial.
 	writers map[string]transcript.Writer
+	// held is nil in a cycle, which reads every lock.
+	held transcripts.Held
 }
 
 // newJudgement starts a verdict that will speak of about so many sources.
@@ -169,7 +171,7 @@ func (j *judgement) judgeFamily(sources []*source.Source) {
 		return
 	}
 	family := transcripts.NewFamily(sources)
-	family.ReadLocks(j.scan.Config, func(src *source.Source, err error) {
+	family.ReadLocks(j.scan.Config, j.held, func(src *source.Source, err error) {
 		if j.Settled[src.Key()] {
 			j.fail(err, src)
 		}

@@ -205,6 +205,7 @@ func (l *Live) read(ctx context.Context, sources []*source.Source) {
 		l.notePrivacy(s, src)
 		if t := transcripts.Of(src); t != nil {
 			t.Crowded = 0 // it is among the skips now
+			t.Busy = l.pinned[src]
 		}
 		if !src.Settled && src.Damage == nil && !src.Evicted {
 			src.Damage = stored.Decode(src, s.Config.Redactor) // a read that failed may have run ahead of its last batch
@@ -291,6 +292,7 @@ func (l *Live) withRelatives(keys []string) ([]*source.Source, error) {
 // judge runs the rules that need no more than these sources.
 func (l *Live) judge(sources []*source.Source) Verdict {
 	j := l.part(sources).newJudgement(l.homes, len(sources))
+	j.held = l.held
 	for _, src := range sources {
 		l.pin(src)
 		j.mark(src)

@@ -22,6 +22,8 @@ import (
 )
 
 const (
+	// maxFollowed bounds the transcripts that are followed from the start, and leaves the watcher room for their locks.
+	maxFollowed = 300
 	// walSuffix ends the name of a database's write-ahead log, which changes in its place.
 	walSuffix = "-wal"
 	// lookAgainAfter is how many looks after the last change to a database or a lock it is looked at once more. A commit
@@ -44,6 +46,8 @@ type triggers struct {
 	besideLocks map[string][]string
 	// writers holds, by the key of a tree's own transcript, the process that was last found for it.
 	writers map[string]writer
+	// held spares reading the locks of a tree that is not woken.
+	held transcripts.Held
 
 	// changed holds the files to read, and woken the sessions to judge even if their files are unchanged.
 	changed map[string]bool
@@ -104,12 +108,13 @@ func (l *Live) Folders() int { return l.watcher.Folders() }
 // resetTriggers follows the transcripts that are not dormant, the latest first, and wakes those with open work or a lock.
 func (l *Live) resetTriggers(recent []activity) {
 	l.writers, l.followed, l.besideLocks = map[string]writer{}, map[string]bool{}, map[string][]string{}
+	l.held = transcripts.Held{}
 	l.watcher.Forget()
 	for agent, folder := range l.known.cache.LockFolders {
 		l.followLocks(agent, folder)
 	}
 	slices.SortFunc(recent, func(a, b activity) int { return b.last.Compare(a.last) })
-	for _, a := range recent {
+	for _, a := range recent[:min(len(recent), maxFollowed)] {
 		if src := l.known.sources[a.key]; l.covers(src.Path()) && !detect.Dormant(a.last, l.settings.Now, nil) {
 			l.follow(src)
 			if a.open {
@@ -242,22 +247,11 @@ func (l *Live) isTranscript(path string) bool {
 	return (inPlace || agents.At(path) != nil && l.covers(path)) && !tail.IsCompressed(path)
 }
 
-// wakeLocked wakes the sessions that have a lock in one of some folders, and were not known to have a live process.
+// wakeLocked wakes the sessions that have a lock in one of some folders.
 func (l *Live) wakeLocked(folders []string) {
-	if len(folders) == 0 {
-		return
-	}
-	held := map[source.Name]bool{}
-	for key, w := range l.writers {
-		if names := l.known.sources[key].Names; names != "" && w.Life == probe.Alive && !w.Hooked {
-			held[names.First()] = true
-		}
-	}
 	for _, folder := range folders {
 		for _, id := range transcripts.Locked(l.lockFolders[folder], folder) {
-			if name := source.NameOf(id); !held[name] {
-				l.woken[name] = true
-			}
+			l.woken[source.NameOf(id)] = true
 		}
 	}
 }
@@ -274,6 +268,7 @@ func (l *Live) due() (files []*source.Source, woken []string, err error) {
 				continue
 			}
 			woken = append(woken, key)
+			delete(l.held, key)
 			if !src.Settled || !l.isUnchanged(src) {
 				files = append(files, src)
 			}

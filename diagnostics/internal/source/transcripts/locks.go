@@ -40,9 +40,10 @@ func Hooked(config *source.Config) (ids []string) {
 
 // ReadLocks looks up the process that holds each tree and what its hooks have said, which is all the I/O that judging
 // it needs. It calls failed with the source of each tree whose locks could not be read.
-func (f *Family) ReadLocks(config *source.Config, failed func(*source.Source, error)) {
+// held may be nil.
+func (f *Family) ReadLocks(config *source.Config, held Held, failed func(*source.Source, error)) {
 	for i, t := range f.trees {
-		writer, err := f.writerOf(t)
+		writer, err := held.writerOf(f, t)
 		if err != nil {
 			failed(f.sources[t.root.Summary], err)
 		}
