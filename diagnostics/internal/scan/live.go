@@ -392,6 +392,9 @@ func (l *Live) Stored() {
 		if _, unsaved := l.unsaved[src.Key()]; !unsaved {
 			delete(l.pinned, src)
 			src.Pinned = false
+			if t := transcripts.Of(src); t != nil {
+				t.Busy = false
+			}
 			l.known.release(src)
 		}
 	}

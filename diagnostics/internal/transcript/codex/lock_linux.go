@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -41,6 +42,9 @@ var kernelLocks lockTable
 func holder(path string, info fs.FileInfo) (life probe.Life, pid int) {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	held := kernelLocks.since(info.ModTime())
+	if ok && slices.ContainsFunc(held[stat.Ino], func(lock heldLock) bool { return lock.pid != 0 && !probe.Running(lock.pid) }) {
+		held = kernelLocks.since(time.Now()) // it may have been killed since the list was read
+	}
 	if !ok || held == nil {
 		return probe.Unknown, 0
 	}
