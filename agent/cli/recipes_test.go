@@ -32,11 +32,6 @@ func contentOf(t *testing.T, path string) string {
 	return string(content)
 }
 
-func putFile(t *testing.T, path, content string) {
-	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	require.NoError(t, os.WriteFile(path, []byte(content), 0o700))
-}
-
 // standIns returns a folder of programs that only add their command line to its file "calls".
 func standIns(t *testing.T, names ...string) string {
 	dir := t.TempDir()

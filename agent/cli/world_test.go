@@ -121,3 +121,8 @@ func (w *world) datedReportsAfterWatching() int {
 	require.NoError(w.t, err)
 	return len(dated)
 }
+
+func putFile(t *testing.T, path, content string) {
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o700))
+}

@@ -88,18 +88,29 @@ func TestCleanTextCostsNoAllocation(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(10, func() { r.Text(ordinaryLog) }))
 }
 
+// Sixteen times the text would cost 256 times as much if the work were quadratic.
 func TestRepetitionIsNotQuadratic(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it redacts many megabytes")
+	}
 	r := redactor(t, Options{})
+	cost := func(unit string, size int) time.Duration {
+		s, start := strings.Repeat(unit, size/len(unit)), time.Now()
+		r.Text(s)
+		r.Secrets([]byte(s))
+		return time.Since(start)
+	}
 	for _, unit := range []string{
 		"key=", "token=(", "token:[", `\`, "-", "a@", "a://b:", "sk-", "/home", "cookie:;", `pwd="`, " ", "1:", "-u a", "a", "\x1b]", "pwd=$",
 		"value=", "token=1,", "Bearer ", "PRIVATE KEY", "token=.", "-p-", "key=a/", "hf_", "pwd:[", "cookie:a(",
 		"cookie=a=b; ", "cookie=a=b, ", `cookie:"a=b `, `key=["a",`, "password ", "mysql -p ", "http://a/", "ghp_", "AKIA", "a:1/", `\n`,
 		"', '", "pw:\n", "password,a\n", "value=a,", "eaam", "?a=",
 	} {
-		s, start := strings.Repeat(unit, 256<<10/len(unit)), time.Now()
-		r.Text(s)
-		r.Secrets([]byte(s))
-		assert.Less(t, time.Since(start), 3*time.Second, "%q", unit)
+		linear := false
+		for try := 0; try < 5 && !linear; try++ { // A busy machine can spoil one measurement.
+			linear = cost(unit, 256<<10) < 64*cost(unit, 16<<10)+100*time.Millisecond
+		}
+		assert.True(t, linear, "%q", unit)
 	}
 }
 

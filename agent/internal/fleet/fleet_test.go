@@ -202,7 +202,9 @@ var scenarios = map[string]func(*testing.T, *world){
 		a, b := w.host("a", pgtest.Hub, w.duties(), "fleet.lease = '2s'"), w.host("b", pgtest.Hub, w.duties(), "fleet.lease = '2s'")
 		a.log("app.log", 0, 1, declined)
 		asking, killed := make(chan struct{}), make(chan struct{})
+		w.mu.Lock()
 		w.hold = sync.OnceFunc(func() { close(asking); <-killed })
+		w.mu.Unlock()
 		dying := a.command("scan")
 		require.NoError(t, dying.Start())
 		<-asking
