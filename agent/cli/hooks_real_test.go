@@ -20,7 +20,7 @@ import (
 // watchedAgent is a real agent, with snagwatch in the same home folder.
 type watchedAgent struct {
 	*agenttest.Agent
-	t *testing.T
+	t testing.TB
 }
 
 func (a watchedAgent) snagwatch(args ...string) *exec.Cmd {

@@ -111,3 +111,25 @@ func (a *Agent) Ask(prompt string) string {
 // Shell returns the turn in which the model calls the agent's shell. In its UI, the agent asks before it runs a command
 // that writes.
 func (a *Agent) Shell(command string) Turn { return setups[a.Name].shell(command) }
+
+// Question returns the turn in which the model asks the person. Codex has a tool for that only while it plans, so there
+// the question ends the turn.
+func (a *Agent) Question(text string) Turn {
+	options := []object{{"label": "Yes", "description": "Do it"}, {"label": "No", "description": "Leave it"}}
+	question := object{"question": text, "header": "Choice", "options": options}
+	list := object{"questions": []object{question}}
+	switch a.Name {
+	case "claude":
+		question["multiSelect"] = false
+		return Turn{Tool: "AskUserQuestion", Input: list}
+	case "gemini":
+		question["type"] = "choice"
+		return Turn{Tool: "ask_user", Input: list}
+	case "opencode":
+		return Turn{Tool: "question", Input: list}
+	case "copilot":
+		form := object{"properties": object{"choice": object{"type": "string"}}}
+		return Turn{Tool: "ask_user", Input: object{"message": text, "requestedSchema": form}}
+	}
+	return Turn{Text: text}
+}

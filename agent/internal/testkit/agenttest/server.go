@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -36,7 +37,11 @@ type Turn struct {
 }
 
 // Request is one that the model received.
-type Request struct{ Authorization, Body string }
+type Request struct {
+	Authorization, Body string
+	// At is when it had arrived, and so when its answer was sent.
+	At time.Time
+}
 
 // Tools returns the tools that a request offers, wherever in it they stand. Codex lists its own among the messages.
 func (r Request) Tools() (tools []gjson.Result) {
@@ -136,7 +141,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) receive(r *http.Request) (next Turn) {
 	body, _ := io.ReadAll(r.Body)
-	request := Request{r.Header.Get("Authorization"), string(body)}
+	request := Request{r.Header.Get("Authorization"), string(body), time.Now()}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.aside(request) {
