@@ -16,6 +16,7 @@ import (
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
+	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -232,4 +233,36 @@ func TestTheAgentsOwnVariablesMoveTheirSettings(t *testing.T) {
 	assert.Equal(t, []string{
 		"/h/a/settings.json", "/b/hooks.json", "/c/hooks/snagwatch.json", "/d/.gemini/settings.json", "/e/opencode/plugins/snagwatch.js",
 	}, files)
+}
+
+// playToPlugin gives OpenCode's plugin a turn in the words of each version. It asks twice at once, and is answered twice.
+const playToPlugin = `
+const plugin = (await import(process.argv[1])).default, sessionID = "s"
+const { event } = await plugin.server({ directory: "/v1" })
+for (const [type, about] of [
+  ["session.status", { status: { type: "busy" } }], ["session.status", { status: { type: "busy" } }], ["message.updated", {}],
+  ["permission.asked", { id: "a" }], ["permission.asked", { id: "b" }],
+  ["permission.replied", { requestID: "a" }], ["permission.replied", { requestID: "b" }], ["session.status", { status: { type: "idle" } }],
+]) await event({ event: { type, properties: { sessionID, ...about } } })
+plugin.setup({ location: { directory: "/v2" }, event: { subscribe: () => [
+  ["session.execution.started", {}], ["session.step.started", {}], ["form.created", { form: { id: "c", sessionID } }],
+  ["form.cancelled", { id: "c" }], ["session.execution.interrupted", {}],
+].map(([type, about]) => ({ type, data: { sessionID, ...about } })) } })
+`
+
+func TestThePluginSendsOnlyWhatChangesAWait(t *testing.T) {
+	node, a, sent := testenv.Program(t, "node"), agentIn(t, "opencode", nil), filepath.Join(t.TempDir(), "sent")
+	a.File = strings.TrimSuffix(a.File, ".js") + ".mjs"
+	install(t, a, Command{"sh", "-c", `(cat; echo) >> "$0"`, sent})
+	out, err := exec.Command(node, "--input-type=module", "-e", playToPlugin, a.File).CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	var events []string
+	for line := range strings.Lines(string(contents(t, sent))) {
+		event := gjson.GetMany(line, "cwd", "type", "properties.status.type", "properties.id")
+		events = append(events, event[0].Str+" "+event[1].Str+" "+event[2].Str+event[3].Str)
+	}
+	assert.Equal(t, []string{
+		"/v1 session.status busy", "/v1 permission.asked a", "/v1 permission.asked b", "/v1 permission.replied ", "/v1 session.status idle",
+		"/v2 session.status busy", "/v2 question.asked c", "/v2 question.replied ", "/v2 session.status idle",
+	}, events)
 }

@@ -57,7 +57,8 @@ func (p plugin) command(text []byte) ([]string, error) {
 		return nil, errors.New("snagwatch did not write it; move it away first")
 	}
 	words := []string{""}
-	if _, list, found := bytes.Cut(text, []byte("...args] = ")); found {
+	head, _, _ := strings.Cut(string(p), placeholder)
+	if _, list, found := bytes.Cut(text, []byte(head[strings.LastIndexByte(head, '\n')+1:])); found {
 		_ = json.NewDecoder(bytes.NewReader(list)).Decode(&words) // after an edit by hand, the program is unknown
 	}
 	return words, nil

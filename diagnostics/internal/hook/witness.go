@@ -39,7 +39,7 @@ func (f Folder) Writer(r *redact.Redactor, format *transcript.Format, tree *sess
 			w = record.describe(tree, lock, life, path)
 		}
 		if life != probe.Gone && w.Life != probe.Gone && !format.MarksApprovals {
-			record.addWait(member, life, &w)
+			record.addWait(member, life, format.Hooks.TellsAnswers, &w)
 		}
 	}
 	return w
@@ -97,16 +97,16 @@ func (r Record) outlived(tree *session.Tree) bool {
 	return latest.After(r.At.Add(promptLag))
 }
 
-// addWait tells w of the wait that a session's record began, or of its answer. No hook tells that a command was
-// approved, and no record may be written until it ends, so a process that runs it counts as the answer.
-func (r Record) addWait(tree *session.Tree, life probe.Life, w *transcript.Writer) {
+// addWait tells w of the wait that a session's record began, or of its answer. Codex and Gemini neither tell that a
+// command was approved nor write a record until it ends, so there a process that runs it counts as the answer.
+func (r Record) addWait(tree *session.Tree, life probe.Life, tellsAnswers bool, w *transcript.Writer) {
 	if r.Type == transcript.HookAnswered {
 		w.Answered = r.At
 	}
-	if !r.waits() || w.HasStatus && !w.Waiting || !r.pending(tree) {
+	if !r.waits() || w.HasStatus && !w.Waiting || !r.pending(tree, tellsAnswers) {
 		return
 	}
-	if life == probe.Alive && !w.HasStatus {
+	if life == probe.Alive && !w.HasStatus && !tellsAnswers {
 		if delay, running := r.Process.Runs(commands(tree), r.Fired+reaction); running {
 			w.Answered = r.At.Add(reaction + delay)
 			return
@@ -121,14 +121,14 @@ func (r Record) addWait(tree *session.Tree, life probe.Life, w *transcript.Write
 
 // pending reports whether the transcript leaves the record's wait open. If the call that the record names is open, only
 // that call's end closes the wait, since other calls and sub-agents go on meanwhile. Otherwise any later record does,
-// unless it came with the hook and left a call open.
-func (r Record) pending(tree *session.Tree) bool {
+// unless it came with the hook and left a call open. If an answer would have been told, any call of that time will do.
+func (r Record) pending(tree *session.Tree, tellsAnswers bool) bool {
 	moved, raced := tree.Moved(), r.At.Add(race)
 	if !moved.After(r.At) {
 		return true
 	}
 	return slices.ContainsFunc(openCalls(tree), func(call session.Call) bool {
-		return !call.Start.Time.After(raced) && (call.Label == r.Text || !moved.After(raced))
+		return !call.Start.Time.After(raced) && (tellsAnswers || call.Label == r.Text || !moved.After(raced))
 	})
 }
 

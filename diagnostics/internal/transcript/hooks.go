@@ -12,6 +12,8 @@ type Hooks struct {
 	HookSetup
 	// Read returns an event with no Type for one that says nothing of use.
 	Read func(payload jsonview.Value) HookEvent
+	// TellsAnswers says that an event ends each wait.
+	TellsAnswers bool
 }
 
 // HookSetup says what to write into an agent's settings. It sets Plugin, or else Events and Entry.

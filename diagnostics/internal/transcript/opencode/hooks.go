@@ -21,7 +21,8 @@ var hooks = transcript.Hooks{
 		Plugin: plugin,
 		Advice: "Restart the sessions that are open.",
 	},
-	Read: readHook,
+	Read:         readHook,
+	TellsAnswers: true,
 }
 
 var hookTypes = map[string]transcript.HookType{
@@ -30,7 +31,7 @@ var hookTypes = map[string]transcript.HookType{
 	"permission.replied": transcript.HookAnswered, "question.replied": transcript.HookAnswered, "question.rejected": transcript.HookAnswered,
 }
 
-// readHook takes one of OpenCode's events, to which the plugin has added the folder.
+// readHook takes an event in the words of version 1, to which the plugin has added the folder.
 func readHook(payload jsonview.Value) transcript.HookEvent {
 	about := payload.Get("properties")
 	event := transcript.HookEvent{
