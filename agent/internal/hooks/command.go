@@ -19,11 +19,11 @@ func (c Command) line(powerShell bool) string {
 	if !powerShell || runtime.GOOS != "windows" {
 		return shellquote.Join(c...) + lineEnd
 	}
-	line := "&"
+	words := []string{"&"}
 	for _, word := range c {
-		line += " '" + strings.ReplaceAll(word, "'", "''") + "'"
+		words = append(words, "'"+strings.ReplaceAll(word, "'", "''")+"'")
 	}
-	return line + lineEnd
+	return strings.Join(words, " ") + lineEnd
 }
 
 // wordsOf is the reverse of line. After an edit by hand that it cannot follow, the program is "".
