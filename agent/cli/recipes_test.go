@@ -26,12 +26,6 @@ import (
 
 const workflowFile = "../../docs/snagwatch-workflow.yml"
 
-func contentOf(t *testing.T, path string) string {
-	content, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return string(content)
-}
-
 // standIns returns a folder of programs that only add their command line to its file "calls".
 func standIns(t *testing.T, names ...string) string {
 	dir := t.TempDir()
