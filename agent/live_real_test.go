@@ -42,7 +42,7 @@ func TestRealAgentsBetweenCycles(t *testing.T) {
 			_, next := f.following()
 			coder.Model.Play(coder.Shell("ls"), agenttest.Turn{Text: "All is there."})
 			coder.Ask("Look around")
-			assert.Empty(t, f.stored(func(s finding.Session) bool { return s.Health.Work.Calls == 1 && s.State != finding.Working }))
+			assert.Empty(t, f.stored(func(s finding.Session) bool { return s.Health.Calls == 1 && s.State != finding.Working }))
 
 			coder.Model.Play(coder.Shell("sleep 600"))
 			terminal := coder.Open()

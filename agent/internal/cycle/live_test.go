@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shirou/gopsutil/v4/process"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -180,21 +181,21 @@ func (m *machine) startClaude(n int) (*exec.Cmd, func(status string)) {
 	if runtime.GOOS == "windows" {
 		m.t.Skip("it needs sleep")
 	}
-	process := exec.Command("sleep", "600")
-	process.Args[0] = "claude"
-	require.NoError(m.t, process.Start())
-	m.t.Cleanup(func() { _, _ = process.Process.Kill(), process.Wait() })
-	return process, func(status string) {
-		path := filepath.Join(m.home, fmt.Sprintf(".claude/sessions/%d.json", process.Process.Pid))
+	cmd := exec.Command("sleep", "600")
+	cmd.Args[0] = "claude"
+	require.NoError(m.t, cmd.Start())
+	m.t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	return cmd, func(status string) {
+		path := filepath.Join(m.home, fmt.Sprintf(".claude/sessions/%d.json", cmd.Process.Pid))
 		require.NoError(m.t, os.MkdirAll(filepath.Dir(path), 0o700))
-		require.NoError(m.t, os.WriteFile(path, fmt.Appendf(nil, `{"pid":%d,"sessionId":%q,"status":%q}`, process.Process.Pid, sessionID(n), status), 0o600))
+		require.NoError(m.t, os.WriteFile(path, fmt.Appendf(nil, `{"pid":%d,"sessionId":%q,"status":%q}`, cmd.Process.Pid, sessionID(n), status), 0o600))
 	}
 }
 
 func TestALockAndAKillNeedNoRecord(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	process, status := m.startClaude(1)
+	cmd, status := m.startClaude(1)
 	status("busy")
 	m.write(transcriptOf(1), slices.Concat(prompt(1, recorded), work(1, 0, recorded)))
 	f := m.follow()
@@ -215,9 +216,9 @@ func TestALockAndAKillNeedNoRecord(t *testing.T) {
 
 	m.scan(f.folder, true)
 	f.step()
-	require.NoError(t, process.Process.Kill())
+	require.NoError(t, cmd.Process.Kill())
 	if runtime.GOOS != "linux" { // where a zombie counts as dead at once
-		_ = process.Wait()
+		_ = cmd.Wait()
 	}
 	f.becomes(sessionID(1), finding.Died)
 	assert.Equal(t, finding.SessionDied, f.shown().Findings[0].Kind)
@@ -311,7 +312,7 @@ func TestACommitToTheLogOfADatabase(t *testing.T) {
 	_, err = db.Exec(`BEGIN; INSERT INTO message SELECT * FROM later; INSERT INTO part SELECT * FROM parts; COMMIT`)
 	require.NoError(t, err)
 	want := betweenCycles(m.scan(t.TempDir(), false))
-	require.NotEqual(t, before, want)
+	require.NotEqual(t, want, before)
 	f.until(false, want, betweenCycles)
 }
 
@@ -373,6 +374,7 @@ func BenchmarkEvent(b *testing.B) {
 		f, i := m.follow(), 0
 		for _, kind := range []string{"progress", "turn"} {
 			b.Run(fmt.Sprintf("%s/old=%d", kind, old), func(b *testing.B) {
+				before := cpuSeconds(b)
 				for b.Loop() {
 					n, step := old+i%busy, i/busy
 					i++
@@ -388,8 +390,15 @@ func BenchmarkEvent(b *testing.B) {
 					f.live.Wake(filepath.Join(m.home, transcriptOf(n))) // so that no pass comes before its event
 					f.step()
 				}
+				b.ReportMetric(1000*(cpuSeconds(b)-before)/float64(b.N), "cpu-ms/op")
 				b.ReportMetric(float64(f.live.Folders()), "folders")
 			})
 		}
 	}
+}
+
+func cpuSeconds(b *testing.B) float64 {
+	times, err := (&process.Process{Pid: int32(os.Getpid())}).Times()
+	require.NoError(b, err)
+	return times.User + times.System
 }
