@@ -359,6 +359,28 @@ func TestPassesGoOnBesideTheStatesOtherUsers(t *testing.T) {
 	}, time.Minute, 5*time.Millisecond)
 }
 
+func TestAnExcludedSessionLeavesNoTextInAStateThatIsKeptOpen(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	f := m.follow()
+	f.write(transcriptOf(1), prompt(1, recorded))
+	f.becomes(sessionID(1), finding.Working)
+	cycles, err := state.Open(t.Context(), f.folder, m.settings.Redactor) // as a cycle that is still at its model
+	require.NoError(t, err)
+	defer cycles.Close()
+	m.settings.Exclude = []string{"p1"}
+	m.scan(f.folder, true)
+	f.cycle.Settings = m.settings
+	require.NoError(t, f.Close())
+	f.Follower = f.cycle.Follow(f.Following)
+	f.step()
+	for _, name := range []string{"state.db", "state.db-wal"} {
+		content, err := os.ReadFile(filepath.Join(f.folder, name))
+		require.NoError(t, err)
+		assert.False(t, bytes.Contains(content, []byte("Fix the rounding")), name)
+	}
+}
+
 // BenchmarkEvent times a record from its file event to the state, among 20 sessions that hold locks. A turn's start or
 // end is stored at once. Progress is stored with every 240th record, as when each session writes one in 5 seconds.
 func BenchmarkEvent(b *testing.B) {

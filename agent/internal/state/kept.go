@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/snagwatch/snagwatch/agent/internal/state/sqlite"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -78,6 +79,10 @@ func (k *Kept) reopen(ctx context.Context) error {
 	}
 	k.State = s
 	k.versions = k.readVersions(ctx)
+	// A database's log is emptied when its last user closes it, which no longer happens after each cycle. Deleted text,
+	// such as an excluded source's, would stay in it. After a failure the next cycle's reopening tries again.
+	_ = s.Store.EmptyLog(ctx)
+	_ = sqlite.EmptyLog(ctx, s.Own.DB)
 	return os.WriteFile(filepath.Join(k.dir, holderFile), []byte(k.note), 0o600)
 }
 

@@ -49,6 +49,9 @@ func (s *Store) Version(ctx context.Context) (version int, err error) {
 	return version, wrap("read the store's version", err)
 }
 
+// EmptyLog is [sqlite.EmptyLog] for the store.
+func (s *Store) EmptyLog(ctx context.Context) error { return sqlite.EmptyLog(ctx, s.db) }
+
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
 
