@@ -189,7 +189,7 @@ func TestALimitFromWarningToReset(t *testing.T) {
 	}
 	assert.Empty(t, told())
 	use("shop", "91.0")
-	assert.Regexp(t, `^\[WARNING, new: 91% of codex's 5-hour usage limit is used; it resets 2026-12-25 11:00 UTC`, told())
+	assert.Regexp(t, `^\[WARNING, new: 91% of codex's 5-hour usage limit is used; it resets 2026-12-25 11:00 UTC\n`, told())
 	use("api", "96.0")
 	assert.Empty(t, told())
 

@@ -137,7 +137,7 @@ func (c chooser) alsoIn(sessions []finding.Session) (lines []redact.Text) {
 	return lines
 }
 
-// where names the first of a finding's sessions, or else its file.
+// where names the first of a finding's sessions, or else its file. A usage limit is the account's, and has no file.
 func (c chooser) where(f ledger.Record, sessions []finding.Session) redact.Text {
 	var hosts, place, among, times redact.Text
 	if len(f.Hosts) > 1 {
@@ -147,7 +147,7 @@ func (c chooser) where(f ledger.Record, sessions []finding.Session) redact.Text 
 	}
 	if len(sessions) > 0 {
 		place = c.sessionName(sessions[0])
-	} else if len(f.Evidence) > 0 && len(f.Sessions) < 2 {
+	} else if len(f.Evidence) > 0 && len(f.Sessions) < 2 && f.Kind != finding.SessionQuota {
 		file := strings.ReplaceAll(f.Evidence[0].Path.String(), `\`, "/")
 		_, name := path.Split(file)
 		place = c.Redactor.Text(name)
