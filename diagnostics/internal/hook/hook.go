@@ -42,6 +42,8 @@ type Record struct {
 	Type transcript.HookType `json:"type"`
 	At   time.Time           `json:"at"`
 	Text redact.Text         `json:"text,omitzero"`
+	// Branch is the one that was checked out in the session's folder.
+	Branch redact.Text `json:"branch,omitzero"`
 	// Pane and Socket are those of tmux.
 	Pane   redact.Text `json:"pane,omitzero"`
 	Socket redact.Text `json:"socket,omitzero"`

@@ -52,8 +52,8 @@ func Receive(settings source.Settings, agent string, input io.Reader) error {
 	}
 	record := Record{Type: event.Type, At: settings.Now, Fired: probe.Self().Started}
 	record.Process, record.IsAgent = probe.Caller(agent)
-	if event.Text != "" && !selected(policy.Private) {
-		record.Text = session.Label(r, event.Text)
+	if !selected(policy.Private) {
+		record.Text, record.Branch = session.Label(r, event.Text), session.Label(r, branchAt(event.Folder))
 	}
 	record.addPane(r)
 	return Folder(settings.Hooks).Write(agent, event.Session, record)

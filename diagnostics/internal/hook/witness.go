@@ -37,6 +37,7 @@ func (f Folder) Writer(r *redact.Redactor, format *transcript.Format, tree *sess
 		life := record.life()
 		if member == tree {
 			w = record.describe(tree, lock, life, path)
+			w.Branch = record.Branch
 		}
 		if life != probe.Gone && w.Life != probe.Gone && !format.MarksApprovals {
 			record.addWait(member, life, format.Hooks.TellsAnswers, &w)

@@ -147,6 +147,8 @@ type Writer struct {
 	TellsApprovals bool
 	// Pane is the id of the tmux pane that the process runs in ($TMUX_PANE), and Socket is the first field of $TMUX.
 	Pane, Socket redact.Text
+	// Branch is the one that a hook last saw checked out, for the agents that record none.
+	Branch redact.Text
 	// Swept says that the process is known to be gone only because its lock is. Path is then the transcript's.
 	Swept bool
 	// Hooked says that only a hook tells of the process. Path is then the transcript's too.

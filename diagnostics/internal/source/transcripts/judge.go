@@ -115,7 +115,7 @@ func (j *Judge) describe(f *Family, c *detect.Case, member *session.Tree) findin
 	}
 	return finding.Session{
 		ID: member.ID, Agent: c.Format.Agent, Version: member.Version, Parent: member.Parent, State: c.State(member),
-		Project: member.Project(c.Redactor), Folder: member.Folder, Branch: member.Branch,
+		Project: member.Project(c.Redactor), Folder: member.Folder, Branch: cmp.Or(member.Branch, c.Writer.Branch),
 		Title:      cmp.Or(j.App.Name(member.ID), member.Title),
 		LastActive: cmp.Or(member.Moved(), file.Clock, file.Touched), Activity: c.Activity(member), Partial: member.Partial,
 		Wait: c.Wait(member), Terminal: c.Terminal(member), Limit: c.Limit(member),
