@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gofrs/flock"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -192,6 +193,19 @@ func TestMCPAnswersForTheSessionThatStartedIt(t *testing.T) {
 	for _, folder := range []string{"", filepath.Join(w.home, "shop")} {
 		assert.Contains(t, unscanned.refusal("session_health", toolArguments{Folder: folder}), "may have begun after the last scan")
 	}
+}
+
+func TestMCPSaysThatAWatchIsRunning(t *testing.T) {
+	t.Parallel()
+	w := newWorkplace(t)
+	w.scan()
+	c := w.connect("09:00")
+	remark := func() string { return c.answer("session_health", toolArguments{}).Get("freshness.remark").Str }
+	assert.Contains(t, remark(), "may not be running")
+	lock := flock.New(filepath.Join(w.home, "state", "watch.lock"))
+	require.NoError(t, lock.Lock())
+	defer lock.Close()
+	assert.Contains(t, remark(), "A watch is running")
 }
 
 func TestMCPWithholdsPrivateSources(t *testing.T) {

@@ -74,6 +74,9 @@ func (p *program) viewOptions() view.Options {
 	if p.configFile != config.DefaultFile(os.Getenv) {
 		opt.Config = p.configFile
 	}
+	if dir, err := p.stateFolder(); err == nil {
+		opt.Watched = state.Watched(dir)
+	}
 	return opt
 }
 

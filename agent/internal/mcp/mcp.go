@@ -15,7 +15,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/hooks"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -77,6 +79,8 @@ type call struct {
 	folder   string
 	// caller is the id of the session that started the server, if its agent passes that.
 	caller string
+	// watched says that a watch is running.
+	watched bool
 }
 
 // textTypes holds the types that JSON writes as strings.
@@ -118,7 +122,9 @@ func (s Server) look(ctx context.Context, work func(call) error) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	settings := diagnostics.Settings{Redactor: r, Exclude: cfg.Sources.Exclude, Private: cfg.Sources.Private, Now: s.Now()}
+	settings := diagnostics.Settings{
+		Redactor: r, Exclude: cfg.Sources.Exclude, Private: cfg.Sources.Private, Now: s.Now(), Hooks: string(hooks.Folder(s.StateDir)),
+	}
 	if err := s.withReader(ctx, settings, fleet, work); err != nil {
 		return errors.New(brief(r.Text(err.Error())).String())
 	}
@@ -135,7 +141,10 @@ func (s Server) withReader(ctx context.Context, settings diagnostics.Settings, f
 		public, err = d.Public(ctx, settings)
 	}
 	if err == nil {
-		err = work(call{ctx: ctx, public: public, redactor: settings.Redactor, now: settings.Now, folder: s.Folder, caller: s.Getenv(callerVariable)})
+		err = work(call{
+			ctx: ctx, public: public, redactor: settings.Redactor, now: settings.Now, folder: s.Folder,
+			caller: s.Getenv(callerVariable), watched: state.Watched(s.StateDir),
+		})
 	}
 	return errors.Join(err, d.Close())
 }

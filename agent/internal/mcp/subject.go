@@ -51,7 +51,9 @@ func (c call) preamble() (preamble, error) {
 	}
 	age := max(c.now.Sub(*last), 0)
 	fresh := freshness{LastScan: *last, AgeSeconds: int64(age.Seconds()), Stale: age > staleAfter, Remark: "What happened after the last scan is not known."}
-	if fresh.Stale {
+	if c.watched {
+		fresh.Remark = "A watch is running, and follows its sessions as they change. Logs are known only up to the last scan."
+	} else if fresh.Stale {
 		fresh.Remark += " That was long ago: `snagwatch watch` may not be running."
 	}
 	return preamble{Notice: notice, Freshness: fresh}, nil

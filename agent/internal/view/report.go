@@ -295,7 +295,9 @@ func (c coverage) lastRuns(cycle, watch *time.Time) string {
 	if cycle != nil && !cycle.Equal(c.now) && (watch == nil || cycle.After(*watch)) {
 		parts = append(parts, c.lastScan+phrase.Ago(c.now, *cycle)+".")
 	}
-	if watch != nil {
+	if watch != nil && c.opt.Watched {
+		parts = append(parts, c.lastWatch+phrase.Ago(c.now, *watch)+", and follows its sessions between runs.")
+	} else if watch != nil {
 		parts = append(parts, c.lastWatch+phrase.Ago(c.now, *watch)+".")
 	}
 	return strings.Join(parts, " ")

@@ -34,6 +34,8 @@ type Options struct {
 	Program string
 	// Home is the user's home folder. Its name is kept out of commands.
 	Home string
+	// Watched says that a watch is running, so that sessions are newer than the last cycle.
+	Watched bool
 	// Unsaved says that no state holds this report's findings, so no command can look them up.
 	Unsaved bool
 	// Sample keeps the findings' own commands in an unsaved report, to show what they look like.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/snagwatch/snagwatch/agent/internal/hooks"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/view"
@@ -110,7 +111,10 @@ func (v *visit) checkpoint() error {
 		return err
 	}
 	setup := v.Setup()
-	settings := diagnostics.Settings{Redactor: setup.Redactor, Exclude: setup.Config.Sources.Exclude, Private: setup.Config.Sources.Private, Now: rep.Now}
+	settings := diagnostics.Settings{
+		Redactor: setup.Redactor, Exclude: setup.Config.Sources.Exclude, Private: setup.Config.Sources.Private, Now: rep.Now,
+		Hooks: string(hooks.Folder(v.StateDir)),
+	}
 	note, err := v.reader.CheckpointOf(v.r.Context(), settings, s)
 	if err != nil {
 		return err

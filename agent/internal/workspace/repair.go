@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/hooks"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -48,9 +47,7 @@ func (w *Workspace) PlanRepair(ctx context.Context, now time.Time, name string) 
 	case unknown != nil && dead == nil:
 		return Repair{}, w.unknownSession(ctx, reader, now, name, unknown)
 	case unknown == nil && (dead == nil || dead.Status == report.Resolved):
-		settings := w.settings(now)
-		settings.Hooks = string(hooks.Folder(w.StateDir))
-		plan, err := diagnostics.PlanRepair(ctx, settings, session)
+		plan, err := diagnostics.PlanRepair(ctx, w.settings(now), session)
 		if dead == nil || !errors.Is(err, diagnostics.ErrNothingToMend) {
 			return Repair{Copy: plan}, err
 		}

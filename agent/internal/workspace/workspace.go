@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
+	"github.com/snagwatch/snagwatch/agent/internal/hooks"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqlite"
@@ -69,5 +70,8 @@ func (w *Workspace) WarnOfDamage() {
 
 // settings say which sources may be read, and which may be sent.
 func (w *Workspace) settings(now time.Time) diagnostics.Settings {
-	return diagnostics.Settings{Redactor: w.Redactor, Exclude: w.Config.Sources.Exclude, Private: w.Config.Sources.Private, Now: now}
+	return diagnostics.Settings{
+		Redactor: w.Redactor, Exclude: w.Config.Sources.Exclude, Private: w.Config.Sources.Private, Now: now,
+		Hooks: string(hooks.Folder(w.StateDir)),
+	}
 }
