@@ -61,7 +61,7 @@ func (v *View) sessionFacts(s finding.Session) (facts render.Notes) {
 	facts.Add("Folder", phrase.Line(s.Folder))
 	facts.AddTextOnly("Title", phrase.Line(s.Title))
 	facts.AddTextOnly("State", string(s.State))
-	facts.AddTextOnly("Waiting", v.waitingFor(s))
+	facts.Add("Waiting", v.waitingFor(s))
 	facts.Add("Tmux pane", phrase.Line(s.Terminal.Pane))
 	facts.Add("Open call", phrase.Line(s.Activity))
 	facts.Add("Last active", phrase.Moment(v.Now, s.LastActive))

@@ -53,7 +53,7 @@ func (v *visit) findings() error {
 	}
 	rep, page := found.Report, found.Page
 	body := findingsView{
-		rows: rowsOf(view.New(rep, v.Render), page, len(page), windowOf(page, rep.Now)), Paging: p, Search: search, Scanned: rep.LastCycle != nil || len(rep.FleetStatus().Hosts) > 0,
+		rows: rowsOf(view.New(rep, v.rendering()), page, len(page), windowOf(page, rep.Now)), Paging: p, Search: search, Scanned: rep.LastCycle != nil || len(rep.FleetStatus().Hosts) > 0,
 		Filtered: search.Words != "" || search.Filter.Kind != "" || search.Filter.Severity > 0,
 		Choices: []choice{
 			{"severity", "Severity, at least", "Any severity", q.values.Get("severity"), severities[1:]},
@@ -118,7 +118,7 @@ func (v *visit) finding() error {
 	if err != nil {
 		return err
 	}
-	ranked := view.New(rep, v.Render)
+	ranked := view.New(rep, v.rendering())
 	body := findingOf(ranked, f)
 	body.Incident = ranked.IncidentOf(f)
 	return v.show(phrase.Line(f.Title), body)

@@ -75,7 +75,7 @@ func (v *visit) hosts() error {
 		return err
 	}
 	choices := []choice{{"state", "State", "Any state", q.values.Get("state"), hostStates}}
-	verdict := view.Hosts(&report.HostList{Hosts: all}, v.Render).Title
+	verdict := view.Hosts(&report.HostList{Hosts: all}, v.rendering()).Title
 	return v.show("Hosts", hostsView{page, verdict, p, choices, v.inFleet(), len(all) > 0})
 }
 

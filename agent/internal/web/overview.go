@@ -93,5 +93,5 @@ func (v *visit) overview() error {
 	if err != nil {
 		return err
 	}
-	return v.show("Overview", overviewOf(rep, view.New(rep, v.Render), v.Render, maxOverviewRows))
+	return v.show("Overview", overviewOf(rep, view.New(rep, v.rendering()), v.rendering(), maxOverviewRows))
 }

@@ -1,13 +1,20 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/snagwatch/snagwatch/agent/internal/cycle"
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -68,4 +75,25 @@ func TestAChartDrawsOrCountsEveryOccurrence(t *testing.T) {
 		assert.Len(t, c.Bars, 2-int(want.outside))
 		assert.GreaterOrEqual(t, c.Bars[0].Height, leastHeight)
 	}
+}
+
+func TestASessionsPageSaysWhatItAsks(t *testing.T) {
+	t.Parallel()
+	s := emptySite(t)
+	var records strings.Builder
+	for i, event := range [][2]string{
+		{"session.start", `{"sessionId":"s","version":1,"producer":"copilot-agent"}`},
+		{"user.message", `{"content":"Ship it"}`}, {"assistant.message", `{"content":"Done. Shall I push?"}`}, {"assistant.turn_end", `{}`},
+	} {
+		fmt.Fprintf(&records, `{"type":%q,"data":%s,"id":"e%d","timestamp":%q}`+"\n", event[0], event[1], i, time.Now().Format(time.RFC3339))
+	}
+	path := filepath.Join(t.TempDir(), "events.jsonl")
+	require.NoError(t, os.WriteFile(path, []byte(records.String()), 0o600))
+	rep, err := cycle.Cycle{
+		State: s.state, Timeout: time.Minute, Log: s.Log,
+		Settings: diagnostics.Settings{Redactor: s.state.Redactor, Paths: []string{path}, Now: time.Now()},
+	}.Run(t.Context())
+	require.NoError(t, err)
+	require.Len(t, rep.Sessions, 1)
+	assert.Contains(t, s.get("/sessions/"+rep.Sessions[0].ID).body, "It asks you: Shall I push?")
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/internal/view/phrase"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -173,6 +174,13 @@ type visit struct {
 	// params and host are set only for a page that takes ?host=.
 	params *params
 	host   string
+}
+
+// rendering adds to the server's options whether a watch is running now.
+func (v *visit) rendering() view.Options {
+	opt := v.Render
+	opt.Watched = state.Watched(v.StateDir)
+	return opt
 }
 
 func (v *visit) report(closed bool) (*report.Report, error) {

@@ -31,7 +31,7 @@ func (v *visit) sessions() error {
 	}
 	q := v.params
 	filter := q.sessionFilter()
-	ranked := view.New(rep, v.Render)
+	ranked := view.New(rep, v.rendering())
 	list := ranked.Sessions(view.Selection{Matches: filter.Matches, All: true})
 	page, p, err := pageOf(q, list.Roots())
 	if err != nil {
@@ -91,7 +91,7 @@ func (v *visit) session() error {
 	if err != nil {
 		return err
 	}
-	body := sessionOf(view.New(rep, v.Render), s)
+	body := sessionOf(view.New(rep, v.rendering()), s)
 	return v.show(body.Doc.Title, body)
 }
 
