@@ -82,12 +82,12 @@ func (f *follower) observe(found *cycle.Overview) {
 func (f *follower) run(ctx context.Context) {
 	defer f.background.Wait()
 	defer f.close()
-	ticker := time.NewTicker(cmp.Or(max(f.agent.options.PollEvery, 0), passEvery))
-	defer ticker.Stop()
+	var tick <-chan time.Time
 	for {
-		var tick <-chan time.Time
-		if f.last != nil {
-			tick = ticker.C
+		if f.last == nil {
+			tick = nil
+		} else if tick == nil {
+			tick = time.Tick(cmp.Or(max(f.agent.options.PollEvery, 0), passEvery))
 		}
 		select {
 		case <-ctx.Done():
@@ -95,8 +95,8 @@ func (f *follower) run(ctx context.Context) {
 		case f.last = <-f.observed:
 			if f.last == nil || !f.last.MayHaveSessions {
 				f.rest()
-				continue
 			}
+			continue
 		case <-tick:
 		}
 		err := f.guarded(func() error { return f.pass(ctx) })

@@ -27,7 +27,7 @@ const interval = 10 * time.Minute
 func onFakeClock(t *testing.T, test func(*testing.T, *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t)
-		f.PollEvery = time.Minute
+		f.PollEvery = time.Minute + time.Microsecond // never at a cycle's instant, or pass could return while that waits for the lock
 		f.fail("app.log", declined, 1)
 		test(t, f)
 	})

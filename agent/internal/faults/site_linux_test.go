@@ -181,7 +181,9 @@ func (j *journal) take() string {
 func (s *site) watch() (*agent.Agent, *journal) {
 	log, env := &journal{}, map[string]string{"HOME": s.home}
 	a, err := agent.Open(agent.Options{
-		StateDir: s.state, PollEvery: 4 * time.Minute, Getenv: func(name string) string { return env[name] }, Log: slog.New(slog.NewTextHandler(log, nil)),
+		// No pass comes at a cycle's instant, where either could wait for the other on a clock that an open connection holds still.
+		PollEvery: 4*time.Minute + time.Microsecond,
+		StateDir:  s.state, Getenv: func(name string) string { return env[name] }, Log: slog.New(slog.NewTextHandler(log, nil)),
 	})
 	require.NoError(s.t, err)
 	require.NoError(s.t, a.Start(s.t.Context()))
