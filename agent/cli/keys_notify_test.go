@@ -36,7 +36,7 @@ var notifyEffects = map[string]tableEffect{
 	"notify.min_severity":  {toNtfy, `min_severity = "critical"`, `min_severity = "warning"`, "WARNING, new"},
 	"notify.events":        {toNtfy, `events = ["digest"]`, `events = ["findings"]`, "WARNING, new"},
 	"notify.waiting_after": {toNtfy, `waiting_after = "10m"`, `waiting_after = "1m"`, "WAITING: "},
-	"notify.quiet_hours":   {toNtfy, ``, `quiet_hours = "AROUND_NOW"`, `"waiting": 1`},
+	"notify.quiet_hours":   {toNtfy, ``, `quiet_hours = "AROUND_NOW"`, `"waiting": 2`},
 	"notify.timezone":      {toNtfy + `quiet_hours = "AROUND_NOW",`, ``, `timezone = "Asia/Tokyo"`, "WARNING, new"},
 	"notify.timeout":       {toNtfy, ``, `timeout = "1ns"`, "no whole answer within 1ns"},
 	"notify.from":          {toMail + `to = ["b@localhost"],`, ``, `from = "a@localhost"`, `"type": "email"`},
