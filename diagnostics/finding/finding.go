@@ -40,6 +40,10 @@ type Finding struct {
 	Evidence []Evidence `json:"evidence"`
 	// Slots holds what has varied between the occurrences of a log's finding. The key is absent from any other.
 	Slots []Slot `json:"slots,omitempty"`
+	// Lesson is what sessions did about an obstacle, and Cost is what the fault took from them. The keys are absent from
+	// the kinds that have none.
+	Lesson *Lesson `json:"lesson,omitempty"`
+	Cost   Cost    `json:"cost,omitzero"`
 	// Remedy says what to do next. Command, if there is one, does the first step and is safe to paste in a shell.
 	Remedy  redact.Text `json:"remedy"`
 	Command redact.Text `json:"command"`
@@ -94,6 +98,8 @@ func (f *Finding) Merge(other Finding) {
 		f.Hours = addHour(f.Hours, hour)
 	}
 	f.Count += other.Count
+	f.Cost.Add(other.Cost)
+	f.Lesson = f.Lesson.with(other.Lesson)
 	f.mergeSlots(other.Slots)
 	evidence := slices.Concat(f.Evidence, other.Evidence)
 	if other.FirstSeen.Before(f.FirstSeen) {

@@ -69,6 +69,14 @@ func (t Text) Clip(limit int) Text {
 // OneLine returns the text with each run of white space as one space.
 func (t Text) OneLine() Text { return Text{strings.Join(strings.Fields(t.s), " ")} }
 
+// Fields returns the text's words.
+func (t Text) Fields() (words []Text) {
+	for word := range strings.FieldsSeq(t.s) {
+		words = append(words, Text{word})
+	}
+	return words
+}
+
 // Lines returns the lines from and to, counted from 1, without the last line end.
 func (t Text) Lines(from, to int) Text {
 	start, end, number := 0, 0, 0
