@@ -2,6 +2,8 @@ package ledger
 
 import (
 	"context"
+	"encoding/json"
+	"math"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
@@ -39,10 +41,22 @@ func (h HostChange) baseline(l Lifecycle, t totals, now time.Time) Lifecycle {
 	switch {
 	case l.status == "" && (over || h.Joining):
 		return h.Own
-	case over, l.status == report.Resolved && l.resolution != "" && recordedAt < l.changedAt:
+	case over, recordedAt < l.resolvedByHandAt():
 		return l.including(t, now)
 	case l.status != "" && h.Login != "":
 		l.members = l.knownMembers().withLongKnown(decodeMembers(h.Own.members), h.Login).encode()
 	}
 	return l
+}
+
+// resolvedByHandAt returns when a person last resolved the finding, even if it has come back since, or else the least time.
+func (l Lifecycle) resolvedByHandAt() int64 {
+	var decision struct{ At time.Time }
+	switch {
+	case json.Unmarshal([]byte(l.resolution), &decision) != nil:
+		return math.MinInt64
+	case l.status == report.Resolved:
+		return l.changedAt
+	}
+	return decision.At.UnixMilli()
 }

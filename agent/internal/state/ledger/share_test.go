@@ -198,6 +198,9 @@ func TestAResolutionHoldsUntilTheFaultRecurs(t *testing.T) {
 	publish(t, a.own, now.Add(time.Second), saw("aa", "s", 2))
 	reportAll(t, now.Add(time.Second), a)
 	expect(t, f.Ledger, "aa", "regressed r2 x54")
+
+	reportAll(t, now.Add(time.Minute), f.reporter("d", saw("aa", "s", 900)))
+	expect(t, f.Ledger, "aa", "regressed r2 x954")
 }
 
 func TestWhatIsOverAtAHostIsNoNews(t *testing.T) {
