@@ -18,6 +18,8 @@ import (
 type Fix struct {
 	// Repository is the URL or folder to clone from.
 	Repository string `toml:"repository"`
+	// Projects are other names that agents' sessions know the repository by. See [Fix.HasProject].
+	Projects []string `toml:"projects"`
 	// Base is the branch that fixes build on. If it is empty, it is the repository's default.
 	Base   string `toml:"base"`
 	Branch string `toml:"branch" default:"fix/session-analyzer-findings"`
@@ -111,6 +113,20 @@ var (
 
 // On reports whether the config names a repository.
 func (f Fix) On() bool { return f.Repository != "" }
+
+// HasProject reports whether a session's project is this repository: whether its name is, in any case, the last part of
+// the repository's address without .git, the forge project's name, or one of Projects.
+func (f Fix) HasProject(name string) bool {
+	names := append([]string{lastPart(f.Repository), lastPart(f.Forge.Project)}, f.Projects...)
+	return name != "" && slices.ContainsFunc(names, func(known string) bool { return strings.EqualFold(known, name) })
+}
+
+// lastPart returns "shop" for a URL, an scp address or a folder that ends in shop, shop.git or shop/.git.
+func lastPart(address string) string {
+	const separators = `/\:`
+	address = strings.TrimRight(strings.TrimSuffix(strings.TrimRight(address, separators), ".git"), separators)
+	return address[strings.LastIndexAny(address, separators)+1:]
+}
 
 // check quotes no address, argument or variable back, as one may hold a password.
 func (f Fix) check(l *checklist) {
