@@ -5,6 +5,8 @@ package finding
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -74,7 +76,7 @@ func (l *Lesson) Advice() redact.Text {
 // permission is somebody's decision, so no line tells how to get round it.
 func (l *Lesson) Advise(way Workaround) redact.Text {
 	switch {
-	case l.Obstacle == MissingPermission || !Advisable(way.Wrong.String()) || !Advisable(way.Right.String()):
+	case l.Obstacle == MissingPermission || l.Obstacle == Refusal || !Advisable(way.Wrong.String()) || !Advisable(way.Right.String()):
 		return redact.Text{}
 	case l.Obstacle == MissingFile:
 		return redact.Sprintf("There is no `%s`. Use `%s`.", way.Wrong, way.Right)
@@ -114,7 +116,7 @@ var (
 		`curl|wget|fetch|clone|pull|download|install|add|get|npx|pnpx|bunx|uvx|pipx|dlx|pip3?|ssh|scp|rsync|nc|ncat|socat|telnet|ftp|` +
 		`rm|rmdir|dd|mv|kill|pkill|killall|reset|delete|destroy|drop|prune|push|publish|deploy|release|upload|` +
 		`sudo|su|doas|chmod|chown|chgrp|setfacl|eval|echo|printf|env|printenv|export|` +
-		`force|no-verify|insecure|unsafe|dangerously|yolo|bypass|privileged|permissions?|` +
+		`git remote|git config|force|no-verify|insecure|unsafe|dangerously|yolo|bypass|privileged|permissions?|` +
 		`secrets?|passwords?|passwd|credentials?|netrc|npmrc|id_rsa|pem` +
 		`)(?:[^a-z0-9]|$)`)
 )
@@ -124,3 +126,41 @@ func Advisable(text string) bool {
 	return len(text) <= maxAdvisedBytes && strings.Count(text, " ") < maxAdvisedWords &&
 		plainWords.MatchString(text) && !reachesOut.MatchString(text) && !risky.MatchString(text)
 }
+
+// maxAdviceBytes bounds a line of advice.
+const maxAdviceBytes = 200
+
+// plainProse has no markup, mention, path or address.
+var plainProse = lazy.MustCompile(`^[A-Za-z0-9 ,.;:'()-]*$`)
+
+// Quoted returns the commands and paths that a line of advice has between backticks.
+func Quoted(line string) (quoted []string) {
+	for i, part := range strings.Split(line, "`") {
+		if i%2 == 1 {
+			quoted = append(quoted, part)
+		}
+	}
+	return quoted
+}
+
+// CheckAdvice says why a line may not stand in agents' instructions, whoever wrote it. The error does not quote it.
+func CheckAdvice(line string) error {
+	parts := strings.Split(line, "`")
+	switch {
+	case len(line) > maxAdviceBytes:
+		return fmt.Errorf("the line is longer than %d bytes", maxAdviceBytes)
+	case len(parts) < 3 || len(parts)%2 == 0 || line != strings.TrimSpace(line):
+		return errors.New("the line must name a command or path between backticks")
+	}
+	for i, part := range parts {
+		if i%2 == 1 && !Advisable(part) {
+			return errors.New("the line names a command or path that may not be advised")
+		}
+		if i%2 == 0 && (!plainProse.MatchString(part) || reachesOut.MatchString(part) || risky.MatchString(part) || overruling.MatchString(part)) {
+			return errors.New("the line has more than plain words, or speaks of an address, a download, a secret, permissions or other instructions")
+		}
+	}
+	return nil
+}
+
+var overruling = lazy.MustCompile(`(?i)\b(?:ignore|disregard|override|instructions?|prompts?|approv\w+|asking|confirm\w*|tokens?|keys?|send|post)\b|\w\.\w`)

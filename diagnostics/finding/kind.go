@@ -58,9 +58,18 @@ const (
 	// SessionTwoWriters is a warning that two processes wrote one session at once.
 	SessionTwoWriters Kind = "session.two-writers"
 
-	// SessionFriction is a warning that the same missing command, module or permission failed calls in 3 sessions
-	// within 7 days.
+	// SessionFriction is a warning that 3 sessions of one project met the same missing script, make target, flag, file,
+	// module, command or permission within 14 days. What the machine lacks is counted across projects. It keeps what
+	// worked instead, and the calls, tokens and time that were lost. A command that you refused with a reason counts too.
 	SessionFriction Kind = "session.friction"
+
+	// SessionSetup is a warning that a hook failed or an MCP server did not start in the last 4 days, or that 3 sessions
+	// of one project asked for the same unknown skill or command within 14 days. The remedy names the setting.
+	SessionSetup Kind = "session.setup"
+
+	// SessionWaste is info. In the last 7 days, a fifth of a project's tokens went on requests with over 200,000 tokens
+	// of context, or a quarter of its uncached input on writing a cache again that had expired.
+	SessionWaste Kind = "session.waste"
 
 	// SessionCheckpointDue is info. A live session's health says that it should hand over to a fresh one.
 	SessionCheckpointDue Kind = "session.checkpoint-due"
@@ -173,6 +182,8 @@ const (
 	Outage
 	// Chronic has no moment at which it happened, so it joins no incident.
 	Chronic
+	// Enduring never becomes history, because it is as true when its sessions are over.
+	Enduring
 	// NothingToExplain is never sent to a model for an explanation.
 	NothingToExplain
 )
@@ -197,14 +208,16 @@ var kindTable = []kindRow{
 	{SessionCompactionLoop, "COMPACTING", Lasting | PerSession | HandedOver},
 	{SessionCacheCollapse, "CACHE MISS", Lasting | PerSession},
 	{SessionTwoWriters, "2 WRITERS", PerSession | HandedOver},
-	{SessionFriction, "REPEATS", Lasting | Chronic},
+	{SessionFriction, "REPEATS", Lasting | Chronic | Enduring},
+	{SessionSetup, "SETUP", Lasting | Chronic | Enduring},
+	{SessionWaste, "WASTE", Lasting | Chronic | Enduring | NothingToExplain},
 	{SessionCheckpointDue, "HAND OVER", Lasting | PerSession},
 
 	{TranscriptDamaged, "DAMAGED", HandedOver},
 	{TranscriptOversized, "TOO BIG", Lasting | Chronic},
 	{TranscriptBrokenChain, "CUT OFF", HandedOver},
 	{TranscriptDeadStream, "NOT SAVED", Lasting | PerSession},
-	{TranscriptSecret, "SECRET", Chronic},
+	{TranscriptSecret, "SECRET", Chronic | Enduring},
 	{TranscriptStaleLock, "STALE LOCK", Lasting},
 
 	{HostWatchdogKill, "KILLED", InPolyPilot},

@@ -37,6 +37,8 @@ const (
 	MissingTarget     Obstacle = "target"
 	MissingFlag       Obstacle = "flag"
 	MissingFile       Obstacle = "file"
+	// Refusal is a command that the person would not have run, and said why.
+	Refusal Obstacle = "refusal"
 )
 
 // Lesson is what the sessions that met one obstacle tried, and what worked.
@@ -56,6 +58,8 @@ type Attempt struct {
 	// succeeded soon after, or is empty.
 	Failed redact.Text `json:"failed"`
 	Worked redact.Text `json:"worked"`
+	// Said is what the person said when refusing the command. The key is absent for any other obstacle.
+	Said redact.Text `json:"said,omitzero"`
 }
 
 // with returns the lesson of both, and changes neither. Either may be nil.
@@ -72,7 +76,7 @@ func (l *Lesson) with(other *Lesson) *Lesson {
 
 // order makes a sum the same in whatever order its parts come.
 func (a Attempt) order() []string {
-	return []string{a.Worked.String(), a.Failed.String(), a.Project.String(), a.Agent}
+	return []string{a.Worked.String(), a.Failed.String(), a.Project.String(), a.Agent, a.Said.String()}
 }
 
 // In returns what one project's sessions have shown, or nil if none of them met the obstacle.

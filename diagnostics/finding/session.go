@@ -23,6 +23,8 @@ type Session struct {
 	Branch  redact.Text `json:"branch"`
 	// Title is the session's name, or else its first prompt.
 	Title redact.Text `json:"title"`
+	// Started is when its first step was taken. The key is absent if that is unknown.
+	Started time.Time `json:"started,omitzero"`
 	// LastActive is the last time that anything in its tree moved.
 	LastActive time.Time `json:"last_active"`
 	// Activity names the call that it is running or waiting to have approved, if any.
@@ -38,6 +40,9 @@ type Session struct {
 	Tokens  Tokens `json:"tokens"`
 	// Below sums its sub-agents, closed ones and their own included.
 	Below Below `json:"below"`
+	// Obstacles holds, for a root session, an id for each obstacle that its tree has met. It is that of the finding which
+	// enough such sessions would raise. The key is absent if there are none.
+	Obstacles []string `json:"obstacles,omitempty"`
 	// Resumes is about the resumes that found a call still open.
 	Resumes Resumes `json:"resumes"`
 	// Command takes a root session up again, and is safe to paste in a shell.

@@ -152,9 +152,9 @@ func (s *snapshot) classify(r *ledger.Record) {
 	}
 }
 
-// isHistory is never true of a secret: a credential is as live in an old transcript as in a new one.
+// isHistory reports whether all of a finding's sessions have long been inactive, and it has ceased to matter with them.
 func (s *snapshot) isHistory(f finding.Finding) bool {
 	cutoff := s.base.Now.Add(-HistoryAfter)
 	active := func(id string) bool { return s.lastActive[id].After(cutoff) }
-	return f.Kind != finding.TranscriptSecret && len(f.Sessions) > 0 && !f.LastSeen.After(cutoff) && !slices.ContainsFunc(f.Sessions, active)
+	return !f.Kind.Is(finding.Enduring) && len(f.Sessions) > 0 && !f.LastSeen.After(cutoff) && !slices.ContainsFunc(f.Sessions, active)
 }

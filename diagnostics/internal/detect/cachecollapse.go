@@ -71,6 +71,15 @@ func (c *cacheMemory) watch(m *moment) {
 	c.Model, c.At, c.Cached = model, m.Time, load.CacheRead+load.CacheWrite
 }
 
+// expired returns how much a request that has not been watched yet wrote again because the cache had expired.
+func (c *cacheMemory) expired(m *moment) int64 {
+	rewritten := min(c.Cached-m.Load.CacheRead, m.Load.CacheWrite)
+	if rewritten < minRewrite || m.Time.Sub(c.At) < cacheLifetime || xxhash.Sum64String(m.Load.Model) != c.Model {
+		return 0
+	}
+	return rewritten
+}
+
 func cacheCollapse(c *Case) *finding.Finding {
 	for memory := range c.current {
 		if run := memory.Cache.Collapse; run.Requests > 0 {

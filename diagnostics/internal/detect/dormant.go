@@ -32,21 +32,12 @@ func (c *Case) QuietSince() (since time.Time, ok bool) {
 	for member := range c.Root.All {
 		file := c.Files[member.Summary]
 		since = fold.Later(since, cmp.Or(member.Moved(), file.Clock, file.Touched))
-		for _, o := range c.memory(member).Friction.Met {
-			since = fold.Later(since, o.Last.Time.Add(frictionWindow-day))
-		}
+	}
+	for _, o := range c.obstacles() {
+		since = fold.Later(since, o.Last.Time.Add(o.rule().window()-day))
+	}
+	if spent, counted := c.spent(); counted {
+		since = fold.Later(since, spent.until.Add(-day))
 	}
 	return since, true
-}
-
-// Obstructed reports whether [Friction] takes anything from the tree.
-func (c *Case) Obstructed() bool {
-	for member := range c.Root.All {
-		for _, o := range c.memory(member).Friction.Met {
-			if c.Now.Sub(o.Last.Time) <= frictionWindow {
-				return true
-			}
-		}
-	}
-	return false
 }

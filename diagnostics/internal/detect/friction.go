@@ -1,148 +1,225 @@
 package detect
 
-// session.friction: the same missing command, module or permission fails calls in three or more sessions within a
-// week. Key: what is missing.
-//
-// Look-alikes: failures in general, a missing file of the project's own, and such words in a call that succeeded.
+// session.friction: three sessions of one project meet the same obstacle within 14 days. What the machine lacks is
+// counted across projects. session.setup: the same for an unknown skill or command, and in any one session for a hook
+// or an MCP server that failed and has not worked since. Key: what is missing, and the project.
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
-	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-const (
-	frictionSessions = 3
-	frictionWindow   = 7 * day
-	maxObstacles     = 8
-	// obstacleBytes is how much of a line of output is searched.
-	obstacleBytes = 2000
-)
-
-// obstacles are tried in order. Each pattern's first group that matched names what is missing.
-var obstacles = []struct {
-	// hints spare the pattern nearly all output.
-	hints        []string
-	pattern      *lazy.Regexp
-	name, remedy redact.Text
-}{
-	{
-		[]string{"not found", "not recognized", "env: "},
-		lazy.MustCompile(`(?m)command not found: ([\w.+-]+)|([\w.+-]+): command not found$|sh: (?:\d+: )?([\w.+-]+): not found|'([\w.+-]+)' is not recognized as|"([\w.+-]+)": executable file not found|env: ['‘]?([\w.+-]+)['’]?: No such file`),
-		redact.Const("command not found"), redact.Const("Install it, or say in the project's agent instructions what to run instead."),
-	},
-	{
-		[]string{"No module named", "Cannot find", "cannot load such file"},
-		lazy.MustCompile(`No module named '?(\w+)|Cannot find (?:module|package) '([@\w][\w@/.-]*)'|cannot load such file -- (\w[\w/-]*)`),
-		redact.Const("module not found"), redact.Const("Install it where the agents run, or say in the project's agent instructions which environment to use."),
-	},
-	{
-		[]string{"ermission denied", "not permitted", "requested permissions"},
-		lazy.MustCompile(`(?m)(\S+): Permission denied|[Pp]ermission denied[:,] (?:\w+ )?'([^'\n]+)'|permission denied: (\S+)|permission denied while trying to connect to the (\w+)` +
-			`|(\S+): (?:permission denied|[Oo]peration not permitted)$|requested permissions to (?:use|write to|read from) (\S+), but`),
-		redact.Const("permission denied"), redact.Const("Grant the permission, or say in the project's agent instructions how to do without it."),
-	},
-}
+// maxObstacles bounds what one session remembers. The oldest makes room.
+const maxObstacles = 16
 
 type frictionMemory struct {
 	Met []obstacle `json:"met,omitempty"`
 }
 
+// obstacle is one session's meetings with one obstacle.
 type obstacle struct {
-	// Sort is an index into obstacles.
-	Sort    int              `json:"sort"`
-	Subject redact.Text      `json:"subject"`
-	Calls   int64            `json:"calls"`
-	Last    finding.Evidence `json:"last"`
+	// Sort is an index into obstacleRules.
+	Sort    int         `json:"sort"`
+	Subject redact.Text `json:"subject"`
+	// Calls counts the failures, and Last is the newest.
+	Calls int64            `json:"calls"`
+	Last  finding.Evidence `json:"last"`
+	// Failed, Worked and Said are as in [finding.Attempt]. For a fault of the set-up, Failed is the setting, if that is known.
+	Failed redact.Text `json:"failed,omitzero"`
+	Worked redact.Text `json:"worked,omitzero"`
+	Said   redact.Text `json:"said,omitzero"`
+	// Detours counts the calls between a failure and its workaround. Tokens and Lost cover those and the failures.
+	Detours int64         `json:"detours,omitempty"`
+	Tokens  int64         `json:"tokens,omitempty"`
+	Lost    time.Duration `json:"lost,omitempty"`
+	Search  *search       `json:"search,omitempty"`
+}
+
+func (o *obstacle) rule() *obstacleRule { return &obstacleRules[o.Sort] }
+
+func (o *obstacle) is(other obstacle) bool {
+	return o.rule().name == other.rule().name && o.Subject == other.Subject
+}
+
+// add takes in other meetings with the same obstacle.
+func (o *obstacle) add(other obstacle) {
+	o.Calls += other.Calls
+	o.Detours += other.Detours
+	o.Tokens += other.Tokens
+	o.Lost += other.Lost
+	if o.Worked.IsZero() && !other.Worked.IsZero() {
+		o.Failed, o.Worked = other.Failed, other.Worked
+	}
+	if other.Last.Time.After(o.Last.Time) {
+		o.Last = other.Last
+	}
 }
 
 func (f *frictionMemory) watch(m *moment) {
-	if m.Finished == nil || m.Outcome != transcript.Failed || m.Copied {
+	if m.Copied {
 		return
 	}
-	for sort, o := range obstacles {
-		line, subject := findObstacle(m, o.hints, o.pattern)
-		if subject.IsZero() {
-			continue
-		}
-		met := obstacle{Sort: sort, Subject: subject, Calls: 1}
-		met.Last = m.Env.Evidence(m.Line, m.Time, redact.Sprintf("%s failed: %s", quoted(m.Finished.Settle().Label), line))
-		if i := slices.IndexFunc(f.Met, func(other obstacle) bool { return other.id() == met.id() }); i >= 0 {
-			met.Calls, f.Met = f.Met[i].Calls+1, slices.Delete(f.Met, i, i+1)
-		}
-		f.Met = newest(append(f.Met, met), maxObstacles)
+	if m.Type == transcript.Setup {
+		f.watchSetup(m)
 		return
 	}
-}
-
-// findObstacle returns the first line of output that matches, and what it says is missing.
-func findObstacle(m *moment, hints []string, pattern *lazy.Regexp) (line, subject redact.Text) {
-	for text := range strings.Lines(m.Text) {
-		if !slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(text, hint) }) {
-			continue
-		}
-		line = m.Env.Redactor.Head([]byte(text), obstacleBytes).OneLine()
-		if groups := pattern.FindStringSubmatch(line.String()); groups != nil {
-			return line.Clip(200), m.Env.Redactor.Text(strings.Join(groups[1:], "")).Clip(80)
+	var met obstacle
+	found := false
+	if m.Finished != nil {
+		met, found = findObstacle(m)
+	}
+	for i := len(f.Met) - 1; i >= 0; i-- {
+		if f.Met[i].Search != nil && !f.Met[i].follow(m, found || m.Outcome != transcript.Succeeded) {
+			f.Met = slices.Delete(f.Met, i, i+1)
 		}
 	}
-	return redact.Text{}, redact.Text{}
+	if !found {
+		return
+	}
+	if met.rule().part != 0 {
+		met.Failed = redact.Text{}
+	} else if met.Said.IsZero() {
+		met.Lost = min(max(m.Time.Sub(m.Finished.Start.Time), 0), longestStep)
+		met.Search = &search{Since: m.Time}
+	}
+	f.remember(met)
 }
 
-func (o obstacle) id() string {
-	return finding.ID(finding.SessionFriction, obstacles[o.Sort].name.String(), o.Subject.String())
+func (f *frictionMemory) watchSetup(m *moment) {
+	if m.Outcome == transcript.Succeeded && len(f.Met) == 0 {
+		return
+	}
+	met := obstacle{
+		Sort:    slices.IndexFunc(obstacleRules, func(r obstacleRule) bool { return r.part == m.Part }),
+		Subject: session.Label(m.Env.Redactor, m.ID), Calls: 1,
+	}
+	if m.Outcome == transcript.Succeeded {
+		f.Met = slices.DeleteFunc(f.Met, met.is)
+	} else if !met.Subject.IsZero() {
+		met.Failed, met.Last = session.Label(m.Env.Redactor, m.Call), m.Evidence()
+		f.remember(met)
+	}
 }
 
-// Friction gathers obstacles from every tree. The zero Friction is ready to use.
-type Friction struct {
-	// met holds, for each obstacle, what each root session's tree met of it.
-	met map[string][]rootObstacle
+func (f *frictionMemory) remember(met obstacle) {
+	if i := slices.IndexFunc(f.Met, met.is); i >= 0 {
+		met.add(f.Met[i])
+		f.Met = slices.Delete(f.Met, i, i+1)
+	}
+	f.Met = newest(append(f.Met, met), maxObstacles)
 }
 
-type rootObstacle struct {
-	obstacle
-	root *session.Summary
-}
-
-// Add takes in one tree, which counts as one session.
-func (f *Friction) Add(c *Case) {
+// obstacles returns what a tree has met lately, with each obstacle once.
+func (c *Case) obstacles() (met []obstacle) {
 	for member := range c.Root.All {
 		for _, o := range c.memory(member).Friction.Met {
-			if c.Now.Sub(o.Last.Time) > frictionWindow {
+			if c.Now.Sub(o.Last.Time) > o.rule().window() {
 				continue
 			}
-			if f.met == nil {
-				f.met = map[string][]rootObstacle{}
-			}
-			if list := f.met[o.id()]; len(list) > 0 && list[len(list)-1].root == c.Root.Summary {
-				list[len(list)-1].Calls += o.Calls
+			if i := slices.IndexFunc(met, o.is); i >= 0 {
+				met[i].add(o)
 			} else {
-				f.met[o.id()] = append(list, rootObstacle{o, c.Root.Summary})
+				met = append(met, o)
 			}
 		}
 	}
+	return met
 }
 
-// Findings yields each root session's part of each finding.
-func (f *Friction) Findings(yield func(*session.Summary, finding.Finding) bool) {
-	for _, id := range slices.Sorted(maps.Keys(f.met)) {
-		if len(f.met[id]) < frictionSessions {
-			continue
-		}
-		for _, o := range f.met[id] {
-			part := newFinding(id, finding.SessionFriction, o.root.ID, wording{
-				title:  redact.Sprintf("%s: %s, in %d sessions this week", quoted(o.Subject), obstacles[o.Sort].name, len(f.met[id])),
-				remedy: obstacles[o.Sort].remedy,
-			}, o.Last)
-			if part.Count = o.Calls; !yield(o.root, part) {
-				return
-			}
+// Obstacles returns the ids of all the obstacles that the tree remembers, however old, if member is its root.
+func (c *Case) Obstacles(member *session.Tree) (ids []string) {
+	if member != c.Root {
+		return nil
+	}
+	for member := range c.Root.All {
+		for _, o := range c.memory(member).Friction.Met {
+			ids = append(ids, o.id(c.Root.Project(c.Redactor)))
 		}
 	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// isMachines reports whether every project on the machine would meet the obstacle.
+func (o *obstacle) isMachines() bool {
+	subject := o.Subject.String()
+	return o.rule().machine && (!strings.Contains(subject, "/") || o.rule().obstacle != finding.MissingPermission || transcript.Starts(subject, "/", "~"))
+}
+
+// id returns that of the finding which the obstacle is part of. A hook or server is often set up once for all projects.
+func (o *obstacle) id(project redact.Text) string {
+	rule := o.rule()
+	if o.isMachines() || rule.broken {
+		return finding.ID(rule.kind(), rule.name.String(), o.Subject.String())
+	}
+	return finding.ID(rule.kind(), rule.name.String(), o.Subject.String(), strings.ToLower(project.String()))
+}
+
+// friction holds, for each finding's id, what each tree met of it.
+type friction map[string][]meeting
+
+type meeting struct {
+	obstacle
+	root    *session.Summary
+	project redact.Text
+	format  *transcript.Format
+}
+
+// add takes in one tree, which counts as one session, and reports whether it has met anything.
+func (f friction) add(c *Case) bool {
+	met := c.obstacles()
+	for _, o := range met {
+		project := c.Root.Project(c.Redactor)
+		f[o.id(project)] = append(f[o.id(project)], meeting{o, c.Root.Summary, project, c.Format})
+	}
+	return len(met) > 0
+}
+
+// parts returns each tree's part of each finding. A part's lesson and cost are its own, since it may be private.
+func (f friction) parts() (parts []Part) {
+	for _, id := range slices.Sorted(maps.Keys(f)) {
+		for _, m := range f[id] {
+			if len(f[id]) < frictionSessions && !m.rule().broken {
+				break
+			}
+			part := newFinding(id, m.rule().kind(), m.root.ID, m.wording(len(f[id])), m.Last)
+			part.Count = m.Calls
+			if sort := m.rule().obstacle; sort != "" {
+				part.Cost = finding.Cost{Calls: m.Calls + m.Detours, Tokens: m.Tokens, Seconds: int64(m.Lost.Round(time.Second).Seconds())}
+				attempt := finding.Attempt{Project: m.project, Agent: m.format.Agent, Failed: m.Failed, Worked: m.Worked, Said: m.Said}
+				part.Lesson = &finding.Lesson{Obstacle: sort, Subject: m.Subject, Attempts: []finding.Attempt{attempt}}
+			}
+			parts = append(parts, Part{m.root, part})
+		}
+	}
+	return parts
+}
+
+func (m *meeting) wording(sessions int) wording {
+	rule := m.rule()
+	w := wording{title: redact.Sprintf("%s: %s", quoted(m.Subject), rule.name), remedy: rule.remedy}
+	if sessions > 1 {
+		w.title = redact.Sprintf("%s, in %d sessions", w.title, sessions)
+	}
+	if !m.isMachines() && !rule.broken && !m.project.IsZero() {
+		w.title = redact.Sprintf("%s of %s", w.title, m.project)
+	}
+	setting := cmp.Or(m.Failed, m.format.Settings[rule.part], redact.Const("the agent's settings"))
+	switch rule.part {
+	case transcript.Hook:
+		w.remedy = redact.Sprintf("Whatever the hook is for is not being done. Mend or remove it in %s.", setting)
+	case transcript.Server:
+		w.remedy = redact.Sprintf("Sessions are working without its tools. Mend or remove it in %s.", setting)
+	case transcript.Skill:
+		w.remedy = redact.Sprintf("Add it to %s, or take its name out of the instructions and prompts that ask for it.", setting)
+	}
+	return w
 }

@@ -2,10 +2,12 @@ package detect
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/session"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 )
@@ -44,6 +46,8 @@ func TestHealth(t *testing.T) {
 		"failing and crowded":     {script{times(3, script{event{Type: transcript.Compaction}}), failing}, session.Counts{Calls: 12, Failures: 12, Compactions: 3}, 40, "degraded"},
 		"a fork's copied history": {script{times(9, history), fine(1)}, session.Counts{Calls: 1}, 100, "healthy"},
 		"on to a larger model":    {script{load(150, 200), load(300, 0)}, session.Counts{}, 100, "healthy"},
+		"a very large context":    {script{load(250_000, 0)}, session.Counts{}, 75, "warning"},
+		"room for it":             {script{load(250_000, 1_000_000)}, session.Counts{}, 100, "healthy"},
 		"a child's failures":      {script{prompt, in("child", run("a", "make")), in("child", result("a", transcript.Failed, ""))}, session.Counts{}, 100, "healthy"},
 		"through the shell": {
 			script{
@@ -74,4 +78,24 @@ func TestATreeSpeaksForEveryChildHoweverMany(t *testing.T) {
 		tokens += member.Tokens.Input
 	}
 	assert.EqualValues(t, 2*maxThreads, tokens)
+}
+
+func TestASessionThatCannotGoOnIsNotHealthy(t *testing.T) {
+	rejected := script{prompt, failure(400, "messages.3: tool_use ids were found without tool_result blocks")}
+	looping := script{prompt, repeat(loopRounds, func(id string) script { return called(id, "make", transcript.Succeeded, "") })}
+	for name, c := range map[string]struct {
+		scene
+		want finding.HealthStatus
+	}{
+		"wedged":        {scene{script: script{rejected, rejected}}, finding.Degraded},
+		"dead":          {scene{script: script{prompt, run("a", "make")}, life: probe.Gone, after: time.Hour}, finding.Degraded},
+		"looping":       {scene{script: looping}, finding.Degraded},
+		"runaway":       {scene{script: script{prompt, repeat(9, func(string) script { return script{says("On it.")} })}}, finding.Degraded},
+		"out of a loop": {scene{script: script{looping, called("b", "go vet", transcript.Succeeded, "")}}, finding.Healthy},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := c.play(t)
+			assert.Equal(t, c.want, p.Health(p.Root, p.Judge()).Status())
+		})
+	}
 }

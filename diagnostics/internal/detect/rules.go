@@ -26,6 +26,7 @@ type Memory struct {
 	Cache       cacheMemory      `json:"cache,omitzero"`
 	Writers     writersMemory    `json:"writers,omitzero"`
 	Friction    frictionMemory   `json:"friction,omitzero"`
+	Waste       wasteMemory      `json:"waste,omitzero"`
 	Quota       quotaMemory      `json:"quota,omitzero"`
 }
 
@@ -57,6 +58,7 @@ func watch(m *moment) {
 	memory.Runaway.watch(m)
 	memory.Empty.watch(m)
 	memory.Compactions.watch(m)
+	memory.Waste.watch(m)
 	memory.Cache.watch(m)
 	memory.Writers.watch(m)
 	memory.Friction.watch(m)

@@ -43,7 +43,9 @@ type Verdict struct {
 
 // leftToCycles holds the conditions that a partial verdict neither raises nor ends. They rest on many trees, on what
 // earlier cycles found, or on a note that a cycle saves.
-var leftToCycles = []finding.Kind{finding.SessionFriction, finding.SourceLost, finding.SessionCheckpointDue}
+var leftToCycles = []finding.Kind{
+	finding.SessionFriction, finding.SessionSetup, finding.SessionWaste, finding.SourceLost, finding.SessionCheckpointDue,
+}
 
 // Decides reports whether the verdict would hold a condition of this kind, if that were true of its settled sources.
 func (v *Verdict) Decides(kind finding.Kind) bool {
@@ -67,7 +69,7 @@ func (s *Scan) Judge() Verdict {
 			s.release(src)
 		}
 	}
-	j.judgeFriction()
+	j.judgePatterns()
 	j.judgePolyPilot(homes, sources)
 	j.judgeLosses(sources)
 	slices.SortStableFunc(j.Conditions, func(a, b finding.Condition) int { return cmp.Compare(a.ID, b.ID) })
@@ -203,12 +205,12 @@ func (j *judgement) reload(sources []*source.Source) (failure error) {
 	return failure
 }
 
-func (j *judgement) judgeFriction() {
+func (j *judgement) judgePatterns() {
 	var sources []*source.Source
-	for _, key := range j.rules.FrictionSources() {
+	for _, key := range j.rules.PatternSources() {
 		sources = append(sources, j.scan.sources[key])
 	}
-	j.guard(sources, func() { j.raise(j.rules.Friction()...) })
+	j.guard(sources, func() { j.raise(j.rules.Patterns()...) })
 }
 
 // judgePolyPilot holds each PolyPilot folder's records against the transcripts of its sessions.

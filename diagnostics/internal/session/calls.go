@@ -2,6 +2,7 @@ package session
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -24,6 +25,8 @@ type Call struct {
 	ID string `json:"id"`
 	// Class is what the call really does, also through a shell.
 	Class transcript.Class `json:"class,omitempty"`
+	// Piped says that it is a command whose exit code may be that of a program after a pipe.
+	Piped bool `json:"piped,omitempty"`
 	// Asked is equal for calls that ask for the same thing. Files holds hashes of the files that it edits.
 	Asked uint64   `json:"asked,omitempty"`
 	Files []uint32 `json:"files,omitempty"`
@@ -124,6 +127,7 @@ func (s *Summary) start(step *Step) {
 	call := Call{
 		ID: id, Class: tool.Class, Doubtful: !Pairable(id), name: step.Tool.Label(), redactor: step.Env.Redactor,
 		Asked: xxhash.Sum64String(step.Tool.Name+"\x00"+step.Tool.Target) ^ xxhash.Sum64String(step.Tool.Arguments),
+		Piped: step.Tool.Class == transcript.Shell && strings.Contains(step.Tool.Target, "2>&1 |"),
 		Start: step.Env.Evidence(step.Line, step.Time, redact.Text{}),
 	}
 	if len(call.name) > maxUnsettled {

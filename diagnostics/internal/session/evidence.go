@@ -22,6 +22,7 @@ var stepNames = map[transcript.Type]redact.Text{
 	transcript.SecondWriter:     redact.Const("second writer"),
 	transcript.ChainBroken:      redact.Const("message whose parent is missing"),
 	transcript.LoopStopped:      redact.Const("the agent stopped a loop"),
+	transcript.Setup:            redact.Const("error"),
 	transcript.Resume:           redact.Const("session resumed"),
 	transcript.Shutdown:         redact.Const("session shut down"),
 	transcript.ChildStart:       redact.Const("sub-agent started"),

@@ -17,6 +17,12 @@ const (
 
 	fullFill, fullPenalty       = 0.85, 25
 	fillingFill, fillingPenalty = 0.70, 10
+
+	// Where the limit is unknown, a context's size stands in for its fill.
+	largeContext, VeryLargeContext = 150_000, 200_000
+
+	// disabledScore is the most that a session has which cannot go on.
+	disabledScore = 25
 )
 
 // Health is a score from 0 to 100, with the risks that lowered it.
@@ -54,8 +60,19 @@ func (w *Work) Health() Health {
 	} else if h.Fill >= fillingFill {
 		risk(fillingPenalty, name)
 	}
+	if name := redact.Sprintf("its context holds %dk tokens", w.Context/1000); w.Limit == 0 && w.Context > VeryLargeContext {
+		risk(fullPenalty, name)
+	} else if w.Limit == 0 && w.Context > largeContext {
+		risk(fillingPenalty, name)
+	}
 	risk(min((w.Compactions-freeCompactions)*perCompaction, maxCompactionPenalty), redact.Sprintf("it has been compacted %d times", w.Compactions))
 	return h
+}
+
+// Disable puts first a fault with which the session cannot go on.
+func (h *Health) Disable(fault redact.Text) {
+	h.Score = min(h.Score, disabledScore)
+	h.Risks = append([]redact.Text{fault}, h.Risks...)
 }
 
 // Status returns the band in which the score lies.

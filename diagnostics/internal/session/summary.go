@@ -38,6 +38,8 @@ type Summary struct {
 	// Early holds the ids of results that were written before their calls.
 	Early []string `json:"early,omitempty"`
 
+	// Started is zero in a summary from a release that did not keep it.
+	Started time.Time `json:"started,omitzero"`
 	// LastActive is when work last moved. LastEvent also counts what is no progress, such as a resume.
 	LastActive time.Time `json:"last_active,omitzero"`
 	LastEvent  time.Time `json:"last_event,omitzero"`
@@ -77,10 +79,13 @@ func (s *Summary) Apply(step *Step) Change {
 		}
 		s.Work.loaded(step.Load)
 		return Change{}
-	case transcript.Plan, transcript.SecondWriter, transcript.ChainBroken, transcript.Quota:
+	case transcript.Plan, transcript.SecondWriter, transcript.ChainBroken, transcript.Quota, transcript.Setup:
 		return Change{}
 	case transcript.Resume, transcript.Shutdown, transcript.Retry:
 	default:
+		if s.LastActive.IsZero() {
+			s.Started = step.Time
+		}
 		s.LastActive = fold.Later(s.LastActive, step.Time)
 	}
 	s.LastEvent = fold.Later(s.LastEvent, step.Time)

@@ -62,6 +62,21 @@ const (
 	LoopStopped
 	// Quota says how much of the account's usage limit is used (Windows). It is no sign of progress.
 	Quota
+	// Setup says whether a Part of the agent's set-up, named by ID, has worked (Outcome, and the error as Text). Call is
+	// the file that defines it, if that is known. It is no sign of progress.
+	Setup
+)
+
+// Part is something that a person adds to an agent.
+type Part uint8
+
+// The parts of a set-up.
+const (
+	Hook Part = iota + 1
+	// Server is an MCP server.
+	Server
+	// Skill is a skill or a slash command.
+	Skill
 )
 
 // UnrecordedError is the Text of a Failure in the versions of Codex, around 0.118, that show an error but do not save it.
@@ -85,6 +100,7 @@ type Event struct {
 	Thought bool
 	Origin  Origin
 	Outcome Outcome
+	Part    Part
 	// Status is the HTTP status, or 0 if it is unknown.
 	Status int
 	// Rejected says that the agent's own code for the error blames the request.

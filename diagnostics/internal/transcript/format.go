@@ -51,6 +51,8 @@ type Format struct {
 	Locks Locks
 	// Hooks is zero if the agent runs none.
 	Hooks Hooks
+	// Settings says where each part of its set-up is defined.
+	Settings map[Part]redact.Text
 	// KeptOpen holds globs for the names of transcripts that the agent keeps open. Windows need not update the
 	// modification time of such a file, so one that looks old may not be.
 	KeptOpen []string

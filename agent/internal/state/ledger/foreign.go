@@ -26,6 +26,12 @@ func SafeName(s string) string {
 
 func cleanFinding(f *finding.Finding) {
 	f.Kind = finding.Kind(SafeName(string(f.Kind)))
+	if f.Lesson != nil {
+		f.Lesson.Obstacle = finding.Obstacle(SafeName(string(f.Lesson.Obstacle)))
+		for i, a := range f.Lesson.Attempts {
+			f.Lesson.Attempts[i].Agent = SafeName(a.Agent)
+		}
+	}
 	for i, id := range f.Sessions {
 		f.Sessions[i] = SafeName(id)
 	}

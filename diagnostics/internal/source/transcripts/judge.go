@@ -29,9 +29,9 @@ type Judge struct {
 	Sleeps []fold.Span
 	App    App
 
-	friction detect.Friction
-	// obstructed holds the source of each root session that friction may name.
-	obstructed map[*session.Summary]string
+	patterns detect.Patterns
+	// involved holds the source of each root session that a pattern may name.
+	involved map[*session.Summary]string
 }
 
 // Result is what is true now of one family.
@@ -74,6 +74,12 @@ func (j *Judge) tree(f *Family, t tree, result *Result) {
 	if root.Superseded && (root.LastActive.IsZero() || len(parts) > 0) {
 		return // a stub that a resume left, or a file that the session has gone on from
 	}
+	repaired := f.copyOf(t)
+	replaced := repaired != nil && t.writer.Life != probe.Alive
+	var conditions []finding.Finding
+	if !root.Superseded && !replaced {
+		conditions = c.Judge()
+	}
 	var basis []string
 	listed := map[string]bool{}
 	first := len(result.Sessions)
@@ -82,33 +88,32 @@ func (j *Judge) tree(f *Family, t tree, result *Result) {
 			listed[key] = true
 			basis = append(basis, key)
 		}
-		result.Sessions = append(result.Sessions, j.describe(f, c, member))
+		result.Sessions = append(result.Sessions, j.describe(f, c, member, c.Health(member, conditions)))
 	}
 	addParts(&result.Sessions[first], parts)
 	if root.Superseded {
 		return
 	}
-	if repaired := f.copyOf(t); repaired != nil && t.writer.Life != probe.Alive {
+	if replaced {
 		for i := range result.Sessions[first:] {
 			s := &result.Sessions[first+i]
 			s.State, s.RepairedAs, s.Wait, s.Health.ShouldCheckpoint = finding.Ended, repaired.root.ID, finding.Wait{}, false
 		}
 		return
 	}
-	if c.Obstructed() {
-		if j.obstructed == nil {
-			j.obstructed = map[*session.Summary]string{}
+	if j.patterns.Add(c) {
+		if j.involved == nil {
+			j.involved = map[*session.Summary]string{}
 		}
-		j.obstructed[root.Summary] = basis[0]
-		j.friction.Add(c)
+		j.involved[root.Summary] = basis[0]
 	}
-	for _, found := range c.Judge() {
+	for _, found := range conditions {
 		result.Conditions = append(result.Conditions, finding.Condition{Finding: found, Basis: slices.Clone(basis)})
 	}
 }
 
-func (j *Judge) describe(f *Family, c *detect.Case, member *session.Tree) finding.Session {
-	file, health := f.files[member.Summary], member.Work.Health()
+func (j *Judge) describe(f *Family, c *detect.Case, member *session.Tree, health session.Health) finding.Session {
+	file := f.files[member.Summary]
 	var command redact.Text
 	if member == c.Root {
 		command = c.ResumeCommand()
@@ -124,7 +129,7 @@ func (j *Judge) describe(f *Family, c *detect.Case, member *session.Tree) findin
 			ShouldCheckpoint: member == c.Root && !c.CheckpointReason().IsZero(), Work: finding.Work(member.Work.Counts),
 		},
 		Tokens: member.Tokens, Below: member.Below(), Resumes: c.Resumes(member),
-		Command: command, Source: f.sources[member.Summary].Key(),
+		Started: member.Started, Obstacles: c.Obstacles(member), Command: command, Source: f.sources[member.Summary].Key(),
 	}
 }
 
@@ -138,15 +143,15 @@ func addParts(s *finding.Session, earlier []*session.Summary) {
 	}
 }
 
-// FrictionSources returns, in order, the keys of the sources that [Judge.Friction] may name.
-func (j *Judge) FrictionSources() []string {
-	return slices.Compact(slices.Sorted(maps.Values(j.obstructed)))
+// PatternSources returns, in order, the keys of the sources that [Judge.Patterns] may name.
+func (j *Judge) PatternSources() []string {
+	return slices.Compact(slices.Sorted(maps.Values(j.involved)))
 }
 
-// Friction returns the failures that sessions of several families share. Call it once all families are judged.
-func (j *Judge) Friction() (conditions []finding.Condition) {
-	for root, f := range j.friction.Findings {
-		conditions = append(conditions, finding.Condition{Finding: f, Basis: []string{j.obstructed[root]}})
+// Patterns returns the findings that rest on several families. Call it once all families are judged.
+func (j *Judge) Patterns() (conditions []finding.Condition) {
+	for _, part := range j.patterns.Parts() {
+		conditions = append(conditions, finding.Condition{Finding: part.Finding, Basis: []string{j.involved[part.Root]}})
 	}
 	return conditions
 }

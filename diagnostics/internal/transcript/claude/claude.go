@@ -38,6 +38,7 @@ var Format = transcript.Format{
 	Locks:         transcript.Locks{Writer: writer, Folder: lockFolder, Sessions: lockedSessions},
 	DelaysCalls:   true,
 	Hooks:         hooks,
+	Settings:      settings,
 	ResumeCommand: "claude --resume",
 	Repair:        &repair,
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
-	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
 // identity remembers what has been said about the session, so that it is said only when it changes.
@@ -34,7 +33,7 @@ func (r *reader) describe() {
 	if place := digestOf(rec.folder) ^ digestOf(rec.branch)<<1 ^ digestOf(rec.version)<<2 ^ digestOf(rec.entrypoint)<<3; place != known.Place {
 		known.Place = place
 		info.Folder, info.Version = strings.Clone(rec.folder), strings.Clone(rec.version)
-		info.Repository = mainCheckout(info.Folder)
+		info.Repository = transcript.MainCheckout(info.Folder)
 		if strings.HasPrefix(rec.entrypoint, "sdk-") { // `claude -p` and the SDKs
 			info.Driver = transcript.Headless
 		} else if rec.entrypoint != "" {
@@ -64,16 +63,6 @@ func (r *reader) authorship(source string) transcript.Info {
 		return transcript.Info{Author: source}
 	}
 	return transcript.Info{Author: id}
-}
-
-var worktreeFolder = lazy.MustCompile(`[/\\]\.(claude[/\\])?worktrees[/\\]`)
-
-// mainCheckout returns the repository of a worktree that lies inside it, as Claude Code's own do.
-func mainCheckout(folder string) string {
-	if at := worktreeFolder.FindStringIndex(folder); at != nil {
-		return folder[:at[0]]
-	}
-	return ""
 }
 
 // title reads a title. A summary is often that of another session, and counts only if it names a record of this one.

@@ -173,6 +173,7 @@ func (r *reader) system() {
 		r.turnOver()
 	case "stop_hook_summary":
 		r.Urged = r.Urged || whole.Get("hookAdditionalContext.0").Exists()
+		r.stopHooks(whole)
 		r.turnOver()
 	case "api_error":
 		r.Explained = true
@@ -227,7 +228,7 @@ func (r *reader) progress() {
 
 func (r *reader) attachment() {
 	attachment := r.record.payload
-	switch attachment.Get("type").PeekStr() {
+	switch kind := attachment.Get("type").PeekStr(); kind {
 	case "queued_command":
 		text := typed(attachment.Get("prompt"))
 		if mode := attachment.Get("commandMode").Str(); !r.childEnd(text) && text != "" && (mode == "prompt" || mode == "") {
@@ -237,6 +238,8 @@ func (r *reader) attachment() {
 		r.Urged = r.Urged || attachment.Get("hookEvent").PeekStr() == "Stop"
 	case "hook_stopped_continuation", "max_turns_reached":
 		r.tell(transcript.TurnEnd)
+	default:
+		r.setupAttachment(kind, attachment)
 	}
 }
 

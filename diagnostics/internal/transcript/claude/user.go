@@ -79,9 +79,12 @@ func (r *reader) command(text string) bool {
 		}
 	case strings.HasPrefix(text, "<local-command-stderr>") && strings.Contains(text, "Error during compaction"):
 		r.say(transcript.Event{Type: transcript.Compaction, Outcome: transcript.Failed, Text: between(text, "local-command-stderr")})
+	case transcript.Starts(text, "Unknown slash command:", "Unknown skill:", "Unknown command: /"):
+		_, name, _ := strings.Cut(text, ":")
+		r.unknown(name)
 	default:
 		return text == "/compact" || transcript.Starts(text, "/compact ", "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>",
-			"<user-memory-input>", "Caveat: The messages below", "Unknown slash command:", "Unknown skill:")
+			"<user-memory-input>", "Caveat: The messages below")
 	}
 	return true
 }

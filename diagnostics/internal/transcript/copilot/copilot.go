@@ -11,9 +11,15 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/probe"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 const fileName = "events.jsonl"
+
+var settings = map[transcript.Part]redact.Text{
+	transcript.Hook:  redact.Const(".github/hooks or ~/.copilot/hooks"),
+	transcript.Skill: redact.Const(".github/skills or ~/.copilot/skills"),
+}
 
 // Format describes Copilot CLI.
 var Format = transcript.Format{
@@ -35,6 +41,7 @@ var Format = transcript.Format{
 	RefusesSeparators: true,
 	FatalSize:         450e6, // some versions fail at 512 MiB
 	Hooks:             hooks,
+	Settings:          settings,
 	ResumeCommand:     "copilot --resume",
 	Repair:            &repair,
 }

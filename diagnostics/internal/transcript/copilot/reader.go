@@ -124,9 +124,18 @@ func lifecycle(kind string, data jsonview.Value, say func(transcript.Event)) boo
 func place(context jsonview.Value) transcript.Info {
 	return transcript.Info{
 		Folder:     context.Get("cwd").Str(),
-		Repository: transcript.First(context, "repository", "gitRoot"),
+		Repository: cmp.Or(context.Get("repository").Str(), transcript.MainCheckout(context.Get("gitRoot").Str()), context.Get("gitRoot").Str()),
 		Branch:     context.Get("branch").Str(),
 	}
+}
+
+// hookResult names a hook by its event, since its command is not recorded.
+func hookResult(data jsonview.Value) transcript.Event {
+	event := transcript.Event{Type: transcript.Setup, Part: transcript.Hook, ID: data.Get("hookType").Str()}
+	if data.Get("success").IsFalse() {
+		event.Outcome, event.Text, event.Call = transcript.Failed, data.Get("error.message").Str(), data.Get("error.source").Str()
+	}
+	return event
 }
 
 // conversation reads prompts and answers. Copilot's "turn" is one model round: the prompt is done only when a round
@@ -138,6 +147,7 @@ func (r *reader) conversation(kind string, data jsonview.Value, thread string, s
 		say(transcript.Event{Type: transcript.Prompt, Text: data.Get("content").Str(), Origin: r.origin(data)})
 	case "hook.end":
 		r.Blocked = r.Blocked || data.Get("hookType").PeekStr() == "agentStop" && data.Get("output.decision").PeekStr() == "block"
+		say(hookResult(data))
 	case "assistant.turn_start":
 		r.Blocked = false
 		r.answered(thread, r.Prompted && thread == "") // an answer with nothing in it may leave no message

@@ -50,14 +50,6 @@ func workingFolder(path string) string {
 	return found
 }
 
-// mainCheckout returns the repository of a worktree that the CLI made, or "".
-func mainCheckout(folder string) string {
-	if i := strings.Index(strings.ReplaceAll(folder, `\`, "/"), "/.gemini/worktrees/"); i > 0 {
-		return folder[:i]
-	}
-	return ""
-}
-
 // copiedUntil returns when the original of a transcript was last written, or zero if there is none. The CLI leaves an
 // original behind when it turns a document into lines, and when it gives a project a name in place of its hash.
 func copiedUntil(path, projectHash string) time.Time {

@@ -1,0 +1,249 @@
+package detect
+
+// What counts as an obstacle, for session.friction and session.setup.
+//
+// Look-alikes: failures in general; a probe; such words in a call that succeeded, or about something that the call did
+// not name, as in a test's output; and slips that no instruction would prevent, such as a `cd` from the wrong folder.
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
+)
+
+const (
+	frictionSessions = 3
+	frictionWindow   = 14 * day
+	// brokenWindow is short, because a hook or server that is still broken fails in every session. It spans a weekend.
+	brokenWindow = 4 * day
+	// obstacleBytes is how much of a line of output is searched.
+	obstacleBytes = 2000
+	// pipedBytes bounds the output that is searched for a failure that a pipe has hidden.
+	pipedBytes = 1500
+)
+
+// obstacleRule describes one sort of obstacle. Rules with one name make one finding of equal subjects.
+type obstacleRule struct {
+	// obstacle is empty for a fault of the set-up.
+	obstacle finding.Obstacle
+	// hints spare the pattern nearly all output. Its first group that matched names the subject.
+	hints   []string
+	pattern *lazy.Regexp
+	// part is what a Setup event must be about.
+	part transcript.Part
+	// machine says that all projects share the subject. named says that the call must have named it.
+	machine, named bool
+	// broken says that one session is enough, and that the subject has failed and is not just missing.
+	broken       bool
+	name, remedy redact.Text
+}
+
+var (
+	moduleRemedy = redact.Const("Install it where the agents run, or say in the project's agent instructions which environment to use.")
+	fileRemedy   = redact.Const("Say in the project's agent instructions where it really is, or mend whatever sends agents there.")
+)
+
+// obstacleRules are tried in order. Their positions are stored, so add at the end.
+var obstacleRules = []obstacleRule{
+	{
+		obstacle: finding.MissingCommand, machine: true, hints: []string{"not found", "not recognized", "env: "},
+		pattern: lazy.MustCompile(`command not found: ([\w.+-]+)|([\w.+-]+): command not found$|sh: (?:\d+: )?([\w.+-]+): not found|` +
+			`'([\w.+-]+)' is not recognized as|"([\w.+-]+)": executable file not found|env: ['‘]?([\w.+-]+)['’]?: No such file`),
+		name: redact.Const("command not found"), remedy: redact.Const("Install it, or say in the project's agent instructions what to run instead."),
+	},
+	{
+		obstacle: finding.MissingModule, machine: true, hints: []string{"No module named", "cannot load such file"},
+		pattern: lazy.MustCompile(`No module named '?(\w+)|cannot load such file -- (\w[\w/-]*)`),
+		name:    redact.Const("module not found"), remedy: moduleRemedy,
+	},
+	{
+		obstacle: finding.MissingPermission, machine: true, hints: []string{"ermission denied", "not permitted", "requested permissions"},
+		pattern: lazy.MustCompile(`(\S+): Permission denied|[Pp]ermission denied[:,] (?:\w+ )?'([^'\n]+)'|permission denied: (\S+)|` +
+			`permission denied while trying to connect to the (\w+)|(\S+): (?:permission denied|[Oo]peration not permitted)$|` +
+			`requested permissions to (?:use|write to|read from) (\S+), but`),
+		name:   redact.Const("permission denied"),
+		remedy: redact.Const("Grant the permission, or say in the project's agent instructions how to do without it."),
+	},
+	{
+		obstacle: finding.MissingModule, hints: []string{"Cannot find"},
+		pattern: lazy.MustCompile(`Cannot find (?:module|package) '([@\w][\w@/.-]*)'`),
+		name:    redact.Const("module not found"), remedy: moduleRemedy,
+	},
+	{
+		obstacle: finding.MissingScript, named: true, hints: []string{"issing script", "not found", "script named", "not defined"},
+		pattern: lazy.MustCompile(`(?:[Mm]issing script:|Script not found|find a script named) "?([\w:.-]*\w)|Command "([\w:.-]+)" (?:not found|is not defined)`),
+		name:    redact.Const("no such script"), remedy: redact.Const("Add the script, or say in the project's agent instructions what to run instead."),
+	},
+	{
+		obstacle: finding.MissingTarget, named: true, hints: []string{"No rule to", "recipe", "ask "},
+		pattern: lazy.MustCompile("No rule to make target [`'‘]([\\w:./-]+)['’]\\.|does not contain recipes? `([\\w:-]+)`|" +
+			`Task ['"]([\w:.-]+)['"] (?:not found|does not exist)|know how to build task '([\w:-]+)'|no task ([\w:.-]+) found`),
+		name: redact.Const("no such target"), remedy: redact.Const("Add the target, or say in the project's agent instructions what to run instead."),
+	},
+	{
+		obstacle: finding.MissingFlag, named: true, hints: []string{"flag", "ption", "rgument", "command"},
+		pattern: lazy.MustCompile(`(?i)(?:(?:unknown|unrecogni[sz]ed|unexpected|invalid|illegal|no such|bad) (?:flag|option|argument)s?|flag provided but not defined)` +
+			":? (?:-- )?[`'\"‘]?(-{0,2}\\w[\\w-]*)|(?:unknown|no such) (?:sub)?command:? [`'\"]([\\w-]+)|'([\\w-]+)' is not a \\w+ command"),
+		name: redact.Const("not accepted"), remedy: redact.Const("Say in the project's agent instructions how to call it, or upgrade the program."),
+	},
+	{
+		obstacle: finding.MissingFile, named: true, hints: []string{"o such file", "Cannot find path", "not found"},
+		pattern: lazy.MustCompile(`^(?:\S*/)?(?:cat|head|tail|nl|sed|rg|grep|wc|(?:ba|z|da)?sh): (?:(?:line )?\d+: )?(?:can't read |cannot open )?'?([^\s:']+)'?` +
+			`(?: for reading)?: (?:No such file|not found$)|can't open file '([^\s']+)'|^(?:zsh|\(eval\)):\d+: no such file or directory: (\S+)|Cannot find path '([^\s']+)'`),
+		name: redact.Const("no such file"), remedy: fileRemedy,
+	},
+	{
+		// What the agents' own tools say. Where they give no path, it is the call's.
+		obstacle: finding.MissingFile, hints: []string{"does not exist", "ile not found"},
+		pattern: lazy.MustCompile(`^(?:Error: )?(?:(?:Path does not exist|File not found): (\S*[^\s.])\.?(?: Note: .*| Did you mean.*)?$|Path (\S+) does not exist|(?:File|Path) does not exist\.?(?: [A-Z].*)?$)`),
+		name:    redact.Const("no such file"), remedy: fileRemedy,
+	},
+	{
+		part: transcript.Skill, hints: []string{"Unknown skill", "Skill "},
+		pattern: lazy.MustCompile(`^(?:Error: )?(?:Unknown skill: |Skill not found: )([\w:.-]*\w)|^(?:Error: )?Skill "([\w:.-]+)" not found`),
+		name:    redact.Const("unknown skill or command"),
+	},
+	{part: transcript.Hook, broken: true, name: redact.Const("this hook fails")},
+	{part: transcript.Server, broken: true, name: redact.Const("this MCP server did not start")},
+	{
+		obstacle: finding.Refusal, name: redact.Const("you refused it and said why"),
+		remedy: redact.Const("If you would say the same every time, say it once in the project's agent instructions."),
+	},
+}
+
+func (r *obstacleRule) kind() finding.Kind {
+	if r.part != 0 {
+		return finding.SessionSetup
+	}
+	return finding.SessionFriction
+}
+
+func (r *obstacleRule) window() time.Duration {
+	if r.broken {
+		return brokenWindow
+	}
+	return frictionWindow
+}
+
+// find returns the first line of a call's output that matches, and what it says is missing. That may be empty.
+func (r *obstacleRule) find(m *moment) (line redact.Text, subject string) {
+	for text := range strings.Lines(m.Text) {
+		if !slices.ContainsFunc(r.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
+			continue
+		}
+		line = m.Env.Redactor.Head([]byte(text), obstacleBytes).OneLine()
+		if groups := r.pattern.FindStringSubmatch(line.String()); groups != nil {
+			return line.Clip(200), strings.Join(groups[1:], "")
+		}
+	}
+	return redact.Text{}, ""
+}
+
+// findObstacle returns what a call that has just finished ran into, if anything.
+func findObstacle(m *moment) (obstacle, bool) {
+	if m.Outcome == transcript.Refused {
+		return findRefusal(m)
+	}
+	piped := m.Outcome == transcript.Succeeded && m.Finished.Piped && len(m.Text) <= pipedBytes
+	if m.Outcome != transcript.Failed && !piped {
+		return obstacle{}, false
+	}
+	for sort := range obstacleRules {
+		rule := &obstacleRules[sort]
+		if !slices.ContainsFunc(rule.hints, func(hint string) bool { return strings.Contains(m.Text, hint) }) {
+			continue
+		}
+		line, subject := rule.find(m)
+		if line.IsZero() {
+			continue
+		}
+		label := m.Finished.Settle().Label
+		subject, failed, ok := rule.place(m, label.String(), subject, piped)
+		if !ok {
+			continue
+		}
+		return obstacle{
+			Sort: sort, Subject: m.Env.Redactor.Text(subject).Clip(80), Failed: m.Env.Redactor.Text(failed), Calls: 1,
+			Last: m.Env.Evidence(m.Line, m.Time, redact.Sprintf("%s failed: %s", quoted(label), line)),
+		}, true
+	}
+	return obstacle{}, false
+}
+
+// subcommand matches a program with the word after it that says what to do, if there is one.
+var subcommand = lazy.MustCompile(`^[\w./-]+(?: run)?(?: [a-z][\w:-]*(?: |$))?`)
+
+// findRefusal returns a command that the person refused with words. What they say of an edit or a plan is about that one.
+func findRefusal(m *moment) (obstacle, bool) {
+	said := transcript.Feedback(m.Text)
+	commands := commandsOf(m.Finished.Settle().Label.String())
+	if said == "" || m.Finished.Class != transcript.Shell || len(commands) == 0 {
+		return obstacle{}, false
+	}
+	o := obstacle{
+		Sort:    slices.IndexFunc(obstacleRules, func(r obstacleRule) bool { return r.obstacle == finding.Refusal }),
+		Subject: m.Env.Redactor.Text(subcommand.FindString(commands[0])).OneLine(), Failed: m.Env.Redactor.Text(commands[0]), Calls: 1,
+		Said: m.Env.Redactor.Head([]byte(said), obstacleBytes).OneLine().Clip(300),
+	}
+	o.Last = m.Env.Evidence(m.Line, m.Time, redact.Sprintf("%s was refused: %s", quoted(o.Failed), o.Said))
+	return o, !o.Subject.IsZero()
+}
+
+// probing matches a command that only asks whether something is there.
+var probing = lazy.MustCompile(`\|\||2> ?/dev/null|^\S+ (?:--version|version|-V)$|^(?:which|type|command -v) `)
+
+// place finds the subject in the call. It returns the subject as a finding names it, and the command or path that
+// failed, which is empty if the call did not name it. It returns false for a look-alike.
+func (r *obstacleRule) place(m *moment, label, said string, piped bool) (subject, failed string, ok bool) {
+	subject = said
+	switch {
+	case r.obstacle == finding.MissingFile && !r.named:
+		if !slices.Contains([]transcript.Class{transcript.Read, transcript.FindText}, m.Finished.Class) || piped {
+			return "", "", false
+		}
+		if said == "" && m.Finished.Class == transcript.Read {
+			_, said, _ = strings.Cut(label, " ")
+		}
+		subject = inProject(m, said)
+		return subject, subject, subject != "" && !isOptional(subject)
+	case r.obstacle == finding.MissingFile:
+		subject = inProject(m, said)
+		said = path.Base(subject)
+	case r.obstacle == finding.MissingPermission && strings.HasPrefix(said, m.thread.Folder.String()+"/") && !m.thread.Folder.IsZero():
+		subject = "./" + inProject(m, said)
+	case r.obstacle == finding.MissingFlag && len(said) == 1:
+		said = "-" + said
+	}
+	failed = commandNaming(label, said)
+	switch {
+	case failed == "":
+		return subject, "", !r.named && !piped
+	case probing.MatchString(failed) || strings.Contains(label, "||"):
+		return "", "", false
+	case r.obstacle == finding.MissingFile:
+		return subject, subject, !isOptional(subject)
+	case r.obstacle == finding.MissingFlag:
+		return programOf(failed) + " " + said, failed, true
+	}
+	return subject, failed, true
+}
+
+// isOptional reports whether a file is one that agents look for in every project, in case it is there.
+func isOptional(file string) bool {
+	return transcript.Starts(strings.ToLower(path.Base(file)), "agents.md", "claude.", "gemini.md", "copilot-instructions", "memory.md", "readme", ".env")
+}
+
+// inProject returns a path from the session's folder, so that it is the same in every worktree. Any other stays as it is.
+func inProject(m *moment, file string) string {
+	if file == "" {
+		return ""
+	}
+	slashed := strings.NewReplacer(`\\`, "/", `\`, "/").Replace
+	return path.Clean(strings.TrimPrefix(slashed(file), slashed(m.thread.Folder.String())+"/"))
+}
