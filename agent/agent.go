@@ -172,7 +172,7 @@ func (a *Agent) openCycle(ctx context.Context, s *setup, use func(cycle.Cycle) e
 		defer model.Close()
 		c.Model = &cycle.Model{Explainer: model, DryRun: o.DryRun}
 		if !o.readsStdin() {
-			c.Model.Repository = explain.Repository{Config: s.Fix, StateDir: o.StateDir, Redactor: s.redactor}
+			c.Model.Repository = explain.Repository{Lanes: s.Lanes(), StateDir: o.StateDir, Redactor: s.redactor}
 		}
 	}
 	return use(c)

@@ -14,7 +14,7 @@ import (
 // runsFixes reports whether a cycle is followed by the fix lane's work. A run that saves nothing, or whose time is made
 // up, must not push or date anything.
 func (o Options) runsFixes(s *setup) bool {
-	return s.Fix.On() && !o.DryRun && !o.readsStdin() && o.Now.IsZero()
+	return s.FixesOn() && !o.DryRun && !o.readsStdin() && o.Now.IsZero()
 }
 
 // claimLane reports whether the lane was free. If so, the caller must run runFixes, which frees it.
@@ -63,12 +63,7 @@ func (a *Agent) runLane(ctx context.Context, s *setup, subjects privacy.Findings
 		return report.Model{}, err
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
-	f, err := fix.Open(ctx, fix.Options{
+	return fix.RunEach(ctx, fix.Options{
 		Config: s.Config, StateDir: o.StateDir, State: st, Getenv: o.Getenv, Settings: o.settings(s), Lazy: awaited, Log: o.Log,
-	})
-	if err != nil {
-		return report.Model{}, err
-	}
-	defer f.Close()
-	return f.Run(ctx, subjects)
+	}, subjects)
 }

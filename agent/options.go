@@ -128,7 +128,7 @@ func (o Options) settings(s *setup) diagnostics.Settings {
 		Redactor: s.redactor, Paths: o.Paths, Stdin: o.Stdin, Exclude: s.Sources.Exclude, Private: s.Sources.Private,
 		Own: slices.DeleteFunc(own, func(path string) bool { return path == "" }),
 		All: o.All, Gate: o.Gate, Now: o.Now, Probe: o.Now.IsZero(), Logs: s.tables.Logs, Progress: o.Progress, Poll: o.PollEvery > 0,
-		AppHolds: repositoryHolds(o.StateDir, s.Fix), Hooks: string(hooks.Folder(o.StateDir)),
+		AppHolds: repositoryHolds(o.StateDir, s.Lanes()), Hooks: string(hooks.Folder(o.StateDir)),
 	}
 	if len(o.Paths) > 0 {
 		return settings
@@ -220,12 +220,16 @@ func (o Options) digests(s *setup) *cycle.Digests {
 	}
 }
 
-// repositoryHolds returns what tells a crash's frames that are the configured repository's, or nil if there is none.
-func repositoryHolds(stateDir string, cfg config.Fix) func(function, file string) bool {
-	if cfg.Repository == "" {
+// repositoryHolds returns what tells a crash's frames that are a configured repository's, or nil if there is none.
+func repositoryHolds(stateDir string, lanes []config.Fix) func(function, file string) bool {
+	var each []func(function, file string) bool
+	for _, cfg := range lanes {
+		each = append(each, locate.Holds(func() (fs.FS, error) { return branch.BaseFiles(reconcile.CloneIn(stateDir, cfg)) }))
+	}
+	if each == nil {
 		return nil
 	}
-	return locate.Holds(func() (fs.FS, error) {
-		return branch.BaseFiles(reconcile.CloneIn(stateDir, cfg))
-	})
+	return func(function, file string) bool {
+		return slices.ContainsFunc(each, func(holds func(function, file string) bool) bool { return holds(function, file) })
+	}
 }

@@ -31,12 +31,12 @@ import (
 
 func (p *program) fixCommand() *cobra.Command {
 	return parentCommand("fix",
-		p.newFixVerb().command("check", cobra.NoArgs, (*fixVerb).check),
+		p.fixRepositoryCommand("check", true, (*fixVerb).check),
 		p.fixProposeCommand(),
 		p.fixSubmitCommand(),
 		p.newFixVerb().command("list", cobra.NoArgs, (*fixVerb).list),
 		p.newFixVerb().hashCommand("show", (*fixVerb).show),
-		p.newFixVerb().command("sync", cobra.NoArgs, (*fixVerb).sync),
+		p.fixRepositoryCommand("sync", false, (*fixVerb).sync),
 		p.fixDecisionCommand("approve", proposal.Approved),
 		p.fixDecisionCommand("reject", proposal.Rejected),
 		p.fixDecisionCommand("withdraw", proposal.Withdrawing),
@@ -53,6 +53,9 @@ type fixVerb struct {
 	order    fix.Order
 	w        *workspace.Workspace
 	argument string
+	// repository is the one to work on. needsOne says that it may be left out only if the config has no other.
+	repository string
+	needsOne   bool
 }
 
 func (p *program) newFixVerb() *fixVerb { return &fixVerb{program: p} }
@@ -61,6 +64,9 @@ func (v *fixVerb) command(use string, args cobra.PositionalArgs, run func(*fixVe
 	cmd := command(use, args, func(ctx context.Context, args []string) (err error) {
 		v.argument = strings.Join(args, "")
 		v.w, err = v.program.fixWorkspace(chosenModel(v.opt))
+		if err == nil {
+			err = v.w.Choose(v.repository, v.needsOne)
+		}
 		if err != nil {
 			return err
 		}
@@ -68,6 +74,18 @@ func (v *fixVerb) command(use string, args cobra.PositionalArgs, run func(*fixVe
 	})
 	addFormatFlag(cmd, &v.format)
 	return cmd
+}
+
+// inRepository adds the flag that picks one of several repositories.
+func (v *fixVerb) inRepository(cmd *cobra.Command, needsOne bool) *cobra.Command {
+	v.needsOne = needsOne
+	cmd.Flags().StringVar(&v.repository, "repository", "", "work on the [[repository]] of this `NAME`, or with . on the one under [fix]")
+	return cmd
+}
+
+func (p *program) fixRepositoryCommand(name string, needsOne bool, run func(*fixVerb, context.Context) error) *cobra.Command {
+	v := p.newFixVerb()
+	return v.inRepository(v.command(name, cobra.NoArgs, run), needsOne)
 }
 
 // hashCommand returns a verb that is about one fix.
@@ -104,7 +122,7 @@ func (p *program) fixProposeCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&v.again, "again", false, "ask although a fix was proposed or rejected before; the reason for a rejection goes to the model")
 	cmd.Flags().BoolVar(&v.opt.DryRun, "dry-run", false, "show the exact first prompt for each finding, and send none")
 	addModelFlags(cmd, &v.opt, "ask the model of this `NAME`")
-	return cmd
+	return v.inRepository(cmd, false)
 }
 
 func (p *program) fixSubmitCommand() *cobra.Command {
@@ -116,7 +134,7 @@ func (p *program) fixSubmitCommand() *cobra.Command {
 	cmd.Flags().StringVar(&finding, "finding", "", "it fixes the finding with this `ID`")
 	cmd.Flags().StringVar(&title, "title", "", "give the fix and its commit this `TEXT` as their title")
 	_ = cmd.RegisterFlagCompletionFunc("finding", p.offer(openFindings)) // the flag exists
-	return cmd
+	return v.inRepository(cmd, true)
 }
 
 // fixWorkspace is workspace with flags laid over the model that writes fixes.
@@ -222,7 +240,7 @@ func (v *fixVerb) list(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !v.w.Config.Fix.On() {
+	if !v.w.Config.FixesOn() {
 		if len(list.Fixes) == 0 && v.format == "text" {
 			return printLine("snagwatch: %s", workspace.LaneOff)
 		}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -27,6 +28,7 @@ var laneEffects = map[string]laneEffect{
 	"fix.repository":      {`"elsewhere"`, "check", "elsewhere", ""},
 	"fix.base":            {`"release"`, "check", "test_release", ""},
 	"fix.branch":          {`"fix/mine"`, "push", `branches \[fix/mine main`, ""},
+	"fix.projects":        {`["blog"]`, "lesson", `no\s+model\s+is\s+needed`, ""},
 	"fix.daily_proposals": {`1`, "scan", "awaits your approval", ""},
 	"fix.repairs":         {`0`, "dependency", "requests 1", ""},
 	"fix.extra_files":     {`7`, "propose", "up to 7 of", ""},
@@ -67,6 +69,29 @@ var laneEffects = map[string]laneEffect{
 	"fix.forge.approvers":      {`["reader"]`, "comment", "PUSHED", "fix.forge.approval_issue = true"},
 }
 
+// repositoryKey returns the key of a [[repository]] that does what one of [fix] does, or "".
+func repositoryKey(key string) string {
+	rest := strings.TrimPrefix(key, "fix.")
+	switch section, _, _ := strings.Cut(rest, "."); {
+	case key == "fix.repository":
+		return "repository.url"
+	case key != rest && slices.Contains([]string{"base", "branch", "projects", "sandbox", "forge"}, section):
+		return "repository." + rest
+	}
+	return ""
+}
+
+// repositoryEffects are told of a shop whose repository is a [[repository]].
+func repositoryEffects() map[string]laneEffect {
+	effects := map[string]laneEffect{"repository.name": {`"other"`, "check", "Repository +other", ""}}
+	for key, effect := range laneEffects {
+		if own := repositoryKey(key); own != "" {
+			effects[own] = effect
+		}
+	}
+	return effects
+}
+
 // stories do something with a shop, and give an account of all that could be seen.
 var stories = map[string]func(*shop) string{
 	"scan":      func(s *shop) string { return s.run("scan") },
@@ -75,6 +100,18 @@ var stories = map[string]func(*shop) string{
 	"check": func(s *shop) string {
 		s.Push("release", "Add a failing test", map[string]string{"release_test.sh": "test_release() { false; }\n"})
 		return said(s, "fix", "check")
+	},
+	"lesson": func(s *shop) string {
+		record := `{"type":%q,"uuid":"%[1]s%d","sessionId":"s%[2]d","cwd":"/src/blog","message":{"role":%[1]q,"content":[%s]}}` + "\n"
+		call := `{"type":"tool_use","id":"%s","name":"Bash","input":{"command":%q}}`
+		result := `{"type":"tool_result","tool_use_id":"%s","is_error":%t,"content":"Missing script: %[1]s"}`
+		for i := range 3 {
+			s.write(fmt.Sprintf("sessions/s%d.jsonl", i), fmt.Sprintf(record, "assistant", i, fmt.Sprintf(call, "unit", "npm run unit"))+
+				fmt.Sprintf(record, "user", i, fmt.Sprintf(result, "unit", true))+
+				strings.ReplaceAll(fmt.Sprintf(record, "assistant", i, fmt.Sprintf(call, "test", "npm test"))+
+					fmt.Sprintf(record, "user", i, fmt.Sprintf(result, "test", false)), `"uuid":"`, `"uuid":"next-`))
+		}
+		return s.run("scan", filepath.Join(s.home, "sessions")) + s.run("fix", "propose", "--dry-run")
 	},
 	"docker": func(s *shop) string {
 		s.write("bin/docker", "#!/bin/sh\necho mock engine \"$@\"; exit 125\n")
@@ -129,6 +166,7 @@ func TestEveryKeyOfTheFixLaneChangesBehaviour(t *testing.T) {
 	var plain sync.Map // each story is told without a key only once
 	all := maps.Clone(laneEffects)
 	maps.Copy(all, fixModelEffects)
+	maps.Copy(all, repositoryEffects())
 	for key, effect := range all {
 		t.Run(key, func(t *testing.T) {
 			t.Parallel()
@@ -136,6 +174,9 @@ func TestEveryKeyOfTheFixLaneChangesBehaviour(t *testing.T) {
 				s := newShop(t, "shell", forgetest.Fake)
 				s.env = append(s.env, "MARK=inherited", "READER_TOKEN="+s.TokenOf(forgetest.Reader))
 				s.settings["fix.sandbox.image"] = `"an-image"`
+				if len(settings) > 1 && strings.HasPrefix(key, "repository.") {
+					s.set(map[string]string{"repository.name": `"shop"`})
+				}
 				for _, setting := range settings {
 					if key, value, ok := strings.Cut(setting, " = "); ok {
 						s.set(map[string]string{key: strings.NewReplacer("HOME", s.home, "URL", s.URL).Replace(value)})

@@ -110,7 +110,7 @@ func keysOf(prefix string, section reflect.Type) (keys []string) {
 			keys = append(keys, keysOf(key+".", field.Type)...)
 		} else if field.Type.Kind() == reflect.Slice && field.Type.Elem().Kind() == reflect.Struct {
 			keys = append(keys, keysOf(key+".", field.Type.Elem())...)
-		} else {
+		} else if key != prefix+"-" {
 			keys = append(keys, key)
 		}
 	}
@@ -122,6 +122,7 @@ func TestEveryConfigKeyChangesBehaviour(t *testing.T) {
 	covered := slices.Concat(slices.Collect(maps.Keys(effects)), slices.Collect(maps.Keys(tableEffects)), slices.Collect(maps.Keys(laneEffects)))
 	covered = slices.AppendSeq(slices.AppendSeq(covered, maps.Keys(notifyEffects)), maps.Keys(fleetEffects))
 	covered = slices.AppendSeq(covered, maps.Keys(fixModelEffects))
+	covered = slices.AppendSeq(covered, maps.Keys(repositoryEffects()))
 	require.ElementsMatch(t, keys, covered, "every key needs an effect")
 	for key := range effects {
 		t.Run(key, func(t *testing.T) {

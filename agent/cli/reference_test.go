@@ -140,7 +140,7 @@ type configSection struct {
 
 var (
 	starterHeading = regexp.MustCompile(`^#?(\[\[?)([\w.]+)\]`)
-	starterSetting = regexp.MustCompile(`^#(\w+) = (.*)`)
+	starterSetting = regexp.MustCompile(`^#([\w.]+) = (.*)`)
 	starterExample = regexp.MustCompile(` (An example|Examples):$`)
 )
 

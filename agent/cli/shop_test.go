@@ -94,12 +94,23 @@ func (s *shop) write(name, content string) {
 	require.NoError(s.t, os.WriteFile(filepath.Join(s.home, name), []byte(content), 0o700))
 }
 
-// set changes the config.
+// set changes the config. Once the repository has a name, its keys go in a [[repository]], where its own come first.
 func (s *shop) set(changes map[string]string) {
 	maps.Copy(s.settings, changes)
-	var text strings.Builder
+	var text, table strings.Builder
 	for key, value := range s.settings {
-		fmt.Fprintln(&text, key, "=", value)
+		own := repositoryKey(key)
+		if strings.HasPrefix(key, "repository.") {
+			own = key
+		}
+		if own == "" || s.settings["repository.name"] == "" {
+			fmt.Fprintln(&text, key, "=", value)
+		} else if own == key || s.settings[own] == "" {
+			fmt.Fprintln(&table, strings.TrimPrefix(own, "repository."), "=", value)
+		}
+	}
+	if table.Len() > 0 {
+		text.WriteString("[[repository]]\n" + table.String())
 	}
 	s.write("c.toml", text.String())
 }

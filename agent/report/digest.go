@@ -28,6 +28,10 @@ type Digest struct {
 	Withheld int `json:"withheld"`
 	// Awaiting holds the fixes that await approval, oldest first.
 	Awaiting []Fix `json:"awaiting"`
+	// Costliest holds the 5 open findings that have cost sessions the most tokens. Each is in another list too.
+	Costliest []Change `json:"costliest"`
+	// Merged holds the lines of agents' instructions that were merged in the last 28 days, with their effects.
+	Merged []Fix `json:"merged"`
 	// Troubles holds the failed checks, conflicts and stale fixes that the last sync saw.
 	Troubles []Trouble `json:"troubles"`
 	// LastCycle is null if none has run. Sources counts what it found. Of those, it could not read the Unreadable ones,
@@ -54,8 +58,10 @@ type Change struct {
 	Severity finding.Severity `json:"severity"`
 	Status   Status           `json:"status"`
 	Title    redact.Text      `json:"title"`
-	Count    int64            `json:"count"`
-	LastSeen time.Time        `json:"last_seen"`
+	// Cost is as in the finding. The key is absent if it has none.
+	Cost     finding.Cost `json:"cost,omitzero"`
+	Count    int64        `json:"count"`
+	LastSeen time.Time    `json:"last_seen"`
 	// LastChange is its last change of status, which is escalating or regressed for one that is worse.
 	LastChange StatusChange `json:"turn"`
 	// Hosts counts it by host, the most first. The key is absent outside a fleet.

@@ -3,6 +3,7 @@ package report
 import (
 	"time"
 
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -44,6 +45,8 @@ type Passed struct {
 type Fix struct {
 	// ID is the hash of the exact change.
 	ID string `json:"id"`
+	// Repository is the name of its [[repository]]. The key is absent for the one under [fix].
+	Repository string `json:"repository,omitempty"`
 	// Finding is the id of what it fixes, and Fault was that finding's title.
 	Finding string      `json:"finding"`
 	Fault   redact.Text `json:"fault"`
@@ -55,6 +58,26 @@ type Fix struct {
 	Verified bool        `json:"verified"`
 	Created  time.Time   `json:"created"`
 	Changed  time.Time   `json:"changed"`
+	// Effect is what has come of a line of agents' instructions. The key is absent from any other fix, and until the merge.
+	Effect *Effect `json:"effect,omitempty"`
+}
+
+// Effect says whether a line of agents' instructions has helped.
+type Effect struct {
+	Merged time.Time `json:"merged"`
+	Tally
+	// Failed says that at least 3 of 5 or more sessions have met the fault since, at over half the earlier rate.
+	Failed bool `json:"failed"`
+	// Saved is an estimate: what the fault would have cost at the earlier rate, less the sessions that still met it.
+	Saved finding.Cost `json:"saved"`
+}
+
+// Tally counts a project's sessions in the 14 days before a merge and the 14 days since, and those that met the fault.
+type Tally struct {
+	Before    int `json:"before"`
+	MetBefore int `json:"met_before"`
+	Since     int `json:"since"`
+	MetSince  int `json:"met_since"`
 }
 
 // FixDetail is all that a person needs in order to decide on a fix.
@@ -121,7 +144,9 @@ type Move struct {
 type Baseline struct {
 	Schema int       `json:"schema"`
 	Now    time.Time `json:"now"`
-	Commit string    `json:"commit"`
+	// Repository is as in [Fix].
+	Repository string `json:"repository,omitempty"`
+	Commit     string `json:"commit"`
 	// Preset is go, python, node, rust, java or empty.
 	Preset string `json:"preset"`
 	// Passed and Skipped count tests. A command whose output names no tests counts as one.
@@ -132,6 +157,8 @@ type Baseline struct {
 
 // Branch is where the fixes' branch and its pull request stood at the last sync.
 type Branch struct {
+	// Repository is as in [Fix].
+	Repository string `json:"repository,omitempty"`
 	// Name is empty while no fix is on it.
 	Name redact.Text `json:"name"`
 	// PullRequest is the URL of the open one, if any. Checks is its CI result: passing, failing, pending, none, or empty
@@ -147,6 +174,35 @@ type Branch struct {
 	Troubles []Trouble `json:"troubles,omitempty"`
 	// SyncedAt is when a sync last reached the repository and ran to its end, or null.
 	SyncedAt *time.Time `json:"synced_at"`
+	// Others holds, beside the branch of the repository under [fix], those of each [[repository]], by name. The key is
+	// absent if there are none, and from what is printed about one fix.
+	Others []Branch `json:"others,omitempty"`
+}
+
+// All returns the branch and its Others.
+func (b Branch) All() []Branch {
+	others := b.Others
+	b.Others = nil
+	return append([]Branch{b}, others...)
+}
+
+// Of returns the branch of a repository, which is the zero one if that has never been synced.
+func (b Branch) Of(repository string) Branch {
+	for _, branch := range b.All() {
+		if branch.Repository == repository {
+			return branch
+		}
+	}
+	return Branch{}
+}
+
+// AllTroubles returns those of every repository. The list is not nil.
+func (b Branch) AllTroubles() []Trouble {
+	troubles := []Trouble{}
+	for _, branch := range b.All() {
+		troubles = append(troubles, branch.Troubles...)
+	}
+	return troubles
 }
 
 // TroubleKind says what has gone wrong with approved fixes.

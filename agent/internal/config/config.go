@@ -40,6 +40,8 @@ type Config struct {
 	Heartbeat    Heartbeat `toml:"heartbeat"`
 	Fleet        Fleet     `toml:"fleet"`
 
+	Repositories []Repository `toml:"repository"`
+
 	Logs     []Log     `toml:"log"`
 	Rules    []Rule    `toml:"rule"`
 	Commands []Command `toml:"command"`
@@ -80,9 +82,9 @@ type Reports struct {
 // keys, the forge's token, the notifiers' secrets, the fleet's password, the user's home folder and extraHomes.
 func (c Config) Redactor(getenv func(string) string, extraHomes ...string) (*redact.Redactor, error) {
 	empty := func(s string) bool { return s == "" }
-	secrets := append(c.notifySecrets(getenv), getenv(c.Fix.Forge.TokenEnv), maskedPageToken(getenv))
+	secrets := append(c.notifySecrets(getenv), maskedPageToken(getenv))
 	secrets = append(secrets, maskedFleetPasswords(getenv)...)
-	for _, name := range c.keyVariables() {
+	for _, name := range append(c.keyVariables(), c.tokenVariables()...) {
 		secrets = append(secrets, getenv(name))
 	}
 	r, err := redact.New(redact.Options{

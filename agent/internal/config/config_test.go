@@ -24,6 +24,9 @@ func TestRedactorMasksNoneOfOurOwnSettings(t *testing.T) {
 	var check func(prefix string, section reflect.Value)
 	check = func(prefix string, section reflect.Value) {
 		for field, value := range section.Fields() {
+			if !isKey(field) {
+				continue
+			}
 			name := field.Tag.Get("toml")
 			seen[prefix+name] = true
 			if isSection(field.Type) {

@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/mail"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"text/template"
@@ -14,15 +15,17 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
-// Fix is the fix lane. It is off while Repository is empty.
+// Fix is the fix lane, with its first repository if Repository is set.
 type Fix struct {
+	// Name is that of the [[repository]] which these settings were made for. See [Config.Lanes].
+	Name string `toml:"-"`
 	// Repository is the URL or folder to clone from.
 	Repository string `toml:"repository"`
-	// Projects are other names that agents' sessions know the repository by. See [Fix.HasProject].
-	Projects []string `toml:"projects"`
 	// Base is the branch that fixes build on. If it is empty, it is the repository's default.
 	Base   string `toml:"base"`
 	Branch string `toml:"branch" default:"fix/session-analyzer-findings"`
+	// Projects are further names under which sessions in this repository appear, besides its own.
+	Projects []string `toml:"projects"`
 	// DailyProposals is how many findings watch may try to fix in one UTC day. With 0, only `fix propose` does.
 	DailyProposals int `toml:"daily_proposals" min:"0"`
 	// Repairs is how often a failed fix goes back to the model, and ExtraFiles is how many files and other
@@ -114,18 +117,12 @@ var (
 // On reports whether the config names a repository.
 func (f Fix) On() bool { return f.Repository != "" }
 
-// HasProject reports whether a session's project is this repository: whether its name is, in any case, the last part of
-// the repository's address without .git, the forge project's name, or one of Projects.
+// HasProject reports whether the sessions of a project work on this repository.
 func (f Fix) HasProject(name string) bool {
-	names := append([]string{lastPart(f.Repository), lastPart(f.Forge.Project)}, f.Projects...)
-	return name != "" && slices.ContainsFunc(names, func(known string) bool { return strings.EqualFold(known, name) })
-}
-
-// lastPart returns "shop" for a URL, an scp address or a folder that ends in shop, shop.git or shop/.git.
-func lastPart(address string) string {
-	const separators = `/\:`
-	address = strings.TrimRight(strings.TrimSuffix(strings.TrimRight(address, separators), ".git"), separators)
-	return address[strings.LastIndexAny(address, separators)+1:]
+	place := strings.TrimSuffix(strings.TrimRight(f.Repository, `/\`), ".git")
+	place = strings.TrimRight(place, `/\`)
+	names := append([]string{place[strings.LastIndexAny(place, `/\:`)+1:], path.Base(f.Forge.Project)}, f.Projects...)
+	return name != "" && slices.ContainsFunc(names, func(ours string) bool { return strings.EqualFold(ours, name) })
 }
 
 // check quotes no address, argument or variable back, as one may hold a password.
@@ -139,7 +136,6 @@ func (f Fix) check(l *checklist) {
 	l.require(isBranch(f.Branch), "fix.branch", badBranch, f.Branch, "fix/crashes")
 	l.require(f.Branch != f.Base || f.Base == "", "fix.branch", "is the base itself; name a branch that only snagwatch builds")
 	f.Sandbox.check(l)
-	f.Commit.check(l)
 	f.Forge.check(l)
 	l.require(f.On() || f.Forge.Project == "", "fix.forge.project", "needs the URL to clone from; set repository under [fix]")
 }

@@ -20,6 +20,9 @@ func fieldTypes(prefix string, section reflect.Type) map[string]reflect.Type {
 	types := map[string]reflect.Type{}
 	for field := range section.Fields() {
 		key := prefix + field.Tag.Get("toml")
+		if !isKey(field) {
+			continue
+		}
 		types[key] = field.Type
 		if isSection(field.Type) {
 			maps.Copy(types, fieldTypes(key+".", field.Type))
@@ -29,6 +32,8 @@ func fieldTypes(prefix string, section reflect.Type) map[string]reflect.Type {
 	}
 	return types
 }
+
+func isKey(field reflect.StructField) bool { return field.Tag.Get("toml") != "-" }
 
 func isSection(t reflect.Type) bool {
 	return t != nil && t.Kind() == reflect.Struct && t != reflect.TypeFor[Duration]()
@@ -80,7 +85,13 @@ func checkKeys(text []byte) (map[string]int, []mistake) {
 			continue
 		}
 		name, line := c.name(node)
+		table, section, _ := strings.Cut(name, ".")
 		switch t := keyTypes[name]; {
+		case node.Kind == unstable.Table && isSection(t) && isTables(keyTypes[table]):
+			prefix, known = entry(table, tables[table]-1)+section+".", tables[table] > 0
+			if !known {
+				c.mistakes = append(c.mistakes, mistake{line: line, problem: fmt.Sprintf("[%s] must come after the %s that it belongs to", name, heading(table))})
+			}
 		case node.Kind == unstable.Table && isSection(t):
 			prefix, known = name+".", true
 		case node.Kind == unstable.ArrayTable && isTables(t):

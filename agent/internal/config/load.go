@@ -87,6 +87,7 @@ func decode(text []byte) (Config, map[string]int, []mistake) {
 	if err := toml.Unmarshal(text, &cfg); err != nil {
 		return cfg, lines, []mistake{syntaxMistake(text, err)}
 	}
+	cfg.fillDefaults(func(key string) bool { return key != plainKey(key) && lines[key] == 0 }) // those of repeated tables
 	return cfg, lines, nil
 }
 
@@ -168,6 +169,11 @@ func (c *Config) resolve(configDir, home string) (mistakes []mistake) {
 	})
 	if c.Fix.On() && !remote.MatchString(c.Fix.Repository) {
 		resolve("fix.repository", &c.Fix.Repository, false)
+	}
+	for i, r := range c.Repositories {
+		if r.URL != "" && !remote.MatchString(r.URL) {
+			resolve(entry("repository", i)+"url", &c.Repositories[i].URL, false)
+		}
 	}
 	for i, command := range c.Commands {
 		if len(command.Args) > 0 && programPath.MatchString(command.Args[0]) {

@@ -154,7 +154,7 @@ func TestStarterShowsEveryKeyAndChangesNothing(t *testing.T) {
 		shown = append(shown, plainKey(key))
 	}
 	for key, kind := range keyTypes {
-		if !holdsKeys(kind) {
+		if !holdsKeys(kind) && !strings.HasPrefix(key, "repository.sandbox.") { // those are shown under [fix.sandbox]
 			assert.Contains(t, shown, key)
 		}
 	}

@@ -163,8 +163,6 @@ func (c Config) checkNotifications(l *checklist) {
 		n.checkTiming(l, at)
 	}
 	Notify{URL: c.Heartbeat.URL, URLEnv: c.Heartbeat.URLEnv}.checkURL(l, "heartbeat.")
-	l.require(!slices.ContainsFunc(c.Fix.Sandbox.SetupEnv, c.namesNotifySecret), "fix.sandbox.setup_env",
-		"names a notifier's secret, which no install script may see; remove it")
 }
 
 func (l *checklist) variable(key, name string) {

@@ -8,13 +8,13 @@ func (c Config) SecretVariables() []string {
 	if c.Model.Name != "" {
 		names = append(names, c.Model.KeyVariable())
 	}
-	if c.Fix.On() {
-		names = append(names, c.Fix.Sandbox.SetupEnv...)
+	for _, lane := range c.Lanes() {
+		names = append(names, lane.Sandbox.SetupEnv...)
 		if m := c.FixModel(); m.Name != "" {
 			names = append(names, m.KeyVariable())
 		}
-		if c.Fix.Forge.Project != "" {
-			names = append(names, c.Fix.Forge.TokenEnv)
+		if lane.Forge.Project != "" {
+			names = append(names, lane.Forge.TokenEnv)
 		}
 	}
 	slices.Sort(names)

@@ -103,7 +103,7 @@ func (c Config) withoutSecrets(environ []string) []string {
 
 // namesKey reports whether a variable is that of the model's key or the forge's token, by default or by this config.
 func (c Config) namesKey(variable string) bool {
-	names := append(c.keyVariables(), c.Fix.Forge.TokenEnv, Default().Fix.Forge.TokenEnv)
+	names := slices.Concat(c.keyVariables(), c.tokenVariables(), Default().tokenVariables())
 	return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, variable) })
 }
 

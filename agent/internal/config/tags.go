@@ -11,7 +11,7 @@ import (
 
 // A key's field may have these tags beside toml:
 //
-//	default:"10m"     the value when the file has none; not for the keys of a repeated table
+//	default:"10m"     the value when the file has none
 //	min:"0" max:"10"  the limits of a whole number; min may stand alone
 //	oneof:"a b c"     the words that it may be
 //	syntax:"glob"     each item of a list is a glob; or, with "regexp", a regular expression
@@ -23,15 +23,20 @@ func Default() Config { return defaults() }
 
 var defaults = sync.OnceValue(func() Config {
 	var c Config
-	eachKey(&c, func(key string, tag reflect.StructTag, value reflect.Value) {
-		if text, ok := tag.Lookup("default"); ok {
+	c.fillDefaults(func(string) bool { return true })
+	return c
+})
+
+// fillDefaults gives some keys their default values.
+func (c *Config) fillDefaults(wanted func(key string) bool) {
+	eachKey(c, func(key string, tag reflect.StructTag, value reflect.Value) {
+		if text, ok := tag.Lookup("default"); ok && wanted(key) {
 			if err := setFromText(value, text); err != nil {
 				panic(fmt.Sprintf("config: the default of %s: %v", key, err))
 			}
 		}
 	})
-	return c
-})
+}
 
 func setFromText(value reflect.Value, text string) error {
 	if field, ok := value.Addr().Interface().(encoding.TextUnmarshaler); ok {
@@ -52,6 +57,7 @@ func eachKey(c *Config, visit func(key string, tag reflect.StructTag, value refl
 		for field, value := range section.Fields() {
 			key := prefix + field.Tag.Get("toml")
 			switch {
+			case !isKey(field):
 			case isSection(field.Type):
 				walk(key+".", value)
 			case isTables(field.Type):

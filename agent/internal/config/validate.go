@@ -90,13 +90,9 @@ func (c Config) mistakes() []mistake {
 	l.require(err == nil, "digest.schedule", "%v", err)
 	eachKey(&c, l.checkTags)
 	c.compile(&l)
-	c.Fix.check(&l)
+	c.checkLanes(&l)
 	c.Fleet.check(&l, "fleet.url", "fleet.host", "fleet.presence")
 	c.checkNotifications(&l)
-	l.require(!slices.ContainsFunc(c.Fix.Sandbox.SetupEnv, c.namesKey), "fix.sandbox.setup_env",
-		"names the model's key or the forge's token, which no install script may see; give the registry a token of its own")
-	l.require(!slices.ContainsFunc(c.Fix.Sandbox.SetupEnv, c.Fleet.namesPassword), "fix.sandbox.setup_env",
-		"names a variable that the fleet's password is read from, which no install script may see; use another name")
 	c.Model.check(&l)
 	c.Fix.Model.check(&l, "fix.model.")
 	return l

@@ -28,7 +28,7 @@ func (c Cycle) fix(ctx context.Context, seen *observation, page *query.Page, bef
 	}
 	rep.Digest, rep.Notifications = before.Digest, before.Notifications
 	sameFixes := slices.EqualFunc(rep.Fixes, before.Fixes, func(a, b report.Fix) bool { return a.ID == b.ID && a.State == b.State })
-	if sameFixes && slices.EqualFunc(rep.Branch.Troubles, before.Branch.Troubles, func(a, b report.Trouble) bool { return a.ID == b.ID }) {
+	if sameFixes && slices.EqualFunc(rep.Branch.AllTroubles(), before.Branch.AllTroubles(), func(a, b report.Trouble) bool { return a.ID == b.ID }) {
 		return rep, nil
 	}
 	c.notify(ctx, seen, page, rep)

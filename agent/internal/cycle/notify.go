@@ -79,7 +79,7 @@ func (c Cycle) news(ctx context.Context, seen *observation, page *query.Page, re
 	news := notify.News{
 		At: seen.at, Scope: c.scope(), Privacy: seen.privacy, Findings: findings, Incidents: rep.Incidents,
 		Fixes:    privacy.FixesFor(findings, rep.Fixes),
-		Troubles: rep.Branch.Troubles,
+		Troubles: rep.Branch.AllTroubles(),
 		Sessions: seen.privacy.Sessions(rep.Sessions, seen.verdict.Sessions),
 		Unlisted: func(ctx context.Context, id string) (bool, error) { return page.OmitsShareable(ctx, id, seen.privacy) },
 	}

@@ -66,7 +66,7 @@ func (e *exam) fleetTLS(exam postgres.Exam) {
 }
 
 func (e *exam) fleetRole(exam shared.Exam) {
-	hasDuties := e.cfg.Model.Name != "" || e.cfg.Fix.On() || (&notify.Notifiers{Entries: e.cfg.Notify}).Fleetwide()
+	hasDuties := e.cfg.Model.Name != "" || e.cfg.FixesOn() || (&notify.Notifiers{Entries: e.cfg.Notify}).Fleetwide()
 	switch {
 	case exam.Worker:
 		e.note(Fleet, "role", OK, "a worker, which may explain, notify, propose and approve", "")

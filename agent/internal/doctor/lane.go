@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/forge"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/reconcile"
 	"github.com/snagwatch/snagwatch/sandbox"
@@ -14,43 +15,49 @@ import (
 const reachTimeout = time.Minute
 
 func (e *exam) lane(ctx context.Context) {
-	if !e.cfg.Fix.On() {
+	if !e.cfg.FixesOn() {
 		e.note(Repository, "", Skipped, "the fix lane is off, so no sandbox or forge is needed; set repository under [fix] to turn it on", "")
 		return
 	}
-	if box, err := sandbox.New(ctx, e.cfg.Fix.Sandbox.Mechanism, e.cfg.Fix.Sandbox.Image); err != nil {
-		e.note(Sandbox, e.cfg.Fix.Sandbox.Mechanism, Failed, err.Error(), "Make one of the mechanisms in docs/reference/sandbox.md work, and name it or auto under [fix.sandbox].")
-	} else {
-		e.note(Sandbox, box.Name(), OK, "ran a confined command; `snagwatch fix check` runs the project's tests in it", "")
+	for _, lane := range e.cfg.Lanes() {
+		e.sandbox(ctx, lane.Sandbox)
+		e.forge(ctx, lane.Forge, e.repository(ctx, lane))
 	}
-	e.forge(ctx, e.repository(ctx))
+}
+
+func (e *exam) sandbox(ctx context.Context, cfg config.Sandbox) {
+	box, err := sandbox.New(ctx, cfg.Mechanism, cfg.Image)
+	if err != nil {
+		e.note(Sandbox, cfg.Mechanism, Failed, err.Error(), "Make one of the mechanisms in docs/reference/sandbox.md work, and name it or auto under [fix.sandbox].")
+		return
+	}
+	e.note(Sandbox, box.Name(), OK, "ran a confined command; `snagwatch fix check` runs the project's tests in it", "")
 }
 
 // repository returns the base branch's commit, or "".
-func (e *exam) repository(ctx context.Context) (commit string) {
+func (e *exam) repository(ctx context.Context, cfg config.Fix) (commit string) {
 	ctx, cancel := context.WithTimeout(ctx, reachTimeout)
 	defer cancel()
 	var base string
-	lane, err := reconcile.New(reconcile.Options{Config: e.cfg.Fix, StateDir: e.StateDir, Getenv: e.Getenv})
+	lane, err := reconcile.New(reconcile.Options{Config: cfg, StateDir: e.StateDir, Getenv: e.Getenv})
 	if err == nil {
 		base, commit, err = lane.Reach(ctx)
 	}
 	if err != nil {
-		e.note(Repository, e.cfg.Fix.Repository, Failed, err.Error(), "Check repository and base under [fix], and the token that [fix.forge] names.")
+		e.note(Repository, cfg.Repository, Failed, err.Error(), "Check repository and base under [fix], and the token that [fix.forge] names.")
 		return ""
 	}
 	// A URL's files are not at hand before the first fetch, and `fix check` names what they lack.
 	if absent, err := lane.Absent(commit); err == nil && absent.String() != "" {
-		e.note(Repository, e.cfg.Fix.Repository, Warning, fmt.Sprintf("%s is at %.12s; the sandbox may lack %s", base, commit, absent),
+		e.note(Repository, cfg.Repository, Warning, fmt.Sprintf("%s is at %.12s; the sandbox may lack %s", base, commit, absent),
 			"It gets no LFS files, and only the submodules that are public. Run `snagwatch fix check` to see whether the tests need more.")
 		return commit
 	}
-	e.note(Repository, e.cfg.Fix.Repository, OK, fmt.Sprintf("%s is at %.12s", base, commit), "")
+	e.note(Repository, cfg.Repository, OK, fmt.Sprintf("%s is at %.12s", base, commit), "")
 	return commit
 }
 
-func (e *exam) forge(ctx context.Context, commit string) {
-	cfg := e.cfg.Fix.Forge
+func (e *exam) forge(ctx context.Context, cfg config.Forge, commit string) {
 	if cfg.Project == "" {
 		e.note(Forge, "", Skipped, "none is named, so an approval yields a branch and a patch", "")
 		return

@@ -32,7 +32,7 @@ func (e *exam) models(ctx context.Context) {
 		e.ask(ctx, Model, e.cfg.Model, "[model]")
 	}
 	switch m := e.cfg.FixModel(); {
-	case !e.cfg.Fix.On():
+	case !e.cfg.FixesOn():
 	case m.Name == "":
 		e.note(FixModel, "", Warning, "the fix lane is on, but no model can write fixes", "Set name under [model] or [fix.model].")
 	case e.cfg.Fix.Model == config.Choice{}:

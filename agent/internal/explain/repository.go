@@ -26,9 +26,9 @@ const (
 	maxCommits, maxWalked = 8, 300
 )
 
-// Repository reads the fix lane's clone as it is. It never fetches or writes.
+// Repository reads the fix lane's clones as they are. It never fetches or writes.
 type Repository struct {
-	Config   config.Fix
+	Lanes    []config.Fix
 	StateDir string
 	Redactor *redact.Redactor
 }
@@ -37,10 +37,24 @@ type Repository struct {
 // frames and the recent commits that touch it, if the frames are the repository's own. If that cannot be told, the
 // context says so.
 func (r Repository) AddCode(ctx context.Context, f finding.Finding, to *prompts.Context) {
-	if r.Config.Repository == "" || !f.Kind.Is(finding.Fixable) {
+	if len(r.Lanes) == 0 || !f.Kind.Is(finding.Fixable) {
 		return
 	}
-	switch err := r.addCode(ctx, f, to); {
+	// The repository is the first that has the frames, or else the first of all.
+	found := *to
+	err := r.addCode(ctx, r.Lanes[0], f, &found)
+	for _, lane := range r.Lanes[1:] {
+		if len(found.Code) > len(to.Code) {
+			break
+		}
+		other := *to
+		otherErr := r.addCode(ctx, lane, f, &other)
+		if len(other.Code) > len(to.Code) {
+			found, err = other, otherErr
+		}
+	}
+	*to = found
+	switch {
 	case err == nil || f.Location == nil:
 	case errors.Is(err, branch.ErrNotFetched):
 		to.Missing = append(to.Missing, redact.Const("the source (not fetched yet)"))
@@ -49,8 +63,8 @@ func (r Repository) AddCode(ctx context.Context, f finding.Finding, to *prompts.
 	}
 }
 
-func (r Repository) addCode(ctx context.Context, f finding.Finding, to *prompts.Context) error {
-	options := reconcile.CloneIn(r.StateDir, r.Config)
+func (r Repository) addCode(ctx context.Context, lane config.Fix, f finding.Finding, to *prompts.Context) error {
+	options := reconcile.CloneIn(r.StateDir, lane)
 	tip, err := branch.FetchedBase(options)
 	if err != nil {
 		return err

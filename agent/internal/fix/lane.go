@@ -1,10 +1,12 @@
 // Package fix holds a proposal's life: proposed, approved, pushed, merged and deployed, or sent back on the way.
 //
 // A [Lane] does the work that needs the repository: it asks the model for fixes (package propose), proves them in the
-// sandbox (verify), and syncs the branch and its pull request (reconcile). [List], [Show] and [Decide] need only the ledger.
+// sandbox (verify), has lines of agents' instructions written (instruct), and syncs the branch and its pull request
+// (reconcile). [List], [Show] and [Decide] need only the ledger.
 package fix
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +25,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 	"github.com/snagwatch/snagwatch/prompts"
 )
@@ -30,10 +33,10 @@ import (
 // Progress is the log level of messages for a person who is waiting. A log file leaves them out.
 const Progress = slog.LevelInfo - 1
 
-// sandboxFolder holds the sandbox's caches, under [reconcile.Folder].
+// sandboxFolder holds the sandbox's caches, in the repository's folder.
 const sandboxFolder = "sandbox"
 
-// Options configures a Lane. Only Lazy and Settings may be left out.
+// Options configures a Lane. Only Lazy, Settings and Only may be left out.
 type Options struct {
 	Config   config.Config
 	StateDir string
@@ -43,6 +46,8 @@ type Options struct {
 	Settings diagnostics.Settings
 	// Lazy is as in [reconcile.Options].
 	Lazy bool
+	// Only names the one repository that [Each] is to work on. The empty name is that of [fix].
+	Only *string
 	// Log is told of changes, and of [Progress].
 	Log *slog.Logger
 }
@@ -51,18 +56,20 @@ type Options struct {
 type verifier interface {
 	Check(ctx context.Context, commit string, base fs.FS) (report.Baseline, error)
 	Prove(ctx context.Context, commit string, base fs.FS, trial verify.Trial) (report.Proof, error)
+	ProveClaim(ctx context.Context, commit string, base fs.FS, claim verify.Claim) (report.Proof, error)
 	Together(ctx context.Context, commit string, base, combined fs.FS) (report.Proof, error)
 }
 
-// Lane proposes and syncs fixes. Open one for each piece of work, and use it from one goroutine.
+// Lane proposes and syncs the fixes of one repository. Open one for each piece of work, and use it from one goroutine.
 type Lane struct {
-	cfg        config.Fix
-	ledger     *ledger.Ledger
-	redactor   *redact.Redactor
-	log        *slog.Logger
-	now        func() time.Time
-	reconciler *reconcile.Reconciler
-	logs       *privacy.Logs
+	cfg config.Fix
+	// ledger has this repository's proposals, and everywhere has those of all.
+	ledger, everywhere *ledger.Ledger
+	redactor           *redact.Redactor
+	log                *slog.Logger
+	now                func() time.Time
+	reconciler         *reconcile.Reconciler
+	logs               *privacy.Logs
 	// verifier looks for a sandbox when it is first called.
 	verifier func() (verifier, error)
 	model    *explain.Explainer
@@ -71,6 +78,9 @@ type Lane struct {
 	usage report.Model
 	// privacy applies the config's globs to the saved sources, for a finding that no caller has handed over.
 	privacy func(context.Context) (privacy.Policy, error)
+	// sessions returns those of this host that have moved since a time, but for the private ones.
+	sessions func(context.Context, time.Time) ([]finding.Session, error)
+	host     string
 }
 
 // Open connects the state to the fleet, if the config names one. It touches neither the repository nor the forge.
@@ -81,7 +91,7 @@ func Open(ctx context.Context, o Options) (*Lane, error) {
 	if err := o.State.Authority(ctx); err != nil {
 		return nil, err
 	}
-	l := &Lane{cfg: o.Config.Fix, ledger: o.State.Ledger, redactor: o.State.Redactor, log: o.Log, now: o.State.Now}
+	l := &Lane{cfg: o.Config.Fix, ledger: o.State.Ledger.In(o.Config.Fix.Name), everywhere: o.State.Ledger, redactor: o.State.Redactor, log: o.Log, now: o.State.Now}
 	if o.Settings.Redactor != nil {
 		o.Settings.Now = l.now()
 		l.logs = privacy.NewLogs(o.State.Store, o.Settings, o.State.Fleet.HostName(), nil)
@@ -97,7 +107,7 @@ func Open(ctx context.Context, o Options) (*Lane, error) {
 		return nil, err
 	}
 	l.verifier = sync.OnceValues(func() (verifier, error) {
-		v, err := verify.New(l.cfg.Sandbox, filepath.Join(o.StateDir, reconcile.Folder, sandboxFolder), o.Getenv, l.redactor)
+		v, err := verify.New(l.cfg.Sandbox, filepath.Join(reconcile.FolderIn(o.StateDir, l.cfg), sandboxFolder), o.Getenv, l.redactor)
 		if err != nil {
 			return nil, err
 		}
@@ -110,6 +120,15 @@ func Open(ctx context.Context, o Options) (*Lane, error) {
 		sources := o.Config.Sources
 		settings := diagnostics.Settings{Redactor: l.redactor, Exclude: sources.Exclude, Private: sources.Private, Now: l.now()}
 		return privacy.FromSettings(ctx, o.State.Store, settings)
+	}
+	l.host = o.State.Fleet.HostName()
+	l.sessions = func(ctx context.Context, since time.Time) ([]finding.Session, error) {
+		policy, err := l.privacy(ctx)
+		if err != nil {
+			return nil, err
+		}
+		sessions, err := o.State.Store.SessionsSince(ctx, since)
+		return policy.Sessions(sessions, nil).All(), err
 	}
 	l.usage.Name = l.redactor.Text(model.Name)
 	return l, nil
@@ -136,7 +155,7 @@ func (l *Lane) Check(ctx context.Context) (_ *report.Baseline, err error) {
 	if err != nil {
 		return nil, err
 	}
-	baseline.Now = time.Now().UTC()
+	baseline.Now, baseline.Repository = time.Now().UTC(), l.cfg.Name
 	return &baseline, nil
 }
 
@@ -145,7 +164,8 @@ func (l *Lane) Sync(ctx context.Context) (err error) {
 	l.log.Log(ctx, Progress, "syncing; fixes are tested together before a push")
 	ctx, finish := l.withDeadline(ctx)
 	defer finish(&err)
-	return l.reconciler.Sync(ctx)
+	err = l.reconciler.Sync(ctx)
+	return cmp.Or(err, l.measure(ctx))
 }
 
 func (l *Lane) testTogether(ctx context.Context, commit string, base, combined fs.FS) (report.Proof, error) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix/instruct"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/reconcile"
@@ -53,6 +54,9 @@ func (l *Lane) noProposals() *report.Proposals {
 
 func (l *Lane) proposeEach(ctx context.Context, subjects []report.Finding, again bool) (*report.Proposals, error) {
 	result, err := l.tryEach(ctx, subjects, again, func(s report.Finding, result *report.Proposals) (bool, error) {
+		if s.Lesson == nil && l.usage.Name.IsZero() {
+			return false, &propose.Declined{Reason: redact.Const("a fix to it needs a model")}
+		}
 		calls := l.usage.Calls
 		p, err := l.proposeOne(ctx, s, again)
 		if err != nil {
@@ -92,7 +96,7 @@ func (l *Lane) tryEach(
 	ctx context.Context, subjects []report.Finding, again bool, try func(report.Finding, *report.Proposals) (bool, error),
 ) (*report.Proposals, error) {
 	result := l.noProposals()
-	all, err := l.ledger.Proposals(ctx)
+	all, err := l.everywhere.Proposals(ctx)
 	if err != nil {
 		return result, err
 	}
@@ -101,7 +105,7 @@ func (l *Lane) tryEach(
 		pass := func(why redact.Text) {
 			result.Passed = append(result.Passed, report.Passed{Finding: s.ID, Fault: s.Title, Reason: why})
 		}
-		p, has := currentProposal(all, s.Finding)
+		p, has := l.currentProposal(all, s.Finding)
 		if has && !again {
 			pass(redact.Sprintf("It has fix %s. Give the finding's id and --again for another try", l.idAndState(p)))
 			continue
@@ -151,7 +155,7 @@ func (l *Lane) proposeOn(ctx context.Context, base reconcile.Snapshot, s report.
 	if err != nil {
 		return proposal.Proposal{}, err
 	}
-	if p, ok := currentProposal(all, s.Finding); ok && !again {
+	if p, ok := l.currentProposal(all, s.Finding); ok && !again {
 		return proposal.Proposal{}, fmt.Errorf("finding %.8s has proposal %.12s, which is %s: see `snagwatch fix show %.12s`, or pass --again for another try",
 			s.ID, p.ID, p.State, p.ID)
 	}
@@ -171,11 +175,16 @@ func (l *Lane) proposeOn(ctx context.Context, base reconcile.Snapshot, s report.
 
 // askForFix has the model answer a request, and the sandbox prove the answer. It stores nothing.
 func (l *Lane) askForFix(ctx context.Context, base reconcile.Snapshot, s report.Finding, request propose.Request) (proposal.Proposal, error) {
+	request.Model, request.Ask = l.usage.Name, l.ask
+	if s.Lesson != nil {
+		p, err := l.askForInstruction(ctx, base, request)
+		p.Seen = l.seenOf(s)
+		return p, err
+	}
 	v, err := l.verifier()
 	if err != nil {
 		return proposal.Proposal{}, err
 	}
-	request.Model, request.Ask = l.usage.Name, l.ask
 	request.Prove = func(ctx context.Context, trial verify.Trial) (report.Proof, error) {
 		return v.Prove(ctx, base.Commit, base.Files, trial)
 	}
@@ -185,9 +194,12 @@ func (l *Lane) askForFix(ctx context.Context, base reconcile.Snapshot, s report.
 }
 
 // currentProposal returns the proposal that keeps a finding out of the queue. A stale one does not, and a deployed one does
-// not once the fault has come back.
-func currentProposal(all []proposal.Proposal, f finding.Finding) (proposal.Proposal, bool) {
+// not once the fault has come back. A program's fault belongs to one repository, but a lesson may be that of several.
+func (l *Lane) currentProposal(all []proposal.Proposal, f finding.Finding) (proposal.Proposal, bool) {
 	for _, p := range slices.Backward(all) {
+		if f.Lesson != nil && p.Change.Repository != l.cfg.Name {
+			continue
+		}
 		if p.Finding == f.ID && p.State != proposal.Stale && (p.State != proposal.Deployed || !f.LastSeen.After(p.Changed)) {
 			return p, true
 		}
@@ -202,10 +214,14 @@ func (l *Lane) request(ctx context.Context, base reconcile.Snapshot, s report.Fi
 			beside = append(beside, p.Change.Test...)
 		}
 	}
+	// A line that was merged is not offered again, whoever has taken it out since.
+	unwanted := func(p proposal.Proposal) bool {
+		return p.Finding == s.ID && (p.TurnedDown() || p.Lesson != nil && p.InBase())
+	}
 	return propose.Request{
 		Finding: s.Finding, Analysis: s.Analysis, Commit: base.Commit, Base: base.Files, Beside: beside,
 		Around: l.logs.Around(ctx, s.Finding), InLogs: l.logs.Searcher(ctx, s.Finding),
-		Rejected: slices.DeleteFunc(all, func(p proposal.Proposal) bool { return p.Finding != s.ID || !p.TurnedDown() }),
+		Rejected: slices.DeleteFunc(all, func(p proposal.Proposal) bool { return !unwanted(p) }),
 		Config:   l.cfg, Language: verify.Language(l.cfg.Sandbox, base.Files), Redactor: l.redactor, Now: l.now(),
 	}
 }
@@ -248,6 +264,9 @@ func (l *Lane) firstPrompt(ctx context.Context, s report.Finding) (_ prompts.Pro
 	all, err := l.ledger.Proposals(ctx)
 	if err != nil {
 		return prompts.Prompt{}, err
+	}
+	if s.Lesson != nil {
+		return instruct.Preview(l.request(ctx, base, s, all))
 	}
 	return propose.Preview(l.request(ctx, base, s, all))
 }

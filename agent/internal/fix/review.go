@@ -55,7 +55,7 @@ func Show(ctx context.Context, st *state.State, now time.Time, prefix string) (*
 		return nil, err
 	}
 	branch, err := st.Ledger.FixBranch(ctx)
-	return &report.FixReport{Schema: report.Schema, Now: now, Fix: detail, Branch: branch}, err
+	return &report.FixReport{Schema: report.Schema, Now: now, Fix: detail, Branch: branch.Of(p.Change.Repository)}, err
 }
 
 func detailOf(ctx context.Context, l *ledger.Ledger, p proposal.Proposal) (report.FixDetail, error) {

@@ -39,12 +39,18 @@ func (l *Lane) Run(ctx context.Context, findings privacy.Findings) (report.Model
 	if ctx.Err() == nil {
 		syncErr = errors.Join(syncErr, l.reviseDue(ctx))
 	}
-	if l.usage.Name.IsZero() || ctx.Err() != nil {
+	subjects := slices.DeleteFunc(subjectsOf(findings), func(s report.Finding) bool { return !l.mayPropose(s) })
+	if l.cfg.DailyProposals == 0 || ctx.Err() != nil {
 		return l.usage, syncErr
 	}
 	var proposed []proposal.Proposal
 	err := l.unlessHeld(ctx, ledger.Proposing, func(ctx context.Context) (err error) {
-		proposed, err = l.proposeDue(ctx, subjectsOf(findings))
+		proposed, err = l.proposeDue(ctx, subjects)
+		if err != nil {
+			return err
+		}
+		drops, err := l.offerDrops(ctx, true)
+		proposed = append(proposed, drops...)
 		return err
 	})
 	for _, p := range proposed {
@@ -54,6 +60,14 @@ func (l *Lane) Run(ctx context.Context, findings privacy.Findings) (report.Model
 		syncErr = l.Sync(ctx)
 	}
 	return l.usage, errors.Join(syncErr, err)
+}
+
+// mayPropose holds for a lesson of this repository's project, and for any other finding if there is a model.
+func (l *Lane) mayPropose(s report.Finding) bool {
+	if s.Lesson != nil {
+		return s.Lesson.In(l.cfg.HasProject) != nil
+	}
+	return !l.usage.Name.IsZero()
 }
 
 // unlessHeld runs work under a job's lease, and does nothing if another host holds that.
@@ -98,7 +112,7 @@ func (l *Lane) proposeIfDue(ctx context.Context, base reconcile.Snapshot, s repo
 	if still, err := l.queued(ctx, []report.Finding{s}); err != nil || len(still) == 0 {
 		return none, err
 	}
-	if !locate.Maps(base.Files, s.Finding) {
+	if s.Lesson == nil && !locate.Maps(base.Files, s.Finding) {
 		return none, l.delay(ctx, afterUnmapped, s)
 	}
 	if ok, err := l.ledger.ReserveFixTry(ctx, l.now(), l.cfg.DailyProposals); err != nil || !ok {
@@ -128,13 +142,13 @@ func (l *Lane) queued(ctx context.Context, subjects []report.Finding) ([]report.
 	if err != nil || tries >= l.cfg.DailyProposals {
 		return nil, err
 	}
-	all, err := l.ledger.Proposals(ctx)
+	all, err := l.everywhere.Proposals(ctx)
 	if err != nil {
 		return nil, err
 	}
 	delayed, err := l.ledger.DelayedFixes(ctx, now)
 	return slices.DeleteFunc(slices.Clone(subjects), func(s report.Finding) bool {
-		_, has := currentProposal(all, s.Finding)
+		_, has := l.currentProposal(all, s.Finding)
 		return has || delayed[s.ID]
 	}), err
 }

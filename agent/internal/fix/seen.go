@@ -23,6 +23,9 @@ const (
 
 // seenOf names logs without their folders, since the forge has more readers than this machine.
 func (l *Lane) seenOf(f report.Finding) proposal.Seen {
+	if f.Lesson != nil { // a transcript's name tells a reviewer nothing
+		return proposal.Seen{Count: f.Count, First: f.FirstSeen, Last: f.LastSeen}
+	}
 	var sources []redact.Text
 	for _, e := range f.Evidence {
 		sources = append(sources, e.Path)

@@ -66,6 +66,7 @@ func (l *Lane) provePatch(ctx context.Context, submitted patch.Patch, subjects [
 	if err != nil {
 		return p, err
 	}
+	c.Repository = l.cfg.Name
 	if err := change.Check(base.Files, c, l.cfg.Policy, l.redactor); err != nil {
 		return p, err
 	}

@@ -171,6 +171,13 @@ func (n *Notifiers) DigestNotice(digest privacy.Digest) outbox.Notice {
 	for _, change := range changes[:min(len(changes), maxLinked)] {
 		notice.Details = append(notice.Details, redact.Sprintf("%s: %s", n.Redactor.Text(change.Severity.String()), change.Title))
 	}
+	if len(d.Costliest) > 0 {
+		notice.Details = append(notice.Details, redact.Sprintf("Cost the most, %d tokens: %s", d.Costliest[0].Cost.Tokens, d.Costliest[0].Title))
+	}
+	for _, f := range d.Merged[:min(len(d.Merged), maxLinked)] {
+		notice.Details = append(notice.Details, redact.Sprintf("%s: the fault was in %d of %d sessions before, and %d of %d since.",
+			f.Title, f.Effect.MetBefore, f.Effect.Before, f.Effect.MetSince, f.Effect.Since))
+	}
 	if len(d.Awaiting) > 0 {
 		notice.Details = append(notice.Details, redact.Sprintf("Fixes that await approval: %d.", len(d.Awaiting)))
 	}

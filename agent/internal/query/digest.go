@@ -16,6 +16,9 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics"
 )
 
+// maxCostliest bounds the findings that a digest lists by their cost.
+const maxCostliest = 5
+
 // Digest returns the digest in the making, and changes nothing. The schedule is nil if there is none.
 func (d *Reader) Digest(ctx context.Context, now time.Time, schedule cron.Schedule) (*report.Digest, error) {
 	page, err := d.Find(ctx, Query{Now: now, Closed: true})
@@ -36,6 +39,10 @@ func (d *Reader) Digest(ctx context.Context, now time.Time, schedule cron.Schedu
 	}
 	digest := page.digestOf(period, last)
 	digest.Awaiting = awaiting(fixes)
+	digest.Merged, err = page.mergedLines(ctx)
+	if err != nil {
+		return nil, err
+	}
 	digest.Troubles, err = page.troubles(ctx)
 	if err != nil {
 		return nil, err
@@ -69,12 +76,16 @@ func (p *Page) Digest(ctx context.Context, period store.DigestMark, last store.C
 	}
 	digest := p.digestOf(period, last)
 	digest.Awaiting = awaiting(fixes)
+	digest.Merged, err = p.mergedLines(ctx)
+	if err != nil {
+		return nil, period, err
+	}
 	digest.Troubles, err = p.troubles(ctx)
 	if err != nil {
 		return nil, period, err
 	}
 	shareable := p.digestOf(period, last)
-	shareable.Troubles = digest.Troubles
+	shareable.Troubles, shareable.Merged = digest.Troubles, digest.Merged // these are in the repository
 	digest.Shareable = shareable
 	sharedFixes := map[string]bool{}
 	next := store.DigestMark{Began: p.query.Now, Made: true}
@@ -116,7 +127,8 @@ func awaiting(fixes []report.Fix) []report.Fix {
 func (p *Page) digestOf(period store.DigestMark, last store.Cycle) *report.Digest {
 	d := &report.Digest{
 		Schema: report.Schema, Now: p.query.Now, LastCycle: last.Ran, Fleet: p.fleet.Report, FixFirst: []report.Priority{},
-		New: []report.Change{}, Worse: []report.Change{}, Resolved: []report.Change{}, Unchanged: []report.Change{},
+		Costliest: []report.Change{},
+		New:       []report.Change{}, Worse: []report.Change{}, Resolved: []report.Change{}, Unchanged: []report.Change{},
 	}
 	if period.Made {
 		d.Since = &period.Began
@@ -139,7 +151,15 @@ func (p *Page) digestOf(period store.DigestMark, last store.Cycle) *report.Diges
 func place(d *report.Digest, r ledger.Record, period store.DigestMark) {
 	_, wasOpen := slices.BinarySearch(period.Open, r.ID)
 	changed := !period.Made || r.LastChange.At.After(period.Began)
-	change := report.Change{ID: r.ID, Kind: r.Kind, Severity: r.Severity, Status: r.Status, Title: r.Title, Count: r.Count, LastSeen: r.LastSeen, LastChange: r.LastChange, Hosts: r.Hosts}
+	change := report.Change{
+		ID: r.ID, Kind: r.Kind, Severity: r.Severity, Status: r.Status, Title: r.Title,
+		Count: r.Count, Cost: r.Cost, LastSeen: r.LastSeen, LastChange: r.LastChange, Hosts: r.Hosts,
+	}
+	if r.Open() && r.Cost.Tokens > 0 {
+		d.Costliest = append(d.Costliest, change)
+		slices.SortStableFunc(d.Costliest, func(a, b report.Change) int { return cmp.Compare(b.Cost.Tokens, a.Cost.Tokens) })
+		d.Costliest = d.Costliest[:min(len(d.Costliest), maxCostliest)]
+	}
 	switch {
 	case r.Status == report.Resolved:
 		if changed && r.LastChange.Status == report.Resolved && (wasOpen || !r.History) {

@@ -2,7 +2,10 @@ package query
 
 import (
 	"context"
+	"slices"
+	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
@@ -24,5 +27,24 @@ func (p *Page) fixes(ctx context.Context) ([]report.Fix, error) {
 // troubles returns the failed checks, conflicts and stale fixes that the last sync saw. The list is not nil.
 func (p *Page) troubles(ctx context.Context) ([]report.Trouble, error) {
 	branch, err := p.state.Ledger.FixBranch(ctx)
-	return append([]report.Trouble{}, branch.Troubles...), err
+	return branch.AllTroubles(), err
+}
+
+// mergedFor is how long after its merge a digest tells of a line of instructions.
+const mergedFor = 28 * 24 * time.Hour
+
+// mergedLines returns the lines of agents' instructions that were merged lately and not dropped again. The list is not nil.
+func (p *Page) mergedLines(ctx context.Context) ([]report.Fix, error) {
+	lines := []report.Fix{}
+	if p.state.Fleet.Err() != nil {
+		return lines, nil
+	}
+	all, err := p.state.Ledger.Proposals(ctx)
+	for _, line := range all {
+		drops := func(other proposal.Proposal) bool { return other.InBase() && other.Drops(line) }
+		if e := line.Lesson.Effect(); e != nil && line.InBase() && p.query.Now.Sub(e.Merged) < mergedFor && !slices.ContainsFunc(all, drops) {
+			lines = append(lines, line.Summary())
+		}
+	}
+	return lines, err
 }

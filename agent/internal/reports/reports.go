@@ -139,10 +139,13 @@ func FixesDigest(rep *report.Report) (digest string) {
 	for _, f := range rep.Fixes {
 		digest += " " + f.ID[:min(len(f.ID), 12)] + " " + f.State
 	}
-	for _, t := range rep.Branch.Troubles {
+	for _, t := range rep.Branch.AllTroubles() {
 		if t.Kind == report.FailedCheck { // a report shows no stale fix, and has a conflict as its problem
 			digest += " " + t.ID
 		}
 	}
-	return digest + rep.Branch.PullRequest.String() + rep.Branch.Checks + rep.Branch.Problem.String()
+	for _, b := range rep.Branch.All() {
+		digest += b.PullRequest.String() + b.Checks + b.Problem.String()
+	}
+	return digest
 }

@@ -79,7 +79,8 @@ func (s Service) Plan(w Watch) (*Plan, error) {
 	p.check = append([]string{"snagwatch", "doctor"}, places...)
 	p.definition = Definition{Command: slices.Concat([]string{program, "watch"}, places, args), Env: Locations(os.Getenv)}
 	// launchd gives its agents the variable itself.
-	if socket := os.Getenv("SSH_AUTH_SOCK"); socket != "" && runtime.GOOS == "linux" && branch.OverSSH(w.Config.Fix.Repository) {
+	overSSH := slices.ContainsFunc(w.Config.Lanes(), func(f config.Fix) bool { return branch.OverSSH(f.Repository) })
+	if socket := os.Getenv("SSH_AUTH_SOCK"); socket != "" && runtime.GOOS == "linux" && overSSH {
 		p.definition.Env = append(p.definition.Env, Variable{"SSH_AUTH_SOCK", socket})
 	}
 	for _, name := range append(w.Config.SecretVariables(), usualSecrets...) {

@@ -28,7 +28,9 @@ func Digest(d *report.Digest, opt Options) render.Document {
 			c.fixFirstList(d),
 			c.changeList("New", d.New, false),
 			c.changeList("Worse", d.Worse, true),
+			newList("What cost the most", each(d.Costliest, c.costEntry), nil),
 			newList("Awaiting approval", each(d.Awaiting, opt.approvalEntry), nil),
+			newList("What earlier changes saved", each(d.Merged, opt.effectEntry), nil),
 			newList("Trouble with fixes", each(d.Troubles, opt.troubleEntry), nil),
 			limited(c.changeList("Still open", d.Unchanged, false), maxUnchanged, "none of them worse"),
 			c.changeList("Resolved", d.Resolved, false),
@@ -108,7 +110,7 @@ func (c *commands) fixFirstList(d *report.Digest) render.List {
 
 func (o Options) approvalEntry(f report.Fix) render.Entry {
 	return render.Entry{
-		Label: "FIX", Headline: phrase.Line(f.Title), Lines: []string{"For: " + phrase.Line(f.Fault), FixStatus(f)},
+		Label: "FIX", Headline: InRepository(f.Repository, phrase.Line(f.Title)), Lines: []string{"For: " + phrase.Line(f.Fault), FixStatus(f)},
 		Command: render.Command{Line: o.FixCommand("show", ShortHash(f.ID))},
 	}
 }

@@ -85,7 +85,7 @@ func (v *View) FindingFacts(f report.Finding) (facts render.Notes) {
 	facts.AddTextOnly("Standing", fmt.Sprintf("%s, %s, %s", f.Severity, f.Status, phrase.Count(f.Count, "time"))+phrase.If(f.History, ", history"))
 	facts.Add("First seen", phrase.Moment(v.Now, f.FirstSeen))
 	facts.Add("Last seen", phrase.Moment(v.Now, f.LastSeen))
-	facts = slices.Concat(facts, valueFacts(f), v.statusFacts(f), chartFacts(f.Hours), v.hostFacts(f))
+	facts = slices.Concat(facts, lessonFacts(f), valueFacts(f), v.statusFacts(f), chartFacts(f.Hours), v.hostFacts(f))
 	if at := f.Location; at != nil {
 		facts.Add("Location", phrase.Join(" at ", phrase.Line(at.Function), phrase.If(!at.File.IsZero(), fileAndLine(at.File, int64(at.Line)))))
 	}

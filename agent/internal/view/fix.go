@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/agent/internal/render"
@@ -31,10 +32,15 @@ var ciResults = map[string]string{"passing": "CI passes", "failing": "CI FAILS",
 // ShortHash returns the start of a fix's or a commit's hash.
 func ShortHash(hash string) string { return hash[:min(len(hash), hashDigits)] }
 
+// InRepository puts a repository's name, if it has one, before a text.
+func InRepository(name, text string) string { return phrase.Join(": ", name, text) }
+
 // FixStatus says in a sentence where a fix is.
 func FixStatus(f report.Fix) string {
 	text := cmp.Or(fixStates[f.State], f.State)
 	switch {
+	case f.Effect != nil: // agents read a line as soon as they have it
+		return "Merged."
 	case f.State == "pending" && f.Verified:
 		text += "; verified in the sandbox"
 	case f.State == "pending":
@@ -45,12 +51,16 @@ func FixStatus(f report.Fix) string {
 
 // NextForFix returns the usual next step for a fix.
 func (o Options) NextForFix(f report.Fix, b report.Branch) render.Note {
+	if f.Effect != nil {
+		return Next("To see whether it helps:", o.Command("digest"))
+	}
 	switch f.State {
 	case "pending":
 		return Next("Read its diff and proof:", o.FixCommand("show", ShortHash(f.ID)))
 	case "approved", "withdrawing":
 		return Next("Bring the branch up to date:", o.FixCommand("sync"))
 	case "pushed":
+		b = b.Of(f.Repository)
 		if b.PullRequest.IsZero() {
 			return Next("Merge the branch or apply the patch, and then:", o.FixCommand("sync"))
 		}
@@ -91,10 +101,10 @@ func Awaiting(fixes []report.Fix) string {
 
 // BranchTrouble says, for a verdict, whether the branch needs a person.
 func BranchTrouble(b report.Branch) string {
-	if !b.Problem.IsZero() {
+	if slices.ContainsFunc(b.All(), func(b report.Branch) bool { return !b.Problem.IsZero() }) {
 		return "The last sync of fixes met a problem."
 	}
-	return phrase.If(b.Checks == "failing", "CI fails on the pull request.")
+	return phrase.If(slices.ContainsFunc(b.All(), func(b report.Branch) bool { return b.Checks == "failing" }), "CI fails on the pull request.")
 }
 
 // fixList lists the fixes that wait for a person or a sync. Those in the pull request share its entry.
@@ -104,22 +114,27 @@ func (v *View) fixList() render.List {
 		e.Command.Line = phrase.If(!v.opt.Unsaved, command)
 		entries = append(entries, e)
 	}
-	b, pushed := v.rep.Branch, 0
+	pushed := map[string]int{}
 	for _, f := range v.rep.Fixes {
 		if f.State == "pushed" {
-			pushed++
+			pushed[f.Repository]++
 			continue
 		}
-		e := render.Entry{Label: strings.ToUpper(f.State), Headline: phrase.Line(f.Title), Age: phrase.Ago(v.Now, f.Changed), Lines: []string{FixStatus(f)}}
-		add(e, v.opt.NextForFix(f, b).Command)
+		e := render.Entry{
+			Label: strings.ToUpper(f.State), Headline: InRepository(f.Repository, phrase.Line(f.Title)), Age: phrase.Ago(v.Now, f.Changed),
+			Lines: []string{FixStatus(f)},
+		}
+		add(e, v.opt.NextForFix(f, v.rep.Branch).Command)
 	}
-	if pushed > 0 {
-		headline := phrase.Join(" on ", phrase.Plural(pushed, "fix", "fixes"), phrase.Line(b.Name))
-		where := cmp.Or(phrase.Around("Pull request ", PullRequest(b), ""), phrase.Around("The patch is ", phrase.Line(b.Patch), ""))
-		add(render.Entry{Label: "PUSHED", Headline: headline, Lines: append(phrase.NonEmpty(where), FailedChecks(b)...)}, v.opt.FixCommand("list"))
-	}
-	if !b.Problem.IsZero() {
-		add(render.Entry{Label: "SYNC", Headline: phrase.Sentence(b.Problem)}, v.opt.FixCommand("sync"))
+	for _, b := range v.rep.Branch.All() {
+		if n := pushed[b.Repository]; n > 0 {
+			headline := InRepository(b.Repository, phrase.Join(" on ", phrase.Plural(n, "fix", "fixes"), phrase.Line(b.Name)))
+			where := cmp.Or(phrase.Around("Pull request ", PullRequest(b), ""), phrase.Around("The patch is ", phrase.Line(b.Patch), ""))
+			add(render.Entry{Label: "PUSHED", Headline: headline, Lines: append(phrase.NonEmpty(where), FailedChecks(b)...)}, v.opt.FixCommand("list"))
+		}
+		if !b.Problem.IsZero() {
+			add(render.Entry{Label: "SYNC", Headline: InRepository(b.Repository, phrase.Sentence(b.Problem))}, v.opt.FixCommand("sync"))
+		}
 	}
 	return limited(newList("Fixes", entries, nil), MaxItems, "which `snagwatch fix list` lists too")
 }

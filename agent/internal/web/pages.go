@@ -49,6 +49,7 @@ func pages() []page {
 		{"GET /fixes", (*visit).fixes, "fixes", "Fixes", allHosts},
 		{"GET /fixes/{id}", (*visit).fix, "fix", "", allHosts},
 		{"POST /fixes", (*visit).decideFix, "", "", allHosts},
+		{"GET /digest", (*visit).digest, "digest", "Digest", allHosts},
 		{"GET /reports", (*visit).savedReports, "reports", "Reports", allHosts},
 		{"GET /reports/{time}", (*visit).savedReport, "report", "", allHosts},
 		{"GET /sources", (*visit).sources, "sources", "Sources", allHosts},

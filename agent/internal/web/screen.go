@@ -71,7 +71,7 @@ func (s screen) functions(set *template.Template) template.FuncMap {
 		"ago":         func(t time.Time) string { return phrase.Ago(s.Now, t) },
 		"stamp":       phrase.Stamp,
 		"sessionName": view.SessionName,
-		"fixStatus":   view.FixStatus,
+		"fixStatus":   view.FixStatus, "cost": view.Cost, "effect": view.Effect,
 		"hostSources": view.HostSources,
 		"file":        func() bool { return s.File },
 		"csrf":        func() string { return s.CSRF },

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/exit"
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/patch"
@@ -16,6 +19,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/process"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/terminal"
 	"github.com/snagwatch/snagwatch/agent/report"
 )
@@ -28,7 +32,7 @@ const LaneOff = `the fix lane is off, as the config names no repository. To turn
 
 // RequireLane fails if the fix lane is off.
 func (w *Workspace) RequireLane() error {
-	if !w.Config.Fix.On() {
+	if !w.Config.FixesOn() {
 		return exit.Usagef("%s", LaneOff)
 	}
 	return nil
@@ -42,7 +46,28 @@ func (w *Workspace) RequireFixes() error {
 	return w.RequireLane()
 }
 
-// WithLane hands work the fix lane.
+// Choose narrows the work to the repository of this name. With no name, it fails if one is needed
+// and there are several.
+func (w *Workspace) Choose(name string, needed bool) error {
+	lanes := w.Config.Lanes()
+	if name == "" && (!needed || len(lanes) < 2) || len(lanes) == 0 {
+		return nil
+	}
+	var names []string
+	for _, lane := range lanes {
+		names = append(names, cmp.Or(lane.Name, firstRepository+" (the one under [fix])"))
+		if name == cmp.Or(lane.Name, firstRepository) {
+			w.only = &lane.Name
+			return nil
+		}
+	}
+	return exit.Usagef("say which repository with --repository, and one of these names: %s", strings.Join(names, ", "))
+}
+
+// firstRepository stands for the one under [fix], which has no name. No [[repository]] can be named so.
+const firstRepository = "."
+
+// WithLane hands work the fix lane of each chosen repository.
 func (w *Workspace) WithLane(ctx context.Context, work func(*fix.Lane) error) (err error) {
 	if err := w.RequireLane(); err != nil {
 		return err
@@ -52,14 +77,9 @@ func (w *Workspace) WithLane(ctx context.Context, work func(*fix.Lane) error) (e
 		return err
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
-	lane, err := fix.Open(ctx, fix.Options{
-		Config: w.Config, StateDir: w.StateDir, State: st, Getenv: os.Getenv, Settings: w.settings(time.Now().UTC()), Log: w.Log,
-	})
-	if err != nil {
-		return err
-	}
-	defer lane.Close()
-	return work(lane)
+	return fix.Each(ctx, fix.Options{
+		Config: w.Config, StateDir: w.StateDir, State: st, Getenv: os.Getenv, Settings: w.settings(time.Now().UTC()), Log: w.Log, Only: w.only,
+	}, work)
 }
 
 // ask puts one question to a reader.
@@ -102,22 +122,27 @@ func (w *Workspace) Propose(ctx context.Context, idPrefix string, again, dryRun 
 	if err := w.RequireLane(); err != nil {
 		return nil, err
 	}
-	if w.Config.FixModel().Name == "" && !dryRun {
-		return nil, exit.Usagef("a fix needs a model; pass --model NAME, or set name under [model] in the config")
-	}
 	settings := w.settings(time.Now().UTC())
 	subjects, err := ask(ctx, w, func(r *query.Reader) (privacy.Findings, error) { return r.Subjects(ctx, settings, idPrefix) })
 	if err != nil {
 		return nil, err
 	}
 	err = w.WithLane(ctx, func(lane *fix.Lane) (err error) {
+		propose := lane.Propose
 		if dryRun {
-			result, err = lane.Preview(ctx, subjects, again)
-		} else {
-			result, err = lane.Propose(ctx, subjects, again)
+			propose = lane.Preview
 		}
+		own, err := propose(ctx, subjects, again)
+		if err == nil && idPrefix == "" && !dryRun {
+			err = lane.ProposeDrops(ctx, own)
+		}
+		result = lane.Gather(result, own)
 		return err
 	})
+	hasLesson := slices.ContainsFunc(subjects.All(), func(r ledger.Record) bool { return r.Lesson != nil })
+	if err == nil && !dryRun && w.Config.FixModel().Name == "" && !hasLesson && len(result.Fixes) == 0 {
+		return nil, exit.Usagef("a fix needs a model; pass --model NAME, or set name under [model] in the config")
+	}
 	return result, err
 }
 
@@ -145,7 +170,13 @@ func (w *Workspace) ConfirmFix(ctx context.Context, f report.Fix) bool {
 	if !f.Verified {
 		what = "this UNVERIFIED change"
 	}
-	return terminal.Confirm(ctx, fmt.Sprintf("Approve %s for the branch %s?", what, w.Config.Fix.Branch))
+	where := w.Config.Fix.Branch
+	for _, lane := range w.Config.Lanes() {
+		if lane.Name != "" && lane.Name == f.Repository {
+			where = lane.Branch + " of " + lane.Name
+		}
+	}
+	return terminal.Confirm(ctx, fmt.Sprintf("Approve %s for the branch %s?", what, where))
 }
 
 // DecideFix records the user's decision, and syncs if it changes the branch. It returns the fix as it then stands, even
@@ -158,12 +189,19 @@ func (w *Workspace) DecideFix(ctx context.Context, order fix.Order) (*report.Fix
 	if err != nil {
 		return nil, err
 	}
+	decided, err := w.Fix(ctx, hash)
+	if err != nil {
+		return nil, err
+	}
+	w.only = &decided.Fix.Repository
 	var unsynced error
 	synced := false
 	switch {
 	case order.State != proposal.Approved && order.State != proposal.Withdrawing:
-	case !w.Config.Fix.On():
+	case !w.Config.FixesOn():
 		w.Warn(errors.New("the fix lane is off here, so a worker that has it carries this out in its next cycle"))
+	case !slices.ContainsFunc(w.Config.Lanes(), func(f config.Fix) bool { return f.Name == *w.only }):
+		unsynced = errors.New("your decision is recorded and stands, but this config does not name the fix's repository")
 	default:
 		err := w.Sync(ctx)
 		synced = err == nil

@@ -31,6 +31,8 @@ type Workspace struct {
 	Warn func(error)
 	// ConnectWait, unless it is zero, bounds the wait for the fleet's database.
 	ConnectWait time.Duration
+	// only is as in [fix.Options].
+	only *string
 }
 
 // Read hands work a reader of the state, and of the fleet if there is one. It explains a database's failure.

@@ -39,6 +39,11 @@ func applyOne(base fs.FS, files map[string][]byte, edit proposal.Edit) (before, 
 	if err != nil {
 		return "", "", err
 	}
+	if edit.Instruction {
+		after, err = editSection(before, edit)
+		files[edit.Path] = []byte(after)
+		return before, after, err
+	}
 	at := strings.Index(before, edit.Search)
 	switch {
 	case edit.Search == "" && exists:

@@ -84,7 +84,7 @@ var guarded = []struct {
 			revive.toml phpunit.xml* spec_helper.rb rails_helper.rb test_helper.rb clippy.toml snagwatch.toml`,
 	}},
 	// An agent follows these, so text from a log must not reach them.
-	{"instructions for coding agents", names{files: `agents.md claude.md claude.local.md gemini.md copilot-instructions.md skill.md`}},
+	{"instructions for coding agents", names{files: `agents.md agents.override.md claude.md claude.local.md gemini.md copilot-instructions.md skill.md`}},
 }
 
 // releaseNote matches the note that Changesets wants with each change.

@@ -27,6 +27,9 @@ var testName = lazy.MustCompile(`^\w[\w .,:/-]{0,199}$`)
 // Check is the policy. It returns a [*Refusal] for the first rule that the change breaks on this base. A change with no
 // test can pass, though it cannot be verified.
 func Check(base fs.FS, c proposal.Change, policy config.Policy, r *redact.Redactor) error {
+	if c.IsInstruction() {
+		return checkInstruction(base, c, policy, r)
+	}
 	if err := checkEdits(c, policy, r); err != nil {
 		return err
 	}

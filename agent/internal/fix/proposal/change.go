@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 )
 
 // Edit replaces the one place where Search stands in a file. With an empty Search it creates the file.
@@ -15,6 +16,9 @@ type Edit struct {
 	Path    string `json:"path"`
 	Search  string `json:"search"`
 	Replace string `json:"replace"`
+	// Instruction makes it an edit of snagwatch's section in a file of agents' instructions. Search is then a line to take
+	// out, and Replace one to add.
+	Instruction bool `json:"instruction,omitempty"`
 }
 
 // Change is a fix and its regression test. It is kept as edits, not as a diff, so it can be replayed on a base that has
@@ -24,6 +28,8 @@ type Change struct {
 	Test []Edit `json:"test"`
 	// TestName is the new test's name, as the test runner prints it. It is empty for a submitted patch.
 	TestName string `json:"test_name"`
+	// Repository is the name of the one that it is for. It is empty for that of [fix].
+	Repository string `json:"repository,omitempty"`
 }
 
 const (
@@ -36,11 +42,22 @@ const (
 // Hash names the exact change. It is the proposal's id, and what an approval is bound to.
 func (c Change) Hash() string {
 	hash := sha256.New()
+	if c.Repository != "" {
+		_, _ = fmt.Fprintf(hash, "%q\n", c.Repository)
+	}
 	for _, edits := range [][]Edit{c.Fix, c.Test} {
 		_, _ = fmt.Fprintf(hash, "%d\n", len(edits))
 		for _, edit := range edits {
 			_, _ = fmt.Fprintf(hash, "%q %q %q\n", edit.Path, edit.Search, edit.Replace)
+			if edit.Instruction {
+				_, _ = fmt.Fprintln(hash, "instruction")
+			}
 		}
 	}
 	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// IsInstruction reports whether the change edits agents' instructions.
+func (c Change) IsInstruction() bool {
+	return slices.ContainsFunc(slices.Concat(c.Fix, c.Test), func(e Edit) bool { return e.Instruction })
 }

@@ -49,6 +49,8 @@ type Proposal struct {
 	Base  string       `json:"base"`
 	Diff  redact.Text  `json:"diff"`
 	Proof report.Proof `json:"proof"`
+	// Lesson is nil unless it adds a line to agents' instructions.
+	Lesson *Lesson `json:"lesson,omitempty"`
 
 	State report.FixState `json:"state"`
 	// Reason is why it is in that state, if that needs saying.
@@ -102,8 +104,8 @@ func (p Proposal) TurnedDown() bool {
 // Summary returns what a list of fixes shows of the proposal.
 func (p Proposal) Summary() report.Fix {
 	return report.Fix{
-		ID: p.ID, Finding: p.Finding, Fault: p.Fault, Title: p.Title, State: string(p.State), Reason: p.Reason,
-		Verified: p.Proof.Verified, Created: p.Created, Changed: p.Changed,
+		ID: p.ID, Repository: p.Change.Repository, Finding: p.Finding, Fault: p.Fault, Title: p.Title, State: string(p.State), Reason: p.Reason,
+		Verified: p.Proof.Verified, Created: p.Created, Changed: p.Changed, Effect: p.Lesson.Effect(),
 	}
 }
 

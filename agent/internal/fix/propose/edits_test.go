@@ -55,7 +55,7 @@ func TestAPathFromTheTraceIsTakenForTheTrackedOne(t *testing.T) {
 	for _, name := range []string{"./cart/cart.go", "cart.go", "/srv/shop/cart/cart.go"} {
 		asked := guard
 		asked.Path = name
-		assert.Equal(t, []proposal.Edit{proposal.Edit(guard)}, scripted(answer(meanTest, asked)).fix(t).Change.Fix)
+		assert.Equal(t, []proposal.Edit{editOf(guard)}, scripted(answer(meanTest, asked)).fix(t).Change.Fix)
 	}
 }
 
@@ -74,7 +74,7 @@ func TestAGoTestIsMended(t *testing.T) {
 func TestATestMayBeAddedToAnExistingFile(t *testing.T) {
 	added := prompts.FixEdit{Path: "cart/cart_test.go", Search: "func TestMean(t *testing.T) {", Replace: "func TestNone(t *testing.T) {}\n\nfunc TestMean(t *testing.T) {"}
 	s := scripted(answer("", guard, added))
-	assert.Equal(t, []proposal.Edit{proposal.Edit(added)}, s.fix(t).Change.Test)
+	assert.Equal(t, []proposal.Edit{editOf(added)}, s.fix(t).Change.Test)
 	assert.Equal(t, []string{"TestNone", "cart/cart_test.go"}, []string{s.trials[0].TestName, s.trials[0].TestFile})
 	assert.Contains(t, scripted(answer("", added)).declined(t), "only tests")
 }
@@ -137,4 +137,8 @@ func TestAShellFunctionIsATest(t *testing.T) {
 		j := &job{tree: &tree{Repo: repo}}
 		assert.Equal(t, want, j.newTestName(proposal.Edit{Path: "a_test.sh", Replace: text}), text)
 	}
+}
+
+func editOf(e prompts.FixEdit) proposal.Edit {
+	return proposal.Edit{Path: e.Path, Search: e.Search, Replace: e.Replace}
 }

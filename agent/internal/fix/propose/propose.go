@@ -185,6 +185,7 @@ func (j *job) fail(f failure) {
 // attempt takes an answer through the policy and the sandbox.
 func (j *job) attempt(ctx context.Context, answer prompts.FixAnswer) error {
 	c, testFile, err := j.changeOf(answer)
+	c.Repository = j.Config.Name
 	if err == nil {
 		err = change.Check(j.Base, c, j.Config.Policy, j.Redactor)
 	}

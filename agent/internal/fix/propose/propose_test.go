@@ -117,7 +117,7 @@ func TestAVerifiedAnswerBecomesAProposal(t *testing.T) {
 	s := scripted(answer(meanTest, guard))
 	p := s.fix(t)
 	const testFile = "cart/cart_7f3a9c_test.go"
-	c := proposal.Change{Fix: []proposal.Edit{proposal.Edit(guard)}, Test: []proposal.Edit{{Path: testFile, Replace: meanTest}}, TestName: "TestMeanOfNone"}
+	c := proposal.Change{Fix: []proposal.Edit{editOf(guard)}, Test: []proposal.Edit{{Path: testFile, Replace: meanTest}}, TestName: "TestMeanOfNone"}
 	assert.Equal(t, proposal.Proposal{
 		ID: c.Hash(), Finding: "7f3a9c21", Fault: s.Finding.Title, Evidence: redactor.Text(meanTrace), Title: redact.Const("Guard the mean"),
 		Why: redact.Const("n can be 0."), Model: s.Model, Change: c, Base: "c0ffee", Diff: p.Diff, Proof: report.Proof{Verified: true},

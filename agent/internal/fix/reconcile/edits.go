@@ -72,6 +72,12 @@ func undo(files fs.FS, edits []proposal.Edit) (map[string][]byte, error) {
 			}
 		}
 		switch {
+		case edit.Instruction:
+			text, err := change.UndoInstruction(text, edit)
+			if err != nil {
+				return nil, err
+			}
+			undone[edit.Path] = append([]byte(nil), text...) // nil if nothing is left
 		case edit.Search == "" && text == edit.Replace:
 			undone[edit.Path] = nil
 		case change.OccursOnce(text, edit.Replace):

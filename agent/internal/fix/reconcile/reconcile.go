@@ -57,7 +57,7 @@ type Options struct {
 // Reconciler works on one repository. It is safe for concurrent use, also by several processes.
 type Reconciler struct {
 	o Options
-	// dir is the absolute path of [Folder].
+	// dir is the absolute path of the repository's folder.
 	dir       string
 	clone     branch.Options
 	committer committer
@@ -73,7 +73,7 @@ func New(o Options) (*Reconciler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find the fix lane's folder: %w", err)
 	}
-	rc := &Reconciler{o: o, dir: filepath.Join(stateDir, Folder), clone: CloneIn(stateDir, cfg)}
+	rc := &Reconciler{o: o, dir: FolderIn(stateDir, cfg), clone: CloneIn(stateDir, cfg)}
 	if rc.hasForge() && mayReceiveToken(cfg.Repository, cfg.Forge.URL) {
 		rc.clone.Token = rc.token()
 	}
@@ -87,9 +87,17 @@ func New(o Options) (*Reconciler, error) {
 	return rc, nil
 }
 
+// FolderIn returns a repository's own folder in a state folder.
+func FolderIn(stateDir string, cfg config.Fix) string {
+	if cfg.Name == "" {
+		return filepath.Join(stateDir, Folder)
+	}
+	return filepath.Join(stateDir, Folder, "repositories", cfg.Name)
+}
+
 // CloneIn returns the options that open the clone in a state folder, without a token.
 func CloneIn(stateDir string, cfg config.Fix) branch.Options {
-	return branch.Options{Dir: filepath.Join(stateDir, Folder, cloneFolder), Repository: cfg.Repository, Base: cfg.Base, Branch: cfg.Branch}
+	return branch.Options{Dir: filepath.Join(FolderIn(stateDir, cfg), cloneFolder), Repository: cfg.Repository, Base: cfg.Base, Branch: cfg.Branch}
 }
 
 func (rc *Reconciler) hasForge() bool { return rc.o.Config.Forge.Project != "" }

@@ -182,7 +182,7 @@ func (r *round) treeWithout(parent string, p proposal.Proposal) (_ string, err e
 	}
 	changed, err := undo(files, edits)
 	c := lastCommitOf(r.ahead, p.ID)
-	if c.Sealed && !c.Reverts {
+	if c.Sealed && !c.Reverts && !p.Change.IsInstruction() {
 		if edits, readErr := editsOf(r.repo, c); readErr == nil {
 			better, undoErr := undo(files, edits)
 			if undoErr == nil {

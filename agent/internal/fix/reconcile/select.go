@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/branch"
+	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -114,6 +116,10 @@ func (r *round) testCommit(ctx context.Context, base, commit string) (report.Pro
 	c, _ := r.repo.Find(commit)
 	if proof, tested := r.proofs[c.Tree]; tested {
 		return proof, nil
+	}
+	changed, err := r.repo.Changed(base, commit)
+	if err != nil || len(changed) > 0 && !slices.ContainsFunc(changed, func(name string) bool { return !change.IsInstructions(name) }) {
+		return report.Proof{Verified: err == nil}, err // only agents read these, and the project need have no tests
 	}
 	before, err := r.repo.Files(base)
 	if err != nil {

@@ -33,6 +33,8 @@ type Ledger struct {
 	// host is the key of the host that reads. Its own sources keep the ids that they have on it.
 	host    string
 	decoded atomic.Int64
+	// repository is nil unless [Ledger.In] has narrowed the fix lane's rows to those of one.
+	repository *string
 }
 
 // New returns the ledger in a database that has had the [Migrations]. host is this host's key in a fleet, if it has one.

@@ -14,11 +14,26 @@ import (
 // selectProposals names each proposal's finding by its present id.
 const selectProposals = `SELECT p.body, coalesce(a.finding, p.finding), p.lines FROM proposals p LEFT JOIN aliases a ON a.alias = p.finding`
 
+// In returns the ledger as one repository's lane sees it: with only its own proposals, delays and branch.
+func (l *Ledger) In(repository string) *Ledger {
+	return &Ledger{DB: l.DB, Redactor: l.Redactor, host: l.host, repository: &repository}
+}
+
+// name returns that of the repository, which is empty for the one under [fix].
+func (l *Ledger) name() string {
+	if l.repository == nil {
+		return ""
+	}
+	return *l.repository
+}
+
 // Proposals returns them all, oldest first.
 func (l *Ledger) Proposals(ctx context.Context) (all []proposal.Proposal, err error) {
 	err = sqldb.Read(ctx, l.DB, "read the proposals", selectProposals+` ORDER BY p.created_at, p.id`, nil, func(row *sql.Rows) error {
 		p, _, err := l.scanProposal(row.Scan)
-		all = append(all, p)
+		if l.repository == nil || *l.repository == p.Change.Repository {
+			all = append(all, p)
+		}
 		return err
 	})
 	return all, err
@@ -31,6 +46,7 @@ func (l *Ledger) scanProposal(scan func(...any) error) (p proposal.Proposal, lin
 		return p, 0, err
 	}
 	p, err = l.decodeProposal(body)
+	p.Change.Repository = SafeName(p.Change.Repository)
 	p.Finding = SafeName(finding) // it goes into a commit message, and any host may have written the alias
 	return p, lines, err
 }
@@ -96,6 +112,9 @@ func (l *Ledger) Move(ctx context.Context, d report.Move, allow func(*proposal.P
 		refusal = allow(&is)
 		if refusal != nil {
 			return nil
+		}
+		if l.repository != nil {
+			is.Change.Repository = *l.repository
 		}
 		is.ID, is.State, is.Reason, is.Changed, is.Created = d.Proposal, d.State, d.Reason, d.At, was.Created
 		if lines == 0 {

@@ -7,6 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
@@ -19,7 +22,7 @@ func (l *Ledger) DelayFix(ctx context.Context, now time.Time, delay time.Duratio
 	for _, id := range findings {
 		statements = append(statements, sqldb.Stmt(
 			`INSERT INTO fix_delays VALUES ($1, $2) ON CONFLICT (finding) DO UPDATE SET not_before = $2`,
-			id, now.Add(delay).UnixMilli()))
+			l.delayPrefix()+id, now.Add(delay).UnixMilli()))
 	}
 	return sqldb.Apply(ctx, l.DB, "put off a fix", statements)
 }
@@ -32,45 +35,113 @@ func (l *Ledger) DelayedFixes(ctx context.Context, now time.Time) (map[string]bo
 		[]any{now.UnixMilli(), now.Add(MaxFixDelay).UnixMilli()}, func(row *sql.Rows) error {
 			var id string
 			err := row.Scan(&id)
-			delayed[id] = true
+			if id, ours := strings.CutPrefix(id, l.delayPrefix()); ours {
+				delayed[id] = true
+			}
 			return err
 		})
 	return delayed, err
 }
 
+// delayPrefix keeps one repository from putting a finding off for the others.
+func (l *Ledger) delayPrefix() string {
+	if l.name() == "" {
+		return ""
+	}
+	return l.name() + ":"
+}
+
+// The one row of fix_status holds the status of the repository under [fix], and the others' under one more key:
+//
+//	{"name": "fix/crashes", "number": 7, "repositories": {"web": {"name": "fix/crashes", "number": 2}}}
+const repositoriesKey = "repositories"
+
+// readStatuses returns each repository's stored JSON by its name.
+func readStatuses(ctx context.Context, db sqldb.Querier) (map[string]json.RawMessage, error) {
+	statuses := map[string]json.RawMessage{}
+	err := sqldb.Each(ctx, db, `SELECT body FROM fix_status`, nil, func(row *sql.Rows) error {
+		var body []byte
+		if err := row.Scan(&body); err != nil {
+			return err
+		}
+		var nested struct {
+			Repositories map[string]json.RawMessage `json:"repositories"`
+		}
+		err := json.Unmarshal(body, &nested)
+		maps.Copy(statuses, nested.Repositories)
+		statuses[""] = body
+		return err
+	})
+	return statuses, err
+}
+
 // FixStatus decodes what SaveFixStatus last stored into the struct that status points to, if anything was.
 func (l *Ledger) FixStatus(ctx context.Context, status any) error {
-	var body []byte
-	err := l.DB.QueryRowContext(ctx, `SELECT body FROM fix_status`).Scan(&body)
-	if err == nil {
+	statuses, err := readStatuses(ctx, l.DB)
+	if body := statuses[l.name()]; err == nil && body != nil {
 		err = l.Redactor.Unmarshal(body, status)
 	}
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+	if err != nil {
 		return fmt.Errorf("read the branch's status: %w", err)
 	}
 	return nil
 }
 
-// FixBranch returns where the branch and its pull request stood at the last sync.
-func (l *Ledger) FixBranch(ctx context.Context) (report.Branch, error) {
-	var body branchBody
-	err := l.FixStatus(ctx, &body)
-	body.Name = cmp.Or(body.Name, body.FormerName)
-	return body.Branch, err
+// FixBranch returns where the branch and its pull request stood at the last sync. Unless the ledger is that of one
+// repository, it has the others too.
+func (l *Ledger) FixBranch(ctx context.Context) (branch report.Branch, _ error) {
+	statuses, err := readStatuses(ctx, l.DB)
+	for _, name := range slices.Sorted(maps.Keys(statuses)) {
+		var body branchBody
+		err = cmp.Or(err, l.Redactor.Unmarshal(statuses[name], &body))
+		body.Name, body.Repository, body.Others = cmp.Or(body.Name, body.FormerName), SafeName(name), nil
+		if name == l.name() {
+			branch = body.Branch
+		} else if l.repository == nil {
+			branch.Others = append(branch.Others, body.Branch)
+		}
+	}
+	if err != nil {
+		return report.Branch{}, fmt.Errorf("read the branch's status: %w", err)
+	}
+	return branch, nil
 }
 
-// SaveFixStatus stores the fix lane's own record of its branch and pull request.
+// SaveFixStatus stores the fix lane's own record of its branch and pull request. In a fleet it needs the lease on [Branch].
 func (l *Ledger) SaveFixStatus(ctx context.Context, status any) error {
-	body, err := json.Marshal(status)
-	if err == nil {
-		err = l.DB.Write(ctx, func(tx sqldb.Executor) error {
-			if err := l.DB.Fence(ctx, tx); err != nil {
-				return err
-			}
-			return sqldb.Run(ctx, tx, sqldb.Stmt(`INSERT INTO fix_status VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET body = $1`, string(body)))
-		})
-	}
+	err := l.DB.Write(ctx, func(tx sqldb.Executor) error {
+		if err := l.DB.Fence(ctx, tx); err != nil {
+			return err
+		}
+		statuses, err := readStatuses(ctx, tx)
+		if err != nil && l.name() != "" { // the first repository's status may replace one that is damaged
+			return err
+		}
+		body, err := withStatus(statuses, l.name(), status)
+		if err != nil {
+			return err
+		}
+		return sqldb.Run(ctx, tx, sqldb.Stmt(`INSERT INTO fix_status VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET body = $1`, string(body)))
+	})
 	return sqldb.Wrap(err, "save the branch's status")
+}
+
+// withStatus returns the row's JSON once a repository has a new status.
+func withStatus(statuses map[string]json.RawMessage, name string, status any) (_ []byte, err error) {
+	statuses[name], err = json.Marshal(status)
+	first := statuses[""]
+	delete(statuses, "")
+	if err != nil || len(statuses) == 0 {
+		return first, err
+	}
+	row := map[string]json.RawMessage{}
+	if first != nil {
+		err = json.Unmarshal(first, &row)
+	}
+	others, othersErr := json.Marshal(statuses)
+	row[repositoriesKey] = others
+	body, rowErr := json.Marshal(row)
+	return body, errors.Join(err, othersErr, rowErr)
 }
 
 // FixTries returns how many fixes the schedule has tried on now's UTC day.

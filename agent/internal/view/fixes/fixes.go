@@ -30,11 +30,13 @@ func List(list *report.FixList, opt view.Options) render.Document {
 		Body:  []render.Block{render.List{Entries: entries}},
 		Notes: render.Notes{mostUrgentStep(list, opt)},
 	}
-	var synced string
-	if list.Branch.SyncedAt != nil && !list.Branch.Name.IsZero() {
-		synced = phrase.Ago(list.Now, *list.Branch.SyncedAt)
+	for _, b := range list.Branch.All() {
+		var synced string
+		if b.SyncedAt != nil && !b.Name.IsZero() {
+			synced = phrase.Ago(list.Now, *b.SyncedAt)
+		}
+		addBranch(&doc, b, synced)
 	}
-	addBranch(&doc, list.Branch, synced)
 	return doc
 }
 
@@ -81,6 +83,8 @@ func Review(rep *report.FixReport) render.Document {
 	doc := render.Document{Title: "fix " + view.ShortHash(f.ID) + ": " + phrase.Line(f.Title)}
 	doc.Facts.Add("Hash", f.ID)
 	doc.Facts.Add("State", view.FixStatus(f.Fix))
+	doc.Facts.Add("Repository", f.Repository)
+	doc.Facts.Add("Effect", view.Effect(f.Effect))
 	doc.Facts.Add("Base", view.ShortHash(f.Base))
 	doc.Facts.Add("Model", phrase.Line(f.Model))
 	doc.Facts.Add("It says", phrase.Line(f.Why))
@@ -164,9 +168,11 @@ func Baseline(b *report.Baseline, opt view.Options) render.Document {
 	title, step := "fixes can be verified on this repository.", proposeStep(opt)
 	if !b.Proof.Problem.IsZero() {
 		title = "no fix can be verified yet."
-		step = view.Next("Mend that under [fix.sandbox] in the config, and then:", opt.FixCommand("check"))
+		section := cmp.Or(phrase.If(b.Repository != "", "repository"), "fix")
+		step = view.Next("Mend that under ["+section+".sandbox] in the config, and then:", opt.FixCommand("check", phrase.Around("--repository ", b.Repository, "")))
 	}
 	doc := render.Document{Title: title, Notes: render.Notes{step}}
+	doc.Facts.Add("Repository", b.Repository)
 	doc.Facts.Add("Base", view.ShortHash(b.Commit))
 	doc.Facts.Add("Preset", cmp.Or(b.Preset, "none"))
 	doc.Facts.Add("Tests", fmt.Sprintf("%d passed, %d failing, %d flaky, %d skipped",
@@ -180,7 +186,7 @@ func shortID(findingID string) string { return fmt.Sprintf("%.8s", findingID) }
 func entry(f report.Fix) render.Entry {
 	return render.Entry{
 		Label:    strings.ToUpper(f.State),
-		Headline: view.ShortHash(f.ID) + " " + phrase.Line(f.Title),
+		Headline: view.ShortHash(f.ID) + " " + view.InRepository(f.Repository, phrase.Line(f.Title)),
 		Lines:    []string{phrase.Join(" ", "For"+phrase.Around(" finding ", shortID(f.Finding), "")+":", phrase.Sentence(f.Fault)), view.FixStatus(f)},
 	}
 }
@@ -218,6 +224,6 @@ func addBranch(doc *render.Document, b report.Branch, synced string) {
 	}
 	facts.Add("Synced", synced)
 	if len(facts) > 0 {
-		doc.Add("", facts)
+		doc.Add(phrase.Around("Repository ", b.Repository, ""), facts)
 	}
 }
