@@ -337,6 +337,8 @@ components:
         location: {$ref: '#/components/schemas/Location'}
         trace: {$ref: '#/components/schemas/Trace'}
         evidence: {type: array, items: {$ref: '#/components/schemas/Evidence'}}
+        lesson: {$ref: '#/components/schemas/Lesson'}
+        cost: {$ref: '#/components/schemas/Cost'}
         slots: {type: array, items: {$ref: '#/components/schemas/Slot'}, description: "Absent unless it is from a log."}
         news: {type: array, items: {$ref: '#/components/schemas/Word'}, description: "The values that came with its last turn. Absent if none did."}
         remedy: {type: string}
@@ -350,6 +352,43 @@ components:
         fix: {type: string, description: "The id of its proposal, or empty."}
         parts: {type: array, items: {$ref: '#/components/schemas/Part'}}
         hosts: {type: array, items: {$ref: '#/components/schemas/HostShare'}, description: "The most first. Absent outside a fleet."}
+    Lesson:
+      description: What sessions did about an obstacle. Only friction has one.
+      type: object
+      required: [obstacle, subject, attempts]
+      properties:
+        obstacle: {type: string, enum: [command, module, permission, script, target, flag, file, refusal]}
+        subject: {type: string}
+        attempts:
+          type: array
+          items:
+            type: object
+            required: [project, agent, failed, worked]
+            properties:
+              project: {type: string}
+              agent: {type: string}
+              failed: {type: string}
+              worked: {type: string}
+              said: {type: string}
+    Cost:
+      type: object
+      required: [calls, tokens, seconds]
+      properties:
+        calls: {type: integer}
+        tokens: {type: integer}
+        seconds: {type: integer}
+    Effect:
+      description: What has come of a merged line of agents' instructions.
+      type: object
+      required: [merged, before, met_before, since, met_since, failed, saved]
+      properties:
+        merged: {type: string, format: date-time}
+        before: {type: integer}
+        met_before: {type: integer}
+        since: {type: integer}
+        met_since: {type: integer}
+        failed: {type: boolean}
+        saved: {$ref: '#/components/schemas/Cost'}
     Slot:
       type: object
       required: [name, many, values]
@@ -503,6 +542,8 @@ components:
         below: {$ref: '#/components/schemas/Below'}
         resumes: {$ref: '#/components/schemas/Resumes'}
         repaired_as: {type: string}
+        started: {type: string, format: date-time}
+        obstacles: {type: array, items: {type: string}}
         command: {type: string}
     Wait:
       type: object
@@ -577,6 +618,8 @@ components:
         verified: {type: boolean}
         created: {type: string, format: date-time}
         changed: {type: string, format: date-time}
+        repository: {type: string, description: "Absent for the one under [fix]."}
+        effect: {$ref: '#/components/schemas/Effect'}
     ProposalInFull:
       type: object
       required: [id, finding, fault, title, state, reason, verified, created, changed, evidence, why, model, base, diff, proof, audit]
@@ -590,6 +633,8 @@ components:
         verified: {type: boolean}
         created: {type: string, format: date-time}
         changed: {type: string, format: date-time}
+        repository: {type: string, description: "Absent for the one under [fix]."}
+        effect: {$ref: '#/components/schemas/Effect'}
         evidence: {type: string}
         why: {type: string}
         model: {type: string}
@@ -629,6 +674,8 @@ components:
       type: object
       required: [name, pull_request, checks, patch, fetch, problem, synced_at]
       properties:
+        repository: {type: string, description: "Absent for the one under [fix]."}
+        others: {type: array, items: {$ref: '#/components/schemas/Branch'}, description: "The branches of further repositories."}
         name: {type: string}
         pull_request: {type: string}
         checks: {type: string}
