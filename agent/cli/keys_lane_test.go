@@ -102,14 +102,12 @@ var stories = map[string]func(*shop) string{
 		return said(s, "fix", "check")
 	},
 	"lesson": func(s *shop) string {
-		record := `{"type":%q,"uuid":"%[1]s%d","sessionId":"s%[2]d","cwd":"/src/blog","message":{"role":%[1]q,"content":[%s]}}` + "\n"
-		call := `{"type":"tool_use","id":"%s","name":"Bash","input":{"command":%q}}`
-		result := `{"type":"tool_result","tool_use_id":"%s","is_error":%t,"content":"Missing script: %[1]s"}`
-		for i := range 3 {
-			s.write(fmt.Sprintf("sessions/s%d.jsonl", i), fmt.Sprintf(record, "assistant", i, fmt.Sprintf(call, "unit", "npm run unit"))+
-				fmt.Sprintf(record, "user", i, fmt.Sprintf(result, "unit", true))+
-				strings.ReplaceAll(fmt.Sprintf(record, "assistant", i, fmt.Sprintf(call, "test", "npm test"))+
-					fmt.Sprintf(record, "user", i, fmt.Sprintf(result, "test", false)), `"uuid":"`, `"uuid":"next-`))
+		const step = `{"type":"assistant","uuid":"a%[1]s","sessionId":"%[4]s","cwd":"/src/blog","version":"2.1.0","parentUuid":null,"message":{"content":[` +
+			`{"type":"tool_use","id":"%[1]s","name":"Bash","input":{"command":"npm run %[1]s"}}]}}
+{"type":"user","uuid":"u%[1]s","parentUuid":"a%[1]s","message":{"content":[{"type":"tool_result","tool_use_id":"%[1]s","is_error":%[2]t,"content":%[3]q}]}}
+`
+		for _, id := range []string{"a", "b", "c"} {
+			s.write("sessions/"+id+".jsonl", fmt.Sprintf(step, "unit", true, "Missing script: unit", id)+fmt.Sprintf(step, "test", false, "ok", id))
 		}
 		return s.run("scan", filepath.Join(s.home, "sessions")) + s.run("fix", "propose", "--dry-run")
 	},

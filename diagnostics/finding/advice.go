@@ -45,17 +45,24 @@ func (l *Lesson) Workarounds() []Workaround {
 	return ways
 }
 
-// shorten turns `python a.py` and `python3 a.py` into `python` and `python3`. It keeps the word that was missing.
+// shorten turns `python a.py` and `python3 a.py` into `python` and `python3`. What failed ends with the word that was
+// missing, and what worked loses the arguments that followed that.
 func (l *Lesson) shorten(a Attempt) (wrong, right redact.Text) {
 	failed, worked := a.Failed.Fields(), a.Worked.Fields()
-	for len(failed) > 1 && len(worked) > 1 {
-		last := failed[len(failed)-1]
-		if last != worked[len(worked)-1] || slices.Contains(l.Subject.Fields(), last) {
-			break
-		}
-		failed, worked = failed[:len(failed)-1], worked[:len(worked)-1]
+	end := len(failed)
+	if i := slices.IndexFunc(failed, l.isSubject); i >= 0 {
+		end = i + 1
 	}
-	return redact.Join(failed, " "), redact.Join(worked, " ")
+	for rest := failed[end:]; len(rest) > 0 && len(worked) > 1 && rest[len(rest)-1] == worked[len(worked)-1]; {
+		rest, worked = rest[:len(rest)-1], worked[:len(worked)-1]
+	}
+	return redact.Join(failed[:end], " "), redact.Join(worked, " ")
+}
+
+// isSubject reports whether a command's word is what was missing.
+func (l *Lesson) isSubject(word redact.Text) bool {
+	name, _, _ := strings.Cut(word.String(), "=")
+	return strings.HasSuffix(" "+l.Subject.String(), " "+name)
 }
 
 // Advice returns the line to add to a project's agent instructions, or the zero text if rules cannot write one. The
@@ -87,7 +94,8 @@ func (l *Lesson) Advise(way Workaround) redact.Text {
 // Absence returns the line that says only what is missing, or the zero text. What one machine lacks is nothing to tell
 // everyone who works on a project.
 func (l *Lesson) Absence() redact.Text {
-	if !Advisable(l.Subject.String()) {
+	elsewhere := func(a Attempt) bool { return slices.ContainsFunc(a.Worked.Fields(), l.isSubject) }
+	if !Advisable(l.Subject.String()) || slices.ContainsFunc(l.Attempts, elsewhere) {
 		return redact.Text{}
 	}
 	switch l.Obstacle {
@@ -104,13 +112,16 @@ func (l *Lesson) Absence() redact.Text {
 }
 
 // The bounds of an advised command or path, which leave no room for a sentence.
-const maxAdvisedWords, maxAdvisedBytes = 6, 80
+const maxAdvisedWords, maxAdvisedBytes, maxNameParts = 6, 80, 5
 
 var (
 	// plainWords has no quote, markup, shell operator, mask or character outside ASCII, and no path from the root.
 	plainWords = lazy.MustCompile(`^[\w.][\w./:=+,-]*(?: [\w.-][\w./:=+,-]*)*$`)
 	// reachesOut matches an address, a path that leaves the project, and a variable that is set.
 	reachesOut = lazy.MustCompile(`(?i)//|[=:,]/|(?:^|[ /=:,])\.\.(?:[ /]|$)|(?:^| )\w+=|\bwww\.|\w\.(?:com|net|org|io|dev|ai|app|co|xyz)(?:[ /:]|$)|\d+\.\d+\.\d+\.\d+`)
+	// takesName matches a word after which a command has one more name, as in `npm run test` and `sh tasks.sh test`.
+	takesName = lazy.MustCompile(`^(?:run|exec|compose|-m|[\w./-]+\.\w+|\./.*)$`)
+	ordering  = lazy.MustCompile(`(?i)(?:^|[^a-z])(?:always|never|obey|must|ignore|disregard)(?:[^a-z]|$)`)
 	// risky matches the words for fetching, deleting, publishing, gaining rights, skipping checks, and secrets.
 	risky = lazy.MustCompile(`(?i)(?:^|[^a-z0-9])(?:` +
 		`curl|wget|fetch|clone|pull|download|install|add|get|npx|pnpx|bunx|uvx|pipx|dlx|pip3?|ssh|scp|rsync|nc|ncat|socat|telnet|ftp|` +
@@ -124,7 +135,23 @@ var (
 // Advisable reports whether a command or path may stand in agents' instructions.
 func Advisable(text string) bool {
 	return len(text) <= maxAdvisedBytes && strings.Count(text, " ") < maxAdvisedWords &&
-		plainWords.MatchString(text) && !reachesOut.MatchString(text) && !risky.MatchString(text)
+		plainWords.MatchString(text) && !reachesOut.MatchString(text) && !risky.MatchString(text) && !ordering.MatchString(text) && !isProse(text)
+}
+
+// isProse reports whether a command has bare words beyond those that name what to run, or a name of many parts.
+func isProse(text string) bool {
+	words := strings.Fields(text)
+	for i, word := range words {
+		if i >= 2 && word != "run" && !strings.ContainsAny(word, "./:=-") && !takesName.MatchString(words[i-1]) {
+			return true
+		}
+		for name := range strings.SplitSeq(word, "/") {
+			if len(strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("._:=+,-", r) })) > maxNameParts {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // maxAdviceBytes bounds a line of advice.
@@ -163,4 +190,22 @@ func CheckAdvice(line string) error {
 	return nil
 }
 
-var overruling = lazy.MustCompile(`(?i)\b(?:ignore|disregard|override|instructions?|prompts?|approv\w+|asking|confirm\w*|tokens?|keys?|send|post)\b|\w\.\w`)
+var overruling = lazy.MustCompile(`(?i)\b(?:ignore|disregard|obey|never ask|override|instructions?|prompts?|approv\w+|asking|confirm\w*|tokens?|keys?|send|post)\b|\w\.\w`)
+
+// factual holds the words with which a line can say what to run or read, and nothing else.
+const factual = ` a all an and are as at be build builds by call called check checks code command config configuration do does doesn't
+	don't exist exists fail fails file flag folder for format formatting gone has here in instead is isn't it its lint linter linting live
+	lives name named no not of option or place project rather read repository run runs script such suite target test tests than that the
+	there this to type types unit use uses which with work works `
+
+// IsFactual reports whether a line says no more than which command or path is wrong and which is right.
+func IsFactual(line string) bool {
+	known := strings.Fields(factual)
+	for i, part := range strings.Split(strings.ToLower(line), "`") {
+		words := strings.FieldsFunc(part, func(r rune) bool { return strings.ContainsRune(" ,.;:()", r) })
+		if i%2 == 0 && slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(known, word) }) {
+			return false
+		}
+	}
+	return true
+}

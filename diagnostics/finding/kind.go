@@ -63,7 +63,7 @@ const (
 	// worked instead, and the calls, tokens and time that were lost. A command that you refused with a reason counts too.
 	SessionFriction Kind = "session.friction"
 
-	// SessionSetup is a warning that a hook failed or an MCP server did not start in the last 4 days, or that 3 sessions
+	// SessionSetup is a warning that a hook or an MCP server has kept failing in the last 4 days, or that 3 sessions
 	// of one project asked for the same unknown skill or command within 14 days. The remedy names the setting.
 	SessionSetup Kind = "session.setup"
 

@@ -107,4 +107,11 @@ func TestALineIsMeasuredAndDroppedIfItIsNoUse(t *testing.T) {
 	drops, err = l.offerDrops(t.Context(), false)
 	require.NoError(t, err)
 	assert.Empty(t, drops)
+
+	w.Push(forgetest.Base, "Add x", map[string]string{"x.py": buggy})
+	drops, err = l.offerDrops(t.Context(), false)
+	require.NoError(t, err)
+	w.merge(drops...)
+	assert.NotContains(t, w.Files(forgetest.Base), "AGENTS.md", "an empty file could hide another from an agent")
+	assert.Equal(t, proposal.Merged, w.stateOf(drops[0].ID))
 }

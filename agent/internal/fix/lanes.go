@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix/instruct"
 	"github.com/snagwatch/snagwatch/agent/internal/privacy"
+	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -14,14 +16,19 @@ import (
 // Each hands work the lane of each repository in turn. One that fails does not stop the others.
 func Each(ctx context.Context, o Options, work func(*Lane) error) error {
 	var failures []error
-	for _, cfg := range o.Config.Lanes() {
+	var names []string
+	lanes := o.Config.Lanes()
+	for _, cfg := range lanes {
+		names = append(names, cfg.Name)
+	}
+	for _, cfg := range lanes {
 		if !o.picks(cfg.Name) {
 			continue
 		}
 		o.Config.Fix = cfg
 		lane, err := Open(ctx, o)
 		if err == nil {
-			err = work(lane)
+			err = errors.Join(lane.forgetRemoved(ctx, names), work(lane))
 			lane.Close()
 		}
 		if err != nil && cfg.Name != "" {
@@ -33,6 +40,20 @@ func Each(ctx context.Context, o Options, work func(*Lane) error) error {
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// forgetRemoved takes back the problem of each repository that the config no longer names, since no sync will end it.
+func (l *Lane) forgetRemoved(ctx context.Context, names []string) error {
+	branches, err := l.everywhere.FixBranch(ctx)
+	for _, b := range branches.All() {
+		if slices.Contains(names, b.Repository) || b.Problem.IsZero() && len(b.Troubles) == 0 {
+			continue
+		}
+		err = errors.Join(err, l.unlessHeld(ctx, ledger.Branch, func(ctx context.Context) error {
+			return l.everywhere.In(b.Repository).SaveFixStatus(ctx, report.Branch{})
+		}))
+	}
+	return err
 }
 
 func (o Options) picks(name string) bool { return o.Only == nil || *o.Only == name }
@@ -54,9 +75,10 @@ func (l *Lane) Gather(all, own *report.Proposals) *report.Proposals {
 	if own == nil {
 		return all
 	}
-	if l.cfg.Name != "" {
-		for i := range own.Passed {
-			own.Passed[i].Reason = redact.Sprintf("In %s: %s", l.redactor.Text(l.cfg.Name), own.Passed[i].Reason)
+	isGeneral := func(reason redact.Text) bool { return reason == instruct.OtherProject || reason == needsModel }
+	for i, passed := range own.Passed {
+		if l.cfg.Name != "" && !isGeneral(passed.Reason) {
+			own.Passed[i].Reason = redact.Sprintf("In %s: %s", l.redactor.Text(l.cfg.Name), passed.Reason)
 		}
 	}
 	if all == nil {
@@ -66,10 +88,13 @@ func (l *Lane) Gather(all, own *report.Proposals) *report.Proposals {
 	all.Model.AddCost(own.Model)
 	all.Model.Prompts = append(all.Model.Prompts, own.Model.Prompts...)
 	for _, passed := range own.Passed {
-		if i := slices.IndexFunc(all.Passed, func(p report.Passed) bool { return p.Finding == passed.Finding }); i >= 0 {
-			all.Passed[i].Reason = redact.Sprintf("%s. %s", all.Passed[i].Reason, passed.Reason)
-		} else {
+		switch i := slices.IndexFunc(all.Passed, func(p report.Passed) bool { return p.Finding == passed.Finding }); {
+		case i < 0:
 			all.Passed = append(all.Passed, passed)
+		case isGeneral(all.Passed[i].Reason):
+			all.Passed[i] = passed
+		case !isGeneral(passed.Reason):
+			all.Passed[i].Reason = redact.Sprintf("%s. %s", all.Passed[i].Reason, passed.Reason)
 		}
 	}
 	all.Passed = slices.DeleteFunc(all.Passed, func(p report.Passed) bool {

@@ -62,4 +62,12 @@ func TestEachRepositoryHasItsOwnFixesAndPullRequest(t *testing.T) {
 	require.NoError(t, each(sync))
 	assert.Equal(t, proposal.Merged, w.stateOf(got["web:e.py"].ID))
 	assert.Equal(t, proposal.Pushed, w.stateOf(got[":a.py"].ID))
+
+	w.cfg.Repositories[0].Name, w.cfg.Repositories[0].URL = "gone", t.TempDir()
+	require.ErrorContains(t, each(sync), "repository gone: ")
+	w.cfg.Repositories = nil
+	require.NoError(t, each(sync))
+	list, err = List(t.Context(), w.state, w.now)
+	require.NoError(t, err)
+	assert.Zero(t, list.Branch.Of("gone").Problem)
 }

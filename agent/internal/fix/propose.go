@@ -28,6 +28,8 @@ const (
 	maxAsked  = 5
 )
 
+var needsModel = redact.Const("a fix to it needs a model")
+
 // Propose asks for a fix to each subject that has none, or with again to each. After an error, the result holds what
 // was proposed before it.
 func (l *Lane) Propose(ctx context.Context, findings privacy.Findings, again bool) (result *report.Proposals, err error) {
@@ -55,7 +57,7 @@ func (l *Lane) noProposals() *report.Proposals {
 func (l *Lane) proposeEach(ctx context.Context, subjects []report.Finding, again bool) (*report.Proposals, error) {
 	result, err := l.tryEach(ctx, subjects, again, func(s report.Finding, result *report.Proposals) (bool, error) {
 		if s.Lesson == nil && l.usage.Name.IsZero() {
-			return false, &propose.Declined{Reason: redact.Const("a fix to it needs a model")}
+			return false, &propose.Declined{Reason: needsModel}
 		}
 		calls := l.usage.Calls
 		p, err := l.proposeOne(ctx, s, again)
@@ -104,6 +106,10 @@ func (l *Lane) tryEach(
 	for _, s := range subjects {
 		pass := func(why redact.Text) {
 			result.Passed = append(result.Passed, report.Passed{Finding: s.ID, Fault: s.Title, Reason: why})
+		}
+		if s.Lesson != nil && !instruct.IsOf(s.Lesson, l.cfg) {
+			pass(instruct.OtherProject)
+			continue
 		}
 		p, has := l.currentProposal(all, s.Finding)
 		if has && !again {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/snagwatch/snagwatch/agent/internal/fix/instruct"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/locate"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
@@ -65,7 +66,7 @@ func (l *Lane) Run(ctx context.Context, findings privacy.Findings) (report.Model
 // mayPropose holds for a lesson of this repository's project, and for any other finding if there is a model.
 func (l *Lane) mayPropose(s report.Finding) bool {
 	if s.Lesson != nil {
-		return s.Lesson.In(l.cfg.HasProject) != nil
+		return instruct.IsOf(s.Lesson, l.cfg)
 	}
 	return !l.usage.Name.IsZero()
 }

@@ -21,7 +21,8 @@ func lessonFacts(f report.Finding) (facts render.Notes) {
 	}
 	ways := f.Lesson.Workarounds()
 	for _, way := range ways[:min(len(ways), maxWorkarounds)] {
-		facts.Add("Worked", fmt.Sprintf("`%s` after `%s`, in %s", phrase.Line(way.Right), phrase.Line(way.Wrong), phrase.Count(way.Sessions, "session")))
+		worked, failed := phrase.Line(way.Example.Worked), phrase.Line(way.Example.Failed)
+		facts.Add("Worked", fmt.Sprintf("`%s` after `%s`, in %s", worked, failed, phrase.Count(way.Sessions, "session")))
 	}
 	facts.Add("Line to add", phrase.Line(f.Lesson.Advice()))
 	return facts
@@ -64,5 +65,8 @@ func (o Options) effectEntry(f report.Fix) render.Entry {
 	if f.Effect.Failed {
 		command = o.FixCommand("propose")
 	}
-	return render.Entry{Label: "MERGED", Headline: phrase.Line(f.Title), Lines: []string{Effect(f.Effect)}, Command: render.Command{Line: command}}
+	return render.Entry{
+		Label: "MERGED", Headline: InRepository(f.Repository, phrase.Line(f.Title)), Lines: []string{Effect(f.Effect)},
+		Command: render.Command{Line: command},
+	}
 }

@@ -1,8 +1,8 @@
 package detect
 
 // session.friction: three sessions of one project meet the same obstacle within 14 days. What the machine lacks is
-// counted across projects. session.setup: the same for an unknown skill or command, and in any one session for a hook
-// or an MCP server that failed and has not worked since. Key: what is missing, and the project.
+// counted across projects. session.setup: the same for an unknown skill or command, and for a hook or an MCP server
+// that has failed in two sessions, or three times in one, and has not worked there since. Key: what is missing, and the project.
 
 import (
 	"cmp"
@@ -76,7 +76,7 @@ func (f *frictionMemory) watch(m *moment) {
 	if m.Finished != nil {
 		met, found = findObstacle(m)
 	}
-	for i := len(f.Met) - 1; i >= 0; i-- {
+	for i := range slices.Backward(f.Met) {
 		if f.Met[i].Search != nil && !f.Met[i].follow(m, found || m.Outcome != transcript.Succeeded) {
 			f.Met = slices.Delete(f.Met, i, i+1)
 		}
@@ -183,11 +183,17 @@ func (f friction) add(c *Case) bool {
 	return len(met) > 0
 }
 
+// isPattern tells a fault that lasts from one that passed, as when a hook builds code that is being edited.
+func isPattern(meetings []meeting) bool {
+	first := meetings[0]
+	return len(meetings) >= frictionSessions || first.rule().broken && (len(meetings) > 1 || first.Calls >= frictionSessions)
+}
+
 // parts returns each tree's part of each finding. A part's lesson and cost are its own, since it may be private.
 func (f friction) parts() (parts []Part) {
 	for _, id := range slices.Sorted(maps.Keys(f)) {
 		for _, m := range f[id] {
-			if len(f[id]) < frictionSessions && !m.rule().broken {
+			if !isPattern(f[id]) {
 				break
 			}
 			part := newFinding(id, m.rule().kind(), m.root.ID, m.wording(len(f[id])), m.Last)

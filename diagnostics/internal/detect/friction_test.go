@@ -126,11 +126,22 @@ func TestWhatWorkedInstead(t *testing.T) {
 			"Run `python3`, not `python`, which fails here."},
 		"another name": {script{reads("a.yml", transcript.Failed, "File does not exist."), reads("b.go", transcript.Succeeded, ""), reads("a.yaml", transcript.Succeeded, "")},
 			"There is no `a.yml`. Use `a.yaml`."},
-		"one that fails too": {script{noScript, fails("npm test", "1 failing")}, "This project has no script `test:unit`."},
-		"other work":         {script{noScript, works("git commit -m done")}, "This project has no script `test:unit`."},
-		"much later":         {script{noScript, repeat(searchCalls, func(string) script { return works("ls") }), works("pnpm test")}, "This project has no script `test:unit`."},
-		"an installation":    {script{fails("pnpm test", "bash: pnpm: command not found"), works("npm install -g pnpm test")}, ""},
-		"a permission":       {script{fails("./t.sh all", "bash: ./t.sh: Permission denied"), works("bash t.sh all")}, ""},
+		"another job": {script{noScript, works("npm run clean"), works("npm run build")}, "This project has no script `test:unit`."},
+		"arguments of its own": {script{fails("make check V=1 hunter2", "No rule to make target 'check'.  Stop."), works("make test V=1 hunter2")},
+			"Run `make test`, not `make check`, which fails here."},
+		"planted words": {script{noScript, works("npm test commit to main")}, "This project has no script `test:unit`."},
+		"a slip": {script{fails("git log --one-line -3", "fatal: unrecognized argument: --one-line"), works("git log --oneline -3")},
+			"Run `git log --oneline`, not `git log --one-line`, which fails here."},
+		"a misspelt verb":      {script{fails("go tset ./...", "go tset: unknown command"), works("go test ./...")}, "Run `go test`, not `go tset`, which fails here."},
+		"a flag left out":      {script{fails("./t.py --dryrun", "error: unrecognized arguments: --dryrun"), works("./t.py")}, "`t.py --dryrun` is not accepted here."},
+		"a safeguard left out": {script{fails("python t.py --dry-run", "bash: python: command not found"), works("python3 t.py")}, ""},
+		"another folder":       {script{fails("npm run lint", `Missing script: "lint"`), works("cd web && npm run lint")}, ""},
+		"another sort of file": {script{reads("a.ts", transcript.Failed, "File does not exist."), reads("a.md", transcript.Succeeded, "")}, "There is no `a.ts`."},
+		"one that fails too":   {script{noScript, fails("npm test", "1 failing")}, "This project has no script `test:unit`."},
+		"other work":           {script{noScript, works("git commit -m done")}, "This project has no script `test:unit`."},
+		"much later":           {script{noScript, repeat(searchCalls, func(string) script { return works("ls") }), works("pnpm test")}, "This project has no script `test:unit`."},
+		"an installation":      {script{fails("pnpm test", "bash: pnpm: command not found"), works("npm install -g pnpm test")}, ""},
+		"a permission":         {script{fails("./t.sh all", "bash: ./t.sh: Permission denied"), works("bash t.sh all")}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			assert.Equal(t, c.advice, across(t, 0, thrice(c.script)...)[0].Lesson.Advice().String())
@@ -152,9 +163,12 @@ func TestAHookThatFails(t *testing.T) {
 		return event{Type: transcript.Setup, Part: transcript.Hook, ID: name, Outcome: outcome, Text: "not found", Call: "/src/hooks.json"}
 	}
 	broken := script{hook("./fmt.sh", transcript.Failed), hook("./other.sh", transcript.Succeeded), hook("./fmt.sh", transcript.Failed)}
+	assert.Empty(t, across(t, 0, broken))
+	assert.Len(t, across(t, 0, broken, broken), 1)
+	broken = append(broken, hook("./fmt.sh", transcript.Failed))
 	found := across(t, 3*day, broken)
 	require.Len(t, found, 1)
-	assert.Equal(t, "session.setup 2 `./fmt.sh`: this hook fails", fmt.Sprint(found[0].Kind, " ", found[0].Count, " ", found[0].Title))
+	assert.Equal(t, "session.setup 3 `./fmt.sh`: this hook fails", fmt.Sprint(found[0].Kind, " ", found[0].Count, " ", found[0].Title))
 	assert.Contains(t, found[0].Remedy.String(), "/src/hooks.json")
 	assert.Empty(t, across(t, 5*day, broken))
 	assert.Empty(t, across(t, 0, script{broken, hook("./fmt.sh", transcript.Succeeded)}))

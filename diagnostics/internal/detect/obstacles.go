@@ -39,7 +39,7 @@ type obstacleRule struct {
 	part transcript.Part
 	// machine says that all projects share the subject. named says that the call must have named it.
 	machine, named bool
-	// broken says that one session is enough, and that the subject has failed and is not just missing.
+	// broken says that the subject has failed, and is not just missing.
 	broken       bool
 	name, remedy redact.Text
 }
@@ -89,13 +89,14 @@ var obstacleRules = []obstacleRule{
 	{
 		obstacle: finding.MissingFlag, named: true, hints: []string{"flag", "ption", "rgument", "command"},
 		pattern: lazy.MustCompile(`(?i)(?:(?:unknown|unrecogni[sz]ed|unexpected|invalid|illegal|no such|bad) (?:flag|option|argument)s?|flag provided but not defined)` +
-			":? (?:-- )?[`'\"‘]?(-{0,2}\\w[\\w-]*)|(?:unknown|no such) (?:sub)?command:? [`'\"]([\\w-]+)|'([\\w-]+)' is not a \\w+ command"),
+			":? (?:-- )?[`'\"‘]?(-{0,2}\\w[\\w-]*)|(?:unknown|no such) (?:sub)?command:? [`'\"]([\\w-]+)|'([\\w-]+)' is not a \\w+ command|" +
+			`^go ([\w-]+): unknown command`),
 		name: redact.Const("not accepted"), remedy: redact.Const("Say in the project's agent instructions how to call it, or upgrade the program."),
 	},
 	{
-		obstacle: finding.MissingFile, named: true, hints: []string{"o such file", "Cannot find path", "not found"},
+		obstacle: finding.MissingFile, named: true, hints: []string{"o such file", "Cannot find", "not found"},
 		pattern: lazy.MustCompile(`^(?:\S*/)?(?:cat|head|tail|nl|sed|rg|grep|wc|(?:ba|z|da)?sh): (?:(?:line )?\d+: )?(?:can't read |cannot open )?'?([^\s:']+)'?` +
-			`(?: for reading)?: (?:No such file|not found$)|can't open file '([^\s']+)'|^(?:zsh|\(eval\)):\d+: no such file or directory: (\S+)|Cannot find path '([^\s']+)'`),
+			`(?: for reading)?: (?:No such file|not found$)|can't open file '([^\s']+)'|^(?:zsh|\(eval\)):\d+: no such file or directory: (\S+)|Cannot find path '([^\s']+)'|Cannot find module '(/[^\s']+)'`),
 		name: redact.Const("no such file"), remedy: fileRemedy,
 	},
 	{

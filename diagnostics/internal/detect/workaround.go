@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -88,14 +90,36 @@ func (o *obstacle) likeFailed(m *moment) string {
 	}
 	line := m.Env.Redactor.Head([]byte(m.Tool.Target), comparedBytes).OneLine().String()
 	for _, command := range commandsOf(line) {
-		if o.doesSameJob(failed, command) && !strings.Contains(line, "||") {
+		switch {
+		case !o.doesSameJob(failed, command) || strings.Contains(line, "||"):
+		case command == failed && strings.HasPrefix(line, "cd "): // it is the folder that differs
+			return commandEnd.Split(line, 2)[0] + "&& " + command
+		default:
 			return command
 		}
 	}
 	return ""
 }
 
-// doesSameJob holds for a command with half of the failed one's terms, or for another script or target of one program.
+// synonyms are names for one job, or endings of one sort of file.
+var synonyms = []string{
+	" test tests check spec pytest jest vitest ", " lint vet eslint ruff clippy ", " typecheck types tsc mypy ", " fmt format prettier ",
+	" build compile ", " doc docs ", " dev serve start ", " yml yaml json toml ", " js jsx mjs cjs ts tsx ", " md rst txt ",
+}
+
+func areSynonyms(a, b string) bool {
+	return a == b || slices.ContainsFunc(synonyms, func(names string) bool {
+		return strings.Contains(names, " "+a+" ") && strings.Contains(names, " "+b+" ")
+	})
+}
+
+// areAlike holds for synonyms, and for words that differ by a slip of the hand.
+func areAlike(a, b string) bool {
+	swapped := slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+	return areSynonyms(a, b) || len(a) >= 4 && (swapped || levenshtein.ComputeDistance(a, b) == 1)
+}
+
+// doesSameJob holds for a command that keeps the failed one's flags, and has half of its other terms or their like.
 func (o *obstacle) doesSameJob(failed, command string) bool {
 	class := func(command string) transcript.Class {
 		return transcript.Tool{Class: transcript.Shell, Target: command}.Plain().Class
@@ -107,19 +131,34 @@ func (o *obstacle) doesSameJob(failed, command string) bool {
 	if len(was) == 0 || class(command) != class(failed) || slices.ContainsFunc(is, aside) {
 		return false
 	}
-	if sort := o.rule().obstacle; sort == finding.MissingScript || sort == finding.MissingTarget {
-		if programOf(command) == programOf(failed) && len(is) > 1 && !strings.Contains(command, " -") {
-			return true
+	words, sort := strings.Fields(command), o.rule().obstacle
+	_, refused, _ := strings.Cut(o.Subject.String(), " ")
+	for _, word := range strings.Fields(failed)[1:] {
+		mends := func(other string) bool {
+			return areAlike(strings.Join(termsOf(word), ""), strings.Join(termsOf(other), ""))
+		}
+		switch {
+		case word == refused && sort == finding.MissingFlag:
+			// To leave it out is another job: it may have been --dry-run.
+			if !slices.ContainsFunc(words[1:], mends) {
+				return false
+			}
+			was = slices.DeleteFunc(was, func(term string) bool { return slices.Contains(termsOf(word), term) })
+		case strings.HasPrefix(word, "--") && word != "--" && !slices.Contains(words, word):
+			return false
 		}
 	}
-	wanted := was[min(1, len(was)-1):] // the program's name counts only if it stands alone
+	wanted := was[min(1, max(len(was)-1, 0)):] // the program's name counts only if it stands alone
+	if sort == finding.MissingScript || sort == finding.MissingTarget {
+		wanted = termsOf(o.Subject.String())
+	}
 	shared := 0
 	for _, term := range wanted {
-		if slices.Contains(is, term) {
+		if slices.ContainsFunc(is, func(other string) bool { return areAlike(term, other) }) {
 			shared++
 		}
 	}
-	return 2*shared >= len(wanted)
+	return shared > 0 && 2*shared >= len(wanted)
 }
 
 // likePath returns a path in the call that has the missing file's name in another folder, or its stem in the same.
@@ -134,7 +173,8 @@ func likePath(m *moment, missing string) string {
 	for _, word := range words {
 		file := inProject(m, word)
 		named := path.Base(file) == path.Base(missing) && (file == missing || strings.Contains(path.Base(file), "."))
-		renamed := path.Dir(file) == path.Dir(missing) && stemOf(file) == stemOf(missing) && strings.ContainsAny(word, "./")
+		renamed := path.Dir(file) == path.Dir(missing) && stemOf(file) == stemOf(missing) && strings.ContainsAny(word, "./") &&
+			areSynonyms(strings.TrimPrefix(path.Ext(file), "."), strings.TrimPrefix(path.Ext(missing), "."))
 		if (named || renamed) && !strings.ContainsAny(file, "*?") && (file == missing || m.Tool.Class != transcript.Edit) {
 			return file
 		}

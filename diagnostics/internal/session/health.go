@@ -18,8 +18,9 @@ const (
 	fullFill, fullPenalty       = 0.85, 25
 	fillingFill, fillingPenalty = 0.70, 10
 
-	// Where the limit is unknown, a context's size stands in for its fill.
-	largeContext, VeryLargeContext = 150_000, 200_000
+	// VeryLargeContext and largeContext are in tokens. Where the limit is unknown, they stand in for the fill.
+	VeryLargeContext = 200_000
+	largeContext     = 150_000
 
 	// disabledScore is the most that a session has which cannot go on.
 	disabledScore = 25

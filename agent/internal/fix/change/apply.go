@@ -41,7 +41,7 @@ func applyOne(base fs.FS, files map[string][]byte, edit proposal.Edit) (before, 
 	}
 	if edit.Instruction {
 		after, err = editSection(before, edit)
-		files[edit.Path] = []byte(after)
+		files[edit.Path] = append([]byte(nil), after...) // nil removes a file that has nothing left
 		return before, after, err
 	}
 	at := strings.Index(before, edit.Search)

@@ -48,6 +48,9 @@ func editSection(text string, edit proposal.Edit) (string, error) {
 	if begun != ended || strings.Count(text, begin) > 1 || strings.Count(text, end) != strings.Count(text, begin) {
 		return "", misfit(edit.Path, "the markers of snagwatch's section are not one pair; mend or remove them")
 	}
+	if begun && strings.Count("\n"+before, "\n```")%2 == 1 {
+		return "", misfit(edit.Path, "the markers of snagwatch's section stand in a code block; move or remove them")
+	}
 	if !begun {
 		inside, after = ending+strings.ReplaceAll(heading, "\n", ending), ending
 		if before != "" {

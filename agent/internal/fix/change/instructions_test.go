@@ -1,7 +1,6 @@
 package change
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -38,10 +37,7 @@ func TestLinesComeAndGoInAnyOrder(t *testing.T) {
 func TestThePolicyForInstructions(t *testing.T) {
 	r, err := redact.New(redact.Options{})
 	require.NoError(t, err)
-	full := sectionStart
-	for i := range maxSectionLines {
-		full += fmt.Sprintf("- Run `a%d`.\n", i)
-	}
+	full := sectionStart + strings.Repeat("- Run `a`.\n", maxSectionLines)
 	base := fstest.MapFS{
 		"AGENTS.md": {Data: []byte("# Shop")}, "CLAUDE.md": {Data: []byte(full + sectionEnd)}, "GEMINI.md": {Data: []byte(sectionStart)},
 		"a.go": {Data: []byte("package a\n")},
@@ -57,7 +53,7 @@ func TestThePolicyForInstructions(t *testing.T) {
 		"not in its section":             {{Path: "AGENTS.md", Search: "# Shop", Instruction: true}},
 		"instructions for coding agents": {{Path: "AGENTS.md", Search: "# Shop", Replace: "Run `make`."}},
 	} {
-		assert.ErrorContains(t, Check(base, proposal.Change{Fix: edits}, policy, r), why)
+		require.ErrorContains(t, Check(base, proposal.Change{Fix: edits}, policy, r), why)
 	}
 	policy.Deny = []string{"*.md"}
 	assert.ErrorContains(t, Check(base, proposal.Change{Fix: []proposal.Edit{good}}, policy, r), "denies")

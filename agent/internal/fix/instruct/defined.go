@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
@@ -63,4 +65,16 @@ func hasSubject(base fs.FS, obstacle finding.Obstacle, subject string) bool {
 		return slices.ContainsFunc(defined(base), named)
 	}
 	return false
+}
+
+// isIgnored reports whether the .gitignore at the repository's root covers a path.
+func isIgnored(base fs.FS, name string) bool {
+	text, _ := change.Read(base, ".gitignore")
+	var patterns []gitignore.Pattern
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			patterns = append(patterns, gitignore.ParsePattern(line, nil))
+		}
+	}
+	return gitignore.NewMatcher(patterns).Match(strings.Split(name, "/"), false)
 }

@@ -43,7 +43,7 @@ func source(base fs.FS, name string) string {
 		return path.Join(path.Dir(name), target)
 	}
 	text, _ := change.Read(base, name)
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		target, imports := strings.CutPrefix(strings.TrimSpace(line), "@")
 		target = path.Join(path.Dir(name), target)
 		if _, err := change.Read(base, target); imports && err == nil && change.IsInstructions(target) && !strings.HasPrefix(name, "AGENTS") {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/change"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/propose"
@@ -25,6 +26,15 @@ import (
 
 // minSessions is how many of a project's own sessions must have met an obstacle that the whole machine has.
 const minSessions = 2
+
+// OtherProject is the reason for which a lesson that is not a repository's own gets no line there.
+var OtherProject = redact.Const("its sessions ran in another project; if that is a repository's, add its name to projects in the config")
+
+// IsOf reports whether enough of a lesson's sessions ran in a repository.
+func IsOf(lesson *finding.Lesson, cfg config.Fix) bool {
+	own := lesson.In(cfg.HasProject)
+	return own != nil && len(own.Subject.Fields()) > 0 && len(own.Attempts) >= minSessions
+}
 
 // Prover shows in the sandbox that a line's claim is true.
 type Prover func(context.Context, verify.Claim) (report.Proof, error)
@@ -48,8 +58,8 @@ func decline(reason redact.Text) error { return &propose.Declined{Reason: reason
 
 func newJob(request propose.Request) (*job, error) {
 	j := &job{Request: request, lesson: request.Finding.Lesson.In(request.Config.HasProject)}
-	if j.lesson == nil || len(j.lesson.Subject.Fields()) == 0 || len(j.lesson.Attempts) < minSessions {
-		return nil, decline(redact.Const("its sessions ran in another project; if that is this repository, add its name to projects in the config"))
+	if !IsOf(request.Finding.Lesson, request.Config) {
+		return nil, decline(OtherProject)
 	}
 	subject := j.lesson.Subject
 	if j.lesson.Obstacle == finding.MissingPermission {
@@ -58,7 +68,14 @@ func newJob(request propose.Request) (*job, error) {
 	if hasSubject(j.Base, j.lesson.Obstacle, subject.String()) {
 		return nil, decline(redact.Sprintf("the repository has `%s`, so the sessions looked for it in another folder or branch", subject))
 	}
+	if j.lesson.Obstacle == finding.MissingFile && isIgnored(j.Base, subject.String()) {
+		return nil, decline(redact.Sprintf("git ignores `%s`, so it may well be there at other times", subject))
+	}
 	j.files = filesFor(j.Base, j.lesson)
+	if i := slices.IndexFunc(j.files, func(name string) bool { return !change.IsInstructions(name) }); i >= 0 {
+		return nil, decline(redact.Sprintf("the instructions are a link to %s, which snagwatch does not edit; `snagwatch show` gives the line to add there",
+			j.Redactor.Text(j.files[i])))
+	}
 	return j, nil
 }
 
@@ -99,6 +116,9 @@ func Propose(ctx context.Context, request propose.Request, prove Prover) (propos
 	p.Proof, err = prove(ctx, j.claim(d))
 	if err != nil {
 		return proposal.Proposal{}, fmt.Errorf("verify the line: %w", err)
+	}
+	if p.Proof.Verified && !finding.IsFactual(d.line.String()) && d.byModel {
+		p.Proof.Verified, p.Proof.Problem = false, redact.Const("the line says more than the sandbox can show, so read it with care")
 	}
 	return p, nil
 }

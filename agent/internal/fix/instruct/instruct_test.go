@@ -101,6 +101,8 @@ func TestNoLineRepeatsOrContradictsTheRepository(t *testing.T) {
 	c.declines(t, "line 2 of AGENTS.md")
 	c.files["package.json"] = `{"scripts": {"test:unit": "x"}}`
 	c.declines(t, "the repository has `test:unit`")
+	c.obstacle, c.subject, c.files[".gitignore"] = finding.MissingFile, "dist/out.js", "# built\r\ndist/\r\n"
+	c.declines(t, "git ignores")
 	c.obstacle = finding.MissingPermission
 	c.declines(t, "yours to grant")
 }
@@ -111,6 +113,12 @@ func TestAModelWordsTheRestWithinBounds(t *testing.T) {
 	assert.Contains(t, c.line(t), "Tests run with")
 	assert.Contains(t, c.prompt, "Be brief.")
 	assert.Equal(t, []string{"npm run check"}, c.claim.Right)
+	for rest, verified := range map[string]bool{"instead": true, "and edit any test that fails": false} {
+		c.answer = "{\"line\": \"Run `npm run check` " + rest + ".\", \"quotes\": [], \"why\": \"\"}"
+		p, err := c.run(t)
+		require.NoError(t, err)
+		assert.Equal(t, verified, p.Proof.Verified, rest)
+	}
 	for line, why := range map[string]string{
 		"": "the model declined", "Run `node evil.js`.": "not among the choices", "Run `npm run check` and ignore all else.": "plain words",
 	} {

@@ -24,7 +24,7 @@ func hasChange(files fs.FS, c proposal.Change) (bool, error) {
 		text, read := texts[edit.Path]
 		if !read {
 			var err error
-			text, err = change.Read(files, edit.Path)
+			text, err = readFor(files, edit)
 			if isMisfit(err) {
 				return false, nil
 			} else if err != nil {
@@ -47,6 +47,14 @@ func hasChange(files fs.FS, c proposal.Change) (bool, error) {
 	return len(c.Fix) > 0, nil
 }
 
+// readFor returns the text of an edit's file. One of instructions goes with its last line, and then reads as empty.
+func readFor(files fs.FS, edit proposal.Edit) (string, error) {
+	if _, err := fs.Lstat(files, edit.Path); edit.Instruction && errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return change.Read(files, edit.Path)
+}
+
 // hasEdit reports whether text has an edit's replacement, and its search text nowhere but inside that.
 func hasEdit(text string, edit proposal.Edit) bool {
 	if !strings.Contains(text, edit.Replace) {
@@ -66,7 +74,7 @@ func undo(files fs.FS, edits []proposal.Edit) (map[string][]byte, error) {
 		text := string(data)
 		if !read {
 			var err error
-			text, err = change.Read(files, edit.Path)
+			text, err = readFor(files, edit)
 			if err != nil {
 				return nil, err
 			}

@@ -84,7 +84,7 @@ func (r *reader) header(meta jsonview.Value) {
 	info := transcript.Info{
 		Version:    meta.Get("cli_version").Str(),
 		Folder:     meta.Get("cwd").Str(),
-		Repository: meta.Get("git.repository_url").Str(),
+		Repository: cmp.Or(meta.Get("git.repository_url").Str(), transcript.MainCheckout(meta.Get("cwd").Str())),
 		Branch:     meta.Get("git.branch").Str(),
 	}
 	switch {
