@@ -34,9 +34,8 @@ type Agent struct {
 	closed  atomic.Bool
 	// turn is held by the one cycle that may run.
 	turn chan struct{}
-	// laneBusy is set while the fix lane is at work. Whoever set it owns laneFailure, the failure that was last logged.
-	laneBusy    atomic.Bool
-	laneFailure string
+	// lanes holds a *laneState for each repository, by its name.
+	lanes sync.Map
 
 	// agenda holds the times at which the notifiers have something to send although nothing has changed.
 	agenda notify.Agenda

@@ -96,3 +96,35 @@ func TestAPanicInTheLaneLeavesNoDatabaseOpen(t *testing.T) {
 	f.scan()
 	assert.Contains(t, f.log(), "the fix lane panicked")
 }
+
+func TestAHangingRepositoryHoldsUpNoOther(t *testing.T) {
+	var others atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		if strings.HasPrefix(r.URL.Path, "/shop.git") {
+			<-r.Context().Done()
+			return
+		}
+		others.Add(1)
+		w.WriteHeader(http.StatusNotFound)
+	}))
+	defer server.Close()
+	f := newFixture(t)
+	f.configure(`sources.paths = ["app.log"]`, `fix.repository = "`+server.URL+`/shop.git"`, `repository = [{name = "api", url = "`+server.URL+`/api.git"}]`)
+	f.fail("app.log", declined, 1)
+	a := f.open()
+	require.NoError(t, a.Start(t.Context()))
+	defer a.Stop()
+	require.Eventually(t, func() bool { return strings.Contains(f.log(), "the fix lane failed") }, 30*time.Second, 5*time.Millisecond)
+	assert.Regexp(t, `the fix lane failed.*repository api`, f.log())
+
+	before := others.Load()
+	rep, err := a.RunOnce(t.Context())
+	require.NoError(t, err)
+	require.Len(t, rep.Branch.Others, 1)
+	assert.Contains(t, rep.Branch.Others[0].Problem.String(), "not found")
+	assert.Eventually(t, func() bool {
+		_, err := a.RunOnce(t.Context())
+		return err == nil && others.Load() > before
+	}, 30*time.Second, 5*time.Millisecond, "a later cycle syncs it again")
+}

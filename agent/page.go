@@ -145,11 +145,15 @@ func (p *page) announce() {
 // syncWhen syncs for each request, after any work that the lane is at, which may have read the decisions too early.
 func (a *Agent) syncWhen(ctx context.Context, wanted <-chan struct{}) {
 	var retry <-chan time.Time
+	var working sync.WaitGroup
+	defer working.Wait()
+	var due []config.Fix
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-wanted:
+			due = a.setup.Load().Lanes()
 		case <-retry:
 		}
 		retry = nil
@@ -157,9 +161,8 @@ func (a *Agent) syncWhen(ctx context.Context, wanted <-chan struct{}) {
 		if !a.options.runsFixes(s) {
 			continue
 		}
-		if a.claimLane() {
-			a.runFixes(ctx, s, privacy.Findings{})
-		} else {
+		due = a.startLanes(ctx, working.Go, s, due, privacy.Findings{})
+		if len(due) > 0 {
 			retry = time.After(lanePoll)
 		}
 	}

@@ -70,9 +70,7 @@ func (w *watcher) runCycle(ctx context.Context) {
 		}
 		if w.agent.options.runsFixes(s) {
 			c.Fix = func(ctx context.Context, subjects privacy.Findings) report.Model {
-				if w.agent.claimLane() {
-					w.background.Go(func() { w.agent.runFixes(ctx, s, subjects) })
-				}
+				w.agent.startLanes(ctx, w.background.Go, s, s.Lanes(), subjects)
 				return report.Model{}
 			}
 		}

@@ -69,8 +69,7 @@ func (c Config) checkLanes(l *checklist) {
 		l.require(r.Name == "" || !slices.ContainsFunc(earlier, func(f Fix) bool { return f.Name == r.Name }), at+"name",
 			"another [[repository]] is named %q; give each its own name", r.Name)
 		l.require(r.URL != "", at+"url", "is missing; give the URL or folder to clone from")
-		sameBranch := func(f Fix) bool { return f.Repository == r.URL && f.Branch == lane.Branch }
-		l.require(!slices.ContainsFunc(earlier, sameBranch), at+"url", "is named twice with the same branch; remove one, or give it another branch")
+		l.require(!slices.ContainsFunc(earlier, lane.sharesBranch), at+"url", "is named twice with the same branch; remove one, or give it another branch")
 		earlier = append(earlier, lane)
 		var own checklist
 		c.checkLane(&own, lane)
@@ -79,6 +78,13 @@ func (c Config) checkLanes(l *checklist) {
 			*l = append(*l, m)
 		}
 	}
+}
+
+// sharesBranch reports whether two lanes would push the same branch of the same repository.
+func (f Fix) sharesBranch(other Fix) bool {
+	address := func(f Fix) string { return strings.TrimSuffix(strings.TrimRight(f.Repository, "/"), ".git") }
+	sameProject := f.Forge.Project != "" && strings.EqualFold(f.Forge.Project, other.Forge.Project) && f.Forge.URL == other.Forge.URL
+	return f.Branch == other.Branch && (sameProject || address(f) == address(other))
 }
 
 // checkLane checks what each repository has of its own, under the keys of [fix].

@@ -64,3 +64,17 @@ func TestAMistakeInARepositoryNamesItsLine(t *testing.T) {
 	_, _, err := load(t, "[repository.forge]\nproject = 'a/b'")
 	assert.ErrorContains(t, err, "must come after the [[repository]]")
 }
+
+func TestTwoSpellingsOfOneRepositoryMayNotShareABranch(t *testing.T) {
+	_, _, err := load(t, "fix.repository = 'https://example.com/api.git'\n[[repository]]\nname = 'api'\nurl = 'https://example.com/api/'")
+	assert.ErrorContains(t, err, ":4: repository.url: is named twice")
+}
+
+func TestHasProject(t *testing.T) {
+	for _, address := range []string{"https://example.com/acme/Shop.git", "git@example.com:shop.git", "/srv/shop/", "/srv/shop/.git", `C:\code\shop`} {
+		f := Fix{Repository: address, Projects: []string{"shop-v2"}, Forge: Forge{Project: "acme/store"}}
+		for name, want := range map[string]bool{"shop": true, "SHOP-V2": true, "store": true, "acme": false, "": false} {
+			assert.Equal(t, want, f.HasProject(name), "%s in %s", name, address)
+		}
+	}
+}

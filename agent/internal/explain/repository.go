@@ -33,28 +33,14 @@ type Repository struct {
 	Redactor *redact.Redactor
 }
 
-// AddCode offers look-ups in the repository for a fault that a program wrote. It adds the source at the fault's top
+// AddCode offers look-ups in the best-fitting repository for a fault that a program wrote. It adds the source at the fault's top
 // frames and the recent commits that touch it, if the frames are the repository's own. If that cannot be told, the
 // context says so.
 func (r Repository) AddCode(ctx context.Context, f finding.Finding, to *prompts.Context) {
 	if len(r.Lanes) == 0 || !f.Kind.Is(finding.Fixable) {
 		return
 	}
-	// The repository is the first that has the frames, or else the first of all.
-	found := *to
-	err := r.addCode(ctx, r.Lanes[0], f, &found)
-	for _, lane := range r.Lanes[1:] {
-		if len(found.Code) > len(to.Code) {
-			break
-		}
-		other := *to
-		otherErr := r.addCode(ctx, lane, f, &other)
-		if len(other.Code) > len(to.Code) {
-			found, err = other, otherErr
-		}
-	}
-	*to = found
-	switch {
+	switch err := r.addCode(ctx, f, to); {
 	case err == nil || f.Location == nil:
 	case errors.Is(err, branch.ErrNotFetched):
 		to.Missing = append(to.Missing, redact.Const("the source (not fetched yet)"))
@@ -63,24 +49,42 @@ func (r Repository) AddCode(ctx context.Context, f finding.Finding, to *prompts.
 	}
 }
 
-func (r Repository) addCode(ctx context.Context, lane config.Fix, f finding.Finding, to *prompts.Context) error {
+// open returns a repository's base as it was last fetched.
+func (r Repository) open(lane config.Fix) (*locate.Repo, *object.Commit, error) {
 	options := reconcile.CloneIn(r.StateDir, lane)
 	tip, err := branch.FetchedBase(options)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	clone, err := branch.Open(options)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	files, err := clone.Files(tip.Hash.String())
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	repo, err := locate.Open(files, r.Redactor)
-	if err != nil {
-		return err
+	return repo, tip, err
+}
+
+func (r Repository) addCode(ctx context.Context, f finding.Finding, to *prompts.Context) (err error) {
+	var repos []*locate.Repo
+	var tips []*object.Commit
+	var unread error
+	for _, lane := range r.Lanes {
+		repo, tip, err := r.open(lane)
+		if err != nil {
+			unread = errors.Join(unread, err)
+			continue
+		}
+		repos, tips = append(repos, repo), append(tips, tip)
 	}
+	if len(repos) == 0 {
+		return unread
+	}
+	best := locate.Best(repos, f)
+	repo, tip := repos[best], tips[best]
 	var paths []string
 	if f.Location != nil {
 		for _, p := range repo.Places(f, to.Context) {
@@ -91,6 +95,9 @@ func (r Repository) addCode(ctx context.Context, lane config.Fix, f finding.Find
 	}
 	near := append(slices.Clone(paths), ".")[0]
 	to.InRepository = func(l prompts.Lookup) prompts.Found { return repo.LookUp(l, near) }
+	if len(paths) == 0 {
+		return unread // the source may be in one of those
+	}
 	to.Commits, err = r.commits(ctx, tip, paths)
 	return err
 }

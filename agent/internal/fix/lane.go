@@ -46,7 +46,8 @@ type Options struct {
 	Settings diagnostics.Settings
 	// Lazy is as in [reconcile.Options].
 	Lazy bool
-	// Only names the one repository that [Each] is to work on. The empty name is that of [fix].
+	// Only names the one repository that [Each] is to work on. The empty name is that of [fix]. It then takes
+	// a finding even if another fits that better.
 	Only *string
 	// Log is told of changes, and of [Progress].
 	Log *slog.Logger
@@ -63,6 +64,9 @@ type verifier interface {
 // Lane proposes and syncs the fixes of one repository. Open one for each piece of work, and use it from one goroutine.
 type Lane struct {
 	cfg config.Fix
+	// lanes holds every repository that a finding may belong to. If it is empty, this one takes them all.
+	lanes    []config.Fix
+	stateDir string
 	// ledger has this repository's proposals, and everywhere has those of all.
 	ledger, everywhere *ledger.Ledger
 	redactor           *redact.Redactor
@@ -92,6 +96,7 @@ func Open(ctx context.Context, o Options) (*Lane, error) {
 		return nil, err
 	}
 	l := &Lane{cfg: o.Config.Fix, ledger: o.State.Ledger.In(o.Config.Fix.Name), everywhere: o.State.Ledger, redactor: o.State.Redactor, log: o.Log, now: o.State.Now}
+	l.stateDir = o.StateDir
 	if o.Settings.Redactor != nil {
 		o.Settings.Now = l.now()
 		l.logs = privacy.NewLogs(o.State.Store, o.Settings, o.State.Fleet.HostName(), nil)

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/fix/instruct"
-	"github.com/snagwatch/snagwatch/agent/internal/privacy"
-	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
@@ -16,25 +15,11 @@ import (
 // Each hands work the lane of each repository in turn. One that fails does not stop the others.
 func Each(ctx context.Context, o Options, work func(*Lane) error) error {
 	var failures []error
-	var names []string
-	lanes := o.Config.Lanes()
-	for _, cfg := range lanes {
-		names = append(names, cfg.Name)
-	}
-	for _, cfg := range lanes {
+	for _, cfg := range o.Config.Lanes() {
 		if !o.picks(cfg.Name) {
 			continue
 		}
-		o.Config.Fix = cfg
-		lane, err := Open(ctx, o)
-		if err == nil {
-			err = errors.Join(lane.forgetRemoved(ctx, names), work(lane))
-			lane.Close()
-		}
-		if err != nil && cfg.Name != "" {
-			err = fmt.Errorf("repository %s: %w", cfg.Name, err)
-		}
-		failures = append(failures, err)
+		failures = append(failures, With(ctx, o, cfg, work))
 		if ctx.Err() != nil {
 			break
 		}
@@ -42,31 +27,33 @@ func Each(ctx context.Context, o Options, work func(*Lane) error) error {
 	return errors.Join(failures...)
 }
 
-// forgetRemoved takes back the problem of each repository that the config no longer names, since no sync will end it.
-func (l *Lane) forgetRemoved(ctx context.Context, names []string) error {
-	branches, err := l.everywhere.FixBranch(ctx)
-	for _, b := range branches.All() {
-		if slices.Contains(names, b.Repository) || b.Problem.IsZero() && len(b.Troubles) == 0 {
-			continue
-		}
-		err = errors.Join(err, l.unlessHeld(ctx, ledger.Branch, func(ctx context.Context) error {
-			return l.everywhere.In(b.Repository).SaveFixStatus(ctx, report.Branch{})
-		}))
-	}
-	return err
-}
-
 func (o Options) picks(name string) bool { return o.Only == nil || *o.Only == name }
 
-// RunEach is [Lane.Run] for each repository.
-func RunEach(ctx context.Context, o Options, findings privacy.Findings) (spent report.Model, err error) {
-	err = Each(ctx, o, func(l *Lane) error {
-		usage, err := l.Run(ctx, findings)
-		spent.Name = usage.Name
-		spent.AddCost(usage)
+// With hands work the lane of cfg, which is one of the config's. An error names the repository.
+func With(ctx context.Context, o Options, cfg config.Fix, work func(*Lane) error) (err error) {
+	defer func() {
+		if err != nil && cfg.Name != "" {
+			err = fmt.Errorf("repository %s: %w", cfg.Name, err)
+		}
+	}()
+	lanes := o.Config.Lanes()
+	o.Config.Fix = cfg
+	lane, err := Open(ctx, o)
+	if err != nil {
 		return err
-	})
-	return spent, err
+	}
+	defer lane.Close()
+	if o.Only == nil {
+		lane.lanes = lanes
+	}
+	var names []string
+	for _, configured := range lanes {
+		names = append(names, configured.Name)
+	}
+	if err := lane.everywhere.RetireBranches(ctx, names); err != nil {
+		return err
+	}
+	return work(lane)
 }
 
 // Gather adds one repository's result to those of the others, of which there may be none yet. A finding that has got a

@@ -98,6 +98,10 @@ func (l *Lane) tryEach(
 	ctx context.Context, subjects []report.Finding, again bool, try func(report.Finding, *report.Proposals) (bool, error),
 ) (*report.Proposals, error) {
 	result := l.noProposals()
+	subjects, _, err := l.route(ctx, subjects)
+	if err != nil {
+		return result, err
+	}
 	all, err := l.everywhere.Proposals(ctx)
 	if err != nil {
 		return result, err

@@ -87,6 +87,14 @@ func (l *Lane) proposeDue(ctx context.Context, subjects []report.Finding) (propo
 	if err != nil || len(subjects) == 0 {
 		return nil, err
 	}
+	ours, theirs, err := l.route(ctx, subjects)
+	if err != nil {
+		return nil, errors.Join(err, l.delay(ctx, afterFailure, subjects...))
+	}
+	if err := l.delay(ctx, afterUnmapped, theirs...); err != nil || len(ours) == 0 {
+		return nil, err
+	}
+	subjects = ours
 	fetching, finish := l.withDeadline(ctx)
 	base, err := l.reconciler.FetchBase(fetching, true)
 	finish(&err)

@@ -63,6 +63,28 @@ func Maps(base fs.FS, f finding.Finding) bool {
 	return err == nil && slices.ContainsFunc(r.Places(f, diagnostics.Context{}), func(p Place) bool { return p.Certainty > Guessed })
 }
 
+// Best returns the index of the repository that a finding points to most surely: the one with the surest place, then
+// with the most places, and then the first. A nil repository holds nothing.
+func Best(repos []*Repo, f finding.Finding) (best int) {
+	if len(repos) == 1 {
+		return 0
+	}
+	surest, most := unplaced, 0
+	for i, r := range repos {
+		if r == nil {
+			continue
+		}
+		places, certainty := r.Places(f, diagnostics.Context{}), unplaced
+		for _, p := range places {
+			certainty = max(certainty, p.Certainty)
+		}
+		if certainty > surest || certainty == surest && len(places) > most {
+			best, surest, most = i, certainty, len(places)
+		}
+	}
+	return best
+}
+
 // Places returns where a finding points to, from the innermost frame out. around may be empty.
 func (r *Repo) Places(f finding.Finding, around diagnostics.Context) []Place {
 	if !f.Kind.Is(finding.Fixable) {

@@ -87,6 +87,13 @@ func New(o Options) (*Reconciler, error) {
 	return rc, nil
 }
 
+// For returns a Reconciler for another repository. It is only good for a [Reconciler.FetchBase] that adopts nothing.
+func (rc *Reconciler) For(cfg config.Fix) (*Reconciler, error) {
+	o := rc.o
+	o.Config, o.Ledger, o.Test, o.Log = cfg, o.Ledger.In(cfg.Name), nil, slog.New(slog.DiscardHandler)
+	return New(o)
+}
+
 // FolderIn returns a repository's own folder in a state folder.
 func FolderIn(stateDir string, cfg config.Fix) string {
 	if cfg.Name == "" {

@@ -51,7 +51,8 @@ func (r *round) endedPulls() (ended []forge.PullRequest) {
 	return ended
 }
 
-func (r *round) unknown(id string) bool { return r.fixes[id].ID == "" }
+// unknown reports whether the ledger lacks a fix. One of another repository may turn up here, as in a fork.
+func (r *round) unknown(id string) bool { return r.fixes[id].ID == "" && !r.elsewhere[id] }
 
 // recoverBranch takes a commit that is not sealed for a fix only if the open pull request lists it.
 func (r *round) recoverBranch(ctx context.Context) error {

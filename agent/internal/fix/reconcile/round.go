@@ -20,7 +20,9 @@ const recentPulls = 5
 // round is one look at the repository, and at most one push.
 type round struct {
 	*Reconciler
-	state *syncState
+	// elsewhere holds the ids of the other repositories' fixes.
+	elsewhere map[string]bool
+	state     *syncState
 	// scope says how much there is to look at.
 	scope scope
 	// notes say what is left for a person, and conflicts holds those of them that are conflicts.
@@ -67,7 +69,12 @@ func runSteps(ctx context.Context, steps ...func(context.Context) error) error {
 }
 
 func (r *round) readLedger(ctx context.Context) error {
-	all, err := r.o.Ledger.Proposals(ctx)
+	all, err := r.o.Ledger.Whole().Proposals(ctx)
+	r.elsewhere = map[string]bool{}
+	all = slices.DeleteFunc(all, func(p proposal.Proposal) bool {
+		r.elsewhere[p.ID] = p.Change.Repository != r.o.Config.Name
+		return r.elsewhere[p.ID]
+	})
 	r.fixes = map[string]proposal.Proposal{}
 	for _, p := range all {
 		r.fixes[p.ID] = p

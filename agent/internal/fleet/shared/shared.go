@@ -85,14 +85,14 @@ func (b backend) Retry(ctx context.Context, write func(context.Context) error) e
 }
 
 func (b backend) WithLease(ctx context.Context, job ledger.Job, work func(context.Context) error) error {
-	if ctx.Value(job) != nil { // the caller holds it already
+	if ctx.Value(job.Kind()) != nil { // the caller holds it already
 		return work(ctx)
 	}
 	lease, err := b.Take(ctx, string(job), b.identity.Name, b.identity.Term)
 	if err != nil {
 		return err
 	}
-	ctx, release := lease.Keep(context.WithValue(ctx, job, lease))
+	ctx, release := lease.Keep(context.WithValue(ctx, job.Kind(), lease))
 	defer release()
 	err = work(ctx)
 	if err != nil && errors.Is(context.Cause(ctx), postgres.ErrLost) {

@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
@@ -18,11 +19,20 @@ const (
 	Branch     Job = "branch"
 )
 
+// Kind returns the job without the name of the repository that it is for.
+func (j Job) Kind() Job {
+	kind, _, _ := strings.Cut(string(j), "/")
+	return Job(kind)
+}
+
 // leasePoll is how often a host that waits asks again.
 const leasePoll = 500 * time.Millisecond
 
 // TryHolding is [Backend.WithLease]. Work that already holds the job may ask for it again.
 func (l *Ledger) TryHolding(ctx context.Context, job Job, work func(context.Context) error) error {
+	if l.name() != "" {
+		job += Job("/" + l.name())
+	}
 	return l.DB.WithLease(ctx, job, work)
 }
 

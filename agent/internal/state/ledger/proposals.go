@@ -14,10 +14,13 @@ import (
 // selectProposals names each proposal's finding by its present id.
 const selectProposals = `SELECT p.body, coalesce(a.finding, p.finding), p.lines FROM proposals p LEFT JOIN aliases a ON a.alias = p.finding`
 
-// In returns the ledger as one repository's lane sees it: with only its own proposals, delays and branch.
+// In returns the ledger as one repository's lane sees it: with only its own proposals, delays, branch and leases.
 func (l *Ledger) In(repository string) *Ledger {
 	return &Ledger{DB: l.DB, Redactor: l.Redactor, host: l.host, repository: &repository}
 }
+
+// Whole undoes [Ledger.In].
+func (l *Ledger) Whole() *Ledger { return New(l.DB, l.host, l.Redactor) }
 
 // name returns that of the repository, which is empty for the one under [fix].
 func (l *Ledger) name() string {
@@ -107,6 +110,9 @@ func (l *Ledger) Move(ctx context.Context, d report.Move, allow func(*proposal.P
 		was, lines, err = l.scanProposal(tx.QueryRowContext(ctx, selectProposals+` WHERE p.id = $1`, d.Proposal).Scan)
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return err
+		}
+		if lines > 0 && l.repository != nil && *l.repository != was.Change.Repository {
+			return errors.New("it is another repository's")
 		}
 		is = was
 		refusal = allow(&is)

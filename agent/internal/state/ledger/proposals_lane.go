@@ -14,6 +14,8 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/state/sqldb"
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 // DelayFix has the schedule leave these findings alone for a while.
@@ -30,13 +32,13 @@ func (l *Ledger) DelayFix(ctx context.Context, now time.Time, delay time.Duratio
 // DelayedFixes returns the findings that the schedule is still to leave alone.
 func (l *Ledger) DelayedFixes(ctx context.Context, now time.Time) (map[string]bool, error) {
 	delayed := map[string]bool{}
-	err := sqldb.Read(ctx, l.DB, "read the fixes that were put off", `SELECT coalesce(a.finding, d.finding) FROM fix_delays d
-		LEFT JOIN aliases a ON a.alias = d.finding WHERE d.not_before > $1 AND d.not_before <= $2`,
-		[]any{now.UnixMilli(), now.Add(MaxFixDelay).UnixMilli()}, func(row *sql.Rows) error {
-			var id string
-			err := row.Scan(&id)
-			if id, ours := strings.CutPrefix(id, l.delayPrefix()); ours {
-				delayed[id] = true
+	err := sqldb.Read(ctx, l.DB, "read the fixes that were put off", `SELECT d.finding, coalesce(a.finding, '') FROM fix_delays d
+		LEFT JOIN aliases a ON a.alias = substr(d.finding, CAST($3 AS INTEGER)) WHERE d.not_before > $1 AND d.not_before <= $2`,
+		[]any{now.UnixMilli(), now.Add(MaxFixDelay).UnixMilli(), len(l.delayPrefix()) + 1}, func(row *sql.Rows) error {
+			var key, renamed string
+			err := row.Scan(&key, &renamed)
+			if id, ours := strings.CutPrefix(key, l.delayPrefix()); ours && !strings.Contains(id, ":") {
+				delayed[cmp.Or(renamed, id)] = true
 			}
 			return err
 		})
@@ -98,7 +100,7 @@ func (l *Ledger) FixBranch(ctx context.Context) (branch report.Branch, _ error) 
 		if name == l.name() {
 			branch = body.Branch
 		} else if l.repository == nil {
-			branch.Others = append(branch.Others, body.Branch)
+			branch.Others = append(branch.Others, l.withNamedTroubles(body.Branch))
 		}
 	}
 	if err != nil {
@@ -107,10 +109,51 @@ func (l *Ledger) FixBranch(ctx context.Context) (branch report.Branch, _ error) 
 	return branch, nil
 }
 
+// withNamedTroubles has each trouble of a named repository say which that is, and share no id with another's.
+func (l *Ledger) withNamedTroubles(b report.Branch) report.Branch {
+	for i, t := range b.Troubles {
+		b.Troubles[i].ID = finding.ID(finding.Kind(t.Kind), b.Repository, t.ID)
+		b.Troubles[i].Text = redact.Sprintf("In %s: %s", l.Redactor.Text(b.Repository), t.Text)
+	}
+	return b
+}
+
+// RetireBranches drops what is wrong with each repository that is not among those named, since no sync will clear it.
+// In a fleet it does nothing, as another host may have that repository.
+func (l *Ledger) RetireBranches(ctx context.Context, configured []string) error {
+	if !l.DB.Role().Exclusive {
+		return nil
+	}
+	branches, err := l.FixBranch(ctx)
+	if err != nil {
+		return err
+	}
+	for _, b := range branches.All() {
+		if slices.Contains(configured, b.Repository) || b.Problem.IsZero() && len(b.Troubles) == 0 {
+			continue
+		}
+		var status map[string]json.RawMessage
+		if err := l.In(b.Repository).FixStatus(ctx, &status); err != nil {
+			return err
+		}
+		for _, key := range []string{"problem", "troubles", "checks"} {
+			delete(status, key)
+		}
+		if err := l.In(b.Repository).SaveFixStatus(ctx, status); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // SaveFixStatus stores the fix lane's own record of its branch and pull request. In a fleet it needs the lease on [Branch].
 func (l *Ledger) SaveFixStatus(ctx context.Context, status any) error {
 	err := l.DB.Write(ctx, func(tx sqldb.Executor) error {
 		if err := l.DB.Fence(ctx, tx); err != nil {
+			return err
+		}
+		// In a fleet this locks the row, which the other repositories' lanes may be writing too.
+		if err := sqldb.Run(ctx, tx, sqldb.Stmt(`INSERT INTO fix_status VALUES (1, '{}') ON CONFLICT (id) DO UPDATE SET body = fix_status.body`)); err != nil {
 			return err
 		}
 		statuses, err := readStatuses(ctx, tx)
