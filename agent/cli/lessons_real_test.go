@@ -108,7 +108,7 @@ func TestARealAgentsBrokenSetupIsNamed(t *testing.T) {
 				a.Model.Play(agenttest.Turn{Tool: c.skill, Input: map[string]string{"skill": "review-pr"}}, agenttest.Turn{Text: "Done."})
 				a.Ask("Review it")
 			}
-			want := []string{"`review-pr`: unknown skill or command, in 3 sessions of project"}
+			want := []string{"`review-pr`: unknown skill or command, in 3 sessions"}
 			for _, title := range c.want {
 				want = append(want, title+", in 3 sessions")
 			}

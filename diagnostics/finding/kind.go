@@ -60,11 +60,11 @@ const (
 
 	// SessionFriction is a warning that 3 sessions of one project met the same missing script, make target, flag, file,
 	// module, command or permission within 14 days. What the machine lacks is counted across projects. It keeps what
-	// worked instead, and the calls, tokens and time that were lost. A command that you refused with a reason counts too.
+	// worked instead, and the calls, tokens and time that were lost. It also covers a command that you keep refusing for one reason.
 	SessionFriction Kind = "session.friction"
 
 	// SessionSetup is a warning that a hook or an MCP server has kept failing in the last 4 days, or that 3 sessions
-	// of one project asked for the same unknown skill or command within 14 days. The remedy names the setting.
+	// asked for the same unknown skill or command within 14 days. The remedy names the setting.
 	SessionSetup Kind = "session.setup"
 
 	// SessionWaste is info. In the last 7 days, a fifth of a project's tokens went on requests with over 200,000 tokens

@@ -192,11 +192,15 @@ func isPattern(meetings []meeting) bool {
 // parts returns each tree's part of each finding. A part's lesson and cost are its own, since it may be private.
 func (f friction) parts() (parts []Part) {
 	for _, id := range slices.Sorted(maps.Keys(f)) {
-		for _, m := range f[id] {
-			if !isPattern(f[id]) {
+		meetings := f[id]
+		if meetings[0].rule().obstacle == finding.Refusal {
+			meetings = forOneReason(meetings)
+		}
+		for _, m := range meetings {
+			if !isPattern(meetings) {
 				break
 			}
-			part := newFinding(id, m.rule().kind(), m.root.ID, m.wording(len(f[id])), m.Last)
+			part := newFinding(id, m.rule().kind(), m.root.ID, m.wording(len(meetings)), m.Last)
 			part.Count = m.Calls
 			if sort := m.rule().obstacle; sort != "" {
 				part.Cost = finding.Cost{Calls: m.Calls + m.Detours, Tokens: m.Tokens, Seconds: int64(m.Lost.Round(time.Second).Seconds())}

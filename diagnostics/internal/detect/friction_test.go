@@ -46,30 +46,30 @@ func reads(file string, outcome transcript.Outcome, output string) script {
 func TestObstacles(t *testing.T) {
 	const refusal = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
 	for title, s := range map[string]script{
-		"`pnpm`: command not found, in 3 sessions":                         fails("pnpm i", "bash: line 1: pnpm: command not found"),
-		"`python`: command not found, in 3 sessions":                       fails("make", "Exit code 127\n(eval):1: command not found: python"),
-		"`rg`: command not found, in 3 sessions":                           fails("rg x", "/bin/sh: 1: rg: not found"),
-		"`make`: command not found, in 3 sessions":                         fails("make", "'make' is not recognized as an internal or external command"),
-		"`node`: command not found, in 3 sessions":                         fails("./x", "/usr/bin/env: 'node': No such file or directory"),
-		"`yaml`: module not found, in 3 sessions":                          fails("x", "ModuleNotFoundError: No module named 'yaml'"),
-		"`rspec`: module not found, in 3 sessions":                         fails("x", "LoadError: cannot load such file -- rspec"),
-		"`@shop/ui`: module not found, in 3 sessions of shop":              fails("x", "Error: Cannot find module '@shop/ui'"),
-		"`./deploy.sh`: permission denied, in 3 sessions of shop":          fails("./deploy.sh", "bash: ./deploy.sh: Permission denied"),
-		"`/var/cache/go`: permission denied, in 3 sessions":                fails("x", "open /var/cache/go: permission denied\nFAIL"),
-		"`/opt/x`: permission denied, in 3 sessions":                       fails("x", "mkdir: /opt/x: Operation not permitted"),
-		"`WebFetch`: permission denied, in 3 sessions":                     fails("x", "Claude requested permissions to use WebFetch, but you haven't granted it yet."),
-		"`test:unit`: no such script, in 3 sessions of shop":               fails("npm run test:unit", `npm error Missing script: "test:unit"`),
-		"`lint`: no such script, in 3 sessions of shop":                    fails("cd web && yarn lint", `error Command "lint" not found.`),
-		"`types`: no such script, in 3 sessions of shop":                   called("f", "pnpm run types 2>&1 | tail -5", transcript.Succeeded, "ERR_PNPM_NO_SCRIPT Missing script: types"),
-		"`check`: no such target, in 3 sessions of shop":                   fails("make check", "make: *** No rule to make target 'check'.  Stop."),
-		"`git --no-stat`: not accepted, in 3 sessions of shop":             fails("git show --no-stat HEAD", "fatal: unrecognized argument: --no-stat"),
-		"`grep -P`: not accepted, in 3 sessions of shop":                   fails("grep -P x a.go", "grep: invalid option -- P"),
-		"`gt agent`: not accepted, in 3 sessions of shop":                  fails("gt agent state", `Error: unknown command "agent" for "gt"`),
-		"`a.yml`: no such file, in 3 sessions of shop":                     reads("./a.yml", transcript.Failed, "File does not exist."),
-		"`src/b.go`: no such file, in 3 sessions of shop":                  fails("sed -n 1,9p src/b.go", "sed: can't read src/b.go: No such file or directory"),
-		"`scripts/t.sh`: no such file, in 3 sessions of shop":              fails("./scripts/t.sh", "bash: line 1: ./scripts/t.sh: No such file or directory"),
-		"`pr`: unknown skill or command, in 3 sessions of shop":            {use("s", transcript.Other, "pr"), result("s", transcript.Failed, "Unknown skill: pr")},
-		"`git commit`: you refused it and said why, in 3 sessions of shop": called("f", "git commit -m x", transcript.Refused, refusal+"I commit myself"),
+		"`pnpm`: command not found, in 3 sessions":                              fails("pnpm i", "bash: line 1: pnpm: command not found"),
+		"`python`: command not found, in 3 sessions":                            fails("make", "Exit code 127\n(eval):1: command not found: python"),
+		"`rg`: command not found, in 3 sessions":                                fails("rg x", "/bin/sh: 1: rg: not found"),
+		"`make`: command not found, in 3 sessions":                              fails("make", "'make' is not recognized as an internal or external command"),
+		"`node`: command not found, in 3 sessions":                              fails("./x", "/usr/bin/env: 'node': No such file or directory"),
+		"`yaml`: module not found, in 3 sessions":                               fails("x", "ModuleNotFoundError: No module named 'yaml'"),
+		"`rspec`: module not found, in 3 sessions":                              fails("x", "LoadError: cannot load such file -- rspec"),
+		"`@shop/ui`: module not found, in 3 sessions of shop":                   fails("x", "Error: Cannot find module '@shop/ui'"),
+		"`./deploy.sh`: permission denied, in 3 sessions of shop":               fails("./deploy.sh", "bash: ./deploy.sh: Permission denied"),
+		"`/var/cache/go`: permission denied, in 3 sessions":                     fails("x", "open /var/cache/go: permission denied\nFAIL"),
+		"`/opt/x`: permission denied, in 3 sessions":                            fails("x", "mkdir: /opt/x: Operation not permitted"),
+		"`WebFetch`: permission denied, in 3 sessions":                          fails("x", "Claude requested permissions to use WebFetch, but you haven't granted it yet."),
+		"`test:unit`: no such script, in 3 sessions of shop":                    fails("npm run test:unit", `npm error Missing script: "test:unit"`),
+		"`lint`: no such script, in 3 sessions of shop":                         fails("cd web && yarn lint", `error Command "lint" not found.`),
+		"`types`: no such script, in 3 sessions of shop":                        called("f", "pnpm run types 2>&1 | tail -5", transcript.Succeeded, "ERR_PNPM_NO_SCRIPT Missing script: types"),
+		"`check`: no such target, in 3 sessions of shop":                        fails("make check", "make: *** No rule to make target 'check'.  Stop."),
+		"`git --no-stat`: not accepted, in 3 sessions of shop":                  fails("git show --no-stat HEAD", "fatal: unrecognized argument: --no-stat"),
+		"`grep -P`: not accepted, in 3 sessions of shop":                        fails("grep -P x a.go", "grep: invalid option -- P"),
+		"`gt agent`: not accepted, in 3 sessions of shop":                       fails("gt agent state", `Error: unknown command "agent" for "gt"`),
+		"`a.yml`: no such file, in 3 sessions of shop":                          reads("./a.yml", transcript.Failed, "File does not exist."),
+		"`src/b.go`: no such file, in 3 sessions of shop":                       fails("sed -n 1,9p src/b.go", "sed: can't read src/b.go: No such file or directory"),
+		"`scripts/t.sh`: no such file, in 3 sessions of shop":                   fails("./scripts/t.sh", "bash: line 1: ./scripts/t.sh: No such file or directory"),
+		"`pr`: unknown skill or command, in 3 sessions":                         {use("s", transcript.Other, "pr"), result("s", transcript.Failed, "Unknown skill: pr")},
+		"`git commit`: you refused it for a like reason, in 3 sessions of shop": called("f", "git commit -m x", transcript.Refused, refusal+"I commit myself"),
 	} {
 		t.Run(title, func(t *testing.T) {
 			found := across(t, 13*day, thrice(s)...)
@@ -172,4 +172,12 @@ func TestAHookThatFails(t *testing.T) {
 	assert.Contains(t, found[0].Remedy.String(), "/src/hooks.json")
 	assert.Empty(t, across(t, 5*day, broken))
 	assert.Empty(t, across(t, 0, script{broken, hook("./fmt.sh", transcript.Succeeded)}))
+}
+
+func TestRefusalsForDifferentReasonsAreNoPattern(t *testing.T) {
+	var sessions []script
+	for _, why := range []string{"don't push, rebase first", "wrong branch, don't push", "please don't push yet, first fix the test"} {
+		sessions = append(sessions, called("f", "git push", transcript.Refused, "The user doesn't want to proceed. the user said: "+why))
+	}
+	assert.Empty(t, across(t, 0, sessions...))
 }

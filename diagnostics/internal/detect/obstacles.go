@@ -106,14 +106,14 @@ var obstacleRules = []obstacleRule{
 		name:    redact.Const("no such file"), remedy: fileRemedy,
 	},
 	{
-		part: transcript.Skill, hints: []string{"Unknown skill", "Skill "},
+		part: transcript.Skill, machine: true, hints: []string{"Unknown skill", "Skill "},
 		pattern: lazy.MustCompile(`^(?:Error: )?(?:Unknown skill: |Skill not found: )([\w:.-]*\w)|^(?:Error: )?Skill "([\w:.-]+)" not found`),
 		name:    redact.Const("unknown skill or command"),
 	},
 	{part: transcript.Hook, broken: true, name: redact.Const("this hook fails")},
 	{part: transcript.Server, broken: true, name: redact.Const("this MCP server did not start")},
 	{
-		obstacle: finding.Refusal, name: redact.Const("you refused it and said why"),
+		obstacle: finding.Refusal, name: redact.Const("you refused it for a like reason"),
 		remedy: redact.Const("If you would say the same every time, say it once in the project's agent instructions."),
 	},
 }
@@ -175,25 +175,6 @@ func findObstacle(m *moment) (obstacle, bool) {
 		}, true
 	}
 	return obstacle{}, false
-}
-
-// subcommand matches a program with the word after it that says what to do, if there is one.
-var subcommand = lazy.MustCompile(`^[\w./-]+(?: run)?(?: [a-z][\w:-]*(?: |$))?`)
-
-// findRefusal returns a command that the person refused with words. What they say of an edit or a plan is about that one.
-func findRefusal(m *moment) (obstacle, bool) {
-	said := transcript.Feedback(m.Text)
-	commands := commandsOf(m.Finished.Settle().Label.String())
-	if said == "" || m.Finished.Class != transcript.Shell || len(commands) == 0 {
-		return obstacle{}, false
-	}
-	o := obstacle{
-		Sort:    slices.IndexFunc(obstacleRules, func(r obstacleRule) bool { return r.obstacle == finding.Refusal }),
-		Subject: m.Env.Redactor.Text(subcommand.FindString(commands[0])).OneLine(), Failed: m.Env.Redactor.Text(commands[0]), Calls: 1,
-		Said: m.Env.Redactor.Head([]byte(said), obstacleBytes).OneLine().Clip(300),
-	}
-	o.Last = m.Env.Evidence(m.Line, m.Time, redact.Sprintf("%s was refused: %s", quoted(o.Failed), o.Said))
-	return o, !o.Subject.IsZero()
 }
 
 // probing matches a command that only asks whether something is there.
