@@ -173,7 +173,7 @@ func (v *fixVerb) check(ctx context.Context) error {
 
 func (v *fixVerb) propose(ctx context.Context) error {
 	result, err := v.w.Propose(ctx, v.argument, v.again, v.opt.DryRun)
-	if result == nil || err != nil && len(result.Fixes) == 0 {
+	if result == nil || err != nil && len(result.Fixes)+len(result.Model.Prompts) == 0 {
 		return err
 	}
 	viewOpt := v.program.viewOptions()

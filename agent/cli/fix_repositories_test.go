@@ -92,3 +92,19 @@ func walkSeveralLanes(t *testing.T, forge func(testing.TB) *forgetest.Forge) {
 	assert.Equal(t, []string{"merged", "pending", "withdrawn"}, states)
 	assert.NotContains(t, s.run("report"), "SYNC", "a repository that left the config has no problem")
 }
+
+func TestACrashGoesToTheRepositoryThatFitsItBest(t *testing.T) {
+	t.Parallel()
+	s, billing := newShop(t, "shell", forgetest.Fake), forgetest.Fake(t)
+	s.Push(forgetest.Base, "Add a namesake", map[string]string{"main.py": "def main():\n    return 'the shop'\n"})
+	billing.Push(forgetest.Base, "Start", map[string]string{"main.py": "def main():\n    return 100 / 0\n# billing's own\n"})
+	s.write("shop.log", "Traceback (most recent call last):\n  File \"/app/main.py\", line 2, in main\n    return 100 / 0\nZeroDivisionError: division by zero\n")
+	s.set(map[string]string{"repository": fmt.Sprintf(`[{name = "gone", url = "absent"}, {name = "billing", url = %q, forge = {project = %q, url = %q, token_env = "BILLING_TOKEN"}}]`,
+		billing.CloneURL, billing.Project, billing.URL)})
+	s.env = append(s.env, "BILLING_TOKEN="+billing.Token)
+	s.run("scan")
+	out := s.exits(1, "fix", "propose", "--dry-run")
+	assert.Contains(t, out, "billing's own", "the prompts are shown although a repository is gone")
+	assert.NotContains(t, out, "'the shop'")
+	assert.Contains(t, s.run("fix", "propose", "--dry-run", "--repository", "."), "'the shop'")
+}
