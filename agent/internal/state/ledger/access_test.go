@@ -35,7 +35,7 @@ var (
 		LocalMutes Mentioning MutedRows Mutes OpenSessions OthersSessions OwnTotals Proposals Rows StoredMutes
 		answers.Analyses answers.Cached answers.Exchanges answers.Failures answers.Reviewed answers.Standings outbox.Get outbox.Revision`)
 	// indirect ones write only through others, or in a host's own ledger.
-	indirect = strings.Fields(`AddMutes AgeIfDue BringMutes ConfirmBranch MirrorMutes Record ReplaceMutes Rewind outbox.Prune`)
+	indirect = strings.Fields(`RetireBranches AddMutes AgeIfDue BringMutes ConfirmBranch MirrorMutes Record ReplaceMutes Rewind outbox.Prune`)
 
 	reportersCalls = map[string]func(*shared.Client, *host) error{
 		"CheckIn":      func(l *shared.Client, _ *host) error { return errorOf(l.CheckIn(ctx, t0, shared.Member{Host: "new"})) },
