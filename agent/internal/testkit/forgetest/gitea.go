@@ -78,6 +78,9 @@ type gitea struct {
 
 // giteaSettings turns off what no test uses. OAuth2 alone would cost an RSA key of 4,096 bits at each start.
 const giteaSettings = `WORK_PATH = %s
+; Pushes take effect before they return. A deletion that was handled late would close the next pull request.
+[queue.push_update]
+TYPE = immediate
 [server]
 HTTP_ADDR = 127.0.0.1
 HTTP_PORT = %d
