@@ -107,7 +107,7 @@ var stories = map[string]func(*shop) string{
 {"type":"user","uuid":"u%[1]s","parentUuid":"a%[1]s","message":{"content":[{"type":"tool_result","tool_use_id":"%[1]s","is_error":%[2]t,"content":%[3]q}]}}
 `
 		for _, id := range []string{"a", "b", "c"} {
-			s.write("sessions/"+id+".jsonl", fmt.Sprintf(step, "unit", true, "Missing script: unit", id)+fmt.Sprintf(step, "test", false, "ok", id))
+			s.write("sessions/"+id+".jsonl", fmt.Sprintf(step, "tests", true, "Missing script: tests", id)+fmt.Sprintf(step, "test", false, "ok", id))
 		}
 		return s.run("scan", filepath.Join(s.home, "sessions")) + s.run("fix", "propose", "--dry-run")
 	},

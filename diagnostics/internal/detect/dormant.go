@@ -32,11 +32,12 @@ func (c *Case) QuietSince() (since time.Time, ok bool) {
 	for member := range c.Root.All {
 		file := c.Files[member.Summary]
 		since = fold.Later(since, cmp.Or(member.Moved(), file.Clock, file.Touched))
+		for _, o := range c.memory(member).Friction.Met {
+			since = fold.Later(since, o.Last.Time.Add(o.rule().window()-day))
+		}
 	}
-	for _, o := range c.obstacles() {
-		since = fold.Later(since, o.Last.Time.Add(o.rule().window()-day))
-	}
-	if spent, counted := c.spent(); counted {
+	// This may not depend on the present, since the clock may be put back.
+	if spent, counted := c.spent(time.Time{}); counted {
 		since = fold.Later(since, spent.until.Add(-day))
 	}
 	return since, true

@@ -86,12 +86,12 @@ type treeSpending struct {
 	until time.Time
 }
 
-// spent returns false for a tree that is not counted.
-func (c *Case) spent() (t treeSpending, ok bool) {
+// spent returns what is still in the week at a time, or false if that is too little to be counted.
+func (c *Case) spent(at time.Time) (t treeSpending, ok bool) {
 	for member := range c.Root.All {
 		memory := &c.memory(member).Waste
 		for _, d := range memory.Days {
-			if end := d.Day.Add((wasteDays + 1) * day); c.Now.Before(end) {
+			if end := d.Day.Add((wasteDays + 1) * day); at.Before(end) {
 				t.add(d.spending)
 				t.until = slices.MaxFunc([]time.Time{t.until, end}, time.Time.Compare)
 			}
@@ -108,7 +108,7 @@ type waste map[string][]treeSpending
 
 // add takes in one tree, and reports whether it has wasted anything.
 func (w waste) add(c *Case) bool {
-	t, ok := c.spent()
+	t, ok := c.spent(c.Now)
 	if !ok {
 		return false
 	}
