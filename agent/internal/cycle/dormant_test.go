@@ -136,7 +136,7 @@ func TestDormancyChangesNoReport(t *testing.T) {
 	t.Parallel()
 	seeds, steps := []uint64{1}, 25
 	if testenv.Thorough() {
-		seeds, steps = []uint64{1, 2}, 50
+		seeds, steps = []uint64{1, 2, 2193350929610783192}, 75 // the last puts the clock back past an old file
 	}
 	if testenv.Long() {
 		seeds, steps = []uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}, 400

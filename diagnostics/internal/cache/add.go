@@ -70,6 +70,7 @@ func (c *Cache) AddIfOld(src *source.Source, private bool) {
 		return
 	}
 	e := entry{key: src.Key(), size: src.File.Size(), stamp: src.File.Stamp(false), flags: isOld | isCovered, added: true}
+	e.since = c.config.Now.Unix()
 	e.set(isPrivate, private)
 	if e.stamp == 0 || !c.unchanged(&e, src.File) || c.config.DatabaseFormat(e.key) != nil {
 		return

@@ -138,7 +138,8 @@ func (c *Cache) unchanged(e *entry, file *tail.Source) bool {
 		return false
 	}
 	wanted := c.config.All || file.Asked && (file.Named || c.config.Gate)
-	return !e.is(isOld) || !wanted && c.config.Now.Sub(file.Info.ModTime()) > tail.FirstSightAge
+	putBack := c.config.Now.Unix() < e.since // its last record may be recent again, although its file is not
+	return !e.is(isOld) || !wanted && !putBack && c.config.Now.Sub(file.Info.ModTime()) > tail.FirstSightAge
 }
 
 // Report adds the cached sources to the sets of a verdict that they belong in.

@@ -30,7 +30,8 @@ type entry struct {
 	key, format string
 	names       source.Names
 	stamp       uint64
-	// size is that of a file that is too old to be read. since is when the source fell quiet, in Unix seconds.
+	// size is that of a file that is too old to be read. since is when the source fell quiet or was found too old, in
+	// Unix seconds.
 	size, since int64
 	flags       flags
 
