@@ -136,7 +136,8 @@ func TestDormancyChangesNoReport(t *testing.T) {
 	t.Parallel()
 	seeds, steps := []uint64{1}, 25
 	if testenv.Thorough() {
-		seeds, steps = []uint64{1, 2, 2193350929610783192}, 75 // the last puts the clock back past an old file
+		// The third puts the clock back past an old file, and the fourth makes a folder of locks late.
+		seeds, steps = []uint64{1, 2, 2193350929610783192, 1742218517908846733}, 75
 	}
 	if testenv.Long() {
 		seeds, steps = []uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}, 400

@@ -10,6 +10,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/internal/detect"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/source/transcripts"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 )
 
@@ -39,7 +40,10 @@ func (c *Cache) AddFamily(family []*source.Source, since time.Time, sleeps []fol
 		e.set(isPrivate, private[e.key])
 		c.added.entries = append(c.added.entries, e)
 		if format := agents.Named(e.format); format != nil && format.Locks.Folder != nil && format.Locks.Folder(e.key) != "" {
-			c.added.locks[lockFolder{e.format, format.Locks.Folder(e.key)}] = true
+			folder := lockFolder{e.format, format.Locks.Folder(e.key)}
+			if _, known := c.added.locks[folder]; !known {
+				c.added.locks[folder] = transcripts.KeepsLocks(folder.agent, folder.path)
+			}
 		}
 	}
 }

@@ -11,11 +11,13 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
 )
 
-// layout changes with what Encode writes. An index is only a short cut, so one in another layout is dropped.
+// layout changes with what Encode writes. One in another layout is dropped, and until the next cycle a report then lacks
+// the dormant sources.
 const layout = 1
 
-// Encode returns the index as it is stored: a checksum, the layout, the fingerprint, the lock folders and the entries,
-// with numbers as varints and each text after its length. It returns nil if the index is still as it was decoded.
+// Encode returns the index as it is stored: a checksum, the layout, the fingerprint, the lock folders, the entries, and
+// then again the folders that did not exist. Numbers are varints, and each text follows its length. It returns nil if the
+// index is still as it was decoded.
 func (x *Index) Encode() []byte {
 	if x.stored {
 		return nil
@@ -31,9 +33,10 @@ func (x *Index) Encode() []byte {
 	number(layout)
 	number(x.fingerprint)
 	number(uint64(len(x.locks)))
-	for _, folder := range slices.SortedFunc(maps.Keys(x.locks), func(a, b lockFolder) int {
+	folders := slices.SortedFunc(maps.Keys(x.locks), func(a, b lockFolder) int {
 		return cmp.Or(cmp.Compare(a.agent, b.agent), cmp.Compare(a.path, b.path))
-	}) {
+	})
+	for _, folder := range folders {
 		text(folder.agent)
 		text(folder.path)
 	}
@@ -46,6 +49,12 @@ func (x *Index) Encode() []byte {
 		number(uint64(e.size))
 		number(uint64(e.since))
 		number(uint64(e.flags))
+	}
+	for _, folder := range folders {
+		if !x.locks[folder] {
+			text(folder.agent)
+			text(folder.path)
+		}
 	}
 	binary.LittleEndian.PutUint64(b, xxhash.Sum64(b[8:]))
 	return b
@@ -71,7 +80,10 @@ func Decode(data string) *Index {
 			stamp: r.number(), size: int64(r.number()), since: int64(r.number()), flags: flags(r.number()),
 		}
 	}
-	if r.failed || r.rest != "" {
+	for r.rest != "" && !r.failed {
+		x.locks[lockFolder{r.text(), r.text()}] = false
+	}
+	if r.failed {
 		return nil
 	}
 	return x

@@ -18,7 +18,8 @@ type Index struct {
 	// fingerprint is that of the settings and the build under which all entries were judged.
 	fingerprint uint64
 	entries     []entry // in the order of their keys
-	locks       map[lockFolder]bool
+	// locks says whether each folder existed.
+	locks map[lockFolder]bool
 	// byName is made when it is first needed.
 	byName []namedEntry
 	// stored is set while the index is as it was decoded.

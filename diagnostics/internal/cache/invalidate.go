@@ -73,7 +73,15 @@ func (c *Cache) InvalidateRelated(sources source.Set) (loaded []*source.Source, 
 	for _, src := range sources {
 		names = slices.AppendSeq(names, src.Names.All)
 	}
-	for folder := range c.index.locks {
+	for folder, existed := range c.index.locks {
+		if exists := transcripts.KeepsLocks(folder.agent, folder.path); exists != existed {
+			c.index.locks[folder], c.index.stored = exists, false
+			for e := range c.index.all {
+				if e.format == folder.agent {
+					names = slices.AppendSeq(names, e.names.All)
+				}
+			}
+		}
 		for _, id := range transcripts.Locked(folder.agent, folder.path) {
 			names = append(names, source.NameOf(id))
 		}

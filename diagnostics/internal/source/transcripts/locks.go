@@ -26,6 +26,15 @@ func Locked(agent, folder string) []string {
 	return ids
 }
 
+// KeepsLocks reports whether an agent's folder of locks exists. Only then does a session's lack of one mean anything.
+func KeepsLocks(agent, folder string) bool {
+	exists, _ := tail.Try(LocksName(agent), func() (bool, error) {
+		_, err := os.Stat(folder)
+		return err == nil, nil
+	})
+	return exists
+}
+
 // Hooked returns the ids of the sessions whose hooks have fired too lately for them to be dormant.
 func Hooked(config *source.Config) (ids []string) {
 	for _, format := range agents.All {
