@@ -181,7 +181,7 @@ func (m *machine) startClaude(n int) (*exec.Cmd, func(status string)) {
 	if runtime.GOOS == "windows" {
 		m.t.Skip("it needs sleep")
 	}
-	cmd := exec.Command("sleep", "600")
+	cmd := exec.Command(testenv.Program(m.t, "sleep"), "600")
 	cmd.Args[0] = "claude"
 	require.NoError(m.t, cmd.Start())
 	m.t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })

@@ -212,7 +212,7 @@ func TestAnOddPathRunsAndAMovedOneIsNoticed(t *testing.T) {
 		assert.Equal(t, Installed, a.Status(evidence).State, a.Name)
 	}
 	line := gjson.GetBytes(contents(t, agents[0].File), "hooks.Stop.0.hooks.0.command").Str
-	out, err := exec.Command("sh", "-c", line).Output()
+	out, err := exec.Command(testenv.Program(t, "sh"), "-c", line).Output()
 	require.NoError(t, err, "the program's exit code must not reach the agent")
 	assert.Equal(t, state+"\n", string(out))
 

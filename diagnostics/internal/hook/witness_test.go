@@ -4,6 +4,7 @@ package hook
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"testing"
 	"time"
@@ -92,6 +93,9 @@ func TestARecordCountsUntilTheTranscriptSaysOtherwise(t *testing.T) {
 }
 
 func TestACommandThatRunsHasBeenApproved(t *testing.T) {
+	if _, err := exec.LookPath("sleep"); err != nil && os.Getenv("CI") == "" {
+		t.Skip("it needs the program sleep")
+	}
 	self := probe.Self()
 	child := exec.Command("sleep", "600")
 	require.NoError(t, child.Start())
