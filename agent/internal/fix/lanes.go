@@ -62,7 +62,9 @@ func (l *Lane) Gather(all, own *report.Proposals) *report.Proposals {
 	if own == nil {
 		return all
 	}
-	isGeneral := func(reason redact.Text) bool { return reason == instruct.OtherProject || reason == needsModel }
+	isGeneral := func(reason redact.Text) bool {
+		return reason == instruct.OtherProject || reason == needsModel || reason == notInCode
+	}
 	for i, passed := range own.Passed {
 		if l.cfg.Name != "" && !isGeneral(passed.Reason) {
 			own.Passed[i].Reason = redact.Sprintf("In %s: %s", l.redactor.Text(l.cfg.Name), passed.Reason)

@@ -28,7 +28,11 @@ const (
 	maxAsked  = 5
 )
 
-var needsModel = redact.Const("a fix to it needs a model")
+// The reasons for which a finding gets no fix in any repository.
+var (
+	needsModel = redact.Const("A fix to it needs a model")
+	notInCode  = redact.Const("It is not a fault in a repository; `snagwatch show` says what to do")
+)
 
 // Propose asks for a fix to each subject that has none, or with again to each. After an error, the result holds what
 // was proposed before it.
@@ -56,8 +60,12 @@ func (l *Lane) noProposals() *report.Proposals {
 
 func (l *Lane) proposeEach(ctx context.Context, subjects []report.Finding, again bool) (*report.Proposals, error) {
 	result, err := l.tryEach(ctx, subjects, again, func(s report.Finding, result *report.Proposals) (bool, error) {
-		if s.Lesson == nil && l.usage.Name.IsZero() {
+		switch {
+		case s.Lesson != nil || !l.usage.Name.IsZero():
+		case s.Kind.Is(finding.Fixable):
 			return false, &propose.Declined{Reason: needsModel}
+		default:
+			return false, &propose.Declined{Reason: notInCode}
 		}
 		calls := l.usage.Calls
 		p, err := l.proposeOne(ctx, s, again)

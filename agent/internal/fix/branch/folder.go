@@ -74,7 +74,7 @@ func (f *folder) fetchTip(ctx context.Context, ref *plumbing.Reference) error {
 		err := errors.Join(c.copy(ctx, ref.Hash()), f.clone.trimShallow())
 		if errors.Is(err, plumbing.ErrObjectNotFound) {
 			return fmt.Errorf("%w: the folder lacks files of that commit, as a partial clone does that has not checked them out; "+
-				"check them all out, or set fix.repository to the URL", err)
+				"check them all out, or set fix.repository (or repository.url) to the URL", err)
 		} else if err != nil {
 			return err
 		}

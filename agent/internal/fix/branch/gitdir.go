@@ -41,7 +41,7 @@ func openGitDir(path string) (*gitDir, error) {
 		own = linked[0]
 	}
 	if _, err := os.Stat(filepath.Join(own, "HEAD")); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w; set fix.repository to the top folder of a git repository, or to its URL", git.ErrRepositoryNotExists)
+		return nil, fmt.Errorf("%w; set fix.repository (or repository.url) to the top folder of a git repository, or to its URL", git.ErrRepositoryNotExists)
 	} else if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func openGitDir(path string) (*gitDir, error) {
 		return nil, fmt.Errorf("it names objects by %s, and snagwatch reads only sha1 repositories", format)
 	}
 	if format := cmp.Or(extensions.Option("refstorage"), "files"); format != "files" {
-		return nil, fmt.Errorf("it keeps its refs as %s, which snagwatch cannot read; set fix.repository to its URL", format)
+		return nil, fmt.Errorf("it keeps its refs as %s, which snagwatch cannot read; set fix.repository (or repository.url) to its URL", format)
 	}
 	objects := cache.NewObjectLRU(cacheBytes)
 	d := &gitDir{bare: common == path && strings.EqualFold(settings.Section("core").Option("bare"), "true")}

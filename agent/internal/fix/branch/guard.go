@@ -91,7 +91,7 @@ type guardedTransport struct{ inner http.RoundTripper }
 func (t guardedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	g, _ := request.Context().Value(guardKey{}).(guard) // every call goes through within
 	stall := time.AfterFunc(g.patience, func() {
-		g.stop(fmt.Errorf("the git server sent less than %d KiB in %s; check the network and fix.repository", minProgressBytes>>10, g.patience))
+		g.stop(fmt.Errorf("the git server sent less than %d KiB in %s; check the network and fix.repository (or repository.url)", minProgressBytes>>10, g.patience))
 	})
 	response, err := t.inner.RoundTrip(request)
 	if err != nil {
@@ -126,7 +126,7 @@ func (b *guardedBody) Read(p []byte) (int, error) {
 	b.read += int64(n)
 	switch {
 	case b.read > b.limit:
-		err = fmt.Errorf("the git server's %s is over %s; check fix.repository, or name a local clone there", b.what, humanize.IBytes(uint64(b.limit)))
+		err = fmt.Errorf("the git server's %s is over %s; check fix.repository (or repository.url), or name a local clone there", b.what, humanize.IBytes(uint64(b.limit)))
 		b.stop(err)
 		return 0, err
 	case err != nil:

@@ -49,7 +49,7 @@ type packWriter struct {
 func (w *packWriter) Write(p []byte) (int, error) {
 	w.header = append(w.header, p[:min(len(p), packHeaderBytes-len(w.header))]...)
 	if len(w.header) == packHeaderBytes && binary.BigEndian.Uint32(w.header[countOffset:]) > maxPackObjects {
-		return 0, fmt.Errorf("the git server's pack has over %d objects; check fix.repository, or name a local clone there", maxPackObjects)
+		return 0, fmt.Errorf("the git server's pack has over %d objects; check fix.repository (or repository.url), or name a local clone there", maxPackObjects)
 	}
 	return w.WriteCloser.Write(p)
 }

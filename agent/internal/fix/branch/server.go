@@ -32,9 +32,9 @@ func checkAddress(repository string) error {
 	address, err := transport.NewEndpoint(repository)
 	switch {
 	case err != nil || repository == "":
-		return errors.New("fix.repository is neither a git URL nor a folder: give what you would give to git clone")
+		return errors.New("fix.repository (or repository.url) is neither a git URL nor a folder: give what you would give to git clone")
 	case address.Password != "" || address.User != "" && address.Protocol != "ssh":
-		return errors.New("fix.repository holds credentials: take them out, and put the token in the variable that fix.forge.token_env names")
+		return errors.New("fix.repository (or repository.url) holds credentials: take them out, and put the token in the variable that fix.forge.token_env names")
 	}
 	return nil
 }

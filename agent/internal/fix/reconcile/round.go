@@ -136,7 +136,7 @@ func (r *round) openClone() (err error) {
 		return err
 	}
 	if r.forge != nil && r.repo.Private() {
-		return errors.New("fix.repository is a checkout, which is never pushed to: with fix.forge, set it to the repository's URL")
+		return errors.New("fix.repository (or repository.url) is a checkout, which is never pushed to: with fix.forge, set it to the repository's URL")
 	}
 	return nil
 }
