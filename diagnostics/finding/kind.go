@@ -67,7 +67,7 @@ const (
 	// asked for the same unknown skill or command within 14 days. The remedy names the setting.
 	SessionSetup Kind = "session.setup"
 
-	// SessionWaste is info. In the last 7 days, a fifth of a project's tokens went on requests with over 200,000 tokens
+	// SessionWaste is info. Today and in the 7 days before, a fifth of a project's tokens went on requests with over 200,000 tokens
 	// of context, or a quarter of its uncached input on writing a cache again that had expired.
 	SessionWaste Kind = "session.waste"
 

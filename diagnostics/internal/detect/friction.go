@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -16,106 +17,6 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
-
-// maxObstacles bounds what one session remembers. The oldest makes room.
-const maxObstacles = 16
-
-type frictionMemory struct {
-	Met []obstacle `json:"met,omitempty"`
-}
-
-// obstacle is one session's meetings with one obstacle.
-type obstacle struct {
-	// Sort is an index into obstacleRules.
-	Sort    int         `json:"sort"`
-	Subject redact.Text `json:"subject"`
-	// Calls counts the failures, and Last is the newest.
-	Calls int64            `json:"calls"`
-	Last  finding.Evidence `json:"last"`
-	// Failed, Worked and Said are as in [finding.Attempt]. For a fault of the set-up, Failed is the setting, if that is known.
-	Failed redact.Text `json:"failed,omitzero"`
-	Worked redact.Text `json:"worked,omitzero"`
-	Said   redact.Text `json:"said,omitzero"`
-	// Detours counts the calls between a failure and its workaround. Tokens and Lost cover those and the failures.
-	Detours int64         `json:"detours,omitempty"`
-	Tokens  int64         `json:"tokens,omitempty"`
-	Lost    time.Duration `json:"lost,omitempty"`
-	Search  *search       `json:"search,omitempty"`
-}
-
-func (o *obstacle) rule() *obstacleRule { return &obstacleRules[o.Sort] }
-
-func (o *obstacle) is(other obstacle) bool {
-	return o.rule().name == other.rule().name && o.Subject == other.Subject
-}
-
-// add takes in other meetings with the same obstacle.
-func (o *obstacle) add(other obstacle) {
-	o.Calls += other.Calls
-	o.Detours += other.Detours
-	o.Tokens += other.Tokens
-	o.Lost += other.Lost
-	if o.Worked.IsZero() && !other.Worked.IsZero() {
-		o.Failed, o.Worked = other.Failed, other.Worked
-	}
-	if other.Last.Time.After(o.Last.Time) {
-		o.Last = other.Last
-	}
-}
-
-func (f *frictionMemory) watch(m *moment) {
-	if m.Copied {
-		return
-	}
-	if m.Type == transcript.Setup {
-		f.watchSetup(m)
-		return
-	}
-	var met obstacle
-	found := false
-	if m.Finished != nil {
-		met, found = findObstacle(m)
-	}
-	for i := range slices.Backward(f.Met) {
-		if f.Met[i].Search != nil && !f.Met[i].follow(m, found || m.Outcome != transcript.Succeeded) {
-			f.Met = slices.Delete(f.Met, i, i+1)
-		}
-	}
-	if !found {
-		return
-	}
-	if met.rule().part != 0 {
-		met.Failed = redact.Text{}
-	} else if met.Said.IsZero() {
-		met.Lost = min(max(m.Time.Sub(m.Finished.Start.Time), 0), longestStep)
-		met.Search = &search{Since: m.Time}
-	}
-	f.remember(met)
-}
-
-func (f *frictionMemory) watchSetup(m *moment) {
-	if m.Outcome == transcript.Succeeded && len(f.Met) == 0 {
-		return
-	}
-	met := obstacle{
-		Sort:    slices.IndexFunc(obstacleRules, func(r obstacleRule) bool { return r.part == m.Part }),
-		Subject: session.Label(m.Env.Redactor, m.ID), Calls: 1,
-	}
-	if m.Outcome == transcript.Succeeded {
-		f.Met = slices.DeleteFunc(f.Met, met.is)
-	} else if !met.Subject.IsZero() {
-		met.Failed, met.Last = session.Label(m.Env.Redactor, m.Call), m.Evidence()
-		f.remember(met)
-	}
-}
-
-func (f *frictionMemory) remember(met obstacle) {
-	if i := slices.IndexFunc(f.Met, met.is); i >= 0 {
-		met.add(f.Met[i])
-		f.Met = slices.Delete(f.Met, i, i+1)
-	}
-	f.Met = newest(append(f.Met, met), maxObstacles)
-}
 
 // obstacles returns what a tree has met lately, with each obstacle once.
 func (c *Case) obstacles() (met []obstacle) {
@@ -139,25 +40,27 @@ func (c *Case) Obstacles(member *session.Tree) (ids []string) {
 	if member != c.Root {
 		return nil
 	}
+	project := sync.OnceValue(func() redact.Text { return c.Root.Project(c.Redactor) })
 	for member := range c.Root.All {
 		for _, o := range c.memory(member).Friction.Met {
-			ids = append(ids, o.id(c.Root.Project(c.Redactor)))
+			ids = append(ids, o.id(project()))
 		}
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }
 
-// isMachines reports whether every project on the machine would meet the obstacle.
-func (o *obstacle) isMachines() bool {
+// isMachineWide reports whether the obstacle is counted across projects. A permission for a relative path is not.
+func (o *obstacle) isMachineWide() bool {
 	subject := o.Subject.String()
-	return o.rule().machine && (!strings.Contains(subject, "/") || o.rule().obstacle != finding.MissingPermission || transcript.Starts(subject, "/", "~"))
+	inside := o.rule().obstacle == finding.MissingPermission && strings.Contains(subject, "/") && !transcript.Starts(subject, "/", "~")
+	return o.rule().machine && !inside
 }
 
-// id returns that of the finding which the obstacle is part of. A hook or server is often set up once for all projects.
+// id returns that of the finding which the obstacle is part of.
 func (o *obstacle) id(project redact.Text) string {
 	rule := o.rule()
-	if o.isMachines() || rule.broken {
+	if o.isMachineWide() {
 		return finding.ID(rule.kind(), rule.name.String(), o.Subject.String())
 	}
 	return finding.ID(rule.kind(), rule.name.String(), o.Subject.String(), strings.ToLower(project.String()))
@@ -176,30 +79,49 @@ type meeting struct {
 // add takes in one tree, which counts as one session, and reports whether it has met anything.
 func (f friction) add(c *Case) bool {
 	met := c.obstacles()
-	for _, o := range met {
-		project := c.Root.Project(c.Redactor)
-		f[o.id(project)] = append(f[o.id(project)], meeting{o, c.Root.Summary, project, c.Format})
+	if len(met) == 0 {
+		return false
 	}
-	return len(met) > 0
+	project := c.Root.Project(c.Redactor)
+	for _, o := range met {
+		id := o.id(project)
+		f[id] = append(f[id], meeting{o, c.Root.Summary, project, c.Format})
+	}
+	return true
 }
 
 // isPattern tells a fault that lasts from one that passed, as when a hook builds code that is being edited.
 func isPattern(meetings []meeting) bool {
+	if len(meetings) == 0 {
+		return false
+	}
 	first := meetings[0]
 	return len(meetings) >= frictionSessions || first.rule().broken && (len(meetings) > 1 || first.Calls >= frictionSessions)
+}
+
+// withoutNamesakes leaves out the meetings that make a pattern only together with another repository of the same name.
+// One whose checkout is gone may be of any.
+func withoutNamesakes(meetings []meeting) []meeting {
+	sessions := map[uint64]int{}
+	for _, m := range meetings {
+		sessions[m.root.Remote]++
+	}
+	return slices.DeleteFunc(slices.Clone(meetings), func(m meeting) bool {
+		return !m.isMachineWide() && m.root.Remote != 0 && sessions[m.root.Remote]+sessions[0] < frictionSessions
+	})
 }
 
 // parts returns each tree's part of each finding. A part's lesson and cost are its own, since it may be private.
 func (f friction) parts() (parts []Part) {
 	for _, id := range slices.Sorted(maps.Keys(f)) {
-		meetings := f[id]
-		if meetings[0].rule().obstacle == finding.Refusal {
+		meetings := withoutNamesakes(f[id])
+		if f[id][0].rule().obstacle == finding.Refusal {
 			meetings = forOneReason(meetings)
 		}
+		if !isPattern(meetings) {
+			continue
+		}
 		for _, m := range meetings {
-			if !isPattern(meetings) {
-				break
-			}
 			part := newFinding(id, m.rule().kind(), m.root.ID, m.wording(len(meetings)), m.Last)
 			part.Count = m.Calls
 			if sort := m.rule().obstacle; sort != "" {
@@ -219,7 +141,7 @@ func (m *meeting) wording(sessions int) wording {
 	if sessions > 1 {
 		w.title = redact.Sprintf("%s, in %d sessions", w.title, sessions)
 	}
-	if !m.isMachines() && !rule.broken && !m.project.IsZero() {
+	if !m.isMachineWide() && !m.project.IsZero() {
 		w.title = redact.Sprintf("%s of %s", w.title, m.project)
 	}
 	setting := cmp.Or(m.Failed, m.format.Settings[rule.part], redact.Const("the agent's settings"))

@@ -13,7 +13,7 @@ import (
 )
 
 func startsIn(folder string) event {
-	return event{Type: transcript.Meta, Info: transcript.Info{Folder: folder, Repository: transcript.MainCheckout(folder)}}
+	return event{Type: transcript.Meta, Info: transcript.Info{Folder: folder}.Located()}
 }
 
 // across plays each script as a session, and returns the sum of each finding that rests on several.
@@ -180,4 +180,15 @@ func TestRefusalsForDifferentReasonsAreNoPattern(t *testing.T) {
 		sessions = append(sessions, called("f", "git push", transcript.Refused, "The user doesn't want to proceed. the user said: "+why))
 	}
 	assert.Empty(t, across(t, 0, sessions...))
+}
+
+func TestAProjectIsItsRepositoryAndNotItsFoldersName(t *testing.T) {
+	from := func(subfolder string, remote uint64, file string) script {
+		info := transcript.Info{Folder: "/src/api/" + subfolder, Repository: "/src/api", Subfolder: subfolder, Remote: remote}
+		return script{event{Type: transcript.Meta, Info: info}, reads(file, transcript.Failed, "File does not exist.")}
+	}
+	found := across(t, 0, from("web", 1, "a.ts"), from("web", 1, "/src/api/web/a.ts"), from("", 0, "web/a.ts"))
+	require.Len(t, found, 1)
+	assert.Equal(t, "`web/a.ts`: no such file, in 3 sessions of api", found[0].Title.String())
+	assert.Empty(t, across(t, 0, from("web", 1, "a.ts"), from("web", 2, "a.ts"), from("web", 3, "a.ts")))
 }

@@ -16,9 +16,9 @@ import (
 )
 
 // fillers say nothing about a reason.
-const fillers = ` about again all also and any are before but can could did does don first for from has have here how instead its just let lets
+var fillers = strings.Fields(` about again all also and any are before but can could did does don first for from has have here how instead its just let lets
 	like maybe need not now one only our out please should that the them then there these they this too use wait want was what when why
-	will with would yet you your `
+	will with would yet you your `)
 
 // subcommand matches a program with the word after it that says what to do, if there is one.
 var subcommand = lazy.MustCompile(`^[\w./-]+(?: run)?(?: [a-z][\w:-]*(?: |$))?`)
@@ -44,7 +44,7 @@ func forOneReason(refusals []meeting) (most []meeting) {
 	byWord := map[string][]meeting{}
 	for _, m := range refusals {
 		for _, word := range slices.Compact(slices.Sorted(slices.Values(termsOf(m.Said.String())))) {
-			if len(word) >= 3 && !slices.Contains(strings.Fields(fillers), word) && !slices.Contains(termsOf(m.Failed.String()), word) {
+			if len(word) >= 3 && !slices.Contains(fillers, word) && !slices.Contains(termsOf(m.Failed.String()), word) {
 				byWord[word] = append(byWord[word], m)
 			}
 		}

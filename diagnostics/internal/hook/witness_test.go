@@ -106,6 +106,10 @@ func TestACommandThatRunsHasBeenApproved(t *testing.T) {
 		return judge(t, record, transcript.Writer{}, busy(0, session.Call{Label: text}))
 	}
 
+	require.Eventually(t, func() bool {
+		got, _ := state("sleep 600", self.Started-time.Minute)
+		return got == "working "
+	}, 30*time.Second, time.Millisecond, "a process shows its arguments only a moment after it has started")
 	got, c := state("cd shop && /bin/sleep 600", self.Started-45*time.Minute)
 	assert.Equal(t, "working ", got, "its silence counts from the approval")
 	assert.True(t, c.Writer.TellsApprovals)

@@ -18,8 +18,11 @@ type Identity struct {
 	Version    redact.Text `json:"version,omitzero"`
 	Folder     redact.Text `json:"folder,omitzero"`
 	Repository redact.Text `json:"repository,omitzero"`
-	Branch     redact.Text `json:"branch,omitzero"`
-	Title      redact.Text `json:"title,omitzero"`
+	// Subfolder and Remote are as in [transcript.Info], for Folder.
+	Subfolder redact.Text `json:"subfolder,omitzero"`
+	Remote    uint64      `json:"remote,omitempty"`
+	Branch    redact.Text `json:"branch,omitzero"`
+	Title     redact.Text `json:"title,omitzero"`
 	// Headless says that a script or a program last ran it, and no person.
 	Headless bool `json:"headless,omitempty"`
 }
@@ -40,6 +43,7 @@ func (i *Identity) describe(r *redact.Redactor, info transcript.Info) {
 	// The first folder stays: it is the one to resume from, wherever the session has moved since.
 	if info.Folder != "" && i.Folder.IsZero() {
 		i.Folder = r.Head([]byte(info.Folder), folderBytes)
+		i.Subfolder, i.Remote = r.Head([]byte(info.Subfolder), folderBytes), info.Remote
 	}
 	for field, text := range map[*redact.Text]string{&i.Version: info.Version, &i.Branch: info.Branch, &i.Title: info.Title} {
 		if text != "" {

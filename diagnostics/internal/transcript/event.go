@@ -182,6 +182,10 @@ type Info struct {
 	Version string
 	// Folder is the working directory. Repository is the repository's URL or name, or else its main checkout's folder.
 	Folder, Repository, Branch string
+	// Subfolder is Folder's path within its checkout, and Remote is equal for the clones of one repository. [Info.Located]
+	// sets both.
+	Subfolder string
+	Remote    uint64
 	// Title is a name that a person or the agent gave to the session.
 	Title string
 	// Driver says who gives it its prompts.

@@ -31,9 +31,12 @@ func (r *reader) describe() {
 		info = r.authorship(strings.Clone(source))
 	}
 	if place := digestOf(rec.folder) ^ digestOf(rec.branch)<<1 ^ digestOf(rec.version)<<2 ^ digestOf(rec.entrypoint)<<3; place != known.Place {
+		first := known.Place == 0
 		known.Place = place
 		info.Folder, info.Version = strings.Clone(rec.folder), strings.Clone(rec.version)
-		info.Repository = transcript.MainCheckout(info.Folder)
+		if first { // a session stays with its project wherever it goes
+			info = info.Located()
+		}
 		if strings.HasPrefix(rec.entrypoint, "sdk-") { // `claude -p` and the SDKs
 			info.Driver = transcript.Headless
 		} else if rec.entrypoint != "" {

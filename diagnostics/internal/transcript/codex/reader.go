@@ -84,9 +84,9 @@ func (r *reader) header(meta jsonview.Value) {
 	info := transcript.Info{
 		Version:    meta.Get("cli_version").Str(),
 		Folder:     meta.Get("cwd").Str(),
-		Repository: cmp.Or(meta.Get("git.repository_url").Str(), transcript.MainCheckout(meta.Get("cwd").Str())),
+		Repository: meta.Get("git.repository_url").Str(),
 		Branch:     meta.Get("git.branch").Str(),
-	}
+	}.Located()
 	switch {
 	case r.ID == "":
 		r.ID, r.Child = id, meta.Get("source.subagent").Exists()

@@ -122,11 +122,9 @@ func lifecycle(kind string, data jsonview.Value, say func(transcript.Event)) boo
 }
 
 func place(context jsonview.Value) transcript.Info {
-	return transcript.Info{
-		Folder:     context.Get("cwd").Str(),
-		Repository: cmp.Or(context.Get("repository").Str(), transcript.MainCheckout(context.Get("gitRoot").Str()), context.Get("gitRoot").Str()),
-		Branch:     context.Get("branch").Str(),
-	}
+	info := transcript.Info{Folder: context.Get("cwd").Str(), Repository: context.Get("repository").Str(), Branch: context.Get("branch").Str()}.Located()
+	info.Repository = cmp.Or(info.Repository, context.Get("gitRoot").Str())
+	return info
 }
 
 // hookResult names a hook by its event, since its command is not recorded.

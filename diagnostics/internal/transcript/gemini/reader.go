@@ -162,7 +162,7 @@ func (r *reader) header(record jsonview.Value) {
 
 func (r *reader) place(info transcript.Info) {
 	r.Placed, info.Folder = true, cmp.Or(workingFolder(r.path), info.Folder)
-	if info.Repository = transcript.MainCheckout(info.Folder); info != (transcript.Info{}) {
+	if info = info.Located(); info != (transcript.Info{}) {
 		r.say(transcript.Event{Type: transcript.Meta, Info: info})
 	}
 }

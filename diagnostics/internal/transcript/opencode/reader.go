@@ -97,7 +97,7 @@ func (r *reader) session(data jsonview.Value) {
 	info := transcript.Info{
 		ID: data.Get("id").Str(), Parent: data.Get("parent").Str(), Version: data.Get("version").Str(),
 		Folder: data.Get("folder").Str(), Repository: data.Get("repository").Str(), Title: data.Get("title").Str(),
-	}
+	}.Located()
 	if defaultTitle.MatchString(info.Title) {
 		info.Title = ""
 	}
