@@ -107,8 +107,8 @@ func TestACommandThatRunsHasBeenApproved(t *testing.T) {
 	}
 
 	require.Eventually(t, func() bool {
-		got, _ := state("sleep 600", self.Started-time.Minute)
-		return got == "working "
+		_, running := self.Runs([]string{"sleep 600"}, self.Started-time.Minute)
+		return running
 	}, 30*time.Second, time.Millisecond, "a process shows its arguments only a moment after it has started")
 	got, c := state("cd shop && /bin/sleep 600", self.Started-45*time.Minute)
 	assert.Equal(t, "working ", got, "its silence counts from the approval")
