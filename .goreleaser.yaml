@@ -2,6 +2,10 @@ version: 2
 project_name: snagwatch
 dist: .dist
 
+before:
+  hooks:
+    - go run .ci/package/generate.go .tools/package {{ .Version }} {{ .CommitDate }}
+
 builds:
   - main: ./cmd/snagwatch
     env: [CGO_ENABLED=0]
@@ -28,12 +32,25 @@ nfpms:
       finds, and writes a reliability report.
     license: MIT
     section: devel
+    priority: optional
+    dependencies: [adduser]
     recommends: [ca-certificates]
     suggests: [bubblewrap]
     contents:
       - { src: LICENSE, dst: /usr/share/doc/snagwatch/copyright }
       - { src: README.md, dst: /usr/share/doc/snagwatch/README.md }
       - { src: docs, dst: /usr/share/doc/snagwatch/docs, type: tree }
+      - { src: copyright, dst: /usr/share/doc/snagwatch/LICENSE, type: symlink }
+      - { src: .tools/package/man1/*, dst: /usr/share/man/man1/ }
+      - { src: .tools/package/snagwatch.bash, dst: /usr/share/bash-completion/completions/snagwatch }
+      - { src: .tools/package/snagwatch.zsh, dst: /usr/share/zsh/vendor-completions/_snagwatch }
+      - { src: .tools/package/snagwatch.fish, dst: /usr/share/fish/vendor_completions.d/snagwatch.fish }
+      - { src: .ci/package/snagwatch.service, dst: /lib/systemd/system/snagwatch.service }
+      - { src: .ci/package/config.toml, dst: /etc/snagwatch/config.toml, type: config }
+    scripts:
+      postinstall: .ci/package/postinst
+      preremove: .ci/package/prerm
+      postremove: .ci/package/postrm
 
 checksum:
   name_template: checksums.txt

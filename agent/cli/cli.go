@@ -30,6 +30,9 @@ func Main() int {
 	return exit.Code(err)
 }
 
+// Command returns the tree of verbs, from which the man pages and the completions are made.
+func Command() *cobra.Command { return new(program).root() }
+
 func (p *program) root() *cobra.Command {
 	root := &cobra.Command{Use: "snagwatch", Version: version(), SilenceErrors: true, SilenceUsage: true}
 	root.SetVersionTemplate("snagwatch {{.Version}}\n")

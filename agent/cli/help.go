@@ -4,10 +4,12 @@ import (
 	"cmp"
 	_ "embed" // for helpTexts
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/terminal"
@@ -43,6 +45,15 @@ func fitProse(text string) string {
 		}
 	}
 	return strings.Join(paragraphs, "\n\n")
+}
+
+// FlagHelp returns how a flag is written, such as "--state DIR", and what it means, with its default if it has one.
+func FlagHelp(f *pflag.Flag) (form, meaning string) {
+	value, meaning := pflag.UnquoteUsage(f)
+	if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, f.DefValue) {
+		meaning += " (default: " + f.DefValue + ")"
+	}
+	return strings.TrimSpace("--" + f.Name + " " + value), meaning
 }
 
 // addHelp gives each verb its texts, and fits the help to the terminal. It comes after the last verb is added.

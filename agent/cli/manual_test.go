@@ -63,6 +63,8 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 			if to.Path != "" {
 				target = filepath.Join(filepath.Dir(page), to.Path)
 			}
+			assert.Regexp(t, `^(docs/|README.md$|LICENSE$)`, strings.TrimPrefix(filepath.ToSlash(target), projectRoot),
+				"%s links to a file that the packages do not hold; name its path in a code span", page)
 			if assert.FileExists(t, target, page) && to.Fragment != "" {
 				assert.Contains(t, anchorsOf(contentOf(t, target)), to.Fragment, "%s links to %s", page, to)
 			}
@@ -81,7 +83,7 @@ func TestTheReadmeLinksToEveryPageOfTheManual(t *testing.T) {
 func TestThePagesOfTheManualThatTheCodeNamesExist(t *testing.T) {
 	files := slices.Concat(
 		projectFiles(t, "{agent,cmd,diagnostics,prompts,sandbox}/**/*.{go,toml}"),
-		projectFiles(t, "{.ci/*,.goreleaser.yaml,docs/*.yml}"),
+		projectFiles(t, "{.ci/**,.goreleaser.yaml,docs/*.yml}"),
 	)
 	mention := regexp.MustCompile(`docs/([\w/-]+\.(?:md|ya?ml))`)
 	mentions := 0

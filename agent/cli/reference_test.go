@@ -93,7 +93,8 @@ func commandsReference(*testing.T) string {
 		}
 		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
 			if !f.Hidden {
-				help := helpOf(f)
+				var help flagHelp
+				help.form, help.meaning = FlagHelp(f)
 				verbsByFlag[help] = append(verbsByFlag[help], verb)
 			}
 		})
@@ -113,14 +114,6 @@ func commandsReference(*testing.T) string {
 type flagHelp struct {
 	form    string
 	meaning string
-}
-
-func helpOf(f *pflag.Flag) flagHelp {
-	value, meaning := pflag.UnquoteUsage(f)
-	if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, f.DefValue) {
-		meaning += " (default: " + f.DefValue + ")"
-	}
-	return flagHelp{form: strings.TrimSpace("--" + f.Name + " " + value), meaning: meaning}
 }
 
 // configEntry is one comment of the starter config, with the settings that follow it.
