@@ -123,6 +123,45 @@ func TestEveryEscapeAtEveryPlaceOfAVector(t *testing.T) {
 	}
 }
 
+func TestEveryPairOfEscapesIsDecodedAtEveryPlaceOfABlock(t *testing.T) {
+	escapes := []string{``, `\n`, `\\`, `\"`, `\/`, `\u00e9`, `\ud83d\ude00`, `\\u`}
+	for place := range decodeMargin + 2 {
+		for _, first := range escapes {
+			for _, second := range escapes {
+				for _, after := range []int{decodeMargin - 3, decodeMargin + 70} {
+					agreesWithEncodingJSON(t, `"`+alphabet[:place]+first+second+alphabet[:after]+`\t"`)
+				}
+			}
+		}
+	}
+}
+
+var alphabet = strings.Repeat("abcdefghijklmnopqrstuvwxyz", 10)
+
+func TestLentStringsLastUntilTheNextText(t *testing.T) {
+	var want, quoted []string
+	for _, size := range []int{1, leastLent - 2, leastLent, 3, mostLent, mostLent + 1, 5} {
+		plain := strings.Repeat(strconv.Itoa(len(want)), size)
+		want, quoted = append(want, plain+"\n"), append(quoted, `"`+plain+`\n"`)
+	}
+	list := parsed(t, "["+strings.Join(quoted, ",")+"]")
+	var got []string
+	for element := range list.Elements {
+		got = append(got, element.PeekStr())
+	}
+	assert.True(t, slices.Equal(want, got))
+	assert.LessOrEqual(t, cap(list.parser.lent), mostLent)
+}
+
+func TestEmbeddedJSONIsReadWholeOrCut(t *testing.T) {
+	const text = `{"whole":"{\"cmd\":\"a\\nb\"}","cut":"{\"cmd\":\"ls\",\"di","number":1}`
+	for _, v := range []Value{parsed(t, text), Loose(text)} {
+		assert.Equal(t, "a\nb", v.Get("whole").Embedded().Get("cmd").Str())
+		assert.Equal(t, "ls", v.Get("cut").Embedded().Get("cmd").Str())
+		assert.False(t, v.Get("number").Embedded().Exists())
+	}
+}
+
 func TestDepthIsLimited(t *testing.T) {
 	for _, pair := range [][2]string{{"[", "]"}, {`{"a":`, "}"}} {
 		for depth, want := range map[int]bool{maxDepth: true, maxDepth + 1: false, 1_000_000: false} {
@@ -181,9 +220,21 @@ func TestStringsOutlastTheText(t *testing.T) {
 
 var record = []byte(`{"type":"user","n":12345,"message":{"content":[{"text":"` + strings.Repeat(`\tif err := run(ctx, \"name\"); err != nil { return err }\n`, 60) + `"}]}}`)
 
-func TestParseAllocatesNothing(t *testing.T) {
+func TestParseAndPeekAllocateNothing(t *testing.T) {
 	var p Parser
-	assert.Zero(t, testing.AllocsPerRun(10, func() { p.Parse(record) }))
+	assert.Zero(t, testing.AllocsPerRun(10, func() {
+		v, _ := p.Parse(record)
+		v.Get("message.content.0.text").PeekStr()
+	}))
+}
+
+func BenchmarkDecode(b *testing.B) {
+	var p Parser
+	b.SetBytes(int64(len(record)))
+	for b.Loop() {
+		v, _ := p.Parse(record)
+		v.Get("message.content.0.text").PeekStr()
+	}
 }
 
 func BenchmarkParse(b *testing.B) {

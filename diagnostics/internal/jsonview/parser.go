@@ -40,12 +40,20 @@ type Parser struct {
 	overflow node
 	// spare is room for short strings. What has been handed out of it is never written again.
 	spare []byte
+	// lent holds the decoded strings that last only until the next text.
+	lent []byte
+	// inner indexes the JSON that one of the text's strings holds.
+	inner *Parser
 }
 
 // Parse returns the value that text holds, if text is valid JSON. Like encoding/json, it lets invalid UTF-8 pass. The
 // value and those inside it can be used until the next call, while text is unchanged. Their strings last for good.
 func (p *Parser) Parse(text []byte) (Value, bool) {
-	p.text, p.nodes, p.limit = view(text), p.nodes[:0], maxIndexed
+	return p.parse(view(text))
+}
+
+func (p *Parser) parse(text string) (Value, bool) {
+	p.text, p.nodes, p.limit, p.lent = text, p.nodes[:0], maxIndexed, p.lent[:0]
 	start, end := p.check()
 	switch {
 	case end == invalid:
@@ -54,6 +62,13 @@ func (p *Parser) Parse(text []byte) (Value, bool) {
 		return Value{raw: p.text[start:end], parser: p, place: start}, true
 	}
 	return p.at(0), true
+}
+
+// Release lets go of the last text, and keeps the room that was made for it.
+func (p *Parser) Release() {
+	for ; p != nil; p = p.inner {
+		p.text = ""
+	}
 }
 
 // Valid reports whether text is one JSON value, nested maxDepth deep at most.

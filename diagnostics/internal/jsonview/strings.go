@@ -16,6 +16,8 @@ const (
 	codeBytes = 6
 	// vectorBytes is one step of skipVectors.
 	vectorBytes = 32
+	// decodeMargin is the end of a string that decodeVectors leaves.
+	decodeMargin = 128
 )
 
 // stringEnd returns the offset after the string whose content starts at i, and whether it holds an escape.
@@ -96,6 +98,9 @@ func code(s string) rune {
 func decode(out []byte, s string) []byte {
 	n := 0
 	for i := 0; i < len(s); {
+		if hasVectors && i+decodeMargin < len(s) && s[i] != '\\' {
+			i, n = decodeVectors(out[:len(s)], s, i, n)
+		}
 		// Escapes come every few words in source code, too often for a call to find each and another to copy up to it.
 		for i+8 <= len(s) {
 			w := word(s[i : i+8])
@@ -129,7 +134,23 @@ const (
 	// Strings of up to shortString bytes share allocations of spareBytes, which saves about ten for each record.
 	shortString = 128
 	spareBytes  = 1024
+	// The room for lent strings grows from leastLent to mostLent bytes. A longer string has its own, which is not kept.
+	leastLent, mostLent = 32 << 10, 1 << 20
 )
+
+// lend decodes a string's content into room that the next text will use again.
+func (p *Parser) lend(s string) string {
+	if len(s) > mostLent {
+		return p.keep(s, true)
+	}
+	if len(s) > cap(p.lent)-len(p.lent) {
+		p.lent = make([]byte, 0, min(max(2*cap(p.lent), len(s), leastLent), mostLent))
+	}
+	used := len(p.lent)
+	decoded := decode(p.lent[used:used+len(s)], s)
+	p.lent = p.lent[:used+len(decoded)]
+	return view(decoded)
+}
 
 // keep copies s out of the text, and decodes it if it is a string's content with escapes.
 func (p *Parser) keep(s string, escaped bool) string {

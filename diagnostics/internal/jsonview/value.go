@@ -2,7 +2,6 @@ package jsonview
 
 import (
 	"strconv"
-	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -12,10 +11,15 @@ type Value struct {
 	raw string
 	// parser is nil if raw is part of a string that never changes.
 	parser *Parser
-	// place is the number of the value's node if it is indexed, and else its offset.
-	place   int
-	indexed bool
+	// place is the value's offset, or the complement of its node's number if it is indexed. With one word more, the compiler
+	// would keep a Value in memory and not in registers.
+	place int
 }
+
+func (v Value) indexed() bool { return v.place < 0 }
+
+// node is for a value that is indexed.
+func (v Value) node() *node { return &v.parser.nodes[^v.place] }
 
 // Loose returns the value that text starts with, unchecked and with no index. The text may be cut anywhere.
 func Loose(text string) Value {
@@ -23,8 +27,11 @@ func Loose(text string) Value {
 	return Value{raw: gjson.Parse(text[start:]).Raw, place: start}
 }
 
+// LooseBytes is [Loose] without a copy of the text. The value and its strings last only while the text is unchanged.
+func LooseBytes(text []byte) Value { return Loose(view(text)) }
+
 func (p *Parser) at(n int) Value {
-	return Value{raw: p.text[p.nodes[n].start:p.nodes[n].end], parser: p, place: n, indexed: true}
+	return Value{raw: p.text[p.nodes[n].start:p.nodes[n].end], parser: p, place: ^n}
 }
 
 // Exists reports whether there is a value, if only null.
@@ -53,8 +60,8 @@ func (v Value) IsNull() bool { return v.raw == "" || v.raw == "null" }
 
 // Offset returns where the value starts in the whole text.
 func (v Value) Offset() int {
-	if v.indexed {
-		return int(v.parser.nodes[v.place].start)
+	if v.indexed() {
+		return int(v.node().start)
 	}
 	return v.place
 }
@@ -78,15 +85,33 @@ func (v Value) Str() string {
 	case v.parser == nil:
 		return gjson.Parse(v.raw).Str
 	}
-	return v.parser.keep(v.raw[1:len(v.raw)-1], !v.indexed || v.parser.nodes[v.place].escaped)
+	return v.parser.keep(v.raw[1:len(v.raw)-1], !v.indexed() || v.node().escaped)
 }
 
 // PeekStr is Str without the copy, for a hash or a comparison. The result lasts only as long as the value.
 func (v Value) PeekStr() string {
-	if v.indexed && v.IsString() && !v.parser.nodes[v.place].escaped {
-		return v.raw[1 : len(v.raw)-1]
+	if !v.indexed() || !v.IsString() {
+		return v.Str()
 	}
-	return v.Str()
+	content := v.raw[1 : len(v.raw)-1]
+	if v.node().escaped {
+		return v.parser.lend(content)
+	}
+	return content
+}
+
+// Embedded returns the value that a string holds as JSON, which may be cut. It lasts only as long as the string's own
+// value, and until the next call.
+func (v Value) Embedded() Value {
+	if p := v.parser; p != nil {
+		if p.inner == nil {
+			p.inner = new(Parser)
+		}
+		if inner, ok := p.inner.parse(v.PeekStr()); ok {
+			return inner
+		}
+	}
+	return Loose(v.Str())
 }
 
 // String returns a string's content, or any other value as text. Null is empty.
@@ -118,12 +143,15 @@ func (v Value) scalar() gjson.Result { return gjson.Parse(v.raw) }
 
 // Get follows a path of keys and positions, such as "questions.0.text". Of two equal keys, the first counts.
 func (v Value) Get(path string) Value {
-	for v.indexed {
-		step, rest, more := strings.Cut(path, ".")
-		if v = v.child(step); !more {
+	for v.indexed() {
+		end := 0
+		for end < len(path) && path[end] != '.' { // too short to be worth a call
+			end++
+		}
+		if v = v.child(path[:end]); end == len(path) {
 			return v
 		}
-		path = rest
+		path = path[end+1:]
 	}
 	return v.Query(path)
 }
@@ -146,7 +174,7 @@ func (v Value) child(step string) Value {
 		}
 	}
 	isObject := v.IsObject()
-	for n, end := v.place+1, int(p.nodes[v.place].next); n < end; n, position = int(p.nodes[n].next), position-1 {
+	for n, end := ^v.place+1, int(v.node().next); n < end; n, position = int(p.nodes[n].next), position-1 {
 		if position == 0 || isObject && p.key(&p.nodes[n]) == step {
 			return p.at(n)
 		}
@@ -156,7 +184,7 @@ func (v Value) child(step string) Value {
 
 func (p *Parser) key(member *node) string {
 	if member.keyEscaped {
-		return p.keep(p.text[member.keyStart:member.keyEnd], true)
+		return p.lend(p.text[member.keyStart:member.keyEnd])
 	}
 	return p.text[member.keyStart:member.keyEnd]
 }
@@ -168,8 +196,8 @@ func (v Value) ForEach(yield func(key string, value Value) bool) {
 	case !v.Exists():
 	case !v.IsObject() && !v.IsArray():
 		yield("", v)
-	case v.indexed:
-		for n, end := v.place+1, int(p.nodes[v.place].next); n < end && yield(p.key(&p.nodes[n]), p.at(n)); {
+	case v.indexed():
+		for n, end := ^v.place+1, int(v.node().next); n < end && yield(p.key(&p.nodes[n]), p.at(n)); {
 			n = int(p.nodes[n].next)
 		}
 	default:

@@ -12,3 +12,9 @@ var hasVectors = cpu.X86.HasAVX2
 //
 //go:noescape
 func skipVectors(text string, i int) (next int, escaped bool)
+
+// decodeVectors decodes the content of a valid string from s[i] to out[n]. Out must be as long as s, and n at most i. It
+// stops at a \u escape, or within decodeMargin of the end.
+//
+//go:noescape
+func decodeVectors(out []byte, s string, i, n int) (nextI, nextN int)

@@ -76,3 +76,75 @@ nearEnd:
 	SETNE escaped+32(FP)
 	VZEROUPPER
 	RET
+
+// COPY_BLOCK copies 64 bytes from s[i] to out[n]. Those that are not wanted are overwritten by the next copy.
+#define COPY_BLOCK \
+	VMOVDQU (SI)(AX*1), Y0;   \
+	VMOVDQU 32(SI)(AX*1), Y1; \
+	VMOVDQU Y0, (DI)(BX*1);   \
+	VMOVDQU Y1, 32(DI)(BX*1)
+
+// func decodeVectors(out []byte, s string, i, n int) (nextI, nextN int)
+TEXT ·decodeVectors(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), DI
+	MOVQ s_base+24(FP), SI
+	MOVQ s_len+32(FP), DX
+	MOVQ i+40(FP), AX
+	MOVQ n+48(FP), BX
+	SUBQ $128, DX // a copy may start at the end of a block
+	LEAQ ·unescaped(SB), R8
+
+	VPBROADCASTD letters<>+0(SB), Y8 // backslash
+
+block:
+	CMPQ AX, DX
+	JGE  done
+
+	// R9 is where the block starts, and CX has a bit for each backslash in it.
+	MOVQ      AX, R9
+	VPCMPEQB  (SI)(AX*1), Y8, Y0
+	VPCMPEQB  32(SI)(AX*1), Y8, Y1
+	VPMOVMSKB Y0, CX
+	VPMOVMSKB Y1, R10
+	SHLQ      $32, R10
+	ORQ       R10, CX
+	JZ        rest
+
+escape:
+	COPY_BLOCK
+	SUBQ    AX, BX
+	BSFQ    CX, AX
+	ADDQ    R9, AX
+	ADDQ    AX, BX
+	MOVBLZX 1(SI)(AX*1), R10
+	MOVBLZX (R8)(R10*1), R10
+	TESTL   R10, R10
+	JZ      done // \u
+	MOVB    R10, (DI)(BX*1)
+	INCQ    BX
+	ADDQ    $2, AX
+
+	// Clear the lowest bit and the one above it, which is set if the escape's letter is a backslash.
+	LEAQ -1(CX), R10
+	XORQ CX, R10
+	LEAQ 1(R10)(R10*1), R10
+	NOTQ R10
+	ANDQ R10, CX
+	JNZ  escape
+
+rest:
+	// The last escape may have ended one byte past the block.
+	COPY_BLOCK
+	ADDQ    $64, R9
+	CMPQ    R9, AX
+	CMOVQLT AX, R9
+	SUBQ    AX, BX
+	ADDQ    R9, BX
+	MOVQ    R9, AX
+	JMP     block
+
+done:
+	MOVQ AX, nextI+56(FP)
+	MOVQ BX, nextN+64(FP)
+	VZEROUPPER
+	RET
