@@ -98,7 +98,7 @@ func (r *Redactor) settle(s string) Text {
 // It returns less when masks or colour codes take up most of what it reads.
 func (r *Redactor) Head(b []byte, limit int) Text {
 	limit = max(limit, 0)
-	guard := headGuard + escapeWidth*r.longestValue
+	guard := r.guard()
 	var text Text
 	if len(b)-guard-headSlack <= limit {
 		text = r.Text(string(b))
@@ -114,6 +114,11 @@ func (r *Redactor) Head(b []byte, limit int) Text {
 	}
 	return text.Clip(limit)
 }
+
+// HeadInput returns how many bytes of a text decide its [Redactor.Head] of that limit.
+func (r *Redactor) HeadInput(limit int) int { return limit + r.guard() + headSlack + 1 }
+
+func (r *Redactor) guard() int { return headGuard + escapeWidth*r.longestValue }
 
 // cutWindow redacts the start of a longer text. The last guard bytes inform the rules but are not shown.
 func (r *Redactor) cutWindow(window string, guard int) Text {

@@ -54,7 +54,7 @@ func Recognise(path string, sample []byte) *transcript.Format {
 		if !bytes.HasPrefix(line, []byte("{")) {
 			continue
 		}
-		value := jsonview.Loose(string(line))
+		value := jsonview.LooseBytes(line)
 		if format := find(func(format *transcript.Format) bool { return format.Recognise(value) }); format != nil {
 			return format
 		}
@@ -68,7 +68,7 @@ func RecogniseDocument(sample []byte) *transcript.Format {
 	if !bytes.HasPrefix(sample, []byte("{")) {
 		return nil
 	}
-	start := jsonview.Loose(string(sample))
+	start := jsonview.LooseBytes(sample)
 	return find(func(format *transcript.Format) bool {
 		return format.Document != nil && format.Document.Recognise(start)
 	})

@@ -14,7 +14,7 @@ import (
 // find returns the first line of a call's output that matches, and what it says is missing. That may be empty.
 func (r *obstacleRule) find(m *moment) (line redact.Text, subject string) {
 	for text := range strings.Lines(m.Text) {
-		if !slices.ContainsFunc(r.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
+		if !containsAny(text, r.hints) || r.words != nil && !containsAny(strings.ToLower(text), r.words) {
 			continue
 		}
 		line = m.Env.Redactor.Head([]byte(text), obstacleBytes).OneLine()
@@ -23,6 +23,10 @@ func (r *obstacleRule) find(m *moment) (line redact.Text, subject string) {
 		}
 	}
 	return redact.Text{}, ""
+}
+
+func containsAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 // findObstacle returns what a call that has just finished ran into, if anything.
@@ -36,7 +40,7 @@ func findObstacle(m *moment) (obstacle, bool) {
 	}
 	for sort := range obstacleRules {
 		rule := &obstacleRules[sort]
-		if !slices.ContainsFunc(rule.hints, func(hint string) bool { return strings.Contains(m.Text, hint) }) {
+		if !containsAny(m.Text, rule.hints) {
 			continue
 		}
 		line, subject := rule.find(m)

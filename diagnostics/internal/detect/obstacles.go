@@ -32,6 +32,8 @@ type obstacleRule struct {
 	// hints spare the pattern nearly all output. Its first group that matched names the subject.
 	hints   []string
 	pattern *lazy.Regexp
+	// words, if set, are for a rule whose hints are common: the line must also have one of these, in any case.
+	words []string
 	// part is what a Setup event must be about.
 	part transcript.Part
 	// machine says that all projects share the subject. named says that the call must have named it.
@@ -85,6 +87,7 @@ var obstacleRules = []obstacleRule{
 	},
 	{
 		obstacle: finding.MissingFlag, named: true, hints: []string{"flag", "ption", "rgument", "command"},
+		words: []string{"unknown", "unrecogni", "unexpected", "invalid", "illegal", "such", "bad", "provided", "not"},
 		pattern: lazy.MustCompile(`(?i)(?:(?:unknown|unrecogni[sz]ed|unexpected|invalid|illegal|no such|bad) (?:flag|option|argument)s?|flag provided but not defined)` +
 			":? (?:-- )?[`'\"‘]?(-{0,2}\\w[\\w-]*)|(?:unknown|no such) (?:sub)?command:? [`'\"]([\\w-]+)|'([\\w-]+)' is not a \\w+ command|" +
 			`^go ([\w-]+): unknown command`),

@@ -25,9 +25,15 @@ var subcommand = lazy.MustCompile(`^[\w./-]+(?: run)?(?: [a-z][\w:-]*(?: |$))?`)
 
 // findRefusal returns a command that the person refused with words. What they say of an edit or a plan is about that one.
 func findRefusal(m *moment) (obstacle, bool) {
+	if m.Finished.Class != transcript.Shell {
+		return obstacle{}, false
+	}
 	said := transcript.Feedback(m.Text)
+	if said == "" {
+		return obstacle{}, false
+	}
 	commands := commandsOf(m.Finished.Settle().Label.String())
-	if said == "" || m.Finished.Class != transcript.Shell || len(commands) == 0 {
+	if len(commands) == 0 {
 		return obstacle{}, false
 	}
 	o := obstacle{

@@ -34,6 +34,7 @@ type Memory struct {
 func (m *Memory) settle() {
 	m.Loop.settle()
 	m.Notes.settle()
+	m.Steps.settle()
 	m.Empty.settle()
 }
 

@@ -31,6 +31,14 @@ type stepsMemory struct {
 	Noted bool `json:"noted,omitempty"`
 	// Asked says that a request has brought nothing yet. An answer with nothing in it may leave no record.
 	Asked bool `json:"asked,omitempty"`
+	// unsettled is the newest part of that answer, which Text does not cover yet. Nearly always a call follows it.
+	unsettled string
+}
+
+func (s *stepsMemory) settle() {
+	if s.unsettled != "" {
+		s.Text, s.unsettled = s.Text*31+transcript.Gist(s.unsettled), ""
+	}
 }
 
 func (s *stepsMemory) watch(m *moment) {
@@ -52,13 +60,15 @@ func (s *stepsMemory) watch(m *moment) {
 			s.next()
 		}
 		if text := strings.TrimSpace(m.Text); text != "" {
-			s.Text = s.Text*31 + transcript.Gist(text)
+			s.settle()
+			s.unsettled = text
 		}
 	}
 }
 
 // next begins another answer.
 func (s *stepsMemory) next() {
+	s.settle()
 	s.Barren = s.barren()
 	if s.Text != 0 {
 		s.Earlier = s.Text

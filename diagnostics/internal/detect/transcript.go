@@ -50,7 +50,7 @@ type Transcript struct {
 	Secrets secretMemory `json:"secrets,omitzero"`
 	Size    sizeMemory   `json:"size,omitzero"`
 
-	// Observe, if set, is shown each step after the session with that id has taken it in.
+	// Observe, if set, is shown each step after the session with that id has taken it in. It may keep the strings.
 	Observe func(sessionID string, step *session.Step, change session.Change) `json:"-"`
 
 	// Crowded sums the lines, since the state was loaded, at which a running call or sub-agent had to make room for another.
@@ -194,6 +194,7 @@ func (t *Transcript) event(event transcript.Event) {
 	}
 	brokenChain(m)
 	if t.Observe != nil {
+		t.step.Text, t.step.Tool.Arguments = strings.Clone(t.step.Text), strings.Clone(t.step.Tool.Arguments)
 		t.Observe(thread.ID, &t.step, change)
 	}
 }

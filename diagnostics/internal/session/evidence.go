@@ -36,9 +36,14 @@ var outcomeNames = map[transcript.Outcome]redact.Text{
 	transcript.Refused:     redact.Const("call refused"),
 }
 
+// shown returns as much of the step's text as decides its evidence.
+func (s *Step) shown() string {
+	return s.Text[:min(len(s.Text), s.Env.Redactor.HeadInput(fold.EvidenceBytes))]
+}
+
 // Evidence returns the step's place, and says in words what stands there. The record itself is mostly envelope.
 func (s *Step) Evidence() finding.Evidence {
-	name, detail := stepNames[s.Type], s.Env.Redactor.Head([]byte(s.Text), fold.EvidenceBytes).OneLine()
+	name, detail := stepNames[s.Type], s.Env.Redactor.Head([]byte(s.shown()), fold.EvidenceBytes).OneLine()
 	switch s.Type {
 	case transcript.CallStart:
 		detail = Label(s.Env.Redactor, s.Tool.Label())

@@ -58,6 +58,8 @@ type Summary struct {
 
 	// unsettled is the newest step. It is redacted once a batch, not once an event.
 	unsettled Step
+	// output is the start of that step's text, if that was only lent.
+	output []byte
 }
 
 // Step is an event with its place in the transcript. Its Time is never zero.
@@ -91,8 +93,7 @@ func (s *Summary) Apply(step *Step) Change {
 	s.LastEvent = fold.Later(s.LastEvent, step.Time)
 	if step.Type != transcript.Progress && step.Type != transcript.TurnEnd {
 		s.Requested = step.Type == transcript.Prompt || step.Type == transcript.Request || step.Type == transcript.Retry
-		s.unsettled = *step
-		s.unsettled.Line.Text = nil // the buffer is about to be reused, or dropped
+		s.hold(step)
 	}
 	crowded := step.Type == transcript.CallStart && len(s.Calls) == maxCalls || step.Type == transcript.ChildStart && len(s.Children) == maxChildren
 	change := s.track(step)
@@ -100,6 +101,15 @@ func (s *Summary) Apply(step *Step) Change {
 	s.advance(step, change)
 	s.Answer.apply(step)
 	return change
+}
+
+// hold keeps the newest step until Settle, without the parts that are about to be overwritten.
+func (s *Summary) hold(step *Step) {
+	s.unsettled = *step
+	s.unsettled.Line.Text, s.unsettled.Tool.Arguments = nil, ""
+	if step.Type == transcript.CallEnd {
+		s.unsettled.Text, s.output = "", append(s.output[:0], step.shown()...)
+	}
 }
 
 // advance keeps the state of the turn.
@@ -162,8 +172,11 @@ func (s *Summary) Absorb(child *Summary) {
 func (s *Summary) Settle() {
 	s.settleCalls()
 	s.Answer.settle()
+	if s.unsettled.Type == transcript.CallEnd {
+		s.unsettled.Text = string(s.output)
+	}
 	if s.unsettled.Type != 0 {
-		s.Last, s.unsettled = s.unsettled.Evidence(), Step{}
+		s.Last, s.unsettled, s.output = s.unsettled.Evidence(), Step{}, nil
 	}
 }
 

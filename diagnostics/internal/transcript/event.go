@@ -82,7 +82,8 @@ const (
 // UnrecordedError is the Text of a Failure in the versions of Codex, around 0.118, that show an error but do not save it.
 const UnrecordedError = "the model never answered a tool's result (this version of Codex does not record the error)"
 
-// Event is one thing that happened in a session. Its strings are raw: redact what is to be kept.
+// Event is one thing that happened in a session. Its strings are raw: redact what is to be kept. The Text of a CallEnd and
+// the Arguments of a Tool are most of a transcript, so they are only lent: they last until the next record is read.
 type Event struct {
 	Type Type
 	// Time is zero if the record has none.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/jsonview"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
@@ -54,9 +55,12 @@ type Salvager struct {
 
 	joined []byte
 	braces braces
-	parser jsonview.Parser
+	parser *jsonview.Parser
 	one    [1]jsonview.Value
 }
+
+// parsers spares each of thousands of transcripts from growing an index of its own.
+var parsers = sync.Pool{New: func() any { return new(jsonview.Parser) }}
 
 // Whole reports whether a last line with no newline is finished: it is a whole record, or it holds a zero byte, which
 // no writer is in the middle of writing.
@@ -67,6 +71,9 @@ func Whole(last []byte) bool {
 // Records returns the whole records that a line holds or completes. They last as long as the line's text, and until the
 // next call.
 func (s *Salvager) Records(line tail.Line) ([]jsonview.Value, Damage) {
+	if s.parser == nil {
+		s.parser = parsers.Get().(*jsonview.Parser)
+	}
 	if record, ok := s.parser.Parse(bytes.TrimSpace(line.Text)); ok && record.IsObject() {
 		s.Pieces, s.joined, s.one[0] = 0, nil, record
 		return s.one[:], Sound
@@ -80,7 +87,13 @@ func (s *Salvager) Records(line tail.Line) ([]jsonview.Value, Damage) {
 }
 
 // End lets go of the last line, its index, and the pieces, which are read again if more of them come.
-func (s *Salvager) End() { *s = Salvager{Start: s.Start, Pieces: s.Pieces} }
+func (s *Salvager) End() {
+	if s.parser != nil {
+		s.parser.Release()
+		parsers.Put(s.parser)
+	}
+	*s = Salvager{Start: s.Start, Pieces: s.Pieces}
+}
 
 // salvage reads a line that is not one whole record.
 func (s *Salvager) salvage(line tail.Line) ([]string, Damage) {

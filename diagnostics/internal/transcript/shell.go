@@ -39,15 +39,18 @@ func (t Tool) Plain() Tool {
 	}
 	command := strings.TrimSpace(t.Target)
 	if strings.HasPrefix(command, "cd ") {
-		command = leadingChdir.ReplaceAllString(command, "")
+		command = command[len(leadingChdir.FindString(command)):]
 	}
 	if slices.ContainsFunc(waitHints, func(hint string) bool { return strings.Contains(command, hint) }) && waits.MatchString(command) {
 		t.Class = Poll
 		return t
 	}
 	first, _, _ := strings.Cut(command, " | ")
-	words := strings.Fields(first)
-	if len(words) == 0 || strings.ContainsAny(first, "\n;") || strings.Contains(first, "&&") {
+	if strings.Contains(first, "\n") || strings.Contains(first, ";") || strings.Contains(first, "&&") {
+		return t
+	}
+	words := slices.AppendSeq(make([]string, 0, 16), strings.FieldsSeq(first))
+	if len(words) == 0 {
 		return t
 	}
 	program := strings.ToLower(path.Base(words[0]))

@@ -48,6 +48,12 @@ func namesWriter(command string) bool {
 	return false
 }
 
-func isWordByte(c byte) bool {
-	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '_'
-}
+// wordBytes is a table because ids mix digits and letters at random, which no branch can predict.
+var wordBytes = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '_'
+	}
+	return table
+}()
+
+func isWordByte(c byte) bool { return wordBytes[c] }

@@ -92,7 +92,7 @@ func Unchanged(src *source.Source, config *source.Config) bool {
 // fold passes the new lines to the source's sink, and commits them in batches.
 func (r Reader) fold(ctx context.Context, p *source.Pass, in *tail.Reader) (err error) {
 	now := p.Config.Now
-	sample := slices.Clone(in.Sample())
+	sample := in.Sample()
 	earlierSkips := p.Summary.RecentSkips(now)
 	var sink source.Sink
 	var committed, next int64

@@ -45,7 +45,7 @@ func tool(name string, input jsonview.Value) transcript.Tool {
 		t.Target = transcript.First(input, "file_path", "notebook_path")
 		t.Range = transcript.Arguments(input, "file_path", "notebook_path")
 	case transcript.Edit: // large, and with nothing to leave out
-		t.Target, t.Arguments = transcript.First(input, "file_path", "notebook_path"), input.Raw()
+		t.Target, t.Arguments = transcript.First(input, "file_path", "notebook_path"), input.Peek()
 		return t
 	case transcript.Ask:
 		t.Target = input.Get("questions.0.question").Str()
@@ -88,7 +88,7 @@ func (r *reader) result(block jsonview.Value) {
 		r.createTask(r.record.toolExtra.Get("task"))
 	case strings.HasPrefix(event.Text, "<retrieval_status>success"):
 		if status := between(event.Text, "status"); status != "running" && status != "pending" {
-			r.say(transcript.Event{Type: transcript.ChildEnd, ID: between(event.Text, "task_id")})
+			r.say(transcript.Event{Type: transcript.ChildEnd, ID: strings.Clone(between(event.Text, "task_id"))})
 		}
 	}
 }
@@ -112,12 +112,12 @@ func failure(denial, text string) (outcome transcript.Outcome, stopped bool) {
 // output returns a result's text without the reminders and the clock that Claude Code appends to it. A block that is
 // no text, such as a screenshot, is stood for by a digest, so that different ones differ.
 func output(content jsonview.Value) string {
-	text := content.Str()
+	text := content.PeekStr()
 	if content.IsArray() {
 		var parts []string
 		content.ForEach(func(_ string, block jsonview.Value) bool {
 			if kind := block.Get("type").PeekStr(); kind == "text" {
-				parts = append(parts, block.Get("text").Str())
+				parts = append(parts, block.Get("text").PeekStr())
 			} else {
 				parts = append(parts, "["+cmp.Or(kind, "block")+" "+digestOf(block.Peek()).String()+"]")
 			}

@@ -38,8 +38,9 @@ func (r *reader) childActivity(activity jsonview.Value) {
 // childNews reads the result of spawn_agent or wait_agent, which is all that older versions record of a sub-agent.
 func (r *reader) childNews(result string) {
 	if transcript.Starts(result, `{"agent_id"`, `{"status"`) {
-		r.child(transcript.ChildStart, jsonview.Loose(result).Get("agent_id").Str())
-		r.childStates(jsonview.Loose(result).Get("status"), false)
+		news := jsonview.Loose(strings.Clone(result))
+		r.child(transcript.ChildStart, news.Get("agent_id").Str())
+		r.childStates(news.Get("status"), false)
 	}
 }
 

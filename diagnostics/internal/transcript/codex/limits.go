@@ -21,7 +21,7 @@ func (r *reader) rateLimits(limits jsonview.Value) {
 			continue
 		}
 		w := transcript.Window{
-			Limit: transcript.SafeID(limits.Get("limit_id").Str()), Minutes: int(window.Get("window_minutes").Int()),
+			Limit: transcript.SafeID(limits.Get("limit_id").PeekStr()), Minutes: int(window.Get("window_minutes").Int()),
 			Used: int(min(max(used.Float(), 0), 100)), Resets: r.at.Add(time.Duration(window.Get("resets_in_seconds").Int()) * time.Second),
 		}
 		if resets.IsNumber() {

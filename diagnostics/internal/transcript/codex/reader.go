@@ -27,7 +27,7 @@ type reader struct {
 
 // Read implements transcript.Reader.
 func (r *reader) Read(record jsonview.Value, emit func(transcript.Event)) bool {
-	kind, payload := record.Get("type").Str(), record.Get("payload")
+	kind, payload := record.Get("type").PeekStr(), record.Get("payload")
 	if !payload.IsObject() {
 		r.at, r.emit = time.Time{}, emit
 		return r.bare(kind, record)
@@ -35,7 +35,7 @@ func (r *reader) Read(record jsonview.Value, emit func(transcript.Event)) bool {
 	r.at, r.emit = transcript.Time(record.Get("timestamp")), emit
 	inner := ""
 	if kind == "response_item" || kind == "event_msg" {
-		inner = payload.Get("type").Str()
+		inner = payload.Get("type").PeekStr()
 	}
 	r.followReplay(record, cmp.Or(inner, kind), payload)
 	switch kind {
@@ -191,16 +191,16 @@ func (r *reader) say(event transcript.Event) {
 
 // textOf joins the text of a content field, which is a string or a list of parts.
 func textOf(content jsonview.Value) string {
-	return strings.Join(textParts(content), "\n")
+	return strings.Join(textParts(content, jsonview.Value.Str), "\n")
 }
 
-func textParts(content jsonview.Value) []string {
+func textParts(content jsonview.Value, read func(jsonview.Value) string) []string {
 	if !content.IsArray() {
-		return []string{content.Str()}
+		return []string{read(content)}
 	}
 	var parts []string
 	content.ForEach(func(_ string, part jsonview.Value) bool {
-		if text := part.Get("text").Str(); text != "" {
+		if text := read(part.Get("text")); text != "" {
 			parts = append(parts, text)
 		}
 		return true

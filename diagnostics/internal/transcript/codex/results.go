@@ -17,7 +17,7 @@ func resultOf(output jsonview.Value) (string, transcript.Outcome) {
 		}
 		return text, outcome
 	}
-	worst, parts := transcript.Succeeded, textParts(output)
+	worst, parts := transcript.Succeeded, textParts(output, jsonview.Value.PeekStr)
 	kept := parts[:0]
 	for _, part := range parts {
 		text, outcome := resultPart(part)

@@ -46,7 +46,7 @@ func describe(kind string, item jsonview.Value) call {
 			name = strings.TrimSuffix(space, "__") + "__" + name
 		}
 		if arguments.IsString() {
-			arguments = jsonview.Loose(arguments.Str())
+			arguments = arguments.Embedded()
 		}
 		return function(name, arguments)
 	}

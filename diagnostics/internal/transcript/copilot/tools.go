@@ -90,7 +90,7 @@ func result(data jsonview.Value) transcript.Event {
 		}
 		return event
 	}
-	event.Text = data.Get("result.content").Str()
+	event.Text = data.Get("result.content").PeekStr()
 	failed := data.Get("shellExecution.exitCode").Int() != 0
 	if start := strings.LastIndexByte(event.Text, '<'); start >= 0 {
 		if footer := shellFooter.FindStringSubmatch(event.Text[start:]); footer != nil {
