@@ -100,6 +100,11 @@ func ReadContext(ctx context.Context, settings Settings, f finding.Finding, sour
 	return excerpt.ReadContext(ctx, settings, f, sources, sessions)
 }
 
+// LastSteps returns up to 40 of a session's last steps, oldest first. It reads the last MiB of the transcript.
+func LastSteps(ctx context.Context, settings Settings, of finding.Session) ([]ContextLine, error) {
+	return excerpt.LastSteps(ctx, settings, of)
+}
+
 // LogFiles returns the keys of the saved sources that are log files.
 func LogFiles(settings Settings, saved []Saved) []string { return excerpt.LogFiles(settings, saved) }
 

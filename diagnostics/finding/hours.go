@@ -30,6 +30,16 @@ func (f *Finding) CountAt(at time.Time, count int64) {
 	f.Count += count
 }
 
+// CountSince returns how often it has occurred from the start of the hour that holds t.
+func (f *Finding) CountSince(t time.Time) (count int64) {
+	for _, hour := range f.hours() {
+		if hour.Start.Add(time.Hour).After(t) {
+			count += hour.Count
+		}
+	}
+	return count
+}
+
 // hours returns Hours. A finding that has none yet counts in the hour of its last occurrence.
 func (f *Finding) hours() []Hour {
 	if len(f.Hours) == 0 && f.Count > 0 {

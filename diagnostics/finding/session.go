@@ -23,6 +23,8 @@ type Session struct {
 	Branch  redact.Text `json:"branch"`
 	// Title is the session's name, or else its first prompt.
 	Title redact.Text `json:"title"`
+	// Requests holds what its person has asked for. It never leaves the machine, and the key is absent if it is unknown.
+	Requests Requests `json:"requests,omitzero"`
 	// Started is when its first step was taken. The key is absent if that is unknown.
 	Started time.Time `json:"started,omitzero"`
 	// LastActive is the last time that anything in its tree moved.
@@ -54,6 +56,23 @@ type Session struct {
 	// Source is the key of its transcript.
 	Source string `json:"-"`
 }
+
+// Requests is the start of the first and of the last prompt that a person gave a session.
+type Requests struct {
+	First redact.Text `json:"first"`
+	Last  redact.Text `json:"last"`
+}
+
+// StepKind says what a step of a session is.
+type StepKind string
+
+// The kinds of step that a timeline tells apart.
+const (
+	PromptStep StepKind = "prompt"
+	CallStep   StepKind = "call"
+	ResultStep StepKind = "result"
+	WaitStep   StepKind = "wait"
+)
 
 // SessionState says what a session is doing.
 type SessionState string

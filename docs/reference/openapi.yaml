@@ -542,6 +542,12 @@ components:
         below: {$ref: '#/components/schemas/Below'}
         resumes: {$ref: '#/components/schemas/Resumes'}
         repaired_as: {type: string}
+        requests:
+          type: object
+          required: [first, last]
+          properties:
+            first: {type: string}
+            last: {type: string}
         started: {type: string, format: date-time}
         obstacles: {type: array, items: {type: string}}
         command: {type: string}

@@ -130,10 +130,14 @@ func (p Policy) ReadContext(ctx context.Context, settings diagnostics.Settings, 
 }
 
 // Sessions returns those of some sessions whose whole tree is free of private sources, since a session's state, counts
-// and note speak for its tree. others holds any further members of their trees.
+// and note speak for its tree. It leaves out their requests. others holds any further members of their trees.
 func (p Policy) Sessions(sessions, others []finding.Session) Sessions {
+	sessions = slices.Clone(sessions)
+	for i := range sessions {
+		sessions[i].Requests = finding.Requests{}
+	}
 	if p.AllowsAll() {
-		return Sessions{slices.Clone(sessions)}
+		return Sessions{sessions}
 	}
 	p = p.IncludingTrees(slices.Concat(sessions, others))
 	kept := Sessions{sessions}.Filter(func(s finding.Session) bool { return !p.withholdsSource(s.Source) })

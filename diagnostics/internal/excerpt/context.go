@@ -40,6 +40,8 @@ type ContextLine struct {
 	finding.Evidence
 	// Trouble is set for a line of level warning or worse, and for a step that failed.
 	Trouble bool
+	// Step is empty for a line of a log, and for a step of any other kind.
+	Step finding.StepKind
 }
 
 // ReadContext reads what surrounds a finding, with bounded reads. It opens only the sources whose keys are given, so

@@ -97,7 +97,7 @@ func parseBetween(config *source.Config, path string, from, to int64, own findin
 		}
 		isOwn := line.startsAt(own.Offset) && stillSays(config, own.Text, line.text, string(rec.Text), string(rec.Message), string(rec.Stack))
 		place := finding.Evidence{Path: name, Offset: line.offset, Time: rec.Time}
-		lines = append(lines, logLine{ContextLine{place, rec.Level >= record.Warning}, strings.ReplaceAll(string(rec.Text), "\n", " "), rec.Headed, isOwn})
+		lines = append(lines, logLine{ContextLine{Evidence: place, Trouble: rec.Level >= record.Warning}, strings.ReplaceAll(string(rec.Text), "\n", " "), rec.Headed, isOwn})
 	}
 	return lines, nil
 }

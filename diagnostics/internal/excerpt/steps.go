@@ -28,6 +28,16 @@ const (
 	maxSteps, stepsAfter = 40, 2
 )
 
+var stepKinds = map[transcript.Type]finding.StepKind{
+	transcript.Prompt: finding.PromptStep, transcript.CallStart: finding.CallStep, transcript.CallEnd: finding.ResultStep,
+	transcript.ApprovalAsked: finding.WaitStep,
+}
+
+// LastSteps returns a session's last steps, oldest first, with a bounded read of its transcript.
+func LastSteps(ctx context.Context, settings source.Settings, of finding.Session) ([]ContextLine, error) {
+	return lastSteps(ctx, scan.New(settings, nil, scan.DefaultLimits), of, nil)
+}
+
 // stepRing keeps the last steps of one session.
 type stepRing struct {
 	id string
@@ -48,7 +58,7 @@ func (r *stepRing) observe(id string, step *session.Step, _ session.Change) {
 	}
 	if evidence := step.Evidence(); !evidence.Text.IsZero() {
 		trouble := step.Outcome != transcript.Succeeded || step.Type == transcript.Failure || step.Type == transcript.Retry
-		*list = append((*list)[max(len(*list)+1-maxSteps, 0):], ContextLine{evidence, trouble})
+		*list = append((*list)[max(len(*list)+1-maxSteps, 0):], ContextLine{evidence, trouble, stepKinds[step.Type]})
 		r.added++
 	}
 }

@@ -2,6 +2,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -47,7 +48,9 @@ type Summary struct {
 	// Cut is when all running work was last cut off, its sub-agents' too.
 	Cut     time.Time   `json:"cut,omitzero"`
 	Prompts []time.Time `json:"prompts,omitempty"`
-	Answer  Answer      `json:"answer,omitzero"`
+	// Requests is zero in a summary from a release that did not keep it.
+	Requests finding.Requests `json:"requests,omitzero"`
+	Answer   Answer           `json:"answer,omitzero"`
 	// Last is the newest step, as of the last call to Settle.
 	Last finding.Evidence `json:"last,omitzero"`
 
@@ -157,9 +160,9 @@ func (s *Summary) prompt(step *Step) {
 		return
 	}
 	s.Waits, s.Prompts = nil, bounded.Append(s.Prompts, step.Time, maxPrompts)
-	if s.Title.IsZero() {
-		s.Title = Label(step.Env.Redactor, step.Text)
-	}
+	text := Label(step.Env.Redactor, step.Text)
+	s.Title = cmp.Or(s.Title, text)
+	s.Requests = finding.Requests{First: cmp.Or(s.Requests.First, text), Last: cmp.Or(text, s.Requests.Last)}
 }
 
 // Absorb takes over the totals of a sub-agent that is no longer kept on its own.

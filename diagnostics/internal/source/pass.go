@@ -57,6 +57,9 @@ func (p *Pass) Begin() {
 	c := p.Config
 	p.Env = fold.Env{Redactor: c.Redactor, Now: c.Now, Modified: c.Now.UTC()}
 	p.Reading = Reading{Path: c.Redactor.Text(p.Key()), Skipped: []Skip{}}
+	if f := p.File; f != nil && f.Info == nil && len(f.Older) > 0 {
+		p.Reading.Rotated = c.Redactor.Text(f.Older[len(f.Older)-1])
+	}
 }
 
 // For returns a pass over a source that lies inside this one.

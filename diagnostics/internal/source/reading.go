@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -11,8 +12,10 @@ import (
 
 // Reading says how the look at one source went.
 type Reading struct {
-	Path   redact.Text `json:"path"`
-	Format string      `json:"format"`
+	Path redact.Text `json:"path"`
+	// Rotated is the newest of a log's rotated or compressed files, if there is no file at Path itself. The key is absent otherwise.
+	Rotated redact.Text `json:"rotated,omitzero"`
+	Format  string      `json:"format"`
 	// BytesRead is the new content taken in during this cycle.
 	BytesRead int64  `json:"bytes_read"`
 	Skipped   []Skip `json:"skipped"`
@@ -23,6 +26,9 @@ type Reading struct {
 	// Unread is set if Skipped holds something that was asked for. It is not saved.
 	Unread *Unread `json:"-"`
 }
+
+// Name returns the path by which a person knows the source.
+func (r Reading) Name() redact.Text { return cmp.Or(r.Rotated, r.Path) }
 
 // IsConfigured reports whether the source is a command or a probe, either of which may reach another machine.
 func (r Reading) IsConfigured() bool {

@@ -129,7 +129,7 @@ func (j *Judge) describe(f *Family, c *detect.Case, member *session.Tree, health
 			ShouldCheckpoint: member == c.Root && !c.CheckpointReason().IsZero(), Work: finding.Work(member.Work.Counts),
 		},
 		Tokens: member.Tokens, Below: member.Below(), Resumes: c.Resumes(member),
-		Started: member.Started, Obstacles: c.Obstacles(member), Command: command, Source: f.sources[member.Summary].Key(),
+		Requests: member.Requests, Started: member.Started, Obstacles: c.Obstacles(member), Command: command, Source: f.sources[member.Summary].Key(),
 	}
 }
 
@@ -138,6 +138,7 @@ func (j *Judge) describe(f *Family, c *detect.Case, member *session.Tree, health
 func addParts(s *finding.Session, earlier []*session.Summary) {
 	for _, part := range slices.Backward(earlier) {
 		s.Title = cmp.Or(part.Title, s.Title)
+		s.Requests.First = cmp.Or(part.Requests.First, s.Requests.First)
 		s.Tokens.Add(part.Tokens)
 		s.Health.Work = finding.Work(session.Counts(s.Health.Work).Plus(part.Work.Counts))
 	}
