@@ -144,9 +144,11 @@ func (p *Parser) object(i, depth int) (end int) {
 		return i + 1
 	}
 	for at(text, i) == '"' {
-		keyEnd, escaped := stringEnd(text, i+1)
-		if keyEnd == invalid {
-			break
+		keyEnd, escaped := skipWords(text, i+1)+1, false
+		if at(text, keyEnd-1) != '"' {
+			if keyEnd, escaped = stringEnd(text, i+1); keyEnd == invalid {
+				break
+			}
 		}
 		n := p.add()
 		member := p.node(n)
