@@ -1,6 +1,8 @@
 package detect
 
 import (
+	"maps"
+	"math/bits"
 	"path"
 	"slices"
 	"strings"
@@ -11,22 +13,42 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// find returns the first line of a call's output that matches, and what it says is missing. That may be empty.
-func (r *obstacleRule) find(m *moment) (line redact.Text, subject string) {
-	for text := range strings.Lines(m.Text) {
-		if !containsAny(text, r.hints) || r.words != nil && !containsAny(strings.ToLower(text), r.words) {
-			continue
-		}
-		line = m.Env.Redactor.Head([]byte(text), obstacleBytes).OneLine()
-		if groups := r.pattern.FindStringSubmatch(line.String()); groups != nil {
-			return line.Clip(200), strings.Join(groups[1:], "")
-		}
-	}
-	return redact.Text{}, ""
+// obstacleLine is a line of output that a rule matches, and what it says is missing. That may be empty.
+type obstacleLine struct {
+	text    redact.Text
+	subject string
 }
 
-func containsAny(text string, parts []string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+// obstacleLines returns, by the rules' positions, the first line of a call's output that each matches.
+func obstacleLines(m *moment) map[int]obstacleLine {
+	found := map[int]obstacleLine{}
+	for text := range strings.Lines(m.Text) {
+		for rules := hints().rulesIn(text); rules != 0; rules &= rules - 1 {
+			sort := bits.TrailingZeros64(rules)
+			if _, ok := found[sort]; ok {
+				continue
+			}
+			if line, ok := obstacleRules[sort].match(m.Env.Redactor, text); ok {
+				found[sort] = line
+			}
+		}
+	}
+	return found
+}
+
+func (r *obstacleRule) match(redactor *redact.Redactor, text string) (obstacleLine, bool) {
+	if r.words != nil {
+		lower := strings.ToLower(text)
+		if !slices.ContainsFunc(r.words, func(word string) bool { return strings.Contains(lower, word) }) {
+			return obstacleLine{}, false
+		}
+	}
+	line := redactor.Head([]byte(text), obstacleBytes).OneLine()
+	groups := r.pattern.FindStringSubmatch(line.String())
+	if groups == nil {
+		return obstacleLine{}, false
+	}
+	return obstacleLine{line.Clip(200), strings.Join(groups[1:], "")}, true
 }
 
 // findObstacle returns what a call that has just finished ran into, if anything.
@@ -38,23 +60,17 @@ func findObstacle(m *moment) (obstacle, bool) {
 	if m.Outcome != transcript.Failed && !piped {
 		return obstacle{}, false
 	}
-	for sort := range obstacleRules {
-		rule := &obstacleRules[sort]
-		if !containsAny(m.Text, rule.hints) {
-			continue
-		}
-		line, subject := rule.find(m)
-		if line.IsZero() {
-			continue
-		}
+	lines := obstacleLines(m)
+	for _, sort := range slices.Sorted(maps.Keys(lines)) {
+		line := lines[sort]
 		label := m.Finished.Settle().Label
-		subject, failed, ok := rule.place(m, label.String(), subject, piped)
+		subject, failed, ok := obstacleRules[sort].place(m, label.String(), line.subject, piped)
 		if !ok {
 			continue
 		}
 		return obstacle{
 			Sort: sort, Subject: m.Env.Redactor.Text(subject).Clip(80), Failed: m.Env.Redactor.Text(failed), Calls: 1,
-			Last: m.Env.Evidence(m.Line, m.Time, redact.Sprintf("%s failed: %s", quoted(label), line)),
+			Last: m.Env.Evidence(m.Line, m.Time, redact.Sprintf("%s failed: %s", quoted(label), line.text)),
 		}, true
 	}
 	return obstacle{}, false

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -191,4 +192,15 @@ func TestAProjectIsItsRepositoryAndNotItsFoldersName(t *testing.T) {
 	require.Len(t, found, 1)
 	assert.Equal(t, "`web/a.ts`: no such file, in 3 sessions of api", found[0].Title.String())
 	assert.Empty(t, across(t, 0, from("web", 1, "a.ts"), from("web", 2, "a.ts"), from("web", 3, "a.ts")))
+}
+
+func TestEveryHintIsFoundAnywhereInALine(t *testing.T) {
+	for i, rule := range obstacleRules {
+		for _, hint := range rule.hints {
+			for _, line := range []string{hint, "x" + hint, hint + "x"} {
+				assert.NotZero(t, hints().rulesIn(line)&(1<<i), line)
+			}
+			assert.Zero(t, hints().rulesIn(strings.ToUpper(hint)), hint)
+		}
+	}
 }

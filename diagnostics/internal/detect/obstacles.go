@@ -29,7 +29,7 @@ const (
 type obstacleRule struct {
 	// obstacle is empty for a fault of the set-up.
 	obstacle finding.Obstacle
-	// hints spare the pattern nearly all output. Its first group that matched names the subject.
+	// hints, of at least hintBytes each, spare the pattern nearly all output. Its first group that matched names the subject.
 	hints   []string
 	pattern *lazy.Regexp
 	// words, if set, are for a rule whose hints are common: the line must also have one of these, in any case.

@@ -126,7 +126,7 @@ func (s *Summary) start(step *Step) {
 	}
 	call := Call{
 		ID: id, Class: tool.Class, Doubtful: !Pairable(id), name: step.Tool.Label(), redactor: step.Env.Redactor,
-		Asked: xxhash.Sum64String(step.Tool.Name+"\x00"+step.Tool.Target) ^ xxhash.Sum64String(step.Tool.Arguments),
+		Asked: transcript.Hash(step.Tool.Name, "\x00", step.Tool.Target) ^ xxhash.Sum64String(step.Tool.Arguments),
 		Piped: step.Tool.Class == transcript.Shell && strings.Contains(step.Tool.Target, "2>&1 |"),
 		Start: step.Env.Evidence(step.Line, step.Time, redact.Text{}),
 	}

@@ -45,11 +45,14 @@ func (i *Identity) describe(r *redact.Redactor, info transcript.Info) {
 		i.Folder = r.Head([]byte(info.Folder), folderBytes)
 		i.Subfolder, i.Remote = r.Head([]byte(info.Subfolder), folderBytes), info.Remote
 	}
-	for field, text := range map[*redact.Text]string{&i.Version: info.Version, &i.Branch: info.Branch, &i.Title: info.Title} {
+	label := func(field *redact.Text, text string) {
 		if text != "" {
 			*field = Label(r, text)
 		}
 	}
+	label(&i.Version, info.Version)
+	label(&i.Branch, info.Branch)
+	label(&i.Title, info.Title)
 	if info.Repository != "" {
 		i.Repository = r.Head([]byte(info.Repository), folderBytes)
 	}

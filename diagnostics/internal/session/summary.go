@@ -194,7 +194,7 @@ const labelBytes = 160
 
 // Label redacts a title or the name of a call, as one short line.
 func Label(r *redact.Redactor, text string) redact.Text {
-	return r.Head([]byte(text), 2*labelBytes).OneLine().Clip(labelBytes)
+	return r.Head([]byte(text[:min(len(text), r.HeadInput(2*labelBytes))]), 2*labelBytes).OneLine().Clip(labelBytes)
 }
 
 func without(list []string, entry string) []string {

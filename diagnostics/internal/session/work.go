@@ -71,13 +71,13 @@ func (w *Work) started(tool transcript.Tool, copied bool) {
 	switch tool.Class {
 	case transcript.Read:
 		w.Reads++
-		w.RepeatedReads += w.look(nameHash(tool.Target), tool.Target+"\x00"+tool.Range)
+		w.RepeatedReads += w.look(nameHash(tool.Target), tool.Target, "\x00", tool.Range)
 	case transcript.FindName:
 		w.NameSearches++
-		w.RepeatedSearches += w.look(0, tool.Target+tool.Arguments)
+		w.RepeatedSearches += w.look(0, tool.Target, tool.Arguments)
 	case transcript.FindText:
 		w.TextSearches++
-		w.RepeatedSearches += w.look(0, tool.Target+tool.Arguments)
+		w.RepeatedSearches += w.look(0, tool.Target, tool.Arguments)
 	case transcript.Edit:
 		for _, file := range tool.Edited() {
 			name := nameHash(file)
@@ -91,8 +91,8 @@ func (w *Work) started(tool transcript.Tool, copied bool) {
 }
 
 // look returns 1 for a repeat.
-func (w *Work) look(name uint64, call string) int {
-	look := name<<32 | uint64(hash32(call))
+func (w *Work) look(name uint64, call ...string) int {
+	look := name<<32 | uint64(uint32(transcript.Hash(call...)))
 	if slices.Contains(w.Looks, look) {
 		return 1
 	}

@@ -113,13 +113,13 @@ func (f *file) is(m *mark) bool {
 	return m.Inode != 0 && m.Inode == f.id.inode && (m.Born == 0 || f.born == 0 || m.Born == f.born)
 }
 
-// sample returns up to 64 KiB of text from the file's start. An error is met again when the file is read.
-func (f *file) sample(l layout) []byte {
+// sample appends up to 64 KiB of text from the file's start to room. An error is met again when the file is read.
+func (f *file) sample(room []byte, l layout) []byte {
 	buf := takeBuffer()
 	defer buffers.Put(buf)
 	defer f.rest()
 	n, _ := f.ReadAt(buf[:sampleSize*l.unit()], l.Start)
-	return l.sample(buf[:n])
+	return append(room, l.sample(buf[:n])...)
 }
 
 // withRecords is the layout's method for this file. It reads more than the first window only if that looks like JSON.

@@ -152,7 +152,7 @@ func (l layout) sample(b []byte) []byte {
 		return l.sampleRecords(b)
 	}
 	if l.Encoding == utf8Text {
-		b = bytes.Clone(b[:min(len(b), sampleSize)])
+		b = b[:min(len(b), sampleSize)]
 	} else {
 		b = l.appendUTF8(nil, b)
 	}

@@ -182,12 +182,15 @@ func (r *Reader) Cursor() Cursor {
 
 // Sample returns up to 64 KiB of text from the start of the newest file that has any, even when reading begins
 // later. Call it before the first Next.
-func (r *Reader) Sample() []byte {
+func (r *Reader) Sample() []byte { return r.SampleInto(nil) }
+
+// SampleInto is Sample, but overwrites room if that is large enough.
+func (r *Reader) SampleInto(room []byte) []byte {
 	if r.stream != nil {
-		return r.sampleStream()
+		return append(room[:0], r.sampleStream()...)
 	}
 	for _, p := range slices.Backward(r.parts) {
-		if sample := p.sample(p.at.Layout); len(sample) > 0 {
+		if sample := p.sample(room[:0], p.at.Layout); len(sample) > 0 {
 			return sample
 		}
 	}

@@ -136,5 +136,5 @@ func (o Options) excluded(path string) bool { return o.Excluded != nil && o.Excl
 
 func (o Options) dated(f *file) bool {
 	l, _ := sniffFile(f, false)
-	return o.Dated != nil && o.Dated(f.sample(f.withRecords(l, o.Split)))
+	return o.Dated != nil && o.Dated(f.sample(nil, f.withRecords(l, o.Split)))
 }

@@ -198,6 +198,16 @@ func Starts(text string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
+// Hash returns the hash of the parts joined, without joining them.
+func Hash(parts ...string) uint64 {
+	var hash xxhash.Digest
+	hash.Reset()
+	for _, part := range parts {
+		_, _ = hash.WriteString(part) // cannot fail
+	}
+	return hash.Sum64()
+}
+
 // Gist is equal for two texts whose first 4 KiB differ only in words with a digit, such as counts and ids.
 func Gist(text string) uint64 {
 	const compared = 4 << 10

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/agents"
@@ -27,6 +28,9 @@ const (
 )
 
 var unfinishedRecord = redact.Const("the JSON ends in the middle of a record; it counts once that is whole, or as plain text after 10 minutes")
+
+// samples holds room for the starts of files, which would otherwise be a fifth of a first scan's garbage.
+var samples = sync.Pool{New: func() any { return new([]byte) }}
 
 // Reader reads one file of lines, or standard input.
 type Reader struct {
@@ -92,7 +96,9 @@ func Unchanged(src *source.Source, config *source.Config) bool {
 // fold passes the new lines to the source's sink, and commits them in batches.
 func (r Reader) fold(ctx context.Context, p *source.Pass, in *tail.Reader) (err error) {
 	now := p.Config.Now
-	sample := in.Sample()
+	sample := samples.Get().(*[]byte)
+	defer samples.Put(sample)
+	*sample = in.SampleInto(*sample)
 	earlierSkips := p.Summary.RecentSkips(now)
 	var sink source.Sink
 	var committed, next int64
@@ -113,7 +119,7 @@ func (r Reader) fold(ctx context.Context, p *source.Pass, in *tail.Reader) (err 
 	for count := 1; p.Settled && in.Next(); count++ {
 		line := in.Line()
 		if sink == nil {
-			sink, err = r.sinkFor(p, sample, line, in.Partial())
+			sink, err = r.sinkFor(p, *sample, line, in.Partial())
 			if err != nil {
 				return err
 			}

@@ -66,7 +66,7 @@ func (r *reader) Read(line jsonview.Value, emit func(transcript.Event)) bool {
 	defer func() { r.record = record{} }() // which would keep the line's buffer alive
 	rec := &r.record
 	line.ForEach(rec.take)
-	if bookkeeping[rec.kind] {
+	if rec.bookkeeping {
 		return true
 	}
 	rec.id, rec.parentID = digestOf(rec.uuid), digestOf(rec.parent)
@@ -218,7 +218,7 @@ func (r *reader) progress() {
 	case "query_update", "search_results_received":
 		r.tell(transcript.Progress)
 	case "bash_progress", "powershell_progress":
-		printed := digestOf(data.Get("output").Peek() + data.Get("totalLines").Peek())
+		printed := digest(transcript.Hash(data.Get("output").Peek(), data.Get("totalLines").Peek()))
 		if !slices.Contains(r.Outputs, printed) {
 			r.Outputs = bounded.Append(r.Outputs, printed, maxOutputs)
 			r.tell(transcript.Progress)

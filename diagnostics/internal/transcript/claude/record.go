@@ -14,24 +14,25 @@ import (
 // record holds the fields of one line that most records need, taken in one walk. Its strings last only as long as
 // the line: copying them all was a twentieth of a first scan.
 type record struct {
-	whole                       jsonview.Value
-	kind, subtype               string
-	uuid, parent                string
-	id, parentID                digest
-	session, agent, forkedFrom  string
-	folder, branch, version     string
-	origin, denial, entrypoint  string
-	at                          time.Time
-	sidechain, meta             bool
-	summary, apiError           bool
-	message, payload, toolExtra jsonview.Value
+	whole                        jsonview.Value
+	kind, subtype                string
+	uuid, parent                 string
+	id, parentID                 digest
+	session, agent, forkedFrom   string
+	folder, branch, version      string
+	origin, denial, entrypoint   string
+	at                           time.Time
+	bookkeeping, sidechain, meta bool
+	summary, apiError            bool
+	message, payload, toolExtra  jsonview.Value
 }
 
 func (r *record) take(key string, value jsonview.Value) bool {
 	switch key {
 	case "type":
 		r.kind = value.PeekStr()
-		return !bookkeeping[r.kind]
+		r.bookkeeping = isBookkeeping(r.kind)
+		return !r.bookkeeping
 	case "subtype":
 		r.subtype = value.PeekStr()
 	case "uuid":
@@ -76,12 +77,16 @@ func (r *record) take(key string, value jsonview.Value) bool {
 	return true
 }
 
-// bookkeeping lists the types that tell nothing and are no link of the parent chain.
-var bookkeeping = map[string]bool{
-	"file-history-snapshot": true, "file-history-delta": true, "attribution-snapshot": true, "content-replacement": true,
-	"api-request-blob": true, "api-request-shape": true, "api-request-route": true, "call-started": true,
-	"last-prompt": true, "mode": true, "permission-mode": true, "tools-used": true, "atis-latch": true, "tag": true,
-	"agent-name": true, "agent-color": true, "agent-setting": true, "pr-link": true, "frame-link": true, "bridge-session": true,
+// isBookkeeping holds for the types that tell nothing and are no link of the parent chain.
+func isBookkeeping(kind string) bool {
+	switch kind {
+	case "file-history-snapshot", "file-history-delta", "attribution-snapshot", "content-replacement",
+		"api-request-blob", "api-request-shape", "api-request-route", "call-started",
+		"last-prompt", "mode", "permission-mode", "tools-used", "atis-latch", "tag",
+		"agent-name", "agent-color", "agent-setting", "pr-link", "frame-link", "bridge-session":
+		return true
+	}
+	return false
 }
 
 // role is what a record is to the conversation.

@@ -69,7 +69,7 @@ func relink(records iter.Seq[jsonview.Value], _ transcript.Refusal) (transcript.
 		if len(l.parents) == 0 {
 			sidechain = rec.sidechain // as all of a sub-agent's own file is
 		}
-		if rec.uuid == "" || bookkeeping[rec.kind] {
+		if rec.uuid == "" || rec.bookkeeping {
 			continue
 		}
 		l.add(&rec, rec.sidechain == sidechain)
