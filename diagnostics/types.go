@@ -36,7 +36,7 @@ type (
 	Batch = source.Batch
 	// Archive is where batches and verdicts are stored. [Resume] reads from it only what it needs.
 	Archive = cache.Archive
-	// Dormant is the index of the transcripts that a cycle need not load. Store what its Encode returns, and keep the
+	// Dormant is the index of the sources that a cycle need not load. Store what its Encode returns, and keep the
 	// sessions and conditions of each source for which it Stands.
 	Dormant = cache.Index
 )

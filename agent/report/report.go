@@ -38,7 +38,7 @@ type Report struct {
 	// Sources is about the last cycle.
 	Sources []diagnostics.Reading `json:"sources"`
 	Model   Model                 `json:"model"`
-	// Dormant counts the unchanged transcripts that a brief report leaves out of Sources. It is no part of the JSON.
+	// Dormant counts the unchanged transcripts and logs that a brief report leaves out of Sources. It is no part of the JSON.
 	Dormant int `json:"-"`
 	// Notifications is about the last cycle's notifiers and heartbeat. The key is absent if there are none.
 	Notifications []Notifier `json:"notifications,omitempty"`

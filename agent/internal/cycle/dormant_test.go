@@ -132,9 +132,8 @@ func recordings(t *testing.T, homes ...string) (names []string, lines map[string
 	return names, lines
 }
 
-func TestDormancyChangesNoReport(t *testing.T) {
-	t.Parallel()
-	seeds, steps := []uint64{1}, 25
+func dormancySeeds() (seeds []uint64, steps int) {
+	seeds, steps = []uint64{1}, 25
 	if testenv.Thorough() {
 		// The third puts the clock back past an old file, and the fourth makes a folder of locks late.
 		seeds, steps = []uint64{1, 2, 2193350929610783192, 1742218517908846733}, 75
@@ -145,14 +144,42 @@ func TestDormancyChangesNoReport(t *testing.T) {
 	if seed, set := testenv.Seed(); set {
 		seeds = []uint64{seed}
 	}
+	return seeds, steps
+}
+
+func TestDormancyChangesNoReport(t *testing.T) {
+	t.Parallel()
+	seeds, steps := dormancySeeds()
 	for _, seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { compareWithJudgingAll(t, rand.New(rand.NewPCG(seed, 0)), steps) })
 	}
 }
 
-// compareWithJudgingAll keeps three states of one changing home. One loses its index before each cycle.
+// comparison keeps three states of one changing machine. The plain one loses its index before each cycle.
+type comparison struct {
+	*machine
+	plain, indexed, brief string
+	// leftOut adds up the dormant sources of the brief reports.
+	leftOut int
+}
+
+func (m *machine) newComparison() *comparison {
+	c := &comparison{machine: m, plain: m.t.TempDir(), indexed: m.t.TempDir(), brief: m.t.TempDir()}
+	c.compare(-1, 0)
+	return c
+}
+
+// compare runs a cycle on each state, and requires the same report of all.
+func (c *comparison) compare(step, change int) {
+	want, short := c.scan(c.plain, false), c.scan(c.brief, true)
+	c.sql(c.plain, `DELETE FROM dormant`)
+	require.Equal(c.t, indented(c.t, want), indented(c.t, c.scan(c.indexed, false)), "step %d, change %d", step, change)
+	require.Equal(c.t, worded(c.t, want), worded(c.t, short), "step %d, change %d", step, change)
+	c.leftOut += short.Dormant
+}
+
 func compareWithJudgingAll(t *testing.T, random *rand.Rand, steps int) {
-	m, plain, indexed, brief := newMachine(t), t.TempDir(), t.TempDir(), t.TempDir()
+	m := newMachine(t)
 	names, lines := recordings(t, "claude-subagent", "claude-killed-mid-tool", "claude-secret-in-output", "claude-rejected-history-wedged",
 		"codex-subagent", "codex-killed-mid-tool", "copilot-killed-mid-tool", "gemini-killed-mid-tool", "polypilot-stuck-session")
 	written := map[string]int{}
@@ -194,10 +221,7 @@ func compareWithJudgingAll(t *testing.T, random *rand.Rand, steps int) {
 		},
 	}
 	m.settings.Now = recorded.Add(200 * time.Hour)
-	m.scan(plain, false)
-	m.scan(indexed, false)
-	m.scan(brief, true)
-	leftOut := 0
+	states := m.newComparison()
 	for step := range steps {
 		m.settings.Home, m.settings.Paths = m.home, nil
 		roll := random.IntN(19)
@@ -209,22 +233,18 @@ func compareWithJudgingAll(t *testing.T, random *rand.Rand, steps int) {
 		} else {
 			m.settings.Home, m.settings.Paths = "", []string{filepath.Join(m.home, filepath.Dir(name))}
 		}
-		m.sql(plain, `DELETE FROM dormant`)
-		want, short := m.scan(plain, false), m.scan(brief, true)
-		require.Equal(t, indented(t, want), indented(t, m.scan(indexed, false)), "step %d, change %d", step, roll)
-		require.Equal(t, worded(t, want), worded(t, short), "step %d, change %d", step, roll)
-		leftOut += short.Dormant
+		states.compare(step, roll)
 	}
-	assert.Greater(t, leftOut, steps, "too little lay dormant to show anything")
+	assert.Greater(t, states.leftOut, steps, "too little lay dormant to show anything")
 }
 
-func indented(t *testing.T, rep *report.Report) string {
+func indented(t testing.TB, rep *report.Report) string {
 	text, err := json.MarshalIndent(rep, "", " ")
 	require.NoError(t, err)
 	return string(text)
 }
 
-func worded(t *testing.T, rep *report.Report) string {
+func worded(t testing.TB, rep *report.Report) string {
 	var text strings.Builder
 	require.NoError(t, render.Markdown(&text, view.New(rep, view.Options{}).Report()))
 	return text.String()

@@ -20,7 +20,7 @@ type Overview struct {
 
 func (c Cycle) overview(seen *observation) Overview {
 	o := Overview{unread: unread(seen.verdict), reads: seen.verdict.Dormant.Formats()}
-	o.MayHaveSessions = c.Settings.Home != "" || len(seen.verdict.Sessions)+len(o.reads) > 0
+	o.MayHaveSessions = c.Settings.Home != "" || len(seen.verdict.Sessions) > 0 || len(seen.verdict.Dormant.Sources()) > 0
 	for _, reading := range seen.Readings {
 		switch {
 		case !reading.Error.IsZero():

@@ -1,4 +1,4 @@
-// Package cache makes a cycle's cost follow what has changed. It keeps an [Index] of the dormant transcripts, each of
+// Package cache makes a cycle's cost follow what has changed. It keeps an [Index] of the dormant sources, each of
 // which costs a cycle one stat: it is not loaded, read or judged until something invalidates its entry. The cache also
 // evicts loaded sources from memory when there are many. Readers and rules know nothing of either.
 package cache
@@ -133,6 +133,9 @@ func (c *Cache) Found(path string) bool {
 
 // unchanged reports whether an entry still holds for the file that was found.
 func (c *Cache) unchanged(e *entry, file *tail.Source) bool {
+	if e.is(isLog) {
+		return !e.is(isGone) && c.logUnchanged(e, file)
+	}
 	format := agents.Named(e.format)
 	if e.is(isGone) || file.Stamp(format != nil && format.Locks.Beside) != e.stamp {
 		return false

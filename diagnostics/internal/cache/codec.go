@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 )
 
 // layout changes with what Encode writes. One in another layout is dropped, and until the next cycle a report then lacks
@@ -16,15 +17,15 @@ import (
 const layout = 1
 
 // Encode returns the index as it is stored: a checksum, the layout, the fingerprint, the lock folders, the entries, and
-// then again the folders that did not exist. Numbers are varints, and each text follows its length. It returns nil if the
-// index is still as it was decoded.
+// then again the folders that did not exist. A log's entry ends with its heads and notes. Numbers are varints, and each
+// text follows its length. It returns nil if the index is still as it was decoded.
 func (x *Index) Encode() []byte {
 	if x.stored {
 		return nil
 	}
 	size, count := 1024, 0
 	for e := range x.all {
-		size += len(e.key) + len(e.format) + len(e.names) + 32
+		size += len(e.key) + len(e.format) + len(e.names) + len(e.heads) + len(e.notes) + 32
 		count++
 	}
 	b := make([]byte, 8, size)
@@ -49,6 +50,10 @@ func (x *Index) Encode() []byte {
 		number(uint64(e.size))
 		number(uint64(e.since))
 		number(uint64(e.flags))
+		if e.is(isLog) {
+			text(string(e.heads))
+			text(e.notes)
+		}
 	}
 	for _, folder := range folders {
 		if !x.locks[folder] {
@@ -78,6 +83,9 @@ func Decode(data string) *Index {
 		x.entries[i] = entry{
 			key: r.text(), format: r.text(), names: source.Names(r.text()),
 			stamp: r.number(), size: int64(r.number()), since: int64(r.number()), flags: flags(r.number()),
+		}
+		if e := &x.entries[i]; e.is(isLog) {
+			e.heads, e.notes = tail.Heads(r.text()), r.text()
 		}
 	}
 	for r.rest != "" && !r.failed {

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// Index lists the dormant transcripts: those about which nothing can change until their file, a lock, a related
+// Index lists the dormant transcripts and logs: those about which nothing can change until their file, a lock, a related
 // session, the settings or the clock does. Their stored sessions and conditions stand. A nil Index is empty.
 //
 // It is stored as one value, since even a small row for each source takes longer to read than the file takes to stat.
@@ -31,8 +32,11 @@ type entry struct {
 	key, format string
 	names       source.Names
 	stamp       uint64
-	// size is that of a file that is too old to be read. since is when the source fell quiet or was found too old, in
-	// Unix seconds.
+	// heads and notes are a log's.
+	heads tail.Heads
+	notes string
+	// size is that of a file that is too old to be read. since is when the source fell quiet or was found too old, or
+	// when reports ceased to show a log's skips, in Unix seconds.
 	size, since int64
 	flags       flags
 
@@ -51,6 +55,9 @@ const (
 	isPrivate
 	// isCovered is as of the last cycle.
 	isCovered
+	isLog
+	// isNamed marks a log that the user named by its own path.
+	isNamed
 )
 
 // is reports whether any of the flags is set.
@@ -153,7 +160,7 @@ func (x *Index) Stands(key string) bool {
 // Sources returns the keys of the sources whose sessions the verdict leaves out.
 func (x *Index) Sources() (keys []string) {
 	for e := range x.all {
-		if !e.is(isOld|isGone) && !e.added {
+		if !e.is(isOld|isGone|isLog) && !e.added {
 			keys = append(keys, e.key)
 		}
 	}
@@ -181,12 +188,17 @@ func (x *Index) AddReadings(r *redact.Redactor, readings []source.Reading, brief
 	for e := range x.all {
 		switch {
 		case !e.is(isCovered) || e.is(isGone) || e.added:
-		case brief && !e.is(isOld):
+		case brief && !e.is(isOld) && e.notes == "":
 			leftOut++
 		default:
 			reading := source.Reading{Path: r.Text(e.key), Format: e.format, Skipped: []source.Skip{}}
 			if e.is(isOld) {
 				reading.Skipped = []source.Skip{tail.TooOld(e.size)}
+			}
+			for note := range strings.SplitSeq(e.notes, noteSeparator) {
+				if note != "" {
+					reading.Notes = append(reading.Notes, r.Text(note))
+				}
 			}
 			if !listed[reading.Path] {
 				all = append(all, reading)

@@ -112,7 +112,7 @@ func (c *Cache) tooRecent(sleeps []fold.Span) (names []source.Name) {
 	var latest *entry // the latest that is still dormant, which all earlier ones then are too
 	for e := range c.index.all {
 		switch {
-		case e.is(isOld|isGone) || latest != nil && e.since <= latest.since:
+		case e.is(isOld|isGone|isLog) || latest != nil && e.since <= latest.since:
 		case detect.Dormant(time.Unix(e.since, 0), c.config.Now, sleeps):
 			latest = e
 		default:

@@ -79,8 +79,11 @@ func (s *Scan) markCovered(patterns []string) error {
 			src.Covered = src.File != nil || s.found[src.Path()] || covers(src.Path())
 		}
 	}
+	if err := s.cache.InvalidateMissing(covers); err != nil {
+		return err
+	}
 	s.lookForMissing()
-	return s.cache.InvalidateMissing(covers)
+	return nil
 }
 
 // take adds what a search found. Asked says that the search was for the user's own paths.
@@ -109,6 +112,9 @@ func (s *Scan) take(found tail.Found, asked bool) error {
 		}
 	}
 	for _, left := range found.Left {
+		if err := s.cache.Invalidate(left.Path); err != nil {
+			return err
+		}
 		s.takeLeft(left, asked)
 	}
 	return nil

@@ -13,12 +13,19 @@ import (
 func (s *Scan) Fold(ctx context.Context, commit func([]source.Batch) error) ([]source.Reading, error) {
 	all := append([]source.Reading{}, s.passedOver...)
 	sources := s.sources.Sorted()
-	neighbours := lines.NewNeighbours(s.sources, s.Config.Redactor)
+	dormant := s.cache.Logs()
+	neighbours := lines.NewNeighbours(s.sources, dormant)
+	commitIfSound := func(batches []source.Batch) error {
+		if err := dormant.Err(); err != nil {
+			return err
+		}
+		return commit(batches)
+	}
 	progress := newMeter(sources, s.Config)
 	defer progress.close()
 	for first := true; first || len(sources) > 0; first = false {
 		r := &round{scan: s, neighbours: neighbours, progress: progress}
-		readings, err := r.run(ctx, sources, commit)
+		readings, err := r.run(ctx, sources, commitIfSound)
 		all = append(all, readings...)
 		if err != nil {
 			return all, err

@@ -62,6 +62,9 @@ func (s *Scan) Judge() Verdict {
 		j.mark(src)
 		j.guard([]*source.Source{src}, func() { j.judgeAlone(src) })
 		s.cache.AddIfOld(src, j.Private[src.Key()])
+		if j.Settled[src.Key()] && src.Covered {
+			s.cache.AddLog(src, j.Private[src.Key()])
+		}
 	}
 	for _, family := range transcripts.Families(sources) {
 		j.guard(family, func() { j.judgeFamily(family) })

@@ -44,6 +44,7 @@ type Live struct {
 	known      *Scan
 	covers     func(path string) bool
 	homes      polypilot.Homes
+	logs       *cache.Logs
 	neighbours lines.Neighbours
 	private    map[string]bool
 	pinned     map[*source.Source]bool
@@ -93,7 +94,8 @@ func (l *Live) Load(archive cache.Archive, now time.Time) error {
 	}
 	s.cache.Report(map[string]bool{}, map[string]bool{}, l.private, map[string]bool{})
 	l.known, l.covers = s, tail.Coverage(append(transcriptGlobs(l.settings.Home, l.settings.Getenv), l.settings.Paths...))
-	l.homes, l.neighbours = polypilot.NewHomes(s.sources, s.Config), lines.NewNeighbours(s.sources, s.Config.Redactor)
+	l.homes, l.logs = polypilot.NewHomes(s.sources, s.Config), s.cache.Logs()
+	l.neighbours = lines.NewNeighbours(s.sources, l.logs)
 	l.resetTriggers(recent)
 	return nil
 }
@@ -163,7 +165,7 @@ func (l *Live) Look(ctx context.Context, now time.Time, sleeps func() []fold.Spa
 	for _, family := range transcripts.Families(l.current(sources)) {
 		l.noteOutcome(family, l.judge(family))
 	}
-	return nil
+	return l.logs.Err()
 }
 
 // isRoutine reports whether a batch only moves a cursor and a summary on.

@@ -175,6 +175,7 @@ func (r *round) read(ctx context.Context, src *source.Source) {
 	r.progress.update(src, 0)
 	if finished {
 		if reading != nil && reading.BytesRead > 0 {
+			src.Grew = before.IsSaved()
 			compactLog(src, s.Config.Redactor)
 		}
 		s.release(src)

@@ -244,7 +244,7 @@ func (l *Live) isTranscript(path string) bool {
 		return src.Names != "" || l.known.Config.DatabaseFormat(path) != nil
 	}
 	inPlace := slices.ContainsFunc(l.roots, func(r *tail.Root) bool { return r.Matches(path) })
-	return (inPlace || agents.At(path) != nil && l.covers(path)) && !tail.IsCompressed(path)
+	return (inPlace || agents.At(path) != nil && l.covers(path)) && !tail.IsCompressed(path) && !l.logs.Has(path)
 }
 
 // wakeLocked wakes the sessions that have a lock in one of some folders.

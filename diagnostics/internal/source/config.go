@@ -38,6 +38,16 @@ func (c *Config) LogApplies(i int, key string) bool {
 	return c.Logs[i].Match == "" || c.logGlobs[i].HasPath(key)
 }
 
+// LimitsSilence reports whether the settings say how long the log with this key may be silent.
+func (c *Config) LimitsSilence(key string) bool {
+	for i := range c.Logs {
+		if c.Logs[i].SilentAfter != 0 && c.LogApplies(i, key) {
+			return true
+		}
+	}
+	return false
+}
+
 // LogOptions merges the Logs that apply to the source with this key.
 func (c *Config) LogOptions(key string) logs.Options {
 	r := c.Redactor

@@ -53,6 +53,8 @@ type Source struct {
 	Reader Reader
 	// Covered says that the cycle's paths take the source in, and Settled that it was read to its end or is gone.
 	Covered, Settled bool
+	// Grew says that this cycle read more of a source that an earlier one had read.
+	Grew bool
 	// Dropped says that it was lost, and that the config no longer names it.
 	Dropped bool
 	// Damage is why its saved state could not be decoded.

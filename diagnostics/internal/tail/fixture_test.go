@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -118,7 +119,11 @@ func (s *site) readUpTo(limit int) (got []string) {
 	for path := range s.saved {
 		before[path] = s.cursor(path)
 	}
-	known := NewKnown(before)
+	heads := map[string]Heads{}
+	for path, cursor := range before {
+		heads[path] = cursor.Heads()
+	}
+	known := NewKnown(maps.All(heads), func(path string) Cursor { return before[path] })
 	for _, src := range sources {
 		opt := s.opt
 		opt.Watched = func(path string) bool {

@@ -1,6 +1,7 @@
 package tail
 
 import (
+	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -11,8 +12,9 @@ import (
 // Known holds the cursors that a cycle's logs had when it began, so that content which turns up under another path is
 // not read again. It is safe for concurrent use, and a nil Known is empty.
 type Known struct {
-	cursors map[string]Cursor
-	index   func() markIndex
+	heads  iter.Seq2[string, Heads]
+	cursor func(source string) Cursor
+	index  func() headIndex
 
 	mu      sync.Mutex
 	folders map[string]*folder
@@ -24,44 +26,38 @@ type knownMark struct {
 	source string
 }
 
-// headKey is the hash of a file's first bytes, with their number.
-type headKey struct {
-	length int
-	sum    uint64
-}
-
-type markIndex struct {
-	byHead  map[headKey][]knownMark
+type headIndex struct {
+	sources map[headKey][]string
 	lengths []int // those of the keys, in rising order
 }
 
-// NewKnown takes cursors by the paths of their sources. It indexes them only if a file with unknown content turns up.
-func NewKnown(cursors map[string]Cursor) *Known {
-	k := &Known{cursors: cursors, folders: map[string]*folder{}}
+// NewKnown takes the heads of each source, and a function that returns its cursor, which is zero for any other path. It
+// uses the first only if a file with unknown content turns up, and the second only for sources that start as that does.
+func NewKnown(heads iter.Seq2[string, Heads], cursor func(source string) Cursor) *Known {
+	k := &Known{heads: heads, cursor: cursor, folders: map[string]*folder{}}
 	k.index = sync.OnceValue(k.buildIndex)
 	return k
 }
 
-func (k *Known) buildIndex() markIndex {
-	index := markIndex{byHead: map[headKey][]knownMark{}}
+func (k *Known) buildIndex() headIndex {
+	index := headIndex{sources: map[headKey][]string{}}
 	lengths := map[int]bool{}
-	for _, source := range slices.Sorted(maps.Keys(k.cursors)) {
-		marks := k.cursors[source].Marks
-		for i, m := range marks {
-			if !m.wasRead() || m.Offset <= 0 {
-				continue
-			}
-			key := headKey{int(min(m.Offset, window)), m.Head}
-			index.byHead[key] = append(index.byHead[key], knownMark{&marks[i], source})
+	for source, heads := range k.heads {
+		for key := range heads.all {
+			index.sources[key] = append(index.sources[key], source)
 			lengths[key.length] = true
 		}
+	}
+	for key, sources := range index.sources {
+		slices.Sort(sources)
+		index.sources[key] = slices.Compact(sources)
 	}
 	index.lengths = slices.Sorted(maps.Keys(lengths))
 	return index
 }
 
 // startingLike returns the marks that were made in files which start as f does.
-func (k *Known) startingLike(f *file) (marks []knownMark) {
+func (k *Known) startingLike(f *file) (found []knownMark) {
 	if k == nil {
 		return nil
 	}
@@ -70,15 +66,23 @@ func (k *Known) startingLike(f *file) (marks []knownMark) {
 		if length > len(f.head) {
 			break
 		}
-		marks = append(marks, index.byHead[headKey{length, f.headSum(length)}]...)
+		start := headKey{length, f.headSum(length)}
+		for _, source := range index.sources[start] {
+			marks := k.cursor(source).Marks
+			for i := range marks {
+				if key, ok := marks[i].headKey(); ok && key == start {
+					found = append(found, knownMark{&marks[i], source})
+				}
+			}
+		}
 	}
-	return marks
+	return found
 }
 
 // hasOriginalOf reports whether a path is that of a known log with the ending of a compressed file added.
 func (k *Known) hasOriginalOf(path string) bool {
 	plain := unpackedName(path)
-	return k != nil && plain != path && k.cursors[plain].Seen
+	return k != nil && plain != path && k.cursor(plain).Seen
 }
 
 // folder returns the cycle's one listing of a folder.

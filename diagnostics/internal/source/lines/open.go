@@ -3,17 +3,14 @@ package lines
 import (
 	"errors"
 	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/agents"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source/logfile"
-	"github.com/snagwatch/snagwatch/diagnostics/internal/source/polypilot"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source/transcripts"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/transcript"
-	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 // open opens the source after its cursor. It answers tail's questions about the content, which need the kinds' readers.
@@ -70,38 +67,4 @@ func isWhole(p *source.Pass, last []byte) bool {
 func offLimits(p *source.Pass, path string) bool {
 	policy := &p.Config.Policy
 	return policy.Ignores(path) || policy.Private.HasPath(path) && !policy.Private.HasPath(p.Key())
-}
-
-// Neighbours holds the logs as they were when the cycle began, so that one which was moved keeps its cursor.
-type Neighbours struct {
-	known *tail.Known
-	// outside holds, for each log that the cycle does not cover, its folder and that of its link's target. They are
-	// redacted, as targets are.
-	outside map[string][]string
-}
-
-// NewNeighbours notes the cursors of the logs among the sources.
-func NewNeighbours(sources source.Set, r *redact.Redactor) Neighbours {
-	cursors, outside := map[string]tail.Cursor{}, map[string][]string{}
-	for key, src := range sources {
-		if !logfile.Is(src) && polypilot.Of(src).Log == nil {
-			continue
-		}
-		cursors[key] = src.Cursor
-		if src.Covered {
-			continue
-		}
-		outside[key] = []string{filepath.Dir(r.Text(key).String())}
-		if targets := src.Summary.Targets; len(targets) > 0 {
-			outside[key] = append(outside[key], filepath.Dir(targets[len(targets)-1].String()))
-		}
-	}
-	return Neighbours{tail.NewKnown(cursors), outside}
-}
-
-// mayTakeCursor reports whether the source may take over another's cursor. A report leaves out the findings of a log
-// that the cycle does not cover, so such a log must at least be of the same folder, and a gate reads its lines again.
-func (n Neighbours) mayTakeCursor(p *source.Pass, other string) bool {
-	folders, outside := n.outside[other]
-	return !outside || !p.Config.Gate && slices.Contains(folders, filepath.Dir(p.Reading.Path.String()))
 }
