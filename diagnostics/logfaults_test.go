@@ -15,6 +15,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo/memotest"
 )
 
 // A short cycle never begins to remember messages, so it is the reference for a long one.
@@ -25,10 +26,10 @@ func TestRememberingMessagesChangesNoFinding(t *testing.T) {
 	}
 	random := rand.New(rand.NewPCG(1, 0))
 	var lines []string
-	for len(lines) < 8*memo.WarmUp {
+	for len(lines) < 20*memo.WarmUp {
 		pid, first := random.IntN(30), random.IntN(len(messages))
 		for _, message := range messages[first:min(first+1+random.IntN(5), len(messages))] {
-			lines = append(lines, fmt.Sprintf("Dec 20 09:%02d:%02d web shop[%d]: %s\n", len(lines)/600, len(lines)/10%60, pid, message))
+			lines = append(lines, fmt.Sprintf("Dec 20 09:%02d:%02d web shop[%d]: %s\n", len(lines)/600, len(lines)/10%60, pid, memotest.Renumber(random, message)))
 		}
 	}
 	path := filepath.Join(t.TempDir(), "app.log")

@@ -39,6 +39,21 @@ func (l *Lines) Mask(line []byte, torn bool) []byte {
 	return []byte(apply(sc.s, sc.found))
 }
 
+// IsIdle reports whether no earlier line says anything about the next.
+func (l *Lines) IsIdle() bool { return l.Key == 0 && !l.isOpen() }
+
+func (l *Lines) isOpen() bool {
+	return l.Block.Kind != noBlock || l.Name.Left > 0 || l.Table.Separator != "" || l.Command != ""
+}
+
+// IsMute reports whether idle [Lines] mask nothing in a line and stay idle, whatever the values of the line's digits.
+func IsMute(line []byte) bool {
+	s := string(line)
+	var l Lines
+	weighed := l.open(s)
+	return l.IsIdle() && nextKeyLabel(s, 0) < 0 && (!weighed || count(s, digit) == 0)
+}
+
 // lines does what [Lines] does within one text, whose lines may be real or escaped.
 func (sc *scanner) lines() {
 	var l Lines
@@ -96,7 +111,7 @@ func stringEnd(line string, escapes int) int {
 
 // next marks what earlier lines give away in the scanner's text, which is one line, and notes what it opens.
 func (l *Lines) next(sc *scanner) {
-	if l.Block.Kind != noBlock || l.Name.Left > 0 || l.Table.Separator != "" || l.Command != "" {
+	if l.isOpen() {
 		if all(sc.s, blank) {
 			return
 		}
@@ -115,11 +130,13 @@ func (l *Lines) next(sc *scanner) {
 	l.open(sc.s)
 }
 
-// open notes what a line says of the next ones. Every line of every log comes here, so it reads only the line's end.
-func (l *Lines) open(s string) {
+// open notes what a line says of the next ones, and reports whether it has weighed any name, in which a digit may count.
+// Every line of every log comes here, so it reads only the line's end.
+func (l *Lines) open(s string) (weighed bool) {
 	s = s[:skipBack(s, len(s), blank)]
 	s = strings.TrimSuffix(s, `\r`)
-	if at(s, len(s)-1) != '\\' {
+	continued := at(s, len(s)-1) == '\\'
+	if !continued {
 		l.Command = ""
 	} else if c := lastCommand(s); c != nil {
 		l.Command = c.name
@@ -137,22 +154,26 @@ func (l *Lines) open(s string) {
 		if name := nameBefore(s, end); l.Block.Kind == noBlock && (name == "data" || name == "stringData") {
 			l.Block = blockUnder(s, end-len(name), map[string]blockKind{"data": oddValues, "stringData": allValues}[name])
 		}
-		return
+		return true
 	}
-	if endsInPlaceholder(s) && mentionsSecret(s) {
+	bound := endsInPlaceholder(s)
+	if bound && mentionsSecret(s) {
 		l.Name = openName{Level: passwordName, Left: 1, Bound: true}
-		return
+		return true
 	}
-	if mayNameSecret(s, end) {
+	named := mayNameSecret(s, end)
+	if named {
 		name := nameBefore(s, end)
 		if level := cueLevel(s, end-len(name), name); level >= secretName {
 			l.named(s, end-len(name), level, mark)
-			return
+			return true
 		}
 	}
-	if strings.HasSuffix(mark, ":") && mentionsSecret(s) {
+	announces := strings.HasSuffix(mark, ":")
+	if announces && mentionsSecret(s) {
 		l.Name = openName{Level: secretName, Left: 1}
 	}
+	return continued || bound || named || announces
 }
 
 // endsInPlaceholder reports whether a line ends as a prepared statement does: in ?, $1, %s or %(name)s, and brackets.

@@ -109,21 +109,63 @@ func windowOf(rec *record.Record) int {
 	return clueWindow
 }
 
-// mayOpen is all that a line costs while its stream has no open trace.
+// signs is what a record shows at a first look, which is all that it costs while its stream has no open trace.
+type signs uint8
+
+const (
+	// several is a record of more lines than one, and clued one that may open a trace.
+	several signs = 1 << iota
+	clued
+	// A clued record is also escaped if it has escaped line ends, and marked if it has a runtime's marker.
+	escaped
+	marked
+	// loud is an error record that may have one of loudWords.
+	loud
+)
+
+// signsOf looks at a record, unless it has looked at one of the same form and level.
+func signsOf(rec *record.Record) signs {
+	if rec.Form == nil {
+		return search(rec)
+	}
+	notes := &rec.Form.Notes
+	if !notes.Searched || notes.Level != rec.Level {
+		notes.Searched, notes.Level, notes.Signs = true, rec.Level, uint8(search(rec))
+	}
+	return signs(notes.Signs)
+}
+
+func search(rec *record.Record) (found signs) {
+	if len(rec.Stack) > 0 || bytes.IndexByte(rec.Message, '\n') >= 0 {
+		found |= several
+	}
+	if rec.Level >= record.Error && mayBeLoud(rec.Message[:min(len(rec.Message), leadBytes)]) {
+		found |= loud
+	}
+	if !mayOpen(rec) {
+		return found
+	}
+	if hasEscapedLines(rec.Text) {
+		found |= escaped
+	}
+	if dataReader(rec) != nil {
+		found |= marked
+	}
+	return found | clued
+}
+
 func mayOpen(rec *record.Record) bool {
-	may := clues.scan(rec.Text, windowOf(rec)) != 0
-	if message, bare := hintText(rec.Text, rec.Headed, rec); !may && len(message) > 0 {
+	if clues.scan(rec.Text, windowOf(rec)) != 0 {
+		return true
+	}
+	if message, bare := hintText(rec.Text, rec.Headed, rec); len(message) > 0 {
 		for i := range clues.hinted {
 			if o := &clues.hinted[i]; (bare || !o.bare) && o.hint(message) {
-				may = true
-				break
+				return true
 			}
 		}
 	}
-	if rec.Prose != nil {
-		rec.Prose.Harmless = !may
-	}
-	return may
+	return false
 }
 
 // hintText returns what hints are asked about, if anything, and whether that is the whole line.

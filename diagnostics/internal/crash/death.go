@@ -141,7 +141,7 @@ func (w *witness) wasAsked(in *input, unit string) bool {
 	if w.asked == "" || in.line.Before == nil {
 		return false
 	}
-	before := in.line.Before()
+	before := in.line.Before.Lines()
 	// A program that has come online since was not the one that was stopped.
 	for _, line := range slices.Backward(before) {
 		if contains(line.String(), "["+unit+":") && contains(line.String(), "] online") {
@@ -160,6 +160,7 @@ func (f *Finder) death(in *input) *trace {
 	if !ok {
 		return nil
 	}
+	f.fillOpen(in.env)
 	r := in.row(in.text, true)
 	for _, named := range []bool{true, false} {
 		for _, t := range slices.Backward(f.Open) {
@@ -175,6 +176,7 @@ func (f *Finder) death(in *input) *trace {
 	t := &trace{Runtime: "death", cause: cause{Type: r.name(said.kind)}}
 	t.witnessed(r, said)
 	t.Top = r.name(instance.ReplaceAllString(said.Name.String()+said.Unit.String(), ""))
+	t.start(in)
 	f.add(in, t)
 	return t
 }
@@ -222,7 +224,7 @@ func (t *trace) witnessed(r row, said report) {
 	if t.Runtime == "death" && said.kind != "" && (t.Type.String() == "core dump" || said.kind == outOfMemory) {
 		t.Type = r.name(said.kind)
 	}
-	t.Wordy = false
+	t.Wordy, t.path = false, 0
 	t.dies()
 	t.quote(r)
 }

@@ -26,7 +26,8 @@ var dotnet = runtime{openers: dotnetOpeners, machines: map[string]step{"dotnet":
 
 var dotnetOpeners = []opener{
 	// PolyPilot's crash.log. Its time is local, and the app outlives an unobserved task exception.
-	{clues: []string{"Exception] ==="}, alone: true, pattern: lazy.MustCompile(`=== (\S+ \S+) \[(.+)\] ===$`), begin: func(t *trace, _ row, m []string) {
+	{clues: []string{"Exception] ==="}, alone: true, pattern: lazy.MustCompile(`=== (\S+ \S+) \[(.+)\] ===$`), begin: func(t *trace, r row, m []string) {
+		r.in.singular = true
 		t.Runtime, t.State, t.Sure, t.Uncaught, t.Fatal = "dotnet", thrownAwaited, true, true, strings.Contains(m[2], "Unhandled")
 		if at, err := time.ParseInLocation(time.DateTime, strings.ReplaceAll(m[1], ".", ":"), time.Local); err == nil {
 			t.Start.Time = at

@@ -193,7 +193,7 @@ func (t *trace) erlangTerm(r row, text string) {
 	}
 	t.Pending = redact.Text{}
 	if len(rest) < maxTermBytes && !t.Hushed {
-		t.Pending = r.head(rest, maxTermBytes)
+		t.Pending = r.code(rest, maxTermBytes)
 	}
 }
 

@@ -56,9 +56,19 @@ type Line struct {
 	*record.Record
 	// At is never zero.
 	At time.Time
-	// Before returns the lines that led up to this one.
-	Before func() []redact.Text
+	// Before may be nil.
+	Before LeadUp
 	App    App
+
+	signs signs
+}
+
+// LeadUp is the last few lines before the current one.
+type LeadUp interface {
+	// Lines returns them, oldest first. That costs their redaction.
+	Lines() []redact.Text
+	// Copy returns a LeadUp that stays as this one is now. Spare is nil, or an earlier copy that is no longer needed.
+	Copy(spare LeadUp) LeadUp
 }
 
 // Finder finds the crashes in one log. It is saved between cycles, and its zero value is ready to use.
@@ -72,7 +82,7 @@ type Finder struct {
 
 	// leadless, unless it is 0, is a stream with no lead. It spares a run of that stream's lines a search of Leads.
 	leadless uint64
-	memo     memo
+	cache    *cache
 	// input is the line being read. It is here so that no line allocates one.
 	input input
 }
@@ -80,12 +90,10 @@ type Finder struct {
 // Line reads the next line. On the line that confirms a crash, introducers says how many of the stream's last error
 // records belong to it. On any other it is 0.
 func (f *Finder) Line(env *fold.Env, line *Line) (claim Claim, introducers int) {
-	harmless := line.Prose != nil && line.Prose.Harmless
-	several := !harmless && (len(line.Stack) > 0 || bytes.IndexByte(line.Message, '\n') >= 0)
-	clued := !harmless && mayOpen(line.Record)
+	line.signs = signsOf(line.Record)
 	switch {
-	case several || clued || f.follows(line.Stream):
-		claim, introducers = f.read(env, line, several, clued)
+	case line.signs&(several|clued) != 0 || f.follows(line.Stream):
+		claim, introducers = f.read(env, line)
 	case len(f.Open) > 0 && len(bytes.TrimSpace(line.Record.Text)) > 0:
 		f.age(env, line.Stream, nil)
 	}
@@ -101,22 +109,26 @@ func (f *Finder) Line(env *fold.Env, line *Line) (claim Claim, introducers int) 
 	return claim, introducers
 }
 
-// read gives a line that may matter to the machines. Several says that its record has more lines than one, and clued
-// that it may open a trace.
-func (f *Finder) read(env *fold.Env, line *Line, several, clued bool) (claim Claim, introducers int) {
-	if f.memo.redactor != env.Redactor {
-		f.memo = memo{redactor: env.Redactor}
-	}
+// read gives a line that may matter to the machines.
+func (f *Finder) read(env *fold.Env, line *Line) (claim Claim, introducers int) {
 	in := &f.input
-	*in = input{env: env, line: line, memo: &f.memo, text: line.Record.Text, headed: line.Headed, lead: f.Leads.before(line)}
+	in.env, in.line, in.cache, in.lead = env, line, f.cacheFor(env), f.Leads.before(line)
+	in.text, in.headed = line.Record.Text, line.Headed
 	switch {
-	case f.whole(in, several, clued):
+	case line.signs&(several|escaped|marked) != 0 && f.whole(in):
 		return Taken, 0
-	case !several && (clued || f.follows(line.Stream)):
-		return f.next(in, clued)
+	case line.signs&several == 0:
+		return f.next(in, line.signs&clued != 0)
 	}
 	f.age(env, line.Stream, nil)
 	return Free, 0
+}
+
+func (f *Finder) cacheFor(env *fold.Env) *cache {
+	if f.cache == nil || f.cache.redactor != env.Redactor {
+		f.cache = &cache{redactor: env.Redactor}
+	}
+	return f.cache
 }
 
 // follows reports whether the stream has an open trace.
@@ -126,6 +138,10 @@ func (f *Finder) follows(stream uint64) bool {
 
 // Flush counts the crashes that more lines may still change, in a way that can be taken back.
 func (f *Finder) Flush(env *fold.Env) {
+	for i := range f.Known {
+		f.Known[i].settle(env)
+	}
+	f.fillOpen(env)
 	known := slices.Clone(f.Known)
 	for _, t := range f.Open {
 		if !t.Sure || t.Spent {
@@ -140,11 +156,19 @@ func (f *Finder) Flush(env *fold.Env) {
 	}
 }
 
+// fillOpen makes whole traces of the open ones that are only sketches.
+func (f *Finder) fillOpen(env *fold.Env) {
+	for _, t := range f.Open {
+		t.fill(env)
+	}
+}
+
 // next offers a line to its stream's traces, then as the start of a new one, and last as more of a message.
-func (f *Finder) next(in *input, clued bool) (Claim, int) {
+func (f *Finder) next(in *input, mayOpen bool) (Claim, int) {
 	var newest *trace
 	blank := len(bytes.TrimSpace(in.text)) == 0
-	for _, t := range slices.Backward(f.Open) {
+	for i := len(f.Open) - 1; i >= 0; i-- {
+		t := f.Open[i]
 		if t.Stream != in.line.Stream {
 			continue
 		}
@@ -154,7 +178,7 @@ func (f *Finder) next(in *input, clued bool) (Claim, int) {
 		if blank && t.Gap == 0 {
 			return t.claim(), 0
 		}
-		if !blank && (t.passesOver(in) || in.offer(t)) {
+		if !blank && (t.passesOver(in) || in.play(offering, t) != nil) {
 			t.Prose = 0
 			return f.took(in, t)
 		}
@@ -162,13 +186,14 @@ func (f *Finder) next(in *input, clued bool) (Claim, int) {
 	if blank {
 		return Free, 0
 	}
-	if clued {
+	if mayOpen {
 		if t := f.begin(in); t != nil {
 			return f.took(in, t)
 		}
 	}
 	if t := newest; t != nil && t.Gap == 0 && t.Wordy && !in.headed && t.Prose < maxProse {
-		t.prose(in.row(in.text, true))
+		t.Prose++
+		in.play(continuing, t)
 		return f.took(in, t)
 	}
 	f.age(in.env, in.line.Stream, nil)
@@ -177,13 +202,12 @@ func (f *Finder) next(in *input, clued bool) (Claim, int) {
 
 // begin returns the trace that a line opens, or the one whose death it reports, or nil.
 func (f *Finder) begin(in *input) *trace {
-	found := clues.scan(in.text, windowOf(in.line.Record))
-	if found&deathClue != 0 {
+	if clues.scan(in.text, windowOf(in.line.Record))&deathClue != 0 {
 		if t := f.death(in); t != nil {
 			return t
 		}
 	}
-	t := open(in, found)
+	t := in.play(opening, nil)
 	if t != nil {
 		f.add(in, t)
 	}
@@ -191,7 +215,6 @@ func (f *Finder) begin(in *input) *trace {
 }
 
 func (f *Finder) add(in *input, t *trace) {
-	t.start(in)
 	t.introduce(in)
 	f.push(in.env, t)
 }
@@ -218,13 +241,14 @@ func (f *Finder) took(in *input, t *trace) (claim Claim, introducers int) {
 		t.Serial = f.Crashes
 		introducers = t.introducers()
 	}
-	if t.Stream == in.line.Stream {
+	if len(f.Open) > 1 && t.Stream == in.line.Stream {
 		f.end(in.env, func(other *trace) bool {
 			return other != t && other.Stream == t.Stream && (confirmed || !other.Sure)
 		})
 	}
 	if t.Sure && !t.Spent && t.Lines >= maxTraceLines {
-		f.count(in.env, t)
+		t.retract(in.env)
+		in.env.Add(f.Known.place(in.env, t))
 		t.Spent, t.Quotes, t.Frames, t.Others = true, nil, nil, nil
 	}
 	f.age(in.env, in.line.Stream, t)
@@ -266,12 +290,9 @@ func (f *Finder) end(env *fold.Env, over func(*trace) bool) {
 		}
 		if t.Sure && !t.Spent {
 			f.count(env, t)
+		} else {
+			t.recycle()
 		}
 		return true
 	})
-}
-
-func (f *Finder) count(env *fold.Env, t *trace) {
-	t.retract(env)
-	env.Add(f.Known.place(env, t))
 }

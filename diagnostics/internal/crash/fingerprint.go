@@ -137,9 +137,16 @@ func (c identity) fingerprint() fingerprint {
 	return p
 }
 
+func (p fingerprint) byShape() bool { return p.Vague || p.Callers != "" }
+
+// sameKey reports whether two fingerprints with one type and chain have one id.
+func (p fingerprint) sameKey(other fingerprint) bool {
+	return p.byShape() == other.byShape() && (!p.byShape() || p.Shape == other.Shape) && (len(p.Chain) > 0 || p.Top == other.Top)
+}
+
 func (p fingerprint) id() string {
 	key := append([]string{p.Type}, p.Chain...)
-	if p.Vague || p.Callers != "" {
+	if p.byShape() {
 		key = append(key, p.Shape)
 	}
 	if len(p.Chain) == 0 {
@@ -166,6 +173,9 @@ type known struct {
 	Title    redact.Text       `json:"title"`
 	Remedy   redact.Text       `json:"remedy"`
 	Location *finding.Location `json:"location,omitempty"`
+
+	// run is nil unless it has occurred in this batch.
+	run *run
 }
 
 // memory lets a trace that was cut short and a whole one be one finding, under the id of whichever came first.
@@ -174,13 +184,15 @@ type memory []known
 // place returns a trace as one occurrence of its finding, and remembers it. A crash that is new to the log takes over
 // from the findings that it may have been stored as.
 func (m *memory) place(env *fold.Env, t *trace) finding.Finding {
-	id := t.identity(isOwn)
-	p := id.fingerprint()
-	f := t.finding(env.Redactor, id, p.Callers != "")
+	f, p := t.occurrence(env.Redactor)
 	entry := known{Print: p, ID: p.id(), Title: f.Title, Remedy: f.Remedy, Location: f.Location}
-	if i := m.find(p); i >= 0 {
-		old := (*m)[i]
-		if entry.ID = old.ID; p.partOf(old.Print) {
+	i := m.find(p)
+	if i >= 0 {
+		entry.ID = (*m)[i].ID
+	}
+	m.settle(env, entry.ID)
+	if i >= 0 {
+		if old := (*m)[i]; p.partOf(old.Print) {
 			entry, f.Trace = old, nil
 		}
 		*m = slices.Delete(*m, i, i+1)
@@ -188,6 +200,9 @@ func (m *memory) place(env *fold.Env, t *trace) finding.Finding {
 		for _, former := range t.formerIDs(entry.ID) {
 			env.Regroup(finding.Rename{From: former, To: entry.ID, Title: f.Title, Regrouped: f.Trace})
 		}
+	}
+	if len(*m) >= maxKnown {
+		(*m)[0].settle(env)
 	}
 	*m = append((*m)[max(len(*m)-maxKnown+1, 0):], entry)
 	f.ID, f.Title, f.Remedy, f.Location = entry.ID, entry.Title, entry.Remedy, entry.Location
@@ -200,7 +215,7 @@ func (m memory) find(p fingerprint) int {
 	twin, match, matches := -1, -1, 0
 	for i, k := range m {
 		switch sameChain := k.Print.Type == p.Type && slices.Equal(k.Print.Chain, p.Chain); {
-		case sameChain && k.Print.id() == p.id():
+		case sameChain && k.Print.sameKey(p):
 			return i
 		case sameChain && p.Callers != "" && k.Print.Callers == p.Callers:
 			twin = i

@@ -85,13 +85,22 @@ var goOpeners = []opener{
 func openGoField(in *input, stack []byte) *trace {
 	first, rest, _ := bytes.Cut(stack, []byte("\n"))
 	second, _, _ := bytes.Cut(rest, []byte("\n"))
-	if !in.row(first, true).is(goGoroutine) && (!in.row(first, true).is(goCall) || !in.row(second, true).is(goFile)) {
+	headed := bytes.Contains(first, []byte("goroutine ")) && in.row(first, true).is(goGoroutine)
+	if !headed && (!in.row(second, true).is(goFile) || !in.row(first, true).is(goCall)) {
 		return nil
 	}
 	in.text, _, _ = bytes.Cut(in.line.Message, []byte("\n"))
+	if bytes.HasPrefix(first, []byte("goroutine ")) {
+		return in.play(openingGoStack, nil)
+	}
+	return in.play(openingGoFrames, nil)
+}
+
+// goFieldTrace returns the trace that a record's message starts, in the state for the first line of its stack field.
+func goFieldTrace(in *input, frames bool) *trace {
 	t, r := &trace{Sure: in.line.Level == record.Fatal}, in.row(in.text, true)
 	t.goFailure(r, "panic", r.text)
-	if !bytes.HasPrefix(first, []byte("goroutine ")) {
+	if frames {
 		t.enter(goFrames)
 	}
 	return t
@@ -126,7 +135,7 @@ func stepGo(t *trace, r row) bool {
 			t.setAside(redact.Const("the runtime's own stack"))
 			t.quote(r)
 		}
-		if t.enter(goFrames); m[1] == "0" && !t.Settled {
+		if t.enter(goFrames); r.isZero(m[1]) && !t.Settled {
 			t.enter(goSystem)
 		}
 		t.Sure = t.Sure || t.Uncaught

@@ -37,6 +37,11 @@ type outcome struct {
 func read(t require.TestingT, log string, cuts ...int) outcome { return readAs(t, App{}, log, cuts...) }
 
 func readAs(t require.TestingT, app App, log string, cuts ...int) outcome {
+	return readWith(t, app, nil, log, cuts...)
+}
+
+// readWith calls prepare, unless it is nil, before each record.
+func readWith(t require.TestingT, app App, prepare func(*Finder, *fold.Env, *record.Record), log string, cuts ...int) outcome {
 	redactor, err := redact.New(redact.Options{})
 	require.NoError(t, err)
 	var (
@@ -81,13 +86,16 @@ func readAs(t require.TestingT, app App, log string, cuts ...int) outcome {
 			if !rec.Time.IsZero() {
 				at = rec.Time
 			}
+			if prepare != nil {
+				prepare(&finder, env, rec)
+			}
 			before := func() (texts []redact.Text) {
 				for _, text := range previous[max(len(previous)-3, 0):] {
 					texts = append(texts, redactor.Head([]byte(text), 240))
 				}
 				return texts
 			}
-			claim, introducers := finder.Line(env, &Line{Line: line, Record: rec, At: at, Before: before, App: app})
+			claim, introducers := finder.Line(env, &Line{Line: line, Record: rec, At: at, Before: leadUp(before), App: app})
 			if len(bytes.TrimSpace(rec.Text)) > 0 {
 				previous = append(previous, string(rec.Text))
 			}
@@ -105,6 +113,16 @@ func readAs(t require.TestingT, app App, log string, cuts ...int) outcome {
 	}
 	out.claims = string(claims)
 	return out
+}
+
+// leadUp returns the lines before the current one.
+type leadUp func() []redact.Text
+
+func (l leadUp) Lines() []redact.Text { return l() }
+
+func (l leadUp) Copy(LeadUp) LeadUp {
+	lines := l()
+	return leadUp(func() []redact.Text { return lines })
 }
 
 func lines(log string) []string { return strings.Split(strings.TrimSuffix(log, "\n"), "\n") }

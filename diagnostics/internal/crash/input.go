@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -23,14 +24,18 @@ const (
 
 // input is one line of text: a record's own, or one of those in its stack or message.
 type input struct {
-	env  *fold.Env
-	line *Line
-	memo *memo
+	env   *fold.Env
+	line  *Line
+	cache *cache
 	// lead is the error record that stands just before the line, or nil.
 	lead   *lead
 	text   []byte
 	headed bool
 	inner  bool
+	// pins are the digits of text on whose values a move has depended, and are noted only while it is learned. Singular
+	// says that it has depended on more than its situation holds, so that it cannot be remembered.
+	pins               memo.Pins
+	learning, singular bool
 }
 
 // row is a line as a machine sees it, after any header.
@@ -113,7 +118,21 @@ func (r row) is(pattern *lazy.Regexp) bool { return r.match(pattern) != nil }
 func (r row) starts(prefixes ...string) bool { return hasPrefix(r.text, prefixes...) }
 
 // name redacts a part of the line that names code.
-func (r row) name(part string) redact.Text { return r.head(part, nameBytes) }
+func (r row) name(part string) redact.Text { return r.code(part, nameBytes) }
+
+// code is name with a limit of its own.
+func (r row) code(part string, limit int) redact.Text {
+	r.in.pinWords(part)
+	return r.head(part, limit)
+}
+
+// isZero reports whether a number in the line is 0.
+func (r row) isZero(digits string) bool {
+	if len(digits) == 1 {
+		r.in.pinWords(digits)
+	}
+	return digits == "0"
+}
 
 // message redacts a part of the line that may hold values. What stands before it can mark it as a secret, and then
 // the whole line stands in for it.
@@ -121,7 +140,7 @@ func (r row) message(part string) redact.Text {
 	if part == "" {
 		return redact.Text{}
 	}
-	line, alone := r.head(r.text, 4*nameBytes), r.name(part)
+	line, alone := r.head(r.text, 4*nameBytes), r.head(part, nameBytes)
 	if strings.Contains(line.String(), strings.TrimSuffix(alone.String(), "…")) {
 		return alone
 	}

@@ -84,7 +84,7 @@ func toneOf(line *Line) tone {
 		return plainError
 	case line.Level == record.Fatal:
 		return lastWords
-	case !mayBeLoud(message):
+	case line.signs&loud == 0:
 		return plainError
 	}
 	switch words := string(bytes.ToLower(message)); {

@@ -95,6 +95,7 @@ func (t *trace) phpThrown(r row, kind, text string) {
 // phpPlace starts a frame. PHP names a frame's function only in the next line, as what that line's place called.
 func (t *trace) phpPlace(r row, file, line string) {
 	file = strings.ReplaceAll(file, `\/`, "/")
+	r.in.pinWords(line) // phpCall compares the lines of two frames.
 	t.frame(r, "", file, number(line), phpInApp(file))
 	t.State, t.Unplaced = phpFrames, true
 }

@@ -233,6 +233,7 @@ func (t *trace) pythonLogged(r row) bool {
 	case t.Headed:
 		return false
 	case t.Lead == noError:
+		r.in.singular = true
 		return len(before) > 0 && pyApology.MatchString(before[len(before)-1].String())
 	}
 	return true

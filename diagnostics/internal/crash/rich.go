@@ -53,7 +53,7 @@ func stepRich(t *trace, r row) bool {
 		if hasPrefix(m[1], "/", "in ") && r.matchPart(richFrame, t.Pending.String()) != nil {
 			t.richFrame(r)
 		}
-		t.Pending = r.head(t.Pending.String()+m[1], 2*nameBytes)
+		t.Pending = r.code(t.Pending.String()+m[1], 2*nameBytes)
 	}
 	return true
 }

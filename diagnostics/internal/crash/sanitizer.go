@@ -93,7 +93,7 @@ func (t *trace) nativeFrame(r row) bool {
 		return false
 	}
 	function, file, module := nativeFunction(m[2]), m[3]+m[5], m[6]
-	if c := t.current(); m[1] == "0" && (c == nil || len(c.Frames) > 0) { // Pending is the line that heads this stack.
+	if c := t.current(); r.isZero(m[1]) && (c == nil || len(c.Frames) > 0) { // Pending is the line that heads this stack.
 		t.aside(r, finding.Related, t.Pending.String(), "")
 	}
 	inApp := function != "" && r.matchPart(systemSource, file) == nil && r.matchPart(systemLibrary, module) == nil &&

@@ -71,7 +71,8 @@ func (t *trace) headless(r row, runtime string) bool {
 	if r.in.lead == nil || r.in.line.Before == nil {
 		return false
 	}
-	before := r.in.line.Before()
+	r.in.singular = true
+	before := r.in.line.Before.Lines()
 	if len(before) == 0 {
 		return false
 	}

@@ -50,12 +50,8 @@ type trace struct {
 	// Settled says that the root is complete. Later frames go to the one of Others that Aside counts to, from 1.
 	Settled bool `json:"settled,omitempty"`
 	Aside   int  `json:"aside,omitempty"`
-	// Spent says that it came to maxTraceLines and was counted. It still takes its lines, or each later cause in it would
-	// be a crash of its own.
-	Spent bool `json:"spent,omitempty"`
-	// Wordy says that a message may go on in the next line, and Prose counts such lines.
+	// Wordy says that a message may go on in the next line.
 	Wordy bool `json:"wordy,omitempty"`
-	Prose int  `json:"prose,omitempty"`
 	// Unplaced says that the last frame waits for the line that completes it.
 	Unplaced bool `json:"unplaced,omitempty"`
 	// Depth is the indent or count by which a machine tells nested parts apart.
@@ -63,31 +59,45 @@ type trace struct {
 	// Pending is the start of a frame that is wrapped over several lines.
 	Pending redact.Text `json:"pending,omitzero"`
 
-	Stream uint64 `json:"stream,omitempty"`
 	// Margin is the width of what stood before the trace on its first line, which later lines may repeat.
-	Margin      int    `json:"margin,omitempty"`
-	MarginShape uint32 `json:"margin_shape,omitempty"`
+	Margin      int     `json:"margin,omitempty"`
+	MarginShape uint32  `json:"margin_shape,omitempty"`
+	Process     process `json:"process,omitzero"`
+
+	Start  finding.Evidence `json:"start"`
+	Quotes []redact.Text    `json:"quotes,omitempty"`
+	// Quoted counts the lines that Quotes holds.
+	Quoted int `json:"quoted,omitempty"`
+
+	progress
+	// path is a hash of the moves that have made it, or 0 if they are not followed. Tape is nil unless it is a sketch.
+	path uint64
+	tape *tape
+}
+
+// progress is the part of a trace that the finder keeps. The machines only read it.
+type progress struct {
+	Stream uint64 `json:"stream,omitempty"`
 	// Lines counts the lines taken. Gap and Idle count those since the last one, in its own stream and in all.
 	Lines       int       `json:"lines,omitempty"`
 	Gap         int       `json:"gap,omitempty"`
 	Idle        int       `json:"idle,omitempty"`
 	Interrupted bool      `json:"interrupted,omitempty"`
 	Last        time.Time `json:"last,omitzero"`
+	// Prose counts the last lines that were more of a message.
+	Prose int `json:"prose,omitempty"`
 	// Lead is the tone of the error record before it, or with Headed of the one that holds its first line.
 	Lead   tone `json:"lead,omitempty"`
 	Headed bool `json:"headed,omitempty"`
 	// Intro counts the error records in the lead.
 	Intro int `json:"intro,omitempty"`
 	// Errors counts its own lines that were error records before it was known to be a crash.
-	Errors  int     `json:"errors,omitempty"`
-	Process process `json:"process,omitzero"`
-
-	Start  finding.Evidence `json:"start"`
-	Quotes []redact.Text    `json:"quotes,omitempty"`
-	// Quoted counts the lines that Quotes holds.
-	Quoted int `json:"quoted,omitempty"`
+	Errors int `json:"errors,omitempty"`
 	// Hushed says that a private key has begun, so that no more of any message is quoted.
-	Hushed bool  `json:"hushed,omitempty"`
+	Hushed bool `json:"hushed,omitempty"`
+	// Spent says that it came to maxTraceLines and was counted. It still takes its lines, or each later cause in it would
+	// be a crash of its own.
+	Spent  bool  `json:"spent,omitempty"`
 	Serial int64 `json:"serial,omitempty"`
 	// Shown is the finding under which the unfinished trace has been counted for now.
 	Shown string `json:"shown,omitempty"`
@@ -109,7 +119,7 @@ func (t *trace) start(in *input) {
 	t.Quoted++
 	t.Start, t.Stream = in.env.Evidence(in.line.Line, at, redact.Text{}), in.line.Stream
 	if in.line.Before != nil {
-		t.Start.Before = in.line.Before()
+		t.Start.Before = in.line.Before.Lines()
 	}
 	if t.Process.Name.IsZero() && t.Runtime != "death" && t.Runtime != "oom" {
 		t.Process.Name = in.env.Redactor.Head(in.line.Program, nameBytes)
@@ -160,7 +170,6 @@ func (t *trace) quote(r row) {
 
 // prose takes one more line of a message. It is redacted together with the line before, which may name a secret.
 func (t *trace) prose(r row) {
-	t.Prose++
 	if t.Prose > quotedProse || t.Hushed || len(t.Quotes) == 0 {
 		t.extendMessage(redact.Const("…"))
 		return
@@ -168,7 +177,7 @@ func (t *trace) prose(r row) {
 	last := &t.Quotes[len(t.Quotes)-1]
 	*last = r.head(last.String()+"\n  "+r.text, min(len(last.String())+quoteBytes, 2*fold.EvidenceBytes))
 	t.Quoted++
-	if line := r.name(r.text); strings.Contains(last.String(), line.String()) {
+	if line := r.head(r.text, nameBytes); strings.Contains(last.String(), line.String()) {
 		t.extendMessage(line)
 	} else {
 		t.extendMessage(redact.Const("…"))

@@ -12,25 +12,17 @@ import (
 // whole reads a record that may hold all of a trace: as data, in its stack or message, or with escaped line ends in any
 // other field. It reports whether there was one. The stack is tried alone first, because a message often repeats its
 // first line.
-func (f *Finder) whole(outer *input, several, clued bool) bool {
+func (f *Finder) whole(outer *input) bool {
 	line := outer.line
-	escaped := clued && hasEscapedLines(line.Record.Text)
-	var reader *runtime
-	if clued {
-		reader = dataReader(line)
-	}
-	if !several && !escaped && reader == nil {
-		return false
-	}
 	in := *outer
 	in.inner, in.headed, in.lead = true, false, nil
-	if reader != nil && f.fromFields(&in, reader) {
+	if line.signs&marked != 0 && f.fromFields(&in, dataReader(line.Record)) {
 		return true
 	}
-	if several && (f.within(&in, line.Stack) || f.within(&in, line.Message, line.Stack)) {
+	if line.signs&several != 0 && (f.within(&in, line.Stack) || f.within(&in, line.Message, line.Stack)) {
 		return true
 	}
-	if !escaped {
+	if line.signs&escaped == 0 {
 		return false
 	}
 	// A routine record may well only quote a trace, so it must name it as its exception, or be a crash by its first line.
@@ -48,12 +40,12 @@ func (f *Finder) whole(outer *input, several, clued bool) bool {
 }
 
 // dataReader returns the runtime whose marker a record has, or nil.
-func dataReader(line *Line) *runtime {
-	if line.Level < record.Error {
+func dataReader(rec *record.Record) *runtime {
+	if rec.Level < record.Error {
 		return nil
 	}
 	for _, rt := range runtimes {
-		if rt.fromFields != nil && bytes.Contains(line.Record.Text, []byte(rt.marker)) {
+		if rt.fromFields != nil && bytes.Contains(rec.Text, []byte(rt.marker)) {
 			return rt
 		}
 	}
@@ -76,7 +68,7 @@ func (f *Finder) fromFields(in *input, rt *runtime) bool {
 // within reads texts apart from the traces that are open, and reports whether they held a crash. Their last one stays
 // open for the exit lines that may follow.
 func (f *Finder) within(in *input, texts ...[]byte) bool {
-	inner := Finder{Known: f.Known, Crashes: f.Crashes}
+	inner := Finder{Known: f.Known, Crashes: f.Crashes, cache: f.cache}
 	if t := openGoField(in, texts[0]); t != nil {
 		inner.add(in, t)
 	}

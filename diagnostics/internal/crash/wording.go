@@ -82,25 +82,36 @@ func isCodeFault(kind string) bool { return contains(strings.ToLower(kind), code
 // blandTypes say so little that a title needs the message too.
 var blandTypes = []string{"panic", "Error", "error", "Exception", "exit", "fatal error", "ErrorException", assertion}
 
-// finding returns the trace as one occurrence, without an id. ByMessage says that the message is part of its key.
-func (t *trace) finding(r *redact.Redactor, id identity, byMessage bool) finding.Finding {
+// occurrence returns the trace as one occurrence of a finding, without an id, and its key.
+func (t *trace) occurrence(r *redact.Redactor) (finding.Finding, fingerprint) {
+	id := t.identity(isOwn)
+	p := id.fingerprint()
 	evidence := t.evidence()
 	f := finding.Finding{
-		Kind: finding.Crash, Severity: finding.Warning, Count: 1, FirstSeen: evidence.Time, LastSeen: evidence.Time,
+		Kind: finding.Crash, Severity: t.severity(), Count: 1, FirstSeen: evidence.Time, LastSeen: evidence.Time,
 		Evidence: []finding.Evidence{evidence}, Trace: t.data(),
-	}
-	if t.Fatal || t.Lead == lastWords && !t.Recovered {
-		f.Severity = finding.Critical
 	}
 	var where redact.Text
 	if frames := id.culprits(); len(frames) > 0 {
 		f.Location, where = &frames[0], r.Text(shortName(frames[0]))
 	}
-	f.AddWords(template.Describe(r, finding.MessageSlot, t.Message)...)
-	f.Title, f.Remedy = t.title(r, where, byMessage), t.remedy(where)
-	return f
+	f.AddWords(t.words(r)...)
+	f.Title, f.Remedy = t.title(r, where, p.Callers != ""), t.remedy(where)
+	return f, p
 }
 
+func (t *trace) severity() finding.Severity {
+	if t.Fatal || t.Lead == lastWords && !t.Recovered {
+		return finding.Critical
+	}
+	return finding.Warning
+}
+
+func (t *trace) words(r *redact.Redactor) []finding.Word {
+	return template.Describe(r, finding.MessageSlot, t.Message)
+}
+
+// title words the trace. ByMessage says that the message is part of its key.
 func (t *trace) title(r *redact.Redactor, where redact.Text, byMessage bool) redact.Text {
 	kind := t.Type.String()
 	if kind == "" {

@@ -2,6 +2,7 @@ package fold
 
 import (
 	"slices"
+	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -17,6 +18,16 @@ type entryKey struct{ id, key string }
 
 // Add counts f.Count more occurrences of a finding.
 func (t *Tally) Add(f finding.Finding) { t.entry(f.ID, "").Merge(f) }
+
+// AddBare counts one more occurrence, with these values but no evidence, of a finding that has been added at least
+// twice in this batch.
+func (t *Tally) AddBare(id string, at time.Time, words []finding.Word) {
+	f := t.entry(id, "")
+	f.CountAt(at, 1)
+	for _, word := range words {
+		f.AddValue(word.Slot, finding.Value{Text: word.Text, Count: 1, FirstSeen: at, LastSeen: at})
+	}
+}
 
 // Put records one named event, or replaces what was recorded under that key in this batch or an earlier one.
 func (t *Tally) Put(key string, f finding.Finding) { t.entry(f.ID, key).Finding = f }

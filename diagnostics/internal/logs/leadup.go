@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/crash"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
@@ -51,17 +52,39 @@ func (l *leadUp) add(text []byte) {
 
 func isGraphic(c byte) bool { return '!' <= c && c <= '~' }
 
-// lines returns the lines before the current one, oldest first.
-func (l *leadUp) lines() []redact.Text {
-	if l.added < leadLines && l.first.Offset > 0 {
-		l.earlier = l.reread()
-		l.first = tail.Line{}
+// Copy implements [crash.LeadUp].
+func (l *leadUp) Copy(spare crash.LeadUp) crash.LeadUp {
+	copied, _ := spare.(*leadUp)
+	if copied == nil {
+		copied = &leadUp{env: l.env, options: l.options}
+	}
+	if l.added < leadLines {
+		l.readEarlier()
+	}
+	copied.added, copied.earlier = l.added, l.earlier
+	for i := range l.ring {
+		copied.ring[i] = append(copied.ring[i][:0], l.ring[i]...)
+	}
+	return copied
+}
+
+// Lines implements [crash.LeadUp].
+func (l *leadUp) Lines() []redact.Text {
+	if l.added < leadLines {
+		l.readEarlier()
 	}
 	lines := slices.Clone(l.earlier)
 	for i := max(l.added-leadLines, 0); i < l.added; i++ {
 		lines = append(lines, l.line(i))
 	}
 	return lines[max(len(lines)-leadLines, 0):]
+}
+
+func (l *leadUp) readEarlier() {
+	if l.first.Offset > 0 {
+		l.earlier = l.reread()
+		l.first = tail.Line{}
+	}
 }
 
 // line returns one of the last few lines, by its number in this cycle.
@@ -79,7 +102,7 @@ func (l *leadUp) reread() []redact.Text {
 			before.add(rec.Text)
 		}
 	}
-	return before.lines()
+	return before.Lines()
 }
 
 // bytesBefore returns the whole lines in the rereadBytes before a line. It returns nothing unless the line is still in its

@@ -57,6 +57,9 @@ type heldLine struct {
 	Key string `json:"key,omitempty"`
 
 	raw tail.Line
+	// before leads up to raw, if led says that its evidence is to show that.
+	before crash.LeadUp
+	led    bool
 	// count spares a second look-up by template, unless it has gone to the tally since.
 	count *errorCount
 }
@@ -95,8 +98,9 @@ func (r *Reader) hold(line *crash.Line) {
 	text := line.Record.Text
 	held.raw.Text = append(held.raw.Text[:0], text[:min(len(text), keptBytes)]...)
 	held.raw.Path, held.raw.Offset, held.raw.Number = line.Path, line.Offset, line.Number
-	if held.count == nil || held.count.Count < sampled {
-		held.evidence(r.env).Before = line.Before()
+	held.led = held.count == nil || held.count.Count < sampled
+	if held.led {
+		held.before = line.Before.Copy(held.before)
 	}
 	r.Held = append(r.Held, held)
 }
@@ -148,6 +152,9 @@ func (e *errorCounts) newHeld() *heldLine {
 func (h *heldLine) evidence(env *fold.Env) *finding.Evidence {
 	if h.Evidence == nil {
 		h.Evidence = new(env.Quote(h.raw, h.At))
+		if h.led {
+			h.Evidence.Before = h.before.Lines()
+		}
 	}
 	return h.Evidence
 }
@@ -156,7 +163,7 @@ func (h *heldLine) evidence(env *fold.Env) *finding.Evidence {
 func (r *Reader) release(stream uint64, taken int) {
 	for i := len(r.Held) - 1; i >= 0 && taken > 0; i-- {
 		if r.Held[i].Stream == stream {
-			r.unhold(i)
+			r.errors.spare = append(r.errors.spare, r.unhold(i))
 			taken--
 		}
 	}

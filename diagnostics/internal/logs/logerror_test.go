@@ -15,7 +15,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-func newReader(t *testing.T) *Reader {
+func newReader(t testing.TB) *Reader {
 	redactor, err := redact.New(redact.Options{})
 	require.NoError(t, err)
 	now := time.Date(2026, 12, 21, 12, 0, 0, 0, time.UTC)

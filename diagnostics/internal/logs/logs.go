@@ -64,7 +64,7 @@ func (s *State) Reader(env *fold.Env, options Options, sample []byte) *Reader {
 	s.Rates.begin(env)
 	s.Warnings.begin(env)
 	r := &Reader{State: s, options: options, env: env, lead: leadUp{env: env, options: options.Options}}
-	r.line.Before, r.line.App = r.lead.lines, options.App
+	r.line.Before, r.line.App = &r.lead, options.App
 	r.values.redactor = env.Redactor
 	return r
 }

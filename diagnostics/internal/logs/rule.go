@@ -26,7 +26,7 @@ func (r *Reader) applyRules(line *crash.Line) bool {
 			continue
 		}
 		evidence := r.env.Evidence(line.Line, line.At, r.env.Redactor.Head(line.Record.Text, fold.EvidenceBytes))
-		evidence.Before = line.Before()
+		evidence.Before = line.Before.Lines()
 		f := finding.Finding{
 			ID: finding.ID(finding.LogRule, rule.Name.String()), Kind: finding.LogRule, Severity: rule.Severity,
 			Title: rule.Name, Remedy: rule.Remedy, Evidence: []finding.Evidence{evidence},

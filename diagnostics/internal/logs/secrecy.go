@@ -21,12 +21,20 @@ type secrecy struct {
 func (s *secrecy) mask(line *tail.Line, rec *record.Record) (*tail.Line, *record.Record) {
 	torn := line.Offset == s.End && s.End > 0 && !rec.Headed
 	s.End = line.Offset + int64(len(line.Text))
+	if form := rec.Form; form != nil && !torn && s.Lines.IsIdle() {
+		if !form.Notes.Screened {
+			form.Notes.Screened, form.Notes.Mute = true, redact.IsMute(rec.Text)
+		}
+		if form.Notes.Mute {
+			return line, rec
+		}
+	}
 	text := s.Lines.Mask(rec.Text, torn)
 	if text == nil {
 		return line, rec
 	}
 	maskedLine, masked := *line, *rec
-	maskedLine.Text, masked.Text, masked.Message, masked.Prose = text, text, text, nil
+	maskedLine.Text, masked.Text, masked.Message, masked.Form = text, text, text, nil
 	if header, ok := bytes.CutSuffix(rec.Text, rec.Message); ok {
 		masked.Message = bytes.TrimPrefix(text, header)
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
-	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/template"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -24,11 +23,10 @@ var (
 
 // values turns the names in raw messages into redacted words. Only a name's first sight costs a redaction.
 type values struct {
-	redactor  *redact.Redactor
-	slots     map[slotKey]*slot
-	byMessage memo.Table[messageWords]
-	programs  map[string]redact.Text
-	plain     []byte
+	redactor *redact.Redactor
+	slots    map[slotKey]*slot
+	programs map[string]redact.Text
+	plain    []byte
 }
 
 type slotKey struct {
@@ -42,12 +40,6 @@ type slot struct {
 	words map[string]*finding.Word
 	// beyond stands for every name once words is full. It is nil if most were masked.
 	beyond *finding.Word
-}
-
-type messageWords struct {
-	template *template.Template
-	count    int
-	words    [template.MaxNames]*finding.Word
 }
 
 // program returns a program's name as text.
@@ -74,23 +66,9 @@ func (v *values) overflowed(held *heldLine, message []byte) []finding.Word {
 
 // appendNames appends the names in the message that the miner has just given the template t.
 func (v *values) appendNames(words []finding.Word, miner *template.Miner, t *template.Template, message []byte) []finding.Word {
-	known := &messageWords{}
-	if miner.Repeated() {
-		known = v.byMessage.At(message)
-	}
-	if known.template != t {
-		*known = messageWords{template: t}
-		for name := range miner.Names(t, message) {
-			if word := v.word(t, name, message, template.WithoutIDs); word != nil && known.count < template.MaxNames {
-				known.words[known.count] = word
-				known.count++
-			}
-		}
-	}
-	for _, word := range known.words[:known.count] {
-		words = append(words, *word)
-	}
-	return words
+	return miner.AppendWords(words, t, message, func(name template.Name) *finding.Word {
+		return v.word(t, name, message, template.WithoutIDs)
+	})
 }
 
 // word returns nil for a name that is only an id, or that the redactor masks where it stands in text. plain appends

@@ -1,52 +1,118 @@
-// Package memo remembers what was worked out about recent texts. A log says the same things again and again, and a hash
-// of a message costs a small part of reading it.
+// Package memo remembers what was worked out about the forms of texts. A text's form is all of it but the values of its
+// digits. A log says the same things again and again with new numbers in them, and a hash of a line's form costs a small
+// part of reading it.
+//
+// Where the value of a digit decides something, as in an HTTP status, whoever worked out the result pins that digit. The
+// result then holds only for the texts that have the same digit there.
 package memo
 
-import "hash/maphash"
-
-const (
-	// size is how many texts a table holds. A text takes the place of the one whose hash ends alike.
-	size = 4096
-	// WarmUp is how many texts are looked up before any is remembered, so that a short log costs no table.
-	WarmUp = 1000
+import (
+	"encoding/binary"
+	"math/bits"
+	"math/rand/v2"
 )
 
-// The seed is random, so a log cannot be written to make two texts' hashes equal.
-var seed = maphash.MakeSeed()
+const (
+	// maxEntries bounds a table. A full one is emptied.
+	maxEntries = 1 << 14
+	// WarmUp is how many texts a table misses before it remembers any, so that a short log costs no table.
+	WarmUp = 100
+)
 
-// Table holds a value for each of some recent texts. The zero Table is ready.
+// The seeds are random, so a log cannot be written to make two forms' hashes equal.
+var seeds = [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64()} //nolint:gosec // They guard no secret.
+
+// Form returns the hash of a text's form. Texts with one form are equally long.
+func Form(text []byte) uint64 {
+	const block = 16
+	hash := seeds[0] + uint64(len(text))
+	if len(text) < block {
+		var padded [block]byte
+		copy(padded[:], text)
+		return mixBlock(hash, &padded)
+	}
+	for rest := text; len(rest) > block; rest = rest[block:] {
+		hash = Mix(zeroDigits(binary.LittleEndian.Uint64(rest)), zeroDigits(binary.LittleEndian.Uint64(rest[8:]))^hash)
+	}
+	return mixBlock(hash, (*[block]byte)(text[len(text)-block:]))
+}
+
+func mixBlock(hash uint64, b *[16]byte) uint64 {
+	return Mix(zeroDigits(binary.LittleEndian.Uint64(b[:])), zeroDigits(binary.LittleEndian.Uint64(b[8:]))^hash)
+}
+
+// zeroDigits turns each digit among eight bytes into '0'.
+func zeroDigits(w uint64) uint64 {
+	const each = 0x0101010101010101
+	value := w ^ '0'*each
+	digits := ^((value&(0x7f*each) + (0x80-10)*each) | value) & (0x80 * each)
+	return w &^ (digits>>3 - digits>>7)
+}
+
+// Mix returns a hash of two numbers.
+func Mix(a, b uint64) uint64 {
+	high, low := bits.Mul64(a^seeds[1], b^seeds[2])
+	return high ^ low
+}
+
+// Table holds a value for each of some forms. The zero Table is ready.
 type Table[V any] struct {
-	entries *[size]entry[V]
-	asked   int
-	spare   V
+	// entries has each entry under its key, and the newest of each form also under that form.
+	entries map[uint64]*entry[V]
+	// sighted has a part of the keys that were missed lately.
+	sighted *[maxEntries]uint16
+	misses  int
 }
 
 type entry[V any] struct {
-	hash  uint64
+	key   uint64
+	pins  Pins
 	value V
 }
 
-// At returns the text's value, which is zero unless it is remembered. It may be written to until the next call.
-func (t *Table[V]) At(text []byte) *V {
-	if t.entries == nil {
-		if t.asked++; t.asked <= WarmUp {
-			var zero V
-			t.spare = zero
-			return &t.spare
+// Get returns the value for a text of this form, or nil. The key stands for the form and the text's pinned digits.
+func (t *Table[V]) Get(form uint64, text []byte) (value *V, key uint64) {
+	e := t.entries[form]
+	if e == nil {
+		return nil, form
+	}
+	key = e.pins.key(form, text)
+	if key != e.key {
+		e = t.entries[key]
+		if e == nil {
+			return nil, key
 		}
-		t.entries = new([size]entry[V])
 	}
-	hash := maphash.Bytes(seed, text)
-	e := &t.entries[hash%size]
-	if e.hash != hash {
-		*e = entry[V]{hash: hash}
+	return &e.value, key
+}
+
+// Again notes a key that Get has missed, and reports whether it was missed before. A text with a random id in it never
+// comes again, and is not worth remembering.
+func (t *Table[V]) Again(key uint64) bool {
+	if t.sighted == nil {
+		t.misses++
+		if t.misses <= WarmUp {
+			return false
+		}
+		t.sighted = new([maxEntries]uint16)
 	}
-	return &e.value
+	place, mark := &t.sighted[key%maxEntries], uint16(key>>48)|1
+	again := *place == mark
+	*place = mark
+	return again
+}
+
+// Put remembers a value for the texts of this form that have this text's bytes at the pins, and in its numbered words.
+// It returns the stored value and its key.
+func (t *Table[V]) Put(form uint64, text []byte, pins Pins, value V) (stored *V, key uint64) {
+	if t.entries == nil || len(t.entries) >= maxEntries {
+		t.entries = map[uint64]*entry[V]{}
+	}
+	e := &entry[V]{pins: pins.withNumberedWords(text), value: value}
+	e.key = e.pins.key(form, text)
+	t.entries[form], t.entries[e.key] = e, e
+	return &e.value, e.key
 }
 
 // Forget drops every value.
-func (t *Table[V]) Forget() {
-	if t.entries != nil {
-		clear(t.entries[:])
-	}
-}
+func (t *Table[V]) Forget() { t.entries = nil }

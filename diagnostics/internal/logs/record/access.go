@@ -23,6 +23,7 @@ func (p *Parser) commonLog(h *header) bool {
 		return false
 	}
 	end, _ := stringEnd(text, quote+1)
+	p.line.literal = p.line.literal || isDigit(peek(text, end+2))
 	if peek(text, end+1) != ' ' || !isStatus(text, end+2) {
 		return false
 	}
@@ -44,7 +45,11 @@ func (p *Parser) commonLog(h *header) bool {
 func (p *Parser) barredLog(h *header) bool {
 	b := h.text
 	status := skipSpaces(b, h.message+len(" |"))
-	if !has(b, h.message, " |") || !isStatus(b, status) {
+	if !has(b, h.message, " |") || !isDigit(peek(b, status)) {
+		return false
+	}
+	p.line.literal = true
+	if !isStatus(b, status) {
 		return false
 	}
 	for cell := range bytes.SplitSeq(b[status:], []byte("|")) {

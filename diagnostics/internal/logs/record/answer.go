@@ -26,7 +26,7 @@ func (p *Parser) byFailedAnswer(message []byte) bool {
 		}
 		headed := p.rec.Headed
 		if p.answerAt(message, i) {
-			p.rec.Headed, p.rec.Prose = headed, nil
+			p.rec.Headed, p.rec.Form = headed, nil
 			return true
 		}
 	}

@@ -50,8 +50,9 @@ type calendar struct {
 	year            int
 	// recent holds the last minute seen outside and inside a wrapper.
 	recent [2]minute
-	// minutesRead counts the times read that had a date.
-	minutesRead int
+	// probed is the line whose form is being learned, or nil, and probes are the searches for a time in it.
+	probed []byte
+	probes []probe
 }
 
 func (c *calendar) begin(options Options, modified time.Time) {

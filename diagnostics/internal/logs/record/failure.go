@@ -4,6 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo"
 )
 
 // failureGrams has a bit for the four bytes at three places in a row from the start of each keyword, so the search need
@@ -92,6 +97,33 @@ func gradeOf(message []byte) grade {
 	}
 	return found
 }
+
+// gradeOfForm returns a message's grade, and whether every message of its form has the same. Outside the phrases that
+// have a number, all that a digit can do is to count no failures.
+func gradeOfForm(message []byte) (g grade, same bool) {
+	zeros := memo.WithDigits(message, '0')
+	g = gradeOf(zeros)
+	if bytes.Equal(zeros, memo.WithDigits(message, '1')) {
+		return g, true
+	}
+	lower := bytes.ToLower(zeros)
+	numbered := slices.ContainsFunc(numberedPhrases(), func(text []byte) bool { return bytes.Contains(lower, text) })
+	return g, !numbered && g == gradeOf(memo.WithDigits(message, '1'))
+}
+
+// numberedPhrases returns the texts of the phrases that have or await a number, with zeros for their digits.
+var numberedPhrases = sync.OnceValue(func() (texts [][]byte) {
+	for _, alike := range keywords {
+		for _, k := range alike {
+			for _, f := range k.phrases {
+				if f.then == '#' || strings.ContainsAny(f.text, digits) {
+					texts = append(texts, memo.WithDigits([]byte(f.text), '0'))
+				}
+			}
+		}
+	}
+	return texts
+})
 
 func startsWord(b []byte, i int) bool { return !isWord(peek(b, i-1)) && isLetter(peek(b, i)) }
 

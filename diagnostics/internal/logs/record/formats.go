@@ -45,7 +45,7 @@ type layout struct {
 }
 
 var layouts = [...]layout{
-	{start{untimed: true, first: "VTDINWEFC", second: "012"}, (*Parser).klog},
+	{start{untimed: true, first: "VTDINWEFC", second: digits}, (*Parser).klog},
 	{start{first: "TDIWE", second: "!"}, (*Parser).telegraf},
 	{start{timed: true, first: "TDINWEC", second: " "}, (*Parser).etcd},
 	{start{timed: true, first: "DIWEF", second: " "}, (*Parser).mongo},

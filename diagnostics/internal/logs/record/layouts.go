@@ -12,8 +12,9 @@ func (p *Parser) klog(h *header) bool {
 	if end != 5 && end != 9 || peek(text, end+3) != ':' {
 		return false
 	}
+	p.line.literal = true
 	bracket := bytes.IndexByte(text, ']')
-	if bracket < end {
+	if bracket < end || text[1] > '2' {
 		return false
 	}
 	written := text[1:bracket]

@@ -42,6 +42,9 @@ func (p *Parser) count() {
 	if p.line.matched {
 		p.Matched++
 	}
+	if p.line.undated {
+		p.Undated++
+	}
 	switch kind := p.line.kind; {
 	case kind == textFormat && !p.rec.Headed:
 	case kind == p.Kind:

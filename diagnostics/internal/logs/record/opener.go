@@ -13,7 +13,7 @@ type opener struct {
 // open makes the current line an opener. It has no level itself, so that an error is known by its message.
 func (p *Parser) open(level Level) {
 	p.Opened = opener{Open: true, Level: level, Time: p.rec.Time, Stream: p.rec.Stream}
-	p.rec.Headed, p.line.settled, p.line.vote = true, true, routineVote
+	p.rec.Headed, p.line.settled, p.line.literal, p.line.vote = true, true, true, routineVote
 }
 
 // followOpener hands the opener's time and level to the line that has its message.
@@ -29,7 +29,7 @@ func (p *Parser) followOpener() {
 			return
 		}
 		p.setLevel(opened.Level)
-		rec.Message, rec.Prose = message, nil
+		rec.Message, rec.Form = message, nil
 	}
 	if rec.Time.IsZero() {
 		rec.Time = opened.Time

@@ -64,7 +64,9 @@ type Parser struct {
 	// batch holds the current line's records that Next has yet to return.
 	batch  []batched
 	sender sender
-	prose  memo.Table[Prose]
+	forms  memo.Table[Form]
+	// writer is the part of the current line whose hash went into its stream.
+	writer []byte
 	// scratch holds the current line's decoded text. It is only appended to, so slices of it stay valid.
 	scratch []byte
 }
@@ -72,7 +74,9 @@ type Parser struct {
 // lineState is what is known about the current line beside its Record.
 type lineState struct {
 	kind  format
-	depth int
+	depth uint8
+	// probe says which search for a time gave the record its own, from 1. It is set only while a form is learned.
+	probe uint8
 	// zoned says that the record's time named its zone.
 	zoned bool
 	// stamped says that the last wrapper was a bare time, which may as well be the program's own.
@@ -86,8 +90,11 @@ type lineState struct {
 	// suspect says that failure words count although the line has a level.
 	suspect bool
 	matched bool
-	// weighed says that a bare level was judged by the log's other lines.
-	weighed bool
+	// undated says that it has a time, but no date that could be read and believed.
+	undated bool
+	// literal says that the reading rests on the values of digits or on other lines, or changes how the next is read.
+	// It then holds for no other line of this form.
+	literal bool
 }
 
 // Begin starts a cycle. The sample is the start of the file, and may be empty. Modified dates the times that have no
@@ -98,7 +105,7 @@ func (p *Parser) Begin(options Options, sample []byte, modified time.Time) {
 		p.Pattern, p.Lines, p.Matched, p.Untimed, p.Undated = id, 0, 0, 0, 0
 	}
 	p.Dates.begin(options, modified)
-	p.prose.Forget()
+	p.forms.Forget()
 	for i := range p.Held {
 		p.Held[i].resume()
 	}
@@ -129,14 +136,17 @@ func (p *Parser) Parse(line []byte) (rec *Record, ok bool) {
 		p.scratch = nil
 	}
 	p.rec, p.line, p.scratch, p.batch = Record{}, lineState{}, p.scratch[:0], nil
-	line = p.withoutColour(p.withPlainSpaces(line))
-	if p.mayBeTable(line) && p.byTable(line) {
-		return p.finish(), true
-	}
-	if !p.read(line) {
+	if !p.recall(line) {
 		return nil, false
 	}
 	return p.finish(), true
+}
+
+// readLine reads a whole line. It returns false if the line is held.
+func (p *Parser) readLine(line []byte) bool {
+	p.writer = nil
+	line = p.withoutColour(p.withPlainSpaces(line))
+	return p.mayBeTable(line) && p.byTable(line) || p.read(line)
 }
 
 // finish settles and counts the record that has been read.
@@ -197,6 +207,7 @@ func (p *Parser) read(text []byte) bool {
 
 // object reads a line that is a JSON object, whose fields have been collected.
 func (p *Parser) object(wraps bool) bool {
+	p.line.literal = true
 	switch {
 	case wraps && p.fields.isDocker():
 		return p.docker()
@@ -215,9 +226,6 @@ func (p *Parser) object(wraps bool) bool {
 // inside reads what a wrapper holds. Of several lines the first is the record, and they all are its stack.
 func (p *Parser) inside(text []byte) bool {
 	p.line.depth++
-	if p.line.depth == 1 && len(p.rec.Program) > 0 && len(p.scratch) == 0 && p.pattern == nil {
-		return p.readTagged(text)
-	}
 	if len(p.scratch) == 0 || bytes.IndexByte(text, '\n') < 0 {
 		return p.read(text)
 	}
@@ -236,7 +244,7 @@ func (p *Parser) inside(text []byte) bool {
 // setTime gives the record a time. An inner time replaces its wrapper's, unless only the wrapper's names a zone.
 func (p *Parser) setTime(at *stamp) {
 	if at.unix != 0 && (at.zoned || !p.line.zoned) {
-		p.rec.Time, p.line.zoned = time.Unix(at.unix, int64(at.nanos)).UTC(), at.zoned
+		p.rec.Time, p.line.zoned, p.line.probe = time.Unix(at.unix, int64(at.nanos)).UTC(), at.zoned, at.probe
 	}
 }
 

@@ -18,7 +18,7 @@ const (
 // setWriter names the record's program, unless an outer wrapper has, and gives it the stream that id stands for.
 func (p *Parser) setWriter(program, id []byte) {
 	p.setProgram(program)
-	p.rec.Stream = p.rec.Stream*31 + xxhash.Sum64(id)
+	p.rec.Stream, p.writer = p.rec.Stream*31+xxhash.Sum64(id), id
 }
 
 // bareStamp takes off a time that was put before every line, whatever the line is.
@@ -155,6 +155,7 @@ func (p *Parser) fpmWorker(h *header) (inner []byte, ok bool) {
 	p.Dates.scan(text[1:], p.line.depth, &at)
 	p.setTime(&at)
 	p.setWriter(fpmName, worker)
+	p.line.literal = true // The program's name is not in the line.
 	_, said, _ = bytes.Cut(said, []byte(`: "`))
 	said = bytes.TrimSuffix(bytes.TrimSuffix(said, []byte(", pipe is closed")), []byte(`"`))
 	return bytes.TrimPrefix(said, []byte("NOTICE: PHP message: ")), true

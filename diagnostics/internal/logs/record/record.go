@@ -40,6 +40,6 @@ type Record struct {
 	Program []byte
 	// Stream is equal for lines from one process and output stream, as far as the wrapper tells.
 	Stream uint64
-	// Prose, if it is not nil, is shared with earlier records that had the same Text and no header.
-	Prose *Prose
+	// Form, if it is not nil, is shared with earlier records that differ only in their digits, Time, Level and Stream.
+	Form *Form
 }

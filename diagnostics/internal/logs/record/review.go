@@ -63,7 +63,7 @@ func (p *Parser) review(need grade) {
 		p.trailingFields()
 		return
 	}
-	if (rec.Prose == nil || !rec.Prose.searched) && p.byFailedAnswer(message) {
+	if (rec.Form == nil || !rec.Form.pathless) && p.byFailedAnswer(message) {
 		return
 	}
 	if margin > 0 && !rec.Headed {

@@ -54,6 +54,7 @@ func (p *Parser) bySpecial(message []byte) bool {
 		if !has(message, 0, s.prefix) || !bytes.Contains(message, []byte(s.part)) {
 			continue
 		}
+		p.rec.Form = nil
 		if s.read != nil {
 			return s.read(p, message)
 		}

@@ -16,6 +16,8 @@ type stamp struct {
 	zoned, offset bool
 	// yearless is syslog's kind of date, and twelveHour a time with AM or PM.
 	yearless, twelveHour bool
+	// probe is as in lineState.
+	probe uint8
 }
 
 // minute is a time as far as its minutes. Most lines start like the one before, so its text is kept and compared.
@@ -32,7 +34,16 @@ type minute struct {
 }
 
 // scan reads the time that b starts with, if any. Depth says how many wrappers are around b.
-func (c *calendar) scan(b []byte, depth int, at *stamp) {
+func (c *calendar) scan(b []byte, depth uint8, at *stamp) {
+	c.read(b, depth, at)
+	if c.probed != nil && mayStartTime(b) {
+		c.probes = append(c.probes, probe{spanOf(b, c.probed), depth, at.outline()})
+		at.probe = uint8(len(c.probes))
+	}
+}
+
+// read is scan without the note of it.
+func (c *calendar) read(b []byte, depth uint8, at *stamp) {
 	*at = stamp{}
 	m := &c.recent[min(depth, 1)]
 	if m.size == 0 || len(b) < m.size || string(b[:m.size]) != string(m.text[:m.size]) || m.separator != 0 && isDigit(peek(b, m.size)) {
@@ -44,7 +55,6 @@ func (c *calendar) scan(b []byte, depth int, at *stamp) {
 			return
 		}
 	}
-	c.minutesRead++
 	c.scanRest(b, m, at)
 }
 

@@ -48,6 +48,7 @@ func (p *Parser) scanLogfmt(b []byte) bool {
 
 // structured makes the record from its fields.
 func (p *Parser) structured(kind format) {
+	p.line.literal = true
 	p.setKind(kind)
 	p.timeFromField()
 	rec := &p.rec
@@ -96,7 +97,7 @@ func (p *Parser) trailingFields() {
 		return
 	}
 	message, cause := rec.Message[:tab], p.lines(errorField)
-	rec.Message, rec.Stack = p.joined(message, firstLine(cause)), p.stack(message, cause)
+	rec.Message, rec.Stack, rec.Form = p.joined(message, firstLine(cause)), p.stack(message, cause), nil
 }
 
 // openMessage replaces a message that is an object by the message inside it, if it has one. The object's other fields

@@ -93,7 +93,7 @@ func (p *Parser) sent(b []byte, at *stamp, from *sender) (inner []byte) {
 	}
 	p.setKind(syslogFormat)
 	p.setTime(at)
-	p.rec.Program, p.rec.Stream = b[from.nameStart:from.nameEnd], from.stream
+	p.rec.Program, p.rec.Stream, p.writer = b[from.nameStart:from.nameEnd], from.stream, b[:from.end]
 	return p.unescapeSyslog(b[min(from.end+1, len(b)):])
 }
 
@@ -162,6 +162,7 @@ func skipFacility(b []byte, start int) (int, Level) {
 // prioritised reads a line that starts with <PRI>: RFC 5424, RFC 3164, or a line for the kernel's log or the journal.
 func (p *Parser) prioritised(h *header) (inner []byte, ok bool) {
 	text := h.text
+	p.line.literal = true
 	value, end := number(text, 1)
 	if end == 1 || end > 4 || value > 191 || peek(text, end) != '>' {
 		return nil, false

@@ -37,7 +37,7 @@ func (p *Parser) text(h *header) bool {
 		p.timed(h)
 	}
 	if h.message > 0 && p.rec.Time.IsZero() {
-		p.Undated++
+		p.line.undated = true
 	}
 	return true
 }
@@ -69,7 +69,8 @@ func (p *Parser) relayed(h *header) (inner []byte, ok bool) {
 
 // weigh drops a level that is more likely the first word of a sentence, going by the log's other lines.
 func (p *Parser) weigh(h *header) {
-	switch p.line.weighed = h.bare; {
+	p.line.literal = p.line.literal || h.bare
+	switch {
 	case !h.bare:
 	case h.i == len(h.text):
 		h.level = None

@@ -1,9 +1,11 @@
 package template
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -51,5 +53,24 @@ func (l *lexer) words(r *redact.Redactor, t shape) (words []finding.Word) {
 		}
 		return len(words) < MaxNames
 	})
+	return words
+}
+
+// Telling returns the words with digits on whose values the result of [Describe] depends.
+func Telling(sentence redact.Text) (words [][]byte) {
+	var l lexer
+	l.read([]byte(sentence.OneLine().String()))
+	l.names(l.shape(), func(n Name) bool {
+		if digits(WithoutIDs(nil, n.Text)) > 0 {
+			l.pin(n.Text)
+		}
+		return true
+	})
+	pins := l.allPins()
+	for start, word := range memo.Words(l.b) {
+		if slices.ContainsFunc(pins, func(at int32) bool { return start <= int(at) && int(at) < start+len(word) }) {
+			words = append(words, word)
+		}
+	}
 	return words
 }

@@ -1,5 +1,7 @@
 package template
 
+import "github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo"
+
 const (
 	maxWord      = 100 // a longer word is data
 	maxWordBytes = 640 // of words in one template
@@ -13,6 +15,8 @@ type span struct{ start, end int }
 type lexer struct {
 	codes [maxTokens]code
 	spans [maxTokens]span
+	// pins are the digits whose values have decided something so far.
+	pins memo.Pins
 	pass
 }
 
@@ -33,7 +37,7 @@ type pass struct {
 func (l *lexer) shape() shape { return l.codes[:l.n] }
 
 func (l *lexer) read(message []byte) {
-	l.pass = pass{b: message[:min(len(message), maxMessage)]}
+	l.pass, l.pins = pass{b: message[:min(len(message), maxMessage)]}, l.pins[:0]
 	if l.run(); l.failed && l.sawRoute {
 		l.pass = pass{b: l.b, keepRoutes: true}
 		l.run()

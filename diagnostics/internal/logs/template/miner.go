@@ -67,8 +67,10 @@ type Miner struct {
 	wide   []*Template          // the others, oldest first
 	known  map[uint64]*Template // which of those takes a shape, by its hash
 	lexer  *lexer
-	recent memo.Table[*Template] // by message, since errors come again and again
-	lexed  bool                  // the lexer still holds the last message that was added
+	lexed  bool                // the lexer still holds the last message that was added
+	recent memo.Table[reading] // by the message's form, since errors come again and again
+	last   *reading            // of the last message that was added, or nil
+	spare  reading
 }
 
 // Add returns the message's template, and the texts of any templates that it has just replaced. A blank
@@ -76,21 +78,27 @@ type Miner struct {
 //
 // The raw message is only ever compared with templates. Whatever is kept comes from its redaction.
 func (m *Miner) Add(r *redact.Redactor, message []byte) (t *Template, replaced []redact.Text) {
-	m.lexed = false
+	m.lexed, m.last = false, nil
 	if len(bytes.TrimSpace(message)) == 0 {
 		return blank, nil
 	}
 	if m.lexer == nil {
 		m.restore()
 	}
-	seen := m.recent.At(message)
-	if *seen == nil {
-		*seen = m.find(r, message)
+	form := memo.Form(message)
+	known, key := m.recent.Get(form, message)
+	if known != nil {
+		m.last = known
+		return known.template, nil
 	}
-	if *seen != nil {
-		return *seen, nil
+	t = m.find(r, message)
+	if t == nil {
+		return m.learn(r)
 	}
-	return m.learn(r)
+	if m.recent.Again(key) {
+		m.remember(form, t, message)
+	}
+	return t, nil
 }
 
 // find returns the template of the message or of its redaction. Nil means that one is to be learned.
@@ -110,9 +118,10 @@ func (m *Miner) find(r *redact.Redactor, message []byte) *Template {
 	return nil
 }
 
-// MakeRoom forgets the older half of a full miner's templates that have no slot. Such a template follows from its
-// message alone, so it is learned again with the same text.
+// MakeRoom starts a cycle. It forgets the words that were given to it, and the older half of a full miner's templates
+// that have no slot. Such a template follows from its message alone, so it is learned again with the same text.
 func (m *Miner) MakeRoom() {
+	m.recent.Forget()
 	if len(m.Templates) < MaxTemplates {
 		return
 	}

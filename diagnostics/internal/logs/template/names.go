@@ -5,7 +5,6 @@ package template
 
 import (
 	"bytes"
-	"iter"
 	"slices"
 	"strconv"
 )
@@ -26,24 +25,8 @@ type Name struct {
 	Text []byte
 }
 
-// Repeated reports whether the message that was last added may be one that came before.
-func (m *Miner) Repeated() bool { return !m.lexed }
-
-// Names yields the names in the message that was last added, and got the template t. A name may still hold ids: see
-// [WithoutIDs].
-func (m *Miner) Names(t *Template, message []byte) iter.Seq[Name] {
-	return func(yield func(Name) bool) {
-		if m.lexer == nil {
-			m.restore()
-		}
-		if !m.lexed {
-			m.lexer.read(message)
-		}
-		m.lexer.names(t.Shape, yield)
-	}
-}
-
-// names yields those in the values of the lexer's message, and its loose words that the template t lacks.
+// names yields the names in the values of the lexer's message, and its loose words that the template t lacks. A name
+// may still hold ids: see [WithoutIDs].
 func (l *lexer) names(t shape, yield func(Name) bool) {
 	lead := l.b
 	if l.n > 0 {
@@ -53,7 +36,7 @@ func (l *lexer) names(t shape, yield func(Name) bool) {
 		lead = lead[:bytes.LastIndexByte(lead, ' ')+1]
 	}
 	// A header's groups hold threads and request ids.
-	if !namesIn(lead[bytes.LastIndexByte(lead, ']')+1:], nil, 0, yield) {
+	if !l.namesIn(lead[bytes.LastIndexByte(lead, ']')+1:], nil, 0, yield) {
 		return
 	}
 	var before, after []byte
@@ -61,7 +44,7 @@ func (l *lexer) names(t shape, yield func(Name) bool) {
 		text := l.b[l.spans[i].start:l.spans[i].end]
 		switch {
 		case !c.isWord():
-			if !namesIn(text, after, roleAfter(before, after), yield) {
+			if !l.namesIn(text, after, roleAfter(before, after), yield) {
 				return
 			}
 		case c&loose != 0 && !slices.Contains(t, c):
@@ -95,7 +78,7 @@ func isIDKey(word []byte) bool {
 }
 
 // namesIn yields the names in a run of values, and reports whether more are wanted.
-func namesIn(run, after []byte, r role, yield func(Name) bool) bool {
+func (l *lexer) namesIn(run, after []byte, r role, yield func(Name) bool) bool {
 	for at := 0; at < len(run); r &^= personal | errorNumber | serving {
 		for at < len(run) && !is(run, at, core|slash) {
 			at++
@@ -107,7 +90,7 @@ func namesIn(run, after []byte, r role, yield func(Name) bool) bool {
 		end := valueEnd(run, at)
 		value := run[at:end]
 		at = max(end, at+1)
-		if len(value) > 0 && r&personal == 0 && !namesOf(value, after, r, yield) {
+		if len(value) > 0 && r&personal == 0 && !l.namesOf(value, after, r, yield) {
 			return false
 		}
 	}
@@ -115,7 +98,7 @@ func namesIn(run, after []byte, r role, yield func(Name) bool) bool {
 }
 
 // namesOf yields the names in one value.
-func namesOf(value, after []byte, r role, yield func(Name) bool) bool {
+func (l *lexer) namesOf(value, after []byte, r role, yield func(Name) bool) bool {
 	var has class
 	var hasSign bool
 	for _, c := range value {
@@ -123,12 +106,12 @@ func namesOf(value, after []byte, r role, yield func(Name) bool) bool {
 	}
 	switch {
 	case has == digit && !hasSign:
-		isName := r&errorNumber != 0 && len(value) <= len("65535") || r&serving != 0 && isServerPort(value)
+		isName := r&errorNumber != 0 && len(value) <= len("65535") || r&serving != 0 && l.isServerPort(value)
 		return !isName || yield(Name{After: after, Text: value})
 	case is(value, 0, digit) && !hasSign: // an amount or a hash
 		return true
 	case has&(letter|slash) == 0:
-		return addressNames(value, after, yield)
+		return l.addressNames(value, after, yield)
 	}
 	value, _, _ = bytes.Cut(value, []byte("?"))
 	if _, address, isURL := bytes.Cut(value, []byte("://")); isURL {
@@ -137,25 +120,25 @@ func namesOf(value, after []byte, r role, yield func(Name) bool) bool {
 			end = len(address)
 		}
 		host, path := address[bytes.LastIndexByte(address[:end], '@')+1:end], address[end:]
-		return addressNames(host, after, yield) && (len(path) < 2 || yield(Name{After: after, Part: "path", Text: path}))
+		return l.addressNames(host, after, yield) && (len(path) < 2 || yield(Name{After: after, Part: "path", Text: path}))
 	}
 	switch {
 	case bytes.HasPrefix(value, []byte("HTTP/")), isMailAddress(value), roleOf(scan(value, 0).hash)&(unit|calendar|constant) != 0 && !bytes.ContainsAny(value, ":/"):
 		return true
 	case !bytes.ContainsAny(value, `/\`):
-		return addressNames(value, after, yield)
+		return l.addressNames(value, after, yield)
 	}
 	return yield(Name{After: after, Text: value})
 }
 
 // addressNames yields a name, or else the port of an address, which is all that says what service it is.
-func addressNames(value, after []byte, yield func(Name) bool) bool {
+func (l *lexer) addressNames(value, after []byte, yield func(Name) bool) bool {
 	if bytes.Count(value, []byte(":")) > 1 && !bytes.Contains(value, []byte(".")) { // a time, or an address in hexadecimal
 		return true
 	}
 	host, port, _ := bytes.Cut(value, []byte(":"))
 	if string(host) == "localhost" || bytes.Count(host, []byte(".")) == 3 && digits(host) == len(host)-3 {
-		return !isServerPort(port) || yield(Name{After: after, Part: "port", Text: port})
+		return !l.isServerPort(port) || yield(Name{After: after, Part: "port", Text: port})
 	}
 	if !bytes.ContainsFunc(host, isLetter) {
 		return true
@@ -163,8 +146,15 @@ func addressNames(value, after []byte, yield func(Name) bool) bool {
 	return yield(Name{After: after, Text: host})
 }
 
-func isServerPort(text []byte) bool {
+func (l *lexer) isServerPort(text []byte) bool {
 	port, err := strconv.Atoi(string(text))
+	switch {
+	case len(text) < len("32768"):
+	case len(text) == len("32768") && text[0] != '0'+firstClientPort/10000:
+		l.pin(text[:1])
+	default:
+		l.pin(text)
+	}
 	return err == nil && port < firstClientPort
 }
 
@@ -175,7 +165,7 @@ func isMailAddress(value []byte) bool {
 }
 
 // WithoutIDs appends a name to dst, with a placeholder for each id in it. It appends nothing if only ids are left. A
-// name that is just a number stays, since [Miner.Names] yields one only where it says what failed.
+// name that is just a number stays, since the lexer takes one for a name only where it says what failed.
 func WithoutIDs(dst, name []byte) []byte {
 	if digits(name) == len(name) {
 		return append(dst, name...)

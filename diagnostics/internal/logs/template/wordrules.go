@@ -125,9 +125,12 @@ func (l *lexer) number(w word) int {
 	switch {
 	case l.last&coded != 0 && byteAt(l.b, w.start-1) != '-', l.exited && l.last&status != 0:
 		return l.keep(w, fixed, 0)
-	case size == 3 && (l.afterRoute || l.last&status != 0) && (first == '5' || first == '4' && !l.request):
-		l.failed = true
-		return l.keep(w, fixed, 0)
+	case size == 3 && (l.afterRoute || l.last&status != 0):
+		l.pin(l.b[w.start : w.start+1])
+		if first == '5' || first == '4' && !l.request {
+			l.failed = true
+			return l.keep(w, fixed, 0)
+		}
 	}
 	return l.mask(w.start, w.end)
 }

@@ -1,0 +1,140 @@
+package crash
+
+// A finding keeps the evidence of its first occurrences and its last, and the wording of the last. So once it has the
+// first, an occurrence waits, and if enough like it follow it is only counted.
+
+import (
+	"slices"
+	"time"
+
+	"github.com/snagwatch/snagwatch/diagnostics/finding"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+)
+
+// sampled is how many occurrences are evidence at each end.
+const sampled = finding.MaxEvidence / 2
+
+// verdict is all that it takes to count a trace. It is the same for all those with one path.
+type verdict struct {
+	print fingerprint
+	// key is the fingerprint's id.
+	key    string
+	words  []finding.Word
+	framed bool
+}
+
+// run is a crash's latest occurrences in this batch. They have one key and one severity.
+type run struct {
+	key      string
+	severity finding.Severity
+	framed   bool
+	// added counts those that went to the tally at once, and oldest is the time of the oldest of them.
+	added  int
+	oldest time.Time
+	// waiting holds the last ones, which are not in the tally yet, oldest first.
+	waiting []waiting
+}
+
+type waiting struct {
+	trace *trace
+	words []finding.Word
+}
+
+// count counts a crash for good.
+func (f *Finder) count(env *fold.Env, t *trace) {
+	t.retract(env)
+	v := f.cacheFor(env).verdictOn(env, t)
+	i := f.Known.runOf(v, t)
+	if i >= 0 && f.Known[i].run.added >= sampled && !t.Start.Time.Before(f.Known[i].run.oldest) {
+		f.Known.postpone(env, i, v, t)
+		return
+	}
+	r := &run{key: v.key, severity: t.severity(), framed: v.framed, added: 1, oldest: t.Start.Time}
+	if i >= 0 {
+		ended := f.Known[i].run
+		r.added += ended.added
+		if ended.oldest.Before(r.oldest) {
+			r.oldest = ended.oldest
+		}
+	}
+	t.fill(env)
+	env.Add(f.Known.place(env, t))
+	if entry := &f.Known[len(f.Known)-1]; !v.print.partOf(entry.Print) {
+		entry.run = r
+	}
+}
+
+func (c *cache) verdictOn(env *fold.Env, t *trace) *verdict {
+	judge := func() *verdict {
+		t.fill(env)
+		p := t.identity(isOwn).fingerprint()
+		framed := len(t.Frames) > 0 || slices.ContainsFunc(t.Others, func(c cause) bool { return len(c.Frames) > 0 })
+		return &verdict{print: p, key: p.id(), words: t.words(env.Redactor), framed: framed}
+	}
+	if t.path == 0 {
+		return judge()
+	}
+	return memoized(&c.verdicts, t.path, 0, judge)
+}
+
+// runOf returns the index of the crash whose run a trace belongs to, but for its time, or -1.
+func (m memory) runOf(v *verdict, t *trace) int {
+	for i := len(m) - 1; i >= 0; i-- {
+		r := m[i].run
+		if r != nil && r.key == v.key && r.severity == t.severity() && r.framed == v.framed && !v.print.partOf(m[i].Print) {
+			return i
+		}
+	}
+	return -1
+}
+
+// postpone adds a trace to the run of the crash at i, which becomes the one that was seen last.
+func (m memory) postpone(env *fold.Env, i int, v *verdict, t *trace) {
+	last := len(m) - 1
+	if i < last {
+		moved := m[i]
+		copy(m[i:], m[i+1:])
+		m[last] = moved
+	}
+	k, r := &m[last], m[last].run
+	if len(r.waiting) == sampled {
+		first := r.waiting[0].trace
+		notEarlier := func(w waiting) bool { return !w.trace.Start.Time.Before(first.Start.Time) }
+		if slices.ContainsFunc(r.waiting[1:], notEarlier) {
+			env.AddBare(k.ID, first.Start.Time, r.waiting[0].words)
+			first.recycle()
+		} else { // It may be the newest of all, which lends its wording.
+			k.add(env, first)
+		}
+		r.waiting = slices.Delete(r.waiting, 0, 1)
+	}
+	k.Print, r.waiting = v.print, append(r.waiting, waiting{t, v.words})
+}
+
+// settle ends the runs of a finding.
+func (m memory) settle(env *fold.Env, id string) {
+	for i := range m {
+		if m[i].ID == id {
+			m[i].settle(env)
+		}
+	}
+}
+
+// settle ends the crash's run, and adds the occurrences that wait to the tally.
+func (k *known) settle(env *fold.Env) {
+	if k.run == nil {
+		return
+	}
+	for _, w := range k.run.waiting {
+		k.add(env, w.trace)
+	}
+	k.run = nil
+}
+
+// add adds an occurrence that has waited to the tally, with its evidence.
+func (k *known) add(env *fold.Env, t *trace) {
+	t.fill(env)
+	f, _ := t.occurrence(env.Redactor)
+	f.ID, k.Title, k.Remedy, k.Location = k.ID, f.Title, f.Remedy, f.Location
+	env.Add(f)
+}

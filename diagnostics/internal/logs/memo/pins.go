@@ -1,0 +1,96 @@
+package memo
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+)
+
+// maxWordDigits is how many digits a numbered word may have.
+const maxWordDigits = 2
+
+// Pins are the offsets in a text of the bytes on whose values a result depends.
+type Pins []int32
+
+// Add pins the digits of text[start:end].
+func (p *Pins) Add(text []byte, start, end int) {
+	for i := start; i < end; i++ {
+		if isDigit(text[i]) {
+			*p = append(*p, int32(i))
+		}
+	}
+}
+
+// AddWord pins all of a word of letters and digits wherever it stands in text, and reports whether it does anywhere.
+func (p *Pins) AddWord(text, word []byte) (found bool) {
+	for start, other := range Words(text) {
+		if bytes.Equal(other, word) {
+			found = true
+			for i := range word {
+				*p = append(*p, int32(start+i))
+			}
+		}
+	}
+	return found
+}
+
+// withNumberedWords returns a copy that also pins words such as "http2" and "lib64", and the 0 of "0x". Rules know many
+// such words by name, and a log has few.
+func (p Pins) withNumberedWords(text []byte) Pins {
+	all := slices.Clone(p)
+	for start, word := range Words(text) {
+		switch {
+		case !isDigit(word[0]) && countDigits(word) <= maxWordDigits:
+			all.Add(text, start, start+len(word))
+		case len(word) > 1 && word[1] == 'x':
+			all.Add(text, start, start+1)
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func (p Pins) key(form uint64, text []byte) uint64 {
+	for _, at := range p {
+		form = Mix(form, uint64(at)<<8|uint64(text[at]))
+	}
+	return form
+}
+
+// Words yields the runs of ASCII letters and digits that have a digit, each with its offset.
+func Words(text []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		for start := 0; start < len(text); start++ {
+			end := start
+			for end < len(text) && (isDigit(text[end]) || (text[end]|0x20)-'a' < 26) {
+				end++
+			}
+			if word := text[start:end]; countDigits(word) > 0 && !yield(start, word) {
+				return
+			}
+			start = end
+		}
+	}
+}
+
+// WithDigits returns a copy of text in which every digit is the given one.
+func WithDigits(text []byte, digit byte) []byte {
+	changed := bytes.Clone(text)
+	for i, c := range changed {
+		if isDigit(c) {
+			changed[i] = digit
+		}
+	}
+	return changed
+}
+
+func countDigits(text []byte) (count int) {
+	for _, c := range text {
+		if isDigit(c) {
+			count++
+		}
+	}
+	return count
+}
+
+func isDigit(c byte) bool { return c-'0' < 10 }
