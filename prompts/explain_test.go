@@ -180,7 +180,7 @@ func TestLanguageComesAfterTheFixedPart(t *testing.T) {
 
 func TestRedactorLeavesTheInstructionsAlone(t *testing.T) {
 	var want strings.Builder
-	require.NoError(t, explainForm.template.ExecuteTemplate(&want, "system", frame{}))
+	require.NoError(t, explainForm.template().ExecuteTemplate(&want, "system", frame{}))
 	assert.Equal(t, want.String(), explain(t, roomy, "disk is full").System.String())
 }
 

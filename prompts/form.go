@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -32,7 +33,8 @@ type Style struct {
 
 // form is one sort of prompt: a template that defines "system" and "after", and a schema.
 type form struct {
-	template *template.Template
+	// template parses it on first use, since most runs word no prompt.
+	template func() *template.Template
 	schema   string
 }
 
@@ -45,7 +47,10 @@ type frame struct {
 }
 
 func mustForm(name string) form {
-	return form{template: template.Must(template.ParseFS(templates, "templates/"+name+".tmpl"))}.withSchema(name)
+	parse := func() *template.Template {
+		return template.Must(template.ParseFS(templates, "templates/"+name+".tmpl"))
+	}
+	return form{template: sync.OnceValue(parse)}.withSchema(name)
 }
 
 // withSchema returns the form with the schema of this name.
@@ -62,7 +67,7 @@ func (f form) withSchema(name string) form {
 // fill words a prompt about data. In the schema, ids take the place of "IDS", and menu that of "MENU".
 func (f form) fill(r *redact.Redactor, view frame, data redact.Text, ids, menu []string) (Prompt, error) {
 	var system, after strings.Builder
-	if err := errors.Join(f.template.ExecuteTemplate(&system, "system", view), f.template.ExecuteTemplate(&after, "after", view)); err != nil {
+	if err := errors.Join(f.template().ExecuteTemplate(&system, "system", view), f.template().ExecuteTemplate(&after, "after", view)); err != nil {
 		return Prompt{}, fmt.Errorf("word the prompt: %w", err)
 	}
 	enum := func(values []string) string { return `"` + strings.Join(values, `","`) + `"` }
@@ -77,7 +82,7 @@ func (f form) fill(r *redact.Redactor, view frame, data redact.Text, ids, menu [
 func (f form) surround(r *redact.Redactor, view any, fence, data redact.Text) (prompt Prompt, err error) {
 	render := func(name string) redact.Text {
 		var text strings.Builder
-		err = errors.Join(err, f.template.ExecuteTemplate(&text, name, view))
+		err = errors.Join(err, f.template().ExecuteTemplate(&text, name, view))
 		return r.Text(text.String())
 	}
 	prompt.System = render("system")

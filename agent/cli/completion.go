@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/suggest"
@@ -33,9 +34,13 @@ func (p *program) addFlagCompletion(root *cobra.Command) {
 		"reason": cobra.NoFileCompletions, "schedule": cobra.NoFileCompletions, "listen": cobra.NoFileCompletions,
 	}
 	for _, cmd := range allCommands(root) {
-		for name, complete := range flags {
-			_ = cmd.RegisterFlagCompletionFunc(name, complete) // it fails if the verb has no such flag, or completes it itself
+		register := func(flag *pflag.Flag) {
+			if complete := flags[flag.Name]; complete != nil {
+				_ = cmd.RegisterFlagCompletionFunc(flag.Name, complete) // it fails if the verb completes it itself
+			}
 		}
+		cmd.Flags().VisitAll(register)
+		cmd.PersistentFlags().VisitAll(register)
 	}
 }
 
