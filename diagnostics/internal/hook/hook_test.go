@@ -16,7 +16,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-func newRedactor(t *testing.T) *redact.Redactor {
+func newRedactor(t testing.TB) *redact.Redactor {
 	r, err := redact.New(redact.Options{})
 	require.NoError(t, err)
 	return r
