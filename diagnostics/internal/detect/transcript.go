@@ -194,7 +194,10 @@ func (t *Transcript) event(event transcript.Event) {
 	}
 	brokenChain(m)
 	if t.Observe != nil {
-		t.step.Text, t.step.Tool.Arguments = strings.Clone(t.step.Text), strings.Clone(t.step.Tool.Arguments)
+		if event.Type == transcript.CallEnd {
+			t.step.Text = strings.Clone(t.step.Text)
+		}
+		t.step.Tool.Arguments = strings.Clone(t.step.Tool.Arguments)
 		t.Observe(thread.ID, &t.step, change)
 	}
 }

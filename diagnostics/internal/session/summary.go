@@ -63,6 +63,9 @@ type Summary struct {
 	unsettled Step
 	// output is the start of that step's text, if that was only lent.
 	output []byte
+	// request is a prompt that is newer than Requests, and waits for redactor.
+	request  string
+	redactor *redact.Redactor
 }
 
 // Step is an event with its place in the transcript. Its Time is never zero.
@@ -160,8 +163,22 @@ func (s *Summary) prompt(step *Step) {
 		return
 	}
 	s.Waits, s.Prompts = nil, bounded.Append(s.Prompts, step.Time, maxPrompts)
-	text := Label(step.Env.Redactor, step.Text)
-	s.Title = cmp.Or(s.Title, text)
+	// A prompt that starts with a visible character is sure to have a label, so the one before it needs none.
+	if step.Text == "" || step.Text[0] <= ' ' || step.Text[0] > '~' {
+		s.settleRequest()
+	}
+	s.request, s.redactor = step.Text, step.Env.Redactor
+	if s.Title.IsZero() || s.Requests.First.IsZero() {
+		s.settleRequest()
+	}
+}
+
+func (s *Summary) settleRequest() {
+	if s.request == "" {
+		return
+	}
+	text := Label(s.redactor, s.request)
+	s.Title, s.request = cmp.Or(s.Title, text), ""
 	s.Requests = finding.Requests{First: cmp.Or(s.Requests.First, text), Last: cmp.Or(text, s.Requests.Last)}
 }
 
@@ -171,9 +188,10 @@ func (s *Summary) Absorb(child *Summary) {
 	child.addTo(&s.Absorbed)
 }
 
-// Settle brings Last, Answer and the calls up to date. Call it before the summary is saved or judged.
+// Settle brings Last, Requests, Answer and the calls up to date. Call it before the summary is saved or judged.
 func (s *Summary) Settle() {
 	s.settleCalls()
+	s.settleRequest()
 	s.Answer.settle()
 	if s.unsettled.Type == transcript.CallEnd {
 		s.unsettled.Text = string(s.output)

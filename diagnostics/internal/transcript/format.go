@@ -171,13 +171,16 @@ func SafeID(id string) string {
 	return string(safe)
 }
 
+// year10000 is the first second that JSON's times cannot hold.
+const year10000 = 253_402_300_800
+
 // Time reads an RFC 3339 time or epoch milliseconds. It returns zero for anything else.
 func Time(value jsonview.Value) time.Time {
 	if value.IsNumber() && value.Float() > 0 && value.Float() < 1e14 {
 		return time.UnixMilli(value.Int()).UTC()
 	}
 	at, err := time.Parse(time.RFC3339Nano, value.PeekStr())
-	if err != nil || at.UTC().Year() > 9999 || at.Year() < 1970 {
+	if err != nil || at.Unix() < 0 || at.Unix() >= year10000 {
 		return time.Time{}
 	}
 	return at.UTC()
