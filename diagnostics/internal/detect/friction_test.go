@@ -204,3 +204,11 @@ func TestEveryHintIsFoundAnywhereInALine(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkHints(b *testing.B) {
+	const line = "    parser_test.go:41: the test of reading a record failed, since its value was 12 and should have been 13\n"
+	b.SetBytes(int64(len(line)))
+	for b.Loop() {
+		hints().rulesIn(line)
+	}
+}

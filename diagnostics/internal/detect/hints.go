@@ -1,7 +1,6 @@
 package detect
 
 import (
-	"encoding/binary"
 	"strings"
 	"sync"
 )
@@ -37,7 +36,8 @@ var hints = sync.OnceValue(func() *hintIndex {
 })
 
 func hintHash(text string) uint32 {
-	return binary.LittleEndian.Uint32([]byte(text[:hintBytes])) * 0x9E3779B1 >> 20
+	_ = text[hintBytes-1] // so that the next line compiles to one load
+	return (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 | uint32(text[3])<<24) * 0x9E3779B1 >> 20
 }
 
 // rulesIn has a bit for each rule that has a hint in the line.
