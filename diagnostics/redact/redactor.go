@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 )
 
 const (
@@ -42,11 +44,13 @@ type Redactor struct {
 	fingerprint          [8]byte
 	// code says that the text is a program's, and test that it is a test's. See [Redactor.ForFile].
 	code, test bool
+	decoding   json.Options
 }
 
 // New returns a redactor, or says which pattern is wrong.
 func New(options Options) (*Redactor, error) {
 	r := &Redactor{fingerprint: options.fingerprint()}
+	r.decoding = r.newDecoding()
 	r.homes, r.users = homeSpellings(options.Homes)
 	for _, value := range options.Values {
 		// A value is matched by line, because Filter never sees more than one.

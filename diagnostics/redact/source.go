@@ -42,6 +42,7 @@ const stockWord = `(a|my|the|some|new|old|other|user|admin|api|auth|access|refre
 func (r *Redactor) ForFile(name string) *Redactor {
 	forFile := *r
 	forFile.code, forFile.test = codeExtensions.has(path.Ext(name)), testPath.MatchString(name)
+	forFile.decoding = forFile.newDecoding()
 	return &forFile
 }
 

@@ -13,7 +13,10 @@ import (
 //
 // It does not use encoding/json, which would need an UnmarshalJSON method on Text. Such a method has no redactor, so
 // anyone could make a Text of raw input with it.
-func (r *Redactor) Unmarshal(data []byte, v any) error {
+func (r *Redactor) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v, r.decoding) }
+
+// newDecoding returns the options of Unmarshal. They are made once, since they hold a cache of the types that they meet.
+func (r *Redactor) newDecoding() json.Options {
 	restore := json.UnmarshalFromFunc(func(dec *jsontext.Decoder, text *Text) error {
 		var s string
 		if err := json.UnmarshalDecode(dec, &s); err != nil {
@@ -26,5 +29,5 @@ func (r *Redactor) Unmarshal(data []byte, v any) error {
 		}
 		return nil
 	})
-	return json.Unmarshal(data, v, jsonv1.FormatDurationAsNano(true), json.WithUnmarshalers(restore))
+	return json.JoinOptions(jsonv1.FormatDurationAsNano(true), json.WithUnmarshalers(restore))
 }

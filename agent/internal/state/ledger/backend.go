@@ -55,7 +55,7 @@ func (local) WithLease(ctx context.Context, _ Job, work func(context.Context) er
 }
 
 func (db local) Write(ctx context.Context, change func(sqldb.Executor) error) error {
-	return sqldb.Write(ctx, db.DB, func(tx *sql.Tx) error { return change(sqlite.Prepare(tx)) })
+	return sqlite.Write(ctx, db.DB, change)
 }
 
 func (db local) WriteBeside(ctx context.Context, change func(sqldb.Executor, sqldb.Locker) error) error {

@@ -32,7 +32,7 @@ func (s *Store) RedactionDue(ctx context.Context) (due bool, err error) {
 // failure it is still due.
 func (s *Store) RedactAgain(ctx context.Context) error {
 	write := func(ctx context.Context, change func(sqldb.Executor) error) error {
-		return sqldb.Write(ctx, s.db, func(tx *sql.Tx) error { return change(sqlite.Prepare(tx)) })
+		return sqlite.Write(ctx, s.db, change)
 	}
 	// The columns go first. Moving a tally to a new id would redact its lines one by one, and lose what they say together.
 	if err := (scrub.Database{Querier: s.db, RowID: "rowid", Write: write}).Columns(ctx, s.redactor, redactedColumns); err != nil {

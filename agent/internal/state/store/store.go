@@ -101,8 +101,8 @@ type writer struct {
 }
 
 func (s *Store) write(ctx context.Context, what string, change func(*writer)) error {
-	return wrap(what, sqldb.Write(ctx, s.db, func(tx *sql.Tx) error {
-		w := &writer{ctx: ctx, tx: sqlite.Prepare(tx), redactor: s.redactor, resolved: s.CountResolved}
+	return wrap(what, sqlite.Write(ctx, s.db, func(tx sqldb.Executor) error {
+		w := &writer{ctx: ctx, tx: tx, redactor: s.redactor, resolved: s.CountResolved}
 		change(w)
 		return w.err
 	}))
