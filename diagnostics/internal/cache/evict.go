@@ -3,35 +3,52 @@ package cache
 import (
 	"fmt"
 
-	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/template"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source/logfile"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source/stored"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source/transcripts"
 )
 
-// largeLog is the encoded size from which a log's summary is worth evicting.
+// largeLog is the encoded size from which a log's summary is worth evicting before it has had its turn.
 const largeLog = 16 << 10
 
-// Evict drops a transcript's state or a large log's templates from memory, unless there is room for them. They are
-// reloaded from the archive each time that they are needed. On a first scan of 25,000 small transcripts, that takes
-// half as much CPU again, and lowers the peak from 328 to 190 MiB. It is safe to call for several sources at once.
+// Evict drops a transcript's state or most of a large log's from memory, unless there is room for it. It is reloaded from
+// the archive each time that it is needed. On a first scan of 25,000 small transcripts, that takes half as much CPU
+// again, and lowers the peak from 328 to 190 MiB. It is safe to call for several sources at once.
+//
+// A transcript that is excluded or not understood stays, so the turn of an evicted source needs no reload unless its
+// file has changed.
 func (c *Cache) Evict(src *source.Source) {
-	if c.archive == nil || src.Pinned || src.Saved.Summary == nil || src.Summary.Row != "" || src.Key() == source.Stdin {
-		return
-	}
-	log, size := logfile.Of(src), len(src.Saved.Summary)
-	if transcripts.Of(src) == nil && (log == nil || size < largeLog) {
+	size := len(src.Saved.Summary)
+	isLarge := transcripts.Of(src) != nil || logfile.Of(src) != nil && size >= largeLog
+	if !isLarge || !c.canEvict(src) || transcripts.CheckUnderstood(src) != nil || c.config.Policy.Exclude.HasFolder(src.Project()) {
 		return
 	}
 	if c.room.Add(-int64(size)) >= 0 {
 		src.Pinned = true
 		return
 	}
+	evict(src)
+}
+
+// EvictLog evicts a log of any size that has had its turn, and reports whether it could. Judging it needs no reload.
+func (c *Cache) EvictLog(src *source.Source) bool {
+	can := logfile.Of(src) != nil && c.canEvict(src)
+	if can {
+		evict(src)
+	}
+	return can
+}
+
+func (c *Cache) canEvict(src *source.Source) bool {
+	return c.archive != nil && !src.Pinned && src.Saved.Summary != nil && src.Summary.Row == "" && src.Key() != source.Stdin
+}
+
+func evict(src *source.Source) {
 	src.Evicted = true
 	src.Saved = source.Saved{Source: src.Key()}
-	if log != nil {
-		log.Templates = template.Miner{} // judging needs the rest
+	if log := logfile.Of(src); log != nil {
+		log.Shrink()
 	} else {
 		src.Summary.Content = nil
 	}

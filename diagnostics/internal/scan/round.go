@@ -167,7 +167,7 @@ func (r *round) read(ctx context.Context, src *source.Source) {
 
 	var reading *source.Reading
 	finished, before := true, *src
-	if err := s.cache.Reload(src); err != nil {
+	if err := s.reloadToRead(src); err != nil {
 		reading = new(s.failure(src, err))
 	} else {
 		reading, finished = t.supervise(ctx)
@@ -176,7 +176,9 @@ func (r *round) read(ctx context.Context, src *source.Source) {
 	if finished {
 		if reading != nil && reading.BytesRead > 0 {
 			src.Grew = before.IsSaved()
-			compactLog(src, s.Config.Redactor)
+			if !s.cache.EvictLog(src) {
+				compactLog(src, s.Config.Redactor)
+			}
 		}
 		s.release(src)
 	}
@@ -189,6 +191,14 @@ func (r *round) read(ctx context.Context, src *source.Source) {
 	if !finished {
 		r.abandoned = append(r.abandoned, before)
 	}
+}
+
+// reloadToRead brings an evicted source back, unless its turn will read and save nothing.
+func (s *Scan) reloadToRead(src *source.Source) error {
+	if !src.Covered || src.File != nil && !src.Cursor.Held && lines.Unchanged(src, s.Config) {
+		return nil
+	}
+	return s.cache.Reload(src)
 }
 
 // compactLog swaps a log's state for what was saved of it. That frees the indexes and buffers of reading, which are
