@@ -18,16 +18,25 @@ import (
 // headerSize is the length of the header with which every SQLite file starts.
 const headerSize = 100
 
-// Create makes a new database at path, in place of any that is there, and leaves it as [Seal] does.
+// Create makes a new database at path, in place of any that is there, and leaves it as [Seal] does. It keeps no
+// journal meanwhile, which spares most of the syncs, so a kill leaves a file that is only fit to be created again.
 func Create(ctx context.Context, path string, migrations fs.FS) error {
 	if err := Remove(path); err != nil {
 		return err
 	}
-	db, err := Open(ctx, path, migrations)
-	if err != nil {
-		return err
+	if err := create(path); err != nil {
+		return explain(path, err)
 	}
-	return errors.Join(checkpoint(ctx, db, path), db.Close())
+	db, err := sql.Open("sqlite", address(path, "mode=rw&_pragma=journal_mode(MEMORY)"))
+	if err != nil {
+		return explain(path, err)
+	}
+	db.SetMaxOpenConns(1)
+	err = migrate(ctx, db, migrations)
+	if err == nil {
+		_, err = db.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
+	}
+	return explain(path, errors.Join(err, db.Close()))
 }
 
 // Seal moves all of a database that nobody has open into its own file, which may then be renamed. Closing it does the
@@ -37,12 +46,8 @@ func Seal(ctx context.Context, path string) error {
 	if err != nil {
 		return explain(path, err)
 	}
-	return errors.Join(checkpoint(ctx, db, path), db.Close())
-}
-
-func checkpoint(ctx context.Context, db *sql.DB, path string) error {
-	_, err := db.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
-	return explain(path, err)
+	_, err = db.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
+	return explain(path, errors.Join(err, db.Close()))
 }
 
 // Files returns the paths that make up the database at path, with its own last.
