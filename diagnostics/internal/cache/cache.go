@@ -5,6 +5,7 @@ package cache
 
 import (
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
@@ -35,6 +36,11 @@ type Cache struct {
 	index *Index
 	// added holds the entries that this cycle has made.
 	added Index
+	// early holds, by key, those of the logs that were evicted as dormant, until they are judged and added.
+	early struct {
+		sync.Mutex
+		entries map[string]entry
+	}
 	// invalidated names the sessions of the entries that have left the index, as they were then.
 	invalidated []source.Name
 	// room is how many more encoded bytes of sources may stay in memory.
@@ -45,6 +51,7 @@ type Cache struct {
 // evicted once memory bytes of their encoded summaries are held.
 func New(archive Archive, config *source.Config, memory int64, admit func(source.Saved) (*source.Source, error)) *Cache {
 	c := &Cache{archive: archive, config: config, admit: admit, added: Index{locks: map[lockFolder]bool{}}}
+	c.early.entries = map[string]entry{}
 	c.room.Store(memory)
 	return c
 }

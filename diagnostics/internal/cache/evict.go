@@ -31,15 +31,6 @@ func (c *Cache) Evict(src *source.Source) {
 	evict(src)
 }
 
-// EvictLog evicts a log of any size that has had its turn, and reports whether it could. Judging it needs no reload.
-func (c *Cache) EvictLog(src *source.Source) bool {
-	can := logfile.Of(src) != nil && c.canEvict(src)
-	if can {
-		evict(src)
-	}
-	return can
-}
-
 func (c *Cache) canEvict(src *source.Source) bool {
 	return c.archive != nil && !src.Pinned && src.Saved.Summary != nil && src.Summary.Row == "" && src.Key() != source.Stdin
 }

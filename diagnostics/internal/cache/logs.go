@@ -14,16 +14,43 @@ import (
 // noteSeparator stands between the notes of a log's entry.
 const noteSeparator = "\x00"
 
-// AddLog puts a settled log into the next index if, while its file stays the same, no cycle would open it, raise a
-// condition on it, or report any of it as left out. One that has just grown stays out, since it will probably grow
-// again, and each entry that comes or goes has the whole index written anew.
+// AddLog puts a settled log into the next index, if it is dormant.
 func (c *Cache) AddLog(src *source.Source, private bool) {
+	e, dormant := c.early.entries[src.Key()]
+	if !dormant {
+		e, dormant = c.logEntry(src)
+	}
+	if dormant && c.archive != nil {
+		e.set(isPrivate, private)
+		c.added.entries = append(c.added.entries, e)
+	}
+}
+
+// EvictLog evicts a log of any size that has had its turn, and reports whether it could. Judging it needs no reload. Of
+// one that is dormant, only the entry is kept. It is safe to call for several sources at once.
+func (c *Cache) EvictLog(src *source.Source) bool {
+	if logfile.Of(src) == nil || !c.canEvict(src) {
+		return false
+	}
+	evict(src)
+	if e, dormant := c.logEntry(src); dormant && src.Settled && !src.Cursor.Deleted() {
+		src.Summary.Content = nil
+		c.early.Lock()
+		defer c.early.Unlock()
+		c.early.entries[e.key] = e
+	}
+	return true
+}
+
+// logEntry returns false unless, while the log's file stays the same, no cycle would open it, raise a condition on it, or
+// report any of it as left out. It also returns false for one that has just grown, since that will probably grow again,
+// and each entry that comes or goes has the whole index written anew.
+func (c *Cache) logEntry(src *source.Source) (entry, bool) {
 	content, ok := src.Summary.Content.(*logfile.Content)
-	if c.archive == nil || !ok || src.Grew || src.Summary.Lost != nil || content.Log.MayFallSilent() || content.Log.Parser.Spread {
-		return
+	if !ok || src.Grew || src.Summary.Lost != nil || content.Log.MayFallSilent() || content.Log.Parser.Spread {
+		return entry{}, false
 	}
 	e := entry{key: src.Key(), format: src.Summary.Format, heads: src.Cursor.Heads(), flags: isLog | isCovered, added: true}
-	e.set(isPrivate, private)
 	e.set(isGone, src.Summary.Gone)
 	for _, skip := range src.Summary.Skipped {
 		e.since = max(e.since, skip.At.Add(source.SkipsShownFor).Unix()+1)
@@ -34,15 +61,15 @@ func (c *Cache) AddLog(src *source.Source, private bool) {
 	}
 	e.notes = strings.Join(notes, noteSeparator)
 
-	dormant := src.Summary.Gone && src.File == nil
-	if !src.Summary.Gone && src.File != nil && !src.Cursor.Held && src.Cursor.SkippedHead().Bytes == 0 {
-		e.stamp = src.Cursor.Idle
-		e.set(isNamed, src.File.Named)
-		dormant = c.logUnchanged(&e, src.File)
+	switch {
+	case src.Summary.Gone:
+		return e, src.File == nil
+	case src.File == nil || src.Cursor.Held || src.Cursor.SkippedHead().Bytes > 0:
+		return e, false
 	}
-	if dormant {
-		c.added.entries = append(c.added.entries, e)
-	}
+	e.stamp = src.Cursor.Idle
+	e.set(isNamed, src.File.Named)
+	return e, c.logUnchanged(&e, src.File)
 }
 
 // logUnchanged asks of the file what the reader of a loaded log would.

@@ -100,11 +100,17 @@ type judgement struct {
 // newJudgement starts a verdict that will speak of about so many sources.
 func (s *Scan) newJudgement(homes polypilot.Homes, size int) *judgement {
 	sleeps := homes.Sleeps(s.Config.Sleeps)
+	sessions := 0
+	for _, src := range s.sources {
+		if src.Names != "" {
+			sessions++
+		}
+	}
 	return &judgement{
 		scan: s,
 		Verdict: Verdict{
 			Covered: make(map[string]bool, size), Settled: make(map[string]bool, size), Partial: s.partial,
-			Private: map[string]bool{}, Gone: map[string]bool{}, Sessions: make([]finding.Session, 0, len(s.sources)),
+			Private: map[string]bool{}, Gone: map[string]bool{}, Sessions: make([]finding.Session, 0, sessions),
 		},
 		sleeps:    sleeps,
 		rules:     &transcripts.Judge{Config: s.Config, Sleeps: sleeps, App: homes},
