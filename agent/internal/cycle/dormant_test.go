@@ -74,13 +74,19 @@ func (m *machine) remove(name string) {
 	}
 }
 
-func (m *machine) scan(folder string, brief bool) *report.Report {
+// newCycle opens a state, which the caller closes.
+func (m *machine) newCycle(folder string, brief bool) Cycle {
 	st, err := state.Open(m.t.Context(), folder, m.settings.Redactor)
 	require.NoError(m.t, err)
-	defer st.Close()
-	rep, err := Cycle{
+	return Cycle{
 		State: st, Settings: m.settings, Brief: brief, Scoped: m.settings.Paths != nil, Timeout: 10 * time.Minute, Log: slog.New(slog.DiscardHandler),
-	}.Run(m.t.Context())
+	}
+}
+
+func (m *machine) scan(folder string, brief bool) *report.Report {
+	c := m.newCycle(folder, brief)
+	defer c.State.Close()
+	rep, err := c.Run(m.t.Context())
 	require.NoError(m.t, err)
 	return rep
 }

@@ -3,6 +3,7 @@ package cycle
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -175,6 +176,22 @@ func TestADormantLogIsMissedWhenItGoesOrFallsSilent(t *testing.T) {
 		kinds = append(kinds, f.Kind)
 	}
 	assert.ElementsMatch(t, []finding.Kind{finding.SourceLost, finding.LogSilent}, kinds)
+}
+
+func TestALogStaysAwakeWhileItsNewWarningAwaitsAReview(t *testing.T) {
+	t.Parallel()
+	m, folder := newServer(t), t.TempDir()
+	m.add("logs/shop.log", m.logLines(5, ""))
+	m.scan(folder, true)
+	m.add("logs/shop.log", []byte("WARN certificate expires in 3 days\n"))
+	for _, want := range []struct{ hours, oddities int }{{0, 1}, {1, 1}, {2, 1}, {47, 1}, {49, 0}, {50, 0}, {3, 1}} {
+		m.settings.Now = recorded.Add(time.Duration(want.hours) * time.Hour)
+		c := m.newCycle(folder, true)
+		seen, err := c.observe(t.Context())
+		require.NoError(t, errors.Join(err, c.State.Close()))
+		assert.Len(t, seen.oddities, want.oddities, "after %d hours", want.hours)
+		assert.Equal(t, want.oddities == 0, seen.verdict.Dormant.Has(filepath.Join(m.home, "logs/shop.log")), "after %d hours", want.hours)
+	}
 }
 
 // BenchmarkManyLogs runs brief cycles over 10,000 small logs.

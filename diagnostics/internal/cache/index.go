@@ -36,7 +36,7 @@ type entry struct {
 	heads tail.Heads
 	notes string
 	// size is that of a file that is too old to be read. since is when the source fell quiet or was found too old, or
-	// when reports ceased to show a log's skips, in Unix seconds.
+	// from when a log is dormant, in Unix seconds.
 	size, since int64
 	flags       flags
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source/logfile"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/source/stored"
@@ -42,19 +43,21 @@ func (c *Cache) EvictLog(src *source.Source) bool {
 	return true
 }
 
-// logEntry returns false unless, while the log's file stays the same, no cycle would open it, raise a condition on it, or
-// report any of it as left out. It also returns false for one that has just grown, since that will probably grow again,
-// and each entry that comes or goes has the whole index written anew.
+// logEntry returns false unless, while the log's file stays the same, no cycle would open it, raise a condition on it,
+// offer its warnings for review, or report any of it as left out. It also returns false for one that has just grown, since
+// that will probably grow again, and each entry that comes or goes has the whole index written anew.
 func (c *Cache) logEntry(src *source.Source) (entry, bool) {
 	content, ok := src.Summary.Content.(*logfile.Content)
-	if !ok || src.Grew || src.Summary.Lost != nil || content.Log.MayFallSilent() || content.Log.Parser.Spread {
+	if !ok || src.Grew || src.Summary.Lost != nil || content.Log.Parser.Spread {
 		return entry{}, false
 	}
 	e := entry{key: src.Key(), format: src.Summary.Format, heads: src.Cursor.Heads(), flags: isLog | isCovered, added: true}
 	e.set(isGone, src.Summary.Gone)
+	after, ever := content.Log.DormantAfter()
 	for _, skip := range src.Summary.Skipped {
-		e.since = max(e.since, skip.At.Add(source.SkipsShownFor).Unix()+1)
+		after = fold.Later(after, skip.At.Add(source.SkipsShownFor))
 	}
+	e.since = max(after.Unix()+1, 0)
 	notes := make([]string, len(content.Log.Notes))
 	for i, note := range content.Log.Notes {
 		notes[i] = note.String()
@@ -62,9 +65,11 @@ func (c *Cache) logEntry(src *source.Source) (entry, bool) {
 	e.notes = strings.Join(notes, noteSeparator)
 
 	switch {
+	case c.config.Now.Unix() < e.since:
+		return e, false
 	case src.Summary.Gone:
 		return e, src.File == nil
-	case src.File == nil || src.Cursor.Held || src.Cursor.SkippedHead().Bytes > 0:
+	case !ever || src.File == nil || src.Cursor.Held || src.Cursor.SkippedHead().Bytes > 0:
 		return e, false
 	}
 	e.stamp = src.Cursor.Idle
