@@ -48,7 +48,7 @@ func (l *Lines) isOpen() bool {
 
 // IsMute reports whether idle [Lines] mask nothing in a line and stay idle, whatever the values of the line's digits.
 func IsMute(line []byte) bool {
-	s := string(line)
+	s := unsafe.String(unsafe.SliceData(line), len(line)) // No part of it outlives this call.
 	var l Lines
 	weighed := l.open(s)
 	return l.IsIdle() && nextKeyLabel(s, 0) < 0 && (!weighed || count(s, digit) == 0)
@@ -130,7 +130,7 @@ func (l *Lines) next(sc *scanner) {
 	l.open(sc.s)
 }
 
-// open notes what a line says of the next ones, and reports whether it has weighed any name, in which a digit may count.
+// open notes what a line says of the next ones, and reports whether it has weighed words in which a digit may count.
 // Every line of every log comes here, so it reads only the line's end.
 func (l *Lines) open(s string) (weighed bool) {
 	s = s[:skipBack(s, len(s), blank)]
@@ -161,9 +161,9 @@ func (l *Lines) open(s string) (weighed bool) {
 		l.Name = openName{Level: passwordName, Left: 1, Bound: true}
 		return true
 	}
-	named := mayNameSecret(s, end)
-	if named {
+	if mayNameSecret(s, end) {
 		name := nameBefore(s, end)
+		weighed = strings.EqualFold(name, "code") // as in "2fa code"
 		if level := cueLevel(s, end-len(name), name); level >= secretName {
 			l.named(s, end-len(name), level, mark)
 			return true
@@ -173,7 +173,7 @@ func (l *Lines) open(s string) (weighed bool) {
 	if announces && mentionsSecret(s) {
 		l.Name = openName{Level: secretName, Left: 1}
 	}
-	return continued || bound || named || announces
+	return weighed || continued || bound || announces
 }
 
 // endsInPlaceholder reports whether a line ends as a prepared statement does: in ?, $1, %s or %(name)s, and brackets.

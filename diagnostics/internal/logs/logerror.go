@@ -68,6 +68,20 @@ type heldLine struct {
 type errorCounts struct {
 	byTemplate map[redact.Text]*errorCount
 	spare      []*heldLine
+	// recent spares most lines the hash of their template's text.
+	recent [61]struct {
+		template *template.Template
+		count    *errorCount
+	}
+}
+
+// of returns a template's count, or nil.
+func (e *errorCounts) of(t *template.Template) *errorCount {
+	known := &e.recent[t.Signature()%uint64(len(e.recent))]
+	if known.template != t || known.count == nil || known.count.tallied {
+		known.template, known.count = t, e.byTemplate[t.Text]
+	}
+	return known.count
 }
 
 type errorCount struct {
@@ -121,7 +135,7 @@ func (r *Reader) classify(held *heldLine, message []byte, line *crash.Line) *tem
 	for _, old := range replaced {
 		r.rename(old, t, r.values.program(line.Program))
 	}
-	held.count = r.errors.byTemplate[t.Text]
+	held.count = r.errors.of(t)
 	return t
 }
 
@@ -157,6 +171,15 @@ func (h *heldLine) evidence(env *fold.Env) *finding.Evidence {
 		}
 	}
 	return h.Evidence
+}
+
+// lastHeld returns the index of a stream's last held line, or -1.
+func (r *Reader) lastHeld(stream uint64) int {
+	at := len(r.Held) - 1
+	for at >= 0 && r.Held[at].Stream != stream {
+		at--
+	}
+	return at
 }
 
 // release counts a stream's held lines for good, but for the last few, which a crash has taken.

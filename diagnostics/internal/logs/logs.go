@@ -105,11 +105,13 @@ func (r *Reader) examine(line *crash.Line) bool {
 	claim, introducers := r.Crashes.Line(r.env, line)
 	ruled := claim != crash.Taken && len(r.options.Rules) > 0 && r.applyRules(line)
 	var completes, waits bool
-	if len(r.Held) > 0 && claim != crash.Taken && !ruled {
-		completes, waits = r.complete(line)
-	}
-	if len(r.Held) > 0 && (claim != crash.Maybe || ruled) && !waits {
-		r.release(line.Stream, introducers)
+	if last := r.lastHeld(line.Stream); last >= 0 {
+		if claim != crash.Taken && !ruled {
+			completes, waits = r.complete(last, line)
+		}
+		if (claim != crash.Maybe || ruled) && !waits {
+			r.release(line.Stream, introducers)
+		}
 	}
 	failed := line.Level >= record.Error && claim != crash.Taken && !ruled && !completes
 	if failed {

@@ -37,14 +37,10 @@ func lackOf(line *crash.Line, t *template.Template) lack {
 	return lacksDetail
 }
 
-// complete offers a line to the last error line of its stream. It reports whether the line is a part of that error, and
-// whether the error still waits for its message.
-func (r *Reader) complete(line *crash.Line) (taken, waits bool) {
-	at := len(r.Held) - 1
-	for at >= 0 && r.Held[at].Stream != line.Stream {
-		at--
-	}
-	if at < 0 || r.Held[at].Lacks == lacksNothing {
+// complete offers a line to the last error line of its stream, which is held at this index. It reports whether the line
+// is a part of that error, and whether the error still waits for its message.
+func (r *Reader) complete(at int, line *crash.Line) (taken, waits bool) {
+	if r.Held[at].Lacks == lacksNothing {
 		return false, false
 	}
 	held, text := r.Held[at], line.Record.Text

@@ -44,8 +44,11 @@ type slot struct {
 
 // program returns a program's name as text.
 func (v *values) program(name []byte) redact.Text {
+	if len(name) == 0 {
+		return redact.Text{}
+	}
 	text, known := v.programs[string(name)]
-	if known || len(name) == 0 {
+	if known {
 		return text
 	}
 	if v.programs == nil || len(v.programs) == maxCachedSlots {

@@ -45,8 +45,8 @@ func mixBlock(hash uint64, b *[16]byte) uint64 {
 func zeroDigits(w uint64) uint64 {
 	const each = 0x0101010101010101
 	value := w ^ '0'*each
-	digits := ^((value&(0x7f*each) + (0x80-10)*each) | value) & (0x80 * each)
-	return w &^ (digits>>3 - digits>>7)
+	digits := ^((value&(0x7f*each) + (0x80-10)*each) | value) >> 7 & each
+	return w &^ (digits * 0x0f)
 }
 
 // Mix returns a hash of two numbers.
@@ -57,11 +57,18 @@ func Mix(a, b uint64) uint64 {
 
 // Table holds a value for each of some forms. The zero Table is ready.
 type Table[V any] struct {
-	// entries has each entry under its key, and the newest of each form also under that form.
-	entries map[uint64]*entry[V]
+	// slots has each entry under its key, and the newest of each form also under that form. It is open-addressed and at
+	// most half used. A map would hash the keys again, which takes as long as finding a line's form.
+	slots []slot[V]
+	used  int
 	// sighted has a part of the keys that were missed lately.
 	sighted *[maxEntries]uint16
 	misses  int
+}
+
+type slot[V any] struct {
+	key   uint64
+	entry *entry[V]
 }
 
 type entry[V any] struct {
@@ -72,13 +79,16 @@ type entry[V any] struct {
 
 // Get returns the value for a text of this form, or nil. The key stands for the form and the text's pinned digits.
 func (t *Table[V]) Get(form uint64, text []byte) (value *V, key uint64) {
-	e := t.entries[form]
+	if t.used == 0 {
+		return nil, form
+	}
+	e := t.slot(form).entry
 	if e == nil {
 		return nil, form
 	}
 	key = e.pins.key(form, text)
 	if key != e.key {
-		e = t.entries[key]
+		e = t.slot(key).entry
 		if e == nil {
 			return nil, key
 		}
@@ -105,14 +115,49 @@ func (t *Table[V]) Again(key uint64) bool {
 // Put remembers a value for the texts of this form that have this text's bytes at the pins, and in its numbered words.
 // It returns the stored value and its key.
 func (t *Table[V]) Put(form uint64, text []byte, pins Pins, value V) (stored *V, key uint64) {
-	if t.entries == nil || len(t.entries) >= maxEntries {
-		t.entries = map[uint64]*entry[V]{}
-	}
+	t.makeRoom()
 	e := &entry[V]{pins: pins.withNumberedWords(text), value: value}
 	e.key = e.pins.key(form, text)
-	t.entries[form], t.entries[e.key] = e, e
+	t.set(form, e)
+	t.set(e.key, e)
 	return &e.value, e.key
 }
 
 // Forget drops every value.
-func (t *Table[V]) Forget() { t.entries = nil }
+func (t *Table[V]) Forget() { t.slots, t.used = nil, 0 }
+
+// slot returns the slot that has a key, or the free one that would take it.
+func (t *Table[V]) slot(key uint64) *slot[V] {
+	for i := key; ; i++ {
+		if s := &t.slots[i&uint64(len(t.slots)-1)]; s.key == key || s.entry == nil {
+			return s
+		}
+	}
+}
+
+func (t *Table[V]) set(key uint64, e *entry[V]) {
+	s := t.slot(key)
+	if s.entry == nil {
+		t.used++
+	}
+	*s = slot[V]{key, e}
+}
+
+// makeRoom makes sure of two free slots.
+func (t *Table[V]) makeRoom() {
+	const fewestSlots = 64
+	old := t.slots
+	switch {
+	case 2*(t.used+2) <= len(old):
+	case len(old) == 2*maxEntries:
+		clear(old)
+		t.used = 0
+	default:
+		t.slots, t.used = make([]slot[V], max(2*len(old), fewestSlots)), 0
+		for _, s := range old {
+			if s.entry != nil {
+				t.set(s.key, s.entry)
+			}
+		}
+	}
+}

@@ -40,7 +40,7 @@ func TestATableIsBounded(t *testing.T) {
 	for form := range uint64(3 * maxEntries) {
 		table.Put(form, nil, nil, 0)
 	}
-	assert.LessOrEqual(t, len(table.entries), maxEntries)
+	assert.LessOrEqual(t, table.used, maxEntries)
 }
 
 func BenchmarkForm(b *testing.B) {

@@ -75,13 +75,17 @@ func Words(text []byte) iter.Seq2[int, []byte] {
 
 // WithDigits returns a copy of text in which every digit is the given one.
 func WithDigits(text []byte, digit byte) []byte {
-	changed := bytes.Clone(text)
-	for i, c := range changed {
+	return SetDigits(bytes.Clone(text), digit)
+}
+
+// SetDigits is WithDigits in place.
+func SetDigits(text []byte, digit byte) []byte {
+	for i, c := range text {
 		if isDigit(c) {
-			changed[i] = digit
+			text[i] = digit
 		}
 	}
-	return changed
+	return text
 }
 
 func countDigits(text []byte) (count int) {

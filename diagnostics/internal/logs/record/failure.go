@@ -99,16 +99,16 @@ func gradeOf(message []byte) grade {
 }
 
 // gradeOfForm returns a message's grade, and whether every message of its form has the same. Outside the phrases that
-// have a number, all that a digit can do is to count no failures.
+// have a number, all that a digit can do is to count no failures. It overwrites the message.
 func gradeOfForm(message []byte) (g grade, same bool) {
-	zeros := memo.WithDigits(message, '0')
-	g = gradeOf(zeros)
-	if bytes.Equal(zeros, memo.WithDigits(message, '1')) {
-		return g, true
+	g = gradeOf(memo.SetDigits(message, '1'))
+	same = g == gradeOf(memo.SetDigits(message, '0'))
+	for i, c := range message {
+		if isUpper(c) {
+			message[i] |= 0x20
+		}
 	}
-	lower := bytes.ToLower(zeros)
-	numbered := slices.ContainsFunc(numberedPhrases(), func(text []byte) bool { return bytes.Contains(lower, text) })
-	return g, !numbered && g == gradeOf(memo.WithDigits(message, '1'))
+	return g, same && !slices.ContainsFunc(numberedPhrases(), func(text []byte) bool { return bytes.Contains(message, text) })
 }
 
 // numberedPhrases returns the texts of the phrases that have or await a number, with zeros for their digits.

@@ -66,14 +66,15 @@ type probe struct {
 type outline uint16
 
 func (at *stamp) outline() outline {
-	o := outline(at.size)
-	for _, flag := range [...]bool{at.unix != 0, at.zoned, at.offset, at.offset && at.nanos == 0, at.yearless, at.twelveHour} {
-		o <<= 1
-		if flag {
-			o |= 1
-		}
+	return outline(at.size)<<6 | flag(at.unix != 0) | flag(at.zoned)<<1 | flag(at.offset)<<2 | flag(at.offset && at.nanos == 0)<<3 |
+		flag(at.yearless)<<4 | flag(at.twelveHour)<<5
+}
+
+func flag(set bool) outline {
+	if set {
+		return 1
 	}
-	return o
+	return 0
 }
 
 // recall reads a line by its form if that is known, and otherwise by [Parser.readLine].
@@ -130,16 +131,21 @@ func (p *Parser) readAs(form *Form, line []byte) bool {
 func (p *Parser) formOf(line []byte) Form {
 	rec := &p.rec
 	if p.line.literal || len(p.scratch) > 0 || len(p.Dates.probes) > maxProbes || len(rec.Message) == 0 ||
-		len(p.writer) > 0 && rec.Stream != xxhash.Sum64(p.writer) || len(p.writer) == 0 && rec.Stream != 0 ||
-		bytes.Contains(memo.WithDigits(line, '0'), []byte("#000")) { // which may be one of rsyslog's escapes
+		len(p.writer) > 0 && rec.Stream != xxhash.Sum64(p.writer) || len(p.writer) == 0 && rec.Stream != 0 {
 		return Form{literal: true}
+	}
+	if bytes.IndexByte(line, '#') >= 0 && bytes.Contains(memo.WithDigits(line, '0'), []byte("#000")) {
+		return Form{literal: true} // It may be one of rsyslog's escapes.
 	}
 	form := Form{
 		headed: rec.Headed, level: rec.Level, line: p.line, pathless: bytes.IndexByte(rec.Message, '/') < 0,
 		text: spanOf(rec.Text, line), message: spanOf(rec.Message, line), program: spanOf(rec.Program, line), writer: spanOf(p.writer, line),
 	}
 	form.probed = uint8(copy(form.probes[:], p.Dates.probes))
-	form.grade, form.graded = gradeOfForm(trimRight(rec.Message))
+	if rec.Level != Routine && rec.Level < Error {
+		form.grade, form.graded = gradeOfForm(p.concat(trimRight(rec.Message)))
+		p.scratch = p.scratch[:0]
+	}
 	return form
 }
 

@@ -52,6 +52,9 @@ type Template struct {
 	signature uint64
 }
 
+// Signature returns a number that differs between most templates.
+func (t *Template) Signature() uint64 { return t.signature }
+
 // Wordless reports whether the template's messages hold nothing but values.
 func (t *Template) Wordless() bool { return t != overflow && len(t.Shape) == 0 }
 
