@@ -158,20 +158,33 @@ func random(s string) bool {
 }
 
 // wordSet holds lower-case words.
-type wordSet map[string]bool
+type wordSet struct {
+	words map[string]bool
+	// outlines has a bit for the outline of each, which spares most other words the map.
+	outlines [4]uint64
+}
 
-func setOf(words string) wordSet {
-	set := wordSet{}
+func setOf(words string) *wordSet {
+	set := &wordSet{words: map[string]bool{}}
 	for w := range strings.FieldsSeq(words) {
-		set[w] = true
+		set.words[w] = true
+		set.outlines[outlineOf(w)/64] |= 1 << (outlineOf(w) % 64)
 	}
 	return set
 }
 
+// outlineOf hashes a word's length and its first and last bytes, in any case.
+func outlineOf(w string) uint8 {
+	if w == "" {
+		return 0
+	}
+	return uint8((uint32(w[0]|0x20)<<16 | uint32(w[len(w)-1]|0x20)<<8 | uint32(uint8(len(w)))) * 0x9E3779B1 >> 24)
+}
+
 // has looks up w in any case, without allocating.
-func (set wordSet) has(w string) bool {
+func (set *wordSet) has(w string) bool {
 	var folded [24]byte
-	if len(w) > len(folded) {
+	if outline := outlineOf(w); set.outlines[outline/64]>>(outline%64)&1 == 0 || len(w) > len(folded) {
 		return false
 	}
 	for i := range len(w) {
@@ -179,5 +192,5 @@ func (set wordSet) has(w string) bool {
 			folded[i] |= 0x20
 		}
 	}
-	return set[string(folded[:len(w)])]
+	return set.words[string(folded[:len(w)])]
 }

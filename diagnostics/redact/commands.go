@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -46,6 +47,9 @@ var commands = commandsByName([]command{
 	{name: "vault sudo SETUSER"},
 	{name: "echo printf", piped: true},
 })
+
+// commandNames spares most words a look-up in commands.
+var commandNames = setOf(strings.ToLower(strings.Join(slices.Collect(maps.Keys(commands)), " ")))
 
 func commandsByName(rows []command) map[string]*command {
 	byName := map[string]*command{}

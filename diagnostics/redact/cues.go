@@ -49,12 +49,29 @@ func (sc *scanner) cues() {
 	s := sc.s
 	var last uint32
 	for i := 0; i <= len(s); i++ {
+		i, last = skipCueless(s, i, last)
 		first := cueStarts[last&(1<<15-1)]
 		c := uint32(at(s, i) & 31)
 		if last = last<<5 | c; first>>c&1 != 0 && i >= 3 && is(s[i-2], dotted) {
 			i, last = sc.cueAt(i-2), 0
 		}
 	}
+}
+
+// skipCueless skips the places at which no cue's fourth byte stands, four at a time. Last holds the bytes before i, five
+// bits of each.
+func skipCueless(s string, i int, last uint32) (int, uint32) {
+	const mask = 1<<15 - 1
+	for ; i+4 <= len(s); i += 4 {
+		b := s[i : i+4]
+		first, second, third, fourth := uint32(b[0]&31), uint32(b[1]&31), uint32(b[2]&31), uint32(b[3]&31)
+		all := (last&mask)<<15 | first<<10 | second<<5 | third
+		if (cueStarts[all>>15&mask]>>first|cueStarts[all>>10&mask]>>second|cueStarts[all>>5&mask]>>third|cueStarts[all&mask]>>fourth)&1 != 0 {
+			break
+		}
+		last = all<<5 | fourth
+	}
+	return i, last
 }
 
 // cueAt reads the name around i, and returns its end.
@@ -69,9 +86,11 @@ func (sc *scanner) cueAt(i int) int {
 	if body, ok := strings.CutPrefix(name, "npg_"); ok && len(body) >= 12 && oddsOf(body) != plainWord {
 		sc.mark(end-len(name), end, maskSecret) // Neon's passwords are too short for a shape.
 	}
-	if c := commands[strings.TrimSuffix(name, ".exe")]; c != nil && strings.IndexByte(" \t\"'\\", at(s, end)) >= 0 {
-		sc.command = c
-		sc.arguments(c, end)
+	if program := strings.TrimSuffix(name, ".exe"); commandNames.has(program) && strings.IndexByte(" \t\"'\\", at(s, end)) >= 0 {
+		if c := commands[program]; c != nil {
+			sc.command = c
+			sc.arguments(c, end)
+		}
 	}
 	if strings.EqualFold(name, "identified") {
 		sc.identifiedBy(end, name)
@@ -114,7 +133,11 @@ func (sc *scanner) loginCall(i int) {
 
 // cueLevel is secrecyOf for a name in a sentence or a call.
 func cueLevel(s string, start int, name string) secrecy {
-	level, last := secrecyOf(name), lastWord(name)
+	level := secrecyOf(name)
+	if level == plainName && name != "PASS" {
+		return plainName
+	}
+	last := lastWord(name)
 	switch {
 	case strings.EqualFold(last, "id") || strings.EqualFold(last, "ids"):
 		return plainName // A session's id is all over ordinary code and messages, and is masked only where it is assigned.
@@ -160,7 +183,12 @@ type piece struct {
 	quoted     bool
 }
 
-const pieceStops = " \t\n\"'`,;()[]{}<>|\\"
+var endsPiece = func() (table [256]bool) {
+	for _, c := range " \t\n\"'`,;()[]{}<>|\\" {
+		table[c] = true
+	}
+	return table
+}()
 
 // nextPiece returns the first piece in the line from i to limit, or an empty one.
 func nextPiece(s string, i, limit int) piece {
@@ -168,7 +196,7 @@ func nextPiece(s string, i, limit int) piece {
 		if n := maskLen(s[i:]); n > 0 {
 			return piece{start: i, end: i + n}
 		}
-		if strings.IndexByte(pieceStops, s[i]) >= 0 || s[i] == ':' || s[i] == '=' || s[i] == '*' {
+		if endsPiece[s[i]] || s[i] == ':' || s[i] == '=' || s[i] == '*' {
 			continue
 		}
 		i = afterEscape(s, i)
@@ -182,7 +210,7 @@ func nextPiece(s string, i, limit int) piece {
 			}
 		}
 		end := i
-		for end < len(s) && strings.IndexByte(pieceStops, s[end]) < 0 && (s[end] != '=' || is(at(s, end+1), equals|space|quote) && end-i > minSecret) {
+		for end < len(s) && !endsPiece[s[end]] && (s[end] != '=' || is(at(s, end+1), equals|space|quote) && end-i > minSecret) {
 			end++
 		}
 		if end > i {
@@ -199,6 +227,7 @@ func (sc *scanner) near(end int, name string, level secrecy) {
 		return
 	}
 	c := clause{name: name, nameEnd: end, level: level, led: true}
+	isPIN := pinNames.has(lastWord(name))
 	for i := end; c.words < cueWords; {
 		p := nextPiece(s, i, limit)
 		if p.start == p.end || c.words > 0 && strings.Contains(s[i:p.start], "}") {
@@ -206,9 +235,9 @@ func (sc *scanner) near(end int, name string, level secrecy) {
 		}
 		w := s[p.start:p.end]
 		if !p.quoted {
-			w = strings.TrimRight(w, ".:*")
+			w = withoutEnding(w)
 		}
-		if pinNames.has(lastWord(name)) && !all(w, digit) && !linkWords.has(w) {
+		if isPIN && !all(w, digit) && !linkWords.has(w) {
 			return
 		}
 		if c.hides(sc, p, w) {
@@ -217,6 +246,14 @@ func (sc *scanner) near(end int, name string, level secrecy) {
 		c.pass(s, p, w)
 		i = p.end
 	}
+}
+
+// withoutEnding is strings.TrimRight(w, ".:*"), which would build its set of characters for each word.
+func withoutEnding(w string) string {
+	for last := at(w, len(w)-1); last == '.' || last == ':' || last == '*'; last = at(w, len(w)-1) {
+		w = w[:len(w)-1]
+	}
+	return w
 }
 
 // clause is what the words so far after a secret's name say of the next. Its methods take that as a piece, and as the
@@ -233,8 +270,13 @@ type clause struct {
 // hides reports whether the next word is to be masked.
 func (c *clause) hides(sc *scanner, p piece, w string) bool {
 	s := sc.s
-	if _, password, _ := cutUser(w); c.labelled && oddsOf(password) != secretWord || afterPiece(s, p) == '=' {
+	if afterPiece(s, p) == '=' {
 		return false
+	}
+	if c.labelled {
+		if _, password, _ := cutUser(w); oddsOf(password) != secretWord {
+			return false
+		}
 	}
 	if likelySecret(w, c.level, c.led || p.quoted && c.listed) {
 		return true
@@ -321,6 +363,9 @@ func (sc *scanner) listedArguments() {
 func likelySecret(w string, level secrecy, led bool) bool {
 	if user, password, ok := cutUser(w); ok && level != doubtfulName && oddsOf(user) != secretWord {
 		w = password
+	}
+	if !led && isOrdinary(w) {
+		return false
 	}
 	switch o := oddsOf(w); {
 	case o == plainWord:

@@ -89,7 +89,7 @@ func (sc *scanner) lines() {
 // lineEnd finds the end of the line at from, the start of the next, and how many backslashes escape the break. The next
 // break that is not escaped is at realEnd.
 func lineEnd(s string, from, realEnd int) (end, next, escapes int) {
-	if i := indexFrom(s[:realEnd], `\n`, from); i >= 0 {
+	if i := nextEscapedBreak(s[:realEnd], from); i >= 0 {
 		end, next = i, i+len(`\n`)
 		for end > from && s[end-1] == '\\' {
 			end--

@@ -39,7 +39,7 @@ func maskLen(s string) int {
 	}
 	end := skip(s[:min(len(s), maxMask-1)], len(maskOpen), lower|digit|dash)
 	name := s[len(maskOpen):end]
-	if at(s, end) == ']' && count(name, digit) <= 2 && maskEndings[name[strings.LastIndexByte(name, '-')+1:]] {
+	if at(s, end) == ']' && count(name, digit) <= 2 && maskEndings.words[name[strings.LastIndexByte(name, '-')+1:]] {
 		return end + 1
 	}
 	return 0

@@ -72,7 +72,7 @@ var stemStarts = func() (set [1 << 15]uint32) {
 			addStart(&set, st.text)
 		}
 	}
-	for word := range siblingWords {
+	for word := range siblingWords.words {
 		addStart(&set, word)
 	}
 	return set

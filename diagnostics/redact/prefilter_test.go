@@ -53,6 +53,14 @@ func checkPrefilters(t *testing.T, s string) {
 	require.Equal(t, plain.found, prefiltered.found, "punctuation in %q", s)
 	require.Equal(t, plainInert(s), inertOnce(s), "%q", s)
 
+	prefiltered, plain = scanner{s: s}, scanner{s: s}
+	prefiltered.cues()
+	plainCues(&plain)
+	require.Equal(t, plain, prefiltered, "cues in %q", s)
+	for w := range strings.FieldsFuncSeq(s, func(c rune) bool { return c < 0x80 && (endsPiece[c] || c == '=') }) {
+		require.Equal(t, oddsOfAny(w), oddsOf(w), w)
+	}
+
 	same := func(search string, i, want, got int) {
 		if want != got {
 			t.Fatalf("%s from %d in %q is %d, not %d", search, i, s, got, want)
@@ -63,6 +71,7 @@ func checkPrefilters(t *testing.T, s string) {
 			same("indexCommon", i, indexFrom(s, sub, i), indexCommon(s, sub, i))
 		}
 		same("nextKeyLabel", i, indexFrom(s, keyLabel, i), nextKeyLabel(s, i))
+		same("nextEscapedBreak", i, indexFrom(s, `\n`, i), nextEscapedBreak(s, i))
 		same("nextJSONEscape", i, plainJSONEscape(s, i), nextJSONEscape(s, i))
 		if !is(at(s, i-1), runChar) || !is(at(s, i), runChar) {
 			start, end := nextRun(s, i)
@@ -71,6 +80,17 @@ func checkPrefilters(t *testing.T, s string) {
 		}
 		if name := nameBefore(s, i); !mayNameSecret(s, i) && (secrecyOf(name) != plainName || strings.EqualFold(name, "value")) {
 			t.Fatalf("the name %q is turned away in %q", name, s)
+		}
+	}
+}
+
+func plainCues(sc *scanner) {
+	var last uint32
+	for i := 0; i <= len(sc.s); i++ {
+		first, c := cueStarts[last&(1<<15-1)], uint32(at(sc.s, i)&31)
+		last = last<<5 | c
+		if first>>c&1 != 0 && i >= 3 && is(sc.s[i-2], dotted) {
+			i, last = sc.cueAt(i-2), 0
 		}
 	}
 }

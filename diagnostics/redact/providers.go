@@ -46,12 +46,12 @@ func providerShapes() (list []shape) {
 		panic(err) // The text is part of the program, and a test reads it.
 	}
 	for _, rule := range set.Rules {
-		if rule.Path != "" || rule.Regex == "" || strings.Contains(rule.Regex, nameAndValue) || unusedRules[rule.ID] {
+		if rule.Path != "" || rule.Regex == "" || strings.Contains(rule.Regex, nameAndValue) || unusedRules.words[rule.ID] {
 			continue
 		}
 		sh := shape{name: constant(rule.name()), prefixes: strings.Join(rule.prefixes(), " "), body: base64URL}
 		sh.pattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(?:" + rule.Regex + ")") })
-		if minorRules[rule.ID] {
+		if minorRules.words[rule.ID] {
 			sh.traits = minor
 		}
 		list = append(list, sh)

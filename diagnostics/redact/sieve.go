@@ -39,6 +39,20 @@ func indexCommon(s, sub string, from int) int {
 	return indexFrom(s, sub, from)
 }
 
+// nextEscapedBreak is indexFrom for a backslash and an n.
+func nextEscapedBreak(s string, from int) int {
+	i := indexFrom(s, `\`, from)
+	if i < 0 {
+		return -1
+	}
+	for ; i+9 <= len(s); i += 8 {
+		if hits := zeros((eight(s, i) ^ '\\'*ones) | (eight(s, i+1) ^ 'n'*ones)); hits != 0 {
+			return i + bits.TrailingZeros64(hits)/8
+		}
+	}
+	return indexFrom(s, `\n`, i)
+}
+
 // nextJSONEscape returns the start of the next backslashes that a u or a slash follows, or -1.
 func nextJSONEscape(s string, from int) int {
 	i := indexFrom(s, `\`, from)

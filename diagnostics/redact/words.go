@@ -34,6 +34,27 @@ var (
 
 // oddsOf judges one word, which has no blanks and no quotes around it.
 func oddsOf(w string) odds {
+	switch { // Most words of a message are of these kinds, which few of the rules can apply to.
+	case len(w) < minSecret:
+		return plainWord
+	case all(w, digit|dot):
+		if all(w, digit) && !placeholder(w) {
+			return oddWord
+		}
+		return plainWord
+	case isOrdinary(w):
+		if spelled(w) || placeholder(w) {
+			return plainWord
+		}
+		return oddWord
+	}
+	return oddsOfAny(w)
+}
+
+// isOrdinary reports whether w is letters of which only the first may be a capital. It is then no [secretWord].
+func isOrdinary(w string) bool { return is(at(w, 0), letter) && all(w[1:], lower) }
+
+func oddsOfAny(w string) odds {
 	if len(w) < minSecret || count(w, alnum) < minSecret-2 || strings.Contains(w, maskOpen) || strings.Contains(w, slot) || placeholder(w) {
 		return plainWord
 	}
@@ -129,6 +150,9 @@ func wordsOf(s string) iter.Seq[string] {
 // spelled reports whether the letters of s could all be words. Short ones pass as abbreviations, if they are few.
 func spelled(s string) bool {
 	const longestAbbreviation, mostAbbreviations = 7, 2
+	if len(s) <= longestAbbreviation && isOrdinary(s) {
+		return true
+	}
 	abbreviations := 0
 	for w := range wordsOf(s) {
 		if len(w) > 2 && pronounceable(w) {
