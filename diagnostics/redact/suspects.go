@@ -41,31 +41,54 @@ var pairMisfits = sync.OnceValue(func() *[1 << 16]uint16 {
 		}
 	}
 	allow(math.MaxUint16&^0b1111, string(anyInRun), string(anyInRun))
-	for _, list := range slices.Concat(ownShapes.lists, providers().lists) {
-		for _, o := range list {
-			prefix := o.prefix
-			if o.traits&minor != 0 || len(prefix) < 3 {
-				continue
-			}
-			fourth := string(anyInRun)
-			if len(prefix) > 3 {
-				fourth = prefix[3:4]
-			}
-			allow(opensPair, prefix[:1], prefix[1:2])
-			allow(opensPair<<2, prefix[2:3], fourth)
-			allow(closesPair, string(anyByte), prefix[:1])
-			allow(closesPair<<2, prefix[1:2], prefix[2:3])
+	for _, prefix := range alarmPrefixes() {
+		if len(prefix) < 3 {
+			continue
 		}
+		fourth := string(anyInRun)
+		if len(prefix) > 3 {
+			fourth = prefix[3:4]
+		}
+		allow(opensPair, prefix[:1], prefix[1:2])
+		allow(opensPair<<2, prefix[2:3], fourth)
+		allow(closesPair, string(anyByte), prefix[:1])
+		allow(closesPair<<2, prefix[1:2], prefix[2:3])
 	}
 	return table
 })
+
+// alarmPrefixes returns the prefixes of the tokens that are worth an alarm.
+func alarmPrefixes() (prefixes []string) {
+	for _, list := range slices.Concat(ownShapes.lists, providers().lists) {
+		for _, o := range list {
+			if o.traits&minor == 0 {
+				prefixes = append(prefixes, o.prefix)
+			}
+		}
+	}
+	return prefixes
+}
+
+// alarmStarts has a bit for the first three bytes of each of those. Most places that the pairs let through mix the pairs
+// of several prefixes, and this small table turns them away.
+var alarmStarts = sync.OnceValue(func() *[1 << 8]uint64 {
+	set := new([1 << 8]uint64)
+	for _, prefix := range alarmPrefixes() {
+		if len(prefix) >= 3 {
+			set[startHash(prefix)/64] |= 1 << (startHash(prefix) % 64)
+		}
+	}
+	return set
+})
+
+func startHash(s string) uint32 { return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16) * 0x9E3779B1 >> 18 }
 
 // nextSuspectRun finds the next run of token characters in which a token that is worth an alarm may start. From must not be
 // inside a run.
 func nextSuspectRun(text []byte, from int) (start, end int) {
 	s := unsafe.String(unsafe.SliceData(text), len(text))
 	const step, history = 2 * suspectPairs, 2 * (suspectPairs - 1)
-	table, state := pairMisfits(), ^uint32(0)
+	table, starts, state := pairMisfits(), alarmStarts(), ^uint32(0)
 	i := from
 	for ; i <= len(text)-step; i += step {
 		b := (*[step]byte)(text[i : i+step : i+step])
@@ -75,7 +98,8 @@ func nextSuspectRun(text []byte, from int) (start, end int) {
 		// Each bit stands for a token whose last tested pair is in this step. The highest starts first.
 		for fits := ^uint16(state >> history); fits != 0; {
 			n := bits.LeadingZeros16(fits)
-			if place := i - history + n; mayAlarm(s, place) {
+			place := i - history + n
+			if h := startHash(s[place:]); starts[h/64]>>(h%64)&1 != 0 && mayAlarm(s, place) {
 				return skipBack(s, place, runChar), runEnd(s, place)
 			}
 			fits &^= 1 << 15 >> n
