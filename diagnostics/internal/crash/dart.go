@@ -16,7 +16,7 @@ var (
 )
 
 var dart = runtime{
-	machines: map[string]step{"dart": stepDart}, name: "dart", afterThrown: dartFrame,
+	machines: map[string]step{"dart": stepDart}, name: "dart", afterThrown: dartFrame, thrownClues: []string{"#"},
 	openers: []opener{{clues: []string{"Unhandled exception:"}, alone: true, pattern: lazy.MustCompile(`Unhandled exception:$`),
 		begin: func(t *trace, _ row, _ []string) {
 			t.Runtime, t.State, t.Uncaught, t.Fatal = "dart", dartAwaited, true, true

@@ -22,7 +22,10 @@ var (
 		Grpc. Google. Azure. Amazon. AutoMapper. MediatR. Autofac. Castle. Xunit. NUnit. SQLite. StreamJsonRpc. lambda_method`)
 )
 
-var dotnet = runtime{openers: dotnetOpeners, machines: map[string]step{"dotnet": stepDotnet}, name: "dotnet", afterThrown: dotnetStart}
+var dotnet = runtime{
+	openers: dotnetOpeners, machines: map[string]step{"dotnet": stepDotnet}, name: "dotnet",
+	afterThrown: dotnetStart, thrownClues: []string{"at ", "---> "},
+}
 
 var dotnetOpeners = []opener{
 	// PolyPilot's crash.log. Its time is local, and the app outlives an unobserved task exception.

@@ -94,7 +94,7 @@ func (f *Finder) Line(env *fold.Env, line *Line) (claim Claim, introducers int) 
 	switch {
 	case line.signs&(several|clued) != 0 || f.follows(line.Stream):
 		claim, introducers = f.read(env, line)
-	case len(f.Open) > 0 && len(bytes.TrimSpace(line.Record.Text)) > 0:
+	case len(f.Open) > 0 && !isBlank(line.Record.Text):
 		f.age(env, line.Stream, nil)
 	}
 	if failed := line.Level >= record.Error; failed || len(f.Leads) > 0 && (line.Stream == 0 || line.Stream != f.leadless) {
@@ -166,7 +166,7 @@ func (f *Finder) fillOpen(env *fold.Env) {
 // next offers a line to its stream's traces, then as the start of a new one, and last as more of a message.
 func (f *Finder) next(in *input, mayOpen bool) (Claim, int) {
 	var newest *trace
-	blank := len(bytes.TrimSpace(in.text)) == 0
+	blank := isBlank(in.text)
 	for i := len(f.Open) - 1; i >= 0; i-- {
 		t := f.Open[i]
 		if t.Stream != in.line.Stream {
@@ -231,7 +231,7 @@ func (f *Finder) push(env *fold.Env, t *trace) {
 func (f *Finder) took(in *input, t *trace) (claim Claim, introducers int) {
 	t.Lines++
 	t.Gap, t.Idle, t.Last = 0, 0, in.line.At.UTC()
-	t.Hushed = t.Hushed || bytes.Contains(in.text, []byte("PRIVATE KEY"))
+	t.Hushed = t.Hushed || bytes.IndexByte(in.text, 'V') >= 0 && bytes.Contains(in.text, []byte("PRIVATE KEY"))
 	if !t.Sure && in.line.Level >= record.Error {
 		t.Errors++
 	}

@@ -63,6 +63,10 @@ func (in *input) row(text []byte, own bool) row {
 // searched returns the part of the line in which a crash's first words are looked for.
 func (in *input) searched() []byte { return trimEnd(in.text[:min(len(in.text), maxRowBytes)]) }
 
+func isBlank(text []byte) bool {
+	return len(text) == 0 || text[len(text)-1]-'!' > '~'-'!' && len(bytes.TrimSpace(text)) == 0
+}
+
 // trimEnd is called for every line, and bytes.TrimRight would build its set of characters each time.
 func trimEnd(text []byte) []byte {
 	for n := len(text); n > 0 && (text[n-1] == ' ' || text[n-1] == '\t' || text[n-1] == '\r'); n-- {

@@ -33,7 +33,10 @@ var (
 	hotspotPlace = lazy.MustCompile(`^#\s+(\w)\s+(?:\[([^+\]]+)[^\]]*\]\s*|\d+%? (?:[cC]\d )?\s*)?([^\s+(]*)`)
 )
 
-var jvm = runtime{openers: jvmOpeners, machines: map[string]step{"jvm": stepJVM, "hotspot": stepHotspot}, name: "jvm", afterThrown: jvmFrame}
+var jvm = runtime{
+	openers: jvmOpeners, machines: map[string]step{"jvm": stepJVM, "hotspot": stepHotspot}, name: "jvm",
+	afterThrown: jvmFrame, thrownClues: []string{"at "},
+}
 
 var jvmOpeners = []opener{
 	{clues: []string{"Exception in thread "}, pattern: lazy.MustCompile(`Exception in thread "(.*?)" ([\pL_][\pL\d_$.]*(?::.*)?)$`), begin: func(t *trace, r row, m []string) {

@@ -3,7 +3,6 @@ package crash
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
@@ -98,24 +97,32 @@ func toneOf(line *Line) tone {
 
 // note remembers whether a stream's last record is an error, and reports whether the line is one more of that record.
 func (l *leads) note(line *Line, claim Claim) (goesOn bool) {
-	failed := line.Level >= record.Error
-	for i, all := len(*l)-1, *l; i >= 0; i-- { // Every line comes here, so it calls no function for each lead.
-		if all[i].Stream != line.Stream {
-			continue
-		}
-		if claim != Taken && !line.Headed && all[i].takes(line) {
-			return true
-		}
-		*l = slices.Delete(all, i, i+1)
-		break
+	all := *l
+	// gone is the stream's own lead, or else the oldest if there is no room for another.
+	gone := len(all) - 1
+	for gone >= 0 && all[gone].Stream != line.Stream {
+		gone--
 	}
-	if claim != Taken && failed {
-		next := lead{
-			Stream: line.Stream, At: line.At.UTC(), Tone: toneOf(line), Headed: line.Headed && !line.Inferred,
-			Empty: len(line.Message) == 0 || line.Message[len(line.Message)-1] == ']' && len(withoutTags(line.Message)) == 0,
-		}
-		*l = append(slices.Delete(*l, 0, max(len(*l)-maxLeads+1, 0)), next)
+	if gone >= 0 && claim != Taken && !line.Headed && all[gone].takes(line) {
+		return true
 	}
+	leading := claim != Taken && line.Level >= record.Error
+	if gone < 0 && leading && len(all) >= maxLeads {
+		gone = 0
+	}
+	if gone >= 0 {
+		if gone < len(all)-1 {
+			copy(all[gone:], all[gone+1:])
+		}
+		all = all[:len(all)-1]
+	}
+	if leading {
+		all = append(all, lead{})
+		next := &all[len(all)-1]
+		next.Stream, next.At, next.Tone, next.Headed = line.Stream, line.At.UTC(), toneOf(line), line.Headed && !line.Inferred
+		next.Empty = len(line.Message) == 0 || line.Message[len(line.Message)-1] == ']' && len(withoutTags(line.Message)) == 0
+	}
+	*l = all
 	return false
 }
 

@@ -29,7 +29,10 @@ var (
 	v8Fatal    = lazy.MustCompile(`FATAL ERROR: .*(?:heap|process) out of memory`)
 )
 
-var node = runtime{openers: nodeOpeners, machines: map[string]step{"node": stepNode, "v8": stepV8}, name: "node", afterThrown: nodeFrame}
+var node = runtime{
+	openers: nodeOpeners, machines: map[string]step{"node": stepNode, "v8": stepV8}, name: "node",
+	afterThrown: nodeFrame, thrownClues: []string{"at "},
+}
 
 var nodeOpeners = []opener{
 	{clues: []string{"<--- Last few GCs"}, alone: true, pattern: lazy.MustCompile(`<--- Last few GCs --->`),

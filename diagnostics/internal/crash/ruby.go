@@ -41,7 +41,8 @@ var (
 )
 
 var ruby = runtime{
-	machines: map[string]step{"ruby": stepRuby}, name: "ruby", afterThrown: rubyFrame,
+	machines: map[string]step{"ruby": stepRuby}, name: "ruby",
+	afterThrown: rubyFrame, thrownClues: []string{":in ", ".erb:", ".haml:", ".slim:", ".jbuilder:"},
 	openers: []opener{
 		{hint: endsInRubyClass, pattern: rubyHead, begin: func(t *trace, r row, m []string) {
 			t.rubyHead(r, m)

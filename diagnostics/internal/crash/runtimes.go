@@ -41,6 +41,8 @@ type runtime struct {
 	// afterThrown, if its traces may start with a plain "Type: message", matches the line that tells them from other
 	// runtimes' traces. The machine called name goes on from that line.
 	afterThrown *lazy.Regexp
+	// thrownClues, one of which is in every such line, spare the others that pattern.
+	thrownClues []string
 	name        string
 	// fromFields reads a trace that an error record holds as JSON data, and makes it sure if it is a crash. It is offered
 	// the records that contain marker, which is a clue.
@@ -80,7 +82,7 @@ var machines = func() map[string]step {
 func advance(t *trace, r row) bool {
 	if t.Runtime == undecided {
 		for _, rt := range runtimes {
-			if rt.afterThrown != nil && r.is(rt.afterThrown) {
+			if contains(r.text, rt.thrownClues...) && r.is(rt.afterThrown) {
 				t.Runtime = rt.name
 				break
 			}

@@ -202,7 +202,10 @@ func (r *Reader) release(stream uint64, taken int) {
 // unhold removes a held line.
 func (r *Reader) unhold(i int) *heldLine {
 	held := r.Held[i]
-	r.Held = slices.Delete(r.Held, i, i+1)
+	for ; i+1 < len(r.Held); i++ { // There are too few for a call of copy to pay.
+		r.Held[i] = r.Held[i+1]
+	}
+	r.Held = r.Held[:i]
 	r.takeBack(held)
 	return held
 }

@@ -198,7 +198,10 @@ func (r *Reader) SampleInto(room []byte) []byte {
 }
 
 // Line returns the line that Next moved to.
-func (r *Reader) Line() Line { return r.line }
+func (r *Reader) Line() Line {
+	// A copy of the whole would load two fields at a time, and wait for the stores that have just set them one by one.
+	return Line{Text: r.line.Text, Path: r.line.Path, Offset: r.line.Offset, Number: r.line.Number}
+}
 
 // Err returns the error that stopped Next, if any. The cursor is good even then.
 func (r *Reader) Err() error { return r.err }

@@ -76,8 +76,8 @@ func (s *sink) Flush(*fold.Env) error {
 
 // IsOwnLine reports whether snagwatch logged a line, which may stand among other programs' in a system log.
 func IsOwnLine(text []byte) bool {
-	// A search stops at each copy of its first byte, and a w is rarer than an a.
-	return bytes.Contains(text, []byte("watch")) && bytes.Contains(text, []byte("app=snagwatch"))
+	// A search for one byte is much the quickest, and most lines lack one of these two.
+	return bytes.IndexByte(text, '=') >= 0 && bytes.IndexByte(text, 'w') >= 0 && bytes.Contains(text, []byte("app=snagwatch"))
 }
 
 // Annotate adds to the reading of a log what was assumed about it, and what of it was not read as records.
