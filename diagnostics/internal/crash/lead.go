@@ -39,9 +39,9 @@ type lead struct {
 	Tone   tone      `json:"tone"`
 	// Headed says that it has a header, so that the lines without one which follow are its own, as blank ones always are.
 	// Lines counts those, and Errors the ones among them that read as errors themselves.
-	Headed bool `json:"headed,omitempty"`
-	Lines  int  `json:"lines,omitempty"`
-	Errors int  `json:"errors,omitempty"`
+	Headed bool  `json:"headed,omitempty"`
+	Lines  uint8 `json:"lines,omitempty"`
+	Errors uint8 `json:"errors,omitempty"`
 	// Empty says that it has no message, like the record with which Rails sets off an exception.
 	Empty bool `json:"empty,omitempty"`
 }
@@ -128,7 +128,7 @@ func (l *leads) note(line *Line, claim Claim) (goesOn bool) {
 
 // takes counts a line with no header as one more of the record's, if it can be.
 func (l *lead) takes(line *Line) bool {
-	if l.Lines == maxLeadLines || line.At.Sub(l.At) > leadTime || !l.Headed && len(withoutTags(trimEnd(line.Record.Text))) > 0 {
+	if l.Lines == maxLeadLines || !l.Headed && len(withoutTags(trimEnd(line.Record.Text))) > 0 || line.At.Sub(l.At) > leadTime {
 		return false
 	}
 	l.Lines++
@@ -157,7 +157,7 @@ func (t *trace) introduce(in *input) {
 			t.Intro = 1
 		}
 	} else if before != nil {
-		t.Lead, t.Intro = before.Tone, 1+before.Errors
+		t.Lead, t.Intro = before.Tone, 1+int(before.Errors)
 	}
 }
 

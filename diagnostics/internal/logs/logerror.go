@@ -18,6 +18,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/crash"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/template"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
@@ -106,7 +107,11 @@ func (r *Reader) hold(line *crash.Line) {
 	if line.Level == record.Fatal {
 		held.Words = append(held.Words, fatal)
 	}
-	t := r.classify(held, message, line)
+	form := line.MessageForm()
+	if len(message) != len(line.Message) {
+		form = memo.Form(message)
+	}
+	t := r.classify(held, message, form, line)
 	held.Words = r.values.appendFields(held.Words, t, line.Record)
 	held.Lacks = lackOf(line, t)
 	text := line.Record.Text
@@ -119,9 +124,9 @@ func (r *Reader) hold(line *crash.Line) {
 	r.Held = append(r.Held, held)
 }
 
-// classify gives a line the template and the values of a message.
-func (r *Reader) classify(held *heldLine, message []byte, line *crash.Line) *template.Template {
-	t, replaced := r.Templates.Add(r.env.Redactor, message)
+// classify gives a line the template and the values of a message of this form.
+func (r *Reader) classify(held *heldLine, message []byte, form uint64, line *crash.Line) *template.Template {
+	t, replaced := r.Templates.AddForm(r.env.Redactor, message, form)
 	held.Template, held.Title = t.Text, redact.Text{}
 	switch {
 	case t.Text == template.Overflow:

@@ -91,13 +91,17 @@ func (r *Reader) record(line *tail.Line, rec *record.Record) {
 		r.line.At = r.env.Modified
 	}
 	failed := false
-	if !slices.ContainsFunc(r.options.Ignore, func(ignore *regexp.Regexp) bool { return ignore.Match(rec.Text) }) {
+	if len(r.options.Ignore) == 0 || !r.ignores(rec.Text) {
 		failed = r.examine(&r.line)
 	}
 	if timed {
 		r.Rates.count(r, line, failed)
 	}
 	r.lead.add(rec.Text)
+}
+
+func (r *Reader) ignores(text []byte) bool {
+	return slices.ContainsFunc(r.options.Ignore, func(ignore *regexp.Regexp) bool { return ignore.Match(text) })
 }
 
 // examine gives a line to the most specific rule that wants it, and reports whether it is an error line.

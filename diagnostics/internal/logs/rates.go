@@ -87,9 +87,9 @@ func (s *rates) count(r *Reader, line *tail.Line, failed bool) {
 		s.closeWindow()
 		*w = span{Start: at.Truncate(window)}
 	}
-	if at.After(s.Newest) {
-		if !s.Newest.IsZero() {
-			w.Gap = max(w.Gap, between(s.Newest, at))
+	if pause := between(s.Newest, at); pause > 0 {
+		if pause > w.Gap && !s.Newest.IsZero() {
+			w.Gap = pause
 		}
 		s.Newest = at
 	}

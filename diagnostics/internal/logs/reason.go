@@ -8,6 +8,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/crash"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/fold"
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/record"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/template"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -58,7 +59,8 @@ func (r *Reader) complete(at int, line *crash.Line) (taken, waits bool) {
 	case lacks == lacksMessage:
 		r.takeBack(held)
 		held.evidence(r.env).Text = redact.Join([]redact.Text{held.evidence(r.env).Text, r.env.Redactor.Head(text, fold.EvidenceBytes)}, "\n")
-		r.classify(held, withoutTags(text), line)
+		message := withoutTags(text)
+		r.classify(held, message, memo.Form(message), line)
 		return true, false
 	case len(bytes.TrimSpace(text)) > 0 && (lacks == lacksReason || !isGraphic(text[0])):
 		r.takeBack(held)

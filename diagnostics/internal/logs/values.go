@@ -25,8 +25,15 @@ var (
 type values struct {
 	redactor *redact.Redactor
 	slots    map[slotKey]*slot
-	programs map[string]redact.Text
-	plain    []byte
+	programs map[string]program
+	// last is the program that was asked for last, and most often is again.
+	last  program
+	plain []byte
+}
+
+type program struct {
+	name string
+	text redact.Text
 }
 
 type slotKey struct {
@@ -44,19 +51,19 @@ type slot struct {
 
 // program returns a program's name as text.
 func (v *values) program(name []byte) redact.Text {
-	if len(name) == 0 {
-		return redact.Text{}
+	if string(name) == v.last.name {
+		return v.last.text
 	}
-	text, known := v.programs[string(name)]
-	if known {
-		return text
+	known, ok := v.programs[string(name)]
+	if !ok {
+		if v.programs == nil || len(v.programs) == maxCachedSlots {
+			v.programs = map[string]program{}
+		}
+		known = program{string(name), v.redactor.Head(name, programBytes)}
+		v.programs[known.name] = known
 	}
-	if v.programs == nil || len(v.programs) == maxCachedSlots {
-		v.programs = map[string]redact.Text{}
-	}
-	text = v.redactor.Head(name, programBytes)
-	v.programs[string(name)] = text
-	return text
+	v.last = known
+	return known.text
 }
 
 // overflowed returns a critical message for which the miner has no room as a value, so that it is still shown.

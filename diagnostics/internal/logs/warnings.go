@@ -56,7 +56,7 @@ func (w *Warnings) begin(env *fold.Env) {
 
 func (w *Warnings) learn(env *fold.Env, line *crash.Line) {
 	known := len(w.Templates.Templates)
-	t, replaced := w.Templates.Add(env.Redactor, line.Message)
+	t, replaced := w.Templates.AddForm(env.Redactor, line.Message, line.MessageForm())
 	if w.baseline {
 		return
 	}

@@ -26,6 +26,8 @@ type Form struct {
 	grade            grade
 	probed           uint8
 	line             lineState
+	// messageForm is the hash of the message's own form, or 0 until it is asked for.
+	messageForm uint64
 
 	text, message, program, writer span
 	probes                         [maxProbes]probe
@@ -147,6 +149,17 @@ func (p *Parser) formOf(line []byte) Form {
 		p.scratch = p.scratch[:0]
 	}
 	return form
+}
+
+// MessageForm returns [memo.Form] of the record's message.
+func (rec *Record) MessageForm() uint64 {
+	if rec.Form == nil {
+		return memo.Form(rec.Message)
+	}
+	if rec.Form.messageForm == 0 {
+		rec.Form.messageForm = memo.Form(rec.Message)
+	}
+	return rec.Form.messageForm
 }
 
 // grade returns the highest grade of the words in the record's message.

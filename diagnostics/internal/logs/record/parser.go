@@ -26,6 +26,8 @@ type Options struct {
 	Pattern *Pattern
 	// DayFirst reads 01/02/2026 as the first of February.
 	DayFirst bool
+	// Skip, unless it is nil, reports whether a line is to give no record. It must not look at the values of digits.
+	Skip func(line []byte) bool
 }
 
 // Parser reads one log, line by line. Each line is recognised by itself, so formats may be mixed and nested. The
@@ -57,6 +59,7 @@ type Parser struct {
 	Above above `json:"above,omitzero"`
 
 	pattern *Pattern
+	skip    func(line []byte) bool
 	rec     Record
 	line    lineState
 	head    header
@@ -100,7 +103,7 @@ type lineState struct {
 // Begin starts a cycle. The sample is the start of the file, and may be empty. Modified dates the times that have no
 // year.
 func (p *Parser) Begin(options Options, sample []byte, modified time.Time) {
-	p.pattern = options.Pattern
+	p.pattern, p.skip = options.Pattern, options.Skip
 	if id := p.pattern.id(); id != p.Pattern {
 		p.Pattern, p.Lines, p.Matched, p.Untimed, p.Undated = id, 0, 0, 0, 0
 	}
@@ -118,6 +121,7 @@ func (p *Parser) Begin(options Options, sample []byte, modified time.Time) {
 		return
 	}
 	var trial Parser
+	options.Skip = nil
 	trial.Begin(options, nil, modified)
 	for line := range bytes.Lines(sample) {
 		trial.Parse(bytes.TrimRight(line, "\r\n"))
@@ -129,8 +133,9 @@ func (p *Parser) Begin(options Options, sample []byte, modified time.Time) {
 	}
 }
 
-// Parse takes a line apart. It returns false for a piece of a line that Docker or a CRI runtime split, which is held
-// until its last piece comes. The Record is reused. If the line holds several, Next returns the others.
+// Parse takes a line apart. It returns false for one that is skipped, and for a piece of a line that Docker or a CRI
+// runtime split, which is held until its last piece comes. The Record is reused. If the line holds several, Next
+// returns the others.
 func (p *Parser) Parse(line []byte) (rec *Record, ok bool) {
 	if cap(p.scratch) > maxScratch {
 		p.scratch = nil
@@ -142,8 +147,12 @@ func (p *Parser) Parse(line []byte) (rec *Record, ok bool) {
 	return p.finish(), true
 }
 
-// readLine reads a whole line. It returns false if the line is held.
+// readLine reads a whole line. It returns false if the line is held or skipped.
 func (p *Parser) readLine(line []byte) bool {
+	if p.skip != nil && p.skip(line) {
+		p.line.literal = true
+		return false
+	}
 	p.writer = nil
 	line = p.withoutColour(p.withPlainSpaces(line))
 	return p.mayBeTable(line) && p.byTable(line) || p.read(line)

@@ -81,18 +81,21 @@ type Miner struct {
 //
 // The raw message is only ever compared with templates. Whatever is kept comes from its redaction.
 func (m *Miner) Add(r *redact.Redactor, message []byte) (t *Template, replaced []redact.Text) {
-	m.lexed, m.last = false, nil
+	return m.AddForm(r, message, memo.Form(message))
+}
+
+// AddForm is Add for a caller that has the [memo.Form] of the message.
+func (m *Miner) AddForm(r *redact.Redactor, message []byte, form uint64) (t *Template, replaced []redact.Text) {
+	known, key := m.recent.Get(form, message)
+	m.lexed, m.last = false, known
+	if known != nil {
+		return known.template, nil
+	}
 	if len(bytes.TrimSpace(message)) == 0 {
 		return blank, nil
 	}
 	if m.lexer == nil {
 		m.restore()
-	}
-	form := memo.Form(message)
-	known, key := m.recent.Get(form, message)
-	if known != nil {
-		m.last = known
-		return known.template, nil
 	}
 	t = m.find(r, message)
 	if t == nil {

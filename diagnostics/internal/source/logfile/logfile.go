@@ -54,7 +54,9 @@ func (c *Content) Sink(p *source.Pass, sample []byte) source.Sink {
 	if c.Log == nil {
 		c.Log = &logs.State{}
 	}
-	return &sink{c.Log.Reader(&p.Env, p.Config.LogOptions(p.Key()), sample), &p.Summary}
+	options := p.Config.LogOptions(p.Key())
+	options.Skip = IsOwnLine
+	return &sink{c.Log.Reader(&p.Env, options, sample), &p.Summary}
 }
 
 type sink struct {
@@ -62,11 +64,7 @@ type sink struct {
 	summary *source.Summary
 }
 
-func (s *sink) Line(_ *fold.Env, line tail.Line) {
-	if !IsOwnLine(line.Text) {
-		s.reader.Line(&line)
-	}
-}
+func (s *sink) Line(_ *fold.Env, line tail.Line) { s.reader.Line(&line) }
 
 func (s *sink) Flush(*fold.Env) error {
 	s.reader.Flush()
