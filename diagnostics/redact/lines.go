@@ -146,7 +146,7 @@ func (l *Lines) open(s string) (weighed bool) {
 	for end > 0 && len(s)-end < 12 && !is(s[end-1], alnum) {
 		end--
 	}
-	mark := strings.Trim(s[end:], " \"'\\")
+	mark := withoutQuotes(s[end:])
 	if strings.HasSuffix(s[:end], "</key") || strings.HasSuffix(s[:end], "</name") {
 		end, mark = strings.LastIndexByte(s[:end], '<'), "" // <key>Password</key>
 	}
@@ -174,6 +174,18 @@ func (l *Lines) open(s string) (weighed bool) {
 		l.Name = openName{Level: secretName, Left: 1}
 	}
 	return weighed || continued || bound || announces
+}
+
+// withoutQuotes trims spaces, quotes and backslashes. Strings.Trim would build its set of characters for each line.
+func withoutQuotes(s string) string {
+	trimmed := func(c byte) bool { return c == ' ' || c == '"' || c == '\'' || c == '\\' }
+	for trimmed(at(s, 0)) {
+		s = s[1:]
+	}
+	for trimmed(at(s, len(s)-1)) {
+		s = s[:len(s)-1]
+	}
+	return s
 }
 
 // endsInPlaceholder reports whether a line ends as a prepared statement does: in ?, $1, %s or %(name)s, and brackets.

@@ -93,15 +93,16 @@ func endsInPW(s string, end int) bool {
 
 // mayNameSecret turns away, in one pass backwards, the names in which no stem begins. Most are such.
 func mayNameSecret(s string, end int) bool {
-	var last uint32 // the letters passed, five bits each, with the newest highest
-	for i := end - 1; i >= max(end-maxName, 0) && is(s[i], dotted); i-- {
-		if is(s[i], letter) {
-			if last = last>>5 | uint32(s[i]&31)<<15; stemStarts[last>>5&(1<<15-1)]>>(last&31)&1 != 0 {
-				return true
-			}
+	var last, found uint32 // last has the letters passed, five bits each, with the newest highest
+	for i, first := end-1, max(end-maxName, 0); i >= first && is(s[i], dotted); i-- {
+		next := last>>5 | uint32(s[i]&31)<<15
+		if !is(s[i], letter) { // This is no branch once compiled, which matters in a hexadecimal id.
+			next = last
 		}
+		last = next
+		found |= stemStarts[last>>5&(1<<15-1)] >> (last & 31)
 	}
-	return endsInPW(s, end)
+	return found&1 != 0 || endsInPW(s, end)
 }
 
 // nameBefore returns the name that ends at end.

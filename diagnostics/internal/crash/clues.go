@@ -119,8 +119,9 @@ const (
 	// A clued record is also escaped if it has escaped line ends, and marked if it has a runtime's marker.
 	escaped
 	marked
-	// loud is an error record that may have one of loudWords.
+	// loud is an error record that has one of loudWords, and final one whose words say that the program is ending.
 	loud
+	final
 )
 
 // signsOf looks at a record, unless it has looked at one of the same form and level.
@@ -139,8 +140,8 @@ func search(rec *record.Record) (found signs) {
 	if len(rec.Stack) > 0 || bytes.IndexByte(rec.Message, '\n') >= 0 {
 		found |= several
 	}
-	if rec.Level >= record.Error && mayBeLoud(rec.Message[:min(len(rec.Message), leadBytes)]) {
-		found |= loud
+	if rec.Level >= record.Error {
+		found |= loudness(rec.Message[:min(len(rec.Message), leadBytes)])
 	}
 	if !mayOpen(rec) {
 		return found

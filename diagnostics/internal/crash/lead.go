@@ -74,22 +74,28 @@ func mayBeLoud(message []byte) bool {
 	return false
 }
 
+func loudness(message []byte) signs {
+	if !mayBeLoud(message) {
+		return 0
+	}
+	switch words := string(bytes.ToLower(message)); {
+	case contains(words, "unhandled", "uncaught") && !contains(words, "request", "recover"):
+		return loud | final
+	case contains(words, loudWords...):
+		return loud
+	}
+	return 0
+}
+
 func toneOf(line *Line) tone {
-	message := line.Message[:min(len(line.Message), leadBytes)]
 	switch {
 	case line.Level < record.Error:
 		return noError
 	case line.Inferred && !line.Headed:
 		return plainError
-	case line.Level == record.Fatal:
+	case line.Level == record.Fatal, line.signs&final != 0:
 		return lastWords
-	case line.signs&loud == 0:
-		return plainError
-	}
-	switch words := string(bytes.ToLower(message)); {
-	case contains(words, "unhandled", "uncaught") && !contains(words, "request", "recover"):
-		return lastWords
-	case contains(words, loudWords...):
+	case line.signs&loud != 0:
 		return loudError
 	}
 	return plainError

@@ -5,6 +5,9 @@ import "bytes"
 // maxAccessPrefix is how far into an access line its request may start.
 const maxAccessPrefix = 320
 
+// asked is the parts of a line in the common format. Only its status is set if the line has none, but might with other digits.
+type asked struct{ method, path, status []byte }
+
 // quotedRequest returns the index of the quote that opens a line's request, or -1.
 func quotedRequest(text []byte) int {
 	quote := bytes.IndexByte(text[:min(len(text), maxAccessPrefix)], '"')
@@ -23,7 +26,10 @@ func (p *Parser) commonLog(h *header) bool {
 		return false
 	}
 	end, _ := stringEnd(text, quote+1)
-	p.line.literal = p.line.literal || isDigit(peek(text, end+2))
+	if isDigit(peek(text, end+2)) {
+		p.line.literal = p.line.literal || p.asked.status != nil // A form has room for one.
+		p.asked.status = text[end+2 : skipDigits(text, end+2)]
+	}
 	if peek(text, end+1) != ' ' || !isStatus(text, end+2) {
 		return false
 	}
@@ -37,7 +43,8 @@ func (p *Parser) commonLog(h *header) bool {
 		return false
 	}
 	p.setTime(&at)
-	p.request(method, path, text[end+2:end+5])
+	p.asked.method, p.asked.path = method, path
+	p.request(method, path, p.asked.status)
 	return true
 }
 

@@ -66,7 +66,7 @@ func (h *piece) resume() {
 
 // join reads a container's line once its last piece has come. Which stream it came on says nothing of its level.
 func (p *Parser) join(text []byte, stderr, last bool) bool {
-	p.line.literal = true
+	p.line.literal = p.line.literal || !last
 	held := &p.Held[0]
 	if p.rec.Stream = p.rec.Stream*31 + 1; stderr {
 		held = &p.Held[1]

@@ -28,9 +28,13 @@ type Form struct {
 	line             lineState
 	// messageForm is the hash of the message's own form, or 0 until it is asked for.
 	messageForm uint64
+	// stream is that of the records, unless they name a writer.
+	stream uint64
 
 	text, message, program, writer span
-	probes                         [maxProbes]probe
+	// request is nil unless the message is made of a request's parts.
+	request *requestSpans
+	probes  [maxProbes]probe
 }
 
 // Notes is what a reader has found to hold for every record of one form.
@@ -45,6 +49,8 @@ type Notes struct {
 
 // span is a part of a line.
 type span struct{ start, end int32 }
+
+type requestSpans struct{ method, path, status span }
 
 // spanOf returns the place of a slice of line.
 func spanOf(part, line []byte) span {
@@ -81,7 +87,7 @@ func flag(set bool) outline {
 
 // recall reads a line by its form if that is known, and otherwise by [Parser.readLine].
 func (p *Parser) recall(line []byte) bool {
-	if len(line) == 0 || line[0] == '{' || p.pattern != nil || p.mayBeTable(line) {
+	if len(line) == 0 || line[0] == '{' || p.pattern != nil || p.mayBeTable(line) || p.Held[0].open || p.Held[1].open {
 		return p.readLine(line)
 	}
 	hash := memo.Form(line)
@@ -95,7 +101,13 @@ func (p *Parser) recall(line []byte) bool {
 	p.Dates.probed, p.Dates.probes = line, p.Dates.probes[:0]
 	ok := p.readLine(line)
 	p.Dates.probed = nil
-	form, _ = p.forms.Put(hash, line, nil, p.formOf(line))
+	learned := p.formOf(line)
+	var pins memo.Pins
+	if !learned.literal {
+		status := spanOf(p.asked.status, line)
+		pins.Add(line, int(status.start), int(status.end))
+	}
+	form, _ = p.forms.Put(hash, line, pins, learned)
 	if !form.literal {
 		p.rec.Form = form
 	}
@@ -119,9 +131,13 @@ func (p *Parser) readAs(form *Form, line []byte) bool {
 	p.line = form.line
 	rec := &p.rec
 	rec.Text, rec.Message, rec.Level, rec.Headed, rec.Form = form.text.in(line), form.message.in(line), form.level, form.headed, form
+	if parts := form.request; parts != nil {
+		p.request(parts.method.in(line), parts.path.in(line), parts.status.in(line))
+	}
 	if form.program.end > 0 {
 		rec.Program = form.program.in(line)
 	}
+	rec.Stream = form.stream
 	if form.writer.end > 0 {
 		rec.Stream = xxhash.Sum64(form.writer.in(line))
 	}
@@ -129,21 +145,27 @@ func (p *Parser) readAs(form *Form, line []byte) bool {
 }
 
 // formOf returns the form of the line that has just been read. The reading must have decoded nothing, and have rested
-// on no earlier line and on no digit outside a time.
+// on no earlier line and on no digit outside a time or a request's status.
 func (p *Parser) formOf(line []byte) Form {
 	rec := &p.rec
-	if p.line.literal || len(p.scratch) > 0 || len(p.Dates.probes) > maxProbes || len(rec.Message) == 0 ||
-		len(p.writer) > 0 && rec.Stream != xxhash.Sum64(p.writer) || len(p.writer) == 0 && rec.Stream != 0 {
+	isRequest := len(p.asked.path) > 0 && len(p.scratch) == len(rec.Message)
+	if p.line.literal || len(p.scratch) > 0 && !isRequest || len(p.Dates.probes) > maxProbes || len(rec.Message) == 0 ||
+		len(p.writer) > 0 && rec.Stream != xxhash.Sum64(p.writer) {
 		return Form{literal: true}
 	}
 	if bytes.IndexByte(line, '#') >= 0 && bytes.Contains(memo.WithDigits(line, '0'), []byte("#000")) {
 		return Form{literal: true} // It may be one of rsyslog's escapes.
 	}
 	form := Form{
-		headed: rec.Headed, level: rec.Level, line: p.line, pathless: bytes.IndexByte(rec.Message, '/') < 0,
-		text: spanOf(rec.Text, line), message: spanOf(rec.Message, line), program: spanOf(rec.Program, line), writer: spanOf(p.writer, line),
+		headed: rec.Headed, level: rec.Level, line: p.line, stream: rec.Stream, pathless: bytes.IndexByte(rec.Message, '/') < 0,
+		text: spanOf(rec.Text, line), program: spanOf(rec.Program, line), writer: spanOf(p.writer, line),
 	}
 	form.probed = uint8(copy(form.probes[:], p.Dates.probes))
+	if isRequest {
+		form.request = &requestSpans{spanOf(p.asked.method, line), spanOf(p.asked.path, line), spanOf(p.asked.status, line)}
+		return form
+	}
+	form.message = spanOf(rec.Message, line)
 	if rec.Level != Routine && rec.Level < Error {
 		form.grade, form.graded = gradeOfForm(p.concat(trimRight(rec.Message)))
 		p.scratch = p.scratch[:0]

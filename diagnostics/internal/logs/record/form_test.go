@@ -30,6 +30,7 @@ func FuzzRemembering(f *testing.F) {
 	senders := []string{
 		"", "Dec 20 09:00:05 web shop[4]: ", "Dec 20 09:00:05 web shop[417]: ", "Dec 20 09:00:05 web shop[]: ", "Dec 20 09:00:06 web shop[4]:",
 		"<11>1 - web mail 4 - - ", "Dec 20 09:01:06 web kernel: ", "web-1 | ", "2026-12-20T09:00:05.000000001Z ",
+		"2026-12-20T09:00:05.000000001Z stderr F ", "2026-12-20T09:00:05Z stdout P ", "2026-12-20T09:00:05Z stdout F ",
 	}
 	f.Fuzz(func(t *testing.T, messages string, seed uint64) {
 		random := rand.New(rand.NewPCG(seed, 0))

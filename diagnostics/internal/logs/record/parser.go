@@ -70,6 +70,7 @@ type Parser struct {
 	forms  memo.Table[Form]
 	// writer is the part of the current line whose hash went into its stream.
 	writer []byte
+	asked  asked
 	// scratch holds the current line's decoded text. It is only appended to, so slices of it stay valid.
 	scratch []byte
 }
@@ -153,7 +154,7 @@ func (p *Parser) readLine(line []byte) bool {
 		p.line.literal = true
 		return false
 	}
-	p.writer = nil
+	p.writer, p.asked = nil, asked{}
 	line = p.withoutColour(p.withPlainSpaces(line))
 	return p.mayBeTable(line) && p.byTable(line) || p.read(line)
 }
