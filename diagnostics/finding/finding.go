@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -74,12 +75,13 @@ type Evidence struct {
 
 // ID returns the 128-bit id of the finding with this kind and key, the same on every run and machine.
 func ID(kind Kind, key ...string) string {
-	hash := sha256.New()
-	hash.Write([]byte(kind))
+	text := append(make([]byte, 0, 256), kind...)
 	for _, part := range key {
-		_, _ = fmt.Fprintf(hash, "\x00%d:%s", len(part), part)
+		text = strconv.AppendInt(append(text, 0), int64(len(part)), 10)
+		text = append(append(text, ':'), part...)
 	}
-	return hex.EncodeToString(hash.Sum(nil)[:16])
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:16])
 }
 
 // Merge adds other occurrences of the same fault. The worse of the two, or else the later, lends its wording.

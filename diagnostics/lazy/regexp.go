@@ -8,6 +8,7 @@ package lazy
 import (
 	"errors"
 	"regexp"
+	"regexp/syntax"
 	"sync"
 )
 
@@ -16,6 +17,8 @@ type Regexp struct {
 	expression string
 	once       sync.Once
 	compiled   *regexp.Regexp
+	needleOnce sync.Once
+	needle     string
 }
 
 var declared []*Regexp
@@ -40,6 +43,30 @@ func Check() (err error) {
 func (r *Regexp) Compiled() *regexp.Regexp {
 	r.once.Do(func() { r.compiled = regexp.MustCompile(r.expression) })
 	return r.compiled
+}
+
+// Needle returns a text that every match contains, which may be empty. A search for it is far quicker than a match.
+func (r *Regexp) Needle() string {
+	r.needleOnce.Do(func() {
+		if tree, err := syntax.Parse(r.expression, syntax.Perl); err == nil {
+			r.needle = needleOf(tree)
+		}
+	})
+	return r.needle
+}
+
+func needleOf(tree *syntax.Regexp) (longest string) {
+	if tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 {
+		return string(tree.Rune)
+	}
+	if tree.Op == syntax.OpConcat || tree.Op == syntax.OpCapture || tree.Op == syntax.OpPlus {
+		for _, part := range tree.Sub {
+			if needle := needleOf(part); len(needle) > len(longest) {
+				longest = needle
+			}
+		}
+	}
+	return longest
 }
 
 // String returns the expression's text.

@@ -1,6 +1,8 @@
 package crash
 
 import (
+	"strings"
+
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
@@ -59,6 +61,9 @@ func memoized[K comparable, V any](table *map[K]V, key K, size int, compute func
 func (r row) match(pattern *lazy.Regexp) []string { return r.matchPart(pattern, r.text) }
 
 func (r row) matchPart(pattern *lazy.Regexp, part string) []string {
+	if !strings.Contains(part, pattern.Needle()) {
+		return nil
+	}
 	return memoized(&r.in.cache.matches, matchKey{pattern, part}, len(part), func() []string { return pattern.FindStringSubmatch(part) })
 }
 

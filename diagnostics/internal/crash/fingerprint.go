@@ -2,6 +2,7 @@ package crash
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +25,8 @@ const (
 
 var (
 	// Compilers number closures in the order of the source: "main.func2", "lambda$main$0", "Cart$1".
-	closureNumber = lazy.MustCompile(`(\.func|\.gowrap|\.deferwrap|\$|\.lambda|\{closure#)[\d._]+`)
+	closureMarks  = []string{".func", ".gowrap", ".deferwrap", "$", ".lambda", "{closure#"}
+	closureNumber = lazy.MustCompile(`(` + strings.ReplaceAll(regexp.QuoteMeta(strings.Join(closureMarks, " ")), " ", "|") + `)[\d._]+`)
 	messageValue  = lazy.MustCompile(`"[^"]*"|\B'[^']*'|\S*[\d/\\@=]\S*`)
 )
 
@@ -71,10 +73,13 @@ func (c identity) culprits() []finding.Location {
 		frames = cycle
 	}
 	var distinct []finding.Location
+	names := make([]string, 0, keyFrames+callerFrames)
 	for _, frame := range frames {
-		same := func(seen finding.Location) bool { return frameName(seen) == frameName(frame) }
-		if len(distinct) < keyFrames+callerFrames && !slices.ContainsFunc(distinct, same) {
-			distinct = append(distinct, frame)
+		if len(distinct) == keyFrames+callerFrames {
+			break
+		}
+		if name := frameName(frame); !slices.Contains(names, name) {
+			distinct, names = append(distinct, frame), append(names, name)
 		}
 	}
 	return distinct
@@ -122,7 +127,7 @@ func (c identity) fingerprint() fingerprint {
 	var callers []string
 	for i, frame := range frames {
 		name := frameName(frame)
-		if i > 0 { // On top, the number is all that tells two handlers in one function apart.
+		if i > 0 && contains(name, closureMarks...) { // On top, the number is all that tells two handlers in one function apart.
 			name = closureNumber.ReplaceAllString(name, "$1")
 		}
 		if i < keyFrames {

@@ -81,7 +81,7 @@ func stepJVM(t *trace, r row) bool {
 		t.besides(r, jvmRoles[label], text)
 		t.State, t.Wordy = jvmAside, true
 		t.quote(r)
-	case r.is(jvmMore):
+	case r.starts("...", "[") && r.is(jvmMore):
 		t.Wordy = false
 	default:
 		return false

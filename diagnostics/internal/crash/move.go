@@ -124,7 +124,8 @@ func bit(set bool) uint64 {
 	return 0
 }
 
-// learn makes a move that is not known. It remembers the move if it has come before or carries a known trace further.
+// learn makes a move that is not known. It remembers the move if it has come before, or if it carries a known trace
+// further and brings no message, which may be one of endless many.
 func (in *input) learn(m move, t *trace, form uint64, again bool) *trace {
 	if t == nil && !again {
 		return in.perform(m, nil)
@@ -137,7 +138,7 @@ func (in *input) learn(m move, t *trace, form uint64, again bool) *trace {
 		if again && !in.singular {
 			in.cache.moves.Put(form, in.text, in.pins, effect{})
 		}
-	case in.singular:
+	case in.singular, !again && taker.Message != message:
 		taker.path = 0
 	default:
 		if taker.Message != message {

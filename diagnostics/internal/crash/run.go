@@ -33,6 +33,8 @@ type run struct {
 	oldest time.Time
 	// waiting holds the last ones, which are not in the tally yet, oldest first.
 	waiting []waiting
+	// newest is the newest of those that were only counted. It lends its wording, unless one that waits is as new.
+	newest *trace
 }
 
 type waiting struct {
@@ -99,12 +101,12 @@ func (m memory) postpone(env *fold.Env, i int, v *verdict, t *trace) {
 	k, r := &m[last], m[last].run
 	if len(r.waiting) == sampled {
 		first := r.waiting[0].trace
-		notEarlier := func(w waiting) bool { return !w.trace.Start.Time.Before(first.Start.Time) }
-		if slices.ContainsFunc(r.waiting[1:], notEarlier) {
-			env.AddBare(k.ID, first.Start.Time, r.waiting[0].words)
+		env.AddBare(k.ID, first.Start.Time, r.waiting[0].words)
+		if r.newest == nil || !first.Start.Time.Before(r.newest.Start.Time) {
+			first, r.newest = r.newest, first
+		}
+		if first != nil {
 			first.recycle()
-		} else { // It may be the newest of all, which lends its wording.
-			k.add(env, first)
 		}
 		r.waiting = slices.Delete(r.waiting, 0, 1)
 	}
@@ -125,16 +127,21 @@ func (k *known) settle(env *fold.Env) {
 	if k.run == nil {
 		return
 	}
+	if t := k.run.newest; t != nil {
+		f := k.word(env, t)
+		f.Count, f.Evidence, f.Slots = 0, nil, nil
+		env.Add(f)
+	}
 	for _, w := range k.run.waiting {
-		k.add(env, w.trace)
+		env.Add(k.word(env, w.trace))
 	}
 	k.run = nil
 }
 
-// add adds an occurrence that has waited to the tally, with its evidence.
-func (k *known) add(env *fold.Env, t *trace) {
+// word returns a trace as one occurrence of the crash, which takes its wording.
+func (k *known) word(env *fold.Env, t *trace) finding.Finding {
 	t.fill(env)
 	f, _ := t.occurrence(env.Redactor)
 	f.ID, k.Title, k.Remedy, k.Location = k.ID, f.Title, f.Remedy, f.Location
-	env.Add(f)
+	return f
 }

@@ -21,13 +21,15 @@ func (p *Pins) Add(text []byte, start, end int) {
 	}
 }
 
-// AddWord pins all of a word of letters and digits wherever it stands in text, and reports whether it does anywhere.
+// AddWord pins the hexadecimal digits of one of [Words] wherever it stands in text, and reports whether it does anywhere.
 func (p *Pins) AddWord(text, word []byte) (found bool) {
 	for start, other := range Words(text) {
 		if bytes.Equal(other, word) {
 			found = true
-			for i := range word {
-				*p = append(*p, int32(start+i))
+			for i, c := range word {
+				if isDigit(c) || 'a' <= c && c <= 'f' {
+					*p = append(*p, int32(start+i))
+				}
 			}
 		}
 	}
