@@ -361,3 +361,16 @@ func BenchmarkCycle(b *testing.B) {
 		}
 	})
 }
+
+// BenchmarkFirstCycle starts from no state, with no transcripts and with 10,000 small ones.
+func BenchmarkFirstCycle(b *testing.B) {
+	for _, transcripts := range []int{0, 10_000} {
+		b.Run(fmt.Sprint(transcripts), func(b *testing.B) {
+			m := newMachine(b)
+			m.crowd(transcripts)
+			for b.Loop() {
+				m.scan(b.TempDir(), true)
+			}
+		})
+	}
+}

@@ -10,14 +10,17 @@ import (
 )
 
 const (
-	// batchesPerCommit bounds one transaction. Many small files cost one sync, not one each.
-	batchesPerCommit = 64
+	// bytesPerCommit bounds the summaries of one transaction. Many small files cost one sync, and one write of each page of
+	// an index that they share.
+	bytesPerCommit = 1 << 20
+	// maxWaiting bounds the batches that wait behind a transaction.
+	maxWaiting = 64
 	// maxQueued bounds the occurrences that wait to be committed, since readers find them faster than they are stored.
 	maxQueued = 2000
 	// gatherFor is how long batches wait for more, while they hold under fewQueued occurrences. A transcript is read about
 	// as fast as it is committed, so without a wait nearly each would have a sync of its own.
 	gatherFor = 250 * time.Millisecond
-	fewQueued = maxQueued / 10
+	fewQueued = maxQueued / 4
 )
 
 // queue takes batches from the readers to the one writer.
@@ -27,7 +30,7 @@ type queue struct {
 }
 
 func newQueue() *queue {
-	return &queue{make(chan source.Batch, batchesPerCommit), semaphore.NewWeighted(maxQueued)}
+	return &queue{make(chan source.Batch, maxWaiting), semaphore.NewWeighted(maxQueued)}
 }
 
 // weight lets a batch that is larger than the queue have it all.
@@ -61,10 +64,10 @@ func (q *queue) write(commit func([]source.Batch) error, stop func()) error {
 
 // gather adds the batches that come soon after the first.
 func (q *queue) gather(first source.Batch) []source.Batch {
-	ready, held := []source.Batch{first}, weight(first)
+	ready, held, size := []source.Batch{first}, weight(first), len(first.Summary)
 	timer := time.NewTimer(gatherFor)
 	defer timer.Stop()
-	for len(ready) < batchesPerCommit && (held < fewQueued || len(q.batches) > 0) {
+	for size < bytesPerCommit && (held < fewQueued || len(q.batches) > 0) {
 		select {
 		case next, open := <-q.batches:
 			if !open {
@@ -72,6 +75,7 @@ func (q *queue) gather(first source.Batch) []source.Batch {
 			}
 			ready = append(ready, next)
 			held += weight(next)
+			size += len(next.Summary)
 		case <-timer.C:
 			return ready
 		}
