@@ -374,3 +374,22 @@ func BenchmarkFirstCycle(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkOneConditionInManySessions records a fault that 10,000 sessions share, and then excludes them all.
+func BenchmarkOneConditionInManySessions(b *testing.B) {
+	m := newMachine(b)
+	for n := range 10_000 {
+		id := sessionID(n)
+		m.add(transcriptOf(n), fmt.Appendf(turn(id, recorded.Add(-time.Hour), ""),
+			`{"type":"assistant","sessionId":%q,"timestamp":%q,"isApiErrorMessage":true,"error":"authentication_failed",`+
+				`"message":{"role":"assistant","content":[{"type":"text","text":"API Error: 401 invalid key"}]}}`+"\n",
+			id, recorded.Add(-time.Hour+time.Minute).Format(time.RFC3339)))
+	}
+	for b.Loop() {
+		folder := b.TempDir()
+		m.settings.Exclude = nil
+		require.Len(b, m.scan(folder, true).Findings, 1)
+		m.settings.Exclude = []string{".claude"}
+		require.Empty(b, m.scan(folder, true).Findings)
+	}
+}

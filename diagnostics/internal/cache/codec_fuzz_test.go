@@ -11,6 +11,7 @@ import (
 func FuzzDormantIndex(f *testing.F) {
 	index := &Index{fingerprint: 7, locks: map[lockFolder]bool{{"claude", "/h/sessions"}: true}, entries: []entry{
 		{key: "/h/a.jsonl", format: "claude", names: "a", stamp: 1 << 60, size: 900, since: -1}, {key: "/h/b.jsonl", flags: isGone},
+		{key: "/h/c.log", flags: isLog, heads: "0123456789", notes: "levels were inferred"},
 	}}
 	f.Add(index.Encode()[8:])
 	f.Fuzz(func(t *testing.T, body []byte) {

@@ -75,12 +75,35 @@ func (w *writer) end(at pair, was condition, now time.Time, betweenCycles bool) 
 }
 
 // dropUnseen deletes a finding's runs that began and ended between cycles. It spares one that is all there is of the
-// finding, since a person may have been told of that and want to look it up.
+// finding, since a person may have been told of that and want to look it up. Left to itself, SQLite would go
+// through all the finding's sources, for each one that changes.
 func (w *writer) dropUnseen(id string) {
 	const over = `finding = $1 AND NOT live AND unseen = $2`
-	const drop = ` FROM conditions WHERE ` + over + ` AND EXISTS (SELECT 1 FROM conditions WHERE finding = $1 AND NOT (` + over + `))`
+	const drop = ` FROM conditions INDEXED BY unseen_conditions WHERE unseen <> '' AND ` + over + `
+		AND EXISTS (SELECT 1 FROM conditions WHERE finding = $1 AND NOT (` + over + `))`
 	w.exec(`INSERT OR IGNORE INTO dirty SELECT finding, source`+drop, id, unseenRun)
 	w.exec(`DELETE`+drop, id, unseenRun)
+}
+
+// forgetConditions deletes those that rest on any of some sources. It reads the whole table, so gather the sources first.
+func (w *writer) forgetConditions(sources map[string]bool) {
+	if len(sources) == 0 {
+		return
+	}
+	var resting []pair
+	w.each(`SELECT finding, source, basis FROM conditions`, nil, func(row *sql.Rows) error {
+		var at pair
+		var basis string
+		err := row.Scan(&at.id, &at.source, &basis)
+		if slices.ContainsFunc(splitBasis(basis), func(source string) bool { return sources[source] }) {
+			resting = append(resting, at)
+		}
+		return err
+	})
+	for _, at := range resting {
+		w.flag(at.id, at.source)
+		w.exec(`DELETE FROM conditions WHERE finding = $1 AND source = $2`, at.id, at.source)
+	}
 }
 
 // stands reports whether nothing that a condition rests on was judged.
@@ -148,7 +171,7 @@ func (w *writer) conditionsBut(bare func(basis []string) bool, where string, arg
 			checkedAt   int64
 		)
 		err := row.Scan(&at.id, &at.source, &basis, &c.live, &c.earlier, &checkedAt, &c.unseen, &body)
-		c.Basis, c.checkedAt = strings.Split(strings.Trim(basis, "\x00"), "\x00"), time.UnixMilli(checkedAt)
+		c.Basis, c.checkedAt = splitBasis(basis), time.UnixMilli(checkedAt)
 		if err == nil && !bare(c.Basis) {
 			err = decoded{w.redactor, &c.Finding}.Scan(body)
 		}
@@ -175,11 +198,12 @@ func byPair(conditions []finding.Condition) map[pair]finding.Condition {
 	return merged
 }
 
-// joinBasis is not JSON, which would change a path that is not UTF-8. The form for one source is found in the form
-// for any list that holds it.
+// joinBasis is not JSON, which would change a path that is not UTF-8.
 func joinBasis(sources ...string) []byte {
 	return []byte("\x00" + strings.Join(sources, "\x00") + "\x00")
 }
+
+func splitBasis(basis string) []string { return strings.Split(strings.Trim(basis, "\x00"), "\x00") }
 
 func all(sources []string, in map[string]bool) bool {
 	return !slices.ContainsFunc(sources, func(source string) bool { return !in[source] })

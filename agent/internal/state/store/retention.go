@@ -69,14 +69,17 @@ func (w *writer) pruneSources(now time.Time, keep time.Duration, inUse func(stri
 		return err
 	})
 	var used []string
+	forgotten := map[string]bool{}
 	for source, at := range due {
 		if inUse(source) {
 			used = append(used, source)
 		} else if now.Sub(at) >= keep+grain {
+			forgotten[source] = true
 			w.forget(source)
 			w.exec(`DELETE FROM private WHERE source = $1`, source)
 		}
 	}
+	w.forgetConditions(forgotten)
 	for list, args := range lists(used) {
 		w.exec(`UPDATE looks SET at = ? WHERE source IN `+list, append([]any{now.UnixMilli()}, args...)...)
 	}

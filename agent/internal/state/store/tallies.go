@@ -16,8 +16,10 @@ func (s *Store) Commit(ctx context.Context, batches []diagnostics.Batch) error {
 }
 
 func (w *writer) putBatches(batches []diagnostics.Batch) {
+	forgotten := map[string]bool{}
 	for _, batch := range batches {
 		if batch.Forget {
+			forgotten[batch.Source] = true
 			w.forget(batch.Source)
 			if batch.Summary == nil {
 				continue
@@ -27,6 +29,7 @@ func (w *writer) putBatches(batches []diagnostics.Batch) {
 			batch.Source, batch.Cursor, batch.Summary)
 		w.record(batch)
 	}
+	w.forgetConditions(forgotten)
 }
 
 // record applies a batch's renames, and then counts its occurrences under the findings that their ids stand for.
@@ -145,7 +148,8 @@ func (w *writer) add(source string, more finding.Finding) {
 	w.flag(more.ID, source)
 }
 
-// forget drops all that was recorded from a source. An event that it had first passes to the next source with a copy.
+// forget drops all that was recorded from a source, but for what [writer.forgetConditions] does. An event that it had
+// first passes to the next source with a copy.
 func (w *writer) forget(source string) {
 	const heirs = `
 		SELECT min(heir.rowid) FROM tallies own JOIN tallies heir USING (finding, key)
@@ -153,9 +157,6 @@ func (w *writer) forget(source string) {
 	w.exec(`INSERT OR IGNORE INTO dirty SELECT finding, source FROM tallies WHERE source = $1 OR rowid IN (`+heirs+`)`, source)
 	w.exec(`UPDATE tallies SET copied = false WHERE rowid IN (`+heirs+`)`, source)
 	w.exec(`DELETE FROM tallies WHERE source = $1`, source)
-
-	w.exec(`INSERT OR IGNORE INTO dirty SELECT finding, source FROM conditions WHERE instr(basis, $1)`, joinBasis(source))
-	w.exec(`DELETE FROM conditions WHERE instr(basis, $1)`, joinBasis(source))
 
 	w.exec(`DELETE FROM sessions WHERE source = $1`, source)
 	w.exec(`DELETE FROM retired WHERE source = $1`, source)
