@@ -56,7 +56,8 @@ func (p *program) root() *cobra.Command {
 	addGroup(root, "Get started:", p.demoCommand(), p.initCommand(), p.doctorCommand())
 	addGroup(root, "Watch:", p.scanCommand(), p.watchCommand(), p.serviceCommand(), p.hooksCommand(), p.fleetCommand())
 	addGroup(root, "Read what was found:", p.reportCommand(), p.showCommand(), p.sessionsCommand(), p.digestCommand(), p.serveCommand(), p.mcpCommand())
-	addGroup(root, "Act on it:", p.checkpointCommand(), p.repairCommand(), p.muteCommand(), p.unmuteCommand(), p.resolveCommand(), p.fixCommand())
+	addGroup(root, "Act on it:", p.checkpointCommand(), p.repairCommand(), p.muteCommand(), p.unmuteCommand(), p.resolveCommand(),
+		p.reopenCommand(), p.fixCommand())
 	const tools = "Tools:"
 	addGroup(root, tools, p.patternsCommand(), p.redactCommand(), p.evalCommand(), p.stateCommand(), p.hookCommand())
 	root.SetCompletionCommandGroupID(tools)

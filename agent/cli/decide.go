@@ -38,7 +38,13 @@ func (p *program) resolveCommand() *cobra.Command {
 	return cmd
 }
 
-// decisionCommand returns a verb with the flags that the three share. It carries the order out, and says what that did.
+func (p *program) reopenCommand() *cobra.Command {
+	cmd := p.decisionCommand("reopen", new(decide.Order), decide.Reopen, plain.Reopened)
+	cmd.ValidArgsFunction = p.offer(suggest.Findings(decide.Reopenable))
+	return cmd
+}
+
+// decisionCommand returns a verb with the flags that all decisions share. It carries the order out, and says what that did.
 func (p *program) decisionCommand(
 	name string, order *decide.Order,
 	carryOut func(context.Context, *query.Reader, decide.Order) (decide.Outcome, error),

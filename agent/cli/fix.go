@@ -296,6 +296,6 @@ func (v *fixVerb) confirm(ctx context.Context) error {
 		reject := v.program.viewOptions().FixCommand("reject", v.argument, "--reason WHY")
 		return fmt.Errorf("not approved, and nothing was changed. To reject it:\n  %s", reject)
 	}
-	v.order.Hash = rep.Fix.ID
+	v.order.Hash, v.order.Revision = rep.Fix.ID, len(rep.Fix.Audit)
 	return nil
 }

@@ -67,6 +67,9 @@ const (
 	Resolved   Status = "resolved"
 )
 
+// IsNews reports whether a finding with this status has begun, grown or returned within the last day.
+func (s Status) IsNews() bool { return s == New || s == Escalating || s == Regressed }
+
 // Finding is a fault with its standing and its explanation.
 type Finding struct {
 	finding.Finding

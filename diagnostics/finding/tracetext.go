@@ -6,6 +6,8 @@ import "github.com/snagwatch/snagwatch/diagnostics/redact"
 type TraceLine struct {
 	Text    redact.Text
 	Library bool
+	// Frame is nil for a line that is none.
+	Frame *Frame
 }
 
 var roleLabels = map[Role]redact.Text{
@@ -22,13 +24,13 @@ func (t *Trace) Lines() []TraceLine {
 		lines = append(lines, TraceLine{Text: redact.Join([]redact.Text{roleLabels[c.Role], c.Type, c.Message}, ": ")})
 		for _, f := range c.Frames {
 			if f.OmittedAbove > 0 {
-				lines = append(lines, TraceLine{redact.Sprintf("    … frames left out: %d", f.OmittedAbove), true})
+				lines = append(lines, TraceLine{Text: redact.Sprintf("    … frames left out: %d", f.OmittedAbove), Library: true})
 			}
-			lines = append(lines, TraceLine{f.text(), !f.InApp})
+			lines = append(lines, TraceLine{f.text(), !f.InApp, &f})
 		}
 	}
 	if t.OmittedCauses > 0 {
-		lines = append(lines, TraceLine{redact.Sprintf("… other exceptions or threads left out: %d", t.OmittedCauses), true})
+		lines = append(lines, TraceLine{Text: redact.Sprintf("… other exceptions or threads left out: %d", t.OmittedCauses), Library: true})
 	}
 	return lines
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
@@ -17,8 +18,8 @@ import (
 const (
 	// maxCandidates is how many proposals the error for an ambiguous prefix lists.
 	maxCandidates = 10
-	// maxReasonBytes bounds the reason for a decision.
-	maxReasonBytes = 500
+	// maxReason bounds the characters of the reason for a decision.
+	maxReason = 500
 )
 
 var (
@@ -72,6 +73,8 @@ func Approvable(f report.Fix, unverified bool) bool {
 type Order struct {
 	// Hash is a prefix of the proposal's.
 	Hash string
+	// Revision, unless it is 0, is the length of the audit log that the person saw. Any move since then refuses the order.
+	Revision int
 	// State is Approved, Rejected, Withdrawing or Deployed.
 	State report.FixState
 	// Unverified allows approving a fix that has no proof.
@@ -87,8 +90,8 @@ func Decide(ctx context.Context, st *state.State, o Order) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if len(o.Reason) > maxReasonBytes {
-		return "", fmt.Errorf("%w: the reason is over %d bytes; shorten it", ErrRefused, maxReasonBytes)
+	if utf8.RuneCountInString(o.Reason) > maxReason {
+		return "", fmt.Errorf("%w: the reason is over %d characters; shorten it", ErrRefused, maxReason)
 	}
 	if err := p.Allows(o.State, o.Unverified); err != nil {
 		return "", markRefusal(err)
@@ -101,7 +104,7 @@ func Decide(ctx context.Context, st *state.State, o Order) (string, error) {
 	move := report.Move{Proposal: p.ID, State: o.State, Via: text(o.Via), Decision: report.Decision{
 		By: text(o.By).OneLine(), Host: text(st.Host()), At: o.Now, Reason: text(strings.TrimSpace(o.Reason)).OneLine(),
 	}}
-	if _, err := st.Ledger.Move(ctx, move, proposal.Decide(move, o.Unverified)); err != nil {
+	if _, err := st.Ledger.MoveFrom(ctx, o.Revision, move, proposal.Decide(move, o.Unverified)); err != nil {
 		return "", markRefusal(err)
 	}
 	return p.ID, nil
@@ -110,7 +113,7 @@ func Decide(ctx context.Context, st *state.State, o Order) (string, error) {
 // markRefusal wraps ErrRefused around an error that is the request's fault, and returns any other as it is.
 func markRefusal(err error) error {
 	_, refused := errors.AsType[*proposal.Refusal](err)
-	if refused || errors.Is(err, state.ErrInFleet) {
+	if refused || errors.Is(err, state.ErrInFleet) || errors.Is(err, ledger.ErrMoved) {
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	return err

@@ -99,7 +99,7 @@ func (l *Lane) makeRevision(ctx context.Context, p proposal.Proposal) (none prop
 	}
 	made.Revises, made.Origin = p.ID, p.Lineage()
 	made.Reason = redact.Sprintf("it revises fix %s, as %s asked: %s",
-		l.redactor.Text(p.ID[:proposal.BindingDigits]), p.Revision.By, p.Revision.Words.OneLine().Clip(maxReasonBytes))
+		l.redactor.Text(p.ID[:proposal.BindingDigits]), p.Revision.By, p.Revision.Words.OneLine().Clip(maxReason))
 	var stored proposal.Proposal
 	err = l.ledger.Record(ctx, func(ctx context.Context) (err error) {
 		stored, err = l.offer(ctx, made, true)

@@ -42,7 +42,9 @@ type Query struct {
 	// Filter takes the findings that fit it in any of their sources, and Rule those that fit it in all of them.
 	Filter report.Filter
 	Rule   ledger.Rule
-	// Words must all stand in a finding's id, kind, title, evidence, explanation or sessions, in any case.
+	// OnlySeverity leaves out the findings that are worse than the Filter's severity, and NoHistory those that are history.
+	OnlySeverity, NoHistory bool
+	// Words are [Terms] that must all stand in what a finding shows, in any of its sources, or in its sessions' names.
 	Words string
 	// Status, unless it is empty, is one status, "open" or "all". It narrows the page, but not [Page.Counts].
 	Status string
@@ -80,11 +82,13 @@ func (q Query) indexFilter() ledger.IndexFilter {
 
 // depth returns how many of each kind's worst findings can be on the page.
 func (q Query) depth() int {
-	if q.Limit == NoLimit || q.Order == "recent" || q.Order == "count" {
+	if q.Limit == NoLimit || !q.worstFirst() {
 		return NoLimit
 	}
-	return q.Offset + cmp.Or(q.Limit, ReportLimit)
+	return max(q.Offset+cmp.Or(q.Limit, ReportLimit), ReportLimit)
 }
+
+func (q Query) worstFirst() bool { return q.Order != "recent" && q.Order != "count" }
 
 // sort puts rows in the query's order.
 func (q Query) sort(rows []ledger.Row) {

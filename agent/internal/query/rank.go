@@ -5,9 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/snagwatch/snagwatch/agent/internal/state/answers"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -42,6 +40,9 @@ func (s *snapshot) rank(ctx context.Context, q Query) ([]ledger.Row, report.Coun
 	decoded, err := s.decodedRows(ctx, q, ids, counts)
 	rows = append(rows, decoded...)
 	q.sort(rows)
+	if err == nil && q.worstFirst() {
+		err = s.addUrgency(ctx, q, rows)
+	}
 	return rows, counts, err
 }
 
@@ -178,9 +179,7 @@ func (s *snapshot) decodedRows(ctx context.Context, q Query, ids []string, count
 		if err != nil {
 			return nil, err
 		}
-		if len(s.decoded) < max(2*ReportLimit, s.base.Limit) {
-			s.decoded[r.ID] = r
-		}
+		s.keep(r)
 		if !s.selectsRecord(q, r) || !hasWords(r) {
 			continue
 		}
@@ -190,62 +189,6 @@ func (s *snapshot) decodedRows(ctx context.Context, q Query, ids []string, count
 		}
 	}
 	return rows, nil
-}
-
-// appendMentioning appends the ids of the counted findings that may hold q's words, so that a search for a rare word
-// decodes few. All that is searched of an indexed finding is in its source totals, but for its explanation.
-func (s *snapshot) appendMentioning(ctx context.Context, ids []string, q Query, counts report.Counts) ([]string, error) {
-	q.Status = "all"
-	q.Limit = NoLimit
-	rows, err := s.indexedRows(ctx, q, counts)
-	if err != nil || len(rows) == 0 {
-		return ids, err
-	}
-	longest := ""
-	for piece := range strings.FieldsFuncSeq(strings.ToLower(q.Words), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }) {
-		if len(piece) > len(longest) {
-			longest = piece
-		}
-	}
-	mentioning, err := s.state.Ledger.Mentioning(ctx, longest)
-	if err != nil {
-		return nil, err
-	}
-	slices.Sort(mentioning)
-	analyses, err := answers.In(s.state.Ledger).Analyses(ctx)
-	for _, row := range rows {
-		if _, ok := slices.BinarySearch(mentioning, row.ID); ok || analyses[row.ID] != nil {
-			ids = append(ids, row.ID)
-		}
-	}
-	return ids, err
-}
-
-// wordTest returns the test of whether a finding holds all the words, as [Query.Words] defines it.
-func (s *snapshot) wordTest(ctx context.Context, typed string) (func(ledger.Record) bool, error) {
-	words := strings.Fields(strings.ToLower(typed))
-	if len(words) == 0 {
-		return func(ledger.Record) bool { return true }, nil
-	}
-	analyses, err := answers.In(s.state.Ledger).Analyses(ctx)
-	about := map[string]string{}
-	for _, session := range s.sessions {
-		about[session.ID] = strings.Join([]string{session.Agent, session.Project.String(), session.Branch.String(), session.Title.String()}, "\n")
-	}
-	return func(r ledger.Record) bool {
-		parts := []string{r.ID, string(r.Kind), r.Title.String(), r.Trace.Text().String()}
-		for _, e := range r.Evidence {
-			parts = append(parts, e.Path.String(), e.Text.String())
-		}
-		for _, id := range r.Sessions {
-			parts = append(parts, id, about[id])
-		}
-		if analysis, ok := analyses[r.ID]; ok {
-			parts = append(parts, analysis.Cause.String())
-		}
-		text := strings.ToLower(strings.Join(parts, "\n"))
-		return every(words, func(word string) bool { return strings.Contains(text, word) })
-	}, err
 }
 
 // every reports whether test is true of all the items.

@@ -103,6 +103,7 @@ type Found struct {
 	// Report is of all that was searched, with its closed findings.
 	Report *report.Report
 	Page   []report.Finding
+	Rules  []Rule
 	counts report.Counts
 }
 
@@ -122,5 +123,5 @@ func (d *Reader) Search(ctx context.Context, q Query) (Found, error) {
 		return Found{}, err
 	}
 	findings, err := page.reportFindings(ctx)
-	return Found{Report: rep, Page: findings, counts: page.Counts}, err
+	return Found{Report: rep, Page: findings, Rules: page.Rules(), counts: page.Counts}, err
 }

@@ -24,6 +24,9 @@ func (s *snapshot) selectsRecord(q Query, r ledger.Record) bool {
 // selects reports whether q's selectors take a finding of this class, in these sessions and sources.
 func (s *snapshot) selects(q Query, class report.Class, sessions []string, totals []ledger.SourceTotal) bool {
 	inSource := func(total ledger.SourceTotal) bool { return s.takesIn(q.Filter.Source, total) }
+	if q.OnlySeverity && class.Severity != q.Filter.Severity || q.NoHistory && class.History {
+		return false
+	}
 	return class.Severity >= q.Filter.Severity && fitsKind(q.Filter.Kind, class.Kind) &&
 		(q.Filter.Source == "" || slices.ContainsFunc(totals, inSource)) &&
 		(q.anyTotal == nil || slices.ContainsFunc(totals, q.anyTotal)) &&
@@ -113,6 +116,20 @@ func (s *snapshot) MuteOf(r ledger.Record, ignored ...string) *report.Mute {
 // HasRule reports whether there is a mute by exactly this rule.
 func (s *snapshot) HasRule(rule ledger.Rule) bool {
 	return slices.ContainsFunc(s.rules, func(m ledger.Mute) bool { return m.Target == rule.Target() })
+}
+
+// Rule is a mute that was made with selectors. Target names it.
+type Rule struct {
+	report.Mute
+	Target string
+}
+
+// Rules returns the mutes that were made with selectors.
+func (s *snapshot) Rules() (rules []Rule) {
+	for _, m := range s.rules {
+		rules = append(rules, Rule{s.reportMute(m), m.Target})
+	}
+	return rules
 }
 
 // MembersOf returns what a new mute of this finding covers, for [ledger.Mute.Covers].

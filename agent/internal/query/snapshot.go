@@ -123,6 +123,13 @@ func (s *snapshot) load(ctx context.Context, ids []string) iter.Seq2[ledger.Reco
 	}
 }
 
+// keep saves a finding from being decoded again, while there is room.
+func (s *snapshot) keep(r ledger.Record) {
+	if len(s.decoded) < max(2*ReportLimit, s.base.Limit) {
+		s.decoded[r.ID] = r
+	}
+}
+
 // records reads findings from the ledger, adds this host's withheld source totals, and classifies them.
 func (s *snapshot) records(ctx context.Context, filter ledger.Filter) ([]ledger.Record, error) {
 	filter.Host = s.fleet.Host
@@ -137,7 +144,7 @@ func (s *snapshot) records(ctx context.Context, filter ledger.Filter) ([]ledger.
 	return records, nil
 }
 
-// classify sets a record's History, Mute, Status and News. If its source totals have all ended it is resolved, whatever
+// classify sets a record's History, Mute, Status, Urgency and News. If its source totals have all ended it is resolved, whatever
 // holds in the sources that it leaves out.
 func (s *snapshot) classify(r *ledger.Record) {
 	r.History = s.isHistory(r.Finding.Finding)
@@ -147,6 +154,7 @@ func (s *snapshot) classify(r *ledger.Record) {
 	} else if r.Mute != nil && r.Status != report.Resolved {
 		r.Status = report.Muted
 	}
+	r.Urgency = urgency(r.Finding, s.base.Now)
 	if r.Revision > 1 && r.Open() {
 		r.News = r.WordsAfter(r.Revision - 1)
 	}

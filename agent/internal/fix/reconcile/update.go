@@ -183,7 +183,7 @@ func (r *round) markConflictsStale(ctx context.Context) error {
 }
 
 func (r *round) markStale(ctx context.Context, p proposal.Proposal, why error) error {
-	return r.setState(ctx, p.ID, proposal.Stale, redact.Sprintf("it no longer fits: %s", r.errorText(why)))
+	return r.setState(ctx, p.ID, proposal.Stale, r.errorText(why))
 }
 
 // revertAll reverts fixes, newest first. It is stuck on one whose lines a person has changed since.

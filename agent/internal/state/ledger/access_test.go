@@ -53,6 +53,7 @@ var (
 		"Assign":  func(l *shared.Client, _ *host) error { return errorOf(l.Assign(ctx, "b", pgtest.Other)) },
 		"Forget":  func(l *shared.Client, _ *host) error { return errorOf(l.Forget(ctx, t0, "b")) },
 		"Mute":    func(l *shared.Client, _ *host) error { return l.Mute(ctx, []ledger.Mute{{Target: "aa"}}) },
+		"Reopen":  func(l *shared.Client, _ *host) error { return l.Reopen(ctx, []string{"aa"}) },
 		"Resolve": func(l *shared.Client, _ *host) error { return l.Resolve(ctx, []string{"aa"}, byHand(t0)) },
 		"Unmute":  func(l *shared.Client, _ *host) error { return l.Unmute(ctx, []string{"ee"}) },
 	}
@@ -78,6 +79,9 @@ var (
 		"Holding": func(l *shared.Client, _ *host) error { return l.Holding(ctx, ledger.Branch, l.ConfirmBranch) },
 		"answers.MarkReviewed": func(l *shared.Client, _ *host) error {
 			return answers.In(l.Ledger).MarkReviewed(ctx, t0, []string{"aa"})
+		},
+		"MoveFrom": func(l *shared.Client, _ *host) error {
+			return errorOf(l.MoveFrom(ctx, 1, moveOf("p", proposal.Approved, t0), fixing("aa")))
 		},
 		"Move": func(l *shared.Client, _ *host) error {
 			return errorOf(l.Move(ctx, moveOf("p", proposal.Approved, t0), fixing("aa")))

@@ -149,21 +149,3 @@ func (l *Ledger) Unmute(ctx context.Context, targets []string) error {
 	}
 	return sqldb.Apply(ctx, l.DB, "end the mute", statements)
 }
-
-// Resolve closes those of the findings that are open.
-func (l *Ledger) Resolve(ctx context.Context, ids []string, d report.Decision) error {
-	if err := l.DB.Role().NoDecisions; err != nil {
-		return err
-	}
-	body, err := json.Marshal(d)
-	if err != nil {
-		return fmt.Errorf("resolve findings: %w", err)
-	}
-	var statements []sqldb.Statement
-	for _, id := range ids {
-		statements = append(statements, sqldb.Stmt(
-			`UPDATE findings SET mark = 'resolved', marked_at = $2, resolution = $3 WHERE mark <> 'resolved' AND id = `+PresentID,
-			id, d.At.UnixMilli(), string(body)))
-	}
-	return sqldb.Apply(ctx, l.DB, "resolve findings", statements)
-}

@@ -130,12 +130,16 @@ func (l *Ledger) record(id string, stored Lifecycle, now time.Time) (Record, err
 	record := Record{Revision: stored.revision, Members: decodeMembers(stored.members)}
 	record.ID = id
 	record.Status = stored.statusAt(now)
-	record.LastChange = report.StatusChange{Status: stored.status, At: time.UnixMilli(stored.changedAt).UTC()}
+	record.LastChange = stored.lastChange()
 	if stored.resolution == "" {
 		return record, nil
 	}
 	record.Resolution = new(report.Decision)
 	return record, l.Redactor.Unmarshal([]byte(stored.resolution), record.Resolution)
+}
+
+func (l Lifecycle) lastChange() report.StatusChange {
+	return report.StatusChange{Status: l.status, At: time.UnixMilli(l.changedAt).UTC()}
 }
 
 // CountResolved returns how many of these findings are resolved.

@@ -55,11 +55,14 @@ type Row struct {
 	ID       string
 	LastSeen time.Time
 	Count    int64
+	// Urgency is no column, and is 0 until the finding has been decoded.
+	Urgency float64
 }
 
-// Compare orders rows worst first: by [Rank], then the most severe, then the latest.
+// Compare orders rows worst first: by [Rank], then the most severe, the most urgent and the latest.
 func (r Row) Compare(other Row) int {
-	order := cmp.Or(cmp.Compare(Rank(r.Class), Rank(other.Class)), cmp.Compare(other.Severity, r.Severity), other.LastSeen.Compare(r.LastSeen))
+	order := cmp.Or(cmp.Compare(Rank(r.Class), Rank(other.Class)), cmp.Compare(other.Severity, r.Severity),
+		cmp.Compare(other.Urgency, r.Urgency), other.LastSeen.Compare(r.LastSeen))
 	if order != 0 {
 		return order
 	}

@@ -100,6 +100,15 @@ func (l *Ledger) Amend(ctx context.Context, id string, edit func(*proposal.Propo
 // or the zero one, then stores what allow has made of it in the decision's state, with the audit line. A move to Deployed
 // also settles the finding. If allow fails, its error is returned as it is, with the proposal as stored.
 func (l *Ledger) Move(ctx context.Context, d report.Move, allow func(*proposal.Proposal) error) (proposal.Proposal, error) {
+	return l.MoveFrom(ctx, 0, d, allow)
+}
+
+// ErrMoved is the error for a move that was decided on an earlier revision of its proposal.
+var ErrMoved = errors.New("the fix has changed since you looked at it")
+
+// MoveFrom is [Ledger.Move] for a proposal that must still be at a revision, unless that is 0. A proposal's revision is
+// the length of its audit log.
+func (l *Ledger) MoveFrom(ctx context.Context, revision int, d report.Move, allow func(*proposal.Proposal) error) (proposal.Proposal, error) {
 	var was, is proposal.Proposal
 	var refusal error
 	err := l.DB.Write(ctx, func(tx sqldb.Executor) (err error) {
@@ -115,7 +124,10 @@ func (l *Ledger) Move(ctx context.Context, d report.Move, allow func(*proposal.P
 			return errors.New("it is another repository's")
 		}
 		is = was
-		refusal = allow(&is)
+		refusal = ErrMoved
+		if revision == 0 || revision == lines {
+			refusal = allow(&is)
+		}
 		if refusal != nil {
 			return nil
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
-// Record is a finding with the source totals that it is the sum of. The ledger leaves Mute, History, News, Analysis and
-// Fix empty, and package query fills them in.
+// Record is a finding with the source totals that it is the sum of. The ledger leaves Mute, History, News, Urgency,
+// Analysis and Fix empty, and package query fills them in.
 type Record struct {
 	report.Finding
 	// Revision starts at 1, and rises each time that the finding escalates, as by a new member, or regresses.
@@ -18,6 +18,8 @@ type Record struct {
 	SourceTotals []SourceTotal
 	// Ended is true if all of SourceTotals are conditions that no longer hold.
 	Ended bool
+	// Urgency orders the findings of one severity. It is above 0.
+	Urgency float64
 }
 
 // With returns the record added up anew from other source totals. It keeps no text of the former ones.
@@ -48,7 +50,7 @@ func (r Record) WordsAfter(revision int) []finding.Word {
 
 // Row returns the columns that the record is ordered by.
 func (r Record) Row() Row {
-	return Row{Group: &Group{Class: r.Class()}, ID: r.ID, LastSeen: r.LastSeen, Count: r.Count}
+	return Row{Group: &Group{Class: r.Class()}, ID: r.ID, LastSeen: r.LastSeen, Count: r.Count, Urgency: r.Urgency}
 }
 
 // WorstFirst orders records as [Row.Compare] does rows.

@@ -39,7 +39,18 @@ func Resolved(order decide.Order, out decide.Outcome) string {
 	return wording{done: "Resolved", wouldDo: "Would resolve", whyNot: whyNot}.of(order, out)
 }
 
-// wording is what the three decisions' outputs differ in.
+// Reopened says what a reopen did.
+func Reopened(order decide.Order, out decide.Outcome) string {
+	whyNot := func(f report.Finding) string {
+		if f.Status != report.Resolved {
+			return "not resolved"
+		}
+		return "it is over, and comes back by itself if it happens again"
+	}
+	return wording{done: "Reopened", wouldDo: "Would reopen", whyNot: whyNot}.of(order, out)
+}
+
+// wording is what the decisions' outputs differ in.
 type wording struct {
 	// done, or in a dry run wouldDo, starts the first line, and until ends it. aboutRule is said of a standing rule.
 	done, wouldDo, until, aboutRule string
