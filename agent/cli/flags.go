@@ -114,10 +114,18 @@ func addNowFlag(cmd *cobra.Command, now *time.Time) {
 // orPresent returns the value of --now, or else the present.
 func orPresent(now time.Time) time.Time { return cmp.Or(now, time.Now()).UTC() }
 
+// maxChoicesWidth bounds the choices that help writes beside their flag. More would widen the column of every flag.
+const maxChoicesWidth = 24
+
 // addChoiceFlag adds a flag that is one of a few words.
 func addChoiceFlag(cmd *cobra.Command, word *string, name, usage string, choices ...string) {
+	form := strings.Join(choices, "|")
+	if len(form) > maxChoicesWidth {
+		form = strings.ToUpper(strings.TrimPrefix(name, "in-"))
+		usage += " (one of " + strings.Join(choices, ", ") + ")"
+	}
 	parse := func(text string) (string, error) { return parseChoice(text, choices) }
-	cmd.Flags().Var(value[string]{word, strings.Join(choices, "|"), parse}, name, usage)
+	cmd.Flags().Var(value[string]{word, form, parse}, name, usage)
 	// It fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 }
