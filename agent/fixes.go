@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -22,10 +23,22 @@ func (o Options) runsFixes(s *setup) bool {
 
 // laneState is what the agent remembers of one repository's lane.
 type laneState struct {
-	// busy is set while the lane is at work. Whoever set it owns failure, which is the one that was last logged.
+	// busy is set while the lane is at work. Only whoever set it writes failure, which is the one that was last logged.
 	busy    atomic.Bool
-	failure string
+	failure atomic.Pointer[string]
 }
+
+// laneStatus says whether any lane is at work, and why one last failed.
+func (a *Agent) laneStatus() (busy bool, failure string) {
+	for _, stored := range a.lanes.Range {
+		lane := stored.(*laneState)
+		busy = busy || lane.busy.Load()
+		failure = cmp.Or(failure, lane.lastFailure())
+	}
+	return busy, failure
+}
+
+func (l *laneState) lastFailure() string { return *cmp.Or(l.failure.Load(), new("")) }
 
 // claimLane returns a lane's state if the lane was free, or else nil. The caller must then run workLane, which frees it.
 func (a *Agent) claimLane(lane config.Fix) *laneState {
@@ -78,13 +91,13 @@ func (a *Agent) workLane(ctx context.Context, s *setup, lane config.Fix, claim *
 	spent, err := a.runLane(ctx, s, lane, subjects, awaited)
 	trouble, level, message := "", slog.LevelInfo, "the fix lane works again"
 	if err != nil {
-		trouble, level, message = a.redacted(err), slog.LevelWarn, "the fix lane failed, and the next cycle tries again"
+		trouble, level, message = a.redacted(err), slog.LevelWarn, "the fix lane failed, and will try again"
 	}
 	if err == nil && lane.Name != "" {
 		message += " for the repository " + lane.Name
 	}
-	if trouble != claim.failure && ctx.Err() == nil {
-		claim.failure = trouble
+	if trouble != claim.lastFailure() && ctx.Err() == nil {
+		claim.failure.Store(&trouble)
 		o.Log.Log(ctx, level, message, "error", trouble)
 	}
 	return spent

@@ -70,6 +70,8 @@ type Options struct {
 	// loopback. AllowHosts are further names that they answer to.
 	Listen     string
 	AllowHosts []string
+	// OpenPage, unless it is nil, is called once in a goroutine of its own, with a link that signs one browser in to the page.
+	OpenPage func(link string) error
 	// PollEvery, if it is above zero, has Start poll the live sessions that often between cycles, and use no file events.
 	// Waiting for those would keep the clock of package synctest from moving.
 	PollEvery time.Duration

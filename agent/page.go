@@ -21,10 +21,13 @@ const (
 	strongToken = 16
 	// lanePoll is how often a sync that a person asked for looks whether the lane is free.
 	lanePoll = 200 * time.Millisecond
+	// serveSyncEvery is how often a server that runs no cycles syncs the fixes by itself.
+	serveSyncEvery = 10 * time.Minute
 )
 
 // Serve serves the page and the routes on Options.Listen until ctx ends. It runs no cycle, and shows what other
-// processes record in the state folder. To have both, call [Agent.Start] instead.
+// processes record in the state folder. To have both, call [Agent.Start] instead. It syncs the fixes when it starts and
+// every 10 minutes, so that a failed push is tried again and a merge is seen.
 func (a *Agent) Serve(ctx context.Context) error {
 	if a.options.Listen == "" {
 		return fmt.Errorf("%w: there is no address to serve on; set Options.Listen", config.ErrInvalid)
@@ -35,6 +38,7 @@ func (a *Agent) Serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.syncEvery = serveSyncEvery
 	return p.serve(ctx)
 }
 
@@ -43,6 +47,8 @@ type page struct {
 	agent    *Agent
 	listener *web.Listener
 	token    string
+	// syncEvery is 0 where cycles do the syncing.
+	syncEvery time.Duration
 }
 
 // openPage binds the address before it writes anything, so that a failure leaves nothing. It returns nil if there is no
@@ -105,14 +111,18 @@ func (p *page) serve(ctx context.Context) error {
 	defer syncing.Wait()
 	defer cancel()
 	wanted := make(chan struct{}, 1)
-	syncing.Go(func() { a.syncWhen(ctx, wanted) })
+	syncing.Go(func() { a.syncWhen(ctx, wanted, p.syncEvery) })
 	want := func() {
 		select {
 		case wanted <- struct{}{}:
 		default: // one is yet to start, and will see this decision too
 		}
 	}
+	if p.syncEvery > 0 {
+		want()
+	}
 	return p.listener.Serve(ctx, web.Options{
+		Open:  o.OpenPage,
 		Token: p.token, Hosts: o.AllowHosts, StateDir: o.StateDir, Reports: reports.Folder(filepath.Join(o.StateDir, reportsFolder)),
 		Render: o.rendering(a.setup.Load()), Now: o.Now, Getenv: o.Getenv, Log: o.Log,
 		Setup: func() web.Setup {
@@ -120,6 +130,8 @@ func (p *page) serve(ctx context.Context) error {
 			setup := web.Setup{Config: s.Config, Redactor: s.redactor}
 			if o.runsFixes(s) {
 				setup.Sync = want
+				setup.Lane.Busy, setup.Lane.Failure = a.laneStatus()
+				setup.Lane.Busy = setup.Lane.Busy || len(wanted) > 0
 			}
 			return setup
 		},
@@ -142,8 +154,10 @@ func (p *page) announce() {
 	}
 }
 
-// syncWhen syncs for each request, after any work that the lane is at, which may have read the decisions too early.
-func (a *Agent) syncWhen(ctx context.Context, wanted <-chan struct{}) {
+// syncWhen syncs for each request, and at intervals unless those are 0. It does so after any work that the lane is at,
+// which may have read the decisions too early.
+func (a *Agent) syncWhen(ctx context.Context, wanted <-chan struct{}, every time.Duration) {
+	tick := time.Tick(every) // which is nil for 0
 	var retry <-chan time.Time
 	var working sync.WaitGroup
 	defer working.Wait()
@@ -153,6 +167,8 @@ func (a *Agent) syncWhen(ctx context.Context, wanted <-chan struct{}) {
 		case <-ctx.Done():
 			return
 		case <-wanted:
+			due = a.setup.Load().Lanes()
+		case <-tick:
 			due = a.setup.Load().Lanes()
 		case <-retry:
 		}

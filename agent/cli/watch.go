@@ -22,6 +22,7 @@ func (p *program) watchCommand() *cobra.Command {
 		return p.watch(ctx, opt)
 	})
 	addWatchFlags(cmd, &opt)
+	addOpenFlag(cmd, &opt)
 	addNowFlag(cmd, &opt.Now)
 	return cmd
 }

@@ -55,7 +55,7 @@ paths:
       operationId: listFindings
       summary: Findings
       parameters:
-        - {name: q, in: query, schema: {type: string, maxLength: 200}, description: "Words that must all occur."}
+        - {name: q, in: query, schema: {type: string, maxLength: 200}, description: "Words, and phrases in double quotes, that must all occur in what a finding shows."}
         - {name: status, in: query, schema: {type: string, enum: [open, new, ongoing, escalating, regressed, muted, resolved, all]}, description: "Open by default."}
         - {name: severity, in: query, schema: {$ref: '#/components/schemas/Severity'}, description: "This bad or worse."}
         - {name: kind, in: query, schema: {type: string, maxLength: 200}, description: "A kind, or a pattern like session.*"}

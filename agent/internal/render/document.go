@@ -59,6 +59,8 @@ type Note struct {
 	Tone                 Tone
 	// Paths take the place of Text, one to a line.
 	Paths []string
+	// Page is the address of the page that shows what Command would print.
+	Page string
 	// TextOnly leaves the note out of HTML, which has a chart or a link for it.
 	TextOnly bool
 }

@@ -39,13 +39,7 @@ func (w entryWriter) needEntry(n triage.Need) render.Entry {
 		}
 	}
 	f := n.Findings[0]
-	command := render.Command{Line: w.Command(f).Line}
-	if f.Command.IsZero() && f.Kind.Is(finding.Resumable) && n.State.Over() {
-		command.Line = phrase.Line(n.Command) // no process has the session, and its fault would not come back
-	}
-	if command.Line != "" {
-		command.Lead = runOn(w.OtherHost(n.Host))
-	}
+	command := w.firstStep(f, n.Session)
 	f.Hosts = nil // the session's name has its own
 	if len(f.Parts) > 0 {
 		f.Hours = nil // they are of other sessions too
@@ -56,7 +50,7 @@ func (w entryWriter) needEntry(n triage.Need) render.Entry {
 	}
 	e := w.entry(f, SessionName(n.Session), phrase.Line(f.Title), command)
 	e.Age = cmp.Or(e.Age, phrase.Ago(w.Now, n.LastActive))
-	e.Lines = append(e.Lines, phrase.Around("Part of ", incident, " below."))
+	e.Lines = append(e.Lines, phrase.Around("Part of ", incident, ", under Fix once."))
 	for _, other := range n.Findings[1:min(len(n.Findings), triage.MaxNamed)] {
 		lead := "Also:"
 		if other.ID == n.FirstCause {
@@ -70,6 +64,15 @@ func (w entryWriter) needEntry(n triage.Need) render.Entry {
 	}
 	e.Lines = phrase.NonEmpty(append(e.Lines, w.waitingFor(n.Session))...)
 	return e
+}
+
+// firstStep returns the command, if there is one, that starts to free a root session from a fault.
+func (v *View) firstStep(f report.Finding, root finding.Session) render.Command {
+	line := v.Command(f).Line
+	if f.Command.IsZero() && f.Kind.Is(finding.Resumable) && root.State.Over() {
+		line = phrase.Line(root.Command) // no process has the session, and its fault would not come back
+	}
+	return render.Command{Lead: phrase.If(line != "", runOn(v.OtherHost(root.Host))), Line: line}
 }
 
 func (w entryWriter) faultEntry(f report.Finding) render.Entry {
@@ -199,20 +202,12 @@ func (v *View) incidentName(f report.Finding) string {
 	return fmt.Sprint("incident ", i+1)
 }
 
-func (w entryWriter) incidentList() render.List {
-	entries := each(w.Incidents, w.incidentEntry)
-	for i := range entries {
-		entries[i].Label += phrase.If(len(entries) > 1, fmt.Sprint(" ", i+1))
-	}
-	return newList("Incidents", entries, nil)
-}
-
 func (w entryWriter) incidentEntry(in triage.Incident) render.Entry {
 	cause := in.Findings[0]
 	cause.Analysis = nil // it comes last, below the timeline
 	e := w.entry(cause, "Likely first cause: "+phrase.Line(cause.Title), phrase.Around("In ", w.place(cause), ""), w.Command(cause))
 	latest := slices.MaxFunc(in.Findings, func(a, b report.Finding) int { return a.LastSeen.Compare(b.LastSeen) })
-	e.Label, e.Age = "INCIDENT", phrase.Ago(w.Now, latest.LastSeen)
+	e.Label, e.Tone, e.Age = "INCIDENT", severityTones[in.Severity()], phrase.Ago(w.Now, latest.LastSeen)
 	// Within one source, the list of findings is already in the order of events.
 	if slices.ContainsFunc(in.Timeline, func(m finding.Moment) bool { return m.Path != in.Timeline[0].Path }) {
 		in.Timeline = in.KeyMoments()

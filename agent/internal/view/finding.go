@@ -116,7 +116,7 @@ func valueFacts(f report.Finding) (facts render.Notes) {
 		if slot.Many {
 			values = append(values, fmt.Sprintf("over %d different ones", finding.MaxValues))
 		}
-		facts.Add("Values", phrase.Line(slot.Name)+": "+strings.Join(values, ", "))
+		facts.AddTextOnly("Values", phrase.Line(slot.Name)+": "+strings.Join(values, ", "))
 	}
 	return facts
 }
@@ -136,7 +136,7 @@ func (v *View) statusFacts(f report.Finding) (facts render.Notes) {
 		}
 	}
 	if f.Mute != nil {
-		facts.Add("Muted", muteText(v.Now, *f.Mute))
+		facts.Add("Muted", MuteText(v.Now, *f.Mute))
 	}
 	return facts
 }
@@ -146,7 +146,8 @@ func decisionText(now time.Time, d report.Decision) string {
 	return phrase.Join(": ", phrase.Ago(now, d.At)+who, phrase.Line(d.Reason))
 }
 
-func muteText(now time.Time, m report.Mute) string {
+// MuteText says what a mute covers, until when, and who set it and why.
+func MuteText(now time.Time, m report.Mute) string {
 	end := "unmuted"
 	if m.Until != nil {
 		end = phrase.Stamp(*m.Until)

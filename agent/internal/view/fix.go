@@ -20,7 +20,7 @@ var fixStates = map[string]string{
 	"pushed":      "On the branch",
 	"merged":      "Merged, and awaits deployment",
 	"deployed":    "Deployed",
-	"withdrawing": "Withdrawn, and not yet off the branch",
+	"withdrawing": "To be withdrawn, once a sync finds it unmerged",
 	"withdrawn":   "Withdrawn",
 	"rejected":    "Rejected",
 	"closed":      "Its pull request was closed unmerged",
@@ -93,9 +93,14 @@ func FailedChecks(b report.Branch) (sentences []string) {
 	return sentences
 }
 
-// Awaiting counts the fixes that await approval, for a verdict.
+// Pending counts the fixes that await approval.
+func Pending(fixes []report.Fix) int {
+	return countFunc(fixes, func(f report.Fix) bool { return f.State == "pending" })
+}
+
+// Awaiting says how many fixes await approval, for a verdict.
 func Awaiting(fixes []report.Fix) string {
-	n := countFunc(fixes, func(f report.Fix) bool { return f.State == "pending" })
+	n := Pending(fixes)
 	return phrase.If(n > 0, phrase.Plural(n, "fix awaits", "fixes await")+" your approval.")
 }
 

@@ -41,8 +41,8 @@ func TestAnIncidentIsToldOnceAndItsSessionStillStandsOut(t *testing.T) {
 	rep := story(t, finding.Crash, finding.HostReconnectStorm, finding.TranscriptDeadStream)
 	text := written(t, reportText, rep, Options{})
 	assert.Regexp(t, `^snagwatch: 1 session needs you\. 1 incident\.\n`, text)
-	assert.Regexp(t, `(?s)NEEDS YOU\n NOT SAVED .*Part of the incident below.*Likely first cause: title of crash.*RECONNECTS.*NOT SAVED.*09:50:00  crash.log +\[link`, text)
-	assert.NotContains(t, text, "FIX ONCE")
+	assert.Regexp(t, `(?s)NEEDS YOU\n NOT SAVED .*Part of the incident, under Fix once.*Likely first cause: title of crash.*RECONNECTS.*NOT SAVED.*09:50:00  crash.log +\[link`, text)
+	assert.Contains(t, text, "FIX ONCE\n INCIDENT ")
 	assert.Equal(t, 1, strings.Count(text, "Model (low"))
 	assert.Contains(t, written(t, reportMarkdown, rep, Options{}), "  - 09:50:00 `crash.log` `[link](http://x.example) @all`\n")
 

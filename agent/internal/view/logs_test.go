@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,6 +31,7 @@ func TestNoisyLogIsAShortList(t *testing.T) {
 	t.Parallel()
 	rep := noisy(t, 100)
 	rep.Findings[0].Kind, rep.Findings[1].Status = finding.Crash, report.Regressed
+	slices.Reverse(rep.Findings[2:]) // as a query ranks them
 	text := written(t, reportText, rep, Options{})
 	assert.Regexp(t, `(?s)CRASH +fault 1!.*fault 2!.*fault 100!.*fault 96!.*OTHER ERRORS\n ERROR +app.log:95: 95× fault 95! +60m ago\n +> snagwatch show 00000095\n`, text)
 	assert.Contains(t, text, "And 83 more, 3,652 lines in all, none seen more than 85 times.")
@@ -44,6 +46,7 @@ func TestARepeatedExplanationNamesItsFinding(t *testing.T) {
 	for i, cause := range []redact.Text{redact.Const("Disk."), redact.Const("Disk."), redact.Const("Network.")} {
 		rep.Findings[i].Analysis = &report.Analysis{Cause: cause, Confidence: "low"}
 	}
+	slices.Reverse(rep.Findings)
 	assert.Contains(t, written(t, reportText, rep, Options{}), "the same as for ERROR 00000002 above")
 	assert.Contains(t, written(t, reportText, rep, Options{Unsaved: true}), `the same as for ERROR "fault 2!" above`)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/view/phrase"
+	"github.com/snagwatch/snagwatch/agent/internal/view/triage"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -30,8 +31,12 @@ const (
 // Report returns the screen of scan and report.
 func (v *View) Report() render.Document {
 	w := v.newWriter()
-	body := []render.Block{newList("Needs you", each(v.Needs, w.needEntry), nil), w.incidentList()}
-	body = append(body, w.faultLists()...)
+	full, rare := v.splitItems()
+	leading, later := v.Needs[:v.Leading()], v.Needs[v.Leading():]
+	body := []render.Block{
+		newList("Needs you", each(leading, w.needEntry), nil), w.itemList(full),
+		newList(v.LaterNeedsHeading(), each(later, w.needEntry), nil), v.rareList(rare),
+	}
 	body = append(body, v.fixList(), v.briefList("Worth knowing", v.Minor))
 	if v.opt.History {
 		body = append(body, w.historyList())
@@ -51,6 +56,14 @@ func (v *View) Report() render.Document {
 	}
 }
 
+// LaterNeedsHeading stands above the sessions that need a person, and come after the critical things to fix.
+func (v *View) LaterNeedsHeading() string {
+	if v.Leading() > 0 {
+		return "Also needs you"
+	}
+	return "Needs you"
+}
+
 // NeedEntries returns the report's entry for each of Needs, in the same order.
 func (v *View) NeedEntries() []render.Entry { return each(v.Needs, v.newWriter().needEntry) }
 
@@ -60,33 +73,51 @@ func (v *View) briefList(heading string, findings []report.Finding) render.List 
 	return newList(heading, nil, each(findings, v.brief))
 }
 
-// faultLists gives the rarer log errors only a line each, so that a noisy log does not bury the rest.
-func (w entryWriter) faultLists() []render.Block {
-	var full, rare []report.Finding
-	errors := 0
-	for _, f := range w.Faults {
-		if f.Kind == finding.LogError {
-			errors++
-		}
-		if f.Kind == finding.LogError && errors > maxFullErrors && f.Severity < finding.Critical {
-			rare = append(rare, f)
+// splitItems sets the rarer log errors apart, so that a noisy log does not bury the rest. Each list keeps room for news.
+func (v *View) splitItems() (full, rare []triage.Item) {
+	isPlain := func(item triage.Item) bool {
+		return item.Incident == nil && item.Kind == finding.LogError && item.Severity < finding.Critical
+	}
+	errors := v.WithRoomForNews(slices.DeleteFunc(slices.Clone(v.Items), func(item triage.Item) bool { return !isPlain(item) }), maxFullErrors)
+	getsEntry := func(item triage.Item) bool {
+		return !isPlain(item) || slices.ContainsFunc(errors[:min(len(errors), maxFullErrors)], func(e triage.Item) bool { return e.ID == item.ID })
+	}
+	for _, item := range v.WithRoomForNews(slices.DeleteFunc(slices.Clone(v.Items), func(item triage.Item) bool { return !getsEntry(item) }), MaxItems) {
+		if len(full) >= MaxItems && isPlain(item) { // a terminal would show the rarer ones, and not this
+			rare = append(rare, item)
 		} else {
-			full = append(full, f)
+			full = append(full, item)
 		}
 	}
+	return full, v.WithRoomForNews(append(rare, errors[min(len(errors), maxFullErrors):]...), maxRareErrors)
+}
+
+func (w entryWriter) itemList(items []triage.Item) render.List {
+	entries := each(items, func(item triage.Item) render.Entry {
+		if item.Incident == nil {
+			return w.faultEntry(item.Finding)
+		}
+		e := w.incidentEntry(*item.Incident)
+		e.Label = strings.ToUpper(strings.TrimPrefix(w.incidentName(item.Finding), "the "))
+		return e
+	})
+	critical := triage.Critical(items[min(len(items), MaxItems):])
+	return limited(newList("Fix once", entries, nil), MaxItems, phrase.If(critical > 0, phrase.Number(critical)+" of them critical"))
+}
+
+// rareList gives each of the rarer log errors a line.
+func (v *View) rareList(rare []triage.Item) render.List {
 	var lines, most int64
-	for _, f := range rare[min(len(rare), maxRareErrors):] {
-		lines += f.Count
-		most = max(most, f.Count)
+	for _, item := range rare[min(len(rare), maxRareErrors):] {
+		lines += item.Count
+		most = max(most, item.Count)
 	}
 	rest := phrase.Count(lines, "line") + " in all, none seen more than " + phrase.Count(most, "time")
 	if most == 1 {
 		rest = "each seen once"
 	}
-	return []render.Block{
-		newList("Fix once", each(full, w.faultEntry), nil),
-		limited(w.briefList("Other errors", rare), maxRareErrors, rest),
-	}
+	briefs := each(rare, func(item triage.Item) render.Brief { return v.brief(item.Finding) })
+	return limited(newList("Other errors", nil, briefs), maxRareErrors, rest)
 }
 
 func (w entryWriter) historyList() render.List {
@@ -116,7 +147,7 @@ func (w entryWriter) calmNotes() render.Notes {
 	}
 	if len(notes) > maxRemarks {
 		text := fmt.Sprintf("And %d more like these.", len(notes)-maxRemarks)
-		notes = append(notes[:maxRemarks], render.Note{Text: text, Command: w.command("sessions")})
+		notes = append(notes[:maxRemarks], render.Note{Text: text, Command: w.command("sessions"), Page: "/sessions?sort=health"})
 	}
 	var parts []string
 	for _, state := range []finding.SessionState{finding.Working, finding.Idle, finding.Ended} {
@@ -175,7 +206,7 @@ func (v *View) leftOutNotes() (notes render.Notes) {
 	}
 	if v.opt.Closed {
 		for _, rule := range v.rep.MuteRules {
-			notes.Add("MUTE RULE", muteText(v.Now, rule))
+			notes.Add("MUTE RULE", MuteText(v.Now, rule))
 		}
 	} else if v.rep.Muted > 0 {
 		notes = append(notes, v.mutedNote(v.rep.Muted, filter))
@@ -185,11 +216,11 @@ func (v *View) leftOutNotes() (notes render.Notes) {
 
 func (c *commands) historyNote(what, filter string) render.Note {
 	text := what + " in sessions inactive for over 24 hours." + phrase.If(c.opt.Unsaved, " Add --history to list them.")
-	return render.Note{Label: "HISTORY", Text: text, Command: c.command("report", "--history", filter)}
+	return render.Note{Label: "HISTORY", Text: text, Command: c.command("report", "--history", filter), Page: "/findings"}
 }
 
 func (c *commands) mutedNote(n int, filter string) render.Note {
-	return render.Note{Label: "MUTED", Text: phrase.Count(n, "finding") + " left out.", Command: c.command("report", "--closed", filter)}
+	return render.Note{Label: "MUTED", Text: phrase.Count(n, "finding") + " left out.", Command: c.command("report", "--closed", filter), Page: "/findings?status=muted"}
 }
 
 // assumedNotes says once each thing that was assumed in reading, and of which sources, the most widespread first.
@@ -197,7 +228,7 @@ func assumedNotes(sources []diagnostics.Reading) (notes render.Notes) {
 	paths := map[string][]redact.Text{}
 	for _, s := range sources {
 		for _, note := range s.Notes {
-			paths[phrase.Line(note)] = append(paths[phrase.Line(note)], s.Path)
+			paths[phrase.Line(note)] = append(paths[phrase.Line(note)], s.Name())
 		}
 	}
 	widestFirst := func(a, b string) int { return cmp.Or(len(paths[b])-len(paths[a]), cmp.Compare(a, b)) }
@@ -222,7 +253,7 @@ func unreadNotes(sources []diagnostics.Reading) (notes render.Notes) {
 	}
 	tallies := map[string]tally{}
 	for _, s := range sources {
-		name, problem := phrase.Line(s.Path), phrase.Line(s.Error)
+		name, problem := phrase.Line(s.Name()), phrase.Line(s.Error)
 		if problem != "" {
 			text := phrase.If(!strings.Contains(problem, name), name+": ") + problem
 			notes = append(notes, render.Note{Label: "UNREADABLE", Tone: render.Critical, Text: text})

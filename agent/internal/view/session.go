@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/view/phrase"
+	"github.com/snagwatch/snagwatch/agent/internal/view/triage"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
@@ -61,28 +60,43 @@ func (v *View) sessionFacts(s finding.Session) (facts render.Notes) {
 	facts.Add("Folder", phrase.Line(s.Folder))
 	facts.AddTextOnly("Title", phrase.Line(s.Title))
 	facts.AddTextOnly("State", string(s.State))
-	facts.Add("Waiting", v.waitingFor(s))
+	if f := v.Blocker(s); f != nil {
+		facts.AddTextOnly("Fault", f.Label()+" · "+phrase.Line(f.Title))
+	}
+	facts.AddTextOnly("Last request", phrase.If(s.Requests.Last != s.Title, phrase.Line(s.Requests.Last)))
+	facts.AddTextOnly("Waiting", v.waitingFor(s))
 	facts.Add("Tmux pane", phrase.Line(s.Terminal.Pane))
 	facts.Add("Open call", phrase.Line(s.Activity))
 	facts.Add("Last active", phrase.Moment(v.Now, s.LastActive))
-	facts.AddTextOnly("Health", fmt.Sprintf("%d of 100, %s", s.Health.Score, s.Health.Status))
+	facts.AddTextOnly("Health", v.healthText(s))
 	facts.AddTextOnly("Risks", risks(s))
 	facts.Add("Context", phrase.If(s.Health.ContextFill > 0, fmt.Sprintf("%.0f%% full", s.Health.ContextFill*100)))
 	w := s.Health.Work
-	facts.Add("Work", fmt.Sprintf("%s, %d failed; %s, %d repeated; searches: %d by name, %d by content; %s modified; %s",
-		phrase.Count(w.Calls, "call"), w.Failures, phrase.Count(w.Reads, "read"), w.RepeatedReads, w.NameSearches, w.TextSearches,
-		phrase.Count(w.FilesModified, "file"), phrase.Count(w.Compactions, "compaction")))
+	facts.Add("Work", phrase.Join(", ",
+		phrase.Count(w.Calls, "call")+phrase.If(w.Failures > 0, fmt.Sprintf(" (%d failed)", w.Failures)),
+		phrase.IfAny(w.Reads, "read", phrase.If(w.RepeatedReads > 0, fmt.Sprintf(" (%d repeated)", w.RepeatedReads))),
+		phrase.If(w.NameSearches > 0, phrase.Plural(w.NameSearches, "search by name", "searches by name")),
+		phrase.If(w.TextSearches > 0, phrase.Plural(w.TextSearches, "search by content", "searches by content")),
+		phrase.IfAny(w.FilesModified, "file", " modified"), phrase.IfAny(w.Compactions, "compaction", "")))
 	facts.Add("Tokens", tokenCounts(s.Tokens))
 	facts.Add("Partial", phrase.If(s.Partial, "Its transcript was read from the middle, so these counts are too low."))
 	facts.Add("Resumes", phrase.If(s.Resumes != finding.Resumes{}, resumeCounts(s.Resumes)))
 	return facts
 }
 
+// healthText does not call a session healthy while a fault holds it up, as the score is only about its context and calls.
+func (v *View) healthText(s finding.Session) string {
+	if v.Blocker(s) != nil {
+		return fmt.Sprintf("held up by its fault; otherwise %d of 100", s.Health.Score)
+	}
+	return fmt.Sprintf("%d of 100, %s", s.Health.Score, s.Health.Status)
+}
+
 // treeFacts lists a session's sub-agents, and the findings of them all.
 func (v *View) treeFacts(s finding.Session) (facts render.Notes) {
 	below := v.Trees.Members(s)[1:]
 	if s.Below.Sessions > 0 || len(below) > 0 {
-		facts.Add("Below it", fmt.Sprintf("%s made %s, %d failed; tokens: %s", phrase.Count(s.Below.Sessions, "sub-agent"),
+		facts.Add("Sub-agents", fmt.Sprintf("%s made %s, %d failed; tokens: %s", phrase.Count(s.Below.Sessions, "sub-agent"),
 			phrase.Count(s.Below.Calls, "call"), s.Below.Failures, tokenCounts(sumTokens(below))))
 	}
 	for _, child := range below {
@@ -117,40 +131,22 @@ func tokenCounts(t finding.Tokens) string {
 	return fmt.Sprintf("%s in (%s cached), %s out", phrase.Number(t.Input), phrase.Number(t.Cached), phrase.Number(t.Output))
 }
 
-// sessionSteps gives the commands that take a root session's work up again.
+// sessionSteps gives the commands that take a root session's work up again. It offers no resume that would not help.
 func (v *View) sessionSteps(root finding.Session) (notes render.Notes) {
 	host := v.OtherHost(root.Host)
 	where := phrase.Around(", run this on ", host, "") + ":"
-	if !root.Command.IsZero() {
+	if f := v.Blocker(root); f != nil {
+		step := v.firstStep(*f, root)
+		notes = append(notes, Next(phrase.Join(" ", phrase.Line(f.Remedy), step.Lead), step.Line))
+	} else if triage.Waits(root) && !root.State.Over() {
+		notes = append(notes, Next("Answer it in the terminal where it is open"+phrase.Around(", tmux pane ", phrase.Line(root.Terminal.Pane), "")+".", ""))
+	} else if !root.Command.IsZero() {
 		text := "To go on with it"
 		if !root.State.Over() {
-			text = "Only if it is not open elsewhere, since two processes must not write one session"
+			text = "It may still be open, and two processes must not write one session. Once it is closed, to go on with it"
 		}
 		notes = append(notes, render.Note{Label: "RESUME", Text: text + where, Command: phrase.Line(root.Command)})
 	}
 	text := phrase.If(root.Health.ShouldCheckpoint, "A checkpoint is due. ") + "To write a note that a new session can start from"
-	return append(notes, render.Note{Label: "HAND OVER", Text: text + where, Command: v.commandOn(host, "checkpoint", v.sessionID(root))})
-}
-
-// Event is a line of a session's timeline. Finding and Severity are empty unless it is about a finding.
-type Event struct {
-	At                      time.Time
-	Text, Finding, Severity string
-}
-
-// Timeline returns when the findings of a session's tree began and last showed, and when each member last moved.
-func (v *View) Timeline(s finding.Session) (events []Event) {
-	for _, f := range v.findingsBelow(s) {
-		events = append(events, Event{f.FirstSeen, phrase.Line(f.Title), f.ID, f.Severity.String()})
-		if f.LastSeen.After(f.FirstSeen) {
-			text := "Last seen, of " + phrase.Count(f.Count, "time") + ": " + strings.ToLower(f.Label())
-			events = append(events, Event{f.LastSeen, text, f.ID, f.Severity.String()})
-		}
-	}
-	for _, m := range v.Trees.Members(s)[1:] {
-		events = append(events, Event{At: m.LastActive, Text: phrase.Join(" ", "Sub-agent", sessionTitle(m), "last moved, and is", string(m.State))})
-	}
-	events = append(events, Event{At: s.LastActive, Text: phrase.Join(": ", "Last activity", phrase.Line(s.Activity))})
-	slices.SortStableFunc(events, func(a, b Event) int { return a.At.Compare(b.At) })
-	return events
+	return append(notes, render.Note{Label: "HAND OVER", Text: text + where, Command: v.commandOn(host, "checkpoint", v.sessionID(root)), TextOnly: host == ""})
 }

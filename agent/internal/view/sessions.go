@@ -116,6 +116,8 @@ func (l Listing) document() (doc render.Document, shown int) {
 	return render.Document{Title: l.Title(), AsOf: asOf(l.Now), Scope: l.fleet.notes(), Body: []render.Block{tree}}, shown
 }
 
+var healthWords = map[finding.HealthStatus]string{finding.Strained: "It is under strain", finding.Degraded: "It is degraded"}
+
 var stateTones = map[finding.SessionState]render.Tone{
 	finding.Working: render.Good, finding.Waiting: render.Warning, finding.Stalled: render.Warning, finding.Died: render.Critical,
 }
@@ -125,9 +127,18 @@ func (v *View) row(m Member) render.TreeRow {
 	if m.Depth > 0 {
 		name = cmp.Or(sessionTitle(m.Session), "sub-agent")
 	}
+	var remarks []string
+	if need := v.NeedOf(m.Session); need != nil {
+		remarks = each(need.Findings, func(f report.Finding) string { return f.Label() + " · " + phrase.Line(f.Title) })
+	}
+	health := strconv.Itoa(m.Health.Score)
+	if m.Blocked {
+		health = "-"
+	}
 	return render.TreeRow{
 		Depth: m.Depth, ID: v.sessionID(m.Session), State: string(m.State), Tone: stateTones[m.State], Name: name,
-		Age: phrase.Age(v.Now, m.LastActive), Numbers: []string{strconv.Itoa(m.Health.Score), cmp.Or(m.TreeTokens, "-")}, Remarks: m.Remarks,
+		Age: phrase.Age(v.Now, m.LastActive), Numbers: []string{health, cmp.Or(m.TreeTokens, "-")},
+		Remarks: phrase.NonEmpty(slices.Concat(remarks, []string{m.Waiting}, m.Remarks)...),
 	}
 }
 
@@ -165,7 +176,12 @@ type Member struct {
 	finding.Session
 	Depth    int
 	NeedsYou bool
-	// Remarks say why it needs a person, and what is amiss with it or below it.
+	// Faults are as [triage.Triage.FaultsOf] gives them. Blocked says that one of them holds the session up.
+	Faults  []report.Finding
+	Blocked bool
+	// Waiting says what it wants of its person, if anything.
+	Waiting string
+	// Remarks say what else is amiss with it or below it.
 	Remarks []string
 	// TreeTokens is the rounded count of its tokens and its sub-agents', or empty if none were recorded.
 	TreeTokens string
@@ -187,19 +203,19 @@ func (v *View) members(sessions []finding.Session, depth int, fold bool) (list [
 			continue
 		}
 		need, tokens := v.NeedOf(s), sumTokens(v.Trees.Members(s))
-		list = append(list, Member{s, depth, need != nil, v.sessionRemarks(s, need), phrase.Rounded(tokens.Input + tokens.Output)})
+		list = append(list, Member{
+			Session: s, Depth: depth, NeedsYou: need != nil, Faults: v.FaultsOf(s), Blocked: v.Blocker(s) != nil || s.State == finding.Stalled,
+			Waiting: phrase.If(need != nil, phrase.Join(" ", v.waitingFor(s), phrase.Around("(tmux pane ", phrase.Line(s.Terminal.Pane), ")"))),
+			Remarks: sessionRemarks(s, need), TreeTokens: phrase.Rounded(tokens.Input + tokens.Output),
+		})
 		list = append(list, v.members(v.Trees.Children[s.ID], depth+1, fold)...)
 	}
 	return list
 }
 
-func (v *View) sessionRemarks(s finding.Session, need *triage.Need) (remarks []string) {
-	if need != nil {
-		remarks = each(need.Findings, func(f report.Finding) string { return f.Label() + " · " + phrase.Line(f.Title) })
-		remarks = append(remarks, phrase.Join(" ", v.waitingFor(s), phrase.Around("(tmux pane ", phrase.Line(s.Terminal.Pane), ")")))
-	}
+func sessionRemarks(s finding.Session, need *triage.Need) (remarks []string) {
 	if s.Health.Status == finding.Strained || s.Health.Status == finding.Degraded {
-		remarks = append(remarks, phrase.Join(": ", "Health "+string(s.Health.Status), risks(s))+".")
+		remarks = append(remarks, phrase.Join(": ", healthWords[s.Health.Status], risks(s))+".")
 	}
 	if s.Health.ShouldCheckpoint && need == nil {
 		remarks = append(remarks, "A checkpoint is due.")

@@ -46,6 +46,11 @@ func (v *View) verdict() string {
 	return v.fleet.quietVerdict(skipped, len(v.rep.Findings)+v.rep.Muted+len(v.rep.Fixes))
 }
 
+// Needed counts all that the verdict asks a person to look at: sessions, things to fix, and fixes to approve.
+func (v *View) Needed() int {
+	return len(v.Needs) + len(v.Items) + v.OmittedFaults(finding.Warning) + Pending(v.rep.Fixes)
+}
+
 const notScanned = "nothing has been scanned yet."
 
 // quietVerdict is the verdict of a report or digest that asks nothing of a person. skipped counts the sources that
@@ -114,13 +119,14 @@ func withCritical(n, critical int, noun, rest string) string {
 	return phrase.Count(n, noun) + rest + phrase.If(critical > 0, fmt.Sprintf(", %d critical", critical)) + "."
 }
 
-// omittedCount counts the current faults that the report has no room for.
+// OmittedFaults counts the current findings of at least this severity that the report has no room for.
+func (v *View) OmittedFaults(least finding.Severity) int {
+	return v.rep.Omitted.Sum(func(c report.Class) bool { return c.Open() && !c.History && c.Severity >= least })
+}
+
 func (v *View) omittedCount() string {
-	atLeast := func(least finding.Severity) int {
-		return v.rep.Omitted.Sum(func(c report.Class) bool { return c.Open() && !c.History && c.Severity >= least })
-	}
-	critical := atLeast(finding.Critical)
-	return phrase.IfAny(atLeast(finding.Warning), "further fault", " not shown"+phrase.If(critical > 0, ", "+phrase.Number(critical)+" critical")+".")
+	critical := v.OmittedFaults(finding.Critical)
+	return phrase.IfAny(v.OmittedFaults(finding.Warning), "further fault", " not shown"+phrase.If(critical > 0, ", "+phrase.Number(critical)+" critical")+".")
 }
 
 // historyCount includes the findings that the report has no room for.

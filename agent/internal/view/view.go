@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/snagwatch/snagwatch/agent/internal/render"
+	"github.com/snagwatch/snagwatch/agent/internal/view/phrase"
 	"github.com/snagwatch/snagwatch/agent/internal/view/triage"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -74,14 +75,14 @@ var severityTones = map[finding.Severity]render.Tone{finding.Warning: render.War
 
 func newList(heading string, entries []render.Entry, briefs []render.Brief) render.List {
 	list := render.List{Heading: heading, Entries: entries, Briefs: briefs, AgeLabel: "Last seen", BriefsHeading: "Lesser things"}
-	return limited(list, MaxItems, "none of them worse")
+	return limited(list, MaxItems, "")
 }
 
-// limited has a terminal show only the first items of a list. rest describes the others.
+// limited has a terminal show only the first items of a list. rest, if any, describes the others.
 func limited(list render.List, limit int, rest string) render.List {
 	more := len(list.Entries) + len(list.Briefs) - limit
 	list.Limit = limit
-	list.Overflow = fmt.Sprintf("And %d more, %s. --format markdown lists them all.", more, rest)
+	list.Overflow = phrase.Join(", ", fmt.Sprintf("And %d more", more), rest) + ". --format markdown lists them all."
 	return list
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -73,35 +74,98 @@ func TestHostAndOriginAreChecked(t *testing.T) {
 	assert.Equal(t, http.StatusRequestEntityTooLarge, s.ask("/login", url.Values{"token": {strings.Repeat("x", maxBodyBytes)}}).status)
 }
 
+func TestASignInEnds(t *testing.T) {
+	t.Parallel()
+	s := emptySite(t)
+	cookie, csrf := s.signIn()
+	s.server.logins.mu.Lock()
+	s.server.logins.list[0].ends = time.Now()
+	s.server.logins.mu.Unlock()
+
+	got := s.ask("/findings", url.Values{"csrf": {csrf}, "action": {"mute"}, "back": {"/findings?q=disk"}}, "Cookie", cookie)
+	assert.Equal(t, http.StatusUnauthorized, got.status)
+	assert.Contains(t, got.body, "You were signed out, so nothing was changed.")
+	assert.Contains(t, got.body, `name="next" value="/findings?q=disk"`)
+}
+
+func TestTheLinkForABrowserWorksOnce(t *testing.T) {
+	t.Parallel()
+	s := emptySite(t)
+	link := strings.TrimPrefix(<-s.opened, s.url)
+	assert.Equal(t, http.StatusUnauthorized, s.ask(link+"x", nil).status)
+	first := s.ask(link, nil)
+	cookie, _, _ := strings.Cut(first.header.Get("Set-Cookie"), ";")
+	assert.Equal(t, http.StatusOK, s.ask(first.header.Get("Location"), nil, "Cookie", cookie).status)
+	assert.Contains(t, s.ask(link, nil).body, "That link has been used")
+	assert.Contains(t, s.ask("/login?code=", nil).body, "Sign in", "no code is not the code that was used up")
+	assert.Equal(t, "/", s.ask("/login", nil, "Cookie", cookie).header.Get("Location"))
+
+	var l logins
+	now := time.Now()
+	assert.False(t, l.useCode(l.newCode(now), now.Add(linkLasts)))
+}
+
 func TestAnApprovalNeedsTheTokenAndTheChangeOnScreen(t *testing.T) {
 	t.Parallel()
 	s := demoSite(t)
 	hash, unproved := s.propose("return total", true), s.propose("return 0", false)
-	cookie, csrf := s.signIn()
-	decide := func(changes url.Values) int {
-		form := url.Values{"csrf": {csrf}, "token": {s.Token}, "hash": {hash}, "state": {"pending"}, "action": {"approve"}}
+	p := s.person()
+	decide := func(changes url.Values) string {
+		form := url.Values{"token": {s.Token}, "hash": {hash}, "revision": {"1"}, "action": {"approve"}}
 		maps.Copy(form, changes)
-		return s.ask("/fixes", form, "Cookie", cookie, "Origin", s.url).status
+		return p.send("/fixes/"+hash, "/fixes", form)
 	}
-	assert.Equal(t, http.StatusForbidden, decide(url.Values{"token": nil}), "all that another local server could have")
-	assert.Equal(t, http.StatusForbidden, decide(url.Values{"token": {csrf}}))
-	assert.Equal(t, http.StatusForbidden, decide(url.Values{"csrf": nil}))
-	assert.Equal(t, http.StatusBadRequest, decide(url.Values{"hash": {hash[:20]}}))
-	assert.Equal(t, http.StatusBadRequest, decide(url.Values{"action": {"merge"}}))
-	assert.Equal(t, http.StatusNotFound, decide(url.Values{"hash": {strings.Repeat("0", len(hash))}}))
-	assert.Equal(t, http.StatusConflict, decide(url.Values{"hash": {unproved}}))
+	for _, refused := range []struct {
+		changes url.Values
+		why     string
+	}{
+		{url.Values{"token": nil}, "not this server&#39;s token"}, // all that another local server could have
+		{url.Values{"token": {p.csrf}}, "not this server&#39;s token"},
+		{url.Values{"hash": {hash[:20]}}, "the whole hash"},
+		{url.Values{"action": {"merge"}}, "no decision that this page offers"},
+		{url.Values{"revision": nil}, "no decision that this page offers"},
+		{url.Values{"revision": {"2"}}, "has changed since you opened it"},
+		{url.Values{"hash": {strings.Repeat("0", len(hash))}}, "No fix has a hash"},
+		{url.Values{"hash": {unproved}}, "tick the box"},
+		{url.Values{"reason": {strings.Repeat("é", 501)}}, "over 500 characters"},
+	} {
+		assert.Contains(t, decide(refused.changes), refused.why)
+	}
+	forged := url.Values{"token": {s.Token}, "hash": {hash}, "revision": {"1"}, "action": {"approve"}}
+	assert.Equal(t, http.StatusForbidden, s.ask("/fixes", forged, "Cookie", p.cookie).status, "it lacks the CSRF token")
 	s.off.Store(true)
-	assert.Equal(t, http.StatusConflict, decide(nil))
+	assert.Contains(t, decide(nil), "The fix lane is off in this server, so nothing was changed")
 	s.off.Store(false)
 	require.Len(t, s.audit(hash), 1)
 	require.Len(t, s.audit(unproved), 1)
 	require.Zero(t, s.syncs.Load())
 
-	assert.Equal(t, http.StatusSeeOther, decide(url.Values{"hash": {unproved}, "unverified": {"yes"}}))
+	assert.Contains(t, decide(url.Values{"hash": {unproved}, "unverified": {"yes"}}), "Approved.")
 	assert.Equal(t, proposal.Approved, s.audit(unproved)[1].State)
-	assert.Equal(t, http.StatusSeeOther, decide(url.Values{"action": {"reject"}, "reason": {"too blunt"}}))
-	assert.Equal(t, "too blunt", s.audit(hash)[1].Reason.String())
-	assert.Equal(t, http.StatusConflict, decide(nil), "it changed after it was on screen")
+	reason := strings.Repeat("é", 500)
+	assert.Contains(t, decide(url.Values{"action": {"reject"}, "reason": {reason}}), "Rejected.")
+	assert.Equal(t, reason, s.audit(hash)[1].Reason.String())
+	assert.EqualValues(t, 1, s.syncs.Load())
+}
+
+func TestADoubleClickDecidesOnceAndTellsItsOwnPage(t *testing.T) {
+	t.Parallel()
+	s := demoSite(t)
+	hash, other := s.propose("return total", true), s.propose("return 0", true)
+	p := s.person()
+	form := url.Values{"csrf": {p.csrf}, "back": {"/fixes/" + hash}, "token": {s.Token}, "hash": {hash}, "revision": {"1"}, "action": {"approve"}}
+	var clicks sync.WaitGroup
+	for range 2 {
+		clicks.Go(func() {
+			assert.Equal(t, "/fixes/"+hash, s.ask("/fixes", form, "Cookie", p.cookie).header.Get("Location"))
+		})
+	}
+	clicks.Wait()
+
+	assert.NotContains(t, p.open("/fixes/"+other), "Approved.")
+	assert.Contains(t, p.open("/fixes/"+hash), "Approved. A sync")
+	assert.NotContains(t, p.open("/fixes/"+hash), "Approved. A sync")
+	assert.Len(t, s.audit(hash), 2)
 	assert.EqualValues(t, 1, s.syncs.Load())
 }
 

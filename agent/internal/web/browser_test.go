@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"flag"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -17,7 +18,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/snagwatch/snagwatch/agent/internal/fix/proposal"
 	"github.com/snagwatch/snagwatch/agent/internal/testkit/testenv"
 )
 
@@ -32,11 +32,12 @@ type browser struct {
 }
 
 func newBrowser(t *testing.T) *browser {
+	testenv.Costly(t, "it drives a browser")
 	program := testenv.Program(t, "chromium")
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.Env("HOME="+t.TempDir()),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WSURLReadTimeout(time.Minute))
-	ctx, expire := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, expire := context.WithTimeout(context.Background(), 2*time.Minute)
 	ctx, end := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	t.Cleanup(func() { closeTab(); end(); expire() })
@@ -75,9 +76,40 @@ func write(field, keys string) chromedp.Action[chromedp.Void] {
 	return chromedp.SendKeys(chromedp.CSS("input[name="+field+"]"), keys)
 }
 
-func TestAPersonInABrowser(t *testing.T) {
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	require.NoError(b.t, chromedp.Do(b.ctx, steps...))
+}
+
+// await waits until an expression is true in the page.
+func (b *browser) await(expression string) {
+	b.t.Helper()
+	for deadline := time.Now().Add(time.Minute); b.value("!!("+expression+")") != "true"; time.Sleep(20 * time.Millisecond) {
+		require.True(b.t, time.Now().Before(deadline), "never true: %s\n%s", expression, b.text())
+	}
+}
+
+func (b *browser) awaitText(text string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf("document.body.innerText.includes(%q)", text))
+}
+
+func (b *browser) count(selector string) string {
+	return b.value(fmt.Sprintf("document.querySelectorAll(%q).length", selector))
+}
+
+// signedInBrowser is started as --open starts one, and then goes to a page.
+func signedInBrowser(t *testing.T, s *site, path string) *browser {
+	b := newBrowser(t)
+	b.do(chromedp.EmulateViewport(1200, 700))
+	b.load(chromedp.Navigate(<-s.opened))
+	require.Equal(t, s.url+"/", b.value("location"))
+	b.load(chromedp.Navigate(s.url + path))
+	return b
+}
+
+func TestEveryViewFitsAPhoneAndLoadsNothingFromElsewhere(t *testing.T) {
 	t.Parallel()
-	testenv.Costly(t, "it drives a browser")
 	b, s := newBrowser(t), demoSite(t, hostile)
 	hash := s.propose(hostile, true)
 
@@ -89,26 +121,12 @@ func TestAPersonInABrowser(t *testing.T) {
 	assert.Empty(t, b.value("document.cookie"))
 
 	b.load(write("q", "owned\r"))
-	require.Equal(t, "1", b.value("document.querySelectorAll('a.title').length"))
+	require.Equal(t, "1", b.count("a.title"))
 	b.load(click("a.title"))
+	b.do(click("button[value=mute]"))
+	b.awaitText("Muted “<script>")
 	assert.Contains(t, b.text(), hostile)
-	assert.Equal(t, "0", b.value("document.scripts.length + document.images.length"))
-
-	b.load(write("reason", "known"), click("button[value=mute]"))
-	assert.Contains(t, b.text(), "on the page: known")
-	assert.Contains(t, s.get("/v1/findings?status=muted").body, s.findingWith("<script>").ID)
-	b.load(click("button[value=unmute]"))
-	b.load(click("button[value=resolve]"))
-	assert.Contains(t, s.get("/v1/findings?status=resolved").body, s.findingWith("<script>").ID)
-
-	b.load(click("nav a[href='/fixes']"))
-	b.load(click("a.title"))
-	assert.Equal(t, "+\t"+hostile, b.value("document.querySelector('tr.add').lastChild.textContent"))
-	b.load(write("token", s.Token+"\r"), write("reason", "read it"), click("button[value=approve]"))
-	log := s.audit(hash)
-	require.Len(t, log, 2)
-	assert.Equal(t, []any{proposal.Approved, "page", "read it"}, []any{log[1].State, log[1].Via.String(), log[1].Reason.String()})
-	assert.EqualValues(t, 1, s.syncs.Load())
+	assert.Equal(t, "0", b.count("main script, img"))
 
 	file := filepath.Join(t.TempDir(), "report.html")
 	require.NoError(t, os.WriteFile(file, []byte(s.get("/report.html").body), 0o600))
@@ -116,12 +134,23 @@ func TestAPersonInABrowser(t *testing.T) {
 	for name, path := range s.views(hash) {
 		views[name] = s.url + path
 	}
-	require.NoError(t, chromedp.Do(b.ctx, chromedp.EmulateViewport(360, 740)))
+	b.do(chromedp.EmulateViewport(360, 740))
 	for name, address := range views {
 		b.load(chromedp.Navigate(address))
 		assert.Equal(t, "14px", b.value("getComputedStyle(document.body).fontSize"), "the policy lets %s have its style", name)
 		assert.Equal(t, "true", b.value("document.documentElement.scrollWidth <= innerWidth"), "%s fits a phone", name)
+		assert.Equal(t, "true", b.value("[...document.querySelectorAll('nav a')].every(a => a.getBoundingClientRect().right <= innerWidth)"), name)
 	}
+
+	b.load(chromedp.Navigate(views["fix"]))
+	assert.Equal(t, "+\t"+hostile, b.value("document.querySelector('tr.add').lastChild.textContent"))
+	const wrapped = `(() => {
+		const range = new Range(), [lead, rest] = document.querySelector('tr.add .code').children;
+		range.selectNodeContents(rest);
+		const lines = [...range.getClientRects()];
+		return lines.length > 1 && lines.every(line => line.left >= lead.getBoundingClientRect().right - 1);
+	})()`
+	assert.Equal(t, "true", b.value(wrapped), "a wrapped line of a diff keeps its indentation")
 
 	b.mu.Lock()
 	defer b.mu.Unlock()

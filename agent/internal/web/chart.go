@@ -1,11 +1,8 @@
 package web
 
 import (
-	"fmt"
 	"slices"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -50,21 +47,24 @@ func windowOf(findings []report.Finding, now time.Time) (w window) {
 }
 
 type chart struct {
-	Width, Height          int
-	Bars                   []bar
-	From, Middle, To, Unit string
+	Width, Height    int
+	Bars             []bar
+	From, Middle, To time.Time
+	Unit             string
 	// Total counts the occurrences that are drawn, Peak those of the highest bar, and Outside the others.
 	Total, Peak, Outside int64
 }
 
 type bar struct {
-	X, Y, Height    int
-	Severity, Title string
+	X, Y, Height int
+	Severity     string
+	Start        time.Time
+	Count        int64
 }
 
 // chart stacks the findings' counts by severity, the worst at the bottom.
 func (w window) chart(findings ...report.Finding) chart {
-	at := func(slot int) string { return w.start.Add(time.Duration(slot) * w.step).Format("Jan 2 15:04") }
+	at := func(slot int) time.Time { return w.start.Add(time.Duration(slot) * w.step) }
 	c := chart{Width: w.slots * slotWidth, Height: chartHeight, From: at(0), Middle: at(w.slots / 2), To: at(w.slots), Unit: w.unit}
 	counts := make([][finding.Critical + 1]int64, w.slots)
 	for _, f := range findings {
@@ -86,8 +86,7 @@ func (w window) chart(findings ...report.Finding) chart {
 			if n > 0 {
 				height := max(int(n*(chartHeight-2*leastHeight)/c.Peak), leastHeight)
 				top -= height
-				name := finding.Severity(severity).String()
-				c.Bars = append(c.Bars, bar{slot*slotWidth + 1, top, height, name, fmt.Sprintf("%s UTC: %s %s", at(slot), humanize.Comma(n), name)})
+				c.Bars = append(c.Bars, bar{slot*slotWidth + 1, top, height, finding.Severity(severity).String(), at(slot), n})
 			}
 		}
 	}

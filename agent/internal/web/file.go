@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -25,10 +26,10 @@ type fileView struct {
 // Report writes a report as one HTML file that needs nothing else: the overview, and then each finding in full.
 func Report(w io.Writer, rep *report.Report, opt view.Options) error {
 	ranked := view.New(rep, opt)
-	body := fileView{Overview: overviewOf(rep, ranked, opt, math.MaxInt)}
+	body := fileView{Overview: overviewOf(rep, ranked, opt, overviewLimits{math.MaxInt, math.MaxInt, math.MaxInt})}
 	for _, f := range rep.Findings {
 		if !f.History || opt.History || !f.Open() {
-			body.Details = append(body.Details, findingOf(ranked, f))
+			body.Details = append(body.Details, findingOf(ranked, query.DetailOf(f)))
 		}
 	}
 	return screen{Template: "file", Title: body.Overview.Doc.Title, File: true, Now: rep.Now, Body: body}.write(w)
@@ -36,8 +37,9 @@ func Report(w io.Writer, rep *report.Report, opt view.Options) error {
 
 // Finding writes one finding as such a file.
 func Finding(w io.Writer, ranked *view.View, f report.Finding) error {
-	doc, body := ranked.Finding(f), findingOf(ranked, f)
-	body.Scope, body.Incident = doc.Scope, ranked.IncidentOf(f)
+	doc, body := ranked.Finding(f), findingOf(ranked, query.DetailOf(f))
+	body.Scope = doc.Scope
+	body.addIncident(ranked)
 	return screen{Template: "finding", Title: doc.Title, File: true, Now: ranked.Now, Body: body}.write(w)
 }
 
@@ -51,6 +53,6 @@ func Sessions(w io.Writer, ranked *view.View, sel view.Selection) error {
 
 // Session writes one session as such a file.
 func Session(w io.Writer, ranked *view.View, s finding.Session) error {
-	body := sessionOf(ranked, s)
+	body := sessionOf(ranked, s, nil)
 	return screen{Template: "session", Title: body.Doc.Title, File: true, Now: ranked.Now, Body: body}.write(w)
 }

@@ -3,29 +3,11 @@ package web
 import (
 	"cmp"
 	"context"
-	"net/http"
-	"net/url"
-	"slices"
-	"time"
 
-	"github.com/snagwatch/snagwatch/agent/internal/decide"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
-	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/view"
-	"github.com/snagwatch/snagwatch/agent/internal/view/phrase"
-	"github.com/snagwatch/snagwatch/agent/internal/view/triage"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
-
-// muteTerms are how long the page can mute for. 0 is until unmuted.
-var muteTerms = map[string]time.Duration{"1h": time.Hour, "1d": 24 * time.Hour, "7d": 7 * 24 * time.Hour, "30d": 30 * 24 * time.Hour, "": 0}
-
-// choice is a select of a filter form. Any is the wording of no choice.
-type choice struct {
-	Name, Label, Any, Value string
-	Values                  []string
-}
 
 type statusTab struct {
 	tab
@@ -38,28 +20,56 @@ type findingsView struct {
 	Search   query.Query
 	Statuses []statusTab
 	Choices  []choice
+	// Rules is empty but on the tab of muted findings.
+	Rules    []query.Rule
 	Filtered bool
 	// Scanned says that a cycle has run, here or on a host of the fleet.
 	Scanned bool
 }
 
+// Offers reports whether the list may hold findings of this status, which may be "open".
+func (f findingsView) Offers(status string) bool {
+	shown := f.Search.Status
+	return shown == "all" || shown == status || status == "open" && shown != "muted" && shown != "resolved"
+}
+
+// listSearch is the routes' search, with the parameters that only the page has.
+func (q *params) listSearch() query.Query {
+	search := q.search()
+	if only := q.choice("only", severities); only != "" {
+		search.OnlySeverity = search.Filter.Severity.UnmarshalText([]byte(only)) == nil
+	}
+	search.NoHistory = q.choice("history", []string{"hide"}) != ""
+	return search
+}
+
 func (v *visit) findings() error {
 	q := v.params
-	search := q.search()
+	search := q.listSearch()
 	search.Host = v.host
 	found, p, err := v.search(v.r.Context(), v.reader, q, search)
 	if err != nil {
 		return err
 	}
 	rep, page := found.Report, found.Page
+	v.ranked = view.New(rep, v.rendering())
 	body := findingsView{
-		rows: rowsOf(view.New(rep, v.rendering()), page, len(page), windowOf(page, rep.Now)), Paging: p, Search: search, Scanned: rep.LastCycle != nil || len(rep.FleetStatus().Hosts) > 0,
-		Filtered: search.Words != "" || search.Filter.Kind != "" || search.Filter.Severity > 0,
+		rows: rows{Rows: rowsOf(v.ranked, page, windowOf(page, rep.Now)), Selectable: true}, Paging: p, Search: search,
+		Scanned:  rep.LastCycle != nil || len(rep.FleetStatus().Hosts) > 0,
+		Filtered: search.Words != "" || search.Filter != report.Filter{} || search.OnlySeverity || search.NoHistory,
 		Choices: []choice{
-			{"severity", "Severity, at least", "Any severity", q.values.Get("severity"), severities[1:]},
-			{"kind", "Kind", "Any kind", search.Filter.Kind, kindsOf(rep, search.Filter.Kind)},
-			{"sort", "Order", "Worst first", search.Order, orders[1:]},
+			newChoice(q.values, "only", "Severity", "Any severity", "critical=Critical", "warning=Warning", "info=Info"),
+			newChoice(q.values, "kind", "Kind", "Any kind").with(kindsOf(rep, search.Filter.Kind)),
+			newChoice(q.values, "history", "History", "With history", "hide=Without history"),
+			newChoice(q.values, "sort", "Order", "Most urgent first", "recent=Latest first", "count=Most frequent first"),
 		},
+	}
+	if q.values.Get("severity") != "" { // as in a link from a script or an earlier release
+		body.Choices = append(body.Choices, newChoice(q.values, "severity", "Least severity", "No least severity",
+			"info=At least info", "warning=At least warning", "critical=At least critical"))
+	}
+	if search.Status == string(report.Muted) {
+		body.Rules = found.Rules
 	}
 	for _, status := range []string{"open", "new", "escalating", "regressed", "muted", "resolved", "all"} {
 		body.Statuses = append(body.Statuses, statusTab{tab{status, q.with("status", status), status == cmp.Or(search.Status, "open")}, found.Count(status)})
@@ -85,73 +95,5 @@ func kindsOf(rep *report.Report, asked string) []string {
 	for class := range rep.Counts() {
 		kinds = append(kinds, string(class.Kind))
 	}
-	slices.Sort(kinds)
-	return slices.DeleteFunc(slices.Compact(kinds), func(kind string) bool { return kind == "" })
-}
-
-type findingView struct {
-	row
-	Scope, Facts render.Notes
-	FirstStep    render.Command
-	Roots        []finding.Session
-	Proposal     *report.Fix
-	Incident     *triage.Incident
-}
-
-// findingOf leaves Scope and Incident empty, since a whole report shows them elsewhere.
-func findingOf(ranked *view.View, f report.Finding) findingView {
-	return findingView{
-		row:       row{f, ranked.Place(f), windowOf([]report.Finding{f}, ranked.Now).chart(f)},
-		Facts:     ranked.FindingFacts(f),
-		FirstStep: ranked.Command(f),
-		Roots:     ranked.Trees.RootsOf(f),
-		Proposal:  ranked.FixOf(f),
-	}
-}
-
-func (v *visit) finding() error {
-	f, err := v.reader.FindingOn(v.r.Context(), v.now(), v.host, v.r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	rep, err := v.report(false)
-	if err != nil {
-		return err
-	}
-	ranked := view.New(rep, v.rendering())
-	body := findingOf(ranked, f)
-	body.Incident = ranked.IncidentOf(f)
-	return v.show(phrase.Line(f.Title), body)
-}
-
-// decider is who a decision on the page is recorded under. The token names no person.
-const decider = "the token's holder"
-
-func (v *visit) decideFinding() error {
-	actions := map[string]struct {
-		act    func(context.Context, *query.Reader, decide.Order) (decide.Outcome, error)
-		notice string
-	}{
-		"mute":    {decide.Mute, "Muted. It goes on being counted."},
-		"unmute":  {decide.Unmute, "Unmuted."},
-		"resolve": {decide.Resolve, "Resolved. If it occurs again, it comes back as regressed."},
-	}
-	form, id := v.r.PostForm, v.r.PathValue("id")
-	action, known := actions[form.Get("action")]
-	term, knownTerm := muteTerms[form.Get("for")]
-	if !known || !knownTerm {
-		return refusal{http.StatusBadRequest, "That is no decision that this page offers, so nothing was changed."}
-	}
-	order := decide.Order{IDs: []string{id}, For: term, By: decider + ", on the page", Reason: form.Get("reason"), Now: v.now()}
-	out, err := action.act(v.r.Context(), v.reader, order)
-	if err != nil {
-		return err
-	}
-	if len(out.Changed) == 0 {
-		action.notice = "It is as it was: that had been done already, or a mute rule covers it."
-	}
-	if v.inFleet() && len(out.Changed) > 0 {
-		action.notice += " That holds for every host."
-	}
-	return v.done(withHost("/findings/"+url.PathEscape(id), v.host), action.notice)
+	return distinct(kinds)
 }

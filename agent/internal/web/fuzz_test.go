@@ -39,7 +39,7 @@ func FuzzQuery(f *testing.F) {
 		for _, page := range []string{"/findings", "/sessions", "/fixes"} {
 			got := s.ask(page+"?"+params, nil, "Cookie", cookie)
 			require.Contains(t, []int{http.StatusOK, http.StatusBadRequest}, got.status, got.body)
-			require.NotContains(t, got.body, "<script")
+			require.Equal(t, 1, strings.Count(got.body, "<script"), "the page's own")
 			require.NotContains(t, got.body, "<img src=/planted")
 		}
 	})

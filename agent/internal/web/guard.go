@@ -13,7 +13,8 @@ import (
 	"strings"
 )
 
-const policy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+const policy = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // guarded is what every request passes first.
 func (s *server) guarded(next http.Handler) http.Handler {
@@ -31,7 +32,11 @@ func (s *server) guarded(next http.Handler) http.Handler {
 		case origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host, crossSite.Check(r) != nil:
 			writeError(w, http.StatusForbidden, "requests from another origin are refused")
 		default:
-			ctx, cancel := context.WithTimeout(r.Context(), workTimeout)
+			ctx := r.Context()
+			if r.Method == http.MethodPost { // the second of two clicks ends the first's connection, in the middle of its work
+				ctx = context.WithoutCancel(ctx)
+			}
+			ctx, cancel := context.WithTimeout(ctx, workTimeout)
 			defer cancel()
 			r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
 			next.ServeHTTP(w, r.WithContext(ctx))

@@ -65,7 +65,7 @@ type hostsView struct {
 }
 
 func (v *visit) hosts() error {
-	q := paramsOf(v.r)
+	q := paramsOf(v.r.URL)
 	all, picked, err := v.pickHosts(v.r, v.reader, q)
 	if err != nil {
 		return err
@@ -74,13 +74,13 @@ func (v *visit) hosts() error {
 	if err != nil {
 		return err
 	}
-	choices := []choice{{"state", "State", "Any state", q.values.Get("state"), hostStates}}
+	choices := []choice{newChoice(q.values, "state", "State", "Any state", hostStates...)}
 	verdict := view.Hosts(&report.HostList{Hosts: all}, v.rendering()).Title
 	return v.show("Hosts", hostsView{page, verdict, p, choices, v.inFleet(), len(all) > 0})
 }
 
 func (s *server) listHosts(r *http.Request, d *query.Reader) (any, error) {
-	q := paramsOf(r)
+	q := paramsOf(r.URL)
 	_, picked, err := s.pickHosts(r, d, q)
 	if err != nil {
 		return nil, err

@@ -119,6 +119,7 @@ func TestTheSiteOfAFleet(t *testing.T) {
 	t.Run("another host's session reads no file here", func(t *testing.T) {
 		page := hub.get("/sessions/" + theirs.ID).body
 		assert.Contains(t, page, "run this on laptop")
+		assert.Contains(t, page, "Its steps stay on its own host.")
 		assert.NotContains(t, page, "/checkpoint")
 		for _, id := range []string{theirs.ID, forged.ID} {
 			got := hub.get("/sessions/" + url.PathEscape(id) + "/checkpoint")
@@ -130,25 +131,26 @@ func TestTheSiteOfAFleet(t *testing.T) {
 
 	t.Run("a reporter can neither approve nor mute", func(t *testing.T) {
 		hash := hub.propose("return total", true)
-		cookie, csrf := laptop.signIn()
-		got := laptop.ask("/fixes", url.Values{"csrf": {csrf}, "token": {laptop.Token}, "action": {"approve"}, "hash": {hash}, "state": {"pending"}}, "Cookie", cookie)
-		assert.Equal(t, http.StatusForbidden, got.status)
-		assert.Contains(t, got.body, "may only report")
+		reporter, decider := laptop.person(), hub.person()
+		approval := url.Values{"token": {laptop.Token}, "action": {"approve"}, "hash": {hash}, "revision": {"1"}}
+		assert.Contains(t, reporter.send("/fixes/"+hash, "/fixes", approval), "may only report")
 		assert.Len(t, hub.audit(hash), 1)
 		assert.Zero(t, laptop.syncs.Load())
+		assert.Contains(t, reporter.send("/", "/findings/"+quota, url.Values{"action": {"mute"}}), "snagwatch_decider")
 
-		got = laptop.ask("/findings/"+quota, url.Values{"csrf": {csrf}, "action": {"mute"}}, "Cookie", cookie)
-		assert.Equal(t, http.StatusForbidden, got.status)
-		assert.Contains(t, got.body, "snagwatch_decider")
+		status := func(id string) string { return gjson.Get(laptop.get("/v1/findings/"+id).body, "finding.status").Str }
+		assert.Contains(t, decider.send("/findings/"+quota+"?host=laptop", "/findings/"+quota, url.Values{"action": {"mute"}}), "holds for every host")
+		assert.Equal(t, "muted", status(quota))
 
-		cookie, csrf = hub.signIn()
-		got = hub.ask("/findings/"+quota+"?host=laptop", url.Values{"csrf": {csrf}, "action": {"mute"}}, "Cookie", cookie)
-		assert.Equal(t, "/findings/"+quota+"?host=laptop", got.header.Get("Location"))
-		assert.Equal(t, "muted", gjson.Get(hub.get("/v1/findings/"+quota+"?host=hub").body, "finding.status").Str)
+		const list = "/findings?host=laptop&q=battery"
+		page := decider.send(list, "/findings", url.Values{"action": {"resolve"}, "all": {"1"}})
+		assert.Equal(t, "resolved", status(battery))
+		decider.undo(list, page)
+		assert.Equal(t, "new", status(battery))
 	})
 
 	t.Run("the database is away", func(t *testing.T) {
-		cookie, csrf := hub.signIn()
+		p := hub.person()
 		server.Crash()
 		for _, path := range []string{"/", "/findings", "/sessions", "/sources"} {
 			got := hub.get(path)
@@ -160,7 +162,8 @@ func TestTheSiteOfAFleet(t *testing.T) {
 			assert.Equal(t, http.StatusServiceUnavailable, got.status, path)
 			assert.Contains(t, got.body, "cannot be reached", path)
 		}
-		assert.Equal(t, http.StatusServiceUnavailable, hub.ask("/findings/"+quota, url.Values{"csrf": {csrf}, "action": {"resolve"}}, "Cookie", cookie).status)
+		assert.Contains(t, p.send("/", "/findings/"+quota, url.Values{"action": {"resolve"}}), "That needs the fleet")
+		assert.Equal(t, http.StatusOK, hub.get("/findings/"+quota).status)
 		assert.Contains(t, gjson.Get(hub.get("/v1/status").body, "fleet.error").Str, "cannot be reached")
 		assert.Equal(t, http.StatusOK, hub.get("/healthz").status)
 		metrics := hub.get("/metrics").body

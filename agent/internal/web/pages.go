@@ -10,22 +10,24 @@ import (
 type page struct {
 	// pattern is for [http.ServeMux].
 	pattern string
-	serve   func(*visit) error
+	// A page has serve, and a form that changes the state has decide.
+	serve  func(*visit) error
+	decide func(*visit) (outcome, error)
 	// template draws what serve passes to [visit.show].
 	template string
 	// tab is the page's name in the navigation, if it is there.
 	tab   string
 	hosts hostScope
+	// still says that the script does not draw it again as the state changes.
+	still bool
 }
 
-// hostScope says what a page makes of a fleet's hosts.
+// hostScope says what a page makes of a fleet's hosts. The zero hostScope ignores ?host=.
 type hostScope int
 
 const (
-	// allHosts ignores ?host=.
-	allHosts hostScope = iota
-	// fleetOnly is allHosts for a page whose tab is hidden outside a fleet.
-	fleetOnly
+	// fleetOnly ignores ?host=, and has its tab hidden outside a fleet.
+	fleetOnly hostScope = iota + 1
 	// keepsHost is narrowed by ?host=, and keeps it in links.
 	keepsHost
 	// choosesHost also has the form that picks a host.
@@ -37,40 +39,34 @@ func (h hostScope) takesHost() bool { return h == keepsHost || h == choosesHost 
 // pages lists all that a signed-in browser can ask for. Tabs appear in this order.
 func pages() []page {
 	return []page{
-		{"GET /{$}", (*visit).overview, "overview", "Overview", choosesHost},
-		{"GET /report.html", (*visit).download, "", "", keepsHost},
-		{"GET /findings", (*visit).findings, "findings", "Findings", choosesHost},
-		{"GET /findings/{id}", (*visit).finding, "finding", "", choosesHost},
-		{"POST /findings/{id}", (*visit).decideFinding, "", "", keepsHost},
-		{"GET /sessions", (*visit).sessions, "sessions", "Sessions", choosesHost},
-		{"GET /sessions/{id}", (*visit).session, "session", "", keepsHost},
-		{"GET /sessions/{id}/checkpoint", (*visit).checkpoint, "checkpoint", "", keepsHost},
-		{"GET /hosts", (*visit).hosts, "hosts", "Hosts", fleetOnly},
-		{"GET /fixes", (*visit).fixes, "fixes", "Fixes", allHosts},
-		{"GET /fixes/{id}", (*visit).fix, "fix", "", allHosts},
-		{"POST /fixes", (*visit).decideFix, "", "", allHosts},
-		{"GET /digest", (*visit).digest, "digest", "Digest", allHosts},
-		{"GET /reports", (*visit).savedReports, "reports", "Reports", allHosts},
-		{"GET /reports/{time}", (*visit).savedReport, "report", "", allHosts},
-		{"GET /sources", (*visit).sources, "sources", "Sources", allHosts},
-		{"POST /logout", (*visit).logout, "", "", allHosts},
-		{"/", (*visit).notFound, "", "", allHosts},
+		{pattern: "GET /{$}", serve: (*visit).overview, template: "overview", tab: "Overview", hosts: choosesHost},
+		{pattern: "GET /report.html", serve: (*visit).download, hosts: keepsHost},
+		{pattern: "GET /findings", serve: (*visit).findings, template: "findings", tab: "Findings", hosts: choosesHost},
+		{pattern: "GET /findings/{id}", serve: (*visit).finding, template: "finding", hosts: choosesHost},
+		{pattern: "GET /sessions", serve: (*visit).sessions, template: "sessions", tab: "Sessions", hosts: choosesHost},
+		{pattern: "GET /sessions/{id}", serve: (*visit).session, template: "session", hosts: keepsHost},
+		{pattern: "GET /sessions/{id}/checkpoint", serve: (*visit).checkpoint, template: "checkpoint", hosts: keepsHost, still: true},
+		{pattern: "GET /sessions/{id}/checkpoint.md", serve: (*visit).downloadCheckpoint, hosts: keepsHost},
+		{pattern: "GET /hosts", serve: (*visit).hosts, template: "hosts", tab: "Hosts", hosts: fleetOnly},
+		{pattern: "GET /fixes", serve: (*visit).fixes, template: "fixes", tab: "Fixes"},
+		{pattern: "GET /fixes/{id}", serve: (*visit).fix, template: "fix"},
+		{pattern: "GET /digest", serve: (*visit).digest, template: "digest", tab: "Digest"},
+		{pattern: "GET /reports", serve: (*visit).savedReports, template: "reports", tab: "Reports"},
+		{pattern: "GET /reports/{time}", serve: (*visit).savedReport, template: "report", still: true},
+		{pattern: "GET /sources", serve: (*visit).sources, template: "sources", tab: "Sources"},
+		{pattern: "GET /header", serve: (*visit).header, template: "empty"},
+		{pattern: "POST /findings", decide: (*visit).decideFindings},
+		{pattern: "POST /findings/{id}", decide: (*visit).decideFindings},
+		{pattern: "POST /rules", decide: (*visit).endRule},
+		{pattern: "POST /undo", decide: (*visit).undo},
+		{pattern: "POST /fixes", decide: (*visit).decideFix},
+		{pattern: "POST /sync", decide: (*visit).sync},
+		{pattern: "POST /logout", serve: (*visit).logout},
+		{pattern: "/", serve: (*visit).notFound},
 	}
 }
 
 func (*visit) notFound() error { return refusal{http.StatusNotFound, "There is no such page."} }
-
-// serve reads ?host= if the page takes it, and then runs the page's handler.
-func (v *visit) serve() error {
-	if v.page.hosts.takesHost() {
-		v.params = paramsOf(v.r)
-		v.host = v.params.host()
-		if v.params.mistake != "" && v.params.values.Has("host") {
-			return v.params.done()
-		}
-	}
-	return v.page.serve(v)
-}
 
 type tab struct {
 	Name, Path string

@@ -1,10 +1,15 @@
 package web
 
 import (
+	"compress/gzip"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"html"
+	"io"
 	"net/http"
-	"os"
-	"path/filepath"
+	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -12,9 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/cycle"
+	"github.com/snagwatch/snagwatch/agent/internal/explain"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -45,7 +51,7 @@ func TestEveryPageIsDrawnAndEscaped(t *testing.T) {
 	for _, path := range views {
 		got := s.get(path)
 		assert.Equal(t, http.StatusOK, got.status, "%s: %.300s", path, got.body)
-		assert.NotRegexp(t, `<script|<img|<a href="/planted| style=|ZgotmplZ`, got.body, path)
+		assert.NotRegexp(t, `<script>|<img|<a href="/planted| style=|ZgotmplZ`, got.body, path)
 		assert.Equal(t, policy, got.header.Get("Content-Security-Policy"))
 	}
 	assert.Contains(t, s.get("/").body, "likely first cause")
@@ -77,23 +83,66 @@ func TestAChartDrawsOrCountsEveryOccurrence(t *testing.T) {
 	}
 }
 
-func TestASessionsPageSaysWhatItAsks(t *testing.T) {
+func TestASavedReportLinksToWhatIsStillKnown(t *testing.T) {
+	t.Parallel()
+	s := demoSite(t)
+	page := s.get("/reports/" + s.Now.Format(time.RFC3339)).body
+	for _, kind := range []string{"crash", "session.died"} {
+		assert.Contains(t, page, `<a href="/findings/`+s.findingWith(kind).ID+`">`)
+	}
+	assert.Equal(t, "snagwatch show 0badc0de", withLinks("snagwatch show 0badc0de", s.rep))
+}
+
+func TestSourcesNamesTheFileThatIsThere(t *testing.T) {
 	t.Parallel()
 	s := emptySite(t)
-	var records strings.Builder
-	for i, event := range [][2]string{
-		{"session.start", `{"sessionId":"s","version":1,"producer":"copilot-agent"}`},
-		{"user.message", `{"content":"Ship it"}`}, {"assistant.message", `{"content":"Done. Shall I push?"}`}, {"assistant.turn_end", `{}`},
-	} {
-		fmt.Fprintf(&records, `{"type":%q,"data":%s,"id":"e%d","timestamp":%q}`+"\n", event[0], event[1], i, time.Now().Format(time.RFC3339))
-	}
-	path := filepath.Join(t.TempDir(), "events.jsonl")
-	require.NoError(t, os.WriteFile(path, []byte(records.String()), 0o600))
-	rep, err := cycle.Cycle{
-		State: s.state, Timeout: time.Minute, Log: s.Log,
-		Settings: diagnostics.Settings{Redactor: s.state.Redactor, Paths: []string{path}, Now: time.Now()},
-	}.Run(t.Context())
+	var packed strings.Builder
+	w := gzip.NewWriter(&packed)
+	_, err := io.WriteString(w, strings.Repeat(logLine(0, "INFO all is well"), 100))
+	require.NoError(t, errors.Join(err, w.Close()))
+	s.log("cut.log.gz", packed.String()[:packed.Len()-10])
+	s.scan()
+	assert.Regexp(t, `(?s)cut\.log\.gz</span>.*cut short`, s.get("/sources").body)
+}
+
+func TestAnUnchangedPageIsNotDrawnAgain(t *testing.T) {
+	t.Parallel()
+	s := emptySite(t)
+	p := s.person()
+	again := func(version string) int { return s.ask("/", nil, "Cookie", p.cookie, "If-None-Match", version).status }
+	var version string
+	require.Eventually(t, func() bool { // a minute may end between the two
+		version = html.UnescapeString(regexp.MustCompile(`data-version="([^"]+)"`).FindStringSubmatch(p.open("/"))[1])
+		return again(version) == http.StatusNotModified
+	}, time.Minute, time.Millisecond)
+	s.log("app.log", logLine(0, "ERROR the till is jammed"))
+	s.scan()
+	assert.Equal(t, http.StatusOK, again(version))
+}
+
+func TestAModelsExplanationIsShownAsText(t *testing.T) {
+	t.Parallel()
+	s := emptySite(t)
+	s.log("app.log", logLine(0, "ERROR the till is jammed"))
+	answer, err := json.Marshal(map[string]any{
+		"cause": "A coin is stuck in the drawer <b>again</b>.", "next_step": "Open the drawer.", "confidence": "medium", "harmless": false,
+		"quotes": []map[string]string{{"evidence": "e1", "text": "the till is jammed"}},
+	})
 	require.NoError(t, err)
-	require.Len(t, rep.Sessions, 1)
-	assert.Contains(t, s.get("/sessions/"+rep.Sessions[0].ID).body, "It asks you: Shall I push?")
+	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, `{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":%q}}]}`, answer)
+	}))
+	defer model.Close()
+	cfg := config.Default()
+	cfg.Choose(config.Flags("scripted", "", model.URL+"/v1"))
+	explainer := explain.New(cfg.Model, "", s.state.Redactor, s.state.Ledger)
+	defer explainer.Close()
+	s.model = &cycle.Model{Explainer: explainer}
+	s.scan()
+
+	require.Empty(t, s.rep.Model.Error.String())
+	page := s.get("/findings/" + s.findingWith("jammed").ID).body
+	assert.Regexp(t, `(?s)by the model scripted, with medium confidence.*A coin is stuck in the drawer.*Open the drawer.*<blockquote>.*e1.*the till is jammed`, page)
+	assert.NotContains(t, page, "<b>again")
+	assert.Equal(t, 1, s.count("q=coin"))
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
@@ -19,7 +20,8 @@ import (
 
 const (
 	defaultLimit, maxLimit = 50, 500
-	maxParameterBytes      = 200
+	// maxParameter bounds a value's characters.
+	maxParameter = 200
 )
 
 // The values that parameters take.
@@ -32,7 +34,7 @@ var (
 	fixStates     = []string{"pending", "approved", "pushed", "merged", "deployed", "withdrawing", "withdrawn", "rejected", "closed", "stale"}
 )
 
-// query reads a request's parameters, and keeps the first mistake. A misspelt filter must not pass for no filter.
+// params reads a request's parameters, and keeps the first mistake. A misspelt filter must not pass for no filter.
 type params struct {
 	path    string
 	values  url.Values
@@ -40,9 +42,9 @@ type params struct {
 	mistake string
 }
 
-func paramsOf(r *http.Request) *params {
-	values, err := url.ParseQuery(r.URL.RawQuery)
-	q := &params{path: r.URL.Path, values: values}
+func paramsOf(address *url.URL) *params {
+	values, err := url.ParseQuery(address.RawQuery)
+	q := &params{path: address.Path, values: values}
 	q.require(err == nil, "the query is malformed; percent-encode its values")
 	return q
 }
@@ -56,7 +58,7 @@ func (q *params) require(holds bool, format string, args ...any) {
 func (q *params) text(name string) string {
 	q.known = append(q.known, name)
 	q.require(len(q.values[name]) < 2, "%s is given twice; give it once", name)
-	q.require(len(q.values.Get(name)) <= maxParameterBytes, "%s is over %d bytes; shorten it", name, maxParameterBytes)
+	q.require(utf8.RuneCountInString(q.values.Get(name)) <= maxParameter, "%s is over %d characters; shorten it", name, maxParameter)
 	return strings.TrimSpace(q.values.Get(name))
 }
 

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"html/template"
 	"slices"
@@ -12,7 +11,9 @@ import (
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/view/phrase"
+	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics"
+	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
@@ -31,7 +32,7 @@ func (v *visit) savedReports() error {
 	if err != nil {
 		return err
 	}
-	page, p, err := pageOf(paramsOf(v.r), times)
+	page, p, err := pageOf(paramsOf(v.r.URL), times)
 	if err != nil {
 		return err
 	}
@@ -60,7 +61,38 @@ func (v *visit) savedReport() error {
 	if err := goldmark.Convert([]byte(markdown.String()), &html); err != nil {
 		return err
 	}
-	return v.show("Report of "+phrase.Stamp(at), template.HTML(html.String()))
+	rep, err := v.report(true)
+	if err != nil {
+		return err
+	}
+	return v.show("Report of "+phrase.Stamp(at), template.HTML(withLinks(html.String(), rep)))
+}
+
+// shortID matches an id as a report gives it: in a command, or at the end of a finding's details.
+var shortID = lazy.MustCompile(`(?m)(snagwatch [a-z ]+ |--resume[ =]|[ (]id |ago, |now, |UTC, )([0-9a-f][\w.:-]{7,})`)
+
+// withLinks makes a link of each id in a saved report's HTML that a finding or a session still has.
+func withLinks(html string, rep *report.Report) string {
+	var pages []string
+	for _, f := range rep.Findings {
+		pages = append(pages, "/findings/"+f.ID)
+	}
+	for _, s := range rep.Sessions {
+		pages = append(pages, "/sessions/"+s.ID)
+	}
+	for _, f := range rep.Fixes {
+		pages = append(pages, "/fixes/"+f.ID)
+	}
+	slices.Sort(pages)
+	return shortID.ReplaceAllStringFunc(html, func(match string) string {
+		parts := shortID.FindStringSubmatch(match)
+		for _, prefix := range []string{"/findings/" + parts[2], "/sessions/" + parts[2], "/fixes/" + parts[2]} {
+			if i, _ := slices.BinarySearch(pages, prefix); i < len(pages) && strings.HasPrefix(pages[i], prefix) {
+				return parts[1] + `<a href="` + template.HTMLEscapeString(pages[i]) + `">` + parts[2] + `</a>`
+			}
+		}
+		return match
+	})
 }
 
 func (v *visit) download() error {
@@ -68,13 +100,11 @@ func (v *visit) download() error {
 	if err != nil {
 		return err
 	}
-	var html bytes.Buffer
+	var html strings.Builder
 	if err := Report(&html, rep, v.Render); err != nil {
 		return err
 	}
-	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	v.w.Header().Set("Content-Disposition", `attachment; filename="snagwatch-`+rep.Now.Format(time.DateOnly)+`.html"`)
-	_, _ = html.WriteTo(v.w) // only a client that has gone can fail it
+	v.attach("snagwatch-"+rep.Now.Format(time.DateOnly)+".html", "text/html", html.String())
 	return nil
 }
 
@@ -107,7 +137,7 @@ func (v *visit) sources() error {
 	slices.SortStableFunc(rep.Sources, func(a, b diagnostics.Reading) int {
 		return cmp.Or(trouble(b)-trouble(a), cmp.Compare(a.Path.String(), b.Path.String()))
 	})
-	page, p, err := pageOf(paramsOf(v.r), rep.Sources)
+	page, p, err := pageOf(paramsOf(v.r.URL), rep.Sources)
 	if err != nil {
 		return err
 	}

@@ -138,7 +138,7 @@ func (s *server) reportFor(r *http.Request, d *query.Reader, q *params) (*report
 }
 
 func (s *server) status(r *http.Request, d *query.Reader) (any, error) {
-	q := paramsOf(r)
+	q := paramsOf(r.URL)
 	rep, err := s.reportFor(r, d, q)
 	if err != nil {
 		return nil, err
@@ -161,7 +161,7 @@ func unreadable(rep *report.Report) (n int) {
 }
 
 func (s *server) listFindings(r *http.Request, d *query.Reader) (any, error) {
-	q := paramsOf(r)
+	q := paramsOf(r.URL)
 	search := q.search()
 	search.Host = q.host()
 	found, p, err := s.search(r.Context(), d, q, search)
@@ -175,7 +175,7 @@ func (s *server) listFindings(r *http.Request, d *query.Reader) (any, error) {
 }
 
 func (s *server) oneFinding(r *http.Request, d *query.Reader) (any, error) {
-	now, q := s.now(), paramsOf(r)
+	now, q := s.now(), paramsOf(r.URL)
 	host := q.host()
 	if err := q.done(); err != nil && q.values.Has("host") {
 		return nil, err
@@ -188,7 +188,7 @@ func (s *server) oneFinding(r *http.Request, d *query.Reader) (any, error) {
 }
 
 func (s *server) listSessions(r *http.Request, d *query.Reader) (any, error) {
-	q := paramsOf(r)
+	q := paramsOf(r.URL)
 	rep, err := s.reportFor(r, d, q)
 	if err != nil {
 		return nil, err
@@ -206,7 +206,7 @@ func (s *server) listProposals(r *http.Request, d *query.Reader) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := paramsOf(r)
+	q := paramsOf(r.URL)
 	state := q.choice("state", fixStates)
 	page, p, err := pageOf(q, slices.DeleteFunc(list.Fixes, func(f report.Fix) bool { return state != "" && f.State != state }))
 	return struct {

@@ -2,6 +2,8 @@ package web
 
 import (
 	"bytes"
+	"cmp"
+	"crypto/rand"
 	"embed"
 	"fmt"
 	"html/template"
@@ -11,14 +13,12 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/snagwatch/snagwatch/agent/internal/decide"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
-	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/internal/view/phrase"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -31,6 +31,8 @@ var (
 	style string
 	//go:embed icon.svg
 	icon string
+	//go:embed page.js
+	script string
 )
 
 // parsed is only ever cloned, since each screen binds functions of its own. Commands that write no HTML never parse it.
@@ -48,9 +50,14 @@ type screen struct {
 	// File says that it stands alone: it holds its style, and has no form and no link but to its own parts.
 	File bool
 	// The rest is for a browser that is signed in.
-	Tabs         []tab
-	CSRF, Notice string
-	RunStatus    *query.RunStatus
+	Tabs []tab
+	// Address is the page's own, and Version its entity tag. Still says that only its header is kept current.
+	CSRF, Address, Version string
+	Still                  bool
+	// Needed counts what needs a person.
+	Needed    int
+	Outcome   outcome
+	RunStatus *query.RunStatus
 	// Host is the one that the page is narrowed to, if any, and NoFleet why the fleet cannot be used.
 	Host, NoFleet string
 	Chooser       *chooser
@@ -75,6 +82,14 @@ func (s screen) functions(set *template.Template) template.FuncMap {
 		"hostSources": view.HostSources,
 		"file":        func() bool { return s.File },
 		"csrf":        func() string { return s.CSRF },
+		"address":     func() string { return s.Address },
+		"once":        rand.Text,
+		"typed":       s.Outcome.Typed.Get,
+		"muteText":    func(m report.Mute) string { return view.MuteText(s.Now, m) },
+		"reopenable":  decide.Reopenable,
+		"count":       phrase.Count[int],
+		"sentence":    sentence,
+		"indent":      indent,
 		"style":       func() template.CSS { return template.CSS(style) },
 		"body": func() (template.HTML, error) {
 			var escaped strings.Builder
@@ -97,7 +112,6 @@ func (s screen) functions(set *template.Template) template.FuncMap {
 		"lower":     strings.ToLower,
 		"spans":     spans,
 		"diff":      diffLines,
-		"since":     humanize.Time,
 		"iso":       func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"isURL": func(text string) bool {
 			return strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")
@@ -113,31 +127,6 @@ func (s screen) write(w io.Writer) error {
 	return set.Funcs(s.functions(set)).ExecuteTemplate(w, "layout", s)
 }
 
-func capital(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	if size == 0 {
-		return ""
-	}
-	return string(unicode.ToUpper(first)) + text[size:]
-}
-
-// span is a stretch of prose, or of what stood between backticks.
-type span struct {
-	Text string
-	Code bool
-}
-
-func spans(text string) (list []span) {
-	parts := strings.Split(text, "`")
-	if len(parts)%2 == 0 {
-		return []span{{Text: text}}
-	}
-	for i, part := range parts {
-		list = append(list, span{part, i%2 == 1})
-	}
-	return list
-}
-
 // send writes all of a screen or none of it, so that half a diff is never offered for approval.
 func send(w http.ResponseWriter, status int, s screen) {
 	var html bytes.Buffer
@@ -150,9 +139,15 @@ func send(w http.ResponseWriter, status int, s screen) {
 	_, _ = html.WriteTo(w) // only a client that has gone can fail it
 }
 
+var problemTitles = map[int]string{
+	http.StatusNotFound: "Not found", http.StatusGone: "No longer there", http.StatusInternalServerError: "Something went wrong",
+	http.StatusServiceUnavailable: "Not available now",
+}
+
 func (s *server) sendProblem(w http.ResponseWriter, err error, frame screen) {
 	status, message := s.explain(err)
-	frame.Template, frame.Title, frame.Body = "problem", http.StatusText(status), render.Note{Label: http.StatusText(status), Text: message}
+	frame.Template, frame.Title = "problem", cmp.Or(problemTitles[status], "That could not be done")
+	frame.Body = render.Note{Label: frame.Title, Text: message}
 	send(w, status, frame)
 }
 
@@ -161,60 +156,4 @@ func asset(contentType, content string) http.HandlerFunc {
 		w.Header().Set("Content-Type", contentType)
 		_, _ = io.WriteString(w, content)
 	}
-}
-
-// visit is one request of a browser that is signed in.
-type visit struct {
-	*server
-	page   page
-	w      http.ResponseWriter
-	r      *http.Request
-	login  *login
-	reader *query.Reader
-	// params and host are set only for a page that takes ?host=.
-	params *params
-	host   string
-}
-
-// rendering adds to the server's options whether a watch is running now.
-func (v *visit) rendering() view.Options {
-	opt := v.Render
-	opt.Watched = state.Watched(v.StateDir)
-	return opt
-}
-
-func (v *visit) report(closed bool) (*report.Report, error) {
-	return v.reader.Report(v.r.Context(), query.Query{Now: v.now(), Closed: closed, Host: v.host})
-}
-
-// show draws body with the template of the page.
-func (v *visit) show(title string, body any) error {
-	s := screen{Template: v.page.template, Title: title, Body: body, Now: v.now()}
-	runStatus, err := v.reader.RunStatus(v.r.Context(), time.Now(), v.Setup().Config)
-	if err != nil {
-		return err
-	}
-	if s.Chooser, err = v.chooser(); err != nil {
-		return err
-	}
-	if err := v.reader.FleetErr(); err != nil {
-		s.NoFleet = v.Setup().Redactor.Text(err.Error()).OneLine().String()
-	}
-	s.Tabs, s.CSRF, s.RunStatus, s.Host = v.tabs(v.r.URL.Path, v.host), v.login.csrf, &runStatus, v.host
-	select {
-	case s.Notice = <-v.login.notice:
-	default:
-	}
-	send(v.w, http.StatusOK, s)
-	return nil
-}
-
-// done ends a decision on the page that shows its outcome, so that reloading repeats nothing.
-func (v *visit) done(path, notice string) error {
-	select {
-	case v.login.notice <- notice:
-	default:
-	}
-	http.Redirect(v.w, v.r, path, http.StatusSeeOther)
-	return nil
 }

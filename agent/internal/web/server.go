@@ -1,6 +1,7 @@
 // Package web serves the page and the routes, and writes a report as one HTML file. It asks the reader for everything.
 //
-// The page runs no script and loads nothing from elsewhere. Browsers send a host's cookies to all of its ports, so the
+// The page loads nothing from elsewhere, and works without its one script, which keeps it current and adds keys.
+// Browsers send a host's cookies to all of its ports, so the
 // session cookie is treated as something that another local server may hold: it opens the page, but never the routes,
 // and a decision on a fix needs the token itself.
 package web
@@ -28,7 +29,8 @@ import (
 const (
 	// maxHeaderBytes leaves room for the cookies of other servers on the same host.
 	maxHeaderBytes = 64 << 10
-	maxBodyBytes   = 16 << 10
+	// maxBodyBytes leaves room for the ids of a whole page of findings.
+	maxBodyBytes = 32 << 10
 
 	readTimeout  = 10 * time.Second
 	workTimeout  = 20 * time.Second
@@ -47,9 +49,16 @@ type Setup struct {
 	Redactor *redact.Redactor
 	// Sync starts a sync of the fix lane, and does not wait. It is nil if the lane is off.
 	Sync func()
+	Lane LaneStatus
 }
 
-// Options are all needed, but for Hosts and Now.
+// LaneStatus says whether the fix lane is at work, and why it last failed, if it did. Failure is redacted.
+type LaneStatus struct {
+	Busy    bool
+	Failure string
+}
+
+// Options are all needed, but for Hosts, Now and Open.
 type Options struct {
 	Token string
 	// Hosts are further names by which the server may be called.
@@ -58,7 +67,9 @@ type Options struct {
 	Reports  reports.Folder
 	Render   view.Options
 	// Now, unless it is zero, is the instant as of which ages are judged.
-	Now    time.Time
+	Now time.Time
+	// Open is given a link that signs one browser in.
+	Open   func(link string) error
 	Setup  func() Setup
 	Getenv func(string) string
 	Log    *slog.Logger
@@ -107,14 +118,20 @@ func (l *Listener) URL() string {
 
 // Serve answers requests until ctx ends, and closes the listener and every connection before it returns.
 func (l *Listener) Serve(ctx context.Context, o Options) error {
-	s := newServer(l, o)
+	return newServer(l, o).serve(ctx)
+}
+
+func (s *server) serve(ctx context.Context) error {
 	httpServer := &http.Server{
 		Handler: s.handler(), MaxHeaderBytes: maxHeaderBytes, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 		BaseContext: func(net.Listener) context.Context { return ctx },
-		ErrorLog:    slog.NewLogLogger(o.Log.Handler(), slog.LevelWarn),
+		ErrorLog:    slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- httpServer.Serve(l.Listener) }()
+	go func() { failed <- httpServer.Serve(s.listener) }()
+	if s.Open != nil {
+		go s.openBrowser() // it may not return until the browser is closed
+	}
 	select {
 	case err := <-failed:
 		return errors.Join(fmt.Errorf("serve the page: %w", err), httpServer.Close())
@@ -148,6 +165,8 @@ func (s *server) handler() http.Handler {
 	mux.Handle("/v1/", s.bearer(http.HandlerFunc(noRoute)))
 	mux.HandleFunc("GET /style.css", asset("text/css; charset=utf-8", style))
 	mux.HandleFunc("GET /icon.svg", asset("image/svg+xml", icon))
+	mux.HandleFunc("GET /page.js", asset("text/javascript; charset=utf-8", script))
+	mux.HandleFunc("GET /login", s.loginByLink)
 	mux.HandleFunc("POST /login", s.login)
 	for _, p := range pages() {
 		mux.Handle(p.pattern, s.signedIn(p))
@@ -215,7 +234,8 @@ func (s *server) explain(err error) (int, string) {
 	switch {
 	case errors.As(err, &refused):
 		status = refused.status
-	case errors.Is(err, query.ErrNotFound), errors.Is(err, fix.ErrNotFound), errors.Is(err, query.ErrNoReport), errors.Is(err, query.ErrNoHost):
+	case errors.Is(err, query.ErrNotFound), errors.Is(err, fix.ErrNotFound), errors.Is(err, query.ErrNoReport), errors.Is(err, query.ErrNoHost),
+		errors.Is(err, query.ErrNoSession):
 		status = http.StatusNotFound
 	case errors.Is(err, query.ErrAmbiguous), errors.Is(err, fix.ErrAmbiguous), errors.Is(err, fix.ErrRefused),
 		errors.Is(err, query.ErrRefused), errors.Is(err, query.ErrElsewhere):

@@ -1,17 +1,12 @@
 package web
 
 import (
-	"net/http"
 	"slices"
-	"strings"
 
-	"github.com/snagwatch/snagwatch/agent/internal/hooks"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/view"
-	"github.com/snagwatch/snagwatch/agent/internal/view/checkpoint"
 	"github.com/snagwatch/snagwatch/agent/report"
-	"github.com/snagwatch/snagwatch/diagnostics"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
@@ -20,37 +15,81 @@ type sessionsView struct {
 	Scope    render.Notes
 	Verdict  string
 	Paging   paging
+	Words    string
 	Choices  []choice
 	Filtered bool
 }
 
+// sessionSearch picks root sessions. An empty field picks all.
+type sessionSearch struct {
+	query.SessionFilter
+	// show is "needs" or "live", fault is a kind or "any", and health is a band.
+	words, show, fault, health string
+}
+
+func (s sessionSearch) picker(ranked *view.View) func(finding.Session) bool {
+	terms := query.ParseTerms(s.words)
+	return func(root finding.Session) bool {
+		faults := ranked.FaultsOf(root)
+		isAsked := func(f report.Finding) bool { return s.fault == "any" || s.fault == string(f.Kind) }
+		switch {
+		case !s.Matches(root),
+			s.show == "needs" && ranked.NeedOf(root) == nil,
+			s.show == "live" && len(query.Live([]finding.Session{root}, ranked.Now)) == 0,
+			s.fault != "" && !slices.ContainsFunc(faults, isAsked),
+			s.health != "" && s.health != string(root.Health.Status),
+			s.health == string(finding.Healthy) && ranked.Blocker(root) != nil:
+			return false
+		}
+		return len(terms) == 0 || terms.In(sessionTexts(ranked.Trees.Members(root), faults)...)
+	}
+}
+
+func sessionTexts(members []finding.Session, faults []report.Finding) (texts []string) {
+	for _, s := range members {
+		texts = append(texts, s.ID, view.SessionName(s), s.Title.String(), s.Requests.First.String(), s.Requests.Last.String(),
+			s.Folder.String(), s.Activity.String(), s.Wait.Text.String())
+	}
+	for _, f := range faults {
+		texts = append(texts, f.Label(), f.Title.String())
+	}
+	return texts
+}
+
 func (v *visit) sessions() error {
-	rep, err := v.report(false)
+	if _, err := v.report(false); err != nil {
+		return err
+	}
+	q, ranked := v.params, v.ranked
+	search := sessionSearch{
+		SessionFilter: q.sessionFilter(), words: q.text("q"), show: q.choice("show", []string{"needs", "live"}),
+		fault: q.text("fault"), health: q.choice("health", finding.HealthStatusNames()),
+	}
+	list := ranked.Sessions(view.Selection{Matches: search.picker(ranked), All: true})
+	roots := list.Roots()
+	ranked.SortSessions(roots, q.choice("sort", []string{"recent", "fault", "health"}))
+	page, p, err := pageOf(q, roots)
 	if err != nil {
 		return err
 	}
-	q := v.params
-	filter := q.sessionFilter()
-	ranked := view.New(rep, v.rendering())
-	list := ranked.Sessions(view.Selection{Matches: filter.Matches, All: true})
-	page, p, err := pageOf(q, list.Roots())
-	if err != nil {
-		return err
-	}
-	var projects []string
-	for _, s := range rep.Sessions {
-		if !s.Project.IsZero() {
-			projects = append(projects, s.Project.String())
+	projects, kinds := []string{search.Project}, []string{search.fault}
+	for _, s := range ranked.Trees.Roots {
+		projects = append(projects, s.Project.String())
+		for _, f := range ranked.FaultsOf(s) {
+			kinds = append(kinds, string(f.Kind))
 		}
 	}
-	slices.Sort(projects)
 	choices := []choice{
-		{"project", "Project", "Any project", filter.Project, slices.Compact(projects)},
-		{"agent", "Agent", "Any agent", filter.Agent, agents},
-		{"state", "State", "Any state", filter.State, sessionStates},
+		newChoice(q.values, "show", "Need", "All sessions", "needs=Need you", "live=Live"),
+		newChoice(q.values, "fault", "Fault", "Fault or none", "any=Any fault").with(distinct(kinds, "any")),
+		newChoice(q.values, "health", "Health", "Any health", "healthy=Healthy", "warning=Under strain", "degraded=Degraded"),
+		newChoice(q.values, "project", "Project", "Any project").with(distinct(projects)),
+		newChoice(q.values, "agent", "Agent", "Any agent", agents...),
+		newChoice(q.values, "state", "State", "Any state", sessionStates...),
+		newChoice(q.values, "sort", "Order", "By need", "fault=By fault", "health=By health", "recent=Latest first"),
 	}
 	return v.show("Sessions", sessionsView{
-		Trees: treesOf(ranked, page), Verdict: list.Title(), Paging: p, Choices: choices, Filtered: filter != query.SessionFilter{},
+		Trees: treesOf(ranked, page), Verdict: list.Title(), Paging: p, Words: search.words, Choices: choices, Filtered: search != sessionSearch{},
 	})
 }
 
@@ -59,69 +98,4 @@ func treesOf(ranked *view.View, roots []finding.Session) (trees [][]view.Member)
 		trees = append(trees, ranked.Tree(root))
 	}
 	return trees
-}
-
-type sessionView struct {
-	finding.Session
-	Doc       render.Document
-	Tree      []view.Member
-	Timeline  []view.Event
-	OtherHost string
-}
-
-func sessionOf(ranked *view.View, s finding.Session) sessionView {
-	return sessionView{s, ranked.Session(s), ranked.Tree(s), ranked.Timeline(s), ranked.OtherHost(s.Host)}
-}
-
-// pickSession takes only a whole id. The reader would also take a file's path, which no request may name.
-func (v *visit) pickSession(rep *report.Report) (finding.Session, error) {
-	i := slices.IndexFunc(rep.Sessions, func(s finding.Session) bool { return s.ID == v.r.PathValue("id") })
-	if i < 0 {
-		return finding.Session{}, refusal{http.StatusNotFound, "No known session has that id. Its transcript may have been deleted."}
-	}
-	return rep.Sessions[i], nil
-}
-
-func (v *visit) session() error {
-	rep, err := v.report(true)
-	if err != nil {
-		return err
-	}
-	s, err := v.pickSession(rep)
-	if err != nil {
-		return err
-	}
-	body := sessionOf(view.New(rep, v.rendering()), s)
-	return v.show(body.Doc.Title, body)
-}
-
-type checkpointView struct {
-	Session  finding.Session
-	Markdown string
-}
-
-// checkpoint is a page of its own, since it reads the transcript from the start. It asks no model.
-func (v *visit) checkpoint() error {
-	rep, err := v.report(false)
-	if err != nil {
-		return err
-	}
-	s, err := v.pickSession(rep)
-	if err != nil {
-		return err
-	}
-	setup := v.Setup()
-	settings := diagnostics.Settings{
-		Redactor: setup.Redactor, Exclude: setup.Config.Sources.Exclude, Private: setup.Config.Sources.Private, Now: rep.Now,
-		Hooks: string(hooks.Folder(v.StateDir)),
-	}
-	note, err := v.reader.CheckpointOf(v.r.Context(), settings, s)
-	if err != nil {
-		return err
-	}
-	var markdown strings.Builder
-	if err := render.Markdown(&markdown, checkpoint.Document(note)); err != nil {
-		return err
-	}
-	return v.show("Checkpoint", checkpointView{s, markdown.String()})
 }

@@ -2,9 +2,11 @@ package web
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -39,30 +41,37 @@ const hostile = `<script>document.title='owned'</script><img src=/planted><a hre
 // site is a real server on loopback, over a scratch state.
 type site struct {
 	Options
-	t     testing.TB
-	url   string
-	state *state.State
-	rep   *report.Report
-	syncs atomic.Int32
-	off   atomic.Bool
-	fleet atomic.Pointer[config.Fleet]
+	t      testing.TB
+	url    string
+	server *server
+	// stop ends the server, and opened gets the link that a browser would be started with.
+	stop             func()
+	opened           chan string
+	home, repository string
+	state            *state.State
+	model            *cycle.Model
+	rep              *report.Report
+	syncs            atomic.Int32
+	off              atomic.Bool
+	fleet            atomic.Pointer[config.Fleet]
 }
 
 func serve(t testing.TB, home string, now time.Time) *site {
 	r, err := redact.New(redact.Options{Homes: []string{home}})
 	require.NoError(t, err)
-	s, dir := &site{t: t}, filepath.Join(home, "state")
+	s, dir := &site{t: t, home: home, opened: make(chan string, 1)}, filepath.Join(home, "state")
 	s.Options = Options{StateDir: dir, Reports: reports.Folder(filepath.Join(dir, "reports")), Now: now, Hosts: []string{"proxy.test"}, Log: slog.New(slog.DiscardHandler)}
 	s.Getenv = func(name string) string { return map[string]string{config.FleetPasswordEnv: pgtest.Password}[name] }
 	s.Setup = func() Setup {
 		cfg := config.Default()
+		cfg.Fix.Repository = s.repository
 		if fleet := s.fleet.Load(); fleet != nil {
 			cfg.Fleet = *fleet
 		}
 		if s.off.Load() {
-			return Setup{cfg, r, nil}
+			return Setup{Config: cfg, Redactor: r}
 		}
-		return Setup{cfg, r, func() { s.syncs.Add(1) }}
+		return Setup{Config: cfg, Redactor: r, Sync: func() { s.syncs.Add(1) }}
 	}
 	s.Token, err = EnsureToken(dir)
 	require.NoError(t, err)
@@ -72,7 +81,14 @@ func serve(t testing.TB, home string, now time.Time) *site {
 	require.NoError(t, err)
 	s.url = l.URL()
 	done := make(chan error)
-	go func() { done <- l.Serve(t.Context(), s.Options) }()
+	s.Open = func(link string) error {
+		s.opened <- link
+		return nil
+	}
+	s.server = newServer(l, s.Options)
+	ctx, stop := context.WithCancel(t.Context())
+	s.stop = stop
+	go func() { done <- s.server.serve(ctx) }()
 	t.Cleanup(func() {
 		assert.NoError(t, <-done)
 		assert.NoError(t, s.state.Close())
@@ -198,6 +214,52 @@ func (s *site) signIn() (cookie, csrf string) {
 	return cookie, found[1]
 }
 
+// person is a browser that runs no script, and is signed in.
+type person struct {
+	site         *site
+	cookie, csrf string
+}
+
+func (s *site) person() person {
+	cookie, csrf := s.signIn()
+	return person{s, cookie, csrf}
+}
+
+func (p person) open(path string) string {
+	p.site.t.Helper()
+	got := p.site.ask(path, nil, "Cookie", p.cookie)
+	require.Equal(p.site.t, http.StatusOK, got.status, got.body)
+	return got.body
+}
+
+// send posts a form from a page, requires that it leads back there, and returns that page.
+func (p person) send(from, to string, form url.Values) string {
+	p.site.t.Helper()
+	maps.Copy(form, url.Values{"csrf": {p.csrf}, "back": {from}, "once": {rand.Text()}})
+	require.Equal(p.site.t, from, p.site.ask(to, form, "Cookie", p.cookie, "Origin", p.site.url).header.Get("Location"))
+	return p.open(from)
+}
+
+// log appends to a file in the site's folder of logs.
+func (s *site) log(name, text string) {
+	require.NoError(s.t, os.MkdirAll(filepath.Join(s.home, "logs"), 0o700))
+	file, err := os.OpenFile(filepath.Join(s.home, "logs", name), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	require.NoError(s.t, err)
+	_, err = file.WriteString(text)
+	require.NoError(s.t, err)
+	require.NoError(s.t, file.Close())
+}
+
+// scan runs a cycle over the folder of logs, by the real clock.
+func (s *site) scan() {
+	var err error
+	s.rep, err = cycle.Cycle{
+		State: s.state, Timeout: time.Minute, Log: s.Log, Model: s.model,
+		Settings: diagnostics.Settings{Redactor: s.state.Redactor, Paths: []string{filepath.Join(s.home, "logs")}, Now: time.Now(), All: true},
+	}.Run(s.t.Context())
+	require.NoError(s.t, err)
+}
+
 // views returns the address of one of each page, by name.
 func (s *site) views(hash string) map[string]string {
 	session := "/sessions/" + s.findingWith("session.died").Sessions[0]
@@ -205,5 +267,6 @@ func (s *site) views(hash string) map[string]string {
 		"overview": "/", "findings": "/findings", "finding": "/findings/" + s.findingWith("crash").ID, "empty": "/findings?q=zebra",
 		"sessions": "/sessions", "session": session, "checkpoint": session + "/checkpoint", "fixes": "/fixes", "fix": "/fixes/" + hash,
 		"reports": "/reports", "report": "/reports/" + s.Now.Format(time.RFC3339), "sources": "/sources",
+		"digest": "/digest", "muted": "/findings?status=muted",
 	}
 }

@@ -29,7 +29,7 @@ func (s *Scan) ReadTranscript(
 	}
 	switch info, err := tail.Stat(path); {
 	case errors.Is(err, os.ErrNotExist):
-		return nil, fmt.Errorf("the transcript %s is gone: its agent may have deleted it; give the path of a copy if you have one", path)
+		return nil, fmt.Errorf("the transcript %s is gone: its agent may have deleted it; give the path of a copy if you have one%.0w", path, err)
 	case err != nil:
 		return nil, fmt.Errorf("read the transcript: %w", err)
 	case !info.Mode().IsRegular():

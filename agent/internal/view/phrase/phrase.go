@@ -81,7 +81,13 @@ func Brackets(parts ...string) string { return Around("(", Join(", ", parts...),
 // Stamp writes an instant in UTC.
 func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
 
-// Age writes the time from then to now as "now", "12m", "3h" or "4d", or nothing if then is unknown.
+const (
+	day   = 24 * time.Hour
+	year  = 365 * day
+	month = year / 12
+)
+
+// Age writes the time from then to now as "now", "12m", "3h", "4d", "5mo" or "2y", or nothing if then is unknown.
 func Age(now, then time.Time) string {
 	switch d := now.Sub(then); {
 	case then.IsZero():
@@ -92,12 +98,16 @@ func Age(now, then time.Time) string {
 		return fmt.Sprintf("%dm", d/time.Minute)
 	case d < 48*time.Hour:
 		return fmt.Sprintf("%dh", d/time.Hour)
+	case d < 3*month:
+		return fmt.Sprintf("%dd", d/day)
+	case d < 2*year:
+		return fmt.Sprintf("%dmo", d/month)
 	default:
-		return fmt.Sprintf("%dd", d/(24*time.Hour))
+		return fmt.Sprintf("%dy", d/year)
 	}
 }
 
-// Ago is [Age] for a sentence: "just now" or "12m ago".
+// Ago is [Age] for a sentence: "just now", "12m ago" or "5 months ago".
 func Ago(now, then time.Time) string {
 	switch d := now.Sub(then); {
 	case then.IsZero():
@@ -106,6 +116,10 @@ func Ago(now, then time.Time) string {
 		return "at " + Stamp(then)
 	case d < time.Minute:
 		return "just now"
+	case d >= 2*year:
+		return Count(int(d/year), "year") + " ago"
+	case d >= 3*month:
+		return Count(int(d/month), "month") + " ago"
 	}
 	return Age(now, then) + " ago"
 }

@@ -18,13 +18,13 @@ type Incident struct {
 	Timeline []finding.Moment
 }
 
-// incidentsOf joins a report's incidents to their findings, the worst and then the latest first.
+// incidentsOf joins a report's incidents to their findings.
 func incidentsOf(rep *report.Report) (incidents []Incident) {
 	position := make(map[string]int, len(rep.Findings))
 	for i := range rep.Findings {
 		position[rep.Findings[i].ID] = i
 	}
-	for _, linked := range slices.Backward(rep.Incidents) {
+	for _, linked := range rep.Incidents {
 		in := Incident{Timeline: linked.Timeline}
 		for _, id := range linked.Findings {
 			if i, ok := position[id]; ok {
@@ -35,7 +35,6 @@ func incidentsOf(rep *report.Report) (incidents []Incident) {
 			incidents = append(incidents, in)
 		}
 	}
-	slices.SortStableFunc(incidents, func(a, b Incident) int { return cmp.Compare(b.Severity(), a.Severity()) })
 	return incidents
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -22,7 +23,8 @@ const (
 	recoveredAfter, settledAfter = 5 * time.Minute, time.Hour
 )
 
-// Triage is a report's findings and sessions, sorted into lists. Each list has its worst first.
+// Triage is a report's findings and sessions, sorted into lists. Each list has its worst first, and is otherwise in the
+// report's order.
 type Triage struct {
 	Now   time.Time
 	Trees Trees
@@ -33,10 +35,14 @@ type Triage struct {
 	Checkpoints []report.Finding
 	// The findings of Incidents are not among Faults, Minor and History. Those of PastIncidents stay in History.
 	Incidents, PastIncidents []Incident
+	// Items is Incidents and Faults in one list.
+	Items []Item
 	// Calm holds today's other sessions, and Abandoned those that have waited for a person since before today.
 	Calm, Abandoned []finding.Session
 
 	allIncidents []Incident
+	// faultsByRoot is worked out when first asked for, since only lists of sessions need it.
+	faultsByRoot func() map[string][]*report.Finding
 }
 
 // Need is a root session that needs a person.
@@ -52,7 +58,9 @@ type Need struct {
 func New(rep *report.Report) *Triage {
 	t := &Triage{Now: rep.Now, Trees: newTrees(rep.Sessions), allIncidents: incidentsOf(rep)}
 	blockers := map[string][]report.Finding{}
-	for _, f := range slices.SortedStableFunc(slices.Values(rep.Findings), worstFirst) {
+	ranked := slices.SortedStableFunc(slices.Values(rep.Findings), worstFirst)
+	t.faultsByRoot = sync.OnceValue(func() map[string][]*report.Finding { return t.indexFaults(ranked) })
+	for _, f := range ranked {
 		switch {
 		case !f.Open():
 			t.Closed = append(t.Closed, f)
@@ -80,7 +88,7 @@ func New(rep *report.Report) *Triage {
 	}
 	slices.SortStableFunc(t.Needs, func(a, b Need) int { return cmp.Compare(b.severity(), a.severity()) })
 	t.placeIncidents()
-	slices.SortStableFunc(t.Faults, faultOrder)
+	t.Items = t.rankItems(ranked)
 	return t
 }
 
@@ -94,27 +102,6 @@ func (t *Triage) CanGoOn(s finding.Session) bool {
 }
 
 func worstFirst(a, b report.Finding) int { return cmp.Compare(b.Severity, a.Severity) }
-
-// faultOrder puts crashes first among faults that are equally bad, and log errors last: those that have regressed or
-// are escalating, and then the most frequent.
-func faultOrder(a, b report.Finding) int {
-	rank := func(f report.Finding) int {
-		switch {
-		case f.Kind == finding.Crash:
-			return 0
-		case f.Kind != finding.LogError:
-			return 1
-		case f.Status == report.Regressed || f.Status == report.Escalating:
-			return 2
-		}
-		return 3
-	}
-	order := cmp.Or(worstFirst(a, b), cmp.Compare(rank(a), rank(b)))
-	if order == 0 && a.Kind == finding.LogError {
-		return cmp.Compare(b.Count, a.Count)
-	}
-	return order
-}
 
 func (t *Triage) today(s finding.Session) bool { return t.Now.Sub(s.LastActive) < Recent }
 
