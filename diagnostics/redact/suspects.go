@@ -81,7 +81,9 @@ var alarmStarts = sync.OnceValue(func() *[1 << 8]uint64 {
 	return set
 })
 
-func startHash(s string) uint32 { return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16) * 0x9E3779B1 >> 18 }
+func startHash(s string) uint32 {
+	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16) * 0x9E3779B1 >> 18
+}
 
 // nextSuspectRun finds the next run of token characters in which a token that is worth an alarm may start. From must not be
 // inside a run.

@@ -167,7 +167,7 @@ func (f *Finder) fillOpen(env *fold.Env) {
 func (f *Finder) next(in *input, mayOpen bool) (Claim, int) {
 	var newest *trace
 	blank := isBlank(in.text)
-	for i := len(f.Open) - 1; i >= 0; i-- {
+	for i := len(f.Open) - 1; i >= 0; i-- { //nolint:modernize // The iterator is not inlined, and every line of a trace comes here.
 		t := f.Open[i]
 		if t.Stream != in.line.Stream {
 			continue

@@ -184,7 +184,7 @@ func (in *input) pinWords(part string) {
 }
 
 // foldIDs reports whether a line has hexadecimal letters in an address, a hash or a UUID. If so, it leaves in c.folded
-// the line with zeros for them.
+// the line with one byte for all their digits: a 0 in an address, and otherwise one that tells it from a number.
 func (c *cache) foldIDs(text []byte) (changed bool) {
 	for start := 0; start < len(text); start++ {
 		if idBytes[text[start]] == 0 {
@@ -200,9 +200,13 @@ func (c *cache) foldIDs(text []byte) (changed bool) {
 			if !changed {
 				c.folded, changed = append(c.folded[:0], text...), true
 			}
+			mark := byte(0xff)
+			if isAddress {
+				mark = '0'
+			}
 			for i := start; i < end; i++ {
 				if text[i] != '-' {
-					c.folded[i] = '0'
+					c.folded[i] = mark
 				}
 			}
 		}

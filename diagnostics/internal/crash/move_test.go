@@ -115,3 +115,15 @@ func TestACrashWithNewNumbersIsOnlyCounted(t *testing.T) {
 		assert.Greater(t, len(sketched), size*9/10, name)
 	}
 }
+
+func TestAnIDDoesNotPassForANumber(t *testing.T) {
+	const stack = "goroutine %s [running]:\npanic(0x1)\n\t/go/panic.go:1\nmain.total(0x1)\n\t/srv/cart.go:14\n2026-12-20T09:00:00Z INFO up\n"
+	log := strings.Repeat(fmt.Sprintf(stack, "12345678"), 20) + strings.Repeat(fmt.Sprintf(stack, "1234abcd"), 20)
+	assert.Equal(t, readWith(t, App{}, forgetAll, log), readWith(t, App{}, warmUp, log))
+}
+
+func TestAnIDInANameCountsByItsValue(t *testing.T) {
+	const stack = "Exception in thread \"main\" %s: gone\n\tat shop.Cart.total(Cart.java:41)\n"
+	log := strings.Repeat(fmt.Sprintf(stack, "abcd1234"), 20) + strings.Repeat(fmt.Sprintf(stack, "1234abcd"), 20)
+	assert.Equal(t, readWith(t, App{}, forgetAll, log), readWith(t, App{}, warmUp, log))
+}

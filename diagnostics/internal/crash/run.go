@@ -81,7 +81,7 @@ func (c *cache) verdictOn(env *fold.Env, t *trace) *verdict {
 
 // runOf returns the index of the crash whose run a trace belongs to, but for its time, or -1.
 func (m memory) runOf(v *verdict, t *trace) int {
-	for i := len(m) - 1; i >= 0; i-- {
+	for i := range slices.Backward(m) {
 		r := m[i].run
 		if r != nil && r.key == v.key && r.severity == t.severity() && r.framed == v.framed && !v.print.partOf(m[i].Print) {
 			return i

@@ -109,7 +109,7 @@ func (t *trace) fill(env *fold.Env) {
 			in.lead = &lead{Empty: m.followsEmpty}
 		}
 		if whole == nil {
-			whole = in.perform(m.move, nil)
+			whole = in.reopen(m.move)
 			continue
 		}
 		whole.progress = t.progress
@@ -118,6 +118,18 @@ func (t *trace) fill(env *fold.Env) {
 	}
 	whole.progress, whole.path = t.progress, t.path
 	*t = *whole
+}
+
+// reopen makes a sketch's first move. An opener may still decline a line that has an id where the first of its form had
+// another, as one that wants a letter first would. The finder has taken the line by then, so it starts a plain trace.
+func (in *input) reopen(m move) *trace {
+	t := in.perform(m, nil)
+	if t == nil {
+		t = &trace{}
+		t.thrown(in.row(in.text, true))
+		t.start(in)
+	}
+	return t
 }
 
 // keepModel keeps a copy of a whole trace, to stand for the sketches with its path.
