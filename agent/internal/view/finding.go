@@ -148,11 +148,11 @@ func decisionText(now time.Time, d report.Decision) string {
 
 // MuteText says what a mute covers, until when, and who set it and why.
 func MuteText(now time.Time, m report.Mute) string {
-	end := "unmuted"
+	end := "with no end"
 	if m.Until != nil {
-		end = phrase.Stamp(*m.Until)
+		end = "until " + phrase.Stamp(*m.Until)
 	}
-	return phrase.Join(", ", phrase.Line(m.Rule), "until "+end, "set "+decisionText(now, m.Decision))
+	return phrase.Join(", ", phrase.Line(m.Rule), end, "set "+decisionText(now, m.Decision))
 }
 
 // hostFacts counts a finding by host.
