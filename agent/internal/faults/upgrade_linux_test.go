@@ -2,11 +2,13 @@ package faults
 
 import (
 	"archive/zip"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -93,6 +95,11 @@ func lost(path string, was, is any) (losses []string) {
 		is, _ := is.([]any)
 		if len(is) != len(was) {
 			return []string{fmt.Sprintf("%s had %d items and has %d", path, len(was), len(is))}
+		}
+		if path == ".findings" { // their ranking is worked out afresh, and is not stored
+			byID := func(a, b any) int { return cmp.Compare(a.(map[string]any)["id"].(string), b.(map[string]any)["id"].(string)) }
+			slices.SortFunc(was, byID)
+			slices.SortFunc(is, byID)
 		}
 		for i := range was {
 			losses = append(losses, lost(fmt.Sprint(path, ".", i), was[i], is[i])...)
