@@ -1,5 +1,5 @@
-// Package patch makes a change of a unified diff: it applies the diff to a base, parts the fix from its tests, and turns
-// both into edits. It does not hold the change to the policy.
+// Package patch makes a change of a unified diff: it applies the diff to a base, separates the fix from its tests, and
+// turns both into edits. It does not hold the change to the policy.
 package patch
 
 import (
