@@ -79,7 +79,7 @@ func (f *follower) read(ctx context.Context) {
 	f.stamp, f.readAt = state.Stamp(f.workspace.StateDir), time.Now()
 	var rep *report.Report
 	err := f.workspace.Read(ctx, func(reader *query.Reader) (err error) {
-		rep, err = f.sessionsReport(ctx, reader, f.opt)
+		rep, err = f.sessionsReport(ctx, reader, f.opt, false)
 		return err
 	})
 	if err == nil {

@@ -42,7 +42,7 @@ func (p *program) sessionsCommand() *cobra.Command {
 			return p.followSessions(ctx, opt)
 		}
 		return p.read(ctx, func(reader *query.Reader) error {
-			rep, err := p.sessionsReport(ctx, reader, opt)
+			rep, err := p.sessionsReport(ctx, reader, opt, len(args) == 1)
 			if err != nil {
 				return err
 			}
@@ -89,8 +89,9 @@ func (p *program) checkStateIsNoFilter() error {
 }
 
 // sessionsReport reads only today's sessions for the views that are asked again and again.
-func (p *program) sessionsReport(ctx context.Context, reader *query.Reader, opt sessionsOptions) (*report.Report, error) {
-	q := query.Query{Now: orPresent(opt.now), Host: p.host}
+func (p *program) sessionsReport(ctx context.Context, reader *query.Reader, opt sessionsOptions, one bool) (*report.Report, error) {
+	// One session's next step also depends on the faults that a person has closed, which JSON does not list.
+	q := query.Query{Now: orPresent(opt.now), Host: p.host, Closed: one && opt.format != "json"}
 	if opt.format == "line" || opt.follow && !opt.all {
 		return reader.SessionsSince(ctx, q, q.Now.Add(-triage.Recent))
 	}

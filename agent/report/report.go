@@ -111,6 +111,11 @@ type Decision struct {
 	Reason redact.Text `json:"reason"`
 }
 
+// Equal reports whether two decisions are the same one.
+func (d Decision) Equal(other Decision) bool {
+	return d.At.Equal(other.At) && d.By == other.By && d.Host == other.Host && d.Reason == other.Reason
+}
+
 // Mute is a decision to hide findings.
 type Mute struct {
 	Decision

@@ -31,6 +31,8 @@ type Order struct {
 	// Search, unless it is nil, stands in for the selectors. If it takes more than Expected findings, the order is refused.
 	Search   *query.Query
 	Expected int
+	// Except holds the whole ids of findings that selectors or a search must not choose.
+	Except []string
 	// OlderThan, unless it is 0, chooses the findings that were last seen at least that long ago.
 	OlderThan time.Duration
 	// For is how long a mute lasts. With 0 it has no end.
@@ -48,9 +50,12 @@ type Outcome struct {
 	Unchanged []report.Finding
 	// Rule is the standing rule that it made or ended, if any.
 	Rule redact.Text
-	// Undo takes it back. It is nil after a dry run, and after a Reopen.
-	Undo func(context.Context, *state.State) error
+	// Undo is nil after a dry run, and after a Reopen.
+	Undo Undo
 }
+
+// Undo takes a decision back. It counts the findings and rules that it leaves, because they have changed since.
+type Undo func(context.Context, *state.State) (left int, err error)
 
 func (o Order) check() error {
 	selects := o.Rule != ledger.Rule{} || o.OlderThan > 0 || o.Search != nil
@@ -104,6 +109,9 @@ func choose(ctx context.Context, reader *query.Reader, o Order, closed bool) (*q
 	for r, err := range page.Every(ctx) {
 		if err != nil {
 			return nil, nil, err
+		}
+		if slices.Contains(o.Except, r.ID) {
+			continue
 		}
 		if (closed || r.Status != report.Resolved) && (o.OlderThan == 0 || o.Now.Sub(r.LastSeen) >= o.OlderThan) {
 			chosen = append(chosen, withoutEvidence(r))

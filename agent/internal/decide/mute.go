@@ -2,12 +2,12 @@ package decide
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
+	"github.com/snagwatch/snagwatch/agent/report"
 )
 
 // Mute hides findings. Selectors without an age make a standing rule, which also hides the findings still to come.
@@ -47,30 +47,52 @@ func Mute(ctx context.Context, reader *query.Reader, o Order) (out Outcome, err 
 	for i, m := range mutes {
 		targets[i] = m.Target
 	}
-	if out.Undo, err = mutesRestorer(ctx, st, into, targets, o.Now); err != nil {
+	if out.Undo, err = mutesRestorer(ctx, st, into, targets, &template.Decision, o.Now); err != nil {
 		return out, err
 	}
 	return out, into.Mute(ctx, mutes)
 }
 
-// mutesRestorer returns what gives some targets the mutes that they have now, or none if they have none.
-func mutesRestorer(ctx context.Context, st *state.State, in *ledger.Ledger, targets []string, now time.Time) (func(context.Context, *state.State) error, error) {
-	mutes, err := in.StoredMutes(ctx, now)
-	slices.Sort(targets)
-	mutes = slices.DeleteFunc(mutes, func(m ledger.Mute) bool {
-		_, found := slices.BinarySearch(targets, m.Target)
-		return !found
-	})
+// mutesRestorer returns what gives some targets the mutes that they have now, or none if they have none. It leaves a
+// target that by then has another mute than that of the decision, which is nil for an unmute.
+func mutesRestorer(ctx context.Context, st *state.State, in *ledger.Ledger, targets []string, decision *report.Decision, now time.Time) (Undo, error) {
+	byTarget := func(ctx context.Context, in *ledger.Ledger) (map[string]ledger.Mute, error) {
+		stored, err := in.StoredMutes(ctx, now)
+		mutes := make(map[string]ledger.Mute, len(stored))
+		for _, m := range stored {
+			mutes[m.Target] = m
+		}
+		return mutes, err
+	}
+	before, err := byTarget(ctx, in)
 	local := in != st.Ledger
-	return func(ctx context.Context, st *state.State) error {
+	return func(ctx context.Context, st *state.State) (left int, err error) {
 		in := st.Ledger
 		if local {
 			in = st.Own
 		}
-		if err := in.Unmute(ctx, targets); err != nil {
-			return err
+		present, err := byTarget(ctx, in)
+		if err != nil {
+			return 0, err
 		}
-		return in.Mute(ctx, mutes)
+		var ended []string
+		var restored []ledger.Mute
+		for _, target := range targets {
+			mute, muted := present[target]
+			earlier, wasMuted := before[target]
+			switch {
+			case muted != (decision != nil) || muted && !mute.Decision.Equal(*decision):
+				left++
+			case wasMuted:
+				restored = append(restored, earlier)
+			default:
+				ended = append(ended, target)
+			}
+		}
+		if err := in.Unmute(ctx, ended); err != nil {
+			return left, err
+		}
+		return left, in.Mute(ctx, restored)
 	}, err
 }
 
@@ -103,7 +125,7 @@ func Unmute(ctx context.Context, reader *query.Reader, o Order) (out Outcome, er
 	if err != nil || o.DryRun {
 		return out, err
 	}
-	if out.Undo, err = mutesRestorer(ctx, st, from, targets, o.Now); err != nil {
+	if out.Undo, err = mutesRestorer(ctx, st, from, targets, nil, o.Now); err != nil {
 		return out, err
 	}
 	return out, from.Unmute(ctx, targets)
@@ -115,7 +137,7 @@ func EndRule(ctx context.Context, reader *query.Reader, target string, now time.
 		return out, err
 	}
 	st := reader.State()
-	if out.Undo, err = mutesRestorer(ctx, st, st.Ledger, []string{target}, now); err != nil {
+	if out.Undo, err = mutesRestorer(ctx, st, st.Ledger, []string{target}, nil, now); err != nil {
 		return out, err
 	}
 	return out, st.Ledger.Unmute(ctx, []string{target})

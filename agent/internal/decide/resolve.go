@@ -2,6 +2,7 @@ package decide
 
 import (
 	"context"
+	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/state"
@@ -16,8 +17,12 @@ func Resolve(ctx context.Context, reader *query.Reader, o Order) (Outcome, error
 	if err != nil || o.DryRun {
 		return out, err
 	}
-	out.Undo = func(ctx context.Context, st *state.State) error { return reopen(ctx, st, ids, local) }
-	return out, inLedgers(st, local, func(l *ledger.Ledger) error { return l.Resolve(ctx, ids, o.decision(st)) })
+	decision := o.decision(st)
+	out.Undo = func(ctx context.Context, st *state.State) (int, error) {
+		reopened, err := reopen(ctx, st, ids, local, &decision)
+		return len(ids) - reopened, err
+	}
+	return out, inLedgers(st, local, func(l *ledger.Ledger) error { return l.Resolve(ctx, ids, decision) })
 }
 
 // Reopen takes a person's resolution back. It leaves a finding that resolved by itself, or whose condition has ended.
@@ -26,7 +31,8 @@ func Reopen(ctx context.Context, reader *query.Reader, o Order) (Outcome, error)
 	if err != nil || o.DryRun {
 		return out, err
 	}
-	return out, reopen(ctx, reader.State(), ids, local)
+	_, err = reopen(ctx, reader.State(), ids, local, nil)
+	return out, err
 }
 
 // Reopenable reports whether it was a person who resolved a finding.
@@ -34,8 +40,16 @@ func Reopenable(f report.Finding) bool {
 	return f.Resolution != nil && f.LastChange.Status == report.Resolved
 }
 
-func reopen(ctx context.Context, st *state.State, ids []string, local bool) error {
-	return inLedgers(st, local, func(l *ledger.Ledger) error { return l.Reopen(ctx, ids) })
+// reopen counts the findings that it has reopened, in either ledger.
+func reopen(ctx context.Context, st *state.State, ids []string, local bool, only *report.Decision) (int, error) {
+	var all []string
+	err := inLedgers(st, local, func(l *ledger.Ledger) error {
+		reopened, err := l.Reopen(ctx, ids, only)
+		all = append(all, reopened...)
+		return err
+	})
+	slices.Sort(all)
+	return len(slices.Compact(all)), err
 }
 
 // chooseIf divides the findings of an order into those that it changes, whose ids it returns, and the others. local says

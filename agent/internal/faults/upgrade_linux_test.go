@@ -97,7 +97,9 @@ func lost(path string, was, is any) (losses []string) {
 			return []string{fmt.Sprintf("%s had %d items and has %d", path, len(was), len(is))}
 		}
 		if path == ".findings" { // their ranking is worked out afresh, and is not stored
-			byID := func(a, b any) int { return cmp.Compare(a.(map[string]any)["id"].(string), b.(map[string]any)["id"].(string)) }
+			byID := func(a, b any) int {
+				return cmp.Compare(a.(map[string]any)["id"].(string), b.(map[string]any)["id"].(string))
+			}
 			slices.SortFunc(was, byID)
 			slices.SortFunc(is, byID)
 		}

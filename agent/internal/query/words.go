@@ -83,7 +83,7 @@ func (s *snapshot) wordTest(ctx context.Context, typed string) (func(ledger.Reco
 		sessions[session.ID] = []string{session.Agent, session.Project.String() + "/" + session.Branch.String(), session.Title.String()}
 	}
 	return func(r ledger.Record) bool {
-		texts := slices.Concat([]string{r.ID, string(r.Kind)}, r.Sessions)
+		texts := slices.Concat([]string{r.ID, string(r.Kind), r.Severity.String(), r.Label()}, r.Sessions)
 		for _, total := range r.SourceTotals {
 			texts = append(appendTexts(texts, total.Finding), total.Host)
 		}

@@ -50,10 +50,16 @@ func (h progressLines) WithAttrs([]slog.Attr) slog.Handler           { return h 
 func (h progressLines) WithGroup(string) slog.Handler                { return h }
 
 func (h progressLines) Handle(_ context.Context, record slog.Record) error {
-	line, separator := record.Message, ":"
+	line := record.Message
 	record.Attrs(func(a slog.Attr) bool {
-		if value := a.Value.String(); value != "" {
-			line, separator = fmt.Sprintf("%s%s %s %s", line, separator, a.Key, value), ","
+		switch value := a.Value.String(); {
+		case value == "":
+		case a.Key == "from" || a.Key == "to":
+			line += " " + a.Key + " " + value
+		case a.Key == "reason" || a.Key == "error":
+			line += ": " + value
+		default:
+			line += ", " + a.Key + " " + value
 		}
 		return true
 	})

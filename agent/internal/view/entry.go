@@ -20,6 +20,8 @@ import (
 // maxMomentText and maxMomentPlace bound one line of a timeline, in columns.
 const maxMomentText, maxMomentPlace = 200, 28
 
+const likelyCause = "This is the likely first cause."
+
 // entryWriter words the entries of one report, in order. It gives no remedy or explanation twice.
 type entryWriter struct {
 	*View
@@ -203,11 +205,12 @@ func (v *View) incidentName(f report.Finding) string {
 }
 
 func (w entryWriter) incidentEntry(in triage.Incident) render.Entry {
-	cause := in.Findings[0]
-	cause.Analysis = nil // it comes last, below the timeline
-	e := w.entry(cause, "Likely first cause: "+phrase.Line(cause.Title), phrase.Around("In ", w.place(cause), ""), w.Command(cause))
+	first := in.Lead()
+	lead := in.Findings[first]
+	lead.Analysis = nil // it comes last, below the timeline
+	e := w.entry(lead, phrase.If(first == 0, "Likely first cause: ")+phrase.Line(lead.Title), phrase.Around("In ", w.place(lead), ""), w.Command(lead))
 	latest := slices.MaxFunc(in.Findings, func(a, b report.Finding) int { return a.LastSeen.Compare(b.LastSeen) })
-	e.Label, e.Tone, e.Age = "INCIDENT", severityTones[in.Severity()], phrase.Ago(w.Now, latest.LastSeen)
+	e.Label, e.Age = "INCIDENT", phrase.Ago(w.Now, latest.LastSeen)
 	// Within one source, the list of findings is already in the order of events.
 	if slices.ContainsFunc(in.Timeline, func(m finding.Moment) bool { return m.Path != in.Timeline[0].Path }) {
 		in.Timeline = in.KeyMoments()
@@ -215,7 +218,8 @@ func (w entryWriter) incidentEntry(in triage.Incident) render.Entry {
 		in.Timeline = nil
 	}
 	e.Related = w.related("Linked to it:", in)
-	e.Related.Briefs = e.Related.Briefs[1:]
+	e.Related.Briefs[0].Detail = phrase.Join(" ", likelyCause, e.Related.Briefs[0].Detail)
+	e.Related.Briefs = slices.Delete(e.Related.Briefs, first, first+1)
 	for _, f := range in.Findings {
 		if f.Analysis != nil {
 			e.Explanation = w.explanation(f)

@@ -39,7 +39,7 @@ func (v *View) Finding(f report.Finding) render.Document {
 	}
 	if in := v.IncidentOf(f); in != nil {
 		related := v.related("These findings are probably one event:", *in)
-		related.Briefs[0].Detail = phrase.Join(" ", "This is the likely first cause.", related.Briefs[0].Detail)
+		related.Briefs[0].Detail = phrase.Join(" ", likelyCause, related.Briefs[0].Detail)
 		doc.Add("Incident", related)
 	}
 	if f.Analysis != nil {
@@ -82,7 +82,7 @@ func (v *View) decisionNote(f report.Finding) render.Note {
 func (v *View) FindingFacts(f report.Finding) (facts render.Notes) {
 	facts.Add("Id", f.ID)
 	facts.Add("Kind", string(f.Kind))
-	facts.AddTextOnly("Standing", fmt.Sprintf("%s, %s, %s", f.Severity, f.Status, phrase.Count(f.Count, "time"))+phrase.If(f.History, ", history"))
+	facts.AddTextOnly("Status", fmt.Sprintf("%s, %s, %s", f.Severity, f.Status, phrase.Count(f.Count, "time"))+phrase.If(f.History, ", history"))
 	facts.Add("First seen", phrase.Moment(v.Now, f.FirstSeen))
 	facts.Add("Last seen", phrase.Moment(v.Now, f.LastSeen))
 	facts = slices.Concat(facts, lessonFacts(f), valueFacts(f), v.statusFacts(f), chartFacts(f.Hours), v.hostFacts(f))

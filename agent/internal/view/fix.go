@@ -18,9 +18,9 @@ var fixStates = map[string]string{
 	"pending":     "Awaits your approval",
 	"approved":    "Approved, and not yet on the branch",
 	"pushed":      "On the branch",
-	"merged":      "Merged, and awaits deployment",
+	"merged":      "Merged, and not yet deployed",
 	"deployed":    "Deployed",
-	"withdrawing": "To be withdrawn, once a sync finds it unmerged",
+	"withdrawing": "Being withdrawn",
 	"withdrawn":   "Withdrawn",
 	"rejected":    "Rejected",
 	"closed":      "Its pull request was closed unmerged",
@@ -42,9 +42,9 @@ func FixStatus(f report.Fix) string {
 	case f.Effect != nil: // agents read a line as soon as they have it
 		return "Merged."
 	case f.State == "pending" && f.Verified:
-		text += "; verified in the sandbox"
+		text += ", and is verified in the sandbox"
 	case f.State == "pending":
-		text += "; UNVERIFIED"
+		text += ", but is UNVERIFIED"
 	}
 	return phrase.FullStop(phrase.Join(": ", text, phrase.Line(f.Reason)))
 }

@@ -178,7 +178,7 @@ func (w entryWriter) calmRemarks() (notes render.Notes) {
 	}
 	for _, s := range w.Calm {
 		if s.Health.Status == finding.Degraded && s.State != finding.Ended && !due[s.ID] {
-			notes.Add("", phrase.Join(": ", sessionPlace(s)+" is degraded", risks(s))+".")
+			notes.Add("", phrase.Join(": ", SessionName(s)+" is degraded", risks(s))+".")
 		}
 	}
 	return notes

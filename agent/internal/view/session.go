@@ -87,7 +87,7 @@ func (v *View) sessionFacts(s finding.Session) (facts render.Notes) {
 // healthText does not call a session healthy while a fault holds it up, as the score is only about its context and calls.
 func (v *View) healthText(s finding.Session) string {
 	if v.Blocker(s) != nil {
-		return fmt.Sprintf("held up by its fault; otherwise %d of 100", s.Health.Score)
+		return fmt.Sprintf("Its fault holds it up. Its score is %d of 100.", s.Health.Score)
 	}
 	return fmt.Sprintf("%d of 100, %s", s.Health.Score, s.Health.Status)
 }
@@ -103,7 +103,7 @@ func (v *View) treeFacts(s finding.Session) (facts render.Notes) {
 		facts.AddTextOnly("Sub-agent", phrase.Join(", ", v.sessionID(child), string(child.State), sessionTitle(child)))
 	}
 	for _, f := range v.findingsBelow(s) {
-		details := phrase.Brackets(phrase.Ago(v.Now, f.LastSeen), "id "+v.findingID(f.ID))
+		details := phrase.Brackets(phrase.If(!f.Open(), string(f.Status)), phrase.Ago(v.Now, f.LastSeen), "id "+v.findingID(f.ID))
 		facts.AddTextOnly("Finding", phrase.Join(" ", f.Label(), "·", phrase.Line(f.Title), details))
 	}
 	return facts
@@ -135,17 +135,22 @@ func tokenCounts(t finding.Tokens) string {
 func (v *View) sessionSteps(root finding.Session) (notes render.Notes) {
 	host := v.OtherHost(root.Host)
 	where := phrase.Around(", run this on ", host, "") + ":"
+	resume := phrase.Line(root.Command)
 	if f := v.Blocker(root); f != nil {
 		step := v.firstStep(*f, root)
 		notes = append(notes, Next(phrase.Join(" ", phrase.Line(f.Remedy), step.Lead), step.Line))
+		if step.Line != "" || f.Kind == finding.SessionWedged {
+			resume = ""
+		}
 	} else if triage.Waits(root) && !root.State.Over() {
 		notes = append(notes, Next("Answer it in the terminal where it is open"+phrase.Around(", tmux pane ", phrase.Line(root.Terminal.Pane), "")+".", ""))
-	} else if !root.Command.IsZero() {
+	}
+	if resume != "" {
 		text := "To go on with it"
 		if !root.State.Over() {
-			text = "It may still be open, and two processes must not write one session. Once it is closed, to go on with it"
+			text = "If it is still open, close it first, since two processes must not write one session. To resume it"
 		}
-		notes = append(notes, render.Note{Label: "RESUME", Text: text + where, Command: phrase.Line(root.Command)})
+		notes = append(notes, render.Note{Label: "RESUME", Text: text + where, Command: resume})
 	}
 	text := phrase.If(root.Health.ShouldCheckpoint, "A checkpoint is due. ") + "To write a note that a new session can start from"
 	return append(notes, render.Note{Label: "HAND OVER", Text: text + where, Command: v.commandOn(host, "checkpoint", v.sessionID(root)), TextOnly: host == ""})

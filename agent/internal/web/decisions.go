@@ -27,7 +27,7 @@ var findingDecisions = map[string]struct {
 	done, whyNot string
 }{
 	"mute":    {decide.Mute, "Muted", ""},
-	"unmute":  {decide.Unmute, "Unmuted", "not muted, or muted by a rule, which you can end under Muted"},
+	"unmute":  {decide.Unmute, "Unmuted", "not muted, or muted by a rule"},
 	"resolve": {decide.Resolve, "Resolved", "resolved already"},
 	"reopen":  {decide.Reopen, "Reopened", "open already, or over by itself"},
 }
@@ -58,7 +58,7 @@ func (v *visit) decideFindings() (outcome, error) {
 		if _, _, err := q.window(); err != nil {
 			return refused, err
 		}
-		order.Search = &search
+		order.Search, order.Except = &search, form["except"]
 		order.Expected, _ = strconv.Atoi(form.Get("all")) // with none, nothing may match
 	case form.Has("id"):
 		order.IDs = form["id"]

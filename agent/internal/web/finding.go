@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
@@ -72,6 +73,7 @@ func findingOf(ranked *view.View, d query.Detail) findingView {
 	for _, slot := range f.Slots {
 		if slot.Name != finding.SourceSlot || d.Sources == nil {
 			slot.Values = slot.Latest()
+			slices.SortStableFunc(slot.Values, func(a, b finding.Value) int { return cmp.Compare(b.Count, a.Count) })
 			body.Values = append(body.Values, slot)
 		}
 	}

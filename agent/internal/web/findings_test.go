@@ -44,7 +44,7 @@ func TestWhatMattersComesFirstInEveryFormat(t *testing.T) {
 		assert.NotRegexp(t, `(?s)tape robot.*out of stock`, shown)
 	}
 	assert.Regexp(t, `(?s)tape robot.*years ago`, markdown.String())
-	assert.Regexp(t, `<a href="/findings\?history=hide">\d+ more to fix, 2\d of them critical</a>`, overview)
+	assert.Regexp(t, `And \d+ more to fix, 2\d of them critical\. <a href="/findings\?history=hide">`, overview)
 	assert.Regexp(t, `And \d+ more, \d+ of them critical\.`, text.String())
 	titles := gjson.Get(s.get("/v1/findings?limit=100").body, "findings.#.title").Array()
 	assert.Equal(t, "KeyError in charge", titles[30].String(), "it leads the warnings")
@@ -56,7 +56,7 @@ func TestACrashInAnIncidentKeepsItsDetails(t *testing.T) {
 	s.log("db.log", logLine(time.Minute, "ERROR the disk is full"))
 	s.log("app.log", logLine(55*time.Second, "INFO saving")+"panic: no space\n\ngoroutine 1 [running]:\nmain.save()\n\t/srv/app/store.go:77 +0x1d\nexit status 2\n")
 	s.scan()
-	assert.Regexp(t, `(?s)likely first cause.*no space.*linked</span> <span class="badge critical">.*/srv/app/store.go:77.*<b>1×`, s.get("/").body)
+	assert.Regexp(t, `(?s)no space.*linked</span> <span class="badge critical">.*/srv/app/store.go:77.*<b>1×.*disk is full.*likely first cause`, s.get("/").body)
 }
 
 func TestATileOpensWhatItCounts(t *testing.T) {
@@ -82,7 +82,7 @@ func TestSearchFindsWhatAFindingShows(t *testing.T) {
 	for typed, want := range map[string]int{
 		"billing.py:53": 1, "billing.py:54": 0, "main.go:12": 1, "full_dispatch_request": 1, "flask/app.py:1796": 1, `"charge at /srv/shop"`: 1,
 		`"no backup"`: 1, `“NO  backup”`: 1, `"backup no"`: 0, "backup no": 1, `"no backup`: 1, `"charging order 1116"`: 1, `""`: s.count(""),
-		strings.Repeat("é", 200): 0,
+		"critical": 30, strings.Repeat("é", 200): 0,
 	} {
 		assert.Equal(t, want, s.count("q="+url.QueryEscape(typed)), typed)
 	}
@@ -134,6 +134,21 @@ func TestUndoGivesBackTheMuteThatWasThere(t *testing.T) {
 		require.NotEqual(t, first, mute())
 		p.undo(address, page)
 		assert.Equal(t, first, mute())
+	}
+}
+
+func TestUndoLeavesALaterDecision(t *testing.T) {
+	t.Parallel()
+	s := demoSite(t)
+	address := "/findings/" + s.findingWith("crash").ID
+	for first, then := range map[string][]string{"mute": {"mute"}, "resolve": {"reopen", "resolve"}} {
+		p, colleague := s.person(), s.person()
+		page := p.send(address, address, url.Values{"action": {first}})
+		for _, action := range then {
+			colleague.send(address, address, url.Values{"action": {action}, "reason": {"theirs to " + action}})
+		}
+		assert.Contains(t, p.undo(address, page), "1 finding was left, because it has changed since")
+		assert.Contains(t, s.get("/v1"+address).body, "theirs to "+first)
 	}
 }
 

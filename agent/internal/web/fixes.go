@@ -13,6 +13,7 @@ import (
 	"github.com/snagwatch/snagwatch/agent/internal/state/ledger"
 	"github.com/snagwatch/snagwatch/agent/internal/view/phrase"
 	"github.com/snagwatch/snagwatch/agent/report"
+	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
 // laneView is what a page shows of the branch and of the work on it.
@@ -97,8 +98,17 @@ func (v *visit) fix() error {
 		}
 	}
 	if last := len(f.Audit) - 1; last > 0 {
-		body.Last = &f.Audit[last]
-		body.MergedFirst = body.Last.State == proposal.Merged && f.Audit[last-1].State == proposal.Withdrawing
+		move, before := f.Audit[last], f.Audit[last-1]
+		body.MergedFirst = move.State == proposal.Merged && before.State == proposal.Withdrawing
+		if move.State == proposal.Withdrawn && before.State == proposal.Withdrawing { // the sync only carried it out
+			move.Decision, move.Via = before.Decision, before.Via
+		}
+		body.Last = &move
+	}
+	for i := len(f.Audit) - 1; i > 0; i-- {
+		if f.Audit[i].State == proposal.Withdrawn && f.Audit[i].Reason == f.Audit[i-1].Reason { // the person's, whose own line gives it
+			f.Audit[i].Reason = redact.Text{}
+		}
 	}
 	return v.show(phrase.Line(f.Title), body)
 }

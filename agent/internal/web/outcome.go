@@ -1,7 +1,6 @@
 package web
 
 import (
-	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"net/http"
@@ -10,9 +9,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/snagwatch/snagwatch/agent/internal/decide"
 	"github.com/snagwatch/snagwatch/agent/internal/query"
 	"github.com/snagwatch/snagwatch/agent/internal/render"
-	"github.com/snagwatch/snagwatch/agent/internal/state"
+	"github.com/snagwatch/snagwatch/agent/internal/view/phrase"
 )
 
 // maxUndos bounds the decisions that one browser can take back. The newest stay.
@@ -22,9 +22,9 @@ const maxUndos = 20
 type outcome struct {
 	Text string
 	Tone render.Tone
-	// UndoID is set if undo is.
+	// UndoID names the decision that its button takes back: its own if it has undo, and after an undoing the one before.
 	UndoID string
-	undo   func(context.Context, *state.State) error
+	undo   decide.Undo
 	// Typed holds the fields that a refusal puts back into the form.
 	Typed url.Values
 }
@@ -93,9 +93,18 @@ func (v *visit) undo() (outcome, error) {
 	if err := v.reader.Authority(v.r.Context()); err != nil {
 		return outcome{}, err
 	}
-	if err := o.undos[i].undo(v.r.Context(), v.reader.State()); err != nil {
+	left, err := o.undos[i].undo(v.r.Context(), v.reader.State())
+	if err != nil {
 		return outcome{}, err
 	}
-	o.undos = slices.Delete(o.undos, i, i+1)
-	return done("Undone."), nil
+	result := done("Undone.")
+	if left > 0 {
+		kept := phrase.Plural(left, "finding was left, because it has", "findings were left, because they have")
+		result = outcome{Text: kept + " changed since your decision. Any others are as they were before it.", Tone: render.Warning}
+	}
+	if o.undos = slices.Delete(o.undos, i, i+1); i > 0 {
+		result.Text += " Before that: " + o.undos[i-1].Text
+		result.UndoID = o.undos[i-1].UndoID
+	}
+	return result, nil
 }

@@ -110,9 +110,9 @@ func tilesOf(rep *report.Report, ranked *view.View, history bool, list string) [
 		news += "&history=hide"
 	}
 	return []tile{
-		{count(func(c report.Class) bool { return c.Severity == finding.Critical }), "Critical", list + "&only=critical", render.Critical},
+		{count(func(c report.Class) bool { return c.Severity == finding.Critical }), "Critical findings", list + "&only=critical", render.Critical},
 		{count(func(c report.Class) bool { return c.Severity == finding.Warning }), "Warnings", list + "&only=warning", render.Warning},
-		{count(func(c report.Class) bool { return c.Status == report.New }), "New", news, ""},
+		{count(func(c report.Class) bool { return c.Status == report.New }), "New findings", news, ""},
 		{len(ranked.Needs), "Sessions need you", "/sessions?show=needs", render.Warning},
 		{len(query.Live(ranked.Trees.Roots, rep.Now)), "Live sessions", "/sessions?show=live", ""},
 		{view.Pending(rep.Fixes), "Fixes to review", "/fixes?state=pending", render.Good},

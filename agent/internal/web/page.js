@@ -5,6 +5,7 @@
 const VISIBLE_POLL_MS = 2000;
 const HIDDEN_POLL_MS = 10000;
 const ANSWER_MS = 25000;
+const OUTCOME_MS = 10000;
 const root = document.documentElement;
 root.classList.add("js");
 
@@ -153,6 +154,7 @@ async function decide(event) {
   if (deciding) return;
   const button = event.submitter;
   const body = new URLSearchParams(/** @type {any} */ (new FormData(form, button)));
+  if (body.has("all")) for (const box of all("[name=id]:not(:checked)", form)) body.append("except", box.value);
   deciding = true;
   decisions++;
   try {
@@ -166,6 +168,9 @@ async function decide(event) {
       for (const box of all("[type=checkbox], [type=radio]", form)) box.checked = box.defaultChecked;
     }
     countSelected();
+    const shown = decisions;
+    // Good news that offers nothing would soon be out of date.
+    if (one("#outcome .good") && !one("[name=undo]")) setTimeout(() => shown === decisions && one("#outcome").replaceChildren(), OUTCOME_MS);
   } catch (error) {
     const text = `${/** @type {Error} */ (error).message} Your decision may not have been recorded.`;
     one("#outcome").replaceChildren(Object.assign(document.createElement("p"), { className: "banner critical", textContent: text }));
@@ -192,7 +197,8 @@ function countSelected() {
   const ticked = boxes.filter((box) => box.checked).length;
   page.checked = ticked > 0 && ticked === boxes.length;
   page.indeterminate = ticked > 0 && ticked < boxes.length;
-  one("#selected").textContent = `${one("[name=all]:checked")?.value ?? ticked} selected`;
+  const matching = one("[name=all]:checked");
+  one("#selected").textContent = `${matching ? Math.max(matching.value - (boxes.length - ticked), 0) : ticked} selected`;
 }
 
 /** @type {any} The box that was last ticked, from which Shift ticks a range. */
@@ -213,7 +219,7 @@ function click(event) {
     lastBox = target;
   }
   for (const box of boxes) box.checked = target.checked;
-  if (!target.checked) one("[name=all]").checked = false;
+  if (!target.checked && target.name !== "id") one("[name=all]").checked = false;
   countSelected();
 }
 

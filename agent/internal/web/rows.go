@@ -1,6 +1,8 @@
 package web
 
 import (
+	"slices"
+
 	"github.com/snagwatch/snagwatch/agent/internal/view"
 	"github.com/snagwatch/snagwatch/agent/internal/view/triage"
 	"github.com/snagwatch/snagwatch/agent/report"
@@ -33,6 +35,7 @@ type group struct {
 	rows
 	Incident bool
 	Timeline []finding.Moment
+	Analysis *report.Analysis
 }
 
 func incidentOf(ranked *view.View, in triage.Incident, w window) group {
@@ -41,5 +44,10 @@ func incidentOf(ranked *view.View, in triage.Incident, w window) group {
 		g.Rows[i].Role = "linked"
 	}
 	g.Rows[0].Role = "likely first cause"
+	lead := g.Rows[in.Lead()]
+	g.Rows = slices.Insert(slices.Delete(g.Rows, in.Lead(), in.Lead()+1), 0, lead)
+	if i := slices.IndexFunc(in.Findings, func(f report.Finding) bool { return f.Analysis != nil }); i >= 0 {
+		g.Analysis = in.Findings[i].Analysis
+	}
 	return g
 }

@@ -79,14 +79,20 @@ func TestFindingsAreSortedOutInPlace(t *testing.T) {
 	b.do(chromedp.DoubleClick(chromedp.CSS(".row button[value=resolve]")), click(".row button[value=resolve]"))
 	b.awaitText("Resolved “")
 	assert.Equal(t, 3, s.count("status=resolved"), "the second click of a double one does nothing")
-	b.do(click("[name=all]"), click(".bulk button[value=resolve]"))
-	b.awaitText("Resolved 27 findings.")
+	b.do(click("[name=all]"), click("[name=id]"))
+	assert.Contains(t, b.text(), "26 selected")
+	b.do(click(".bulk button[value=resolve]"))
+	b.awaitText("Resolved 26 findings.")
+	b.do(chromedp.KeyEvent("u"))
+	b.awaitText("Undone. Before that: Resolved “")
+	b.do(chromedp.KeyEvent("u"))
+	b.awaitText("Undone. Before that: Resolved 2 findings.")
 	assert.Equal(t, s.url+list+" true", b.value("location + ' ' + window.stayed"))
 
 	b.load(chromedp.Navigate(s.url + "/findings?status=resolved"))
 	b.do(click(".row button[value=reopen]"))
 	b.awaitText("Reopened “")
-	assert.Equal(t, 29, s.count("status=resolved"))
+	assert.Equal(t, 1, s.count("status=resolved"))
 }
 
 func TestThePageWorksWithNoScript(t *testing.T) {
@@ -137,14 +143,15 @@ func TestATabThatWasLeftOpenCannotApprove(t *testing.T) {
 	assert.Equal(t, "looks right approve", b.value("document.querySelector('[name=reason]').value + ' ' + document.querySelector(':checked').value"))
 	b.value("document.querySelector('[name=token]').value = ''")
 
-	for _, to := range []report.FixState{proposal.Approved, proposal.Withdrawing} {
-		_, err := fix.Decide(t.Context(), s.state, fix.Order{Hash: hash, State: to, By: "root", Now: s.Now})
+	for i, to := range []report.FixState{proposal.Approved, proposal.Withdrawing} {
+		reason := []string{"", "DO NOT SHIP"}[i]
+		_, err := fix.Decide(t.Context(), s.state, fix.Order{Hash: hash, State: to, By: "root", Via: "root", Reason: reason, Now: s.Now})
 		require.NoError(t, err)
 	}
 	withdrawn := proposal.AutomaticMove(hash, proposal.Withdrawn, redact.Const("DO NOT SHIP"), s.Now)
 	_, err := s.state.Ledger.Move(t.Context(), withdrawn, func(*proposal.Proposal) error { return nil })
 	require.NoError(t, err)
-	b.await("document.querySelector('#decide .banner')?.innerText.includes('DO NOT SHIP')")
+	b.await("document.querySelector('#decide .banner')?.innerText.includes('by root: DO NOT SHIP')")
 	b.do(click("[value=approve]"), write("token", s.Token+"\r"))
 	b.awaitText("This fix has changed since you opened it")
 	assert.Len(t, s.audit(hash), 4)

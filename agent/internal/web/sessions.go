@@ -81,7 +81,7 @@ func (v *visit) sessions() error {
 	}
 	choices := []choice{
 		newChoice(q.values, "show", "Need", "All sessions", "needs=Need you", "live=Live"),
-		newChoice(q.values, "fault", "Fault", "Fault or none", "any=Any fault").with(distinct(kinds, "any")),
+		newChoice(q.values, "fault", "Fault", "With or without a fault", "any=Any fault").with(distinct(kinds, "any")),
 		newChoice(q.values, "health", "Health", "Any health", "healthy=Healthy", "warning=Under strain", "degraded=Degraded"),
 		newChoice(q.values, "project", "Project", "Any project").with(distinct(projects)),
 		newChoice(q.values, "agent", "Agent", "Any agent", agents...),

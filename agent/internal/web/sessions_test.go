@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -57,6 +58,13 @@ func TestASessionsPageLeadsWithItsFault(t *testing.T) {
 	assert.Regexp(t, `(?s)class="prompt".*Tidy the router.*class="call".*make wedged-first.*class="failure".*no rule for that target`+
 		`.*Prompt: Anyone.*Provider error.*class="critical".*Same error on 4 prompts`, page)
 	assert.NotRegexp(t, `(?i)healthy|health 100|<dt>Resume|`+plantedKey[:12], page)
+
+	for _, f := range s.rep.Findings {
+		s.person().send("/", "/findings/"+f.ID, url.Values{"action": {"resolve"}})
+	}
+	page = s.get("/sessions/wedged-first").body
+	assert.Contains(t, page, "Retrying will not help", "resolving its finding has not freed it")
+	assert.NotContains(t, page, "<dt>Resume")
 
 	assert.Regexp(t, `(?s)It asks you: Shall I push\?.*Answer it in the terminal.*class="wait"`, s.get("/sessions/asking").body)
 	assert.Regexp(t, `(?s)<dt>Resume.*health 100`, s.get("/sessions/finished").body)

@@ -142,7 +142,7 @@ func (t *trace) remedy(where redact.Text) redact.Text {
 		advice = redact.Const("Find out how it can meet this case, and handle it there.")
 	}
 	if !where.IsZero() {
-		start = redact.Sprintf("Start at %s.", where)
+		start = redact.Sprintf("Look first at %s.", where)
 	}
 	if (t.Runtime == "rust" || t.Runtime == "eyre") && t.Top.IsZero() && !where.IsZero() {
 		advice = redact.Sprintf("%s Set RUST_BACKTRACE=1 to see the function.", advice)

@@ -1,6 +1,6 @@
 package detect
 
-// session.cache-collapse: three requests running each write most of the context to the prompt cache again. It lasts
+// session.cache-collapse: three requests in a row each write most of the context to the prompt cache again. It lasts
 // until three running hit the cache. Key: the root session.
 //
 // Look-alikes: a first request, an expired cache, another model, a compaction, a resume, and a large new tool result.
@@ -84,7 +84,7 @@ func cacheCollapse(c *Case) *finding.Finding {
 	for memory := range c.current {
 		if run := memory.Cache.Collapse; run.Requests > 0 {
 			return c.condition(finding.SessionCacheCollapse, wording{
-				title:  redact.Sprintf("The prompt cache was rewritten on %d requests running (%dk tokens)", run.Requests, run.Rewritten/1000),
+				title:  redact.Sprintf("The prompt cache was rewritten on %d requests in a row (%dk tokens)", run.Requests, run.Rewritten/1000),
 				remedy: redact.Const("Every request is paying for the whole context again. Compact the session or start a new one, and upgrade the agent."),
 			}, run.First...)
 		}

@@ -38,7 +38,7 @@ func runaway(c *Case) *finding.Finding {
 		return nil
 	}
 	f := c.condition(finding.SessionRunaway, wording{
-		title:  redact.Sprintf("%d automatic prompts in a row brought no work", memory.Prompts),
+		title:  redact.Sprintf("%d automatic prompts in a row made no progress", memory.Prompts),
 		remedy: redact.Const("Each one costs a request. Interrupt the session, settle what it is stuck on, and cap the autopilot, hook or plugin that keeps it going."),
 	}, c.Root.Last, *memory.First)
 	f.Severity = finding.Critical

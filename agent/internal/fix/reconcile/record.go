@@ -90,7 +90,7 @@ func (r *round) recordBase(ctx context.Context) error {
 	for _, p := range r.fixesWhere(mayBeMerged) {
 		in, err := r.contains(r.tips.Base, p, false)
 		if err == nil && in {
-			err = r.setState(ctx, p.ID, proposal.Merged, redact.Const("the base holds it"))
+			err = r.setState(ctx, p.ID, proposal.Merged, redact.Const("the base branch has its change"))
 		}
 		if err != nil {
 			return err

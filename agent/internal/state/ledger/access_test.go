@@ -53,7 +53,7 @@ var (
 		"Assign":  func(l *shared.Client, _ *host) error { return errorOf(l.Assign(ctx, "b", pgtest.Other)) },
 		"Forget":  func(l *shared.Client, _ *host) error { return errorOf(l.Forget(ctx, t0, "b")) },
 		"Mute":    func(l *shared.Client, _ *host) error { return l.Mute(ctx, []ledger.Mute{{Target: "aa"}}) },
-		"Reopen":  func(l *shared.Client, _ *host) error { return l.Reopen(ctx, []string{"aa"}) },
+		"Reopen":  func(l *shared.Client, _ *host) error { return errorOf(l.Reopen(ctx, []string{"cc"}, nil)) },
 		"Resolve": func(l *shared.Client, _ *host) error { return l.Resolve(ctx, []string{"aa"}, byHand(t0)) },
 		"Unmute":  func(l *shared.Client, _ *host) error { return l.Unmute(ctx, []string{"ee"}) },
 	}
@@ -118,6 +118,7 @@ func furnished(t *testing.T) (*fleet, *host) {
 	reportAll(t, t0, h, f.reporter("b", saw("bb", "s", 1)))
 	publish(t, h.own, t0, saw("aa", "s", 2))
 	require.NoError(t, errors.Join(
+		f.Resolve(ctx, []string{"cc"}, byHand(t0)),
 		f.Mute(ctx, []ledger.Mute{{Target: "ee"}}), h.own.Mute(ctx, []ledger.Mute{{Target: "ff"}}),
 		answers.In(f.Ledger).Save(ctx, answerFor("aa", 1)), answers.In(f.Ledger).Save(ctx, answerFor("dead", 1)), answers.In(f.Ledger).SaveFailure(ctx, answers.WholeModel, answers.Failure{}),
 		errorOf(answers.In(f.Ledger).ReserveSpending(ctx, t0, answers.Spending{Calls: 1, Tokens: 1}, answers.Spending{Calls: 9, Tokens: 9})),

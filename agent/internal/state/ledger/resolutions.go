@@ -19,7 +19,7 @@ type storedResolution struct {
 
 // Resolve closes those of the findings that are open.
 func (l *Ledger) Resolve(ctx context.Context, ids []string, d report.Decision) error {
-	return l.changeStatus(ctx, "resolve findings", ids, func(row *Lifecycle) error {
+	_, err := l.changeStatus(ctx, "resolve findings", ids, func(row *Lifecycle) error {
 		if row.status == report.Resolved {
 			return nil
 		}
@@ -27,28 +27,33 @@ func (l *Ledger) Resolve(ctx context.Context, ids []string, d report.Decision) e
 		row.status, row.changedAt, row.resolution = report.Resolved, d.At.UnixMilli(), string(body)
 		return err
 	})
+	return err
 }
 
-// Reopen gives those of the findings that a person has resolved the status that they had before. That is no news, so their
-// revision stays.
-func (l *Ledger) Reopen(ctx context.Context, ids []string) error {
+// Reopen gives those of the findings that a person has resolved, by only this decision unless it is nil, the status that
+// they had before. It returns their ids. That is no news, so their revision stays.
+func (l *Ledger) Reopen(ctx context.Context, ids []string, only *report.Decision) ([]string, error) {
 	return l.changeStatus(ctx, "reopen findings", ids, func(row *Lifecycle) error {
 		if row.status != report.Resolved || row.resolution == "" {
 			return nil
 		}
 		stored := storedResolution{Ended: report.StatusChange{Status: report.New, At: row.lastChange().At}}
 		err := l.Redactor.Unmarshal([]byte(row.resolution), &stored)
-		row.status, row.changedAt, row.resolution = stored.Ended.Status, stored.Ended.At.UnixMilli(), ""
+		if only == nil || only.Equal(stored.Decision) {
+			row.status, row.changedAt, row.resolution = stored.Ended.Status, stored.Ended.At.UnixMilli(), ""
+		}
 		return err
 	})
 }
 
-// changeStatus lets change edit each finding's status, its time and its resolution, in one transaction.
-func (l *Ledger) changeStatus(ctx context.Context, what string, ids []string, change func(*Lifecycle) error) error {
+// changeStatus lets change edit each finding's status, its time and its resolution, in one transaction. It returns the
+// ids of those that it changed.
+func (l *Ledger) changeStatus(ctx context.Context, what string, ids []string, change func(*Lifecycle) error) (changed []string, err error) {
 	if err := l.DB.Role().NoDecisions; err != nil {
-		return err
+		return nil, err
 	}
-	err := l.DB.Write(ctx, func(tx sqldb.Executor) error {
+	err = l.DB.Write(ctx, func(tx sqldb.Executor) error {
+		changed = nil
 		for _, id := range ids {
 			var was Lifecycle
 			err := tx.QueryRowContext(ctx, `SELECT id, mark, marked_at, resolution FROM findings WHERE id = `+PresentID, id).
@@ -69,8 +74,9 @@ func (l *Ledger) changeStatus(ctx context.Context, what string, ids []string, ch
 			if err := sqldb.Run(ctx, tx, update); err != nil {
 				return err
 			}
+			changed = append(changed, id)
 		}
 		return nil
 	})
-	return sqldb.Wrap(err, "%s", what)
+	return changed, sqldb.Wrap(err, "%s", what)
 }

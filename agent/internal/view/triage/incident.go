@@ -48,6 +48,12 @@ func (in Incident) Severity() finding.Severity {
 	return slices.MinFunc(in.Findings, worstFirst).Severity
 }
 
+// Lead returns the index of the finding that heads the incident: its likely first cause, unless another is worse.
+func (in Incident) Lead() int {
+	worst := in.Severity()
+	return slices.IndexFunc(in.Findings, func(f report.Finding) bool { return f.Severity == worst })
+}
+
 // KeyMoments returns each finding's first moment. If those are too many, each source's first is preferred.
 func (in Incident) KeyMoments() (kept []finding.Moment) {
 	chosen, findings, sources := map[int]bool{}, map[string]bool{}, map[string]bool{}

@@ -2,7 +2,7 @@ package triage
 
 import (
 	"cmp"
-	"slices"
+	"time"
 
 	"github.com/snagwatch/snagwatch/agent/report"
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
@@ -54,28 +54,36 @@ func (t *Triage) WithRoomForNews(items []Item, limit int) []Item {
 	if len(items) <= limit {
 		return items
 	}
-	type news struct {
-		index int
-		report.Finding
-	}
 	sure := limit - limit/newsShare
-	var latest []news
-	for i := sure; i < len(items); i++ {
-		for _, f := range items[i].Findings() {
-			if f.Status.IsNews() && t.Now.Sub(f.LastSeen) < Recent {
-				latest = append(latest, news{i, f})
+	shown, kinds := map[int]bool{}, map[finding.Kind]int{}
+	show := func(i int) {
+		shown[i] = true
+		kinds[items[i].Kind]++
+	}
+	for i := range sure {
+		show(i)
+	}
+	show(t.busiest(items))
+	newsAt := make([]time.Time, len(items))
+	for i, item := range items {
+		for _, f := range item.Findings() {
+			if f.Status.IsNews() && t.Now.Sub(f.LastSeen) < Recent && f.LastChange.At.After(newsAt[i]) {
+				newsAt[i] = f.LastChange.At
 			}
 		}
 	}
-	slices.SortStableFunc(latest, func(a, b news) int {
-		return cmp.Or(b.LastChange.At.Compare(a.LastChange.At), b.FirstSeen.Compare(a.FirstSeen))
-	})
-	shown := map[int]bool{}
-	if i := t.busiest(items); i >= sure {
-		shown[i] = true
-	}
-	for i := 0; i < len(latest) && sure+len(shown) < limit; i++ {
-		shown[latest[i].index] = true
+	for len(shown) < limit {
+		best := -1
+		for i, at := range newsAt {
+			// Of the news of one cycle, a kind that the list lacks says more than one more of the same.
+			if !shown[i] && !at.IsZero() && (best < 0 || cmp.Or(at.Compare(newsAt[best]), kinds[items[best].Kind]-kinds[items[i].Kind]) > 0) {
+				best = i
+			}
+		}
+		if best < 0 {
+			break
+		}
+		show(best)
 	}
 	for i := 0; len(shown) < limit; i++ {
 		shown[i] = true

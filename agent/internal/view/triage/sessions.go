@@ -23,12 +23,19 @@ func (t *Triage) FaultsOf(root finding.Session) (faults []report.Finding) {
 }
 
 // Blocker returns the fault that decides a root session's next step: the first for which it needs a person, or else one
-// that still holds and that a resume would not end.
+// that still holds and that a resume would not end. While the session is degraded, that may be a muted or resolved one.
 func (t *Triage) Blocker(root finding.Session) *report.Finding {
 	if need := t.NeedOf(root); need != nil && len(need.Findings) > 0 {
 		return &need.Findings[0]
 	}
-	for _, f := range t.FaultsOf(root) {
+	faults := t.FaultsOf(root)
+	for _, f := range t.Closed {
+		byPerson := f.Status == report.Muted || f.Resolution != nil
+		if root.Health.Status == finding.Degraded && byPerson && slices.Contains(f.Sessions, root.ID) {
+			faults = append(faults, t.InTree(f, root))
+		}
+	}
+	for _, f := range faults {
 		holds := f.Kind.Is(finding.PerSession) && f.Kind.Is(finding.Lasting)
 		needsRepair := f.Kind.Is(finding.HandedOver) && !f.Kind.Is(finding.PerSession) && !f.Command.IsZero()
 		if holds && !f.Kind.Is(finding.Resumable) || needsRepair {
