@@ -22,7 +22,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-//go:embed migrations/*.sql
+//go:embed migrations/*.sql schema.sql
 var migrations embed.FS
 
 // Ledger is safe for concurrent use, also by several processes.

@@ -19,7 +19,7 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-//go:embed migrations/*.sql
+//go:embed migrations/*.sql schema.sql
 var migrations embed.FS
 
 // Store is one state database.
