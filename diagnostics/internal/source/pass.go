@@ -13,7 +13,7 @@ import (
 
 // A batch ends after this many bytes or distinct findings, which bounds both memory and what a kill can undo.
 const (
-	batchBytes    = 32 << 20
+	batchBytes    = 128 << 20
 	batchFindings = 1000
 )
 
