@@ -81,7 +81,7 @@ func mutesRestorer(ctx context.Context, st *state.State, in *ledger.Ledger, targ
 			mute, muted := present[target]
 			earlier, wasMuted := before[target]
 			switch {
-			case muted != (decision != nil) || muted && !mute.Decision.Equal(*decision):
+			case muted != (decision != nil) || muted && !mute.Equal(*decision):
 				left++
 			case wasMuted:
 				restored = append(restored, earlier)
