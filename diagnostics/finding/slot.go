@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -60,23 +61,41 @@ func (f *Finding) valueOf(text redact.Text) Value {
 // AddValue counts a value in the slot of this name, and reports whether the slot lacked it. A value with no text stands
 // for too many to keep. It changes Slots in place, so no copy of the finding may be in use.
 func (f *Finding) AddValue(name redact.Text, v Value) (added bool) {
+	kept, added := f.value(name, v.Text)
+	if kept != nil {
+		kept.add(v.Count, v.FirstSeen, v.LastSeen, added)
+		kept.Was = cmp.Or(kept.Was, v.Was)
+	}
+	return added
+}
+
+// CountValue is [Finding.AddValue] for occurrences at one instant.
+func (f *Finding) CountValue(name, text redact.Text, count int64, at time.Time) (added bool) {
+	kept, added := f.value(name, text)
+	if kept != nil {
+		kept.add(count, at, at, added)
+	}
+	return added
+}
+
+// value finds a slot's value, or adds it with no count. It returns nil if the slot does not keep it.
+func (f *Finding) value(name, text redact.Text) (v *Value, added bool) {
 	slot := f.slot(name)
 	if slot == nil || slot.Many {
-		return false
+		return nil, false
 	}
-	v.Text = v.Text.Clip(maxValueBytes)
+	text = text.Clip(maxValueBytes)
 	for i := range slot.Values {
-		if slot.Values[i].Text == v.Text {
-			slot.Values[i].merge(v)
-			return false
+		if slot.Values[i].Text == text {
+			return &slot.Values[i], false
 		}
 	}
-	if v.Text.IsZero() || len(slot.Values) == MaxValues {
+	if text.IsZero() || len(slot.Values) == MaxValues {
 		slot.Many, slot.Values = true, []Value{}
-		return false
+		return nil, false
 	}
-	slot.Values = append(slot.Values, v)
-	return true
+	slot.Values = append(slot.Values, Value{Text: text})
+	return &slot.Values[len(slot.Values)-1], true
 }
 
 // AddWords adds values that all of the finding's occurrences have, as [Finding.AddValue] does.
@@ -100,16 +119,14 @@ func (f *Finding) slot(name redact.Text) *Slot {
 	return &f.Slots[len(f.Slots)-1]
 }
 
-func (v *Value) merge(other Value) {
-	v.Count += other.Count
-	if other.FirstSeen.Before(v.FirstSeen) {
-		v.FirstSeen = other.FirstSeen
+// add counts occurrences from first to last. fresh says that the value has had none.
+func (v *Value) add(count int64, first, last time.Time, fresh bool) {
+	v.Count += count
+	if fresh || first.Before(v.FirstSeen) {
+		v.FirstSeen = first
 	}
-	if other.LastSeen.After(v.LastSeen) {
-		v.LastSeen = other.LastSeen
-	}
-	if v.Was == "" {
-		v.Was = other.Was
+	if fresh || last.After(v.LastSeen) {
+		v.LastSeen = last
 	}
 }
 

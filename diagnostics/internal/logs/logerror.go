@@ -231,7 +231,7 @@ func (h *heldLine) addTo(f *finding.Finding) (novel bool) {
 		f.Severity = finding.Critical
 	}
 	for _, word := range h.Words {
-		novel = f.AddValue(word.Slot, finding.Value{Text: word.Text, Count: count, FirstSeen: h.At, LastSeen: h.At}) || novel
+		novel = f.CountValue(word.Slot, word.Text, count, h.At) || novel
 	}
 	return novel
 }

@@ -54,7 +54,7 @@ func (p *part) read(ctx context.Context, t *tally, yield func(record) bool) erro
 	var salvager transcript.Salvager
 	var pending loss // the lines that may yet make a split record
 	for in.Next() && (p.bytes == 0 || in.Line().Offset < p.bytes) && ctx.Err() == nil {
-		line := in.Line()
+		line := *in.Line()
 		records, damage := salvager.Records(line)
 		if damage != transcript.Sound || len(records) > 0 {
 			t.note(line, records, damage, &pending)

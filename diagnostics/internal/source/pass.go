@@ -32,7 +32,8 @@ type Observer = func(sessionID string, step *session.Step, change session.Change
 
 // Sink takes in the lines of one source.
 type Sink interface {
-	Line(env *fold.Env, line tail.Line)
+	// Line must not keep the line.
+	Line(env *fold.Env, line *tail.Line)
 	// Flush makes the state ready to be saved. More lines may follow.
 	Flush(env *fold.Env) error
 }

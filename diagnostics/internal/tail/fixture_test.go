@@ -139,7 +139,7 @@ func (s *site) readUpTo(limit int) (got []string) {
 			continue
 		}
 		for len(got) != limit && r.Next() {
-			got, s.lines = append(got, string(r.Line().Text)), append(s.lines, r.Line())
+			got, s.lines = append(got, string(r.Line().Text)), append(s.lines, *r.Line())
 		}
 		require.NoError(s.t, r.Err())
 		s.saved[src.Path], err = json.Marshal(r.Cursor())

@@ -197,10 +197,9 @@ func (r *Reader) SampleInto(room []byte) []byte {
 	return nil
 }
 
-// Line returns the line that Next moved to.
-func (r *Reader) Line() Line {
-	// A copy of the whole would load two fields at a time, and wait for the stores that have just set them one by one.
-	return Line{Text: r.line.Text, Path: r.line.Path, Offset: r.line.Offset, Number: r.line.Number}
+// Line returns the line that Next moved to. The next call of Next overwrites it.
+func (r *Reader) Line() *Line {
+	return &r.line
 }
 
 // Err returns the error that stopped Next, if any. The cursor is good even then.

@@ -61,7 +61,7 @@ func (s *State) Advance(out *Output, name string, take func(tail.Line)) (skips [
 		if other := queues[stderr]; q.done || !other.done && other.order < q.order {
 			q = other
 		}
-		line := q.lines.Line()
+		line := *q.lines.Line()
 		s.Lines++
 		line.Offset, line.Number = s.Bytes, s.Lines
 		s.Bytes += int64(len(line.Text)) + 1
@@ -100,7 +100,7 @@ type queue struct {
 
 func (q *queue) next() {
 	for len(q.seen) > 0 && q.lines.Next() {
-		line, seen := q.lines.Line(), q.seen[0]
+		line, seen := *q.lines.Line(), q.seen[0]
 		if q.seen = q.seen[1:]; !seen && !isRemark(line.Text) {
 			q.order = q.stream.arrival(line.Offset)
 			return

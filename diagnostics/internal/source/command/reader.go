@@ -51,7 +51,7 @@ func (r Reader) Read(ctx context.Context, p *source.Pass) error {
 		if sink == nil {
 			sink = content.Sink(p, out.Sample())
 		}
-		sink.Line(&p.Env, line)
+		sink.Line(&p.Env, &line)
 	})
 	if sink != nil {
 		if err := sink.Flush(&p.Env); err != nil {

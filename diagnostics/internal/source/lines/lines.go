@@ -119,7 +119,7 @@ func (r Reader) fold(ctx context.Context, p *source.Pass, in *tail.Reader) (err 
 	for count := 1; p.Settled && in.Next(); count++ {
 		line := in.Line()
 		if sink == nil {
-			sink, err = r.sinkFor(p, *sample, line, in.Partial())
+			sink, err = r.sinkFor(p, *sample, *line, in.Partial())
 			if err != nil {
 				return err
 			}

@@ -72,5 +72,5 @@ func holdsLogRecords(p *source.Pass, sample []byte) bool {
 // discard is a sink that drops every line.
 type discard struct{}
 
-func (discard) Line(*fold.Env, tail.Line) {}
-func (discard) Flush(*fold.Env) error     { return nil }
+func (discard) Line(*fold.Env, *tail.Line) {}
+func (discard) Flush(*fold.Env) error      { return nil }

@@ -28,7 +28,7 @@ func WithHead(p *source.Pass, into source.Sink, reader *tail.Reader) source.Sink
 	return &headSink{Sink: into, reader: reader, log: log}
 }
 
-func (h *headSink) Line(env *fold.Env, line tail.Line) {
+func (h *headSink) Line(env *fold.Env, line *tail.Line) {
 	switch inHead := h.reader.InHead(); {
 	case inHead && h.present == nil:
 		h.present = &logs.State{Clock: h.log.Clock, Rates: h.log.Rates}

@@ -64,7 +64,7 @@ type sink struct {
 	summary *source.Summary
 }
 
-func (s *sink) Line(_ *fold.Env, line tail.Line) { s.reader.Line(&line) }
+func (s *sink) Line(_ *fold.Env, line *tail.Line) { s.reader.Line(line) }
 
 func (s *sink) Flush(*fold.Env) error {
 	s.reader.Flush()

@@ -123,8 +123,8 @@ type logSink struct {
 	roster *Roster
 }
 
-func (s logSink) Line(env *fold.Env, line tail.Line) { s.log.Line(env, s.roster, line) }
-func (logSink) Flush(*fold.Env) error                { return nil }
+func (s logSink) Line(env *fold.Env, line *tail.Line) { s.log.Line(env, s.roster, *line) }
+func (logSink) Flush(*fold.Env) error                 { return nil }
 
 // rosterBeside returns a copy of the roster in a file's folder, without the excluded projects. It may be empty.
 func rosterBeside(path string, sources source.Set, config *source.Config) *Roster {

@@ -31,7 +31,7 @@ type documentSink struct {
 	size int
 }
 
-func (d *documentSink) Line(_ *fold.Env, line tail.Line) {
+func (d *documentSink) Line(_ *fold.Env, line *tail.Line) {
 	if file := d.pass.File; d.size == 0 && file != nil && file.Size() <= maxDocument {
 		d.text.Grow(int(file.Size()) + 1) // growing by steps would take thrice the memory
 	}

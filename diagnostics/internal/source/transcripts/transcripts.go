@@ -53,8 +53,12 @@ func Start(src *source.Source, format *transcript.Format, name string, partial b
 func Sink(p *source.Pass, format *transcript.Format) (source.Sink, error) {
 	t := Of(p.Source)
 	t.Observe = p.Observe
-	return t, t.Begin(format, p.Path())
+	return recordSink{t}, t.Begin(format, p.Path())
 }
+
+type recordSink struct{ *detect.Transcript }
+
+func (s recordSink) Line(env *fold.Env, line *tail.Line) { s.Transcript.Line(env, *line) }
 
 // Finish frees what only reading a transcript needs, and brings the source's Names up to date.
 func Finish(src *source.Source) {

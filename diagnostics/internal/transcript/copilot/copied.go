@@ -39,7 +39,7 @@ func copiedRecords(path, author string) int {
 		if !jsonview.Valid(ours.Line().Text) {
 			continue
 		}
-		if !skipTo(theirs, mark(ours.Line())) {
+		if !skipTo(theirs, mark(*ours.Line())) {
 			break
 		}
 		shared++
@@ -49,7 +49,7 @@ func copiedRecords(path, author string) int {
 
 func skipTo(lines *tail.Reader, wanted string) bool {
 	for lines.Next() {
-		if mark(lines.Line()) == wanted {
+		if mark(*lines.Line()) == wanted {
 			return true
 		}
 	}
