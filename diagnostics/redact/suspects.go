@@ -16,18 +16,21 @@ import (
 const (
 	// suspectPairs is how many pairs of a token are tested. They must fit in minRun.
 	suspectPairs = 8
-	// A token opens a pair, or starts with a pair's second byte.
-	opensPair, closesPair = 2, 1
+	// Each pair is tested in four lanes. A token opens a pair or starts with a pair's second byte, and its prefix is short
+	// or long. The long ones are mostly words, whose pairs would mix with the short ones' to spell much of English.
+	lanes, opensPair, closesPair, longLanes = 4, 0b0100, 0b0001, 1
+	// longPrefix is the length from which a prefix fills three pairs.
+	longPrefix = 6
 )
 
-// pairMisfits has, for a pair of bytes, two bits for each of the first places in a token that is worth an alarm. One is
-// set if the pair cannot stand there, for each of the two ways in which a token may start.
-var pairMisfits = sync.OnceValue(func() *[1 << 16]uint16 {
-	table := new([1 << 16]uint16)
+// pairMisfits has, for a pair of bytes, a bit for each lane of each of the first pairs of a token that is worth an alarm.
+// It is set if the pair cannot stand there.
+var pairMisfits = sync.OnceValue(func() *[1 << 16]uint32 {
+	table := new([1 << 16]uint32)
 	for i := range table {
-		table[i] = math.MaxUint16
+		table[i] = math.MaxUint32
 	}
-	allow := func(places uint16, firsts, seconds string) {
+	allow := func(places uint32, firsts, seconds string) {
 		for _, second := range []byte(seconds) {
 			for _, first := range []byte(firsts) {
 				table[uint16(first)|uint16(second)<<8] &^= places
@@ -40,19 +43,26 @@ var pairMisfits = sync.OnceValue(func() *[1 << 16]uint16 {
 			anyInRun = append(anyInRun, byte(c))
 		}
 	}
-	allow(math.MaxUint16&^0b1111, string(anyInRun), string(anyInRun))
+	const beyondPrefixes = math.MaxUint32&^(1<<(3*lanes)-1) | (opensPair|closesPair)<<(2*lanes)
+	allow(beyondPrefixes, string(anyInRun), string(anyInRun))
 	for _, prefix := range alarmPrefixes() {
 		if len(prefix) < 3 {
 			continue
+		}
+		opens, closes := uint32(opensPair), uint32(closesPair)
+		if len(prefix) >= longPrefix {
+			opens, closes = opens<<longLanes, closes<<longLanes
+			allow(opens<<(2*lanes), prefix[4:5], prefix[5:6])
+			allow(closes<<(2*lanes), prefix[3:4], prefix[4:5])
 		}
 		fourth := string(anyInRun)
 		if len(prefix) > 3 {
 			fourth = prefix[3:4]
 		}
-		allow(opensPair, prefix[:1], prefix[1:2])
-		allow(opensPair<<2, prefix[2:3], fourth)
-		allow(closesPair, string(anyByte), prefix[:1])
-		allow(closesPair<<2, prefix[1:2], prefix[2:3])
+		allow(opens, prefix[:1], prefix[1:2])
+		allow(opens<<lanes, prefix[2:3], fourth)
+		allow(closes, string(anyByte), prefix[:1])
+		allow(closes<<lanes, prefix[1:2], prefix[2:3])
 	}
 	return table
 })
@@ -90,21 +100,21 @@ func startHash(s string) uint32 {
 func nextSuspectRun(text []byte, from int) (start, end int) {
 	s := unsafe.String(unsafe.SliceData(text), len(text))
 	const step, history = 2 * suspectPairs, 2 * (suspectPairs - 1)
-	table, starts, state := pairMisfits(), alarmStarts(), ^uint32(0)
+	table, starts, state := pairMisfits(), alarmStarts(), ^uint64(0)
 	i := from
 	for ; i <= len(text)-step; i += step {
 		b := (*[step]byte)(text[i : i+step : i+step])
-		misfits := func(n int) uint32 { return uint32(table[binary.LittleEndian.Uint16(b[n:])]) }
-		state = state<<step | ((misfits(0)<<14 | misfits(2)<<12 | misfits(4)<<10 | misfits(6)<<8) |
-			(misfits(8)<<6 | misfits(10)<<4 | misfits(12)<<2 | misfits(14)))
-		// Each bit stands for a token whose last tested pair is in this step. The highest starts first.
-		for fits := ^uint16(state >> history); fits != 0; {
-			n := bits.LeadingZeros16(fits)
-			place := i - history + n
+		misfits := func(n int) uint64 { return uint64(table[binary.LittleEndian.Uint16(b[n:])]) }
+		state = state<<(lanes*suspectPairs) | ((misfits(0)<<28 | misfits(2)<<24 | misfits(4)<<20 | misfits(6)<<16) |
+			(misfits(8)<<12 | misfits(10)<<8 | misfits(12)<<4 | misfits(14)))
+		// Each two bits stand for a token whose last tested pair is in this step. The highest starts first.
+		for fits := ^uint32(state >> (2 * history)); fits != 0; {
+			n := bits.LeadingZeros32(fits)
+			place := i - history + n/2
 			if h := startHash(s[place:]); starts[h/64]>>(h%64)&1 != 0 && mayAlarm(s, place) {
 				return skipBack(s, place, runChar), runEnd(s, place)
 			}
-			fits &^= 1 << 15 >> n
+			fits &^= 1 << 31 >> n
 		}
 	}
 	// Less than a step is left, in which a token that began earlier may end.
