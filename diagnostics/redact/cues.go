@@ -41,6 +41,7 @@ var cueStarts = func() (set [1 << 15]uint32) {
 	}
 	addStart(&set, "npg_")
 	addStart(&set, "identified")
+	addStart(&set, cardWord)
 	return set
 }()
 
@@ -92,6 +93,7 @@ func (sc *scanner) cueAt(i int) int {
 			sc.arguments(c, end)
 		}
 	}
+	sc.cardNumber(end, name)
 	if strings.EqualFold(name, "identified") {
 		sc.identifiedBy(end, name)
 	}
