@@ -42,7 +42,7 @@ func (p Pins) withNumberedWords(text []byte) Pins {
 	all := slices.Clone(p)
 	for start, word := range Words(text) {
 		switch {
-		case !isDigit(word[0]) && countDigits(word) <= maxWordDigits:
+		case !isDigit(word[0]) && CountDigits(word) <= maxWordDigits:
 			all.Add(text, start, start+len(word))
 		case len(word) > 1 && word[1] == 'x':
 			all.Add(text, start, start+1)
@@ -67,7 +67,7 @@ func Words(text []byte) iter.Seq2[int, []byte] {
 			for end < len(text) && (isDigit(text[end]) || (text[end]|0x20)-'a' < 26) {
 				end++
 			}
-			if word := text[start:end]; countDigits(word) > 0 && !yield(start, word) {
+			if word := text[start:end]; CountDigits(word) > 0 && !yield(start, word) {
 				return
 			}
 			start = end
@@ -90,7 +90,8 @@ func SetDigits(text []byte, digit byte) []byte {
 	return text
 }
 
-func countDigits(text []byte) (count int) {
+// CountDigits counts the digits in text.
+func CountDigits(text []byte) (count int) {
 	for _, c := range text {
 		if isDigit(c) {
 			count++

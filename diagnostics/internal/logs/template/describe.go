@@ -61,7 +61,7 @@ func Telling(sentence redact.Text) (words [][]byte) {
 	var l lexer
 	l.read([]byte(sentence.OneLine().String()))
 	l.names(l.shape(), func(n Name) bool {
-		if digits(WithoutIDs(nil, n.Text)) > 0 {
+		if memo.CountDigits(WithoutIDs(nil, n.Text)) > 0 {
 			l.pin(n.Text)
 		}
 		return true

@@ -83,6 +83,7 @@ func TestDifferentProblemsStayApart(t *testing.T) {
 		each("[Errno %s] cannot go on", "2 13"),
 		each("query failed: %s", "ORA-00942 ORA-00001"),
 		each("the backend returned %s", "401 404 500 503"),
+		each("%s Client Error: for url", "401 404"),
 		each("failed to connect to %s", "redis postgres kafka"),
 		each("-[Cart %s] failed", "save load"),
 		each("[%s] connection failed", "db mailer"),

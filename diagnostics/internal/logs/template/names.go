@@ -7,6 +7,8 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo"
 )
 
 const (
@@ -137,7 +139,7 @@ func (l *lexer) addressNames(value, after []byte, yield func(Name) bool) bool {
 		return true
 	}
 	host, port, _ := bytes.Cut(value, []byte(":"))
-	if string(host) == "localhost" || bytes.Count(host, []byte(".")) == 3 && digits(host) == len(host)-3 {
+	if string(host) == "localhost" || bytes.Count(host, []byte(".")) == 3 && memo.CountDigits(host) == len(host)-3 {
 		return !l.isServerPort(port) || yield(Name{After: after, Part: "port", Text: port})
 	}
 	if !bytes.ContainsFunc(host, isLetter) {
@@ -167,7 +169,7 @@ func isMailAddress(value []byte) bool {
 // WithoutIDs appends a name to dst, with a placeholder for each id in it. It appends nothing if only ids are left. A
 // name that is just a number stays, since the lexer takes one for a name only where it says what failed.
 func WithoutIDs(dst, name []byte) []byte {
-	if digits(name) == len(name) {
+	if memo.CountDigits(name) == len(name) {
 		return append(dst, name...)
 	}
 	start, named := len(dst), false
@@ -207,7 +209,7 @@ func idStart(group []byte) int {
 		}
 		part := group[at:end]
 		letters := bytes.TrimRight(part, "0123456789")
-		if digits(letters) > 0 || len(part)-len(letters) > maxNameDigits || has&digit != 0 && len(letters) < 2 && string(letters) != "v" ||
+		if memo.CountDigits(letters) > 0 || len(part)-len(letters) > maxNameDigits || has&digit != 0 && len(letters) < 2 && string(letters) != "v" ||
 			has&notHex == 0 && len(part) >= 8 {
 			return sure
 		}

@@ -29,7 +29,7 @@ type namePlace struct {
 // numberedVocabulary holds the vocabulary's words that have digits, each with zeros for them.
 var numberedVocabulary = func() (words [][]byte) {
 	for word := range strings.FieldsSeq(roleWords[technical] + " " + roleWords[constant]) {
-		if digits([]byte(word)) > 0 {
+		if memo.CountDigits([]byte(word)) > 0 {
 			words = append(words, memo.WithDigits([]byte(word), '0'))
 		}
 	}
@@ -76,7 +76,7 @@ func (m *Miner) read(t *Template, message []byte) *reading {
 func (m *Miner) remember(form uint64, t *Template, message []byte) {
 	names := slices.Clone(m.read(t, message).names)
 	for i, n := range names {
-		names[i].steady = digits(WithoutIDs(nil, n.text.in(message))) == 0
+		names[i].steady = memo.CountDigits(WithoutIDs(nil, n.text.in(message))) == 0
 	}
 	pins := m.lexer.allPins()
 	if !m.lexed { // Its redaction decided, which may hang on any digit.

@@ -1,6 +1,10 @@
 package template
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo"
+)
 
 // class is a set of kinds of byte.
 type class uint16
@@ -101,7 +105,7 @@ func (w word) firstScript(b []byte) word {
 func isClassName(text []byte) bool {
 	last := text[bytes.LastIndexByte(text, '.')+1:]
 	return len(last) < len(text) && len(last) > 3 && is(text, 0, letter) && is(last, 0, upper) &&
-		digits(last) == 0 && digits(text) <= 2
+		memo.CountDigits(last) == 0 && memo.CountDigits(text) <= 2
 }
 
 // opensRange recognises what follows the name in a range of hosts, such as "web-[1-4]", escaped or not.
@@ -114,18 +118,9 @@ func isErrorCode(text []byte) bool {
 	prefix, number, _ := bytes.Cut(text, []byte("-"))
 	switch string(prefix) {
 	case "ORA", "TNS", "PLS", "ERR", "MY":
-		return len(number) >= 3 && len(number) <= 6 && digits(number) == len(number)
+		return len(number) >= 3 && len(number) <= 6 && memo.CountDigits(number) == len(number)
 	}
 	return false
-}
-
-func digits(text []byte) (n int) {
-	for _, c := range text {
-		if c-'0' <= 9 {
-			n++
-		}
-	}
-	return n
 }
 
 // valueEnd returns the end of the path, URL or bare value at i, without the punctuation that closes a clause.

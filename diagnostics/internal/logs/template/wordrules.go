@@ -1,6 +1,10 @@
 package template
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/snagwatch/snagwatch/diagnostics/internal/logs/memo"
+)
 
 // word takes the word at i, and returns where to go on from, as do the lexer's other rules.
 func (l *lexer) word(i int) int {
@@ -96,7 +100,7 @@ func (l *lexer) compound(w word) int {
 	case w.has&(slash|atSign) != 0:
 	case roleOf(w.hash)&technical != 0, w.has&lower == 0 && isErrorCode(text),
 		bytes.HasPrefix(text, []byte("U+")) && byteAt(l.b, w.start-1) == '<', // how the redactor shows an unseen character
-		l.last&subject != 0 && is(text, 0, letter) && digits(text) <= 2 && len(text) > 3,
+		l.last&subject != 0 && is(text, 0, letter) && memo.CountDigits(text) <= 2 && len(text) > 3,
 		l.last&coded != 0 && len(text) == len("42P01"):
 		return l.keep(w, fixed, 0)
 	case w.has&digit == 0 && byteAt(l.b, w.end) == '=':
@@ -118,6 +122,9 @@ func (l *lexer) number(w word) int {
 	size, first := w.end-w.start, l.b[w.start]
 	if w.has == digit && size <= 3 && l.n > 0 && byteAt(l.b, w.start-1) == '(' && bytes.HasPrefix(l.b[w.end:], []byte(": ")) && is(l.b, w.end+2, upper) {
 		return l.keep(w, fixed, 0) // an errno, as in "(111: Connection refused)"
+	}
+	if rest := l.b[w.end:]; w.has == digit && size == 3 && (bytes.HasPrefix(rest, []byte(" Client Error")) || bytes.HasPrefix(rest, []byte(" Server Error"))) {
+		return l.keep(w, fixed, 0) // a status from Python's requests, after which some servers give no reason
 	}
 	if w.has != digit || size > 5 || l.last&shaping == 0 && !l.afterRoute {
 		return l.mask(w.start, w.end)
