@@ -3,6 +3,8 @@ package render
 import (
 	"io"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Markdown writes a document as Markdown. Watched text in it cannot become a link, an image, HTML or a mention.
@@ -59,7 +61,14 @@ func (m *markdown) fenced(language, text string) {
 
 func strong(label string) string { return "**" + label + ":**" }
 
-func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+// Capital returns text with its first letter as a capital.
+func Capital(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
+}
 
 func brackets(parts ...string) string {
 	if list := join(", ", parts...); list != "" {
@@ -86,7 +95,7 @@ func (n Notes) markdown(m *markdown) {
 		if note.Label == "" {
 			m.item(1, inertLine(note.Text), code(note.Command))
 		} else {
-			m.item(0, strong(capital(strings.ToLower(note.Label))), inert(note.Text), code(note.Command))
+			m.item(0, strong(Capital(strings.ToLower(note.Label))), inert(note.Text), code(note.Command))
 		}
 		for _, path := range note.Paths {
 			m.item(1, code(path))
@@ -172,10 +181,10 @@ func (excerpts Excerpts) markdown(m *markdown) {
 }
 
 func (v Verbatim) markdown(m *markdown) {
-	m.heading(2, inert(capital(v.Title)))
+	m.heading(2, inert(Capital(v.Title)))
 	for _, part := range v.Parts {
 		if part.Text != "" {
-			m.paragraph(capital(part.Label) + ":")
+			m.paragraph(Capital(part.Label) + ":")
 			m.fenced("text", part.Text)
 		}
 	}

@@ -194,7 +194,7 @@ func (v *View) leftOutNotes() (notes render.Notes) {
 	if old != "" && !v.opt.History {
 		notes = append(notes, v.historyNote(old, filter))
 	}
-	if hidden := v.rep.Filtered; hidden != nil {
+	if hidden := v.rep.Filtered; v.filterHides() {
 		what := phrase.Join(" and ", phrase.Count(hidden.Findings, "finding"), phrase.IfAny(hidden.Sessions, "session", ""))
 		notes = append(notes, render.Note{Label: "FILTERED", Text: what + " left out by " + filter + ".", Command: v.command("report")})
 	}

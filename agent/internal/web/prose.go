@@ -3,23 +3,14 @@ package web
 import (
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
+	"github.com/snagwatch/snagwatch/agent/internal/render"
 	"github.com/snagwatch/snagwatch/agent/internal/view/phrase"
 	"github.com/snagwatch/snagwatch/diagnostics/lazy"
 )
 
-func capital(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	if size == 0 {
-		return ""
-	}
-	return string(unicode.ToUpper(first)) + text[size:]
-}
-
 // sentence makes one of an error's message.
-func sentence(text string) string { return phrase.FullStop(capital(text)) }
+func sentence(text string) string { return phrase.FullStop(render.Capital(text)) }
 
 // span is a stretch of prose, of what stood between backticks, or an instant, which the script gives in the reader's zone.
 type span struct {

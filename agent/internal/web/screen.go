@@ -108,7 +108,7 @@ func (s screen) functions(set *template.Template) template.FuncMap {
 		"maxShares": func() int { return view.MaxHostShares },
 		"comma":     humanize.Comma,
 		"bytes":     func(n int64) string { return humanize.IBytes(uint64(max(n, 0))) },
-		"capital":   capital,
+		"capital":   render.Capital,
 		"lower":     strings.ToLower,
 		"spans":     spans,
 		"diff":      diffLines,
