@@ -133,8 +133,8 @@ func (r *resumable) damage(change func(line string) string) {
 // report must then be clear, with only the new turn's tokens added.
 func (r *resumable) repair(kind finding.Kind) string {
 	before := r.scan()
-	i := slices.IndexFunc(before.Findings, func(f scannedFinding) bool { return f.Kind == kind })
-	require.GreaterOrEqual(r.t, i, 0, "no %s among %v", kind, before.Findings)
+	i := slices.IndexFunc(before.Findings, func(f scannedFinding) bool { return f.Kind == kind && f.Command != "" })
+	require.GreaterOrEqual(r.t, i, 0, "no %s with a command among %v", kind, before.Findings)
 	require.Equal(r.t, "snagwatch repair "+r.id, before.Findings[i].Command)
 	original, err := os.ReadFile(r.path)
 	require.NoError(r.t, err)

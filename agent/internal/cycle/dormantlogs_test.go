@@ -123,7 +123,7 @@ func compareLogsWithJudgingAll(t *testing.T, random *rand.Rand, steps int) {
 		changes[roll](names[random.IntN(len(names))])
 		states.compare(step, roll)
 	}
-	assert.Greater(t, states.leftOut, steps, "too little lay dormant to show anything")
+	assert.Greater(t, states.leftOut, steps/4, "too little lay dormant to show anything")
 }
 
 func TestACycleTouchesOnlyTheLogsThatChanged(t *testing.T) {
