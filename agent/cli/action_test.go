@@ -38,7 +38,7 @@ func runAction(t *testing.T, dir string, with map[string]string) (summary string
 	putFile(t, temp+"/summary.md", "")
 	for _, step := range action.Runs.Steps {
 		require.NotContains(t, step.Run, "${{", "no expression may become a part of a shell line")
-		cmd := exec.Command("bash", "-eo", "pipefail", "-c", step.Run)
+		cmd := exec.Command(testenv.Program(t, "bash"), "-eo", "pipefail", "-c", step.Run)
 		cmd.Dir = dir
 		cmd.Env = []string{
 			"HOME=" + temp, "PATH=" + standIns(t, "go") + ":/usr/bin:/bin", "RUNNER_TEMP=" + temp,
@@ -49,7 +49,8 @@ func runAction(t *testing.T, dir string, with map[string]string) (summary string
 			require.Contains(t, action.Inputs, input)
 			cmd.Env = append(cmd.Env, name+"="+inputs[input])
 		}
-		said, _ := cmd.CombinedOutput()
+		said, err := cmd.CombinedOutput()
+		require.GreaterOrEqual(t, cmd.ProcessState.ExitCode(), 0, "%s did not run to its end: %v", step.Name, err)
 		t.Logf("%s: %s", step.Name, said)
 		code = max(code, cmd.ProcessState.ExitCode())
 	}
