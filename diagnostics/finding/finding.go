@@ -66,9 +66,11 @@ type Evidence struct {
 	Path   redact.Text `json:"path"`
 	Offset int64       `json:"offset"`
 	// Line counts from 1. It is 0 where it is unknown, as in a database or a file read from the middle.
-	Line int64       `json:"line"`
-	Time time.Time   `json:"time,omitzero"`
-	Text redact.Text `json:"text"`
+	Line int64     `json:"line"`
+	Time time.Time `json:"time,omitzero"`
+	// Untimed says that Time is only when the file last changed, since no line up to this one had a time.
+	Untimed bool        `json:"untimed,omitempty"`
+	Text    redact.Text `json:"text"`
 	// Before holds the lines of a log that led up to it, oldest first. The key is absent if there are none.
 	Before []redact.Text `json:"before,omitempty"`
 }

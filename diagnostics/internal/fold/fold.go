@@ -19,6 +19,8 @@ type Env struct {
 	Now      time.Time
 	// Modified is when the source last changed, and never later than Now. It dates lines that carry no time.
 	Modified time.Time
+	// Untimed says that Modified has dated such a line.
+	Untimed bool
 
 	path     string
 	pathText redact.Text
@@ -29,7 +31,8 @@ func (e *Env) Evidence(line tail.Line, at time.Time, text redact.Text) finding.E
 	if line.Path != e.path {
 		e.path, e.pathText = line.Path, e.Redactor.Text(line.Path)
 	}
-	return finding.Evidence{Path: e.pathText, Offset: line.Offset, Line: line.Number, Time: at.UTC(), Text: text}
+	untimed := e.Untimed && at.Equal(e.Modified)
+	return finding.Evidence{Path: e.pathText, Offset: line.Offset, Line: line.Number, Time: at.UTC(), Untimed: untimed, Text: text}
 }
 
 // Quote returns a line's place with the start of its own text.

@@ -107,6 +107,8 @@ func reach(first, second *member) time.Duration {
 		return -1 // a session's trouble and some log's error line
 	case second.Kind == finding.ProbeDown && first.Kind != finding.ProbeDown:
 		return probeDelay
+	case first.source() != second.source() && (first.untimedError() || second.untimedError()):
+		return -1 // any two logs that are in use last changed at about the same time
 	case byChance(first, second):
 		return -1
 	case first.Kind == finding.LogError && second.Kind == finding.LogError && first.source() == second.source():

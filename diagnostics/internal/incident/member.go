@@ -70,6 +70,10 @@ func (m *member) sporadic() bool {
 	return (m.Kind == finding.Crash || m.Kind == finding.LogError) && span >= sporadicSpan && span/time.Duration(max(m.inRun-1, 1)) > sporadicGap
 }
 
+// untimedError reports whether it is an error line that may be much older than its time. A crash is likely to have been
+// the last thing written, so the time of its file will do.
+func (m *member) untimedError() bool { return m.Kind == finding.LogError && m.opening().Untimed }
+
 func (m *member) burst() bool { return m.inRun >= burstCount && !m.sporadic() }
 
 // opening is the line with which its latest run began, as far as that is kept.

@@ -88,7 +88,7 @@ func (r *Reader) record(line *tail.Line, rec *record.Record) {
 	r.line.Record, r.line.At = rec, r.Clock
 	timed := !r.Clock.IsZero()
 	if !timed {
-		r.line.At = r.env.Modified
+		r.line.At, r.env.Untimed = r.env.Modified, true
 	}
 	failed := false
 	if len(r.options.Ignore) == 0 || !r.ignores(rec.Text) {
