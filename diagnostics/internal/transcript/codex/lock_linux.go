@@ -41,11 +41,15 @@ var kernelLocks lockTable
 // gives Unknown. It also leaves out those outside this container, which cannot be told from ones that are gone.
 func holder(path string, info fs.FileInfo) (life probe.Life, pid int) {
 	stat, ok := info.Sys().(*syscall.Stat_t)
-	held := kernelLocks.since(info.ModTime())
-	if ok && slices.ContainsFunc(held[stat.Ino], func(lock heldLock) bool { return lock.pid != 0 && !probe.Running(lock.pid) }) {
+	if !ok {
+		return probe.Unknown, 0
+	}
+	// An older reading may list a deleted file that had this inode. The time of change tells, since no copy keeps it.
+	held := kernelLocks.since(time.Unix(stat.Ctim.Unix()))
+	if slices.ContainsFunc(held[stat.Ino], func(lock heldLock) bool { return lock.pid != 0 && !probe.Running(lock.pid) }) {
 		held = kernelLocks.since(time.Now()) // it may have been killed since the list was read
 	}
-	if !ok || held == nil {
+	if held == nil {
 		return probe.Unknown, 0
 	}
 	device := uint64(stat.Dev) //nolint:unconvert // narrower on some processors

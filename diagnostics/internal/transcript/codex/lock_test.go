@@ -27,7 +27,8 @@ func TestWriter(t *testing.T) {
 	assert.Equal(t, probe.Alive, writer(rollout, thread).Life)
 
 	require.NoError(t, lock.Unlock())
-	require.NoError(t, os.Chtimes(path, time.Now(), time.Now()), "a newer file is looked up afresh")
-	assert.Equal(t, probe.Gone, writer(rollout, thread).Life)
+	copied := time.Now().Add(-time.Hour)
+	require.NoError(t, os.Chtimes(path, copied, copied))
+	assert.Equal(t, probe.Gone, writer(rollout, thread).Life, "a copy with an old date may have the inode of a file that was just locked")
 	assert.Equal(t, path, writer(rollout, thread).Path)
 }
