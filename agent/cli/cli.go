@@ -18,6 +18,7 @@ import (
 // Main runs the command that the process's arguments name, and returns its exit code.
 func Main() int {
 	process.TuneCollector(os.Getenv)
+	process.StartOnOneProcessor(os.Getenv)
 	p := new(program)
 	cmd, err := p.root().ExecuteC()
 	if err == nil {

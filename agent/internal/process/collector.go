@@ -10,7 +10,7 @@ const (
 	// mostPercent puts the first collection at a heap of 9 MiB, which a quiet cycle does not reach.
 	mostPercent = 225
 	// Between later ones the heap may grow by slack and leastPercent, where the default would double a large one.
-	slack, leastPercent = 3 << 20, 25
+	slack, leastPercent = 2560 << 10, 25
 )
 
 // TuneCollector spares a short run all collections, and keeps a long one small. A memory limit would make a large heap

@@ -16,5 +16,5 @@ func TestTheUsersCollectorSettingsStand(t *testing.T) {
 }
 
 func TestALargeHeapGrowsByLittle(t *testing.T) {
-	require.Equal(t, []int{225, 225, 62, 25}, []int{percentFor(0), percentFor(1 << 20), percentFor(8 << 20), percentFor(800 << 20)})
+	require.Equal(t, []int{225, 225, 56, 25}, []int{percentFor(0), percentFor(1 << 20), percentFor(8 << 20), percentFor(800 << 20)})
 }

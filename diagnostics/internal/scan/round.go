@@ -70,6 +70,7 @@ type round struct {
 	neighbours lines.Neighbours
 	progress   *meter
 	batches    *queue
+	workers    workers
 
 	// mu guards the fields below, and the replacing of the scan's set of sources.
 	mu       sync.Mutex
@@ -82,7 +83,8 @@ func (r *round) run(ctx context.Context, sources []*source.Source, commit func([
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	written := make(chan error)
-	r.batches = newQueue()
+	r.batches, r.workers = newQueue(), make(workers)
+	defer close(r.workers)
 	go func() { written <- r.batches.write(commit, stop) }()
 
 	var stages [probeStage + 1][]*source.Source
@@ -135,7 +137,7 @@ func (r *round) readTogether(ctx context.Context, sources []*source.Source) {
 	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) > 0 {
 		patience = min(patience, time.Until(deadline)/8)
 	}
-	slots := make(chan struct{}, min(runtime.GOMAXPROCS(0), maxReaders))
+	slots := make(chan struct{}, min(runtime.NumCPU(), maxReaders))
 	var readers sync.WaitGroup
 	var slow atomic.Int64
 	for _, src := range sources {

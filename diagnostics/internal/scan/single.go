@@ -40,7 +40,8 @@ func (s *Scan) ReadTranscript(
 		return nil, fmt.Errorf("%s holds many sessions: scan it, then name one by its id", path)
 	}
 
-	r := &round{scan: s, batches: newQueue()}
+	r := &round{scan: s, batches: newQueue(), workers: make(workers)}
+	defer close(r.workers)
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)

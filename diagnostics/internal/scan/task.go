@@ -152,10 +152,10 @@ func (t *task) supervise(ctx context.Context) (reading *source.Reading, finished
 		return new(t.round.scan.failure(&before, tail.ErrStuck)), true
 	}
 	result, ended := make(chan *source.Reading, 1), make(chan struct{})
-	go func() {
+	t.round.workers.start(func() {
 		defer close(ended)
 		result <- t.run(ctx)
-	}()
+	})
 	select {
 	case reading := <-result:
 		return reading, true
