@@ -31,10 +31,8 @@ var settings = fmt.Sprintf("_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=f
 
 // Open opens the database at path, creating it if need be, and applies the files in migrations/ that it lacks. An
 // empty path is a new database in memory. The pool has one connection: finish reading rows before the next statement.
+// Call [Check] first, since only that leaves a database which is refused as it was.
 func Open(ctx context.Context, path string, migrations fs.FS) (*sql.DB, error) {
-	if err := Check(ctx, path, migrations); err != nil {
-		return nil, err
-	}
 	db, err := connect(ctx, path)
 	if err != nil {
 		return nil, explain(path, err)

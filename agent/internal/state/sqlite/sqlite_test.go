@@ -116,7 +116,7 @@ func TestNewerIsRefusedUntouched(t *testing.T) {
 
 	for _, dir := range []string{live, killed} {
 		before := contents(t, dir)
-		_, err := sqlite.Open(t.Context(), filepath.Join(dir, "a.db"), release(first))
+		err := sqlite.Check(t.Context(), filepath.Join(dir, "a.db"), release(first))
 		require.ErrorContains(t, err, "newer snagwatch (version 2, and this one knows 1)")
 		after := contents(t, dir)
 		if dir == killed { // the index of the log is scratch memory, which any reader rebuilds
@@ -136,7 +136,7 @@ func TestOtherFilesAreRefusedUntouched(t *testing.T) {
 
 	before := contents(t, dir)
 	for name, want := range map[string]string{"text.db": "not a database", "foreign.db": "another program's"} {
-		_, err := sqlite.Open(t.Context(), filepath.Join(dir, name), release(first))
+		err := sqlite.Check(t.Context(), filepath.Join(dir, name), release(first))
 		require.ErrorContains(t, err, want)
 		require.ErrorContains(t, err, name)
 	}
