@@ -9,19 +9,9 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
-// manySessions is the number above which encoding them at once would be the peak of a scan's memory.
-const manySessions = 100
-
 // WriteJSON writes a whole report, including the findings that it has no room for. It starts with the keys "schema" and
-// "now", by which snagwatch recognises a saved report.
+// "now", by which snagwatch recognises a saved report. Encoding it at once would be the peak of a scan's memory.
 func WriteJSON(w io.Writer, rep *report.Report) error {
-	if rep.Omitted == nil && len(rep.Sessions) <= manySessions {
-		return render.JSON(w, rep)
-	}
-	return streamJSON(w, rep)
-}
-
-func streamJSON(w io.Writer, rep *report.Report) error {
 	findings := func(yield func(any, error) bool) {
 		rep.Every()(func(f report.Finding, err error) bool { return yield(&f, err) })
 	}

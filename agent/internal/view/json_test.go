@@ -18,7 +18,7 @@ func TestStreamedSessionsAreWrittenAsWholeOnesAre(t *testing.T) {
 		rep := &report.Report{Findings: make([]report.Finding, 2), Sessions: sessions}
 		var whole, streamed bytes.Buffer
 		require.NoError(t, render.JSON(&whole, rep))
-		require.NoError(t, streamJSON(&streamed, rep))
+		require.NoError(t, WriteJSON(&streamed, rep))
 		assert.Equal(t, whole.String(), streamed.String())
 	}
 }
