@@ -3,7 +3,7 @@ package redact
 import "strings"
 
 const (
-	keyLabel = "PRIVATE KEY"
+	keyBegins, keyLabel = "BEGIN ", "PRIVATE KEY"
 	// keyPatience is how many lines that are not part of a key end a block that has no END line.
 	keyPatience = 4
 	// minKeyRun is the least base64 that counts as a line of a key wherever it stands in the block.
@@ -33,7 +33,7 @@ func nextKeyLabel(s string, from int) int {
 func nextArmour(s string, from int) (armour, bool) {
 	for i := nextKeyLabel(s, from); i >= 0; i = nextKeyLabel(s, i+1) {
 		lead := max(i-len("BEGIN SSH2 ENCRYPTED "), from)
-		begin, finish := strings.LastIndex(s[lead:i], "BEGIN "), strings.LastIndex(s[lead:i], "END ")
+		begin, finish := strings.LastIndex(s[lead:i], keyBegins), strings.LastIndex(s[lead:i], "END ")
 		end := len(s) - len(strings.TrimPrefix(strings.TrimPrefix(s[i+len(keyLabel):], " BLOCK"), " "))
 		if max(begin, finish) >= 0 && at(s, end) == '-' {
 			return armour{max(skipBack(s, lead+max(begin, finish), dash), from), skip(s, end, dash), begin > finish}, true

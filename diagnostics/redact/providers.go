@@ -41,12 +41,16 @@ var (
 )
 
 func providerShapes() (list []shape) {
+	// Those that want a name are most of the text, so they are dropped before it is parsed.
+	const header = "\n[[rules]]\n"
+	sections := strings.Split(gitleaks.DefaultConfig, header)
+	sections = slices.DeleteFunc(sections, func(section string) bool { return strings.Contains(section, nameAndValue) })
 	var set struct{ Rules []providerRule }
-	if err := toml.Unmarshal([]byte(gitleaks.DefaultConfig), &set); err != nil {
+	if err := toml.Unmarshal([]byte(strings.Join(sections, header)), &set); err != nil {
 		panic(err) // The text is part of the program, and a test reads it.
 	}
 	for _, rule := range set.Rules {
-		if rule.Path != "" || rule.Regex == "" || strings.Contains(rule.Regex, nameAndValue) || unusedRules.words[rule.ID] {
+		if rule.Path != "" || rule.Regex == "" || unusedRules.words[rule.ID] {
 			continue
 		}
 		sh := shape{name: constant(rule.name()), prefixes: strings.Join(rule.prefixes(), " "), body: base64URL}

@@ -35,8 +35,10 @@ type Secret struct {
 func (r *Redactor) Secrets(b []byte) []Secret {
 	// A copy would cost as much as the search. Nothing that is returned refers to s.
 	s := unsafe.String(unsafe.SliceData(b), len(b))
-	found := r.privateKeys(s)
+	var found []Secret
+	armoured := false
 	for start, end := nextSuspectRun(b, 0); start < end; start, end = nextSuspectRun(b, end) {
+		armoured = armoured || strings.HasSuffix(s[:min(end+1, len(s))], keyBegins)
 		if end-start > maxWord {
 			continue
 		}
@@ -54,6 +56,9 @@ func (r *Redactor) Secrets(b []byte) []Secret {
 				i = t.end
 			}
 		}
+	}
+	if armoured {
+		found = append(found, r.privateKeys(s)...)
 	}
 	slices.SortFunc(found, func(a, b Secret) int { return a.Offset - b.Offset })
 	return found

@@ -45,6 +45,8 @@ var pairMisfits = sync.OnceValue(func() *[1 << 16]uint32 {
 	}
 	const beyondPrefixes = math.MaxUint32&^(1<<(3*lanes)-1) | (opensPair|closesPair)<<(2*lanes)
 	allow(beyondPrefixes, string(anyInRun), string(anyInRun))
+	const inArmour = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 " // so that a private key's first line passes for a run
+	allow(beyondPrefixes, inArmour, inArmour)
 	for _, prefix := range alarmPrefixes() {
 		if len(prefix) < 3 {
 			continue
@@ -67,8 +69,9 @@ var pairMisfits = sync.OnceValue(func() *[1 << 16]uint32 {
 	return table
 })
 
-// alarmPrefixes returns the prefixes of the tokens that are worth an alarm.
-func alarmPrefixes() (prefixes []string) {
+// alarmPrefixes returns the prefixes of the tokens that are worth an alarm, and of a private key's first line.
+func alarmPrefixes() []string {
+	prefixes := []string{keyBegins}
 	for _, list := range slices.Concat(ownShapes.lists, providers().lists) {
 		for _, o := range list {
 			if o.traits&minor == 0 {
@@ -95,8 +98,8 @@ func startHash(s string) uint32 {
 	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16) * 0x9E3779B1 >> 18
 }
 
-// nextSuspectRun finds the next run of token characters in which a token that is worth an alarm may start. From must not be
-// inside a run.
+// nextSuspectRun finds the next run of token characters in which a token that is worth an alarm, or a private key's first
+// line, may start. From must not be inside a run.
 func nextSuspectRun(text []byte, from int) (start, end int) {
 	s := unsafe.String(unsafe.SliceData(text), len(text))
 	const step, history = 2 * suspectPairs, 2 * (suspectPairs - 1)
@@ -123,5 +126,5 @@ func nextSuspectRun(text []byte, from int) (start, end int) {
 
 func mayAlarm(s string, i int) bool {
 	fits := func(o opening) bool { return o.traits&minor == 0 && strings.HasPrefix(s[i:], o.prefix) }
-	return slices.ContainsFunc(ownShapes.at(s, i), fits) || slices.ContainsFunc(providers().at(s, i), fits)
+	return strings.HasPrefix(s[i:], keyBegins) || slices.ContainsFunc(ownShapes.at(s, i), fits) || slices.ContainsFunc(providers().at(s, i), fits)
 }

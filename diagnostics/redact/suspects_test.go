@@ -38,6 +38,21 @@ func TestEveryPrefixIsSuspectAtEveryPlace(t *testing.T) {
 	}
 }
 
+func TestEveryLabelOfAKeyIsSuspectAtEveryPlace(t *testing.T) {
+	r, err := New(Options{})
+	require.NoError(t, err)
+	body := `\n` + newMaker(1).chars(64, alnum) + `\n` + newMaker(2).chars(64, alnum) + `\n`
+	for _, begin := range []string{
+		"-----BEGIN PRIVATE KEY-----", "-----BEGIN EC PRIVATE KEY-----", "-----BEGIN PGP PRIVATE KEY BLOCK-----",
+		"---- BEGIN SSH2 ENCRYPTED PRIVATE KEY ----", "-BEGIN PRIVATE KEY-", "BEGIN ML-DSA-44 PRIVATE KEY--",
+	} {
+		for place := range 2*suspectPairs + 2 {
+			text := strings.Repeat(" ", place) + begin + body + strings.Replace(begin, "BEGIN", "END", 1)
+			require.Len(t, r.Secrets([]byte(text)), 1, text)
+		}
+	}
+}
+
 func FuzzSuspectRuns(f *testing.F) {
 	f.Add(`{"a":"/x/sk-` + newMaker(1).chars(40, alnum) + `\nAKIA` + newMaker(2).chars(16, upper|digit))
 	f.Fuzz(func(t *testing.T, s string) { siftsNothingOut(t, s) })
