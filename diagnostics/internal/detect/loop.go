@@ -27,6 +27,7 @@ const (
 	maxCycle                  = 5
 	failingRounds, loopRounds = 4, 5
 	pollCalls, pollTime       = 100, time.Hour
+	pastLabelBytes            = 80
 )
 
 type loopMemory struct {
@@ -44,8 +45,8 @@ type pastCall struct {
 	At     time.Time   `json:"at"`
 	Failed bool        `json:"failed,omitempty"`
 	Poll   bool        `json:"poll,omitempty"`
-	// unsettled gives the label when that is needed.
-	unsettled *session.Call
+	// late gives the label when that is needed.
+	late session.LateLabel
 }
 
 type repetition struct {
@@ -106,7 +107,8 @@ func (l *loopMemory) stopped(m *moment) {
 
 func (l *loopMemory) add(m *moment) {
 	call := pastCall{
-		Hash: m.Finished.Asked*31 + resultHash(m) + uint64(m.Outcome), unsettled: m.Finished, At: m.Finished.Start.Time,
+		Hash: m.Finished.Asked*31 + resultHash(m) + uint64(m.Outcome), At: m.Finished.Start.Time,
+		Label: m.Finished.Label.Clip(pastLabelBytes), late: m.Finished.LateLabel(),
 		Failed: m.Outcome == transcript.Failed, Poll: m.Finished.Class == transcript.Poll,
 	}
 	for i := range l.Runs {
@@ -127,8 +129,8 @@ func (l *loopMemory) add(m *moment) {
 
 func (l *loopMemory) settle() {
 	for i := range l.Recent {
-		if past := &l.Recent[i]; past.unsettled != nil {
-			past.Label, past.unsettled = past.unsettled.Settle().Label.Clip(80), nil
+		if label, ok := l.Recent[i].late.Settle(); ok {
+			l.Recent[i].Label = label.Clip(pastLabelBytes)
 		}
 	}
 }

@@ -40,23 +40,38 @@ type Call struct {
 	// Doubtful says that its result may have come without leaving a record that can be paired with it.
 	Doubtful bool `json:"doubtful,omitempty"`
 
-	// name waits for redactor, if that is set.
-	name     string
+	name LateLabel
+}
+
+// LateLabel is a [Label] that has not been redacted yet. The zero LateLabel stands for none.
+type LateLabel struct {
+	text     string
 	redactor *redact.Redactor
 }
 
+// Settle redacts the label and empties l. It returns false if l was empty.
+func (l *LateLabel) Settle() (redact.Text, bool) {
+	late := *l
+	if *l = (LateLabel{}); late.redactor == nil {
+		return redact.Text{}, false
+	}
+	return Label(late.redactor, late.text), true
+}
+
+// LateLabel returns what will be the call's label, or none if the call is settled.
+func (c *Call) LateLabel() LateLabel { return c.name }
+
 // Settle words the call. Few are ever shown or saved, and redacting each as it started was a twelfth of a first scan.
 func (c *Call) Settle() *Call {
-	if c.redactor != nil {
-		c.Label = Label(c.redactor, c.name)
-		c.Start.Text, c.name, c.redactor = redact.Sprintf("call started: %s", c.Label), "", nil
+	if label, ok := c.name.Settle(); ok {
+		c.Label, c.Start.Text = label, redact.Sprintf("call started: %s", label)
 	}
 	return c
 }
 
 // Change is what one step did to the calls in flight.
 type Change struct {
-	// Finished is the call that a real result closed. It may not be settled yet.
+	// Finished is the call that a real result closed. It may not be settled yet, and the next result overwrites it.
 	Finished *Call
 	// Orphans are the calls whose real results can no longer be expected.
 	Orphans []Call
@@ -125,12 +140,12 @@ func (s *Summary) start(step *Step) {
 		return
 	}
 	call := Call{
-		ID: id, Class: tool.Class, Doubtful: !Pairable(id), name: step.Tool.Label(), redactor: step.Env.Redactor,
+		ID: id, Class: tool.Class, Doubtful: !Pairable(id), name: LateLabel{step.Tool.Label(), step.Env.Redactor},
 		Asked: transcript.Hash(step.Tool.Name, "\x00", step.Tool.Target) ^ xxhash.Sum64String(step.Tool.Arguments),
 		Piped: step.Tool.Class == transcript.Shell && strings.Contains(step.Tool.Target, "2>&1 |"),
 		Start: step.Env.Evidence(step.Line, step.Time, redact.Text{}),
 	}
-	if len(call.name) > maxUnsettled {
+	if len(call.name.text) > maxUnsettled {
 		call.Settle()
 	}
 	edited := tool.Edited()
@@ -149,15 +164,19 @@ func (s *Summary) finish(step *Step) Change {
 		}
 		return Change{}
 	}
-	call := s.Calls[i]
+	if s.finished == nil {
+		s.finished = new(Call)
+	}
+	call := s.finished
+	*call = s.Calls[i]
 	s.Calls = slices.Delete(s.Calls, i, i+1)
 	if step.Outcome == transcript.Interrupted {
 		return Change{Orphans: []Call{*call.Settle()}}
 	}
 	if !step.Copied {
-		s.Work.finished(&call, step.Outcome)
+		s.Work.finished(call, step.Outcome)
 	}
-	return Change{Finished: &call}
+	return Change{Finished: call}
 }
 
 // Doubt notes that a line could not be read, so the calls in flight may have their results there.

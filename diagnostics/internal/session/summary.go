@@ -63,9 +63,10 @@ type Summary struct {
 	unsettled Step
 	// output is the start of that step's text, if that was only lent.
 	output []byte
-	// request is a prompt that is newer than Requests, and waits for redactor.
-	request  string
-	redactor *redact.Redactor
+	// request is a prompt that is newer than Requests.
+	request LateLabel
+	// finished is room for [Change.Finished].
+	finished *Call
 }
 
 // Step is an event with its place in the transcript. Its Time is never zero.
@@ -167,18 +168,15 @@ func (s *Summary) prompt(step *Step) {
 	if step.Text == "" || step.Text[0] <= ' ' || step.Text[0] > '~' {
 		s.settleRequest()
 	}
-	s.request, s.redactor = step.Text, step.Env.Redactor
+	s.request = LateLabel{step.Text, step.Env.Redactor}
 	if s.Title.IsZero() || s.Requests.First.IsZero() {
 		s.settleRequest()
 	}
 }
 
 func (s *Summary) settleRequest() {
-	if s.request == "" {
-		return
-	}
-	text := Label(s.redactor, s.request)
-	s.Title, s.request = cmp.Or(s.Title, text), ""
+	text, _ := s.request.Settle() // with none, nothing changes
+	s.Title = cmp.Or(s.Title, text)
 	s.Requests = finding.Requests{First: cmp.Or(s.Requests.First, text), Last: cmp.Or(text, s.Requests.Last)}
 }
 
@@ -190,6 +188,7 @@ func (s *Summary) Absorb(child *Summary) {
 
 // Settle brings Last, Requests, Answer and the calls up to date. Call it before the summary is saved or judged.
 func (s *Summary) Settle() {
+	s.finished = nil
 	s.settleCalls()
 	s.settleRequest()
 	s.Answer.settle()

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -35,10 +36,17 @@ type chain struct {
 	Replaying bool      `json:"replaying,omitempty"`
 }
 
-// link is a record, with the nearest gap above it.
+// link is a record, with the nearest gap above it if there is one.
 type link struct {
 	ID  digest `json:"id"`
-	Gap gap    `json:"gap,omitzero"`
+	Gap *gap   `json:"gap,omitzero"`
+}
+
+func newLink(id digest, above gap) link {
+	if above == (gap{}) {
+		return link{ID: id}
+	}
+	return link{id, new(above)}
 }
 
 type gap struct {
@@ -66,12 +74,12 @@ func (c *chain) repeats(rec *record) bool {
 
 func (c *chain) add(rec *record, part role, say func(transcript.Event)) {
 	above := c.gapAbove(rec)
-	for i := range c.Recent {
-		if c.Recent[i].Gap.Parent == rec.uuid { // written after its child
-			c.Recent[i].Gap = above
+	for i, l := range c.Recent {
+		if l.Gap != nil && l.Gap.Parent == rec.uuid { // written after its child
+			c.Recent[i] = newLink(l.ID, above)
 		}
 	}
-	c.Recent = bounded.Append(c.Recent, link{rec.id, above}, recentLinks)
+	c.Recent = bounded.Append(c.Recent, newLink(rec.id, above), recentLinks)
 	c.Seen.add(rec.id)
 	c.Excused = max(c.Excused-1, 0)
 	if part != aside {
@@ -104,7 +112,7 @@ func (c *chain) gapAbove(rec *record) gap {
 	}
 	parent := rec.parentID
 	if known := c.find(parent); known != nil {
-		return known.Gap
+		return *cmp.Or(known.Gap, &gap{})
 	}
 	// Without the start of the file, a user's record may well point into it: that is a rewind.
 	harmless := c.Messages < minLost || c.Excused > 0 || masked(rec.parent) || !c.Rooted && rec.kind == "user"
