@@ -38,7 +38,7 @@ type listedPackage struct {
 
 func check(target string) error {
 	system, processor, _ := strings.Cut(target, "/")
-	list := exec.Command("go", "list", "-deps", "-json=ImportPath,Dir,GoFiles,ImportMap,DepOnly", "./...")
+	list := exec.Command("go", "list", "-pgo=off", "-deps", "-json=ImportPath,Dir,GoFiles,ImportMap,DepOnly", "./...")
 	list.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+processor)
 	list.Stderr = os.Stderr
 	listing, err := list.Output()

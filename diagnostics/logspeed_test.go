@@ -33,6 +33,12 @@ var logShapes = []struct {
 		" ERROR payment # was declined by the gateway",
 		" ERROR cannot open /var/lib/shop/#.db: no such file or directory",
 	}},
+	{"traces", time.DateTime, []string{
+		" INFO job # started",
+		" ERROR job # failed\nTraceback (most recent call last):\n  File \"/srv/jobs/run.py\", line 40, in main\n    send(batch)\n" +
+			"  File \"/srv/jobs/mail.py\", line 7, in send\n    raise TimeoutError(waited)\nTimeoutError: # ms",
+		" ERROR job # was given up",
+	}},
 }
 
 func BenchmarkFoldLog(b *testing.B) {
