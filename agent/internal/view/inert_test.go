@@ -47,7 +47,7 @@ func TestWatchedTextIsInert(t *testing.T) {
 			want, _ := markdowntest.Parse(written(t, write, tame, Options{}))
 			got, prose := markdowntest.Parse(written(t, write, rep, Options{}))
 			require.Equal(rt, want, got)
-			require.NotRegexp(rt, `evil|#12|GH-12`, prose)
+			require.NotRegexp(rt, `evil|#12|\bGH-12`, prose) // inside a word, no forge links it
 		}
 	})
 }

@@ -60,7 +60,7 @@ type Reader struct {
 // Reader returns a reader for the next lines. Sample is the start of the file.
 func (s *State) Reader(env *fold.Env, options Options, sample []byte) *Reader {
 	s.Parser.Begin(options.Options, sample, env.Modified)
-	s.Templates.MakeRoom()
+	s.Templates.Begin()
 	s.Rates.begin(env)
 	s.Warnings.begin(env)
 	r := &Reader{State: s, options: options, env: env, lead: leadUp{env: env, options: options.Options}}

@@ -34,7 +34,7 @@ func FuzzRemembering(f *testing.F) {
 				for i, message := range strings.SplitN(messages, "\n", 10) {
 					header := []string{"2026-12-21T10:00:00Z ERROR ", ""}[n%2*i%2]
 					if forgets {
-						r.Templates.MakeRoom()
+						r.Templates.Begin()
 						r.Parser.Begin(r.options.Options, nil, r.env.Modified)
 					}
 					r.Line(&tail.Line{Text: []byte(header + memotest.Renumber(random, message)), Path: "app.log", Number: int64(n)})

@@ -34,6 +34,6 @@ func TestCheckpointTextIsInert(t *testing.T) {
 		}
 		got, outside := markdowntest.Parse(noteOf(r.Text(hostile)))
 		require.Equal(rt, want, got)
-		require.NotRegexp(rt, `evil|#12|GH-12`, outside)
+		require.NotRegexp(rt, `evil|#12|\bGH-12`, outside) // inside a word, no forge links it
 	})
 }

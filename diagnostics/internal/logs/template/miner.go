@@ -124,9 +124,9 @@ func (m *Miner) find(r *redact.Redactor, message []byte) *Template {
 	return nil
 }
 
-// MakeRoom starts a cycle. It forgets the words that were given to it, and the older half of a full miner's templates
+// Begin starts a cycle. It forgets the remembered forms with their words, and the older half of a full miner's templates
 // that have no slot. Such a template follows from its message alone, so it is learned again with the same text.
-func (m *Miner) MakeRoom() {
+func (m *Miner) Begin() {
 	m.recent.Forget()
 	if len(m.Templates) < MaxTemplates {
 		return
@@ -186,9 +186,11 @@ func (m *Miner) learn(r *redact.Redactor) (t *Template, replaced []redact.Text) 
 	s, spans := m.lexer.shape().widen(m.lexer.spans[:], open)
 	t = &Template{Text: r.Head(m.lexer.render(s, spans), maxText), Shape: s}
 	if twin := m.byText[t.Text]; twin != nil && !covers(s, twin.Shape) {
-		return twin, nil
+		if t.Shape = s.joined(twin.Shape); !covers(t.Shape, twin.Shape) {
+			return twin, nil
+		}
 	}
-	if open != 0 {
+	if t.Shape.hasSlot() {
 		replaced = m.dropCovered(t)
 	}
 	m.insert(t)

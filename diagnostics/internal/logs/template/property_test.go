@@ -73,6 +73,16 @@ func TestTemplatesOnlyWiden(t *testing.T) {
 	})
 }
 
+func TestTwoPlacesThatHoldNamesMakeOneTemplate(t *testing.T) {
+	r := newRedactor(t)
+	var m Miner
+	for _, pair := range []string{"ada 17", "bo 17", "cy 17", "dee 17", "17 ada", "17 bo", "a@example.org 17", "eve 17", "gus cy"} {
+		m.Add(r, []byte(strings.Replace(pair, " ", " sent the parcel to ", 1)))
+	}
+	require.Len(t, m.Templates, 1)
+	require.Equal(t, "<*> sent the parcel to <*>", m.Templates[0].Text.String())
+}
+
 func FuzzAdd(f *testing.F) {
 	for _, message := range usual {
 		f.Add(string(message))

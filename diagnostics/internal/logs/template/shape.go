@@ -109,6 +109,24 @@ func covers(t, s shape) bool {
 	return ok && like.hole < 0
 }
 
+// joined returns s with the wider of each two slots or variables, if other has the same words in the same places.
+// Otherwise it returns nil.
+func (s shape) joined(other shape) shape {
+	if len(s) == len(other)+1 { // values that open a message are no part of its shape, but a slot there is
+		other = append(shape{variable}, other...)
+	} else if len(s) < len(other) {
+		return other.joined(s)
+	}
+	if !slices.EqualFunc(s, other, func(a, b code) bool { return a == b || !a.isWord() && !b.isWord() }) {
+		return nil
+	}
+	both := make(shape, len(s))
+	for i := range s {
+		both[i] = max(s[i], other[i])
+	}
+	return both
+}
+
 // widen returns s with the tokens in open turned into slots, and the spans to match.
 func (s shape) widen(spans []span, open uint64) (shape, []span) {
 	var (
