@@ -141,6 +141,15 @@ func TestSecretsOfOneLineAreLimited(t *testing.T) {
 	assert.Regexp(t, `and \d{3} more credentials`, fmt.Sprint(w.findings()))
 }
 
+func TestASecretIsPutDownToItsOwnCallAmongThoseOfOneLine(t *testing.T) {
+	const calls = `{"type":"assistant","message":{"id":"m","content":[{"type":"tool_use","id":"a","name":"Bash","input":{"command":"cat .env"}},` +
+		`{"type":"tool_use","id":"b","name":"Bash","input":{"command":"pwd"}}]}}` + "\n"
+	const results = `{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"a","content":%q},` +
+		`{"type":"tool_result","tool_use_id":"b","content":"/src"}]}}` + "\n"
+	w := foldHostile(t, limitsClaudeFile, limitsPrompt+"}\n"+calls+fmt.Sprintf(results, madeUpTokens(0, 1)))
+	assert.Contains(t, fmt.Sprint(w.findings()), "GitHub token saved in a transcript, from `cat .env`")
+}
+
 func TestLargeDocumentIsRefused(t *testing.T) {
 	const limit, start = 30 << 20, `{"sessionId":"s","projectHash":"p","messages":[{"id":"m","type":"gemini","tokens":{"output":7}}]`
 	document := func(size int) string {

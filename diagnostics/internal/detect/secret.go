@@ -43,7 +43,7 @@ func (s *secretMemory) watch(t *Transcript) {
 			continue
 		}
 		s.Seen = newest(append(s.Seen, id), maxSecrets)
-		title := redact.Join([]redact.Text{redact.Sprintf("%s saved in a transcript", secret.Type), t.origin()}, ", ")
+		title := redact.Join([]redact.Text{redact.Sprintf("%s saved in a transcript", secret.Type), t.origin(secret)}, ", ")
 		evidence := t.here(redact.Sprintf("%s at byte %d of this line", secret.Type, secret.Offset))
 		if raised++; raised == maxSecretsInLine && i+1 < len(secrets) {
 			evidence.Text = redact.Sprintf("%s, and %d more credentials after it that are not listed", evidence.Text, len(secrets)-i-1)
@@ -71,11 +71,11 @@ func (s *secretMemory) invented(t *Transcript, id string, secret redact.Secret) 
 	return true
 }
 
-// origin says how the current line's text got into the session, if that is known.
-func (t *Transcript) origin() redact.Text {
-	switch {
-	case t.finished != nil && !t.finished.Settle().Label.IsZero():
-		return redact.Sprintf("from %s", quoted(t.finished.Label))
+// origin says how a credential in the current line got into the session, if that is known.
+func (t *Transcript) origin(secret redact.Secret) redact.Text {
+	switch label := t.Secrets.authors.callShowing(t.step.Env.Redactor, secret); {
+	case !label.IsZero():
+		return redact.Sprintf("from %s", quoted(label))
 	case t.step.Type == transcript.Prompt:
 		return redact.Const("from a prompt")
 	}

@@ -62,11 +62,9 @@ type Transcript struct {
 	format *transcript.Format
 	reader transcript.Reader
 	// emit is the method event, which would be allocated anew for each line.
-	emit func(transcript.Event)
-	step session.Step
-	// finished is the call whose result the current line holds, if it holds one.
-	finished *session.Call
-	crowded  bool
+	emit    func(transcript.Event)
+	step    session.Step
+	crowded bool
 }
 
 // Thread is one session, with what the rules remember about it.
@@ -108,7 +106,7 @@ func (t *Transcript) Line(env *fold.Env, line tail.Line) {
 	if damage != transcript.Piece || t.Known == 0 {
 		t.Lines++
 	}
-	t.step, t.finished, t.crowded = session.Step{Env: env, Line: line}, nil, false
+	t.step, t.crowded = session.Step{Env: env, Line: line}, false
 	unread := t.Damage.End > 0 && line.Offset-t.Damage.End >= oversizedLine // the line before was too long to be read
 	if unread || damage != transcript.Sound && damage != transcript.Joined {
 		for _, thread := range t.Threads {
@@ -145,7 +143,7 @@ func (t *Transcript) Flush(*fold.Env) (err error) {
 		thread.Settle()
 		thread.Memory.settle()
 	}
-	t.step, t.finished = session.Step{}, nil
+	t.step, t.Secrets.authors = session.Step{}, lineAuthors{}
 	t.Reader, err = json.Marshal(t.reader)
 	return err
 }
@@ -186,7 +184,7 @@ func (t *Transcript) event(event transcript.Event) {
 	change := thread.Apply(&t.step)
 	t.crowded = t.crowded || change.Crowded
 	if change.Finished != nil {
-		t.finished = change.Finished
+		t.Secrets.authors.noteResult(change.Finished, event.Text)
 	}
 	m := &moment{Step: &t.step, Change: change, thread: thread, format: t.format, recorded: event.Origin}
 	if t.CopiedFrom == "" {
