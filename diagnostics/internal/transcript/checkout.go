@@ -52,8 +52,12 @@ func checkoutRoot(folder string) string {
 	if _, err := os.Stat(folder); err != nil || !filepath.IsAbs(folder) {
 		return ""
 	}
-	home, _ := os.UserHomeDir()
-	for folder = filepath.Clean(folder); folder != home && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+	path, _ := os.UserHomeDir()
+	home, _ := os.Stat(path) // if there is none, no folder is the same
+	for folder = filepath.Clean(folder); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if info, _ := os.Stat(folder); os.SameFile(info, home) {
+			break
+		}
 		if _, err := os.Stat(filepath.Join(folder, ".git")); err == nil {
 			return folder
 		}

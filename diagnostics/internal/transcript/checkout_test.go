@@ -36,4 +36,9 @@ func TestAFolderBelongsToItsRepository(t *testing.T) {
 		assert.Equal(t, shop.Folder, at(gone).Repository)
 	}
 	assert.Empty(t, at("notes").Repository+at("worktrees/a").Repository)
+
+	link := filepath.Join(t.TempDir(), "home")
+	require.NoError(t, os.Symlink(root, link))
+	t.Setenv("HOME", link)
+	assert.Empty(t, at("notes").Repository, "the home folder is known behind a link too")
 }
