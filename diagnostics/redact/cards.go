@@ -6,11 +6,14 @@ import "strings"
 // ten of all long ids would pass for one.
 const cardWord, cardReach = "card", 40
 
+// otherCards removes the words that only happen to hold the cue.
+var otherCards = strings.NewReplacer("discard", "", "wildcard", "", "cardinal", "")
+
 // cardNumber masks the first number after the name that ends at end, if that name is about a card and the number could be
 // one's: 13 to 19 digits, perhaps in groups, that start as a bank's do and pass Luhn's check.
 func (sc *scanner) cardNumber(end int, name string) {
 	s := sc.s
-	if !strings.Contains(strings.ToLower(name), cardWord) {
+	if name = strings.ToLower(name); !strings.Contains(name, cardWord) || !strings.Contains(otherCards.Replace(name), cardWord) {
 		return
 	}
 	for start := end; start < min(end+cardReach, len(s)) && s[start] != '\n'; start++ {

@@ -20,7 +20,7 @@ func TestACardsNumberIsMasked(t *testing.T) {
 	}
 	for _, text := range []string{
 		"card 4111111111111112 fails the check", "order 4111111111111111 has no cue", "card read at 1773100800000004", "card ending 4242",
-		"card sent 2026-03-01 12:00:00",
+		"card sent 2026-03-01 12:00:00", "discarded batch 5555555555554444", "wildcard lookup of 5555555555554444",
 	} {
 		assert.Equal(t, text, r.Text(text).String())
 	}
