@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -45,7 +44,6 @@ type Reader struct {
 
 // Read implements [source.Reader].
 func (r Reader) Read(ctx context.Context, p *source.Pass) error {
-	upgradeSkippedHead(p.Source)
 	if Unchanged(p.Source, p.Config) {
 		p.Settled = true
 		noteWaiting(p, p.Cursor)
@@ -190,19 +188,5 @@ func noteTarget(p *source.Pass) {
 	text, known := p.Config.Redactor.Text(target), p.Summary.Targets
 	if !slices.Contains(known, text) {
 		p.Summary.Targets = append(known[max(len(known)+1-maxTargets, 0):], text)
-	}
-}
-
-// upgradeSkippedHead moves a skipped head into the cursor. State from before cursors kept it has it among the skips.
-func upgradeSkippedHead(src *source.Source) {
-	i := slices.IndexFunc(src.Summary.Skipped, func(skip source.DatedSkip) bool {
-		return strings.HasPrefix(skip.Reason.String(), "only the last 64 MiB of a new file is read")
-	})
-	if i < 0 {
-		return
-	}
-	if cursor, ok := src.Cursor.WithSkippedHead(src.Summary.Skipped[i].Bytes); ok {
-		src.Cursor = cursor
-		src.Summary.Skipped = slices.Delete(src.Summary.Skipped, i, i+1)
 	}
 }

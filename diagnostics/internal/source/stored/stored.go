@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/snagwatch/snagwatch/diagnostics/internal/detect"
 	"github.com/snagwatch/snagwatch/diagnostics/internal/logs"
@@ -103,11 +104,29 @@ func Decode(src *source.Source, r *redact.Redactor) error {
 	src.Cursor = cursor
 	src.Summary = d.Summary
 	src.Summary.Content = d.content()
+	upgradeSkippedHead(src)
 	return nil
+}
+
+// upgradeSkippedHead moves a skipped head into the cursor. State from before cursors kept it has it among the skips.
+func upgradeSkippedHead(src *source.Source) {
+	i := slices.IndexFunc(src.Summary.Skipped, func(skip source.DatedSkip) bool {
+		return strings.HasPrefix(skip.Reason.String(), "only the last 64 MiB of a new file is read")
+	})
+	if i < 0 {
+		return
+	}
+	if cursor, ok := src.Cursor.WithSkippedHead(src.Summary.Skipped[i].Bytes); ok {
+		src.Cursor = cursor
+		src.Summary.Skipped = slices.Delete(src.Summary.Skipped, i, i+1)
+	}
 }
 
 // Encode sets a source's Saved from its cursor and summary, and reports whether that changed it.
 func Encode(src *source.Source) (changed bool, err error) {
+	if src.Evicted {
+		return false, errors.New("encode its state: only a part of it is in memory")
+	}
 	src.Summary.Version = version
 	next := source.Saved{Source: src.Key()}
 	next.Cursor, err = json.Marshal(src.Cursor)
