@@ -176,7 +176,7 @@ func (l *Lines) open(s string) (weighed bool) {
 	return weighed || continued || bound || announces
 }
 
-// withoutQuotes trims spaces, quotes and backslashes. Strings.Trim would build its set of characters for each line.
+// withoutQuotes trims spaces, quotes and backslashes. A call of strings.Trim would build its set of characters for each line.
 func withoutQuotes(s string) string {
 	trimmed := func(c byte) bool { return c == ' ' || c == '"' || c == '\'' || c == '\\' }
 	for trimmed(at(s, 0)) {

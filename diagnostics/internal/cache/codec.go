@@ -12,8 +12,8 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/internal/tail"
 )
 
-// layout changes with what Encode writes. One in another layout is dropped, and until the next cycle a report then lacks
-// the dormant sources.
+// layout changes only if a stored index can no longer be decoded, so additions go at the end. One in another layout is
+// dropped, and until the next cycle a report then lacks the dormant sources.
 const layout = 1
 
 // Encode returns the index as it is stored: a checksum, the layout, the fingerprint, the lock folders, the entries, and

@@ -1,7 +1,7 @@
 package detect
 
 // session.cache-collapse: three requests in a row each write most of the context to the prompt cache again. It lasts
-// until three running hit the cache. Key: the root session.
+// until three in a row hit the cache. Key: the root session.
 //
 // Look-alikes: a first request, an expired cache, another model, a compaction, a resume, and a large new tool result.
 // With those left out, ordinary sessions still had two in a row, but never three.

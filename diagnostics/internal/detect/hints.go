@@ -14,7 +14,7 @@ type hint struct {
 	rule int
 }
 
-// hintIndex finds all the rules' hints in one pass. A search for each in turn was a twentieth of a scan.
+// hintIndex finds all the rules' hints in one pass. A search for each in turn would take a twentieth of a scan.
 type hintIndex struct {
 	// rowOf gives, by hintHash, a row's number. Row 0 is empty.
 	rowOf [1 << 12]uint8

@@ -1,7 +1,7 @@
 package detect
 
-// session.waste: over the last seven days, a fifth of a project's tokens went on requests with over 200,000 tokens of
-// context, or a quarter of its uncached input on writing a cache again that had expired in a pause. Key: the project.
+// session.waste: today and in the 7 days before, a fifth of a project's tokens went on requests with over 200,000 tokens
+// of context, or a quarter of its uncached input on writing a cache again that had expired in a pause. Key: the project.
 //
 // Each share is of tokens that cost about the same, so no prices are needed. In ordinary use the first was 21% of
 // Claude Code's usage. Look-alikes: one long pause in a quiet week, and a cache that is lost for another reason.

@@ -25,7 +25,7 @@ func (t *Tally) AddBare(id string, at time.Time, words []finding.Word) {
 	f := t.entry(id, "")
 	f.CountAt(at, 1)
 	for _, word := range words {
-		f.AddValue(word.Slot, finding.Value{Text: word.Text, Count: 1, FirstSeen: at, LastSeen: at})
+		f.CountValue(word.Slot, word.Text, 1, at)
 	}
 }
 

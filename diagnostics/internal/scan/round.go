@@ -137,7 +137,7 @@ func (r *round) readTogether(ctx context.Context, sources []*source.Source) {
 	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) > 0 {
 		patience = min(patience, time.Until(deadline)/8)
 	}
-	slots := make(chan struct{}, min(runtime.NumCPU(), maxReaders))
+	slots := make(chan struct{}, min(runtime.NumCPU(), maxReaders)) // not GOMAXPROCS, which rises during a long run
 	var readers sync.WaitGroup
 	var slow atomic.Int64
 	for _, src := range sources {

@@ -28,7 +28,7 @@ func (s *Scan) ReadTranscript(
 		path, row = key[:i], key[i+1:]
 	}
 	switch info, err := tail.Stat(path); {
-	case errors.Is(err, os.ErrNotExist):
+	case errors.Is(err, os.ErrNotExist): // %.0w wraps it without printing it
 		return nil, fmt.Errorf("the transcript %s is gone: its agent may have deleted it; give the path of a copy if you have one%.0w", path, err)
 	case err != nil:
 		return nil, fmt.Errorf("read the transcript: %w", err)

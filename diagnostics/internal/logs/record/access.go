@@ -5,7 +5,8 @@ import "bytes"
 // maxAccessPrefix is how far into an access line its request may start.
 const maxAccessPrefix = 320
 
-// asked is the parts of a line in the common format. Only its status is set if the line has none, but might with other digits.
+// asked is the parts of a line in the common format. If the digits after the request are no valid status,
+// only status is set, so that they are still pinned.
 type asked struct{ method, path, status []byte }
 
 // quotedRequest returns the index of the quote that opens a line's request, or -1.
