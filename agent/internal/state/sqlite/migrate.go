@@ -20,9 +20,15 @@ func pending(ctx context.Context, db sqldb.Querier, migrations fs.FS) (version i
 	if err != nil {
 		return 0, nil, err
 	}
-	var tables int
-	const query = `SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version`
-	err = db.QueryRowContext(ctx, query).Scan(&version, &tables)
+	first, err := fs.ReadFile(migrations, names[0])
+	if err != nil {
+		return 0, nil, err
+	}
+	// A database that has any table of the first migration is taken for the owner's.
+	var tables, own int
+	const query = `SELECT user_version, (SELECT count(*) FROM sqlite_schema),
+		(SELECT count(*) FROM sqlite_schema WHERE instr($1, 'CREATE TABLE ' || name || ' (')) FROM pragma_user_version`
+	err = db.QueryRowContext(ctx, query, string(first)).Scan(&version, &tables, &own)
 	if whole, ok := db.(*sql.DB); ok && Damaged(err) { // a newer release's database is refused even if it is damaged
 		version, _ = headerVersion(ctx, whole)
 		if version > len(names) {
@@ -36,7 +42,7 @@ func pending(ctx context.Context, db sqldb.Querier, migrations fs.FS) (version i
 	case version > len(names):
 		return 0, nil, fmt.Errorf("it was written by a newer snagwatch (version %d, and this one knows %d) and is left as it is: "+
 			"upgrade, or name another folder with --state", version, len(names))
-	case version < 0 || version == 0 && tables > 0:
+	case version < 0 || tables > 0 && (version == 0 || own == 0):
 		return 0, nil, errors.New("it is another program's database and is left as it is: name another folder with --state")
 	}
 	return version, names[version:], nil

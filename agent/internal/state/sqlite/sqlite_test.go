@@ -129,13 +129,15 @@ func TestNewerIsRefusedUntouched(t *testing.T) {
 func TestOtherFilesAreRefusedUntouched(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "text.db"), []byte("this is long enough to be no database at all"), 0o600))
-	foreign, err := sql.Open("sqlite", filepath.Join(dir, "foreign.db"))
-	require.NoError(t, err)
-	_, err = foreign.Exec(`CREATE TABLE theirs (n)`)
-	require.NoError(t, errors.Join(err, foreign.Close()))
+	for name, version := range map[string]string{"foreign.db": "0", "versioned.db": "1"} {
+		foreign, err := sql.Open("sqlite", filepath.Join(dir, name))
+		require.NoError(t, err)
+		_, err = foreign.Exec(`CREATE TABLE theirs (n); PRAGMA user_version = ` + version)
+		require.NoError(t, errors.Join(err, foreign.Close()))
+	}
 
 	before := contents(t, dir)
-	for name, want := range map[string]string{"text.db": "not a database", "foreign.db": "another program's"} {
+	for name, want := range map[string]string{"text.db": "not a database", "foreign.db": "another program's", "versioned.db": "another program's"} {
 		err := sqlite.Check(t.Context(), filepath.Join(dir, name), release(first))
 		require.ErrorContains(t, err, want)
 		require.ErrorContains(t, err, name)
