@@ -81,6 +81,8 @@ type Finding struct {
 	// Mute is null unless one applies to it, and Resolution unless a person was the last to resolve it.
 	Mute       *Mute     `json:"mute"`
 	Resolution *Decision `json:"resolution"`
+	// Ended is true if it is made only of conditions that no longer hold. It is no part of the JSON.
+	Ended bool `json:"-"`
 	// History is true when all of its sessions have been inactive for 24 hours.
 	History bool `json:"history"`
 	// Analysis is null until a model has given an answer that passed the checks.
@@ -101,6 +103,9 @@ type StatusChange struct {
 	Status Status    `json:"status"`
 	At     time.Time `json:"at"`
 }
+
+// MaxReason bounds the characters of the reason for a decision, on a finding or on a fix.
+const MaxReason = 500
 
 // Decision says who muted or resolved something, when and why.
 type Decision struct {

@@ -19,37 +19,33 @@ func Resolve(ctx context.Context, reader *query.Reader, o Order) (Outcome, error
 	}
 	decision := o.decision(st)
 	out.Undo = func(ctx context.Context, st *state.State) (int, error) {
-		reopened, err := reopen(ctx, st, ids, local, &decision)
-		return len(ids) - reopened, err
+		var undone []string
+		err := inLedgers(st, local, func(l *ledger.Ledger) error {
+			reopened, err := l.UndoResolve(ctx, ids, decision)
+			undone = append(undone, reopened...)
+			return err
+		})
+		slices.Sort(undone)
+		return len(ids) - len(slices.Compact(undone)), err
 	}
 	return out, inLedgers(st, local, func(l *ledger.Ledger) error { return l.Resolve(ctx, ids, decision) })
 }
 
 // Reopen takes a person's resolution back. It leaves a finding that resolved by itself, or whose condition has ended.
 func Reopen(ctx context.Context, reader *query.Reader, o Order) (Outcome, error) {
-	out, ids, local, err := chooseIf(ctx, reader, o, true, func(r ledger.Record) bool { return Reopenable(r.Finding) && !r.Ended })
+	out, ids, local, err := chooseIf(ctx, reader, o, true, func(r ledger.Record) bool { return Reopenable(r.Finding) })
 	if err != nil || o.DryRun {
 		return out, err
 	}
-	_, err = reopen(ctx, reader.State(), ids, local, nil)
-	return out, err
-}
-
-// Reopenable reports whether it was a person who resolved a finding.
-func Reopenable(f report.Finding) bool {
-	return f.Resolution != nil && f.LastChange.Status == report.Resolved
-}
-
-// reopen counts the findings that it has reopened, in either ledger.
-func reopen(ctx context.Context, st *state.State, ids []string, local bool, only *report.Decision) (int, error) {
-	var all []string
-	err := inLedgers(st, local, func(l *ledger.Ledger) error {
-		reopened, err := l.Reopen(ctx, ids, only)
-		all = append(all, reopened...)
+	return out, inLedgers(reader.State(), local, func(l *ledger.Ledger) error {
+		_, err := l.Reopen(ctx, ids, o.Now)
 		return err
 	})
-	slices.Sort(all)
-	return len(slices.Compact(all)), err
+}
+
+// Reopenable reports whether it was a person who resolved a finding, and it has not ended by itself since.
+func Reopenable(f report.Finding) bool {
+	return f.Resolution != nil && f.LastChange.Status == report.Resolved && !f.Ended
 }
 
 // chooseIf divides the findings of an order into those that it changes, whose ids it returns, and the others. local says

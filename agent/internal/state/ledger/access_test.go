@@ -50,12 +50,13 @@ var (
 	}
 
 	decidersCalls = map[string]func(*shared.Client, *host) error{
-		"Assign":  func(l *shared.Client, _ *host) error { return errorOf(l.Assign(ctx, "b", pgtest.Other)) },
-		"Forget":  func(l *shared.Client, _ *host) error { return errorOf(l.Forget(ctx, t0, "b")) },
-		"Mute":    func(l *shared.Client, _ *host) error { return l.Mute(ctx, []ledger.Mute{{Target: "aa"}}) },
-		"Reopen":  func(l *shared.Client, _ *host) error { return errorOf(l.Reopen(ctx, []string{"cc"}, nil)) },
-		"Resolve": func(l *shared.Client, _ *host) error { return l.Resolve(ctx, []string{"aa"}, byHand(t0)) },
-		"Unmute":  func(l *shared.Client, _ *host) error { return l.Unmute(ctx, []string{"ee"}) },
+		"Assign":      func(l *shared.Client, _ *host) error { return errorOf(l.Assign(ctx, "b", pgtest.Other)) },
+		"Forget":      func(l *shared.Client, _ *host) error { return errorOf(l.Forget(ctx, t0, "b")) },
+		"Mute":        func(l *shared.Client, _ *host) error { return l.Mute(ctx, []ledger.Mute{{Target: "aa"}}) },
+		"Reopen":      func(l *shared.Client, _ *host) error { return errorOf(l.Reopen(ctx, []string{"cc"}, t0)) },
+		"UndoResolve": func(l *shared.Client, _ *host) error { return errorOf(l.UndoResolve(ctx, []string{"aa"}, byHand(t0))) },
+		"Resolve":     func(l *shared.Client, _ *host) error { return l.Resolve(ctx, []string{"aa"}, byHand(t0)) },
+		"Unmute":      func(l *shared.Client, _ *host) error { return l.Unmute(ctx, []string{"ee"}) },
 	}
 
 	workersCalls = map[string]func(*shared.Client, *host) error{

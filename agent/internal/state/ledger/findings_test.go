@@ -140,6 +140,24 @@ func TestMutesAndResolutions(t *testing.T) {
 	})
 }
 
+func TestReopeningRestoresWhatWasAndLasts(t *testing.T) {
+	t.Parallel()
+	onBoth(t, func(t *testing.T, l *ledger.Ledger, _ opener) {
+		ids, later := []string{"aa", "bb"}, t0.Add(10*day)
+		publish(t, l, t0, saw("aa", "s", 1), saw("bb", "s", 1).In(ledger.Live))
+		require.NoError(t, l.Resolve(ctx, ids[:1], byHand(t0)))
+		publish(t, l, t0, saw("aa", "s", 2))
+		require.NoError(t, l.Resolve(ctx, ids, byHand(t0.Add(day))))
+		publish(t, l, t0.Add(day), saw("bb", "s", 1).In(ledger.Ended))
+
+		assert.Empty(t, must(l.UndoResolve(ctx, ids[1:], byHand(t0.Add(day))))(t), "a condition that has ended stays resolved")
+		assert.Equal(t, ids[:1], must(l.Reopen(ctx, ids, later))(t))
+		require.NoError(t, l.ResolveQuiet(ctx, later.Add(day), 7*day, nil))
+		expect(t, l, "aa", "regressed r2 x2", "bb", "resolved r1 x1")
+		assert.Equal(t, new(byHand(t0)), must(l.Findings(ctx, later, ledger.Filter{}))(t)[0].Resolution)
+	})
+}
+
 func TestRetention(t *testing.T) {
 	t.Parallel()
 	onBoth(t, func(t *testing.T, l *ledger.Ledger, _ opener) {

@@ -16,8 +16,6 @@ type Record struct {
 	Revision     int
 	Members      Members
 	SourceTotals []SourceTotal
-	// Ended is true if all of SourceTotals are conditions that no longer hold.
-	Ended bool
 	// Urgency orders the findings of one severity. It is above 0.
 	Urgency float64
 }
