@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/snagwatch/snagwatch/agent/internal/config"
-	"github.com/snagwatch/snagwatch/agent/internal/privacy"
 	"github.com/snagwatch/snagwatch/agent/internal/reports"
 	"github.com/snagwatch/snagwatch/agent/internal/web"
 )
@@ -19,8 +18,6 @@ import (
 const (
 	// strongToken is the length below which a token gets a warning.
 	strongToken = 16
-	// lanePoll is how often a sync that a person asked for looks whether the lane is free.
-	lanePoll = 200 * time.Millisecond
 	// serveSyncEvery is how often a server that runs no cycles syncs the fixes by itself.
 	serveSyncEvery = 10 * time.Minute
 )
@@ -110,16 +107,10 @@ func (p *page) serve(ctx context.Context) error {
 	var syncing sync.WaitGroup
 	defer syncing.Wait()
 	defer cancel()
-	wanted := make(chan struct{}, 1)
-	syncing.Go(func() { a.syncWhen(ctx, wanted, p.syncEvery) })
-	want := func() {
-		select {
-		case wanted <- struct{}{}:
-		default: // one is yet to start, and will see this decision too
-		}
-	}
+	syncs := a.newSyncer()
+	syncing.Go(func() { syncs.run(ctx, p.syncEvery) })
 	if p.syncEvery > 0 {
-		want()
+		syncs.request()
 	}
 	return p.listener.Serve(ctx, web.Options{
 		Open:  o.OpenPage,
@@ -129,9 +120,8 @@ func (p *page) serve(ctx context.Context) error {
 			s := a.setup.Load()
 			setup := web.Setup{Config: s.Config, Redactor: s.redactor}
 			if o.runsFixes(s) {
-				setup.Sync = want
-				setup.Lane.Busy, setup.Lane.Failure = a.laneStatus()
-				setup.Lane.Busy = setup.Lane.Busy || len(wanted) > 0
+				setup.Sync = syncs.request
+				setup.Lane.Busy, setup.Lane.Failure = syncs.status()
 			}
 			return setup
 		},
@@ -151,35 +141,5 @@ func (p *page) announce() {
 	}
 	if len(p.token) < strongToken {
 		o.Log.Warn(fmt.Sprintf("%s has under %d characters, so it can be guessed; unset it to have one generated", config.PageTokenVariable, strongToken))
-	}
-}
-
-// syncWhen syncs for each request, and at intervals unless those are 0. It does so after any work that the lane is at,
-// which may have read the decisions too early.
-func (a *Agent) syncWhen(ctx context.Context, wanted <-chan struct{}, every time.Duration) {
-	tick := time.Tick(every) // which is nil for 0
-	var retry <-chan time.Time
-	var working sync.WaitGroup
-	defer working.Wait()
-	var due []config.Fix
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-wanted:
-			due = a.setup.Load().Lanes()
-		case <-tick:
-			due = a.setup.Load().Lanes()
-		case <-retry:
-		}
-		retry = nil
-		s := a.setup.Load()
-		if !a.options.runsFixes(s) {
-			continue
-		}
-		due = a.startLanes(ctx, working.Go, s, due, privacy.Findings{})
-		if len(due) > 0 {
-			retry = time.After(lanePoll)
-		}
 	}
 }
