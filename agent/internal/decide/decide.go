@@ -20,9 +20,6 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/redact"
 )
 
-// maxReason bounds the characters of the reason for a decision.
-const maxReason = 500
-
 // Order is a person's decision about the findings with these ids, or else those that the selectors choose.
 type Order struct {
 	// IDs are prefixes of present or former ids.
@@ -36,7 +33,9 @@ type Order struct {
 	// OlderThan, unless it is 0, chooses the findings that were last seen at least that long ago.
 	OlderThan time.Duration
 	// For is how long a mute lasts. With 0 it has no end.
-	For        time.Duration
+	For time.Duration
+	// KeepMutes has a mute leave the findings that have one of their own.
+	KeepMutes  bool
 	By, Reason string
 	Now        time.Time
 	DryRun     bool
@@ -46,7 +45,7 @@ type Order struct {
 type Outcome struct {
 	// Changed holds the findings that it acted on, as they were before. Those that selectors chose lack their evidence.
 	Changed []report.Finding
-	// Unchanged holds those that it chose but left as they were: already resolved, not muted, or muted by another rule.
+	// Unchanged holds those that it chose but left as they were: already resolved or muted, not muted, or muted by another rule.
 	Unchanged []report.Finding
 	// Rule is the standing rule that it made or ended, if any.
 	Rule redact.Text
@@ -69,8 +68,8 @@ func (o Order) check() error {
 		return fmt.Errorf("%w: --kind %q is no kind or pattern; write it like log.error or 'session.*'", query.ErrRefused, o.Kind)
 	case !doublestar.ValidatePathPattern(o.Source):
 		return fmt.Errorf("%w: --source %q is no valid glob; close its brackets", query.ErrRefused, o.Source)
-	case utf8.RuneCountInString(o.Reason) > maxReason:
-		return fmt.Errorf("%w: the reason is over %d characters; shorten it", query.ErrRefused, maxReason)
+	case utf8.RuneCountInString(o.Reason) > report.MaxReason:
+		return fmt.Errorf("%w: the reason is over %d characters; shorten it", query.ErrRefused, report.MaxReason)
 	}
 	return nil
 }

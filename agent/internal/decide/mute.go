@@ -28,6 +28,10 @@ func Mute(ctx context.Context, reader *query.Reader, o Order) (out Outcome, err 
 	}
 	var mutes []ledger.Mute
 	for _, r := range chosen {
+		if o.KeepMutes && r.Mute != nil && r.Mute.Rule.IsZero() {
+			out.Unchanged = append(out.Unchanged, r.Finding)
+			continue
+		}
 		mute := template
 		mute.Target = r.ID
 		mute.Covers = page.MembersOf(r)
@@ -53,8 +57,8 @@ func Mute(ctx context.Context, reader *query.Reader, o Order) (out Outcome, err 
 	return out, into.Mute(ctx, mutes)
 }
 
-// mutesRestorer returns what gives some targets the mutes that they have now, or none if they have none. It leaves a
-// target that by then has another mute than that of the decision, which is nil for an unmute.
+// mutesRestorer notes the targets' present mutes, and returns an Undo that puts them back. The Undo skips a target whose
+// mute is no longer that of the decision, which is nil for an unmute.
 func mutesRestorer(ctx context.Context, st *state.State, in *ledger.Ledger, targets []string, decision *report.Decision, now time.Time) (Undo, error) {
 	byTarget := func(ctx context.Context, in *ledger.Ledger) (map[string]ledger.Mute, error) {
 		stored, err := in.StoredMutes(ctx, now)

@@ -15,12 +15,8 @@ import (
 	"github.com/snagwatch/snagwatch/agent/report"
 )
 
-const (
-	// maxCandidates is how many proposals the error for an ambiguous prefix lists.
-	maxCandidates = 10
-	// maxReason bounds the characters of the reason for a decision.
-	maxReason = 500
-)
+// maxCandidates is how many proposals the error for an ambiguous prefix lists.
+const maxCandidates = 10
 
 var (
 	// ErrNotFound is the error for a prefix that fits no proposal.
@@ -90,8 +86,8 @@ func Decide(ctx context.Context, st *state.State, o Order) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if utf8.RuneCountInString(o.Reason) > maxReason {
-		return "", fmt.Errorf("%w: the reason is over %d characters; shorten it", ErrRefused, maxReason)
+	if utf8.RuneCountInString(o.Reason) > report.MaxReason {
+		return "", fmt.Errorf("%w: the reason is over %d characters; shorten it", ErrRefused, report.MaxReason)
 	}
 	if err := p.Allows(o.State, o.Unverified); err != nil {
 		return "", markRefusal(err)

@@ -17,6 +17,9 @@ import (
 // maxRevisionTries is how often work on one revision may begin, so that one which kills the process costs little.
 const maxRevisionTries = 3
 
+// quotedWordsBytes bounds what is repeated of the request for a revision.
+const quotedWordsBytes = 500
+
 // Answer is [Lane.Sync], followed by the revisions that approvers have asked for on the forge.
 func (l *Lane) Answer(ctx context.Context) error {
 	err := l.Sync(ctx)
@@ -99,7 +102,7 @@ func (l *Lane) makeRevision(ctx context.Context, p proposal.Proposal) (none prop
 	}
 	made.Revises, made.Origin = p.ID, p.Lineage()
 	made.Reason = redact.Sprintf("it revises fix %s, as %s asked: %s",
-		l.redactor.Text(p.ID[:proposal.BindingDigits]), p.Revision.By, p.Revision.Words.OneLine().Clip(maxReason))
+		l.redactor.Text(p.ID[:proposal.BindingDigits]), p.Revision.By, p.Revision.Words.OneLine().Clip(quotedWordsBytes))
 	var stored proposal.Proposal
 	err = l.ledger.Record(ctx, func(ctx context.Context) (err error) {
 		stored, err = l.offer(ctx, made, true)

@@ -11,9 +11,15 @@ import (
 	"github.com/snagwatch/snagwatch/diagnostics/finding"
 )
 
-// How many times one occurrence counts if its finding is news, if that is more than a log's error line, and at most if it
-// is growing.
-const newsWeight, kindWeight, growthWeight = 4, 10, 4
+// These multiply a finding's count.
+const (
+	// newsWeight is for one that is new, escalating or regressed.
+	newsWeight = 4
+	// kindWeight is for one that is more than a log's error line.
+	kindWeight = 10
+	// growthWeight is the most for one that is growing.
+	growthWeight = 4
+)
 
 // urgency orders the findings of one severity: those of the last day, then of the last week, then the rest, each by their
 // weighted count in that time. A fault that still holds is one of the last day.

@@ -61,7 +61,7 @@ type Note struct {
 	Paths []string
 	// Page is the address of the page that shows what Command would print.
 	Page string
-	// TextOnly leaves the note out of HTML, which has a chart or a link for it.
+	// TextOnly leaves the note out where HTML has a chart or a link in its place.
 	TextOnly bool
 }
 
@@ -75,7 +75,7 @@ func (n *Notes) Add(label, text string) {
 	}
 }
 
-// AddTextOnly is [Notes.Add] for a note that HTML leaves out.
+// AddTextOnly is [Notes.Add] for a note that is [Note.TextOnly].
 func (n *Notes) AddTextOnly(label, text string) {
 	if text != "" {
 		*n = append(*n, Note{Label: label, Text: text, TextOnly: true})

@@ -26,7 +26,7 @@ var findingDecisions = map[string]struct {
 	act          func(context.Context, *query.Reader, decide.Order) (decide.Outcome, error)
 	done, whyNot string
 }{
-	"mute":    {decide.Mute, "Muted", ""},
+	"mute":    {decide.Mute, "Muted", "muted already"},
 	"unmute":  {decide.Unmute, "Unmuted", "not muted, or muted by a rule"},
 	"resolve": {decide.Resolve, "Resolved", "resolved already"},
 	"reopen":  {decide.Reopen, "Reopened", "open already, or over by itself"},
@@ -44,6 +44,7 @@ func (v *visit) decideFindings() (outcome, error) {
 		return refused, errNoSuchDecision
 	}
 	order := decide.Order{For: term, By: decider + ", on the page", Reason: form.Get("reason"), Now: v.now()}
+	order.KeepMutes = v.r.PathValue("id") == "" // one term and reason for many must not replace those that were chosen for one
 	switch id := v.r.PathValue("id"); {
 	case id != "":
 		order.IDs = []string{id}

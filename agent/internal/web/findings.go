@@ -64,15 +64,17 @@ func (v *visit) findings() error {
 			newChoice(q.values, "sort", "Order", "Most urgent first", "recent=Latest first", "count=Most frequent first"),
 		},
 	}
-	if q.values.Get("severity") != "" { // as in a link from a script or an earlier release
+	if q.values.Get("severity") != "" { // the routes take it too, and a filter must not be hidden
 		body.Choices = append(body.Choices, newChoice(q.values, "severity", "Least severity", "No least severity",
 			"info=At least info", "warning=At least warning", "critical=At least critical"))
 	}
 	if search.Status == string(report.Muted) {
 		body.Rules = found.Rules
 	}
-	for _, status := range []string{"open", "new", "escalating", "regressed", "muted", "resolved", "all"} {
-		body.Statuses = append(body.Statuses, statusTab{tab{status, q.with("status", status), status == cmp.Or(search.Status, "open")}, found.Count(status)})
+	for _, status := range statuses {
+		if current := status == cmp.Or(search.Status, "open"); current || status != string(report.Ongoing) { // which is most of the open ones
+			body.Statuses = append(body.Statuses, statusTab{tab{status, q.with("status", status), current}, found.Count(status)})
+		}
 	}
 	return v.show("Findings", body)
 }

@@ -137,6 +137,25 @@ func TestUndoGivesBackTheMuteThatWasThere(t *testing.T) {
 	}
 }
 
+func TestMutingManyKeepsTheMutesThatAreThere(t *testing.T) {
+	t.Parallel()
+	s := busySite(t)
+	p, address := s.person(), "/findings/"+s.findingWith("jammed").ID
+	p.send(address, address, url.Values{"action": {"mute"}, "reason": {"for good"}})
+	before := gjson.Get(s.get("/v1"+address).body, "finding.mute").Raw
+	page := p.send("/findings?status=all&q=jammed", "/findings", url.Values{"action": {"mute"}, "all": {"30"}, "for": {"1h"}})
+	assert.Regexp(t, "Muted 29 findings until .*1 finding was left: muted already", page)
+	assert.Equal(t, before, gjson.Get(s.get("/v1"+address).body, "finding.mute").Raw)
+}
+
+func TestALogsOwnBackticksStayText(t *testing.T) {
+	t.Parallel()
+	s := demoSite(t)
+	s.log("make.log", logLine(0, "ERROR unexpected token `foo' near `bar' in script"))
+	s.scan()
+	assert.Contains(t, s.get("/findings/"+s.findingWith("unexpected token").ID).body, "<h1>unexpected token `foo&#39; near `bar&#39; in script</h1>")
+}
+
 func TestUndoLeavesALaterDecision(t *testing.T) {
 	t.Parallel()
 	s := demoSite(t)

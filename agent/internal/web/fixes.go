@@ -26,7 +26,7 @@ type laneView struct {
 func (v *visit) lane(branch report.Branch) laneView {
 	setup := v.Setup()
 	if slices.ContainsFunc(branch.All(), func(b report.Branch) bool { return !b.Problem.IsZero() }) {
-		setup.Lane.Failure = "" // the branch tells it
+		setup.Lane.Failure = "" // the branch's own banner shows this failure
 	}
 	return laneView{setup.Lane, branch, setup.Sync != nil}
 }
@@ -39,14 +39,19 @@ type fixesView struct {
 	Filtered bool
 }
 
+// fixesInState drops the fixes that are not in the state which the request asks for, if it asks for one.
+func (q *params) fixesInState(fixes []report.Fix) []report.Fix {
+	state := q.choice("state", fixStates)
+	return slices.DeleteFunc(fixes, func(f report.Fix) bool { return state != "" && f.State != state })
+}
+
 func (v *visit) fixes() error {
 	list, err := fix.List(v.r.Context(), v.reader.State(), v.now())
 	if err != nil {
 		return err
 	}
 	q := paramsOf(v.r.URL)
-	state := q.choice("state", fixStates)
-	fixes := slices.DeleteFunc(list.Fixes, func(f report.Fix) bool { return state != "" && f.State != state })
+	fixes := q.fixesInState(list.Fixes)
 	slices.Reverse(fixes)
 	pending := func(f report.Fix) bool { return f.State == string(proposal.Pending) }
 	first := slices.DeleteFunc(slices.Clone(fixes), func(f report.Fix) bool { return !pending(f) })
@@ -55,7 +60,7 @@ func (v *visit) fixes() error {
 		return err
 	}
 	choices := []choice{newChoice(q.values, "state", "State", "Any state", fixStates...)}
-	return v.show("Fixes", fixesView{page, v.lane(list.Branch), p, choices, state != ""})
+	return v.show("Fixes", fixesView{page, v.lane(list.Branch), p, choices, q.values.Get("state") != ""})
 }
 
 type fixView struct {
@@ -106,7 +111,7 @@ func (v *visit) fix() error {
 		body.Last = &move
 	}
 	for i := len(f.Audit) - 1; i > 0; i-- {
-		if f.Audit[i].State == proposal.Withdrawn && f.Audit[i].Reason == f.Audit[i-1].Reason { // the person's, whose own line gives it
+		if f.Audit[i].State == proposal.Withdrawn && f.Audit[i].Reason == f.Audit[i-1].Reason { // the line before shows this reason
 			f.Audit[i].Reason = redact.Text{}
 		}
 	}

@@ -22,7 +22,7 @@ const maxUndos = 20
 type outcome struct {
 	Text string
 	Tone render.Tone
-	// UndoID names the decision that its button takes back: its own if it has undo, and after an undoing the one before.
+	// UndoID is the decision that the Undo button takes back. After an undo, it is the previous one.
 	UndoID string
 	undo   decide.Undo
 	// Typed holds the fields that a refusal puts back into the form.

@@ -88,8 +88,8 @@ function update(fresh, decided) {
   const focused = /** @type {HTMLElement} */ (document.activeElement);
   const place = rows().indexOf(focused.closest(".row"));
   localize(fresh);
-  morph(one("header.top"), one("header.top", fresh), decided);
-  if (!("still" in root.dataset)) morph(one("main"), one("main", fresh), decided);
+  for (const part of "still" in root.dataset ? [".pulse"] : ["header.top", "main"]) morph(one(part), one(part, fresh), decided);
+  if (one("[name=all]:checked")) for (const box of all("[name=id]")) box.checked = !spared.has(box.value);
   const { needed = "", version } = fresh.documentElement.dataset;
   document.title = (needed ? `(${needed}) ` : "") + document.title.slice(root.dataset.needed ? root.dataset.needed.length + 3 : 0);
   Object.assign(root.dataset, { needed, version });
@@ -154,7 +154,7 @@ async function decide(event) {
   if (deciding) return;
   const button = event.submitter;
   const body = new URLSearchParams(/** @type {any} */ (new FormData(form, button)));
-  if (body.has("all")) for (const box of all("[name=id]:not(:checked)", form)) body.append("except", box.value);
+  if (body.has("all")) for (const id of spared) body.append("except", id);
   deciding = true;
   decisions++;
   try {
@@ -198,11 +198,13 @@ function countSelected() {
   page.checked = ticked > 0 && ticked === boxes.length;
   page.indeterminate = ticked > 0 && ticked < boxes.length;
   const matching = one("[name=all]:checked");
-  one("#selected").textContent = `${matching ? Math.max(matching.value - (boxes.length - ticked), 0) : ticked} selected`;
+  one("#selected").textContent = `${matching ? Math.max(matching.value - spared.size, 0) : ticked} selected`;
 }
 
 /** @type {any} The box that was last ticked, from which Shift ticks a range. */
 let lastBox = null;
+/** @type {Set<string>} The findings that were unticked after "All that match". Their rows may since have left the page. */
+const spared = new Set();
 
 /** @param {MouseEvent} event */
 function click(event) {
@@ -218,7 +220,11 @@ function click(event) {
     boxes = boxes.slice(Math.min(...ends), Math.max(...ends) + 1);
     lastBox = target;
   }
-  for (const box of boxes) box.checked = target.checked;
+  if (target.name === "all") spared.clear();
+  for (const box of boxes) {
+    box.checked = target.checked;
+    spared[box.checked ? "delete" : "add"](box.value);
+  }
   if (!target.checked && target.name !== "id") one("[name=all]").checked = false;
   countSelected();
 }

@@ -22,9 +22,12 @@ type span struct {
 // stamp matches what [phrase.Stamp] writes, with or without its seconds.
 var stamp = lazy.MustCompile(`(\d{4}-\d\d-\d\d) (\d\d:\d\d)(:\d\d)? UTC\b`)
 
+// pairedBackticks matches a text whose backticks all close what they open. A log's may not, as in `this' and `that'.
+var pairedBackticks = lazy.MustCompile("^[^`]*(?:`[^`]*[^` ]`\\B[^`]*)*$")
+
 func spans(text string) (list []span) {
 	parts := strings.Split(text, "`")
-	if len(parts)%2 == 0 {
+	if len(parts) > 1 && !pairedBackticks.MatchString(text) {
 		parts = []string{text}
 	}
 	for i, part := range parts {

@@ -207,8 +207,7 @@ func (s *server) listProposals(r *http.Request, d *query.Reader) (any, error) {
 		return nil, err
 	}
 	q := paramsOf(r.URL)
-	state := q.choice("state", fixStates)
-	page, p, err := pageOf(q, slices.DeleteFunc(list.Fixes, func(f report.Fix) bool { return state != "" && f.State != state }))
+	page, p, err := pageOf(q, q.fixesInState(list.Fixes))
 	return struct {
 		listing
 		Proposals []report.Fix  `json:"proposals"`

@@ -87,6 +87,7 @@ func (s screen) functions(set *template.Template) template.FuncMap {
 		"typed":       s.Outcome.Typed.Get,
 		"muteText":    func(m report.Mute) string { return view.MuteText(s.Now, m) },
 		"reopenable":  decide.Reopenable,
+		"maxReason":   func() int { return report.MaxReason },
 		"count":       phrase.Count[int],
 		"sentence":    sentence,
 		"indent":      indent,

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"github.com/snagwatch/snagwatch/agent/internal/decide"
 	"github.com/snagwatch/snagwatch/agent/internal/fix"
@@ -93,6 +95,23 @@ func TestFindingsAreSortedOutInPlace(t *testing.T) {
 	b.do(click(".row button[value=reopen]"))
 	b.awaitText("Reopened “")
 	assert.Equal(t, 1, s.count("status=resolved"))
+}
+
+func TestAnUntickedFindingIsSparedAfterItsRowHasLeftThePage(t *testing.T) {
+	t.Parallel()
+	s := busySite(t)
+	b := signedInBrowser(t, s, "/findings?limit=3&q=jammed&sort=count")
+	b.do(click("[name=all]"), click(".row:last-child [name=id]"))
+	spared := b.value(`document.querySelector("[name=id]:not(:checked)").value`)
+
+	last := gjson.Get(s.get("/v1/findings?q=jammed&sort=count").body, "findings.29.title").Str
+	s.log("again.log", strings.Repeat(logLine(0, "ERROR "+last), 999))
+	s.scan()
+	b.awaitText(last)
+	require.Equal(t, "0", b.count("[name=id]:not(:checked)"))
+	b.do(click(".bulk button[value=resolve]"))
+	b.awaitText("Resolved 29 findings.")
+	assert.Equal(t, spared, gjson.Get(s.get("/v1/findings?q=jammed&status=open").body, "findings.0.id").Str)
 }
 
 func TestThePageWorksWithNoScript(t *testing.T) {
@@ -184,4 +203,7 @@ func TestFromASessionToItsCheckpointInABrowser(t *testing.T) {
 	b.do(click("[data-copy]"))
 	b.awaitText("Copied")
 	assert.Equal(t, s.get("/sessions/finished/checkpoint.md").body, b.value("window.copied"))
+	b.value(`(root.dataset.version = "", poll().then(() => document.querySelector("main").append("Polled")))`)
+	b.awaitText("Polled")
+	assert.Equal(t, "1", b.count("nav [aria-current]"))
 }

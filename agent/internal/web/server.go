@@ -1,9 +1,9 @@
 // Package web serves the page and the routes, and writes a report as one HTML file. It asks the reader for everything.
 //
 // The page loads nothing from elsewhere, and works without its one script, which keeps it current and adds keys.
-// Browsers send a host's cookies to all of its ports, so the
-// session cookie is treated as something that another local server may hold: it opens the page, but never the routes,
-// and a decision on a fix needs the token itself.
+//
+// Browsers send a host's cookies to all of its ports, so another local server may hold the session cookie. It therefore
+// opens the page but never the routes, and a decision on a fix needs the token itself.
 package web
 
 import (

@@ -124,7 +124,7 @@ func (t *Triage) Leading() int {
 	return n
 }
 
-// Critical counts the items that are.
+// Critical counts the critical items.
 func Critical(items []Item) (n int) {
 	for _, item := range items {
 		if item.Severity == finding.Critical {
