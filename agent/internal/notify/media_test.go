@@ -123,12 +123,13 @@ func TestWebhookIsSigned(t *testing.T) {
 
 func TestDesktop(t *testing.T) {
 	w := newWorld(t, config.Desktop)
-	w.entry = config.Notify{Type: config.Desktop, Timeout: config.Duration{Duration: 200 * time.Millisecond}}
+	w.entry = config.Notify{Type: config.Desktop}
 	w.raiseHostile()
 	w.system.popUp = func(string, string) error { return errors.New("no bus") }
 	assert.Contains(t, w.notify().Error.String(), "desktop session: no bus")
 
 	release := make(chan struct{})
+	w.entry.Timeout.Duration = 200 * time.Millisecond
 	w.system.popUp = func(string, string) error { <-release; return nil }
 	for range 2 {
 		w.now = w.now.Add(time.Hour)
