@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 // These mark a line whose failure words are only a name: that of a test which passed or is about to run, of a command
@@ -15,6 +16,8 @@ var (
 	echoStarts = []string{"+ ", "++ ", "$ "}
 	benignEnds = []string{"... ok", "... ignored", "... expected failure", "(ignored)"}
 	unitStarts = []string{"Starting ", "Started ", "Finished ", "Stopping ", "Stopped ", "Condition check ", "Listening on ", "Closed "}
+	// settings say what is to happen after a failure, as among a kernel's, a mount's or a compiler's options. A # is a digit.
+	settings = []string{"errors=remount-ro", "errors=continue", "errors=panic", "oops=panic", "panic=abort", "panic=unwind", "panic=-#", "panic=#"}
 	// benignParts may stand anywhere. They are listed under the word that the search for failure words finds them by.
 	benignParts = map[string][]string{
 		"passed":  {" PASSED", "   Passed ", "' passed ("},
@@ -44,6 +47,17 @@ func isBenign(message []byte) bool {
 	}
 	last := message[len(message)-1]
 	return slices.ContainsFunc(benignEnds, func(s string) bool { return s[len(s)-1] == last && has(message, len(message)-len(s), s) })
+}
+
+// inSetting reports whether the word at b[start] is the name or the value of one of the settings.
+func inSetting(b []byte, start int) bool {
+	if peek(b, start-1) == '=' {
+		_, start = wordBefore(b, start-1)
+	}
+	return slices.ContainsFunc(settings, func(setting string) bool {
+		text, numbered := strings.CutSuffix(setting, "#")
+		return has(b, start, text) && (!numbered || isDigit(peek(b, start+len(text))))
+	})
 }
 
 // isUnitNotice reports whether systemd only names a unit, whose description may hold any word.

@@ -153,9 +153,9 @@ func gradeAt(b []byte, start int) grade {
 	return found
 }
 
-// tellsOfFailure reports whether the failure word at b[start:end] is not negated, counted, or part of a name.
+// tellsOfFailure reports whether the failure word at b[start:end] is not negated, counted, or part of a name or setting.
 func tellsOfFailure(b []byte, start, end int) bool {
-	if inName(b, start, end) {
+	if inName(b, start, end) || inSetting(b, start) {
 		return false
 	}
 	before, beforeStart := wordBefore(b, start)

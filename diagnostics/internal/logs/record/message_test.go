@@ -42,3 +42,16 @@ func TestRecordsThatAreNotOneToALineAreNoted(t *testing.T) {
 		assert.Equal(t, spread, p.Spread, sample)
 	}
 }
+
+func TestASettingIsNoFailure(t *testing.T) {
+	for message, fails := range map[string]bool{
+		"Kernel command line: console=ttyS0 reboot=k panic=1 oops=panic": false,
+		"EXT4-fs (sda1): re-mounted. Opts: errors=remount-ro":            false,
+		"mounted with errors=panic,discard and panic=-1":                 false,
+		"mount with errors=remount-ro failed":                            true,
+		`job ended, panic="index out of range"`:                          true,
+		"job ended, result=panic":                                        true,
+	} {
+		assert.Equal(t, fails, saysFailure([]byte(message)), message)
+	}
+}
