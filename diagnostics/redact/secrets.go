@@ -121,10 +121,17 @@ func filler(body string) bool {
 func (r *Redactor) privateKeys(s string) (found []Secret) {
 	for begin, ok := nextArmour(s, 0); ok; {
 		next, more := nextArmour(s, begin.end)
-		if begin.begins && more && !next.begins && next.start-begin.end <= maxKeyBlock {
-			if body := keyMaterial(s[begin.end:next.start]); len(body) >= minKeyBody && !cutShort(body) && !r.kept(body) {
-				found = append(found, Secret{Const("Private key"), begin.start, fingerprint(body)})
-			}
+		ended := more && !next.begins && next.start-begin.end <= maxKeyBlock
+		var block string
+		switch {
+		case !begin.begins:
+		case ended:
+			block = s[begin.end:next.start]
+		default: // as far as its JSON string goes
+			block, _, _ = strings.Cut(s[begin.end:min(begin.end+maxKeyBlock, len(s))], `"`)
+		}
+		if body := keyMaterial(block); isKey(body, ended) && !r.kept(body) {
+			found = append(found, Secret{Const("Private key"), begin.start, fingerprint(body)})
 		}
 		begin, ok = next, more
 	}
@@ -158,15 +165,22 @@ func keyMaterial(block string) string {
 	return body.String()
 }
 
-// cutShort reports whether a key's body has under half the length that its own start announces.
-func cutShort(body string) bool {
+// isKey reports whether a body has at least half the length that its own start announces. One that announces none must
+// have had an END line.
+func isKey(body string, ended bool) bool {
 	const shortestOpenSSH = 234
+	if len(body) < minKeyBody {
+		return false
+	}
 	head, _ := base64.StdEncoding.DecodeString(body[:minRun]) // What is no base64 announces nothing.
 	size := base64.StdEncoding.DecodedLen(len(body))
-	if len(head) >= 4 && head[0] == 0x30 && head[1] == 0x82 { // a DER sequence, and two bytes of length
-		return 2*size < int(binary.BigEndian.Uint16(head[2:]))
+	switch {
+	case len(head) >= 4 && head[0] == 0x30 && head[1] == 0x82: // a DER sequence, and two bytes of length
+		return 2*size >= int(binary.BigEndian.Uint16(head[2:]))
+	case bytes.HasPrefix(head, []byte("openssh-key-v1")):
+		return 2*size >= shortestOpenSSH
 	}
-	return bytes.HasPrefix(head, []byte("openssh-key-v1")) && 2*size < shortestOpenSSH
+	return ended
 }
 
 // kept reports whether one of the user's exceptions covers the whole credential.

@@ -37,6 +37,17 @@ func TestSecretsFindsLiveCredentials(t *testing.T) {
 	assert.Len(t, seen, 6)
 }
 
+func TestAKeyWhoseEndWasCutOffIsFound(t *testing.T) {
+	r, m := redactor(t, Options{}), newMaker(7)
+	whole := armoured(append([]string{"MIIEpAIBAAKCAQEA" + m.chars(48, alnum)}, m.keyBody(1140)...))
+	cut, _, _ := strings.Cut(whole, "-----END")
+	want := r.Secrets([]byte(inJSON(whole)))
+	require.Len(t, want, 1)
+	assert.Equal(t, want, r.Secrets([]byte(inJSON(cut)+`,"note":"..."`)))
+	assert.Len(t, r.Secrets([]byte(inJSON(cut[:1000]))), 1)
+	assert.Empty(t, r.Secrets([]byte(inJSON(cut[:400]))))
+}
+
 func TestSecretsIgnoresLookAlikes(t *testing.T) {
 	m := newMaker(6)
 	allowed := "ghp_" + m.chars(36, alnum)
