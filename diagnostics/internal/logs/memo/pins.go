@@ -9,6 +9,16 @@ import (
 // maxWordDigits is how many digits a numbered word may have.
 const maxWordDigits = 2
 
+// Place returns where a part of a text starts and ends, or zeros if it is empty. The part must be a plain subslice of the
+// text: neither a copy, nor one with a capacity of its own.
+func Place(part, text []byte) (start, end int) {
+	if len(part) == 0 {
+		return 0, 0
+	}
+	start = cap(text) - cap(part)
+	return start, start + len(part)
+}
+
 // Pins are the offsets in a text of the bytes on whose values a result depends.
 type Pins []int32
 

@@ -54,11 +54,8 @@ type requestSpans struct{ method, path, status span }
 
 // spanOf returns the place of a slice of line.
 func spanOf(part, line []byte) span {
-	if len(part) == 0 {
-		return span{}
-	}
-	start := cap(line) - cap(part)
-	return span{int32(start), int32(start + len(part))}
+	start, end := memo.Place(part, line)
+	return span{int32(start), int32(end)}
 }
 
 func (s span) in(line []byte) []byte { return line[s.start:s.end] }

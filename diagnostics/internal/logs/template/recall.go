@@ -119,11 +119,8 @@ func (l *lexer) allPins() memo.Pins {
 
 // spanOf returns the place of a slice of the message.
 func (l *lexer) spanOf(part []byte) span {
-	if len(part) == 0 {
-		return span{}
-	}
-	start := cap(l.b) - cap(part)
-	return span{start, start + len(part)}
+	start, end := memo.Place(part, l.b)
+	return span{start, end}
 }
 
 func (s span) in(message []byte) []byte { return message[s.start:s.end] }
